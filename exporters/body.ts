@@ -1,0 +1,24 @@
+import { isUtf8 } from "node:buffer";
+
+/** A payload as an attribute can hold it: text when the bytes are valid UTF-8, else base64. */
+export interface Body {
+  data: string;
+  encoding: "utf8" | "base64";
+}
+
+export const EMPTY_BODY: Body = { data: "", encoding: "utf8" };
+
+export function bodyOf(content: string | Uint8Array): Body {
+  if (typeof content === "string") return { data: content, encoding: "utf8" };
+  const encoding = isUtf8(content) ? "utf8" : "base64";
+  return { data: Buffer.from(content.buffer, content.byteOffset, content.byteLength).toString(encoding), encoding };
+}
+
+export function bodyBytes(body: Body): Buffer {
+  return Buffer.from(body.data, body.encoding);
+}
+
+/** For reading, not for serving: a stream cut inside a character is stored as base64, and is still mostly text. */
+export function bodyText(body: Body): string {
+  return body.encoding === "utf8" ? body.data : bodyBytes(body).toString("utf8");
+}

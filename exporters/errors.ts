@@ -1,0 +1,53 @@
+/** Stable names for what went wrong. Programs may switch on these; messages may be reworded. */
+export type RewindErrorCode =
+  | "BAD_INPUT"
+  | "INVALID_ID"
+  | "SESSION_NOT_FOUND"
+  | "SESSION_EXISTS"
+  | "AMBIGUOUS"
+  | "STEP_NOT_FOUND"
+  | "NEWER_FORMAT"
+  | "STORE_UNAVAILABLE"
+  | "BAD_PACK"
+  | "LIMIT_EXCEEDED"
+  | "CONFIGURATION"
+  | "INTEGRITY"
+  | "DRIFT";
+
+export interface RewindErrorOptions {
+  /** What to do or run next. */
+  next?: string;
+  cause?: unknown;
+}
+
+export class RewindError extends Error {
+  override name = "RewindError";
+  readonly next: string | undefined;
+
+  constructor(
+    readonly code: RewindErrorCode,
+    message: string,
+    options: RewindErrorOptions = {},
+  ) {
+    super(message, "cause" in options ? { cause: options.cause } : undefined);
+    this.next = options.next;
+  }
+}
+
+/** The stored history is broken, as opposed to the agent's code having changed. */
+export class IntegrityError extends RewindError {
+  override name = "IntegrityError";
+
+  constructor(message: string, options?: RewindErrorOptions) {
+    super("INTEGRITY", message, options);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a Node system error, such as `ENOENT`. */
+export function systemCodeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}

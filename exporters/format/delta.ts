@@ -1,0 +1,118 @@
+/** Copy `[offset, length]` from the base, or insert a string. Offsets count UTF-16 code units. */
+export type DeltaOp = [offset: number, length: number] | string;
+
+/** A shorter copy costs more to write than the text it stands for. */
+const MIN_COPY = 24;
+const PROBE_LENGTH = 32;
+const MAX_STRIDE = 16_384;
+
+/** Operations that turn `base` into `target`. No operation splits a surrogate pair. */
+export function diffText(base: string, target: string): DeltaOp[] {
+  const builder = new DeltaBuilder(target);
+  const prefix = matchForward(base, 0, target, 0, Math.min(base.length, target.length));
+  const suffix = matchBackward(base, base.length, target, target.length, Math.min(base.length, target.length) - prefix);
+  builder.copy(0, 0, prefix);
+  copyMiddle(builder, base.slice(0, base.length - suffix), prefix, target.slice(0, target.length - suffix));
+  builder.copy(base.length - suffix, target.length - suffix, suffix);
+  return builder.finish();
+}
+
+/** How much of `target` the common prefix and suffix cover: a quick way to rank bases. */
+export function sharedEnds(base: string, target: string): number {
+  const limit = Math.min(base.length, target.length);
+  const prefix = matchForward(base, 0, target, 0, limit);
+  return prefix + matchBackward(base, base.length, target, target.length, limit - prefix);
+}
+
+export function insertedLength(ops: DeltaOp[]): number {
+  return ops.reduce((sum, op) => sum + (typeof op === "string" ? op.length : 0), 0);
+}
+
+export function opLength(op: DeltaOp): number {
+  return typeof op === "string" ? op.length : op[1];
+}
+
+/**
+ * Finds the history again after an edit near the start, such as a timestamp in the system prompt or a sliding window.
+ * The stride doubles over new text, which keeps the number of searches small; extending a hit backwards recovers what
+ * the stride jumped over.
+ */
+function copyMiddle(builder: DeltaBuilder, base: string, start: number, target: string): void {
+  let cursor = start;
+  let position = start;
+  let stride = PROBE_LENGTH;
+  let unusedBase = base.length - start;
+  while (unusedBase >= PROBE_LENGTH && position + PROBE_LENGTH <= target.length) {
+    const probe = target.slice(position, position + PROBE_LENGTH);
+    const ahead = base.indexOf(probe, cursor);
+    const found = ahead >= 0 ? ahead : base.slice(0, cursor + PROBE_LENGTH).indexOf(probe, start);
+    if (found < 0) {
+      position += stride;
+      stride = Math.min(stride * 2, MAX_STRIDE);
+      continue;
+    }
+    const before = matchBackward(base, found, target, position, Math.min(found, position - builder.covered));
+    const after = matchForward(base, found, target, position, Math.min(base.length - found, target.length - position));
+    builder.copy(found - before, position - before, before + after);
+    unusedBase -= before + after;
+    cursor = found + after;
+    position += after;
+    stride = PROBE_LENGTH;
+  }
+}
+
+class DeltaBuilder {
+  covered = 0;
+  private readonly ops: DeltaOp[] = [];
+
+  constructor(private readonly target: string) {}
+
+  copy(baseOffset: number, targetOffset: number, length: number): void {
+    const lead = this.splitsPair(targetOffset) ? 1 : 0;
+    const kept = length - lead - (this.splitsPair(targetOffset + length) ? 1 : 0);
+    if (kept < MIN_COPY) return;
+    this.insertUpTo(targetOffset + lead);
+    this.ops.push([baseOffset + lead, kept]);
+    this.covered += kept;
+  }
+
+  finish(): DeltaOp[] {
+    this.insertUpTo(this.target.length);
+    return this.ops;
+  }
+
+  private insertUpTo(offset: number): void {
+    if (offset > this.covered) this.ops.push(this.target.slice(this.covered, offset));
+    this.covered = offset;
+  }
+
+  private splitsPair(offset: number): boolean {
+    return (this.target.codePointAt(offset - 1) ?? 0) > 0xffff;
+  }
+}
+
+function matchForward(a: string, aStart: number, b: string, bStart: number, limit: number): number {
+  return gallop(limit, (from, to) => a.slice(aStart + from, aStart + to) === b.slice(bStart + from, bStart + to));
+}
+
+function matchBackward(a: string, aEnd: number, b: string, bEnd: number, limit: number): number {
+  return gallop(limit, (from, to) => a.slice(aEnd - to, aEnd - from) === b.slice(bEnd - to, bEnd - from));
+}
+
+/** The longest equal run. Comparing slices runs at memcmp speed, far ahead of a loop over characters. */
+function gallop(limit: number, equal: (from: number, to: number) => boolean): number {
+  let matched = 0;
+  let step = 64;
+  let growing = true;
+  while (step > 0 && matched < limit) {
+    const to = Math.min(matched + step, limit);
+    if (equal(matched, to)) {
+      matched = to;
+      if (growing) step *= 2;
+    } else {
+      growing = false;
+      step = (to - matched) >> 1;
+    }
+  }
+  return matched;
+}

@@ -1,0 +1,52 @@
+import { type DeltaOp, diffText, insertedLength, sharedEnds } from "./delta.js";
+
+const KEPT_VALUES = 8;
+/** A delta that inserts no more than this share of its value is not worth trying to beat. */
+const GOOD_ENOUGH = 0.05;
+/** A value that keeps this share of its base supersedes it, so that eight conversations fit, not eight turns of one. */
+const SUPERSEDES = 0.98;
+
+interface Entry<Label> {
+  value: string;
+  label: Label;
+}
+
+export interface BestDelta<Label> {
+  base: Label;
+  ops: DeltaOp[];
+}
+
+/** The last few values of one attribute, as bases for the next. */
+export class RecentValues<Label> {
+  private entries: Entry<Label>[] = [];
+
+  /** The smallest delta from any kept value, or nothing when none shares text with `value`. */
+  bestDelta(value: string): BestDelta<Label> | undefined {
+    let best: BestDelta<Label> | undefined;
+    let bestInserted = value.length;
+    for (const entry of this.rankedFor(value)) {
+      const ops = diffText(entry.value, value);
+      const inserted = insertedLength(ops);
+      if (inserted < bestInserted) {
+        best = { base: entry.label, ops };
+        bestInserted = inserted;
+      }
+      if (bestInserted <= value.length * GOOD_ENOUGH) break;
+    }
+    return best;
+  }
+
+  /** Keeps `value` as a base. `delta` is what `bestDelta` gave for it, and labels must be distinct. */
+  add(value: string, label: Label, delta?: BestDelta<Label>): void {
+    const copied = delta ? value.length - insertedLength(delta.ops) : 0;
+    const others = this.entries.filter((old) => old.label !== delta?.base || copied < old.value.length * SUPERSEDES);
+    this.entries = [{ value, label }, ...others.slice(0, KEPT_VALUES - 1)];
+  }
+
+  /** Most promising first. Near ties go to the newest value, which is the right one for a sliding window. */
+  private rankedFor(value: string): Entry<Label>[] {
+    if (this.entries.length < 2) return this.entries;
+    const scored = this.entries.map((entry) => ({ entry, score: sharedEnds(entry.value, value) >> 8 }));
+    return scored.sort((a, b) => b.score - a.score).map(({ entry }) => entry);
+  }
+}

@@ -1,0 +1,52 @@
+import type { Message, ToolDefinition } from "./messages.js";
+
+/** A model request in neutral form. */
+export interface ModelRequest {
+  model?: string;
+  stream: boolean;
+  /** The whole history that the request carries, with the system prompt first, as `system` messages. */
+  messages: Message[];
+  tools: ToolDefinition[];
+  maxTokens?: number;
+  temperature?: number;
+  /** Set when earlier turns are kept by the server and are not in `messages`. */
+  previousResponseId?: string;
+}
+
+/** Counts that the response did not give are absent, never 0. */
+export interface Usage {
+  /** All input tokens, cached ones included. */
+  inputTokens?: number;
+  outputTokens?: number;
+  cacheReadTokens?: number;
+  cacheWriteTokens?: number;
+  reasoningTokens?: number;
+}
+
+/** A model response in neutral form. A stream that was cut gives what had arrived. */
+export interface ModelResponse {
+  id?: string;
+  model?: string;
+  /** One assistant message for each choice. None for an embedding or an error. */
+  messages: Message[];
+  usage: Usage;
+  /** The provider's error, from an error body or from inside a stream that began with 200. */
+  error?: { type?: string; message: string };
+}
+
+/** One wire API. Every function is pure, and none throws on a body it does not understand. */
+export interface Provider {
+  /** Stored in sessions, so it never changes: `openai-chat`, `anthropic-messages`. */
+  api: string;
+  kind: "model" | "embedding";
+  /** The GenAI conventions' `gen_ai.operation.name`. */
+  operation: string;
+  /**
+   * The API's own part of `url`, query included, when the call belongs to this API. What a base URL may add in front
+   * (`/v1`, a gateway's prefix) is left out, since it differs between a laptop and CI.
+   */
+  apiPath(method: string, url: URL): string | undefined;
+  parseRequest(body: string): ModelRequest;
+  /** Takes a JSON body or a whole event stream. */
+  parseResponse(body: string): ModelResponse;
+}
