@@ -34,6 +34,20 @@ export interface ModelResponse {
   error?: { type?: string; message: string };
 }
 
+/** A call whose URL fits an API, before it is known to belong to it. */
+export interface CandidateCall {
+  /** Upper case. */
+  method: string;
+  body: string;
+  model: string | undefined;
+}
+
+/** A response body as it goes on the wire: one chunk of JSON, or one chunk for each event of a stream. */
+export interface RenderedResponse {
+  contentType: string;
+  chunks: string[];
+}
+
 /** One wire API. Every function is pure, and none throws on a body it does not understand. */
 export interface Provider {
   /** Stored in sessions, so it never changes: `openai-chat`, `anthropic-messages`. */
@@ -41,12 +55,18 @@ export interface Provider {
   kind: "model" | "embedding";
   /** The GenAI conventions' `gen_ai.operation.name`. */
   operation: string;
+  /** The GenAI conventions' `gen_ai.provider.name` when the host does not tell. Default: `api`. */
+  vendor?: string;
   /**
    * The API's own part of `url`, query included, when the call belongs to this API. What a base URL may add in front
    * (`/v1`, a gateway's prefix) is left out, since it differs between a laptop and CI.
    */
   apiPath(method: string, url: URL): string | undefined;
+  /** Tells this API from another service that has the same path. It must be cheap on a large body. Default: true. */
+  claims?(call: CandidateCall): boolean;
   parseRequest(body: string): ModelRequest;
   /** Takes a JSON body or a whole event stream. */
   parseResponse(body: string): ModelResponse;
+  /** The answer in this API's own shape, streamed if the request asks for that. Equal input gives equal bytes. */
+  renderResponse?(response: ModelResponse, request: ModelRequest): RenderedResponse;
 }

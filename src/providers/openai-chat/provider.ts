@@ -1,0 +1,17 @@
+import { pathMatcher } from "../api-path.js";
+import { keyFinder } from "../peek-body.js";
+import type { Provider } from "../provider.js";
+
+const hasMessages = keyFinder("messages");
+
+export const openaiChat: Provider = {
+  api: "openai-chat",
+  kind: "model",
+  operation: "chat",
+  vendor: "openai",
+  apiPath: pathMatcher("POST", "/chat/completions"),
+  // A server that hosts one model, such as llama.cpp, needs no model in the request.
+  claims: ({ body }) => hasMessages(body),
+  parseRequest: () => ({ stream: false, messages: [], tools: [] }),
+  parseResponse: () => ({ messages: [], usage: {} }),
+};
