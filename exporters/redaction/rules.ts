@@ -1,0 +1,78 @@
+import { RewindError } from "../errors.js";
+
+/** What the user asked to have redacted. Stored in sessions, so it must hold no secret itself. */
+export interface RedactionRules {
+  /** Regular expression sources. */
+  patterns: string[];
+  /** JSON keys, header names and query names, in any case. */
+  keys: string[];
+  /** Names of environment variables whose values are secret. */
+  env: string[];
+}
+
+export const NO_RULES: RedactionRules = { patterns: [], keys: [], env: [] };
+
+export function mergeRules(...all: (Partial<RedactionRules> | undefined)[]): RedactionRules {
+  const union = (field: keyof RedactionRules) => [...new Set(all.flatMap((rules) => rules?.[field] ?? []))];
+  return { patterns: union("patterns"), keys: union("keys"), env: union("env") };
+}
+
+/** Reads stored rules, keeping whatever is usable: a bad rule must not make a session unreadable. */
+export function parseRules(stored: unknown): RedactionRules {
+  const fields: Record<string, unknown> = typeof stored === "object" ? { ...stored } : {};
+  return {
+    patterns: stringsIn(fields.patterns).filter(compiles),
+    keys: stringsIn(fields.keys),
+    env: stringsIn(fields.env),
+  };
+}
+
+export function checkRules(rules: RedactionRules): void {
+  for (const [index, source] of rules.patterns.entries()) {
+    // The pattern is named by position: it may be the secret, and this message may end up in a CI log.
+    checkPattern(source, rules.patterns.length > 1 ? `Redaction pattern ${index + 1}` : "The redaction pattern");
+  }
+}
+
+/** Unicode mode allows `\p{L}` but refuses everyday escapes such as `\-`, so it is used only where it is needed. */
+export function compilePattern(source: string): RegExp {
+  return new RegExp(source, /\\[pPu]\{/.test(source) ? "gu" : "g");
+}
+
+function checkPattern(source: string, subject: string): void {
+  if (!compiles(source)) {
+    throw new RewindError("BAD_INPUT", `${subject} is not a valid regular expression.`, {
+      next: "Give a JavaScript regular expression with no slashes around it, such as --redact 'ACME-[0-9]{8}'.",
+    });
+  }
+  const pattern = compilePattern(source);
+  if ("".search(pattern) >= 0) {
+    throw new RewindError("BAD_INPUT", `${subject} matches the empty string.`, {
+      next: "Make it need at least one character, for example with + in place of *.",
+    });
+  }
+  if (spellsItsOwnMatch(source, pattern)) {
+    throw new RewindError("BAD_INPUT", `${subject} matches its own text, and patterns are stored with the session.`, {
+      next: "Put the secret in an environment variable and pass its name: --redact-env NAME.",
+    });
+  }
+}
+
+/** Escaping the dots of a literal secret, or anchoring it, does not hide it from a reader. */
+function spellsItsOwnMatch(source: string, pattern: RegExp): boolean {
+  const literal = source.replace(/^\^|\$$|\\b/g, "").replace(/\\(\W)/g, "$1");
+  return source.search(pattern) >= 0 || literal.match(pattern)?.[0] === literal;
+}
+
+function compiles(source: string): boolean {
+  try {
+    compilePattern(source);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function stringsIn(value: unknown): string[] {
+  return Array.isArray(value) ? value.filter((item) => typeof item === "string" && item !== "") : [];
+}
