@@ -1,0 +1,52 @@
+import type { Attributes } from "./span.js";
+
+/** The `rewind.*` span attributes: what replay needs. All are strings or numbers, since SDKs drop anything else. */
+export const Attr = {
+  /** A step kind, or one of the markers. */
+  kind: "rewind.kind",
+  session: "rewind.session.id",
+  /** The process or run that made the span. Sequence numbers count within one track. */
+  track: "rewind.track",
+  /** Counts the track's spans in the order they ended, so a gap is a lost span. */
+  index: "rewind.index",
+  /** Counts the track's steps in the order they began. */
+  seq: "rewind.seq",
+  /** The `payloadLength` of the span as it was made, so a difference is a cut. */
+  length: "rewind.length",
+  name: "rewind.name",
+  site: "rewind.site",
+  /** The `seq` of the tool inside which the call was made. */
+  within: "rewind.within",
+  provenance: "rewind.provenance",
+  outcome: "rewind.outcome",
+  api: "rewind.api",
+  method: "rewind.request.method",
+  url: "rewind.request.url",
+  requestHeaders: "rewind.request.headers",
+  requestBody: "rewind.request.body",
+  requestEncoding: "rewind.request.encoding",
+  status: "rewind.response.status",
+  statusText: "rewind.response.status_text",
+  /** Where redirects ended. */
+  responseUrl: "rewind.response.url",
+  responseHeaders: "rewind.response.headers",
+  responseBody: "rewind.response.body",
+  responseEncoding: "rewind.response.encoding",
+  /** Byte lengths, separated by commas. */
+  chunks: "rewind.response.chunks",
+  error: "rewind.error",
+  /** JSON: the draws and order events since the track's previous span. */
+  journal: "rewind.journal",
+  /** JSON: facts about the track or the run. */
+  facts: "rewind.facts",
+} as const;
+
+/** One for each `rewind.*` attribute, plus the length of those that are strings. */
+export function payloadLength(attributes: Attributes, lengthOf = (key: string) => textLength(attributes[key])): number {
+  const keys = Object.keys(attributes).filter((key) => key.startsWith("rewind.") && key !== Attr.length);
+  return keys.reduce((sum, key) => sum + 1 + lengthOf(key), 0);
+}
+
+export function textLength(value: unknown): number {
+  return typeof value === "string" ? value.length : 0;
+}

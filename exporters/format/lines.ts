@@ -1,0 +1,68 @@
+import type { Attributes, StoredSpan } from "../span.js";
+import type { DeltaOp } from "./delta.js";
+
+export const FORMAT_NAME = "rewind-otel";
+export const FORMAT_VERSION = 1;
+export const SEGMENT_SUFFIX = ".jsonl";
+/** The segment of whoever started a run and will seal it. */
+export const RUN_SEGMENT = "run.jsonl";
+
+/**
+ * `run` seals the session when the run ends, and names every `member` as it then stands. An `open` segment comes from
+ * a writer that cannot know when a run has ended.
+ */
+export type SegmentRole = "run" | "member" | "open";
+
+export interface HeaderLine {
+  type: "header";
+  format: typeof FORMAT_NAME;
+  version: number;
+  session: string;
+  role: SegmentRole;
+  createdAt: string;
+}
+
+/** A long attribute, as operations on the same attribute of the span on line `base`. */
+export interface Delta {
+  base: number;
+  ops: DeltaOp[];
+}
+
+/** `resource` and `scope` are left out when they equal those of the span before. */
+export interface SpanLine extends Omit<StoredSpan, "resource" | "scope"> {
+  type: "span";
+  deltas?: Record<string, Delta>;
+  resource?: Attributes;
+  scope?: StoredSpan["scope"];
+}
+
+/** Where a segment ends: how many lines it has, and the hash of the last. */
+export interface SegmentEnd {
+  name: string;
+  lines: number;
+  hash: string;
+}
+
+export interface SealLine {
+  type: "seal";
+  /** The number of lines before this one. */
+  lines: number;
+  segments?: SegmentEnd[];
+}
+
+export type Line = HeaderLine | SpanLine | SealLine;
+
+export interface SegmentFile {
+  name: string;
+  bytes: Buffer;
+}
+
+/** A session as it is stored, before it is checked. */
+export interface SessionFiles {
+  id: string;
+  /** Where it was read from, for messages. */
+  location: string;
+  segments: SegmentFile[];
+  /** Set for one segment given on its own: the rest of its session is not expected. */
+  lone?: boolean;
+}

@@ -1,0 +1,107 @@
+import type { Attributes, StoredSpan } from "../span.js";
+import { chainLine } from "./chain.js";
+import {
+  type Delta,
+  FORMAT_NAME,
+  FORMAT_VERSION,
+  type Line,
+  type SegmentEnd,
+  type SegmentRole,
+  type SpanLine,
+} from "./lines.js";
+import { RecentValues } from "./recent-values.js";
+
+const MIN_DELTA_LENGTH = 128;
+/** Some instrumentations number their keys (`llm.input_messages.7.…`), so the histories need a bound. */
+const MAX_HISTORIES = 512;
+
+export interface SegmentOptions {
+  session: string;
+  role: SegmentRole;
+  /** Default: now. */
+  createdAt?: Date;
+  /** Store every value whole, for fixtures that people review. Default: false. */
+  plain?: boolean;
+}
+
+/** Turns spans into the lines of one segment. `append` must have stored a line when it returns, or throw. */
+export class SegmentWriter {
+  private lines = 0;
+  private hash = "";
+  private previous = { resource: "", scope: "" };
+  private readonly histories = new Map<string, RecentValues<number>>();
+  private failure: { error: unknown } | undefined;
+
+  constructor(
+    private readonly append: (line: string) => void,
+    private readonly options: SegmentOptions,
+  ) {
+    const { session, role, createdAt = new Date() } = options;
+    const format = { format: FORMAT_NAME, version: FORMAT_VERSION } as const;
+    this.writeLine({ type: "header", ...format, session, role, createdAt: createdAt.toISOString() });
+  }
+
+  write(span: StoredSpan): void {
+    const { resource, scope, attributes, ...fields } = span;
+    const line: SpanLine = { type: "span", ...fields, ...this.encode(attributes) };
+    const current = { resource: JSON.stringify(resource), scope: JSON.stringify(scope) };
+    if (current.resource !== this.previous.resource) line.resource = resource;
+    if (current.scope !== this.previous.scope) line.scope = scope;
+    this.previous = current;
+    this.writeLine(line);
+  }
+
+  /** Closes the segment. A run's seal passes the ends of its members. */
+  seal(segments?: SegmentEnd[]): void {
+    this.writeLine({ type: "seal", lines: this.lines, segments });
+    this.failure = { error: new Error("the segment is already sealed") };
+  }
+
+  private encode(attributes: Attributes): Pick<SpanLine, "attributes" | "deltas"> {
+    if (this.options.plain) return { attributes: { ...attributes } };
+    const whole: [string, Attributes[string]][] = [];
+    const deltas: [string, Delta][] = [];
+    for (const [key, value] of Object.entries(attributes)) {
+      const long = typeof value === "string" && value.length >= MIN_DELTA_LENGTH;
+      const delta = long ? this.deltaFor(key, value) : undefined;
+      if (delta) deltas.push([key, delta]);
+      else whole.push([key, value]);
+    }
+    return { attributes: Object.fromEntries(whole), deltas: deltas.length ? Object.fromEntries(deltas) : undefined };
+  }
+
+  private deltaFor(key: string, value: string): Delta | undefined {
+    let history = this.histories.get(key);
+    if (!history) {
+      if (this.histories.size >= MAX_HISTORIES) return undefined;
+      history = new RecentValues();
+      this.histories.set(key, history);
+    }
+    const delta = history.bestDelta(value);
+    history.add(value, this.lines + 1, delta);
+    return delta;
+  }
+
+  /** A failed write may have left half a line, after which nothing could be read: so the first failure is final. */
+  private writeLine(line: Line): void {
+    if (this.failure) throw this.failure.error;
+    try {
+      const chained = chainLine(this.hash, JSON.stringify(line));
+      this.append(`${chained.text}\n`);
+      this.hash = chained.hash;
+      this.lines++;
+    } catch (error) {
+      this.failure = { error };
+      throw error;
+    }
+  }
+}
+
+/** A whole, sealed segment in memory. */
+export function renderSegment(spans: Iterable<StoredSpan>, options: SegmentOptions, members?: SegmentEnd[]): Buffer {
+  const lines: Buffer[] = [];
+  const writer = new SegmentWriter((line) => lines.push(Buffer.from(line)), options);
+  for (const span of spans) writer.write(span);
+  writer.seal(members);
+  return Buffer.concat(lines);
+}

@@ -1,0 +1,25 @@
+import { randomBytes } from "node:crypto";
+import { RewindError } from "../errors.js";
+
+const VALID_ID = /^[\p{L}\p{N}_][\p{L}\p{N}._@+=-]{0,99}$/u;
+/** These select a session, or name the store's other folders. */
+const RESERVED = new Set(["latest", "latest-fork", "searches"]);
+
+/** An id is a folder name on every platform, and cannot leave the store. */
+export function isSessionId(id: string): boolean {
+  return VALID_ID.test(id) && !id.endsWith(".") && !RESERVED.has(id.toLowerCase());
+}
+
+export function checkSessionId(id: string): string {
+  if (isSessionId(id)) return id;
+  const why = RESERVED.has(id.toLowerCase()) ? "it is a reserved word" : "it must be a plain name";
+  throw new RewindError("INVALID_ID", `${JSON.stringify(id)} cannot be a session id: ${why}.`, {
+    next: "Use up to 100 letters, digits, dots, dashes and underscores, starting with a letter or digit.",
+  });
+}
+
+/** Sorts by time, as in `20260102-150405-9f3a`. */
+export function newSessionId(now = new Date()): string {
+  const stamp = now.toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "-");
+  return `${stamp}-${randomBytes(2).toString("hex")}`;
+}

@@ -1,0 +1,97 @@
+import { Attr, payloadLength } from "../../exporters/attributes.js";
+import { type Body, bodyBytes, bodyText } from "../../exporters/body.js";
+import { decodeContent } from "../../exporters/content-encoding.js";
+import { attributeLength } from "../../exporters/format/delta-values.js";
+import { nanosToMillis, numberAttribute, StatusCode, type StoredSpan, stringAttribute } from "../../exporters/span.js";
+import { GenAi } from "../conventions/gen-ai-attributes.js";
+import { parseJson } from "../providers/json.js";
+import type { Provider } from "../providers/provider.js";
+import { providerFor } from "../providers/registry.js";
+import { type HeaderList, type Outcome, type Payload, type Provenance, STEP_KINDS, type Step } from "./step.js";
+
+const OUTCOMES: Outcome[] = ["complete", "error", "cancelled", "aborted", "unfinished"];
+const PROVENANCES: Provenance[] = ["live", "recorded", "edited", "stub"];
+
+/** Reads one of our own spans as a step, still unnumbered. A marker, or anyone else's span, gives nothing. */
+export function readExactStep(span: StoredSpan, providers?: readonly Provider[]): Step | undefined {
+  const text = (key: string) => stringAttribute(span, key);
+  const number = (key: string) => numberAttribute(span, key);
+  const kind = STEP_KINDS.find((known) => known === text(Attr.kind));
+  if (!kind) return undefined;
+
+  const payload = payloadOf(span);
+  const provider = providerFor(payload.http?.api ?? "", providers);
+  const startMs = nanosToMillis(span.start);
+  return {
+    step: -1,
+    kind,
+    name: text(Attr.name) ?? span.name,
+    site: text(Attr.site),
+    provenance: PROVENANCES.find((known) => known === text(Attr.provenance)) ?? "live",
+    outcome: OUTCOMES.find((known) => known === text(Attr.outcome)) ?? "complete",
+    failure: span.status?.code === StatusCode.error ? (span.status.message ?? "error") : undefined,
+    problem: wasCut(span) ? "its payload was cut or dropped on the way, by a span limit or a pipeline" : undefined,
+    startMs,
+    durationMs: nanosToMillis(span.end) - startMs,
+    span,
+    track: text(Attr.track) ?? span.spanId,
+    seq: number(Attr.seq) ?? 0,
+    within: number(Attr.within),
+    vendor: text(GenAi.provider),
+    responseModel: text(GenAi.responseModel),
+    usage: {
+      inputTokens: number(GenAi.inputTokens),
+      outputTokens: number(GenAi.outputTokens),
+      cacheReadTokens: number(GenAi.cacheReadTokens),
+      cacheWriteTokens: number(GenAi.cacheWriteTokens),
+      reasoningTokens: number(GenAi.reasoningTokens),
+    },
+    payload,
+    modelRequest: () => provider?.parseRequest(bodyText(payload.requestBody())),
+    modelResponse: () => (payload.head() ? provider?.parseResponse(responseText(payload)) : undefined),
+  };
+}
+
+export function wasCut(span: StoredSpan): boolean {
+  return payloadLength(span.attributes, (key) => attributeLength(span, key)) !== numberAttribute(span, Attr.length);
+}
+
+/** The response as a reader wants it: node:http responses are stored as they came, which may be compressed. */
+export function responseText(payload: Pick<Payload, "head" | "responseBody">): string {
+  const encoding = headerValue(payload.head()?.headers ?? [], "content-encoding");
+  const body = payload.responseBody();
+  return encoding ? decodeContent(bodyBytes(body), encoding).toString() : bodyText(body);
+}
+
+export function headerValue(headers: HeaderList, name: string): string | undefined {
+  return headers.find(([key]) => key.toLowerCase() === name)?.[1];
+}
+
+function payloadOf(span: StoredSpan): Payload {
+  const text = (key: string) => stringAttribute(span, key);
+  const body = (data: string, encoding: string): Body => ({
+    data: text(data) ?? "",
+    encoding: text(encoding) === "base64" ? "base64" : "utf8",
+  });
+  const method = text(Attr.method);
+  const status = numberAttribute(span, Attr.status);
+  return {
+    http: method === undefined ? undefined : { method, url: text(Attr.url) ?? "", api: text(Attr.api) },
+    requestLength: attributeLength(span, Attr.requestBody),
+    requestHeaders: () => headerList(text(Attr.requestHeaders)),
+    requestBody: () => body(Attr.requestBody, Attr.requestEncoding),
+    head: () => {
+      if (status === undefined) return undefined;
+      const headers = headerList(text(Attr.responseHeaders));
+      return { status, statusText: text(Attr.statusText) ?? "", headers, url: text(Attr.responseUrl) };
+    },
+    responseBody: () => body(Attr.responseBody, Attr.responseEncoding),
+    chunks: () => text(Attr.chunks)?.split(",").map(Number) ?? [],
+    error: () => text(Attr.error),
+  };
+}
+
+function headerList(json = "[]"): HeaderList {
+  const pairs = parseJson(json);
+  return Array.isArray(pairs) ? pairs.filter(Array.isArray).map(([name, value]) => [String(name), String(value)]) : [];
+}

@@ -1,0 +1,74 @@
+import { Attr } from "../../exporters/attributes.js";
+import { mergeRules, NO_RULES, parseRules, type RedactionRules } from "../../exporters/redaction/rules.js";
+import { type StoredSpan, stringAttribute } from "../../exporters/span.js";
+import { asNumber, asObject, asString, isObject, parseJson } from "../providers/json.js";
+
+/** Spans of ours that are not steps. A track has one `start` and, unless it was killed, one `end`. */
+export type MarkerKind = "start" | "journal" | "end";
+
+export interface Exit {
+  code: number | null;
+  signal: string | null;
+}
+
+/** How replay finds a process again. */
+export interface ProcessIdentity {
+  /** The entry script, relative to where the run began. */
+  entry: string;
+  args: string[];
+  /** Which child of which child it was, as in `/0/2`. */
+  lineage: string;
+}
+
+/** What a track knows beyond its steps. Facts travel on whichever span ends next, so they outlive a crash. */
+export interface Facts {
+  /** For display only: a session may come from a stranger, so this is never run. */
+  command?: string[];
+  process?: ProcessIdentity;
+  /** Set for a process started by a tool, which replay does not start. */
+  insideTool?: boolean;
+  exit?: Exit;
+  rules?: RedactionRules;
+  /** The names of the secret variables that were set. */
+  secretEnv?: string[];
+  warnings?: string[];
+}
+
+export function readFacts(span: StoredSpan): Facts {
+  const text = stringAttribute(span, Attr.facts);
+  if (text === undefined) return {};
+  const { command, process: identity, insideTool, exit, rules, secretEnv, warnings } = asObject(parseJson(text));
+  return {
+    command: strings(command),
+    process: isObject(identity)
+      ? {
+          entry: asString(identity.entry) ?? "",
+          args: strings(identity.args) ?? [],
+          lineage: asString(identity.lineage) ?? "",
+        }
+      : undefined,
+    insideTool: insideTool === true || undefined,
+    exit: isObject(exit) ? { code: asNumber(exit.code) ?? null, signal: asString(exit.signal) ?? null } : undefined,
+    rules: rules === undefined ? undefined : parseRules(rules),
+    secretEnv: strings(secretEnv),
+    warnings: strings(warnings),
+  };
+}
+
+function strings(value: unknown): string[] | undefined {
+  return Array.isArray(value) ? value.filter((item) => typeof item === "string") : undefined;
+}
+
+/** Lists add up, and for the rest the first word stands. */
+export function mergeFacts(first: Facts, second: Facts): Facts {
+  const union = (a: string[] = [], b: string[] = []) => (a.length + b.length ? [...new Set([...a, ...b])] : undefined);
+  return {
+    command: first.command ?? second.command,
+    process: first.process ?? second.process,
+    insideTool: first.insideTool ?? second.insideTool,
+    exit: first.exit ?? second.exit,
+    rules: (first.rules ?? second.rules) && mergeRules(first.rules ?? NO_RULES, second.rules ?? NO_RULES),
+    secretEnv: union(first.secretEnv, second.secretEnv),
+    warnings: union(first.warnings, second.warnings),
+  };
+}

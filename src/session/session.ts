@@ -1,0 +1,52 @@
+import { IntegrityError } from "../../exporters/errors.js";
+import type { SessionFiles } from "../../exporters/format/lines.js";
+import { describeDamage, type Integrity, readSessionFiles } from "../../exporters/format/session-reader.js";
+import type { StoredSpan } from "../../exporters/span.js";
+import type { Provider } from "../providers/provider.js";
+import { type Facts, mergeFacts } from "./facts.js";
+import type { Step } from "./step.js";
+import { readTracks, type Track } from "./tracks.js";
+
+export type Fidelity = "exact" | "rebuilt" | "incomplete";
+
+/** The spans of one run, read as steps. */
+export interface Session {
+  id: string;
+  location: string;
+  createdAt: string;
+  files: SessionFiles;
+  integrity: Integrity;
+  spans: StoredSpan[];
+  tracks: Track[];
+  steps: Step[];
+  /** The facts of all tracks together. `command` and `exit` are the launcher's. */
+  facts: Facts;
+  fidelity: Fidelity;
+  /** Why the fidelity is `incomplete`, a sentence each. */
+  problems: string[];
+}
+
+/** Reads an altered session too, up to the damage, so that it can be looked at. Call `refuseAltered` before serving. */
+export function readSession(files: SessionFiles, providers?: readonly Provider[]): Session {
+  const { id, location, createdAt, integrity, spans } = readSessionFiles(files);
+  const tracks = readTracks(spans, providers);
+  // The sort is stable, and start times never go back within a track.
+  const steps = tracks.flatMap((track) => track.steps).sort((a, b) => a.startMs - b.startMs);
+  for (const [number, step] of steps.entries()) step.step = number;
+
+  const problems = [
+    ...(integrity.state === "altered" ? [`The session was altered: ${describeDamage(integrity)}.`] : []),
+    ...tracks.flatMap(({ lostSpans }) => (lostSpans ? [`${lostSpans} of its spans did not arrive whole.`] : [])),
+    ...steps.flatMap(({ step, problem }) => (problem ? [`Step ${step} cannot be served: ${problem}.`] : [])),
+  ];
+  const facts = tracks.map((track) => track.facts).reduce(mergeFacts, {});
+  const fidelity = problems.length > 0 ? "incomplete" : "exact";
+  return { id, location, createdAt, files, integrity, spans, tracks, steps, facts, fidelity, problems };
+}
+
+export function refuseAltered({ id, integrity }: Session): void {
+  if (integrity.state !== "altered") return;
+  throw new IntegrityError(`Session "${id}" was altered, so it cannot be trusted. ${describeDamage(integrity)}.`, {
+    next: "Restore it from git or a backup, or record it again.",
+  });
+}

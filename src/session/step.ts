@@ -1,0 +1,91 @@
+import type { Body } from "../../exporters/body.js";
+import type { StoredSpan } from "../../exporters/span.js";
+import type { ModelRequest, ModelResponse, Usage } from "../providers/provider.js";
+
+export const STEP_KINDS = [
+  "model",
+  "embedding",
+  "tool",
+  "http",
+  "file",
+  "approval",
+  "clock",
+  "random",
+  "uuid",
+  "env",
+  "input",
+  "error",
+  "note",
+] as const;
+export type StepKind = (typeof STEP_KINDS)[number];
+
+export type Provenance = "live" | "recorded" | "edited" | "stub";
+
+/**
+ * How a call ended. `error` is a failure of the call itself, not an HTTP error status. The last three are partial: the
+ * agent stopped reading, aborted, or ended first.
+ */
+export type Outcome = "complete" | "error" | "cancelled" | "aborted" | "unfinished";
+
+export type HeaderList = [name: string, value: string][];
+
+export interface ResponseHead {
+  status: number;
+  statusText: string;
+  headers: HeaderList;
+  /** Where redirects ended, if there were any. */
+  url?: string;
+}
+
+/** A call's payload as we captured it. For a step that is not HTTP, the bodies are encoded values. */
+export interface Payload {
+  /** Set for HTTP calls. `api` names the provider that recognised the call. */
+  http?: { method: string; url: string; api?: string };
+  /** The length of `requestBody().data`, known without expanding it. */
+  requestLength: number;
+  requestHeaders(): HeaderList;
+  requestBody(): Body;
+  /** Absent when no response came. */
+  head(): ResponseHead | undefined;
+  responseBody(): Body;
+  /** Byte lengths. */
+  chunks(): number[];
+  /** An encoded value, when the outcome is `error`. */
+  error(): string | undefined;
+}
+
+/** One boundary call. What is large sits behind a function, and is expanded only when asked for. */
+export interface Step {
+  /** From 0, in the order the calls began. */
+  step: number;
+  kind: StepKind;
+  /** The model or the tool; for plain HTTP, the method, host and path. */
+  name: string;
+  site?: string;
+  provenance: Provenance;
+  outcome: Outcome;
+  /** One line, when the call threw, or its status or the provider reported an error. */
+  failure?: string;
+  /** Why replay cannot serve this step. */
+  problem?: string;
+  startMs: number;
+  durationMs: number;
+  span: StoredSpan;
+  /** The process or run that made the call, and the call's place in it. */
+  track: string;
+  seq: number;
+  /** The `seq` of the tool inside which the call was made. */
+  within?: number;
+  /** For model and embedding steps: who served it, the model that answered, and what it used. */
+  vendor?: string;
+  responseModel?: string;
+  usage: Usage;
+  payload?: Payload;
+  modelRequest(): ModelRequest | undefined;
+  modelResponse(): ModelResponse | undefined;
+}
+
+/** As in `model gpt-4o-mini at triage`. */
+export function describeCall({ kind, name, site }: Pick<Step, "kind" | "name" | "site">): string {
+  return `${kind} ${name}${site ? ` at ${site}` : ""}`;
+}

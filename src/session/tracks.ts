@@ -1,0 +1,60 @@
+import { Attr } from "../../exporters/attributes.js";
+import { nanosToMillis, numberAttribute, type StoredSpan, stringAttribute } from "../../exporters/span.js";
+import type { Provider } from "../providers/provider.js";
+import { readExactStep, wasCut } from "./exact-step.js";
+import { type Facts, mergeFacts, readFacts } from "./facts.js";
+import type { Step } from "./step.js";
+
+/** What one process or one run recorded. Each is replayed on its own, in its own order. */
+export interface Track {
+  id: string;
+  startMs: number;
+  facts: Facts;
+  /** In the order they began. */
+  steps: Step[];
+  /** In the order they ended. */
+  spans: StoredSpan[];
+  /** False when it was killed, or is still running. */
+  ended: boolean;
+  /** How many of its spans are missing, or are markers that were cut. */
+  lostSpans: number;
+}
+
+/** Groups our own spans by track, earliest first. */
+export function readTracks(spans: StoredSpan[], providers?: readonly Provider[]): Track[] {
+  const groups = new Map<string, StoredSpan[]>();
+  for (const span of spans) {
+    if (stringAttribute(span, Attr.kind) === undefined) continue;
+    const id = stringAttribute(span, Attr.track) ?? span.spanId;
+    const group = groups.get(id) ?? [];
+    groups.set(id, group);
+    group.push(span);
+  }
+  const tracks = [...groups].map(([id, group]) => readTrack(id, group, providers));
+  return tracks.sort((a, b) => a.startMs - b.startMs || a.id.localeCompare(b.id));
+}
+
+function readTrack(id: string, spans: StoredSpan[], providers?: readonly Provider[]): Track {
+  const indexOf = (span: StoredSpan) => numberAttribute(span, Attr.index) ?? 0;
+  spans.sort((a, b) => indexOf(a) - indexOf(b));
+
+  // A call whose body lies unread is written early, in case of a crash, and again when it ends: the last one stands.
+  const steps = new Map<number, Step>();
+  let cutMarkers = 0;
+  for (const span of spans) {
+    const step = readExactStep(span, providers);
+    if (step) steps.set(step.seq, step);
+    else if (wasCut(span)) cutMarkers++;
+  }
+
+  const expected = indexOf(spans.at(-1) as StoredSpan) + 1;
+  return {
+    id,
+    startMs: spans.reduce((earliest, span) => Math.min(earliest, nanosToMillis(span.start)), Infinity),
+    facts: spans.map(readFacts).reduce(mergeFacts),
+    steps: [...steps.values()].sort((a, b) => a.seq - b.seq),
+    spans,
+    ended: spans.some((span) => span.attributes[Attr.kind] === "end"),
+    lostSpans: Math.max(0, expected - new Set(spans.map(indexOf)).size) + cutMarkers,
+  };
+}
