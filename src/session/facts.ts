@@ -20,10 +20,17 @@ export interface ProcessIdentity {
   lineage: string;
 }
 
+/** The session that a fork was made from, and the step at which it left. */
+export interface Parent {
+  id: string;
+  step: number;
+}
+
 /** What a track knows beyond its steps. Facts travel on whichever span ends next, so they outlive a crash. */
 export interface Facts {
   /** For display only: a session may come from a stranger, so this is never run. */
   command?: string[];
+  parent?: Parent;
   process?: ProcessIdentity;
   /** Set for a process started by a tool, which replay does not start. */
   insideTool?: boolean;
@@ -37,9 +44,19 @@ export interface Facts {
 export function readFacts(span: StoredSpan): Facts {
   const text = stringAttribute(span, Attr.facts);
   if (text === undefined) return {};
-  const { command, process: identity, insideTool, exit, rules, secretEnv, warnings } = asObject(parseJson(text));
+  const {
+    command,
+    parent,
+    process: identity,
+    insideTool,
+    exit,
+    rules,
+    secretEnv,
+    warnings,
+  } = asObject(parseJson(text));
   return {
     command: strings(command),
+    parent: isObject(parent) ? { id: asString(parent.id) ?? "", step: asNumber(parent.step) ?? 0 } : undefined,
     process: isObject(identity)
       ? {
           entry: asString(identity.entry) ?? "",
@@ -64,6 +81,7 @@ export function mergeFacts(first: Facts, second: Facts): Facts {
   const union = (a: string[] = [], b: string[] = []) => (a.length + b.length ? [...new Set([...a, ...b])] : undefined);
   return {
     command: first.command ?? second.command,
+    parent: first.parent ?? second.parent,
     process: first.process ?? second.process,
     insideTool: first.insideTool ?? second.insideTool,
     exit: first.exit ?? second.exit,

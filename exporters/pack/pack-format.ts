@@ -1,0 +1,10 @@
+/** A pack is one gzip tar that holds one folder, `<id>/`, of segments. */
+export const PACK_SUFFIX = ".rewind";
+/** Of the expanded tar. A pack is read in memory, and may come from a stranger. */
+export const MAX_PACK_BYTES = 256 * 1024 * 1024;
+export const MAX_PACK_ENTRIES = 10_000;
+export const PACK_LIMITS = "256 MiB expanded and 10,000 entries";
+
+export function isGzip(bytes: Buffer): boolean {
+  return bytes[0] === 0x1f && bytes[1] === 0x8b;
+}

@@ -1,0 +1,38 @@
+import { CommanderError } from "commander";
+import { messageOf, RewindError, type RewindErrorCode } from "../../exporters/errors.js";
+import { PROGRAM } from "../session/command-line.js";
+import type { Cli } from "./cli.js";
+import { safeText } from "./terminal.js";
+
+export const ExitCode = { fine: 0, checkFailed: 1, badInput: 2, drift: 3 } as const;
+
+const EXIT_CODES: Partial<Record<RewindErrorCode, number>> = { INTEGRITY: ExitCode.checkFailed, DRIFT: ExitCode.drift };
+
+interface Failure {
+  code: RewindErrorCode | "UNEXPECTED";
+  message: string;
+  next?: string;
+}
+
+/** Says what happened and what to run next, and gives the exit code. */
+export function reportFailure(error: unknown, cli: Cli, commandName?: string): number {
+  if (error instanceof CommanderError && error.exitCode === 0) return ExitCode.fine;
+  const { code, message, next } = describeFailure(error, cli, commandName);
+  cli.err.print(`${cli.err.paint("red", "error:")} ${safeText(message)}`);
+  if (next) cli.err.print(`${cli.err.paint("dim", "next:")} ${next}`);
+  if (process.env.REWIND_DEBUG && error instanceof Error) cli.err.print(safeText(error.stack ?? ""));
+  if (cli.json) cli.printJson({ error: { code, message, next: next ?? null } });
+  return code === "UNEXPECTED" ? ExitCode.badInput : (EXIT_CODES[code] ?? ExitCode.badInput);
+}
+
+function describeFailure(error: unknown, cli: Cli, commandName?: string): Failure {
+  if (error instanceof RewindError) {
+    return { code: error.code, message: error.message, next: error.next && cli.pasteable(error.next) };
+  }
+  if (error instanceof CommanderError) {
+    const message = error.code === "commander.help" ? "No command was given." : error.message.replace(/^error: /, "");
+    return { code: "BAD_INPUT", message, next: `${PROGRAM} ${commandName ? `${commandName} ` : ""}--help` };
+  }
+  const next = "This may be a bug of ours. Run it again with REWIND_DEBUG=1 to see where it happened.";
+  return { code: "UNEXPECTED", message: messageOf(error), next };
+}

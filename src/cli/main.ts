@@ -1,0 +1,13 @@
+#!/usr/bin/env node
+import { systemCodeOf } from "../../exporters/errors.js";
+import { runProgram } from "./program.js";
+
+// A reader such as `head` may leave early. The command still runs to its end, since it may have a session to seal.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error) => {
+    if (systemCodeOf(error) !== "EPIPE") throw error;
+  });
+}
+
+// Never `process.exit()`: it drops output that a pipe has not yet taken.
+await runProgram(process.argv.slice(2));

@@ -1,0 +1,31 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { checkRules, mergeRules, type RedactionRules } from "../../exporters/redaction/rules.js";
+
+export interface RedactionOptions {
+  redact?: string[];
+  redactKey?: string[];
+  redactEnv?: string[];
+}
+
+export function repeatable(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function wholeNumber(value: string): number {
+  if (!/^\d+$/.test(value)) throw new InvalidArgumentError("It must be a whole number, from 0.");
+  return Number(value);
+}
+
+export function addRedactionOptions(command: Command): Command {
+  return command
+    .option("--redact <pattern>", "also redact what this regular expression matches (repeatable)", repeatable)
+    .option("--redact-key <key>", "also redact this JSON key, header or query name (repeatable)", repeatable)
+    .option("--redact-env <var>", "also redact this environment variable's value (repeatable)", repeatable);
+}
+
+/** Throws BAD_INPUT for a rule that cannot be used or stored. */
+export function redactionRulesOf(options: RedactionOptions): RedactionRules {
+  const rules = mergeRules({ patterns: options.redact, keys: options.redactKey, env: options.redactEnv });
+  checkRules(rules);
+  return rules;
+}

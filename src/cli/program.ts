@@ -1,0 +1,79 @@
+import fs from "node:fs";
+import { Command } from "commander";
+import { RewindError } from "../../exporters/errors.js";
+import { commandLine, PROGRAM } from "../session/command-line.js";
+import { Cli } from "./cli.js";
+import { COMMANDS } from "./command-table.js";
+import { reportFailure } from "./failure.js";
+
+const SESSION_HELP = `
+A SESSION is an id or its unique prefix, "latest", "latest-fork", a folder,
+a .jsonl segment or a .rewind pack.
+
+Exit codes: 0 fine, 1 a check failed, 2 bad usage or input, 3 drift.`;
+
+export async function runProgram(argv: string[]): Promise<void> {
+  // Commander never sees the agent's command, so it cannot take a flag of the agent's for one of ours.
+  const split = argv.includes("--") ? argv.indexOf("--") : argv.length;
+  const ours = argv.slice(0, split);
+  const program = new Command(PROGRAM);
+  // A usage error can stop the parser before it reaches `--json`.
+  const cli = new Cli(() => ({ json: ours.includes("--json"), ...program.opts() }), argv.slice(split + 1));
+  declareProgram(program, cli);
+  try {
+    await program.parseAsync(ours.length > 0 ? ours : ["--help"], { from: "user" });
+  } catch (error) {
+    const known = COMMANDS.find(({ name, alias }) => [name, alias ?? name].includes(program.args[0] ?? ""));
+    process.exitCode = reportFailure(error, cli, known?.name);
+  }
+}
+
+function declareProgram(program: Command, cli: Cli): void {
+  program
+    .description("A time-travel debugger for LLM agents: record a run, then replay it offline.")
+    .version(packageVersion(), "-V, --version", "print the version")
+    .option("--store <dir>", "where sessions are kept (default: $REWIND_STORE, else .rewind)")
+    .option("--json", "print the result as JSON")
+    .helpCommand(false)
+    .configureHelp({
+      showGlobalOptions: true,
+      subcommandTerm: (command) => [command.name(), ...command.aliases()].join(", "),
+    })
+    .configureOutput({ outputError: () => {} })
+    .addHelpText("afterAll", SESSION_HELP)
+    .exitOverride()
+    .hook("preSubcommand", (_, command) => load(command, cli));
+
+  for (const { name, alias, summary } of COMMANDS) {
+    program
+      .command(name)
+      .aliases(alias ? [alias] : [])
+      .description(summary);
+  }
+  // Commander's own help command skips the hook above, and would show a command with no options.
+  program
+    .command("help [command]")
+    .description("Show how to use a command")
+    .action(async (name?: string) => {
+      const command = program.commands.find((known) => [known.name(), ...known.aliases()].includes(name ?? ""));
+      if (name && !command)
+        throw new RewindError("BAD_INPUT", `Unknown command '${name}'.`, { next: commandLine("help") });
+      if (command) await load(command, cli);
+      (command ?? program).outputHelp();
+    });
+}
+
+async function load(command: Command, cli: Cli): Promise<void> {
+  const entry = COMMANDS.find(({ name }) => name === command.name());
+  if (!entry) return;
+  if (cli.agentCommand.length > 0 && !entry.runsAgent) {
+    throw new RewindError("BAD_INPUT", `${entry.name} runs no agent, so it takes nothing after "--".`, {
+      next: commandLine(entry.name, "--help"),
+    });
+  }
+  (await entry.load()).declare(command, cli);
+}
+
+function packageVersion(): string {
+  return JSON.parse(fs.readFileSync(new URL("../../../package.json", import.meta.url), "utf8")).version;
+}
