@@ -39,3 +39,13 @@ export function parseJson(text: string): unknown {
 export function definedFields<T extends object>(fields: T): T {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
 }
+
+/** Adds a streamed piece of text to a field. */
+export function appendText(target: JsonObject, field: string, piece: unknown): void {
+  if (typeof piece === "string") target[field] = (asString(target[field]) ?? "") + piece;
+}
+
+/** Streams number their pieces. A map holds them, since an array would be as long as the largest number sent. */
+export function inIndexOrder<T>(byIndex: ReadonlyMap<number, T>): T[] {
+  return [...byIndex].sort(([a], [b]) => a - b).map(([, value]) => value);
+}

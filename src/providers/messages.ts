@@ -2,17 +2,36 @@
 export interface Message {
   role: "system" | "user" | "assistant" | "tool";
   parts: Part[];
-  /** On a model's answer only. */
+  /** On a model's answer only, and absent when the answer never finished. */
   finish_reason?: FinishReason;
 }
 
 export type FinishReason = "stop" | "length" | "tool_call" | "content_filter" | "error" | (string & {});
 
-export type Part =
+/** How an API spelled a part. It is no part of the meaning: `withoutWire` removes it for comparisons and exports. */
+export interface WireDetails {
+  /** The id of the Responses item that held the part, which a later `item_reference` may name. */
+  itemId?: string;
+  /** A tool call's arguments as they came, kept only when writing `arguments` out would give other text. */
+  argumentsText?: string;
+  /** A tool call whose input is free text (`custom`), or that came as Chat Completions' old `function_call`. */
+  callStyle?: "custom" | "legacy";
+  /** Text that came as a refusal. */
+  refusal?: true;
+  /** Reasoning that came encrypted, and is all in `signature`. */
+  redacted?: true;
+  /** A tool result that was marked as a failure. */
+  isError?: true;
+}
+
+export type Part = PartContent & { wire?: WireDetails };
+
+type PartContent =
   | { type: "text"; content: string }
   | { type: "reasoning"; content: string; id?: string; signature?: string }
   /** `arguments` is parsed JSON, or the text as it came when that is not JSON. */
   | { type: "tool_call"; id?: string; name: string; arguments: unknown }
+  /** `response` is a string when the result is only text, and a list of parts when it has media. */
   | { type: "tool_call_response"; id?: string; response: unknown }
   | { type: "blob"; modality: string; mime_type?: string; content: string }
   | { type: "uri"; modality: string; mime_type?: string; uri: string }
@@ -33,4 +52,8 @@ export function textOf(message: Message): string {
 
 export function toolCallsOf(message: Message): ToolCall[] {
   return message.parts.filter((part) => part.type === "tool_call");
+}
+
+export function withoutWire(messages: readonly Message[]): Message[] {
+  return messages.map((message) => ({ ...message, parts: message.parts.map(({ wire: _wire, ...part }) => part) }));
 }

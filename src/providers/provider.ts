@@ -11,6 +11,10 @@ export interface ModelRequest {
   temperature?: number;
   /** Set when earlier turns are kept by the server and are not in `messages`. */
   previousResponseId?: string;
+  /** Likewise, for turns kept in a conversation on the server. */
+  conversationId?: string;
+  /** False when the stream is to carry no usage: Chat Completions sends it only on request. */
+  streamUsage?: boolean;
 }
 
 /** Counts that the response did not give are absent, never 0. */
@@ -67,6 +71,10 @@ export interface Provider {
   parseRequest(body: string): ModelRequest;
   /** Takes a JSON body or a whole event stream. */
   parseResponse(body: string): ModelResponse;
-  /** The answer in this API's own shape, streamed if the request asks for that. Equal input gives equal bytes. */
+  /**
+   * The answer in this API's own shape, streamed if the request asks for that. Equal input gives equal bytes. An error
+   * with no messages is a JSON body, for the caller to send with an error status. Parts that the API has no place for
+   * are left out.
+   */
   renderResponse?(response: ModelResponse, request: ModelRequest): RenderedResponse;
 }

@@ -1,6 +1,9 @@
 import { pathMatcher } from "../api-path.js";
 import { keyFinder } from "../peek-body.js";
 import type { Provider } from "../provider.js";
+import { renderResponse } from "./render.js";
+import { parseRequest } from "./request.js";
+import { parseResponse } from "./response.js";
 
 const hasMessages = keyFinder("messages");
 
@@ -11,6 +14,7 @@ export const anthropicMessages: Provider = {
   vendor: "anthropic",
   apiPath: pathMatcher("POST", "/messages"),
   claims: ({ body, model }) => model !== undefined && hasMessages(body),
-  parseRequest: () => ({ stream: false, messages: [], tools: [] }),
-  parseResponse: () => ({ messages: [], usage: {} }),
+  parseRequest,
+  parseResponse,
+  renderResponse,
 };

@@ -1,6 +1,9 @@
 import { pathMatcher } from "../api-path.js";
 import { keyFinder } from "../peek-body.js";
 import type { Provider } from "../provider.js";
+import { renderResponse } from "./render.js";
+import { parseRequest } from "./request.js";
+import { parseResponse } from "./response.js";
 
 const hasMessages = keyFinder("messages");
 
@@ -12,6 +15,7 @@ export const openaiChat: Provider = {
   apiPath: pathMatcher("POST", "/chat/completions"),
   // A server that hosts one model, such as llama.cpp, needs no model in the request.
   claims: ({ body }) => hasMessages(body),
-  parseRequest: () => ({ stream: false, messages: [], tools: [] }),
-  parseResponse: () => ({ messages: [], usage: {} }),
+  parseRequest,
+  parseResponse,
+  renderResponse,
 };

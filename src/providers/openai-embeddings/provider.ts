@@ -1,6 +1,10 @@
 import { pathMatcher } from "../api-path.js";
+import { asLabel, asNumber, asObject, definedFields, parseJson } from "../json.js";
+import type { Message } from "../messages.js";
+import { textParts } from "../parts.js";
 import { keyFinder } from "../peek-body.js";
-import type { Provider } from "../provider.js";
+import type { ModelRequest, ModelResponse, Provider } from "../provider.js";
+import { errorOf, readResponseBody } from "../response-body.js";
 
 const hasInput = keyFinder("input");
 
@@ -11,6 +15,32 @@ export const openaiEmbeddings: Provider = {
   vendor: "openai",
   apiPath: pathMatcher("POST", "/embeddings"),
   claims: ({ body, model }) => model !== undefined && hasInput(body),
-  parseRequest: () => ({ stream: false, messages: [], tools: [] }),
-  parseResponse: () => ({ messages: [], usage: {} }),
+  parseRequest,
+  parseResponse,
 };
+
+/** Each input is one user message. */
+function parseRequest(body: string): ModelRequest {
+  const { model, input = [] } = asObject(parseJson(body));
+  // A flat list of numbers is one input, given as tokens.
+  const inputs: unknown[] = Array.isArray(input) && typeof input[0] !== "number" ? input : [input];
+  return definedFields({ model: asLabel(model), stream: false, messages: inputs.map(inputMessage), tools: [] });
+}
+
+function inputMessage(input: unknown): Message {
+  if (typeof input === "string") return { role: "user", parts: textParts(input) };
+  return { role: "user", parts: [{ type: "other", name: Array.isArray(input) ? "tokens" : "input", value: input }] };
+}
+
+function parseResponse(body: string): ModelResponse {
+  const response = readResponseBody(body, () => ({}));
+  const usage = asObject(response.usage);
+  return definedFields({
+    id: asLabel(response.id),
+    model: asLabel(response.model),
+    messages: [],
+    // Voyage gives only the total, which is all input.
+    usage: definedFields({ inputTokens: asNumber(usage.prompt_tokens ?? usage.total_tokens) }),
+    error: errorOf(response),
+  });
+}

@@ -1,6 +1,9 @@
 import { pathMatcher } from "../api-path.js";
 import { keyFinder } from "../peek-body.js";
 import type { Provider } from "../provider.js";
+import { renderResponse } from "./render.js";
+import { parseRequest } from "./request.js";
+import { parseResponse } from "./response.js";
 
 const createPath = pathMatcher("POST", "/responses(?:/compact)?");
 // A background response delivers its answer and its usage only to a later GET, so that is a model call too.
@@ -18,6 +21,7 @@ export const openaiResponses: Provider = {
   apiPath: (method, url) => createPath(method, url) ?? retrievePath(method, url),
   claims: ({ method, body, model }) =>
     method === "GET" || (model === undefined ? STORED_PROMPT.test(body) : hasInput(body)),
-  parseRequest: () => ({ stream: false, messages: [], tools: [] }),
-  parseResponse: () => ({ messages: [], usage: {} }),
+  parseRequest,
+  parseResponse,
+  renderResponse,
 };

@@ -1,0 +1,47 @@
+import { asString, definedFields, type JsonObject } from "./json.js";
+import type { Message, Part, WireDetails } from "./messages.js";
+
+const DATA_URL = /^data:([^;,]*)(?:;[^;,]*)*?;base64,/;
+
+/** Empty text is no part: the APIs differ on whether "nothing said" is "", null or absent. */
+export function textParts(value: unknown): Part[] {
+  const content = asString(value);
+  return content ? [{ type: "text", content }] : [];
+}
+
+export function refusalParts(value: unknown): Part[] {
+  return textParts(value).map((part) => withWire(part, { refusal: true }));
+}
+
+export function otherPart(value: JsonObject): Part {
+  return { type: "other", name: asString(value.type) ?? "unknown", value };
+}
+
+/** A data URL becomes a blob, as it would be in an API that has a field for the bytes. */
+export function mediaPart(modality: string, url: string): Part {
+  const match = DATA_URL.exec(url);
+  if (!match) return { type: "uri", modality, uri: url };
+  return blobPart(modality, match[1] || undefined, url.slice(match[0].length));
+}
+
+export function blobPart(modality: string, mimeType: string | undefined, content: string): Part {
+  return definedFields({ type: "blob", modality, mime_type: mimeType, content });
+}
+
+export function withWire(part: Part, details: WireDetails): Part {
+  const wire = definedFields({ ...part.wire, ...details });
+  return Object.keys(wire).length === 0 ? part : { ...part, wire };
+}
+
+/** One message for each result, as in Chat Completions, whose tool messages cannot hold more. */
+export function toolResultMessage(id: string | undefined, content: Part[], wire: WireDetails = {}): Message {
+  const texts = content.filter((part) => part.type === "text");
+  const response = texts.length === content.length ? texts.map((part) => part.content).join("") : content;
+  return { role: "tool", parts: [withWire(definedFields({ type: "tool_call_response", id, response }), wire)] };
+}
+
+export function neutralRole(role: unknown): Message["role"] {
+  if (role === "system" || role === "developer") return "system";
+  if (role === "tool" || role === "function") return "tool";
+  return role === "assistant" ? "assistant" : "user";
+}

@@ -1,0 +1,46 @@
+import { createHash } from "node:crypto";
+import type { JsonObject } from "./json.js";
+import type { ModelRequest, ModelResponse, RenderedResponse } from "./provider.js";
+
+const MAX_DELTAS = 64;
+const MIN_DELTA_CHARS = 8;
+
+/** Gives the id for `place` in an answer. The same place always has the same id. */
+export type IdMaker = (prefix: string, place?: string | number) => string;
+
+/** The history is hashed too, or an agent that repeats a tool call would be given the same call id twice. */
+export function idMaker(response: ModelResponse, request: ModelRequest): IdMaker {
+  const seed = sha256(JSON.stringify([request.previousResponseId, request.messages, response]));
+  return (prefix, place = "") => prefix + sha256(`${seed}:${prefix}:${place}`).slice(0, 24);
+}
+
+/** Cuts between code points: half a surrogate pair in a delta breaks clients in other languages. */
+export function deltasOf(text: string): string[] {
+  const characters = [...text];
+  const size = Math.max(MIN_DELTA_CHARS, Math.ceil(characters.length / MAX_DELTAS));
+  const deltas: string[] = [];
+  for (let start = 0; start < characters.length; start += size) {
+    deltas.push(characters.slice(start, start + size).join(""));
+  }
+  return deltas;
+}
+
+export function jsonResponse(body: JsonObject): RenderedResponse {
+  return { contentType: "application/json", chunks: [JSON.stringify(body)] };
+}
+
+export function streamResponse(chunks: string[]): RenderedResponse {
+  return { contentType: "text/event-stream; charset=utf-8", chunks };
+}
+
+export function dataEvent(data: JsonObject): string {
+  return `data: ${JSON.stringify(data)}\n\n`;
+}
+
+export function namedEvent(data: JsonObject): string {
+  return `event: ${data.type}\n${dataEvent(data)}`;
+}
+
+function sha256(text: string): string {
+  return createHash("sha256").update(text).digest("hex");
+}
