@@ -1,0 +1,55 @@
+import { expect } from "chai";
+import { anthropicMessages } from "../../../dist/src/providers/anthropic-messages/provider.js";
+import { parsersOf, sse } from "../bodies.js";
+
+describe("anthropic-messages", () => {
+  const parse = parsersOf("anthropic-messages");
+
+  it("takes later counts as totals, and null as unchanged", () => {
+    const usage = {
+      input_tokens: 50,
+      cache_read_input_tokens: 800,
+      cache_creation_input_tokens: 150,
+      output_tokens: 1,
+    };
+    const body = sse(
+      { type: "message_start", message: { usage } },
+      { type: "message_delta", usage: { input_tokens: null, output_tokens: 7 } },
+    );
+    expect(parse.response(body).usage).to.eql({
+      inputTokens: 1000,
+      outputTokens: 7,
+      cacheReadTokens: 800,
+      cacheWriteTokens: 150,
+    });
+  });
+
+  it("does not take a server tool for a tool call", () => {
+    const block = { type: "server_tool_use", id: "s", name: "web_search", input: {} };
+    const body = sse(
+      { type: "content_block_start", index: 0, content_block: block },
+      { type: "content_block_delta", index: 0, delta: { type: "input_json_delta", partial_json: '{"q":1}' } },
+      { type: "message_delta", delta: { stop_reason: "pause_turn" } },
+    );
+    const part = { type: "other", name: "server_tool_use", value: { ...block, input: { q: 1 } } };
+    expect(parse.response(body).messages).to.eql([{ role: "assistant", parts: [part], finish_reason: "pause_turn" }]);
+  });
+
+  it("renders redacted thinking and server blocks as they came", () => {
+    const content = [
+      { type: "redacted_thinking", data: "opaque" },
+      { type: "web_search_tool_result", tool_use_id: "s", content: [] },
+    ];
+    const { chunks } = anthropicMessages.renderResponse(parse.response({ content }), parse.request({}));
+    expect(JSON.parse(chunks[0]).content).to.eql(content);
+  });
+
+  it("keeps a tool result's media and its error mark", () => {
+    const image = { type: "image", source: { type: "url", url: "http://127.0.0.1/a.png" } };
+    const result = { type: "tool_result", tool_use_id: "a", is_error: true, content: [image] };
+    const response = [{ type: "uri", modality: "image", uri: image.source.url }];
+    expect(parse.request({ messages: [{ role: "user", content: [result] }] }).messages).to.eql([
+      { role: "tool", parts: [{ type: "tool_call_response", id: "a", response, wire: { isError: true } }] },
+    ]);
+  });
+});

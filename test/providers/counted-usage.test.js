@@ -1,0 +1,24 @@
+import { expect } from "chai";
+import { countedUsage } from "../../dist/src/providers/counted-usage.js";
+
+describe("countedUsage", () => {
+  const spent = { inputTokens: 15, outputTokens: 9 };
+  const call = (method, id, usage = {}) => ({ method, response: { id, usage } });
+
+  it("counts a background response at the first poll that reports it", () => {
+    const calls = [call("POST", "a"), call("GET", "a"), call("GET", "a", spent), call("GET", "a", spent)];
+    expect(countedUsage(calls)).to.eql([{}, {}, spent, {}]);
+  });
+
+  it("does not count the fetching of a response that is counted already, or was made elsewhere", () => {
+    expect(countedUsage([call("POST", "a", spent), call("GET", "a", spent), call("GET", "b", spent)])).to.eql([
+      spent,
+      {},
+      {},
+    ]);
+  });
+
+  it("counts every POST, since some servers repeat their ids", () => {
+    expect(countedUsage([call("POST", "a", spent), call("POST", "a", spent)])).to.eql([spent, spent]);
+  });
+});
