@@ -1,49 +1,139 @@
-import type { Body } from "../body.js";
+import { type Body, bodyBytes, bodyOf } from "../body.js";
+import { decodeContent, encodeContent } from "../content-encoding.js";
+import { editedChunks } from "./chunk-lengths.js";
+import { type Edit, settle } from "./edits.js";
+import { EnvValues } from "./env-values.js";
+import { IncrementalScan } from "./incremental-scan.js";
+import { losslessBytes, losslessText } from "./lossless-text.js";
+import { NamedValues } from "./named-values.js";
 import { placeholder } from "./placeholder.js";
-import { NO_RULES, type RedactionRules } from "./rules.js";
+import { compilePattern, NO_RULES, type RedactionRules } from "./rules.js";
+import { Scanner } from "./scanner.js";
 import { type Environment, secretEnvNames } from "./secret-env.js";
+import { SecretNames } from "./secret-names.js";
+import { findAcrossEvents } from "./stream-pieces.js";
 
+/** A shorter value, such as `test` or `1`, would match all over ordinary text. */
+const MIN_SECRET_LENGTH = 8;
+const URL_HEADER = /^(?:(?:content-|operation-)?location|referer)$/i;
+
+export interface ChunkedBody {
+  body: Body;
+  /** Byte lengths that sum to the body's. */
+  chunks: number[];
+}
+
+/**
+ * Replaces secrets with placeholders. Every method is deterministic and idempotent, because replay compares a redacted
+ * live request with a stored one, and gives back its very input when there is nothing to hide.
+ */
 export class Redactor {
-  private readonly values = new Map<string, string>();
+  private readonly values = new EnvValues();
+  private readonly names: SecretNames;
+  private readonly named: NamedValues;
+  private scanner: Scanner;
+  /** One for each pass, as each pass sees its own version of a conversation. */
+  private passes: IncrementalScan[] = [];
 
   constructor(
     readonly rules: RedactionRules = NO_RULES,
     private readonly env: Environment = process.env,
   ) {
+    this.names = new SecretNames(rules.keys);
+    this.named = new NamedValues(this.names, this.values);
+    this.scanner = this.newScanner();
     this.refreshEnv();
   }
 
+  /** Reads the environment again, since dotenv sets keys late. Values seen earlier stay secret. Returns the names. */
   refreshEnv(): string[] {
     const names = secretEnvNames(this.env, this.rules);
     for (const name of names) {
       const value = this.env[name] ?? "";
-      if (value.length >= 8) this.values.set(value, name);
+      const isScanned = value.trim().length >= MIN_SECRET_LENGTH || this.rules.env.includes(name);
+      if (isScanned && this.values.add(name, value)) {
+        // What was clean before may hold the new value.
+        this.scanner = this.newScanner();
+        this.passes = [];
+      }
     }
     return names;
   }
 
+  /** What replay should set each secret variable to. Variables that share a value share a placeholder. */
+  envPlaceholders(): Record<string, string> {
+    const placeholderOf = (name: string) => this.values.placeholderFor(this.env[name] ?? "") ?? placeholder(name);
+    return Object.fromEntries(this.refreshEnv().map((name) => [name, placeholderOf(name)]));
+  }
+
   text(value: string): string {
-    let text = value;
-    for (const [secret, name] of this.values) text = text.replaceAll(secret, placeholder(name));
-    return text;
+    return settle(value, (text) => this.scanner.find(text));
   }
 
   url(url: string): string {
-    return this.text(url);
+    return settle(url, (text) => this.orScan(text, this.named.inUrl(text)));
   }
 
   headers(headers: Iterable<[string, string]>): [string, string][] {
-    return [...headers].filter(([name]) => !/authorization|api-key|cookie|-token$/i.test(name));
+    return [...headers]
+      .filter(([name]) => !this.names.isHeader(name))
+      .map(([name, value]) => [name, URL_HEADER.test(name) ? this.url(value) : this.text(value)]);
   }
 
+  /** For requests: the same as `text`, but text that a recent body also held is not scanned again. */
   body(body: Body): Body {
-    const data = this.text(body.data);
-    return data === body.data ? body : { ...body, data };
+    return settleBody(body, (text, pass) => {
+      this.passes[pass] ??= new IncrementalScan(this.scanner);
+      return this.passes[pass].find(text);
+    });
   }
 
-  response(body: Body, chunks: number[], _contentEncoding?: string): { body: Body; chunks: number[] } {
-    const redacted = this.body(body);
-    if (redacted === body) return { body, chunks };
-    return { body: redacted, chunks: [Buffer.byteLength(redacted.data, redacted.encoding)] };
+  /** Also finds a secret that is split over a stream's events. Give `contentEncoding` only for undecoded bytes. */
+  response(body: Body, chunks: number[], contentEncoding?: string): ChunkedBody {
+    const decoded = contentEncoding ? decodedOrNothing(body, contentEncoding) : undefined;
+    if (!decoded) return this.stream(body, chunks);
+    const redacted = this.stream(decoded, []).body;
+    if (redacted === decoded) return { body, chunks };
+    const bytes = encodeContent(bodyBytes(redacted), contentEncoding);
+    return { body: bodyOf(bytes), chunks: [bytes.length] };
+  }
+
+  private stream(body: Body, chunks: number[]): ChunkedBody {
+    const byteLength = (text: string) =>
+      body.encoding === "utf8" ? Buffer.byteLength(text) : losslessBytes(text).length;
+    let lengths = chunks;
+    const redacted = settleBody(body, (text) => {
+      // Joined text goes first: the first piece of a key can look like a whole key, and would leave its tail behind.
+      const edits = this.orScan(text, findAcrossEvents(text, this.scanner));
+      if (edits.length > 0) lengths = editedChunks(lengths, text, edits, byteLength);
+      return edits;
+    });
+    return { body: redacted, chunks: lengths };
+  }
+
+  private orScan(text: string, edits: Edit[]): Edit[] {
+    return edits.length > 0 ? edits : this.scanner.find(text);
+  }
+
+  private newScanner(): Scanner {
+    return new Scanner(this.values, this.named, this.rules.patterns.map(compilePattern));
+  }
+}
+
+function settleBody(body: Body, find: (text: string, pass: number) => Edit[]): Body {
+  const text = body.encoding === "utf8" ? body.data : losslessText(bodyBytes(body));
+  const redacted = settle(text, find);
+  if (redacted === text) return body;
+  return bodyOf(body.encoding === "utf8" ? redacted : losslessBytes(redacted));
+}
+
+/** Bytes that are not encoded, or that cannot be decoded, are scanned as they are: recording must not fail the agent. */
+function decodedOrNothing(body: Body, contentEncoding: string): Body | undefined {
+  const bytes = bodyBytes(body);
+  try {
+    const decoded = decodeContent(bytes, contentEncoding);
+    return decoded.length === 0 || decoded.equals(bytes) ? undefined : bodyOf(decoded);
+  } catch {
+    return undefined;
   }
 }

@@ -1,0 +1,81 @@
+export interface Range {
+  start: number;
+  end: number;
+}
+
+/** Put `text`, which is always ASCII, in place of a range. Lists of edits are in order and never overlap. */
+export interface Edit extends Range {
+  text: string;
+}
+
+/** Ordinary text needs two to five passes. Only a pattern that feeds on the placeholders' own edges gets this far. */
+const MAX_PASSES = 16;
+
+/** Edits `text` until `find` has nothing more to say, which is what makes redacting twice the same as redacting once. */
+export function settle(text: string, find: (text: string, pass: number) => Edit[]): string {
+  let current = text;
+  for (let pass = 0; pass < MAX_PASSES; pass++) {
+    const edits = find(current, pass);
+    if (edits.length === 0) break;
+    current = applyEdits(current, edits);
+  }
+  return current;
+}
+
+export function shifted(edit: Edit, by: number): Edit {
+  return { start: edit.start + by, end: edit.end + by, text: edit.text };
+}
+
+/** Makes a list of edits from matches in any order. The earliest and longest wins, and the others keep what is left. */
+export function withoutOverlaps(matches: Edit[]): Edit[] {
+  const edits: Edit[] = [];
+  let covered = 0;
+  for (const match of matches.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
+    if (match.end <= covered) continue;
+    edits.push({ ...match, start: Math.max(match.start, covered) });
+    covered = match.end;
+  }
+  return edits;
+}
+
+/** The parts of `edit` that lie outside every one of `kept`. */
+export function around(edit: Edit, kept: Range[]): Edit[] {
+  const parts: Edit[] = [];
+  let start = edit.start;
+  for (const range of overlapping(kept, edit)) {
+    if (range.start > start) parts.push({ start, end: range.start, text: edit.text });
+    start = range.end;
+  }
+  if (start < edit.end) parts.push({ ...edit, start });
+  return parts;
+}
+
+/** Those of `ranges`, which are in order and disjoint, that share a position with `range`. */
+export function overlapping<T extends Range>(ranges: T[], range: Range): T[] {
+  const first = firstWhere(ranges, ({ end }) => end > range.start);
+  const after = firstWhere(ranges, ({ start }) => start >= range.end);
+  return ranges.slice(first, after);
+}
+
+/** Binary search: `holds` must be false for some leading items and true for all the rest. */
+export function firstWhere<T>(items: T[], holds: (item: T) => boolean): number {
+  let low = 0;
+  let high = items.length;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (holds(items[middle] as T)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+function applyEdits(text: string, edits: Edit[]): string {
+  const parts: string[] = [];
+  let copied = 0;
+  for (const edit of edits) {
+    parts.push(text.slice(copied, edit.start), edit.text);
+    copied = edit.end;
+  }
+  parts.push(text.slice(copied));
+  return parts.join("");
+}

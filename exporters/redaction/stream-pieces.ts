@@ -1,0 +1,109 @@
+import { type Edit, overlapping, type Range } from "./edits.js";
+import { inLiteral, readToken } from "./json-tokens.js";
+import type { Scanner } from "./scanner.js";
+
+const EVENT_START = /\{\s*"/g;
+const INDEX_KEY = /index$/i;
+/** Every event repeats these whole. Joined, they would make long runs for a pattern to match by accident. */
+const LABEL_KEY = /^(?:type|object|event|model|role|status|id|.{1,64}_(?:id|at|reason))$/;
+/** Deltas lie a few levels down. The limit keeps the work per string constant. */
+const MAX_DEPTH = 32;
+
+/** An object or array in an event. Its index fields may come after the strings that they place. */
+interface Frame {
+  parent: Frame | undefined;
+  depth: number;
+  key: string;
+  indexes: string;
+}
+
+interface Piece {
+  literalStart: number;
+  value: string;
+  key: string;
+  frame: Frame;
+}
+
+/**
+ * Finds secrets in the text that a stream's events spell out together. Strings belong together when they have the same
+ * key and the same index fields around them. The placeholder goes into the first piece; the later ones only lose text.
+ */
+export function findAcrossEvents(text: string, scanner: Scanner): Edit[] {
+  const groups = new Map<string, Piece[]>();
+  for (const piece of streamPieces(text)) {
+    const place = placeOf(piece);
+    const group = groups.get(place);
+    if (group) group.push(piece);
+    else groups.set(place, [piece]);
+  }
+  return [...groups.values()]
+    .filter((pieces) => pieces.length > 1 && !isRepeatedLabel(pieces))
+    .flatMap((pieces) => findInJoined(text, pieces, scanner))
+    .sort((a, b) => a.start - b.start);
+}
+
+function findInJoined(text: string, pieces: Piece[], scanner: Scanner): Edit[] {
+  const edits = scanner.find(pieces.map(({ value }) => value).join(""), 1);
+  if (edits.length === 0) return edits;
+  let end = 0;
+  return pieces.flatMap(({ literalStart, value }) => {
+    const start = end;
+    end += value.length;
+    const range = { start, end };
+    const parts = overlapping(edits, range).map((edit) => partIn(range, edit));
+    return inLiteral(text, literalStart, parts);
+  });
+}
+
+function partIn(piece: Range, edit: Edit): Edit {
+  return {
+    start: Math.max(edit.start, piece.start) - piece.start,
+    end: Math.min(edit.end, piece.end) - piece.start,
+    text: edit.start >= piece.start ? edit.text : "",
+  };
+}
+
+function isRepeatedLabel(pieces: Piece[]): boolean {
+  const label = pieces[0]?.value ?? "";
+  return pieces.length > 2 && label.length > 5 && pieces.every(({ value }) => value === label);
+}
+
+function placeOf(piece: Piece): string {
+  let place = piece.key;
+  for (let frame: Frame | undefined = piece.frame; frame; frame = frame.parent) place += frame.indexes;
+  return place;
+}
+
+/** The string values of every event, whatever the framing between them. One JSON document is not a stream. */
+function streamPieces(text: string): Piece[] {
+  const pieces: Piece[] = [];
+  let events = 0;
+  EVENT_START.lastIndex = 0;
+  for (let match = EVENT_START.exec(text); match; match = EVENT_START.exec(text)) {
+    EVENT_START.lastIndex = readEvent(text, match.index, pieces);
+    events++;
+  }
+  return events > 1 ? pieces : [];
+}
+
+function readEvent(text: string, start: number, pieces: Piece[]): number {
+  let frame: Frame | undefined = { parent: undefined, depth: 0, key: "", indexes: "" };
+  let offset = start + 1;
+  while (frame) {
+    const token = readToken(text, offset);
+    if (!token) break;
+    offset = token.end;
+    const { key, depth }: Frame = frame;
+    if (token.kind === "open") frame = { parent: frame, depth: depth + 1, key, indexes: "" };
+    else if (token.kind === "close") frame = frame.parent;
+    else if (token.kind === "key") frame.key = token.value;
+    else if (token.kind === "string" && token.value !== "" && depth < MAX_DEPTH && !LABEL_KEY.test(key)) {
+      pieces.push({ literalStart: token.start, value: token.value, key, frame });
+    } else if (token.kind === "scalar" && INDEX_KEY.test(key) && frame.indexes.length < 256) {
+      const index = text.slice(token.start, token.end);
+      // JSON made from protobuf leaves out an index of 0.
+      if (index !== "0" && index !== "null") frame.indexes += `\n${depth} ${key}=${index}`;
+    }
+  }
+  return offset;
+}
