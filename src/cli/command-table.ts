@@ -16,4 +16,12 @@ export const COMMANDS: CommandEntry[] = [
   { name: "demo", summary: "Record and replay a bundled agent, with no key or network", load: () => import("./commands/demo.js") },
   { name: "record", summary: "Run an agent live and save a session", runsAgent: true, load: () => import("./commands/record.js") },
   { name: "replay", summary: "Run an agent offline, answered from a session", runsAgent: true, load: () => import("./commands/replay.js") },
+  { name: "list", alias: "ls", summary: "List sessions, newest first", load: () => import("./commands/list.js") },
+  { name: "inspect", summary: "Show a session's timeline", load: () => import("./commands/inspect.js") },
+  { name: "show", summary: "Show one step whole: its request and its response", load: () => import("./commands/show.js") },
+  { name: "context", summary: "Show the prompt that a model saw (default: the first)", load: () => import("./commands/context.js") },
+  { name: "doctor", summary: "Say what a session holds, and whether it can be replayed", load: () => import("./commands/doctor.js") },
+  { name: "verify", summary: "Check a session's hash chain and seal", load: () => import("./commands/verify.js") },
+  { name: "pack", summary: "Write a session as one shareable file, scanned for secrets", load: () => import("./commands/pack.js") },
+  { name: "unpack", summary: "Add the session in a pack to the store", load: () => import("./commands/unpack.js") },
 ];

@@ -1,2 +1,3 @@
 export { Output, type Screen, type Style } from "./terminal/output.js";
-export { clip, indent, pad, safeJson, safeLine, safeText, widthOf } from "./terminal/text.js";
+export { type Cell, type Column, renderTable } from "./terminal/table.js";
+export { clip, fill, indent, pad, safeJson, safeLine, safeText, widthOf, wrap } from "./terminal/text.js";

@@ -1,3 +1,4 @@
+import path from "node:path";
 import { RewindError } from "../../exporters/errors.js";
 import { isSessionId } from "../../exporters/stores/session-id.js";
 import type { Store } from "../../exporters/stores/store.js";
@@ -69,4 +70,11 @@ function notFound(selector: string, ids: string[], store: Store): RewindError {
 
 function emptyStore(message: string): RewindError {
   return new RewindError("SESSION_NOT_FOUND", message, { next: commandLine("record", "--", "node", "agent.js") });
+}
+
+/** What to type to open this session again: its id when it is in the store, else its path. */
+export function selectorOf({ id, location }: Session, store: Store): string {
+  if (location === path.join(store.location, id)) return id;
+  const relative = path.relative(process.cwd(), location);
+  return relative.startsWith("..") ? location : `.${path.sep}${relative}`;
 }

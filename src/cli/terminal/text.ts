@@ -66,3 +66,19 @@ function characterWidth(character: string): number {
   if (INVISIBLE.test(character)) return 0;
   return WIDE.test(character) ? 2 : 1;
 }
+
+/** Breaks unpainted prose between words. A word that is too long stays whole, so that it can be copied. */
+export function wrap(text: string, width: number): string[] {
+  return fill(text.split(" "), " ", width);
+}
+
+/** Joins unpainted pieces into as few lines as fit, never breaking inside a piece. */
+export function fill(pieces: string[], separator: string, width: number): string[] {
+  const lines: string[] = [];
+  for (const piece of pieces) {
+    const joined = `${lines.at(-1)}${separator}${piece}`;
+    if (lines.length > 0 && widthOf(joined) <= width) lines[lines.length - 1] = joined;
+    else lines.push(piece);
+  }
+  return lines;
+}

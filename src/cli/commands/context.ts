@@ -1,0 +1,18 @@
+import type { Command } from "commander";
+import { selectorOf } from "../../session/locate.js";
+import type { StepChoice } from "../../session/select-step.js";
+import { promptContext } from "../../session/step-detail.js";
+import type { Cli } from "../cli.js";
+import { addStepChoice, openForReading, stepChoiceOf } from "../reading.js";
+import { drawContext } from "../views/messages.js";
+
+export function declare(command: Command, cli: Cli): void {
+  addStepChoice(command.argument("<session>")).action(
+    async (selector: string, number: number | undefined, options: StepChoice) => {
+      const session = await openForReading(selector, cli);
+      const choice = stepChoiceOf(number, options);
+      const context = promptContext(session, choice, { selector: selectorOf(session, cli.store) });
+      cli.printResult(context, () => drawContext(context, cli.out));
+    },
+  );
+}

@@ -1,0 +1,17 @@
+import type { Command } from "commander";
+import { diagnose } from "../../session/diagnosis.js";
+import { selectorOf } from "../../session/locate.js";
+import type { Cli } from "../cli.js";
+import { ExitCode } from "../failure.js";
+import { openForReading } from "../reading.js";
+import { drawDiagnosis } from "../views/diagnosis.js";
+
+export function declare(command: Command, cli: Cli): void {
+  command.argument("<session>").action(async (selector: string) => {
+    const session = await openForReading(selector, cli);
+    const found = await diagnose(session, selectorOf(session, cli.store));
+    const diagnosis = { ...found, next: found.next.map((line) => cli.pasteable(line)) };
+    cli.printResult(diagnosis, () => drawDiagnosis(diagnosis, cli.out));
+    if (!diagnosis.readable) process.exitCode = ExitCode.checkFailed;
+  });
+}

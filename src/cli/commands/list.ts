@@ -1,0 +1,38 @@
+import { type Command, Option } from "commander";
+import { RewindError } from "../../../exporters/errors.js";
+import { type ListFilter, listSessions } from "../../session/listing.js";
+import { STEP_KINDS } from "../../session/step.js";
+import type { TimelineFilter } from "../../session/timeline.js";
+import type { Cli } from "../cli.js";
+import { wholeNumber } from "../options.js";
+import { safeLine } from "../terminal.js";
+import { drawSessionList } from "../views/session-list.js";
+import { inspect } from "./inspect.js";
+
+export function declare(command: Command, cli: Cli): void {
+  command
+    .argument("[session]", "show this session's timeline instead, as inspect does")
+    .option("--errors", "only sessions with a failed step, a failed exit or damage")
+    .option("--limit <n>", "only the newest n sessions", wholeNumber)
+    .addOption(new Option("--kind <kind>").choices(STEP_KINDS).hideHelp())
+    .action((selector: string | undefined, filter: ListFilter & TimelineFilter) => {
+      if (selector === undefined && filter.kind) throw new RewindError("BAD_INPUT", "--kind needs a session.");
+      if (selector === undefined) return list(filter, cli);
+      if (filter.limit !== undefined) throw new RewindError("BAD_INPUT", "--limit counts sessions, not one's steps.");
+      return inspect(selector, filter, cli);
+    });
+}
+
+async function list(filter: ListFilter, cli: Cli): Promise<void> {
+  const { sessions, unreadable } = await listSessions(cli.store, filter);
+  for (const { id, reason } of unreadable) cli.warn(`Session "${id}" cannot be read: ${reason}`);
+  for (const { id } of sessions.filter(({ integrity }) => integrity === "altered")) {
+    cli.warn(`Session "${id}" was altered. To see where: ${cli.suggest("verify", id)}`);
+  }
+  cli.printResult(sessions, () => {
+    if (sessions.length > 0) return drawSessionList(sessions, cli.out);
+    const store = safeLine(cli.store.location);
+    if (filter.errors || filter.limit === 0 || unreadable.length > 0) return `No sessions to show in ${store}.`;
+    return `No sessions in ${store}.\nRecord one: ${cli.suggest("record", "--", "node", "agent.js")}`;
+  });
+}

@@ -1,0 +1,77 @@
+import { parseJson } from "../../providers/json.js";
+import type { Message, Part, ToolDefinition } from "../../providers/messages.js";
+import type { PromptContext } from "../../session/step-detail.js";
+import { clip, indent, type Screen, type Style, safeJson, safeLine, safeText } from "../terminal.js";
+import { counted, fileSize, SEPARATOR } from "./quantities.js";
+
+const ROLE_STYLES: Record<Message["role"], Style> = {
+  system: "yellow",
+  user: "green",
+  assistant: "cyan",
+  tool: "magenta",
+};
+
+export function drawContext(context: PromptContext, screen: Screen): string {
+  const { step, model, site, messages, inputTokens } = context;
+  const heading = [`step ${step}`, site ? `${model} @${site}` : model, counted(messages.length, "message")];
+  if (inputTokens !== null) heading.push(`${counted(inputTokens, "token")} in`);
+  return [screen.paint("bold", safeLine(heading.join(SEPARATOR))), ...promptBlocks(context, screen)].join("\n\n");
+}
+
+interface Prompt {
+  messages?: Message[];
+  tools?: ToolDefinition[];
+  previousResponseId?: string | null;
+}
+
+/** Content is indented, so that none of it can pass for one of our headings. */
+export function promptBlocks({ messages = [], tools = [], previousResponseId }: Prompt, screen: Screen): string[] {
+  const blocks = messages.map((message, index) => drawMessage(message, `[${index}] `, screen));
+  if (previousResponseId) {
+    blocks.unshift(screen.paint("dim", `The provider keeps the earlier turns, under ${safeLine(previousResponseId)}.`));
+  }
+  if (tools.length > 0) {
+    const lines = tools.map(({ name, description }) => safeLine(description ? `${name}: ${description}` : name));
+    blocks.push([screen.paint("blue", "tools"), ...lines.map((line) => clip(`  ${line}`, screen.columns))].join("\n"));
+  }
+  return blocks;
+}
+
+export function drawMessage({ role, parts }: Message, label: string, screen: Screen): string {
+  const content = parts.map((part) => indent(drawPart(part, screen)));
+  return [screen.paint(ROLE_STYLES[role], label + safeLine(role)), ...content].join("\n");
+}
+
+function drawPart(part: Part, screen: Screen): string {
+  const note = (...words: (string | undefined)[]) =>
+    screen.paint("dim", safeLine(`[${words.filter(Boolean).join(" ")}]`));
+  switch (part.type) {
+    case "text":
+      return safeText(part.content);
+    case "reasoning":
+      return `${note("reasoning")} ${safeText(part.content)}`.trimEnd();
+    case "tool_call":
+      return `${note("call", part.id)} ${screen.paint("bold", safeLine(part.name))} ${drawValue(part.arguments)}`;
+    case "tool_call_response":
+      return `${note("result", part.id)} ${drawValue(part.response)}`;
+    case "blob":
+      return note(part.modality, part.mime_type, fileSize(Buffer.byteLength(part.content, "base64")));
+    case "uri":
+      return `${note(part.modality, part.mime_type)} ${safeLine(part.uri)}`;
+    case "other":
+      return `${note(part.name)} ${drawValue(part.value)}`;
+  }
+}
+
+/** Short values stay on one line. */
+function drawValue(value: unknown): string {
+  if (typeof value === "string") return safeText(value);
+  const compact = JSON.stringify(value) ?? "";
+  return compact.length <= 60 ? safeText(compact) : safeJson(value);
+}
+
+/** Indents JSON, unless that would change what it says, as it does for a number too long for a double. */
+export function drawBodyText(text: string): string {
+  const value = parseJson(text);
+  return value !== undefined && JSON.stringify(value) === text.trim() ? safeJson(value) : safeText(text).trimEnd();
+}

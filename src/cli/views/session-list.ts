@@ -1,0 +1,58 @@
+import { exitedBadly, type SessionSummary } from "../../session/summary.js";
+import type { Totals } from "../../session/totals.js";
+import { type Cell, type Column, renderTable, type Screen, safeLine } from "../terminal.js";
+import { compactCount, counted, dollars, localTime } from "./quantities.js";
+
+/** The id is never clipped: it is there to be copied. */
+const COLUMNS: Column[] = [
+  { title: "session" },
+  { title: "recorded" },
+  { title: "steps", align: "right" },
+  { title: "tokens", align: "right" },
+  { title: "cost", align: "right" },
+  { title: "state", minWidth: 10 },
+  { title: "models", minWidth: 6 },
+];
+
+/** Takes forks after their parents, as `listSessions` gives them. */
+export function drawSessionList(sessions: SessionSummary[], screen: Screen): string {
+  const depths = new Map<string, number>();
+  const rows = sessions.map((summary): Cell[] => {
+    const { id, parent, createdAt, stepCount, totals, models } = summary;
+    const depth = parent ? (depths.get(parent.id) ?? -1) + 1 : 0;
+    depths.set(id, depth);
+    const branch = depth > 0 ? `${"  ".repeat(depth - 1)}└ ` : "";
+    return [
+      { text: branch + safeLine(id), style: "bold" },
+      localTime(createdAt),
+      String(stepCount),
+      tokensOf(totals),
+      costOf(totals),
+      stateOf(summary),
+      { text: safeLine(models.join(", ")), style: "dim" },
+    ];
+  });
+  return renderTable(COLUMNS, rows, screen).join("\n");
+}
+
+function tokensOf({ inputTokens, outputTokens, callsWithoutUsage }: Totals): string {
+  const tokens = inputTokens + outputTokens;
+  return tokens === 0 ? "-" : `${callsWithoutUsage > 0 ? "≥" : ""}${compactCount(tokens)}`;
+}
+
+function costOf({ costUsd, knownCostUsd }: Totals): string {
+  return knownCostUsd === null ? "-" : `${costUsd === null ? "≥" : ""}${dollars(knownCostUsd)}`;
+}
+
+function stateOf(summary: SessionSummary): Cell {
+  const { integrity, fidelity, exit, totals, parent } = summary;
+  if (integrity === "altered") return { text: "altered", style: "red" };
+  const concerns = [
+    integrity === "unsealed" && "unsealed",
+    fidelity === "incomplete" && "incomplete",
+    exitedBadly(summary) && safeLine(exit?.signal ?? `exit ${exit?.code}`),
+    totals.errors > 0 && counted(totals.errors, "error"),
+  ].filter(Boolean);
+  if (concerns.length > 0) return { text: concerns.join(", "), style: "yellow" };
+  return { text: parent ? `fork at ${parent.step}` : "ok", style: "green" };
+}

@@ -1,0 +1,65 @@
+import { readableBody } from "../../session/step-content.js";
+import type { Captured, StepDetail } from "../../session/step-detail.js";
+import { fill, indent, type Screen, safeLine, safeText } from "../terminal.js";
+import { drawBodyText, drawMessage, promptBlocks } from "./messages.js";
+import { counted, dollars, duration, grouped, SEPARATOR } from "./quantities.js";
+import { PARTIAL_NOTES } from "./timeline.js";
+
+/** Model calls are shown as messages, unless `raw` asks for the headers and bodies as they were on the wire. */
+export function drawStep(detail: StepDetail, screen: Screen, raw = false): string {
+  const { request, response, error, problem, outcome } = detail;
+  const isHttp = request.url !== undefined;
+  const rule = (title: string) => screen.paint("bold", `── ${title} `.padEnd(Math.min(screen.columns, 80), "─"));
+  const status = [`${response.status} ${response.statusText}`.trim()];
+  if (response.chunks > 1) status.push(counted(response.chunks, "chunk"));
+
+  const asked = !raw && request.messages?.length ? promptBlocks(request, screen) : capturedBlocks(request, raw, screen);
+  const answers = raw ? [] : (response.messages ?? []);
+  const label = (index: number) => (answers.length > 1 ? `[choice ${index}] ` : "");
+  const answered = answers.map((message, index) => drawMessage(message, label(index), screen));
+  const partial = PARTIAL_NOTES[outcome];
+  return [
+    headingLines(detail, screen).join("\n"),
+    isHttp ? `${rule("request")}\n${requestLines(detail, screen).join("\n")}` : rule("input"),
+    ...asked,
+    response.status === undefined
+      ? rule(isHttp ? "response" : "output")
+      : `${rule("response")}\n${screen.paint("dim", safeLine(status.join(SEPARATOR)))}`,
+    ...(answered.length > 0 ? answered : capturedBlocks(response, raw, screen)),
+    ...(error ? [screen.paint("red", `✗ ${safeText(error)}`)] : []),
+    ...(problem ? [screen.paint("red", `! cannot be replayed: ${problem}`)] : []),
+    ...(partial ? [screen.paint("yellow", `! ${partial}`)] : []),
+  ].join("\n\n");
+}
+
+function headingLines(detail: StepDetail, screen: Screen): string[] {
+  const { step, kind, name, site, within, provenance, inputTokens, outputTokens, cacheReadTokens, costUsd } = detail;
+  const facts = [
+    provenance,
+    within !== null && `inside step ${within}`,
+    duration(detail.durationMs),
+    inputTokens !== null && `${grouped(inputTokens)} tokens in`,
+    cacheReadTokens && `${grouped(cacheReadTokens)} cached`,
+    outputTokens !== null && `${grouped(outputTokens)} out`,
+    costUsd !== null && dollars(costUsd),
+    detail.stopReason,
+  ].filter((fact) => typeof fact === "string");
+  const title = [`step ${step}`, kind, site ? `${name} @${site}` : name].join(SEPARATOR);
+  return [screen.paint("bold", safeLine(title)), ...fill(facts.map(safeLine), SEPARATOR, screen.columns)];
+}
+
+function requestLines({ request }: StepDetail, screen: Screen): string[] {
+  const settings = [
+    request.stream && "streamed",
+    request.maxTokens !== undefined && `max tokens ${request.maxTokens}`,
+    request.temperature !== undefined && `temperature ${request.temperature}`,
+  ].filter(Boolean);
+  const lines = [`${request.method} ${request.url}`, settings.join(SEPARATOR)];
+  return lines.filter(Boolean).map((line) => screen.paint("dim", safeLine(line)));
+}
+
+function capturedBlocks({ headers, body, encoding }: Captured, withHeaders: boolean, screen: Screen): string[] {
+  const lines = withHeaders ? headers.map(([name, value]) => `  ${safeLine(`${name}: ${value}`)}`) : [];
+  const text = body ? drawBodyText(readableBody({ data: body, encoding })) : screen.paint("dim", "(empty)");
+  return [screen.paint("dim", lines.join("\n")), indent(text)].filter(Boolean);
+}

@@ -1,0 +1,41 @@
+import { type Body, bodyBytes, bodyOf } from "../../exporters/body.js";
+import { decodeContent } from "../../exporters/content-encoding.js";
+import { RewindError } from "../../exporters/errors.js";
+import type { ModelResponse } from "../providers/provider.js";
+import { headerValue } from "./exact-step.js";
+import type { Payload, Step } from "./step.js";
+
+/** An agent that stops reading a stream does so on purpose, so `cancelled` is partial but no error. */
+export function hasError({ failure, problem, outcome }: Step): boolean {
+  return failure !== undefined || problem !== undefined || (outcome !== "complete" && outcome !== "cancelled");
+}
+
+/** Nothing for a body that cannot be decompressed: one such step must not hide the rest of a session. */
+export function readResponse(step: Step): ModelResponse | undefined {
+  return unlessUndecodable(() => step.modelResponse());
+}
+
+/** The response body without its content encoding, or as it is stored when that cannot be undone. */
+export function decodedResponseBody(payload: Payload): Body {
+  const stored = payload.responseBody();
+  const encoding = headerValue(payload.head()?.headers ?? [], "content-encoding");
+  if (!encoding) return stored;
+  return unlessUndecodable(() => bodyOf(decodeContent(bodyBytes(stored), encoding))) ?? stored;
+}
+
+/** The text of a body, or its size when it is binary. A stream cut inside its last character still counts as text. */
+export function readableBody(body: Body): string {
+  if (body.encoding === "utf8") return body.data;
+  const bytes = bodyBytes(body);
+  const text = bytes.toString().slice(0, -1);
+  return text === "" || /[\0\ufffd]/.test(text) ? `[${bytes.length} bytes of binary data]` : text;
+}
+
+function unlessUndecodable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof RewindError) return undefined;
+    throw error;
+  }
+}

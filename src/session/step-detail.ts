@@ -1,0 +1,79 @@
+import type { Body } from "../../exporters/body.js";
+import { parseJson } from "../providers/json.js";
+import type { Message, ToolDefinition } from "../providers/messages.js";
+import type { ModelRequest, ModelResponse } from "../providers/provider.js";
+import { type SelectOptions, type StepChoice, selectStep } from "./select-step.js";
+import type { Session } from "./session.js";
+import type { HeaderList, Step } from "./step.js";
+import { decodedResponseBody, readResponse } from "./step-content.js";
+import { type TimelineStep, timelineStep } from "./timeline.js";
+
+/** A request or a response as it was captured. `json` is the body parsed, when it is JSON. */
+export interface Captured {
+  headers: HeaderList;
+  body: string;
+  encoding: Body["encoding"];
+  json?: unknown;
+}
+
+/** One step whole. For a model call, `request` and `response` also hold the neutral form's fields. */
+export interface StepDetail extends TimelineStep {
+  session: string;
+  request: Captured & Partial<ModelRequest> & { method?: string; url?: string };
+  response: Captured & Partial<ModelResponse> & { status?: number; statusText?: string; chunks: number };
+}
+
+/** What a model saw at one step. */
+export interface PromptContext {
+  session: string;
+  step: number;
+  model: string;
+  site: string | null;
+  inputTokens: number | null;
+  messages: Message[];
+  tools: ToolDefinition[];
+  /** Set when earlier turns are kept by the provider, and so are not in `messages`. */
+  previousResponseId: string | null;
+}
+
+export async function stepDetail(step: Step, session: Session): Promise<StepDetail> {
+  const { payload } = step;
+  const head = payload?.head();
+  return {
+    session: session.id,
+    ...(await timelineStep(step, session)),
+    request: {
+      method: payload?.http?.method,
+      url: payload?.http?.url,
+      ...step.modelRequest(),
+      ...captured(payload?.requestHeaders(), payload?.requestBody()),
+    },
+    response: {
+      status: head?.status,
+      statusText: head?.statusText,
+      chunks: payload?.chunks().length ?? 0,
+      ...readResponse(step),
+      ...captured(head?.headers, payload && decodedResponseBody(payload)),
+    },
+  };
+}
+
+/** Default: the first model call. */
+export function promptContext(session: Session, choice: StepChoice = {}, options: SelectOptions = {}): PromptContext {
+  const step = selectStep(session, choice, { ...options, kind: "model", firstByDefault: true });
+  const request = step.modelRequest();
+  return {
+    session: session.id,
+    step: step.step,
+    model: step.name,
+    site: step.site ?? null,
+    inputTokens: step.usage.inputTokens ?? null,
+    messages: request?.messages ?? [],
+    tools: request?.tools ?? [],
+    previousResponseId: request?.previousResponseId ?? null,
+  };
+}
+
+function captured(headers: HeaderList = [], { data, encoding }: Body = { data: "", encoding: "utf8" }): Captured {
+  return { headers, body: data, encoding, json: encoding === "utf8" ? parseJson(data) : undefined };
+}

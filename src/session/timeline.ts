@@ -1,0 +1,108 @@
+import type { ModelRequest, ModelResponse } from "../providers/provider.js";
+import { costOf } from "./cost.js";
+import { previewMessage, previewText } from "./preview.js";
+import type { Session } from "./session.js";
+import type { Outcome, Provenance, Step, StepKind } from "./step.js";
+import { decodedResponseBody, hasError, readableBody, readResponse } from "./step-content.js";
+import { type SessionSummary, summarize } from "./summary.js";
+
+/** One step at a glance. What is unknown, or does not apply to its kind, is null. */
+export interface TimelineStep {
+  step: number;
+  kind: StepKind;
+  name: string;
+  site: string | null;
+  provenance: Provenance;
+  outcome: Outcome;
+  /** The step of the tool inside which the call was made, and how many tools enclose it. */
+  within: number | null;
+  depth: number;
+  provider: string | null;
+  status: number | null;
+  messages: number | null;
+  inputTokens: number | null;
+  outputTokens: number | null;
+  cacheReadTokens: number | null;
+  cacheWriteTokens: number | null;
+  startedAt: string;
+  durationMs: number;
+  costUsd: number | null;
+  stopReason: string | null;
+  /** The names of the tools that the model asked for. */
+  toolsRequested: string[];
+  error: string | null;
+  /** Why replay cannot serve it. */
+  problem: string | null;
+  /** The user's message that the call ends on, or the arguments of a call that is not HTTP. */
+  inputPreview: string | null;
+  preview: string;
+}
+
+export interface TimelineFilter {
+  kind?: StepKind;
+  errors?: boolean;
+}
+
+/** The totals are the whole session's, whatever the filter. */
+export interface Timeline extends SessionSummary {
+  steps: TimelineStep[];
+}
+
+export async function timelineOf(session: Session, { kind, errors }: TimelineFilter = {}): Promise<Timeline> {
+  const chosen = session.steps.filter((step) => (!kind || step.kind === kind) && (!errors || hasError(step)));
+  const steps: TimelineStep[] = [];
+  // One at a time: each expands its whole request, and those grow as n².
+  for (const step of chosen) steps.push(await timelineStep(step, session));
+  return { ...(await summarize(session)), steps };
+}
+
+export async function timelineStep(step: Step, session: Session): Promise<TimelineStep> {
+  const request = step.modelRequest();
+  const response = readResponse(step);
+  const answer = response?.messages[0];
+  const tools = enclosingTools(step, session);
+  return {
+    step: step.step,
+    kind: step.kind,
+    name: step.name,
+    site: step.site ?? null,
+    provenance: step.provenance,
+    outcome: step.outcome,
+    within: tools[0]?.step ?? null,
+    depth: tools.length,
+    provider: step.vendor ?? null,
+    status: step.payload?.head()?.status ?? null,
+    messages: step.kind === "model" ? (request?.messages.length ?? null) : null,
+    inputTokens: step.usage.inputTokens ?? null,
+    outputTokens: step.usage.outputTokens ?? null,
+    cacheReadTokens: step.usage.cacheReadTokens ?? null,
+    cacheWriteTokens: step.usage.cacheWriteTokens ?? null,
+    startedAt: new Date(step.startMs).toJSON(),
+    durationMs: Math.round(step.durationMs * 10) / 10,
+    costUsd: await costOf(step),
+    stopReason: answer?.finish_reason ?? null,
+    toolsRequested: answer?.parts.flatMap((part) => (part.type === "tool_call" ? [part.name] : [])) ?? [],
+    error: step.failure ?? response?.error?.message ?? null,
+    problem: step.problem ?? null,
+    inputPreview: inputPreview(step, request) || null,
+    preview: outputPreview(step, response),
+  };
+}
+
+/** Innermost first. A tool begins before the calls inside it, which also rules out a cycle. */
+function enclosingTools({ within, track, seq }: Step, session: Session): Step[] {
+  if (within === undefined || within >= seq) return [];
+  const tool = session.steps.find((step) => step.seq === within && step.track === track);
+  return tool ? [tool, ...enclosingTools(tool, session)] : [];
+}
+
+function inputPreview({ payload }: Step, request: ModelRequest | undefined): string | undefined {
+  const last = request?.messages.at(-1);
+  if (last?.role === "user") return previewMessage(last);
+  return payload && !payload.http ? previewText(readableBody(payload.requestBody())) : undefined;
+}
+
+function outputPreview({ payload }: Step, response: ModelResponse | undefined): string {
+  if (response) return response.messages[0] ? previewMessage(response.messages[0]) : "";
+  return payload ? previewText(readableBody(decodedResponseBody(payload))) : "";
+}
