@@ -2,11 +2,10 @@ import zlib from "node:zlib";
 import { Parser } from "tar/parse";
 import type { ReadEntry } from "tar/read-entry";
 import { messageOf, RewindError, systemCodeOf } from "../errors.js";
-import { SEGMENT_SUFFIX, type SegmentFile, type SessionFiles } from "../format/lines.js";
+import type { SegmentFile, SessionFiles } from "../format/lines.js";
 import { isSessionId } from "../stores/session-id.js";
-import { isGzip, MAX_PACK_BYTES, MAX_PACK_ENTRIES, PACK_LIMITS } from "./pack-format.js";
+import { isGzip, isSegmentName, MAX_PACK_BYTES, MAX_PACK_ENTRIES, PACK_LIMITS } from "./pack-format.js";
 
-const SEGMENT_NAME = /^[\p{L}\p{N}_][\p{L}\p{N} ()._@+=-]{0,200}$/u;
 const FILE_TYPES = ["File", "OldFile", "ContiguousFile"];
 const ZSTD_MAGIC = 0x28b52ffd;
 
@@ -77,7 +76,7 @@ function sessionIn(entries: Entry[]): Pick<SessionFiles, "id" | "segments"> {
     // The tar of macOS adds `._name` beside each file.
     if (entry.type === "Directory" || /^\._|^\.DS_Store$/.test(parts.at(-1) ?? "")) continue;
     const [id = "", name = ""] = parts;
-    if (parts.length !== 2 || !name.endsWith(SEGMENT_SUFFIX) || !SEGMENT_NAME.test(name)) {
+    if (parts.length !== 2 || !isSegmentName(name)) {
       throw new Error(`${JSON.stringify(entry.path)} is not a segment in a session's folder`);
     }
     if (!isSessionId(id)) throw new Error(`${JSON.stringify(id)} cannot be a session id`);

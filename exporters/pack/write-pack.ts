@@ -1,0 +1,74 @@
+import { randomUUID } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import zlib from "node:zlib";
+import { Header } from "tar/header";
+import { Pax } from "tar/pax";
+import { messageOf, RewindError, systemCodeOf } from "../errors.js";
+import type { SessionFiles } from "../format/lines.js";
+import { checkSessionId } from "../stores/session-id.js";
+import { isSegmentName, MAX_PACK_BYTES, MAX_PACK_ENTRIES, PACK_LIMITS } from "./pack-format.js";
+
+const BLOCK_BYTES = 512;
+
+/** The file appears whole or not at all. Gives its size in bytes. */
+export function writePack(files: SessionFiles, file: string, { force }: { force: boolean }): number {
+  const bytes = zlib.gzipSync(renderTar(files));
+  const staging = path.join(path.dirname(file), `.${randomUUID()}.partial`);
+  try {
+    fs.writeFileSync(staging, bytes, { flag: "wx" });
+    try {
+      if (force) fs.renameSync(staging, file);
+      else placeUnlessTaken(staging, file);
+    } finally {
+      fs.rmSync(staging, { force: true });
+    }
+  } catch (cause) {
+    throw cannotWrite(file, cause);
+  }
+  return bytes.length;
+}
+
+/** Entries carry no owner and no time, so a pack says nothing of its maker and equal sessions give equal packs. */
+function renderTar({ id, segments }: SessionFiles): Buffer {
+  checkSessionId(id);
+  const entries = segments.flatMap(({ name, bytes }) => {
+    if (!isSegmentName(name)) {
+      throw new RewindError("BAD_INPUT", `The segment ${JSON.stringify(name)} needs a plain name ending in .jsonl.`);
+    }
+    const entryPath = `${id}/${name}`;
+    const header = new Header({ path: entryPath, type: "File", mode: 0o644, size: bytes.length, mtime: new Date(0) });
+    const block = Buffer.alloc(BLOCK_BYTES);
+    const longName = header.encode(block) ? [new Pax({ path: entryPath }).encode()] : [];
+    const padding = Buffer.alloc((BLOCK_BYTES - (bytes.length % BLOCK_BYTES)) % BLOCK_BYTES);
+    return [...longName, block, bytes, padding];
+  });
+  const tar = Buffer.concat([...entries, Buffer.alloc(2 * BLOCK_BYTES)]);
+  if (tar.length > MAX_PACK_BYTES || segments.length > MAX_PACK_ENTRIES) {
+    throw new RewindError("LIMIT_EXCEEDED", `Session "${id}" is past the limit for a pack: ${PACK_LIMITS}.`, {
+      next: "Share its folder instead.",
+    });
+  }
+  return tar;
+}
+
+/** A link fails where a rename would replace. Some disks have no links, and there a check has to do. */
+function placeUnlessTaken(staging: string, file: string): void {
+  try {
+    fs.linkSync(staging, file);
+  } catch (error) {
+    if (systemCodeOf(error) === "EEXIST" || fs.existsSync(file)) throw error;
+    fs.renameSync(staging, file);
+  }
+}
+
+function cannotWrite(file: string, cause: unknown): RewindError {
+  if (systemCodeOf(cause) === "EEXIST") {
+    const next = "Choose another file name, or replace it with --force.";
+    return new RewindError("BAD_INPUT", `${file} already exists.`, { next, cause });
+  }
+  // The rest of a system error's message names the staging file, which the user never asked for.
+  const reason = messageOf(cause).split(",")[0];
+  const next = "Give a file name in a folder that exists and that you can write to.";
+  return new RewindError("BAD_INPUT", `Cannot write ${file}: ${reason}.`, { next, cause });
+}
