@@ -87,7 +87,8 @@ function sessionIn(entries: Entry[]): Pick<SessionFiles, "id" | "segments"> {
     segments.set(key, { name, bytes: Buffer.concat(entry.chunks) });
   }
   const [id] = ids;
-  if (id === undefined) throw new Error("it holds no session");
+  const isEmpty = [...segments.values()].every(({ bytes }) => !bytes.includes("\n"));
+  if (id === undefined || isEmpty) throw new Error("it holds no session");
   return { id, segments: [...segments.values()].sort((a, b) => (a.name < b.name ? -1 : 1)) };
 }
 

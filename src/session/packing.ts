@@ -7,9 +7,10 @@ import { readPack } from "../../exporters/pack/read-pack.js";
 import { rewriteSession, withoutTornLines } from "../../exporters/pack/rewrite-session.js";
 import { writePack } from "../../exporters/pack/write-pack.js";
 import { redactSpan, withAttributes } from "../../exporters/redact-span.js";
+import { placeholder } from "../../exporters/redaction/placeholder.js";
 import { Redactor } from "../../exporters/redaction/redactor.js";
 import { mergeRules, type RedactionRules } from "../../exporters/redaction/rules.js";
-import { type Environment, secretEnvNames } from "../../exporters/redaction/secret-env.js";
+import type { Environment } from "../../exporters/redaction/secret-env.js";
 import { type StoredSpan, stringAttribute } from "../../exporters/span.js";
 import { checkSessionId } from "../../exporters/stores/session-id.js";
 import type { Store } from "../../exporters/stores/store.js";
@@ -59,7 +60,7 @@ export function packSession(session: Session, file: string, options: PackOptions
   let files = withoutTornLines(wholeSession(session));
   if (rewritten) {
     // Replay needs both to redact live requests as this copy was, and to stand in for the variables.
-    const added = { rules, secretEnv: secretEnvNames(env, rules).filter((name) => placeholders.includes(name)) };
+    const added = { rules, ...secretVariables(redactor, placeholders) };
     const bearer = session.tracks[0]?.spans[0]?.spanId;
     files = rewriteSession(files, (span) => (span.spanId === bearer ? withFacts(redact(span), added) : redact(span)));
   }
@@ -103,8 +104,19 @@ function wholeSession({ files, location }: Session): SessionFiles {
   });
 }
 
+/** Only the variables that the session holds a placeholder for: the rest of the packer's environment is private. */
+function secretVariables(redactor: Redactor, names: string[]): Facts {
+  const held = names.map(placeholder);
+  const used = Object.entries(redactor.envPlaceholders()).filter(([, standIn]) => held.includes(standIn));
+  const shared = used.filter(([name, standIn]) => standIn !== placeholder(name));
+  return {
+    secretEnv: used.map(([name]) => name),
+    sharedSecrets: shared.length > 0 ? Object.fromEntries(shared) : undefined,
+  };
+}
+
 function withFacts(span: StoredSpan, added: Facts): StoredSpan {
   const stored = asObject(parseJson(stringAttribute(span, Attr.facts) ?? "{}"));
-  const { rules, secretEnv } = mergeFacts(readFacts(span), added);
-  return withAttributes(span, { [Attr.facts]: JSON.stringify({ ...stored, rules, secretEnv }) });
+  const { rules, secretEnv, sharedSecrets } = mergeFacts(readFacts(span), added);
+  return withAttributes(span, { [Attr.facts]: JSON.stringify({ ...stored, rules, secretEnv, sharedSecrets }) });
 }

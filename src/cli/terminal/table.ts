@@ -8,6 +8,8 @@ export interface Column {
   align?: "left" | "right";
   /** Set on columns that may be clipped, down to this width, when the screen is too narrow. */
   minWidth?: number;
+  /** Set on columns that may be left out, last first, when clipping is not enough. */
+  optional?: boolean;
 }
 
 /** One safe line of text. */
@@ -15,21 +17,14 @@ export type Cell = string | { text: string; style: Style | undefined };
 
 /** The heading, then a line for each row. A column that is empty in every row is left out. */
 export function renderTable(columns: Column[], rows: Cell[][], screen: Screen): string[] {
-  const shown = columns
-    .map((column, index) => {
-      const widest = rows.reduce((width, row) => Math.max(width, widthOf(textOf(row[index]))), 0);
-      return { ...column, index, width: widest && Math.max(widest, column.title.length) };
-    })
-    .filter(({ width }) => width > 0);
-
-  let excess = shown.reduce((sum, { width }) => sum + width + GAP.length, -GAP.length) - screen.columns;
-  for (; excess > 0; excess--) {
-    const spare = ({ width, minWidth = width }: (typeof shown)[number]) => width - minWidth;
-    const roomiest = shown.reduce((best, column) => (spare(column) > spare(best) ? column : best));
-    if (spare(roomiest) <= 0) break;
-    roomiest.width--;
-  }
-
+  const measured = columns.map((column, index) => {
+    const widest = rows.reduce((width, row) => Math.max(width, widthOf(textOf(row[index]))), 0);
+    return { ...column, index, width: widest && Math.max(widest, column.title.length) };
+  });
+  const shown = narrowed(
+    measured.filter(({ width }) => width > 0),
+    screen.columns,
+  );
   const heading = columns.map(({ title }): Cell => ({ text: title, style: "dim" }));
   return [heading, ...rows].map((row) => {
     const cells = shown.map(({ index, width, align }) => {
@@ -41,6 +36,22 @@ export function renderTable(columns: Column[], rows: Cell[][], screen: Screen): 
     });
     return cells.join(GAP).trimEnd();
   });
+}
+
+function narrowed<T extends Column & { width: number }>(columns: T[], available: number): T[] {
+  const spare = ({ width, minWidth = width }: T) => Math.max(0, width - minWidth);
+  const excess = columns.reduce((sum, { width }) => sum + width + GAP.length, -GAP.length) - available;
+  const clippable = columns.reduce((sum, column) => sum + spare(column), 0);
+  const dropped = excess > clippable && columns.findLast(({ optional }) => optional);
+  if (dropped)
+    return narrowed(
+      columns.filter((column) => column !== dropped),
+      available,
+    );
+  for (let taken = 0; taken < Math.min(excess, clippable); taken++) {
+    columns.reduce((roomiest, column) => (spare(column) > spare(roomiest) ? column : roomiest)).width--;
+  }
+  return columns;
 }
 
 function textOf(cell: Cell = ""): string {

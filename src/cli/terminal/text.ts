@@ -64,6 +64,8 @@ function* characters(text: string): Generator<string> {
 
 function characterWidth(character: string): number {
   if (INVISIBLE.test(character)) return 0;
+  // Some terminals, tmux among them, draw a skin tone beside its emoji. Too short a line is the lesser fault.
+  if (/.\p{Emoji_Modifier}/u.test(character)) return 4;
   return WIDE.test(character) ? 2 : 1;
 }
 

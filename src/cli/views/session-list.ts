@@ -8,10 +8,10 @@ const COLUMNS: Column[] = [
   { title: "session" },
   { title: "recorded" },
   { title: "steps", align: "right" },
-  { title: "tokens", align: "right" },
+  { title: "tokens", align: "right", optional: true },
   { title: "cost", align: "right" },
   { title: "state", minWidth: 10 },
-  { title: "models", minWidth: 6 },
+  { title: "models", minWidth: 11, optional: true },
 ];
 
 /** Takes forks after their parents, as `listSessions` gives them. */

@@ -10,7 +10,7 @@ const COLUMNS: Column[] = [
   { title: "#", align: "right" },
   { title: "kind" },
   { title: "name", minWidth: 10 },
-  { title: "msgs", align: "right" },
+  { title: "msgs", align: "right", optional: true },
   { title: "in", align: "right" },
   { title: "out", align: "right" },
   { title: "time", align: "right" },
