@@ -19,6 +19,8 @@ export const Attr = {
   within: "rewind.within",
   provenance: "rewind.provenance",
   outcome: "rewind.outcome",
+  /** Why the step cannot be served, when that was known while recording. */
+  problem: "rewind.problem",
   api: "rewind.api",
   method: "rewind.request.method",
   url: "rewind.request.url",

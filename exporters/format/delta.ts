@@ -4,7 +4,8 @@ export type DeltaOp = [offset: number, length: number] | string;
 /** A shorter copy costs more to write than the text it stands for. */
 const MIN_COPY = 24;
 const PROBE_LENGTH = 32;
-const MAX_STRIDE = 16_384;
+/** A failed search reads the whole base, so unrelated values are given up on after this many characters of that. */
+const SEARCH_BUDGET = 32 * 1024 * 1024;
 
 /** Operations that turn `base` into `target`. No operation splits a surrogate pair. */
 export function diffText(base: string, target: string): DeltaOp[] {
@@ -42,13 +43,15 @@ function copyMiddle(builder: DeltaBuilder, base: string, start: number, target: 
   let position = start;
   let stride = PROBE_LENGTH;
   let unusedBase = base.length - start;
-  while (unusedBase >= PROBE_LENGTH && position + PROBE_LENGTH <= target.length) {
+  let budget = SEARCH_BUDGET;
+  while (budget > 0 && unusedBase >= PROBE_LENGTH && position + PROBE_LENGTH <= target.length) {
     const probe = target.slice(position, position + PROBE_LENGTH);
     const ahead = base.indexOf(probe, cursor);
     const found = ahead >= 0 ? ahead : base.slice(0, cursor + PROBE_LENGTH).indexOf(probe, start);
     if (found < 0) {
       position += stride;
-      stride = Math.min(stride * 2, MAX_STRIDE);
+      stride *= 2;
+      budget -= base.length - start;
       continue;
     }
     const before = matchBackward(base, found, target, position, Math.min(found, position - builder.covered));

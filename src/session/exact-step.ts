@@ -30,7 +30,9 @@ export function readExactStep(span: StoredSpan, providers?: readonly Provider[])
     provenance: PROVENANCES.find((known) => known === text(Attr.provenance)) ?? "live",
     outcome: OUTCOMES.find((known) => known === text(Attr.outcome)) ?? "complete",
     failure: span.status?.code === StatusCode.error ? (span.status.message ?? "error") : undefined,
-    problem: wasCut(span) ? "its payload was cut or dropped on the way, by a span limit or a pipeline" : undefined,
+    problem: wasCut(span)
+      ? "its payload was cut or dropped on the way, by a span limit or a pipeline"
+      : text(Attr.problem),
     startMs,
     durationMs: nanosToMillis(span.end) - startMs,
     span,

@@ -38,6 +38,8 @@ export interface Facts {
   rules?: RedactionRules;
   /** The names of the secret variables that were set. */
   secretEnv?: string[];
+  /** The placeholders of those that had another's value, and so do not have one named after them. */
+  sharedSecrets?: Record<string, string>;
   warnings?: string[];
 }
 
@@ -52,6 +54,7 @@ export function readFacts(span: StoredSpan): Facts {
     exit,
     rules,
     secretEnv,
+    sharedSecrets,
     warnings,
   } = asObject(parseJson(text));
   return {
@@ -68,12 +71,19 @@ export function readFacts(span: StoredSpan): Facts {
     exit: isObject(exit) ? { code: asNumber(exit.code) ?? null, signal: asString(exit.signal) ?? null } : undefined,
     rules: rules === undefined ? undefined : parseRules(rules),
     secretEnv: strings(secretEnv),
+    sharedSecrets: stringMap(sharedSecrets),
     warnings: strings(warnings),
   };
 }
 
 function strings(value: unknown): string[] | undefined {
   return Array.isArray(value) ? value.filter((item) => typeof item === "string") : undefined;
+}
+
+function stringMap(value: unknown): Record<string, string> | undefined {
+  return isObject(value)
+    ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, String(item)]))
+    : undefined;
 }
 
 /** Lists add up, and for the rest the first word stands. */
@@ -87,6 +97,7 @@ export function mergeFacts(first: Facts, second: Facts): Facts {
     exit: first.exit ?? second.exit,
     rules: (first.rules ?? second.rules) && mergeRules(first.rules ?? NO_RULES, second.rules ?? NO_RULES),
     secretEnv: union(first.secretEnv, second.secretEnv),
+    sharedSecrets: (first.sharedSecrets ?? second.sharedSecrets) && { ...second.sharedSecrets, ...first.sharedSecrets },
     warnings: union(first.warnings, second.warnings),
   };
 }

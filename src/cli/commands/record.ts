@@ -1,7 +1,12 @@
 import type { Command } from "commander";
 import { RewindError } from "../../../exporters/errors.js";
+import { type Recording, recordCommand } from "../../capture/launch/record-command.js";
+import { commandLine } from "../../session/command-line.js";
+import { readSession, type Session } from "../../session/session.js";
+import { exitCodeOf, launchOf } from "../agent-run/launch.js";
 import type { Cli } from "../cli.js";
 import { addRedactionOptions, type RedactionOptions, redactionRulesOf } from "../options.js";
+import { counted } from "../views/quantities.js";
 
 interface Options extends RedactionOptions {
   id?: string;
@@ -12,8 +17,45 @@ export function declare(command: Command, cli: Cli): void {
   command.usage("[options] -- <command...>").option("--id <id>", "the session's name (default: the date and time)");
   addRedactionOptions(command)
     .option("--plain", "store every payload whole, for fixtures that people review")
-    .action(async (options: Options) => {
-      redactionRulesOf(options);
-      throw new RewindError("BAD_INPUT", `Recording ${cli.agentCommand.join(" ")} is not available yet.`);
+    .allowExcessArguments()
+    .action((options: Options) => record(cli, options, command.args));
+}
+
+async function record(cli: Cli, options: Options, strayWords: string[]): Promise<void> {
+  if (cli.agentCommand.length === 0 || strayWords.length > 0) {
+    const agent =
+      cli.agentCommand.length > 0 ? cli.agentCommand : strayWords.length > 0 ? strayWords : ["node", "agent.mjs"];
+    throw new RewindError("BAD_INPUT", 'record takes the agent\'s command after "--", and a name only through --id.', {
+      next: commandLine("record", "--id", options.id ?? "first", "--", ...agent),
     });
+  }
+  const { store } = cli;
+  const recording = await recordCommand({
+    ...launchOf(cli),
+    store,
+    id: options.id,
+    plain: options.plain,
+    rules: redactionRulesOf(options),
+  });
+  process.exitCode = exitCodeOf(recording.exit);
+
+  for (const failure of recording.failures) cli.warn(`The recording is incomplete: ${failure}`);
+  const files = await store.read(recording.id);
+  if (!files) return cli.warn(`Session "${recording.id}" is no longer in ${store.location}.`);
+  const session = readSession(files);
+  describe(cli, session, recording);
+  if (!cli.json) return;
+  const { summarize } = await import("../../session/summary.js");
+  cli.printJson({ ...(await summarize(session)), exitCode: process.exitCode });
+}
+
+function describe(cli: Cli, { id, steps, integrity, facts }: Session, { processes }: Recording): void {
+  if (steps.length === 0) {
+    const why = processes === 0 ? "the command started no Node process" : "the agent made no call that we capture";
+    cli.warn(`Session "${id}" captured nothing: ${why}.`);
+    return;
+  }
+  const unsealed = integrity.state === "intact" ? "" : " It is unsealed: the run was cut off.";
+  cli.err.print(`${cli.err.paint("green", `Recorded ${counted(steps.length, "step")}`)} as "${id}".${unsealed}`);
+  cli.err.print(`${cli.err.paint("dim", "next:")} ${cli.suggest("replay", id, "--", ...(facts.command ?? []))}`);
 }

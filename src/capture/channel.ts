@@ -1,0 +1,100 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import type { RedactionRules } from "../../exporters/redaction/rules.js";
+import type { Drift } from "../engine/drift.js";
+
+// Taken now, so that an agent which mocks `fs` does not mock the channel.
+const { appendFileSync, existsSync, writeFileSync } = fs;
+
+/** Names the channel's folder to every process that the launcher's command starts. */
+export const CHANNEL_VARIABLE = "REWIND_CHANNEL";
+
+/** What the launcher asks of each process. `root` is where the run began, and `folder` holds the session's segments. */
+export type Plan = { session: string; root: string; folder: string } & (
+  | { mode: "record"; rules: RedactionRules; plain: boolean }
+  | ({ mode: "replay"; lone: boolean } & ReplaySettings)
+);
+
+export interface ReplaySettings {
+  /** Keep the recorded pace. Default: no waiting. */
+  realtime?: boolean;
+}
+
+/** What a process tells the launcher. */
+export type Report =
+  | { type: "started" | "ended"; pid: number }
+  | { type: "signalled"; signal: string }
+  | { type: "served"; step: number; origin?: string }
+  | { type: "drift"; drift: Drift }
+  | { type: "failed"; message: string };
+
+/**
+ * A private folder through which the launcher and the agent's processes talk. Files, unlike a pipe, reach through
+ * shells and package managers, and what was written survives the writer being killed.
+ */
+export class Channel {
+  private readonly reportFile: string;
+
+  constructor(readonly folder: string) {
+    this.reportFile = path.join(folder, "reports.jsonl");
+  }
+
+  static create(): Channel {
+    const channel = new Channel(fs.mkdtempSync(path.join(os.tmpdir(), "rewind-otel-")));
+    writeFileSync(channel.reportFile, "");
+    return channel;
+  }
+
+  /** False once the run is over. */
+  get isOpen(): boolean {
+    return existsSync(this.reportFile);
+  }
+
+  writePlan(plan: Plan): void {
+    writeFileSync(path.join(this.folder, "plan.json"), JSON.stringify(plan));
+  }
+
+  readPlan(): Plan {
+    return JSON.parse(fs.readFileSync(path.join(this.folder, "plan.json"), "utf8"));
+  }
+
+  post(report: Report): void {
+    try {
+      appendFileSync(this.reportFile, `${JSON.stringify(report)}\n`);
+    } catch {
+      // The launcher has gone, and a process that outlives it has no one to tell.
+    }
+  }
+
+  reports(): Report[] {
+    const whole = fs.readFileSync(this.reportFile, "utf8").split("\n").slice(0, -1);
+    return whole.map((line) => JSON.parse(line));
+  }
+
+  /** True for the first process that asks for `name`. */
+  claim(name: string): boolean {
+    try {
+      writeFileSync(this.claimFile(name), "", { flag: "wx" });
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  isClaimed(name: string): boolean {
+    return existsSync(this.claimFile(name));
+  }
+
+  close(): void {
+    fs.rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  private claimFile(name: string): string {
+    return path.join(this.folder, `claim-${Buffer.from(name).toString("hex")}`);
+  }
+}
+
+export function reportsOf<Type extends Report["type"]>(reports: Report[], type: Type): (Report & { type: Type })[] {
+  return reports.filter((report): report is Report & { type: Type } => report.type === type);
+}

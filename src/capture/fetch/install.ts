@@ -1,0 +1,35 @@
+import { currentScope, installOnce, type Scope } from "../../engine/shared-state.js";
+import { type FetchInput, readRequest } from "./read-request.js";
+import { fromFetchResponse, toFetchResponse } from "./responses.js";
+
+/**
+ * Replaces the global `fetch` for good: SDK clients keep the one they saw when they were made, so it cannot be swapped
+ * for each run. Outside a run it passes through.
+ */
+export function installFetch(): void {
+  installOnce("fetch", () => {
+    globalThis.fetch = capturing(globalThis.fetch);
+  });
+}
+
+function capturing(realFetch: typeof globalThis.fetch): typeof globalThis.fetch {
+  return function fetch(input, init = undefined) {
+    const scope = currentScope();
+    const url = scope && httpUrlOf(input);
+    return scope && url ? capture(realFetch, scope, url, input, init) : realFetch(input, init);
+  };
+}
+
+async function capture(realFetch: typeof fetch, scope: Scope, url: URL, input: FetchInput, init?: RequestInit) {
+  const reading = readRequest(input, url, init);
+  const request = reading instanceof Promise ? await reading : reading;
+  const sendLive = async () => fromFetchResponse(await realFetch(input, request.init));
+  return toFetchResponse(await scope.run.exchange(request.wire, scope, sendLive), url);
+}
+
+/** `data:` and `blob:` URLs never leave the process, and the real `fetch` knows best how to refuse a bad one. */
+function httpUrlOf(input: FetchInput): URL | undefined {
+  const address = typeof input === "object" && input !== null && "url" in input ? input.url : String(input);
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  return url?.protocol === "http:" || url?.protocol === "https:" ? url : undefined;
+}

@@ -1,0 +1,64 @@
+import fs from "node:fs";
+import path from "node:path";
+import { RewindError } from "../../../exporters/errors.js";
+import { writeSessionFolder } from "../../../exporters/stores/session-folder.js";
+import type { Drift } from "../../engine/drift.js";
+import { expectedSteps, unusedDrift } from "../../engine/track-player.js";
+import { commandLine } from "../../session/command-line.js";
+import { refuseAltered, type Session } from "../../session/session.js";
+import type { Step } from "../../session/step.js";
+import { Channel, type ReplaySettings, reportsOf } from "../channel.js";
+import { offlineEnv } from "./replay-env.js";
+import { type CommandResult, type Launch, runCommand } from "./run-command.js";
+
+export interface Replay extends CommandResult {
+  served: Step[];
+  drift?: Drift;
+  /** The origins that model calls had, where they differ from the recorded ones. */
+  origins: string[];
+  /** How many Node processes were captured. */
+  processes: number;
+}
+
+/** Runs the agent offline, answered from `session`. Writes nothing to the store. */
+export async function replayCommand(session: Session, launch: Launch, settings: ReplaySettings = {}): Promise<Replay> {
+  refuseAltered(session);
+  refuseUncaptured(session);
+  const channel = Channel.create();
+  try {
+    // The processes get a copy of the very bytes that were verified, wherever those came from.
+    const folder = path.join(channel.folder, "session");
+    fs.mkdirSync(folder);
+    writeSessionFolder(folder, session.files.segments);
+    const source = { session: session.id, root: process.cwd(), folder, lone: session.files.lone ?? false };
+    const env = offlineEnv(session.facts, launch.env ?? process.env);
+    const result = await runCommand({ ...launch, env }, { mode: "replay", ...source, ...settings }, channel);
+
+    const reports = channel.reports();
+    const served = reportsOf(reports, "served");
+    const numbers = new Set(served.map(({ step }) => step));
+    const unused = session.tracks.flatMap(expectedSteps).filter(({ step }) => !numbers.has(step));
+    const leftOver = result.interrupted ? undefined : unusedDrift(unused.sort((a, b) => a.step - b.step));
+    return {
+      ...result,
+      served: session.steps.filter(({ step }) => numbers.has(step)),
+      drift: reportsOf(reports, "drift")[0]?.drift ?? (leftOver && { session: session.id, ...leftOver }),
+      origins: [...new Set(served.flatMap(({ origin }) => origin ?? []))],
+      processes: reportsOf(reports, "started").length,
+    };
+  } finally {
+    channel.close();
+  }
+}
+
+/** What could not be captured when recording cannot be held back now, so running it again would be a live run. */
+function refuseUncaptured({ id, steps, tracks }: Session): void {
+  if (steps.length > 0 || tracks.some(({ facts }) => facts.process)) return;
+  throw new RewindError(
+    "DRIFT",
+    `Session "${id}" captured no process, so the agent would run live. It was not started.`,
+    {
+      next: commandLine("doctor", id),
+    },
+  );
+}

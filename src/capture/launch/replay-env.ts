@@ -1,0 +1,27 @@
+import { placeholder, placeholdersIn } from "../../../exporters/redaction/placeholder.js";
+import type { Facts } from "../../session/facts.js";
+
+const MODEL_KEY = /^(OPENAI|AZURE_OPENAI|ANTHROPIC|OPENROUTER|COMPATIBLE)_(API_KEY|AUTH_TOKEN)$/;
+/** A session may come from a stranger, and must not choose how the agent's process starts. */
+const STARTS_PROCESS = /^(NODE_|LD_|DYLD_|REWIND_|npm_config_|(PATH|HOME|ENV|BASH_ENV|SHELL)$)/i;
+
+/** Placeholders for the secret variables that were set when recording and are missing now. */
+export function missingSecrets(
+  { secretEnv = [], sharedSecrets = {} }: Facts,
+  env: NodeJS.ProcessEnv,
+): Record<string, string> {
+  const missing = secretEnv.filter((name) => !env[name] && /^\w+$/.test(name) && !STARTS_PROCESS.test(name));
+  return Object.fromEntries(
+    missing.map((name) => [name, placeholder(placeholdersIn(sharedSecrets[name] ?? "")[0] ?? name)]),
+  );
+}
+
+/**
+ * The environment of a strict replay. A model key is withheld even when it is set, so that a process we cannot reach,
+ * such as a Python child, has nothing to spend.
+ */
+export function offlineEnv(facts: Facts, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const withheld = Object.keys(env).filter((name) => MODEL_KEY.test(name) && env[name]);
+  const rest = Object.fromEntries(Object.entries(env).filter(([name]) => !withheld.includes(name)));
+  return { ...rest, ...missingSecrets({ ...facts, secretEnv: [...(facts.secretEnv ?? []), ...withheld] }, rest) };
+}

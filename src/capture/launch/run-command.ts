@@ -1,0 +1,82 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, RewindError, systemCodeOf } from "../../../exporters/errors.js";
+import type { Exit } from "../../session/facts.js";
+import { CHANNEL_VARIABLE, type Channel, type Plan, reportsOf } from "../channel.js";
+import { LINEAGE_VARIABLE } from "../process/identity.js";
+import { livePids, relaySignals, signalAll } from "./signals.js";
+
+const PRELOAD = new URL("../register.js", import.meta.url).href;
+const POLL_MS = 25;
+/** How long processes may go on after the command itself has ended. `npm` leaves before its script has cleaned up. */
+const STRAGGLER_MS = 5000;
+
+export interface Launch {
+  command: readonly string[];
+  /** Default: ours. */
+  env?: NodeJS.ProcessEnv;
+  /** Where the agent's stdout goes. Default: ours. */
+  stdout?: "stdout" | "stderr" | "capture";
+}
+
+export interface CommandResult {
+  exit: Exit;
+  /** The agent's stdout, if it was captured. */
+  output: string;
+  /** Whether a signal reached the launcher. */
+  interrupted: boolean;
+}
+
+/** Runs the agent's command with the preload in every Node process under it, and waits for them all. */
+export async function runCommand(launch: Launch, plan: Plan, channel: Channel): Promise<CommandResult> {
+  channel.writePlan(plan);
+  const [program = "", ...args] = launch.command;
+  const stdout = ({ stdout: "inherit", stderr: 2, capture: "pipe" } as const)[launch.stdout ?? "stdout"];
+  const child = spawn(program, args, {
+    env: environment(launch, plan, channel),
+    stdio: ["inherit", stdout, "inherit"],
+  });
+  const output = child.stdout?.toArray();
+  const relay = relaySignals(child, channel);
+  // Drift in one process stops them all: a shell or a parent would otherwise carry on as if nothing had happened.
+  const stopOnDrift = () => {
+    if (reportsOf(channel.reports(), "drift").length > 0) signalAll(child, channel, "SIGKILL");
+  };
+  const watch = plan.mode === "replay" ? setInterval(stopOnDrift, POLL_MS * 4) : undefined;
+
+  try {
+    const [code, signal] = await once(child, "exit").catch((error) => Promise.reject(cannotRun(program, error)));
+    stopOnDrift();
+    if (relay.received()) relay.passToStragglers();
+    for (let waited = 0; waited < STRAGGLER_MS && livePids(channel).length > 0; waited += POLL_MS) await sleep(POLL_MS);
+    return {
+      exit: { code, signal },
+      output: Buffer.concat((await output) ?? []).toString(),
+      interrupted: relay.received(),
+    };
+  } finally {
+    clearInterval(watch);
+    relay.stop();
+  }
+}
+
+function environment({ env = process.env }: Launch, plan: Plan, channel: Channel): NodeJS.ProcessEnv {
+  return {
+    ...env,
+    // First, so that `fetch` is wrapped before another preload can make a client.
+    NODE_OPTIONS: `--import=${PRELOAD} ${env.NODE_OPTIONS ?? ""}`.trim(),
+    REWIND_MODE: plan.mode,
+    REWIND_SESSION: plan.session,
+    [CHANNEL_VARIABLE]: channel.folder,
+    [LINEAGE_VARIABLE]: "",
+  };
+}
+
+function cannotRun(program: string, cause: unknown): RewindError {
+  const why = systemCodeOf(cause) === "ENOENT" ? "there is no such command" : messageOf(cause);
+  return new RewindError("BAD_INPUT", `Cannot run ${JSON.stringify(program)}: ${why}.`, {
+    next: "Give the command that starts the agent after --, unquoted, as in: -- node agent.mjs",
+    cause,
+  });
+}

@@ -1,0 +1,43 @@
+import { isMainThread } from "node:worker_threads";
+
+export const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+export type EndingSignal = (typeof ENDING_SIGNALS)[number];
+
+export interface LifetimeHooks {
+  /** A signal arrived, whether or not the agent handles it. */
+  onSignal(signal: EndingSignal): void;
+  /** The last moment at which code runs. May be called more than once. */
+  onEnd(): void;
+}
+
+/** Watches the process end, by exit or by signal, without changing how or whether it does. */
+export function watchLifetime({ onSignal, onEnd }: LifetimeHooks): void {
+  // Around `emit`, not a listener, so that it comes after the agent's own exit handlers.
+  const emit = process.emit as (...args: unknown[]) => boolean;
+  process.emit = function (this: unknown, ...args: unknown[]) {
+    try {
+      return emit.apply(this, args);
+    } finally {
+      if (args[0] === "exit") onEnd();
+    }
+  } as typeof process.emit;
+  if (!isMainThread) return;
+
+  const kill = process.kill.bind(process);
+  process.kill = (pid, signal = "SIGTERM") => {
+    const ending = ENDING_SIGNALS.find((name) => name === signal);
+    if (pid === process.pid && ending && process.listenerCount(ending) === 0) onEnd();
+    return kill(pid, signal);
+  };
+
+  for (const signal of ENDING_SIGNALS) {
+    // `once` takes the listener away while the others run: libraries such as signal-exit act only when they are alone.
+    const listen = () =>
+      process.prependOnceListener(signal, () => {
+        onSignal(signal);
+        if (process.listenerCount(signal) > 0) process.nextTick(listen);
+        else process.kill(process.pid, signal);
+      });
+    listen();
+  }
+}

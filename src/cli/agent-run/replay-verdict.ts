@@ -1,0 +1,72 @@
+import { bodyText } from "../../../exporters/body.js";
+import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
+import type { Replay } from "../../capture/launch/replay-command.js";
+import type { Drift } from "../../engine/drift.js";
+import { driftText, reportDrift } from "../../engine/drift-report.js";
+import type { Session } from "../../session/session.js";
+import { type DiffPiece, markPiece } from "../../session/word-diff.js";
+import type { Cli } from "../cli.js";
+import { ExitCode } from "../failure.js";
+import { safeLine, safeText } from "../terminal.js";
+import { counted } from "../views/quantities.js";
+import { exitCodeOf } from "./launch.js";
+
+const PIECE_STYLES = { same: undefined, removed: "red", added: "green" } as const;
+
+/** Prints how a replay went, ending on the one line that gives the verdict, and returns the exit code. */
+export function reportReplay(cli: Cli, selector: string, session: Session, replay: Replay): number {
+  const { drift, served, interrupted } = replay;
+  const exitCode = exitCodeOf(replay.exit);
+  const recordedExitCode = session.facts.exit ? exitCodeOf(session.facts.exit) : null;
+  const warnings = warningsOf(replay);
+  for (const warning of warnings) cli.warn(warning);
+  if (drift) printDrift(cli, drift, selector);
+
+  const name = `Replay of "${safeLine(session.id)}"`;
+  const count = `${counted(served.length, "step")} served`;
+  if (drift) {
+    const verdict =
+      { ended: "ran past the recording", unservable: "could not be served" }[drift.reason as string] ?? "drifted";
+    cli.err.print(
+      `${cli.err.paint("red", `${name} ${verdict}`)} at step ${drift.step}: ${count}; exit code ${ExitCode.drift}.`,
+    );
+  } else {
+    const verdict = interrupted
+      ? cli.err.paint("yellow", `${name} was interrupted`)
+      : cli.err.paint("green", `${name} matched`);
+    cli.err.print(`${verdict}: ${count}; ${compareExits(exitCode, recordedExitCode)}.`);
+  }
+
+  if (cli.json) {
+    const result = { id: session.id, agentRan: true, matched: !drift && !interrupted, served: served.length };
+    cli.printJson({ ...result, exitCode, recordedExitCode, drift: drift ?? null, warnings });
+  }
+  return drift ? ExitCode.drift : exitCode;
+}
+
+function printDrift(cli: Cli, drift: Drift, selector: string): void {
+  const report = reportDrift(drift, { selector, command: cli.agentCommand });
+  const next = report.next.map(({ why, command }) => ({ why, command: cli.pasteable(command) }));
+  const headline = cli.err.paint("bold", safeLine(report.headline));
+  const mark = (piece: DiffPiece) => cli.err.paint(PIECE_STYLES[piece.change], safeText(markPiece(piece)));
+  cli.err.print(`\n${driftText({ ...report, headline, path: report.path && safeLine(report.path), next }, mark)}\n`);
+}
+
+function compareExits(now: number, recorded: number | null): string {
+  if (recorded === null) return `exit code ${now}, and none was recorded`;
+  return now === recorded ? `exit code ${now}, as recorded` : `exit code ${now}, but the recorded one was ${recorded}`;
+}
+
+function warningsOf({ served, origins, processes }: Replay): string[] {
+  const redacted = served.filter(
+    ({ payload }) => payload && placeholdersIn(bodyText(payload.responseBody()) + (payload.error() ?? "")).length > 0,
+  );
+  const steps = redacted.map(({ step }) => step).join(", ");
+  return [
+    ...(processes === 0 ? ["The command started no Node process, so replay controlled nothing that it did."] : []),
+    ...origins.map((origin) => `Model calls were addressed to ${origin}.`),
+    ...(steps
+      ? [`A secret was redacted when recording, so a placeholder was served in its place (step ${steps}).`]
+      : []),
+  ];
+}

@@ -1,0 +1,53 @@
+import { RewindError } from "../../exporters/errors.js";
+
+/** Why replay could not go on. Plain data, since it travels from the agent's process to the launcher. */
+export type Drift = { session: string } & DriftDetail;
+
+export type DriftDetail =
+  /** The agent made a call that differs from the step that was due. */
+  | { reason: "mismatch"; step: number; expected: string; actual: string; difference?: ShownDifference }
+  /** The agent made a call after all the recorded ones. */
+  | { reason: "extra"; step: number; actual: string }
+  /** The agent went past the point where the recording was cut off. */
+  | { reason: "ended"; step: number; actual: string }
+  /** The agent waited for more of a call than was recorded. */
+  | { reason: "partial"; step: number; expected: string; outcome: string }
+  /** The agent ended, or stopped to wait, without making a recorded call. */
+  | { reason: "unused"; step: number; expected: string; count: number }
+  | { reason: "unservable"; step: number; expected: string; problem: string };
+
+/** Both sides as text, cut down to the part around the difference. A side that lacks the path is absent. */
+export interface ShownDifference {
+  path: string;
+  expected?: string;
+  actual?: string;
+}
+
+export function driftHeadline(drift: Drift): string {
+  switch (drift.reason) {
+    case "mismatch":
+      return drift.expected === drift.actual
+        ? `Drift at step ${drift.step}: the request to ${drift.expected} is not the recorded one.`
+        : `Drift at step ${drift.step}: expected ${drift.expected}, and the agent called ${drift.actual}.`;
+    case "extra":
+      return `Drift at step ${drift.step}: the agent called ${drift.actual}, and no recorded call is left to answer it.`;
+    case "ended":
+      return `The recording ends there: it was cut off, unsealed, before step ${drift.step} (${drift.actual}) finished.`;
+    case "partial":
+      return `Drift at step ${drift.step}: the agent waits for more of ${drift.expected}, and the recording ends there (the call was ${drift.outcome}).`;
+    case "unused":
+      return `Drift at step ${drift.step}: the agent never called ${drift.expected} (${drift.count} recorded ${drift.count === 1 ? "step" : "steps"} left unused).`;
+    case "unservable":
+      return `Step ${drift.step} (${drift.expected}) cannot be served: ${drift.problem}.`;
+  }
+}
+
+/** The agent no longer does what was recorded, as opposed to the stored history being broken. */
+export class DriftError extends RewindError {
+  override name = "DriftError";
+
+  constructor(readonly drift: Drift) {
+    const path = drift.reason === "mismatch" && drift.difference ? ` It differs at ${drift.difference.path}.` : "";
+    super("DRIFT", driftHeadline(drift) + path);
+  }
+}

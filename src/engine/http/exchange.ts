@@ -1,0 +1,74 @@
+import type { Outcome } from "../../session/step.js";
+import type { OpenCall } from "../open-call.js";
+import type { Scope } from "../shared-state.js";
+import { storedError } from "../stored-error.js";
+import { describeRequest } from "./describe-request.js";
+import { playResponse } from "./play-response.js";
+import { ResponseLog } from "./response-log.js";
+import type { SendLive, WireRequest, WireResponse } from "./wire.js";
+
+/** One HTTP call, from whichever client. The agent reads a live and a recorded response through the same code. */
+export async function exchange(request: WireRequest, scope: Scope, sendLive: SendLive): Promise<WireResponse> {
+  const { run } = scope;
+  const { signal } = request;
+  signal?.throwIfAborted();
+  const call = run.begin(() => describeRequest(request, run.redactor, run.providers), scope);
+  const log = new ResponseLog();
+  call.partial = () => log.result("unfinished", run.redactor);
+
+  const end = (outcome: Outcome, error?: unknown) => {
+    signal?.removeEventListener("abort", abort);
+    call.end(() => {
+      const result = log.result(outcome, run.redactor);
+      if (result.problem)
+        run.warn(`${request.method} ${run.redactor.url(request.url)} cannot be replayed: ${result.problem}.`);
+      return outcome === "error" ? { ...result, error: storedError(error, run.redactor) } : result;
+    });
+  };
+  const abort = () => {
+    end("aborted");
+    call.interrupt(signal?.reason);
+  };
+  const receive = <T>(pending: Promise<T>) =>
+    call.inTurn(pending).catch((error) => {
+      end("error", error);
+      throw error;
+    });
+  signal?.addEventListener("abort", abort);
+
+  const { head, body } = await receive(responseFor(call, sendLive));
+  log.head = head;
+  if (!body) {
+    end("complete");
+    return { head };
+  }
+  if (run.recorder) run.unread.add(call);
+  return {
+    head,
+    body: {
+      async read() {
+        run.unread.delete(call);
+        const chunk = await receive(body.read());
+        if (!chunk) end("complete");
+        else if (call.recording) log.add(chunk);
+        return chunk;
+      },
+      cancel(reason) {
+        end("cancelled");
+        body.cancel(reason);
+      },
+    },
+  };
+}
+
+async function responseFor(call: OpenCall, sendLive: SendLive): Promise<WireResponse> {
+  const { answer } = call;
+  switch (answer.from) {
+    case "live":
+      return sendLive();
+    case "recording":
+      return playResponse(answer.step, call);
+    case "nobody":
+      return call.hold(answer.drift);
+  }
+}

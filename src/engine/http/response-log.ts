@@ -1,0 +1,42 @@
+import { bodyBytes, bodyOf } from "../../../exporters/body.js";
+import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import { headerValue } from "../../session/exact-step.js";
+import type { HeaderList, Outcome, ResponseHead } from "../../session/step.js";
+import type { CallResult } from "../call.js";
+
+const MAX_BODY_BYTES = 64 * 1024 * 1024;
+
+/** What the agent has been given of one response. */
+export class ResponseLog {
+  head: ResponseHead | undefined;
+  private chunks: Uint8Array[] = [];
+  private size = 0;
+
+  add(chunk: Uint8Array): void {
+    this.size += chunk.length;
+    if (this.size > MAX_BODY_BYTES) this.chunks = [];
+    else this.chunks.push(chunk);
+  }
+
+  result(outcome: Outcome, redactor: Redactor): CallResult {
+    if (!this.head) return { outcome };
+    const { headers, url } = this.head;
+    const head = { ...this.head, headers: redactor.headers(headers), url: url && redactor.url(url) };
+    if (this.size > MAX_BODY_BYTES)
+      return { outcome, head, problem: "its response is over the limit of 64 MiB, and was not kept" };
+
+    const original = bodyOf(Buffer.concat(this.chunks));
+    const lengths = this.chunks.map((chunk) => chunk.length);
+    const { body, chunks } = redactor.response(original, lengths, headerValue(headers, "content-encoding"));
+    if (body !== original) head.headers = withLengthChanged(head.headers, bodyBytes(body).length - this.size);
+    return { outcome, head, body, chunks };
+  }
+}
+
+/** A placeholder is rarely as long as the secret was, and headers must agree with the bytes that are served. */
+function withLengthChanged(headers: HeaderList, change: number): HeaderList {
+  return headers.map(([name, value]) => [
+    name,
+    name.toLowerCase() === "content-length" ? String(Number(value) + change) : value,
+  ]);
+}

@@ -1,0 +1,26 @@
+import type { HeaderList, ResponseHead } from "../../session/step.js";
+
+/** An HTTP request as any client made it, secrets and all. */
+export interface WireRequest {
+  method: string;
+  url: string;
+  headers: HeaderList;
+  body?: string | Uint8Array;
+  signal?: AbortSignal;
+}
+
+/** A body that moves only when it is read, so that a stream stays live and can be cancelled. */
+export interface BodyReader {
+  /** The next chunk, never empty, or nothing at the end. One read at a time. */
+  read(): Promise<Uint8Array | undefined>;
+  cancel(reason?: unknown): void;
+}
+
+export interface WireResponse {
+  head: ResponseHead;
+  /** Absent where HTTP allows none, as for 204 and HEAD. */
+  body?: BodyReader;
+}
+
+/** Makes the real call. It must honour the request's signal. */
+export type SendLive = () => Promise<WireResponse>;

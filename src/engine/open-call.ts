@@ -1,0 +1,85 @@
+import type { Step } from "../session/step.js";
+import type { CallResult } from "./call.js";
+import type { DriftDetail } from "./drift.js";
+import { real } from "./shared-state.js";
+import type { TrackPlayer } from "./track-player.js";
+import type { RecordingStep, TrackRecorder } from "./track-recorder.js";
+
+/** Who answers a call. */
+export type Answer = { from: "live" } | { from: "recording"; step: Step } | { from: "nobody"; drift: DriftDetail };
+
+export interface OpenCallParts {
+  answer: Answer;
+  recorder?: TrackRecorder;
+  recording?: RecordingStep;
+  player?: TrackPlayer;
+  onEnd(): void;
+}
+
+/** A call between its beginning and its end, the same whether it is being recorded, served, or both. */
+export class OpenCall {
+  readonly answer: Answer;
+  readonly recording: RecordingStep | undefined;
+  ended = false;
+  /** What the call holds so far, for when the run ends first. */
+  partial: () => CallResult = () => ({ outcome: "unfinished" });
+  private endHold: (() => void) | undefined;
+  private fail: ((reason: unknown) => void) | undefined;
+  private interruption: { reason: unknown } | undefined;
+
+  constructor(private readonly parts: OpenCallParts) {
+    this.answer = parts.answer;
+    this.recording = parts.recording;
+  }
+
+  /**
+   * Passes on what `pending` gives, when it is this call's turn. Each event reaches the agent in a turn of the event
+   * loop of its own, on record too: else how two streams interleave would hang on the depth of their promise chains.
+   */
+  inTurn<T>(pending: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.fail = reject;
+      if (this.interruption) reject(this.interruption.reason);
+      pending.then(
+        (value) => this.awaitTurn(() => resolve(value)),
+        (error) => this.awaitTurn(() => reject(error)),
+      );
+    });
+  }
+
+  /** Never settles. If the agent has nothing else to do, that is `drift`. */
+  hold(drift: DriftDetail): Promise<never> {
+    if (!this.ended) this.endHold = this.parts.player?.hold(drift);
+    return new Promise(() => {});
+  }
+
+  /** Rejects what the agent waits for, now or later, out of turn: an abort is the agent's own doing. */
+  interrupt(reason: unknown): void {
+    this.interruption ??= { reason };
+    this.fail?.(reason);
+  }
+
+  checkpoint(): void {
+    this.parts.recorder?.safely(() => this.recording?.checkpoint(this.partial()));
+  }
+
+  /** `result` is called only if the call is being recorded. Only the first end counts. */
+  end(result: () => CallResult): void {
+    if (this.ended) return;
+    this.ended = true;
+    this.endHold?.();
+    if (this.answer.from === "recording") this.parts.player?.scheduler.forget(String(this.answer.step.seq));
+    this.parts.recorder?.safely(() => this.recording?.end(result()));
+    this.parts.onEnd();
+  }
+
+  private awaitTurn(deliver: () => void): void {
+    const { recorder, player } = this.parts;
+    const release = () => {
+      if (this.recording && !this.ended) recorder?.noteEvent(String(this.recording.seq));
+      deliver();
+    };
+    if (this.answer.from === "recording" && player) player.scheduler.wait(String(this.answer.step.seq), { release });
+    else real.setImmediate(release);
+  }
+}

@@ -1,0 +1,30 @@
+import { createRequire } from "node:module";
+import type * as Api from "@opentelemetry/api";
+import type * as Resources from "@opentelemetry/resources";
+import type * as Sdk from "@opentelemetry/sdk-trace-node";
+import { SinkSpanProcessor, type SpanSink } from "../../exporters/span-processor.js";
+import type { StartSpan } from "./track-recorder.js";
+
+// Loaded on use, and synchronously: replay makes no spans, and the preload must finish before the agent starts.
+const require = createRequire(import.meta.url);
+
+/**
+ * A tracer of our own that writes to `sink`. It samples everything and has no limits, whatever the `OTEL_*` variables
+ * say, and it is never registered globally, so the app's own tracing does not notice it.
+ */
+export function privateTracer(sink: SpanSink, onError: (error: unknown) => void): StartSpan {
+  const { ROOT_CONTEXT, trace } = require("@opentelemetry/api") as typeof Api;
+  const { resourceFromAttributes } = require("@opentelemetry/resources") as typeof Resources;
+  const { AlwaysOnSampler, NodeTracerProvider } = require("@opentelemetry/sdk-trace-node") as typeof Sdk;
+  const unlimited = { attributeValueLengthLimit: Infinity, attributeCountLimit: Infinity };
+  const provider = new NodeTracerProvider({
+    resource: resourceFromAttributes({ "service.name": process.env.OTEL_SERVICE_NAME || "unknown_service:node" }),
+    sampler: new AlwaysOnSampler(),
+    generalLimits: unlimited,
+    spanLimits: unlimited,
+    spanProcessors: [new SinkSpanProcessor(sink, onError)],
+  });
+  const tracer = provider.getTracer("rewind-otel");
+  return (name, options, parent) =>
+    tracer.startSpan(name, options, parent ? trace.setSpan(ROOT_CONTEXT, parent) : ROOT_CONTEXT);
+}

@@ -1,0 +1,137 @@
+import { placeholder } from "../../exporters/redaction/placeholder.js";
+import type { Redactor } from "../../exporters/redaction/redactor.js";
+import type { Provider } from "../providers/provider.js";
+import type { Facts } from "../session/facts.js";
+import type { Call } from "./call.js";
+import { type Drift, type DriftDetail, DriftError } from "./drift.js";
+import { exchange } from "./http/exchange.js";
+import type { SendLive, WireRequest, WireResponse } from "./http/wire.js";
+import { type Answer, OpenCall } from "./open-call.js";
+import type { Scope } from "./shared-state.js";
+import { type PlayerOptions, TrackPlayer } from "./track-player.js";
+import type { TrackRecorder } from "./track-recorder.js";
+
+export interface RunOptions {
+  session: string;
+  redactor: Redactor;
+  providers?: readonly Provider[];
+  /** Set when the run writes a session. */
+  recorder?: TrackRecorder;
+  /** Set when the run is answered from one. */
+  replay?: Omit<PlayerOptions, "onDrift" | "providers">;
+  /** Called at once, since an SDK would retry a thrown miss and then report only "Connection error". */
+  onDrift?(drift: Drift): void;
+  onWarning?(message: string): void;
+}
+
+/** One track being recorded or replayed. Every door into the engine ends at `begin`. */
+export class Run {
+  readonly redactor: Redactor;
+  readonly providers: readonly Provider[] | undefined;
+  readonly recorder: TrackRecorder | undefined;
+  readonly player: TrackPlayer | undefined;
+  /** Latched, so that an agent which catches the error still fails. */
+  drift: DriftError | undefined;
+  /** Responses that the agent has not begun to read. */
+  readonly unread = new Set<OpenCall>();
+  private readonly open = new Set<OpenCall>();
+  private readonly secretEnv = new Set<string>();
+  private readonly warnings = new Set<string>();
+  private ended = false;
+
+  constructor(private readonly options: RunOptions) {
+    const { redactor, providers, recorder, replay } = options;
+    this.redactor = redactor;
+    this.providers = providers;
+    this.recorder = recorder;
+    this.player = replay && new TrackPlayer({ ...replay, providers, onDrift: (drift) => this.latch(drift) });
+    this.refreshSecrets();
+  }
+
+  exchange(request: WireRequest, scope: Scope, sendLive: SendLive): Promise<WireResponse> {
+    return exchange(request, scope, sendLive);
+  }
+
+  /** Begins a call, or throws the drift. `describe` must redact. */
+  begin(describe: () => Call, scope: Scope): OpenCall {
+    if (this.drift) throw this.drift;
+    const { player } = this;
+    const recorder = this.ended ? undefined : this.recorder;
+    const described = () => {
+      this.refreshSecrets();
+      return { site: scope.site, ...describe() };
+    };
+    const call = player ? described() : recorder?.safely(described);
+    const answer = this.decide(call);
+    const provenance = answer.from === "live" ? "live" : "recorded";
+    const recording = call && recorder?.safely(() => recorder.begin(call, provenance, scope.tool?.recording));
+
+    const overtaken = [...this.unread];
+    const open: OpenCall = new OpenCall({
+      answer,
+      recorder,
+      recording,
+      player,
+      onEnd: () => this.closed(open, overtaken),
+    });
+    this.open.add(open);
+    return open;
+  }
+
+  /** Tells the user once, and keeps the warning with the session. */
+  warn(text: string): void {
+    const message = this.redactor.text(text);
+    if (this.warnings.has(message)) return;
+    this.warnings.add(message);
+    this.recorder?.addFacts({ warnings: [message] });
+    this.options.onWarning?.(message);
+  }
+
+  /** Writes the calls that are still open as unfinished, and ends the track. */
+  end(facts?: Facts): void {
+    if (this.ended) return;
+    this.ended = true;
+    for (const call of this.open) call.end(call.partial);
+    this.refreshSecrets();
+    this.recorder?.end(facts);
+  }
+
+  /** The one place that chooses between the real thing and the recording. */
+  private decide(call: Call | undefined): Answer {
+    if (!this.player || !call) return { from: "live" };
+    const lookup = this.player.lookUp(call);
+    if ("found" in lookup) return { from: "recording", step: lookup.found };
+    if ("held" in lookup) return { from: "nobody", drift: lookup.held };
+    throw this.latch(lookup.drift);
+  }
+
+  private latch(detail: DriftDetail): DriftError {
+    if (this.drift) return this.drift;
+    this.drift = new DriftError({ session: this.options.session, ...detail });
+    this.options.onDrift?.(this.drift.drift);
+    for (const call of this.open) call.interrupt(this.drift);
+    this.player?.scheduler.abandon();
+    return this.drift;
+  }
+
+  /** An agent that finished a later call has moved on from a body it never read, and may be killed before it does. */
+  private closed(call: OpenCall, overtaken: OpenCall[]): void {
+    this.open.delete(call);
+    this.unread.delete(call);
+    for (const earlier of overtaken) {
+      if (this.unread.delete(earlier) && !this.ended) earlier.checkpoint();
+    }
+  }
+
+  /** Checked at each call, because dotenv and its like set keys after the run has begun. */
+  private refreshSecrets(): void {
+    const added = this.redactor.refreshEnv().filter((name) => !this.secretEnv.has(name));
+    for (const name of added) this.secretEnv.add(name);
+    if (added.length === 0) return;
+    const shared = Object.entries(this.redactor.envPlaceholders()).filter(([name, text]) => text !== placeholder(name));
+    this.recorder?.addFacts({
+      secretEnv: added,
+      sharedSecrets: shared.length ? Object.fromEntries(shared) : undefined,
+    });
+  }
+}

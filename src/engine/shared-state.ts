@@ -1,0 +1,65 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import type { OpenCall } from "./open-call.js";
+import type { Run } from "./run.js";
+
+/** Where in a run some code is executing. */
+export interface Scope {
+  run: Run;
+  site?: string;
+  /** The tool whose body this is. */
+  tool?: OpenCall;
+}
+
+/** The clock and timers as they were before anyone replaced them: we, or a test's fake timers. */
+function captureReal() {
+  return {
+    setTimeout,
+    clearTimeout,
+    setInterval,
+    clearInterval,
+    setImmediate,
+    dateNow: Date.now,
+    now: performance.now.bind(performance),
+  };
+}
+
+interface SharedState {
+  /** Holds `null` for code that belongs to no run even though the whole process is one. */
+  scopes: AsyncLocalStorage<Scope | null>;
+  processScope?: Scope;
+  installed: Set<string>;
+  real: ReturnType<typeof captureReal>;
+}
+
+// On a global symbol, because the command line and the app may each load their own copy of the package.
+const KEY = Symbol.for("rewind-otel.state.v1");
+const holder = globalThis as { [KEY]?: SharedState };
+holder[KEY] ??= { scopes: new AsyncLocalStorage(), installed: new Set(), real: captureReal() };
+const state = holder[KEY];
+
+export const real = state.real;
+
+export function currentScope(): Scope | undefined {
+  const scope = state.scopes.getStore();
+  return scope === null ? undefined : (scope ?? state.processScope);
+}
+
+export function inScope<T>(scope: Scope, work: () => T): T {
+  return state.scopes.run(scope, work);
+}
+
+export function outsideRuns<T>(work: () => T): T {
+  return state.scopes.run(null, work);
+}
+
+/** Makes all code that is in no other run part of this one. */
+export function setProcessRun(run: Run | undefined): void {
+  state.processScope = run && { run };
+}
+
+/** Wrappers are permanent, since clients keep the function that they first saw: so each is installed only once. */
+export function installOnce(name: string, install: () => void): void {
+  if (state.installed.has(name)) return;
+  state.installed.add(name);
+  install();
+}

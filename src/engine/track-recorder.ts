@@ -1,0 +1,145 @@
+import { randomBytes } from "node:crypto";
+import type { Attributes, HrTime, Span, SpanOptions } from "@opentelemetry/api";
+import { Attr, payloadLength } from "../../exporters/attributes.js";
+import { type Facts, type MarkerKind, mergeFacts } from "../session/facts.js";
+import { type DrawValue, encodeJournal, type Journal, MAX_BATCH } from "../session/journal.js";
+import type { Provenance } from "../session/step.js";
+import type { Call, CallResult } from "./call.js";
+import { resultAttributes, type SpanAttributes, spanName, standardAttributes } from "./call-attributes.js";
+import { real } from "./shared-state.js";
+
+// The API's `SpanKind` and `SpanStatusCode`, spelled out so that replay need not load it.
+const INTERNAL = 0;
+const CLIENT = 2;
+const ERROR = 2;
+
+/** Starts a span under `parent`, or where the tracer sees fit when there is none. */
+export type StartSpan = (name: string, options: SpanOptions, parent?: Span) => Span;
+
+export interface RecorderOptions {
+  session: string;
+  startSpan: StartSpan;
+  facts: Facts;
+  /** Told of anything that went wrong. Recording never throws into the agent. */
+  onError(error: unknown): void;
+}
+
+export interface RecordingStep {
+  seq: number;
+  span: Span;
+  /** Writes the call as it stands, in case the process is killed before it ends. */
+  checkpoint(result: CallResult): void;
+  end(result: CallResult): void;
+}
+
+/** Makes the spans of one track. */
+export class TrackRecorder {
+  private readonly track = randomBytes(6).toString("hex");
+  private readonly epochOffset = real.dateNow() - real.now();
+  private readonly root: Span;
+  private nextSeq = 0;
+  private nextIndex = 0;
+  private pendingFacts: Facts | undefined;
+  private journal: Journal = { order: [], draws: new Map() };
+  private journalSize = 0;
+  private lastEventMs = real.now();
+
+  constructor(private readonly options: RecorderOptions) {
+    this.root = options.startSpan("rewind.run", { startTime: this.now() });
+    this.addFacts(options.facts);
+    this.mark("start");
+  }
+
+  begin(call: Call, provenance: Provenance, tool?: RecordingStep): RecordingStep {
+    const seq = this.nextSeq++;
+    const options = {
+      kind: call.http ? CLIENT : INTERNAL,
+      startTime: this.now(),
+      attributes: defined(standardAttributes(call)),
+    };
+    const start = () => this.options.startSpan(spanName(call), options, tool?.span ?? this.root);
+    const finish = (span: Span, result: CallResult) => {
+      const { attributes, failure } = resultAttributes(call, result);
+      if (failure !== undefined) span.setStatus({ code: ERROR, message: failure });
+      const place = { [Attr.seq]: seq, [Attr.within]: tool?.seq, [Attr.provenance]: provenance };
+      this.finish(span, call.kind, { ...place, ...attributes });
+    };
+    const span = start();
+    return { seq, span, checkpoint: (result) => finish(start(), result), end: (result) => finish(span, result) };
+  }
+
+  addFacts(facts: Facts): void {
+    this.pendingFacts = mergeFacts(this.pendingFacts ?? {}, facts);
+  }
+
+  noteEvent(source: string): void {
+    const gapMs = Math.floor(real.now() - this.lastEventMs);
+    this.lastEventMs += gapMs;
+    this.journal.order.push({ source, gapMs });
+    this.grew();
+  }
+
+  noteDraw(key: string, value: DrawValue): void {
+    const values = this.journal.draws.get(key);
+    if (values) values.push(value);
+    else this.journal.draws.set(key, [value]);
+    this.grew();
+  }
+
+  /** Writes the draws, events and facts that no span has carried yet. */
+  flush(): void {
+    if (this.journalSize > 0 || this.pendingFacts) this.mark("journal");
+  }
+
+  end(facts: Facts = {}): void {
+    this.addFacts(facts);
+    this.safely(() => this.finish(this.root, "end"));
+  }
+
+  safely<T>(work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      this.options.onError(error);
+      return undefined;
+    }
+  }
+
+  private grew(): void {
+    if (++this.journalSize >= MAX_BATCH) this.flush();
+  }
+
+  private mark(kind: MarkerKind): void {
+    this.safely(() =>
+      this.finish(this.options.startSpan(`rewind.${kind}`, { startTime: this.now() }, this.root), kind),
+    );
+  }
+
+  private finish(span: Span, kind: string, attributes: SpanAttributes = {}): void {
+    const all = defined({
+      [Attr.kind]: kind,
+      [Attr.session]: this.options.session,
+      [Attr.track]: this.track,
+      [Attr.index]: this.nextIndex++,
+      // Early, so that it survives a cap on the number of attributes and can show that others did not.
+      [Attr.length]: 0,
+      ...attributes,
+      [Attr.journal]: this.journalSize > 0 ? encodeJournal(this.journal) : undefined,
+      [Attr.facts]: this.pendingFacts && JSON.stringify(this.pendingFacts),
+    });
+    all[Attr.length] = payloadLength(all);
+    this.journal = { order: [], draws: new Map() };
+    this.journalSize = 0;
+    this.pendingFacts = undefined;
+    span.setAttributes(all).end(this.now());
+  }
+
+  private now(): HrTime {
+    const millis = this.epochOffset + real.now();
+    return [Math.floor(millis / 1000), Math.floor((millis % 1000) * 1000) * 1000];
+  }
+}
+
+function defined(attributes: SpanAttributes): Attributes & SpanAttributes {
+  return Object.fromEntries(Object.entries(attributes).filter(([, value]) => value !== undefined));
+}

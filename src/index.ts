@@ -1,0 +1,2 @@
+export { IntegrityError, RewindError, type RewindErrorCode } from "../exporters/errors.js";
+export { DriftError } from "./engine/drift.js";

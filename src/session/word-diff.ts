@@ -1,0 +1,26 @@
+import { diffWordsWithSpace } from "diff";
+
+/** Past this many edits a word diff is slow to make and useless to read. */
+const MAX_EDITS = 2000;
+
+export interface DiffPiece {
+  change: "same" | "removed" | "added";
+  text: string;
+}
+
+export function wordDiff(before: string, after: string): DiffPiece[] {
+  const changes = diffWordsWithSpace(before, after, { maxEditLength: MAX_EDITS }) ?? [
+    { value: before, removed: true, added: false },
+    { value: after, removed: false, added: true },
+  ];
+  return changes.map(({ value, added, removed }) => ({
+    text: value,
+    change: added ? "added" : removed ? "removed" : "same",
+  }));
+}
+
+/** In git's notation, which needs no colour: `[-removed-]{+added+}`. */
+export function markPiece({ change, text }: DiffPiece): string {
+  if (change === "same") return text;
+  return change === "removed" ? `[-${text}-]` : `{+${text}+}`;
+}

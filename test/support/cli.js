@@ -1,0 +1,90 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const CLI = path.join(ROOT, "dist/src/cli/main.js");
+
+const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "rewind-test-")));
+process.on("exit", () => fs.rmSync(scratch, { recursive: true, force: true }));
+
+/** An empty folder that is removed when the tests end. */
+export function tempDir() {
+  return fs.mkdtempSync(path.join(scratch, "t-"));
+}
+
+/** A user's project: these files, and a `node_modules` with our development dependencies and `rewind-otel` itself. */
+export function project(files = {}) {
+  const outer = tempDir();
+  const dir = path.join(outer, "project");
+  fs.symlinkSync(path.join(ROOT, "node_modules"), path.join(outer, "node_modules"));
+  fs.mkdirSync(path.join(dir, "node_modules"), { recursive: true });
+  fs.symlinkSync(ROOT, path.join(dir, "node_modules/rewind-otel"));
+  writeFiles(dir, files);
+  return dir;
+}
+
+export function writeFiles(dir, files) {
+  for (const [name, text] of Object.entries(files)) {
+    fs.mkdirSync(path.dirname(path.join(dir, name)), { recursive: true });
+    fs.writeFileSync(path.join(dir, name), text);
+  }
+}
+
+/** None of the developer's own keys or settings, and base URLs that can only ever reach this machine. */
+export function cleanEnv(extra = {}) {
+  const { HOME, TMPDIR } = process.env;
+  const PATH = [path.dirname(process.execPath), process.env.PATH].join(path.delimiter);
+  const nowhere = "http://127.0.0.1:9";
+  return { PATH, HOME, TMPDIR, OPENAI_BASE_URL: `${nowhere}/v1`, ANTHROPIC_BASE_URL: nowhere, ...extra };
+}
+
+/** Starts a program. `done` gives its exit and output, and `printed(text)` waits for `text` on either stream. */
+export function start(program, args, { cwd, env, input, detached } = {}) {
+  const child = spawn(program, args, { cwd, env: cleanEnv(env), detached });
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"]) {
+    child[name].setEncoding("utf8").on("data", (text) => {
+      output[name] += text;
+      child.emit("output");
+    });
+  }
+  if (input !== null) child.stdin.on("error", () => {}).end(input);
+  const done = once(child, "close").then(([code, signal]) => ({ code, signal, ...output }));
+  const printed = async (text) => {
+    const ended = done.then(() => "ended");
+    while (!(output.stdout + output.stderr).includes(text)) {
+      if ((await Promise.race([once(child, "output"), ended])) === "ended") {
+        throw new Error(`It ended without printing ${text}:\n${output.stdout}${output.stderr}`);
+      }
+    }
+    return output;
+  };
+  return { child, done, printed };
+}
+
+export function startRewind(args, options) {
+  return start(process.execPath, [CLI, ...args], options);
+}
+
+/** Runs the command line to its end. Pass `input: null` to leave its stdin open. */
+export function rewind(args, options) {
+  return startRewind(args, options).done;
+}
+
+/** Runs a command with `--json`, and gives what it printed. */
+export async function rewindJson(args, options) {
+  const { stdout, stderr } = await rewind(["--json", ...args], options);
+  if (!stdout) throw new Error(`No JSON came from ${args.join(" ")}:\n${stderr}`);
+  return JSON.parse(stdout);
+}
+
+/** The text of every file under a folder, for checking what is and is not on disk. */
+export function allText(dir) {
+  const files = fs.readdirSync(dir, { recursive: true }).map((name) => path.join(dir, name));
+  const texts = files.filter((file) => fs.statSync(file).isFile()).map((file) => fs.readFileSync(file, "utf8"));
+  return texts.join("\n");
+}
