@@ -36,6 +36,8 @@ export const Attr = {
   responseEncoding: "rewind.response.encoding",
   /** Byte lengths, separated by commas. */
   chunks: "rewind.response.chunks",
+  /** How a function gave its result, when not through a promise. */
+  returns: "rewind.returns",
   error: "rewind.error",
   /** JSON: the draws and order events since the track's previous span. */
   journal: "rewind.journal",

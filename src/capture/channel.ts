@@ -3,12 +3,16 @@ import os from "node:os";
 import path from "node:path";
 import type { RedactionRules } from "../../exporters/redaction/rules.js";
 import type { Drift } from "../engine/drift.js";
+import type { IgnoreRules } from "../engine/matching/ignore.js";
 
 // Taken now, so that an agent which mocks `fs` does not mock the channel.
 const { appendFileSync, existsSync, writeFileSync } = fs;
 
 /** Names the channel's folder to every process that the launcher's command starts. */
 export const CHANNEL_VARIABLE = "REWIND_CHANNEL";
+
+export const PRELOAD_URL = new URL("./register.js", import.meta.url).href;
+export const PRELOAD_FLAG = `--import=${PRELOAD_URL}`;
 
 /** What the launcher asks of each process. `root` is where the run began, and `folder` holds the session's segments. */
 export type Plan = { session: string; root: string; folder: string } & (
@@ -19,6 +23,9 @@ export type Plan = { session: string; root: string; folder: string } & (
 export interface ReplaySettings {
   /** Keep the recorded pace. Default: no waiting. */
   realtime?: boolean;
+  ignore?: IgnoreRules;
+  /** Hosts, with or without a port, that the agent may connect to. */
+  allowHosts?: string[];
 }
 
 /** What a process tells the launcher. */
@@ -27,6 +34,7 @@ export type Report =
   | { type: "signalled"; signal: string }
   | { type: "served"; step: number; origin?: string }
   | { type: "drift"; drift: Drift }
+  | { type: "unrecordedDraws"; files: string[] }
   | { type: "failed"; message: string };
 
 /**

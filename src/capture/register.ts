@@ -2,11 +2,13 @@
 import { installOnce } from "../engine/shared-state.js";
 import { CHANNEL_VARIABLE, Channel } from "./channel.js";
 import { installFetch } from "./fetch/install.js";
+import { installNodeHttp } from "./http/install.js";
 import { attachProcess } from "./process/attach.js";
 import { isStarter } from "./process/identity.js";
 import { tellUser } from "./process/tell-user.js";
 
 installFetch();
+installNodeHttp();
 
 const folder = process.env[CHANNEL_VARIABLE];
 if (folder && !isStarter()) {

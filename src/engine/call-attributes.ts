@@ -58,11 +58,15 @@ function responseAttributes({ id, model, messages, usage }: ModelResponse): Span
 }
 
 /** Defaults are left out, which keeps lines short. */
-function replayAttributes(call: Call, { outcome, head, body, chunks, error, problem }: CallResult): SpanAttributes {
+function replayAttributes(
+  call: Call,
+  { outcome, returns, head, body, chunks, error, problem }: CallResult,
+): SpanAttributes {
   return {
     [Attr.name]: call.name,
     [Attr.site]: call.site,
     [Attr.outcome]: outcome === "complete" ? undefined : outcome,
+    [Attr.returns]: returns === "promise" ? undefined : returns,
     [Attr.problem]: problem,
     [Attr.api]: call.model?.provider.api,
     [Attr.method]: call.http?.method,

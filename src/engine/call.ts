@@ -1,6 +1,6 @@
 import type { Body } from "../../exporters/body.js";
 import type { Provider } from "../providers/provider.js";
-import type { HeaderList, Outcome, ResponseHead, StepKind } from "../session/step.js";
+import type { HeaderList, Outcome, ResponseHead, Returns, StepKind } from "../session/step.js";
 
 /** A boundary call as the agent made it, already redacted. */
 export interface Call {
@@ -16,6 +16,7 @@ export interface Call {
 /** How a call ended, already redacted. */
 export interface CallResult {
   outcome: Outcome;
+  returns?: Returns;
   head?: ResponseHead;
   body?: Body;
   chunks?: number[];

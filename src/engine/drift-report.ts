@@ -14,12 +14,22 @@ export interface DriftContext {
   selector?: string;
   /** The agent's command, if there is one to repeat. */
   command?: string[];
+  /** The flags that the replay already had. */
+  flags?: string[];
 }
 
 /** What happened, and what to run next. */
-export function reportDrift(drift: Drift, { selector = drift.session, command }: DriftContext = {}): DriftReport {
+export function reportDrift(
+  drift: Drift,
+  { selector = drift.session, command, flags = [] }: DriftContext = {},
+): DriftReport {
   const difference = drift.reason === "mismatch" ? drift.difference : undefined;
   const next = [lookAt(drift, selector)];
+  const hint = difference?.hint;
+  if (command && hint) {
+    const retry = commandLine("replay", selector, ...flags, hint.flag, hint.value, "--", ...command);
+    next.unshift({ why: `it looks like ${hint.looksLike}; to leave it out of matching`, command: retry });
+  }
   if (command) next.push({ why: "to record the agent as it is now", command: commandLine("record", "--", ...command) });
   return { headline: driftHeadline(drift), path: difference?.path, diff: difference ? piecesOf(difference) : [], next };
 }
@@ -34,6 +44,7 @@ function lookAt(drift: Drift, selector: string): DriftReport["next"][number] {
   switch (drift.reason) {
     case "mismatch":
     case "unused":
+    case "abandoned":
     case "partial":
       return { why: "to see the recorded step", command: commandLine("show", selector, drift.step) };
     case "extra":

@@ -1,4 +1,5 @@
 import { RewindError } from "../../exporters/errors.js";
+import type { IgnoreHint } from "./matching/volatile.js";
 
 /** Why replay could not go on. Plain data, since it travels from the agent's process to the launcher. */
 export type Drift = { session: string } & DriftDetail;
@@ -14,6 +15,8 @@ export type DriftDetail =
   | { reason: "partial"; step: number; expected: string; outcome: string }
   /** The agent ended, or stopped to wait, without making a recorded call. */
   | { reason: "unused"; step: number; expected: string; count: number }
+  /** The agent aborted a call whose answer it had waited for when recording. */
+  | { reason: "abandoned"; step: number; expected: string }
   | { reason: "unservable"; step: number; expected: string; problem: string };
 
 /** Both sides as text, cut down to the part around the difference. A side that lacks the path is absent. */
@@ -21,6 +24,7 @@ export interface ShownDifference {
   path: string;
   expected?: string;
   actual?: string;
+  hint?: IgnoreHint;
 }
 
 export function driftHeadline(drift: Drift): string {
@@ -37,6 +41,8 @@ export function driftHeadline(drift: Drift): string {
       return `Drift at step ${drift.step}: the agent waits for more of ${drift.expected}, and the recording ends there (the call was ${drift.outcome}).`;
     case "unused":
       return `Drift at step ${drift.step}: the agent never called ${drift.expected} (${drift.count} recorded ${drift.count === 1 ? "step" : "steps"} left unused).`;
+    case "abandoned":
+      return `Drift at step ${drift.step}: the agent aborted ${drift.expected}, and when recording it waited for the answer.`;
     case "unservable":
       return `Step ${drift.step} (${drift.expected}) cannot be served: ${drift.problem}.`;
   }

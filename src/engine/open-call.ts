@@ -49,7 +49,7 @@ export class OpenCall {
 
   /** Never settles. If the agent has nothing else to do, that is `drift`. */
   hold(drift: DriftDetail): Promise<never> {
-    if (!this.ended) this.endHold = this.parts.player?.hold(drift);
+    if (!this.ended) this.endHold = this.parts.player?.order.hold(drift);
     return new Promise(() => {});
   }
 
@@ -57,6 +57,10 @@ export class OpenCall {
   interrupt(reason: unknown): void {
     this.interruption ??= { reason };
     this.fail?.(reason);
+  }
+
+  noteEvent(): void {
+    if (this.recording && !this.ended) this.parts.recorder?.noteEvent(String(this.recording.seq));
   }
 
   checkpoint(): void {
@@ -68,18 +72,26 @@ export class OpenCall {
     if (this.ended) return;
     this.ended = true;
     this.endHold?.();
-    if (this.answer.from === "recording") this.parts.player?.scheduler.forget(String(this.answer.step.seq));
+    if (this.answer.from === "recording") this.parts.player?.order.scheduler.forget(String(this.answer.step.seq));
     this.parts.recorder?.safely(() => this.recording?.end(result()));
     this.parts.onEnd();
   }
 
+  /** The agent gave up on the call before any answer. If the recording has one, it has gone unused. */
+  abandonUnanswered(): void {
+    const step = this.answer.from === "recording" ? this.answer.step : undefined;
+    if (step && (step.payload?.head() || step.outcome !== "aborted") && step.outcome !== "unfinished")
+      this.parts.player?.leaveUnused(step);
+  }
+
   private awaitTurn(deliver: () => void): void {
-    const { recorder, player } = this.parts;
+    const { player } = this.parts;
     const release = () => {
-      if (this.recording && !this.ended) recorder?.noteEvent(String(this.recording.seq));
+      this.noteEvent();
       deliver();
     };
-    if (this.answer.from === "recording" && player) player.scheduler.wait(String(this.answer.step.seq), { release });
+    if (this.answer.from === "recording" && player)
+      player.order.scheduler.wait(String(this.answer.step.seq), { release });
     else real.setImmediate(release);
   }
 }

@@ -2,6 +2,7 @@ import { placeholder } from "../../exporters/redaction/placeholder.js";
 import type { Redactor } from "../../exporters/redaction/redactor.js";
 import type { Provider } from "../providers/provider.js";
 import type { Facts } from "../session/facts.js";
+import { Ambient } from "./ambient/ambient.js";
 import type { Call } from "./call.js";
 import { type Drift, type DriftDetail, DriftError } from "./drift.js";
 import { exchange } from "./http/exchange.js";
@@ -10,6 +11,8 @@ import { type Answer, OpenCall } from "./open-call.js";
 import type { Scope } from "./shared-state.js";
 import { type PlayerOptions, TrackPlayer } from "./track-player.js";
 import type { TrackRecorder } from "./track-recorder.js";
+import { type Invocation, invoke } from "./values/invoke.js";
+import { type Arrival, receive } from "./values/receive.js";
 
 export interface RunOptions {
   session: string;
@@ -19,6 +22,8 @@ export interface RunOptions {
   recorder?: TrackRecorder;
   /** Set when the run is answered from one. */
   replay?: Omit<PlayerOptions, "onDrift" | "providers">;
+  /** Whether clocks, random values and timers are part of the run. Default: false. */
+  ambient?: boolean;
   /** Called at once, since an SDK would retry a thrown miss and then report only "Connection error". */
   onDrift?(drift: Drift): void;
   onWarning?(message: string): void;
@@ -30,6 +35,7 @@ export class Run {
   readonly providers: readonly Provider[] | undefined;
   readonly recorder: TrackRecorder | undefined;
   readonly player: TrackPlayer | undefined;
+  readonly ambient: Ambient | undefined;
   /** Latched, so that an agent which catches the error still fails. */
   drift: DriftError | undefined;
   /** Responses that the agent has not begun to read. */
@@ -37,7 +43,7 @@ export class Run {
   private readonly open = new Set<OpenCall>();
   private readonly secretEnv = new Set<string>();
   private readonly warnings = new Set<string>();
-  private ended = false;
+  ended = false;
 
   constructor(private readonly options: RunOptions) {
     const { redactor, providers, recorder, replay } = options;
@@ -45,11 +51,20 @@ export class Run {
     this.providers = providers;
     this.recorder = recorder;
     this.player = replay && new TrackPlayer({ ...replay, providers, onDrift: (drift) => this.latch(drift) });
+    this.ambient = options.ambient ? new Ambient(this) : undefined;
     this.refreshSecrets();
   }
 
   exchange(request: WireRequest, scope: Scope, sendLive: SendLive): Promise<WireResponse> {
     return exchange(request, scope, sendLive);
+  }
+
+  invoke(invocation: Invocation, scope: Scope, body: () => unknown): unknown {
+    return invoke(invocation, scope, body);
+  }
+
+  receive(arrival: Arrival, scope: Scope, waitLive: () => Promise<unknown>): Promise<unknown> {
+    return receive(arrival, scope, waitLive);
   }
 
   /** Begins a call, or throws the drift. `describe` must redact. */
@@ -94,6 +109,7 @@ export class Run {
     for (const call of this.open) call.end(call.partial);
     this.refreshSecrets();
     this.recorder?.end(facts);
+    this.player?.order.stop();
   }
 
   /** The one place that chooses between the real thing and the recording. */
@@ -110,7 +126,7 @@ export class Run {
     this.drift = new DriftError({ session: this.options.session, ...detail });
     this.options.onDrift?.(this.drift.drift);
     for (const call of this.open) call.interrupt(this.drift);
-    this.player?.scheduler.abandon();
+    this.player?.order.stop();
     return this.drift;
   }
 

@@ -1,13 +1,15 @@
 import type { Provider } from "../providers/provider.js";
-import { readJournal } from "../session/journal.js";
+import { type OrderEvent, readJournal } from "../session/journal.js";
 import { describeCall, type Step } from "../session/step.js";
 import type { Track } from "../session/tracks.js";
+import { DrawQueues } from "./ambient/draw-queues.js";
 import type { Call } from "./call.js";
 import type { DriftDetail } from "./drift.js";
+import type { IgnoreRules } from "./matching/ignore.js";
 import { Matcher } from "./matching/matcher.js";
-import { Scheduler } from "./order/scheduler.js";
+import { type OrderOptions, ReplayOrder } from "./order/replay-order.js";
 
-export interface PlayerOptions {
+export interface PlayerOptions extends OrderOptions {
   /** Absent for a process that the recording does not know: any call that it makes is drift. */
   track?: Track;
   /** Asked before a step is served. False when the track has turned out to be another process's. */
@@ -15,7 +17,7 @@ export interface PlayerOptions {
   /** The number of steps in the whole session. */
   stepCount: number;
   providers?: readonly Provider[];
-  realtime?: boolean;
+  ignore?: IgnoreRules;
   onServe?(step: Step, call: Call): void;
   onDrift(drift: DriftDetail): void;
 }
@@ -32,30 +34,35 @@ export function unusedDrift(unused: Step[], due = unused[0]): DriftDetail | unde
   return due && { reason: "unused", step: due.step, expected: describeCall(due), count: unused.length };
 }
 
-/** Serves one track: finds the step for a call, and keeps the recorded order. */
+/** Serves one track: the step for each call, the draws, and the recorded order. */
 export class TrackPlayer {
-  readonly scheduler: Scheduler;
+  readonly order: ReplayOrder;
+  readonly draws: DrawQueues;
+  readonly hasJournal: boolean;
+  readonly startMs: number | undefined;
   private readonly matcher: Matcher;
-  /** Calls that wait for what the recording does not have. They are drift unless the agent ends or aborts them. */
-  private readonly holds = new Set<DriftDetail>();
+  /** How many calls had begun and not ended when the recording was killed, as far as gaps in the numbering show. */
   private inFlight: number;
 
   constructor(private readonly options: PlayerOptions) {
-    const { track, providers, realtime } = options;
-    const steps = track?.steps.filter((step) => step.within === undefined) ?? [];
+    const { track, providers, ignore } = options;
+    const steps = track ? expectedSteps(track) : [];
     const journal = readJournal(track?.spans ?? []);
-    const served = new Set(steps.map((step) => String(step.seq)));
-    this.matcher = new Matcher(steps, providers);
+    this.matcher = new Matcher(steps, providers, ignore);
+    this.draws = new DrawQueues(journal.draws);
+    this.hasJournal = track !== undefined;
+    this.startMs = track?.startMs;
     this.inFlight = (track?.steps.at(-1)?.seq ?? -1) + 1 - (track?.steps.length ?? 0);
-    this.scheduler = new Scheduler(
-      journal.order.filter(({ source }) => served.has(source)),
-      { realtime, holding: () => this.holds.size > 0, onStuck: (next) => this.stuck(next?.source) },
-    );
+    const missingCall = (source: string) => {
+      const { unused } = this.matcher;
+      const due = unused.find((step) => String(step.seq) === source);
+      return due && unusedDrift(unused, due);
+    };
+    this.order = new ReplayOrder(track, outsideTools(journal.order, steps), { ...options, missingCall });
   }
 
   lookUp(call: Call): Lookup {
-    const beyond = { step: this.options.stepCount, actual: describeCall(call) };
-    if (this.options.confirm?.() === false) return { drift: { reason: "extra", ...beyond } };
+    if (this.options.confirm?.() === false) return { drift: this.beyond(call, "extra") };
     const step = this.matcher.take(call);
     if (step?.problem) {
       return { drift: { reason: "unservable", step: step.step, expected: describeCall(step), problem: step.problem } };
@@ -66,24 +73,42 @@ export class TrackPlayer {
     }
 
     const mismatch = this.matcher.explainMiss(call);
-    if (this.options.track?.ended !== false) return { drift: mismatch ?? { reason: "extra", ...beyond } };
+    if (this.options.track?.ended !== false) return { drift: mismatch ?? this.beyond(call) };
     if (mismatch && this.inFlight-- <= 0) return { drift: mismatch };
-    return this.scheduler.next() ? { held: { reason: "ended", ...beyond } } : { drift: { reason: "ended", ...beyond } };
+    return this.order.scheduler.next() ? { held: this.beyond(call) } : { drift: this.beyond(call) };
   }
 
-  /** Returns the function that ends the hold. */
-  hold(drift: DriftDetail): () => void {
-    this.holds.add(drift);
-    this.scheduler.wake();
-    return () => this.holds.delete(drift);
+  /** Calls `arrive` at the turn of the next step with this kind and name. Returns the function that stops waiting. */
+  awaitArrival(call: Pick<Call, "kind" | "name">, arrive: () => void): () => void {
+    const step = this.matcher.unused.find(({ kind, name }) => kind === call.kind && name === call.name);
+    if (!step) return this.order.hold(this.beyond(call));
+    this.order.scheduler.wait(String(step.seq), { release: arrive });
+    return () => this.order.scheduler.withdraw(String(step.seq));
   }
 
-  private stuck(source: string | undefined): void {
-    const unused = this.matcher.unused;
-    const missing = unused.find((step) => String(step.seq) === source);
-    const [drift = missing && unusedDrift(unused, missing)] = this.holds;
-    // The agent no longer reads a body that it read before. That changes no answer.
-    if (source !== undefined && !missing) this.scheduler.forget(source);
-    else if (drift) this.options.onDrift(drift);
+  leaveUnused(step: Step): void {
+    this.options.onDrift({ reason: "abandoned", step: step.step, expected: describeCall(step) });
   }
+
+  private beyond(call: Pick<Call, "kind" | "name">, reason?: "extra"): DriftDetail {
+    const { track, stepCount } = this.options;
+    return {
+      reason: reason ?? (track?.ended === false ? "ended" : "extra"),
+      step: stepCount,
+      actual: describeCall(call),
+    };
+  }
+}
+
+/** The events that replay will see. The time that the others took goes to the next one that is kept. */
+function outsideTools(events: OrderEvent[], steps: Step[]): OrderEvent[] {
+  const served = new Set(steps.map((step) => String(step.seq)));
+  let skippedMs = 0;
+  return events.flatMap(({ source, gapMs }) => {
+    skippedMs += gapMs;
+    if (!served.has(source) && !/^(t\d+|!SIG(INT|TERM|HUP))$/.test(source)) return [];
+    const event = { source, gapMs: skippedMs };
+    skippedMs = 0;
+    return [event];
+  });
 }

@@ -7,9 +7,18 @@ import { GenAi } from "../conventions/gen-ai-attributes.js";
 import { parseJson } from "../providers/json.js";
 import type { Provider } from "../providers/provider.js";
 import { providerFor } from "../providers/registry.js";
-import { type HeaderList, type Outcome, type Payload, type Provenance, STEP_KINDS, type Step } from "./step.js";
+import {
+  type HeaderList,
+  type Outcome,
+  type Payload,
+  type Provenance,
+  type Returns,
+  STEP_KINDS,
+  type Step,
+} from "./step.js";
 
 const OUTCOMES: Outcome[] = ["complete", "error", "cancelled", "aborted", "unfinished"];
+const RETURNS: Returns[] = ["value", "promise", "iterable", "promised-iterable"];
 const PROVENANCES: Provenance[] = ["live", "recorded", "edited", "stub"];
 
 /** Reads one of our own spans as a step, still unnumbered. A marker, or anyone else's span, gives nothing. */
@@ -79,6 +88,7 @@ function payloadOf(span: StoredSpan): Payload {
   const status = numberAttribute(span, Attr.status);
   return {
     http: method === undefined ? undefined : { method, url: text(Attr.url) ?? "", api: text(Attr.api) },
+    returns: RETURNS.find((known) => known === text(Attr.returns)) ?? "promise",
     requestLength: attributeLength(span, Attr.requestBody),
     requestHeaders: () => headerList(text(Attr.requestHeaders)),
     requestBody: () => body(Attr.requestBody, Attr.requestEncoding),

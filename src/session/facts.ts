@@ -35,6 +35,9 @@ export interface Facts {
   /** Set for a process started by a tool, which replay does not start. */
   insideTool?: boolean;
   exit?: Exit;
+  /** Set when a signal from outside, such as Ctrl-C, reached the run. */
+  interrupted?: boolean;
+  timeZone?: string;
   rules?: RedactionRules;
   /** The names of the secret variables that were set. */
   secretEnv?: string[];
@@ -52,6 +55,8 @@ export function readFacts(span: StoredSpan): Facts {
     process: identity,
     insideTool,
     exit,
+    interrupted,
+    timeZone,
     rules,
     secretEnv,
     sharedSecrets,
@@ -69,6 +74,8 @@ export function readFacts(span: StoredSpan): Facts {
       : undefined,
     insideTool: insideTool === true || undefined,
     exit: isObject(exit) ? { code: asNumber(exit.code) ?? null, signal: asString(exit.signal) ?? null } : undefined,
+    interrupted: interrupted === true || undefined,
+    timeZone: asString(timeZone),
     rules: rules === undefined ? undefined : parseRules(rules),
     secretEnv: strings(secretEnv),
     sharedSecrets: stringMap(sharedSecrets),
@@ -95,6 +102,8 @@ export function mergeFacts(first: Facts, second: Facts): Facts {
     process: first.process ?? second.process,
     insideTool: first.insideTool ?? second.insideTool,
     exit: first.exit ?? second.exit,
+    interrupted: first.interrupted ?? second.interrupted,
+    timeZone: first.timeZone ?? second.timeZone,
     rules: (first.rules ?? second.rules) && mergeRules(first.rules ?? NO_RULES, second.rules ?? NO_RULES),
     secretEnv: union(first.secretEnv, second.secretEnv),
     sharedSecrets: (first.sharedSecrets ?? second.sharedSecrets) && { ...second.sharedSecrets, ...first.sharedSecrets },

@@ -27,6 +27,9 @@ export type Provenance = "live" | "recorded" | "edited" | "stub";
  */
 export type Outcome = "complete" | "error" | "cancelled" | "aborted" | "unfinished";
 
+/** How a function gave its result: at once, through a promise, or as an async iterable in either way. */
+export type Returns = "value" | "promise" | "iterable" | "promised-iterable";
+
 export type HeaderList = [name: string, value: string][];
 
 export interface ResponseHead {
@@ -41,6 +44,8 @@ export interface ResponseHead {
 export interface Payload {
   /** Set for HTTP calls. `api` names the provider that recognised the call. */
   http?: { method: string; url: string; api?: string };
+  /** For an iterable, the response holds one encoded value on each line. */
+  returns: Returns;
   /** The length of `requestBody().data`, known without expanding it. */
   requestLength: number;
   requestHeaders(): HeaderList;

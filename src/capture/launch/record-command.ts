@@ -46,7 +46,13 @@ export async function recordCommand(options: RecordOptions): Promise<Recording> 
     channel.close();
     const failures = reportsOf(reports, "failed").map(({ message }) => message);
     try {
-      segment.end({ exit: result.exit, warnings: failures.map((message) => `Recording failed part-way: ${message}`) });
+      const { timeZone } = new Intl.DateTimeFormat().resolvedOptions();
+      segment.end({
+        exit: result.exit,
+        interrupted: result.interrupted || undefined,
+        timeZone,
+        warnings: failures.map((message) => `Recording failed part-way: ${message}`),
+      });
       const members = segment.members();
       if (failures.length === 0 && !wasKilled(result.exit, members)) segment.seal(members);
     } catch (error) {

@@ -3,6 +3,7 @@ import path from "node:path";
 import { RewindError } from "../../../exporters/errors.js";
 import { writeSessionFolder } from "../../../exporters/stores/session-folder.js";
 import type { Drift } from "../../engine/drift.js";
+import { Ignore } from "../../engine/matching/ignore.js";
 import { expectedSteps, unusedDrift } from "../../engine/track-player.js";
 import { commandLine } from "../../session/command-line.js";
 import { refuseAltered, type Session } from "../../session/session.js";
@@ -16,6 +17,8 @@ export interface Replay extends CommandResult {
   drift?: Drift;
   /** The origins that model calls had, where they differ from the recorded ones. */
   origins: string[];
+  /** The files that read a clock or a random source where the recording has no value. */
+  unrecordedDraws: string[];
   /** How many Node processes were captured. */
   processes: number;
 }
@@ -24,6 +27,8 @@ export interface Replay extends CommandResult {
 export async function replayCommand(session: Session, launch: Launch, settings: ReplaySettings = {}): Promise<Replay> {
   refuseAltered(session);
   refuseUncaptured(session);
+  // Compiled here first, so that a bad rule is refused before the agent starts.
+  new Ignore(settings.ignore);
   const channel = Channel.create();
   try {
     // The processes get a copy of the very bytes that were verified, wherever those came from.
@@ -44,6 +49,7 @@ export async function replayCommand(session: Session, launch: Launch, settings: 
       served: session.steps.filter(({ step }) => numbers.has(step)),
       drift: reportsOf(reports, "drift")[0]?.drift ?? (leftOver && { session: session.id, ...leftOver }),
       origins: [...new Set(served.flatMap(({ origin }) => origin ?? []))],
+      unrecordedDraws: [...new Set(reportsOf(reports, "unrecordedDraws").flatMap(({ files }) => files))],
       processes: reportsOf(reports, "started").length,
     };
   } finally {

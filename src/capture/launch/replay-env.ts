@@ -23,5 +23,11 @@ export function missingSecrets(
 export function offlineEnv(facts: Facts, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const withheld = Object.keys(env).filter((name) => MODEL_KEY.test(name) && env[name]);
   const rest = Object.fromEntries(Object.entries(env).filter(([name]) => !withheld.includes(name)));
-  return { ...rest, ...missingSecrets({ ...facts, secretEnv: [...(facts.secretEnv ?? []), ...withheld] }, rest) };
+  // The recorded instants must also print as they did.
+  const zone = /^[A-Za-z][\w+/-]*$/.test(facts.timeZone ?? "") ? { TZ: facts.timeZone } : {};
+  return {
+    ...rest,
+    ...zone,
+    ...missingSecrets({ ...facts, secretEnv: [...(facts.secretEnv ?? []), ...withheld] }, rest),
+  };
 }

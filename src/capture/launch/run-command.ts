@@ -3,11 +3,10 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, RewindError, systemCodeOf } from "../../../exporters/errors.js";
 import type { Exit } from "../../session/facts.js";
-import { CHANNEL_VARIABLE, type Channel, type Plan, reportsOf } from "../channel.js";
+import { CHANNEL_VARIABLE, type Channel, type Plan, PRELOAD_FLAG, reportsOf } from "../channel.js";
 import { LINEAGE_VARIABLE } from "../process/identity.js";
 import { livePids, relaySignals, signalAll } from "./signals.js";
 
-const PRELOAD = new URL("../register.js", import.meta.url).href;
 const POLL_MS = 25;
 /** How long processes may go on after the command itself has ended. `npm` leaves before its script has cleaned up. */
 const STRAGGLER_MS = 5000;
@@ -65,7 +64,7 @@ function environment({ env = process.env }: Launch, plan: Plan, channel: Channel
   return {
     ...env,
     // First, so that `fetch` is wrapped before another preload can make a client.
-    NODE_OPTIONS: `--import=${PRELOAD} ${env.NODE_OPTIONS ?? ""}`.trim(),
+    NODE_OPTIONS: `${PRELOAD_FLAG} ${env.NODE_OPTIONS ?? ""}`.trim(),
     REWIND_MODE: plan.mode,
     REWIND_SESSION: plan.session,
     [CHANNEL_VARIABLE]: channel.folder,

@@ -1,31 +1,61 @@
+import workerThreads, { isMainThread } from "node:worker_threads";
 import type { Run } from "../../engine/run.js";
 import { setProcessRun } from "../../engine/shared-state.js";
+import { setProjectRoot } from "../ambient/asker.js";
+import { installAmbient } from "../ambient/install.js";
 import type { Channel } from "../channel.js";
+import { installNetworkGuard } from "../network/install.js";
+import { installStdin } from "../stdin/install.js";
+import { installTools } from "../tools/install.js";
+import { followChildren } from "./children.js";
 import { watchLifetime } from "./lifetime.js";
 import { recordProcess } from "./record-process.js";
 import { replayProcess } from "./replay-process.js";
 
 export interface ProcessRun {
   run: Run;
+  onSignal(signal: string): void;
   end(): void;
 }
 
-/** Makes this whole process one track of the launcher's run. */
+/** Makes this whole process, or worker, one track of the launcher's run. */
 export function attachProcess(channel: Channel): void {
   const plan = channel.readPlan();
   const processRun = plan.mode === "record" ? recordProcess(plan, channel) : replayProcess(plan, channel);
   if (!processRun) return;
 
-  let ended = false;
-  channel.post({ type: "started", pid: process.pid });
+  setProjectRoot(plan.root);
+  installAmbient();
+  installNetworkGuard({ channel, allowHosts: plan.mode === "replay" ? plan.allowHosts : undefined });
+  installTools(plan.root);
+  followChildren();
   setProcessRun(processRun.run);
+  if (isMainThread) installStdin();
+  else flushBeforeMessages(processRun.run);
+
+  let ended = false;
+  if (isMainThread) channel.post({ type: "started", pid: process.pid });
   watchLifetime({
-    onSignal: (signal) => channel.post({ type: "signalled", signal }),
+    onSignal(signal) {
+      channel.post({ type: "signalled", signal });
+      processRun.onSignal(signal);
+    },
     onEnd() {
       if (ended) return;
       ended = true;
       processRun.end();
-      channel.post({ type: "ended", pid: process.pid });
+      if (isMainThread) channel.post({ type: "ended", pid: process.pid });
     },
   });
+}
+
+/** A worker is often terminated as soon as it has answered, and no code of ours runs then. */
+function flushBeforeMessages({ recorder }: Run): void {
+  const port = workerThreads.parentPort;
+  if (!port || !recorder) return;
+  const { postMessage } = port;
+  port.postMessage = (...args) => {
+    recorder.flush();
+    postMessage.apply(port, args);
+  };
 }

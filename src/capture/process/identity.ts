@@ -1,10 +1,14 @@
 import fs from "node:fs";
 import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { getEnvironmentData, isMainThread } from "node:worker_threads";
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import type { ProcessIdentity } from "../../session/facts.js";
 
 export const LINEAGE_VARIABLE = "REWIND_LINEAGE";
+/** Marks, in a lineage, a child that a tool started. */
+export const INSIDE_TOOL = "t";
 
 /** Programs that only start the agent. Their own traffic, such as an update check, is not part of the run. */
 const STARTERS = [
@@ -12,12 +16,13 @@ const STARTERS = [
   /[\\/]corepack[\\/]dist[\\/]\w+\.js$/,
   /[\\/]tsx[\\/]dist[\\/]cli\.[cm]?js$/,
 ];
+const OUR_COMMAND = fileURLToPath(new URL("../../cli/main.js", import.meta.url));
 const SECRET_FLAG = /^--?[\w-]*(key|token|secret|password)$/i;
 const INLINE_CODE = /^(-e|-p|-pe|--eval|--print)(=|$)/;
 
 export function isStarter(): boolean {
   const script = entryScript();
-  return script !== undefined && STARTERS.some((pattern) => pattern.test(script));
+  return script !== undefined && (script === OUR_COMMAND || STARTERS.some((pattern) => pattern.test(script)));
 }
 
 /** Relative to `root`, so that it still holds after the project has moved. */
@@ -26,8 +31,12 @@ export function processIdentity(root: string, redactor: Redactor): ProcessIdenti
   return {
     entry: script === undefined ? "[inline]" : portablePath(root, script),
     args: redactedWords(process.argv.slice(script === undefined ? 1 : 2), redactor),
-    lineage: process.env[LINEAGE_VARIABLE] ?? "",
+    lineage: currentLineage(),
   };
+}
+
+export function currentLineage(): string {
+  return String((isMainThread ? process.env[LINEAGE_VARIABLE] : getEnvironmentData(LINEAGE_VARIABLE)) ?? "");
 }
 
 export function portablePath(root: string, file: string): string {
@@ -46,6 +55,12 @@ export function redactedWords(command: readonly string[], redactor: Redactor): s
 
 function entryScript(): string | undefined {
   const script = process.argv[1];
-  if (!script || script === "-" || process.execArgv.some((flag) => INLINE_CODE.test(flag))) return undefined;
+  if (
+    !script ||
+    script === "-" ||
+    script === "[worker eval]" ||
+    process.execArgv.some((flag) => INLINE_CODE.test(flag))
+  )
+    return undefined;
   return fs.existsSync(script) ? fs.realpathSync(script) : script;
 }

@@ -9,7 +9,7 @@ import { Run } from "../../engine/run.js";
 import { TrackRecorder } from "../../engine/track-recorder.js";
 import type { Channel, Plan } from "../channel.js";
 import type { ProcessRun } from "./attach.js";
-import { processIdentity } from "./identity.js";
+import { INSIDE_TOOL, processIdentity } from "./identity.js";
 import { tellUser } from "./tell-user.js";
 
 /** Starts this process's segment. If that or any later write fails, the user is told and the agent runs on. */
@@ -33,14 +33,21 @@ export function recordProcess(plan: Plan & { mode: "record" }, channel: Channel)
       if (!channel.isOpen) throw new Error("this process outlived the recorded command");
       segment.write(span);
     };
-    const facts = { rules, process: processIdentity(plan.root, redactor) };
+    const identity = processIdentity(plan.root, redactor);
+    const facts = { rules, process: identity, insideTool: identity.lineage.includes(INSIDE_TOOL) || undefined };
     const recorder = new TrackRecorder({ session, facts, onError, startSpan: privateTracer({ write }, onError) });
-    const run = new Run({ session, redactor, recorder, onWarning: (message) => tellUser(`warning: ${message}`) });
+    const run = new Run({
+      session,
+      redactor,
+      recorder,
+      ambient: true,
+      onWarning: (message) => tellUser(`warning: ${message}`),
+    });
     const end = () => {
       run.end();
       if (!failed && channel.isOpen) recorder.safely(() => segment.seal());
     };
-    return { run, end };
+    return { run, end, onSignal: (signal) => recorder.noteEvent(`!${signal}`) };
   } catch (error) {
     onError(error);
     return undefined;

@@ -2,7 +2,7 @@ import { bodyText } from "../../../exporters/body.js";
 import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
 import type { Replay } from "../../capture/launch/replay-command.js";
 import type { Drift } from "../../engine/drift.js";
-import { driftText, reportDrift } from "../../engine/drift-report.js";
+import { type DriftContext, driftText, reportDrift } from "../../engine/drift-report.js";
 import type { Session } from "../../session/session.js";
 import { type DiffPiece, markPiece } from "../../session/word-diff.js";
 import type { Cli } from "../cli.js";
@@ -14,13 +14,16 @@ import { exitCodeOf } from "./launch.js";
 const PIECE_STYLES = { same: undefined, removed: "red", added: "green" } as const;
 
 /** Prints how a replay went, ending on the one line that gives the verdict, and returns the exit code. */
-export function reportReplay(cli: Cli, selector: string, session: Session, replay: Replay): number {
+export function reportReplay(cli: Cli, selector: string, session: Session, replay: Replay, flags: string[]): number {
   const { drift, served, interrupted } = replay;
   const exitCode = exitCodeOf(replay.exit);
   const recordedExitCode = session.facts.exit ? exitCodeOf(session.facts.exit) : null;
-  const warnings = warningsOf(replay);
+  const warnings = [
+    ...(session.facts.warnings ?? []).map((warning) => `When recording: ${warning}`),
+    ...warningsOf(replay),
+  ];
   for (const warning of warnings) cli.warn(warning);
-  if (drift) printDrift(cli, drift, selector);
+  if (drift) printDrift(cli, drift, { selector, flags });
 
   const name = `Replay of "${safeLine(session.id)}"`;
   const count = `${counted(served.length, "step")} served`;
@@ -44,8 +47,8 @@ export function reportReplay(cli: Cli, selector: string, session: Session, repla
   return drift ? ExitCode.drift : exitCode;
 }
 
-function printDrift(cli: Cli, drift: Drift, selector: string): void {
-  const report = reportDrift(drift, { selector, command: cli.agentCommand });
+function printDrift(cli: Cli, drift: Drift, context: DriftContext): void {
+  const report = reportDrift(drift, { ...context, command: cli.agentCommand });
   const next = report.next.map(({ why, command }) => ({ why, command: cli.pasteable(command) }));
   const headline = cli.err.paint("bold", safeLine(report.headline));
   const mark = (piece: DiffPiece) => cli.err.paint(PIECE_STYLES[piece.change], safeText(markPiece(piece)));
@@ -57,13 +60,16 @@ function compareExits(now: number, recorded: number | null): string {
   return now === recorded ? `exit code ${now}, as recorded` : `exit code ${now}, but the recorded one was ${recorded}`;
 }
 
-function warningsOf({ served, origins, processes }: Replay): string[] {
+function warningsOf({ served, origins, processes, unrecordedDraws }: Replay): string[] {
   const redacted = served.filter(
     ({ payload }) => payload && placeholdersIn(bodyText(payload.responseBody()) + (payload.error() ?? "")).length > 0,
   );
   const steps = redacted.map(({ step }) => step).join(", ");
   return [
     ...(processes === 0 ? ["The command started no Node process, so replay controlled nothing that it did."] : []),
+    ...unrecordedDraws.map(
+      (file) => `${file} read a clock or a random value that is not in the recording, and got a fresh one.`,
+    ),
     ...origins.map((origin) => `Model calls were addressed to ${origin}.`),
     ...(steps
       ? [`A secret was redacted when recording, so a placeholder was served in its place (step ${steps}).`]

@@ -26,6 +26,7 @@ export async function exchange(request: WireRequest, scope: Scope, sendLive: Sen
     });
   };
   const abort = () => {
+    if (!log.head) call.abandonUnanswered();
     end("aborted");
     call.interrupt(signal?.reason);
   };

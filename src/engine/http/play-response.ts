@@ -1,7 +1,7 @@
 import { bodyBytes } from "../../../exporters/body.js";
-import { describeCall, type Step } from "../../session/step.js";
-import { decodeValue } from "../../session/values/decode.js";
+import type { Step } from "../../session/step.js";
 import type { OpenCall } from "../open-call.js";
+import { playFailure } from "../stored-error.js";
 import type { WireResponse } from "./wire.js";
 
 const NO_BODY = new Set([101, 204, 205, 304]);
@@ -16,13 +16,6 @@ export async function playResponse(step: Step, call: OpenCall): Promise<WireResp
   const chunks = splitChunks(bodyBytes(payload.responseBody()), payload.chunks());
   const read = async () => chunks.next().value ?? (step.outcome === "complete" ? undefined : playFailure(step, call));
   return { head, body: { read, cancel: () => {} } };
-}
-
-/** How a step that did not complete ends: with its error or, where the agent gave up on it, not at all. */
-export async function playFailure(step: Step, call: OpenCall): Promise<never> {
-  const error = step.payload?.error();
-  if (error !== undefined) throw decodeValue(error);
-  return call.hold({ reason: "partial", step: step.step, expected: describeCall(step), outcome: step.outcome });
 }
 
 function* splitChunks(bytes: Buffer, lengths: number[]): Generator<Buffer, undefined> {

@@ -1,6 +1,7 @@
 import type { JsonDifference } from "../../session/json-difference.js";
 import { formatPath } from "../../session/json-path.js";
 import type { ShownDifference } from "../drift.js";
+import { ignoreHint } from "./volatile.js";
 
 const BEFORE = 80;
 const AFTER = 400;
@@ -13,7 +14,7 @@ export function showDifference(difference: JsonDifference, path = formatPath(dif
   );
   let same = 0;
   while (expected !== undefined && same < expected.length && expected[same] === actual?.[same]) same++;
-  return { path, expected: around(expected, same), actual: around(actual, same) };
+  return { path, expected: around(expected, same), actual: around(actual, same), hint: ignoreHint(difference) };
 }
 
 function asJson(value: unknown): string | undefined {

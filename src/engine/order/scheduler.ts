@@ -1,10 +1,12 @@
 import type { OrderEvent } from "../../session/journal.js";
 import { real } from "../shared-state.js";
 import { localWorkPending } from "./activity.js";
-import { Watchdog } from "./watchdog.js";
+import { type Standstill, Watchdog } from "./watchdog.js";
 
-/** How long past its recorded time an event may be late, when the process looks busy, before replay gives up. */
+/** An event is overdue after this many times its recorded gap, plus the patience: CI may be slower than a laptop. */
+const SLOWDOWN = 3;
 const DEFAULT_PATIENCE_MS = 10_000;
+const LONGEST_NAP_MS = 50;
 
 export interface Waiter {
   release(): void;
@@ -16,10 +18,9 @@ export interface SchedulerOptions {
   /** Keep the recorded gaps between events. */
   realtime?: boolean;
   patienceMs?: number;
-  /** Whether something outside the scheduler waits for ever, so that being stuck matters. */
-  holding(): boolean;
-  /** Nothing moves. `next` is the event that is due, if the log has not run out. */
-  onStuck(next: OrderEvent | undefined, why: "idle" | "overdue"): void;
+  /** How long the track went on after its last event. */
+  tailMs: number;
+  onStandstill(how: Standstill): void;
 }
 
 /**
@@ -33,14 +34,22 @@ export class Scheduler {
   private readonly remaining = new Map<string, number>();
   private readonly watchdog: Watchdog;
   private pumping = false;
-  private lastReleaseMs = real.now();
+  private stopped = false;
+  private readonly startedAt = real.now();
+  private recordedMs = 0;
 
   constructor(
     private readonly events: OrderEvent[],
     private readonly options: SchedulerOptions,
   ) {
     for (const { source } of events) this.remaining.set(source, (this.remaining.get(source) ?? 0) + 1);
-    this.watchdog = new Watchdog((why) => options.onStuck(this.next(), why));
+    this.watchdog = new Watchdog(options.onStandstill);
+    this.wake();
+  }
+
+  /** Whether a call, as opposed to a timer, waits for its turn. */
+  get holdsCall(): boolean {
+    return [...this.waiters.values()].some(({ dueAt }) => dueAt === undefined);
   }
 
   expects(source: string): boolean {
@@ -49,12 +58,12 @@ export class Scheduler {
 
   /** A source with nothing left in the log is released at once. */
   wait(source: string, waiter: Waiter): void {
-    if (!this.expects(source)) real.setImmediate(() => waiter.release());
-    else this.waiters.set(source, waiter);
+    if (this.expects(source)) this.waiters.set(source, waiter);
+    else real.setImmediate(() => waiter.release());
     this.wake();
   }
 
-  /** Stops waiting for a source, but keeps its place in the log: a timer that was cleared may be refreshed. */
+  /** Stops waiting for a source, but keeps its place in the log. */
   withdraw(source: string): void {
     this.waiters.delete(source);
   }
@@ -67,62 +76,63 @@ export class Scheduler {
 
   /** The event that is due, if any. */
   next(): OrderEvent | undefined {
-    while (this.position < this.events.length && !this.expects((this.events[this.position] as OrderEvent).source)) {
-      this.position++;
+    for (let event = this.events[this.position]; event; event = this.events[++this.position]) {
+      if (this.expects(event.source)) return event;
+      this.recordedMs += event.gapMs;
     }
-    return this.events[this.position];
+    return undefined;
   }
 
-  wake(): void {
-    if (this.pumping) return;
-    this.pumping = true;
-    real.setImmediate(() => this.pump());
-  }
-
-  /** Drops the log, and lets go of all who wait. */
-  abandon(): void {
-    this.remaining.clear();
-    this.watchdog.stop();
-    for (const waiter of this.waiters.values()) real.setImmediate(() => waiter.release());
-    this.waiters.clear();
-  }
-
-  private pump(): void {
-    this.pumping = false;
-    const event = this.next();
-    const waiter = event && this.waiters.get(event.source);
-    if (!event || !waiter) {
-      const patienceMs = (event?.gapMs ?? 0) + (this.options.patienceMs ?? DEFAULT_PATIENCE_MS);
-      if (this.waiters.size > 0 || this.options.holding()) this.watchdog.watch(patienceMs);
-      else this.watchdog.stop();
-      return;
-    }
-
-    this.watchdog.stop();
-    const delayMs = this.delayBefore(event, waiter);
-    if (delayMs > 0) {
-      this.pumping = true;
-      real.setTimeout(() => this.pump(), Math.min(delayMs, 50));
-      return;
-    }
-    this.advance(event);
-    this.wake();
-    waiter.release();
-  }
-
-  private delayBefore(event: OrderEvent, { dueAt }: Waiter): number {
-    const now = real.now();
-    const recordedPace = this.options.realtime ? this.lastReleaseMs + event.gapMs - now : 0;
-    if (recordedPace > 0) return recordedPace;
-    return dueAt !== undefined && now < dueAt && localWorkPending() ? 1 : 0;
-  }
-
-  private advance({ source, gapMs }: OrderEvent): void {
+  /** Moves past the event that is due, for one that has no waiter. */
+  advance({ source, gapMs }: OrderEvent): void {
     const left = (this.remaining.get(source) ?? 0) - 1;
     if (left > 0) this.remaining.set(source, left);
     else this.remaining.delete(source);
     this.waiters.delete(source);
     this.position++;
-    this.lastReleaseMs += gapMs;
+    this.recordedMs += gapMs;
+    this.wake();
+  }
+
+  wake(): void {
+    if (this.pumping || this.stopped) return;
+    this.pumping = true;
+    real.setImmediate(() => this.pump());
+  }
+
+  /** Drops the log, and lets go of the calls that wait. */
+  stop(): void {
+    this.stopped = true;
+    this.remaining.clear();
+    this.watchdog.stop();
+    for (const waiter of this.waiters.values())
+      if (waiter.dueAt === undefined) real.setImmediate(() => waiter.release());
+    this.waiters.clear();
+  }
+
+  private pump(): void {
+    this.pumping = false;
+    if (this.stopped) return;
+    const event = this.next();
+    const waiter = event && this.waiters.get(event.source);
+    const { tailMs, patienceMs = DEFAULT_PATIENCE_MS } = this.options;
+    this.watchdog.watch((event?.gapMs ?? tailMs) * SLOWDOWN + patienceMs);
+    if (!event || !waiter) return;
+
+    const delayMs = this.delayBefore(event, waiter);
+    if (delayMs > 0) {
+      this.pumping = true;
+      real.setTimeout(() => this.pump(), Math.min(delayMs, LONGEST_NAP_MS));
+      return;
+    }
+    this.advance(event);
+    waiter.release();
+  }
+
+  private delayBefore(event: OrderEvent, { dueAt }: Waiter): number {
+    const now = real.now();
+    const recordedPace = this.options.realtime ? this.startedAt + this.recordedMs + event.gapMs - now : 0;
+    if (recordedPace > 0) return recordedPace;
+    return dueAt !== undefined && now < dueAt && localWorkPending() ? 1 : 0;
   }
 }

@@ -5,24 +5,33 @@ const CHECK_MS = 50;
 /** With a server open the event loop never drains, so this much quiet stands in for `beforeExit`. */
 const QUIET_MS = 250;
 
+/**
+ * How a replay is standing still. `drained`: the event loop has nothing left. `quiet`: it has only listening handles.
+ * `slow`: the agent has local work under way. `overdue`: for far longer than it took when recording.
+ */
+export type Standstill = "drained" | "quiet" | "slow" | "overdue";
+
 const watching = new Set<Watchdog>();
 
 function onBeforeExit(): void {
-  for (const watchdog of [...watching]) watchdog.fire("idle");
+  for (const watchdog of [...watching]) watchdog.onStandstill("drained");
 }
 
-/** Says when a replay that holds something back has stopped moving. It never keeps the process alive. */
+/** Reports, again and again, that a replay is not moving. It never keeps the process alive. */
 export class Watchdog {
   private timer: NodeJS.Timeout | undefined;
+  // Both are counted in checks, not read from a clock: time spent at a breakpoint or in a long computation is not waiting.
+  private stillMs = 0;
   private quietMs = 0;
-  private deadline = 0;
+  private patienceMs = 0;
 
-  constructor(private readonly onStuck: (why: "idle" | "overdue") => void) {}
+  constructor(readonly onStandstill: (how: Standstill) => void) {}
 
-  /** Starts, or starts again. However busy the process looks, it is stuck after `patienceMs`. */
+  /** Starts, or starts counting again. */
   watch(patienceMs: number): void {
+    this.stillMs = 0;
     this.quietMs = 0;
-    this.deadline = real.now() + patienceMs;
+    this.patienceMs = patienceMs;
     if (watching.has(this)) return;
     if (watching.size === 0) process.prependListener("beforeExit", onBeforeExit);
     watching.add(this);
@@ -35,14 +44,11 @@ export class Watchdog {
     real.clearInterval(this.timer);
   }
 
-  fire(why: "idle" | "overdue"): void {
-    this.stop();
-    this.onStuck(why);
-  }
-
   private check(): void {
+    this.stillMs += CHECK_MS;
     this.quietMs = onlyListening() ? this.quietMs + CHECK_MS : 0;
-    if (this.quietMs >= QUIET_MS) this.fire("idle");
-    else if (real.now() >= this.deadline) this.fire("overdue");
+    if (this.stillMs >= this.patienceMs) this.onStandstill("overdue");
+    else if (this.quietMs >= QUIET_MS) this.onStandstill("quiet");
+    else if (this.stillMs >= QUIET_MS) this.onStandstill("slow");
   }
 }

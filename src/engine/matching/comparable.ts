@@ -1,6 +1,6 @@
 import { type Body, bodyBytes } from "../../../exporters/body.js";
 import { headerValue } from "../../session/exact-step.js";
-import { firstDifference, type JsonDifference, parseExactJson } from "../../session/json-difference.js";
+import { parseExactJson } from "../../session/json-difference.js";
 import type { HeaderList } from "../../session/step.js";
 
 /** A body in the form in which it is compared: parsed when it is JSON, and with no trace of a multipart boundary. */
@@ -12,8 +12,4 @@ export function comparable(body: Body, headers: HeaderList): unknown {
   const parsed = parseExactJson(text);
   // A JSON string must not equal the same text without its quotes.
   return typeof parsed === "object" ? parsed : text;
-}
-
-export function bodyDifference(expected: unknown, actual: unknown): JsonDifference | undefined {
-  return firstDifference(expected, actual);
 }

@@ -1,0 +1,1 @@
+export function installTools(_root: string): void {}

@@ -1,0 +1,109 @@
+import { AsyncResource } from "node:async_hooks";
+import type { Scheduler } from "../order/scheduler.js";
+import { real } from "../shared-state.js";
+
+export interface TimerRequest {
+  callback(): void;
+  delayMs: number;
+  repeats: boolean;
+}
+
+/** Far above the ids of Node's own timers. */
+let nextId = 2 ** 40;
+const byId = new Map<number, VirtualTimer>();
+
+/**
+ * Stands in for a `Timeout` on replay. It fires where the order log says, and holds no handle, so a replay that is
+ * stuck drains the event loop. With no firing left in the log it lies dormant, until `goReal` if ever.
+ */
+export class VirtualTimer {
+  private readonly id = nextId++;
+  private readonly callback: () => void;
+  private referenced = true;
+  private cleared = false;
+  private realTimer: NodeJS.Timeout | undefined;
+  dueAt = 0;
+
+  constructor(
+    readonly source: string,
+    private readonly request: TimerRequest,
+    private readonly scheduler: Scheduler,
+    /** The timers that are armed and not real, which this one joins and leaves. */
+    private readonly pending: Set<VirtualTimer>,
+  ) {
+    this.callback = AsyncResource.bind(request.callback, "Timeout", this);
+    this.arm();
+  }
+
+  static of(handle: unknown): VirtualTimer | undefined {
+    if (typeof handle === "number" || typeof handle === "string") return byId.get(Number(handle));
+    return handle instanceof VirtualTimer ? handle : undefined;
+  }
+
+  goReal(): void {
+    this.pending.delete(this);
+    this.scheduler.forget(this.source);
+    const { delayMs } = this.request;
+    this.realTimer = real.setTimeout(() => this.fire(), Math.min(delayMs, Math.max(0, this.dueAt - real.now())));
+    if (!this.referenced) this.realTimer.unref();
+  }
+
+  ref(): this {
+    this.referenced = true;
+    this.realTimer?.ref();
+    return this;
+  }
+
+  unref(): this {
+    this.referenced = false;
+    this.realTimer?.unref();
+    return this;
+  }
+
+  hasRef(): boolean {
+    return this.referenced;
+  }
+
+  refresh(): this {
+    if (!this.cleared) this.arm();
+    return this;
+  }
+
+  close(): this {
+    this.cleared = true;
+    real.clearTimeout(this.realTimer);
+    this.pending.delete(this);
+    this.scheduler.forget(this.source);
+    byId.delete(this.id);
+    return this;
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  [Symbol.toPrimitive](): number {
+    byId.set(this.id, this);
+    return this.id;
+  }
+
+  private arm(): void {
+    this.dueAt = real.now() + this.request.delayMs;
+    if (this.realTimer) {
+      real.clearTimeout(this.realTimer);
+      this.goReal();
+      return;
+    }
+    this.pending.add(this);
+    if (this.scheduler.expects(this.source))
+      this.scheduler.wait(this.source, { release: () => this.fire(), dueAt: this.dueAt });
+    else this.scheduler.wake();
+  }
+
+  private fire(): void {
+    if (this.cleared) return;
+    this.pending.delete(this);
+    if (this.request.repeats) this.arm();
+    this.callback();
+  }
+}

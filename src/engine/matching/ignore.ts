@@ -1,0 +1,67 @@
+import { messageOf, RewindError } from "../../../exporters/errors.js";
+import type { JsonDifference } from "../../session/json-difference.js";
+import type { JsonPath } from "../../session/json-path.js";
+
+/** What to leave out of matching: JSON paths, and regular expressions for text. */
+export interface IgnoreRules {
+  paths?: string[];
+  patterns?: string[];
+}
+
+const ANY_KEY = Symbol("any key");
+const ANY_DEPTH = Symbol("any depth");
+type PathPattern = (string | typeof ANY_KEY | typeof ANY_DEPTH)[];
+
+const PATH_PART = /(\.\.)|\.?([^.[\]]+)|\[(\d+|\*)\]|\[("(?:[^"\\]|\\.)*")\]|\['([^']*)'\]/gy;
+
+/** Compiled rules. The constructor throws BAD_INPUT for one that cannot be used. */
+export class Ignore {
+  private readonly paths: PathPattern[];
+  private readonly patterns: RegExp[];
+
+  constructor({ paths = [], patterns = [] }: IgnoreRules = {}) {
+    this.paths = paths.map(parsePath);
+    this.patterns = patterns.map(parsePattern);
+  }
+
+  mask(text: string): string {
+    return this.patterns.reduce((masked, pattern) => masked.replace(pattern, ""), text);
+  }
+
+  tolerates({ path, expected, actual }: JsonDifference): boolean {
+    if (this.paths.some((pattern) => covers(pattern, path))) return true;
+    const comparableAsText = typeof expected === typeof actual && typeof expected !== "object";
+    return this.patterns.length > 0 && comparableAsText && this.mask(String(expected)) === this.mask(String(actual));
+  }
+}
+
+/** Whether `path` is at or below what `pattern` names. */
+function covers(pattern: PathPattern, path: JsonPath): boolean {
+  const [first, ...rest] = pattern;
+  if (first === undefined) return true;
+  if (first === ANY_DEPTH) return path.some((_, index) => covers(rest, path.slice(index)));
+  return path.length > 0 && (first === ANY_KEY || first === String(path[0])) && covers(rest, path.slice(1));
+}
+
+function parsePath(text: string): PathPattern {
+  const rest = text.replace(/^\$(?=[.[]|$)/, "");
+  const parts = [...rest.matchAll(PATH_PART)];
+  if (parts.map(([whole]) => whole).join("") !== rest || parts.length === 0 || parts.at(-1)?.[1]) {
+    throw new RewindError("BAD_INPUT", `${JSON.stringify(text)} is not a JSON path to a part of a request.`, {
+      next: "Write it as the drift report does, such as $.metadata.id, $.messages[*].name or $..timestamp.",
+    });
+  }
+  return parts.map(([, anyDepth, key, index, doubleQuoted, singleQuoted]) => {
+    if (anyDepth) return ANY_DEPTH;
+    if (doubleQuoted) return JSON.parse(doubleQuoted);
+    return singleQuoted ?? ((key ?? index) === "*" ? ANY_KEY : (key ?? index));
+  });
+}
+
+function parsePattern(source: string): RegExp {
+  try {
+    return new RegExp(source, "g");
+  } catch (cause) {
+    throw new RewindError("BAD_INPUT", `Cannot use the pattern to ignore. ${messageOf(cause)}`, { cause });
+  }
+}

@@ -1,0 +1,64 @@
+import { type Body, bodyOf } from "../../../exporters/body.js";
+import type { Outcome, Returns, StepKind } from "../../session/step.js";
+import { encodeValue } from "../../session/values/encode.js";
+import type { Serializer } from "../../session/values/serializer.js";
+import type { Call, CallResult } from "../call.js";
+import type { Run } from "../run.js";
+import { storedError } from "../stored-error.js";
+
+/** A call to a function, as opposed to one over HTTP. */
+export interface Invocation {
+  kind: StepKind;
+  name: string;
+  /** What it is matched on. */
+  input: unknown;
+  /** Set when the call is itself an event in the recorded order, because it came unasked. */
+  arrived?: boolean;
+  serializers?: readonly Serializer[];
+}
+
+const LOSSES_SHOWN = 3;
+
+/** What goes into one function call and what has come out of it, encoded at once, before the agent can change it. */
+export class ValueLog {
+  returns: Returns = "value";
+  private readonly lines: string[] = [];
+
+  constructor(
+    private readonly invocation: Invocation,
+    private readonly run: Run,
+  ) {}
+
+  call(): Call {
+    const { kind, name, input } = this.invocation;
+    return {
+      kind,
+      name: this.run.redactor.text(name),
+      body: this.run.redactor.body(bodyOf(this.encode(input, "arguments"))),
+    };
+  }
+
+  add(value: unknown): void {
+    if (this.run.recorder) this.lines.push(this.encode(value, "result"));
+  }
+
+  result(outcome: Outcome, error?: unknown): CallResult {
+    const { redactor } = this.run;
+    const body: Body = redactor.response(bodyOf(this.lines.join("\n")), []).body;
+    const stored = outcome === "error" ? storedError(error, redactor, this.invocation.serializers) : undefined;
+    return { outcome, returns: this.returns, body, error: stored };
+  }
+
+  private encode(value: unknown, part: "arguments" | "result"): string {
+    const { kind, name, serializers } = this.invocation;
+    const { json, losses } = encodeValue(value, serializers);
+    const kept = losses.filter(({ what }) => part === "result" || what !== "the class AbortSignal");
+    if (kept.length > 0 && this.run.recorder) {
+      const shown = kept.slice(0, LOSSES_SHOWN).map(({ path, what }) => `${what} at ${path}`);
+      const more = kept.length > LOSSES_SHOWN ? `, and ${kept.length - LOSSES_SHOWN} more` : "";
+      const effect = part === "result" ? "Replay gives plain data in its place." : "Replay does not compare it.";
+      this.run.warn(`The ${part} of ${kind} ${name} cannot be kept whole: ${shown.join(", ")}${more}. ${effect}`);
+    }
+    return json;
+  }
+}

@@ -1,0 +1,15 @@
+import { captureTool } from "../capture/tools/capture-tool.js";
+
+/**
+ * Makes a function with side effects a step: recorded in a run, served on replay without running, and a plain call
+ * otherwise. It is matched on its name and arguments, and may be synchronous, async or an async generator.
+ */
+export function wrapTool<Args extends unknown[], Result, This = unknown>(
+  name: string,
+  tool: (this: This, ...args: Args) => Result,
+): (this: This, ...args: Args) => Result {
+  return function (...args) {
+    const input = args.length === 1 ? args[0] : { $arguments: args };
+    return captureTool({ name, input }, () => tool.apply(this, args));
+  };
+}
