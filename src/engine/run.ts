@@ -102,6 +102,13 @@ export class Run {
     this.options.onWarning?.(message);
   }
 
+  /** Writes all that is known so far, for when the process may be stopped with no warning. */
+  flush(): void {
+    for (const call of this.unread) call.checkpoint();
+    this.unread.clear();
+    this.recorder?.flush();
+  }
+
   /** Writes the calls that are still open as unfinished, and ends the track. */
   end(facts?: Facts): void {
     if (this.ended) return;

@@ -50,12 +50,12 @@ export function attachProcess(channel: Channel): void {
 }
 
 /** A worker is often terminated as soon as it has answered, and no code of ours runs then. */
-function flushBeforeMessages({ recorder }: Run): void {
+function flushBeforeMessages(run: Run): void {
   const port = workerThreads.parentPort;
-  if (!port || !recorder) return;
+  if (!port) return;
   const { postMessage } = port;
   port.postMessage = (...args) => {
-    recorder.flush();
+    run.flush();
     postMessage.apply(port, args);
   };
 }

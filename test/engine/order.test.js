@@ -1,0 +1,155 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect } from "chai";
+import { ASK, agentProject, roundTrip } from "../support/agent.js";
+import { startRewind } from "../support/cli.js";
+import { concurrentPrograms, programModule } from "../support/concurrent-program.js";
+import { answerModel, nonce, startProvider, startServer } from "../support/servers.js";
+
+const TRACED = `import { trace } from "@opentelemetry/api";
+import { BatchSpanProcessor, InMemorySpanExporter, NodeTracerProvider } from "@opentelemetry/sdk-trace-node";
+new NodeTracerProvider({ spanProcessors: [new BatchSpanProcessor(new InMemorySpanExporter(), { scheduledDelayMillis: 5 })] }).register();
+const traced = (work) => trace.getTracer("app").startActiveSpan("program", (span) => work().finally(() => span.end()));
+`;
+
+/** Answers in three pieces, each after a random pause, so that no two runs interleave alike. */
+const startJittery = () =>
+  startServer(async (_, response) => {
+    for (let piece = 0; piece < 3; piece++) {
+      await sleep(Math.random() * 4);
+      response.write(nonce());
+    }
+    response.end();
+  });
+
+/** Prints, on stderr, whether any real timer longer than `ms` fired: Node's own timers are seen through async_hooks. */
+const WATCH_REAL_TIMERS = (ms) => `import { createHook } from "node:async_hooks";
+import { writeSync } from "node:fs";
+const long = new Set();
+createHook({
+  init(id, type, _, timer) { if (type === "Timeout" && timer._idleTimeout >= ${ms}) long.add(id); },
+  before(id) { if (long.has(id)) writeSync(2, "really waited\\n"); },
+}).enable();
+`;
+
+describe("order", () => {
+  const setUps = {
+    "on their own": (programs) => programModule(programs),
+    "beside the app's tracer provider": (programs) =>
+      TRACED + programModule(programs, (call) => `traced(() => ${call})`),
+  };
+  for (const [name, moduleOf] of Object.entries(setUps)) {
+    it(`replays 100 generated concurrent programs identically, ${name}`, async () => {
+      const { stdout } = await roundTrip(moduleOf(concurrentPrograms(100, 7)), await startJittery());
+      expect(stdout.match(/^\["program \d+"/gm)).to.have.length(100);
+      expect(stdout).to.include("TimeoutError").and.include("AbortError");
+    }).timeout(180_000);
+  }
+
+  it("replays two 429s without their seconds of back-off", async () => {
+    const server = await startServer((request, response, index) =>
+      index < 2 ? response.writeHead(429, { "retry-after-ms": "1234" }).end("{}") : answerModel(request, response),
+    );
+    const { recorded, replayed } = await roundTrip(
+      `${WATCH_REAL_TIMERS(1234)}${ASK} console.log(await ask("hi"));`,
+      server,
+    );
+    expect(recorded.stderr.match(/really waited/g)).to.have.length(2);
+    expect(replayed.stderr).not.to.include("really waited");
+  });
+
+  it("keeps the recorded pace under --realtime", async () => {
+    const { agent } = await roundTrip(`await new Promise((resolve) => setTimeout(resolve, 1500));
+      console.error("up for " + process.uptime());`);
+    const { stderr } = await agent.replay(["--realtime"]);
+    expect(Number(/up for ([\d.]+)/.exec(stderr)[1])).to.be.at.least(1.45);
+  });
+
+  it("gives timers all of their interface", async () => {
+    const { stdout } = await roundTrip(`import timers, { setInterval as every, scheduler } from "node:timers/promises";
+      import { promisify } from "node:util";
+      import { AsyncLocalStorage } from "node:async_hooks";
+      clearTimeout(+setTimeout(() => console.log("cleared by id"), 1));
+      setTimeout(() => console.log("closed"), 1).close();
+      console.log(setTimeout(() => console.log("never"), 1e6).unref().hasRef());
+      const storage = new AsyncLocalStorage();
+      let fired = 0;
+      await new Promise((done) => storage.run("context", () => setTimeout(function (argument) {
+        console.log(argument, storage.getStore());
+        if (++fired < 2) this.refresh(); else done();
+      }, 2, "argument")));
+      for await (const value of every(2, "tick")) { console.log(value); if (++fired === 4) break; }
+      console.log(await promisify(setTimeout)(2, "promisified"), await scheduler.wait(2));
+      await timers.setTimeout(1e6, 0, { signal: AbortSignal.timeout(2) }).catch((error) => console.log(error.code, error.cause.name));`);
+    expect(stdout).to.equal(
+      "false\nargument context\nargument context\ntick\ntick\npromisified undefined\nABORT_ERR TimeoutError\n",
+    );
+  });
+
+  it("lets local work win a race against a timer, as it did live", async () => {
+    const { stdout } = await roundTrip(`import { readFile } from "node:fs/promises";
+      const late = new Promise((resolve) => setTimeout(resolve, 700, "timer"));
+      console.log(await Promise.race([readFile("agent.mjs").then(() => "file"), late]));`);
+    expect(stdout).to.equal("file\n");
+  });
+
+  it("goes on when a sleep was added or removed", async () => {
+    const source = (extra) => `${ASK}\nconsole.log(await ask("a"));\n${extra}\nconsole.log(await ask("b"));`;
+    const { agent, stdout } = await roundTrip(
+      source("await new Promise((resolve) => setTimeout(resolve, 5));"),
+      await startProvider(),
+    );
+    agent.edit(source(""));
+    expect(await agent.replay()).to.include({ code: 0, stdout });
+    agent.edit(
+      source(
+        "await new Promise((resolve) => setTimeout(resolve, 5));\nawait new Promise((done) => setTimeout(done, 400));",
+      ),
+    );
+    expect(await agent.replay()).to.include({ code: 0, stdout });
+  });
+
+  it("keeps polling for local work that takes longer than it did", async () => {
+    const agent = agentProject(`import { spawn } from "node:child_process";
+      const child = spawn("sleep", [process.env.SECONDS_TO_SLEEP]);
+      await new Promise((resolve) => { const poll = setInterval(() => child.exitCode !== null && resolve(clearInterval(poll)), 20); });
+      console.log("done");`);
+    await agent.record([], { env: { SECONDS_TO_SLEEP: "0.05" } });
+    expect(await agent.replay([], { env: { SECONDS_TO_SLEEP: "0.6" } })).to.include({ code: 0, stdout: "done\n" });
+  });
+
+  it("takes a call that never comes for drift, though the agent only waits on a timer", async () => {
+    const source = (call) =>
+      `${ASK}\n${call}\nawait new Promise((resolve) => setTimeout(resolve, 5));\nconsole.log("slept");`;
+    const { agent } = await roundTrip(source(`await ask("a");`), await startProvider());
+    agent.edit(source(""));
+    expect((await agent.replay()).stderr).to.include("never called model");
+  });
+
+  it("takes an answer that the agent no longer waits for as drift", async () => {
+    const source = (abort) => `const control = new AbortController();
+      const answer = fetch(process.env.SERVER_URL, { signal: control.signal }); ${abort}
+      await answer.then((response) => response.text(), () => {});`;
+    const { agent } = await roundTrip(source(""), await startJittery());
+    agent.edit(source("control.abort();"));
+    expect((await agent.replay()).stderr).to.include("the agent aborted http GET");
+  });
+
+  it("ends a replay with the Ctrl-C that ended the recording", async () => {
+    const provider = await startProvider();
+    const agent = agentProject(
+      `${ASK} setInterval(() => {}, 1e6);
+      process.once("SIGINT", async () => { console.log(await ask("bye")); process.exit(5); });
+      console.log(await ask("hello"), "ready");`,
+      provider,
+    );
+    const running = startRewind(["record", "--id", "s", "--", "node", "agent.mjs"], {
+      cwd: agent.cwd,
+      env: provider.env,
+    });
+    await running.printed("ready");
+    running.child.kill("SIGINT");
+    const { stdout } = await running.done;
+    expect(stdout).to.include("You said bye");
+    expect(await agent.replay()).to.include({ code: 5, stdout });
+  });
+});
