@@ -4,6 +4,9 @@ import { type DeltaOp, opLength } from "./delta.js";
 
 /** Expansions kept, so that reading spans in order costs one delta each. */
 const CACHED_VALUES = 16;
+const CACHED_CHARACTERS = 32 * 1024 * 1024;
+/** Copies of copies multiply, and a piece costs far more memory than the one character that it may stand for. */
+const MAX_PIECES = 65_536;
 
 /** A stored string: whole, or a delta on an earlier one. */
 export type StoredValue = string | DeltaValue;
@@ -21,6 +24,11 @@ interface Wanted {
   target: number;
 }
 
+interface Piece {
+  target: number;
+  text: string;
+}
+
 const deltasOfSpan = new WeakMap<StoredSpan["attributes"], Map<string, DeltaValue>>();
 
 /** The length of a string attribute, without expanding it. */
@@ -31,6 +39,7 @@ export function attributeLength(span: StoredSpan, key: string): number {
 /** Expands the deltas of one segment on demand, so that memory follows the size on disk. */
 export class DeltaExpander {
   private readonly cache = new Map<DeltaValue, string>();
+  private cachedCharacters = 0;
 
   /** Gives `attributes` a getter for each delta. */
   attach(attributes: StoredSpan["attributes"], deltas: Map<string, DeltaValue>): void {
@@ -40,34 +49,67 @@ export class DeltaExpander {
     }
   }
 
-  /** Walks down the chain with the ranges still wanted, so the values in between are never built. */
   private expand(value: DeltaValue): string {
     const cached = this.cache.get(value);
     if (cached !== undefined) return cached;
+    const text = this.gatherPieces(value) ?? this.applyInTurn(value);
+    this.remember(value, text);
+    return text;
+  }
 
-    const found: { target: number; text: string }[] = [];
+  /**
+   * Walks down the chain with the ranges still wanted, so the values in between are never built. Gives up on a value
+   * that is in too many pieces.
+   */
+  private gatherPieces(value: DeltaValue): string | undefined {
+    const found: Piece[] = [];
     let wanted: Wanted[] = [{ offset: 0, length: value.length, target: 0 }];
     let current: StoredValue = value;
     while (typeof current !== "string" && wanted.length > 0) {
-      wanted = throughDelta(current.ops, wanted, found);
-      const base: StoredValue = current.base;
-      current = typeof base === "string" ? base : (this.cache.get(base) ?? base);
+      const fromBase = throughDelta(current.ops, wanted, found);
+      if (!fromBase) return undefined;
+      wanted = fromBase;
+      current = this.baseOf(current);
     }
     if (typeof current === "string") {
       for (const { offset, length, target } of wanted)
         found.push({ target, text: current.slice(offset, offset + length) });
     }
-
     found.sort((a, b) => a.target - b.target);
-    const text = found.map((piece) => piece.text).join("");
+    return found.map((piece) => piece.text).join("");
+  }
+
+  /** Builds every value up the chain: slower, but it holds only two at a time. */
+  private applyInTurn(value: DeltaValue): string {
+    const chain: DeltaOp[][] = [];
+    let current: StoredValue = value;
+    for (; typeof current !== "string"; current = this.baseOf(current)) chain.push(current.ops);
+    return chain.reduceRight(applyDelta, current);
+  }
+
+  private baseOf({ base }: DeltaValue): StoredValue {
+    return typeof base === "string" ? base : (this.cache.get(base) ?? base);
+  }
+
+  /** The newest value stays whatever its size, since it is the likeliest base of the next. */
+  private remember(value: DeltaValue, text: string): void {
     this.cache.set(value, text);
-    if (this.cache.size > CACHED_VALUES) this.cache.delete(this.cache.keys().next().value as DeltaValue);
-    return text;
+    this.cachedCharacters += value.length;
+    for (const oldest of this.cache.keys()) {
+      const fits = this.cache.size <= CACHED_VALUES && this.cachedCharacters <= CACHED_CHARACTERS;
+      if (fits || oldest === value) return;
+      this.cache.delete(oldest);
+      this.cachedCharacters -= oldest.length;
+    }
   }
 }
 
-/** Adds to `found` what the delta's inserts supply, and returns what is still wanted from its base. */
-function throughDelta(ops: DeltaOp[], wanted: Wanted[], found: { target: number; text: string }[]): Wanted[] {
+function applyDelta(base: string, ops: DeltaOp[]): string {
+  return ops.map((op) => (typeof op === "string" ? op : base.slice(op[0], op[0] + op[1]))).join("");
+}
+
+/** Adds to `found` what the delta's inserts supply, and returns what is still wanted from its base, up to a limit. */
+function throughDelta(ops: DeltaOp[], wanted: Wanted[], found: Piece[]): Wanted[] | undefined {
   const fromBase: Wanted[] = [];
   let first = 0;
   let firstStart = 0;
@@ -84,6 +126,7 @@ function throughDelta(ops: DeltaOp[], wanted: Wanted[], found: { target: number;
       else fromBase.push({ offset: op[0] + from - start, length: to - from, target });
       start += opLength(op);
     }
+    if (found.length + fromBase.length > MAX_PIECES) return undefined;
   }
   return fromBase;
 }

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { messageOf, RewindError } from "../errors.js";
 import type { StoredSpan } from "../span.js";
 import { unchainLine } from "./chain.js";
@@ -32,8 +33,9 @@ export interface Segment {
 export function readSegment({ name, bytes }: SegmentFile): Segment {
   const segment: Segment = { spans: [], end: { name, lines: 0, hash: "" } };
   const decoder = new SpanDecoder();
-  for (const { text, number, terminated } of textLines(bytes)) {
-    const chained = unchainLine(segment.end.hash, text);
+  for (const { text, raw, number, terminated } of textLines(bytes)) {
+    // Broken bytes decode to U+FFFD, and so would pass for one that was really there.
+    const chained = isUtf8(raw) ? unchainLine(segment.end.hash, text) : undefined;
     if (segment.end.lines === 0) refuseNewerFormat(name, text);
     // A writer that was killed in the middle of a write leaves half a line, which was never part of the session.
     if (!chained && !terminated && !segment.seal && parseJson(text) === undefined) break;
@@ -99,12 +101,13 @@ function parseJson(text: string): unknown {
 }
 
 /** Lines that are not blank. `trim` also drops a carriage return and a byte order mark. */
-function* textLines(bytes: Buffer): Generator<{ text: string; number: number; terminated: boolean }> {
+function* textLines(bytes: Buffer): Generator<{ text: string; raw: Buffer; number: number; terminated: boolean }> {
   for (let start = 0, number = 1; start < bytes.length; number++) {
     const newline = bytes.indexOf(0x0a, start);
     const end = newline < 0 ? bytes.length : newline;
-    const text = bytes.toString("utf8", start, end).trim();
-    if (text) yield { text, number, terminated: newline >= 0 };
+    const raw = bytes.subarray(start, end);
+    const text = raw.toString().trim();
+    if (text) yield { text, raw, number, terminated: newline >= 0 };
     start = end + 1;
   }
 }

@@ -40,6 +40,8 @@ function integrityOf(segments: Segment[], lone: boolean): Integrity {
   const damage = segments.find((segment) => segment.damage)?.damage ?? (run && damageAgainstSeal(run, segments));
   if (damage) return { state: "altered", ...damage };
   if (run) return { state: run.seal ? "intact" : "unsealed" };
+  // Cut off inside its header, the run's segment has no role to be found by.
+  if (segments.some(({ end }) => end.name === RUN_SEGMENT && end.lines === 0)) return { state: "unsealed" };
   if (hasMembers && lone) return { state: segments[0]?.seal ? "intact" : "unsealed" };
   if (hasMembers) return { state: "altered", segment: RUN_SEGMENT, reason: "it is missing" };
   return { state: segments.some((segment) => segment.header) ? "open-ended" : "unsealed" };
