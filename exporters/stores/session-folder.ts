@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { RewindError } from "../errors.js";
 import { SEGMENT_SUFFIX, type SegmentFile, type SessionFiles } from "../format/lines.js";
 import { type SegmentOptions, SegmentWriter } from "../format/segment-writer.js";
 
@@ -8,9 +9,19 @@ const { appendFileSync, closeSync, openSync, writeFileSync } = fs;
 
 export function segmentNames(folder: string): string[] {
   const entries = fs.readdirSync(folder, { withFileTypes: true });
-  // macOS leaves `._name` beside each file on some disks and in archives.
-  const segments = entries.filter(({ name }) => name.endsWith(SEGMENT_SUFFIX) && !name.startsWith("."));
+  const segments = entries.filter(({ name }) => isSegmentName(name));
   return segments.flatMap((entry) => (entry.isDirectory() ? [] : [entry.name])).sort();
+}
+
+/** Another name would be written outside the session's folder, or never be read back. */
+function checkSegmentName(name: string): void {
+  if (isSegmentName(name)) return;
+  throw new RewindError("BAD_INPUT", `${JSON.stringify(name)} cannot be the name of a segment.`);
+}
+
+function isSegmentName(name: string): boolean {
+  // macOS leaves `._name` beside each file on some disks and in archives.
+  return name.endsWith(SEGMENT_SUFFIX) && !name.startsWith(".") && !/[/\\]/.test(name);
 }
 
 export function readSessionFolder(folder: string, id = path.basename(folder)): SessionFiles {
@@ -19,6 +30,7 @@ export function readSessionFolder(folder: string, id = path.basename(folder)): S
 }
 
 export function writeSessionFolder(folder: string, segments: SegmentFile[]): void {
+  for (const { name } of segments) checkSegmentName(name);
   for (const { name, bytes } of segments) writeFileSync(path.join(folder, name), bytes, { flag: "wx" });
 }
 

@@ -1,0 +1,94 @@
+import { expect } from "chai";
+import { render, span } from "../format/fixtures.js";
+
+export function sessionFiles(id, body = "hello") {
+  const segment = (name, role) => ({ name, bytes: render([span({ body })], { session: id, role }) });
+  return { id, location: "memory", segments: [segment("agent.jsonl", "member"), segment("run.jsonl", "run")] };
+}
+
+export async function failureOf(action) {
+  try {
+    await action();
+  } catch (error) {
+    return error;
+  }
+  throw new Error("It was expected to fail.");
+}
+
+/** What every `Store` must do. `newPlace()` gives a function that opens a store on one new, empty place. */
+export function describeStoreContract(name, newPlace) {
+  describe(`${name}, as a store`, () => {
+    let open;
+    let store;
+    beforeEach(async () => {
+      open = await newPlace();
+      store = open();
+    });
+
+    it("has no sessions at first", async () => {
+      expect(await store.list()).to.eql([]);
+      expect(await store.read("s")).to.equal(undefined);
+      expect(await store.header("s")).to.equal(undefined);
+    });
+
+    it("gives another reader the same bytes", async () => {
+      const files = sessionFiles("Zürich-1", "😀\r\n\ud83d");
+      await store.put(files);
+      const found = await open().read(files.id);
+      expect(found.id).to.equal(files.id);
+      expect(found.segments).to.have.deep.members(files.segments);
+    });
+
+    it("keeps sessions apart when one id begins with another", async () => {
+      const ids = ["a", "a-b", "ab"];
+      for (const id of ids) await store.put(sessionFiles(id));
+      expect(await store.list()).to.have.members(ids);
+      expect((await store.read("a")).segments).to.have.deep.members(sessionFiles("a").segments);
+    });
+
+    it("gives the header of a large session", async () => {
+      await store.put(sessionFiles("s", "x".repeat(100_000)));
+      expect(await store.header("s")).to.include({ session: "s", version: 1 });
+    });
+
+    it("refuses an id in use, and keeps what it holds", async () => {
+      await store.put(sessionFiles("s", "first"));
+      expect(await failureOf(() => store.put(sessionFiles("s", "second")))).to.include({ code: "SESSION_EXISTS" });
+      expect(await failureOf(() => store.create("s"))).to.include({ code: "SESSION_EXISTS" });
+      expect((await store.read("s")).segments).to.have.deep.members(sessionFiles("s", "first").segments);
+    });
+
+    it("lets exactly one of several writers have an id", async () => {
+      const rivals = ["a", "b", "c"].map((body) => sessionFiles("s", body));
+      const results = await Promise.allSettled(rivals.map((files) => open().put(files)));
+      const winners = rivals.filter((_, index) => results[index].status === "fulfilled");
+      expect(winners).to.have.length(1);
+      expect((await store.read("s")).segments).to.have.deep.members(winners[0].segments);
+    });
+
+    it("holds a claimed id against other writers", async () => {
+      await store.create("s");
+      expect(await failureOf(() => open().create("s"))).to.include({ code: "SESSION_EXISTS" });
+      expect(await failureOf(() => open().put(sessionFiles("s")))).to.include({ code: "SESSION_EXISTS" });
+    });
+
+    it("refuses an id that is not a plain name", async () => {
+      for (const id of ["../x", "a/b", "a\\b", "", ".", "..", ".hidden", "a\0", "latest", "x".repeat(101)]) {
+        expect(await failureOf(() => store.put(sessionFiles(id))), id).to.include({ code: "INVALID_ID" });
+        expect(await failureOf(() => store.create(id)), id).to.include({ code: "INVALID_ID" });
+        expect(await store.read(id)).to.equal(undefined);
+      }
+      expect(await store.list()).to.eql([]);
+    });
+
+    it("stores nothing of a session with a segment name that is not plain", async () => {
+      for (const bad of ["../x.jsonl", "a/b.jsonl", "a\\b.jsonl", ".hidden.jsonl", "notes.txt"]) {
+        const files = sessionFiles("s");
+        files.segments[1].name = bad;
+        expect(await failureOf(() => store.put(files)), bad).to.include({ code: "BAD_INPUT" });
+      }
+      expect(await store.list()).to.eql([]);
+      await store.put(sessionFiles("s"));
+    });
+  });
+}
