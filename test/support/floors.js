@@ -27,7 +27,7 @@ const TOP_LEVEL_FOLDERS = ["src", "collector", "exporters", "test", "docs", "exa
 /** Every form names its module straight after `from`, `import`, `import(` or `require(`. */
 const SPECIFIER = /\b(?:from|import|require)\s*\(?\s*(?:\/\*.*?\*\/\s*)?["'`](\.\.?\/[^"'`]*)/g;
 /** The package's own name leads to its top floor. Only at the start of a line: messages and templates quote it too. */
-const SELF_IMPORT = /^(?:import|export|\})[^\n"'`]*["']rewind-otel["'/]/m;
+const SELF_IMPORT = /^(?:import|(?:import|export|\})[^\n"'`]* from) ["']rewind-otel["'/]/m;
 
 function floorOf(file) {
   const source = file.replace(/\.js$/, ".ts");
