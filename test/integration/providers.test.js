@@ -1,49 +1,31 @@
-import { readdirSync, readFileSync } from "node:fs";
 import { expect } from "chai";
 import { countedUsage } from "../../dist/src/providers/counted-usage.js";
 import { identifyCall } from "../../dist/src/providers/registry.js";
 import { startSdkReader, summarise } from "../providers/sdk-reader.js";
+import { exchangeFiles, exchangesOf, expectedReading, isModelCall, isOtherApi } from "./support/exchanges.js";
 
-const FOLDER = new URL("../../../shared/corpus/exchanges/", import.meta.url);
-const OTHER_APIS = /^(bedrock-|gemini-stream-|ollama-native-)/;
-
-/** Streams that the SDK's accumulators get wrong, by file and position. The values were read from the files. */
-const EXPECTED = {
-  // The SDK adds the thinking blocks to the text as "[object Object]".
-  "mistral-thinking-array-content-stream.json 0": (body) =>
-    said("magistral-medium-latest", plainDeltas(body), [10, 232]),
-  // A moderation chunk follows the usage, and the SDK lets its null replace the counts.
-  "openai-chat-moderation-stream.json 0": () => said("gpt-5-2025-08-07", "Paris.", [13, 11], 0),
-  // The SDK needs a stream's first event.
-  "openai-responses-background-stream-resume.json 1": () => said("gpt-4o-2024-08-06", "2 + 2 equals 4.", [15, 9], 0),
-};
-
-const said = (model, text, tokens, cached) => ({ model, answers: [{ text, calls: [] }], tokens, cached });
-const plainDeltas = (body) =>
-  [...body.matchAll(/"content":("(?:[^"\\]|\\.)*")/g)].map((match) => JSON.parse(match[1])).join("");
-
-const exchangesOf = (file) => JSON.parse(readFileSync(new URL(file, FOLDER), "utf8")).exchanges;
 const identify = ({ method, url, body }) => identifyCall(method, new URL(url), body ?? "");
 
 describe("providers on real traffic", () => {
-  const files = readdirSync(FOLDER).filter((file) => file.endsWith(".json"));
+  const files = exchangeFiles();
   let sdk;
   before(async () => {
     sdk = await startSdkReader();
   });
   after(() => sdk.close());
 
-  for (const file of files.filter((name) => OTHER_APIS.test(name))) {
+  for (const file of files.filter(isOtherApi)) {
     it(`does not identify ${file}`, () => {
       for (const { request } of exchangesOf(file)) expect(identify(request)).to.equal(undefined);
     });
   }
 
-  for (const file of files.filter((name) => !OTHER_APIS.test(name))) {
+  for (const file of files.filter((name) => !isOtherApi(name))) {
     it(`reads ${file} as the SDK does`, async () => {
-      for (const [index, { request, response }] of exchangesOf(file).entries()) {
+      for (const exchange of exchangesOf(file)) {
+        const { request, response } = exchange;
         const call = identify(request);
-        if (request.url.includes("/count_tokens")) {
+        if (!isModelCall(exchange)) {
           expect(call).to.equal(undefined);
           continue;
         }
@@ -55,20 +37,9 @@ describe("providers on real traffic", () => {
         }
 
         const parsed = provider.parseResponse(response.body);
-        const served = {
-          status: response.status,
-          contentType: response.headers["content-type"],
-          chunks: [response.body],
-        };
-        const expected =
-          EXPECTED[`${file} ${index}`]?.(response.body) ??
-          (await sdk.read(provider.api, served).catch((error) => error));
-        if (expected instanceof Error) {
-          expect(parsed.error?.message, expected.message)
-            .to.be.a("string")
-            .and.equal((expected.error?.error ?? expected.error)?.message);
-          continue;
-        }
+        const expected = await expectedReading(sdk, provider.api, exchange);
+        expect(parsed.error?.message).to.equal(expected.error);
+        if (expected.error) continue;
         expect(parsed.error).to.equal(undefined);
         expect(summarise(parsed)).to.eql(expected);
 

@@ -1,0 +1,93 @@
+import { expect } from "chai";
+import { identifyCall } from "../../dist/src/providers/registry.js";
+import { startSdkReader, summarise } from "../providers/sdk-reader.js";
+import { rewindJson, tempDir } from "../support/cli.js";
+import { exchangeFiles, exchangesOf, expectedReading, isModelCall } from "./support/exchanges.js";
+import { cutsOf, recordAndReplay, responseBytes } from "./support/record-exchanges.js";
+
+// All the files share one session: starting the CLI three times for each would take minutes.
+describe("the corpus exchanges", () => {
+  const files = exchangeFiles();
+  const all = files.flatMap(exchangesOf).map((exchange, call) => ({ ...exchange, call }));
+  const cwd = tempDir();
+  let run;
+  let steps;
+  let totals;
+  let sdk;
+  before(async () => {
+    sdk = await startSdkReader();
+    run = await recordAndReplay(all, "corpus", cwd);
+    ({ steps, totals } = await rewindJson(["inspect", "corpus"], { cwd }));
+  });
+  after(() => sdk.close());
+
+  function reading(exchange) {
+    const { method, url, body } = exchange.request;
+    return expectedReading(sdk, identifyCall(method, new URL(url), body ?? "").provider.api, exchange);
+  }
+
+  it("record as one step each, and replay without drift", () => {
+    expect(run.recorded.code, run.recorded.stderr).to.equal(0);
+    expect(run.replayed.code, run.replayed.stderr).to.equal(0);
+    expect(steps).to.have.length(all.length);
+  });
+
+  it("count each response's tokens once, however often it is fetched", async () => {
+    const responses = [];
+    for (const exchange of all.filter(isModelCall)) {
+      const { tokens = [] } = await reading(exchange);
+      if (exchange.request.method === "POST") responses.push(tokens);
+      else if (tokens[0]) responses.splice(-1, 1, tokens);
+    }
+    const sum = (side) => responses.reduce((total, tokens) => total + (tokens[side] ?? 0), 0);
+    expect(totals).to.include({ inputTokens: sum(0), outputTokens: sum(1) });
+  });
+
+  for (const file of files) {
+    const exchanges = all.filter((exchange) => exchange.file === file);
+
+    it(`${file} records and replays byte for byte`, () => {
+      for (const { call, request, response } of exchanges) {
+        expect(run.requests[call].body.toString()).to.equal(request.body ?? "");
+        const live = run.recorded.responses[call];
+        expect(live.status).to.equal(response.status);
+        expect(live.headers).to.include(response.headers);
+        expect(live.bytes).to.eql(responseBytes(response));
+        expect(live.cuts).to.include.members(cutsOf(live.bytes));
+        expect(run.replayed.responses[call]).to.eql(live);
+      }
+    });
+
+    it(`${file} shows the model, tokens and tool calls that the SDK reads`, async () => {
+      for (const exchange of exchanges) {
+        const step = steps[exchange.call];
+        expect(step).to.include({ kind: kindOf(exchange), status: exchange.response.status });
+        if (!isModelCall(exchange)) continue;
+
+        const { method, body } = exchange.request;
+        if (method === "POST") expect(step.name).to.equal(JSON.parse(body).model);
+        const expected = await reading(exchange);
+        if (expected.error) {
+          expect(step.error).to.include(expected.error);
+          continue;
+        }
+
+        expect(step.error).to.equal(null);
+        const [inputTokens = null, outputTokens = null] = expected.tokens;
+        // What a poll adds depends on the calls before it, so polls are judged by the totals.
+        if (method === "POST") expect(step).to.include({ inputTokens, outputTokens });
+
+        const calls = expected.answers[0]?.calls ?? [];
+        expect(step.toolsRequested).to.eql(calls.map(([_id, name]) => name));
+        if (calls.length === 0) continue;
+        const { response } = await rewindJson(["show", "corpus", String(step.step)], { cwd });
+        expect(summarise(response)).to.eql(expected);
+      }
+    });
+  }
+});
+
+function kindOf(exchange) {
+  if (!isModelCall(exchange)) return "http";
+  return exchange.request.url.includes("/embeddings") ? "embedding" : "model";
+}
