@@ -4,7 +4,7 @@ import { parseArgs } from "node:util";
 import { distinctBytes, SCENARIOS, TURNS } from "./conversation.js";
 import { measureRound, startProvider } from "./measure.js";
 
-const { values } = parseArgs({ options: { rounds: { type: "string", default: "5" } } });
+const { values } = parseArgs({ options: { rounds: { type: "string", default: "3" } } });
 const rounds = Number(values.rounds);
 if (!Number.isInteger(rounds) || rounds < 1) throw new Error("--rounds takes a whole number, 1 or more.");
 

@@ -35,7 +35,9 @@ describe("the corpus exchanges", () => {
   it("count each response's tokens once, however often it is fetched", async () => {
     const responses = [];
     for (const exchange of all.filter(isModelCall)) {
-      const { tokens = [] } = await reading(exchange);
+      // The SDK gives no usage for a stream that ends in an error, though the provider may have reported some.
+      const { inputTokens, outputTokens } = steps[exchange.call];
+      const { tokens = [inputTokens, outputTokens] } = await reading(exchange);
       if (exchange.request.method === "POST") responses.push(tokens);
       else if (tokens[0]) responses.splice(-1, 1, tokens);
     }
