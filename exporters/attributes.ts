@@ -7,6 +7,8 @@ export const Attr = {
   session: "rewind.session.id",
   /** The process or run that made the span. Sequence numbers count within one track. */
   track: "rewind.track",
+  /** 1 for a call made outside any run. Its track is then only one trace's calls, and has no markers or journal. */
+  loose: "rewind.loose",
   /** Counts the track's spans in the order they ended, so a gap is a lost span. */
   index: "rewind.index",
   /** Counts the track's steps in the order they began. */

@@ -9,6 +9,8 @@ export interface SpanEvent {
   name: string;
   time: UnixNanos;
   attributes: Attributes;
+  /** Set for a log record that has been joined to its span. */
+  body?: AttributeValue;
 }
 
 export interface SpanLink {
@@ -40,6 +42,11 @@ export interface StoredSpan {
   links?: SpanLink[];
   /** How much the producer's limits discarded. Absent when nothing was. */
   dropped?: { attributes?: number; events?: number; links?: number };
+  /**
+   * Set when this is really a log record, which is stored in a span's shape: `spanId` is the span it belongs to, `name`
+   * its event name, and `start` its time. `ordinal` is its place among that span's records in the batch it came in.
+   */
+  log?: { body?: AttributeValue; ordinal: number };
   resource: Attributes;
   scope: { name: string; version?: string };
 }

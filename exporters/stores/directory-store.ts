@@ -3,6 +3,7 @@ import path from "node:path";
 import { messageOf, RewindError, systemCodeOf } from "../errors.js";
 import { type HeaderLine, RUN_SEGMENT, type SessionFiles } from "../format/lines.js";
 import { peekHeader } from "../format/segment-reader.js";
+import { DirectoryInbox } from "./directory-inbox.js";
 import { readSessionFolder, segmentNames, writeSessionFolder } from "./session-folder.js";
 import { checkSessionId, isSessionId } from "./session-id.js";
 import type { Store } from "./store.js";
@@ -13,9 +14,11 @@ const HEADER_BYTES = 4096;
 /** Sessions as folders of one directory. */
 export class DirectoryStore implements Store {
   readonly location: string;
+  readonly inbox: DirectoryInbox;
 
   constructor(directory: string) {
     this.location = path.resolve(directory);
+    this.inbox = new DirectoryInbox(this.location, () => this.prepare());
   }
 
   async list(): Promise<string[]> {
@@ -75,13 +78,17 @@ export class DirectoryStore implements Store {
     }
   }
 
+  private prepare(): void {
+    const created = fs.mkdirSync(this.location, { recursive: true });
+    // Only the default store hides itself: a folder that the user named may well be meant for git.
+    if (created && path.basename(this.location) === DEFAULT_STORE) {
+      fs.writeFileSync(path.join(this.location, ".gitignore"), "*\n");
+    }
+  }
+
   private writing(id: string, write: () => void): void {
     try {
-      const created = fs.mkdirSync(this.location, { recursive: true });
-      // Only the default store hides itself: a folder that the user named may well be meant for git.
-      if (created && path.basename(this.location) === DEFAULT_STORE) {
-        fs.writeFileSync(path.join(this.location, ".gitignore"), "*\n");
-      }
+      this.prepare();
       write();
     } catch (error) {
       if (error instanceof RewindError) throw error;

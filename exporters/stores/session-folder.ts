@@ -34,19 +34,19 @@ export function writeSessionFolder(folder: string, segments: SegmentFile[]): voi
   for (const { name, bytes } of segments) writeFileSync(path.join(folder, name), bytes, { flag: "wx" });
 }
 
-/**
- * Starts a segment. Each line is on its way to disk when `write` returns, so it survives a killed process. No file
- * stays open, and a segment that was deleted is not created again without its header.
- */
+/** Starts a segment. Each line is on its way to disk when `write` returns, so it survives a killed process. */
 export function createSegment(folder: string, name: string, options: SegmentOptions): SegmentWriter {
   const file = path.join(folder, name);
   writeFileSync(file, "", { flag: "wx" });
-  return new SegmentWriter((line) => {
-    const descriptor = openSync(file, fs.constants.O_WRONLY | fs.constants.O_APPEND);
-    try {
-      appendFileSync(descriptor, line);
-    } finally {
-      closeSync(descriptor);
-    }
-  }, options);
+  return new SegmentWriter((line) => appendToSegment(file, line), options);
+}
+
+/** No file stays open, and a segment that was deleted is not created again without its header. */
+export function appendToSegment(file: string, text: string): void {
+  const descriptor = openSync(file, fs.constants.O_WRONLY | fs.constants.O_APPEND);
+  try {
+    appendFileSync(descriptor, text);
+  } finally {
+    closeSync(descriptor);
+  }
 }

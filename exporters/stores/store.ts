@@ -1,8 +1,10 @@
 import type { HeaderLine, SessionFiles } from "../format/lines.js";
+import type { Inbox } from "./inbox.js";
 
 /** Where sessions are kept. Nothing here rewrites a stored session. */
 export interface Store {
   readonly location: string;
+  readonly inbox: Inbox;
   /** The ids of all sessions. A store that does not exist yet has none. */
   list(): Promise<string[]>;
   read(id: string): Promise<SessionFiles | undefined>;

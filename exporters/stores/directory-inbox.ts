@@ -1,0 +1,131 @@
+import { randomBytes } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { systemCodeOf } from "../errors.js";
+import { SEGMENT_SUFFIX } from "../format/lines.js";
+import { SegmentWriter } from "../format/segment-writer.js";
+import type { StoredSpan } from "../span.js";
+import type { Inbox, InboxSegment, InboxWriter } from "./inbox.js";
+import { appendToSegment, segmentNames } from "./session-folder.js";
+
+export const INBOX_FOLDER = "received";
+/** Opening a session reads the segments that hold it whole, so they are kept small. */
+const MAX_SEGMENT_LENGTH = 4 * 1024 * 1024;
+/** Old spans can be deleted only a segment at a time. */
+const MAX_SEGMENT_AGE_MS = 60 * 60 * 1000;
+
+export class DirectoryInbox implements Inbox {
+  private readonly folder: string;
+  private readonly indexFile: string;
+
+  /** `prepareStore` creates the store's own folder. */
+  constructor(
+    store: string,
+    private readonly prepareStore: () => void,
+  ) {
+    this.folder = path.join(store, INBOX_FOLDER);
+    this.indexFile = path.join(this.folder, "index.json");
+  }
+
+  async segments(): Promise<InboxSegment[]> {
+    const names = unlessMissing(() => segmentNames(this.folder)) ?? [];
+    return names.flatMap(
+      (name) => unlessMissing(() => ({ name, size: fs.statSync(path.join(this.folder, name)).size })) ?? [],
+    );
+  }
+
+  async read(name: string): Promise<Buffer | undefined> {
+    return unlessMissing(() => fs.readFileSync(path.join(this.folder, path.basename(name))));
+  }
+
+  writer(): InboxWriter {
+    return new RollingWriter(this.folder, this.prepareStore);
+  }
+
+  async readIndex(): Promise<string | undefined> {
+    return unlessMissing(() => fs.readFileSync(this.indexFile, "utf8"));
+  }
+
+  async writeIndex(text: string): Promise<void> {
+    const staging = `${this.indexFile}.${randomBytes(4).toString("hex")}`;
+    try {
+      fs.writeFileSync(staging, text);
+      fs.renameSync(staging, this.indexFile);
+    } finally {
+      fs.rmSync(staging, { force: true });
+    }
+  }
+}
+
+interface OpenSegment {
+  file: string;
+  writer: SegmentWriter;
+  /** Lines that are not in the file yet. */
+  lines: string[];
+  length: number;
+  createdAt: number;
+  /** Whether the folder's entry for the file has been synced. */
+  linked: boolean;
+}
+
+class RollingWriter implements InboxWriter {
+  private segment: OpenSegment | undefined;
+
+  constructor(
+    private readonly folder: string,
+    private readonly prepareStore: () => void,
+  ) {}
+
+  write(span: StoredSpan): void {
+    this.append([span]);
+  }
+
+  async commit(spans: readonly StoredSpan[]): Promise<void> {
+    const segment = this.append(spans);
+    await sync(segment.file);
+    // Windows cannot sync a folder, and does not need to.
+    if (!segment.linked && process.platform !== "win32") await sync(this.folder);
+    segment.linked = true;
+  }
+
+  /** After a failure the chain in memory is ahead of the file, so the next write starts a new segment. */
+  private append(spans: readonly StoredSpan[]): OpenSegment {
+    const segment = this.segment && isUsable(this.segment) ? this.segment : this.start();
+    this.segment = undefined;
+    for (const span of spans) segment.writer.write(span);
+    const text = segment.lines.splice(0).join("");
+    appendToSegment(segment.file, text);
+    segment.length += text.length;
+    this.segment = segment;
+    return segment;
+  }
+
+  private start(): OpenSegment {
+    this.prepareStore();
+    fs.mkdirSync(this.folder, { recursive: true });
+    const createdAt = Date.now();
+    const file = path.join(this.folder, `${createdAt.toString(36)}-${randomBytes(4).toString("hex")}${SEGMENT_SUFFIX}`);
+    fs.writeFileSync(file, "", { flag: "wx" });
+    const lines: string[] = [];
+    const writer = new SegmentWriter((line) => lines.push(line), { session: INBOX_FOLDER, role: "open" });
+    return { file, writer, lines, length: 0, createdAt, linked: false };
+  }
+}
+
+function isUsable({ file, length, createdAt }: OpenSegment): boolean {
+  return length < MAX_SEGMENT_LENGTH && Date.now() - createdAt < MAX_SEGMENT_AGE_MS && fs.existsSync(file);
+}
+
+async function sync(file: string): Promise<void> {
+  const handle = await fs.promises.open(file, file.endsWith(SEGMENT_SUFFIX) ? "r+" : "r");
+  await handle.sync().finally(() => handle.close());
+}
+
+function unlessMissing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (systemCodeOf(error) === "ENOENT") return undefined;
+    throw error;
+  }
+}
