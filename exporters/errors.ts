@@ -43,6 +43,15 @@ export class IntegrityError extends RewindError {
   }
 }
 
+/** A mistake in how the library was set up. `next` holds the fix, and the message repeats it. */
+export class ConfigurationError extends RewindError {
+  override name = "ConfigurationError";
+
+  constructor(message: string, options: RewindErrorOptions = {}) {
+    super("CONFIGURATION", options.next ? `${message} ${options.next}` : message, options);
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,6 +1,7 @@
 import { Attr } from "../../exporters/attributes.js";
 import { EMPTY_BODY } from "../../exporters/body.js";
 import { GenAi } from "../conventions/gen-ai-attributes.js";
+import { modelContent, toolContent } from "../conventions/gen-ai-content.js";
 import type { ModelResponse } from "../providers/provider.js";
 import { responseText } from "../session/exact-step.js";
 import type { Call, CallResult } from "./call.js";
@@ -28,7 +29,11 @@ export function standardAttributes({ kind, name, http, model }: Call): SpanAttri
 }
 
 /** What a finished call adds to its span, and why it failed if it did. */
-export function resultAttributes(call: Call, result: CallResult): { attributes: SpanAttributes; failure?: string } {
+export function resultAttributes(
+  call: Call,
+  result: CallResult,
+  content = false,
+): { attributes: SpanAttributes; failure?: string } {
   const { head, body = EMPTY_BODY, error } = result;
   const response =
     head && call.model?.provider.parseResponse(responseText({ head: () => head, responseBody: () => body }));
@@ -38,6 +43,8 @@ export function resultAttributes(call: Call, result: CallResult): { attributes: 
     "http.response.status_code": call.model ? undefined : head?.status,
     "error.type": error?.type ?? badStatus ?? (response?.error && (response.error.type ?? "_OTHER")),
     ...replayAttributes(call, result),
+    ...(content && call.kind === "model" && modelContent(call.model?.provider.parseRequest(call.body.data), response)),
+    ...(content && call.kind === "tool" && toolContent(call.body.data, body.data)),
   };
   const reported = [badStatus, response?.error?.message ?? (badStatus && head?.statusText)].filter(Boolean).join(" ");
   return { attributes, failure: error ? `${error.type}: ${error.message}` : reported || undefined };

@@ -27,6 +27,7 @@ interface SharedState {
   /** Holds `null` for code that belongs to no run even though the whole process is one. */
   scopes: AsyncLocalStorage<Scope | null>;
   processScope?: Scope;
+  looseScope?: () => Scope | undefined;
   installed: Set<string>;
   real: ReturnType<typeof captureReal>;
 }
@@ -42,6 +43,19 @@ export const real = state.real;
 export function currentScope(): Scope | undefined {
   const scope = state.scopes.getStore();
   return scope === null ? undefined : (scope ?? state.processScope);
+}
+
+/** Where a call belongs: in the current run or, outside any, with the instrumentation if one is enabled. */
+export function scopeForCall(): Scope | undefined {
+  return state.scopes.getStore() === null ? undefined : (currentScope() ?? state.looseScope?.());
+}
+
+export function setLooseScope(find: SharedState["looseScope"]): void {
+  state.looseScope = find;
+}
+
+export function isReplayProcess(): boolean {
+  return state.processScope?.run.player !== undefined;
 }
 
 export function inScope<T>(scope: Scope, work: () => T): T {

@@ -17,7 +17,11 @@ const ERROR = 2;
 export type StartSpan = (name: string, options: SpanOptions, parent?: Span) => Span;
 
 export interface RecorderOptions {
-  session: string;
+  session?: string;
+  /** For calls outside any run: only steps are written, with no markers and no journal. */
+  loose?: boolean;
+  /** Whether spans repeat their content in the standard attributes, as those bound for another backend should. */
+  content?: boolean;
   startSpan: StartSpan;
   facts: Facts;
   /** Told of anything that went wrong. Recording never throws into the agent. */
@@ -36,7 +40,7 @@ export interface RecordingStep {
 export class TrackRecorder {
   private readonly track = randomBytes(6).toString("hex");
   private readonly epochOffset = real.dateNow() - real.now();
-  private readonly root: Span;
+  private readonly root: Span | undefined;
   private nextSeq = 0;
   private nextIndex = 0;
   private pendingFacts: Facts | undefined;
@@ -45,8 +49,9 @@ export class TrackRecorder {
   private lastEventMs = real.now();
 
   constructor(private readonly options: RecorderOptions) {
-    this.root = options.startSpan("rewind.run", { startTime: this.now() });
     this.addFacts(options.facts);
+    if (options.loose) return;
+    this.root = options.startSpan("rewind.run", { startTime: this.now() });
     this.mark("start");
   }
 
@@ -59,7 +64,7 @@ export class TrackRecorder {
     };
     const start = () => this.options.startSpan(spanName(call), options, tool?.span ?? this.root);
     const finish = (span: Span, result: CallResult) => {
-      const { attributes, failure } = resultAttributes(call, result);
+      const { attributes, failure } = resultAttributes(call, result, this.options.content);
       if (failure !== undefined) span.setStatus({ code: ERROR, message: failure });
       const place = { [Attr.seq]: seq, [Attr.within]: tool?.seq, [Attr.provenance]: provenance };
       this.finish(span, call.kind, { ...place, ...attributes });
@@ -73,6 +78,7 @@ export class TrackRecorder {
   }
 
   noteEvent(source: string): void {
+    if (!this.root) return;
     const gapMs = Math.floor(real.now() - this.lastEventMs);
     this.lastEventMs += gapMs;
     this.journal.order.push({ source, gapMs });
@@ -88,12 +94,13 @@ export class TrackRecorder {
 
   /** Writes the draws, events and facts that no span has carried yet. */
   flush(): void {
-    if (this.journalSize > 0 || this.pendingFacts) this.mark("journal");
+    if (this.root && (this.journalSize > 0 || this.pendingFacts)) this.mark("journal");
   }
 
   end(facts: Facts = {}): void {
     this.addFacts(facts);
-    this.safely(() => this.finish(this.root, "end"));
+    const { root } = this;
+    if (root) this.safely(() => this.finish(root, "end"));
   }
 
   safely<T>(work: () => T): T | undefined {
@@ -120,6 +127,7 @@ export class TrackRecorder {
       [Attr.kind]: kind,
       [Attr.session]: this.options.session,
       [Attr.track]: this.track,
+      [Attr.loose]: this.root ? undefined : 1,
       [Attr.index]: this.nextIndex++,
       // Early, so that it survives a cap on the number of attributes and can show that others did not.
       [Attr.length]: 0,

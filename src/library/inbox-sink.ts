@@ -1,0 +1,57 @@
+import { Attr } from "../../exporters/attributes.js";
+import { messageOf } from "../../exporters/errors.js";
+import { redactSpan } from "../../exporters/redact-span.js";
+import { Redactor } from "../../exporters/redaction/redactor.js";
+import type { StoredSpan } from "../../exporters/span.js";
+import type { SpanSink } from "../../exporters/span-processor.js";
+import { openStore } from "../../exporters/stores/open-store.js";
+import { TraceFilter } from "../../exporters/trace-filter.js";
+import { tellUser } from "../capture/process/tell-user.js";
+import { withoutDerived } from "../conventions/gen-ai-content.js";
+import { isAgentSpan } from "../conventions/is-agent-span.js";
+import { isReplayProcess, real } from "../engine/shared-state.js";
+import { type RedactOption, rulesOf } from "./redact-option.js";
+
+const WARN_EVERY_MS = 60_000;
+
+export interface SinkOptions {
+  /** Default: `$REWIND_STORE`, else `.rewind`. */
+  store?: string;
+  redact?: RedactOption;
+  /** Told of each span that could not be stored. Default: a line on stderr, at most once a minute. */
+  onError?(error: unknown): void;
+}
+
+/** Keeps the traces that have a GenAI span or one of ours in a store's inbox, redacted. */
+export function inboxSink({ store, redact }: SinkOptions): SpanSink {
+  const writer = openStore(store).inbox.writer();
+  const redactor = new Redactor(rulesOf(redact));
+  const write = (span: StoredSpan) => {
+    // Replay must redact a live request as this span was, and know which keys to stand in for.
+    const facts = JSON.stringify({ rules: redactor.rules, secretEnv: redactor.refreshEnv() });
+    const redacted = redactSpan(withoutDerived(span), redactor);
+    writer.write({ ...redacted, resource: { ...redacted.resource, [Attr.facts]: facts } });
+  };
+  const filter = new TraceFilter({ write }, isAgentSpan);
+  // The spans of a replayed app describe calls that never happened.
+  return { write: (span) => void (isReplayProcess() || filter.write(span)) };
+}
+
+/** Never throws, even if the user's own handler does. */
+export function errorReporter(onError?: (error: unknown) => void): (error: unknown) => void {
+  let lost = 0;
+  let lastWarning = -Infinity;
+  const warn = (error: unknown) => {
+    lost++;
+    if (real.now() - lastWarning < WARN_EVERY_MS) return;
+    lastWarning = real.now();
+    tellUser(`warning: recording failed, so sessions will be incomplete (${lost} so far): ${messageOf(error)}`);
+  };
+  return (error) => {
+    try {
+      (onError ?? warn)(error);
+    } catch {
+      warn(error);
+    }
+  };
+}

@@ -1,0 +1,100 @@
+import { Redactor } from "../../exporters/redaction/redactor.js";
+import { installFetch } from "../capture/fetch/install.js";
+import { installNodeHttp } from "../capture/http/install.js";
+import { tellUser } from "../capture/process/tell-user.js";
+import { type AppTracerProvider, appTracer, otelApi } from "../engine/app-tracer.js";
+import { Run } from "../engine/run.js";
+import { type Scope, setLooseScope } from "../engine/shared-state.js";
+import { type StartSpan, TrackRecorder } from "../engine/track-recorder.js";
+import { errorReporter } from "./inbox-sink.js";
+import { type RedactOption, rulesOf } from "./redact-option.js";
+
+const MAX_TRACES = 1000;
+/** Exporters set this around their own uploads. */
+const SUPPRESSED = Symbol.for("OpenTelemetry SDK Context Key SUPPRESS_TRACING");
+
+export interface InstrumentationOptions {
+  redact?: RedactOption;
+  /** Also set `gen_ai.input.messages` and its siblings, for other backends' viewers. Default: true. */
+  messages?: boolean;
+  /** Default: the global one. */
+  tracerProvider?: AppTracerProvider;
+  /** Told when a call could not be recorded. Default: a line on stderr, at most once a minute. */
+  onError?(error: unknown): void;
+}
+
+/**
+ * Sends exact spans for model calls, HTTP calls and `wrapTool` calls through the app's own provider and exporters,
+ * under its active span, and already redacted. Enable it before making SDK clients: they keep the `fetch` they first see.
+ */
+export class RewindInstrumentation {
+  readonly instrumentationName = "rewind-otel";
+  readonly instrumentationVersion = "1";
+  private readonly redactor: Redactor;
+  private readonly onError: (error: unknown) => void;
+  private readonly warned = new Set<string>();
+  /** One for each recent trace, so that a gap in a trace's numbering shows a lost span. */
+  private readonly runs = new Map<string, Run>();
+  private provider: AppTracerProvider | undefined;
+  private enabled = false;
+
+  constructor(private readonly options: InstrumentationOptions = {}) {
+    this.redactor = new Redactor(rulesOf(options.redact));
+    this.onError = errorReporter(options.onError);
+    this.provider = options.tracerProvider;
+  }
+
+  enable(): void {
+    installFetch();
+    installNodeHttp();
+    const dropped = () =>
+      this.warn("a call was not recorded: no tracer provider is registered, or it did not sample the trace.");
+    const startSpan = appTracer(() => this.provider, dropped);
+    this.enabled = true;
+    setLooseScope(() => this.scope(startSpan));
+  }
+
+  disable(): void {
+    if (this.enabled) setLooseScope(undefined);
+    this.enabled = false;
+    this.runs.clear();
+  }
+
+  // The rest of OpenTelemetry's `Instrumentation`, so that `registerInstrumentations` and `NodeSDK` take it.
+  setTracerProvider(provider: AppTracerProvider): void {
+    this.provider = this.options.tracerProvider ?? provider;
+  }
+
+  setMeterProvider(): void {}
+
+  setConfig(): void {}
+
+  getConfig(): { enabled: boolean } {
+    return { enabled: this.enabled };
+  }
+
+  private scope(startSpan: StartSpan): Scope | undefined {
+    const { context, trace } = otelApi();
+    if (context.active().getValue(SUPPRESSED)) return undefined;
+    const traceId = trace.getActiveSpan()?.spanContext().traceId;
+    const run = this.runs.get(traceId ?? "") ?? this.newRun(startSpan);
+    if (traceId === undefined) return { run };
+    this.runs.delete(traceId);
+    this.runs.set(traceId, run);
+    if (this.runs.size > MAX_TRACES) this.runs.delete(this.runs.keys().next().value as string);
+    return { run };
+  }
+
+  private newRun(startSpan: StartSpan): Run {
+    const { redactor, onError } = this;
+    const content = this.options.messages ?? true;
+    const recorder = new TrackRecorder({ loose: true, content, startSpan, facts: { rules: redactor.rules }, onError });
+    return new Run({ session: "", redactor, recorder, onWarning: (message) => this.warn(message) });
+  }
+
+  private warn(message: string): void {
+    if (this.warned.has(message) || this.warned.size >= MAX_TRACES) return;
+    this.warned.add(message);
+    tellUser(`warning: ${message}`);
+  }
+}
