@@ -59,6 +59,26 @@ export interface Payload {
   error(): string | undefined;
 }
 
+/** A tool's run as a third-party span kept it. */
+export interface RebuiltTool {
+  callId?: string;
+  /** Parsed JSON, or the text when it is not JSON. Undefined when the span did not keep them. */
+  arguments: unknown;
+  /** Likewise. */
+  result: unknown;
+  hasResult: boolean;
+  error?: string;
+}
+
+/** What is known of a step that was read from third-party spans. */
+export interface Rebuilt {
+  /** What is not kept is unknown, not empty. With `system` true, a request without a system message had none. */
+  kept: { input: boolean; system: boolean; tools: boolean };
+  /** What was taken from another span, and from where. */
+  repaired?: string;
+  tool?: RebuiltTool;
+}
+
 /** One boundary call. What is large sits behind a function, and is expanded only when asked for. */
 export interface Step {
   /** From 0, in the order the calls began. */
@@ -85,7 +105,9 @@ export interface Step {
   vendor?: string;
   responseModel?: string;
   usage: Usage;
+  /** A step has one of these two. */
   payload?: Payload;
+  rebuilt?: Rebuilt;
   modelRequest(): ModelRequest | undefined;
   modelResponse(): ModelResponse | undefined;
 }

@@ -18,6 +18,8 @@ export interface Track {
   ended: boolean;
   /** How many of its spans are missing, or are markers that were cut. */
   lostSpans: number;
+  /** Set on the one track that gathers the calls made outside any run. It has no journal, and belongs to no process. */
+  loose?: boolean;
 }
 
 /** Groups our own spans by track, earliest first. */
