@@ -125,7 +125,9 @@ export class Run {
     const lookup = this.player.lookUp(call);
     if ("found" in lookup) return { from: "recording", step: lookup.found };
     if ("held" in lookup) return { from: "nobody", drift: lookup.held };
-    throw this.latch(lookup.drift);
+    if ("drift" in lookup) throw this.latch(lookup.drift);
+    this.warn(`The session has no span for the tool ${call.name}, so it runs for real.`);
+    return { from: "live" };
   }
 
   private latch(detail: DriftDetail): DriftError {

@@ -5,6 +5,7 @@ import type { Track } from "../session/tracks.js";
 import { DrawQueues } from "./ambient/draw-queues.js";
 import type { Call } from "./call.js";
 import type { DriftDetail } from "./drift.js";
+import { insideAny, servableSteps } from "./expected-steps.js";
 import type { IgnoreRules } from "./matching/ignore.js";
 import { Matcher } from "./matching/matcher.js";
 import { type OrderOptions, ReplayOrder } from "./order/replay-order.js";
@@ -22,13 +23,11 @@ export interface PlayerOptions extends OrderOptions {
   onDrift(drift: DriftDetail): void;
 }
 
-/** `held` is a call that was still in flight when the recording was killed: it is never answered. */
-export type Lookup = { found: Step } | { drift: DriftDetail } | { held: DriftDetail };
-
-/** The steps that a replay of `track` must use. Calls made inside a tool are served with it. */
-export function expectedSteps(track: Track): Step[] {
-  return track.facts.insideTool ? [] : track.steps.filter((step) => step.within === undefined);
-}
+/**
+ * `held` is a call that was still in flight when the recording was killed: it is never answered. `unrecordedTool` is
+ * one that spans from the app's own pipeline could not have seen.
+ */
+export type Lookup = { found: Step } | { drift: DriftDetail } | { held: DriftDetail } | { unrecordedTool: true };
 
 export function unusedDrift(unused: Step[], due = unused[0]): DriftDetail | undefined {
   return due && { reason: "unused", step: due.step, expected: describeCall(due), count: unused.length };
@@ -41,16 +40,18 @@ export class TrackPlayer {
   readonly hasJournal: boolean;
   readonly startMs: number | undefined;
   private readonly matcher: Matcher;
+  private readonly toolNames: Set<string>;
   /** How many calls had begun and not ended when the recording was killed, as far as gaps in the numbering show. */
   private inFlight: number;
 
   constructor(private readonly options: PlayerOptions) {
     const { track, providers, ignore } = options;
-    const steps = track ? expectedSteps(track) : [];
+    const steps = track ? servableSteps(track) : [];
+    this.toolNames = new Set(steps.flatMap(({ kind, name }) => (kind === "tool" ? [name] : [])));
     const journal = readJournal(track?.spans ?? []);
     this.matcher = new Matcher(steps, providers, ignore);
     this.draws = new DrawQueues(journal.draws);
-    this.hasJournal = track !== undefined;
+    this.hasJournal = track !== undefined && !track.loose;
     this.startMs = track?.startMs;
     this.inFlight = (track?.steps.at(-1)?.seq ?? -1) + 1 - (track?.steps.length ?? 0);
     const missingCall = (source: string) => {
@@ -63,17 +64,20 @@ export class TrackPlayer {
 
   lookUp(call: Call): Lookup {
     if (this.options.confirm?.() === false) return { drift: this.beyond(call, "extra") };
+    const { track } = this.options;
+    if (track?.loose && call.kind === "tool" && !this.toolNames.has(call.name)) return { unrecordedTool: true };
     const step = this.matcher.take(call);
     if (step?.problem) {
       return { drift: { reason: "unservable", step: step.step, expected: describeCall(step), problem: step.problem } };
     }
     if (step) {
+      if (track?.loose && step.kind === "tool") this.matcher.drop(insideAny(track, new Set([step.step])));
       this.options.onServe?.(step, call);
       return { found: step };
     }
 
     const mismatch = this.matcher.explainMiss(call);
-    if (this.options.track?.ended !== false) return { drift: mismatch ?? this.beyond(call) };
+    if (track?.ended !== false) return { drift: mismatch ?? this.beyond(call) };
     if (mismatch && this.inFlight-- <= 0) return { drift: mismatch };
     return this.order.scheduler.next() ? { held: this.beyond(call) } : { drift: this.beyond(call) };
   }

@@ -3,8 +3,9 @@ import path from "node:path";
 import { RewindError } from "../../../exporters/errors.js";
 import { writeSessionFolder } from "../../../exporters/stores/session-folder.js";
 import type { Drift } from "../../engine/drift.js";
+import { unusedSteps } from "../../engine/expected-steps.js";
 import { Ignore } from "../../engine/matching/ignore.js";
-import { expectedSteps, unusedDrift } from "../../engine/track-player.js";
+import { unusedDrift } from "../../engine/track-player.js";
 import { commandLine } from "../../session/command-line.js";
 import { refuseAltered, type Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
@@ -42,7 +43,7 @@ export async function replayCommand(session: Session, launch: Launch, settings: 
     const reports = channel.reports();
     const served = reportsOf(reports, "served");
     const numbers = new Set(served.map(({ step }) => step));
-    const unused = session.tracks.flatMap(expectedSteps).filter(({ step }) => !numbers.has(step));
+    const unused = session.tracks.flatMap((track) => unusedSteps(track, numbers));
     const leftOver = result.interrupted ? undefined : unusedDrift(unused.sort((a, b) => a.step - b.step));
     return {
       ...result,
