@@ -1,0 +1,100 @@
+import { messageOf } from "../../exporters/errors.js";
+import { BadOtlp, tooManyValues } from "./bad-otlp.js";
+
+const MAX_DEPTH = 256;
+/** A string's start, a bracket, a comma, or an integer that a double might round. */
+const TOKEN = /["{}[\],]|(?<![\d.eE+-])-?\d{16,20}(?![\d.eE])/g;
+const SNAKE_CASE_KEY = /"[a-z]{1,16}(?:_[a-z]{1,16}){1,4}"(?=\s*:)/y;
+const NOT_BLANK = /[^\s\uFEFF]/g;
+
+export interface JsonDocument {
+  value: unknown;
+  /** The line on which it begins. */
+  line(): number;
+}
+
+/** Each of the JSON objects or arrays in a text, with keys in camel case and long integers as strings. */
+export function* jsonDocuments(text: string, maxValues: number): Generator<JsonDocument> {
+  for (let start = nextDocument(text, 0); start < text.length; ) {
+    const from = start;
+    const line = () => lineAt(text, from);
+    if (!"{[".includes(text.charAt(start))) throw new BadOtlp("a JSON object was expected", { line: line() });
+    const { source, end } = scan(text, start, maxValues);
+    yield { value: parse(source, line), line };
+    start = nextDocument(text, end);
+  }
+}
+
+/** Finds where a document ends, refuses it before it is built if it is too deep, and respells what must be. */
+function scan(text: string, start: number, maxValues: number): { source: string; end: number } {
+  let source = "";
+  let copied = start;
+  let at = start;
+  let depth = 0;
+  let values = 0;
+  const respell = (from: number, spelling: string) => {
+    source += text.slice(copied, from) + spelling;
+    copied = at;
+  };
+  do {
+    TOKEN.lastIndex = at;
+    const token = TOKEN.exec(text);
+    at = token ? TOKEN.lastIndex : text.length;
+    if (!token) break;
+    const { 0: found, index } = token;
+    if (found === '"') {
+      at = stringEnd(text, at);
+      SNAKE_CASE_KEY.lastIndex = index;
+      if (SNAKE_CASE_KEY.test(text)) respell(index, camelCase(text.slice(index, at)));
+    } else if (found === "}" || found === "]") depth--;
+    else if (found.length > 1) respell(index, `"${found}"`);
+    else if (++values > maxValues) throw tooManyValues(maxValues);
+    else if (found !== "," && ++depth > MAX_DEPTH) {
+      throw new BadOtlp("its values are nested too deeply", { line: lineAt(text, index) });
+    }
+  } while (depth > 0);
+  return { source: source + text.slice(copied, at), end: at };
+}
+
+function stringEnd(text: string, from: number): number {
+  for (let quote = text.indexOf('"', from); quote >= 0; quote = text.indexOf('"', quote + 1)) {
+    let backslashes = 0;
+    while (text[quote - backslashes - 1] === "\\") backslashes++;
+    if (backslashes % 2 === 0) return quote + 1;
+  }
+  return text.length;
+}
+
+/** The keys of OTLP are all its own: a user's names are the values of `key` fields. */
+function camelCase(key: string): string {
+  return key.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+}
+
+function parse(source: string, firstLine: () => number): unknown {
+  try {
+    return JSON.parse(source);
+  } catch (error) {
+    const { cause, offset } = syntaxFault(messageOf(error), source);
+    throw new BadOtlp(`it is not valid JSON (${cause})`, { line: firstLine() + lineAt(source, offset) - 1 });
+  }
+}
+
+/** V8 gives a position, or else quotes ten characters on each side. We do not repeat those: they may be a secret. */
+function syntaxFault(message: string, source: string): { cause: string; offset: number } {
+  const end = source.trimEnd().length;
+  const [, token, cut, excerpt] = /^(Unexpected token '.+?'), (\.{3})?"(.*)"/s.exec(message) ?? [];
+  if (token && excerpt) return { cause: token, offset: cut ? source.indexOf(excerpt) + 10 : 0 };
+  const [, cause = "", position = end] = /^(.*?)(?: in JSON)? at position (\d+)/.exec(message) ?? [];
+  return Number(position) < end ? { cause, offset: Number(position) } : { cause: "it is cut short", offset: end };
+}
+
+function nextDocument(text: string, from: number): number {
+  NOT_BLANK.lastIndex = from;
+  return NOT_BLANK.exec(text)?.index ?? text.length;
+}
+
+function lineAt(text: string, offset: number): number {
+  let line = 1;
+  for (let at = text.indexOf("\n"); at >= 0 && at < offset; at = text.indexOf("\n", at + 1)) line++;
+  return line;
+}

@@ -1,0 +1,35 @@
+import fs from "node:fs";
+import { expect } from "chai";
+import { readOtlpFile } from "../../dist/collector/otlp-file.js";
+import { corpusPath } from "./support/corpus.js";
+
+const read = (...names) => readOtlpFile(fs.readFileSync(corpusPath(...names)), names.at(-1));
+
+describe("OTLP files from real stacks", () => {
+  it("gives every span of each public export", () => {
+    const { traces } = JSON.parse(fs.readFileSync(corpusPath("traces/index.json"), "utf8"));
+    for (const { file, facts } of traces) {
+      const { spans, rejected } = read("traces", file);
+      const traceCount = new Set(spans.map((span) => span.traceId)).size;
+      expect([spans.length, traceCount, rejected], file).to.deep.equal([facts.spans, facts.traces, 0]);
+    }
+  });
+
+  it("reads the protobuf and the JSON of a capture alike", () => {
+    const names = fs.readdirSync(corpusPath("captures"), { recursive: true });
+    const binaries = names.filter((name) => name.endsWith(".pb"));
+    expect(binaries.length).to.be.above(30);
+    for (const name of binaries) {
+      const decoded = read("captures", name);
+      expect(decoded.spans, name).not.to.be.empty;
+      expect(decoded, name).to.deep.equal(read("captures", name.replace(/pb$/, "json")));
+    }
+  });
+
+  it("reads the protocol's own examples", () => {
+    expect(read("otlp-examples", "trace.json").spans[0].traceId).to.equal("5b8efff798038103d269b633813fc60c");
+    expect(read("otlp-examples", "logs.json").spans[0].log).to.deep.equal({ body: "Example log record", ordinal: 0 });
+    expect(read("otlp-examples", "events.json").reasons).to.deep.equal(["a log record has no valid trace id"]);
+    expect(() => read("otlp-examples", "metrics.json")).to.throw("holds metrics");
+  });
+});
