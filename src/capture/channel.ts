@@ -4,9 +4,10 @@ import path from "node:path";
 import type { RedactionRules } from "../../exporters/redaction/rules.js";
 import type { Drift } from "../engine/drift.js";
 import type { IgnoreRules } from "../engine/matching/ignore.js";
+import { AllowedHosts } from "./network/allowed-hosts.js";
 
 // Taken now, so that an agent which mocks `fs` does not mock the channel.
-const { appendFileSync, existsSync, writeFileSync } = fs;
+const { appendFileSync, existsSync, rmSync, writeFileSync } = fs;
 
 /** Names the channel's folder to every process that the launcher's command starts. */
 export const CHANNEL_VARIABLE = "REWIND_CHANNEL";
@@ -60,6 +61,8 @@ export class Channel {
   }
 
   writePlan(plan: Plan): void {
+    // Parsed here first, so that a bad host is refused before the agent starts.
+    if ("allowHosts" in plan) new AllowedHosts(plan.allowHosts);
     writeFileSync(path.join(this.folder, "plan.json"), JSON.stringify(plan));
   }
 
@@ -88,6 +91,10 @@ export class Channel {
     } catch {
       return false;
     }
+  }
+
+  release(name: string): void {
+    rmSync(this.claimFile(name), { force: true });
   }
 
   isClaimed(name: string): boolean {

@@ -1,4 +1,7 @@
 import { currentScope, installOnce, type Scope } from "../../engine/shared-state.js";
+import { networkOf } from "../network/run-network.js";
+import { sendRequest } from "../network/send-request.js";
+import { targetOfUrl } from "../network/target.js";
 import { type FetchInput, readRequest } from "./read-request.js";
 import { fromFetchResponse, toFetchResponse } from "./responses.js";
 
@@ -16,7 +19,8 @@ function capturing(realFetch: typeof globalThis.fetch): typeof globalThis.fetch 
   return function fetch(input, init = undefined) {
     const scope = currentScope();
     const url = scope && httpUrlOf(input);
-    return scope && url ? capture(realFetch, scope, url, input, init) : realFetch(input, init);
+    if (!scope || !url || networkOf(scope.run).servers.has(targetOfUrl(url))) return realFetch(input, init);
+    return capture(realFetch, scope, url, input, init);
   };
 }
 
@@ -24,7 +28,7 @@ async function capture(realFetch: typeof fetch, scope: Scope, url: URL, input: F
   const reading = readRequest(input, url, init);
   const request = reading instanceof Promise ? await reading : reading;
   const sendLive = async () => fromFetchResponse(await realFetch(input, request.init));
-  return toFetchResponse(await scope.run.exchange(request.wire, scope, sendLive), url);
+  return toFetchResponse(await sendRequest(request.wire, scope, sendLive), url);
 }
 
 /** `data:` and `blob:` URLs never leave the process, and the real `fetch` knows best how to refuse a bad one. */

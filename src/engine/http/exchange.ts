@@ -1,6 +1,6 @@
 import type { Outcome } from "../../session/step.js";
 import type { OpenCall } from "../open-call.js";
-import type { Scope } from "../shared-state.js";
+import { outsideRuns, type Scope } from "../shared-state.js";
 import { storedError } from "../stored-error.js";
 import { describeRequest } from "./describe-request.js";
 import { playResponse } from "./play-response.js";
@@ -66,7 +66,8 @@ async function responseFor(call: OpenCall, sendLive: SendLive): Promise<WireResp
   const { answer } = call;
   switch (answer.from) {
     case "live":
-      return sendLive();
+      // Its sockets are ours, not the agent's, and the timers of a client that replay never runs are not in the log.
+      return outsideRuns(sendLive);
     case "recording":
       return playResponse(answer.step, call);
     case "nobody":

@@ -1,0 +1,69 @@
+import { on } from "node:events";
+import type { Agent, ClientRequest, IncomingMessage } from "node:http";
+import type { BodyReader, WireRequest, WireResponse } from "../../engine/http/wire.js";
+import type { HeaderList } from "../../session/step.js";
+import { http, type PendingRequest } from "./node-http.js";
+
+const NO_BODY = new Set([204, 205, 304]);
+/** How many chunks may wait for the agent before the server is made to wait too. */
+const READ_AHEAD = 64;
+
+/** Sends a copy of the request through the client's own agent, with its pool, its TLS options and its proxy. */
+export function sendLive(pending: PendingRequest, path: string, wire: WireRequest, timeoutMs: number) {
+  return new Promise<WireResponse>((resolve, reject) => {
+    const live = startRequest(pending, path, wire.headers, timeoutMs);
+    const abort = () => live.destroy();
+    wire.signal?.addEventListener("abort", abort);
+    live.on("error", reject);
+    live.on("close", () => reject(new Error("The connection closed with no response.")));
+    live.on("response", (response) => {
+      live.on("error", (error) => response.destroy(error));
+      // From here on the socket may be serving another request.
+      response.on("end", () => wire.signal?.removeEventListener("abort", abort));
+      resolve(wireResponseOf(response, wire.method));
+    });
+    live.end(wire.body);
+  });
+}
+
+function startRequest(pending: PendingRequest, path: string, headers: HeaderList, timeoutMs: number): ClientRequest {
+  const { request, options, agent, connect } = pending;
+  // Stands in until the headers are set, since a proxy agent reads and rewrites them when it is handed the request.
+  const standIn = { keepAlive: request.shouldKeepAlive, protocol: request.protocol, addRequest() {} };
+  // Not `http.request`, where the app's instrumentation would count the call twice.
+  const live = new http.ClientRequest({
+    method: request.method,
+    protocol: request.protocol,
+    host: request.host,
+    path,
+    setHost: false,
+    maxHeaderSize: options.maxHeaderSize,
+    insecureHTTPParser: options.insecureHTTPParser,
+    timeout: timeoutMs || undefined,
+    agent: standIn as unknown as Agent,
+  });
+  for (const [name, value] of headers) live.appendHeader(name, value);
+  Object.assign(live, { agent });
+  connect(live, options);
+  return live;
+}
+
+function wireResponseOf(response: IncomingMessage, method: string): WireResponse {
+  const { statusCode: status = 0, statusMessage: statusText = "", rawHeaders } = response;
+  const headers: HeaderList = [];
+  for (let at = 0; at < rawHeaders.length; at += 2) headers.push([rawHeaders[at] ?? "", rawHeaders[at + 1] ?? ""]);
+  const head = { status, statusText, headers };
+  if (method !== "HEAD" && !NO_BODY.has(status)) return { head, body: readerOf(response) };
+  response.resume();
+  return { head };
+}
+
+/** By events, because a stream's own iterator joins the chunks that wait, and drops them when an error follows. */
+function readerOf(response: IncomingMessage): BodyReader {
+  const options = { close: ["end"], highWaterMark: READ_AHEAD };
+  const events = on(response, "data", options);
+  return {
+    read: async () => (await events.next()).value?.[0],
+    cancel: () => void response.destroy(),
+  };
+}
