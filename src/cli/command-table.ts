@@ -16,6 +16,7 @@ export const COMMANDS: CommandEntry[] = [
   { name: "demo", summary: "Record and replay a bundled agent, with no key or network", load: () => import("./commands/demo.js") },
   { name: "record", summary: "Run an agent live and save a session", runsAgent: true, load: () => import("./commands/record.js") },
   { name: "replay", summary: "Run an agent offline, answered from a session", runsAgent: true, load: () => import("./commands/replay.js") },
+  { name: "serve", summary: "Serve a session as an OpenAI- and Anthropic-compatible endpoint", load: () => import("./commands/serve.js") },
   { name: "list", alias: "ls", summary: "List sessions, newest first", load: () => import("./commands/list.js") },
   { name: "inspect", summary: "Show a session's timeline", load: () => import("./commands/inspect.js") },
   { name: "show", summary: "Show one step whole: its request and its response", load: () => import("./commands/show.js") },

@@ -30,7 +30,10 @@ export function reportDrift(
     const retry = commandLine("replay", selector, ...flags, hint.flag, hint.value, "--", ...command);
     next.unshift({ why: `it looks like ${hint.looksLike}; to leave it out of matching`, command: retry });
   }
-  if (command) next.push({ why: "to record the agent as it is now", command: commandLine("record", "--", ...command) });
+  if (command) {
+    const again = commandLine("record", ...flags.filter((flag) => flag === "--proxy"), "--", ...command);
+    next.push({ why: "to record the agent as it is now", command: again });
+  }
   return { headline: driftHeadline(drift), path: difference?.path, diff: difference ? piecesOf(difference) : [], next };
 }
 

@@ -34,6 +34,8 @@ export interface Facts {
   process?: ProcessIdentity;
   /** Set for a process started by a tool, which replay does not start. */
   insideTool?: boolean;
+  /** Set for a track recorded by the proxy: the base URLs behind it. They sort steps, and are never called. */
+  proxy?: string[];
   exit?: Exit;
   /** Set when a signal from outside, such as Ctrl-C, reached the run. */
   interrupted?: boolean;
@@ -54,6 +56,7 @@ export function readFacts(span: StoredSpan): Facts {
     parent,
     process: identity,
     insideTool,
+    proxy,
     exit,
     interrupted,
     timeZone,
@@ -73,6 +76,7 @@ export function readFacts(span: StoredSpan): Facts {
         }
       : undefined,
     insideTool: insideTool === true || undefined,
+    proxy: strings(proxy),
     exit: isObject(exit) ? { code: asNumber(exit.code) ?? null, signal: asString(exit.signal) ?? null } : undefined,
     interrupted: interrupted === true || undefined,
     timeZone: asString(timeZone),
@@ -101,6 +105,7 @@ export function mergeFacts(first: Facts, second: Facts): Facts {
     parent: first.parent ?? second.parent,
     process: first.process ?? second.process,
     insideTool: first.insideTool ?? second.insideTool,
+    proxy: union(first.proxy, second.proxy),
     exit: first.exit ?? second.exit,
     interrupted: first.interrupted ?? second.interrupted,
     timeZone: first.timeZone ?? second.timeZone,

@@ -17,6 +17,8 @@ export interface RecordOptions extends Launch {
   id?: string;
   rules?: RedactionRules;
   plain?: boolean;
+  /** Capture through the proxy, in place of the preload. */
+  proxy?: boolean;
 }
 
 export interface Recording extends CommandResult {
@@ -36,7 +38,8 @@ export async function recordCommand(options: RecordOptions): Promise<Recording> 
     const command = redactedWords(options.command, new Redactor(rules, options.env));
     const segment = new RunSegment(folder, id, { command, rules });
     const plan = { mode: "record", session: id, root: process.cwd(), folder, rules, plain } as const;
-    const result = await runCommand(options, plan, channel).catch((error) => {
+    const run = options.proxy ? (await import("../proxy/record-proxy.js")).recordThroughProxy : runCommand;
+    const result = await run(options, plan, channel).catch((error) => {
       // Nothing ran, so the id is free to be used again.
       fs.rmSync(folder, { recursive: true });
       throw error;

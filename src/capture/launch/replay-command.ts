@@ -10,6 +10,7 @@ import { commandLine } from "../../session/command-line.js";
 import { refuseAltered, type Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import { Channel, type ReplaySettings, reportsOf } from "../channel.js";
+import { otherLanguageProgram } from "./other-language.js";
 import { offlineEnv } from "./replay-env.js";
 import { type CommandResult, type Launch, runCommand } from "./run-command.js";
 
@@ -20,14 +21,15 @@ export interface Replay extends CommandResult {
   origins: string[];
   /** The files that read a clock or a random source where the recording has no value. */
   unrecordedDraws: string[];
-  /** How many Node processes were captured. */
-  processes: number;
+  /** How many Node processes were captured. Absent under the proxy, which captures none. */
+  processes?: number;
 }
 
 /** Runs the agent offline, answered from `session`. Writes nothing to the store. */
 export async function replayCommand(session: Session, launch: Launch, settings: ReplaySettings = {}): Promise<Replay> {
   refuseAltered(session);
   refuseUncaptured(session);
+  refuseOtherLanguage(session, launch.command);
   // Compiled here first, so that a bad rule is refused before the agent starts.
   new Ignore(settings.ignore);
   const channel = Channel.create();
@@ -56,6 +58,14 @@ export async function replayCommand(session: Session, launch: Launch, settings: 
   } finally {
     channel.close();
   }
+}
+
+/** A program that ran Node when recording, such as a Python wrapper, is trusted to do so again. */
+function refuseOtherLanguage({ id, facts }: Session, command: readonly string[]): void {
+  const program = otherLanguageProgram(command);
+  if (!program || (facts.process && otherLanguageProgram(facts.command ?? []) === program)) return;
+  const message = `${program} is not Node, so without --proxy its calls would go live. It was not started.`;
+  throw new RewindError("BAD_INPUT", message, { next: commandLine("replay", id, "--proxy", "--", ...command) });
 }
 
 /** What could not be captured when recording cannot be held back now, so running it again would be a live run. */

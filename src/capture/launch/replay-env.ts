@@ -2,6 +2,7 @@ import { placeholder, placeholdersIn } from "../../../exporters/redaction/placeh
 import type { Facts } from "../../session/facts.js";
 
 const MODEL_KEY = /^(OPENAI|AZURE_OPENAI|ANTHROPIC|OPENROUTER|COMPATIBLE)_(API_KEY|AUTH_TOKEN)$/;
+const USUAL_KEYS = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY"];
 /** A session may come from a stranger, and must not choose how the agent's process starts. */
 const STARTS_PROCESS = /^(NODE_|LD_|DYLD_|REWIND_|npm_config_|(PATH|HOME|ENV|BASH_ENV|SHELL)$)/i;
 
@@ -25,9 +26,11 @@ export function offlineEnv(facts: Facts, env: NodeJS.ProcessEnv): NodeJS.Process
   const rest = Object.fromEntries(Object.entries(env).filter(([name]) => !withheld.includes(name)));
   // The recorded instants must also print as they did.
   const zone = /^[A-Za-z][\w+/-]*$/.test(facts.timeZone ?? "") ? { TZ: facts.timeZone } : {};
+  // Third-party spans do not say which keys were set, and an SDK will not start without one.
+  const recorded = facts.secretEnv ?? (facts.command || facts.process ? [] : USUAL_KEYS);
   return {
     ...rest,
     ...zone,
-    ...missingSecrets({ ...facts, secretEnv: [...(facts.secretEnv ?? []), ...withheld] }, rest),
+    ...missingSecrets({ ...facts, secretEnv: [...recorded, ...withheld] }, rest),
   };
 }

@@ -5,7 +5,7 @@ import { messageOf, RewindError, systemCodeOf } from "../../../exporters/errors.
 import type { Exit } from "../../session/facts.js";
 import { CHANNEL_VARIABLE, type Channel, type Plan, PRELOAD_FLAG, reportsOf } from "../channel.js";
 import { LINEAGE_VARIABLE } from "../process/identity.js";
-import { livePids, relaySignals, signalAll } from "./signals.js";
+import { killTree, livePids, relaySignals, relayUnacknowledged, signalAll } from "./signals.js";
 
 const POLL_MS = 25;
 /** How long processes may go on after the command itself has ended. `npm` leaves before its script has cleaned up. */
@@ -17,6 +17,8 @@ export interface Launch {
   env?: NodeJS.ProcessEnv;
   /** Where the agent's stdout goes. Default: ours. */
   stdout?: "stdout" | "stderr" | "capture";
+  /** Kills the command and every process under it, at once. */
+  stop?: AbortSignal;
 }
 
 export interface CommandResult {
@@ -27,22 +29,24 @@ export interface CommandResult {
   interrupted: boolean;
 }
 
-/** Runs the agent's command with the preload in every Node process under it, and waits for them all. */
-export async function runCommand(launch: Launch, plan: Plan, channel: Channel): Promise<CommandResult> {
-  channel.writePlan(plan);
+/** Runs the agent's command. With a plan, every Node process under it gets the preload, and is waited for. */
+export async function runCommand(launch: Launch, plan: Plan | undefined, channel: Channel): Promise<CommandResult> {
+  if (plan) channel.writePlan(plan);
   const [program = "", ...args] = launch.command;
   const stdout = ({ stdout: "inherit", stderr: 2, capture: "pipe" } as const)[launch.stdout ?? "stdout"];
   const child = spawn(program, args, {
-    env: environment(launch, plan, channel),
+    env: plan ? environment(launch, plan, channel) : launch.env,
     stdio: ["inherit", stdout, "inherit"],
   });
   const output = child.stdout?.toArray();
-  const relay = relaySignals(child, channel);
+  const relay = plan ? relaySignals(child, channel) : relayUnacknowledged(child);
+  const kill = () => killTree(child);
+  launch.stop?.addEventListener("abort", kill);
   // Drift in one process stops them all: a shell or a parent would otherwise carry on as if nothing had happened.
   const stopOnDrift = () => {
     if (reportsOf(channel.reports(), "drift").length > 0) signalAll(child, channel, "SIGKILL");
   };
-  const watch = plan.mode === "replay" ? setInterval(stopOnDrift, POLL_MS * 4) : undefined;
+  const watch = plan?.mode === "replay" ? setInterval(stopOnDrift, POLL_MS * 4) : undefined;
 
   try {
     const [code, signal] = await once(child, "exit").catch((error) => Promise.reject(cannotRun(program, error)));
@@ -56,6 +60,7 @@ export async function runCommand(launch: Launch, plan: Plan, channel: Channel): 
     };
   } finally {
     clearInterval(watch);
+    launch.stop?.removeEventListener("abort", kill);
     relay.stop();
   }
 }

@@ -1,7 +1,9 @@
 import type { ChildProcess } from "node:child_process";
 import fs from "node:fs";
+import { isatty } from "node:tty";
 import { type Channel, reportsOf } from "../channel.js";
 import { ENDING_SIGNALS } from "../process/lifetime.js";
+import { descendantsOf } from "./process-tree.js";
 
 /** How long the agent has to say that it got a signal by itself. */
 const ACKNOWLEDGE_MS = 150;
@@ -59,6 +61,35 @@ export function relaySignals(child: ChildProcess, channel: Channel): SignalRelay
       for (const signal of ENDING_SIGNALS) process.off(signal, onSignal);
     },
   };
+}
+
+/**
+ * For an agent with no preload, which cannot say what it got. On a terminal the first SIGINT is taken for Ctrl-C, which
+ * reached the agent too: a second one would interrupt its cleaning up.
+ */
+export function relayUnacknowledged(child: ChildProcess): SignalRelay {
+  let last: NodeJS.Signals | undefined;
+  const onSignal = (signal: NodeJS.Signals) => {
+    const fromKeyboard = signal === "SIGINT" && last === undefined && [0, 1, 2].some((fd) => isatty(fd));
+    last = signal;
+    if (!fromKeyboard) child.kill(signal);
+  };
+  for (const signal of ENDING_SIGNALS) process.on(signal, onSignal);
+  return {
+    received: () => last !== undefined,
+    passToStragglers() {},
+    stop() {
+      for (const signal of ENDING_SIGNALS) process.off(signal, onSignal);
+    },
+  };
+}
+
+/** Parents go first, so that a shell does not carry on when its child dies. */
+export function killTree(child: ChildProcess): void {
+  if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
+  const descendants = descendantsOf(child.pid);
+  child.kill("SIGKILL");
+  for (const pid of descendants) send(pid, "SIGKILL");
 }
 
 /** The agent's processes that have started and neither ended nor died. */

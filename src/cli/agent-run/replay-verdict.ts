@@ -4,6 +4,7 @@ import type { Replay } from "../../capture/launch/replay-command.js";
 import type { Drift } from "../../engine/drift.js";
 import { type DriftContext, driftText, reportDrift } from "../../engine/drift-report.js";
 import type { Session } from "../../session/session.js";
+import type { Step } from "../../session/step.js";
 import { type DiffPiece, markPiece } from "../../session/word-diff.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
@@ -47,8 +48,11 @@ export function reportReplay(cli: Cli, selector: string, session: Session, repla
   return drift ? ExitCode.drift : exitCode;
 }
 
-function printDrift(cli: Cli, drift: Drift, context: DriftContext): void {
-  const report = reportDrift(drift, { ...context, command: cli.agentCommand });
+export function printDrift(cli: Cli, drift: Drift, context: DriftContext): void {
+  const report = reportDrift(drift, {
+    ...context,
+    command: cli.agentCommand.length > 0 ? cli.agentCommand : undefined,
+  });
   const next = report.next.map(({ why, command }) => ({ why, command: cli.pasteable(command) }));
   const headline = cli.err.paint("bold", safeLine(report.headline));
   const mark = (piece: DiffPiece) => cli.err.paint(PIECE_STYLES[piece.change], safeText(markPiece(piece)));
@@ -61,18 +65,21 @@ function compareExits(now: number, recorded: number | null): string {
 }
 
 function warningsOf({ served, origins, processes, unrecordedDraws }: Replay): string[] {
-  const redacted = served.filter(
-    ({ payload }) => payload && placeholdersIn(bodyText(payload.responseBody()) + (payload.error() ?? "")).length > 0,
-  );
-  const steps = redacted.map(({ step }) => step).join(", ");
   return [
     ...(processes === 0 ? ["The command started no Node process, so replay controlled nothing that it did."] : []),
     ...unrecordedDraws.map(
       (file) => `${file} read a clock or a random value that is not in the recording, and got a fresh one.`,
     ),
     ...origins.map((origin) => `Model calls were addressed to ${origin}.`),
-    ...(steps
-      ? [`A secret was redacted when recording, so a placeholder was served in its place (step ${steps}).`]
-      : []),
+    ...placeholderWarnings(served, "was"),
   ];
+}
+
+export function placeholderWarnings(steps: Step[], tense: "was" | "will be"): string[] {
+  const redacted = steps.filter(
+    ({ payload }) => payload && placeholdersIn(bodyText(payload.responseBody()) + (payload.error() ?? "")).length > 0,
+  );
+  if (redacted.length === 0) return [];
+  const numbers = redacted.map(({ step }) => step).join(", ");
+  return [`A secret was redacted when recording, so a placeholder ${tense} served in its place (step ${numbers}).`];
 }

@@ -11,11 +11,13 @@ import { counted } from "../views/quantities.js";
 interface Options extends RedactionOptions {
   id?: string;
   plain?: boolean;
+  proxy?: boolean;
 }
 
 export function declare(command: Command, cli: Cli): void {
   command.usage("[options] -- <command...>").option("--id <id>", "the session's name (default: the date and time)");
   addRedactionOptions(command)
+    .option("--proxy", "capture through OPENAI_BASE_URL and ANTHROPIC_BASE_URL, for any language")
     .option("--plain", "store every payload whole, for fixtures that people review")
     .allowExcessArguments()
     .action((options: Options) => record(cli, options, command.args));
@@ -35,6 +37,7 @@ async function record(cli: Cli, options: Options, strayWords: string[]): Promise
     store,
     id: options.id,
     plain: options.plain,
+    proxy: options.proxy,
     rules: redactionRulesOf(options),
   });
   process.exitCode = exitCodeOf(recording.exit);
@@ -51,8 +54,14 @@ async function record(cli: Cli, options: Options, strayWords: string[]): Promise
 
 function describe(cli: Cli, { id, steps, integrity, facts }: Session, { processes }: Recording): void {
   if (steps.length === 0) {
-    const why = processes === 0 ? "the command started no Node process" : "the agent made no call that we capture";
+    const inProcess =
+      processes === 0 ? "the command started no Node process" : "the agent made no call that we capture";
+    const why = facts.proxy ? "the agent made no call to OPENAI_BASE_URL or ANTHROPIC_BASE_URL" : inProcess;
     cli.warn(`Session "${id}" captured nothing: ${why}.`);
+    if (processes > 0 || facts.proxy) return;
+    cli.err.print(
+      `${cli.err.paint("dim", "next:")} ${cli.suggest("record", "--proxy", "--", ...(facts.command ?? []))}`,
+    );
     return;
   }
   const unsealed = integrity.state === "intact" ? "" : " It is unsealed: the run was cut off.";

@@ -1,10 +1,12 @@
 import type { Command } from "commander";
 import { RewindError } from "../../../exporters/errors.js";
-import { replayCommand } from "../../capture/launch/replay-command.js";
+import type { ReplaySettings } from "../../capture/channel.js";
+import { type Replay, replayCommand } from "../../capture/launch/replay-command.js";
 import { commandLine } from "../../session/command-line.js";
 import { openSession } from "../../session/locate.js";
-import { refuseAltered } from "../../session/session.js";
+import { refuseAltered, type Session } from "../../session/session.js";
 import { launchOf } from "../agent-run/launch.js";
+import { proxyNotice } from "../agent-run/proxy-notice.js";
 import { reportReplay } from "../agent-run/replay-verdict.js";
 import type { Cli } from "../cli.js";
 import { repeatable } from "../options.js";
@@ -14,12 +16,15 @@ interface Options {
   ignorePattern?: string[];
   allowHost?: string[];
   realtime?: boolean;
+  proxy?: boolean;
 }
 
 export function declare(command: Command, cli: Cli): void {
   command
     .usage("[options] <session> [-- <command...>]")
     .argument("<session>")
+    .option("--proxy", "answer through OPENAI_BASE_URL and ANTHROPIC_BASE_URL, for any language (default: as recorded)")
+    .option("--no-proxy", "replay in process, although the session was recorded with --proxy")
     .option("--ignore <path>", "leave this JSON path out of matching (repeatable)", repeatable)
     .option("--ignore-pattern <re>", "leave text that matches out of matching (repeatable)", repeatable)
     .option("--allow-host <host>", "let the agent connect to this host or host:port (repeatable)", repeatable)
@@ -45,5 +50,19 @@ async function replay(cli: Cli, selector: string, options: Options, strayWords: 
   const settings = { ignore: { paths: ignore, patterns: ignorePattern }, allowHosts: allowHost, realtime };
   const flags = Object.entries({ "--ignore": ignore, "--ignore-pattern": ignorePattern, "--allow-host": allowHost });
   const words = flags.flatMap(([flag, values]) => values.flatMap((value) => [flag, value]));
-  process.exitCode = reportReplay(cli, selector, session, await replayCommand(session, launchOf(cli), settings), words);
+  const proxy = options.proxy ?? session.facts.proxy !== undefined;
+  if (proxy || options.proxy === false) words.unshift(proxy ? "--proxy" : "--no-proxy");
+  const result = proxy ? await viaProxy(cli, session, settings) : await replayCommand(session, launchOf(cli), settings);
+  process.exitCode = reportReplay(cli, selector, session, result, words);
+}
+
+async function viaProxy(cli: Cli, session: Session, { ignore, realtime }: ReplaySettings): Promise<Replay> {
+  if (realtime) {
+    throw new RewindError("BAD_INPUT", "The proxy keeps neither the recorded order nor its pace.", {
+      next: "Leave out --realtime or, for a Node agent, replay with --no-proxy.",
+    });
+  }
+  const { replayThroughProxy } = await import("../../capture/proxy/replay-proxy.js");
+  const onStart = (visible: Set<number>) => cli.err.print(proxyNotice(session, visible));
+  return replayThroughProxy(session, launchOf(cli), { ignore, onStart });
 }

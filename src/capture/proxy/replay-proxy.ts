@@ -1,0 +1,59 @@
+import { unusedDrift } from "../../engine/track-player.js";
+import { refuseAltered, type Session } from "../../session/session.js";
+import { Channel, type ReplaySettings } from "../channel.js";
+import type { Replay } from "../launch/replay-command.js";
+import { offlineEnv } from "../launch/replay-env.js";
+import { type Launch, runCommand } from "../launch/run-command.js";
+import { tellUser } from "../process/tell-user.js";
+import { proxyTrack, refuseEmpty } from "./proxy-track.js";
+import { proxyReplayRun } from "./replay-run.js";
+import { proxiedEnv, upstreamsOf } from "./routes.js";
+import { startProxy } from "./server.js";
+
+export interface ProxyReplaySettings extends Pick<ReplaySettings, "ignore"> {
+  /** Called before the agent starts, with the numbers of the steps that the proxy can serve. */
+  onStart?(visible: Set<number>): void;
+}
+
+/** Runs the agent with no preload, and answers its calls to the providers from `session`. */
+export async function replayThroughProxy(
+  session: Session,
+  launch: Launch,
+  { ignore, onStart }: ProxyReplaySettings = {},
+): Promise<Replay> {
+  refuseAltered(session);
+  const { env = process.env } = launch;
+  const upstreams = upstreamsOf(env);
+  const track = proxyTrack(session, upstreams);
+  refuseEmpty(session, track);
+
+  const served = new Set<number>();
+  const stop = new AbortController();
+  const onWarning = (message: string) => tellUser(`warning: ${message}`);
+  const run = proxyReplayRun(session, track, {
+    ignore,
+    env,
+    onServe: ({ step }) => served.add(step),
+    onDrift: () => stop.abort(),
+    onWarning,
+  });
+  const proxy = await startProxy({ run: () => run, upstreams, onWarning });
+  const channel = Channel.create();
+  try {
+    onStart?.(new Set(track.steps.map(({ step }) => step)));
+    const agentEnv = proxiedEnv(offlineEnv(session.facts, env), proxy.origin);
+    const result = await runCommand({ ...launch, env: agentEnv, stop: stop.signal }, undefined, channel);
+    const leftOver = result.interrupted ? undefined : unusedDrift(track.steps.filter(({ step }) => !served.has(step)));
+    return {
+      ...result,
+      served: session.steps.filter(({ step }) => served.has(step)),
+      drift: run.drift?.drift ?? (leftOver && { session: session.id, ...leftOver }),
+      origins: [],
+      unrecordedDraws: [],
+    };
+  } finally {
+    await proxy.close();
+    run.end();
+    channel.close();
+  }
+}

@@ -1,0 +1,70 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { ENDING_SIGNALS } from "../../capture/process/lifetime.js";
+import { proxyVariables } from "../../capture/proxy/routes.js";
+import { serveSession, type Tally } from "../../capture/proxy/serve-session.js";
+import { openSession } from "../../session/locate.js";
+import { proxyNotice } from "../agent-run/proxy-notice.js";
+import { placeholderWarnings, printDrift } from "../agent-run/replay-verdict.js";
+import type { Cli } from "../cli.js";
+import { ExitCode } from "../failure.js";
+import { repeatable, wholeNumber } from "../options.js";
+import { safeLine } from "../terminal.js";
+import { counted } from "../views/quantities.js";
+
+const DEFAULT_PORT = 4320;
+const STARTING_OVER = "Starting over for the client's next run.";
+
+interface Options {
+  port: number;
+  ignore?: string[];
+  ignorePattern?: string[];
+}
+
+export function declare(command: Command, cli: Cli): void {
+  command
+    .argument("<session>")
+    .option("--port <n>", "the loopback port; 0 takes any free one", portNumber, DEFAULT_PORT)
+    .option("--ignore <path>", "leave this JSON path out of matching (repeatable)", repeatable)
+    .option("--ignore-pattern <re>", "leave text that matches out of matching (repeatable)", repeatable)
+    .action((selector: string, options: Options) => serve(cli, selector, options));
+}
+
+function portNumber(value: string): number {
+  if (wholeNumber(value) > 65535) throw new InvalidArgumentError("It must be from 0 to 65535.");
+  return Number(value);
+}
+
+async function serve(cli: Cli, selector: string, { port, ignore = [], ignorePattern = [] }: Options): Promise<void> {
+  const session = await openSession(selector, cli.store);
+  const server = await serveSession(session, {
+    port,
+    ignore: { paths: ignore, patterns: ignorePattern },
+    onAllUsed: () => cli.err.print(`${cli.err.paint("green", "Every step was used.")} ${STARTING_OVER}`),
+    onDrift(drift) {
+      printDrift(cli, drift, { selector });
+      cli.err.print(STARTING_OVER);
+    },
+    onWarning: (message) => cli.warn(message),
+  });
+  const signalled = new Promise((resolve) => {
+    for (const signal of ENDING_SIGNALS) process.once(signal, resolve);
+  });
+
+  const { origin, steps, tally } = server;
+  const env = proxyVariables(origin);
+  cli.err.print(proxyNotice(session, new Set(steps.map(({ step }) => step))));
+  for (const warning of placeholderWarnings(steps, "will be")) cli.warn(warning);
+  cli.err.print(`Serving ${counted(steps.length, "step")} of "${safeLine(session.id)}", to any API key. Ctrl-C stops.`);
+  const exports = Object.entries(env).map(([name, value]) => `export ${name}=${value}`);
+  cli.printResult({ id: session.id, url: origin, steps: steps.length, env }, () => exports.join("\n"));
+
+  await signalled;
+  await server.close();
+  cli.err.print(summaryOf(tally));
+  process.exitCode = tally.drifted > 0 ? ExitCode.drift : ExitCode.fine;
+}
+
+function summaryOf({ served, completed, drifted, unused }: Tally): string {
+  const unfinished = unused > 0 ? ` The last run left ${counted(unused, "step")} unused.` : "";
+  return `Served ${counted(served, "step")}: ${counted(completed, "whole run")}, ${counted(drifted, "drift")}.${unfinished}`;
+}
