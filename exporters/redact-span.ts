@@ -1,7 +1,15 @@
 import { Attr, payloadLength } from "./attributes.js";
 import { type Body, bodyBytes } from "./body.js";
+import { AttributeValues, mapChildren } from "./redaction/attribute-values.js";
 import type { Redactor } from "./redaction/redactor.js";
-import { type Attributes, numberAttribute, type StoredSpan, stringAttribute } from "./span.js";
+import {
+  type Attributes,
+  type AttributeValue,
+  numberAttribute,
+  type SpanEvent,
+  type StoredSpan,
+  stringAttribute,
+} from "./span.js";
 
 type Headers = [string, string][];
 
@@ -11,24 +19,41 @@ const REQUEST = { body: Attr.requestBody, encoding: Attr.requestEncoding, header
 const RESPONSE = { body: Attr.responseBody, encoding: Attr.responseEncoding, headers: Attr.responseHeaders };
 const PAYLOAD: string[] = [...Object.values(REQUEST), ...Object.values(RESPONSE)];
 
-/** Redacts every string of a finished span, but for its ids and times. Gives the same object when nothing changed. */
+/**
+ * Redacts every string of a finished span, but for its ids and times, and whatever goes under a secret key. Gives the
+ * same object when nothing changed.
+ */
 export function redactSpan(span: StoredSpan, redactor: Redactor): StoredSpan {
   const changes = { ...redactSide(span, REQUEST, redactor), ...redactSide(span, RESPONSE, redactor) };
   for (const key of Object.keys(span.attributes)) {
     if (STRUCTURAL.includes(key) || PAYLOAD.includes(key)) continue;
     const value = span.attributes[key];
-    const redacted = typeof value === "string" ? redactAttribute(key, value, redactor) : redactDeep(value, redactor);
-    if (redacted !== value) changes[key] = redacted;
+    if (value === undefined) continue;
+    const redacted = redactAttribute(key, value, redactor);
+    if (!Object.is(redacted, value)) changes[key] = redacted;
   }
-  const { name, status, resource, scope, events, links } = span;
-  const before = { name, status, resource, scope, events, links };
-  const after = {
-    ...redactDeep({ name, status, resource, scope }, redactor),
-    events: events?.map((event) => ({ ...redactDeep(event, redactor), time: event.time })),
-    links: links?.map((link) => ({ ...link, attributes: redactDeep(link.attributes, redactor) })),
-  };
-  const redacted = JSON.stringify(after) === JSON.stringify(before) ? span : { ...span, ...after };
+  const values = AttributeValues.of(redactor);
+  const redactBody = (body?: AttributeValue) => body && values.value(body);
+  const redactEvent = (event: SpanEvent) =>
+    updated(event, {
+      name: redactor.text(event.name),
+      attributes: values.attributes(event.attributes),
+      body: redactBody(event.body),
+    });
+  const redacted = updated(span, {
+    name: redactor.text(span.name),
+    status: redactDeep(span.status, redactor),
+    resource: redactResource(span.resource, redactor),
+    scope: redactDeep(span.scope, redactor),
+    events: mapList(span.events, redactEvent),
+    links: mapList(span.links, (link) => updated(link, { attributes: values.attributes(link.attributes) })),
+    log: span.log && updated(span.log, { body: redactBody(span.log.body) }),
+  });
   return Object.keys(changes).length > 0 ? withAttributes(redacted, changes) : redacted;
+}
+
+export function redactResource(resource: Attributes, redactor: Redactor): Attributes {
+  return mapChildren(resource, (value, key) => redactAttribute(key, value, redactor));
 }
 
 /** Moves `rewind.length` by as much as the payload changed, so that a span which was cut still reads as cut. */
@@ -41,8 +66,11 @@ export function withAttributes(span: StoredSpan, changes: Attributes): StoredSpa
   return { ...span, attributes };
 }
 
-function redactAttribute(key: string, value: string, redactor: Redactor): string {
-  if (key === Attr.url || key === Attr.responseUrl || key === "url.full") return redactor.url(value);
+function redactAttribute(key: string, value: AttributeValue, redactor: Redactor): AttributeValue {
+  // Our own keys are never secret by name: hiding `status` must not hide `rewind.response.status`.
+  if (!key.startsWith("rewind.")) return AttributeValues.of(redactor).attribute(key, value);
+  if (typeof value !== "string") return redactDeep(value, redactor);
+  if (key === Attr.url || key === Attr.responseUrl) return redactor.url(value);
   // We read these back as JSON, so only their strings may change.
   const parsed = key === Attr.facts || key === Attr.journal ? parseJson(value) : undefined;
   if (parsed === undefined) return redactor.text(value);
@@ -54,6 +82,7 @@ function redactAttribute(key: string, value: string, redactor: Redactor): string
 function redactSide(span: StoredSpan, keys: typeof REQUEST | typeof RESPONSE, redactor: Redactor): Attributes {
   const changes: Attributes = {};
   const storedHeaders = stringAttribute(span, keys.headers);
+  if (storedHeaders === undefined && !(keys.body in span.attributes)) return changes;
   const headers = parseHeaders(storedHeaders);
   const encoding = stringAttribute(span, keys.encoding) === "base64" ? "base64" : "utf8";
   const stored: Body = { data: stringAttribute(span, keys.body) ?? "", encoding };
@@ -90,11 +119,18 @@ function withLengthGrown(headers: Headers, growth: number): Headers {
 /** Gives the same value when none of its strings changed. */
 function redactDeep<T>(value: T, redactor: Redactor): T {
   if (typeof value === "string") return redactor.text(value) as T;
-  if (typeof value !== "object" || value === null) return value;
-  const entries = Object.entries(value);
-  const redacted = entries.map(([key, item]) => [key, redactDeep(item, redactor)] as const);
-  if (redacted.every(([, item], index) => item === entries[index]?.[1])) return value;
-  return (Array.isArray(value) ? redacted.map(([, item]) => item) : Object.fromEntries(redacted)) as T;
+  return mapChildren(value, (child) => redactDeep(child, redactor));
+}
+
+/** The same object when it has these fields already. */
+function updated<T extends object>(object: T, fields: Partial<T>): T {
+  const changes = Object.entries(fields).filter(([key, value]) => value !== object[key as keyof T]);
+  return changes.length > 0 ? { ...object, ...Object.fromEntries(changes) } : object;
+}
+
+function mapList<T>(items: T[] | undefined, change: (item: T) => T): T[] | undefined {
+  const changed = items?.map(change);
+  return changed?.some((item, index) => item !== items?.[index]) ? changed : items;
 }
 
 /** Nothing for a list that was cut. */

@@ -16,6 +16,7 @@ function spanWith(text, attributes = {}) {
     attributes: { text, nested: [{ deep: text }], "rewind.response.headers": `[["x-note","${text}`, ...attributes },
     events: [{ name: text, time: "1500", attributes: { text } }],
     links: [{ ...ids, attributes: { text } }],
+    log: { body: { nested: [text] }, ordinal: 0 },
     resource: { text },
     scope: { name: text },
   };
@@ -40,5 +41,29 @@ describe("redactSpan", () => {
     const ours = { "rewind.track": "ab1234", "rewind.response.chunks": "4096", "rewind.journal": "[1750000000]" };
     const span = spanWith("harmless", ours);
     expect(redactSpan(span, digits)).to.equal(span);
+  });
+
+  it("hides what goes under a credential's name or a chosen key, in attributes, events and log bodies", () => {
+    const chosen = new Redactor({ patterns: [], keys: ["email", "id", "status", "x-tenant"], env: [] }, {});
+    const secrets = (value) => ({
+      "http.request.header.authorization": [value],
+      "http.response.header.set_cookie": [value, value],
+      "http.request.header.x_tenant": value,
+      "db.password": value,
+      "user.email": value,
+      "http.url": `http://127.0.0.1/?key=${value}`,
+      "url.query": `sig=${value}`,
+      nested: { list: [{ api_key: value }] },
+    });
+    const kept = { "session.id": "s1", "gen_ai.request.max_tokens": 5, schema: { password: { type: "string" } } };
+    const spanOf = (value, email) => ({
+      ...spanWith("harmless", { ...secrets(value), ...kept, "rewind.response.status": 200 }),
+      events: [{ name: "event", time: "1", attributes: secrets(value), body: { password: value } }],
+      resource: secrets(value),
+      log: { body: { email, ...kept }, ordinal: 0 },
+    });
+    const hidden = spanOf("__REDACTED_VALUE__", "__REDACTED_VALUE__");
+    expect(redactSpan(spanOf("plain", { any: 1 }), chosen)).to.deep.equal(hidden);
+    expect(redactSpan(hidden, chosen)).to.equal(hidden);
   });
 });

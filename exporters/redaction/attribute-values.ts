@@ -1,0 +1,95 @@
+import type { Attributes, AttributeValue } from "../span.js";
+import type { Redactor } from "./redactor.js";
+import { SecretNames } from "./secret-names.js";
+
+const HEADER_KEY = /(?:^|\.)(?:headers?|(?:request|response)\.metadata)\.(.+)$/i;
+const URL_KEYS = ["url.full", "http.url", "http.target"];
+/** These end the standard keys by which spans are recognised and grouped, such as `session.id`. */
+const COMMON_ENDINGS = ["id", "name"];
+const MAX_KEY_PARTS = 8;
+const MAX_REMEMBERED_KEYS = 4096;
+const MAX_REMEMBERED_LENGTH = 128;
+
+const instances = new WeakMap<Redactor, AttributeValues>();
+
+/** Redacts structured values by their text and by the keys they go under. Gives back what did not change. */
+export class AttributeValues {
+  private readonly names: SecretNames;
+  private readonly secretNames = new Map<string, string | undefined>();
+
+  static of(redactor: Redactor): AttributeValues {
+    const instance = instances.get(redactor) ?? new AttributeValues(redactor);
+    instances.set(redactor, instance);
+    return instance;
+  }
+
+  private constructor(private readonly redactor: Redactor) {
+    this.names = new SecretNames(redactor.rules.keys);
+  }
+
+  attributes(attributes: Attributes): Attributes {
+    return mapChildren(attributes, (value, key) => this.attribute(key, value));
+  }
+
+  attribute(key: string, value: AttributeValue): AttributeValue {
+    const name = this.secretNameIn(key);
+    // Headers are recorded as lists.
+    if (name && Array.isArray(value)) return mapChildren(value, (item) => this.member(name, item));
+    if (name) return this.member(name, value);
+    if (typeof value === "string" && URL_KEYS.includes(key)) return this.redactor.url(value);
+    if (typeof value === "string" && key === "url.query") return this.redactor.url(`?${value}`).replace(/^\?/, "");
+    return this.value(value);
+  }
+
+  value(value: AttributeValue): AttributeValue {
+    if (typeof value === "string") return this.redactor.text(value);
+    const isList = Array.isArray(value);
+    return mapChildren(value, (item, key) =>
+      !isList && this.names.isField(key) ? this.member(key, item) : this.value(item),
+    );
+  }
+
+  /** Goes through JSON text, so that the value ends up exactly as it would in the body of a live request. */
+  private member(name: string, value: AttributeValue): AttributeValue {
+    const text = JSON.stringify({ [name]: value });
+    const redacted = this.redactor.text(text);
+    if (redacted === text) return value;
+    // A secret variable that holds this very JSON is replaced whole.
+    return redacted.startsWith("{") ? (Object.values<AttributeValue>(JSON.parse(redacted))[0] ?? null) : redacted;
+  }
+
+  private secretNameIn(key: string): string | undefined {
+    if (this.secretNames.has(key)) return this.secretNames.get(key);
+    const name = this.findSecretName(key);
+    if (this.secretNames.size >= MAX_REMEMBERED_KEYS) this.secretNames.clear();
+    if (key.length <= MAX_REMEMBERED_LENGTH) this.secretNames.set(key, name);
+    return name;
+  }
+
+  /** A dotted key is secret by its whole name or by how it ends, as `db.password` is. */
+  private findSecretName(key: string): string | undefined {
+    const parts = key.split(".").slice(-MAX_KEY_PARTS);
+    const endings = parts
+      .map((_, index) => parts.slice(index).join("."))
+      .filter((end) => !COMMON_ENDINGS.includes(end));
+    const field = [key, ...endings].find((name) => this.names.isField(name));
+    // Some instrumentations write a header's dashes as underscores.
+    const header = HEADER_KEY.exec(key)?.[1] ?? "";
+    const isSecretHeader = [header, header.replaceAll("_", "-")].some((name) => this.names.isHeader(name));
+    return field ?? (isSecretHeader ? "authorization" : undefined);
+  }
+}
+
+/** The same object or list when `change` gives back each of its members. */
+export function mapChildren<T>(parent: T, change: (child: AttributeValue, key: string) => AttributeValue): T {
+  if (typeof parent !== "object" || parent === null) return parent;
+  const entries: [string, AttributeValue][] = Object.entries(parent);
+  let changed = false;
+  for (const entry of entries) {
+    const child = change(entry[1], entry[0]);
+    changed ||= !Object.is(child, entry[1]);
+    entry[1] = child;
+  }
+  if (!changed) return parent;
+  return (Array.isArray(parent) ? entries.map(([, child]) => child) : Object.fromEntries(entries)) as T;
+}
