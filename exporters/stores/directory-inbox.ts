@@ -81,11 +81,26 @@ class RollingWriter implements InboxWriter {
   }
 
   async commit(spans: readonly StoredSpan[]): Promise<void> {
+    if (spans.length === 0) return this.prepare();
     const segment = this.append(spans);
-    await sync(segment.file);
-    // Windows cannot sync a folder, and does not need to.
-    if (!segment.linked && process.platform !== "win32") await sync(this.folder);
-    segment.linked = true;
+    try {
+      await sync(segment.file);
+      // Windows cannot sync a folder, and does not need to.
+      if (!segment.linked && process.platform !== "win32") {
+        await Promise.all([sync(this.folder), sync(path.dirname(this.folder))]);
+      }
+      segment.linked = true;
+    } catch (error) {
+      // A failed sync may have discarded pages, and lines after a hole could never be read.
+      if (this.segment === segment) this.segment = undefined;
+      throw error;
+    }
+  }
+
+  private prepare(): void {
+    this.prepareStore();
+    fs.mkdirSync(this.folder, { recursive: true });
+    fs.accessSync(this.folder, fs.constants.W_OK);
   }
 
   /** After a failure the chain in memory is ahead of the file, so the next write starts a new segment. */
@@ -101,8 +116,7 @@ class RollingWriter implements InboxWriter {
   }
 
   private start(): OpenSegment {
-    this.prepareStore();
-    fs.mkdirSync(this.folder, { recursive: true });
+    this.prepare();
     const createdAt = Date.now();
     const file = path.join(this.folder, `${createdAt.toString(36)}-${randomBytes(4).toString("hex")}${SEGMENT_SUFFIX}`);
     fs.writeFileSync(file, "", { flag: "wx" });

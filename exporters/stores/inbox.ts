@@ -25,6 +25,6 @@ export interface Inbox {
 export interface InboxWriter {
   /** When this returns, the span survives the process being killed. */
   write(span: StoredSpan): void;
-  /** When this resolves, the spans survive a power cut. */
+  /** When this resolves, the spans survive a power cut. With none, it checks that the store can be written. */
   commit(spans: readonly StoredSpan[]): Promise<void>;
 }

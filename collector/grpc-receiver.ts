@@ -1,0 +1,73 @@
+import { promisify } from "node:util";
+import * as grpc from "@grpc/grpc-js";
+import { ExportResponse, type Signal } from "./decode/schema.js";
+import type { Intake, PartialSuccess } from "./intake.js";
+import { MAX_GRPC_CALLS, MAX_REQUEST_BYTES, REQUEST_TIMEOUT_MS } from "./limits.js";
+import { hostAndPort, type Listener } from "./listener.js";
+import { Refusal } from "./refusal.js";
+import { Turns } from "./turns.js";
+
+const METHODS: [Signal, string][] = [
+  ["traces", "/opentelemetry.proto.collector.trace.v1.TraceService/Export"],
+  ["logs", "/opentelemetry.proto.collector.logs.v1.LogsService/Export"],
+];
+
+export async function listenGrpc(intake: Intake, host: string, port: number): Promise<Listener> {
+  // It would print a failure to bind, which we report ourselves.
+  if (!process.env.GRPC_VERBOSITY) grpc.setLogVerbosity(grpc.logVerbosity.NONE);
+  const server = new grpc.Server({
+    "grpc.max_receive_message_length": MAX_REQUEST_BYTES,
+    interceptors: [admission(intake)],
+  });
+  for (const [signal, path] of METHODS) {
+    const handle: grpc.handleUnaryCall<Buffer, PartialSuccess | undefined> = ({ request }, reply) => {
+      intake.accept(request, signal, "protobuf").then(
+        (partial) => reply(null, partial),
+        (error) => reply(statusOf(intake.refuse(error))),
+      );
+    };
+    // Decoded in the handler, since grpc-js would call a malformed message an internal error.
+    server.register(path, handle, serialize, (bytes) => bytes, "unary");
+  }
+  const bind = promisify(server.bindAsync.bind(server));
+  return {
+    port: await bind(hostAndPort(host, port), grpc.ServerCredentials.createInsecure()),
+    drain: () => new Promise((resolve) => server.tryShutdown(() => resolve())),
+    abort: () => server.forceShutdown(),
+  };
+}
+
+/** A message is not read until its call has shown the token and got its turn. Till then flow control holds it back. */
+function admission(intake: Intake): grpc.ServerInterceptor {
+  const turns = new Turns(MAX_GRPC_CALLS);
+  return (_method, call) => {
+    const refuse = (error: unknown) => call.sendStatus(statusOf(intake.refuse(error)));
+    let leave: (() => void) | undefined;
+    let timer: NodeJS.Timeout | undefined;
+    const listener: grpc.ServerListener = {
+      onReceiveMetadata(metadata, next) {
+        try {
+          intake.authenticate(metadata.get("authorization")[0]?.toString());
+        } catch (error) {
+          return refuse(error);
+        }
+        timer = setTimeout(() => refuse(new Refusal("unavailable", "The request took too long.")), REQUEST_TIMEOUT_MS);
+        leave = turns.join(() => next(metadata));
+      },
+      // Called however the call ends.
+      onCancel() {
+        clearTimeout(timer);
+        leave?.();
+      },
+    };
+    return new grpc.ServerInterceptingCall(call, { start: (next) => next(listener) });
+  };
+}
+
+function serialize(partialSuccess: PartialSuccess | undefined): Buffer {
+  return Buffer.from(ExportResponse.encode({ partialSuccess }).finish());
+}
+
+function statusOf({ grpcCode, message }: Refusal): { code: number; details: string } {
+  return { code: grpcCode, details: message };
+}

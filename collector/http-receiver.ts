@@ -1,0 +1,87 @@
+import { once } from "node:events";
+import http from "node:http";
+import type { AddressInfo } from "node:net";
+import { ExportResponse, type Signal, Status } from "./decode/schema.js";
+import { BodyReader } from "./http-body.js";
+import type { Encoding, Intake, PartialSuccess } from "./intake.js";
+import { REQUEST_TIMEOUT_MS } from "./limits.js";
+import type { Listener } from "./listener.js";
+import { Refusal } from "./refusal.js";
+
+const SIGNALS = new Map<string, Signal>([
+  ["/v1/traces", "traces"],
+  ["/v1/logs", "logs"],
+]);
+const MEDIA_TYPES = { protobuf: "application/x-protobuf", json: "application/json" };
+const REJECTED_KEYS = { traces: "rejectedSpans", logs: "rejectedLogRecords" };
+const REFUSAL_HEADERS: Partial<Record<Refusal["kind"], http.OutgoingHttpHeaders>> = {
+  unauthenticated: { "www-authenticate": "Bearer" },
+  wrongMethod: { allow: "POST" },
+  unavailable: { "retry-after": "1" },
+};
+/** Longer than the Collector keeps an idle connection, or its next export could meet a socket that is closing. */
+const KEEP_ALIVE_MS = 120_000;
+
+interface Reply {
+  status: number;
+  encoding: Encoding;
+  body: string | Uint8Array;
+  headers?: http.OutgoingHttpHeaders;
+}
+
+export async function listenHttp(intake: Intake, host: string, port: number): Promise<Listener> {
+  const bodies = new BodyReader();
+  const timeouts = { requestTimeout: REQUEST_TIMEOUT_MS, keepAliveTimeout: KEEP_ALIVE_MS };
+  const server = http.createServer({ ...timeouts, connectionsCheckingInterval: 1000 }, async (request, response) => {
+    const { status, encoding, body, headers } = await answer(request, intake, bodies);
+    // What is left of a refused body is read and dropped: a sender that is cut off sees a reset, and retries.
+    request.resume();
+    if (!server.listening) response.setHeader("connection", "close");
+    const length = Buffer.byteLength(body);
+    response.writeHead(status, { "content-type": MEDIA_TYPES[encoding], "content-length": length, ...headers });
+    response.end(body);
+  });
+  await once(server.listen(port, host), "listening");
+  return {
+    port: (server.address() as AddressInfo).port,
+    drain: () => new Promise((resolve) => server.close(() => resolve())),
+    abort: () => server.closeAllConnections(),
+  };
+}
+
+async function answer(request: http.IncomingMessage, intake: Intake, bodies: BodyReader): Promise<Reply> {
+  const [path = ""] = (request.url ?? "").split("?", 1);
+  if (path === "/health") return { status: 200, encoding: "json", body: '{"status":"ok"}' };
+  const encoding = encodingOf(request.headers["content-type"]);
+  try {
+    intake.authenticate(request.headers.authorization);
+    const signal = SIGNALS.get(path);
+    if (!signal) throw new Refusal("notFound", "Only /v1/traces, /v1/logs and /health are served.");
+    if (request.method !== "POST") throw new Refusal("wrongMethod", `${path} takes only POST.`);
+    if (!encoding) {
+      throw new Refusal("unsupported", `Content-Type must be ${MEDIA_TYPES.protobuf} or ${MEDIA_TYPES.json}.`);
+    }
+    const partial = await bodies.read(request, (body) => intake.accept(body, signal, encoding));
+    return { status: 200, encoding, body: successBody(partial, signal, encoding) };
+  } catch (error) {
+    return refusalReply(intake.refuse(error), encoding ?? "json");
+  }
+}
+
+function encodingOf(contentType = ""): Encoding | undefined {
+  const mediaType = contentType.split(";", 1)[0]?.trim().toLowerCase();
+  return (["protobuf", "json"] as const).find((encoding) => MEDIA_TYPES[encoding] === mediaType);
+}
+
+function successBody(partial: PartialSuccess | undefined, signal: Signal, encoding: Encoding): Reply["body"] {
+  if (encoding === "protobuf") return ExportResponse.encode({ partialSuccess: partial }).finish();
+  if (!partial) return "{}";
+  const { rejected, errorMessage } = partial;
+  return JSON.stringify({ partialSuccess: { [REJECTED_KEYS[signal]]: String(rejected), errorMessage } });
+}
+
+function refusalReply({ kind, httpStatus, grpcCode, message }: Refusal, encoding: Encoding): Reply {
+  const status = { code: grpcCode, message };
+  const body = encoding === "json" ? JSON.stringify(status) : Status.encode(status).finish();
+  return { status: httpStatus, encoding, body, headers: REFUSAL_HEADERS[kind] };
+}

@@ -1,0 +1,69 @@
+import { messageOf, RewindError } from "../exporters/errors.js";
+import { listenHttp } from "./http-receiver.js";
+import { Intake, type IntakeOptions } from "./intake.js";
+import { DRAIN_TIMEOUT_MS } from "./limits.js";
+import { hostAndPort, type Listener } from "./listener.js";
+
+export interface ReceiverOptions extends IntakeOptions {
+  /** Default: 127.0.0.1. */
+  host?: string;
+  /** 0 takes any free port. */
+  port: number;
+  /** Default: no gRPC. */
+  grpcPort?: number;
+}
+
+export interface Receiver {
+  url: string;
+  port: number;
+  grpcUrl?: string;
+  grpcPort?: number;
+  /** How many spans and log records have been acknowledged. */
+  stored: Intake["stored"];
+  /** Answers the requests in progress, then stops. */
+  close(): Promise<void>;
+}
+
+/** Resolves when the store has proved writable and every port is open. */
+export async function startReceiver(options: ReceiverOptions): Promise<Receiver> {
+  const { host = "127.0.0.1", port, grpcPort, writer } = options;
+  await writer.commit([]).catch((cause) => {
+    if (cause instanceof RewindError) throw cause;
+    const next = "Choose another folder with --store.";
+    throw new RewindError("STORE_UNAVAILABLE", `The store cannot be written: ${messageOf(cause)}`, { cause, next });
+  });
+  const intake = new Intake(options);
+  const http = await listenHttp(intake, host, port).catch((error) => {
+    throw cannotListen(error, hostAndPort(host, port), "--port");
+  });
+  let grpc: Listener | undefined;
+  if (grpcPort !== undefined) {
+    const { listenGrpc } = await import("./grpc-receiver.js");
+    grpc = await listenGrpc(intake, host, grpcPort).catch(async (error) => {
+      await close([http]);
+      throw cannotListen(error, hostAndPort(host, grpcPort), "--grpc-port");
+    });
+  }
+  return {
+    url: `http://${hostAndPort(host, http.port)}`,
+    port: http.port,
+    grpcUrl: grpc && `http://${hostAndPort(host, grpc.port)}`,
+    grpcPort: grpc?.port,
+    stored: intake.stored,
+    close: () => close(grpc ? [http, grpc] : [http]),
+  };
+}
+
+async function close(listeners: Listener[]): Promise<void> {
+  const timers = listeners.map((listener) => setTimeout(listener.abort, DRAIN_TIMEOUT_MS));
+  await Promise.all(listeners.map((listener) => listener.drain()));
+  for (const timer of timers) clearTimeout(timer);
+}
+
+function cannotListen(cause: unknown, address: string, flag: string): RewindError {
+  // grpc-js keeps the system's code only in its message.
+  const inUse = messageOf(cause).includes("EADDRINUSE");
+  const message = `Cannot listen on ${address}: ${inUse ? "the port is in use." : messageOf(cause)}`;
+  const next = inUse ? `Choose another with ${flag}, or ${flag} 0 for any free one.` : `Check --host and ${flag}.`;
+  return new RewindError("BAD_INPUT", message, { cause, next });
+}
