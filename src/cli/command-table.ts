@@ -25,4 +25,5 @@ export const COMMANDS: CommandEntry[] = [
   { name: "verify", summary: "Check a session's hash chain and seal", load: () => import("./commands/verify.js") },
   { name: "pack", summary: "Write a session as one shareable file, scanned for secrets", load: () => import("./commands/pack.js") },
   { name: "unpack", summary: "Add the session in a pack to the store", load: () => import("./commands/unpack.js") },
+  { name: "collect", summary: "Receive OTLP traces and logs into the store", load: () => import("./commands/collect.js") },
 ];
