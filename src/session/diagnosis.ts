@@ -2,6 +2,7 @@ import { NO_RULES, type RedactionRules } from "../../exporters/redaction/rules.j
 import { commandLine } from "./command-line.js";
 import { isModelCall } from "./cost.js";
 import { placeholdersOfSpan } from "./placeholders.js";
+import { type RebuiltStepReport, reportRebuiltSteps } from "./rebuilt/step-report.js";
 import type { Session } from "./session.js";
 import type { Step, StepKind } from "./step.js";
 import { hasError } from "./step-content.js";
@@ -23,6 +24,8 @@ export interface Diagnosis extends SessionSummary {
   counts: Partial<Record<StepKind, number>>;
   /** Why the fidelity is not `exact`. */
   reasons: string[];
+  /** One entry for each step that was read from third-party spans. */
+  rebuilt: RebuiltStepReport[];
   warnings: string[];
   /** Each placeholder's name, and the steps that hold it. */
   redacted: { name: string; steps: number[] }[];
@@ -46,6 +49,7 @@ export async function diagnose(session: Session, selector = session.id): Promise
     providers: providersOf(session.steps),
     counts,
     reasons: session.problems,
+    rebuilt: reportRebuiltSteps(session.steps),
     warnings: warningsOf(session),
     redacted: redactionsOf(session),
     rules: session.facts.rules ?? NO_RULES,
@@ -65,9 +69,10 @@ function providersOf(steps: Step[]): ProviderUse[] {
   return [...uses.values()];
 }
 
-function warningsOf({ facts, steps, integrity }: Session): string[] {
+function warningsOf({ facts, steps, tracks, spans, integrity }: Session): string[] {
   const warnings = [...(facts.warnings ?? [])];
-  if (steps.length === 0 && integrity.state !== "altered") warnings.push(NO_STEPS);
+  const isThirdParty = tracks.length === 0 && spans.length > 0;
+  if (steps.length === 0 && !isThirdParty && integrity.state !== "altered") warnings.push(NO_STEPS);
   const partial = steps.filter(({ outcome }) => outcome !== "complete" && outcome !== "error");
   if (partial.length > 0) {
     const which = describeSteps(partial.map(({ step }) => step));

@@ -72,10 +72,14 @@ export interface RebuiltTool {
 
 /** What is known of a step that was read from third-party spans. */
 export interface Rebuilt {
+  /** The vocabulary of its spans, as in `OpenInference`. */
+  convention: string;
   /** What is not kept is unknown, not empty. With `system` true, a request without a system message had none. */
   kept: { input: boolean; system: boolean; tools: boolean };
   /** What was taken from another span, and from where. */
   repaired?: string;
+  /** A doubt about the answer that the spans can neither confirm nor rule out. */
+  caveat?: string;
   tool?: RebuiltTool;
 }
 

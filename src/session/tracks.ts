@@ -3,6 +3,7 @@ import { nanosToMillis, numberAttribute, type StoredSpan, stringAttribute } from
 import type { Provider } from "../providers/provider.js";
 import { readExactStep, wasCut } from "./exact-step.js";
 import { type Facts, mergeFacts, readFacts } from "./facts.js";
+import { readLooseTrack } from "./rebuilt/loose-track.js";
 import type { Step } from "./step.js";
 
 /** What one process or one run recorded. Each is replayed on its own, in its own order. */
@@ -22,17 +23,22 @@ export interface Track {
   loose?: boolean;
 }
 
-/** Groups our own spans by track, earliest first. */
+/** Groups our own spans by track, and puts all the calls that belong to no run on one more. Earliest first. */
 export function readTracks(spans: StoredSpan[], providers?: readonly Provider[]): Track[] {
   const groups = new Map<string, StoredSpan[]>();
-  for (const span of spans) {
-    if (stringAttribute(span, Attr.kind) === undefined) continue;
+  const isOurs = (span: StoredSpan) => stringAttribute(span, Attr.kind) !== undefined;
+  for (const span of spans.filter(isOurs)) {
     const id = stringAttribute(span, Attr.track) ?? span.spanId;
     const group = groups.get(id) ?? [];
     groups.set(id, group);
     group.push(span);
   }
-  const tracks = [...groups].map(([id, group]) => readTrack(id, group, providers));
+  const own = [...groups].map(([id, group]) => readTrack(id, group, providers));
+  const isLoose = (track: Track) => track.spans.some((span) => span.attributes[Attr.loose] !== undefined);
+  const runTracks = own.filter((track) => !isLoose(track));
+  const thirdParty = spans.filter((span) => !isOurs(span));
+  const loose = readLooseTrack({ all: spans, thirdParty, looseTracks: own.filter(isLoose), runTracks });
+  const tracks = loose ? [...runTracks, loose] : runTracks;
   return tracks.sort((a, b) => a.startMs - b.startMs || a.id.localeCompare(b.id));
 }
 

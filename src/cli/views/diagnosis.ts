@@ -1,6 +1,7 @@
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
 import { shellWords } from "../../session/command-line.js";
 import { type Diagnosis, describeSteps } from "../../session/diagnosis.js";
+import type { RebuiltStepReport } from "../../session/rebuilt/step-report.js";
 import { fill, pad, type Screen, type Style, safeLine, wrap } from "../terminal.js";
 import { counted, describeTotals, SEPARATOR } from "./quantities.js";
 
@@ -26,6 +27,9 @@ export function drawDiagnosis(diagnosis: Diagnosis, screen: Screen): string {
     ({ provider, api, models, calls }) =>
       `${provider}${api ? ` (${api})` : ""}: ${counted(calls, "call")} to ${models.join(", ")}`,
   );
+  // A rebuilt step's problem is told once, in the list of steps.
+  const listed = new Set(diagnosis.rebuilt.map(({ step, problem }) => `Step ${step} cannot be served: ${problem}.`));
+  const otherReasons = reasons.filter((reason) => !listed.has(reason));
   const sealStyle = verification.ok ? undefined : readable ? "yellow" : "red";
   return [
     ...prose("session", [id], "bold"),
@@ -34,8 +38,11 @@ export function drawDiagnosis(diagnosis: Diagnosis, screen: Screen): string {
     ...prose("exit", exit ? [String(exit.signal ?? exit.code)] : []),
     ...prose("readable", [readable ? "yes" : "only up to the damage"], readable ? "green" : "red"),
     ...prose("integrity", [`${verification.state}: ${verification.message}`], sealStyle),
-    ...prose("fidelity", [fidelity, ...reasons], fidelity === "incomplete" ? "red" : "green"),
+    ...prose("fidelity", [fidelity, ...otherReasons], fidelity === "incomplete" ? "red" : "green"),
     ...prose("steps", [stepCount === 0 ? "none" : `${stepCount}: ${kinds.join(", ")}`]),
+    ...verdictsOf(diagnosis.rebuilt).flatMap(({ text, style }, index) =>
+      prose(index === 0 ? "rebuilt" : "", [text], style),
+    ),
     ...prose("providers", uses.length > 0 ? uses : ["none recognised"]),
     ...labelled("totals", fill(describeTotals(diagnosis.totals), SEPARATOR, width)),
     ...prose("redacted", redactionLines(diagnosis)),
@@ -44,6 +51,26 @@ export function drawDiagnosis(diagnosis: Diagnosis, screen: Screen): string {
     // Not wrapped: these are to be pasted.
     ...labelled("next", diagnosis.next),
   ].join("\n");
+}
+
+/** Steps of which the same is true share a line, so that a long session stays readable. */
+function verdictsOf(reports: RebuiltStepReport[]): { text: string; style?: Style }[] {
+  const groups = new Map<string, { steps: number[]; style?: Style }>();
+  for (const { step, kind, name, convention, problem, repaired, caveat, unchecked } of reports) {
+    const notes = [
+      repaired ? `can be served after repair: ${repaired}` : "can be served",
+      ...(caveat ? [caveat] : []),
+      ...(unchecked.length > 0 ? [`not kept, so not checked for drift: ${unchecked.join(", ")}`] : []),
+    ];
+    const verdict = `(${kind} ${name}, ${convention}) ${problem ? `cannot be served: ${problem}` : notes.join("; ")}.`;
+    const group = groups.get(verdict) ?? {
+      steps: [],
+      style: problem ? "red" : repaired || caveat ? "yellow" : undefined,
+    };
+    groups.set(verdict, group);
+    group.steps.push(step);
+  }
+  return [...groups].map(([verdict, { steps, style }]) => ({ text: `${describeSteps(steps)} ${verdict}`, style }));
 }
 
 function redactionLines({ redacted }: Diagnosis): string[] {

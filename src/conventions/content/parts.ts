@@ -1,0 +1,101 @@
+import { fromAnthropicContent } from "../../providers/anthropic-messages/messages.js";
+import { asLabel, asObject, asString, definedFields, isObject, type JsonObject } from "../../providers/json.js";
+import type { Part } from "../../providers/messages.js";
+import { chatMessageParts } from "../../providers/openai-chat/messages.js";
+import { blobPart, mediaPart, otherPart, textParts, toolResultMessage, withWire } from "../../providers/parts.js";
+import { toolCallPart } from "../../providers/tool-calls.js";
+import { isListWith } from "../attribute-values.js";
+
+/**
+ * A message's content as neutral parts. Instrumentations pass on whatever blocks their framework or provider uses, in
+ * any vocabulary, so blocks are told apart by their own shape.
+ */
+export function readParts(content: unknown): Part[] {
+  if (!Array.isArray(content)) return isObject(content) ? blockParts(content) : textParts(content);
+  return content.flatMap((block) => (isObject(block) ? blockParts(block) : textParts(block)));
+}
+
+/** Arguments that were not kept stay undefined, where a provider's reader would take them for `{}`. */
+export function keptCall(id: unknown, name: unknown, given: unknown): Part {
+  const part = toolCallPart(id, name, given);
+  return (given === undefined || given === null) && part.type === "tool_call"
+    ? { ...part, arguments: undefined }
+    : part;
+}
+
+/** A tool's result as the model was sent it: data goes on the wire as JSON text. */
+export function resultParts(id: unknown, result: unknown): Part[] {
+  if (result === undefined)
+    return [definedFields({ type: "tool_call_response", id: asLabel(id), response: undefined })];
+  const isContent = typeof result === "string" || isBlockList(result);
+  return toolResultMessage(asLabel(id), readParts(isContent ? result : JSON.stringify(result))).parts;
+}
+
+export function isBlockList(value: unknown): value is JsonObject[] {
+  const isBlock = (block: JsonObject) =>
+    /^((input_|output_)?text|image(_url)?|document|blob|uri)$/.test(asString(block.type) ?? "") ||
+    (Object.keys(block).length === 1 && ["text", "json", "toolUse", "toolResult"].some((key) => key in block));
+  return isListWith(value, "type", "text", "json", "toolUse", "toolResult") && value.every(isBlock);
+}
+
+function blockParts(block: JsonObject): Part[] {
+  // The AI SDK keeps what is particular to a provider beside the part.
+  const { openai, anthropic } = asObject(block.providerOptions);
+  const itemId = asLabel(asObject(openai).itemId);
+  switch (block.type) {
+    case "text":
+    case "input_text":
+    case "output_text":
+      return textParts(block.content ?? block.text).map((part) => withWire(part, { itemId }));
+    case "reasoning": {
+      const content = asString(block.content ?? block.text ?? block.reasoning) ?? "";
+      const signature = block.signature ?? asObject(anthropic).signature ?? asObject(openai).reasoningEncryptedContent;
+      return [definedFields({ type: "reasoning", content, id: itemId, signature: asLabel(signature) })];
+    }
+    case "tool_call": {
+      // On Responses, `id` names the item and `call_id` the call.
+      const call = keptCall(block.call_id ?? block.id, block.name, block.arguments ?? block.args);
+      return [withWire(call, { itemId: block.call_id ? asLabel(block.id) : undefined })];
+    }
+    case "tool-call":
+      return [withWire(keptCall(block.toolCallId, block.toolName, block.input ?? block.args), { itemId })];
+    case "tool_call_response":
+      return resultParts(block.call_id ?? block.id, "response" in block ? block.response : block.result);
+    case "tool-result":
+      return resultParts(block.toolCallId, isObject(block.output) ? block.output.value : block.result);
+    case "tool_result":
+      return resultParts(block.tool_use_id, block.content ?? "");
+    case "blob":
+      return [
+        blobPart(asString(block.modality) ?? "document", asLabel(block.mime_type), asString(block.content) ?? ""),
+      ];
+    case "uri":
+      return [mediaPart(asString(block.modality) ?? "document", asString(block.uri) ?? "")];
+    case "file":
+      return typeof block.data === "string" ? [filePart(block.data, block)] : chatMessageParts({ content: [block] });
+    case "image_url":
+    case "input_audio":
+    case "refusal":
+      return chatMessageParts({ content: [block] });
+    case undefined:
+      return converseParts(block);
+    default:
+      return fromAnthropicContent([block]);
+  }
+}
+
+function filePart(data: string, block: JsonObject): Part {
+  const mimeType = asLabel(block.mediaType ?? block.mimeType);
+  const modality = /^(image|audio|video)\//.exec(mimeType ?? "")?.[1] ?? "document";
+  return /^(data|https?):/.test(data) ? mediaPart(modality, data) : blobPart(modality, mimeType, data);
+}
+
+/** Bedrock Converse names a block by its only key. */
+function converseParts(block: JsonObject): Part[] {
+  const { text, json, toolUse, toolResult } = block;
+  if (typeof text === "string") return textParts(text);
+  if (json !== undefined) return textParts(JSON.stringify(json));
+  if (isObject(toolUse)) return [keptCall(toolUse.toolUseId, toolUse.name, toolUse.input)];
+  if (isObject(toolResult)) return resultParts(toolResult.toolUseId, toolResult.content);
+  return [otherPart(block)];
+}

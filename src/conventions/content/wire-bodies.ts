@@ -1,0 +1,59 @@
+import { parseResponse as parseAnthropic } from "../../providers/anthropic-messages/response.js";
+import {
+  asLabel,
+  asNumber,
+  asObject,
+  asObjects,
+  definedFields,
+  isObject,
+  type JsonObject,
+} from "../../providers/json.js";
+import type { Message } from "../../providers/messages.js";
+import { parseResponse as parseChat } from "../../providers/openai-chat/response.js";
+import { fromResponsesInput } from "../../providers/openai-responses/messages.js";
+import { parseResponse as parseResponses } from "../../providers/openai-responses/response.js";
+import type { ModelResponse } from "../../providers/provider.js";
+import { isListWith } from "../attribute-values.js";
+import type { KeptRequest } from "../convention.js";
+import { readMessages, readTools, withSystem } from "./messages.js";
+
+/** The settings in a request body of any of the APIs, or in what is left of one. */
+export function requestSettings(body: JsonObject): KeptRequest {
+  return definedFields({
+    model: asLabel(body.model),
+    stream: body.stream === true || undefined,
+    maxTokens: asNumber(body.max_completion_tokens ?? body.max_output_tokens ?? body.max_tokens),
+    temperature: asNumber(body.temperature),
+    previousResponseId: asLabel(body.previous_response_id),
+    conversationId: asLabel(body.conversation) ?? asLabel(asObject(body.conversation).id),
+  });
+}
+
+/** A request body that a span kept whole, without saying which API it was for. */
+export function readRequestBody(body: JsonObject): KeptRequest | undefined {
+  const isResponses = body.model !== undefined && (typeof body.input === "string" || Array.isArray(body.input));
+  if (!isResponses && !isListWith(body.messages, "role")) return undefined;
+  const messages = isResponses
+    ? readItems(body.input, body.instructions)
+    : withSystem(readMessages(body.messages), body.system);
+  return { ...requestSettings(body), messages, tools: readTools(body.tools ?? body.functions ?? []) };
+}
+
+/** Likewise for a response body. */
+export function readResponseBody(body: JsonObject): ModelResponse | undefined {
+  if (isListWith(body.choices, "message")) return parseChat(JSON.stringify(body));
+  if (body.object === "response" && Array.isArray(body.output)) return parseResponses(JSON.stringify(body));
+  const isAnthropic = body.type === "message" && "stop_reason" in body && Array.isArray(body.content);
+  return isAnthropic ? parseAnthropic(JSON.stringify(body)) : undefined;
+}
+
+/** Responses input items, as the API spells them or as the Agents SDK does. */
+export function readItems(input: unknown, instructions?: unknown): Message[] {
+  return fromResponsesInput(Array.isArray(input) ? asObjects(input).map(wireItem) : input, instructions);
+}
+
+function wireItem(item: JsonObject): JsonObject {
+  if (item.callId === undefined) return item;
+  const type = item.type === "function_call_result" ? "function_call_output" : item.type;
+  return { ...item, type, call_id: item.callId, output: isObject(item.output) ? [item.output] : item.output };
+}

@@ -1,0 +1,55 @@
+import type { StoredSpan } from "../../exporters/span.js";
+import type { Message, ToolDefinition } from "../providers/messages.js";
+import type { ModelRequest, Usage } from "../providers/provider.js";
+
+/** One vocabulary of span attributes. */
+export interface Convention {
+  name: string;
+  /** Whether the span is in this vocabulary. The first convention to claim a span is its only reader. */
+  claims(span: StoredSpan): boolean;
+  /** Nothing for a span that is no call of its own, such as an agent's or a chain's. Never throws on odd values. */
+  read(span: StoredSpan): Report | undefined;
+  /** How to make the instrumentation keep content, as in `set X=true`. */
+  contentSetting(span: StoredSpan): string;
+}
+
+/** What one span says about one call. */
+export type Report = ModelReport | ToolReport;
+
+/** A request as far as it was kept: without `messages` or `tools`, those are unknown. */
+export interface KeptRequest extends Partial<Omit<ModelRequest, "messages" | "tools">> {
+  messages?: Message[];
+  tools?: ToolDefinition[];
+  /** Set when `messages` is fit to be shown, but is not the history as it was sent. */
+  approximate?: boolean;
+  /** Set when the instrumentation is known to leave the system prompt out. */
+  systemUnknown?: boolean;
+}
+
+export interface ModelReport {
+  kind: "model" | "embedding";
+  vendor?: string;
+  request: KeptRequest;
+  responseId?: string;
+  responseModel?: string;
+  /** One message for each choice. */
+  answers: Message[];
+  /** In the instrumentation's own spelling. */
+  finishReason?: string;
+  /** Set when the answer is the provider's own response body, so that even an empty one can be believed. */
+  verbatim?: boolean;
+  /** Whether the instrumentation is known to have lost this answer's tool calls, or would have if there were any. */
+  callsLost?: "surely" | "possibly";
+  usage: Usage;
+  error?: string;
+}
+
+export interface ToolReport {
+  kind: "tool";
+  name: string;
+  callId?: string;
+  /** Undefined when not kept, like `result`. */
+  arguments: unknown;
+  result: unknown;
+  error?: string;
+}

@@ -1,0 +1,116 @@
+import type { StoredSpan } from "../../../exporters/span.js";
+import { asLabel, asObjects } from "../../providers/json.js";
+import type { Message } from "../../providers/messages.js";
+import { firstNumber, firstText, hasKey, isListWith, structured } from "../attribute-values.js";
+import { readAnswers, readMessages, readTools, withSystem } from "../content/messages.js";
+import type { Convention, KeptRequest, ModelReport, Report, ToolReport } from "../convention.js";
+import { GenAi } from "../gen-ai-attributes.js";
+import { eventAnswers, eventMessages, eventToolContent, eventValues } from "./gen-ai-events.js";
+import { genAiUsage, includingCache } from "./gen-ai-usage.js";
+
+const KINDS = new Map<string, Report["kind"]>([
+  ["chat", "model"],
+  ["text_completion", "model"],
+  ["generate_content", "model"],
+  ["completion", "model"],
+  ["chat.completions", "model"],
+  ["chat.streaming_completions", "model"],
+  ["embeddings", "embedding"],
+  ["embedding", "embedding"],
+  ["execute_tool", "tool"],
+]);
+
+/** The OpenTelemetry GenAI conventions, with content in attributes, span events or log records. */
+export const genAi: Convention = {
+  name: "OpenTelemetry GenAI",
+  claims: ({ attributes }) => hasKey(attributes, /^gen_ai\./),
+  read(span) {
+    const kind = genAiKind(span);
+    return kind === "tool" ? genAiTool(span) : kind && genAiModel(span, kind);
+  },
+  contentSetting({ scope }) {
+    if (scope.name.startsWith("com.anthropic.sdk")) return "set ANTHROPIC_OPEN_TELEMETRY_TRACES_CONTENT_MODE=content";
+    if (scope.name === "gen_ai") return "leave recordInputs and recordOutputs on in the AI SDK's telemetry settings";
+    return "set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true, and export logs as well as traces";
+  },
+};
+
+export function genAiKind({ attributes }: StoredSpan): Report["kind"] | undefined {
+  const operation = firstText(attributes, GenAi.operation, "llm.request.type");
+  if (operation) return KINDS.get(operation);
+  const model = firstText(attributes, GenAi.requestModel);
+  if (!model || attributes["gen_ai.agent.name"] !== undefined) return undefined;
+  // The AWS SDK's instrumentation names no operation for InvokeModel.
+  return /embed/i.test(model) ? "embedding" : "model";
+}
+
+export function genAiModel(span: StoredSpan, kind: ModelReport["kind"]): ModelReport {
+  const { attributes } = span;
+  const reasons = attributes[GenAi.finishReasons] ?? attributes["gen_ai.response.finish_reason"];
+  return {
+    kind,
+    vendor: firstText(attributes, GenAi.provider, "gen_ai.system"),
+    request: {
+      model: firstText(attributes, GenAi.requestModel),
+      maxTokens: firstNumber(attributes, "gen_ai.request.max_tokens"),
+      temperature: firstNumber(attributes, "gen_ai.request.temperature"),
+      tools: readTools(valuesOf(span, "gen_ai.tool.definitions")[0]),
+      ...historyOf(span),
+    },
+    responseId: firstText(attributes, GenAi.responseId),
+    responseModel: firstText(attributes, GenAi.responseModel),
+    answers: answersOf(span),
+    finishReason: asLabel([structured(reasons)].flat()[0]) ?? firstText(attributes, "anthropic.message.stop_reason"),
+    usage: includingCache(genAiUsage(attributes)),
+  };
+}
+
+export function genAiTool(span: StoredSpan): ToolReport {
+  const { attributes } = span;
+  const inEvents = eventToolContent(span);
+  const first = (...keys: string[]) => keys.map((key) => attributes[key]).find((value) => value !== undefined);
+  const given = first("gen_ai.tool.call.arguments", "tool_arguments", "gcp.vertex.agent.tool_call_args");
+  const result = first("gen_ai.tool.call.result", "tool_response", "gcp.vertex.agent.tool_response");
+  return {
+    kind: "tool",
+    name: firstText(attributes, GenAi.toolName) ?? span.name.replace(/^execute_tool /, ""),
+    callId: firstText(attributes, "gen_ai.tool.call.id"),
+    arguments: structured(given) ?? inEvents.arguments,
+    result: result === undefined ? inEvents.result : structured(result),
+  };
+}
+
+function valuesOf(span: StoredSpan, key: string): unknown[] {
+  const own = span.attributes[key];
+  return own === undefined ? eventValues(span, key) : [structured(own)];
+}
+
+function historyOf(span: StoredSpan): KeptRequest {
+  const [listed] = valuesOf(span, "gen_ai.input.messages");
+  const messages = Array.isArray(listed) ? readMessages(listed) : eventMessages(span);
+  if (messages) {
+    const [prompt] = valuesOf(span, "gen_ai.system_instructions");
+    const isParts = isListWith(prompt, "type", "text");
+    return {
+      messages: withSystem(messages, isParts ? prompt : (span.attributes["gen_ai.system_instructions"] ?? prompt)),
+    };
+  }
+  const [prompt] = valuesOf(span, "gen_ai.prompt");
+  if (isListWith(prompt, "role")) return { messages: readMessages(prompt) };
+  // The oldest form may hold all the messages' texts run together.
+  return typeof prompt === "string" ? { messages: readMessages([{ content: prompt }]), approximate: true } : {};
+}
+
+function answersOf(span: StoredSpan): Message[] {
+  const lists = valuesOf(span, "gen_ai.output.messages");
+  const listed = lists.flatMap(asObjects);
+  if (listed.length > 0) {
+    // Responses has no choices, so several messages are the items of one answer.
+    const isItems = lists.length > 1 || firstText(span.attributes, GenAi.responseId)?.startsWith("resp_");
+    return readAnswers(listed, isItems);
+  }
+  const [completion] = valuesOf(span, "gen_ai.completion");
+  if (completion === undefined) return eventAnswers(span);
+  const content = span.attributes["gen_ai.completion"] ?? (asLabel(completion) || JSON.stringify(completion));
+  return readAnswers(isListWith(completion, "role") ? completion : [{ content }]);
+}

@@ -1,0 +1,70 @@
+import type { StoredSpan } from "../../exporters/span.js";
+import { parseJson } from "../providers/json.js";
+import { hasContentEvents } from "./readers/gen-ai-events.js";
+
+const ALWAYS_JSON =
+  /^(gen_ai\.(in|out)put\.messages|gen_ai\.event\.content|ai\.prompt\.messages|ai\.response\.toolCalls)$/;
+const CONTENT =
+  /^(gen_ai\.|llm\.|ai\.|langfuse\.observation\.|traceloop\.entity\.|(in|out)put\.value$|content$|message$)/;
+const JSON_START = /^\s*(\{\s*"|\[\s*[{["])/;
+const CUT_MARK = /(\.\.\.|…)\s*[[(<]?truncated[^\n]{0,40}$/i;
+
+export interface Damage {
+  /** What the span lost on its way, and the setting that would keep it. */
+  problem?: string;
+  /** The length of its longest piece of content, unless that is whole JSON. */
+  longestText?: number;
+  /** The length at which a value was surely cut. The same limit applied to the spans around this one. */
+  limit?: number;
+}
+
+/** SDKs count the attributes that they drop, but cut long values without a trace, so a cut has to be inferred. */
+export function damageOf(span: StoredSpan): Damage {
+  const { attributes: droppedAttributes, events: droppedEvents } = span.dropped ?? {};
+  if (droppedAttributes) {
+    return {
+      problem: `its span lost ${droppedAttributes} attributes to a limit; raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT`,
+    };
+  }
+  if (droppedEvents && hasContentEvents(span)) {
+    return { problem: `its span lost ${droppedEvents} events to a limit; raise OTEL_SPAN_EVENT_COUNT_LIMIT` };
+  }
+  if (span.attributes["anthropic.content.truncated"] === true) {
+    return { problem: "the Anthropic SDK cut its content; raise ANTHROPIC_OPEN_TELEMETRY_TRACES_MAX_CONTENT_BYTES" };
+  }
+
+  const texts = contentTexts(span);
+  const longest = texts.reduce((most, [, text]) => Math.max(most, text.length), 0);
+  let longestText: number | undefined;
+  for (const [key, text] of texts) {
+    // A limit cuts every value to one length, so a shorter value that is not JSON was never JSON.
+    if (text.length < longest && !ALWAYS_JSON.test(key)) continue;
+    const isJson = JSON_START.test(text);
+    if (isJson && parseJson(text) !== undefined) continue;
+    if (isJson) return { problem: cutProblem(key, text.length), limit: text.length };
+    if (text.length === longest) longestText = longest;
+  }
+  const marked = texts.find(([, text]) => CUT_MARK.test(text.slice(-80)));
+  if (marked && marked[1].length === longest) return { problem: cutProblem(marked[0], longest) };
+  return longestText && isUsualLimit(longestText) ? { problem: cutProblem("a value", longestText) } : { longestText };
+}
+
+export function cutProblem(what: string, length: number): string {
+  const fix = "raise or unset OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT, and any limit in the pipeline";
+  return `${what} in its span seems to have been cut at ${length} characters; ${fix}`;
+}
+
+/** Cut prose looks like whole prose. Refusing the rare text of just such a length costs less than serving half of one. */
+function isUsualLimit(length: number): boolean {
+  const offPowerOfTwo = Math.abs(length - 2 ** Math.round(Math.log2(length)));
+  return length >= 1000 ? length % 1000 === 0 || offPowerOfTwo <= 4 : length === 256 || length === 512;
+}
+
+function contentTexts({ attributes, events = [] }: StoredSpan): [key: string, text: string][] {
+  return [attributes, ...events.map((event) => event.attributes)].flatMap((holder) =>
+    Object.keys(holder).flatMap((key): [string, string][] => {
+      const value = CONTENT.test(key) ? holder[key] : undefined;
+      return typeof value === "string" ? [[key, value]] : [];
+    }),
+  );
+}

@@ -1,0 +1,114 @@
+import { createHash } from "node:crypto";
+import { nanosToMillis, StatusCode, type StoredSpan } from "../../../exporters/span.js";
+import { firstText } from "../../conventions/attribute-values.js";
+import type { Convention, KeptRequest, ModelReport, Report, ToolReport } from "../../conventions/convention.js";
+import { conventionOf } from "../../conventions/registry.js";
+import { cutProblem, type Damage, damageOf } from "../../conventions/span-damage.js";
+import { neutralFinishReason } from "../../conventions/spellings.js";
+import { type Message, textOf, toolCallsOf } from "../../providers/messages.js";
+import type { Rebuilt } from "../step.js";
+
+/** What is needed of a call's input to relate it to other calls. Histories grow as n², so they are not held. */
+export interface History {
+  /** Equal for equal histories. */
+  key: string;
+  /** The last assistant turn, and the key of what came before it. */
+  lastTurn?: { message: Message; key: string };
+  /** The ids of the tool results that follow that turn. */
+  resultIds: (string | undefined)[];
+}
+
+interface Seen {
+  span: StoredSpan;
+  convention: Convention;
+  startMs: number;
+  endMs: number;
+  failure?: string;
+  damage: Damage;
+}
+
+export interface ModelSighting extends Seen, Omit<ModelReport, "request"> {
+  model?: string;
+  kept: Rebuilt["kept"];
+  history?: History;
+  request(): KeptRequest;
+}
+
+export type ToolSighting = Seen & ToolReport;
+
+/** One third-party span's view of a call. A call may have several. */
+export type Sighting = ModelSighting | ToolSighting;
+
+export function readSightings(spans: readonly StoredSpan[]): Sighting[] {
+  const sightings = spans.flatMap((span) => readSighting(span) ?? []);
+  const limits = new Set(sightings.flatMap(({ damage }) => damage.limit ?? []));
+  for (const { damage } of sightings) {
+    if (damage.longestText && limits.has(damage.longestText))
+      damage.problem = cutProblem("a value", damage.longestText);
+  }
+  return sightings;
+}
+
+function readSighting(span: StoredSpan): Sighting | undefined {
+  const convention = conventionOf(span);
+  const report = convention?.read(span);
+  if (!convention || !report) return undefined;
+  const times = { startMs: nanosToMillis(span.start), endMs: nanosToMillis(span.end) };
+  const seen = { span, convention, ...times, failure: failureOf(span, report), damage: damageOf(span) };
+  return report.kind === "tool" ? { ...seen, ...report } : modelSighting(seen, report);
+}
+
+function modelSighting(seen: Seen, { request, ...report }: ModelReport): ModelSighting {
+  const { messages = [], approximate, systemUnknown, tools, model } = request;
+  // With content switched off, some instrumentations still list the messages' roles.
+  const input = !approximate && messages.some(({ parts, role }) => role !== "assistant" && parts.some(hasContent));
+  const answers = report.answers
+    .map((answer) => {
+      const reason = neutralFinishReason(answer.finish_reason ?? report.finishReason, answer.parts);
+      return { ...answer, finish_reason: reason };
+    })
+    .filter(({ parts }) => parts.length > 0 || report.verbatim);
+  return {
+    ...seen,
+    ...report,
+    answers,
+    model,
+    kept: { input, system: input && !systemUnknown, tools: tools !== undefined },
+    history: input ? historyOf(messages) : undefined,
+    request: requestReader(seen),
+  };
+}
+
+/** Apart, so that the function it returns holds on to the span alone. */
+function requestReader({ span, convention }: Seen): () => KeptRequest {
+  return () => (convention.read(span) as ModelReport).request;
+}
+
+function hasContent(part: Message["parts"][number]): boolean {
+  return part.type !== "tool_call_response" || part.response !== undefined;
+}
+
+function failureOf({ status, attributes, events }: StoredSpan, report: Report): string | undefined {
+  const type = firstText(attributes, "error.type");
+  if (status?.code !== StatusCode.error) return report.error ?? type;
+  const exception = events?.find(({ name }) => name === "exception")?.attributes ?? {};
+  return status.message || (report.error ?? firstText(exception, "exception.message") ?? type ?? "error");
+}
+
+/** The system prompt is left out: some spans lack it, and some agents change it on every call. */
+export function historyOf(all: readonly Message[]): History {
+  const messages = all.filter(({ role }) => role !== "system");
+  const at = messages.findLastIndex(({ role }) => role === "assistant");
+  const hash = createHash("sha256");
+  let lastTurn: History["lastTurn"];
+  for (const [index, message] of messages.entries()) {
+    // A copy, since a slice of a parsed text may keep all of that text alive.
+    if (index === at) lastTurn = { message: structuredClone(message), key: hash.copy().digest("hex") };
+    const results = message.parts.flatMap((part) => (part.type === "tool_call_response" ? [part.response] : []));
+    const calls = toolCallsOf(message).map((call) => [call.name, call.arguments]);
+    hash.update(JSON.stringify([message.role, textOf(message), calls, results]));
+  }
+  const after = messages.slice(at + 1).flatMap(({ parts }) => parts);
+  const resultIds = after.flatMap((part) => (part.type === "tool_call_response" ? [part.id] : []));
+  return { key: hash.digest("hex"), lastTurn, resultIds };
+}
