@@ -1,5 +1,6 @@
 import type { Attributes, StoredSpan } from "../span.js";
 import type { DeltaOp } from "./delta.js";
+import type { Damage } from "./segment-reader.js";
 
 export const FORMAT_NAME = "rewind-otel";
 export const FORMAT_VERSION = 1;
@@ -65,4 +66,6 @@ export interface SessionFiles {
   segments: SegmentFile[];
   /** Set for one segment given on its own: the rest of its session is not expected. */
   lone?: boolean;
+  /** Set for a session put together from a store's inbox. `damage` was found in the segments that it came from. */
+  received?: { damage?: Damage };
 }

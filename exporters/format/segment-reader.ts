@@ -101,7 +101,9 @@ function parseJson(text: string): unknown {
 }
 
 /** Lines that are not blank. `trim` also drops a carriage return and a byte order mark. */
-function* textLines(bytes: Buffer): Generator<{ text: string; raw: Buffer; number: number; terminated: boolean }> {
+export function* textLines(
+  bytes: Buffer,
+): Generator<{ text: string; raw: Buffer; number: number; terminated: boolean }> {
   for (let start = 0, number = 1; start < bytes.length; number++) {
     const newline = bytes.indexOf(0x0a, start);
     const end = newline < 0 ? bytes.length : newline;

@@ -20,11 +20,12 @@ export interface StoredSession {
 export function readSessionFiles(files: SessionFiles): StoredSession {
   const segments = files.segments.map(readSegment);
   const times = segments.flatMap((segment) => (segment.header ? [String(segment.header.createdAt)] : []));
+  const damage = files.received?.damage;
   return {
     id: files.id,
     location: files.location,
     createdAt: times.sort()[0] ?? new Date(0).toISOString(),
-    integrity: integrityOf(segments, files.lone ?? false),
+    integrity: damage ? { state: "altered", ...damage } : integrityOf(segments, files.lone ?? false),
     segments,
     spans: segments.flatMap((segment) => segment.spans),
   };

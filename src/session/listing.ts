@@ -1,6 +1,7 @@
 import { messageOf } from "../../exporters/errors.js";
+import { describeDamage } from "../../exporters/format/session-reader.js";
 import type { Store } from "../../exporters/stores/store.js";
-import { idsNewestFirst, openStored } from "./locate.js";
+import { newestFirst, readCatalog } from "./catalog.js";
 import { exitedBadly, type SessionSummary, summarize } from "./summary.js";
 
 export interface ListFilter {
@@ -18,11 +19,15 @@ export interface Listing {
 
 export async function listSessions(store: Store, { limit = Infinity, errors }: ListFilter = {}): Promise<Listing> {
   const sessions: SessionSummary[] = [];
-  const unreadable: Listing["unreadable"] = [];
-  for (const id of await idsNewestFirst(store)) {
+  const catalog = await readCatalog(store);
+  const unreadable = catalog.damage.map((damage) => ({
+    id: damage.segment,
+    reason: `received spans are damaged, so sessions may be missing. ${describeDamage(damage)}.`,
+  }));
+  for (const { id, open } of await newestFirst(catalog, store)) {
     if (sessions.length >= limit) break;
     try {
-      const summary = await summarize(await openStored(id, store));
+      const summary = await summarize(await open());
       if (!errors || wentWrong(summary)) sessions.push(summary);
     } catch (error) {
       unreadable.push({ id, reason: messageOf(error) });
@@ -35,10 +40,10 @@ function wentWrong(summary: SessionSummary): boolean {
   return summary.totals.errors > 0 || summary.integrity === "altered" || exitedBadly(summary);
 }
 
-function forksUnderParents(newestFirst: SessionSummary[]): SessionSummary[] {
-  const ids = new Set(newestFirst.map(({ id }) => id));
+function forksUnderParents(byAge: SessionSummary[]): SessionSummary[] {
+  const ids = new Set(byAge.map(({ id }) => id));
   const forks = new Map<string, SessionSummary[]>();
-  for (const summary of newestFirst) {
+  for (const summary of byAge) {
     if (summary.parent) forks.set(summary.parent.id, [summary, ...(forks.get(summary.parent.id) ?? [])]);
   }
   const ordered = new Set<SessionSummary>();
@@ -47,8 +52,8 @@ function forksUnderParents(newestFirst: SessionSummary[]): SessionSummary[] {
     ordered.add(summary);
     for (const fork of forks.get(summary.id) ?? []) place(fork);
   };
-  const roots = newestFirst.filter(({ parent }) => !parent || !ids.has(parent.id));
+  const roots = byAge.filter(({ parent }) => !parent || !ids.has(parent.id));
   // Renaming can leave sessions that are each other's parent, and so under no root.
-  for (const summary of [...roots, ...newestFirst]) place(summary);
+  for (const summary of [...roots, ...byAge]) place(summary);
   return [...ordered];
 }

@@ -1,30 +1,69 @@
 import path from "node:path";
 import { RewindError } from "../../exporters/errors.js";
+import { describeDamage, readSessionFiles } from "../../exporters/format/session-reader.js";
 import { isSessionId } from "../../exporters/stores/session-id.js";
 import type { Store } from "../../exporters/stores/store.js";
+import { type Catalog, type CatalogEntry, newestFirst, readCatalog } from "./catalog.js";
 import { commandLine } from "./command-line.js";
 import { looksLikePath, readSessionPath } from "./locate-path.js";
 import { candidateList, nearNames } from "./near-names.js";
 import { readSession, type Session } from "./session.js";
 
+const TRACE_ID = /^[0-9a-f]{32}$/i;
+
 /**
- * Opens a folder, a segment, a pack, an id or its unique prefix, `latest` or `latest-fork`. A whole id wins over a
- * path of the same name, and a path over a prefix. An altered session opens too: see `refuseAltered`.
+ * Opens a folder, a segment, a pack, an id or its unique prefix, a trace id, `latest` or `latest-fork`. A whole id wins
+ * over a path of the same name, and a path over the rest. An altered session opens too: see `refuseAltered`.
  */
 export async function openSession(selector: string, store: Store): Promise<Session> {
   if (selector === "latest" || selector === "latest-fork") return openLatest(store, selector === "latest-fork");
   if (selector === "") throw new RewindError("BAD_INPUT", "The session name is empty.", { next: commandLine("list") });
-  const files = (await store.read(selector)) ?? (await readSessionPath(selector));
+  const direct = (await store.read(selector)) ?? (isSessionId(selector) ? undefined : await readSessionPath(selector));
+  if (direct) return readSession(direct);
+
+  const catalog = await readCatalog(store);
+  const named = catalog.entries.find(({ id }) => id === selector);
+  if (named) return named.open();
+  const files = await readSessionPath(selector);
   if (files) return readSession(files);
 
-  const ids = await store.list();
-  const [match, ...others] = ids.filter((id) => id.startsWith(selector));
-  if (match === undefined) throw notFound(selector, ids, store);
-  if (others.length > 0) {
-    const message = `"${selector}" begins ${others.length + 1} session ids:${candidateList([match, ...others])}`;
-    throw new RewindError("AMBIGUOUS", message, { next: "Type more of the id." });
+  const [match, ...others] = await candidates(selector, catalog, store);
+  if (match === undefined)
+    throw withDamage(
+      notFound(
+        selector,
+        catalog.entries.map(({ id }) => id),
+        store,
+      ),
+      catalog,
+    );
+  if (others.length === 0) return match.open();
+  const ids = [match, ...others].map(({ id }) => id).sort();
+  const isPrefix = ids.every((id) => id.startsWith(selector));
+  const message = `"${selector}" ${isPrefix ? "begins" : "belongs to"} ${ids.length} session ids:${candidateList(ids)}`;
+  throw new RewindError("AMBIGUOUS", message, { next: isPrefix ? "Type more of the id." : "Give one of those ids." });
+}
+
+async function candidates(selector: string, { entries }: Catalog, store: Store): Promise<CatalogEntry[]> {
+  const traceId = TRACE_ID.test(selector) ? selector.toLowerCase() : undefined;
+  const recorded: CatalogEntry[] = [];
+  for (const entry of entries) {
+    if (traceId && !entry.received && (await holdsTrace(entry.id, traceId, store))) recorded.push(entry);
   }
-  return openStored(match, store);
+  const kinds = [
+    recorded,
+    entries.filter(({ received }) => traceId && received?.traceIds.includes(traceId)),
+    entries.filter(({ received }) => received?.distinctId === selector || received?.label === selector),
+    entries.filter(({ id }) => id.startsWith(selector)),
+  ];
+  return kinds.find((found) => found.length > 0) ?? [];
+}
+
+/** Searching the bytes first spares parsing every session in the store. */
+async function holdsTrace(id: string, traceId: string, store: Store): Promise<boolean> {
+  const files = await store.read(id);
+  if (!files?.segments.some(({ bytes }) => bytes.includes(`"traceId":"${traceId}"`))) return false;
+  return readSessionFiles(files).spans.some((span) => span.traceId === traceId);
 }
 
 export async function openStored(id: string, store: Store): Promise<Session> {
@@ -33,23 +72,14 @@ export async function openStored(id: string, store: Store): Promise<Session> {
   return readSession(files);
 }
 
-/** Reads only headers. A session whose header cannot be read comes last. */
-export async function idsNewestFirst(store: Store): Promise<string[]> {
-  const dated: { id: string; time: number }[] = [];
-  for (const id of await store.list()) {
-    const header = await store.header(id).catch(() => undefined);
-    dated.push({ id, time: Date.parse(String(header?.createdAt)) || 0 });
-  }
-  return dated.sort((a, b) => b.time - a.time || b.id.localeCompare(a.id)).map(({ id }) => id);
-}
-
 async function openLatest(store: Store, fork: boolean): Promise<Session> {
-  const ids = await idsNewestFirst(store);
-  for (const id of ids) {
-    const session = await openStored(id, store);
+  const catalog = await readCatalog(store);
+  for (const { open } of await newestFirst(catalog, store)) {
+    const session = await open();
     if ((session.facts.parent !== undefined) === fork) return session;
   }
-  if (ids.length === 0) throw emptyStore(`There are no sessions in ${store.location}.`);
+  if (catalog.entries.length === 0)
+    throw withDamage(emptyStore(`There are no sessions in ${store.location}.`), catalog);
   const message = fork ? `There are no forks in ${store.location}.` : `There are only forks in ${store.location}.`;
   throw new RewindError("SESSION_NOT_FOUND", message, { next: commandLine("list") });
 }
@@ -68,13 +98,19 @@ function notFound(selector: string, ids: string[], store: Store): RewindError {
   return new RewindError("SESSION_NOT_FOUND", `${missing}.${hint}`, { next });
 }
 
+function withDamage(error: RewindError, { damage: [damage] }: Catalog): RewindError {
+  if (!damage) return error;
+  const message = `${error.message}\nIt may have been lost with received spans that are damaged: ${describeDamage(damage)}.`;
+  return new RewindError(error.code, message, { next: error.next });
+}
+
 function emptyStore(message: string): RewindError {
   return new RewindError("SESSION_NOT_FOUND", message, { next: commandLine("record", "--", "node", "agent.js") });
 }
 
 /** What to type to open this session again: its id when it is in the store, else its path. */
-export function selectorOf({ id, location }: Session, store: Store): string {
-  if (location === path.join(store.location, id)) return id;
+export function selectorOf({ id, location, files }: Session, store: Store): string {
+  if (files.received || location === path.join(store.location, id)) return id;
   const relative = path.relative(process.cwd(), location);
   return relative.startsWith("..") ? location : `.${path.sep}${relative}`;
 }

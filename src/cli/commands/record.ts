@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { RewindError } from "../../../exporters/errors.js";
+import { messageOf, RewindError } from "../../../exporters/errors.js";
+import { shownUrl, tracesUrl } from "../../../exporters/otlp/traces-url.js";
 import { type Recording, recordCommand } from "../../capture/launch/record-command.js";
 import { commandLine } from "../../session/command-line.js";
 import { readSession, type Session } from "../../session/session.js";
@@ -12,6 +13,7 @@ interface Options extends RedactionOptions {
   id?: string;
   plain?: boolean;
   proxy?: boolean;
+  otlp?: string;
 }
 
 export function declare(command: Command, cli: Cli): void {
@@ -19,6 +21,7 @@ export function declare(command: Command, cli: Cli): void {
   addRedactionOptions(command)
     .option("--proxy", "capture through OPENAI_BASE_URL and ANTHROPIC_BASE_URL, for any language")
     .option("--plain", "store every payload whole, for fixtures that people review")
+    .option("--otlp <url>", "also send the session to this OTLP/HTTP endpoint, when the run has ended")
     .allowExcessArguments()
     .action((options: Options) => record(cli, options, command.args));
 }
@@ -32,6 +35,7 @@ async function record(cli: Cli, options: Options, strayWords: string[]): Promise
     });
   }
   const { store } = cli;
+  const otlp = options.otlp === undefined ? undefined : tracesUrl(options.otlp);
   const recording = await recordCommand({
     ...launchOf(cli),
     store,
@@ -47,9 +51,22 @@ async function record(cli: Cli, options: Options, strayWords: string[]): Promise
   if (!files) return cli.warn(`Session "${recording.id}" is no longer in ${store.location}.`);
   const session = readSession(files);
   describe(cli, session, recording);
+  if (otlp) await forward(cli, session, otlp);
   if (!cli.json) return;
   const { summarize } = await import("../../session/summary.js");
   cli.printJson({ ...(await summarize(session)), exitCode: process.exitCode });
+}
+
+/** The agent has run and its session is saved, so a failure here changes neither that nor the exit code. */
+async function forward(cli: Cli, session: Session, url: URL): Promise<void> {
+  try {
+    const { sendSession } = await import("../send-session.js");
+    const rejected = await sendSession(session, url, cli);
+    if (rejected === 0) cli.err.print(`Sent ${counted(session.spans.length, "span")} to ${shownUrl(url)}.`);
+  } catch (error) {
+    cli.warn(`Session "${session.id}" is saved, but was NOT exported. ${messageOf(error)}`);
+    cli.err.print(`${cli.err.paint("dim", "next:")} ${cli.suggest("export", session.id, "--otlp", shownUrl(url))}`);
+  }
 }
 
 function describe(cli: Cli, { id, steps, integrity, facts }: Session, { processes }: Recording): void {

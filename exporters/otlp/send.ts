@@ -1,0 +1,65 @@
+import { DiagLogLevel, diag } from "@opentelemetry/api";
+import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-http";
+import { messageOf, RewindError, systemCodeOf } from "../errors.js";
+import type { StoredSpan } from "../span.js";
+import { batchesOf, type Outgoing } from "./batches.js";
+import { toSdkSpans } from "./to-sdk-spans.js";
+import { shownUrl } from "./traces-url.js";
+
+type ExportedSpans = Parameters<OTLPTraceExporter["export"]>[0];
+
+export interface Delivery {
+  /** How many spans were sent, and how many of those the backend said that it rejected. */
+  spans: number;
+  rejected: number;
+  /** What the backend or the exporter had to say. */
+  remarks: string[];
+}
+
+/**
+ * Sends one batch at a time, and throws at the first that fails. The exporter reads the `OTEL_EXPORTER_OTLP_*` headers,
+ * timeout, compression and certificates. It takes over the API's diagnostic logger, so it is for the CLI's own process.
+ */
+export async function sendSpans(outgoing: Outgoing, url: URL): Promise<Delivery> {
+  const delivery: Delivery = { spans: 0, rejected: 0, remarks: [] };
+  // The exporter calls a partial success a success, and tells only this logger.
+  const note = (message: string, detail?: unknown) => noteWarning(delivery, message, detail);
+  const ignore = () => {};
+  const logger = { error: note, warn: note, info: ignore, debug: ignore, verbose: ignore };
+  diag.setLogger(logger, { logLevel: DiagLogLevel.WARN, suppressOverrideMessage: true });
+  const exporter = new OTLPTraceExporter({ url: url.href });
+  try {
+    for (const batch of batchesOf(outgoing)) {
+      await send(exporter, batch).catch((cause) => Promise.reject(notSent(url, delivery, cause)));
+      delivery.spans += batch.length;
+    }
+    return delivery;
+  } finally {
+    await exporter.shutdown();
+    diag.disable();
+  }
+}
+
+function send(exporter: OTLPTraceExporter, batch: StoredSpan[]): Promise<void> {
+  return new Promise((resolve, reject) => {
+    exporter.export(toSdkSpans(batch) as ExportedSpans, ({ code, error }) => (code === 0 ? resolve() : reject(error)));
+  });
+}
+
+function noteWarning(delivery: Delivery, message: string, detail: unknown): void {
+  const partial = message.includes("Partial Success") ? JSON.parse(String(detail)) : undefined;
+  delivery.rejected += Number(partial?.rejectedSpans) || 0;
+  const remark = partial
+    ? partial.errorMessage
+    : [message, detail].filter((part) => typeof part === "string").join(" ");
+  if (remark && !delivery.remarks.includes(remark)) delivery.remarks.push(String(remark));
+}
+
+function notSent(url: URL, { spans }: Delivery, cause: unknown): RewindError {
+  const why = [...new Set([systemCodeOf(cause), messageOf(cause)])].filter(Boolean).join(" ");
+  const progress = spans > 0 ? ` ${spans} spans had been sent, and sending them again is safe.` : "";
+  return new RewindError("STORE_UNAVAILABLE", `Cannot send to ${shownUrl(url)}: ${why}.${progress}`, {
+    next: "Check that it is an OTLP/HTTP endpoint, and set OTEL_EXPORTER_OTLP_HEADERS if it needs a key.",
+    cause,
+  });
+}
