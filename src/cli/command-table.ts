@@ -26,4 +26,6 @@ export const COMMANDS: CommandEntry[] = [
   { name: "pack", summary: "Write a session as one shareable file, scanned for secrets", load: () => import("./commands/pack.js") },
   { name: "unpack", summary: "Add the session in a pack to the store", load: () => import("./commands/unpack.js") },
   { name: "collect", summary: "Receive OTLP traces and logs into the store", load: () => import("./commands/collect.js") },
+  { name: "import", summary: "Make sessions of OTLP trace and log files", load: () => import("./commands/import.js") },
+  { name: "export", summary: "Write a session as OTLP, or send it to a backend", load: () => import("./commands/export.js") },
 ];
