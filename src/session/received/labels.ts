@@ -1,4 +1,5 @@
 import { Attr } from "../../../exporters/attributes.js";
+import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
 import type { Attributes, StoredSpan } from "../../../exporters/span.js";
 
 /** The attributes that name a conversation. Where a trace has several, the earliest in this list stands. */
@@ -20,15 +21,20 @@ export function labelOf(spans: readonly StoredSpan[]): string | undefined {
   const onSpans = spans.map((span) => span.attributes);
   const onResources = spans.map((span) => span.resource);
   // A resource describes a whole process, which may hold many conversations, so a span's own word comes first.
-  return firstValue(onSpans, LABEL_KEYS) ?? firstValue(onResources, LABEL_KEYS);
+  return firstLabel(onSpans) ?? firstLabel(onResources);
 }
 
-export function firstValue(maps: readonly Attributes[], keys: readonly string[]): string | undefined {
-  for (const key of keys) {
+function firstLabel(maps: readonly Attributes[]): string | undefined {
+  for (const key of LABEL_KEYS) {
     for (const map of maps) {
       const value = map[key];
-      if ((typeof value === "string" && value.trim() !== "") || typeof value === "number") return String(value);
+      if (typeof value === "number" || (typeof value === "string" && isUsable(value))) return String(value);
     }
   }
   return undefined;
+}
+
+/** Redaction makes different labels alike, such as two users' email addresses. */
+function isUsable(label: string): boolean {
+  return label.trim() !== "" && placeholdersIn(label).length === 0;
 }

@@ -2,11 +2,12 @@ import { Attr } from "../../../exporters/attributes.js";
 import { RunAttr } from "../../../exporters/otlp/run-attributes.js";
 import type { StoredSpan } from "../../../exporters/span.js";
 import { isAgentSpan } from "../../conventions/is-agent-span.js";
+import { asLabel } from "../../providers/json.js";
 import { readSession } from "../session.js";
 import type { Step } from "../step.js";
 import { type CallLinks, linksOf } from "./call-links.js";
 import { foldLogs } from "./fold-logs.js";
-import { firstValue, labelOf } from "./labels.js";
+import { labelOf } from "./labels.js";
 import { openEndedFiles, startOf } from "./session-files.js";
 
 /** All that joining needs to know of a trace. */
@@ -23,11 +24,11 @@ export interface TraceDigest {
 
 export function digestTrace(traceId: string, received: StoredSpan[]): TraceDigest {
   const spans = foldLogs(received);
-  const resources = spans.map((span) => span.resource);
-  const run = firstValue(resources, [RunAttr.id]);
+  const exported = spans.find(({ resource }) => asLabel(resource[RunAttr.id]))?.resource;
+  const run = asLabel(exported?.[RunAttr.id]);
   const startMs = startOf(spans);
   if (run !== undefined) {
-    const label = firstValue(resources, [Attr.session]) ?? labelOf(spans);
+    const label = asLabel(exported?.[Attr.session]) ?? labelOf(spans);
     return { traceId, startMs, role: "agent", label, run, calls: [] };
   }
   const agentSpans = spans.filter(isAgentSpan);

@@ -1,0 +1,101 @@
+import fs from "node:fs";
+import path from "node:path";
+import { expect } from "chai";
+import { chat, said, storeWith, user } from "../../session/received/spans.js";
+import { ASK, agentProject } from "../../support/agent.js";
+import { rewind, writeFiles } from "../../support/cli.js";
+import { answerModel, startServer } from "../../support/servers.js";
+
+const AGENT = `${ASK}
+import { wrapTool } from "rewind-otel";
+const half = wrapTool("half", async (text) => text + "\\ud83d" + Math.random());
+console.log(JSON.stringify(await ask("Zürich \\udc00 " + Date.now())), JSON.stringify(await half("\\ud800")));
+const response = await fetch(process.env.SERVER_URL + "/bytes", { method: "POST", body: Uint8Array.of(255, 0, 254) });
+console.log(Buffer.from(await response.arrayBuffer()).toString("hex"));
+process.exitCode = 7;
+`;
+
+function startBackend(reply = {}, status = 200) {
+  return startServer((_, response) => response.writeHead(status).end(JSON.stringify(reply)));
+}
+
+function startServices() {
+  return startServer((request, response) =>
+    request.url === "/bytes" ? response.end(Buffer.of(200, 0, 255)) : answerModel(request, response),
+  );
+}
+
+const spansOf = (request) =>
+  request.resourceSpans.flatMap(({ scopeSpans }) => scopeSpans.flatMap(({ spans }) => spans));
+
+function changeSpans(text, change) {
+  const request = JSON.parse(text);
+  for (const scope of request.resourceSpans.flatMap(({ scopeSpans }) => scopeSpans)) scope.spans = change(scope.spans);
+  return JSON.stringify(request);
+}
+
+describe("export", () => {
+  it("keeps a recording exact through a file or a backend, and shows what a pipeline cut or dropped", async () => {
+    const [services, backend] = await Promise.all([startServices(), startBackend()]);
+    const agent = agentProject(AGENT, services);
+    const recorded = await agent.record(["--otlp", backend.url], { env: { OTEL_EXPORTER_OTLP_HEADERS: "x-team=a" } });
+    expect(recorded.code, recorded.stderr).to.equal(7);
+    const [{ url, headers, body }] = backend.requests;
+    expect([url, headers["x-team"]]).to.deep.equal(["/v1/traces", "a"]);
+    const { stdout: exported } = await agent.rewind("export", "s");
+    for (const text of [String(body), exported]) {
+      expect(text).to.include("gen_ai.input.messages").and.include("gen_ai.tool.call.result");
+    }
+
+    const isLong = ({ value }) => value.stringValue?.length > 200;
+    const cutShort = (item) =>
+      isLong(item) ? { ...item, value: { stringValue: item.value.stringValue.slice(0, 200) } } : item;
+    writeFiles(agent.cwd, {
+      "sent.json": body,
+      "file.json": exported,
+      "cut.json": changeSpans(exported, (spans) =>
+        spans.map((span) => ({ ...span, attributes: span.attributes.map(cutShort) })),
+      ),
+      "dropped.json": changeSpans(exported, (spans) => spans.filter(({ name }) => name !== "POST")),
+    });
+    const imported = async (name) => (await agent.json("import", `${name}.json`, "--store", name))[0];
+    const requests = services.requests.length;
+    for (const name of ["sent", "file"]) {
+      expect(await imported(name)).to.include({ id: "s", fidelity: "exact", stepCount: 3 });
+      const replayed = await agent.replay(["--store", name]);
+      expect([replayed.code, replayed.stdout], replayed.stderr).to.deep.equal([7, recorded.stdout]);
+    }
+    expect(services.requests).to.have.length(requests);
+    for (const name of ["cut", "dropped"]) expect((await imported(name)).fidelity, name).to.equal("incomplete");
+  });
+
+  it("keeps the session and the exit code when sending fails, and two recordings of one name apart", async () => {
+    const [services, backend] = await Promise.all([startServices(), startBackend({}, 401)]);
+    const agent = agentProject(AGENT, services);
+    expect((await agent.record(["--otlp", "localhost:4318"])).code).to.equal(2);
+    for (const store of ["one", "two"]) {
+      const { code, stderr } = await agent.record(["--store", store, "--otlp", `${backend.url}?key=hidden`]);
+      expect(code).to.equal(7);
+      expect(stderr).to.include("NOT exported").and.include("401").and.not.include("hidden");
+      await agent.rewind("export", "s", "--store", store, "--out", `${store}.jsonl`);
+    }
+    const made = await agent.json("import", "one.jsonl", "two.jsonl");
+    expect(made.map(({ id, stepCount }) => `${id} ${stepCount}`).join()).to.match(/^s-[0-9a-f]{8} 3,s 3$/);
+
+    const run = path.join(agent.cwd, "one/s/run.jsonl");
+    fs.writeFileSync(run, fs.readFileSync(run, "utf8").replace("agent.mjs", "other.mjs"));
+    expect(await agent.rewind("export", "s", "--store", "one")).to.include({ code: 1, stdout: "" });
+  });
+
+  it("sends a large session in small batches, and reports a partial success", async () => {
+    const backend = await startBackend({ partialSuccess: { rejectedSpans: "1", errorMessage: "too old" } });
+    const history = [user("long story ".repeat(50_000))];
+    const options = { attributes: { "session.id": "big" } };
+    const store = storeWith([0, 1, 2, 3, 4].map((second) => chat(`c${second}`, second, history, said("ok"), options)));
+    const { code, stderr } = await rewind(["export", "big", "--store", store.location, "--otlp", `${backend.url}/own`]);
+    expect(code).to.equal(1);
+    expect(stderr).to.include("rejected 3 of 5").and.include("too old");
+    const batches = backend.requests.map(({ url, body }) => `${url} ${spansOf(JSON.parse(body)).length}`);
+    expect(batches).to.deep.equal(["/own 2", "/own 2", "/own 1"]);
+  });
+});
