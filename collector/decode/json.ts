@@ -75,7 +75,11 @@ function parse(source: string, firstLine: () => number): unknown {
     return JSON.parse(source);
   } catch (error) {
     const { cause, offset } = syntaxFault(messageOf(error), source);
-    throw new BadOtlp(`it is not valid JSON (${cause})`, { line: firstLine() + lineAt(source, offset) - 1 });
+    const first = firstLine();
+    const line = first + lineAt(source, offset) - 1;
+    // In JSON Lines, a line that was cut short shows only on the next.
+    const subject = line === first ? "it" : `the document that begins on line ${first}`;
+    throw new BadOtlp(`${subject} is not valid JSON (${cause})`, { line });
   }
 }
 
