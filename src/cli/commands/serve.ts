@@ -56,7 +56,9 @@ async function serve(cli: Cli, selector: string, { port, ignore = [], ignorePatt
   for (const warning of placeholderWarnings(steps, "will be")) cli.warn(warning);
   cli.err.print(`Serving ${counted(steps.length, "step")} of "${safeLine(session.id)}", to any API key. Ctrl-C stops.`);
   const exports = Object.entries(env).map(([name, value]) => `export ${name}=${value}`);
-  cli.printResult({ id: session.id, url: origin, steps: steps.length, env }, () => exports.join("\n"));
+  // One line, so that a script can read it while we go on running.
+  const address = JSON.stringify({ id: session.id, url: origin, steps: steps.length, env });
+  cli.out.print(cli.json ? safeLine(address) : exports.join("\n"));
 
   await signalled;
   await server.close();

@@ -23,8 +23,7 @@ describe("serve", () => {
     const agent = agentProject(`${ASK}console.log(await ask("one")); console.log(await ask("two"));`, provider);
     const [one, two] = (await agent.record()).stdout.split("\n");
     serving = startRewind(["serve", "s", "--port", "0", "--json"], { cwd: agent.cwd, env: provider.keyless });
-    await serving.printed('ANTHROPIC_BASE_URL":');
-    const { env, url } = JSON.parse((await serving.printed("}\n")).stdout);
+    const { env, url } = JSON.parse((await serving.printed("}}\n")).stdout);
     const openai = new OpenAI({ baseURL: env.OPENAI_BASE_URL, apiKey: "any" });
     const ask = async (text) => (await openai.chat.completions.create(asking(text))).choices[0].message.content;
     expect([await ask("one"), await ask("two"), await ask("two")]).to.deep.equal([one, two, two]);
