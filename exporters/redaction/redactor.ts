@@ -51,13 +51,19 @@ export class Redactor {
     for (const name of names) {
       const value = this.env[name] ?? "";
       const isScanned = value.trim().length >= MIN_SECRET_LENGTH || this.rules.env.includes(name);
-      if (isScanned && this.values.add(name, value)) {
-        // What was clean before may hold the new value.
-        this.scanner = this.newScanner();
-        this.passes = [];
-      }
+      if (isScanned) this.addSecret(name, value);
     }
     return names;
+  }
+
+  /** Hides `value` from now on, however short it is. Returns its placeholder: a value keeps the first name it got. */
+  addSecret(name: string, value: string): string {
+    if (this.values.add(name, value)) {
+      // What was clean before may hold the new value.
+      this.scanner = this.newScanner();
+      this.passes = [];
+    }
+    return this.values.placeholderFor(value) ?? placeholder(name);
   }
 
   /** What replay should set each secret variable to. Variables that share a value share a placeholder. */

@@ -1,0 +1,70 @@
+import { outsideRuns, type Scope } from "../../engine/shared-state.js";
+import { asInput, type Input, inputBytes, STDIN } from "../../session/stdin.js";
+import { type HiddenInput, isEchoOff } from "./hidden-input.js";
+import { edited } from "./keys.js";
+import { inputOf } from "./piped-input.js";
+
+export interface Terminal {
+  hidden: HiddenInput;
+  isTerminal(): boolean;
+  isRaw(): boolean;
+}
+
+/** Reads of stdin as a file. When recording, the agent gets the bytes that were read, whatever is stored. */
+export class DescriptorReads {
+  /** A placeholder may be longer than the secret, and so than the agent's buffer. */
+  private leftOver: Buffer = Buffer.alloc(0);
+  private rawKeys = "";
+
+  constructor(private readonly terminal: Terminal) {}
+
+  now(scope: Scope, readLive: () => Buffer): Buffer {
+    const { live, input } = this.read(scope, "all", readLive);
+    return live ?? inputBytes(input);
+  }
+
+  async later(scope: Scope, readLive: () => Promise<Buffer>): Promise<Buffer> {
+    let live: Buffer | undefined;
+    const value = await scope.run.invoke({ ...STDIN, input: { read: "all" } }, scope, async () => {
+      live = await outsideRuns(readLive);
+      return this.kept(live, scope);
+    });
+    return live ?? inputBytes(asInput(value));
+  }
+
+  into(scope: Scope, target: Buffer, readLive: () => Buffer): number {
+    let bytes: Buffer | undefined = this.leftOver.length > 0 ? this.leftOver : undefined;
+    while (!bytes) {
+      const { live, input } = this.read(scope, "some", readLive);
+      const served = live ?? inputBytes(input);
+      // A count of 0 would mean the end of input, so the reads that stored nothing are passed over.
+      if (served.length > 0 || input === null) bytes = served;
+    }
+    const count = bytes.copy(target);
+    this.leftOver = bytes.subarray(count);
+    return count;
+  }
+
+  private read(scope: Scope, read: "all" | "some", readLive: () => Buffer): { live?: Buffer; input: Input } {
+    let live: Buffer | undefined;
+    const value = scope.run.invoke({ ...STDIN, input: { read } }, scope, () => {
+      live = outsideRuns(readLive);
+      return this.kept(live, scope);
+    });
+    return { live, input: asInput(value) };
+  }
+
+  private kept(bytes: Buffer, { run }: Scope): Input {
+    if (bytes.length === 0) return null;
+    const { hidden, isTerminal, isRaw } = this.terminal;
+    if (!isTerminal() || !(isRaw() || isEchoOff())) return inputOf(bytes, run.redactor);
+
+    // Unseen keys may come a byte at a time. They are stored as one placeholder, with the read that ends their line.
+    this.rawKeys += bytes.toString("latin1");
+    const keys = Buffer.from(this.rawKeys, "latin1").toString();
+    const end = keys.at(-1) ?? "";
+    if (!/[^\P{Cc}\b\u007f]/u.test(end)) return { text: "" };
+    this.rawKeys = "";
+    return { text: hidden.hide(edited(keys.slice(0, -1))), end };
+  }
+}

@@ -1,0 +1,120 @@
+import { Socket } from "node:net";
+import { inScope, real, type Scope } from "../../engine/shared-state.js";
+import { settleBeforeCalls } from "../../engine/values/receive.js";
+import { type HiddenInput, isEchoOff } from "./hidden-input.js";
+import { InputLog } from "./input-log.js";
+import { inputsOf, safeLength } from "./piped-input.js";
+import { Readers } from "./readers.js";
+import { remembered } from "./remembered.js";
+import { Typing } from "./typing.js";
+import { replaceMethod, watchMethod } from "./watch-method.js";
+
+const TAIL_WAIT_MS = 20;
+
+/** The agent keeps Node's own stream, and what is pushed into it becomes steps on the way. */
+export function recordStream(stream: NodeJS.ReadStream, scope: Scope, hidden: HiddenInput): NodeJS.ReadStream {
+  remembered(scope, "buffer", stream.readableHighWaterMark);
+  new StreamTap(stream, scope, hidden);
+  return stream;
+}
+
+class StreamTap {
+  private readonly readers: Readers;
+  private readonly log: InputLog;
+  private readonly typing: Typing | undefined;
+  private readonly push: (chunk: Buffer | null) => boolean;
+  /** What Node read ahead while nobody listened. It becomes a step only if somebody does. */
+  private readonly held: (Buffer | null)[] = [];
+  private tail: Buffer = Buffer.alloc(0);
+  private tailTimer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly stream: NodeJS.ReadStream,
+    private readonly scope: Scope,
+    private readonly hidden: HiddenInput,
+  ) {
+    this.readers = new Readers(stream, scope, () => this.releaseSoon());
+    this.log = new InputLog(this.readers);
+    this.push = stream.push.bind(stream);
+    replaceMethod(stream, "push", (chunk: Buffer | string | null) => this.read(chunk));
+    this.typing = stream.isTTY ? this.watchKeys() : undefined;
+  }
+
+  private read(chunk: Buffer | string | null): boolean {
+    real.clearTimeout(this.tailTimer);
+    const fresh = Buffer.from(chunk ?? "");
+    const bytes = Buffer.concat([this.tail, fresh]);
+    const length = chunk === null || this.stream.isTTY ? bytes.length : safeLength(bytes, fresh.length);
+    this.tail = bytes.subarray(length);
+    if (this.tail.length > 0) this.awaitRest();
+    if (chunk !== null) return this.offer(bytes.subarray(0, length));
+    if (length === 0) return this.offer(null);
+    this.offer(bytes);
+    this.held.push(null);
+    this.releaseSoon();
+    return false;
+  }
+
+  /** A file always has more, or an end. A pipe's writer may be waiting for an answer. */
+  private awaitRest(): void {
+    if (!(this.stream instanceof Socket)) return;
+    const waiting = this.tail;
+    const giveUp = () => {
+      if (this.tail !== waiting || this.stream.destroyed) return;
+      if (!this.readers.listening || this.stream.readableLength > 0 || this.held.length > 0) return this.awaitRest();
+      this.tail = Buffer.alloc(0);
+      this.offer(waiting);
+    };
+    // Timers run before the poll for input, which must have its turn first.
+    this.tailTimer = real.setTimeout(() => real.setImmediate(giveUp), TAIL_WAIT_MS).unref();
+  }
+
+  private offer(chunk: Buffer | null): boolean {
+    if (this.held.length === 0 && this.readers.listening) return this.deliver(chunk);
+    this.held.push(chunk);
+    return false;
+  }
+
+  private releaseSoon(): void {
+    if (this.held.length === 0 || !this.readers.listening) return;
+    real.setImmediate(() => {
+      const chunk = this.readers.listening ? this.held.shift() : undefined;
+      if (chunk === undefined) return;
+      this.deliver(chunk);
+      this.releaseSoon();
+    });
+  }
+
+  private deliver(chunk: Buffer | null): boolean {
+    const { stream, log, typing } = this;
+    log.nextRead();
+    try {
+      if (chunk && typing && stream.isRaw) return typing.read(chunk.toString(), () => this.push(chunk));
+      const unseen = chunk && stream.isTTY && isEchoOff();
+      const kept = unseen ? Buffer.from(this.hidden.hide(chunk.toString())) : chunk;
+      const scopes = (kept ? inputsOf(kept, this.scope.run.redactor) : [null]).map((input) => log.add(input));
+      return inScope(scopes.at(-1) ?? this.scope, () => this.push(chunk));
+    } finally {
+      log.nextRead();
+    }
+  }
+
+  private watchKeys(): Typing {
+    const { stream, readers, log, hidden, scope } = this;
+    const typing = new Typing({ stream, readers, log, hidden, redactor: scope.run.redactor });
+    const emit = stream.emit.bind(stream) as (event: string, ...args: unknown[]) => boolean;
+    replaceMethod(stream, "emit", (event: string, ...args: unknown[]) => {
+      const key = event === "keypress" ? (args[1] as { sequence?: string } | undefined)?.sequence : undefined;
+      if (key && stream.isRaw && readers.editor) typing.press(key);
+      return emit(event, ...args);
+    });
+    watchMethod(stream, "setRawMode", (_, [raw]) => {
+      if (raw) return;
+      typing.settle();
+      typing.clear();
+    });
+    settleBeforeCalls(scope.run, () => typing.settle());
+    process.on("exit", () => typing.settle());
+    return typing;
+  }
+}

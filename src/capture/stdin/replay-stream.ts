@@ -1,0 +1,135 @@
+import { Readable } from "node:stream";
+import { placeholder } from "../../../exporters/redaction/placeholder.js";
+import { inScope, type Scope } from "../../engine/shared-state.js";
+import { asInput, type Input, inputBytes, STDIN } from "../../session/stdin.js";
+import { HIDDEN_NAME } from "./hidden-input.js";
+import { Readers } from "./readers.js";
+import { type Device, remembered, type Timing } from "./remembered.js";
+import { keysOf, typeInto } from "./retype.js";
+
+const DEFAULT_BUFFER_BYTES = 65_536;
+const HIDDEN = new RegExp(placeholder(HIDDEN_NAME).replace(/__$/, "(_\\d+)?__\\n?"), "g");
+
+/** Stands in for `process.stdin`, as the kind of stream that was recorded. The real one is never opened. */
+export class ReplayStream extends Readable {
+  readonly fd = 0;
+  declare isTTY?: true;
+  declare isRaw?: boolean;
+  readonly #scope: Scope;
+  readonly #device: Device;
+  readonly #readers: Readers;
+  #next: Timing;
+  #hasRoom = false;
+  #keepsAlive = true;
+  #wait: AbortController | undefined;
+  #delivering = false;
+
+  constructor(scope: Scope, device: Device) {
+    super({ highWaterMark: remembered<number>(scope, "buffer", DEFAULT_BUFFER_BYTES) });
+    this.#scope = scope;
+    this.#device = device;
+    this.#readers = new Readers(this, scope, () => this.#update());
+    this.#next = this.#nextTiming();
+    const setRawMode = (raw: boolean) => Object.assign(this, { isRaw: Boolean(raw) });
+    if (device.terminal) Object.assign(this, { isTTY: true, isRaw: false, setRawMode });
+  }
+
+  override _read(): void {
+    this.#hasRoom = true;
+  }
+
+  ref(): this {
+    return this.#keepAlive(true);
+  }
+
+  unref(): this {
+    return this.#keepAlive(false);
+  }
+
+  #keepAlive(keepsAlive: boolean): this {
+    this.#keepsAlive = keepsAlive;
+    this.#readers.changed();
+    return this;
+  }
+
+  /** A line waits for the prompt that it answered: readline drops one that comes while the agent is still busy. */
+  #isWanted(): boolean {
+    if (!this.#hasRoom || !this.#readers.listening) return false;
+    if (this.#next === "none") return this.#keepsAlive;
+    return this.#next !== "prompted" || this.#readers.prompted;
+  }
+
+  #update(): void {
+    if (this.#delivering) return;
+    if (!this.#isWanted()) {
+      this.#wait?.abort();
+      this.#wait = undefined;
+    } else if (!this.#wait) {
+      this.#wait = new AbortController();
+      const scope = this.#scope;
+      scope.run
+        .receive({ ...STDIN, signal: this.#wait.signal }, scope, () => Promise.resolve(null))
+        .then(
+          // Out of the promise, so that the agent's callbacks and errors behave as after a real read.
+          (value) => process.nextTick(() => inScope(scope, () => this.#arrive(asInput(value)))),
+          (error) => this.destroy(error),
+        );
+    }
+  }
+
+  #arrive(first: Input): void {
+    this.#wait = undefined;
+    if (this.#next === "prompted") this.#readers.prompted = false;
+    this.#readers.changed();
+    const inputs = this.#oneRead(first);
+    if (!this.isRaw) this.#pushBytes([...inputs]);
+    else if (!this.#readers.editor) this.#pushKeys([...inputs].flatMap(keysOf));
+    else {
+      for (const input of inputs) {
+        const { editor } = this.#readers;
+        if (editor) typeInto(editor, this, input);
+      }
+    }
+  }
+
+  *#oneRead(first: Input): Generator<Input> {
+    const scope = this.#scope;
+    this.#next = this.#nextTiming();
+    yield first;
+    while (this.#next === "joined") {
+      this.#next = this.#nextTiming();
+      yield asInput(scope.run.invoke({ ...STDIN, input: null }, scope, () => null));
+    }
+  }
+
+  #pushBytes(inputs: Input[]): void {
+    const bytes = Buffer.concat(inputs.map(inputBytes));
+    // The terminal itself showed these lines, so nothing in the agent will.
+    if (this.isTTY && this.#device.onScreen) process.stdout.write(shown(bytes));
+    this.#hasRoom = false;
+    this.push(inputs[0] === null ? null : bytes);
+  }
+
+  /** The agent deals with each key before the next, and all of them come before the next recorded event. */
+  #pushKeys(keys: string[], index = 0): void {
+    const key = keys[index];
+    this.#delivering = key !== undefined;
+    if (key === undefined) {
+      this.#readers.changed();
+      return;
+    }
+    queueMicrotask(() => process.nextTick(() => this.#pushKeys(keys, index + 1)));
+    this.#hasRoom = false;
+    this.push(Buffer.from(key));
+  }
+
+  #nextTiming(): Timing {
+    return remembered<Timing>(this.#scope, "timing", "none");
+  }
+}
+
+/** A session may come from a stranger, so no control code of it reaches the terminal by our hand. */
+function shown(bytes: Buffer): string {
+  const visible = bytes.toString().replace(HIDDEN, "");
+  return visible.replace(/[^\P{Cc}\t\n]/gu, "");
+}

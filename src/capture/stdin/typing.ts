@@ -1,0 +1,113 @@
+import type { Readable } from "node:stream";
+import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import { real } from "../../engine/shared-state.js";
+import { CTRL_C, CTRL_D, type Input } from "../../session/stdin.js";
+import { Echo } from "./echo.js";
+import type { HiddenInput } from "./hidden-input.js";
+import type { InputLog } from "./input-log.js";
+import { edited, isEnter, isErase, isText } from "./keys.js";
+import type { Readers } from "./readers.js";
+
+export interface TypingParts {
+  stream: Readable;
+  readers: Readers;
+  log: InputLog;
+  hidden: HiddenInput;
+  redactor: Redactor;
+}
+
+/** Gathers the keys of a terminal in raw mode into lines. The agent gets each key at once, as ever. */
+export class Typing {
+  private readonly echo = new Echo();
+  private keys: string[] = [];
+  /** Whether anything but readline saw the keys. If not, only the line that they made matters. */
+  private watched = false;
+  private justPressed = false;
+  private afterReturn = false;
+
+  constructor(private readonly parts: TypingParts) {}
+
+  /** One read from the terminal. Readline splits it into keypresses, and otherwise it counts as one key. */
+  read<Result>(text: string, deliver: () => Result): Result {
+    const bare = !this.parts.readers.editor;
+    this.afterReturn = false;
+    if (bare) this.press(text);
+    this.echo.inKey = true;
+    try {
+      return deliver();
+    } finally {
+      this.echo.inKey = false;
+      // A pasted line comes with its Enter, so whether it is shown is known only now.
+      if (bare && /[\r\n]$/.test(text)) this.finish();
+    }
+  }
+
+  /** Called before the agent gets the key. */
+  press(key: string): void {
+    const { stream, readers } = this.parts;
+    const { editor } = readers;
+    const secondHalf = this.afterReturn && key === "\n";
+    this.afterReturn = key === "\r";
+    if (secondHalf) return;
+
+    this.echo.startLine(editor?.line ?? "");
+    this.keys.push(key);
+    this.watched ||= !editor || stream.listenerCount("keypress") > 1 || stream.listenerCount("data") > 1;
+    this.justPressed = true;
+    real.setImmediate(() => (this.justPressed = false));
+
+    const endsInput = key === CTRL_D && (editor?.line ?? "") === "";
+    const isCommand = this.watched && this.keys.length === 1 && controlOf(key) !== "";
+    if (isEnter(key) || key === CTRL_C || endsInput || isCommand) this.finish();
+  }
+
+  /** The agent is making a call, or has stopped reading keys. If that may be its answer to a key, the key is a step. */
+  settle(): void {
+    const last = this.keys.at(-1);
+    if (last === undefined || !this.watched) return;
+    const isLone = [...this.keys.join("")].length === 1 && !this.echo.asksForSecret;
+    if (this.justPressed || isLone || !(isText(last) || isErase(last))) this.finish();
+  }
+
+  /** Forgets a line that was never entered. */
+  clear(): void {
+    this.keys = [];
+    this.watched = false;
+    this.echo.endLine();
+  }
+
+  private finish(): void {
+    if (this.keys.length === 0) return;
+    const input = this.input();
+    this.clear();
+    this.parts.log.add(input);
+  }
+
+  private input(): Input {
+    const { readers, hidden, redactor } = this.parts;
+    const pressed = this.keys.join("");
+    const last = this.keys.at(-1) ?? "";
+    const end = /[\r\n]$/.test(last) ? last.slice(-1) : isText(last) || isErase(last) ? "" : controlOf(last);
+    const typed = readers.editor?.line ?? edited(pressed).replace(/\n$/, "");
+    const text = this.isHidden(typed) ? hidden.hide(typed) : typed;
+
+    // Keys would also hold what was erased, and spell a secret in pieces that no redactor finds.
+    const runs = pressed.split(/\p{Cc}(?:[[O][\d;]*.)?/u);
+    const harmless = text === typed && runs.every((run) => !this.isHidden(run));
+    const clean = [typed, ...runs].every((part) => redactor.text(part) === part);
+    const plain = this.keys.join("\0") === [...typed, ...(end ? [end] : [])].join("\0");
+    if (this.watched && !plain && harmless && clean) return { text, end, keys: this.keys };
+    if (end === CTRL_D && text === "") return null;
+    return end === "\r" || (end === "\n" && readers.editor) ? text : { text, end };
+  }
+
+  /** One character is an answer or a command, not a password. */
+  private isHidden(text: string): boolean {
+    return [...text.replace(/\s/g, "")].length > 1 && !this.echo.showed(text);
+  }
+}
+
+/** The key itself, or nothing for pasted text that merely has a control character in it. */
+function controlOf(key: string): string {
+  return /^\p{Cc}(?:[[O][\d;]*.|.)?$/u.test(key) ? key : "";
+}
