@@ -16,11 +16,20 @@ export interface ProviderUse {
   calls: number;
 }
 
+export interface ToolUse {
+  name: string;
+  calls: number;
+  errors: number;
+}
+
 export interface Diagnosis extends SessionSummary {
   /** False when damage hides some of it. */
   readable: boolean;
   verification: Verification;
   providers: ProviderUse[];
+  tools: ToolUse[];
+  /** How many steps were made inside tools. Replay serves the tool, and does not make them again. */
+  insideTools: number;
   counts: Partial<Record<StepKind, number>>;
   /** Why the fidelity is not `exact`. */
   reasons: string[];
@@ -47,6 +56,8 @@ export async function diagnose(session: Session, selector = session.id): Promise
     readable: session.integrity.state !== "altered",
     verification: verifySession(session),
     providers: providersOf(session.steps),
+    tools: toolsOf(session.steps),
+    insideTools: session.steps.filter(({ within }) => within !== undefined).length,
     counts,
     reasons: session.problems,
     rebuilt: reportRebuiltSteps(session.steps),
@@ -65,6 +76,17 @@ function providersOf(steps: Step[]): ProviderUse[] {
     uses.set(`${vendor} ${api}`, use);
     use.calls++;
     if (!use.models.includes(name)) use.models.push(name);
+  }
+  return [...uses.values()];
+}
+
+function toolsOf(steps: Step[]): ToolUse[] {
+  const uses = new Map<string, ToolUse>();
+  for (const step of steps.filter(({ kind }) => kind === "tool")) {
+    const use = uses.get(step.name) ?? { name: step.name, calls: 0, errors: 0 };
+    uses.set(step.name, use);
+    use.calls++;
+    if (hasError(step)) use.errors++;
   }
   return [...uses.values()];
 }

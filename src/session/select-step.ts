@@ -12,6 +12,8 @@ export interface StepChoice {
 export interface SelectOptions {
   /** Only steps of this kind will do. */
   kind?: StepKind;
+  /** Only steps with this name will do. */
+  name?: string;
   /** With nothing chosen, take the first step that will do. Default: there must be only one. */
   firstByDefault?: boolean;
   /** How the user names this session, for the advice in errors. Default: its id. */
@@ -19,12 +21,13 @@ export interface SelectOptions {
 }
 
 export function selectStep(session: Session, { step, site }: StepChoice, options: SelectOptions = {}): Step {
-  const { kind, firstByDefault, selector = session.id } = options;
+  const { kind, name, firstByDefault, selector = session.id } = options;
   const notFound = (message: string) =>
     new RewindError("STEP_NOT_FOUND", message, { next: commandLine("inspect", selector) });
-  const eligible = session.steps.filter((candidate) => !kind || candidate.kind === kind);
-  const noun = kind ? `${kind} step` : "step";
-  if (eligible.length === 0) throw notFound(`Session "${session.id}" has no ${noun}s.`);
+  const ofKind = session.steps.filter((candidate) => !kind || candidate.kind === kind);
+  const eligible = ofKind.filter((candidate) => name === undefined || candidate.name === name);
+  const noun = [name !== undefined && ofKind.length > 0 && `"${name}"`, kind, "step"].filter(Boolean).join(" ");
+  if (eligible.length === 0) throw notFound(`Session "${session.id}" has no ${noun}s.${describeNames(ofKind)}`);
 
   if (step !== undefined) {
     const found = session.steps[step];
@@ -50,6 +53,11 @@ export function selectStep(session: Session, { step, site }: StepChoice, options
 
 function listSteps(steps: Step[]): string {
   return candidateList(steps.map((step) => `step ${step.step}: ${describeCall(step)}`));
+}
+
+function describeNames(steps: Step[]): string {
+  const names = [...new Set(steps.map(({ name }) => name))];
+  return names.length > 0 ? ` The names are:${candidateList(names)}` : "";
 }
 
 function describeSites(steps: Step[]): string {

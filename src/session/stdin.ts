@@ -42,6 +42,7 @@ const KEY_NAMES = new Map([
   ["\r", "Enter"],
   ["\n", "Enter"],
   ["\t", "Tab"],
+  [" ", "Space"],
   ["\u007f", "Backspace"],
   ["\u001b", "Esc"],
   ["\u001b[A", "Up"],
@@ -55,7 +56,8 @@ export function describeInput(input: Input): string {
   if (input === null) return "[end of input]";
   if (typeof input === "string") return input === "" ? "[empty line]" : input;
   if (Buffer.isBuffer(input)) return `[${input.length} bytes of binary data]`;
-  const { text, end = "" } = input;
+  const { text, end = "", keys } = input;
+  if (keys && text.trim() === "") return keys.map(describeKey).join("");
   return text !== "" && /^[\r\n]*$/.test(end) ? text : text + describeKey(end);
 }
 

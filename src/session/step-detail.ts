@@ -6,6 +6,7 @@ import { type SelectOptions, type StepChoice, selectStep } from "./select-step.j
 import type { Session } from "./session.js";
 import type { HeaderList, Step } from "./step.js";
 import { decodedResponseBody, readResponse } from "./step-content.js";
+import { type StepValues, stepValues } from "./step-values.js";
 import { type TimelineStep, timelineStep } from "./timeline.js";
 
 /** A request or a response as it was captured. `json` is the body parsed, when it is JSON. */
@@ -21,6 +22,10 @@ export interface StepDetail extends TimelineStep {
   session: string;
   request: Captured & Partial<ModelRequest> & { method?: string; url?: string };
   response: Captured & Partial<ModelResponse> & { status?: number; statusText?: string; chunks: number };
+  /** Set for a call that is not HTTP. */
+  values?: StepValues;
+  /** The calls made directly inside a tool. Replay serves them with it. */
+  calls: Pick<Step, "step" | "kind" | "name">[];
 }
 
 /** What a model saw at one step. */
@@ -55,6 +60,10 @@ export async function stepDetail(step: Step, session: Session): Promise<StepDeta
       ...readResponse(step),
       ...captured(head?.headers, payload && decodedResponseBody(payload)),
     },
+    values: stepValues(step),
+    calls: session.steps
+      .filter(({ track, within }) => track === step.track && within === step.seq)
+      .map(({ step, kind, name }) => ({ step, kind, name })),
   };
 }
 

@@ -4,6 +4,7 @@ import { previewMessage, previewText } from "./preview.js";
 import type { Session } from "./session.js";
 import type { Outcome, Provenance, Step, StepKind } from "./step.js";
 import { decodedResponseBody, hasError, readableBody, readResponse } from "./step-content.js";
+import { describeArguments, describeResults, stepValues } from "./step-values.js";
 import { type SessionSummary, summarize } from "./summary.js";
 
 /** One step at a glance. What is unknown, or does not apply to its kind, is null. */
@@ -61,6 +62,7 @@ export async function timelineStep(step: Step, session: Session): Promise<Timeli
   const response = readResponse(step);
   const answer = response?.messages[0];
   const tools = enclosingTools(step, session);
+  const values = stepValues(step);
   return {
     step: step.step,
     kind: step.kind,
@@ -84,8 +86,9 @@ export async function timelineStep(step: Step, session: Session): Promise<Timeli
     toolsRequested: answer?.parts.flatMap((part) => (part.type === "tool_call" ? [part.name] : [])) ?? [],
     error: step.failure ?? response?.error?.message ?? null,
     problem: step.problem ?? null,
-    inputPreview: inputPreview(step, request) || null,
-    preview: outputPreview(step, response),
+    inputPreview:
+      (values ? previewText(describeArguments(step.kind, values).join(", ")) : promptPreview(request)) || null,
+    preview: values ? previewText(describeResults(step.kind, values).join(", ")) : outputPreview(step, response),
   };
 }
 
@@ -96,10 +99,9 @@ function enclosingTools({ within, track, seq }: Step, session: Session): Step[] 
   return tool ? [tool, ...enclosingTools(tool, session)] : [];
 }
 
-function inputPreview({ payload }: Step, request: ModelRequest | undefined): string | undefined {
+function promptPreview(request: ModelRequest | undefined): string | undefined {
   const last = request?.messages.at(-1);
-  if (last?.role === "user") return previewMessage(last);
-  return payload && !payload.http ? previewText(readableBody(payload.requestBody())) : undefined;
+  return last?.role === "user" ? previewMessage(last) : undefined;
 }
 
 function outputPreview({ payload }: Step, response: ModelResponse | undefined): string {

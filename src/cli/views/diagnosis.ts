@@ -44,6 +44,8 @@ export function drawDiagnosis(diagnosis: Diagnosis, screen: Screen): string {
       prose(index === 0 ? "rebuilt" : "", [text], style),
     ),
     ...prose("providers", uses.length > 0 ? uses : ["none recognised"]),
+    ...prose("tools", toolLines(diagnosis)),
+    ...prose("input", counts.input ? [`${counted(counts.input, "step")}, which replay feeds back itself`] : []),
     ...labelled("totals", fill(describeTotals(diagnosis.totals), SEPARATOR, width)),
     ...prose("redacted", redactionLines(diagnosis)),
     ...prose("rules", ruleLines(diagnosis)),
@@ -71,6 +73,14 @@ function verdictsOf(reports: RebuiltStepReport[]): { text: string; style?: Style
     group.steps.push(step);
   }
   return [...groups].map(([verdict, { steps, style }]) => ({ text: `${describeSteps(steps)} ${verdict}`, style }));
+}
+
+function toolLines({ tools, insideTools }: Diagnosis): string[] {
+  const lines = tools.map(
+    ({ name, calls, errors }) => `${name}: ${counted(calls, "call")}${errors > 0 ? `, ${errors} failed` : ""}`,
+  );
+  if (insideTools > 0) lines.push(`Replay serves them whole, with the ${counted(insideTools, "step")} made inside.`);
+  return lines;
 }
 
 function redactionLines({ redacted }: Diagnosis): string[] {

@@ -1,5 +1,7 @@
 import { readableBody } from "../../session/step-content.js";
 import type { Captured, StepDetail } from "../../session/step-detail.js";
+import { describeArguments, describeResults, type StepValues } from "../../session/step-values.js";
+import { describeValue } from "../../session/values/describe.js";
 import { fill, indent, type Screen, safeLine, safeText } from "../terminal.js";
 import { drawBodyText, drawMessage, promptBlocks } from "./messages.js";
 import { counted, dollars, duration, grouped, SEPARATOR } from "./quantities.js";
@@ -7,9 +9,40 @@ import { PARTIAL_NOTES } from "./timeline.js";
 
 /** Model calls are shown as messages, unless `raw` asks for the headers and bodies as they were on the wire. */
 export function drawStep(detail: StepDetail, screen: Screen, raw = false): string {
-  const { request, response, error, problem, outcome } = detail;
+  const { values, error, problem, outcome } = detail;
+  const partial = PARTIAL_NOTES[outcome];
+  return [
+    headingLines(detail, screen).join("\n"),
+    ...(values && !raw ? valueBlocks(detail, values, screen) : wireBlocks(detail, raw, screen)),
+    ...(error ? [screen.paint("red", `✗ ${safeText(error)}`)] : []),
+    ...(problem ? [screen.paint("red", `! cannot be replayed: ${safeLine(problem)}`)] : []),
+    ...(partial ? [screen.paint("yellow", `! ${partial}`)] : []),
+  ].join("\n\n");
+}
+
+/** A part that is empty is left out. */
+function valueBlocks({ kind, calls }: StepDetail, values: StepValues, screen: Screen): string[] {
+  const part = (title: string, texts: string[]) =>
+    texts.length > 0 ? [ruleOf(title, screen), indent(safeText(texts.join("\n")).trimEnd())] : [];
+  const results = describeResults(kind, values, "  ");
+  const resultTitle = kind === "tool" ? "result" : "value";
+  const inside = calls.map((call) => safeLine(`step ${call.step}: ${call.kind} ${call.name}`));
+  return [
+    ...part(kind === "tool" ? "arguments" : "input", describeArguments(kind, values, "  ")),
+    ...part("calls inside", inside),
+    ...part(values.iterable ? `yielded ${counted(results.length, "value")}` : resultTitle, results),
+    ...part("thrown", values.thrown === undefined ? [] : [describeValue(values.thrown, "  ")]),
+  ];
+}
+
+function ruleOf(title: string, screen: Screen): string {
+  return screen.paint("bold", `── ${title} `.padEnd(Math.min(screen.columns, 80), "─"));
+}
+
+function wireBlocks(detail: StepDetail, raw: boolean, screen: Screen): string[] {
+  const { request, response } = detail;
   const isHttp = request.url !== undefined;
-  const rule = (title: string) => screen.paint("bold", `── ${title} `.padEnd(Math.min(screen.columns, 80), "─"));
+  const rule = (title: string) => ruleOf(title, screen);
   const status = [`${response.status} ${response.statusText}`.trim()];
   if (response.chunks > 1) status.push(counted(response.chunks, "chunk"));
 
@@ -17,19 +50,14 @@ export function drawStep(detail: StepDetail, screen: Screen, raw = false): strin
   const answers = raw ? [] : (response.messages ?? []);
   const label = (index: number) => (answers.length > 1 ? `[choice ${index}] ` : "");
   const answered = answers.map((message, index) => drawMessage(message, label(index), screen));
-  const partial = PARTIAL_NOTES[outcome];
   return [
-    headingLines(detail, screen).join("\n"),
     isHttp ? `${rule("request")}\n${requestLines(detail, screen).join("\n")}` : rule("input"),
     ...asked,
     response.status === undefined
       ? rule(isHttp ? "response" : "output")
       : `${rule("response")}\n${screen.paint("dim", safeLine(status.join(SEPARATOR)))}`,
     ...(answered.length > 0 ? answered : capturedBlocks(response, raw, screen)),
-    ...(error ? [screen.paint("red", `✗ ${safeText(error)}`)] : []),
-    ...(problem ? [screen.paint("red", `! cannot be replayed: ${problem}`)] : []),
-    ...(partial ? [screen.paint("yellow", `! ${partial}`)] : []),
-  ].join("\n\n");
+  ];
 }
 
 function headingLines(detail: StepDetail, screen: Screen): string[] {

@@ -74,7 +74,7 @@ function cellsOf(step: TimelineStep): Cell[] {
     messages === null ? "" : String(messages),
     inputTokens === null ? missing(billable) : compactCount(inputTokens),
     outputTokens === null ? missing(kind === "model") : compactCount(outputTokens),
-    duration(step.durationMs),
+    kind === "input" ? "" : duration(step.durationMs),
     costUsd === null ? missing(billable) : dollars(costUsd),
     endingOf(step),
   ];

@@ -1,0 +1,17 @@
+import { type Command, Option } from "commander";
+import { ENTROPY_SOURCES, type EntropyChoice, entropyDraw } from "../../session/entropy.js";
+import { selectorOf } from "../../session/locate.js";
+import type { Cli } from "../cli.js";
+import { addStepChoice, openForReading, stepChoiceOf } from "../reading.js";
+import { drawEntropy } from "../views/entropy.js";
+
+export function declare(command: Command, cli: Cli): void {
+  addStepChoice(command.argument("<session>"))
+    .addOption(new Option("--source <source>", "only values from this source").choices(ENTROPY_SOURCES))
+    .action(async (selector: string, number: number | undefined, options: EntropyChoice) => {
+      const session = await openForReading(selector, cli);
+      const choice = { ...stepChoiceOf(number, options), source: options.source };
+      const entropy = entropyDraw(session, choice, { selector: selectorOf(session, cli.store) });
+      cli.printResult(entropy, () => drawEntropy(entropy, cli.out, options.source));
+    });
+}

@@ -1,0 +1,17 @@
+import type { Command } from "commander";
+import { selectorOf } from "../../session/locate.js";
+import { type ToolChoice, toolCall } from "../../session/tool-call.js";
+import type { Cli } from "../cli.js";
+import { addStepChoice, openForReading, stepChoiceOf } from "../reading.js";
+import { drawStep } from "../views/step.js";
+
+export function declare(command: Command, cli: Cli): void {
+  addStepChoice(command.argument("<session>"))
+    .option("--name <tool>", "the call of the tool with this name")
+    .action(async (selector: string, number: number | undefined, options: ToolChoice) => {
+      const session = await openForReading(selector, cli);
+      const choice = { ...stepChoiceOf(number, options), name: options.name };
+      const call = await toolCall(session, choice, { selector: selectorOf(session, cli.store) });
+      cli.printResult(call, () => drawStep(call, cli.out));
+    });
+}

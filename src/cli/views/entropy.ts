@@ -1,0 +1,47 @@
+import type { Draw, Entropy, EntropySource } from "../../session/entropy.js";
+import { describeValue } from "../../session/values/describe.js";
+import { clip, type Screen, safeLine } from "../terminal.js";
+import { counted, grouped, SEPARATOR } from "./quantities.js";
+
+const SHOWN_IN_GROUP = 10;
+
+/** The values, under a heading for each source and place. */
+export function drawEntropy({ draws }: Entropy, screen: Screen, source?: EntropySource): string {
+  if (draws.length === 0) return `This session drew no ${source ? `${source} ` : ""}values.`;
+  const groups = new Map<string, Draw[]>();
+  for (const draw of draws) {
+    const heading = headingOf(draw);
+    const group = groups.get(heading) ?? [];
+    groups.set(heading, group);
+    group.push(draw);
+  }
+  const lines = [...groups].flatMap(([heading, group]) => {
+    const more = group.length - SHOWN_IN_GROUP;
+    return [
+      screen.paint("bold", safeLine(heading)),
+      ...group.slice(0, SHOWN_IN_GROUP).map((draw) => clip(`  ${safeLine(valueText(draw))}`, screen.columns)),
+      ...(more > 0 ? [screen.paint("dim", `  and ${grouped(more)} more, which --json lists`)] : []),
+    ];
+  });
+  return [...lines, "", counted(draws.length, "value")].join("\n");
+}
+
+function headingOf({ source, name, step, input, site, within, file, package: packageName }: Draw): string {
+  const parts = [
+    step !== null && `step ${step}`,
+    source,
+    name !== source && name,
+    typeof input === "string" && input !== name && input,
+    site && `@${site}`,
+    packageName ? `by ${packageName}${file ? `, for ${file}` : ""}` : file,
+    within !== null && `inside step ${within}`,
+  ];
+  return parts.filter(Boolean).join(SEPARATOR);
+}
+
+function valueText({ source, name, step, value }: Draw): string {
+  if (typeof value === "string" && value !== "") return value;
+  const isDate = source === "clock" && typeof value === "number" && (step !== null || name === "Date");
+  const date = isDate ? new Date(value).toJSON() : null;
+  return date ? `${value} (${date})` : describeValue(value);
+}
