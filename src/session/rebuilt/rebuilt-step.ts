@@ -80,6 +80,8 @@ function problemOf(call: ModelSighting, { answers, calls }: Review): string | un
   }
   if (calls === "lost")
     return `its instrumentation loses tool calls, and no later call's input restores them; ${USE_OURS}`;
+  if (!hasAnswer && call.callsLost)
+    return `its instrumentation loses tool calls, and kept no other answer; ${USE_OURS}`;
   if (!hasAnswer) return `its span holds the input but no answer; ${convention.contentSetting(span)}, or ${USE_OURS}`;
   const foreign = verbatim || calls === "repaired" ? undefined : parts.find((part) => !canBeRebuilt(part));
   if (!foreign) return undefined;

@@ -1,9 +1,7 @@
 import { Attr } from "../../../exporters/attributes.js";
+import { RunAttr } from "../../../exporters/otlp/run-attributes.js";
 import type { StoredSpan } from "../../../exporters/span.js";
 import { type Facts, readFacts } from "../facts.js";
-
-const RUN_ID = "rewind.run.id";
-const RUN_SPANS = "rewind.run.spans";
 
 /** Facts that a receiver or a processor put on the resource, such as the rules by which it redacted. */
 export function resourceFacts(spans: readonly StoredSpan[]): Facts[] {
@@ -15,8 +13,8 @@ export function resourceFacts(spans: readonly StoredSpan[]): Facts[] {
 export function missingRunSpans(spans: readonly StoredSpan[]): number {
   const awaited = new Map<unknown, number>();
   for (const { resource } of spans) {
-    const total = resource[RUN_SPANS];
-    if (typeof total === "number") awaited.set(resource[RUN_ID], (awaited.get(resource[RUN_ID]) ?? total) - 1);
+    const total = resource[RunAttr.spans];
+    if (typeof total === "number") awaited.set(resource[RunAttr.id], (awaited.get(resource[RunAttr.id]) ?? total) - 1);
   }
   return [...awaited.values()].reduce((sum, count) => sum + Math.max(0, count), 0);
 }
