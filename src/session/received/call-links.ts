@@ -25,8 +25,10 @@ export interface CallLinks {
   process: string;
   scope: string;
   system?: string;
-  /** The same for two reports of one call. */
+  model?: string;
+  /** Hashes of its messages and of its token counts, where it has them: the same for two reports of one call. */
   whole?: string;
+  usage?: string;
   /** The keys by which a later call may continue this one. */
   gives: string[];
   /** The keys by which it may continue an earlier one, the surest first. */
@@ -47,7 +49,9 @@ export function linksOf(step: Step): CallLinks | undefined {
   const history = request?.messages.filter(({ role }) => role !== "system") ?? [];
   const system = digest(request?.messages.filter(({ role }) => role === "system").map(words));
   const given = step.failure ? { gives: [], asked: [] } : givenBy(history, step.modelResponse());
-  return { kind, ...place, system, ...given, ...neededBy(history, request) };
+  const { inputTokens, outputTokens } = step.usage;
+  const usage = outputTokens === undefined ? undefined : digest(inputTokens, outputTokens);
+  return { kind, ...place, system, model: step.name, usage, ...given, ...neededBy(history, request) };
 }
 
 function givenBy(history: Message[], response?: ModelResponse): Pick<CallLinks, "gives" | "asked" | "whole"> {

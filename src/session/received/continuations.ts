@@ -1,4 +1,5 @@
 import type { CallLinks } from "./call-links.js";
+import { joinDoubleReports } from "./double-reports.js";
 import { addTo } from "./fold-logs.js";
 import { isUnique } from "./link-keys.js";
 import type { TraceDigest } from "./trace-digest.js";
@@ -63,32 +64,9 @@ function narrow(candidates: Call[], call: Call, groups: TraceGroups): Call[] {
     (other) => other.process === call.process,
     (other) => other.scope === call.scope,
     (other) => other.system === call.system,
+    (other) => other.model === call.model,
     (other) => other.endMs <= call.startMs,
     (other) => !other.continued,
   ];
   return preferences.reduce((left, prefer) => (left.some(prefer) ? left.filter(prefer) : left), candidates);
-}
-
-/** Two instrumentations in one process may each report a call in a trace of its own. */
-function joinDoubleReports(calls: Call[], groups: TraceGroups): void {
-  const alike = new Map<string, Call[]>();
-  for (const call of calls) if (call.whole) addTo(alike, `${call.process} ${call.whole}`, call);
-  for (const same of alike.values()) {
-    for (const overlapping of overlappingRuns(same)) {
-      const [first] = overlapping as [Call];
-      const oneEach = new Set(overlapping.map(({ scope }) => scope)).size === overlapping.length;
-      if (oneEach) for (const { trace } of overlapping) groups.join(first.trace, trace);
-    }
-  }
-}
-
-function overlappingRuns(calls: Call[]): Call[][] {
-  const runs: Call[][] = [];
-  let endMs = -Infinity;
-  for (const call of calls) {
-    if (call.startMs < endMs) runs.at(-1)?.push(call);
-    else runs.push([call]);
-    endMs = Math.max(endMs, call.endMs);
-  }
-  return runs;
 }

@@ -69,6 +69,21 @@ describe("joining received traces", () => {
     expect(groups).to.deep.equal(["p2 p1", "r1 r2", "t1 tool t2", "w1 w2"]);
   });
 
+  it("joins two instrumentations' reports of one call, but not two calls that are alike", async () => {
+    const other = { scope: { name: "other" } };
+    const groups = await groupsOf([
+      chat("a1", 0, hi, said("Hello")),
+      chat("a1-again", 0, hi, said("Hello"), other),
+      chat("a2", 2, [...greeted, user("more")], said("Yes")),
+      chat("b", 5, hi, said("Hello")),
+      chat("c", 5, hi, said("Hello")),
+      chat("d", 8, hi, said("Hello")),
+      chat("e", 8, hi, said("Good day"), other),
+    ]);
+    const sorted = groups.map((names) => names.split(" ").sort().join(" "));
+    expect(sorted).to.deep.equal(["a1 a1-again a2", "b", "c", "d", "e"]);
+  });
+
   it("joins by label, never across two labels, and gives every session an id that can be typed", async () => {
     const store = storeWith([
       chat("a1", 0, hi, said("Hello"), labelled("a")),
