@@ -38,7 +38,7 @@ export function readSegment({ name, bytes }: SegmentFile): Segment {
     const chained = isUtf8(raw) ? unchainLine(segment.end.hash, text) : undefined;
     if (segment.end.lines === 0) refuseNewerFormat(name, text);
     // A writer that was killed in the middle of a write leaves half a line, which was never part of the session.
-    if (!chained && !terminated && !segment.seal && parseJson(text) === undefined) break;
+    if (!chained && !terminated && !segment.seal && isTorn(text)) break;
     try {
       if (!chained) throw new Error(whyUnchained(text, segment));
       accept(segment, JSON.parse(chained.json), decoder);
@@ -71,7 +71,13 @@ function accept(segment: Segment, line: Line, decoder: SpanDecoder): void {
   }
 }
 
+/** JSON text never holds a raw control character, so one means whole lines with other line ends. */
+function isTorn(text: string): boolean {
+  return !text.includes("\r") && parseJson(text) === undefined;
+}
+
 function whyUnchained(text: string, segment: Segment): string {
+  if (text.includes("\r")) return "its lines end in a carriage return alone, and must end in LF or CRLF";
   if (segment.header) return "its hash does not match: it was changed, or a line before it was removed";
   if (text === "{" || text === "[")
     return "the file was pretty-printed, and a segment must keep one record on each line";

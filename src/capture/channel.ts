@@ -5,6 +5,7 @@ import type { RedactionRules } from "../../exporters/redaction/rules.js";
 import type { Drift } from "../engine/drift.js";
 import type { IgnoreRules } from "../engine/matching/ignore.js";
 import { AllowedHosts } from "./network/allowed-hosts.js";
+import type { RecordTarget } from "./track-file.js";
 
 // Taken now, so that an agent which mocks `fs` does not mock the channel.
 const { appendFileSync, existsSync, rmSync, writeFileSync } = fs;
@@ -15,11 +16,20 @@ export const CHANNEL_VARIABLE = "REWIND_CHANNEL";
 export const PRELOAD_URL = new URL("./register.js", import.meta.url).href;
 export const PRELOAD_FLAG = `--import=${PRELOAD_URL}`;
 
-/** What the launcher asks of each process. `root` is where the run began, and `folder` holds the session's segments. */
-export type Plan = { session: string; root: string; folder: string } & (
-  | { mode: "record"; rules: RedactionRules; plain: boolean }
-  | ({ mode: "replay"; lone: boolean } & ReplaySettings)
-);
+/** What the launcher asks of each process: to record, to replay, or both. `root` is where the run began. */
+export interface Plan {
+  root: string;
+  rules: RedactionRules;
+  record?: RecordTarget;
+  replay?: ReplaySource;
+}
+
+/** `folder` holds a copy of the session's segments. */
+export interface ReplaySource extends ReplaySettings {
+  session: string;
+  folder: string;
+  lone: boolean;
+}
 
 export interface ReplaySettings {
   /** Keep the recorded pace. Default: no waiting. */
@@ -36,6 +46,7 @@ export type Report =
   | { type: "served"; step: number; origin?: string }
   | { type: "drift"; drift: Drift }
   | { type: "unrecordedDraws"; files: string[] }
+  | { type: "blocked"; address: string }
   | { type: "failed"; message: string };
 
 /**
@@ -62,7 +73,7 @@ export class Channel {
 
   writePlan(plan: Plan): void {
     // Parsed here first, so that a bad host is refused before the agent starts.
-    if ("allowHosts" in plan) new AllowedHosts(plan.allowHosts);
+    new AllowedHosts(plan.replay?.allowHosts);
     writeFileSync(path.join(this.folder, "plan.json"), JSON.stringify(plan));
   }
 

@@ -27,6 +27,8 @@ export interface RunOptions {
   /** Called at once, since an SDK would retry a thrown miss and then report only "Connection error". */
   onDrift?(drift: Drift): void;
   onWarning?(message: string): void;
+  /** The agent was kept from an address. It may have caught the error, and gone on in another way. */
+  onBlocked?(address: string): void;
 }
 
 /** One track being recorded or replayed. Every door into the engine ends at `begin`. */
@@ -100,6 +102,11 @@ export class Run {
     this.warnings.add(message);
     this.recorder?.addFacts({ warnings: [message] });
     this.options.onWarning?.(message);
+  }
+
+  blocked(address: string, message: string): void {
+    this.warn(message);
+    this.options.onBlocked?.(address);
   }
 
   /** Writes all that is known so far, for when the process may be stopped with no warning. */

@@ -40,6 +40,8 @@ export interface Facts {
   /** Set when a signal from outside, such as Ctrl-C, reached the run. */
   interrupted?: boolean;
   timeZone?: string;
+  /** Why the run was stopped before the agent had finished. */
+  stopped?: string;
   rules?: RedactionRules;
   /** The names of the secret variables that were set. */
   secretEnv?: string[];
@@ -60,6 +62,7 @@ export function readFacts(span: StoredSpan): Facts {
     exit,
     interrupted,
     timeZone,
+    stopped,
     rules,
     secretEnv,
     sharedSecrets,
@@ -80,6 +83,7 @@ export function readFacts(span: StoredSpan): Facts {
     exit: isObject(exit) ? { code: asNumber(exit.code) ?? null, signal: asString(exit.signal) ?? null } : undefined,
     interrupted: interrupted === true || undefined,
     timeZone: asString(timeZone),
+    stopped: asString(stopped),
     rules: rules === undefined ? undefined : parseRules(rules),
     secretEnv: strings(secretEnv),
     sharedSecrets: stringMap(sharedSecrets),
@@ -108,6 +112,7 @@ export function mergeFacts(first: Facts, second: Facts): Facts {
     proxy: union(first.proxy, second.proxy),
     exit: first.exit ?? second.exit,
     interrupted: first.interrupted ?? second.interrupted,
+    stopped: first.stopped ?? second.stopped,
     timeZone: first.timeZone ?? second.timeZone,
     rules: (first.rules ?? second.rules) && mergeRules(first.rules ?? NO_RULES, second.rules ?? NO_RULES),
     secretEnv: union(first.secretEnv, second.secretEnv),

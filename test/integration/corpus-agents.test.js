@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import { expect } from "chai";
 import { rewind } from "../support/cli.js";
 import { API_KEY } from "../support/servers.js";
-import { corpusPath, INSTALL_TIMEOUT_MS, installedAgents } from "./support/corpus.js";
+import { corpusPath, INSTALL_TIMEOUT_MS, installedAgents, settingsFor } from "./support/corpus.js";
 
 const isAgent = (name) => name !== "weather.mjs" && !name.includes(".langfuse.");
 
@@ -36,13 +36,3 @@ describe("the corpus agents", () => {
     });
   }
 });
-
-function settingsFor(app, url) {
-  const source = fs.readFileSync(corpusPath("agents/apps", app), "utf8");
-  return {
-    OPENAI_BASE_URL: `${url}/v1`,
-    // The AI SDK wants the version in the base URL, and Anthropic's own SDK adds it.
-    ANTHROPIC_BASE_URL: source.includes("@ai-sdk/anthropic") ? `${url}/v1` : url,
-    OPENAI_AGENTS_DISABLE_TRACING: "1",
-  };
-}

@@ -1,4 +1,4 @@
-import { currentScope, installOnce, type Scope } from "../../engine/shared-state.js";
+import { installOnce, type Scope, scopeForCall } from "../../engine/shared-state.js";
 import { networkOf } from "../network/run-network.js";
 import { sendRequest } from "../network/send-request.js";
 import { targetOfUrl } from "../network/target.js";
@@ -17,7 +17,7 @@ export function installFetch(): void {
 
 function capturing(realFetch: typeof globalThis.fetch): typeof globalThis.fetch {
   return function fetch(input, init = undefined) {
-    const scope = currentScope();
+    const scope = scopeForCall();
     const url = scope && httpUrlOf(input);
     if (!scope || !url || networkOf(scope.run).servers.has(targetOfUrl(url))) return realFetch(input, init);
     return capture(realFetch, scope, url, input, init);

@@ -1,5 +1,5 @@
 import type { ClientRequest } from "node:http";
-import { currentScope, installOnce } from "../../engine/shared-state.js";
+import { installOnce, scopeForCall } from "../../engine/shared-state.js";
 import { captureRequest } from "./capture-request.js";
 import { type AddRequest, http } from "./node-http.js";
 
@@ -15,7 +15,7 @@ export function installNodeHttp(): void {
       configurable: true,
       set(this: ClientRequest, agent: unknown) {
         Object.defineProperty(this, "agent", { value: agent, writable: true, enumerable: true, configurable: true });
-        if (isAgent(agent) && !wrapped.has(agent) && currentScope()) wrapAgent(agent);
+        if (isAgent(agent) && !wrapped.has(agent) && scopeForCall()) wrapAgent(agent);
       },
     });
   });
@@ -30,7 +30,7 @@ function wrapAgent(agent: { addRequest: AddRequest }): void {
   const own = Object.hasOwn(agent, "addRequest") ? agent.addRequest : undefined;
   const addRequest: AddRequest = (request, options, ...rest) => {
     const connect: AddRequest = (...args) => (own ?? Object.getPrototypeOf(agent).addRequest).apply(agent, args);
-    const scope = currentScope();
+    const scope = scopeForCall();
     // An agent may hand a request on to another, and the first has already decided.
     if (!scope || Reflect.get(request, "agent") !== agent) return connect(request, options, ...rest);
     captureRequest({ request, options, agent, connect }, scope);

@@ -27,7 +27,7 @@ export function offlineEnv(facts: Facts, env: NodeJS.ProcessEnv): NodeJS.Process
   // The recorded instants must also print as they did.
   const zone = /^[A-Za-z][\w+/-]*$/.test(facts.timeZone ?? "") ? { TZ: facts.timeZone } : {};
   // Third-party spans do not say which keys were set, and an SDK will not start without one.
-  const recorded = facts.secretEnv ?? (facts.command || facts.process ? [] : USUAL_KEYS);
+  const recorded = [...(facts.secretEnv ?? []), ...(facts.process ? [] : USUAL_KEYS)];
   return {
     ...rest,
     ...zone,

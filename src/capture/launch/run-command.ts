@@ -46,7 +46,7 @@ export async function runCommand(launch: Launch, plan: Plan | undefined, channel
   const stopOnDrift = () => {
     if (reportsOf(channel.reports(), "drift").length > 0) signalAll(child, channel, "SIGKILL");
   };
-  const watch = plan?.mode === "replay" ? setInterval(stopOnDrift, POLL_MS * 4) : undefined;
+  const watch = plan?.replay ? setInterval(stopOnDrift, POLL_MS * 4) : undefined;
 
   try {
     const [code, signal] = await once(child, "exit").catch((error) => Promise.reject(cannotRun(program, error)));
@@ -65,13 +65,17 @@ export async function runCommand(launch: Launch, plan: Plan | undefined, channel
   }
 }
 
-function environment({ env = process.env }: Launch, plan: Plan, channel: Channel): NodeJS.ProcessEnv {
+export function environment(
+  { env = process.env }: Pick<Launch, "env">,
+  plan: Plan,
+  channel: Channel,
+): NodeJS.ProcessEnv {
   return {
     ...env,
     // First, so that `fetch` is wrapped before another preload can make a client.
     NODE_OPTIONS: `${PRELOAD_FLAG} ${env.NODE_OPTIONS ?? ""}`.trim(),
-    REWIND_MODE: plan.mode,
-    REWIND_SESSION: plan.session,
+    REWIND_MODE: plan.replay ? "replay" : "record",
+    REWIND_SESSION: plan.replay?.session ?? plan.record?.session,
     [CHANNEL_VARIABLE]: channel.folder,
     [LINEAGE_VARIABLE]: "",
   };

@@ -50,7 +50,7 @@ export class RunNetwork {
     const { run } = scope;
     if (run.player) {
       const message = `Replay blocked the agent's ${traffic}. To let it through, add: --allow-host ${address}`;
-      run.warn(message);
+      run.blocked(address, message);
       return Object.assign(new Error(message), { code: "ERR_REWIND_BLOCKED" });
     }
     if (this.isFirstTo(named)) {

@@ -9,24 +9,16 @@ import { installStdin } from "../stdin/install.js";
 import { installTools } from "../tools/install.js";
 import { followChildren } from "./children.js";
 import { watchLifetime } from "./lifetime.js";
-import { recordProcess } from "./record-process.js";
-import { replayProcess } from "./replay-process.js";
-
-export interface ProcessRun {
-  run: Run;
-  onSignal(signal: string): void;
-  end(): void;
-}
+import { startProcessRun } from "./process-run.js";
 
 /** Makes this whole process, or worker, one track of the launcher's run. */
 export function attachProcess(channel: Channel): void {
   const plan = channel.readPlan();
-  const processRun = plan.mode === "record" ? recordProcess(plan, channel) : replayProcess(plan, channel);
-  if (!processRun) return;
+  const processRun = startProcessRun(plan, channel);
 
   setProjectRoot(plan.root);
   installAmbient();
-  installNetworkGuard({ channel, allowHosts: plan.mode === "replay" ? plan.allowHosts : undefined });
+  installNetworkGuard({ channel, allowHosts: plan.replay?.allowHosts });
   installTools(plan.root);
   followChildren();
   setProcessRun(processRun.run);

@@ -8,3 +8,7 @@ export function tellUser(message: string): void {
     // With no standard error there is no one to tell.
   }
 }
+
+export function warnUser(message: string): void {
+  tellUser(`warning: ${message}`);
+}

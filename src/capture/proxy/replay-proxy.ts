@@ -1,5 +1,6 @@
 import { unusedDrift } from "../../engine/track-player.js";
-import { refuseAltered, type Session } from "../../session/session.js";
+import { refuseUnreplayable } from "../../session/replayable.js";
+import type { Session } from "../../session/session.js";
 import { Channel, type ReplaySettings } from "../channel.js";
 import type { Replay } from "../launch/replay-command.js";
 import { offlineEnv } from "../launch/replay-env.js";
@@ -21,7 +22,7 @@ export async function replayThroughProxy(
   launch: Launch,
   { ignore, onStart }: ProxyReplaySettings = {},
 ): Promise<Replay> {
-  refuseAltered(session);
+  refuseUnreplayable(session);
   const { env = process.env } = launch;
   const upstreams = upstreamsOf(env);
   const track = proxyTrack(session, upstreams);
@@ -50,6 +51,7 @@ export async function replayThroughProxy(
       drift: run.drift?.drift ?? (leftOver && { session: session.id, ...leftOver }),
       origins: [],
       unrecordedDraws: [],
+      blocked: [],
     };
   } finally {
     await proxy.close();

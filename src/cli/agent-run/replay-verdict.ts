@@ -16,7 +16,7 @@ const PIECE_STYLES = { same: undefined, removed: "red", added: "green" } as cons
 
 /** Prints how a replay went, ending on the one line that gives the verdict, and returns the exit code. */
 export function reportReplay(cli: Cli, selector: string, session: Session, replay: Replay, flags: string[]): number {
-  const { drift, served, interrupted } = replay;
+  const { drift, served, interrupted, blocked } = replay;
   const exitCode = exitCodeOf(replay.exit);
   const recordedExitCode = session.facts.exit ? exitCodeOf(session.facts.exit) : null;
   const warnings = [
@@ -35,15 +35,21 @@ export function reportReplay(cli: Cli, selector: string, session: Session, repla
       `${cli.err.paint("red", `${name} ${verdict}`)} at step ${drift.step}: ${count}; exit code ${ExitCode.drift}.`,
     );
   } else {
-    const verdict = interrupted
-      ? cli.err.paint("yellow", `${name} was interrupted`)
-      : cli.err.paint("green", `${name} matched`);
+    const doubt = interrupted
+      ? "was interrupted"
+      : blocked.length > 0 && `ran without ${safeLine(blocked.join(", "))}, which it blocked`;
+    const verdict = doubt ? cli.err.paint("yellow", `${name} ${doubt}`) : cli.err.paint("green", `${name} matched`);
     cli.err.print(`${verdict}: ${count}; ${compareExits(exitCode, recordedExitCode)}.`);
   }
 
   if (cli.json) {
-    const result = { id: session.id, agentRan: true, matched: !drift && !interrupted, served: served.length };
-    cli.printJson({ ...result, exitCode, recordedExitCode, drift: drift ?? null, warnings });
+    const result = {
+      id: session.id,
+      agentRan: true,
+      matched: !drift && !interrupted && blocked.length === 0,
+      served: served.length,
+    };
+    cli.printJson({ ...result, exitCode, recordedExitCode, drift: drift ?? null, blocked, warnings });
   }
   return drift ? ExitCode.drift : exitCode;
 }

@@ -7,6 +7,9 @@ import { playResponse } from "./play-response.js";
 import { ResponseLog } from "./response-log.js";
 import type { SendLive, WireRequest, WireResponse } from "./wire.js";
 
+/** A body that the agent drops unread would otherwise hold its span and its socket for as long as a server runs. */
+const dropped = new FinalizationRegistry<() => void>((cancel) => cancel());
+
 /** One HTTP call, from whichever client. The agent reads a live and a recorded response through the same code. */
 export async function exchange(request: WireRequest, scope: Scope, sendLive: SendLive): Promise<WireResponse> {
   const { run } = scope;
@@ -43,23 +46,20 @@ export async function exchange(request: WireRequest, scope: Scope, sendLive: Sen
     end("complete");
     return { head };
   }
-  if (run.recorder) run.unread.add(call);
-  return {
-    head,
-    body: {
-      async read() {
-        run.unread.delete(call);
-        const chunk = await receive(body.read());
-        if (!chunk) end("complete");
-        else if (call.recording) log.add(chunk);
-        return chunk;
-      },
-      cancel(reason) {
-        end("cancelled");
-        body.cancel(reason);
-      },
-    },
+  const cancel = (reason?: unknown) => {
+    end("cancelled");
+    body.cancel(reason);
   };
+  const read = async () => {
+    run.unread.delete(call);
+    const chunk = await receive(body.read());
+    if (!chunk) end("complete");
+    else if (call.recording) log.add(chunk);
+    return chunk;
+  };
+  if (call.answer.from === "live") dropped.register(read, cancel);
+  if (run.recorder) run.unread.add(call);
+  return { head, body: { read, cancel } };
 }
 
 async function responseFor(call: OpenCall, sendLive: SendLive): Promise<WireResponse> {

@@ -55,3 +55,14 @@ function copyWritable(from, to) {
   fs.mkdirSync(to, { recursive: true });
   for (const name of fs.readdirSync(from)) copyWritable(path.join(from, name), path.join(to, name));
 }
+
+/** The environment in which a corpus agent talks to the provider at `url`. */
+export function settingsFor(app, url) {
+  const source = fs.readFileSync(corpusPath("agents/apps", app), "utf8");
+  return {
+    OPENAI_BASE_URL: `${url}/v1`,
+    // The AI SDK wants the version in the base URL, and Anthropic's own SDK adds it.
+    ANTHROPIC_BASE_URL: source.includes("@ai-sdk/anthropic") ? `${url}/v1` : url,
+    OPENAI_AGENTS_DISABLE_TRACING: "1",
+  };
+}

@@ -1,0 +1,95 @@
+import { randomBytes } from "node:crypto";
+import fs from "node:fs";
+import { Attr, payloadLength } from "../../exporters/attributes.js";
+import { messageOf } from "../../exporters/errors.js";
+import { RUN_SEGMENT } from "../../exporters/format/lines.js";
+import { readSegment, type Segment } from "../../exporters/format/segment-reader.js";
+import type { SegmentWriter } from "../../exporters/format/segment-writer.js";
+import { millisToNanos, SpanKind } from "../../exporters/span.js";
+import { createSegment, readSessionFolder } from "../../exporters/stores/session-folder.js";
+import { newSessionId } from "../../exporters/stores/session-id.js";
+import type { Store } from "../../exporters/stores/store.js";
+import { real } from "../engine/shared-state.js";
+import type { Facts } from "../session/facts.js";
+import type { RecordTarget } from "./track-file.js";
+
+const hex = (bytes: number) => randomBytes(bytes).toString("hex");
+
+export interface NewSessionOptions {
+  store: Store;
+  /** Default: the date and time. */
+  id?: string;
+  plain?: boolean;
+}
+
+/**
+ * A session from its start to its seal, for whoever knows when the run ends. The two spans of its own segment are
+ * written without the SDK, which would otherwise be loaded twice before an agent could start.
+ */
+export class NewSession {
+  readonly target: RecordTarget;
+  /** Why the recording is incomplete. With any, it is left unsealed. */
+  readonly failures: string[] = [];
+  private readonly writer: SegmentWriter;
+  private readonly ids = { track: hex(6), traceId: hex(16), rootId: hex(8) };
+  private readonly startMs = real.dateNow();
+
+  constructor({ store, id, plain = false }: NewSessionOptions, facts: Facts) {
+    const createdAt = new Date(this.startMs);
+    const session = id ?? newSessionId(createdAt);
+    this.target = { session, folder: store.create(session), plain };
+    this.writer = createSegment(this.target.folder, RUN_SEGMENT, { session, role: "run", plain: true, createdAt });
+    this.mark("start", facts);
+  }
+
+  /** Never throws. A run that was `stopped`, or that lost a process to a signal, is not known to be whole. */
+  finish(facts: Facts): void {
+    try {
+      const { timeZone } = new Intl.DateTimeFormat().resolvedOptions();
+      this.mark("end", {
+        ...facts,
+        timeZone,
+        warnings: this.failures.map((why) => `Recording failed part-way: ${why}`),
+      });
+      const { segments } = readSessionFolder(this.target.folder);
+      const members = segments.filter(({ name }) => name !== RUN_SEGMENT).map(readSegment);
+      if (this.failures.length > 0 || facts.stopped || wasKilled(facts, members)) return;
+      this.writer.seal(members.map((member) => member.end));
+    } catch (error) {
+      this.failures.push(messageOf(error));
+    }
+  }
+
+  /** For a run in which nothing happened, so that its id is free again. */
+  discard(): void {
+    fs.rmSync(this.target.folder, { recursive: true, force: true });
+  }
+
+  private mark(kind: "start" | "end", facts: Facts): void {
+    const { track, traceId, rootId } = this.ids;
+    const attributes = {
+      [Attr.kind]: kind,
+      [Attr.session]: this.target.session,
+      [Attr.track]: track,
+      [Attr.index]: kind === "start" ? 0 : 1,
+      [Attr.facts]: JSON.stringify(facts),
+    };
+    this.writer.write({
+      traceId,
+      ...(kind === "start"
+        ? { spanId: hex(8), parentSpanId: rootId, name: "rewind.start" }
+        : { spanId: rootId, name: "rewind.record" }),
+      kind: SpanKind.internal,
+      start: millisToNanos(this.startMs),
+      end: millisToNanos(real.dateNow()),
+      attributes: { ...attributes, [Attr.length]: payloadLength(attributes) },
+      resource: { "service.name": "rewind-otel" },
+      scope: { name: "rewind-otel" },
+    });
+  }
+}
+
+function wasKilled({ exit }: Facts, members: Segment[]): boolean {
+  const bySignal = exit !== undefined && (exit.signal !== null || (exit.code ?? 0) > 128);
+  return bySignal && members.some((member) => !member.seal);
+}

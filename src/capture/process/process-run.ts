@@ -1,0 +1,88 @@
+import { isMainThread } from "node:worker_threads";
+import { Redactor } from "../../../exporters/redaction/redactor.js";
+import { readSessionFolder } from "../../../exporters/stores/session-folder.js";
+import type { Call } from "../../engine/call.js";
+import type { Drift } from "../../engine/drift.js";
+import { isLoopback } from "../../engine/matching/endpoint.js";
+import { Run, type RunOptions } from "../../engine/run.js";
+import type { ProcessIdentity } from "../../session/facts.js";
+import { readSession } from "../../session/session.js";
+import type { Step } from "../../session/step.js";
+import type { Channel, Plan, ReplaySource } from "../channel.js";
+import { openTrackFile } from "../track-file.js";
+import { findTrack } from "./find-track.js";
+import { INSIDE_TOOL, processIdentity } from "./identity.js";
+import { signalPlayer } from "./replay-signals.js";
+import { warnUser } from "./tell-user.js";
+
+const DRIFT_EXIT_CODE = 3;
+
+export interface ProcessRun {
+  run: Run;
+  onSignal(signal: string): void;
+  end(): void;
+}
+
+/** This process's part in the plan: a track to write, one to be answered from, or both. */
+export function startProcessRun({ root, rules, record, replay }: Plan, channel: Channel): ProcessRun {
+  const redactor = new Redactor(rules);
+  const identity = processIdentity(root, redactor);
+  const facts = { process: identity, insideTool: identity.lineage.includes(INSIDE_TOOL) || undefined };
+  const onFailure = (message: string) => channel.post({ type: "failed", message });
+  const file = record && openTrackFile(record, { facts, redactor, onFailure, isOpen: () => channel.isOpen });
+
+  const exit = process.exit.bind(process);
+  const onDrift = (drift: Drift) => {
+    channel.post({ type: "drift", drift });
+    // In a worker, `exit` would end only the worker.
+    if (!isMainThread) process.kill(process.pid, "SIGKILL");
+    exit(DRIFT_EXIT_CODE);
+  };
+  const run = new Run({
+    session: replay?.session ?? record?.session ?? "",
+    redactor,
+    recorder: file?.recorder,
+    replay: replay && playerOptions(replay, identity, channel),
+    ambient: true,
+    onDrift,
+    onWarning: warnUser,
+    onBlocked: (address) => channel.post({ type: "blocked", address }),
+  });
+  return {
+    run,
+    onSignal(signal) {
+      run.recorder?.noteEvent(`!${signal}`);
+      run.player?.order.signalArrived(signal);
+    },
+    end() {
+      run.end();
+      file?.seal();
+      const files = [...(run.ambient?.unrecorded ?? [])];
+      if (files.length > 0) channel.post({ type: "unrecordedDraws", files });
+    },
+  };
+}
+
+function playerOptions(source: ReplaySource, identity: ProcessIdentity, channel: Channel): RunOptions["replay"] {
+  const { folder, lone, realtime, ignore } = source;
+  const { tracks, steps, facts } = readSession({ ...readSessionFolder(folder, source.session), lone });
+  return {
+    ...findTrack(tracks, identity, channel),
+    stepCount: steps.length,
+    realtime,
+    ignore,
+    onServe: (step, call) => channel.post({ type: "served", step: step.step, origin: newOrigin(step, call) }),
+    sendSignal: signalPlayer(channel, facts.interrupted === true, identity.lineage !== ""),
+  };
+}
+
+/** A model step matches whatever its base URL, and a change is only mentioned. */
+function newOrigin(step: Step, call: Call): string | undefined {
+  const [before, now] = [step.payload?.http?.url, call.http?.url].map((url = "") =>
+    URL.canParse(url) ? new URL(url) : undefined,
+  );
+  if (!before || !now || before.origin === now.origin) return undefined;
+  return isLoopback(before.hostname) && isLoopback(now.hostname)
+    ? undefined
+    : `${now.origin}, recorded as ${before.origin}`;
+}
