@@ -1,0 +1,60 @@
+/**
+ * The ES module half. An import of a hooked package gets a facade, which re-exports the real module with some names
+ * replaced. On older versions of Node this file runs in the loader's own thread, so it imports nothing of ours.
+ */
+import { readFileSync } from "node:fs";
+
+/** For each specifier, the exports to replace. */
+export type FacadePlan = Record<string, string[]>;
+
+export const WRAP_KEY = "rewind-otel.wrap-exports.v1";
+const MARK = /[?&]rewind-otel=([^&#]*)/;
+const DEFAULT_EXPORT = /^export default\b|\bas default\b/m;
+
+interface Resolved {
+  url: string;
+}
+type Next<Result> = (target: string, context: unknown) => Result;
+
+let plan: FacadePlan = {};
+
+export function initialize(given: FacadePlan): void {
+  plan = given;
+}
+
+/** Synchronous when `next` is, so that it serves both of Node's hook interfaces. */
+export function resolve(
+  specifier: string,
+  context: { conditions: Iterable<string> },
+  next: Next<Resolved | Promise<Resolved>>,
+): Resolved | Promise<Resolved> {
+  const resolved = next(specifier, context);
+  if (!Object.hasOwn(plan, specifier) || [...context.conditions].includes("require")) return resolved;
+  return "then" in resolved ? resolved.then((found) => marked(found, specifier)) : marked(resolved, specifier);
+}
+
+export function load(url: string, context: { format?: string | null }, next: Next<unknown>): unknown {
+  const specifier = decodeURIComponent(MARK.exec(url)?.[1] ?? "");
+  if (!Object.hasOwn(plan, specifier)) return next(url, context);
+  const source = facadeSource(url.replace(MARK, ""), specifier, context.format);
+  return { format: "module", source, shortCircuit: true };
+}
+
+/** The URL keeps its path, by which other hooks and `import.meta.resolve` know the package. */
+function marked(resolved: Resolved, specifier: string): Resolved {
+  const { url } = resolved;
+  // A path alias may give the project's own file the same name.
+  if (!url.startsWith("file:") || !url.includes("/node_modules/")) return resolved;
+  return { ...resolved, url: `${url}${url.includes("?") ? "&" : "?"}rewind-otel=${encodeURIComponent(specifier)}` };
+}
+
+function facadeSource(url: string, specifier: string, format: string | null | undefined): string {
+  const hasDefault = format !== "module" || DEFAULT_EXPORT.test(readFileSync(new URL(url), "utf8"));
+  return [
+    `import * as original from ${JSON.stringify(url)};`,
+    `export * from ${JSON.stringify(url)};`,
+    `const wrapped = globalThis[Symbol.for("${WRAP_KEY}")]?.(${JSON.stringify(specifier)}, original) ?? original;`,
+    `export const { ${plan[specifier]?.join(", ")} } = wrapped;`,
+    hasDefault ? "export default original.default;" : "",
+  ].join("\n");
+}

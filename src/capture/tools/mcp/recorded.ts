@@ -1,0 +1,8 @@
+import type { Run } from "../../../engine/run.js";
+import type { Step } from "../../../session/step.js";
+
+/** The steps with this name that a replay has yet to use. */
+export function stepsAhead({ player }: Run, name: string): Step[] {
+  // biome-ignore lint/complexity/useLiteralKeys: the player has no public way to look ahead
+  return player?.["matcher"].unused.filter((step) => step.name === name) ?? [];
+}
