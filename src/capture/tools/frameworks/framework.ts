@@ -1,3 +1,4 @@
+import { AsyncResource } from "node:async_hooks";
 import { subscribe } from "node:diagnostics_channel";
 import { currentScope } from "../../../engine/shared-state.js";
 import type { PackageHook } from "../../hooks/package-hook.js";
@@ -12,10 +13,12 @@ export interface Framework {
 /** Gives the frameworks' hooks, and warns when a framework that none of its hooks has seen makes a request. */
 export function watchFrameworks(frameworks: Framework[]): PackageHook[] {
   const unseen = new Set(frameworks);
+  // Bound here, because a captured request is sent from outside its run.
+  const warn = AsyncResource.bind((text: string) => currentScope()?.run.warn(text));
   subscribe("undici:request:create", (message) => {
     const userAgent = userAgentOf((message as { request: { headers: unknown } }).request.headers);
     for (const { name } of [...unseen].filter((framework) => framework.userAgent.test(userAgent))) {
-      currentScope()?.run.warn(
+      warn(
         `${name} was loaded in a way that cannot be hooked, as in a bundle, so its tools run for real on replay. ` +
           "Leave it out of the bundle, or wrap them in wrapTool.",
       );
