@@ -22,6 +22,10 @@ export interface RecorderOptions {
   loose?: boolean;
   /** Whether spans repeat their content in the standard attributes, as those bound for another backend should. */
   content?: boolean;
+  /** The track's id. Default: a random one. */
+  track?: string;
+  /** The time for spans, in milliseconds since the epoch. Default: the real clock. */
+  clock?(): number;
   startSpan: StartSpan;
   facts: Facts;
   /** Told of anything that went wrong. Recording never throws into the agent. */
@@ -38,7 +42,7 @@ export interface RecordingStep {
 
 /** Makes the spans of one track. */
 export class TrackRecorder {
-  private readonly track = randomBytes(6).toString("hex");
+  private readonly track: string;
   private readonly epochOffset = real.dateNow() - real.now();
   private readonly root: Span | undefined;
   private nextSeq = 0;
@@ -49,6 +53,7 @@ export class TrackRecorder {
   private lastEventMs = real.now();
 
   constructor(private readonly options: RecorderOptions) {
+    this.track = options.track ?? randomBytes(6).toString("hex");
     this.addFacts(options.facts);
     if (options.loose) return;
     this.root = options.startSpan("rewind.run", { startTime: this.now() });
@@ -143,7 +148,7 @@ export class TrackRecorder {
   }
 
   private now(): HrTime {
-    const millis = this.epochOffset + real.now();
+    const millis = this.options.clock?.() ?? this.epochOffset + real.now();
     return [Math.floor(millis / 1000), Math.floor((millis % 1000) * 1000) * 1000];
   }
 }
