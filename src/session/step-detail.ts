@@ -4,7 +4,7 @@ import type { Message, ToolDefinition } from "../providers/messages.js";
 import type { ModelRequest, ModelResponse } from "../providers/provider.js";
 import { type SelectOptions, type StepChoice, selectStep } from "./select-step.js";
 import type { Session } from "./session.js";
-import type { HeaderList, Step } from "./step.js";
+import type { HeaderList, Rebuilt, Step } from "./step.js";
 import { decodedResponseBody, readResponse } from "./step-content.js";
 import { type StepValues, stepValues } from "./step-values.js";
 import { type TimelineStep, timelineStep } from "./timeline.js";
@@ -20,6 +20,7 @@ export interface Captured {
 /** One step whole. For a model call, `request` and `response` also hold the neutral form's fields. */
 export interface StepDetail extends TimelineStep {
   session: string;
+  rebuilt: Omit<Rebuilt, "tool"> | null;
   request: Captured & Partial<ModelRequest> & { method?: string; url?: string };
   response: Captured & Partial<ModelResponse> & { status?: number; statusText?: string; chunks: number };
   /** Set for a call that is not HTTP. */
@@ -39,14 +40,17 @@ export interface PromptContext {
   tools: ToolDefinition[];
   /** Set when earlier turns are kept by the provider, and so are not in `messages`. */
   previousResponseId: string | null;
+  /** For a rebuilt step, which parts of the prompt its spans kept. */
+  kept: Rebuilt["kept"] | null;
 }
 
 export async function stepDetail(step: Step, session: Session): Promise<StepDetail> {
-  const { payload } = step;
+  const { payload, rebuilt } = step;
   const head = payload?.head();
   return {
     session: session.id,
     ...(await timelineStep(step, session)),
+    rebuilt: rebuilt ? { convention: rebuilt.convention, kept: rebuilt.kept, caveat: rebuilt.caveat } : null,
     request: {
       method: payload?.http?.method,
       url: payload?.http?.url,
@@ -80,6 +84,7 @@ export function promptContext(session: Session, choice: StepChoice = {}, options
     messages: request?.messages ?? [],
     tools: request?.tools ?? [],
     previousResponseId: request?.previousResponseId ?? null,
+    kept: step.rebuilt?.kept ?? null,
   };
 }
 

@@ -13,7 +13,8 @@ export interface StepValues {
   thrown?: unknown;
 }
 
-export function stepValues({ payload }: Step): StepValues | undefined {
+export function stepValues({ payload, rebuilt }: Step): StepValues | undefined {
+  if (rebuilt?.tool) return { input: rebuilt.tool.arguments, output: rebuilt.tool.result, iterable: false };
   if (!payload || payload.http) return undefined;
   const iterable = payload.returns.endsWith("iterable");
   const { data } = payload.responseBody();

@@ -34,6 +34,8 @@ export interface TimelineStep {
   error: string | null;
   /** Why replay cannot serve it. */
   problem: string | null;
+  /** What was taken from another span, for a rebuilt step. */
+  repaired: string | null;
   /** The user's message that the call ends on, or the arguments of a call that is not HTTP. */
   inputPreview: string | null;
   preview: string;
@@ -74,7 +76,7 @@ export async function timelineStep(step: Step, session: Session): Promise<Timeli
     depth: tools.length,
     provider: step.vendor ?? null,
     status: step.payload?.head()?.status ?? null,
-    messages: step.kind === "model" ? (request?.messages.length ?? null) : null,
+    messages: step.kind === "model" && step.rebuilt?.kept.input !== false ? (request?.messages.length ?? null) : null,
     inputTokens: step.usage.inputTokens ?? null,
     outputTokens: step.usage.outputTokens ?? null,
     cacheReadTokens: step.usage.cacheReadTokens ?? null,
@@ -86,6 +88,7 @@ export async function timelineStep(step: Step, session: Session): Promise<Timeli
     toolsRequested: answer?.parts.flatMap((part) => (part.type === "tool_call" ? [part.name] : [])) ?? [],
     error: step.failure ?? response?.error?.message ?? null,
     problem: step.problem ?? null,
+    repaired: step.rebuilt?.repaired ?? null,
     inputPreview:
       (values ? previewText(describeArguments(step.kind, values).join(", ")) : promptPreview(request)) || null,
     preview: values ? previewText(describeResults(step.kind, values).join(", ")) : outputPreview(step, response),

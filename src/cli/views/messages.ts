@@ -22,13 +22,20 @@ interface Prompt {
   messages?: Message[];
   tools?: ToolDefinition[];
   previousResponseId?: string | null;
+  kept?: PromptContext["kept"];
 }
 
 /** Content is indented, so that none of it can pass for one of our headings. */
-export function promptBlocks({ messages = [], tools = [], previousResponseId }: Prompt, screen: Screen): string[] {
+export function promptBlocks(
+  { messages = [], tools = [], previousResponseId, kept }: Prompt,
+  screen: Screen,
+): string[] {
   const blocks = messages.map((message, index) => drawMessage(message, `[${index}] `, screen));
   if (previousResponseId) {
     blocks.unshift(screen.paint("dim", `The provider keeps the earlier turns, under ${safeLine(previousResponseId)}.`));
+  }
+  if (kept && !kept.system) {
+    blocks.unshift(screen.paint("dim", `The spans did not keep the ${kept.input ? "system prompt" : "messages"}.`));
   }
   if (tools.length > 0) {
     const lines = tools.map(({ name, description }) => safeLine(description ? `${name}: ${description}` : name));

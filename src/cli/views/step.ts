@@ -9,13 +9,14 @@ import { PARTIAL_NOTES } from "./timeline.js";
 
 /** Model calls are shown as messages, unless `raw` asks for the headers and bodies as they were on the wire. */
 export function drawStep(detail: StepDetail, screen: Screen, raw = false): string {
-  const { values, error, problem, outcome } = detail;
+  const { values, error, problem, repaired, outcome } = detail;
   const partial = PARTIAL_NOTES[outcome];
   return [
     headingLines(detail, screen).join("\n"),
-    ...(values && !raw ? valueBlocks(detail, values, screen) : wireBlocks(detail, raw, screen)),
+    ...(values && (!raw || detail.rebuilt) ? valueBlocks(detail, values, screen) : wireBlocks(detail, raw, screen)),
     ...(error ? [screen.paint("red", `✗ ${safeText(error)}`)] : []),
     ...(problem ? [screen.paint("red", `! cannot be replayed: ${safeLine(problem)}`)] : []),
+    ...(repaired ? [screen.paint("yellow", `! repaired: ${repaired}`)] : []),
     ...(partial ? [screen.paint("yellow", `! ${partial}`)] : []),
   ].join("\n\n");
 }
@@ -40,14 +41,21 @@ function ruleOf(title: string, screen: Screen): string {
 }
 
 function wireBlocks(detail: StepDetail, raw: boolean, screen: Screen): string[] {
-  const { request, response } = detail;
+  const { request, response, rebuilt } = detail;
   const isHttp = request.url !== undefined;
   const rule = (title: string) => ruleOf(title, screen);
   const status = [`${response.status} ${response.statusText}`.trim()];
   if (response.chunks > 1) status.push(counted(response.chunks, "chunk"));
 
-  const asked = !raw && request.messages?.length ? promptBlocks(request, screen) : capturedBlocks(request, raw, screen);
-  const answers = raw ? [] : (response.messages ?? []);
+  // A rebuilt step has no wire form to show.
+  const asMessages = !raw || rebuilt !== null;
+  const bodyBlocks = (side: Captured) =>
+    rebuilt ? [indent(screen.paint("dim", "(not kept)"))] : capturedBlocks(side, raw, screen);
+  const asked =
+    asMessages && request.messages?.length
+      ? promptBlocks({ ...request, kept: rebuilt?.kept }, screen)
+      : bodyBlocks(request);
+  const answers = asMessages ? (response.messages ?? []) : [];
   const label = (index: number) => (answers.length > 1 ? `[choice ${index}] ` : "");
   const answered = answers.map((message, index) => drawMessage(message, label(index), screen));
   return [
@@ -56,14 +64,14 @@ function wireBlocks(detail: StepDetail, raw: boolean, screen: Screen): string[] 
     response.status === undefined
       ? rule(isHttp ? "response" : "output")
       : `${rule("response")}\n${screen.paint("dim", safeLine(status.join(SEPARATOR)))}`,
-    ...(answered.length > 0 ? answered : capturedBlocks(response, raw, screen)),
+    ...(answered.length > 0 ? answered : bodyBlocks(response)),
   ];
 }
 
 function headingLines(detail: StepDetail, screen: Screen): string[] {
   const { step, kind, name, site, within, provenance, inputTokens, outputTokens, cacheReadTokens, costUsd } = detail;
   const facts = [
-    provenance,
+    detail.rebuilt ? `rebuilt from ${detail.rebuilt.convention} spans` : provenance,
     within !== null && `inside step ${within}`,
     duration(detail.durationMs),
     inputTokens !== null && `${grouped(inputTokens)} tokens in`,

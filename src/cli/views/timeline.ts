@@ -96,6 +96,7 @@ function noteLines(step: TimelineStep, previous: TimelineStep | undefined, margi
     ["‹", step.preview, undefined],
     ["✗", step.error, "red"],
     ["!", step.problem && `cannot be replayed: ${step.problem}`, "red"],
+    ["!", step.repaired && `repaired: ${step.repaired}`, "yellow"],
     ["!", PARTIAL_NOTES[step.outcome], "yellow"],
   ];
   const start = " ".repeat(margin) + indentOf(step);
