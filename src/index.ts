@@ -1,7 +1,38 @@
 export { ConfigurationError, IntegrityError, RewindError, type RewindErrorCode } from "../exporters/errors.js";
 export { DriftError } from "./engine/drift.js";
+export type { RunEvent } from "./library/events.js";
+export { explainRewindError } from "./library/explain-error.js";
+export {
+  type Agent,
+  type Context,
+  defineAgent,
+  defineHarness,
+  defineTools,
+  type Harness,
+  type Tools,
+} from "./library/harness/define.js";
 export type { SinkOptions } from "./library/inbox-sink.js";
 export { type InstrumentationOptions, RewindInstrumentation } from "./library/instrumentation.js";
+export type { AnthropicModel, AnyModel, CallOptions, OpenAIModel } from "./library/presets/model-types.js";
+export {
+  createAnthropicRewind,
+  createOpenAICompatibleRewind,
+  createOpenAIRewind,
+  createOpenRouterRewind,
+  createRewind,
+  type PresetOptions,
+} from "./library/presets/presets.js";
+export { assertProviderClient, type ProviderName } from "./library/presets/provider-client.js";
 export type { RedactOption } from "./library/redact-option.js";
+export type { Replay } from "./library/replay.js";
+export type { RecordRunOptions, Rewind, RewindOptions } from "./library/rewind.js";
+export type { RecordedRun } from "./library/runs/record-run.js";
 export { RewindFileExporter, RewindSpanProcessor } from "./library/span-processor.js";
+export { type ProcessRecording, type StartRecordingOptions, startRecording } from "./library/start-recording.js";
+export { withSite } from "./library/with-site.js";
 export { wrapTool } from "./library/wrap-tool.js";
+export type { Message, Part, ToolDefinition } from "./providers/messages.js";
+export type { ModelRequest, ModelResponse, Provider, Usage } from "./providers/provider.js";
+export type { SessionSummary } from "./session/summary.js";
+export type { Timeline, TimelineStep } from "./session/timeline.js";
+export type { Serializer } from "./session/values/serializer.js";

@@ -1,23 +1,54 @@
-/** The preload, for `node --import rewind-otel/register`. The launcher puts it in `NODE_OPTIONS`. */
+/**
+ * The preload, for `node --import rewind-otel/register` and test set-up files. The launcher puts it in `NODE_OPTIONS`.
+ * With no launcher it acts on `REWIND_MODE` and `REWIND_SESSION`, and with neither it only wraps `fetch`.
+ */
+import { createRequire } from "node:module";
+import { isMainThread } from "node:worker_threads";
+import { RewindError } from "../../exporters/errors.js";
+import { NO_RULES } from "../../exporters/redaction/rules.js";
+import { openStore } from "../../exporters/stores/open-store.js";
 import { installOnce } from "../engine/shared-state.js";
 import { CHANNEL_VARIABLE, Channel } from "./channel.js";
 import { installFetch } from "./fetch/install.js";
 import { installNodeHttp } from "./http/install.js";
 import { attachProcess } from "./process/attach.js";
 import { isStarter } from "./process/identity.js";
-import { tellUser } from "./process/tell-user.js";
+import type * as Standalone from "./process/standalone.js";
+import { tellUser, warnUser } from "./process/tell-user.js";
+
+const { REWIND_MODE: mode, REWIND_SESSION: session, [CHANNEL_VARIABLE]: folder } = process.env;
+
+function joinRun(channel: Channel): void {
+  if (channel.isOpen) {
+    attachProcess(channel);
+  } else if (mode === "record") {
+    warnUser("the recording is over, so this process is not recorded.");
+  } else {
+    tellUser("the replay that this process belongs to is over, and it may not go live.");
+    process.exit(3);
+  }
+}
+
+function startOwnRun(): void {
+  try {
+    if (mode !== "record" && mode !== "replay")
+      throw new RewindError("BAD_INPUT", `REWIND_MODE must be record, replay or update, and it is "${mode}".`);
+    // Not imported: a launched process never needs it, and the preload may not be asynchronous.
+    const { recordThisProcess, replayThisProcess } = createRequire(import.meta.url)(
+      "./process/standalone.js",
+    ) as typeof Standalone;
+    if (mode === "record") recordThisProcess({ store: openStore(), id: session || undefined }, NO_RULES);
+    else replayThisProcess(session ?? "", openStore());
+  } catch (error) {
+    if (!(error instanceof RewindError)) throw error;
+    tellUser([error.message, error.next].filter(Boolean).join("\nnext: "));
+    process.exit({ INTEGRITY: 1, DRIFT: 3 }[error.code as string] ?? 2);
+  }
+}
 
 installFetch();
 installNodeHttp();
-
-const folder = process.env[CHANNEL_VARIABLE];
-if (folder && !isStarter()) {
-  installOnce("process", () => {
-    const channel = new Channel(folder);
-    if (channel.isOpen) return attachProcess(channel);
-    if (process.env.REWIND_MODE === "record")
-      return tellUser("warning: the recording is over, so this process is not recorded.");
-    tellUser("the replay that this process belongs to is over, and it may not go live.");
-    process.exit(3);
-  });
-}
+if (folder && !isStarter()) installOnce("process", () => joinRun(new Channel(folder)));
+// An empty channel marks a child that was kept out of its parent's run.
+else if (folder === undefined && mode && mode !== "update" && isMainThread && !isStarter())
+  installOnce("process", startOwnRun);

@@ -50,6 +50,7 @@ function lookAt(drift: Drift, selector: string): DriftReport["next"][number] {
     case "abandoned":
     case "partial":
       return { why: "to see the recorded step", command: commandLine("show", selector, drift.step) };
+    case "blocked":
     case "extra":
     case "ended":
       return { why: "to see what was recorded", command: commandLine("inspect", selector) };

@@ -17,6 +17,8 @@ export type DriftDetail =
   | { reason: "unused"; step: number; expected: string; count: number }
   /** The agent aborted a call whose answer it had waited for when recording. */
   | { reason: "abandoned"; step: number; expected: string }
+  /** The agent tried a connection that is not captured. */
+  | { reason: "blocked"; step: number; address: string }
   | { reason: "unservable"; step: number; expected: string; problem: string };
 
 /** Both sides as text, cut down to the part around the difference. A side that lacks the path is absent. */
@@ -43,6 +45,8 @@ export function driftHeadline(drift: Drift): string {
       return `Drift at step ${drift.step}: the agent never called ${drift.expected} (${drift.count} recorded ${drift.count === 1 ? "step" : "steps"} left unused).`;
     case "abandoned":
       return `Drift at step ${drift.step}: the agent aborted ${drift.expected}, and when recording it waited for the answer.`;
+    case "blocked":
+      return `Replay blocked a connection to ${drift.address}. If it is a client that was made before rewind-otel was loaded, import rewind-otel/register first. To let it through, add the host to allowHosts.`;
     case "unservable":
       return `Step ${drift.step} (${drift.expected}) cannot be served: ${drift.problem}.`;
   }
@@ -51,9 +55,17 @@ export function driftHeadline(drift: Drift): string {
 /** The agent no longer does what was recorded, as opposed to the stored history being broken. */
 export class DriftError extends RewindError {
   override name = "DriftError";
+  /** How to name the session in a command. Default: its id. */
+  selector: string | undefined;
+  /** The number of the step that was due. */
+  readonly step: number;
+  /** Where the request differs, as a JSON path. */
+  readonly path: string | undefined;
 
   constructor(readonly drift: Drift) {
-    const path = drift.reason === "mismatch" && drift.difference ? ` It differs at ${drift.difference.path}.` : "";
-    super("DRIFT", driftHeadline(drift) + path);
+    const difference = drift.reason === "mismatch" ? drift.difference : undefined;
+    super("DRIFT", driftHeadline(drift) + (difference ? ` It differs at ${difference.path}.` : ""));
+    this.step = drift.step;
+    this.path = difference?.path;
   }
 }

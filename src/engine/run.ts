@@ -2,6 +2,7 @@ import { placeholder } from "../../exporters/redaction/placeholder.js";
 import type { Redactor } from "../../exporters/redaction/redactor.js";
 import type { Provider } from "../providers/provider.js";
 import type { Facts } from "../session/facts.js";
+import type { Serializer } from "../session/values/serializer.js";
 import { Ambient } from "./ambient/ambient.js";
 import type { Call } from "./call.js";
 import { type Drift, type DriftDetail, DriftError } from "./drift.js";
@@ -16,6 +17,9 @@ import { type Arrival, receive } from "./values/receive.js";
 
 export interface RunOptions {
   session: string;
+  /** The session's folder, where a program may ask for it. */
+  location?: string;
+  serializers?: readonly Serializer[];
   redactor: Redactor;
   providers?: readonly Provider[];
   /** Set when the run writes a session. */
@@ -33,6 +37,9 @@ export interface RunOptions {
 
 /** One track being recorded or replayed. Every door into the engine ends at `begin`. */
 export class Run {
+  readonly session: string;
+  readonly location: string;
+  readonly serializers: readonly Serializer[];
   readonly redactor: Redactor;
   readonly providers: readonly Provider[] | undefined;
   readonly recorder: TrackRecorder | undefined;
@@ -42,6 +49,8 @@ export class Run {
   drift: DriftError | undefined;
   /** Responses that the agent has not begun to read. */
   readonly unread = new Set<OpenCall>();
+  /** Called just before each call begins: the last moment at which a typed key can still become the earlier step. */
+  beforeCall: (() => void) | undefined;
   private readonly open = new Set<OpenCall>();
   private readonly secretEnv = new Set<string>();
   private readonly warnings = new Set<string>();
@@ -49,10 +58,13 @@ export class Run {
 
   constructor(private readonly options: RunOptions) {
     const { redactor, providers, recorder, replay } = options;
+    this.session = options.session;
+    this.location = options.location ?? "";
+    this.serializers = options.serializers ?? [];
     this.redactor = redactor;
     this.providers = providers;
     this.recorder = recorder;
-    this.player = replay && new TrackPlayer({ ...replay, providers, onDrift: (drift) => this.latch(drift) });
+    this.player = replay && new TrackPlayer({ ...replay, providers, onDrift: (drift) => this.stop(drift) });
     this.ambient = options.ambient ? new Ambient(this) : undefined;
     this.refreshSecrets();
   }
@@ -62,7 +74,8 @@ export class Run {
   }
 
   invoke(invocation: Invocation, scope: Scope, body: () => unknown): unknown {
-    return invoke(invocation, scope, body);
+    const serializers = [...this.serializers, ...(invocation.serializers ?? [])];
+    return invoke({ ...invocation, serializers }, scope, body);
   }
 
   receive(arrival: Arrival, scope: Scope, waitLive: () => Promise<unknown>): Promise<unknown> {
@@ -71,9 +84,12 @@ export class Run {
 
   /** Begins a call, or throws the drift. `describe` must redact. */
   begin(describe: () => Call, scope: Scope): OpenCall {
+    this.beforeCall?.();
     if (this.drift) throw this.drift;
     const { player } = this;
     const recorder = this.ended ? undefined : this.recorder;
+    if (this.recorder && !recorder)
+      this.options.onWarning?.(`A call was made after run "${this.session}" had ended, and was not recorded.`);
     const described = () => {
       this.refreshSecrets();
       return { site: scope.site, ...describe() };
@@ -132,12 +148,13 @@ export class Run {
     const lookup = this.player.lookUp(call);
     if ("found" in lookup) return { from: "recording", step: lookup.found };
     if ("held" in lookup) return { from: "nobody", drift: lookup.held };
-    if ("drift" in lookup) throw this.latch(lookup.drift);
+    if ("drift" in lookup) throw this.stop(lookup.drift);
     this.warn(`The session has no span for the tool ${call.name}, so it runs for real.`);
     return { from: "live" };
   }
 
-  private latch(detail: DriftDetail): DriftError {
+  /** Latches a drift, and fails every call that is open or still to come. */
+  stop(detail: DriftDetail): DriftError {
     if (this.drift) return this.drift;
     this.drift = new DriftError({ session: this.options.session, ...detail });
     this.options.onDrift?.(this.drift.drift);

@@ -54,6 +54,10 @@ export function setLooseScope(find: SharedState["looseScope"]): void {
   state.looseScope = find;
 }
 
+export function processScope(): Scope | undefined {
+  return state.processScope;
+}
+
 export function isReplayProcess(): boolean {
   return state.processScope?.run.player !== undefined;
 }
@@ -75,5 +79,10 @@ export function setProcessRun(run: Run | undefined): void {
 export function installOnce(name: string, install: () => void): void {
   if (state.installed.has(name)) return;
   state.installed.add(name);
-  install();
+  try {
+    install();
+  } catch (error) {
+    state.installed.delete(name);
+    throw error;
+  }
 }

@@ -19,6 +19,10 @@ export interface PlayerOptions extends OrderOptions {
   stepCount: number;
   providers?: readonly Provider[];
   ignore?: IgnoreRules;
+  /** Accept an edited request only as it was sent, and not as the agent made it. */
+  sentOnly?: boolean;
+  /** Set when timers are not part of the run, so that their events are left out of the order. */
+  realTimers?: boolean;
   onServe?(step: Step, call: Call): void;
   onDrift(drift: DriftDetail): void;
 }
@@ -59,7 +63,15 @@ export class TrackPlayer {
       const due = unused.find((step) => String(step.seq) === source);
       return due && unusedDrift(unused, due);
     };
-    this.order = new ReplayOrder(track, outsideTools(journal.order, steps), { ...options, missingCall });
+    this.order = new ReplayOrder(track, eventsToCome(journal.order, steps, options), { ...options, missingCall });
+  }
+
+  get unused(): Step[] {
+    return this.matcher.unused;
+  }
+
+  get dueStep(): number {
+    return this.matcher.unused[0]?.step ?? this.options.stepCount;
   }
 
   lookUp(call: Call): Lookup {
@@ -105,12 +117,13 @@ export class TrackPlayer {
 }
 
 /** The events that replay will see. The time that the others took goes to the next one that is kept. */
-function outsideTools(events: OrderEvent[], steps: Step[]): OrderEvent[] {
+function eventsToCome(events: OrderEvent[], steps: Step[], { realTimers }: PlayerOptions): OrderEvent[] {
   const served = new Set(steps.map((step) => String(step.seq)));
   let skippedMs = 0;
   return events.flatMap(({ source, gapMs }) => {
     skippedMs += gapMs;
-    if (!served.has(source) && !/^(t\d+|!SIG(INT|TERM|HUP))$/.test(source)) return [];
+    const isAmbient = !realTimers && /^(t\d+|!SIG(INT|TERM|HUP))$/.test(source);
+    if (!served.has(source) && !isAmbient) return [];
     const event = { source, gapMs: skippedMs };
     skippedMs = 0;
     return [event];

@@ -9,7 +9,11 @@ export function wrapTool<Args extends unknown[], Result, This = unknown>(
   tool: (this: This, ...args: Args) => Result,
 ): (this: This, ...args: Args) => Result {
   return function (...args) {
-    const input = args.length === 1 ? args[0] : { $arguments: args };
-    return captureTool({ name, input }, () => tool.apply(this, args));
+    return captureTool({ name, input: toolInput(args) }, () => tool.apply(this, args));
   };
+}
+
+/** The usual single argument is stored bare, which keeps sessions and drift paths readable. */
+export function toolInput(args: unknown[]): unknown {
+  return args.length === 1 ? args[0] : { $arguments: args };
 }

@@ -40,6 +40,13 @@ export interface Facts {
   /** Set when a signal from outside, such as Ctrl-C, reached the run. */
   interrupted?: boolean;
   timeZone?: string;
+  /** What started the turn, as an encoded value. */
+  input?: string;
+  tags?: Record<string, string>;
+  /** The message of what the turn's function threw. */
+  thrown?: string;
+  /** Set for a library run that recorded the global clocks and timers. */
+  entropy?: boolean;
   /** Why the run was stopped before the agent had finished. */
   stopped?: string;
   rules?: RedactionRules;
@@ -62,6 +69,10 @@ export function readFacts(span: StoredSpan): Facts {
     exit,
     interrupted,
     timeZone,
+    input,
+    tags,
+    thrown,
+    entropy,
     stopped,
     rules,
     secretEnv,
@@ -83,6 +94,10 @@ export function readFacts(span: StoredSpan): Facts {
     exit: isObject(exit) ? { code: asNumber(exit.code) ?? null, signal: asString(exit.signal) ?? null } : undefined,
     interrupted: interrupted === true || undefined,
     timeZone: asString(timeZone),
+    input: asString(input),
+    tags: stringMap(tags),
+    thrown: asString(thrown),
+    entropy: entropy === true || undefined,
     stopped: asString(stopped),
     rules: rules === undefined ? undefined : parseRules(rules),
     secretEnv: strings(secretEnv),
@@ -113,6 +128,10 @@ export function mergeFacts(first: Facts, second: Facts): Facts {
     exit: first.exit ?? second.exit,
     interrupted: first.interrupted ?? second.interrupted,
     stopped: first.stopped ?? second.stopped,
+    input: first.input ?? second.input,
+    tags: (first.tags ?? second.tags) && { ...second.tags, ...first.tags },
+    thrown: first.thrown ?? second.thrown,
+    entropy: first.entropy ?? second.entropy,
     timeZone: first.timeZone ?? second.timeZone,
     rules: (first.rules ?? second.rules) && mergeRules(first.rules ?? NO_RULES, second.rules ?? NO_RULES),
     secretEnv: union(first.secretEnv, second.secretEnv),

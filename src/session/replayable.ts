@@ -1,7 +1,10 @@
+import { bodyText } from "../../exporters/body.js";
 import { RewindError } from "../../exporters/errors.js";
+import { placeholdersIn } from "../../exporters/redaction/placeholder.js";
 import { toolCallsOf } from "../providers/messages.js";
 import { commandLine } from "./command-line.js";
 import { refuseAltered, type Session } from "./session.js";
+import type { Step } from "./step.js";
 
 /**
  * A step that cannot be served stops a replay when the agent gets there. A span that was lost cannot: an equal request
@@ -39,10 +42,22 @@ export function looseNotices({ tracks }: Session): string[] {
     ...steps.flatMap(({ step, rebuilt }) =>
       rebuilt?.repaired ? [`Step ${step} was repaired: ${rebuilt.repaired}.`] : [],
     ),
+    ...steps.flatMap(({ step, rebuilt }) =>
+      rebuilt?.caveat ? [`Step ${step} may not be whole: ${rebuilt.caveat}.`] : [],
+    ),
     ...steps.flatMap(({ step, kind, rebuilt, problem }) =>
       kind === "model" && !problem && rebuilt?.kept.input === false
         ? [`The spans did not keep the prompt of step ${step}, so it is served unchecked.`]
         : [],
     ),
   ];
+}
+
+export function placeholderWarnings(steps: Step[], tense: "was" | "will be"): string[] {
+  const redacted = steps.filter(
+    ({ payload }) => payload && placeholdersIn(bodyText(payload.responseBody()) + (payload.error() ?? "")).length > 0,
+  );
+  if (redacted.length === 0) return [];
+  const numbers = redacted.map(({ step }) => step).join(", ");
+  return [`A secret was redacted when recording, so a placeholder ${tense} served in its place (step ${numbers}).`];
 }

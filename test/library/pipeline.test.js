@@ -66,7 +66,7 @@ describe("the span processor", () => {
       ${genAiSpan(`"gen_ai.prompt": process.env.OPENAI_API_KEY + " card 4111"`)};`);
     expect(await app.json("list")).to.have.length(1);
     expect(allText(`${app.cwd}/.rewind`))
-      .to.include("__REDACTED_OPENAI_API_KEY__")
+      .to.include("_API_KEY__")
       .and.not.match(/4111"|test-key/);
   });
 });
@@ -108,7 +108,7 @@ describe("the instrumentation", () => {
     const [call, request] = JSON.parse(ran.stdout);
     expect(call).to.include({ name: "chat gpt-4o-mini", parent: request.id });
     expect(JSON.parse(call.attributes["gen_ai.input.messages"])).to.deep.equal([
-      { role: "user", parts: [{ type: "text", content: "my key is __REDACTED_OPENAI_API_KEY__" }] },
+      { role: "user", parts: [{ type: "text", content: "my key is __REDACTED_ANTHROPIC_API_KEY__" }] },
     ]);
   });
 

@@ -2,7 +2,7 @@ import path from "node:path/posix";
 
 /** From the top down. An import may point to its own floor or a lower one. */
 const FLOORS = [
-  ["src/index.ts", "src/cli/", "src/ui/"],
+  ["src/index.ts", "src/testing.ts", "src/cli/", "src/ui/"],
   ["src/library/"],
   ["src/explore/"],
   ["src/capture/"],

@@ -15,7 +15,8 @@ export function installFetch(): void {
   });
 }
 
-function capturing(realFetch: typeof globalThis.fetch): typeof globalThis.fetch {
+/** Wrapping twice is harmless: a live call is made outside the run, so the inner wrapper passes it through. */
+export function capturing(realFetch: typeof globalThis.fetch): typeof globalThis.fetch {
   return function fetch(input, init = undefined) {
     const scope = scopeForCall();
     const url = scope && httpUrlOf(input);

@@ -2,7 +2,7 @@ import { placeholder, placeholdersIn } from "../../../exporters/redaction/placeh
 import type { Facts } from "../../session/facts.js";
 
 const MODEL_KEY = /^(OPENAI|AZURE_OPENAI|ANTHROPIC|OPENROUTER|COMPATIBLE)_(API_KEY|AUTH_TOKEN)$/;
-const USUAL_KEYS = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY"];
+export const USUAL_KEYS = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY"];
 /** A session may come from a stranger, and must not choose how the agent's process starts. */
 const STARTS_PROCESS = /^(NODE_|LD_|DYLD_|REWIND_|npm_config_|(PATH|HOME|ENV|BASH_ENV|SHELL)$)/i;
 
@@ -27,7 +27,7 @@ export function offlineEnv(facts: Facts, env: NodeJS.ProcessEnv): NodeJS.Process
   // The recorded instants must also print as they did.
   const zone = /^[A-Za-z][\w+/-]*$/.test(facts.timeZone ?? "") ? { TZ: facts.timeZone } : {};
   // Third-party spans do not say which keys were set, and an SDK will not start without one.
-  const recorded = [...(facts.secretEnv ?? []), ...(facts.process ? [] : USUAL_KEYS)];
+  const recorded = [...(facts.secretEnv ?? []), ...(facts.command || facts.process ? [] : USUAL_KEYS)];
   return {
     ...rest,
     ...zone,

@@ -4,6 +4,7 @@ import { installOnce } from "../../engine/shared-state.js";
 import { currentLineage, INSIDE_TOOL } from "../process/identity.js";
 import { guardLookups } from "./dns.js";
 import { divertGrpcTelemetry } from "./grpc-telemetry.js";
+import { guardPooledSockets } from "./pooled-sockets.js";
 import { type NetworkOptions, RunNetwork, setNetwork } from "./run-network.js";
 import { guardSockets } from "./sockets.js";
 import { guardDatagrams } from "./udp.js";
@@ -19,6 +20,7 @@ export function installNetworkGuard({ run, channel, allowHosts }: GuardOptions =
   setNetwork(new RunNetwork({ channel, allowHosts, insideTool }), run);
   installOnce("network", () => {
     guardSockets();
+    guardPooledSockets();
     guardDatagrams();
     guardLookups();
     divertGrpcTelemetry();

@@ -1,6 +1,7 @@
 import workerThreads, { isMainThread } from "node:worker_threads";
 import type { Run } from "../../engine/run.js";
 import { setProcessRun } from "../../engine/shared-state.js";
+import type { Exit } from "../../session/facts.js";
 import { setProjectRoot } from "../ambient/asker.js";
 import { installAmbient } from "../ambient/install.js";
 import type { Channel } from "../channel.js";
@@ -11,8 +12,8 @@ import { followChildren } from "./children.js";
 import { watchLifetime } from "./lifetime.js";
 import { startProcessRun } from "./process-run.js";
 
-/** Makes this whole process, or worker, one track of the launcher's run. */
-export function attachProcess(channel: Channel): void {
+/** Makes this whole process, or worker, one track of the launcher's run. Returns the function that ends it early. */
+export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void): () => void {
   const plan = channel.readPlan();
   const processRun = startProcessRun(plan, channel);
 
@@ -27,18 +28,24 @@ export function attachProcess(channel: Channel): void {
 
   let ended = false;
   if (isMainThread) channel.post({ type: "started", pid: process.pid });
+  const end = (exit?: Exit) => {
+    if (ended) return;
+    ended = true;
+    processRun.end();
+    if (isMainThread) channel.post({ type: "ended", pid: process.pid });
+    afterEnd?.(exit);
+  };
   watchLifetime({
     onSignal(signal) {
       channel.post({ type: "signalled", signal });
       processRun.onSignal(signal);
     },
-    onEnd() {
-      if (ended) return;
-      ended = true;
-      processRun.end();
-      if (isMainThread) channel.post({ type: "ended", pid: process.pid });
-    },
+    onEnd: end,
   });
+  return () => {
+    end();
+    setProcessRun(undefined);
+  };
 }
 
 /** A worker is often terminated as soon as it has answered, and no code of ours runs then. */

@@ -80,7 +80,7 @@ function followWorkers(joined: (env: Env) => Env): void {
     const env = joined(typeof options.env === "object" ? options.env : process.env);
     // A worker may share its parent's environment, so its lineage cannot travel there.
     setEnvironmentData(LINEAGE_VARIABLE, env[LINEAGE_VARIABLE] ?? "");
-    if (typeof options.env === "object") options.env = env;
+    if (options.env !== workerThreads.SHARE_ENV) options.env = env;
     // Node runs `--import` for a worker that has a file, and not for one made from CommonJS text.
     if (options.eval) options.execArgv = [`--require=${fileURLToPath(PRELOAD_URL)}`, ...(options.execArgv ?? [])];
     return Reflect.construct(Worker, [source, options], newTarget);

@@ -1,4 +1,5 @@
 import { isMainThread } from "node:worker_threads";
+import type { Exit } from "../../session/facts.js";
 
 export const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 export type EndingSignal = (typeof ENDING_SIGNALS)[number];
@@ -7,7 +8,7 @@ export interface LifetimeHooks {
   /** A signal arrived, whether or not the agent handles it. */
   onSignal(signal: EndingSignal): void;
   /** The last moment at which code runs. May be called more than once. */
-  onEnd(): void;
+  onEnd(exit: Exit): void;
 }
 
 /** Watches the process end, by exit or by signal, without changing how or whether it does. */
@@ -18,7 +19,7 @@ export function watchLifetime({ onSignal, onEnd }: LifetimeHooks): void {
     try {
       return emit.apply(this, args);
     } finally {
-      if (args[0] === "exit") onEnd();
+      if (args[0] === "exit") onEnd({ code: Number(process.exitCode ?? args[1] ?? 0), signal: null });
     }
   } as typeof process.emit;
   if (!isMainThread) return;
@@ -26,7 +27,7 @@ export function watchLifetime({ onSignal, onEnd }: LifetimeHooks): void {
   const kill = process.kill.bind(process);
   process.kill = (pid, signal = "SIGTERM") => {
     const ending = ENDING_SIGNALS.find((name) => name === signal);
-    if (pid === process.pid && ending && process.listenerCount(ending) === 0) onEnd();
+    if (pid === process.pid && ending && process.listenerCount(ending) === 0) onEnd({ code: null, signal: ending });
     return kill(pid, signal);
   };
 

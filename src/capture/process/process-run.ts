@@ -40,6 +40,7 @@ export function startProcessRun({ root, rules, record, replay }: Plan, channel: 
   };
   const run = new Run({
     session: replay?.session ?? record?.session ?? "",
+    location: record?.folder ?? replay?.folder,
     redactor,
     recorder: file?.recorder,
     replay: replay && playerOptions(replay, identity, channel),

@@ -1,6 +1,5 @@
 import { Socket } from "node:net";
 import { inScope, real, type Scope } from "../../engine/shared-state.js";
-import { settleBeforeCalls } from "../../engine/values/receive.js";
 import { type HiddenInput, isEchoOff } from "./hidden-input.js";
 import { InputLog } from "./input-log.js";
 import { inputsOf, safeLength } from "./piped-input.js";
@@ -113,7 +112,7 @@ class StreamTap {
       typing.settle();
       typing.clear();
     });
-    settleBeforeCalls(scope.run, () => typing.settle());
+    scope.run.beforeCall = () => typing.settle();
     process.on("exit", () => typing.settle());
     return typing;
   }

@@ -1,10 +1,8 @@
-import { bodyText } from "../../../exporters/body.js";
-import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
 import type { Replay } from "../../capture/launch/replay-command.js";
 import type { Drift } from "../../engine/drift.js";
 import { type DriftContext, driftText, reportDrift } from "../../engine/drift-report.js";
+import { placeholderWarnings } from "../../session/replayable.js";
 import type { Session } from "../../session/session.js";
-import type { Step } from "../../session/step.js";
 import { type DiffPiece, markPiece } from "../../session/word-diff.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
@@ -79,13 +77,4 @@ function warningsOf({ served, origins, processes, unrecordedDraws }: Replay): st
     ...origins.map((origin) => `Model calls were addressed to ${origin}.`),
     ...placeholderWarnings(served, "was"),
   ];
-}
-
-export function placeholderWarnings(steps: Step[], tense: "was" | "will be"): string[] {
-  const redacted = steps.filter(
-    ({ payload }) => payload && placeholdersIn(bodyText(payload.responseBody()) + (payload.error() ?? "")).length > 0,
-  );
-  if (redacted.length === 0) return [];
-  const numbers = redacted.map(({ step }) => step).join(", ");
-  return [`A secret was redacted when recording, so a placeholder ${tense} served in its place (step ${numbers}).`];
 }

@@ -5,7 +5,7 @@ import type { JsonPath } from "../../session/json-path.js";
 /** What to leave out of matching: JSON paths, and regular expressions for text. */
 export interface IgnoreRules {
   paths?: string[];
-  patterns?: string[];
+  patterns?: (string | RegExp)[];
 }
 
 const ANY_KEY = Symbol("any key");
@@ -58,9 +58,9 @@ function parsePath(text: string): PathPattern {
   });
 }
 
-function parsePattern(source: string): RegExp {
+function parsePattern(source: string | RegExp): RegExp {
   try {
-    return new RegExp(source, "g");
+    return new RegExp(source, typeof source === "string" ? "g" : `g${source.flags.replace(/[gy]/g, "")}`);
   } catch (cause) {
     throw new RewindError("BAD_INPUT", `Cannot use the pattern to ignore. ${messageOf(cause)}`, { cause });
   }

@@ -10,6 +10,8 @@ import type { Standstill } from "./watchdog.js";
 export interface OrderOptions {
   realtime?: boolean;
   patienceMs?: number;
+  /** Set for a run inside a larger program, which may be slow for reasons of its own while nothing is held back. */
+  sharesProcess?: boolean;
   /** A recorded signal is due, and the agent is standing still. Asked until `signalArrived` is called. */
   sendSignal?(signal: string, how: Standstill): void;
 }
@@ -83,6 +85,7 @@ export class ReplayOrder {
     const polling = timers.filter(({ source, dueAt }) => !this.scheduler.expects(source) && dueAt <= real.now());
     if (!this.scheduler.holdsCall && polling.length > 0) return void polling.map((timer) => timer.goReal());
 
+    if (this.options.sharesProcess && !callWaits && timers.length === 0) return;
     const missing = event && this.options.missingCall(event.source);
     // A server with no call held back may only be waiting for its client.
     const stuck =

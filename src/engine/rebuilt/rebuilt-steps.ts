@@ -16,6 +16,7 @@ export class RebuiltSteps {
   /** What has been served, since a later request may only refer to it: by item id, or by response id. */
   private readonly answers: Message[] = [];
   private readonly histories = new Map<string | undefined, Message[]>();
+  private readonly madeUpIds = new Set<string | undefined>();
   private readonly parsed = new WeakMap<Call, ModelRequest>();
 
   constructor(private readonly ignore: Ignore) {}
@@ -27,9 +28,10 @@ export class RebuiltSteps {
       const [expected, actual] = [rebuilt.tool.arguments, parseExactJson(call.body.data)].map(plainValue);
       return firstDifference(expected, actual, (difference) => this.ignore.tolerates(difference));
     }
-    const recorded = step.modelRequest();
+    const kept = step.modelRequest();
     const live = this.requestOf(call);
-    if (!rebuilt || !recorded || !live) return undefined;
+    if (!rebuilt || !kept || !live) return undefined;
+    const recorded = this.madeUpIds.has(live.previousResponseId) ? { ...kept, previousResponseId: undefined } : kept;
     const asSent = requestDifference(recorded, rebuilt.kept, live, this.ignore);
     if (!asSent || !live.previousResponseId) return asSent;
     // A framework's span may hold the whole history, where the wire has only what the server has not seen.
@@ -60,6 +62,7 @@ export class RebuiltSteps {
     // Read back, because rendering makes up the ids that the spans lack.
     const served = call.model?.provider.parseResponse(rendered.chunks.join(""));
     const messages = served?.messages.slice(0, 1) ?? [];
+    if (served?.id !== response?.id) this.madeUpIds.add(served?.id);
     this.answers.push(...messages);
     this.histories.set(served?.id, [...this.wholeHistory(live).filter(({ role }) => role !== "system"), ...messages]);
     return { ...step, outcome: "complete", payload: renderedPayload(call, rendered) };

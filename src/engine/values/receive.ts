@@ -1,5 +1,4 @@
 import type { StepKind } from "../../session/step.js";
-import type { Run } from "../run.js";
 import { real, type Scope } from "../shared-state.js";
 import { invoke } from "./invoke.js";
 
@@ -31,16 +30,4 @@ export function receive(arrival: Arrival, scope: Scope, waitLive: () => Promise<
     const cancel = player.awaitArrival({ kind, name }, arrive);
     signal?.addEventListener("abort", cancel, { once: true });
   });
-}
-
-/**
- * Calls `settle` just before each call of `run` begins. A key may be a command or the start of a line, and only what
- * the agent does next tells which: this is the last moment at which it can still become the earlier step.
- */
-export function settleBeforeCalls(run: Run, settle: () => void): void {
-  const begin = run.begin.bind(run);
-  run.begin = (describe, scope) => {
-    settle();
-    return begin(describe, scope);
-  };
 }

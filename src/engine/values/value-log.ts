@@ -14,6 +14,8 @@ export interface Invocation {
   input: unknown;
   /** Set when the call is itself an event in the recorded order, because it came unasked. */
   arrived?: boolean;
+  /** What to store in place of a result. */
+  stored?(value: unknown): unknown;
   serializers?: readonly Serializer[];
 }
 
@@ -39,7 +41,7 @@ export class ValueLog {
   }
 
   add(value: unknown): void {
-    if (this.run.recorder) this.lines.push(this.encode(value, "result"));
+    if (this.run.recorder) this.lines.push(this.encode(this.invocation.stored?.(value) ?? value, "result"));
   }
 
   result(outcome: Outcome, error?: unknown): CallResult {

@@ -140,7 +140,7 @@ describe("network guard", () => {
   it("allows the addresses that an allowed name resolved to", () => {
     const network = new RunNetwork({ allowHosts: ["db.test:5432"] });
     const check = (port) =>
-      network.check({ transport: "tcp", host: "192.0.2.1", port }, { run: { player: {}, warn() {} } });
+      network.check({ transport: "tcp", host: "192.0.2.1", port }, { run: { player: {}, blocked() {} } });
     expect(check(5432).message).to.include("192.0.2.1:5432");
     network.noteLookup("db.test", ["192.0.2.1"]);
     expect(check(5432)).to.equal(undefined);

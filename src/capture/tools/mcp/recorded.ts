@@ -3,6 +3,5 @@ import type { Step } from "../../../session/step.js";
 
 /** The steps with this name that a replay has yet to use. */
 export function stepsAhead({ player }: Run, name: string): Step[] {
-  // biome-ignore lint/complexity/useLiteralKeys: the player has no public way to look ahead
-  return player?.["matcher"].unused.filter((step) => step.name === name) ?? [];
+  return player?.unused.filter((step) => step.name === name) ?? [];
 }

@@ -1,0 +1,53 @@
+import { ConfigurationError } from "../../../exporters/errors.js";
+import { placeholder } from "../../../exporters/redaction/placeholder.js";
+import { capturing } from "../../capture/fetch/install.js";
+import { VENDORS } from "../../providers/live-vendors.js";
+import { assertProviderClient, type ProviderClient, type ProviderName } from "./provider-client.js";
+
+export interface ClientOptions {
+  /** Your own SDK client. Default: one made from `apiKey` and `baseURL`. */
+  client?: object;
+  /** Default: the provider's usual variable. Replay needs none. */
+  apiKey?: string;
+  baseURL?: string;
+}
+
+/** Gives the client behind `ctx.model`. `live` is false when it will make no real call, and so needs no key. */
+export type ModelSource = (live: boolean) => Promise<ProviderClient | undefined>;
+
+/** Replay never connects, but an SDK will not start without a base URL. */
+const NOWHERE = "http://replay.invalid/v1";
+
+export function modelSource(provider: ProviderName, { client, apiKey, baseURL }: ClientOptions): ModelSource {
+  if (client !== undefined) {
+    assertProviderClient(client, provider);
+    const captured = capturedClient(client);
+    return async () => captured;
+  }
+
+  const sdk = provider === "anthropic" ? "@anthropic-ai/sdk" : "openai";
+  const sdkUrl = resolveSdk(sdk);
+  const { keyVariable, urlVariable, defaultUrl } = VENDORS[provider];
+  return async (live) => {
+    const key = apiKey || process.env[keyVariable] || (live ? undefined : placeholder(keyVariable));
+    const url = baseURL || process.env[urlVariable] || defaultUrl || (live ? undefined : NOWHERE);
+    if (!key) throw new ConfigurationError("A live run needs a key.", { next: `Set ${keyVariable}, or pass apiKey.` });
+    if (!url)
+      throw new ConfigurationError("A live run needs a base URL.", { next: `Set ${urlVariable}, or pass baseURL.` });
+    const { default: Client } = await import(sdkUrl);
+    return new Client({ apiKey: key, baseURL: url, fetch: capturing(globalThis.fetch) });
+  };
+}
+
+/** A client keeps the `fetch` that it was made with, which may be from before we were loaded, or the user's own. */
+export function capturedClient(client: ProviderClient): ProviderClient {
+  return client.withOptions && client.fetch ? client.withOptions({ fetch: capturing(client.fetch) }) : client;
+}
+
+function resolveSdk(name: string): string {
+  try {
+    return import.meta.resolve(name);
+  } catch (cause) {
+    throw new ConfigurationError(`The ${name} package is not installed.`, { next: `Run: npm install ${name}`, cause });
+  }
+}

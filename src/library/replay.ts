@@ -1,0 +1,51 @@
+import type { Store } from "../../exporters/stores/store.js";
+import type { Session } from "../session/session.js";
+import { eventsOf, type RunEvent } from "./events.js";
+import { bindHarness } from "./harness/bind.js";
+import type { Runnable, Tools } from "./harness/define.js";
+import type { ModelSource } from "./presets/model-source.js";
+import type { AnyModel } from "./presets/model-types.js";
+import { replayRun } from "./runs/replay-run.js";
+import type { RunSettings } from "./runs/work.js";
+
+/** What a `Rewind` lends to the sessions that it opens. */
+export interface ReplayHost {
+  store: Store;
+  settings: RunSettings;
+  models: ModelSource;
+  tools: Tools | undefined;
+}
+
+export interface ReplayRunOptions {
+  /** Keep the recorded pace. Default: no waiting. */
+  realtime?: boolean;
+  /** In a fork, accept an edited request only as it was sent, which shows that the fix is in the code. Default: false. */
+  sentOnly?: boolean;
+}
+
+/** A verified session. */
+export class Replay<T extends Tools = Tools, Model = AnyModel> {
+  readonly id: string;
+  readonly #session: Session;
+  readonly #host: ReplayHost;
+
+  constructor(session: Session, host: ReplayHost) {
+    this.id = session.id;
+    this.#session = session;
+    this.#host = host;
+  }
+
+  events(): RunEvent[] {
+    return eventsOf(this.#session.steps, this.#host.settings.serializers);
+  }
+
+  /** Runs the harness offline, once for each recorded turn, and gives its last result. */
+  async run<Result, Input = unknown>(
+    harness: Runnable<T, Model, Result, Input>,
+    options?: ReplayRunOptions,
+  ): Promise<Awaited<Result>> {
+    const { models, tools, settings } = this.#host;
+    const work = bindHarness(harness, { client: await models(false), tools, recording: false });
+    return (await replayRun(this.#session, work, settings, options)) as Awaited<Result>;
+  }
+}

@@ -1,0 +1,46 @@
+import { ConfigurationError } from "../../exporters/errors.js";
+import { openStore } from "../../exporters/stores/open-store.js";
+import { installFetch } from "../capture/fetch/install.js";
+import { installNodeHttp } from "../capture/http/install.js";
+import { recordThisProcess } from "../capture/process/standalone.js";
+import { installOnce, processScope } from "../engine/shared-state.js";
+import { type RedactOption, rulesOf } from "./redact-option.js";
+
+export interface StartRecordingOptions {
+  /** Default: the date and time. */
+  id?: string;
+  /** Default: `$REWIND_STORE`, else `.rewind`. */
+  store?: string;
+  redact?: RedactOption;
+  plain?: boolean;
+}
+
+export interface ProcessRecording {
+  id: string;
+  path: string;
+  /** Seals the session now. Otherwise that happens when the process exits. */
+  stop(): void;
+}
+
+/**
+ * Records the rest of this process, as `rewind-otel record` would. Under `record` or `replay` it does nothing, so the
+ * same program can be replayed as it is.
+ */
+export function startRecording({ id, store, redact, plain }: StartRecordingOptions = {}): ProcessRecording {
+  const running = processScope()?.run;
+  if (running) return { id: running.session, path: running.location, stop() {} };
+
+  let recording: ProcessRecording | undefined;
+  const options = { store: openStore(store), id, plain };
+  const rules = rulesOf(redact);
+  installFetch();
+  installNodeHttp();
+  installOnce("process", () => {
+    const { target, stop } = recordThisProcess(options, rules);
+    recording = { id: target.session, path: target.folder, stop };
+  });
+  if (recording) return recording;
+  throw new ConfigurationError("A process can be recorded only once.", {
+    next: "Use recordRun for several runs in one process.",
+  });
+}

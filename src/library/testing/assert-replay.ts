@@ -1,0 +1,50 @@
+import { DriftError } from "../../engine/drift.js";
+import { explainRewindError } from "../explain-error.js";
+import type { Runnable, Tools } from "../harness/define.js";
+import type { AnyModel } from "../presets/model-types.js";
+import { createAnthropicRewind, createOpenAIRewind, createRewind } from "../presets/presets.js";
+import type { Rewind } from "../rewind.js";
+import { withPlaceholderKeys } from "./placeholder-keys.js";
+
+export interface AssertReplayOptions<T extends Tools, Model> {
+  /** Default: the preset for the API that the session used, on the default store. */
+  rewind?: Rewind<T, Model>;
+}
+
+/**
+ * Replays `session` with the harness and gives its result, or fails with the whole drift report. A fork's edited
+ * requests must now come from the code itself, so a fix that is reverted fails.
+ */
+export async function assertReplay<Result, T extends Tools = Tools, Model = AnyModel, Input = unknown>(
+  session: string,
+  harness: Runnable<T, Model, Result, Input>,
+  options: AssertReplayOptions<T, Model> = {},
+): Promise<Awaited<Result>> {
+  const rewind = options.rewind ?? ((await presetFor(session)) as unknown as Rewind<T, Model>);
+  const replay = await rewind.replay(session);
+  return await withPlaceholderKeys({}, () => replay.run(harness, { sentOnly: true })).catch((error) =>
+    Promise.reject(withReport(error)),
+  );
+}
+
+/** A test runner shows only the message. */
+export function withReport(error: unknown, advice?: string): unknown {
+  if (!(error instanceof DriftError)) return error;
+  const { message, cause } = error;
+  error.message = [cause ? explainRewindError(new Error(message)) : explainRewindError(error), advice]
+    .filter(Boolean)
+    .join("\n\n");
+  error.stack = error.stack?.replace(message, () => error.message);
+  return error;
+}
+
+async function presetFor(session: string): Promise<Rewind<Tools, unknown>> {
+  const plain = createRewind();
+  const { steps } = await plain.timeline(session, { kind: "model" });
+  try {
+    return steps[0]?.provider === "anthropic" ? createAnthropicRewind() : createOpenAIRewind();
+  } catch {
+    // With no SDK installed the harness cannot be using `ctx.model`.
+    return plain;
+  }
+}
