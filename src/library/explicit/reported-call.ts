@@ -1,0 +1,95 @@
+import type { Attributes } from "@opentelemetry/api";
+import { bodyOf } from "../../../exporters/body.js";
+import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import { GenAi } from "../../conventions/gen-ai-attributes.js";
+import { neutralVendor } from "../../conventions/spellings.js";
+import type { Call, CallResult } from "../../engine/call.js";
+import { asLabel, asObject, definedFields, parseJson } from "../../providers/json.js";
+import { previewText } from "../../session/preview.js";
+import { reportedResponse } from "../../session/reported-model.js";
+import { describeValue } from "../../session/values/describe.js";
+import { encodeValue } from "../../session/values/encode.js";
+
+/** The fields of an input that may name a call of each kind, best first. */
+const NAME_FIELDS = {
+  model: ["model", "modelId", "name"],
+  tool: ["name", "tool", "toolName"],
+  file: ["path", "file", "name"],
+  approval: ["name", "action", "tool"],
+  clock: ["name"],
+  random: ["name"],
+  error: ["name", "code"],
+};
+
+export type ReportedKind = keyof typeof NAME_FIELDS;
+
+export interface ReportOptions {
+  /** The step's name. Default: a field of the input such as `model`, `name` or `path`, else the kind. */
+  name?: string;
+  site?: string;
+  /** How long the call took. Default: 0. */
+  durationMs?: number;
+}
+
+/** A finished call, encoded and redacted at once, before the host can change its values. */
+export interface ReportedCall {
+  call: Call;
+  result: CallResult;
+  /** Standard attributes, for totals and for other backends. */
+  attributes: Attributes;
+  failure?: string;
+  warnings: string[];
+}
+
+export function reportedCall(
+  kind: ReportedKind,
+  values: { input: unknown; output: unknown },
+  options: ReportOptions,
+  redactor: Redactor,
+): ReportedCall {
+  const encoded = { input: encodeValue(values.input), output: encodeValue(values.output) };
+  const request = redactor.body(bodyOf(encoded.input.json));
+  const response = redactor.response(bodyOf(encoded.output.json), []).body;
+  // Names and attributes come from the redacted values, or a field that the user hid would show in them.
+  const input = parseJson(request.data);
+  const output = parseJson(response.data);
+  const given = [options.name, options.site].map((text) => asLabel(text) && redactor.text(String(text)));
+  const found = NAME_FIELDS[kind].map((field) => asLabel(asObject(input)[field])).find(Boolean);
+  const name = given[0] ?? found ?? (kind === "model" ? asLabel(asObject(output).model) : undefined) ?? kind;
+  const warnings = Object.entries(encoded).flatMap(
+    ([
+      part,
+      {
+        losses: [loss],
+      },
+    ]) =>
+      loss ? [redactor.text(`The ${part} of ${kind} ${name} cannot be kept whole: ${loss.what} at ${loss.path}.`)] : [],
+  );
+  return {
+    call: { kind, name, site: given[1], body: request },
+    result: { outcome: "complete", body: response },
+    attributes: kind === "model" ? modelAttributes(name, input, output) : {},
+    failure: kind === "error" ? failureOf(values.output === undefined ? input : output) : undefined,
+    warnings,
+  };
+}
+
+function modelAttributes(name: string, input: unknown, output: unknown): Attributes {
+  const { id, model, usage } = reportedResponse(output);
+  return definedFields({
+    [GenAi.operation]: "chat",
+    [GenAi.provider]: neutralVendor(asLabel(asObject(input).provider)),
+    [GenAi.requestModel]: name,
+    [GenAi.responseId]: id,
+    [GenAi.responseModel]: model,
+    [GenAi.inputTokens]: usage.inputTokens,
+    [GenAi.outputTokens]: usage.outputTokens,
+    [GenAi.cacheReadTokens]: usage.cacheReadTokens,
+    [GenAi.cacheWriteTokens]: usage.cacheWriteTokens,
+    [GenAi.reasoningTokens]: usage.reasoningTokens,
+  });
+}
+
+function failureOf(value: unknown): string {
+  return previewText(asLabel(value) ?? asLabel(asObject(value).message) ?? describeValue(value));
+}
