@@ -2,6 +2,16 @@ export { ConfigurationError, IntegrityError, RewindError, type RewindErrorCode }
 export { DriftError } from "./engine/drift.js";
 export type { RunEvent } from "./library/events.js";
 export { explainRewindError } from "./library/explain-error.js";
+export { type Adapter, type AdapterEvent, type Adapters, recordedOutputAdapters } from "./library/explicit/adapters.js";
+export type { Cassette } from "./library/explicit/cassette.js";
+export type { Divergence } from "./library/explicit/check-step.js";
+export { Recorder, type RecorderOptions } from "./library/explicit/recorder.js";
+export {
+  type AdapterReplay,
+  type AdapterReplayOptions,
+  replayWithAdapters,
+} from "./library/explicit/replay-with-adapters.js";
+export type { ReportOptions } from "./library/explicit/reported-call.js";
 export {
   type Agent,
   type Context,

@@ -17,6 +17,8 @@ interface Options {
   allowHost?: string[];
   realtime?: boolean;
   proxy?: boolean;
+  adapters?: string;
+  showValues?: boolean;
 }
 
 export function declare(command: Command, cli: Cli): void {
@@ -29,6 +31,8 @@ export function declare(command: Command, cli: Cli): void {
     .option("--ignore-pattern <re>", "leave text that matches out of matching (repeatable)", repeatable)
     .option("--allow-host <host>", "let the agent connect to this host or host:port (repeatable)", repeatable)
     .option("--realtime", "keep the recorded pace")
+    .option("--adapters <module>", "feed the recorded inputs to this module's adapters, which run for real")
+    .option("--show-values", "with --adapters, show the values that differ as well as their fingerprints")
     .allowExcessArguments()
     .action((selector: string, options: Options) => replay(cli, selector, options, command.args.slice(1)));
 }
@@ -41,6 +45,13 @@ async function replay(cli: Cli, selector: string, options: Options, strayWords: 
   }
   const session = await openSession(selector, cli.store);
   refuseAltered(session);
+  if (options.adapters !== undefined) {
+    const { replayAdapters } = await import("../agent-run/adapters.js");
+    const ignore = { paths: options.ignore, patterns: options.ignorePattern };
+    process.exitCode = await replayAdapters(cli, session, options.adapters, { ignore, showValues: options.showValues });
+    return;
+  }
+  if (options.showValues) throw new RewindError("BAD_INPUT", "--show-values needs --adapters MODULE.");
   if (cli.agentCommand.length === 0) {
     const { playBack } = await import("../agent-run/play-back.js");
     process.exitCode = await playBack(cli, selector, session);
