@@ -15,6 +15,39 @@ export interface ModelRequest {
   conversationId?: string;
   /** False when the stream is to carry no usage: Chat Completions sends it only on request. */
   streamUsage?: boolean;
+  toolChoice?: ToolChoice;
+  /** Set when the answer must be JSON. */
+  jsonFormat?: JsonFormat;
+}
+
+export type ToolChoice = "auto" | "none" | "required" | { name: string };
+
+/** With no schema, any JSON object will do. */
+export interface JsonFormat {
+  name?: string;
+  schema?: unknown;
+  strict?: boolean;
+}
+
+/** Indexes count `parseRequest(body).messages` before any edit, the system prompt included. */
+export type MessageEdit =
+  /** Replaces a message's text or a tool's result. Tool calls, their ids and a message's media stay. */
+  | { op: "set"; index: number; text: string }
+  /** Goes to the first place from there that parts neither the system prompt nor a call from its results. -1 is the start. */
+  | { op: "insert-user"; after: number; text: string };
+
+export interface RequestEdit {
+  /** Replaces all the system messages that the request opens with, or adds one. Empty text removes them. */
+  system?: string;
+  model?: string;
+  maxTokens?: number;
+  messages?: MessageEdit[];
+}
+
+export interface RenderedRequest {
+  /** As in `/chat/completions`: to be appended to a base URL that ends in `/v1`. */
+  path: string;
+  body: string;
 }
 
 /** Counts that the response did not give are absent, never 0. */
@@ -77,4 +110,14 @@ export interface Provider {
    * are left out.
    */
   renderResponse?(response: ModelResponse, request: ModelRequest): RenderedResponse;
+  /**
+   * The body with the edit made and all else kept; the same string when that changes nothing. An edit that cannot be
+   * made, such as one of a message that is not there, is a `RewindError`.
+   */
+  editRequest?(body: string, edit: RequestEdit): string;
+  /**
+   * A neutral request in this API, without reasoning and parts that are particular to one API. It is a `RewindError`
+   * when some of the history is kept on a server that this API cannot ask.
+   */
+  renderRequest?(request: ModelRequest): RenderedRequest;
 }

@@ -1,4 +1,4 @@
-import { asLabel, asString, definedFields, type JsonObject, parseJson } from "./json.js";
+import { asLabel, asString, definedFields, isObject, type JsonObject, parseJson } from "./json.js";
 import type { Part, ToolCall, ToolDefinition } from "./messages.js";
 import { withWire } from "./parts.js";
 
@@ -27,6 +27,16 @@ export function argumentsTextOf(call: ToolCall): string {
   const written = writeArguments(call.arguments);
   const original = call.wire?.argumentsText;
   return original !== undefined && writeArguments(parseArguments(original)) === written ? original : written;
+}
+
+/** For a request's history, where servers refuse arguments that are not an object. */
+export function argumentsObjectOf({ arguments: given }: ToolCall): JsonObject {
+  if (isObject(given)) return given;
+  return given === undefined || given === null ? {} : { input: given };
+}
+
+export function argumentsJsonOf(call: ToolCall): string {
+  return isObject(call.arguments) ? argumentsTextOf(call) : JSON.stringify(argumentsObjectOf(call));
 }
 
 /** A built-in tool has no name, and goes by its type. */

@@ -1,3 +1,4 @@
+import { readJsonFormat, readToolChoice } from "../answer-constraints.js";
 import { asLabel, asNumber, asObject, asObjects, definedFields, parseJson } from "../json.js";
 import type { ModelRequest } from "../provider.js";
 import { toolDefinition } from "../tool-calls.js";
@@ -12,5 +13,7 @@ export function parseRequest(body: string): ModelRequest {
     tools: asObjects(request.tools).map((tool) => toolDefinition(tool, tool.input_schema)),
     maxTokens: asNumber(request.max_tokens),
     temperature: asNumber(request.temperature),
+    toolChoice: readToolChoice(request.tool_choice),
+    jsonFormat: readJsonFormat(asObject(request.output_config).format ?? request.output_format),
   });
 }

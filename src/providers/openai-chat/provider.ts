@@ -1,7 +1,9 @@
 import { pathMatcher } from "../api-path.js";
 import { keyFinder } from "../peek-body.js";
 import type { Provider } from "../provider.js";
+import { editRequest } from "./edit.js";
 import { renderResponse } from "./render.js";
+import { renderRequest } from "./render-request.js";
 import { parseRequest } from "./request.js";
 import { parseResponse } from "./response.js";
 
@@ -18,4 +20,6 @@ export const openaiChat: Provider = {
   parseRequest,
   parseResponse,
   renderResponse,
+  editRequest,
+  renderRequest,
 };

@@ -1,3 +1,4 @@
+import { readJsonFormat, readToolChoice } from "../answer-constraints.js";
 import { asLabel, asNumber, asObject, asObjects, definedFields, parseJson } from "../json.js";
 import type { ModelRequest } from "../provider.js";
 import { toolDefinition } from "../tool-calls.js";
@@ -15,5 +16,7 @@ export function parseRequest(body: string): ModelRequest {
     tools: [...tools, ...asObjects(request.functions)].map((tool) => toolDefinition(tool, tool.parameters)),
     maxTokens: asNumber(request.max_completion_tokens ?? request.max_tokens),
     temperature: asNumber(request.temperature),
+    toolChoice: readToolChoice(request.tool_choice),
+    jsonFormat: readJsonFormat(request.response_format),
   });
 }

@@ -22,7 +22,7 @@ export function fromResponsesOutput(output: unknown): Part[] {
   return asObjects(output).flatMap(itemParts);
 }
 
-function itemMessage(item: JsonObject): Message {
+export function itemMessage(item: JsonObject): Message {
   const type = itemType(item);
   if (type === "message") return { role: neutralRole(item.role), parts: itemParts(item) };
   if (type === "function_call_output" || type === "custom_tool_call_output") {
@@ -34,7 +34,7 @@ function itemMessage(item: JsonObject): Message {
 }
 
 /** The type is optional on exactly these two. */
-function itemType(item: JsonObject): string {
+export function itemType(item: JsonObject): string {
   return asString(item.type) ?? (item.role === undefined ? "item_reference" : "message");
 }
 

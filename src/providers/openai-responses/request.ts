@@ -1,3 +1,4 @@
+import { readJsonFormat, readToolChoice } from "../answer-constraints.js";
 import { asLabel, asNumber, asObject, asObjects, definedFields, parseJson } from "../json.js";
 import type { ModelRequest } from "../provider.js";
 import { toolDefinition } from "../tool-calls.js";
@@ -12,6 +13,8 @@ export function parseRequest(body: string): ModelRequest {
     tools: asObjects(request.tools).map((tool) => toolDefinition(tool, tool.parameters)),
     maxTokens: asNumber(request.max_output_tokens),
     temperature: asNumber(request.temperature),
+    toolChoice: readToolChoice(request.tool_choice),
+    jsonFormat: readJsonFormat(asObject(request.text).format),
     previousResponseId: asLabel(request.previous_response_id),
     conversationId: asLabel(request.conversation) ?? asLabel(asObject(request.conversation).id),
   });

@@ -1,0 +1,33 @@
+import { contentWithText, type EditDialect, editWith, resultWithText, type Turn, textOfContent } from "../editing.js";
+import { asObjects, asString, type JsonObject } from "../json.js";
+import { neutralRole } from "../parts.js";
+import type { RequestEdit } from "../provider.js";
+import { maxTokensKeyFor } from "./max-tokens.js";
+
+interface ChatTurn extends Turn {
+  message: JsonObject;
+}
+
+const dialect: EditDialect<ChatTurn> = {
+  readTurns: (request) => asObjects(request.messages).map((message) => ({ role: neutralRole(message.role), message })),
+  writeTurns(request, turns) {
+    request.messages = turns.map(({ message }) => message);
+  },
+  newTurn: (role, content) => ({ role, message: { role, content } }),
+  withText(turn, text) {
+    const { role, message } = turn;
+    if (role === "tool")
+      return { role, message: { ...message, content: resultWithText(message.content, text, "text") } };
+    if (textOfContent(message.content) + (asString(message.refusal) ?? "") === text) return turn;
+    const content = contentWithText(message.content, text, "text") ?? text;
+    return { role, message: { ...message, content, refusal: message.refusal ? null : message.refusal } };
+  },
+  maxTokensKey(request) {
+    const inUse = ["max_completion_tokens", "max_tokens"].find((key) => typeof request[key] === "number");
+    return inUse ?? maxTokensKeyFor(asString(request.model));
+  },
+};
+
+export function editRequest(body: string, edit: RequestEdit): string {
+  return editWith(dialect, body, edit);
+}
