@@ -7,8 +7,8 @@ import { COMMANDS } from "./command-table.js";
 import { reportFailure } from "./failure.js";
 
 const SESSION_HELP = `
-A SESSION is an id or its unique prefix, "latest", "latest-fork", a folder,
-a .jsonl segment or a .rewind pack.
+A SESSION is an id or its unique prefix, a trace id, "latest", "latest-fork",
+a folder, a .jsonl segment or a .rewind pack.
 
 Exit codes: 0 fine, 1 a check failed, 2 bad usage or input, 3 drift.`;
 
