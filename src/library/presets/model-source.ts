@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import { ConfigurationError } from "../../../exporters/errors.js";
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
 import { capturing } from "../../capture/fetch/install.js";
@@ -26,7 +27,7 @@ export function modelSource(provider: ProviderName, { client, apiKey, baseURL }:
   }
 
   const sdk = provider === "anthropic" ? "@anthropic-ai/sdk" : "openai";
-  const sdkUrl = resolveSdk(sdk);
+  checkInstalled(sdk);
   const { keyVariable, urlVariable, defaultUrl } = VENDORS[provider];
   return async (live) => {
     const key = apiKey || process.env[keyVariable] || (live ? undefined : placeholder(keyVariable));
@@ -34,7 +35,7 @@ export function modelSource(provider: ProviderName, { client, apiKey, baseURL }:
     if (!key) throw new ConfigurationError("A live run needs a key.", { next: `Set ${keyVariable}, or pass apiKey.` });
     if (!url)
       throw new ConfigurationError("A live run needs a base URL.", { next: `Set ${urlVariable}, or pass baseURL.` });
-    const { default: Client } = await import(sdkUrl);
+    const { default: Client } = await import(sdk);
     return new Client({ apiKey: key, baseURL: url, fetch: capturing(globalThis.fetch) });
   };
 }
@@ -44,9 +45,10 @@ export function capturedClient(client: ProviderClient): ProviderClient {
   return client.withOptions && client.fetch ? client.withOptions({ fetch: capturing(client.fetch) }) : client;
 }
 
-function resolveSdk(name: string): string {
+/** Not `import.meta.resolve`: it is missing where a loader such as tsx has turned us into CommonJS. */
+function checkInstalled(name: string): void {
   try {
-    return import.meta.resolve(name);
+    createRequire(import.meta.url).resolve(name);
   } catch (cause) {
     throw new ConfigurationError(`The ${name} package is not installed.`, { next: `Run: npm install ${name}`, cause });
   }

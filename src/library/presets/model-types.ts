@@ -48,8 +48,14 @@ export interface OpenRouterFields {
   plugins?: Record<string, unknown>[];
 }
 
-/** A missing SDK's types are `any`, which would swallow every request. */
-type IfInstalled<Request, Model> = 0 extends 1 & Request ? unknown : Model;
+/** A missing SDK's types are `any`, which would swallow every request. Outside a tuple it swallows this test too. */
+type IfInstalled<Request, Model> = [unknown] extends [Request] ? unknown : Model;
+
+/**
+ * The compiler prefers an overload whose optional fields are all given, whatever the order. OpenAI's messages have an
+ * optional `name`, so without this a request that fits both APIs would be Anthropic's.
+ */
+type LastResort = { messages: { name?: never }[] };
 
 /**
  * For a harness that is defined apart from its preset. A short request fits both APIs, so one for a `claude` model is
@@ -57,4 +63,4 @@ type IfInstalled<Request, Model> = 0 extends 1 & Request ? unknown : Model;
  */
 export type AnyModel = IfInstalled<MessagesRequest, AnthropicModel<{ model: `claude${string}` }>> &
   IfInstalled<ChatRequest, OpenAIModel<OpenRouterFields>> &
-  IfInstalled<MessagesRequest, AnthropicModel>;
+  IfInstalled<MessagesRequest, AnthropicModel<LastResort>>;

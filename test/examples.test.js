@@ -1,0 +1,26 @@
+import path from "node:path";
+import { expect } from "chai";
+import { ROOT, start, tempDir } from "./support/cli.js";
+
+const SHOWS = {
+  "support-bot": "steps: tool, uuid, clock, model",
+  streaming: "replayed: [Once ][upon ][a time ]",
+  "openrouter-routing": "$.provider.sort",
+  "anthropic-tools": "emails sent: 1",
+  "span-processor": "fidelity: exact",
+  "custom-provider": "1 model call, 12 tokens in, 5 out",
+};
+
+describe("the examples", () => {
+  for (const [name, shown] of Object.entries(SHOWS)) {
+    it(`${name} replays what it recorded`, async () => {
+      const file = path.join(ROOT, "examples", `${name}.mjs`);
+      const { code, stdout, stderr } = await start(process.execPath, [file], { cwd: tempDir() }).done;
+      expect(stderr).to.equal("");
+      expect(code).to.equal(0);
+      expect(stdout)
+        .to.match(/^recorded: (.*ticket \d+.*)\nreplayed: \1\n/)
+        .and.include(shown);
+    });
+  }
+});

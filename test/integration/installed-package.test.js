@@ -1,0 +1,127 @@
+import { execFile } from "node:child_process";
+import path from "node:path";
+import { promisify } from "node:util";
+import { expect } from "chai";
+import { linkPackages, ROOT, start, tempDir, writeFiles } from "../support/cli.js";
+import { API_KEY, echo, startProvider } from "../support/servers.js";
+import { typeCheck } from "../support/type-check.js";
+import { INSTALL_TIMEOUT_MS } from "./support/corpus.js";
+import { TRACING_APPS } from "./support/tracing-apps.js";
+
+const TSX = path.join(ROOT, "node_modules/tsx/dist/cli.mjs");
+const CLI = "node_modules/.bin/rewind-otel";
+
+const npm = (args, cwd) => promisify(execFile)("npm", [...args, "--ignore-scripts"], { cwd });
+
+async function install(tarball, manifest) {
+  const dir = tempDir();
+  writeFiles(dir, { "package.json": JSON.stringify({ private: true, ...manifest }) });
+  const { stderr } = await npm(["install", tarball, "--prefer-offline", "--no-audit", "--loglevel=warn"], dir);
+  return { dir, warnings: stderr };
+}
+
+async function node(cwd, args, env) {
+  const { code, stdout, stderr } = await start(process.execPath, args, { cwd, env }).done;
+  expect(code, stdout + stderr).to.equal(0);
+  return stdout;
+}
+
+/** Asks for the starter's tool, then answers with what it gave. */
+function lookUpOrder(request) {
+  if (request.messages.length > 1) return `${JSON.stringify(request.messages.at(-1).parts)} ${echo(request)}`;
+  return [{ type: "tool_call", id: "call_1", name: request.tools[0].name, arguments: { id: "A-17" } }];
+}
+
+describe("the installed package", () => {
+  const projects = {};
+
+  before(async function () {
+    this.timeout(INSTALL_TIMEOUT_MS);
+    const folder = tempDir();
+    const { stdout } = await npm(["pack", "--pack-destination", folder, "--loglevel=error"], ROOT);
+    const tarball = path.join(folder, stdout.trim().split("\n").at(-1));
+    const manifests = Object.entries(TRACING_APPS).map(([line, { dependencies }]) => [line, { dependencies }]);
+    await Promise.all(
+      [["empty", {}], ...manifests].map(async ([name, manifest]) => {
+        projects[name] = await install(tarball, manifest);
+      }),
+    );
+  });
+
+  // These come first: the quickstarts add the SDKs to the same project.
+  describe("with no SDK", () => {
+    it("runs the demo", async () => {
+      expect(JSON.parse(await node(projects.empty.dir, [CLI, "demo", "--json"])).matched).to.equal(true);
+    });
+
+    it("can be required from CommonJS, and says how to install a missing SDK", async () => {
+      const program = `
+        const rewind = require("rewind-otel");
+        console.log(typeof require("rewind-otel/testing").withRecording);
+        for (const preset of [rewind.createOpenAIRewind, rewind.createAnthropicRewind]) {
+          try { preset(); } catch (error) { console.log(error instanceof rewind.ConfigurationError, error.next); }
+        }`;
+      expect(await node(projects.empty.dir, ["--input-type=commonjs", "--eval", program])).to.equal(
+        "function\ntrue Run: npm install openai\ntrue Run: npm install @anthropic-ai/sdk\n",
+      );
+    });
+  });
+
+  describe("each quickstart", () => {
+    // The project is CommonJS, as `npm init` leaves it, so `.ts` and `.mts` are the two module systems.
+    const starters = ["openai", "openai-compatible", "openrouter", "anthropic"].map((provider) => ({
+      provider,
+      files: [`${provider}.ts`, `${provider}.mts`],
+    }));
+
+    before(async () => {
+      const { dir } = projects.empty;
+      linkPackages(dir, ["@types/node", "openai", "@anthropic-ai/sdk"]);
+      for (const { provider, files } of starters) {
+        const code = await node(dir, [CLI, "quickstart", provider, "--format", "ts"]);
+        writeFiles(dir, Object.fromEntries(files.map((file) => [file, code])));
+      }
+    });
+
+    it("type-checks", () =>
+      typeCheck(
+        projects.empty.dir,
+        starters.flatMap(({ files }) => files),
+      ));
+
+    for (const { provider, files } of starters) {
+      it(`records and replays on ${provider}, twice in one store`, async () => {
+        const server = await startProvider(lookUpOrder);
+        const env = { ...server.env };
+        for (const vendor of ["OPENROUTER", "COMPATIBLE"]) {
+          Object.assign(env, { [`${vendor}_BASE_URL`]: `${server.url}/v1`, [`${vendor}_API_KEY`]: API_KEY });
+        }
+        for (const file of files) {
+          const stdout = await node(projects.empty.dir, [TSX, file], env);
+          expect(stdout).to.match(/^recorded: (.*shipped.*)\nreplayed: \1\n/);
+        }
+        expect(server.requests).to.have.length(2 * files.length);
+      });
+    }
+  });
+
+  for (const [line, { source }] of Object.entries(TRACING_APPS)) {
+    describe(`beside OpenTelemetry ${line}`, () => {
+      it("installs with no conflict", async () => {
+        const { dir, warnings } = projects[line];
+        expect(warnings).not.to.match(/ERESOLVE|peer/i);
+        await npm(["ls", "--all"], dir);
+      });
+
+      it("type-checks, and stores sessions through the processor and the exporter", async () => {
+        const { dir } = projects[line];
+        const server = await startProvider();
+        writeFiles(dir, { "app.mts": source });
+        linkPackages(dir, ["@types/node"]);
+        await typeCheck(dir, ["app.mts"], { skipLibCheck: true });
+        expect(await node(dir, [TSX, "app.mts"], server.keyless)).to.equal("exact 2 true\n".repeat(4));
+        expect(server.requests).to.have.length(2);
+      });
+    });
+  }
+});
