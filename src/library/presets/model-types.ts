@@ -39,14 +39,15 @@ export interface AnthropicModel<Extra = unknown> {
   ): AsyncIterable<Anthropic.RawMessageStreamEvent>;
 }
 
-export interface OpenRouterFields {
+/** An alias, not an interface, so that users' own declarations can spell it out. */
+export type OpenRouterFields = {
   /** Fallbacks, in order. */
   models?: string[];
   provider?: Record<string, unknown>;
   route?: string;
   transforms?: string[];
   plugins?: Record<string, unknown>[];
-}
+};
 
 /** A missing SDK's types are `any`, which would swallow every request. Outside a tuple it swallows this test too. */
 type IfInstalled<Request, Model> = [unknown] extends [Request] ? unknown : Model;
