@@ -88,12 +88,3 @@ export function allText(dir) {
   const texts = files.filter((file) => fs.statSync(file).isFile()).map((file) => fs.readFileSync(file, "utf8"));
   return texts.join("\n");
 }
-
-/** Lends a project some of our development dependencies. */
-export function linkPackages(dir, names) {
-  for (const name of names) {
-    const link = path.join(dir, "node_modules", name);
-    fs.mkdirSync(path.dirname(link), { recursive: true });
-    if (!fs.existsSync(link)) fs.symlinkSync(path.join(ROOT, "node_modules", name), link);
-  }
-}

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import { linkPackages, ROOT, tempDir, writeFiles } from "../support/cli.js";
+import { ROOT, tempDir, writeFiles } from "../support/cli.js";
+import { linkPackages } from "../support/link-packages.js";
 import { typeCheck } from "../support/type-check.js";
 
 const PROGRAMS = { openai: "openai.ts", "@anthropic-ai/sdk": "anthropic.ts" };

@@ -39,15 +39,17 @@ export interface AnthropicModel<Extra = unknown> {
   ): AsyncIterable<Anthropic.RawMessageStreamEvent>;
 }
 
-/** An alias, not an interface, so that users' own declarations can spell it out. */
-export type OpenRouterFields = {
-  /** Fallbacks, in order. */
-  models?: string[];
-  provider?: Record<string, unknown>;
-  route?: string;
-  transforms?: string[];
-  plugins?: Record<string, unknown>[];
-};
+/** The members' types have no names, so users' own declarations can spell them out without importing this file. */
+export interface VendorFields {
+  openrouter: {
+    /** Fallbacks, in order. */
+    models?: string[];
+    provider?: Record<string, unknown>;
+    route?: string;
+    transforms?: string[];
+    plugins?: Record<string, unknown>[];
+  };
+}
 
 /** A missing SDK's types are `any`, which would swallow every request. Outside a tuple it swallows this test too. */
 type IfInstalled<Request, Model> = [unknown] extends [Request] ? unknown : Model;
@@ -63,5 +65,5 @@ type LastResort = { messages: { name?: never }[] };
  * taken to be Anthropic's.
  */
 export type AnyModel = IfInstalled<MessagesRequest, AnthropicModel<{ model: `claude${string}` }>> &
-  IfInstalled<ChatRequest, OpenAIModel<OpenRouterFields>> &
+  IfInstalled<ChatRequest, OpenAIModel<VendorFields["openrouter"]>> &
   IfInstalled<MessagesRequest, AnthropicModel<LastResort>>;

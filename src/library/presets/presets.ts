@@ -2,7 +2,7 @@ import { ConfigurationError } from "../../../exporters/errors.js";
 import type { Tools } from "../harness/define.js";
 import { Rewind, type RewindOptions } from "../rewind.js";
 import { type ClientOptions, modelSource } from "./model-source.js";
-import type { AnthropicModel, AnyModel, OpenAIModel, OpenRouterFields } from "./model-types.js";
+import type { AnthropicModel, AnyModel, OpenAIModel, VendorFields } from "./model-types.js";
 import { providerOfClient } from "./provider-client.js";
 
 export type PresetOptions<T extends Tools> = RewindOptions<T> & ClientOptions;
@@ -33,7 +33,7 @@ export function createOpenAICompatibleRewind<T extends Tools = NoTools>(
 
 export function createOpenRouterRewind<T extends Tools = NoTools>(
   options: PresetOptions<T> = {},
-): Rewind<T, OpenAIModel<OpenRouterFields>> {
+): Rewind<T, OpenAIModel<VendorFields["openrouter"]>> {
   return new Rewind(options, modelSource("openrouter", options));
 }
 

@@ -39,7 +39,8 @@ await createOpenAICompatibleRewind({ client: new OpenAI() }).recordRun({}, async
   ctx.model.create({ model: "m", models: ["n"], messages });
 });
 
-await createOpenRouterRewind().recordRun({}, async (ctx) => {
+export const router = createOpenRouterRewind();
+await router.recordRun({}, async (ctx) => {
   const routed = await ctx.model.create({ model: "a/m", models: ["b/n"], provider: { sort: "price" }, messages });
   exact<OpenAI.Chat.ChatCompletion>()(routed);
 });
