@@ -37,7 +37,9 @@ export async function listSessions(store: Store, { limit = Infinity, errors }: L
 }
 
 function wentWrong(summary: SessionSummary): boolean {
-  return summary.totals.errors > 0 || summary.integrity === "altered" || exitedBadly(summary);
+  return (
+    summary.totals.errors > 0 || summary.integrity === "altered" || exitedBadly(summary) || summary.stopped !== null
+  );
 }
 
 function forksUnderParents(byAge: SessionSummary[]): SessionSummary[] {

@@ -19,6 +19,8 @@ export interface SessionSummary {
   models: string[];
   command: string[] | null;
   exit: Exit | null;
+  /** Why the run was stopped before the agent had finished. */
+  stopped: string | null;
   path: string;
 }
 
@@ -40,6 +42,7 @@ export async function summarize(session: Session): Promise<SessionSummary> {
     models: [...new Set(steps.filter(isModelCall).map(({ name }) => name))],
     command: facts.command ?? null,
     exit: facts.exit ?? null,
+    stopped: facts.stopped ?? null,
     path: session.location,
   };
 }

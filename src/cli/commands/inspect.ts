@@ -1,8 +1,11 @@
 import { type Command, Option } from "commander";
+import { forksOf } from "../../session/forks.js";
 import { STEP_KINDS } from "../../session/step.js";
 import { type TimelineFilter, timelineOf } from "../../session/timeline.js";
 import type { Cli } from "../cli.js";
 import { openForReading } from "../reading.js";
+import { counted } from "../views/quantities.js";
+import { drawSessionList } from "../views/session-list.js";
 import { drawTimeline } from "../views/timeline.js";
 
 export function declare(command: Command, cli: Cli): void {
@@ -14,6 +17,11 @@ export function declare(command: Command, cli: Cli): void {
 }
 
 export async function inspect(selector: string, filter: TimelineFilter, cli: Cli): Promise<void> {
-  const timeline = await timelineOf(await openForReading(selector, cli), filter);
-  cli.printResult(timeline, () => drawTimeline(timeline, cli.out));
+  const session = await openForReading(selector, cli);
+  const timeline = await timelineOf(session, filter);
+  const forks = await forksOf(session, cli.store);
+  cli.printResult({ ...timeline, forks }, () => {
+    const forkList = forks.length > 0 ? ["", `${counted(forks.length, "fork")}:`, drawSessionList(forks, cli.out)] : [];
+    return [drawTimeline(timeline, cli.out), ...forkList].join("\n");
+  });
 }

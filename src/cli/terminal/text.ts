@@ -56,7 +56,7 @@ function spell(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
-function* characters(text: string): Generator<string> {
+export function* characters(text: string): Generator<string> {
   if (PLAIN_ASCII.test(text)) return yield* text;
   segmenter ??= new Intl.Segmenter();
   for (const { segment } of segmenter.segment(text)) yield segment;

@@ -3,13 +3,14 @@ import { shellWords } from "../../session/command-line.js";
 import { type Diagnosis, describeSteps } from "../../session/diagnosis.js";
 import type { RebuiltStepReport } from "../../session/rebuilt/step-report.js";
 import { fill, pad, type Screen, type Style, safeLine, wrap } from "../terminal.js";
-import { counted, describeTotals, SEPARATOR } from "./quantities.js";
+import { counted, describeBranch, describeTotals, SEPARATOR } from "./quantities.js";
 
 const LABEL_WIDTH = 11;
 
 export function drawDiagnosis(diagnosis: Diagnosis, screen: Screen): string {
   const { id, path, readable, verification, providers, counts, stepCount, fidelity, reasons, command, exit } =
     diagnosis;
+  const { parent, stopped } = diagnosis;
   const width = screen.columns - LABEL_WIDTH;
   const labelled = (label: string, lines: string[], style?: Style) =>
     lines.map(
@@ -36,6 +37,8 @@ export function drawDiagnosis(diagnosis: Diagnosis, screen: Screen): string {
     ...labelled("path", [safeLine(path)]),
     ...prose("command", command ? [shellWords(command)] : []),
     ...prose("exit", exit ? [String(exit.signal ?? exit.code)] : []),
+    ...prose("fork", parent ? [`of ${parent.id} at step ${parent.step}`, ...describeBranch(diagnosis.totals)] : []),
+    ...prose("stopped", stopped === null ? [] : [stopped], "yellow"),
     ...prose("readable", [readable ? "yes" : "only up to the damage"], readable ? "green" : "red"),
     ...prose("integrity", [`${verification.state}: ${verification.message}`], sealStyle),
     ...prose("fidelity", [fidelity, ...otherReasons], fidelity === "incomplete" ? "red" : "green"),

@@ -1,4 +1,4 @@
-import type { Totals } from "../../session/totals.js";
+import type { Spend, Totals } from "../../session/totals.js";
 
 export const SEPARATOR = " · ";
 
@@ -57,6 +57,16 @@ export function describeTotals(totals: Totals): string[] {
     callsWithoutUsage > 0 && `no final token count for ${counted(callsWithoutUsage, "call")}`,
     describeCost(totals),
   ].filter((piece) => piece !== false);
+}
+
+/** What a fork paid for, and what it took over. */
+export function describeBranch({ spent, inherited }: Totals): string[] {
+  return [`spent ${describeSpend(spent)}`, `inherited ${describeSpend(inherited)}`];
+}
+
+function describeSpend({ inputTokens, outputTokens, costUsd, callsWithoutUsage }: Spend): string {
+  const tokens = `${callsWithoutUsage > 0 ? "at least " : ""}${counted(inputTokens + outputTokens, "token")}`;
+  return `${tokens} (${costUsd === null ? "cost unknown" : dollars(costUsd)})`;
 }
 
 function describeCost({ costUsd, knownCostUsd, callsWithoutPrice }: Totals): string | false {

@@ -10,6 +10,7 @@ const COLUMNS: Column[] = [
   { title: "steps", align: "right" },
   { title: "tokens", align: "right", optional: true },
   { title: "cost", align: "right" },
+  { title: "spent", align: "right" },
   { title: "state", minWidth: 10 },
   { title: "models", minWidth: 11, optional: true },
 ];
@@ -28,6 +29,7 @@ export function drawSessionList(sessions: SessionSummary[], screen: Screen): str
       String(stepCount),
       tokensOf(totals),
       costOf(totals),
+      parent ? spentOf(totals) : "",
       stateOf(summary),
       { text: safeLine(models.join(", ")), style: "dim" },
     ];
@@ -44,10 +46,17 @@ function costOf({ costUsd, knownCostUsd }: Totals): string {
   return knownCostUsd === null ? "-" : `${costUsd === null ? "≥" : ""}${dollars(knownCostUsd)}`;
 }
 
+/** The part of a fork's cost that it did not inherit, in tokens when there is no price. */
+function spentOf({ spent }: Totals): string {
+  if (spent.costUsd !== null) return dollars(spent.costUsd);
+  return `${spent.callsWithoutUsage > 0 ? "≥" : ""}${compactCount(spent.inputTokens + spent.outputTokens)} tok`;
+}
+
 function stateOf(summary: SessionSummary): Cell {
-  const { integrity, fidelity, exit, totals, parent } = summary;
+  const { integrity, fidelity, exit, totals, parent, stopped } = summary;
   if (integrity === "altered") return { text: "altered", style: "red" };
   const concerns = [
+    stopped !== null && "stopped",
     integrity === "unsealed" && "unsealed",
     fidelity === "incomplete" && "incomplete",
     exitedBadly(summary) && safeLine(exit?.signal ?? `exit ${exit?.code}`),

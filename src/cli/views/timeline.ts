@@ -2,14 +2,34 @@ import { shellWords } from "../../session/command-line.js";
 import type { Session } from "../../session/session.js";
 import type { Outcome } from "../../session/step.js";
 import { type Timeline, type TimelineFilter, type TimelineStep, timelineOf } from "../../session/timeline.js";
-import { type Cell, type Column, clip, fill, renderTable, type Screen, type Style, safeLine } from "../terminal.js";
-import { compactCount, counted, describeTotals, dollars, duration, localTime, SEPARATOR } from "./quantities.js";
+import {
+  type Cell,
+  type Column,
+  clip,
+  fill,
+  renderTable,
+  type Screen,
+  type Style,
+  safeLine,
+  wrap,
+} from "../terminal.js";
+import {
+  compactCount,
+  counted,
+  describeBranch,
+  describeTotals,
+  dollars,
+  duration,
+  localTime,
+  SEPARATOR,
+} from "./quantities.js";
 
 const MAX_INDENTS = 4;
 const COLUMNS: Column[] = [
   { title: "#", align: "right" },
   { title: "kind" },
   { title: "name", minWidth: 10 },
+  { title: "from" },
   { title: "msgs", align: "right", optional: true },
   { title: "in", align: "right" },
   { title: "out", align: "right" },
@@ -17,6 +37,8 @@ const COLUMNS: Column[] = [
   { title: "cost", align: "right" },
   { title: "stop", minWidth: 10 },
 ];
+
+const PROVENANCE_STYLES = { recorded: "dim", edited: "yellow", live: "green", stub: "magenta" } as const;
 
 export const PARTIAL_NOTES: Partial<Record<Outcome, string>> = {
   cancelled: "partial: the agent stopped reading",
@@ -30,11 +52,15 @@ export async function renderTimeline(session: Session, screen: Screen, filter?: 
 }
 
 export function drawTimeline(timeline: Timeline, screen: Screen): string {
-  const { steps, stepCount, totals, durationMs } = timeline;
+  const { steps, stepCount, totals, durationMs, parent } = timeline;
   const top = headingLines(timeline, screen);
   if (stepCount === 0) return [...top, "", "This session has no steps."].join("\n");
 
-  const [titles = "", ...rows] = renderTable(COLUMNS, steps.map(cellsOf), screen);
+  const [titles = "", ...rows] = renderTable(
+    COLUMNS,
+    steps.map((step) => cellsOf(step, parent !== null)),
+    screen,
+  );
   const margin = String(steps.at(-1)?.step ?? 0).length + 2;
   const body = steps.flatMap((step, index) => [
     rows[index] ?? "",
@@ -43,11 +69,12 @@ export function drawTimeline(timeline: Timeline, screen: Screen): string {
   const table = steps.length > 0 ? [titles, ...body] : ["No step matches."];
   const shown = steps.length < stepCount ? `${steps.length} shown of ` : "";
   const footer = [`${shown}${counted(stepCount, "step")} in ${duration(durationMs)}`, ...describeTotals(totals)];
-  return [...top, "", ...table, "", ...fill(footer, SEPARATOR, screen.columns)].join("\n");
+  const branch = parent ? fill(describeBranch(totals), SEPARATOR, screen.columns) : [];
+  return [...top, "", ...table, "", ...fill(footer, SEPARATOR, screen.columns), ...branch].join("\n");
 }
 
 function headingLines(timeline: Timeline, screen: Screen): string[] {
-  const { id, parent, createdAt, integrity, fidelity, exit, command } = timeline;
+  const { id, parent, createdAt, integrity, fidelity, exit, command, stopped } = timeline;
   const facts = [
     id,
     ...(parent ? [`fork of ${parent.id} at step ${parent.step}`] : []),
@@ -58,19 +85,20 @@ function headingLines(timeline: Timeline, screen: Screen): string[] {
   ];
   const lines = fill(facts.map(safeLine), SEPARATOR, screen.columns).map((line) => screen.paint("bold", line));
   if (command) lines.push(screen.paint("dim", clip(safeLine(`$ ${shellWords(command)}`), screen.columns)));
-  return lines;
+  const warning = stopped === null ? [] : wrap(safeLine(`stopped early: ${stopped}`), screen.columns);
+  return [...lines, ...warning.map((line) => screen.paint("yellow", line))];
 }
 
-function cellsOf(step: TimelineStep): Cell[] {
+function cellsOf(step: TimelineStep, inFork: boolean): Cell[] {
   const { kind, name, site, provenance, messages, inputTokens, outputTokens, costUsd } = step;
   const missing = (applies: boolean): Cell => ({ text: applies ? "-" : "", style: "dim" });
   const label = `${name}${site ? ` @${site}` : ""}`;
-  const mark = provenance === "live" ? "" : `[${provenance}] `;
   const billable = kind === "model" || kind === "embedding";
   return [
     { text: String(step.step), style: "bold" },
     { text: indentOf(step) + kind, style: billable ? "cyan" : kind === "tool" ? "magenta" : "blue" },
-    safeLine(mark + label),
+    safeLine(label),
+    { text: inFork || provenance !== "live" ? provenance : "", style: PROVENANCE_STYLES[provenance] },
     messages === null ? "" : String(messages),
     inputTokens === null ? missing(billable) : compactCount(inputTokens),
     outputTokens === null ? missing(kind === "model") : compactCount(outputTokens),

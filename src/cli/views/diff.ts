@@ -1,0 +1,104 @@
+import type { Change } from "../../session/diff/changes.js";
+import type { Delta } from "../../session/diff/delta.js";
+import type { AlignedSteps, SessionDiff } from "../../session/diff/diff-sessions.js";
+import type { StepDiff } from "../../session/diff/diff-steps.js";
+import { describeCall } from "../../session/step.js";
+import type { SessionSummary } from "../../session/summary.js";
+import { clip, fill, pad, type Screen, safeLine } from "../terminal.js";
+import { counted, dollars, grouped, SEPARATOR } from "./quantities.js";
+import { wordDiffLines } from "./word-diff.js";
+
+const LABEL_WIDTH = 16;
+const HEADINGS = { changed: ["~", "yellow"], added: ["+", "green"], removed: ["-", "red"] } as const;
+
+export function drawSessionDiff(diff: SessionDiff, screen: Screen, full = false): string {
+  const { a, b, steps, firstDifference: first } = diff;
+  const verdict = first
+    ? `They first differ at ${stepNumbers(steps[first.row])}.`
+    : `Their steps are the same${diff.exitDiffers ? ", but the agent's exit is not" : ""}.`;
+  const exitOf = ({ exit }: SessionSummary) => safeLine(String(exit?.signal ?? exit?.code));
+  const footer = [
+    `steps ${fromTo(a.stepCount, b.stepCount, b.stepCount - a.stepCount, grouped)}`,
+    ...usageChanges(a.totals, b.totals, diff.delta),
+    ...(diff.exitDiffers ? [`exit ${exitOf(a)} → ${exitOf(b)}`] : []),
+  ];
+  return [
+    [screen.paint("red", `- ${sessionName(a)}`), screen.paint("green", `+ ${sessionName(b)}`), verdict],
+    ...(first ? rowBlocks(steps.slice(first.row), screen, full) : []),
+    fill(footer, SEPARATOR, screen.columns),
+  ]
+    .map((lines) => lines.join("\n"))
+    .join("\n\n");
+}
+
+export function drawStepDiff({ a, b, same, changes, delta }: StepDiff, screen: Screen, full = false): string {
+  const title = (step: StepDiff["a"]) => clip(`step ${step.step}: ${callName(step)}`, screen.columns - 2);
+  return [
+    [screen.paint("red", `- ${title(a)}`), screen.paint("green", `+ ${title(b)}`)],
+    same ? ["The steps are the same."] : changes.flatMap((change) => changeLines(change, screen, full)),
+    fill(usageChanges(a, b, delta), SEPARATOR, screen.columns),
+  ]
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n");
+}
+
+function sessionName({ id, parent, stopped }: SessionSummary): string {
+  const notes = [parent && `fork of ${parent.id} at step ${parent.step}`, stopped && "stopped early"];
+  return safeLine([id, ...notes].filter(Boolean).join(SEPARATOR));
+}
+
+function callName({ kind, name, site }: NonNullable<AlignedSteps["a"]>): string {
+  return safeLine(describeCall({ kind, name, site: site ?? undefined }));
+}
+
+function stepNumbers(row: AlignedSteps | undefined): string {
+  return `step ${[...new Set([row?.a?.step, row?.b?.step])].filter((step) => step !== undefined).join(" → ")}`;
+}
+
+/** Rows with nothing new share a line. */
+function rowBlocks(rows: AlignedSteps[], screen: Screen, full: boolean): string[][] {
+  const blocks: string[][] = [];
+  let quiet = 0;
+  for (const row of rows) {
+    const step = row.b ?? row.a;
+    if (row.status === "same" || row.status === "carried" || !step) {
+      if (quiet++ > 0) blocks.pop();
+      blocks.push([screen.paint("dim", `= ${counted(quiet, "step")} with no new difference`)]);
+      continue;
+    }
+    quiet = 0;
+    const [mark, style] = HEADINGS[row.status];
+    const heading = `${mark} ${stepNumbers(row)}${row.status === "changed" ? "" : ` ${row.status}`}: ${callName(step)}`;
+    const lines = row.changes.flatMap((change) => changeLines(change, screen, full));
+    blocks.push([screen.paint(style, clip(heading, screen.columns)), ...lines]);
+  }
+  return blocks;
+}
+
+function changeLines({ label, message, pieces }: Change, screen: Screen, full: boolean): string[] {
+  const name = safeLine(message === null ? label : `[${message}] ${label}`);
+  const margin = " ".repeat(LABEL_WIDTH + 3);
+  const [first = "", ...rest] = wordDiffLines(pieces, screen.columns - margin.length, screen, full);
+  const title = `  ${screen.paint("dim", pad(clip(name, screen.columns - 2), LABEL_WIDTH))}`;
+  const opening = name.length > LABEL_WIDTH ? [title, margin + first] : [`${title} ${first}`];
+  return [...opening, ...rest.map((line) => margin + line)];
+}
+
+function usageChanges(a: Delta, b: Delta, delta: Delta): string[] {
+  if (!a.inputTokens && !b.inputTokens) return [];
+  const line = (label: string, key: keyof Delta, format: (amount: number) => string) =>
+    `${label} ${fromTo(a[key], b[key], delta[key], format)}`;
+  if (delta.inputTokens === null) return ["the change in tokens and cost is unknown"];
+  return [
+    line("tokens in", "inputTokens", grouped),
+    line("out", "outputTokens", grouped),
+    line("cost", "costUsd", dollars),
+  ];
+}
+
+function fromTo(a: number | null, b: number | null, delta: number | null, format: (amount: number) => string): string {
+  const [from, to] = [a, b].map((amount) => (amount === null ? "unknown" : format(amount)));
+  if (a === b) return `${from}`;
+  return `${from} → ${to}${delta ? ` (${delta > 0 ? "+" : "-"}${format(Math.abs(delta))})` : ""}`;
+}

@@ -1,0 +1,49 @@
+import { type DiffPiece, markPiece } from "../../session/word-diff.js";
+import { flow, type Screen, safeText } from "../terminal.js";
+import { counted } from "./quantities.js";
+
+const STYLES = { same: undefined, removed: "red", added: "green" } as const;
+/** Characters kept on each side of a change. */
+const CONTEXT = 60;
+const MAX_LINES = 12;
+
+export function wordDiffLines(pieces: DiffPiece[], width: number, screen: Screen, full: boolean): string[] {
+  const runs = joinPhrases(pieces).map((piece, index, all) => {
+    const text =
+      full || piece.change !== "same" ? piece.text : shortened(piece.text, index > 0, index < all.length - 1);
+    return { text: safeText(markPiece({ ...piece, text })), style: STYLES[piece.change] };
+  });
+  const lines = flow(runs, width, screen).map(({ painted }) => painted.trimEnd());
+  if (full || lines.length <= MAX_LINES + 1) return lines;
+  const rest = `… ${counted(lines.length - MAX_LINES, "more line")} (--full)`;
+  return [...lines.slice(0, MAX_LINES), screen.paint("dim", rest)];
+}
+
+/** Changed words with only a space between them read better as one phrase removed and one added. */
+function joinPhrases(pieces: DiffPiece[]): DiffPiece[] {
+  const joined: DiffPiece[] = [];
+  let [removed, added] = ["", ""];
+  const endPhrase = () => {
+    joined.push({ change: "removed", text: removed }, { change: "added", text: added });
+    [removed, added] = ["", ""];
+  };
+  for (const [index, { change, text }] of pieces.entries()) {
+    const isLink = text === " " && index > 0 && index < pieces.length - 1;
+    if (change === "same" && !isLink) {
+      endPhrase();
+      joined.push({ change, text });
+      continue;
+    }
+    if (change !== "added") removed += text;
+    if (change !== "removed") added += text;
+  }
+  endPhrase();
+  return joined.filter(({ text }) => text !== "");
+}
+
+function shortened(text: string, afterChange: boolean, beforeChange: boolean): string {
+  if (text.length <= CONTEXT * 3) return text;
+  const start = afterChange ? text.slice(0, CONTEXT).replace(/\s\S*$|\p{Surrogate}$/u, "") : "";
+  const end = beforeChange ? text.slice(-CONTEXT).replace(/^\S*\s|^\p{Surrogate}/u, "") : "";
+  return [start, "…", end].filter(Boolean).join(" ");
+}
