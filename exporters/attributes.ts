@@ -28,6 +28,14 @@ export const Attr = {
   url: "rewind.request.url",
   requestHeaders: "rewind.request.headers",
   requestBody: "rewind.request.body",
+  /** For an edited request: the body as the agent made it. `requestBody` is what was sent. */
+  originalBody: "rewind.request.original",
+  /** JSON: the edits that begin at this step. */
+  edits: "rewind.edits",
+  /** 1 on the step at which a fork left its parent. */
+  forkPoint: "rewind.fork_point",
+  /** JSON: what third-party spans kept, for a step whose bodies were written out from them. */
+  rebuilt: "rewind.rebuilt",
   requestEncoding: "rewind.request.encoding",
   status: "rewind.response.status",
   statusText: "rewind.response.status_text",

@@ -1,6 +1,5 @@
 export { ConfigurationError, IntegrityError, RewindError, type RewindErrorCode } from "../exporters/errors.js";
 export { DriftError } from "./engine/drift.js";
-export type { RunEvent } from "./library/events.js";
 export { explainRewindError } from "./library/explain-error.js";
 export { type Adapter, type AdapterEvent, type Adapters, recordedOutputAdapters } from "./library/explicit/adapters.js";
 export type { Cassette } from "./library/explicit/cassette.js";
@@ -43,6 +42,7 @@ export { withSite } from "./library/with-site.js";
 export { wrapTool } from "./library/wrap-tool.js";
 export type { Message, Part, ToolDefinition } from "./providers/messages.js";
 export type { ModelRequest, ModelResponse, Provider, Usage } from "./providers/provider.js";
+export type { RunEvent } from "./session/events.js";
 export type { SessionSummary } from "./session/summary.js";
 export type { Timeline, TimelineStep } from "./session/timeline.js";
 export type { Serializer } from "./session/values/serializer.js";

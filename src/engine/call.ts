@@ -1,6 +1,7 @@
 import type { Body } from "../../exporters/body.js";
 import type { Provider } from "../providers/provider.js";
-import type { HeaderList, Outcome, ResponseHead, Returns, StepKind } from "../session/step.js";
+import type { HeaderList, Outcome, Rebuilt, ResponseHead, Returns, StepKind } from "../session/step.js";
+import type { WireRequest } from "./http/wire.js";
 
 /** A boundary call as the agent made it, already redacted. */
 export interface Call {
@@ -11,6 +12,13 @@ export interface Call {
   /** Set when a provider recognised the call. */
   model?: { provider: Provider; vendor: string; requested?: string };
   body: Body;
+  /** The request before redaction, for a fork to edit and send. It is never stored. */
+  wire?: WireRequest;
+  /** What a fork adds: see `Step`. `original` is the body as the agent made it, when `body` is an edited one. */
+  original?: Body;
+  edits?: unknown[];
+  forkPoint?: boolean;
+  rebuilt?: Rebuilt;
 }
 
 /** How a call ended, already redacted. */

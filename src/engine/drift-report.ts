@@ -51,6 +51,8 @@ function lookAt(drift: Drift, selector: string): DriftReport["next"][number] {
     case "partial":
       return { why: "to see the recorded step", command: commandLine("show", selector, drift.step) };
     case "blocked":
+    case "toolMiss":
+    case "cannotGoLive":
     case "extra":
     case "ended":
       return { why: "to see what was recorded", command: commandLine("inspect", selector) };

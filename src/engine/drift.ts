@@ -19,6 +19,9 @@ export type DriftDetail =
   | { reason: "abandoned"; step: number; expected: string }
   /** The agent tried a connection that is not captured. */
   | { reason: "blocked"; step: number; address: string }
+  /** After a fork, the agent made a tool or HTTP call that the parent did not. `step` is the fork step. */
+  | { reason: "toolMiss"; step: number; actual: string }
+  | { reason: "cannotGoLive"; step: number; message: string; next?: string }
   | { reason: "unservable"; step: number; expected: string; problem: string };
 
 /** Both sides as text, cut down to the part around the difference. A side that lacks the path is absent. */
@@ -47,6 +50,10 @@ export function driftHeadline(drift: Drift): string {
       return `Drift at step ${drift.step}: the agent aborted ${drift.expected}, and when recording it waited for the answer.`;
     case "blocked":
       return `Replay blocked a connection to ${drift.address}. If it is a client that was made before rewind-otel was loaded, import rewind-otel/register first. To let it through, add the host to allowHosts.`;
+    case "toolMiss":
+      return `The fork stopped at ${drift.actual}, a call that the parent did not make. To go on, add --tool-miss live (it runs for real) or --tool-miss stub.`;
+    case "cannotGoLive":
+      return drift.message;
     case "unservable":
       return `Step ${drift.step} (${drift.expected}) cannot be served: ${drift.problem}.`;
   }

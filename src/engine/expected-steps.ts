@@ -5,13 +5,13 @@ import type { Track } from "../session/tracks.js";
  * The steps that a replay of `track` may be asked for. Calls made inside a tool are served with it; but a tool that
  * only a third party saw may be one that replay does not capture, and then it runs and makes its calls again.
  */
-export function servableSteps(track: Track): Step[] {
+export function servableSteps(track: Track, entered?: ReadonlySet<number>): Step[] {
   if (track.facts.insideTool) return [];
   if (track.loose)
     return track.steps.filter(
       ({ rebuilt }) => !rebuilt?.tool || rebuilt.tool.hasResult || rebuilt.tool.error !== undefined,
     );
-  return track.steps.filter((step) => step.within === undefined);
+  return track.steps.filter((step) => step.within === undefined || entered?.has(step.within));
 }
 
 /** The steps that a replay should have used and did not. `served` holds step numbers. */

@@ -1,12 +1,21 @@
-import type { Step } from "../session/step.js";
-import type { CallResult } from "./call.js";
+import type { Provenance, Step } from "../session/step.js";
+import type { Call, CallResult } from "./call.js";
 import type { DriftDetail } from "./drift.js";
+import type { Sender } from "./fork/live-model.js";
 import { real } from "./shared-state.js";
 import type { TrackPlayer } from "./track-player.js";
 import type { RecordingStep, TrackRecorder } from "./track-recorder.js";
 
 /** Who answers a call. */
-export type Answer = { from: "live" } | { from: "recording"; step: Step } | { from: "nobody"; drift: DriftDetail };
+export type Answer = {
+  /** What to record, when a fork has changed the call or has more to say of it. */
+  call?: Call;
+  provenance?: Provenance;
+} /** `reentered` is the parent's step for a tool that runs again, because the fork step is inside it. */ & (
+  | { from: "live"; send?: Sender; reentered?: Step }
+  | { from: "recording"; step: Step }
+  | { from: "nobody"; drift: DriftDetail }
+);
 
 export interface OpenCallParts {
   answer: Answer;

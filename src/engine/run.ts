@@ -6,6 +6,7 @@ import type { Serializer } from "../session/values/serializer.js";
 import { Ambient } from "./ambient/ambient.js";
 import type { Call } from "./call.js";
 import { type Drift, type DriftDetail, DriftError } from "./drift.js";
+import type { Fork } from "./fork/fork.js";
 import { exchange } from "./http/exchange.js";
 import type { SendLive, WireRequest, WireResponse } from "./http/wire.js";
 import { type Answer, OpenCall } from "./open-call.js";
@@ -26,6 +27,8 @@ export interface RunOptions {
   recorder?: TrackRecorder;
   /** Set when the run is answered from one. */
   replay?: Omit<PlayerOptions, "onDrift" | "providers">;
+  /** Set, with both of the above, when the run leaves its parent at some step. */
+  fork?: Fork;
   /** Whether clocks, random values and timers are part of the run. Default: false. */
   ambient?: boolean;
   /** Called at once, since an SDK would retry a thrown miss and then report only "Connection error". */
@@ -44,6 +47,7 @@ export class Run {
   readonly providers: readonly Provider[] | undefined;
   readonly recorder: TrackRecorder | undefined;
   readonly player: TrackPlayer | undefined;
+  readonly fork: Fork | undefined;
   readonly ambient: Ambient | undefined;
   /** Latched, so that an agent which catches the error still fails. */
   drift: DriftError | undefined;
@@ -64,7 +68,11 @@ export class Run {
     this.redactor = redactor;
     this.providers = providers;
     this.recorder = recorder;
-    this.player = replay && new TrackPlayer({ ...replay, providers, onDrift: (drift) => this.stop(drift) });
+    this.fork = options.fork;
+    const onDrift = (drift: DriftDetail) =>
+      this.fork?.forkAtDrift(drift) ? this.player?.order.stop() : this.stop(drift);
+    this.player = replay && new TrackPlayer({ ...replay, providers, onDrift, reentered: this.fork?.reentered });
+    if (this.fork?.hasForked) this.player?.order.stop();
     this.ambient = options.ambient ? new Ambient(this) : undefined;
     this.refreshSecrets();
   }
@@ -96,8 +104,12 @@ export class Run {
     };
     const call = player ? described() : recorder?.safely(described);
     const answer = this.decide(call);
-    const provenance = answer.from === "live" ? "live" : "recorded";
-    const recording = call && recorder?.safely(() => recorder.begin(call, provenance, scope.tool?.recording));
+    const { provenance = answer.from === "live" ? "live" : "recorded" } = answer;
+    const recording =
+      call && recorder?.safely(() => recorder.begin(answer.call ?? call, provenance, scope.tool?.recording));
+    if (recorder && recording && answer.from === "recording" && provenance === "recorded") {
+      recorder.safely(() => player?.copyInside(answer.step, recorder, recording));
+    }
 
     const overtaken = [...this.unread];
     const open: OpenCall = new OpenCall({
@@ -145,6 +157,11 @@ export class Run {
   /** The one place that chooses between the real thing and the recording. */
   private decide(call: Call | undefined): Answer {
     if (!this.player || !call) return { from: "live" };
+    if (this.fork) {
+      const decision = this.fork.decide(call, this.player, this.redactor);
+      if ("stop" in decision) throw this.stop(decision.stop);
+      return decision;
+    }
     const lookup = this.player.lookUp(call);
     if ("found" in lookup) return { from: "recording", step: lookup.found };
     if ("held" in lookup) return { from: "nobody", drift: lookup.held };

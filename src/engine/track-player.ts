@@ -1,14 +1,16 @@
 import type { Provider } from "../providers/provider.js";
-import { type OrderEvent, readJournal } from "../session/journal.js";
+import { type Journal, type OrderEvent, readJournal } from "../session/journal.js";
 import { describeCall, type Step } from "../session/step.js";
 import type { Track } from "../session/tracks.js";
 import { DrawQueues } from "./ambient/draw-queues.js";
 import type { Call } from "./call.js";
 import type { DriftDetail } from "./drift.js";
 import { insideAny, servableSteps } from "./expected-steps.js";
+import { copyDraws, copySteps } from "./fork/copy-step.js";
 import type { IgnoreRules } from "./matching/ignore.js";
 import { Matcher } from "./matching/matcher.js";
 import { type OrderOptions, ReplayOrder } from "./order/replay-order.js";
+import type { RecordingStep, TrackRecorder } from "./track-recorder.js";
 
 export interface PlayerOptions extends OrderOptions {
   /** Absent for a process that the recording does not know: any call that it makes is drift. */
@@ -21,6 +23,8 @@ export interface PlayerOptions extends OrderOptions {
   ignore?: IgnoreRules;
   /** Accept an edited request only as it was sent, and not as the agent made it. */
   sentOnly?: boolean;
+  /** The tools that a fork runs again, so that the calls inside them are served one by one. */
+  reentered?: Step[];
   /** Set when timers are not part of the run, so that their events are left out of the order. */
   realTimers?: boolean;
   onServe?(step: Step, call: Call): void;
@@ -44,16 +48,19 @@ export class TrackPlayer {
   readonly hasJournal: boolean;
   readonly startMs: number | undefined;
   private readonly matcher: Matcher;
+  private readonly journal: Journal;
   private readonly toolNames: Set<string>;
   /** How many calls had begun and not ended when the recording was killed, as far as gaps in the numbering show. */
   private inFlight: number;
 
   constructor(private readonly options: PlayerOptions) {
     const { track, providers, ignore } = options;
-    const steps = track ? servableSteps(track) : [];
+    const entered = new Set(options.reentered?.filter((tool) => tool.track === track?.id).map(({ seq }) => seq));
+    const steps = track ? servableSteps(track, entered) : [];
     this.toolNames = new Set(steps.flatMap(({ kind, name }) => (kind === "tool" ? [name] : [])));
     const journal = readJournal(track?.spans ?? []);
-    this.matcher = new Matcher(steps, providers, ignore);
+    this.matcher = new Matcher(steps, providers, ignore, options.sentOnly);
+    this.journal = journal;
     this.draws = new DrawQueues(journal.draws);
     this.hasJournal = track !== undefined && !track.loose;
     this.startMs = track?.startMs;
@@ -63,7 +70,10 @@ export class TrackPlayer {
       const due = unused.find((step) => String(step.seq) === source);
       return due && unusedDrift(unused, due);
     };
-    this.order = new ReplayOrder(track, eventsToCome(journal.order, steps, options), { ...options, missingCall });
+    this.order = new ReplayOrder(track, eventsToCome(journal.order, steps, entered, options), {
+      ...options,
+      missingCall,
+    });
   }
 
   get unused(): Step[] {
@@ -83,7 +93,8 @@ export class TrackPlayer {
       return { drift: { reason: "unservable", step: step.step, expected: describeCall(step), problem: step.problem } };
     }
     if (step) {
-      if (track?.loose && step.kind === "tool") this.matcher.drop(insideAny(track, new Set([step.step])));
+      if (track?.loose && step.kind === "tool" && !this.options.reentered?.some((tool) => tool.step === step.step))
+        this.matcher.drop(insideAny(track, new Set([step.step])));
       this.options.onServe?.(step, call);
       return { found: step };
     }
@@ -102,7 +113,24 @@ export class TrackPlayer {
     return () => this.order.scheduler.withdraw(String(step.seq));
   }
 
+  /** Takes a step out without serving it. False when it is not among the unused. */
+  drop({ step: number }: Step): boolean {
+    const isUnused = this.unused.some(({ step }) => step === number);
+    this.matcher.drop(({ step }) => step === number);
+    return isUnused;
+  }
+
+  /** A child holds what happened inside a tool that it served, so that it stands alone and can be forked there. */
+  copyInside(tool: Step, recorder: TrackRecorder, copy: RecordingStep): void {
+    const { track } = this.options;
+    if (!track || tool.kind !== "tool" || tool.seq < 0) return;
+    const copies = new Map([[tool.seq, copy]]);
+    copySteps(track.steps.filter(insideAny(track, new Set([tool.step]))), recorder, copies);
+    copyDraws(this.journal.draws, recorder, copies);
+  }
+
   leaveUnused(step: Step): void {
+    if (this.order.stopped) return;
     this.options.onDrift({ reason: "abandoned", step: step.step, expected: describeCall(step) });
   }
 
@@ -117,12 +145,18 @@ export class TrackPlayer {
 }
 
 /** The events that replay will see. The time that the others took goes to the next one that is kept. */
-function eventsToCome(events: OrderEvent[], steps: Step[], { realTimers }: PlayerOptions): OrderEvent[] {
-  const served = new Set(steps.map((step) => String(step.seq)));
+function eventsToCome(
+  events: OrderEvent[],
+  steps: Step[],
+  entered: Set<number>,
+  { realTimers }: PlayerOptions,
+): OrderEvent[] {
+  const served = new Set(steps.filter(({ seq }) => !entered.has(seq)).map(({ seq }) => String(seq)));
   let skippedMs = 0;
   return events.flatMap(({ source, gapMs }) => {
     skippedMs += gapMs;
-    const isAmbient = !realTimers && /^(t\d+|!SIG(INT|TERM|HUP))$/.test(source);
+    const [name = "", tool] = source.split("@");
+    const isAmbient = !realTimers && /^(t\d+|!SIG(INT|TERM|HUP))$/.test(name) && (!tool || entered.has(Number(tool)));
     if (!served.has(source) && !isAmbient) return [];
     const event = { source, gapMs: skippedMs };
     skippedMs = 0;

@@ -1,6 +1,6 @@
 import type { Store } from "../../exporters/stores/store.js";
+import { eventsOf, type RunEvent } from "../session/events.js";
 import type { Session } from "../session/session.js";
-import { eventsOf, type RunEvent } from "./events.js";
 import { bindHarness } from "./harness/bind.js";
 import type { Runnable, Tools } from "./harness/define.js";
 import type { ModelSource } from "./presets/model-source.js";

@@ -4,7 +4,7 @@ import { decodeContent } from "../../exporters/content-encoding.js";
 import { attributeLength } from "../../exporters/format/delta-values.js";
 import { nanosToMillis, numberAttribute, StatusCode, type StoredSpan, stringAttribute } from "../../exporters/span.js";
 import { GenAi } from "../conventions/gen-ai-attributes.js";
-import { parseJson } from "../providers/json.js";
+import { asObject, asObjects, parseJson } from "../providers/json.js";
 import type { Provider } from "../providers/provider.js";
 import { providerFor } from "../providers/registry.js";
 import {
@@ -12,6 +12,7 @@ import {
   type Outcome,
   type Payload,
   type Provenance,
+  type Rebuilt,
   type Returns,
   STEP_KINDS,
   type Step,
@@ -57,6 +58,9 @@ export function readExactStep(span: StoredSpan, providers?: readonly Provider[])
       cacheWriteTokens: number(GenAi.cacheWriteTokens),
       reasoningTokens: number(GenAi.reasoningTokens),
     },
+    edits: asObjectsOrNothing(text(Attr.edits)),
+    forkPoint: number(Attr.forkPoint) === 1 || undefined,
+    rebuilt: rebuiltOf(text(Attr.rebuilt)),
     payload,
     modelRequest: () => provider?.parseRequest(bodyText(payload.requestBody())),
     modelResponse: () => (payload.head() ? provider?.parseResponse(responseText(payload)) : undefined),
@@ -92,6 +96,8 @@ function payloadOf(span: StoredSpan): Payload {
     requestLength: attributeLength(span, Attr.requestBody),
     requestHeaders: () => headerList(text(Attr.requestHeaders)),
     requestBody: () => body(Attr.requestBody, Attr.requestEncoding),
+    originalBody:
+      attributeLength(span, Attr.originalBody) > 0 ? () => body(Attr.originalBody, Attr.requestEncoding) : undefined,
     head: () => {
       if (status === undefined) return undefined;
       const headers = headerList(text(Attr.responseHeaders));
@@ -106,4 +112,15 @@ function payloadOf(span: StoredSpan): Payload {
 function headerList(json = "[]"): HeaderList {
   const pairs = parseJson(json);
   return Array.isArray(pairs) ? pairs.filter(Array.isArray).map(([name, value]) => [String(name), String(value)]) : [];
+}
+
+function asObjectsOrNothing(json: string | undefined): unknown[] | undefined {
+  return json === undefined ? undefined : asObjects(parseJson(json));
+}
+
+function rebuiltOf(json: string | undefined): Rebuilt | undefined {
+  if (json === undefined) return undefined;
+  const stored = asObject(parseJson(json));
+  const { input, system, tools } = asObject(stored.kept);
+  return { ...stored, kept: { input: input === true, system: system === true, tools: tools === true } } as Rebuilt;
 }

@@ -50,6 +50,8 @@ export interface Payload {
   requestLength: number;
   requestHeaders(): HeaderList;
   requestBody(): Body;
+  /** For an edited request: the body as the agent made it. */
+  originalBody?(): Body;
   /** Absent when no response came. */
   head(): ResponseHead | undefined;
   responseBody(): Body;
@@ -109,7 +111,12 @@ export interface Step {
   vendor?: string;
   responseModel?: string;
   usage: Usage;
-  /** A step has one of these two. */
+  /** In a fork: the edits that begin here, and whether this is where it left its parent. */
+  edits?: unknown[];
+  forkPoint?: boolean;
+  /** Set on a step that is being served, when the agent's request was the one from before the edit. */
+  matchedOriginal?: boolean;
+  /** A step has one of these two, or both when a fork wrote it out from third-party spans. */
   payload?: Payload;
   rebuilt?: Rebuilt;
   modelRequest(): ModelRequest | undefined;

@@ -1,3 +1,4 @@
+import type { SendLive } from "../../engine/http/wire.js";
 import { installOnce, type Scope, scopeForCall } from "../../engine/shared-state.js";
 import { networkOf } from "../network/run-network.js";
 import { sendRequest } from "../network/send-request.js";
@@ -28,7 +29,10 @@ export function capturing(realFetch: typeof globalThis.fetch): typeof globalThis
 async function capture(realFetch: typeof fetch, scope: Scope, url: URL, input: FetchInput, init?: RequestInit) {
   const reading = readRequest(input, url, init);
   const request = reading instanceof Promise ? await reading : reading;
-  const sendLive = async () => fromFetchResponse(await realFetch(input, request.init));
+  const sendLive: SendLive = async (edited) => {
+    const { url: to, ...changes } = edited ?? {};
+    return fromFetchResponse(await realFetch(to ?? input, edited ? { ...request.init, ...changes } : request.init));
+  };
   return toFetchResponse(await sendRequest(request.wire, scope, sendLive), url);
 }
 

@@ -6,6 +6,7 @@ import { networkOf } from "../network/run-network.js";
 import { sendRequest } from "../network/send-request.js";
 import { addressOf, plainHost, targetOfUrl } from "../network/target.js";
 import { telemetryAnswer } from "../network/telemetry.js";
+import { sendUpstream } from "../proxy/send-upstream.js";
 import { idleTimers } from "./idle-timer.js";
 import { MemorySocket } from "./memory-socket.js";
 import { headersSoFar, type PendingRequest } from "./node-http.js";
@@ -43,7 +44,9 @@ function attachSocket(pending: PendingRequest, url: URL, scope: Scope): void {
     },
     onEnd: AsyncResource.bind((head, body) => {
       const wire = { method, url: url.href, headers: head.headers, body, signal: socket.abandoned };
-      const response = sendRequest(wire, scope, () => sendLive(pending, head.path, wire, socket.timeout));
+      const response = sendRequest(wire, scope, (edited) =>
+        edited ? sendUpstream(edited) : sendLive(pending, head.path, wire, socket.timeout),
+      );
       socket.answerWith(responseBytes(response));
     }),
   });

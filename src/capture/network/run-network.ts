@@ -48,7 +48,7 @@ export class RunNetwork {
     const address = addressOf(named);
     const traffic = `${TRAFFIC[target.transport]} ${address}`;
     const { run } = scope;
-    if (run.player) {
+    if (run.player && !run.fork?.isLive) {
       const message = `Replay blocked the agent's ${traffic}. To let it through, add: --allow-host ${address}`;
       run.blocked(address, message);
       return Object.assign(new Error(message), { code: "ERR_REWIND_BLOCKED" });

@@ -6,5 +6,5 @@ import { telemetryAnswer } from "./telemetry.js";
 export async function sendRequest(request: WireRequest, scope: Scope, sendLive: SendLive): Promise<WireResponse> {
   const success = telemetryAnswer(request);
   if (!success) return scope.run.exchange(request, scope, sendLive);
-  return scope.run.player ? success : outsideRuns(sendLive);
+  return scope.run.player ? success : outsideRuns(() => sendLive());
 }

@@ -76,9 +76,9 @@ async function answer(request: IncomingMessage, response: ServerResponse, option
 async function relay(wire: WireRequest, response: ServerResponse, options: ProxyOptions): Promise<void> {
   const run = options.run();
   let live = false;
-  const sendLive = () => {
+  const sendLive = (edited = wire) => {
     live = true;
-    return sendUpstream(wire);
+    return sendUpstream(edited);
   };
   try {
     await writeResponse(response, await run.exchange(wire, { run }, sendLive));

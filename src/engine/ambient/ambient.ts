@@ -27,7 +27,7 @@ export class Ambient {
   draw<Value extends DrawValue>(api: DrawApi, asker: Asker, scope: Scope, live: Value): Value {
     const recorded = this.recorded(api, asker, scope);
     const usable = typeof recorded === typeof live ? (recorded as Value) : undefined;
-    if (usable === undefined && this.run.player?.hasJournal && !asker.packageName && asker.lines[0]) {
+    if (usable === undefined && this.run.player?.hasJournal && !this.run.fork && !asker.packageName && asker.lines[0]) {
       this.unrecorded.add(asker.lines[0].file);
     }
     const value = isClock(api) ? (this.onClock(api, usable, live) as Value) : (usable ?? live);
@@ -48,13 +48,19 @@ export class Ambient {
       request.callback();
     };
     const virtual =
-      recordedId === undefined ? undefined : player?.order.timer(timerSource(recordedId), { ...request, callback });
+      recordedId === undefined
+        ? undefined
+        : player?.order.timer(timerSource(recordedId, reenteredSeq(scope)), { ...request, callback });
     return virtual ?? startReal(callback);
   }
 
   private recorded(api: DrawApi, asker: Asker, scope: Scope): DrawValue | undefined {
-    if (scope.tool) return undefined;
-    return this.run.player?.draws.take({ api, packageName: asker.packageName, lines: asker.lines }, asker.lineExists);
+    const within = reenteredSeq(scope);
+    if (scope.tool && within === undefined) return undefined;
+    return this.run.player?.draws.take(
+      { api, packageName: asker.packageName, lines: asker.lines, within },
+      asker.lineExists,
+    );
   }
 
   private note(api: DrawApi, { packageName, lines }: Asker, scope: Scope, value: DrawValue): void {
@@ -79,4 +85,8 @@ function isClock(api: DrawApi): boolean {
 /** The tool is part of the name, so that replay can leave out the timers of a tool that it serves. */
 function timerSource(id: DrawValue, tool?: number): string {
   return tool === undefined ? `t${id}` : `t${id}@${tool}`;
+}
+
+function reenteredSeq({ tool }: Scope): number | undefined {
+  return tool?.answer.from === "live" ? tool.answer.reentered?.seq : undefined;
 }

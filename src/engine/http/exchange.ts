@@ -15,7 +15,7 @@ export async function exchange(request: WireRequest, scope: Scope, sendLive: Sen
   const { run } = scope;
   const { signal } = request;
   signal?.throwIfAborted();
-  const call = run.begin(() => describeRequest(request, run.redactor, run.providers), scope);
+  const call = run.begin(() => ({ ...describeRequest(request, run.redactor, run.providers), wire: request }), scope);
   const log = new ResponseLog();
   call.partial = () => log.result("unfinished", run.redactor);
 
@@ -67,7 +67,7 @@ async function responseFor(call: OpenCall, sendLive: SendLive): Promise<WireResp
   switch (answer.from) {
     case "live":
       // Its sockets are ours, not the agent's, and the timers of a client that replay never runs are not in the log.
-      return outsideRuns(sendLive);
+      return outsideRuns(() => (answer.send ? answer.send(sendLive) : sendLive()));
     case "recording":
       return playResponse(answer.step, call);
     case "nobody":

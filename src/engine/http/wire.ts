@@ -22,5 +22,5 @@ export interface WireResponse {
   body?: BodyReader;
 }
 
-/** Makes the real call. It must honour the request's signal. */
-export type SendLive = () => Promise<WireResponse>;
+/** Makes the real call, or for a fork an edited one in its place. It must honour the request's signal. */
+export type SendLive = (edited?: WireRequest) => Promise<WireResponse>;

@@ -29,7 +29,12 @@ export class Matcher {
   private readonly rebuilt: RebuiltSteps;
   private readonly comparables = new WeakMap<Call, unknown>();
 
-  constructor(steps: Step[], providers?: readonly Provider[], ignore?: IgnoreRules) {
+  constructor(
+    steps: Step[],
+    providers?: readonly Provider[],
+    ignore?: IgnoreRules,
+    private readonly sentOnly = false,
+  ) {
     this.ignore = new Ignore(ignore);
     this.rebuilt = new RebuiltSteps(this.ignore);
     const candidateOf = (step: Step) => {
@@ -47,14 +52,14 @@ export class Matcher {
 
   /** The step that answers `call`, with a payload. */
   take(call: Call): Step | undefined {
-    const fits = this.fitting(call);
-    // Parsing is about a hundred times dearer than comparing bytes, so it waits for a miss.
-    const found =
-      this.find((candidate) => fits(candidate) && sameBytes(candidate.step, call)) ??
-      this.find((candidate) => fits(candidate) && !this.difference(candidate.step, call));
-    if (!found) return undefined;
-    this.candidates.delete(found);
-    return found.step.rebuilt ? this.rebuilt.answer(found.step, call) : found.step;
+    const found = this.match(call);
+    if (found) this.candidates.delete(found.candidate);
+    return found?.step;
+  }
+
+  /** The same, leaving the step to be served again. */
+  peek(call: Call): Step | undefined {
+    return this.match(call)?.step;
   }
 
   /** Takes steps out without serving them. */
@@ -84,6 +89,23 @@ export class Matcher {
     return { reason: "mismatch", step: step.step, expected, actual: describeCall(call), difference: shown };
   }
 
+  private match(call: Call): { candidate: Candidate; step: Step } | undefined {
+    const fits = this.fitting(call);
+    const byOriginal = ({ step }: Candidate) =>
+      !this.sentOnly && step.payload?.originalBody !== undefined && !this.difference(asMade(step, call), call);
+    // Parsing is about a hundred times dearer than comparing bytes, so it waits for a miss.
+    const candidate =
+      this.find(
+        (one) =>
+          fits(one) &&
+          (sameBytes(one.step, call) || (!this.sentOnly && one.step.payload?.originalBody?.().data === call.body.data)),
+      ) ?? this.find((one) => fits(one) && (!this.difference(one.step, call) || byOriginal(one)));
+    if (!candidate) return undefined;
+    const matchedOriginal = candidate.step.payload?.originalBody && this.difference(candidate.step, call) !== undefined;
+    const step = candidate.step.rebuilt ? this.rebuilt.answer(candidate.step, call) : candidate.step;
+    return { candidate, step: matchedOriginal ? { ...step, matchedOriginal } : step };
+  }
+
   private find(matches: (candidate: Candidate) => boolean): Candidate | undefined {
     for (const candidate of this.candidates) if (matches(candidate)) return candidate;
     return undefined;
@@ -101,7 +123,7 @@ export class Matcher {
 
   private difference(step: Step, call: Call): JsonDifference | undefined {
     const { payload } = step;
-    if (!payload) return this.rebuilt.difference(step, call);
+    if (!payload || step.rebuilt) return this.rebuilt.difference(step, call);
     if (!this.comparables.has(call)) this.comparables.set(call, comparable(call.body, call.http?.headers ?? []));
     const expected = comparable(payload.requestBody(), payload.requestHeaders());
     return firstDifference(expected, this.comparables.get(call), (difference) => this.ignore.tolerates(difference));
@@ -112,4 +134,17 @@ function sameBytes({ payload }: Step, call: Call): boolean {
   if (payload?.requestLength !== call.body.data.length) return false;
   const { data, encoding } = payload.requestBody();
   return encoding === call.body.encoding && data === call.body.data;
+}
+
+/** An edited step as it would be with the request that the agent made. */
+function asMade(step: Step, call: Call): Step {
+  const { payload } = step;
+  if (!payload?.originalBody) return step;
+  const original = payload.originalBody();
+  const provider = providerFor(payload.http?.api ?? "") ?? call.model?.provider;
+  return {
+    ...step,
+    payload: { ...payload, requestBody: () => original },
+    modelRequest: () => provider?.parseRequest(original.data),
+  };
 }

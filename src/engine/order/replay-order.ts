@@ -30,7 +30,7 @@ export class ReplayOrder {
   private readonly timers = new Set<VirtualTimer>();
   /** Timers that lost their place in the log because they were not there in time. */
   private readonly passedOver = new Set<string>();
-  private stopped = false;
+  stopped = false;
 
   constructor(
     track: Track | undefined,
@@ -66,6 +66,7 @@ export class ReplayOrder {
 
   /** Drops the log. Timers that are pending become real ones. */
   stop(): void {
+    if (this.stopped) return;
     this.stopped = true;
     this.scheduler.stop();
     for (const timer of [...this.timers]) timer.goReal();

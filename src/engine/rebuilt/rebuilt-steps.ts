@@ -1,6 +1,4 @@
 import { bodyOf } from "../../../exporters/body.js";
-import type { Message } from "../../providers/messages.js";
-import { resolveItemReferences } from "../../providers/openai-responses/item-references.js";
 import type { ModelRequest } from "../../providers/provider.js";
 import { firstDifference, type JsonDifference, parseExactJson } from "../../session/json-difference.js";
 import type { Step } from "../../session/step.js";
@@ -8,15 +6,13 @@ import { encodeValue } from "../../session/values/encode.js";
 import type { Call } from "../call.js";
 import { renderedPayload, valuePayload } from "../made-payload.js";
 import type { Ignore } from "../matching/ignore.js";
+import { ServerHistory } from "../server-history.js";
 import { plainValue } from "./comparable-prompt.js";
 import { requestDifference } from "./request-difference.js";
 
 /** Matches and answers steps that were read from third-party spans, which hold messages and no wire bytes. */
 export class RebuiltSteps {
-  /** What has been served, since a later request may only refer to it: by item id, or by response id. */
-  private readonly answers: Message[] = [];
-  private readonly histories = new Map<string | undefined, Message[]>();
-  private readonly madeUpIds = new Set<string | undefined>();
+  private readonly history = new ServerHistory();
   private readonly parsed = new WeakMap<Call, ModelRequest>();
 
   constructor(private readonly ignore: Ignore) {}
@@ -31,12 +27,17 @@ export class RebuiltSteps {
     const kept = step.modelRequest();
     const live = this.requestOf(call);
     if (!rebuilt || !kept || !live) return undefined;
-    const recorded = this.madeUpIds.has(live.previousResponseId) ? { ...kept, previousResponseId: undefined } : kept;
+    const recorded = this.history.isMadeUp(live.previousResponseId) ? { ...kept, previousResponseId: undefined } : kept;
     const asSent = requestDifference(recorded, rebuilt.kept, live, this.ignore);
     if (!asSent || !live.previousResponseId) return asSent;
     // A framework's span may hold the whole history, where the wire has only what the server has not seen.
     return (
-      requestDifference(recorded, rebuilt.kept, { ...live, messages: this.wholeHistory(live) }, this.ignore) && asSent
+      requestDifference(
+        recorded,
+        rebuilt.kept,
+        { ...live, messages: this.history.whole(live).messages },
+        this.ignore,
+      ) && asSent
     );
   }
 
@@ -61,15 +62,8 @@ export class RebuiltSteps {
 
     // Read back, because rendering makes up the ids that the spans lack.
     const served = call.model?.provider.parseResponse(rendered.chunks.join(""));
-    const messages = served?.messages.slice(0, 1) ?? [];
-    if (served?.id !== response?.id) this.madeUpIds.add(served?.id);
-    this.answers.push(...messages);
-    this.histories.set(served?.id, [...this.wholeHistory(live).filter(({ role }) => role !== "system"), ...messages]);
+    if (served) this.history.remember(live, served, served.id !== response?.id);
     return { ...step, outcome: "complete", payload: renderedPayload(call, rendered) };
-  }
-
-  private wholeHistory({ messages, previousResponseId }: ModelRequest): Message[] {
-    return [...(previousResponseId ? (this.histories.get(previousResponseId) ?? []) : []), ...messages];
   }
 
   private requestOf(call: Call): ModelRequest | undefined {
@@ -77,7 +71,7 @@ export class RebuiltSteps {
     if (!this.parsed.has(call)) {
       const request = call.model.provider.parseRequest(call.body.data);
       const model = call.model.requested ?? request.model;
-      this.parsed.set(call, { ...request, model, messages: resolveItemReferences(request.messages, this.answers) });
+      this.parsed.set(call, this.history.resolved({ ...request, model }));
     }
     return this.parsed.get(call);
   }

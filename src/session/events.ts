@@ -1,9 +1,9 @@
 import { bodyText } from "../../exporters/body.js";
 import { parseJson } from "../providers/json.js";
-import { responseText } from "../session/exact-step.js";
-import type { Outcome, Provenance, Step, StepKind } from "../session/step.js";
-import { decodeValue } from "../session/values/decode.js";
-import type { Serializer } from "../session/values/serializer.js";
+import { responseText } from "./exact-step.js";
+import type { Outcome, Provenance, Step, StepKind } from "./step.js";
+import { decodeValue } from "./values/decode.js";
+import type { Serializer } from "./values/serializer.js";
 
 /** A step as a program wants it. `input` and `output` are read from the session when asked for. */
 export interface RunEvent {

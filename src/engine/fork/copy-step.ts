@@ -1,0 +1,75 @@
+import type { Provider } from "../../providers/provider.js";
+import { identifyCall } from "../../providers/registry.js";
+import { drawKey, parseDrawKey } from "../../session/draws.js";
+import type { Journal } from "../../session/journal.js";
+import type { Payload, Provenance, Step } from "../../session/step.js";
+import type { Call, CallResult } from "../call.js";
+import type { RecordingStep, TrackRecorder } from "../track-recorder.js";
+
+/** The call that a recorded step was. */
+export function callOf(step: Step, payload: Payload, providers?: readonly Provider[]): Call {
+  const { kind, name, site, rebuilt } = step;
+  const body = payload.requestBody();
+  const http = payload.http && {
+    method: payload.http.method,
+    url: payload.http.url,
+    headers: payload.requestHeaders(),
+  };
+  const identified =
+    http && URL.canParse(http.url) ? identifyCall(http.method, new URL(http.url), body.data, providers) : undefined;
+  const model = identified && {
+    provider: identified.provider,
+    vendor: step.vendor ?? identified.vendor,
+    requested: identified.model,
+  };
+  return { kind, name, site, http, model, body, rebuilt, original: payload.originalBody?.(), edits: step.edits };
+}
+
+export function resultOf({ outcome, problem, failure = "" }: Step, payload: Payload): CallResult {
+  const json = payload.error();
+  const [type = "Error", ...message] = failure.split(": ");
+  const error = json === undefined ? undefined : { json, type, message: message.join(": ") };
+  const returns = payload.http ? undefined : payload.returns;
+  return {
+    outcome,
+    problem,
+    error,
+    returns,
+    head: payload.head(),
+    body: payload.responseBody(),
+    chunks: payload.chunks(),
+  };
+}
+
+/**
+ * Writes a parent's steps into a child without anyone making the calls. `copies` maps each `seq` to its copy, and
+ * starts with the tools that enclose them.
+ */
+export function copySteps(
+  steps: readonly Step[],
+  recorder: TrackRecorder,
+  copies: Map<number, RecordingStep>,
+  provenance: Provenance = "recorded",
+): void {
+  for (const step of steps) {
+    if (!step.payload) continue;
+    const copy = recorder.begin(callOf(step, step.payload), provenance, copies.get(step.within ?? -1));
+    copies.set(step.seq, copy);
+    copy.end(resultOf(step, step.payload));
+  }
+}
+
+/** The draws made inside the copied tools, and with `outside` also the rest. Timers inside a tool are left to be real. */
+export function copyDraws(
+  draws: Journal["draws"],
+  recorder: TrackRecorder,
+  copies: Map<number, RecordingStep>,
+  outside = false,
+): void {
+  for (const [key, values] of draws) {
+    const place = parseDrawKey(key);
+    const within = copies.get(place.within ?? -1)?.seq;
+    if (place.within === undefined ? !outside : within === undefined || place.api === "timer") continue;
+    for (const value of values) recorder.noteDraw(drawKey({ ...place, within }), value);
+  }
+}

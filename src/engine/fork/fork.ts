@@ -1,0 +1,201 @@
+import { RewindError } from "../../../exporters/errors.js";
+import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import { enclosingTools } from "../../session/enclosing-tools.js";
+import { responseText } from "../../session/exact-step.js";
+import type { Session } from "../../session/session.js";
+import { describeCall, type Step } from "../../session/step.js";
+import type { Call } from "../call.js";
+import type { DriftDetail } from "../drift.js";
+import type { IgnoreRules } from "../matching/ignore.js";
+import { Matcher } from "../matching/matcher.js";
+import type { Answer } from "../open-call.js";
+import { ServerHistory } from "../server-history.js";
+import type { TrackPlayer } from "../track-player.js";
+import { EditedCalls, type TransformRequest } from "./edited-calls.js";
+import { liveSender } from "./live-model.js";
+import { replacedAnswer, stubStep } from "./made-steps.js";
+import { type ForkSettings, hasRequestEdits, type RequestEdits } from "./settings.js";
+
+/** An agent that polls for a change which the parent never saw would otherwise be told the same thing for ever. */
+const MAX_REPEATS = 10;
+const HAS_EFFECTS = new Set(["tool", "http", "file", "approval"]);
+
+export interface ForkOptions extends ForkSettings {
+  transform?: TransformRequest;
+  ignore?: IgnoreRules;
+  /** Where keys and base URLs come from. Default: ours. */
+  env?: NodeJS.ProcessEnv;
+  /** Told when the run leaves its parent, and at which of the parent's steps. */
+  onFork?(step: number): void;
+  /** Whether another process of the run has left the parent. */
+  forkedElsewhere?(): boolean;
+}
+
+export type Decision = Answer | { stop: DriftDetail };
+
+/** Who answers each call of a fork: the parent before the fork step, and after it the model live and tools by policy. */
+export class Fork {
+  /** The parent's step at which this process left it. */
+  forkedAt: number | undefined;
+  private readonly edited = new EditedCalls();
+  private readonly history = new ServerHistory();
+  /** Every call of the parent that may be served again, whichever process or tool made it. */
+  private readonly known: Matcher;
+  private readonly repeats = new Map<number, number>();
+  private waitingEdits: RequestEdits[] = [];
+
+  constructor(
+    private readonly parent: Session,
+    private readonly options: ForkOptions,
+  ) {
+    const reusable = parent.steps.filter(
+      (step) => (HAS_EFFECTS.has(step.kind) || step.kind === "embedding") && isWhole(step),
+    );
+    this.known = new Matcher(reusable, undefined, options.ignore);
+  }
+
+  get hasForked(): boolean {
+    return this.forkedAt !== undefined || this.options.forkedElsewhere?.() === true;
+  }
+
+  /** Whether the user has let new effects happen, those that we cannot capture among them. */
+  get isLive(): boolean {
+    return this.options.toolMiss === "live" && this.hasForked;
+  }
+
+  /** The tools that must run again, because the fork step is inside them. */
+  get reentered(): Step[] {
+    return enclosingTools(this.parent, this.parent.steps[this.options.at ?? -1]);
+  }
+
+  decide(call: Call, player: TrackPlayer, redactor: Redactor): Decision {
+    try {
+      const decision = this.choose(call, player, redactor);
+      if (this.hasForked || ("from" in decision && decision.from === "live" && !decision.reentered && call.model))
+        player.order.stop();
+      return decision;
+    } catch (error) {
+      if (!(error instanceof RewindError)) throw error;
+      return {
+        stop: {
+          reason: "cannotGoLive",
+          step: this.forkedAt ?? player.dueStep,
+          message: error.message,
+          next: error.next,
+        },
+      };
+    }
+  }
+
+  /** With no fork step given, any drift is the fork. Returns false when `drift` must stop the run. */
+  forkAtDrift({ step, reason }: DriftDetail): boolean {
+    if (this.options.at !== undefined || reason === "partial") return false;
+    this.leaveParent(step);
+    return true;
+  }
+
+  /** The fork step itself. */
+  atFork(step: Step, call: Call, redactor: Redactor): Decision {
+    this.leaveParent(step.step);
+    const marked = { ...call, forkPoint: true };
+    const replaced = replacedAnswer(step, marked, this.options.answer);
+    if (!replaced) return call.kind === "model" ? this.goLive(marked, redactor) : this.after(marked, step, redactor);
+    const edited = call.kind === "model" ? this.applyEdits(marked, redactor).call : marked;
+    this.remember(call, replaced, true);
+    return { from: "recording", step: replaced, provenance: "edited", call: edited };
+  }
+
+  private choose(call: Call, player: TrackPlayer, redactor: Redactor): Decision {
+    const { at } = this.options;
+    const pastIsUsed = this.hasForked && player.dueStep > (at ?? -1);
+    if (pastIsUsed && call.kind === "model") return this.goLive(call, redactor);
+
+    const lookup = player.lookUp(call);
+    if ("found" in lookup) {
+      const { found } = lookup;
+      if (found.step === at) return this.atFork(found, call, redactor);
+      if (this.reentered.some(({ step }) => step === found.step)) return { from: "live", reentered: found };
+      const isPast = at === undefined ? !this.hasForked : found.step < at;
+      return isPast ? this.inherit(found, call, redactor) : this.after(call, found, redactor);
+    }
+    if ("unrecordedTool" in lookup) return this.hasForked ? this.after(call, undefined, redactor) : { from: "live" };
+
+    const drift = "drift" in lookup ? lookup.drift : lookup.held;
+    const target = this.parent.steps[at ?? -1];
+    // The code may have changed at the very step that is to go live, or the step may be one that cannot be served.
+    if (target && drift.step === at && target.kind === call.kind && player.drop(target)) {
+      return this.atFork({ ...target, outcome: "unfinished" }, call, redactor);
+    }
+    if (this.hasForked) return this.after(call, undefined, redactor);
+    if (this.forkAtDrift(drift)) return this.after({ ...call, forkPoint: true }, undefined, redactor);
+    return "held" in lookup ? { from: "nobody", drift } : { stop: drift };
+  }
+
+  /** A step of the past. The edits that the parent made there carry on, unless the agent now makes them itself. */
+  private inherit(step: Step, call: Call, redactor: Redactor): Decision {
+    this.remember(call, step, step.rebuilt !== undefined || step.provenance === "edited");
+    const original = step.payload?.originalBody?.();
+    if (!step.payload || !(step.matchedOriginal || (step.edits && !original))) return { from: "recording", step };
+    const { call: edited } = this.edited.apply(call, redactor, step.edits as RequestEdits[] | undefined);
+    return {
+      from: "recording",
+      step,
+      call: { ...edited, body: step.payload.requestBody(), original: original && call.body, name: step.name },
+    };
+  }
+
+  private after(call: Call, found: Step | undefined, redactor: Redactor): Decision {
+    if (call.kind === "model") return this.goLive(call, redactor);
+    const step = found && isWhole(found) && call.kind !== "note" ? found : this.repeated(call);
+    if (step) return { from: "recording", step, call };
+    if (call.kind === "embedding") return this.goLive(call, redactor);
+    if (!HAS_EFFECTS.has(call.kind) || this.options.toolMiss === "live") return { from: "live", call };
+    if (this.options.toolMiss === "error")
+      return { stop: { reason: "toolMiss", step: this.forkedAt ?? 0, actual: describeCall(call) } };
+    const like = this.parent.steps.find(({ kind, name }) => kind === call.kind && name === call.name);
+    return { from: "recording", step: stubStep(call, like), provenance: "stub", call };
+  }
+
+  private repeated(call: Call): Step | undefined {
+    const step = this.known.peek(call);
+    if (!step) return undefined;
+    this.repeats.set(step.step, (this.repeats.get(step.step) ?? 0) + 1);
+    return (this.repeats.get(step.step) ?? 0) <= MAX_REPEATS ? { ...step, seq: -1 } : undefined;
+  }
+
+  private goLive(call: Call, redactor: Redactor): Decision {
+    const beginsEdits = call.kind === "model" && this.waitingEdits.length > 0;
+    const edited = call.kind === "model" ? this.applyEdits(call, redactor) : { call, body: call.body.data };
+    const { env = process.env, baseUrl } = this.options;
+    const send = call.kind === "model" ? liveSender(edited, { env, baseUrl, history: this.history }) : undefined;
+    return { from: "live", call: edited.call, send, provenance: beginsEdits ? "edited" : "live" };
+  }
+
+  /** Edits wait for the first model call from the fork step on, which may be a tool's or a typed line's. */
+  private applyEdits(call: Call, redactor: Redactor) {
+    return this.edited.apply(call, redactor, this.waitingEdits.splice(0), this.options.transform);
+  }
+
+  private leaveParent(step: number): void {
+    if (this.forkedAt !== undefined) return;
+    const { request, transform, onFork } = this.options;
+    this.forkedAt = step;
+    if (hasRequestEdits(request) || transform) this.waitingEdits = [request];
+    onFork?.(step);
+  }
+
+  private remember({ model, body }: Call, step: Step, madeUp: boolean): void {
+    if (model?.provider.api !== "openai-responses" || !step.payload?.head()) return;
+    const { provider } = model;
+    const sent = step.matchedOriginal ? step.payload.requestBody() : body;
+    this.history.remember(provider.parseRequest(sent.data), provider.parseResponse(responseText(step.payload)), madeUp);
+  }
+}
+
+function isWhole({ outcome, problem, rebuilt }: Step): boolean {
+  return (
+    !problem &&
+    (outcome === "complete" || outcome === "error" || outcome === "cancelled") &&
+    rebuilt?.tool?.hasResult !== false
+  );
+}

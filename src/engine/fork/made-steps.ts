@@ -1,0 +1,46 @@
+import { bodyOf } from "../../../exporters/body.js";
+import type { Message } from "../../providers/messages.js";
+import type { Step } from "../../session/step.js";
+import type { Call } from "../call.js";
+import { renderedPayload, valuePayload } from "../made-payload.js";
+import type { AnswerEdits } from "./settings.js";
+
+const STUB = JSON.stringify({ stub: true, message: "This call was not made." });
+
+/** `step` with the answer that the user gave in place of its own. Nothing when they gave none. */
+export function replacedAnswer(step: Step, call: Call, { response, toolResult, input }: AnswerEdits): Step | undefined {
+  if (toolResult !== undefined) return withValue(step, call, toolResult);
+  if (input !== undefined) return withValue(step, call, JSON.stringify(input));
+  const provider = call.model?.provider;
+  if (response === undefined || !provider?.renderResponse) return undefined;
+
+  const request = provider.parseRequest(call.body.data);
+  const messages: Message[] = [
+    { role: "assistant", parts: [{ type: "text", content: response }], finish_reason: "stop" },
+  ];
+  const answer = { model: call.model?.requested, messages, usage: { inputTokens: 0, outputTokens: 0 } };
+  const rendered = provider.renderResponse(answer, request);
+  return {
+    ...complete(step),
+    payload: renderedPayload(call, rendered),
+    modelResponse: () => provider.parseResponse(rendered.chunks.join("")),
+  };
+}
+
+/** Stands in for a call that the parent never made. `like` is another call of the same tool, which shows its shape. */
+export function stubStep(call: Call, like: Step | undefined): Step {
+  return withValue({ ...like, step: -1, seq: -1, kind: call.kind, name: call.name } as Step, call, STUB);
+}
+
+function withValue(step: Step, call: Call, json: string): Step {
+  if (call.http)
+    return { ...complete(step), payload: renderedPayload(call, { contentType: "application/json", chunks: [json] }) };
+  return {
+    ...complete(step),
+    payload: { ...valuePayload(call, bodyOf(json)), returns: step.payload?.returns ?? "promise" },
+  };
+}
+
+function complete(step: Step): Step {
+  return { ...step, outcome: "complete", problem: undefined, failure: undefined };
+}

@@ -1,0 +1,42 @@
+import type { VendorName } from "../../providers/live-vendors.js";
+
+export const SCOPES = ["call", "site", "tail"] as const;
+export const TOOL_MISS_POLICIES = ["error", "stub", "live"] as const;
+export type ToolMissPolicy = (typeof TOOL_MISS_POLICIES)[number];
+
+/** Changes to a model request. They are stored on the step, so that a fork of the fork keeps them. */
+export interface RequestEdits {
+  system?: string;
+  model?: string;
+  provider?: VendorName;
+  maxTokens?: number;
+  appendUser?: string;
+  /** `index` counts messages as `context` shows them, and from the end when it is negative. */
+  setMessages?: { index: number; text: string }[];
+  /** How far the edits hold. Default: later calls of the same conversation or site. */
+  scope?: (typeof SCOPES)[number];
+}
+
+/** Replacements for the fork step's answer. No call is made there. */
+export interface AnswerEdits {
+  response?: string;
+  /** An encoded value. */
+  toolResult?: string;
+  input?: string;
+}
+
+/** Plain data, since it travels from the launcher to the agent's processes. */
+export interface ForkSettings {
+  /** The parent's step. Absent to fork wherever the agent first differs. */
+  at?: number;
+  request: RequestEdits;
+  answer: AnswerEdits;
+  /** What a tool or HTTP call does after the fork, if the parent did not make it. */
+  toolMiss: ToolMissPolicy;
+  /** Where live model calls go, in place of the agent's own address. */
+  baseUrl?: string;
+}
+
+export function hasRequestEdits({ scope: _, ...edits }: RequestEdits): boolean {
+  return Object.values(edits).some((value) => value !== undefined);
+}

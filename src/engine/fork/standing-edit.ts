@@ -1,0 +1,117 @@
+import { RewindError } from "../../../exporters/errors.js";
+import { type Message, textOf, withoutWire } from "../../providers/messages.js";
+import type { ModelRequest, RequestEdit } from "../../providers/provider.js";
+import type { RequestEdits } from "./settings.js";
+
+type MessageEdit = NonNullable<RequestEdit["messages"]>[number];
+
+/** How much of two system prompts must agree for one to be the other with some state written into it. */
+const SAME_OPENING = 40;
+
+/** Edits made at one call, and carried on to the later calls that they concern: the agent itself knows nothing of them. */
+export class StandingEdit {
+  private readonly anchored: { edit: MessageEdit; index: number; message: Message }[];
+  /** The last message of the conversation's latest request. */
+  private tip: string;
+
+  /** Throws BAD_INPUT for an index that `first` does not have. */
+  constructor(
+    readonly edits: RequestEdits,
+    private readonly first: ModelRequest,
+    private readonly site: string | undefined,
+  ) {
+    const { messages } = first;
+    const anchor = (given: number, edit: (index: number) => MessageEdit) => {
+      const index = given < 0 ? messages.length + given : given;
+      const message = messages[index];
+      if (message) return { edit: edit(index), index, message };
+      const range = `0 to ${messages.length - 1}, or -${messages.length} to -1 from the end`;
+      throw new RewindError("BAD_INPUT", `There is no message ${given}: the request's messages are ${range}.`);
+    };
+    const { setMessages = [], appendUser } = edits;
+    this.anchored = [
+      ...setMessages.map(({ index: given, text }) => anchor(given, (index) => ({ op: "set", index, text }))),
+      ...(appendUser === undefined ? [] : [anchor(-1, (after) => ({ op: "insert-user", after, text: appendUser }))]),
+    ];
+    this.tip = fingerprint(messages.at(-1));
+  }
+
+  /** What to change in `request`, and whether the settings hold for it. Call it once for each request, in order. */
+  editFor(request: ModelRequest, site: string | undefined): { edit: RequestEdit; holds: boolean } {
+    const isFirst = request === this.first || sameMessages(request, this.first);
+    const continues = isFirst || this.continuedBy(request);
+    if (continues) this.tip = fingerprint(request.messages.at(-1));
+    const { system, model, maxTokens, scope } = this.edits;
+    const isSameCall = isFirst && sameAgent(request, this.first);
+    const holds = isSameCall || this.holdsFor(request, site, continues);
+    const messages = isSameCall || (continues && scope !== "call") ? this.messageEdits(request) : [];
+    return { edit: { ...(holds && { system, model, maxTokens }), messages }, holds };
+  }
+
+  private holdsFor(request: ModelRequest, site: string | undefined, continues: boolean): boolean {
+    const sameSite = site !== undefined && site === this.site;
+    switch (this.edits.scope) {
+      case "call":
+        return false;
+      case "tail":
+        return true;
+      case "site":
+        return this.site === undefined ? site === undefined && sameAgent(request, this.first) : sameSite;
+      case undefined:
+        return sameSite || (continues && sameAgent(request, this.first));
+    }
+  }
+
+  /** A conversation goes on when its last message has been answered, or when the server keeps it for the same agent. */
+  private continuedBy(request: ModelRequest): boolean {
+    if (request.previousResponseId ?? request.conversationId) return sameAgent(request, this.first);
+    const { messages } = request;
+    const at = messages.findLastIndex(
+      (message, index) => messages[index + 1]?.role === "assistant" && fingerprint(message) === this.tip,
+    );
+    return at >= 0 || (fingerprint(messages.at(-1)) === this.tip && sameAgent(request, this.first));
+  }
+
+  /** Each message is found again by its content, since a sliding window moves it. A server that keeps the history has the edit. */
+  private messageEdits(request: ModelRequest): MessageEdit[] {
+    if (request.previousResponseId !== this.first.previousResponseId) return [];
+    return this.anchored.flatMap(({ edit, index: was, message }) => {
+      const wanted = fingerprint(message);
+      const isSystem = message.role === "system" && sameAgent(request, this.first);
+      const index = isSystem
+        ? was
+        : request.messages.findLastIndex((other, at) => at <= was && fingerprint(other) === wanted);
+      if (index < 0) return [];
+      return [edit.op === "set" ? { ...edit, index } : { ...edit, after: index }];
+    });
+  }
+}
+
+/** Frameworks move cache marks and item ids about between turns, so only the meaning counts. */
+function fingerprint(message: Message | undefined): string {
+  return JSON.stringify(message ? withoutWire([message]) : null);
+}
+
+function sameMessages(a: ModelRequest, b: ModelRequest): boolean {
+  const same = (message: Message, index: number) => fingerprint(message) === fingerprint(b.messages[index]);
+  return (
+    a.previousResponseId === b.previousResponseId && a.messages.length === b.messages.length && a.messages.every(same)
+  );
+}
+
+/** A hand-off keeps the history and changes the instructions. A clock or a counter in them does not make another agent. */
+function sameAgent(a: ModelRequest, b: ModelRequest): boolean {
+  const [first = "", second = ""] = [a, b].map(({ messages }) =>
+    messages
+      .filter(({ role }) => role === "system")
+      .map(textOf)
+      .join("\n")
+      .replace(/\d+/g, "0"),
+  );
+  const sameTools = String(a.tools.map(({ name }) => name)) === String(b.tools.map(({ name }) => name));
+  const sharedLine = first.includes("\n") && first.split("\n")[0] === second.split("\n")[0];
+  return (
+    first === second ||
+    (sameTools && (sharedLine || (first.length > SAME_OPENING && second.startsWith(first.slice(0, SAME_OPENING)))))
+  );
+}
