@@ -11,6 +11,7 @@ export type RewindErrorCode =
   | "BAD_PACK"
   | "LIMIT_EXCEEDED"
   | "CONFIGURATION"
+  | "PROVIDER_ERROR"
   | "INTEGRITY"
   | "DRIFT";
 

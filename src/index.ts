@@ -1,5 +1,8 @@
 export { ConfigurationError, IntegrityError, RewindError, type RewindErrorCode } from "../exporters/errors.js";
 export { DriftError } from "./engine/drift.js";
+export type { Edits } from "./explore/edits.js";
+export type { Goal, Goals } from "./explore/goals.js";
+export type { Trace } from "./explore/trace.js";
 export { explainRewindError } from "./library/explain-error.js";
 export { type Adapter, type AdapterEvent, type Adapters, recordedOutputAdapters } from "./library/explicit/adapters.js";
 export type { Cassette } from "./library/explicit/cassette.js";
@@ -11,6 +14,7 @@ export {
   replayWithAdapters,
 } from "./library/explicit/replay-with-adapters.js";
 export type { ReportOptions } from "./library/explicit/reported-call.js";
+export type { ForkOptions, ForkResult } from "./library/fork-session.js";
 export {
   type Agent,
   type Context,

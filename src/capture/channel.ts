@@ -3,6 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import type { RedactionRules } from "../../exporters/redaction/rules.js";
 import type { Drift } from "../engine/drift.js";
+import type { ForkSettings } from "../engine/fork/settings.js";
 import type { IgnoreRules } from "../engine/matching/ignore.js";
 import { AllowedHosts } from "./network/allowed-hosts.js";
 import type { RecordTarget } from "./track-file.js";
@@ -22,6 +23,7 @@ export interface Plan {
   rules: RedactionRules;
   record?: RecordTarget;
   replay?: ReplaySource;
+  fork?: ForkSettings;
 }
 
 /** `folder` holds a copy of the session's segments. */
@@ -37,6 +39,10 @@ export interface ReplaySettings {
   ignore?: IgnoreRules;
   /** Hosts, with or without a port, that the agent may connect to. */
   allowHosts?: string[];
+  /** Accept an edited request only as it was sent. */
+  sentOnly?: boolean;
+  /** Set when the command calls a function for each turn, so that the process itself stands for no track. */
+  byTurns?: boolean;
 }
 
 /** What a process tells the launcher. */
@@ -46,6 +52,8 @@ export type Report =
   | { type: "served"; step: number; origin?: string }
   | { type: "drift"; drift: Drift }
   | { type: "unrecordedDraws"; files: string[] }
+  | { type: "forked"; step: number }
+  | { type: "refused"; message: string }
   | { type: "blocked"; address: string }
   | { type: "failed"; message: string };
 

@@ -21,6 +21,8 @@ export interface TrackFileOptions {
   redactor: Redactor;
   /** Told of the first failure. The user has been told already. */
   onFailure(message: string): void;
+  /** For copies of calls that were made outside any run. */
+  loose?: boolean;
   /** False once the session has been sealed. Default: it waits for this track. */
   isOpen?(): boolean;
 }
@@ -35,7 +37,7 @@ export interface TrackFile {
 /** One track in a segment of its own. If starting it or any later write fails, the user is told and the agent runs on. */
 export function openTrackFile(
   target: RecordTarget,
-  { facts, redactor, onFailure, isOpen = () => true }: TrackFileOptions,
+  { facts, redactor, onFailure, loose, isOpen = () => true }: TrackFileOptions,
 ): TrackFile {
   const { session } = target;
   let failed = false;
@@ -55,7 +57,13 @@ export function openTrackFile(
       segment.write(span);
     };
     const startSpan = privateTracer({ write }, onError);
-    const recorder = new TrackRecorder({ session, facts: { rules: redactor.rules, ...facts }, onError, startSpan });
+    const recorder = new TrackRecorder({
+      session,
+      facts: { rules: redactor.rules, ...facts },
+      onError,
+      startSpan,
+      loose,
+    });
     return { recorder, seal: () => void (failed || !isOpen() || recorder.safely(() => segment.seal())) };
   } catch (error) {
     onError(error);

@@ -15,7 +15,7 @@ Exit codes: 0 fine, 1 a check failed, 2 bad usage or input, 3 drift.`;
 export async function runProgram(argv: string[]): Promise<void> {
   // Commander never sees the agent's command, so it cannot take a flag of the agent's for one of ours.
   const split = argv.includes("--") ? argv.indexOf("--") : argv.length;
-  const ours = argv.slice(0, split);
+  const ours = withPairsJoined(argv.slice(0, split));
   const program = new Command(PROGRAM);
   // A usage error can stop the parser before it reaches `--json`.
   const cli = new Cli(() => ({ json: ours.includes("--json"), ...program.opts() }), argv.slice(split + 1));
@@ -26,6 +26,17 @@ export async function runProgram(argv: string[]): Promise<void> {
     const known = COMMANDS.find(({ name, alias }) => [name, alias ?? name].includes(program.args[0] ?? ""));
     process.exitCode = reportFailure(error, cli, known?.name);
   }
+}
+
+/** Commander gives an option one word, and `--set-message` takes two, the first of which may look like a flag. */
+function withPairsJoined(words: string[]): string[] {
+  const at = words.indexOf("--set-message");
+  if (at < 0) return words;
+  return [
+    ...words.slice(0, at),
+    `--set-message=${words.slice(at + 1, at + 3).join("\0")}`,
+    ...withPairsJoined(words.slice(at + 3)),
+  ];
 }
 
 function declareProgram(program: Command, cli: Cli): void {

@@ -29,6 +29,8 @@ export interface RunOptions {
   replay?: Omit<PlayerOptions, "onDrift" | "providers">;
   /** Set, with both of the above, when the run leaves its parent at some step. */
   fork?: Fork;
+  /** For a run of one call, whose answer has been decided already. */
+  decided?: Answer;
   /** Whether clocks, random values and timers are part of the run. Default: false. */
   ambient?: boolean;
   /** Called at once, since an SDK would retry a thrown miss and then report only "Connection error". */
@@ -156,7 +158,7 @@ export class Run {
 
   /** The one place that chooses between the real thing and the recording. */
   private decide(call: Call | undefined): Answer {
-    if (!this.player || !call) return { from: "live" };
+    if (!this.player || !call) return this.options.decided ?? { from: "live" };
     if (this.fork) {
       const decision = this.fork.decide(call, this.player, this.redactor);
       if ("stop" in decision) throw this.stop(decision.stop);

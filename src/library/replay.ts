@@ -1,6 +1,7 @@
 import type { Store } from "../../exporters/stores/store.js";
 import { eventsOf, type RunEvent } from "../session/events.js";
 import type { Session } from "../session/session.js";
+import { type ForkOptions, type ForkResult, forkSession } from "./fork-session.js";
 import { bindHarness } from "./harness/bind.js";
 import type { Runnable, Tools } from "./harness/define.js";
 import type { ModelSource } from "./presets/model-source.js";
@@ -47,5 +48,12 @@ export class Replay<T extends Tools = Tools, Model = AnyModel> {
     const { models, tools, settings } = this.#host;
     const work = bindHarness(harness, { client: await models(false), tools, recording: false });
     return (await replayRun(this.#session, work, settings, options)) as Awaited<Result>;
+  }
+
+  /** Serves the past, applies `overrides` at one step, and lets the harness run on live. Saves a child session. */
+  async fork<Result = undefined, Input = unknown>(
+    options: ForkOptions<Runnable<T, Model, Result, Input>>,
+  ): Promise<ForkResult<Awaited<Result>>> {
+    return (await forkSession(this.#session, options, this.#host)) as ForkResult<Awaited<Result>>;
   }
 }

@@ -2,6 +2,7 @@ import { openStore } from "../../exporters/stores/open-store.js";
 import type { Store } from "../../exporters/stores/store.js";
 import { installFetch } from "../capture/fetch/install.js";
 import { installNodeHttp } from "../capture/http/install.js";
+import type { Tags } from "../capture/turns.js";
 import { isReplayProcess } from "../engine/shared-state.js";
 import { PROVIDERS } from "../providers/registry.js";
 import { type Entropy, type EntropyChoice, entropyDraw } from "../session/entropy.js";
@@ -21,7 +22,6 @@ import type { ModelSource } from "./presets/model-source.js";
 import type { AnyModel } from "./presets/model-types.js";
 import { Replay, type ReplayHost } from "./replay.js";
 import { type RecordedRun, recordRun } from "./runs/record-run.js";
-import type { Tags } from "./runs/turns.js";
 import { type RunOptions, runSettings } from "./runs/work.js";
 
 export interface RewindOptions<T extends Tools> extends RunOptions {

@@ -35,3 +35,8 @@ export const VENDORS = {
 } satisfies Record<string, Vendor>;
 
 export type VendorName = keyof typeof VENDORS;
+
+/** Whether a request to `provider` can go to `vendor` as it is. */
+export function speaks(vendor: VendorName, provider: { api: string }): boolean {
+  return VENDORS[vendor].api === provider.api || (vendor === "openai" && provider.api.startsWith("openai-"));
+}

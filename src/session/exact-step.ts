@@ -7,6 +7,7 @@ import { GenAi } from "../conventions/gen-ai-attributes.js";
 import { asObject, asObjects, parseJson } from "../providers/json.js";
 import type { Provider } from "../providers/provider.js";
 import { providerFor } from "../providers/registry.js";
+import { reportedRequest, reportedResponse } from "./reported-model.js";
 import {
   type HeaderList,
   type Outcome,
@@ -64,6 +65,12 @@ export function readExactStep(span: StoredSpan, providers?: readonly Provider[])
     payload,
     modelRequest: () => provider?.parseRequest(bodyText(payload.requestBody())),
     modelResponse: () => (payload.head() ? provider?.parseResponse(responseText(payload)) : undefined),
+    // A model call that a host reported itself has values of any shape, and no API.
+    ...(kind === "model" &&
+      !payload.http && {
+        modelRequest: () => reportedRequest(parseJson(payload.requestBody().data)),
+        modelResponse: () => reportedResponse(parseJson(payload.responseBody().data)),
+      }),
   };
 }
 

@@ -64,7 +64,7 @@ export async function timelineStep(step: Step, session: Session): Promise<Timeli
   const response = readResponse(step);
   const answer = response?.messages[0];
   const tools = enclosingTools(step, session);
-  const values = stepValues(step);
+  const values = request && answer ? undefined : stepValues(step);
   return {
     step: step.step,
     kind: step.kind,

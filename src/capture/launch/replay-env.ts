@@ -24,13 +24,17 @@ export function missingSecrets(
 export function offlineEnv(facts: Facts, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const withheld = Object.keys(env).filter((name) => MODEL_KEY.test(name) && env[name]);
   const rest = Object.fromEntries(Object.entries(env).filter(([name]) => !withheld.includes(name)));
+  return recordedEnv({ ...facts, secretEnv: [...secretsOf(facts), ...withheld] }, rest);
+}
+
+/** The user's environment, with what the recorded run had and this one lacks. */
+export function recordedEnv(facts: Facts, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   // The recorded instants must also print as they did.
   const zone = /^[A-Za-z][\w+/-]*$/.test(facts.timeZone ?? "") ? { TZ: facts.timeZone } : {};
-  // Third-party spans do not say which keys were set, and an SDK will not start without one.
-  const recorded = [...(facts.secretEnv ?? []), ...(facts.command || facts.process ? [] : USUAL_KEYS)];
-  return {
-    ...rest,
-    ...zone,
-    ...missingSecrets({ ...facts, secretEnv: [...recorded, ...withheld] }, rest),
-  };
+  return { ...env, ...zone, ...missingSecrets({ ...facts, secretEnv: secretsOf(facts) }, env) };
+}
+
+/** Third-party spans do not say which keys were set, and an SDK will not start without one. */
+function secretsOf(facts: Facts): string[] {
+  return [...(facts.secretEnv ?? []), ...(facts.command || facts.process ? [] : USUAL_KEYS)];
 }

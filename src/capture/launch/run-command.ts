@@ -51,6 +51,8 @@ export async function runCommand(launch: Launch, plan: Plan | undefined, channel
   try {
     const [code, signal] = await once(child, "exit").catch((error) => Promise.reject(cannotRun(program, error)));
     stopOnDrift();
+    const [refusal] = reportsOf(channel.reports(), "refused");
+    if (refusal) throw new RewindError("BAD_INPUT", refusal.message);
     if (relay.received()) relay.passToStragglers();
     for (let waited = 0; waited < STRAGGLER_MS && livePids(channel).length > 0; waited += POLL_MS) await sleep(POLL_MS);
     return {

@@ -5,8 +5,8 @@ export const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 export type EndingSignal = (typeof ENDING_SIGNALS)[number];
 
 export interface LifetimeHooks {
-  /** A signal arrived, whether or not the agent handles it. */
-  onSignal(signal: EndingSignal): void;
+  /** A signal arrived, whether or not the agent handles it. Only one watcher may ask for this. */
+  onSignal?(signal: EndingSignal): void;
   /** The last moment at which code runs. May be called more than once. */
   onEnd(exit: Exit): void;
 }
@@ -31,6 +31,7 @@ export function watchLifetime({ onSignal, onEnd }: LifetimeHooks): void {
     return kill(pid, signal);
   };
 
+  if (!onSignal) return;
   for (const signal of ENDING_SIGNALS) {
     // `once` takes the listener away while the others run: libraries such as signal-exit act only when they are alone.
     const listen = () =>

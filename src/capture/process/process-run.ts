@@ -3,19 +3,24 @@ import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { readSessionFolder } from "../../../exporters/stores/session-folder.js";
 import type { Call } from "../../engine/call.js";
 import type { Drift } from "../../engine/drift.js";
+import { Fork } from "../../engine/fork/fork.js";
 import { isLoopback } from "../../engine/matching/endpoint.js";
-import { Run, type RunOptions } from "../../engine/run.js";
+import { Run } from "../../engine/run.js";
+import type { PlayerOptions } from "../../engine/track-player.js";
 import type { ProcessIdentity } from "../../session/facts.js";
-import { readSession } from "../../session/session.js";
+import { readSession, type Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
+import type { Track } from "../../session/tracks.js";
 import type { Channel, Plan, ReplaySource } from "../channel.js";
 import { openTrackFile } from "../track-file.js";
+import { carriedFacts } from "../turns.js";
 import { findTrack } from "./find-track.js";
 import { INSIDE_TOOL, processIdentity } from "./identity.js";
 import { signalPlayer } from "./replay-signals.js";
 import { warnUser } from "./tell-user.js";
 
 const DRIFT_EXIT_CODE = 3;
+const FORKED = "forked";
 
 export interface ProcessRun {
   run: Run;
@@ -23,11 +28,22 @@ export interface ProcessRun {
   end(): void;
 }
 
+/** One turn of a session, in a process that runs several. */
+export interface TurnPart {
+  session: Session;
+  track: Track | undefined;
+  fork: Fork | undefined;
+}
+
 /** This process's part in the plan: a track to write, one to be answered from, or both. */
-export function startProcessRun({ root, rules, record, replay }: Plan, channel: Channel): ProcessRun {
+export function startProcessRun(plan: Plan, channel: Channel, turn?: TurnPart): ProcessRun {
+  const { root, rules, record, replay } = plan;
   const redactor = new Redactor(rules);
   const identity = processIdentity(root, redactor);
-  const facts = { process: identity, insideTool: identity.lineage.includes(INSIDE_TOOL) || undefined };
+  const session = turn?.session ?? (replay && readPlannedSession(replay));
+  const facts = turn
+    ? carriedFacts(turn.track, true)
+    : { process: identity, insideTool: identity.lineage.includes(INSIDE_TOOL) || undefined };
   const onFailure = (message: string) => channel.post({ type: "failed", message });
   const file = record && openTrackFile(record, { facts, redactor, onFailure, isOpen: () => channel.isOpen });
 
@@ -43,7 +59,12 @@ export function startProcessRun({ root, rules, record, replay }: Plan, channel: 
     location: record?.folder ?? replay?.folder,
     redactor,
     recorder: file?.recorder,
-    replay: replay && playerOptions(replay, identity, channel),
+    replay: replay &&
+      session && {
+        ...trackOf(session, replay, identity, channel, turn),
+        ...playerOptions(session, replay, identity, channel),
+      },
+    fork: turn ? turn.fork : session && forkOf(session, plan, channel),
     ambient: true,
     onDrift,
     onWarning: warnUser,
@@ -64,12 +85,41 @@ export function startProcessRun({ root, rules, record, replay }: Plan, channel: 
   };
 }
 
-function playerOptions(source: ReplaySource, identity: ProcessIdentity, channel: Channel): RunOptions["replay"] {
-  const { folder, lone, realtime, ignore } = source;
-  const { tracks, steps, facts } = readSession({ ...readSessionFolder(folder, source.session), lone });
+export function readPlannedSession({ folder, session, lone }: ReplaySource): Session {
+  return readSession({ ...readSessionFolder(folder, session), lone });
+}
+
+function trackOf(
+  { tracks }: Session,
+  { byTurns }: ReplaySource,
+  identity: ProcessIdentity,
+  channel: Channel,
+  turn?: TurnPart,
+): Partial<PlayerOptions> {
+  if (turn) return { track: turn.track };
+  return byTurns ? {} : findTrack(tracks, identity, channel);
+}
+
+function forkOf(parent: Session, { fork, replay }: Plan, channel: Channel): Fork | undefined {
+  const onFork = (step: number) => {
+    channel.claim(FORKED);
+    channel.post({ type: "forked", step });
+  };
+  return (
+    fork &&
+    new Fork(parent, { ...fork, ignore: replay?.ignore, onFork, forkedElsewhere: () => channel.isClaimed(FORKED) })
+  );
+}
+
+function playerOptions(
+  { steps, facts }: Session,
+  { realtime, ignore, sentOnly }: ReplaySource,
+  identity: ProcessIdentity,
+  channel: Channel,
+): Omit<PlayerOptions, "onDrift"> {
   return {
-    ...findTrack(tracks, identity, channel),
     stepCount: steps.length,
+    sentOnly,
     realtime,
     ignore,
     onServe: (step, call) => channel.post({ type: "served", step: step.step, origin: newOrigin(step, call) }),

@@ -1,5 +1,5 @@
 import { RewindError } from "../../../exporters/errors.js";
-import { VENDORS } from "../../providers/live-vendors.js";
+import { speaks, VENDORS } from "../../providers/live-vendors.js";
 import type { ModelRequest, Provider } from "../../providers/provider.js";
 import { providerFor } from "../../providers/registry.js";
 import type { SendLive, WireRequest, WireResponse } from "../http/wire.js";
@@ -25,9 +25,7 @@ export function liveSender({ call, body, vendor }: EditedCall, { env, baseUrl, h
   const path = provider.apiPath(wire.method, new URL(wire.url))?.replace(/^\/v1/, "") ?? "";
   const asked = provider.api === "openai-responses" || vendor ? provider.parseRequest(body) : undefined;
 
-  const speaksIt =
-    !vendor || VENDORS[vendor].api === provider.api || (vendor === "openai" && provider.api.startsWith("openai-"));
-  if (!speaksIt && asked) {
+  if (vendor && asked && !speaks(vendor, provider)) {
     const whole = wholeRequest(asked, history);
     const onAnswer = history.remember.bind(history, asked);
     const to = providerFor(VENDORS[vendor].api) as Provider;

@@ -3,9 +3,9 @@ import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { runLocally, type Settled, unwrap } from "../../capture/local-run.js";
 import { NewSession, type NewSessionOptions } from "../../capture/new-session.js";
 import { openTrackFile } from "../../capture/track-file.js";
+import { type TurnStart, turnFacts } from "../../capture/turns.js";
 import { currentScope, processScope } from "../../engine/shared-state.js";
 import type { Facts } from "../../session/facts.js";
-import { type TurnStart, turnFacts } from "./turns.js";
 import type { RunSettings, Work } from "./work.js";
 
 export interface RecordedRun<Result> {

@@ -3,6 +3,7 @@ import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { mergeRules } from "../../../exporters/redaction/rules.js";
 import { type LocalRunOptions, runLocally, type Settled, unwrap } from "../../capture/local-run.js";
 import { tellUser } from "../../capture/process/tell-user.js";
+import { inputOf, turnsOf } from "../../capture/turns.js";
 import { DriftError } from "../../engine/drift.js";
 import { unusedSteps } from "../../engine/expected-steps.js";
 import type { PlayerOptions } from "../../engine/track-player.js";
@@ -10,7 +11,6 @@ import { unusedDrift } from "../../engine/track-player.js";
 import { looseNotices, placeholderWarnings, refuseUnreplayable } from "../../session/replayable.js";
 import type { Session } from "../../session/session.js";
 import type { Track } from "../../session/tracks.js";
-import { inputOf, turnsOf } from "./turns.js";
 import type { RunSettings, Work } from "./work.js";
 
 /** A test runner keeps timers of its own, so a stuck replay is never seen to be idle. This is below their usual timeouts. */

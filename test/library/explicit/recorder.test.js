@@ -59,6 +59,7 @@ describe("Recorder", () => {
       "model gpt-4o-mini,model mine,tool search,file a.txt,approval pay,clock clock,random random,error error",
     );
     expect(timeline.totals).to.include({ modelCalls: 2, toolCalls: 1, inputTokens: 20, outputTokens: 5 });
+    expect(timeline.steps[0]).to.include({ messages: 1, inputPreview: "Hi", preview: "Yo" });
     expect(timeline.steps[2].site).to.equal("triage");
     expect(timeline.steps[7].error).to.include("declined");
     expect(entropy.draws.map(({ value }) => value)).to.deep.equal([1000, 0.5]);

@@ -1,12 +1,12 @@
-import type { Redactor } from "../../../exporters/redaction/redactor.js";
-import { warnUser } from "../../capture/process/tell-user.js";
-import { servableSteps } from "../../engine/expected-steps.js";
-import type { Facts } from "../../session/facts.js";
-import type { Session } from "../../session/session.js";
-import type { Track } from "../../session/tracks.js";
-import { decodeValue } from "../../session/values/decode.js";
-import { encodeValue } from "../../session/values/encode.js";
-import type { Serializer } from "../../session/values/serializer.js";
+import type { Redactor } from "../../exporters/redaction/redactor.js";
+import { servableSteps } from "../engine/expected-steps.js";
+import type { Facts } from "../session/facts.js";
+import type { Session } from "../session/session.js";
+import type { Track } from "../session/tracks.js";
+import { decodeValue } from "../session/values/decode.js";
+import { encodeValue } from "../session/values/encode.js";
+import type { Serializer } from "../session/values/serializer.js";
+import { warnUser } from "./process/tell-user.js";
 
 export type Tags = Record<string, string | number | boolean>;
 
@@ -41,4 +41,9 @@ export function turnsOf({ tracks }: Session): (Track | undefined)[] {
 
 export function inputOf(track: Track | undefined, serializers: readonly Serializer[]): unknown {
   return track?.facts.input === undefined ? undefined : decodeValue(track.facts.input, serializers);
+}
+
+/** What a fork's turn keeps of its parent's, so that it can be run again in the same way. */
+export function carriedFacts(track: Track | undefined, entropy: boolean | undefined): Facts {
+  return { input: track?.facts.input, tags: track?.facts.tags, entropy: entropy || undefined };
 }

@@ -1,0 +1,112 @@
+import { RewindError } from "../../exporters/errors.js";
+import type { TransformRequest } from "../engine/fork/edited-calls.js";
+import { versioned } from "../engine/fork/live-target.js";
+import {
+  type ForkSettings,
+  type RequestEdits,
+  SCOPES,
+  TOOL_MISS_POLICIES,
+  type ToolMissPolicy,
+} from "../engine/fork/settings.js";
+import { StandingEdit } from "../engine/fork/standing-edit.js";
+import { VENDORS } from "../providers/live-vendors.js";
+import { type StepChoice, selectStep } from "../session/select-step.js";
+import type { Session } from "../session/session.js";
+import { describeCall, type Step, type StepKind } from "../session/step.js";
+import { encodeValue } from "../session/values/encode.js";
+import type { Serializer } from "../session/values/serializer.js";
+
+type MessageText = { index: number; text: string };
+
+/** What to change at the fork step. With nothing, the step is simply asked again. */
+export interface Edits extends Omit<RequestEdits, "setMessages"> {
+  /** `index` counts messages as `context` shows them, and from the end when it is negative. */
+  setMessage?: MessageText | MessageText[];
+  /** These three replace the step's answer, and no call is made there. */
+  response?: string;
+  toolResult?: unknown;
+  input?: string;
+  /** Gets the provider's own request, and returns the one to send. It holds as far as `system` would. */
+  transformRequest?: TransformRequest;
+}
+
+export interface LiveOptions {
+  /** Default: `error`. */
+  toolMiss?: ToolMissPolicy;
+  baseUrl?: string;
+}
+
+const EDIT_NAMES = [
+  "system",
+  "model",
+  "provider",
+  "maxTokens",
+  "appendUser",
+  "setMessage",
+  "scope",
+  "response",
+  "toolResult",
+  "input",
+  "transformRequest",
+];
+const ANSWERED_KINDS: Record<string, StepKind[]> = {
+  response: ["model"],
+  toolResult: ["tool", "http"],
+  input: ["input"],
+};
+
+/** The step to fork at. With none chosen, there must be only one that the edits fit. */
+export function forkStepOf(session: Session, choice: StepChoice, edits: Edits, selector?: string): Step {
+  const [answer, ...others] = Object.keys(ANSWERED_KINDS).filter((name) => edits[name as keyof Edits] !== undefined);
+  if (others.length > 0)
+    throw new RewindError("BAD_INPUT", `A step has one answer, and both ${answer} and ${others[0]} were given.`);
+  const kinds = ANSWERED_KINDS[answer ?? ""];
+  const step = selectStep(session, choice, {
+    selector,
+    kind: choice.step === undefined ? (kinds?.[0] ?? "model") : undefined,
+  });
+  if (kinds && !kinds.includes(step.kind)) {
+    throw new RewindError(
+      "BAD_INPUT",
+      `Step ${step.step} is ${describeCall(step)}, and ${answer} replaces the answer of a ${kinds[0]} step.`,
+    );
+  }
+  return step;
+}
+
+/** Checks what came from the user, and gives it in the engine's form. */
+export function forkSettings(
+  step: Step | undefined,
+  edits: Edits,
+  { toolMiss = "error", baseUrl }: LiveOptions,
+  serializers?: readonly Serializer[],
+): ForkSettings {
+  const { setMessage, response, toolResult, input, transformRequest: _, ...request } = edits;
+  for (const name of Object.keys(edits)) requireOneOf("override", name, EDIT_NAMES);
+  requireOneOf("provider", request.provider, Object.keys(VENDORS));
+  requireOneOf("scope", request.scope, SCOPES);
+  requireOneOf("tool-miss policy", toolMiss, TOOL_MISS_POLICIES);
+  if (request.maxTokens !== undefined && !(Number.isInteger(request.maxTokens) && request.maxTokens > 0)) {
+    throw new RewindError("BAD_INPUT", "The token limit must be a whole number, from 1.");
+  }
+  const settings = {
+    at: step?.step,
+    request: { ...request, setMessages: setMessage && [setMessage].flat() },
+    answer: {
+      response,
+      input,
+      toolResult: toolResult === undefined ? undefined : encodeValue(toolResult, serializers).json,
+    },
+    toolMiss,
+    baseUrl: baseUrl && versioned(baseUrl, false),
+  };
+  // Made only to have an index that is out of range refused before anything runs.
+  const recorded = step?.kind === "model" && step.rebuilt?.kept.input !== false ? step.modelRequest() : undefined;
+  if (recorded && !step?.rebuilt) new StandingEdit(settings.request, recorded, undefined);
+  return settings;
+}
+
+function requireOneOf(what: string, value: string | undefined, known: readonly string[]): void {
+  if (value === undefined || known.includes(value)) return;
+  throw new RewindError("BAD_INPUT", `There is no ${what} "${value}".`, { next: `Use one of: ${known.join(", ")}.` });
+}

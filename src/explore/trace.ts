@@ -1,0 +1,55 @@
+import { isDeepStrictEqual } from "node:util";
+import { isObject } from "../providers/json.js";
+import { type ToolCall, textOf, toolCallsOf } from "../providers/messages.js";
+import { eventsOf, type RunEvent } from "../session/events.js";
+import type { Step } from "../session/step.js";
+import type { Serializer } from "../session/values/serializer.js";
+
+/** What happened in a fork, from the fork step on. Goals and scorers judge this. */
+export interface Trace {
+  /** The last model answer's text. */
+  text: string;
+  /** What the models asked for, whether or not the tools then ran. */
+  toolCalls: Pick<ToolCall, "name" | "arguments">[];
+  /** What the harness or handler returned, or the command's stdout if it was captured. */
+  result: unknown;
+  events(): RunEvent[];
+  /** Whether this tool was asked for or called. `args` need hold only the fields that matter. */
+  reached(tool: string, args?: unknown): boolean;
+}
+
+export function traceOf(steps: readonly Step[], result: unknown, serializers: readonly Serializer[] = []): Trace {
+  const answers = steps.flatMap((step) =>
+    step.kind === "model"
+      ? (step
+          .modelResponse()
+          ?.messages.slice(0, 1)
+          .map((message) => ({ step, message })) ?? [])
+      : [],
+  );
+  // A sub-agent's answer inside a tool is not the agent's.
+  const last = answers.findLast(({ step }) => step.within === undefined) ?? answers.at(-1);
+  const toolCalls = answers
+    .flatMap(({ message }) => toolCallsOf(message))
+    .map((call) => ({ name: call.name, arguments: call.arguments }));
+  const events = () => eventsOf(steps, serializers);
+  return {
+    text: last ? textOf(last.message) : "",
+    toolCalls,
+    result,
+    events,
+    reached(tool, args) {
+      const asked = toolCalls.filter(({ name }) => name === tool).map((call) => call.arguments);
+      const called = events()
+        .filter(({ kind, name }) => kind === "tool" && name === tool)
+        .map(({ input }) => input);
+      return [...asked, ...called].some((actual) => args === undefined || includes(actual, args));
+    },
+  };
+}
+
+function includes(actual: unknown, wanted: unknown): boolean {
+  if (!isObject(actual) || !isObject(wanted) || Object.getPrototypeOf(wanted) !== Object.prototype)
+    return isDeepStrictEqual(actual, wanted);
+  return Object.entries(wanted).every(([key, value]) => includes(actual[key], value));
+}
