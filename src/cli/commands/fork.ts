@@ -6,6 +6,7 @@ import { fork } from "../../explore/fork.js";
 import { goalTest } from "../../explore/goals.js";
 import { type DryRun, dryRun } from "../../explore/one-call.js";
 import type { Trace } from "../../explore/trace.js";
+import { diffSteps } from "../../session/diff/diff-steps.js";
 import { openSession, selectorOf } from "../../session/locate.js";
 import { refuseAltered } from "../../session/session.js";
 import { type AgentOptions, addAgentOptions, agentChoiceOf } from "../agent-run/agent-options.js";
@@ -81,7 +82,7 @@ async function forkCommand(cli: Cli, selector: string, options: Options): Promis
     reachedGoal: (await judge?.(forked.trace)) ?? null,
   };
   if (cli.json) cli.printJson(forkJson(verdict));
-  else if (!choice && forked.step) cli.out.print(await drawSideBySide(step, forked.step, cli.out));
+  else if (!choice && forked.step) cli.out.print(drawSideBySide(await diffSteps(step, forked.step), cli.out));
   process.exitCode = reportFork(cli, verdict);
 }
 
