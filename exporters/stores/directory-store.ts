@@ -3,6 +3,7 @@ import path from "node:path";
 import { messageOf, RewindError, systemCodeOf } from "../errors.js";
 import { type HeaderLine, RUN_SEGMENT, type SessionFiles } from "../format/lines.js";
 import { peekHeader } from "../format/segment-reader.js";
+import { DirectoryDocuments } from "./directory-documents.js";
 import { DirectoryInbox } from "./directory-inbox.js";
 import { readSessionFolder, segmentNames, writeSessionFolder } from "./session-folder.js";
 import { checkSessionId, isSessionId } from "./session-id.js";
@@ -15,10 +16,12 @@ const HEADER_BYTES = 4096;
 export class DirectoryStore implements Store {
   readonly location: string;
   readonly inbox: DirectoryInbox;
+  readonly documents: DirectoryDocuments;
 
   constructor(directory: string) {
     this.location = path.resolve(directory);
     this.inbox = new DirectoryInbox(this.location, () => this.prepare());
+    this.documents = new DirectoryDocuments(this.location, () => this.prepare());
   }
 
   async list(): Promise<string[]> {

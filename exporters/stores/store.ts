@@ -1,10 +1,12 @@
 import type { HeaderLine, SessionFiles } from "../format/lines.js";
+import type { Documents } from "./documents.js";
 import type { Inbox } from "./inbox.js";
 
 /** Where sessions are kept. Nothing here rewrites a stored session. */
 export interface Store {
   readonly location: string;
   readonly inbox: Inbox;
+  readonly documents: Documents;
   /** The ids of all sessions. A store that does not exist yet has none. */
   list(): Promise<string[]>;
   read(id: string): Promise<SessionFiles | undefined>;

@@ -81,6 +81,36 @@ export function describeStoreContract(name, newPlace) {
       expect(await store.list()).to.eql([]);
     });
 
+    it("keeps documents by folder, rewrites them, and takes none for a session", async () => {
+      expect(await store.documents.list("searches")).to.eql([]);
+      expect(await store.documents.read("searches/a.json")).to.equal(undefined);
+      for (const name of ["searches/b.json", "searches/a.json", "blames/c.json"])
+        await store.documents.write(name, "1");
+      await store.documents.write("searches/a.json", "Zürich");
+      expect(await open().documents.list("searches")).to.eql(["searches/a.json", "searches/b.json"]);
+      expect(await open().documents.read("searches/a.json")).to.equal("Zürich");
+      expect(await store.list()).to.eql([]);
+      for (const id of ["searches", "blames", "Blames"]) {
+        expect(await failureOf(() => store.put(sessionFiles(id))), id).to.include({ code: "INVALID_ID" });
+      }
+    });
+
+    it("refuses a document name that is not a plain name in one of its folders", async () => {
+      const names = [
+        "a.json",
+        "s/run.json",
+        "searches/../a.json",
+        "searches/..\\a.json",
+        "/searches/a.json",
+        "blames/a",
+      ];
+      for (const name of names) {
+        expect(await failureOf(() => store.documents.write(name, "")), name).to.include({ code: "INVALID_ID" });
+        expect(await failureOf(() => store.documents.read(name)), name).to.include({ code: "INVALID_ID" });
+      }
+      expect(await failureOf(() => store.documents.list(".."))).to.include({ code: "INVALID_ID" });
+    });
+
     it("stores nothing of a session with a segment name that is not plain", async () => {
       for (const bad of ["../x.jsonl", "a/b.jsonl", "a\\b.jsonl", ".hidden.jsonl", "notes.txt"]) {
         const files = sessionFiles("s");

@@ -1,0 +1,60 @@
+import { randomBytes } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { messageOf, RewindError, systemCodeOf } from "../errors.js";
+import { checkDocumentFolder, checkDocumentName, type Documents, isDocumentName } from "./documents.js";
+
+export class DirectoryDocuments implements Documents {
+  constructor(
+    private readonly location: string,
+    /** Makes the store's own folder. */
+    private readonly prepare: () => void,
+  ) {}
+
+  async list(folder: string): Promise<string[]> {
+    const directory = path.join(this.location, checkDocumentFolder(folder));
+    const files = this.reading(() => fs.readdirSync(directory)) ?? [];
+    return files
+      .map((file) => `${folder}/${file}`)
+      .filter(isDocumentName)
+      .sort();
+  }
+
+  async read(name: string): Promise<string | undefined> {
+    const file = path.join(this.location, checkDocumentName(name));
+    return this.reading(() => fs.readFileSync(file, "utf8"));
+  }
+
+  async write(name: string, text: string): Promise<void> {
+    const file = path.join(this.location, checkDocumentName(name));
+    const staging = path.join(path.dirname(file), `.incoming-${randomBytes(6).toString("hex")}`);
+    try {
+      this.prepare();
+      fs.mkdirSync(path.dirname(file), { recursive: true });
+      try {
+        fs.writeFileSync(staging, text);
+        fs.renameSync(staging, file);
+      } finally {
+        fs.rmSync(staging, { force: true });
+      }
+    } catch (error) {
+      throw this.unavailable("write to", error);
+    }
+  }
+
+  private reading<T>(read: () => T): T | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (systemCodeOf(error) === "ENOENT") return undefined;
+      throw this.unavailable("read", error);
+    }
+  }
+
+  private unavailable(action: string, cause: unknown): RewindError {
+    return new RewindError("STORE_UNAVAILABLE", `Cannot ${action} the store ${this.location}: ${messageOf(cause)}`, {
+      next: "Choose another folder with --store or REWIND_STORE.",
+      cause,
+    });
+  }
+}

@@ -1,0 +1,16 @@
+export type Interval = [low: number, high: number];
+
+const Z_95 = 1.959964;
+
+/**
+ * Wilson's 95% interval for a chance of success. With no samples it is [0, 1]. `successes` may be a sum of scores
+ * from 0 to 1: these vary less than coin flips with the same mean, so the interval then errs on the wide side.
+ */
+export function wilsonInterval(successes: number, samples: number): Interval {
+  if (samples === 0) return [0, 1];
+  const rate = successes / samples;
+  const weight = Z_95 ** 2 / samples;
+  const centre = (rate + weight / 2) / (1 + weight);
+  const reach = Math.sqrt(weight * rate * (1 - rate) + weight ** 2 / 4) / (1 + weight);
+  return [successes <= 0 ? 0 : centre - reach, successes >= samples ? 1 : centre + reach];
+}
