@@ -15,6 +15,7 @@ type Headers = [string, string][];
 
 /** Our own bookkeeping: a broad pattern such as `\d{4}` must not make a span unreadable. */
 const STRUCTURAL: string[] = [Attr.kind, Attr.track, Attr.provenance, Attr.outcome, Attr.api, Attr.chunks];
+const JSON_VALUED: string[] = [Attr.facts, Attr.journal, Attr.edits, Attr.rebuilt];
 const REQUEST = { body: Attr.requestBody, encoding: Attr.requestEncoding, headers: Attr.requestHeaders };
 const RESPONSE = { body: Attr.responseBody, encoding: Attr.responseEncoding, headers: Attr.responseHeaders };
 const PAYLOAD: string[] = [...Object.values(REQUEST), ...Object.values(RESPONSE)];
@@ -71,8 +72,9 @@ function redactAttribute(key: string, value: AttributeValue, redactor: Redactor)
   if (!key.startsWith("rewind.")) return AttributeValues.of(redactor).attribute(key, value);
   if (typeof value !== "string") return redactDeep(value, redactor);
   if (key === Attr.url || key === Attr.responseUrl) return redactor.url(value);
+  if (key === Attr.originalBody) return redactor.body({ data: value, encoding: "utf8" }).data;
   // We read these back as JSON, so only their strings may change.
-  const parsed = key === Attr.facts || key === Attr.journal ? parseJson(value) : undefined;
+  const parsed = JSON_VALUED.includes(key) ? parseJson(value) : undefined;
   if (parsed === undefined) return redactor.text(value);
   const redacted = redactDeep(parsed, redactor);
   return redacted === parsed ? value : JSON.stringify(redacted);

@@ -1,3 +1,5 @@
+import "./library/capture-clients.js";
+
 export { ConfigurationError, IntegrityError, RewindError, type RewindErrorCode } from "../exporters/errors.js";
 export { DriftError } from "./engine/drift.js";
 export type { Edits } from "./explore/edits.js";
@@ -46,6 +48,8 @@ export { withSite } from "./library/with-site.js";
 export { wrapTool } from "./library/wrap-tool.js";
 export type { Message, Part, ToolDefinition } from "./providers/messages.js";
 export type { ModelRequest, ModelResponse, Provider, Usage } from "./providers/provider.js";
+export type { SessionDiff } from "./session/diff/diff-sessions.js";
+export type { StepDiff } from "./session/diff/diff-steps.js";
 export type { RunEvent } from "./session/events.js";
 export type { SessionSummary } from "./session/summary.js";
 export type { Timeline, TimelineStep } from "./session/timeline.js";

@@ -7,6 +7,7 @@ const SHOWS = {
   streaming: "replayed: [Once ][upon ][a time ]",
   "openrouter-routing": "$.provider.sort",
   "anthropic-tools": "emails sent: 1",
+  "prompt-fix": "goal reached: true, for 50 tokens\nwith the fix in the code: Refund approved",
   "span-processor": "fidelity: exact",
   "custom-provider": "1 model call, 12 tokens in, 5 out",
 };

@@ -13,7 +13,7 @@ export interface CommandEntry {
 
 // biome-ignore format: a table reads best with one row on each line
 export const COMMANDS: CommandEntry[] = [
-  { name: "demo", summary: "Record and replay a bundled agent, with no key or network", load: () => import("./commands/demo.js") },
+  { name: "demo", summary: "Record, replay and fork a bundled agent, with no key or network", load: () => import("./commands/demo.js") },
   { name: "quickstart", summary: "Print starter code that records and replays a small agent", load: () => import("./commands/quickstart.js") },
   { name: "record", summary: "Run an agent live and save a session", runsAgent: true, load: () => import("./commands/record.js") },
   { name: "replay", summary: "Run an agent offline, answered from a session", runsAgent: true, load: () => import("./commands/replay.js") },

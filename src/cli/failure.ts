@@ -1,12 +1,17 @@
 import { CommanderError } from "commander";
 import { messageOf, RewindError, type RewindErrorCode } from "../../exporters/errors.js";
+import { DriftError } from "../engine/drift.js";
 import { PROGRAM } from "../session/command-line.js";
 import type { Cli } from "./cli.js";
 import { safeText } from "./terminal.js";
 
 export const ExitCode = { fine: 0, checkFailed: 1, badInput: 2, drift: 3 } as const;
 
-const EXIT_CODES: Partial<Record<RewindErrorCode, number>> = { INTEGRITY: ExitCode.checkFailed, DRIFT: ExitCode.drift };
+const EXIT_CODES: Partial<Record<RewindErrorCode, number>> = {
+  INTEGRITY: ExitCode.checkFailed,
+  PROVIDER_ERROR: ExitCode.checkFailed,
+  DRIFT: ExitCode.drift,
+};
 
 interface Failure {
   code: RewindErrorCode | "UNEXPECTED";
@@ -15,10 +20,13 @@ interface Failure {
 }
 
 /** Says what happened and what to run next, and gives the exit code. */
-export function reportFailure(error: unknown, cli: Cli, commandName?: string): number {
+export async function reportFailure(error: unknown, cli: Cli, commandName?: string): Promise<number> {
   if (error instanceof CommanderError && error.exitCode === 0) return ExitCode.fine;
   const { code, message, next } = describeFailure(error, cli, commandName);
-  cli.err.print(`${cli.err.paint("red", "error:")} ${safeText(message)}`);
+  if (error instanceof DriftError) {
+    const { printDrift } = await import("./views/drift.js");
+    printDrift(cli, error.drift, { selector: error.selector });
+  } else cli.err.print(`${cli.err.paint("red", "error:")} ${safeText(message)}`);
   if (next) cli.err.print(`${cli.err.paint("dim", "next:")} ${next}`);
   if (process.env.REWIND_DEBUG && error instanceof Error) cli.err.print(safeText(error.stack ?? ""));
   if (cli.json) cli.printJson({ error: { code, message, next: next ?? null } });

@@ -24,7 +24,7 @@ export async function runProgram(argv: string[]): Promise<void> {
     await program.parseAsync(ours.length > 0 ? ours : ["--help"], { from: "user" });
   } catch (error) {
     const known = COMMANDS.find(({ name, alias }) => [name, alias ?? name].includes(program.args[0] ?? ""));
-    process.exitCode = reportFailure(error, cli, known?.name);
+    process.exitCode = await reportFailure(error, cli, known?.name);
   }
 }
 

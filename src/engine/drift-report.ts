@@ -2,6 +2,8 @@ import { commandLine } from "../session/command-line.js";
 import { type DiffPiece, markPiece, wordDiff } from "../session/word-diff.js";
 import { type Drift, driftHeadline, type ShownDifference } from "./drift.js";
 
+const CODE_CHANGED: Drift["reason"][] = ["mismatch", "extra", "unused", "ended"];
+
 export interface DriftReport {
   headline: string;
   path?: string;
@@ -12,26 +14,27 @@ export interface DriftReport {
 export interface DriftContext {
   /** How the user named the session. Default: its id. */
   selector?: string;
-  /** The agent's command, if there is one to repeat. */
-  command?: string[];
-  /** The flags that the replay already had. */
-  flags?: string[];
+  /** The flags that said how to run the agent, and its command after `--`. Absent when there is none to repeat. */
+  agentWords?: string[];
 }
 
 /** What happened, and what to run next. */
-export function reportDrift(
-  drift: Drift,
-  { selector = drift.session, command, flags = [] }: DriftContext = {},
-): DriftReport {
+export function reportDrift(drift: Drift, { selector = drift.session, agentWords }: DriftContext = {}): DriftReport {
   const difference = drift.reason === "mismatch" ? drift.difference : undefined;
   const next = [lookAt(drift, selector)];
   const hint = difference?.hint;
-  if (command && hint) {
-    const retry = commandLine("replay", selector, ...flags, hint.flag, hint.value, "--", ...command);
+  if (agentWords && hint) {
+    const retry = commandLine("replay", selector, hint.flag, hint.value, ...agentWords);
     next.unshift({ why: `it looks like ${hint.looksLike}; to leave it out of matching`, command: retry });
   }
-  if (command) {
-    const again = commandLine("record", ...flags.filter((flag) => flag === "--proxy"), "--", ...command);
+  if (agentWords && CODE_CHANGED.includes(drift.reason)) {
+    const live = commandLine("replay", selector, "--drift", "live", ...agentWords);
+    next.push({ why: "to go live from here, and save the result as a fork", command: live });
+  }
+  const commandAt = agentWords?.indexOf("--") ?? -1;
+  if (agentWords && commandAt >= 0) {
+    const proxy = agentWords.slice(0, commandAt).filter((flag) => flag === "--proxy");
+    const again = commandLine("record", ...proxy, ...agentWords.slice(commandAt));
     next.push({ why: "to record the agent as it is now", command: again });
   }
   return { headline: driftHeadline(drift), path: difference?.path, diff: difference ? piecesOf(difference) : [], next };

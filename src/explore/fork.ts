@@ -44,6 +44,8 @@ export interface Forked {
   trace: Trace;
   /** Input and output tokens of the live calls. The past is free. */
   tokensSpent: number;
+  /** Live calls whose provider reported no usage, so that `tokensSpent` lacks them. */
+  uncountedCalls: number;
   /** Null when a live call has no known price. */
   costUsd: number | null;
   /** The child's first tool or HTTP call that the parent did not make. */
@@ -113,6 +115,7 @@ export async function forkIfItDiffers(
     step: child.steps.find(({ forkPoint }) => forkPoint),
     trace: traceOf(steps, run.result, serializers),
     tokensSpent: spent.inputTokens + spent.outputTokens,
+    uncountedCalls: steps.filter(isUncounted).length,
     costUsd: spent.costUsd,
     divergedAtStep: steps.find(isNew)?.step ?? (stopped?.reason === "tool-miss" ? child.steps.length : null),
     stopped,
@@ -127,6 +130,10 @@ export function fromForkOn({ steps }: Session): Step[] {
     ({ forkPoint, kind, provenance }) => forkPoint || (kind === "model" && provenance !== "recorded"),
   );
   return first < 0 ? [] : steps.slice(first);
+}
+
+function isUncounted({ kind, provenance, usage, failure }: Step): boolean {
+  return kind === "model" && provenance !== "recorded" && failure === undefined && usage.outputTokens === undefined;
 }
 
 /** A tool miss is a result in itself. Any other stop leaves a child only if something was paid for. */

@@ -5,11 +5,13 @@ import { installNodeHttp } from "../capture/http/install.js";
 import type { Tags } from "../capture/turns.js";
 import { isReplayProcess } from "../engine/shared-state.js";
 import { PROVIDERS } from "../providers/registry.js";
+import { diffSessions, type SessionDiff } from "../session/diff/diff-sessions.js";
+import { diffSteps, type StepDiff } from "../session/diff/diff-steps.js";
 import { type Entropy, type EntropyChoice, entropyDraw } from "../session/entropy.js";
 import { type ListFilter, listSessions } from "../session/listing.js";
 import { openSession } from "../session/locate.js";
 import { type PackResult, packSession, unpackSession } from "../session/packing.js";
-import type { StepChoice } from "../session/select-step.js";
+import { type StepChoice, selectStep } from "../session/select-step.js";
 import { readSession, refuseAltered, type Session } from "../session/session.js";
 import { type PromptContext, promptContext } from "../session/step-detail.js";
 import { type SessionSummary, summarize } from "../session/summary.js";
@@ -104,6 +106,16 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
 
   async entropyDraw(session: string, choice?: EntropyChoice): Promise<Entropy> {
     return entropyDraw(await this.#trusted(session), choice);
+  }
+
+  /** Two runs, aligned. */
+  diff(session: string, other: string): Promise<SessionDiff>;
+  /** Two steps of one run. */
+  diff(session: string, step: number, otherStep: number): Promise<StepDiff>;
+  async diff(session: string, other: string | number, otherStep?: number): Promise<SessionDiff | StepDiff> {
+    const first = await this.#trusted(session);
+    if (typeof other === "string") return diffSessions(first, await this.#trusted(other));
+    return diffSteps(selectStep(first, { step: other }), selectStep(first, { step: otherStep }));
   }
 
   async verify(session: string): Promise<Verification> {

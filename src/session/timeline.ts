@@ -1,5 +1,6 @@
 import type { ModelRequest, ModelResponse } from "../providers/provider.js";
 import { costOf } from "./cost.js";
+import { enclosingTools } from "./enclosing-tools.js";
 import { previewMessage, previewText } from "./preview.js";
 import type { Session } from "./session.js";
 import type { Outcome, Provenance, Step, StepKind } from "./step.js";
@@ -63,7 +64,7 @@ export async function timelineStep(step: Step, session: Session): Promise<Timeli
   const request = step.modelRequest();
   const response = readResponse(step);
   const answer = response?.messages[0];
-  const tools = enclosingTools(step, session);
+  const tools = enclosingTools(session, step);
   const values = request && answer ? undefined : stepValues(step);
   return {
     step: step.step,
@@ -96,12 +97,6 @@ export async function timelineStep(step: Step, session: Session): Promise<Timeli
 }
 
 /** Innermost first. A tool begins before the calls inside it, which also rules out a cycle. */
-function enclosingTools({ within, track, seq }: Step, session: Session): Step[] {
-  if (within === undefined || within >= seq) return [];
-  const tool = session.steps.find((step) => step.seq === within && step.track === track);
-  return tool ? [tool, ...enclosingTools(tool, session)] : [];
-}
-
 function promptPreview(request: ModelRequest | undefined): string | undefined {
   const last = request?.messages.at(-1);
   return last?.role === "user" ? previewMessage(last) : undefined;

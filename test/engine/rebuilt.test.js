@@ -1,30 +1,7 @@
 import fs from "node:fs";
 import { expect } from "chai";
 import { agentProject } from "../support/agent.js";
-
-const text = (role, content) => ({ role, parts: [{ type: "text", content }] });
-const START = Date.UTC(2021, 2, 4, 12);
-
-function span(index, name, attributes) {
-  const nanos = (offset) => `${START + index * 1000 + offset}000000`;
-  const value = (item) => ({ stringValue: typeof item === "string" ? item : JSON.stringify(item) });
-  return {
-    traceId: "a".repeat(32),
-    spanId: String(index + 1).repeat(16),
-    name,
-    startTimeUnixNano: nanos(0),
-    endTimeUnixNano: nanos(500),
-    attributes: Object.entries(attributes).map(([key, item]) => ({ key, value: value(item) })),
-  };
-}
-
-const chat = (index, input, output) =>
-  span(index, "chat m", {
-    "gen_ai.operation.name": "chat",
-    "gen_ai.request.model": "m",
-    "gen_ai.input.messages": input,
-    "gen_ai.output.messages": [{ ...output, finish_reason: "stop" }],
-  });
+import { chat, span, text } from "../support/imported-chat.js";
 
 const PROMPT = [text("system", "It is 2021."), text("user", "Hi")];
 const SPANS = [

@@ -23,7 +23,6 @@ export interface AgentChoice {
   settings: ReplaySettings;
   proxy: boolean;
   /** The flags that said so, and with them the command: for suggesting the next one. */
-  flags: string[];
   words: string[];
 }
 
@@ -60,7 +59,6 @@ export function agentChoiceOf(cli: Cli, session: Session, options: AgentOptions)
       byTurns: handler !== undefined,
     },
     proxy,
-    flags,
     words: handler === undefined ? [...flags, "--", ...cli.agentCommand] : flags,
   };
 }

@@ -22,6 +22,7 @@ export function forkJson({ parent, forked, reachedGoal }: ForkVerdict) {
     parent: { id: parent.id, step: parentStep },
     reachedGoal,
     tokensSpent,
+    uncountedCalls: forked.uncountedCalls,
     divergedAtStep,
     costUsd,
     stopped: stopped ?? null,
@@ -40,6 +41,7 @@ export function reportFork(cli: Cli, { parent, forked, reachedGoal, names, agent
   const facts = [
     `${counted(served, "step")} served, ${child.steps.length - served} new`,
     `${grouped(tokensSpent)} tokens spent${costUsd ? ` (${dollars(costUsd)})` : ""}`,
+    ...(forked.uncountedCalls > 0 ? [`${counted(forked.uncountedCalls, "call")} reported no usage`] : []),
     ...(reachedGoal === null
       ? []
       : [reachedGoal ? err.paint("green", "goal reached") : err.paint("red", "goal missed")]),

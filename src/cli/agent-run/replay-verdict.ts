@@ -1,19 +1,21 @@
 import type { Replay } from "../../capture/launch/replay-command.js";
-import type { Drift } from "../../engine/drift.js";
-import { type DriftContext, driftText, reportDrift } from "../../engine/drift-report.js";
 import { placeholderWarnings } from "../../session/replayable.js";
 import type { Session } from "../../session/session.js";
-import { type DiffPiece, markPiece } from "../../session/word-diff.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
-import { safeLine, safeText } from "../terminal.js";
+import { safeLine } from "../terminal.js";
+import { printDrift } from "../views/drift.js";
 import { counted } from "../views/quantities.js";
 import { exitCodeOf } from "./launch.js";
 
-const PIECE_STYLES = { same: undefined, removed: "red", added: "green" } as const;
-
 /** Prints how a replay went, ending on the one line that gives the verdict, and returns the exit code. */
-export function reportReplay(cli: Cli, selector: string, session: Session, replay: Replay, flags: string[]): number {
+export function reportReplay(
+  cli: Cli,
+  selector: string,
+  session: Session,
+  replay: Replay,
+  agentWords: string[],
+): number {
   const { drift, served, interrupted, blocked } = replay;
   const exitCode = exitCodeOf(replay.exit);
   const recordedExitCode = session.facts.exit ? exitCodeOf(session.facts.exit) : null;
@@ -22,7 +24,7 @@ export function reportReplay(cli: Cli, selector: string, session: Session, repla
     ...warningsOf(replay),
   ];
   for (const warning of warnings) cli.warn(warning);
-  if (drift) printDrift(cli, drift, { selector, flags });
+  if (drift) printDrift(cli, drift, { selector, agentWords });
 
   const name = `Replay of "${safeLine(session.id)}"`;
   const count = `${counted(served.length, "step")} served`;
@@ -50,17 +52,6 @@ export function reportReplay(cli: Cli, selector: string, session: Session, repla
     cli.printJson({ ...result, exitCode, recordedExitCode, drift: drift ?? null, blocked, warnings });
   }
   return drift ? ExitCode.drift : exitCode;
-}
-
-export function printDrift(cli: Cli, drift: Drift, context: DriftContext): void {
-  const report = reportDrift(drift, {
-    ...context,
-    command: cli.agentCommand.length > 0 ? cli.agentCommand : undefined,
-  });
-  const next = report.next.map(({ why, command }) => ({ why, command: cli.pasteable(command) }));
-  const headline = cli.err.paint("bold", safeLine(report.headline));
-  const mark = (piece: DiffPiece) => cli.err.paint(PIECE_STYLES[piece.change], safeText(markPiece(piece)));
-  cli.err.print(`\n${driftText({ ...report, headline, path: report.path && safeLine(report.path), next }, mark)}\n`);
 }
 
 function compareExits(now: number, recorded: number | null): string {

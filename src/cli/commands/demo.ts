@@ -1,15 +1,21 @@
 import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
 import { newSessionId } from "../../../exporters/stores/session-id.js";
+import { forkCommand } from "../../capture/launch/fork-command.js";
 import { recordCommand } from "../../capture/launch/record-command.js";
 import { replayCommand } from "../../capture/launch/replay-command.js";
+import { forkSettings } from "../../explore/edits.js";
+import { fork } from "../../explore/fork.js";
+import { diffSteps } from "../../session/diff/diff-steps.js";
 import { openSession } from "../../session/locate.js";
+import { selectStep } from "../../session/select-step.js";
 import type { Cli } from "../cli.js";
 import { startScriptedProvider } from "../demo/scripted-provider.js";
 import { ExitCode } from "../failure.js";
 import { indent } from "../terminal.js";
-import { renderTimeline } from "../views/timeline.js";
+import { drawSideBySide } from "../views/side-by-side.js";
 
+const FIX = "Never refund unless asked.";
 const AGENT = fileURLToPath(new URL("../../../../examples/demo/agent.mjs", import.meta.url));
 
 export function declare(command: Command, cli: Cli): void {
@@ -20,27 +26,49 @@ async function demo(cli: Cli): Promise<void> {
   const { store, out } = cli;
   const id = `demo-${newSessionId()}`;
   const provider = await startScriptedProvider();
-  const launch = { command: [process.execPath, AGENT], stdout: "capture" } as const;
+  const command = [process.execPath, AGENT];
   const keyless = { ...process.env, OPENAI_BASE_URL: provider.baseUrl, OPENAI_API_KEY: undefined };
+  const offline = { command, stdout: "capture", env: keyless } as const;
+  const live = { ...offline, env: { ...keyless, OPENAI_API_KEY: "not-a-real-key" } };
 
-  const env = { ...keyless, OPENAI_API_KEY: "not-a-real-key" };
-  const recording = await recordCommand({ ...launch, env, store, id }).finally(provider.close);
-  const session = await openSession(id, store);
-  const replay = await replayCommand(session, { ...launch, env: keyless });
-  const matched = recording.exit.code === 0 && !replay.drift && replay.output === recording.output;
+  try {
+    const recording = await recordCommand({ ...live, store, id });
+    const session = await openSession(id, store);
+    const callsBefore = provider.calls();
+    const replay = await replayCommand(session, offline);
+    const replayCalls = provider.calls() - callsBefore;
+    const matched =
+      recording.exit.code === 0 && !replay.drift && replay.output === recording.output && replayCalls === 0;
 
-  const timeline = await renderTimeline(session, out);
-  cli.printResult({ id, matched, recorded: recording.output, replayed: replay.output }, () =>
-    [
-      out.paint("bold", '1. Record. A customer asks a support agent "Where is order A-17?"'),
-      indent(recording.output, "   > "),
-      timeline,
-      "",
-      out.paint("bold", "2. Replay, with the provider stopped and no key."),
-      indent(replay.output, "   > "),
-      matched ? "The same output, down to the ticket number." : out.paint("red", "The replay did not match."),
-      `${out.paint("dim", "next:")} ${cli.suggest("show", id, 0)}`,
-    ].join("\n"),
-  );
-  if (!matched) process.exitCode = ExitCode.checkFailed;
+    const step = selectStep(session, { step: 0 });
+    const request = { store, id: `${id}-fix`, settings: forkSettings(step, { system: FIX }, {}) };
+    const forked = await fork(session, request, (launch) => forkCommand(launch, live, {}));
+    const fixed = forked.trace.reached("track_order") && !forked.trace.reached("refund_order");
+    const sideBySide = drawSideBySide(await diffSteps(step, forked.step ?? step), out);
+
+    const outputs = { recorded: recording.output, replayed: replay.output, forked: forked.run.result };
+    cli.printResult({ id, matched, forkId: forked.child.id, fixed, ...outputs }, () =>
+      [
+        out.paint("bold", '1. Record. Asked "Where is order A-17?", a support agent calls the wrong tool.'),
+        said(recording.output),
+        out.paint("bold", `2. Replay, with no key. Calls to the provider: ${replayCalls}.`),
+        said(replay.output),
+        matched ? "   The same output, down to the ticket number." : out.paint("red", "   The replay did not match."),
+        out.paint("bold", `3. Fork at step 0, with --system "${FIX}"`),
+        said(String(forked.run.result)),
+        "",
+        sideBySide,
+        "",
+        `${out.paint("dim", "next:")} ${cli.suggest("diff", id, forked.child.id)}`,
+        `      ${cli.suggest("ui")}`,
+      ].join("\n"),
+    );
+    if (!matched || !fixed) process.exitCode = ExitCode.checkFailed;
+  } finally {
+    provider.close();
+  }
+}
+
+function said(output: string): string {
+  return indent(output.trimEnd(), "   > ");
 }

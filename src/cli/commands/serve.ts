@@ -5,11 +5,11 @@ import { serveSession, type Tally } from "../../capture/proxy/serve-session.js";
 import { openSession } from "../../session/locate.js";
 import { placeholderWarnings } from "../../session/replayable.js";
 import { proxyNotice } from "../agent-run/proxy-notice.js";
-import { printDrift } from "../agent-run/replay-verdict.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
 import { repeatable, wholeNumber } from "../options.js";
 import { safeLine } from "../terminal.js";
+import { printDrift } from "../views/drift.js";
 import { counted } from "../views/quantities.js";
 
 const DEFAULT_PORT = 4320;

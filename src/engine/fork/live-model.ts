@@ -58,7 +58,7 @@ export function liveSender({ call, body, vendor }: EditedCall, { env, baseUrl, h
         headers: [...headers, ...wire.headers.filter(([name]) => name === "anthropic-beta")],
       });
   }
-  refusePlaceholderKey(wire.headers);
+  refusePlaceholderKey(wire.headers, env);
   if (baseUrl) request.url = versioned(baseUrl, provider.api === VENDORS.anthropic.api) + path;
   const unchanged = request.url === wire.url && call.original === undefined && sent === body;
   return (sendLive) => sendLive(unchanged ? undefined : request);

@@ -1,5 +1,5 @@
 import { RewindError } from "../../../exporters/errors.js";
-import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
+import { placeholder, placeholdersIn } from "../../../exporters/redaction/placeholder.js";
 import { VENDORS, type VendorName } from "../../providers/live-vendors.js";
 import type { HeaderList } from "../../session/step.js";
 
@@ -45,9 +45,12 @@ export function versioned(base: string, anthropic: boolean): string {
 }
 
 /** The past needs no key, so a missing one has a placeholder: which must not be sent as if it were real. */
-export function refusePlaceholderKey(headers: HeaderList): void {
+export function refusePlaceholderKey(headers: HeaderList, env: NodeJS.ProcessEnv): void {
   const [variable] = headers.filter(([name]) => CREDENTIAL.test(name)).flatMap(([, value]) => placeholdersIn(value));
-  if (variable) throw missingKey(variable);
+  if (!variable) return;
+  // Variables that held the same key when recording share one placeholder.
+  const holders = Object.keys(env).filter((name) => env[name] === placeholder(variable));
+  throw missingKey(holders.sort().join(" or ") || variable);
 }
 
 function missingKey(variable: string): RewindError {
