@@ -1,6 +1,7 @@
 import { textLength } from "../attributes.js";
 import type { StoredSpan } from "../span.js";
 import { type DeltaOp, opLength } from "./delta.js";
+import { applyRepeats } from "./repeats.js";
 
 /** Expansions kept, so that reading spans in order costs one delta each. */
 const CACHED_VALUES = 16;
@@ -12,7 +13,8 @@ const MAX_PIECES = 65_536;
 export type StoredValue = string | DeltaValue;
 
 export interface DeltaValue {
-  base: StoredValue;
+  /** Absent when the copies are from earlier in this very value. */
+  base?: StoredValue;
   ops: DeltaOp[];
   length: number;
 }
@@ -29,11 +31,21 @@ interface Piece {
   text: string;
 }
 
-const deltasOfSpan = new WeakMap<StoredSpan["attributes"], Map<string, DeltaValue>>();
+const deltasOfSpan = new WeakMap<
+  StoredSpan["attributes"],
+  { deltas: Map<string, DeltaValue>; expander: DeltaExpander }
+>();
 
 /** The length of a string attribute, without expanding it. */
 export function attributeLength(span: StoredSpan, key: string): number {
-  return deltasOfSpan.get(span.attributes)?.get(key)?.length ?? textLength(span.attributes[key]);
+  return deltasOfSpan.get(span.attributes)?.deltas.get(key)?.length ?? textLength(span.attributes[key]);
+}
+
+/** Whether an attribute is exactly `text`, without expanding it: making a long string costs ten times as much. */
+export function attributeEquals(span: StoredSpan, key: string, text: string): boolean {
+  const stored = deltasOfSpan.get(span.attributes);
+  const value = stored?.deltas.get(key);
+  return stored && value ? stored.expander.equals(value, text) : span.attributes[key] === text;
 }
 
 /** Expands the deltas of one segment on demand, so that memory follows the size on disk. */
@@ -43,25 +55,43 @@ export class DeltaExpander {
 
   /** Gives `attributes` a getter for each delta. */
   attach(attributes: StoredSpan["attributes"], deltas: Map<string, DeltaValue>): void {
-    deltasOfSpan.set(attributes, deltas);
+    deltasOfSpan.set(attributes, { deltas, expander: this });
     for (const [key, value] of deltas) {
       Object.defineProperty(attributes, key, { enumerable: true, get: () => this.expand(value) });
     }
   }
 
+  equals(value: DeltaValue, text: string): boolean {
+    if (value.length !== text.length) return false;
+    const pieces = this.cache.has(value) ? undefined : this.gatherPieces(value);
+    if (!pieces) return this.expand(value) === text;
+    if (!pieces.every((piece) => piece.text === text.slice(piece.target, piece.target + piece.text.length)))
+      return false;
+    // Replay has moved on from the base. Long strings that outlive their turn are slow to be collected.
+    if (typeof value.base === "object") this.forget(value.base);
+    this.remember(value, text);
+    return true;
+  }
+
   private expand(value: DeltaValue): string {
     const cached = this.cache.get(value);
     if (cached !== undefined) return cached;
-    const text = this.gatherPieces(value) ?? this.applyInTurn(value);
+    const text = value.base === undefined ? applyRepeats(value.ops, value.length) : this.applyChain(value);
     this.remember(value, text);
     return text;
+  }
+
+  private applyChain(value: DeltaValue): string {
+    const pieces = this.gatherPieces(value);
+    return pieces ? pieces.map((piece) => piece.text).join("") : this.applyInTurn(value);
   }
 
   /**
    * Walks down the chain with the ranges still wanted, so the values in between are never built. Gives up on a value
    * that is in too many pieces.
    */
-  private gatherPieces(value: DeltaValue): string | undefined {
+  private gatherPieces(value: DeltaValue): Piece[] | undefined {
+    if (value.base === undefined) return undefined;
     const found: Piece[] = [];
     let wanted: Wanted[] = [{ offset: 0, length: value.length, target: 0 }];
     let current: StoredValue = value;
@@ -75,8 +105,7 @@ export class DeltaExpander {
       for (const { offset, length, target } of wanted)
         found.push({ target, text: current.slice(offset, offset + length) });
     }
-    found.sort((a, b) => a.target - b.target);
-    return found.map((piece) => piece.text).join("");
+    return found.sort((a, b) => a.target - b.target);
   }
 
   /** Builds every value up the chain: slower, but it holds only two at a time. */
@@ -87,8 +116,10 @@ export class DeltaExpander {
     return chain.reduceRight(applyDelta, current);
   }
 
-  private baseOf({ base }: DeltaValue): StoredValue {
-    return typeof base === "string" ? base : (this.cache.get(base) ?? base);
+  /** A value that copies from itself is where a chain ends, so it is given as text. */
+  private baseOf({ base = "" }: DeltaValue): StoredValue {
+    if (typeof base === "string") return base;
+    return base.base === undefined ? this.expand(base) : (this.cache.get(base) ?? base);
   }
 
   /** The newest value stays whatever its size, since it is the likeliest base of the next. */
@@ -98,9 +129,12 @@ export class DeltaExpander {
     for (const oldest of this.cache.keys()) {
       const fits = this.cache.size <= CACHED_VALUES && this.cachedCharacters <= CACHED_CHARACTERS;
       if (fits || oldest === value) return;
-      this.cache.delete(oldest);
-      this.cachedCharacters -= oldest.length;
+      this.forget(oldest);
     }
+  }
+
+  private forget(value: DeltaValue): void {
+    if (this.cache.delete(value)) this.cachedCharacters -= value.length;
   }
 }
 

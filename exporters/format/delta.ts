@@ -64,7 +64,7 @@ function copyMiddle(builder: DeltaBuilder, base: string, start: number, target: 
   }
 }
 
-class DeltaBuilder {
+export class DeltaBuilder {
   covered = 0;
   private readonly ops: DeltaOp[] = [];
 
@@ -94,11 +94,11 @@ class DeltaBuilder {
   }
 }
 
-function matchForward(a: string, aStart: number, b: string, bStart: number, limit: number): number {
+export function matchForward(a: string, aStart: number, b: string, bStart: number, limit: number): number {
   return gallop(limit, (from, to) => a.slice(aStart + from, aStart + to) === b.slice(bStart + from, bStart + to));
 }
 
-function matchBackward(a: string, aEnd: number, b: string, bEnd: number, limit: number): number {
+export function matchBackward(a: string, aEnd: number, b: string, bEnd: number, limit: number): number {
   return gallop(limit, (from, to) => a.slice(aEnd - to, aEnd - from) === b.slice(bEnd - to, bEnd - from));
 }
 

@@ -23,9 +23,9 @@ export interface HeaderLine {
   createdAt: string;
 }
 
-/** A long attribute, as operations on the same attribute of the span on line `base`. */
+/** A long attribute, as operations on the same attribute of the span on line `base`, or else on its own start. */
 export interface Delta {
-  base: number;
+  base?: number;
   ops: DeltaOp[];
 }
 

@@ -10,6 +10,7 @@ import {
   type SpanLine,
 } from "./lines.js";
 import { RecentValues } from "./recent-values.js";
+import { diffRepeats } from "./repeats.js";
 
 const MIN_DELTA_LENGTH = 128;
 /** Some instrumentations number their keys (`llm.input_messages.7.…`), so the histories need a bound. */
@@ -71,6 +72,8 @@ export class SegmentWriter {
   }
 
   private deltaFor(key: string, value: string): Delta | undefined {
+    const repeats = diffRepeats(value);
+    if (repeats) return { ops: repeats };
     let history = this.histories.get(key);
     if (!history) {
       if (this.histories.size >= MAX_HISTORIES) return undefined;

@@ -32,12 +32,15 @@ export class SpanDecoder {
   }
 
   private link(key: string, { base: baseLine, ops }: Delta): DeltaValue {
-    const base = this.valueAt(baseLine, key);
-    if (base === undefined) throw new Error(`its delta for ${key} has no base`);
-    const fits = (op: unknown) => (typeof op === "string" ? op.length > 0 : isRangeWithin(op, base.length));
-    if (!Array.isArray(ops) || ops.length === 0 || !ops.every(fits))
-      throw new Error(`its delta for ${key} is malformed`);
-    const length = ops.reduce((sum, op) => sum + opLength(op), 0);
+    const base = baseLine === undefined ? undefined : this.valueAt(baseLine, key);
+    if (baseLine !== undefined && base === undefined) throw new Error(`its delta for ${key} has no base`);
+    if (!Array.isArray(ops) || ops.length === 0) throw new Error(`its delta for ${key} is malformed`);
+    let length = 0;
+    for (const op of ops) {
+      const fits = typeof op === "string" ? op.length > 0 : isRangeWithin(op, base?.length ?? length);
+      if (!fits) throw new Error(`its delta for ${key} is malformed`);
+      length += opLength(op);
+    }
     if (length > MAX_ATTRIBUTE_LENGTH) throw new Error(`${key} expands past the limit of 256 Mi characters`);
     return { base, ops, length };
   }

@@ -8,7 +8,7 @@ export function valuePayload(call: Call, result: Body, error?: string): Payload 
   return {
     http: call.http,
     returns: "promise",
-    requestLength: call.body.data.length,
+    hasRequestBody: ({ data, encoding }) => data === call.body.data && encoding === call.body.encoding,
     requestHeaders: () => call.http?.headers ?? [],
     requestBody: () => call.body,
     head: () => undefined,

@@ -1,7 +1,7 @@
 import { Attr, payloadLength } from "../../exporters/attributes.js";
 import { type Body, bodyBytes, bodyText } from "../../exporters/body.js";
 import { decodeContent } from "../../exporters/content-encoding.js";
-import { attributeLength } from "../../exporters/format/delta-values.js";
+import { attributeEquals, attributeLength } from "../../exporters/format/delta-values.js";
 import { nanosToMillis, numberAttribute, StatusCode, type StoredSpan, stringAttribute } from "../../exporters/span.js";
 import { GenAi } from "../conventions/gen-ai-attributes.js";
 import { asObject, asObjects, parseJson } from "../providers/json.js";
@@ -91,16 +91,16 @@ export function headerValue(headers: HeaderList, name: string): string | undefin
 
 function payloadOf(span: StoredSpan): Payload {
   const text = (key: string) => stringAttribute(span, key);
-  const body = (data: string, encoding: string): Body => ({
-    data: text(data) ?? "",
-    encoding: text(encoding) === "base64" ? "base64" : "utf8",
-  });
+  const encodingOf = (key: string) => (text(key) === "base64" ? "base64" : "utf8");
+  const body = (data: string, encoding: string): Body => ({ data: text(data) ?? "", encoding: encodingOf(encoding) });
   const method = text(Attr.method);
   const status = numberAttribute(span, Attr.status);
   return {
     http: method === undefined ? undefined : { method, url: text(Attr.url) ?? "", api: text(Attr.api) },
     returns: RETURNS.find((known) => known === text(Attr.returns)) ?? "promise",
-    requestLength: attributeLength(span, Attr.requestBody),
+    hasRequestBody: ({ data, encoding }) =>
+      encoding === encodingOf(Attr.requestEncoding) &&
+      (data === "" ? attributeLength(span, Attr.requestBody) === 0 : attributeEquals(span, Attr.requestBody, data)),
     requestHeaders: () => headerList(text(Attr.requestHeaders)),
     requestBody: () => body(Attr.requestBody, Attr.requestEncoding),
     originalBody:

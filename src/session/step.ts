@@ -46,8 +46,8 @@ export interface Payload {
   http?: { method: string; url: string; api?: string };
   /** For an iterable, the response holds one encoded value on each line. */
   returns: Returns;
-  /** The length of `requestBody().data`, known without expanding it. */
-  requestLength: number;
+  /** Whether `requestBody()` is exactly this, found without expanding it. */
+  hasRequestBody(body: Body): boolean;
   requestHeaders(): HeaderList;
   requestBody(): Body;
   /** For an edited request: the body as the agent made it. */

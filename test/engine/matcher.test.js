@@ -9,7 +9,12 @@ const stepOf = (text, step) => ({
   step,
   kind: "http",
   name: "x",
-  payload: { http, requestLength: text.length, requestBody: () => bodyOf(text), requestHeaders: () => [] },
+  payload: {
+    http,
+    hasRequestBody: ({ data }) => data === text,
+    requestBody: () => bodyOf(text),
+    requestHeaders: () => [],
+  },
 });
 const reversed = (_, value) =>
   value?.constructor === Object ? Object.fromEntries(Object.entries(value).reverse()) : value;

@@ -21,6 +21,8 @@ export async function exchange(request: WireRequest, scope: Scope, sendLive: Sen
 
   const end = (outcome: Outcome, error?: unknown) => {
     signal?.removeEventListener("abort", abort);
+    // The registry would hold the whole request until the next full collection.
+    dropped.unregister(call);
     call.end(() => {
       const result = log.result(outcome, run.redactor);
       if (result.problem)
@@ -57,7 +59,7 @@ export async function exchange(request: WireRequest, scope: Scope, sendLive: Sen
     else if (call.recording) log.add(chunk);
     return chunk;
   };
-  if (call.answer.from === "live") dropped.register(read, cancel);
+  if (call.answer.from === "live" && !call.ended) dropped.register(read, cancel, call);
   if (run.recorder) run.unread.add(call);
   return { head, body: { read, cancel } };
 }

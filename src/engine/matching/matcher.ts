@@ -131,9 +131,7 @@ export class Matcher {
 }
 
 function sameBytes({ payload }: Step, call: Call): boolean {
-  if (payload?.requestLength !== call.body.data.length) return false;
-  const { data, encoding } = payload.requestBody();
-  return encoding === call.body.encoding && data === call.body.data;
+  return payload?.hasRequestBody(call.body) ?? false;
 }
 
 /** An edited step as it would be with the request that the agent made. */

@@ -56,6 +56,12 @@ describe("a segment that our writer did not make", () => {
     expect(lengths).to.eql(copies.map(() => 2 ** 24 + 1));
   });
 
+  it("expands a delta on a value that copies from itself", () => {
+    const records = [delta(undefined, ["ab", [0, 2], "c", [1, 4]]), delta(2, [[3, 4], "!"])];
+    const { spans } = read(handWritten(records));
+    expect(spans.toReversed().map(({ attributes }) => attributes.body)).to.eql(["bcba!", "ababcbabc"]);
+  });
+
   const MALFORMED = {
     "a base that comes later": delta(4, [[0, 1]]),
     "itself as its base": delta(3, [[0, 1]]),
@@ -63,6 +69,8 @@ describe("a segment that our writer did not make", () => {
     "a copy past the end of its base": delta(2, [[1, 5]]),
     "a negative offset": delta(2, [[-1, 2]]),
     "a fractional length": delta(2, [[0, 1.5]]),
+    "no base, and a copy of what is not made yet": delta(undefined, ["ab", [1, 2]]),
+    "no base, and a copy first": delta(undefined, [[0, 1]]),
     "no operations": delta(2, []),
     "no attributes": { ...whole(""), attributes: null },
     "a time that is no number": { ...whole(""), start: "soon" },
