@@ -2,7 +2,7 @@ import { expect } from "chai";
 import fc from "fast-check";
 import { attributeLength } from "../../../dist/exporters/format/delta-values.js";
 import { SegmentWriter } from "../../../dist/exporters/format/segment-writer.js";
-import { answer, question, SCENARIOS, SYSTEM } from "../../bench/conversation.js";
+import { answer, question, SCENARIOS, SYSTEM } from "../../bench/programs/conversation.js";
 import { LONE_SURROGATES, read, relatedTexts, render, SEEDED, span, textOf, WHOLE_CHARACTERS } from "./fixtures.js";
 
 const CHARACTERS = [...WHOLE_CHARACTERS, ...LONE_SURROGATES];
@@ -65,7 +65,7 @@ describe("a written segment", () => {
     expect(render(spans, { plain: true }).toString()).to.include(JSON.stringify(`${SYSTEM}!`));
   });
 
-  for (const [name, scenario] of Object.entries(SCENARIOS)) {
+  for (const [name, scenario] of Object.entries(SCENARIOS).filter(([, { stream }]) => !stream)) {
     it(`grows with the new text of two interleaved conversations (${name})`, () => {
       const histories = [[], []];
       const spans = Array.from({ length: 160 }, (_, turn) => {

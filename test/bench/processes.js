@@ -1,0 +1,37 @@
+import fs from "node:fs";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { start } from "../support/cli.js";
+
+export const program = (name) => fileURLToPath(new URL(`programs/${name}`, import.meta.url));
+
+/** Runs Node to its end, and gives what it printed. */
+export async function node(args, options) {
+  const result = await start(process.execPath, args, options).done;
+  if (result.code !== 0)
+    throw new Error(`${args.join(" ")} ended with ${result.code ?? result.signal}:\n${result.stderr}`);
+  return result;
+}
+
+/** Gives `work` the variables that point an SDK at a provider in another process. */
+export async function withProvider(work) {
+  const provider = start(process.execPath, [program("provider.js")], { input: null });
+  try {
+    const { stdout } = await provider.printed("\n");
+    return await work({
+      OPENAI_BASE_URL: `http://127.0.0.1:${stdout.trim()}/v1`,
+      OPENAI_API_KEY: "bench-key-0123456789",
+    });
+  } finally {
+    provider.child.stdin.end();
+  }
+}
+
+export function folderBytes(folder) {
+  const stats = fs.readdirSync(folder, { recursive: true }).map((name) => fs.statSync(path.join(folder, name)));
+  return stats.reduce((sum, stat) => sum + (stat.isFile() ? stat.size : 0), 0);
+}
+
+export function remove(folder) {
+  fs.rmSync(folder, { recursive: true, force: true });
+}
