@@ -12,7 +12,11 @@ import { answer, completion, question, SYSTEM } from "./programs/conversation.js
 const MESSAGE_LENGTH = 256;
 const HTTP = { method: "POST", url: "http://127.0.0.1:9/v1/chat/completions", headers: [] };
 const HEAD = { status: 200, statusText: "OK", headers: [["content-type", "application/json"]] };
-const { provider, vendor, model } = identifyCall(HTTP.method, new URL(HTTP.url), '{"model":"gpt-4o-mini"}');
+const { provider, vendor, model } = identifyCall(
+  HTTP.method,
+  new URL(HTTP.url),
+  '{"model":"gpt-4o-mini","messages":[]}',
+);
 
 /** One growing conversation. */
 export function writeSession(store, session, steps) {

@@ -3,10 +3,18 @@ import os from "node:os";
 import { parseArgs } from "node:util";
 import { conversation, streams, variants } from "./benchmarks/agents.js";
 import { receiver } from "./benchmarks/receiver.js";
-import { size } from "./benchmarks/size.js";
+import { largeStores, longSessions } from "./benchmarks/size.js";
 import { startUp } from "./benchmarks/start-up.js";
 
-const BENCHMARKS = { conversation, variants, streams, "start-up": startUp, size, receiver };
+const BENCHMARKS = {
+  conversation,
+  variants,
+  streams,
+  "start-up": startUp,
+  steps: longSessions,
+  sessions: largeStores,
+  receiver,
+};
 
 const { names, rounds } = readArguments();
 console.log(`Node ${process.version}, ${os.cpus()[0]?.model}, ${os.availableParallelism()} cores`);

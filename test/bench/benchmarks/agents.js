@@ -1,0 +1,74 @@
+/** What recording and replaying cost an agent, with us and with other tools. */
+import { CLI, tempDir } from "../../support/cli.js";
+import { mebibytes, median, megabytes, printTable, seconds, times } from "../figures.js";
+import { folderBytes, node, program, remove, withProvider } from "../processes.js";
+import { distinctBytes, SCENARIOS } from "../programs/conversation.js";
+
+const AGENT = program("agent.js");
+const COLUMNS = ["record CPU", "replay CPU", "disk / distinct text", "peak memory"];
+
+/** Each gives the arguments for Node that run a scenario in a mode. */
+const OURS = {
+  "rewind-otel": (scenario, mode) => {
+    const session = mode === "record" ? ["--id", "bench"] : ["bench"];
+    return [CLI, mode, ...session, "--", process.execPath, AGENT, scenario];
+  },
+};
+const ALL = {
+  ...OURS,
+  "Polly.js 6": (scenario, mode) => [AGENT, scenario, "polly", mode],
+  "nock 14": (scenario, mode) => [AGENT, scenario, "nock", mode],
+};
+
+export const conversation = (rounds) => compare("growing", rounds, ["1.3×", "2×", "2.5×", "300 MiB"]);
+export const streams = (rounds) => compare("streams", rounds, ["1.4×", "1.5×", "8×", "none"]);
+
+export async function variants(rounds) {
+  const titles = { timestamp: "A timestamp in the system prompt", window: "A sliding window of 50 turns" };
+  const rows = [];
+  for (const [scenario, title] of Object.entries(titles)) {
+    rows.push([title, ...cells(await measure(scenario, OURS, rounds), "rewind-otel", scenario)]);
+  }
+  printTable(["", ...COLUMNS], rows);
+}
+
+async function compare(scenario, rounds, targets) {
+  const samples = await measure(scenario, ALL, rounds);
+  const rows = Object.keys(ALL).map((tool) => [tool, ...cells(samples, tool, scenario)]);
+  printTable(["", ...COLUMNS], [...rows, ["our target", ...targets]]);
+
+  const of = (baseline, field) => median(samples.map((sample) => sample[baseline][field]));
+  const cost = (baseline) => `${seconds(of(baseline, "cpuMs"))} and ${mebibytes(of(baseline, "peakMiB"))}`;
+  const text = megabytes(distinctBytes(SCENARIOS[scenario]));
+  console.log(`\nNo recorder: ${cost("bare")}. In-memory \`fetch\`: ${cost("inMemory")}. Distinct text: ${text}.`);
+}
+
+/** Every round runs the baselines and the tools back to back, so that a busy spell falls on both sides of a ratio. */
+function measure(scenario, tools, rounds) {
+  return withProvider(async (env) => {
+    const run = async (args, cwd) => JSON.parse((await node(args, { cwd, env })).stdout);
+    const samples = [];
+    for (let round = 0; round < rounds; round++) {
+      const sample = { bare: await run([AGENT, scenario]), inMemory: await run([AGENT, scenario, "in-memory"]) };
+      for (const [tool, argumentsFor] of Object.entries(tools)) {
+        const cwd = tempDir();
+        const record = await run(argumentsFor(scenario, "record"), cwd);
+        const diskBytes = folderBytes(cwd);
+        sample[tool] = { record, diskBytes, replay: await run(argumentsFor(scenario, "replay"), cwd) };
+        remove(cwd);
+      }
+      samples.push(sample);
+    }
+    return samples;
+  });
+}
+
+function cells(samples, tool, scenario) {
+  const of = (figure) => median(samples.map((sample) => figure(sample[tool], sample)));
+  return [
+    times(of(({ record }, { bare }) => record.cpuMs / bare.cpuMs)),
+    times(of(({ replay }, { inMemory }) => replay.cpuMs / inMemory.cpuMs)),
+    times(of(({ diskBytes }) => diskBytes / distinctBytes(SCENARIOS[scenario]))),
+    mebibytes(of(({ record, replay }) => Math.max(record.peakMiB, replay.peakMiB))),
+  ];
+}

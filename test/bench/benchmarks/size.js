@@ -1,0 +1,62 @@
+/** Whether the reading commands grow faster than the bytes on disk, when there is ten times as much. */
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import { CLI, tempDir } from "../../support/cli.js";
+import { mebibytes, median, megabytes, printTable, seconds, times, whole } from "../figures.js";
+import { writeSession } from "../made-sessions.js";
+import { folderBytes, node, program, remove } from "../processes.js";
+
+const REPORT_USAGE = pathToFileURL(program("report-usage.js")).href;
+const STEPS = [500, 5000];
+const SESSIONS = [1000, 10_000];
+const STEPS_OF_LISTED = 3;
+
+export async function longSessions(rounds) {
+  const stores = STEPS.map((steps) => newStore(1, steps));
+  const rows = [diskRow(stores)];
+  const commands = {
+    "`inspect`": () => ["inspect", "s0"],
+    "`show`, the last step": (index) => ["show", "s0", String(STEPS[index] - 1)],
+    "`verify`": () => ["verify", "s0"],
+    "`doctor`": () => ["doctor", "s0"],
+    "`pack`": (index) => ["pack", "s0", path.join(stores[index], "s0.rewind"), "--force"],
+  };
+  for (const [title, command] of Object.entries(commands)) rows.push(await commandRow(title, command, stores, rounds));
+  printTable(["", ...STEPS.map((steps) => `${whole(steps)} steps`), "growth"], rows);
+  stores.forEach(remove);
+}
+
+export async function largeStores(rounds) {
+  const stores = SESSIONS.map((sessions) => newStore(sessions, STEPS_OF_LISTED));
+  const rows = [
+    diskRow(stores),
+    await commandRow("the first `list`, which builds the index", () => ["list"], stores, 1),
+    await commandRow("`list`", () => ["list"], stores, rounds),
+  ];
+  printTable(["", ...SESSIONS.map((sessions) => `${whole(sessions)} sessions`), "growth"], rows);
+  stores.forEach(remove);
+}
+
+function newStore(sessions, steps) {
+  const store = tempDir();
+  for (let number = 0; number < sessions; number++) writeSession(store, `s${number}`, steps);
+  return store;
+}
+
+function diskRow(stores) {
+  const [small, large] = stores.map(folderBytes);
+  return ["on disk", megabytes(small), megabytes(large), times(large / small)];
+}
+
+async function commandRow(title, command, stores, rounds) {
+  const usage = async (index) => {
+    const { stderr } = await node(["--import", REPORT_USAGE, CLI, "--store", stores[index], ...command(index)]);
+    return JSON.parse(stderr.split("\n").at(-1));
+  };
+  const samples = [];
+  for (let round = 0; round < rounds; round++) samples.push([await usage(0), await usage(1)]);
+  const of = (index, field) => median(samples.map((sample) => sample[index][field]));
+  const cost = (index) => `${seconds(of(index, "cpuMs"))}, ${mebibytes(of(index, "peakMiB"))}`;
+  const growth = (field) => times(median(samples.map(([small, large]) => large[field] / small[field])));
+  return [title, cost(0), cost(1), `${growth("cpuMs")}, ${growth("peakMiB")}`];
+}
