@@ -73,7 +73,7 @@ export class DeltaExpander {
     return true;
   }
 
-  private expand(value: DeltaValue): string {
+  expand(value: DeltaValue): string {
     const cached = this.cache.get(value);
     if (cached !== undefined) return cached;
     const text = value.base === undefined ? applyRepeats(value.ops, value.length) : this.applyChain(value);

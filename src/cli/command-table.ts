@@ -26,6 +26,7 @@ export const COMMANDS: CommandEntry[] = [
   { name: "tool", summary: "Show a tool call's arguments and result", load: () => import("./commands/tool.js") },
   { name: "entropy", summary: "List the times, random values and ids that were drawn", load: () => import("./commands/entropy.js") },
   { name: "diff", summary: "Compare two sessions, or two steps of one", load: () => import("./commands/diff.js") },
+  { name: "ui", summary: "Browse, compare and fork sessions in a web page", load: () => import("./commands/ui.js") },
   { name: "doctor", summary: "Say what a session holds, and whether it can be replayed", load: () => import("./commands/doctor.js") },
   { name: "verify", summary: "Check a session's hash chain and seal", load: () => import("./commands/verify.js") },
   { name: "pack", summary: "Write a session as one shareable file, scanned for secrets", load: () => import("./commands/pack.js") },

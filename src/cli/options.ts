@@ -16,6 +16,11 @@ export function wholeNumber(value: string): number {
   return Number(value);
 }
 
+export function portNumber(value: string): number {
+  if (!/^\d+$/.test(value) || Number(value) > 65_535) throw new InvalidArgumentError("It must be from 0 to 65535.");
+  return Number(value);
+}
+
 export function addRedactionOptions(command: Command): Command {
   return command
     .option("--redact <pattern>", "also redact what this regular expression matches (repeatable)", repeatable)

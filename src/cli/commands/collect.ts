@@ -4,7 +4,7 @@ import { RewindError } from "../../../exporters/errors.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { prepareReceived } from "../../library/prepare-received.js";
 import type { Cli } from "../cli.js";
-import { addRedactionOptions, type RedactionOptions, redactionRulesOf } from "../options.js";
+import { addRedactionOptions, portNumber, type RedactionOptions, redactionRulesOf } from "../options.js";
 import { safeText } from "../terminal.js";
 import { counted } from "../views/quantities.js";
 
@@ -86,11 +86,6 @@ function tokenFrom(name: string): string {
   throw new RewindError("BAD_INPUT", `--token-env names the variable ${name}, which is not set or is empty.`, {
     next: "Set that variable to the token that senders must present.",
   });
-}
-
-function portNumber(value: string): number {
-  if (!/^\d+$/.test(value) || Number(value) > 65_535) throw new InvalidArgumentError("It must be from 0 to 65535.");
-  return Number(value);
 }
 
 /** To Node an empty host means every address, which an unset shell variable must not bring about. */

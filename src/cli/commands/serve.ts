@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { ENDING_SIGNALS } from "../../capture/process/lifetime.js";
 import { proxyVariables } from "../../capture/proxy/routes.js";
 import { serveSession, type Tally } from "../../capture/proxy/serve-session.js";
@@ -7,7 +7,7 @@ import { placeholderWarnings } from "../../session/replayable.js";
 import { proxyNotice } from "../agent-run/proxy-notice.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
-import { repeatable, wholeNumber } from "../options.js";
+import { portNumber, repeatable } from "../options.js";
 import { safeLine } from "../terminal.js";
 import { printDrift } from "../views/drift.js";
 import { counted } from "../views/quantities.js";
@@ -28,11 +28,6 @@ export function declare(command: Command, cli: Cli): void {
     .option("--ignore <path>", "leave this JSON path out of matching (repeatable)", repeatable)
     .option("--ignore-pattern <re>", "leave text that matches out of matching (repeatable)", repeatable)
     .action((selector: string, options: Options) => serve(cli, selector, options));
-}
-
-function portNumber(value: string): number {
-  if (wholeNumber(value) > 65535) throw new InvalidArgumentError("It must be from 0 to 65535.");
-  return Number(value);
 }
 
 async function serve(cli: Cli, selector: string, { port, ignore = [], ignorePattern = [] }: Options): Promise<void> {

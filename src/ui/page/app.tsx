@@ -1,0 +1,63 @@
+import type { ComponentChildren } from "preact";
+import { useMemo } from "preact/hooks";
+import { ComparePage } from "./compare/compare-page.js";
+import { Icon } from "./parts/icon.js";
+import { Empty } from "./parts/states.js";
+import { ThemeSwitch } from "./parts/theme-switch.js";
+import { href, type Route, useRoute } from "./route.js";
+import { serverSource } from "./server.js";
+import { SessionPage } from "./session/session-page.js";
+import { SessionsPage } from "./sessions/sessions-page.js";
+import type { SessionSource } from "./source.js";
+
+const SECTIONS = [
+  { title: "Sessions", paths: ["sessions"] },
+  { title: "Compare", paths: ["compare"] },
+];
+
+export function App() {
+  const route = useRoute();
+  const [section = "sessions"] = route.path;
+  const links = SECTIONS.map(({ title, paths }) => (
+    <a key={title} href={href(paths.slice(0, 1))} aria-current={paths.includes(section) ? "page" : undefined}>
+      {title}
+    </a>
+  ));
+  return (
+    <Frame nav={links}>
+      <View key={route.path.join("/")} {...route} />
+    </Frame>
+  );
+}
+
+export function Report({ source }: { source: SessionSource }) {
+  return (
+    <Frame nav={<span class="muted">Report</span>}>
+      <SessionPage source={source} query={useRoute().query} />
+    </Frame>
+  );
+}
+
+function View({ path: [section = "sessions", id], query }: Route) {
+  const source = useMemo(() => (id === undefined ? undefined : serverSource(id)), [id]);
+  if (section === "sessions")
+    return source ? <SessionPage source={source} query={query} /> : <SessionsPage query={query} />;
+  if (section === "compare") return <ComparePage query={query} />;
+  return <Empty title="There is no such view." />;
+}
+
+function Frame({ nav, children }: { nav: ComponentChildren; children: ComponentChildren }) {
+  return (
+    <>
+      <header class="top">
+        <a class="brand" href={href([])} aria-label="rewind-otel">
+          <Icon name="rewind" />
+          <span>rewind-otel</span>
+        </a>
+        <nav>{nav}</nav>
+        <ThemeSwitch />
+      </header>
+      {children}
+    </>
+  );
+}

@@ -1,0 +1,55 @@
+import type { ComponentChildren } from "preact";
+import { counted } from "../../../cli/views/quantities.js";
+import type { Provenance } from "../../../session/step.js";
+import type { SessionSummary } from "../../../session/summary.js";
+
+export type Tone = "good" | "bad" | "warn" | "info" | "accent" | "plain";
+
+const FIDELITY_TONES = { exact: "good", rebuilt: "info", incomplete: "warn" } as const;
+const PROVENANCES: Record<Provenance, { tone: Tone; title: string }> = {
+  live: { tone: "good", title: "Answered by the real thing" },
+  recorded: { tone: "plain", title: "Served from the parent session" },
+  edited: { tone: "accent", title: "Changed by a fork" },
+  stub: { tone: "warn", title: "Answered by a stand-in" },
+};
+
+export function Badge({
+  tone = "plain",
+  title,
+  children,
+}: {
+  tone?: Tone;
+  title?: string;
+  children: ComponentChildren;
+}) {
+  return (
+    <span class={`badge ${tone}`} title={title}>
+      {children}
+    </span>
+  );
+}
+
+export function ProvenanceBadge({ provenance }: { provenance: Provenance }) {
+  return <Badge {...PROVENANCES[provenance]}>{provenance}</Badge>;
+}
+
+export function StateBadges({ session }: { session: Omit<SessionSummary, "path"> }) {
+  const { fidelity, integrity, totals, exit, stopped } = session;
+  const badExit = exit?.signal ?? (exit?.code ? `exit ${exit.code}` : undefined);
+  return (
+    <span class="badges">
+      <Badge tone={FIDELITY_TONES[fidelity]} title="Fidelity">
+        {fidelity}
+      </Badge>
+      {integrity === "altered" && <Badge tone="bad">altered</Badge>}
+      {integrity === "unsealed" && (
+        <Badge tone="warn" title="Still running, or it was killed">
+          unsealed
+        </Badge>
+      )}
+      {totals.errors > 0 && <Badge tone="bad">{counted(totals.errors, "error")}</Badge>}
+      {badExit && <Badge tone="bad">{badExit}</Badge>}
+      {stopped !== null && <Badge tone="warn">stopped</Badge>}
+    </span>
+  );
+}

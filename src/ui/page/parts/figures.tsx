@@ -1,0 +1,43 @@
+import { compactCount, dollars } from "../../../cli/views/quantities.js";
+import type { Spend, Totals } from "../../../session/totals.js";
+import { Text } from "./text.js";
+
+export const UNKNOWN = "–";
+
+/** Labelled values in a row. Those that are null are left out. */
+export function Figures({ of }: { of: Record<string, string | null> }) {
+  const figures = Object.entries(of).map(
+    ([label, value]) =>
+      value !== null && (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>
+            <Text>{value}</Text>
+          </dd>
+        </div>
+      ),
+  );
+  return <dl class="figures">{figures}</dl>;
+}
+
+/** As in `1,200 → 80`. With a call that gave no counts, they are lower bounds. */
+export function tokens(usage: { inputTokens: number | null; outputTokens: number | null; callsWithoutUsage?: number }) {
+  const { inputTokens, outputTokens, callsWithoutUsage } = usage;
+  if (inputTokens === null && outputTokens === null) return null;
+  const [input, output] = [inputTokens, outputTokens].map((count) => (count === null ? "?" : compactCount(count)));
+  return `${callsWithoutUsage ? "≥ " : ""}${input} → ${output}`;
+}
+
+export function cost({ costUsd }: Pick<Spend, "costUsd">): string {
+  return costUsd === null ? "unknown" : dollars(costUsd);
+}
+
+export function totalCost(totals: Totals): string {
+  if (totals.costUsd !== null) return cost(totals);
+  if (totals.knownCostUsd !== null) return `≥ ${dollars(totals.knownCostUsd)}`;
+  return totals.callsWithoutPrice > 0 ? "unknown" : UNKNOWN;
+}
+
+export function percent(share: number): string {
+  return `${Math.round(share * 100)}%`;
+}

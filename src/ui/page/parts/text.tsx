@@ -1,0 +1,60 @@
+import { createContext } from "preact";
+import { useContext, useMemo, useState } from "preact/hooks";
+import { safeText } from "../../../cli/terminal/text.js";
+import { grouped } from "../../../cli/views/quantities.js";
+import { parseJson } from "../../../providers/json.js";
+import { patternOf } from "../../data/find-text.js";
+
+const FOLDED_LENGTH = 4000;
+const JSON_TOKEN = /("(?:[^"\\]|\\.)*":?|-?\d[\d.e+-]*|\btrue\b|\bfalse\b|\bnull\b)/;
+const MAX_COLOURED = 50_000;
+
+/** What is being searched for. Each `Text` below marks it. */
+export const Highlight = createContext("");
+
+/** Text from a session. It is never markup or a link, and control codes are spelled out as in the terminal. */
+export function Text({ children }: { children: string }) {
+  const query = useContext(Highlight);
+  const text = safeText(children);
+  if (query === "") return <>{text}</>;
+  return (
+    <>{text.split(patternOf(query)).map((piece, index) => (index % 2 ? <mark key={index}>{piece}</mark> : piece))}</>
+  );
+}
+
+/** A block that keeps its lines. A long one is folded, unless what is searched for lies in the fold. */
+export function Block({ text, code = false }: { text: string; code?: boolean }) {
+  const [unfolded, setUnfolded] = useState(false);
+  const query = useContext(Highlight);
+  const isWhole = unfolded || text.length <= FOLDED_LENGTH || (query !== "" && patternOf(query).test(text));
+  const shown = isWhole ? text : text.slice(0, FOLDED_LENGTH);
+  const isJson = code && query === "" && shown.length < MAX_COLOURED && /^[[{]/.test(shown);
+  return (
+    <div class={code ? "block code" : "block"}>
+      {isJson ? shown.split(JSON_TOKEN).map(coloured) : <Text>{shown}</Text>}
+      {!isWhole && (
+        <button type="button" class="more" onClick={() => setUnfolded(true)}>
+          Show all {grouped(text.length)} characters
+        </button>
+      )}
+    </div>
+  );
+}
+
+/** Indents JSON text, unless that would change what it says, as it does for a number too long for a double. */
+export function Code({ value }: { value: unknown }) {
+  const text = useMemo(() => {
+    if (typeof value !== "string") return JSON.stringify(value, null, 2) ?? "";
+    const parsed = parseJson(value);
+    return typeof parsed === "object" && JSON.stringify(parsed) === value.trim()
+      ? JSON.stringify(parsed, null, 2)
+      : value;
+  }, [value]);
+  return <Block text={text} code />;
+}
+
+function coloured(token: string, index: number) {
+  if (index % 2 === 0) return safeText(token);
+  const type = token.endsWith(":") ? "key" : token.startsWith('"') ? "string" : "literal";
+  return <span class={`json-${type}`}>{safeText(token)}</span>;
+}

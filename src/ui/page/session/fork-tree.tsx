@@ -1,0 +1,83 @@
+import { grouped } from "../../../cli/views/quantities.js";
+import { StateBadges } from "../parts/badges.js";
+import { cost, tokens } from "../parts/figures.js";
+import { Await } from "../parts/states.js";
+import { Text } from "../parts/text.js";
+import { TreeLines } from "../parts/tree-lines.js";
+import { compareHref, sessionHref } from "../route.js";
+import { type Answer, ask } from "../server.js";
+import { useLoad } from "../use-load.js";
+
+const POLL_MS = 2000;
+
+export function ForkTree({ id }: { id: string }) {
+  const loaded = useLoad(() => ask("family", { id }), [id], { everyMs: () => POLL_MS });
+  return (
+    <div class="scroll">
+      <div class="stack">
+        <Await loaded={loaded}>{(branches) => <Branches id={id} branches={branches} />}</Await>
+      </div>
+    </div>
+  );
+}
+
+function Branches({ id, branches }: { id: string; branches: Answer<"family"> }) {
+  const longest = branches.reduce((most, { session }) => Math.max(most, session.stepCount), 1);
+  const width = (steps: number) => ({ width: `${(100 * Math.max(0, steps)) / longest}%` });
+  return (
+    <>
+      <div class="table">
+        <table aria-label="Forks">
+          <thead>
+            <tr>
+              <th>Branch</th>
+              <th>Steps</th>
+              <th>State</th>
+              <th class="figure">Tokens spent</th>
+              <th class="figure">Spent</th>
+              <th class="figure">Inherited</th>
+              <th />
+            </tr>
+          </thead>
+          <tbody>
+            {branches.map(({ session }, index) => {
+              const { parent, stepCount, totals } = session;
+              return (
+                <tr key={session.id} aria-current={session.id === id}>
+                  <td class="tree">
+                    <div>
+                      <TreeLines rows={branches} index={index} />
+                      <a href={sessionHref(session.id)}>
+                        <Text>{session.id}</Text>
+                      </a>
+                      {parent && <span class="muted">at step {parent.step}</span>}
+                    </div>
+                  </td>
+                  <td>
+                    <span class="branch">
+                      <i class="inherited" style={width(parent?.step ?? 0)} />
+                      <i style={width(stepCount - (parent?.step ?? 0))} />
+                    </span>
+                    {grouped(stepCount)}
+                  </td>
+                  <td>
+                    <StateBadges session={session} />
+                  </td>
+                  <td class="figure">{tokens(totals.spent)}</td>
+                  <td class="figure">{cost(totals.spent)}</td>
+                  <td class="figure muted">{parent && cost(totals.inherited)}</td>
+                  <td>{parent && <a href={compareHref(parent.id, session.id)}>Compare with parent</a>}</td>
+                </tr>
+              );
+            })}
+          </tbody>
+        </table>
+      </div>
+      <p class="muted">
+        {branches.length > 1
+          ? "A fork takes over the steps before it, in grey, and does not pay for them again."
+          : "No forks yet. Choose a model step in the timeline, and open “Edit and fork”."}
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,102 @@
+import { duration, grouped, localTime } from "../../../cli/views/quantities.js";
+import { StateBadges } from "../parts/badges.js";
+import { Figures, tokens, totalCost } from "../parts/figures.js";
+import { Await, Empty, Notice } from "../parts/states.js";
+import { chosenTab, Tabs } from "../parts/tabs.js";
+import { Text } from "../parts/text.js";
+import { compareHref, href, hrefWith, type Route, sessionHref, useTitle } from "../route.js";
+import type { SessionSource, VersionedView } from "../source.js";
+import { useLoad } from "../use-load.js";
+import { ForkTree } from "./fork-tree.js";
+import { Health } from "./health.js";
+import { Timeline } from "./timeline.js";
+
+const RUNNING_POLL_MS = 1000;
+const SEALED_POLL_MS = 10_000;
+
+type Diagnosis = VersionedView["diagnosis"];
+
+export function SessionPage({ source, query }: { source: SessionSource; query: Route["query"] }) {
+  useTitle(source.id);
+  const everyMs = (view?: VersionedView) => (view?.diagnosis.sealed ? SEALED_POLL_MS : RUNNING_POLL_MS);
+  const loaded = useLoad<VersionedView>(
+    async (last) => (await source.view(last?.version)) ?? (last as VersionedView),
+    [source.id],
+    source.live ? { everyMs } : {},
+  );
+  const tabs = { timeline: "Timeline", ...(source.live && { forks: "Forks" }), health: "Health" };
+  const tab = chosenTab(tabs, query.view);
+
+  return (
+    <main class="session">
+      <Await loaded={loaded}>
+        {(view) => (
+          <>
+            <header class="session-head">
+              <Heading diagnosis={view.diagnosis} live={source.live} />
+              <Totals diagnosis={view.diagnosis} />
+              <Tabs name="view" tabs={tabs} chosen={tab} />
+            </header>
+            {tab !== "health" && <Trouble diagnosis={view.diagnosis} />}
+            {tab === "timeline" && view.rows.length > 0 && <Timeline source={source} view={view} query={query} />}
+            {tab === "timeline" && view.rows.length === 0 && <NoSteps diagnosis={view.diagnosis} />}
+            {tab === "forks" && <ForkTree id={source.id} />}
+            {tab === "health" && <Health diagnosis={view.diagnosis} />}
+          </>
+        )}
+      </Await>
+    </main>
+  );
+}
+
+function Heading({ diagnosis, live }: { diagnosis: Diagnosis; live: boolean }) {
+  const { id, parent, createdAt } = diagnosis;
+  const from = parent && <Text>{`${parent.id} at step ${parent.step}`}</Text>;
+  return (
+    <div class="heading">
+      <h1>
+        <Text>{id}</Text> <StateBadges session={diagnosis} />
+      </h1>
+      <p class="muted">
+        {localTime(createdAt)}
+        {parent && (
+          <> · forked from {live ? <a href={sessionHref(parent.id, { step: parent.step })}>{from}</a> : from}</>
+        )}
+        {live && " · "}
+        {live && <a href={parent ? compareHref(parent.id, id) : href(["compare"], { a: id })}>compare</a>}
+      </p>
+    </div>
+  );
+}
+
+function Totals({ diagnosis: { stepCount, durationMs, totals } }: { diagnosis: Diagnosis }) {
+  const figures = {
+    Steps: grouped(stepCount),
+    "Model calls": grouped(totals.modelCalls),
+    "Tool calls": grouped(totals.toolCalls),
+    Tokens: tokens(totals),
+    Cost: totalCost(totals),
+    Duration: duration(durationMs),
+  };
+  return <Figures of={figures} />;
+}
+
+function Trouble({ diagnosis: { reasons, stopped, readable } }: { diagnosis: Diagnosis }) {
+  const [first, ...others] = [...reasons, ...(stopped === null ? [] : [stopped])];
+  if (first === undefined) return null;
+  return (
+    <Notice tone={readable ? "warn" : "bad"}>
+      <Text>{first}</Text> {!readable && "Steps may be missing. "}
+      <a href={hrefWith({ view: "health" })}>{others.length > 0 ? `${others.length} more` : "Details"}</a>
+    </Notice>
+  );
+}
+
+function NoSteps({ diagnosis: { integrity, warnings } }: { diagnosis: Diagnosis }) {
+  if (integrity === "unsealed") return <Empty title="No steps yet">Each call appears here when it ends.</Empty>;
+  return (
+    <Empty title="No steps">
+      <Text>{warnings.join(" ")}</Text>
+    </Empty>
+  );
+}

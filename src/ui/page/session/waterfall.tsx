@@ -1,0 +1,132 @@
+import { useRef, useState } from "preact/hooks";
+import { duration } from "../../../cli/views/quantities.js";
+import type { StepRow } from "../../data/session-view.js";
+import { ProvenanceBadge } from "../parts/badges.js";
+import { tokens } from "../parts/figures.js";
+import { KindIcon } from "../parts/icon.js";
+import { Text } from "../parts/text.js";
+import { TreeLines } from "../parts/tree-lines.js";
+import type { SessionSource, VersionedView } from "../source.js";
+import { useLoad } from "../use-load.js";
+import { useWindow } from "./use-window.js";
+
+const ROW_HEIGHT = 46;
+const SPARE_ROWS = 6;
+/** Past this many steps, a bar on the scale of the whole run is too thin to read. */
+const ZOOM_FROM = 100;
+
+interface Props {
+  source: SessionSource;
+  view: VersionedView;
+  rows: StepRow[];
+  /** Set during a search, and shown in place of the previews. */
+  snippets: Map<number, string> | null | undefined;
+  step: number | undefined;
+  choose(step: number): void;
+}
+
+/** Only the rows in view are drawn, and only their previews are asked for. */
+export function Waterfall({ source, view, rows, snippets, step, choose }: Props) {
+  const chosen = rows.findIndex((row) => row.step === step);
+  const { ref, onScroll, first, end } = useWindow(ROW_HEIGHT, rows.length, chosen);
+  const from = Math.max(0, first - SPARE_ROWS);
+  const drawn = rows.slice(from, end + SPARE_ROWS);
+  const previews = usePreviews(source, snippets ? [] : drawn);
+  const [zoomed, setZoomed] = useState(view.rows.length > ZOOM_FROM);
+  const [startMs, endMs] = zoomed
+    ? extent(rows.slice(first, Math.max(end, first + 1)))
+    : [0, view.diagnosis.durationMs];
+  const share = (millis: number) => `${(100 * millis) / Math.max(1, endMs - startMs)}%`;
+  const isFiltered = rows.length < view.rows.length;
+
+  return (
+    <>
+      <div class="axis">
+        <label title="Fit the time axis to the steps in view">
+          <input type="checkbox" checked={zoomed} onChange={() => setZoomed(!zoomed)} /> Zoom to rows in view
+        </label>
+        <span class="ticks">
+          <span>{duration(startMs)}</span>
+          <span>{duration(endMs)}</span>
+        </span>
+      </div>
+      <div class="waterfall" ref={ref} onScroll={onScroll}>
+        <div style={{ height: `${rows.length * ROW_HEIGHT}px` }}>
+          {drawn.map((row, index) => (
+            <button
+              key={row.step}
+              type="button"
+              class={`row ${row.provenance} ${row.failed ? "failed" : ""}`}
+              style={{ top: `${(from + index) * ROW_HEIGHT}px`, height: `${ROW_HEIGHT}px` }}
+              data-step={row.step}
+              data-kind={row.kind}
+              aria-current={row.step === step}
+              onClick={() => choose(row.step)}
+            >
+              <span class="label">
+                <span class="number">{row.step}</span>
+                {!isFiltered && <TreeLines rows={rows} index={from + index} />}
+                <KindIcon kind={row.kind} />
+                <RowWords
+                  row={row}
+                  preview={snippets?.get(row.step) ?? previews.get(row.spanId) ?? ""}
+                  inFork={view.diagnosis.parent !== null}
+                />
+              </span>
+              <span class="lane">
+                <span class="measures">
+                  <span>{tokens(row)}</span>
+                  <span>{duration(row.durationMs)}</span>
+                </span>
+                <span class="track">
+                  <i
+                    style={{ left: `min(${share(row.offsetMs - startMs)}, 100% - 3px)`, width: share(row.durationMs) }}
+                  />
+                </span>
+              </span>
+            </button>
+          ))}
+        </div>
+      </div>
+    </>
+  );
+}
+
+function RowWords({ row, preview, inFork }: { row: StepRow; preview: string; inFork: boolean }) {
+  return (
+    <span class="words">
+      <span class="title">
+        <b>
+          <Text>{row.name}</Text>
+        </b>
+        {row.site && (
+          <span class="muted">
+            <Text>{`@${row.site}`}</Text>
+          </span>
+        )}
+        {(inFork || row.provenance !== "live") && <ProvenanceBadge provenance={row.provenance} />}
+      </span>
+      <span class="preview">
+        <Text>{preview}</Text>
+      </span>
+    </span>
+  );
+}
+
+function extent(rows: StepRow[]): [startMs: number, endMs: number] {
+  return [
+    Math.min(...rows.map(({ offsetMs }) => offsetMs)),
+    Math.max(...rows.map(({ offsetMs, durationMs }) => offsetMs + durationMs)),
+  ];
+}
+
+function usePreviews(source: SessionSource, rows: StepRow[]): Map<string, string> {
+  const known = useRef(new Map<string, string>()).current;
+  const missing = rows.filter(({ spanId }) => !known.has(spanId)).map(({ step }) => step);
+  const load = async () => {
+    if (missing.length === 0) return;
+    for (const [spanId, preview] of Object.entries(await source.previews(missing))) known.set(spanId, preview);
+  };
+  useLoad(load, missing, { delayMs: 50 });
+  return known;
+}

@@ -1,0 +1,76 @@
+import { useState } from "preact/hooks";
+import { counted } from "../../../cli/views/quantities.js";
+import { Command } from "../parts/copy.js";
+import { Await, Empty, Notice } from "../parts/states.js";
+import { Text } from "../parts/text.js";
+import { compareHref, type Route, setQuery, useTitle } from "../route.js";
+import { ask } from "../server.js";
+import { useLoad } from "../use-load.js";
+import { Filters, filterOf } from "./filters.js";
+import { SessionTable } from "./session-table.js";
+
+const POLL_MS = 1500;
+const PAGE_SIZE = 100;
+
+export function SessionsPage({ query }: { query: Route["query"] }) {
+  useTitle("Sessions");
+  const filter = filterOf(query);
+  const limit = Number(query.limit ?? PAGE_SIZE);
+  const options = { everyMs: () => POLL_MS, delayMs: 250 };
+  const loaded = useLoad(() => ask("list", { ...filter, limit }), [filter, limit], options);
+  const [picked, setPicked] = useState<string[]>([]);
+  const pick = (id: string) =>
+    setPicked(picked.includes(id) ? picked.filter((one) => one !== id) : [...picked.slice(-1), id]);
+  const [a, b] = picked;
+  const isFiltered = Object.values(filter).some((value) => value !== undefined);
+
+  return (
+    <main class="scroll">
+      <div class="stack">
+        <div class="page-head">
+          <div class="heading">
+            <h1>Sessions</h1>
+            <p class="muted">
+              <Text>{loaded.data?.store ?? ""}</Text>
+            </p>
+          </div>
+          {a && b ? (
+            <a class="button primary" href={compareHref(a, b)}>
+              Compare these two
+            </a>
+          ) : (
+            a && <span class="muted">Tick another to compare</span>
+          )}
+        </div>
+        <Filters query={query} />
+        <Await loaded={loaded}>
+          {({ branches, unreadable }) => (
+            <>
+              {unreadable.map(({ id, reason }) => (
+                <Notice key={id} tone="warn">
+                  <Text>{`Session "${id}" cannot be read: ${reason}`}</Text>
+                </Notice>
+              ))}
+              {branches.length > 0 && <SessionTable branches={branches} picked={picked} pick={pick} />}
+              {branches.length === 0 && (isFiltered ? <Empty title="No session matches" /> : <NoSessions />)}
+              {branches.length >= limit && (
+                <button type="button" class="fold" onClick={() => setQuery({ limit: limit + PAGE_SIZE })}>
+                  These are the newest {counted(limit, "session")}. Show more
+                </button>
+              )}
+            </>
+          )}
+        </Await>
+      </div>
+    </main>
+  );
+}
+
+function NoSessions() {
+  return (
+    <Empty title="No sessions yet">
+      <p>Record one into this store, and it appears here as it runs.</p>
+      <Command text="npx rewind-otel record -- node agent.js" />
+    </Empty>
+  );
+}

@@ -1,0 +1,77 @@
+import { useContext, useState } from "preact/hooks";
+import { counted } from "../../../cli/views/quantities.js";
+import type { ToolDefinition } from "../../../providers/messages.js";
+import type { StepView } from "../../data/step-view.js";
+import { Notice } from "../parts/states.js";
+import { Block, Code, Highlight, Text } from "../parts/text.js";
+import { MessageCard } from "./message.js";
+
+/** A history this short is shown whole. */
+const SHORT_HISTORY = 6;
+const UNFOLD_BY = 200;
+
+export function Chat({ step }: { step: StepView }) {
+  const { messages = [], tools = [], previousResponseId } = step.request;
+  const { kept } = step.rebuilt ?? {};
+  const changes = new Map(step.since?.changes.filter(({ after }) => after !== null).map((one) => [one.message, one]));
+  const opening = messages[0]?.role === "system" ? 1 : 0;
+  const lastAnswer = messages.findLastIndex(({ role }) => role === "assistant");
+  const firstNew = messages.findIndex((_, index) => index >= opening && changes.has(index));
+  const history = Math.max(0, (firstNew < 0 ? lastAnswer : Math.min(firstNew, lastAnswer)) - opening);
+
+  const [unfolded, setUnfolded] = useState(0);
+  const isSearching = useContext(Highlight) !== "";
+  const folded = messages.length <= SHORT_HISTORY ? 0 : Math.max(0, history - unfolded);
+  const card = (index: number) => {
+    const message = messages[index];
+    const change = changes.get(index);
+    const badge = change && (change.before === null ? "new" : "changed");
+    return message && <MessageCard key={index} message={message} index={index} badge={badge} />;
+  };
+
+  return (
+    <>
+      {kept && !kept.system && (
+        <Notice tone="warn">The spans did not keep the {kept.input ? "system prompt" : "messages"}.</Notice>
+      )}
+      {previousResponseId && (
+        <Notice tone="info">
+          The provider keeps the earlier turns, under <Text>{previousResponseId}</Text>.
+        </Notice>
+      )}
+      {opening > 0 && card(0)}
+      {tools.length > 0 && <Tools tools={tools} open={isSearching} />}
+      {folded > 0 && (
+        <button type="button" class="fold" onClick={() => setUnfolded(unfolded + UNFOLD_BY)}>
+          Show {folded > UNFOLD_BY && `${UNFOLD_BY} of `}
+          {counted(folded, "earlier message")}
+        </button>
+      )}
+      {messages.map((_, index) => index >= opening + folded && card(index))}
+      <h3 class="rule">Response</h3>
+      {step.response.messages?.map((message, index) => (
+        <MessageCard key={index} message={message} isAnswer />
+      ))}
+      {!step.response.messages?.length && <p class="muted">No answer was stored.</p>}
+    </>
+  );
+}
+
+function Tools({ tools, open }: { tools: ToolDefinition[]; open: boolean }) {
+  return (
+    <details class="card" open={open}>
+      <summary>
+        <b>{counted(tools.length, "tool")}</b> <Text>{tools.map(({ name }) => name).join(", ")}</Text>
+      </summary>
+      {tools.map(({ name, description, parameters }) => (
+        <div key={name} class="call">
+          <h4>
+            <Text>{name}</Text>
+          </h4>
+          {description && <Block text={description} />}
+          {parameters !== undefined && <Code value={parameters} />}
+        </div>
+      ))}
+    </details>
+  );
+}

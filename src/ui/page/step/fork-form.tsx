@@ -1,0 +1,156 @@
+import { useState } from "preact/hooks";
+import { counted } from "../../../cli/views/quantities.js";
+import { VENDORS, type VendorName } from "../../../providers/live-vendors.js";
+import { type Message, textOf } from "../../../providers/messages.js";
+import type { ForkDraft } from "../../data/fork-draft.js";
+import type { StepView } from "../../data/step-view.js";
+import { Command } from "../parts/copy.js";
+import { Await, Failure } from "../parts/states.js";
+import { setQuery } from "../route.js";
+import { ask, type PageError } from "../server.js";
+import { useLoad } from "../use-load.js";
+import { ForkedCall } from "./forked-call.js";
+
+const LAST_MESSAGES = 4;
+const UNFOLD_BY = 50;
+
+/** What was typed, by step, so that a look at another tab or step does not lose it. */
+const drafts = new Map<string, ForkDraft>();
+
+export function ForkForm({ step, forkId }: { step: StepView; forkId: string | undefined }) {
+  const target = { id: step.session, step: step.step, spanId: step.spanId };
+  const draftKey = JSON.stringify(target);
+  const [edits, setEdits] = useState(drafts.get(draftKey) ?? {});
+  const [sending, setSending] = useState<{ busy?: boolean; error?: PageError }>({});
+  const command = useLoad(() => ask("forkCommand", { ...target, edits }), [edits], { delayMs: 200 });
+
+  function edit(changes: ForkDraft) {
+    drafts.set(draftKey, { ...edits, ...changes });
+    setEdits({ ...edits, ...changes });
+  }
+
+  async function send(event: Event) {
+    event.preventDefault();
+    const view = location.hash;
+    setSending({ busy: true });
+    try {
+      const { id } = await ask("fork", { ...target, edits });
+      if (location.hash === view) setQuery({ step: step.step, fork: id });
+      setSending({});
+    } catch (error) {
+      setSending({ error: error as PageError });
+    }
+  }
+
+  return (
+    <>
+      <form class="fork-form" onSubmit={send}>
+        <div class="pair">
+          <label>
+            Model
+            <input
+              defaultValue={edits.model ?? step.name}
+              required
+              onInput={({ currentTarget: { value } }) => edit({ model: ifChanged(value.trim(), step.name) })}
+            />
+          </label>
+          <label>
+            Provider
+            <select
+              value={edits.provider ?? ""}
+              onChange={({ currentTarget: { value } }) => edit({ provider: ifChanged(value, "") as VendorName })}
+            >
+              <option value="">As recorded</option>
+              {Object.keys(VENDORS).map((vendor) => (
+                <option key={vendor}>{vendor}</option>
+              ))}
+            </select>
+          </label>
+        </div>
+        <MessageFields messages={step.request.messages ?? []} edits={edits} edit={edit} />
+        <Field
+          label="Add a user message"
+          original=""
+          edited={edits.appendUser}
+          set={(appendUser) => edit({ appendUser })}
+        />
+        <div class="actions">
+          <button type="submit" class="primary" disabled={sending.busy}>
+            {sending.busy ? "Waiting for the model…" : "Fork this call"}
+          </button>
+          <span class="muted">Makes one live, paid call and saves it as a new session.</span>
+        </div>
+        <Failure error={sending.error} />
+      </form>
+      {forkId && <ForkedCall key={forkId} parentId={step.session} id={forkId} />}
+      <h3 class="rule">Run the agent on from here</h3>
+      <Await loaded={command}>{(text) => <Command text={text} stale={command.stale} />}</Await>
+      <p class="muted">The agent's command comes from the session. Read it before you run it.</p>
+    </>
+  );
+}
+
+function MessageFields(props: { messages: Message[]; edits: ForkDraft; edit(changes: ForkDraft): void }) {
+  const { messages, edits, edit } = props;
+  const [shown, setShown] = useState(LAST_MESSAGES);
+  const opening = messages.findIndex(({ role }) => role !== "system");
+  const prompts = opening < 0 ? messages : messages.slice(0, opening);
+  const folded = Math.max(0, messages.length - prompts.length - shown);
+  const { setMessage = [] } = edits;
+
+  const fields = messages.map((message, index) => {
+    const edited = setMessage.find((one) => one.index === index)?.text;
+    if (index < prompts.length + (edited === undefined ? folded : 0)) return null;
+    const set = (text: string | undefined) => {
+      const all = [
+        ...setMessage.filter((one) => one.index !== index),
+        ...(text === undefined ? [] : [{ index, text }]),
+      ];
+      edit({ setMessage: all.length > 0 ? all : undefined });
+    };
+    const calls = message.parts.flatMap((part) => (part.type === "tool_call" ? [`, calls ${part.name}`] : []));
+    const label = `Message ${index}: ${message.role}${calls.join("")}`;
+    return <Field key={index} label={label} original={editableText(message)} edited={edited} set={set} />;
+  });
+  return (
+    <>
+      <Field
+        label="System prompt"
+        original={prompts.map(textOf).join("\n\n")}
+        edited={edits.system}
+        set={(system) => edit({ system })}
+      />
+      {folded > 0 && (
+        <button type="button" class="fold" onClick={() => setShown(shown + UNFOLD_BY)}>
+          {counted(folded, "earlier message")}
+        </button>
+      )}
+      {fields}
+    </>
+  );
+}
+
+function Field(props: { label: string; original: string; edited?: string; set(text: string | undefined): void }) {
+  const { label, original, edited, set } = props;
+  // A text area gives every line end back as a line feed, which is no edit.
+  const unedited = original.replace(/\r\n?/g, "\n");
+  return (
+    <label class={edited === undefined ? "" : "edited"}>
+      {label}
+      <textarea
+        value={edited ?? unedited}
+        onInput={({ currentTarget: { value } }) => set(ifChanged(value, unedited))}
+      />
+    </label>
+  );
+}
+
+function editableText(message: Message): string {
+  const result = message.parts.find((part) => part.type === "tool_call_response");
+  if (!result) return textOf(message);
+  return typeof result.response === "string" ? result.response : (JSON.stringify(result.response) ?? "");
+}
+
+function ifChanged(value: string, original: string): string | undefined {
+  return value === original ? undefined : value;
+}

@@ -1,0 +1,68 @@
+import { useEffect, useRef } from "preact/hooks";
+import { duration } from "../../../cli/views/quantities.js";
+import type { StepOutline } from "../../../session/diff/step-outline.js";
+import { ChangeList } from "../parts/changes.js";
+import { cost, Figures, tokens } from "../parts/figures.js";
+import { Await, Notice } from "../parts/states.js";
+import { Block, Text } from "../parts/text.js";
+import { compareHref, sessionHref } from "../route.js";
+import { ask } from "../server.js";
+import { useLoad } from "../use-load.js";
+import { ToolCall } from "./message.js";
+
+/** A fork's call beside the original. */
+export function ForkedCall({ parentId, id }: { parentId: string; id: string }) {
+  const loaded = useLoad(() => ask("forkedCall", { id }), [id]);
+  const heading = useRef<HTMLHeadingElement>(null);
+  useEffect(() => {
+    heading.current?.scrollIntoView({ block: "start" });
+  }, [loaded.data]);
+
+  return (
+    <Await loaded={loaded}>
+      {({ a, b, changes }) => (
+        <>
+          <h3 class="rule" ref={heading}>
+            Result
+          </h3>
+          <div class="pair">
+            <Outcome title="Original" outline={a} />
+            <Outcome title="Fork" outline={b} />
+          </div>
+          <p class="muted">
+            Saved as{" "}
+            <a href={sessionHref(id)}>
+              <Text>{id}</Text>
+            </a>{" "}
+            · <a href={compareHref(parentId, id)}>Compare the two runs</a>
+          </p>
+          <ChangeList changes={changes.filter(({ side }) => side === "request")} />
+        </>
+      )}
+    </Await>
+  );
+}
+
+function Outcome({ title, outline }: { title: string; outline: StepOutline }) {
+  const { name, text, toolCalls, error, durationMs } = outline;
+  return (
+    <section class="card outcome" aria-label={title}>
+      <h3>
+        {title}
+        <span class="index">
+          <Text>{name}</Text>
+        </span>
+      </h3>
+      {error && (
+        <Notice tone="bad">
+          <Text>{error}</Text>
+        </Notice>
+      )}
+      {text && <Block text={text} />}
+      {toolCalls.map((call, index) => (
+        <ToolCall key={index} name={call.name} value={call.arguments} />
+      ))}
+      <Figures of={{ Tokens: tokens(outline), Cost: cost(outline), Duration: duration(durationMs) }} />
+    </section>
+  );
+}

@@ -1,0 +1,109 @@
+import type { ComponentChildren } from "preact";
+import { fileSize } from "../../../cli/views/quantities.js";
+import { asObject } from "../../../providers/json.js";
+import type { Message, Part } from "../../../providers/messages.js";
+import { Badge } from "../parts/badges.js";
+import { Icon } from "../parts/icon.js";
+import { Block, Code, Text } from "../parts/text.js";
+
+const SHOWN_IMAGE = /^image\/(png|jpeg|gif|webp|avif)$/;
+
+interface Props {
+  message: Message;
+  index?: number;
+  badge?: string;
+  isAnswer?: boolean;
+}
+
+export function MessageCard({ message: { role, parts }, index, badge, isAnswer }: Props) {
+  return (
+    <article class={`card message ${isAnswer ? "answer" : ""}`} data-role={role}>
+      <h3>
+        <span class="role">
+          <Text>{role}</Text>
+        </span>
+        {badge && <Badge tone="accent">{badge}</Badge>}
+        <span class="index">{index}</span>
+      </h3>
+      <Parts parts={parts} />
+      {parts.length === 0 && <p class="block muted">Empty</p>}
+    </article>
+  );
+}
+
+function Parts({ parts }: { parts: Part[] }) {
+  return parts.map((part, index) => <PartView key={index} part={part} />);
+}
+
+function PartView({ part }: { part: Part }) {
+  switch (part.type) {
+    case "text":
+      return <Block text={part.content} />;
+    case "reasoning":
+      return (
+        <div class="reasoning">
+          <h4>Reasoning</h4>
+          <Block text={part.content || "The provider did not disclose it."} />
+        </div>
+      );
+    case "tool_call":
+      return <ToolCall name={part.name} id={part.id} value={part.wire?.argumentsText ?? part.arguments} />;
+    case "tool_call_response":
+      return (
+        <Boxed title={part.wire?.isError ? "Failed" : "Result"} id={part.id}>
+          {holdsMedia(part.response) ? <Parts parts={part.response} /> : <Code value={part.response} />}
+        </Boxed>
+      );
+    case "blob":
+      if (SHOWN_IMAGE.test(part.mime_type ?? "")) {
+        return <img src={`data:${part.mime_type};base64,${part.content}`} alt="Sent with the message" />;
+      }
+      return (
+        <Boxed title={`${part.mime_type ?? part.modality}, ${fileSize(Math.floor(part.content.length * 0.75))}`} />
+      );
+    case "uri":
+      return (
+        <Boxed title={`Remote ${part.modality}, not fetched`}>
+          <Block text={part.uri} code />
+        </Boxed>
+      );
+    case "other":
+      return (
+        <Boxed title={part.name}>
+          <Code value={part.value} />
+        </Boxed>
+      );
+  }
+}
+
+export function ToolCall({ name, id, value }: { name: string; id?: string; value: unknown }) {
+  return (
+    <Boxed title={name} id={id} isCall>
+      <Code value={value} />
+    </Boxed>
+  );
+}
+
+function Boxed(props: { title: string; id?: string; isCall?: boolean; children?: ComponentChildren }) {
+  return (
+    <div class="call">
+      <h4>
+        {props.isCall && <Icon name="tool" />}
+        <Text>{props.title}</Text>
+        <span class="index">
+          <Text>{props.id ?? ""}</Text>
+        </span>
+      </h4>
+      {props.children}
+    </div>
+  );
+}
+
+/** A tool's own JSON may be a list too, so only what has the very shape of parts is taken for them. */
+function holdsMedia(response: unknown): response is Part[] {
+  const isPart = (value: unknown) => {
+    const { type, content, uri } = asObject(value);
+    return typeof (type === "uri" ? uri : type === "text" || type === "blob" ? content : undefined) === "string";
+  };
+  return Array.isArray(response) && response.every(isPart) && response.some(({ type }) => type !== "text");
+}

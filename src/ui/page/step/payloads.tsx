@@ -1,0 +1,71 @@
+import { counted, fileSize } from "../../../cli/views/quantities.js";
+import type { Captured } from "../../../session/step-detail.js";
+import type { StepView } from "../../data/step-view.js";
+import { CopyButton } from "../parts/copy.js";
+import { Block, Code, Text } from "../parts/text.js";
+import { hrefWith } from "../route.js";
+
+/** A call that is not HTTP. */
+export function Values({ step: { values, calls } }: { step: StepView }) {
+  const sections = { Input: values?.arguments, Output: values?.results, Threw: values?.thrown ? [values.thrown] : [] };
+  return (
+    <>
+      {Object.entries(sections).map(
+        ([title, texts = []]) =>
+          texts.length > 0 && (
+            <section key={title} class="card">
+              <h3>
+                {title} <CopyButton text={texts.join("\n")} />
+              </h3>
+              <Code value={texts.join("\n")} />
+            </section>
+          ),
+      )}
+      {calls.length > 0 && (
+        <section class="card">
+          <h3>Calls inside</h3>
+          {calls.map(({ step, name }) => (
+            <a key={step} class="block" href={hrefWith({ step })}>
+              <Text>{`Step ${step}: ${name}`}</Text>
+            </a>
+          ))}
+        </section>
+      )}
+    </>
+  );
+}
+
+export function Raw({ step: { request, response, rebuilt } }: { step: StepView }) {
+  if (rebuilt && request.body === "")
+    return <p class="muted">These spans hold messages, not the bytes that were sent.</p>;
+  const chunks = response.chunks > 1 && `(${counted(response.chunks, "chunk")})`;
+  return (
+    <>
+      <Side title="Request" line={[request.method, request.url]} captured={request} />
+      <Side title="Response" line={[response.status, response.statusText, chunks]} captured={response} />
+    </>
+  );
+}
+
+function Side({ title, line, captured }: { title: string; line: unknown[]; captured: Captured }) {
+  const { headers, body, encoding } = captured;
+  const firstLine = line.filter(Boolean).join(" ");
+  return (
+    <section class="card" aria-label={title}>
+      <h3>
+        {title} {body !== "" && <CopyButton text={body} />}
+      </h3>
+      {firstLine && <Block text={firstLine} code />}
+      {headers.length > 0 && (
+        <details>
+          <summary>{counted(headers.length, "header")}</summary>
+          <Block text={headers.map(([name, value]) => `${name}: ${value}`).join("\n")} code />
+        </details>
+      )}
+      {encoding !== "utf8" && (
+        <p class="block muted">{fileSize(Math.floor(body.length * 0.75))} of binary data, in base64</p>
+      )}
+      {body === "" ? <p class="block muted">No body</p> : <Code value={body} />}
+    </section>
+  );
+}

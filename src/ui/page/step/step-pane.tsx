@@ -1,0 +1,120 @@
+import { dollars, duration, grouped } from "../../../cli/views/quantities.js";
+import type { StepView } from "../../data/step-view.js";
+import { Badge, ProvenanceBadge } from "../parts/badges.js";
+import { ChangeList } from "../parts/changes.js";
+import { Figures, tokens } from "../parts/figures.js";
+import { KindIcon } from "../parts/icon.js";
+import { Await, Notice } from "../parts/states.js";
+import { chosenTab, Tabs } from "../parts/tabs.js";
+import { Text } from "../parts/text.js";
+import { hrefWith, type Route } from "../route.js";
+import type { SessionSource, VersionedView } from "../source.js";
+import { useLoad } from "../use-load.js";
+import { Chat } from "./chat.js";
+import { ForkForm } from "./fork-form.js";
+import { Raw, Values } from "./payloads.js";
+
+interface Props {
+  source: SessionSource;
+  view: VersionedView;
+  step: number;
+  query: Route["query"];
+}
+
+export function StepPane({ source, view, step, query }: Props) {
+  const spanId = view.rows.find((row) => row.step === step)?.spanId;
+  const loaded = useLoad(() => source.step(step), [step, spanId], { delayMs: 15 });
+  return (
+    <section class="step" aria-label="The chosen step" aria-busy={loaded.stale}>
+      <Await loaded={loaded}>
+        {(detail) => <Step key={`${detail.spanId} ${detail.step}`} step={detail} query={query} live={source.live} />}
+      </Await>
+    </section>
+  );
+}
+
+function Step({ step, query, live }: { step: StepView; query: Route["query"]; live: boolean }) {
+  const isChat = step.kind === "model" && step.request.messages !== undefined;
+  const tabs = {
+    ...(isChat && { chat: "Chat" }),
+    ...(step.values && { values: "Input and output" }),
+    ...(step.since && { new: "What is new" }),
+    raw: "Raw",
+    ...(isChat && live && { fork: "Edit and fork" }),
+  };
+  const tab = chosenTab(tabs, query.tab);
+  return (
+    <>
+      <header>
+        <h2>
+          <KindIcon kind={step.kind} />
+          <span class="name">
+            <Text>{step.name}</Text>
+          </span>
+          <span class="muted">step {step.step}</span>
+          <ProvenanceBadge provenance={step.provenance} />
+          {step.outcome !== "complete" && (
+            <Badge tone={step.outcome === "error" ? "bad" : "warn"}>{step.outcome}</Badge>
+          )}
+        </h2>
+        <Figures of={figuresOf(step)} />
+        <Tabs name="tab" tabs={tabs} chosen={tab} />
+      </header>
+      <div class="scroll">
+        <div class="stack">
+          <Notices step={step} />
+          {tab === "chat" && <Chat step={step} />}
+          {tab === "values" && <Values step={step} />}
+          {tab === "new" && step.since && <Since {...step.since} />}
+          {tab === "raw" && <Raw step={step} />}
+          {tab === "fork" && <ForkForm step={step} forkId={query.fork} />}
+        </div>
+      </div>
+    </>
+  );
+}
+
+function figuresOf(step: StepView): Record<string, string | null> {
+  const isPriced = step.kind === "model" || step.kind === "embedding";
+  return {
+    Duration: duration(step.durationMs),
+    Tokens: tokens(step),
+    Cached: step.cacheReadTokens ? grouped(step.cacheReadTokens) : null,
+    Cost: step.costUsd !== null ? dollars(step.costUsd) : isPriced ? "unknown" : null,
+    Provider: step.provider,
+    Status: step.status === null ? null : String(step.status),
+    "Stop reason": step.stopReason,
+    Site: step.site,
+    "Inside step": step.within === null ? null : String(step.within),
+  };
+}
+
+function Notices({ step: { error, problem, repaired, rebuilt } }: { step: StepView }) {
+  const notices = [
+    ["bad", error],
+    ["warn", problem && `Replay cannot serve this step: ${problem}.`],
+    ["warn", rebuilt?.caveat],
+    ["info", rebuilt && `Rebuilt from ${rebuilt.convention} spans.${repaired ? ` Repaired: ${repaired}` : ""}`],
+  ] as const;
+  const shown = notices.map(
+    ([tone, text]) =>
+      text && (
+        <Notice key={text} tone={tone}>
+          <Text>{text}</Text>
+        </Notice>
+      ),
+  );
+  return <>{shown}</>;
+}
+
+function Since({ step, changes }: NonNullable<StepView["since"]>) {
+  return (
+    <>
+      <p class="muted">
+        {changes.length > 0 ? "How this request differs from " : "This request is the same as "}
+        that of <a href={hrefWith({ step })}>step {step}</a>.
+      </p>
+      <ChangeList changes={changes} />
+    </>
+  );
+}

@@ -1,0 +1,56 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { PageError } from "./server.js";
+
+export interface Loaded<T> {
+  /** The last answer. It stays while the next is on its way, so that nothing flickers. */
+  data?: T;
+  error?: PageError;
+  /** Set until the present inputs have been answered. */
+  stale: boolean;
+}
+
+export interface LoadOptions<T> {
+  /** Asks again this long after each answer, while the tab is in view. */
+  everyMs?: (data: T | undefined) => number;
+  /** Waits this long first, for inputs that change with each key. */
+  delayMs?: number;
+}
+
+/** Calls `load` whenever `inputs` change. An answer to earlier inputs is dropped. */
+export function useLoad<T>(load: (last?: T) => Promise<T>, inputs: unknown[], options: LoadOptions<T> = {}): Loaded<T> {
+  const key = JSON.stringify(inputs);
+  const [state, setState] = useState<{ key?: string; data?: T; error?: PageError }>({});
+  const isFirst = useRef(true);
+
+  useEffect(() => {
+    let wanted = true;
+    let last: T | undefined;
+    let timer = setTimeout(run, isFirst.current ? 0 : options.delayMs);
+    isFirst.current = false;
+
+    async function run() {
+      const began = performance.now();
+      if (!document.hidden || last === undefined) await update();
+      if (!wanted || !options.everyMs) return;
+      // A slow store is asked less often, so that watching never keeps the server busy.
+      timer = setTimeout(run, Math.max(options.everyMs(last), 3 * (performance.now() - began)));
+    }
+
+    async function update() {
+      try {
+        const data = await load(last);
+        last = data;
+        if (wanted) setState((old) => (old.key === key && old.data === data && !old.error ? old : { key, data }));
+      } catch (error) {
+        if (wanted) setState({ key, data: last, error: error as PageError });
+      }
+    }
+
+    return () => {
+      wanted = false;
+      clearTimeout(timer);
+    };
+  }, [key]);
+
+  return { data: state.data, error: state.error, stale: state.key !== key };
+}

@@ -1,0 +1,100 @@
+import { RewindError } from "../../../exporters/errors.js";
+import type { Store } from "../../../exporters/stores/store.js";
+import { forkSettings, forkStepOf } from "../../explore/edits.js";
+import { fork } from "../../explore/fork.js";
+import { resend } from "../../explore/resend.js";
+import { diffSessions } from "../../session/diff/diff-sessions.js";
+import { diffSteps } from "../../session/diff/diff-steps.js";
+import { listSessions } from "../../session/listing.js";
+import { selectStep } from "../../session/select-step.js";
+import { refuseAltered } from "../../session/session.js";
+import { familyOf, withDepths } from "../data/family.js";
+import { findText } from "../data/find-text.js";
+import { type CommandContext, forkCommand, readDraft } from "../data/fork-draft.js";
+import { previewsOf, sessionView } from "../data/session-view.js";
+import { stepView } from "../data/step-view.js";
+import type { Input } from "./input.js";
+import { OpenSessions } from "./open-sessions.js";
+
+export interface ApiOptions extends CommandContext {
+  store: Store;
+  /** Where keys and base URLs come from. */
+  env: NodeJS.ProcessEnv;
+}
+
+export type Api = ReturnType<typeof createApi>;
+
+/** What the page may ask. Each is `POST /api/NAME`, with JSON both ways. Only `fork` changes or spends anything. */
+export function createApi(options: ApiOptions) {
+  const { store, env, baseUrl } = options;
+  const sessions = new OpenSessions(store);
+  const known = (input: Input) => sessions.known(input.text("id"));
+  const current = async (id: string) => (await sessions.current(id)).session;
+
+  return {
+    async list(input: Input) {
+      const listing = await listSessions(store, { errors: input.flag("errors"), limit: input.number("limit") });
+      return { store: store.location, branches: withDepths(listing.sessions), unreadable: listing.unreadable };
+    },
+
+    /** Null when the page already has this version. */
+    async session(input: Input) {
+      const { session, version } = await sessions.current(input.text("id"));
+      return version === input.optionalText("version") ? null : { ...(await sessionView(session)), version };
+    },
+
+    async previews(input: Input) {
+      const { session } = await known(input);
+      return previewsOf(
+        input.numbers("steps").flatMap((step) => session.steps[step] ?? []),
+        session,
+      );
+    },
+
+    async step(input: Input) {
+      const { session } = await known(input);
+      return stepView(selectStep(session, { step: input.number("step") }), session);
+    },
+
+    async find(input: Input) {
+      return findText(await (await known(input)).texts(), input.text("query"));
+    },
+
+    async family(input: Input) {
+      return familyOf(input.text("id"), (await listSessions(store)).sessions);
+    },
+
+    async compare(input: Input) {
+      return diffSessions(await current(input.text("a")), await current(input.text("b")));
+    },
+
+    /** The call at which a fork left its parent, beside the original. */
+    async forkedCall(input: Input) {
+      const child = await current(input.text("id"));
+      const [from, call] = [child.facts.parent, child.steps.find(({ forkPoint }) => forkPoint)];
+      if (!from || !call) throw new RewindError("BAD_INPUT", `Session "${child.id}" holds no forked call.`);
+      const original = selectStep(await current(from.id), { step: from.step });
+      return diffSteps(original, call);
+    },
+
+    async forkCommand(input: Input) {
+      const { session } = await known(input);
+      return forkCommand(session, input.number("step"), readDraft(input.value("edits")), options);
+    },
+
+    async fork(input: Input) {
+      const parent = await current(input.text("id"));
+      refuseAltered(parent);
+      const edits = readDraft(input.value("edits"));
+      const step = forkStepOf(parent, { step: input.number("step") }, edits);
+      if (step.span.spanId !== input.text("spanId")) {
+        throw new RewindError("BAD_INPUT", `Step ${step.step} is no longer the call that was edited.`, {
+          next: "The run is still being recorded. Choose the step again.",
+        });
+      }
+      const settings = forkSettings(step, edits, { baseUrl });
+      const { child } = await fork(parent, { store, settings }, resend({ env }));
+      return { id: child.id };
+    },
+  };
+}
