@@ -1,5 +1,4 @@
-import type { Delta } from "../../exporters/format/lines.js";
-import { RecentValues } from "../../exporters/format/recent-values.js";
+import { type BestDelta, RecentValues } from "../../exporters/format/recent-values.js";
 import type { Session } from "../session/session.js";
 import { type Previews, previewsOf, type SessionView, sessionView } from "./data/session-view.js";
 import { stepTexts } from "./data/step-texts.js";
@@ -12,7 +11,7 @@ export interface EmbeddedSession {
   previews: Previews;
   texts: string[];
   /** The JSON of each step's view: whole, or as a delta on that of an earlier step, as sessions are stored. */
-  steps: (string | Delta)[];
+  steps: (string | BestDelta<number>)[];
 }
 
 /** One HTML file that shows a session, and opens from disk with no network. It needs `npm run build`, not only `tsc`. */

@@ -11,7 +11,7 @@ export function embeddedSource({ view, previews, texts, steps }: EmbeddedSession
       values.push(packed);
     } else {
       const length = packed.ops.reduce((sum, op) => sum + opLength(op), 0);
-      values.push({ base: values[packed.base] ?? "", ops: packed.ops, length });
+      values.push({ base: values[packed.base], ops: packed.ops, length });
     }
   }
   const expander = new DeltaExpander();

@@ -1,7 +1,10 @@
 import type { Api } from "../server/api.js";
 import type { SessionSource } from "./source.js";
 
-export type Answer<Name extends keyof Api> = Awaited<ReturnType<Api[Name]>>;
+/** `fork` is spelled out, since the engine behind it uses Node's `fetch` and cannot be checked with a browser's types. */
+type Requests = Api & { fork(): string };
+
+export type Answer<Name extends keyof Requests> = Awaited<ReturnType<Requests[Name]>>;
 
 export class PageError extends Error {
   constructor(
@@ -20,7 +23,7 @@ export function takeToken(): void {
   history.replaceState(null, "", `/${location.hash}`);
 }
 
-export async function ask<Name extends keyof Api>(name: Name, input: object = {}): Promise<Answer<Name>> {
+export async function ask<Name extends keyof Requests>(name: Name, input: object = {}): Promise<Answer<Name>> {
   const headers = { authorization: `Bearer ${localStorage.getItem("token")}`, "content-type": "application/json" };
   const response = await fetch(`/api/${name}`, { method: "POST", headers, body: JSON.stringify(input) }).catch(() => {
     throw new PageError(

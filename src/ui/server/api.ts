@@ -1,13 +1,9 @@
 import { RewindError } from "../../../exporters/errors.js";
 import type { Store } from "../../../exporters/stores/store.js";
-import { forkSettings, forkStepOf } from "../../explore/edits.js";
-import { fork } from "../../explore/fork.js";
-import { resend } from "../../explore/resend.js";
 import { diffSessions } from "../../session/diff/diff-sessions.js";
 import { diffSteps } from "../../session/diff/diff-steps.js";
 import { listSessions } from "../../session/listing.js";
 import { selectStep } from "../../session/select-step.js";
-import { refuseAltered } from "../../session/session.js";
 import { familyOf, withDepths } from "../data/family.js";
 import { findText } from "../data/find-text.js";
 import { type CommandContext, forkCommand, readDraft } from "../data/fork-draft.js";
@@ -24,9 +20,9 @@ export interface ApiOptions extends CommandContext {
 
 export type Api = ReturnType<typeof createApi>;
 
-/** What the page may ask. Each is `POST /api/NAME`, with JSON both ways. Only `fork` changes or spends anything. */
+/** What the page may ask. Each is `POST /api/NAME`, with JSON both ways. All of these only read. */
 export function createApi(options: ApiOptions) {
-  const { store, env, baseUrl } = options;
+  const { store } = options;
   const sessions = new OpenSessions(store);
   const known = (input: Input) => sessions.known(input.text("id"));
   const current = async (id: string) => (await sessions.current(id)).session;
@@ -80,21 +76,6 @@ export function createApi(options: ApiOptions) {
     async forkCommand(input: Input) {
       const { session } = await known(input);
       return forkCommand(session, input.number("step"), readDraft(input.value("edits")), options);
-    },
-
-    async fork(input: Input) {
-      const parent = await current(input.text("id"));
-      refuseAltered(parent);
-      const edits = readDraft(input.value("edits"));
-      const step = forkStepOf(parent, { step: input.number("step") }, edits);
-      if (step.span.spanId !== input.text("spanId")) {
-        throw new RewindError("BAD_INPUT", `Step ${step.step} is no longer the call that was edited.`, {
-          next: "The run is still being recorded. Choose the step again.",
-        });
-      }
-      const settings = forkSettings(step, edits, { baseUrl });
-      const { child } = await fork(parent, { store, settings }, resend({ env }));
-      return { id: child.id };
     },
   };
 }

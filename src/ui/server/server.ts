@@ -6,7 +6,8 @@ import { messageOf, RewindError, systemCodeOf } from "../../../exporters/errors.
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { NO_RULES } from "../../../exporters/redaction/rules.js";
 import { pageHtml } from "../page-html.js";
-import { type Api, type ApiOptions, createApi } from "./api.js";
+import { type ApiOptions, createApi } from "./api.js";
+import { forkCall } from "./fork-call.js";
 import { Refusal, refuseStrangers, requireToken } from "./guard.js";
 import { Input } from "./input.js";
 
@@ -27,7 +28,8 @@ export interface UiServer {
 
 export async function startUi(options: ApiOptions & { port: number }): Promise<UiServer> {
   const token = randomBytes(24).toString("base64url");
-  const [api, html] = [createApi(options), await pageHtml()];
+  const api = { ...createApi(options), fork: (input: Input) => forkCall(input, options) };
+  const html = await pageHtml();
   const pending = new Set<Promise<void>>();
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -38,7 +40,7 @@ export async function startUi(options: ApiOptions & { port: number }): Promise<U
     requireToken(request, token);
     const name = path.replace(/^\/api\//, "");
     if (request.method !== "POST" || !Object.hasOwn(api, name)) throw new Refusal(404, "There is no such address.");
-    const result = await api[name as keyof Api](await Input.of(request));
+    const result = await api[name as keyof typeof api](await Input.of(request));
     send(response, 200, "application/json", JSON.stringify(result));
   }
 

@@ -34,7 +34,7 @@ export function ForkForm({ step, forkId }: { step: StepView; forkId: string | un
     const view = location.hash;
     setSending({ busy: true });
     try {
-      const { id } = await ask("fork", { ...target, edits });
+      const id = await ask("fork", { ...target, edits });
       if (location.hash === view) setQuery({ step: step.step, fork: id });
       setSending({});
     } catch (error) {

@@ -1,0 +1,26 @@
+import fs from "node:fs";
+import path from "node:path";
+import { chromium } from "playwright-core";
+
+const NAMES = ["chromium", "chromium-browser", "google-chrome"];
+
+/** The Chromium that is on PATH. Playwright's own is never downloaded. */
+export function launchBrowser() {
+  const folders = process.env.PATH.split(path.delimiter);
+  const executablePath = NAMES.flatMap((name) => folders.map((folder) => path.join(folder, name))).find(fs.existsSync);
+  if (!executablePath) throw new Error(`None of ${NAMES.join(", ")} is on PATH.`);
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
+
+/** A new tab at laptop size. `requests` lists the addresses it asked for, and `faults` what it threw or was refused. */
+export async function openTab(browser, url, options = {}) {
+  const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...options });
+  context.setDefaultTimeout(20_000);
+  const page = await context.newPage();
+  const [requests, faults] = [[], []];
+  page.on("request", (request) => requests.push(request.url()));
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("console", (message) => message.text().includes("Content Security Policy") && faults.push(message.text()));
+  await page.goto(url);
+  return { page, requests, faults };
+}

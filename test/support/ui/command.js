@@ -1,0 +1,15 @@
+import { startRewind } from "../cli.js";
+
+/** Starts `rewind-otel ui` on a free port. `url` is what it printed, and `at(fragment)` is that of one view. */
+export async function startUiCommand(cwd, env) {
+  const ui = startRewind(["ui", "--port", "0"], { cwd, env });
+  const url = (await ui.printed("?token=")).stdout.trim();
+  return {
+    url,
+    at: (fragment) => `${url}#/${fragment}`,
+    stop() {
+      ui.child.kill("SIGINT");
+      return ui.done;
+    },
+  };
+}
