@@ -25,7 +25,11 @@ export class SinkSpanExporter {
     done(result);
   }
 
-  async forceFlush(): Promise<void> {}
+  async forceFlush(): Promise<void> {
+    await this.sink.flush?.().catch(this.onError);
+  }
 
-  async shutdown(): Promise<void> {}
+  shutdown(): Promise<void> {
+    return this.forceFlush();
+  }
 }

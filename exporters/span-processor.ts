@@ -4,6 +4,8 @@ import type { StoredSpan } from "./span.js";
 /** Takes finished spans, synchronously. A `SegmentWriter` is one. */
 export interface SpanSink {
   write(span: StoredSpan): void;
+  /** For a sink that has yet to send on what it took. */
+  flush?(): Promise<void>;
 }
 
 /**
@@ -26,7 +28,11 @@ export class SinkSpanProcessor {
     }
   }
 
-  async forceFlush(): Promise<void> {}
+  async forceFlush(): Promise<void> {
+    await this.sink.flush?.().catch(this.onError);
+  }
 
-  async shutdown(): Promise<void> {}
+  shutdown(): Promise<void> {
+    return this.forceFlush();
+  }
 }

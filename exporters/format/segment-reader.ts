@@ -50,6 +50,9 @@ export function readSegment({ name, bytes }: SegmentFile): Segment {
   return segment;
 }
 
+/** Enough for `peekHeader`. */
+export const HEADER_BYTES = 4096;
+
 /** The header alone, unverified, from the first bytes of a segment. */
 export function peekHeader(bytes: Buffer): HeaderLine | undefined {
   for (const { text } of textLines(bytes)) return asHeader(parseJson(text));

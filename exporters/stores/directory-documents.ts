@@ -11,12 +11,13 @@ export class DirectoryDocuments implements Documents {
     private readonly prepare: () => void,
   ) {}
 
-  async list(folder: string): Promise<string[]> {
+  async list(folder: string, writtenBeforeMs = Infinity): Promise<string[]> {
     const directory = path.join(this.location, checkDocumentFolder(folder));
     const files = this.reading(() => fs.readdirSync(directory)) ?? [];
+    const writtenMs = (name: string) => this.reading(() => fs.statSync(path.join(this.location, name)).mtimeMs);
     return files
       .map((file) => `${folder}/${file}`)
-      .filter(isDocumentName)
+      .filter((name) => isDocumentName(name) && (writtenMs(name) ?? Infinity) < writtenBeforeMs)
       .sort();
   }
 
@@ -39,6 +40,15 @@ export class DirectoryDocuments implements Documents {
       }
     } catch (error) {
       throw this.unavailable("write to", error);
+    }
+  }
+
+  async remove(name: string): Promise<void> {
+    const file = path.join(this.location, checkDocumentName(name));
+    try {
+      fs.rmSync(file, { force: true });
+    } catch (error) {
+      throw this.unavailable("delete from", error);
     }
   }
 

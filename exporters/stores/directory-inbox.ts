@@ -5,13 +5,13 @@ import { systemCodeOf } from "../errors.js";
 import { SEGMENT_SUFFIX } from "../format/lines.js";
 import { SegmentWriter } from "../format/segment-writer.js";
 import type { StoredSpan } from "../span.js";
-import type { Inbox, InboxSegment, InboxWriter } from "./inbox.js";
+import { type Inbox, type InboxSegment, type InboxWriter, nameByContent } from "./inbox.js";
 import { appendToSegment, segmentNames } from "./session-folder.js";
 
 export const INBOX_FOLDER = "received";
 /** Opening a session reads the segments that hold it whole, so they are kept small. */
 const MAX_SEGMENT_LENGTH = 4 * 1024 * 1024;
-/** Old spans can be deleted only a segment at a time. */
+/** To delete old spans, the young ones in their segment have to be copied. */
 const MAX_SEGMENT_AGE_MS = 60 * 60 * 1000;
 
 export class DirectoryInbox implements Inbox {
@@ -29,9 +29,12 @@ export class DirectoryInbox implements Inbox {
 
   async segments(): Promise<InboxSegment[]> {
     const names = unlessMissing(() => segmentNames(this.folder)) ?? [];
-    return names.flatMap(
-      (name) => unlessMissing(() => ({ name, size: fs.statSync(path.join(this.folder, name)).size })) ?? [],
-    );
+    const sized = (name: string) => ({ name, size: fs.statSync(path.join(this.folder, name)).size });
+    const segments = names.flatMap((name) => unlessMissing(() => sized(name)) ?? []);
+    // The young spans of a segment that was just pruned are in another, which this listing may lack.
+    const moved =
+      segments.length < names.length && String(unlessMissing(() => segmentNames(this.folder)) ?? []) !== String(names);
+    return moved ? this.segments() : segments;
   }
 
   async read(name: string): Promise<Buffer | undefined> {
@@ -40,6 +43,29 @@ export class DirectoryInbox implements Inbox {
 
   writer(): InboxWriter {
     return new RollingWriter(this.folder, this.prepareStore);
+  }
+
+  async add(bytes: Buffer, createdMs: number): Promise<void> {
+    this.prepareStore();
+    fs.mkdirSync(this.folder, { recursive: true });
+    const staging = path.join(this.folder, `.${newName(createdMs)}`);
+    try {
+      fs.writeFileSync(staging, bytes, { flag: "wx" });
+      await sync(staging);
+      fs.renameSync(staging, path.join(this.folder, nameByContent(bytes, createdMs)));
+      if (process.platform !== "win32") await sync(this.folder);
+    } finally {
+      fs.rmSync(staging, { force: true });
+    }
+  }
+
+  /** The segment is first taken from its writer, who checks after each write that the name is still there. */
+  async remove({ name, size }: InboxSegment): Promise<void> {
+    const taken = path.join(this.folder, newName(Date.now()));
+    unlessMissing(() => {
+      fs.renameSync(path.join(this.folder, path.basename(name)), taken);
+      if (fs.statSync(taken).size === size) fs.rmSync(taken);
+    });
   }
 
   async readIndex(): Promise<string | undefined> {
@@ -97,6 +123,10 @@ class RollingWriter implements InboxWriter {
     }
   }
 
+  async flush(): Promise<void> {}
+
+  spool(): undefined {}
+
   private prepare(): void {
     this.prepareStore();
     fs.mkdirSync(this.folder, { recursive: true });
@@ -110,6 +140,8 @@ class RollingWriter implements InboxWriter {
     for (const span of spans) segment.writer.write(span);
     const text = segment.lines.splice(0).join("");
     appendToSegment(segment.file, text);
+    // A prune took the segment, perhaps before this write was in it. A span that is stored twice is read once.
+    if (!fs.existsSync(segment.file)) return this.append(spans);
     segment.length += text.length;
     this.segment = segment;
     return segment;
@@ -118,12 +150,16 @@ class RollingWriter implements InboxWriter {
   private start(): OpenSegment {
     this.prepare();
     const createdAt = Date.now();
-    const file = path.join(this.folder, `${createdAt.toString(36)}-${randomBytes(4).toString("hex")}${SEGMENT_SUFFIX}`);
+    const file = path.join(this.folder, newName(createdAt));
     fs.writeFileSync(file, "", { flag: "wx" });
     const lines: string[] = [];
     const writer = new SegmentWriter((line) => lines.push(line), { session: INBOX_FOLDER, role: "open" });
     return { file, writer, lines, length: 0, createdAt, linked: false };
   }
+}
+
+function newName(createdMs: number): string {
+  return `${createdMs.toString(36)}-${randomBytes(4).toString("hex")}${SEGMENT_SUFFIX}`;
 }
 
 function isUsable({ file, length, createdAt }: OpenSegment): boolean {

@@ -1,8 +1,9 @@
+import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { messageOf, RewindError, systemCodeOf } from "../errors.js";
 import { type HeaderLine, RUN_SEGMENT, type SessionFiles } from "../format/lines.js";
-import { peekHeader } from "../format/segment-reader.js";
+import { HEADER_BYTES, peekHeader } from "../format/segment-reader.js";
 import { DirectoryDocuments } from "./directory-documents.js";
 import { DirectoryInbox } from "./directory-inbox.js";
 import { readSessionFolder, segmentNames, writeSessionFolder } from "./session-folder.js";
@@ -10,11 +11,12 @@ import { checkSessionId, isSessionId } from "./session-id.js";
 import type { Store } from "./store.js";
 
 export const DEFAULT_STORE = ".rewind";
-const HEADER_BYTES = 4096;
+const [INCOMING, OUTGOING] = [".incoming-", ".outgoing-"];
 
 /** Sessions as folders of one directory. */
 export class DirectoryStore implements Store {
   readonly location: string;
+  readonly isRemote = false;
   readonly inbox: DirectoryInbox;
   readonly documents: DirectoryDocuments;
 
@@ -30,22 +32,22 @@ export class DirectoryStore implements Store {
   }
 
   async read(id: string): Promise<SessionFiles | undefined> {
-    return this.segmentsOf(id).length > 0 ? this.reading(() => readSessionFolder(this.folderOf(id))) : undefined;
+    return this.segmentsOf(id).length > 0 ? this.reading(() => readSessionFolder(this.locationOf(id))) : undefined;
   }
 
   async header(id: string): Promise<HeaderLine | undefined> {
     const names = this.segmentsOf(id);
     const name = names.includes(RUN_SEGMENT) ? RUN_SEGMENT : names[0];
     if (name === undefined) return undefined;
-    const stream = fs.createReadStream(path.join(this.folderOf(id), name), { end: HEADER_BYTES });
+    const stream = fs.createReadStream(path.join(this.locationOf(id), name), { end: HEADER_BYTES });
     return peekHeader(Buffer.concat(await stream.toArray()));
   }
 
   async put({ id, segments }: SessionFiles): Promise<void> {
-    const folder = this.folderOf(id);
+    const folder = this.locationOf(id);
     this.writing(id, () => {
       if (fs.existsSync(folder)) throw this.inUse(id);
-      const staging = fs.mkdtempSync(path.join(this.location, ".incoming-"));
+      const staging = fs.mkdtempSync(path.join(this.location, INCOMING));
       try {
         fs.chmodSync(staging, fs.statSync(this.location).mode);
         writeSessionFolder(staging, segments);
@@ -56,19 +58,52 @@ export class DirectoryStore implements Store {
     });
   }
 
+  async checkFree(id: string): Promise<void> {
+    if (fs.existsSync(this.locationOf(id))) throw this.inUse(id);
+  }
+
   create(id: string): string {
-    const folder = this.folderOf(id);
+    const folder = this.locationOf(id);
     this.writing(id, () => fs.mkdirSync(folder));
     return folder;
   }
 
-  private folderOf(id: string): string {
+  locationOf(id: string): string {
     return path.join(this.location, checkSessionId(id));
+  }
+
+  /** Files that are not segments are the user's own, and stay. So does what a link points to. */
+  async remove(id: string): Promise<void> {
+    if (this.segmentsOf(id).length === 0) return;
+    const folder = this.locationOf(id);
+    const hidden = path.join(this.location, `${OUTGOING}${randomBytes(4).toString("hex")}`);
+    try {
+      if (fs.lstatSync(folder).isSymbolicLink()) return fs.unlinkSync(folder);
+      fs.renameSync(folder, hidden);
+      for (const name of segmentNames(hidden)) fs.rmSync(path.join(hidden, name));
+      if (fs.readdirSync(hidden).length === 0) fs.rmdirSync(hidden);
+      else fs.renameSync(hidden, folder);
+    } catch (error) {
+      throw this.unavailable("delete from", error);
+    }
+  }
+
+  async sweep(beforeMs: number): Promise<void> {
+    const names = this.reading(() => fs.readdirSync(this.location)) ?? [];
+    for (const name of names.filter((name) => name.startsWith(INCOMING) || name.startsWith(OUTGOING))) {
+      const folder = path.join(this.location, name);
+      this.reading(() => {
+        const stats = fs.lstatSync(folder);
+        if (!stats.isDirectory() || stats.mtimeMs >= beforeMs) return;
+        for (const segment of segmentNames(folder)) fs.rmSync(path.join(folder, segment));
+        if (fs.readdirSync(folder).length === 0) fs.rmdirSync(folder);
+      });
+    }
   }
 
   private segmentsOf(id: string): string[] {
     if (!isSessionId(id)) return [];
-    const folder = this.folderOf(id);
+    const folder = this.locationOf(id);
     return this.reading(() => (fs.statSync(folder).isDirectory() ? segmentNames(folder) : [])) ?? [];
   }
 
@@ -95,7 +130,7 @@ export class DirectoryStore implements Store {
       write();
     } catch (error) {
       if (error instanceof RewindError) throw error;
-      throw fs.existsSync(this.folderOf(id)) ? this.inUse(id) : this.unavailable("write to", error);
+      throw fs.existsSync(this.locationOf(id)) ? this.inUse(id) : this.unavailable("write to", error);
     }
   }
 

@@ -2,16 +2,18 @@ import { RewindError } from "../errors.js";
 import { isSessionId } from "./session-id.js";
 
 /** The store's folders that hold documents. `session-id.ts` keeps sessions from taking these names. */
-const FOLDERS = new Set(["searches", "blames"]);
+const FOLDERS = new Set(["searches", "blames", "prunes"]);
 const EXTENSION = ".json";
 
 /** Small texts beside the sessions, named like `searches/<id>.json`. Unlike a session, one may be rewritten. */
 export interface Documents {
-  /** The whole names of a folder's documents, sorted, as `read` takes them. */
-  list(folder: string): Promise<string[]>;
+  /** The whole names of a folder's documents, sorted, as `read` takes them. Default: whenever they were written. */
+  list(folder: string, writtenBeforeMs?: number): Promise<string[]>;
   read(name: string): Promise<string | undefined>;
   /** A reader gets the old text or the new one, never a part. */
   write(name: string, text: string): Promise<void>;
+  /** One that is not there is no error. */
+  remove(name: string): Promise<void>;
 }
 
 export function isDocumentName(name: string): boolean {

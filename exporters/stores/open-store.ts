@@ -1,12 +1,17 @@
 import { RewindError } from "../errors.js";
 import { DEFAULT_STORE, DirectoryStore } from "./directory-store.js";
+import { isS3Url } from "./s3/address.js";
+import { S3Store } from "./s3/s3-store.js";
 import type { Store } from "./store.js";
 
-/** Default: `$REWIND_STORE`, else `.rewind`. */
+/** A folder or `s3://bucket/prefix`. Default: `$REWIND_STORE`, else `.rewind`. */
 export function openStore(location?: string): Store {
   const chosen = location || process.env.REWIND_STORE || DEFAULT_STORE;
+  if (isS3Url(chosen)) return new S3Store(chosen);
   if (/^[a-z][a-z0-9+.-]+:\/\//i.test(chosen)) {
-    throw new RewindError("BAD_INPUT", `The store must be a folder, and ${chosen} is a URL.`);
+    throw new RewindError("BAD_INPUT", `The store must be a folder or s3://bucket/prefix, and ${chosen} is neither.`, {
+      next: "For an S3-compatible server, give its URL in AWS_ENDPOINT_URL_S3.",
+    });
   }
   return new DirectoryStore(chosen);
 }

@@ -14,12 +14,12 @@ export function segmentNames(folder: string): string[] {
 }
 
 /** Another name would be written outside the session's folder, or never be read back. */
-function checkSegmentName(name: string): void {
+export function checkSegmentName(name: string): void {
   if (isSegmentName(name)) return;
   throw new RewindError("BAD_INPUT", `${JSON.stringify(name)} cannot be the name of a segment.`);
 }
 
-function isSegmentName(name: string): boolean {
+export function isSegmentName(name: string): boolean {
   // macOS leaves `._name` beside each file on some disks and in archives.
   return name.endsWith(SEGMENT_SUFFIX) && !name.startsWith(".") && !/[/\\]/.test(name);
 }

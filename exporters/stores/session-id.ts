@@ -3,7 +3,7 @@ import { RewindError } from "../errors.js";
 
 const VALID_ID = /^[\p{L}\p{N}_][\p{L}\p{N}._@+=-]{0,99}$/u;
 /** These select a session, or name the store's other folders. */
-const RESERVED = new Set(["latest", "latest-fork", "received", "searches", "blames"]);
+const RESERVED = new Set(["latest", "latest-fork", "received", "searches", "blames", "prunes"]);
 
 /** An id is a folder name on every platform, and cannot leave the store. */
 export function isSessionId(id: string): boolean {
@@ -19,7 +19,7 @@ export function checkSessionId(id: string): string {
 }
 
 /** Sorts by time, as in `20260102-150405-9f3a`. */
-export function newSessionId(now = new Date()): string {
+export function newSessionId(now = new Date(), randomLength = 2): string {
   const stamp = now.toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "-");
-  return `${stamp}-${randomBytes(2).toString("hex")}`;
+  return `${stamp}-${randomBytes(randomLength).toString("hex")}`;
 }

@@ -5,6 +5,8 @@ import type { Inbox } from "./inbox.js";
 /** Where sessions are kept. Nothing here rewrites a stored session. */
 export interface Store {
   readonly location: string;
+  /** Whether a recording is spooled on the local disk, and reaches the store only through `put`. */
+  readonly isRemote: boolean;
   readonly inbox: Inbox;
   readonly documents: Documents;
   /** The ids of all sessions. A store that does not exist yet has none. */
@@ -14,6 +16,14 @@ export interface Store {
   header(id: string): Promise<HeaderLine | undefined>;
   /** Adds a whole session, all or nothing. An id in use is an error. */
   put(files: SessionFiles): Promise<void>;
-  /** Claims an id for a recording, and gives the local folder in which its segments are written. */
+  /** Throws for an id in use. */
+  checkFree(id: string): Promise<void>;
+  /** Gives the local folder in which a recording's segments are written. A local store also claims the id. */
   create(id: string): string;
+  /** Where a session of this id is, or would be. */
+  locationOf(id: string): string;
+  /** Deletes a session. To a reader it is gone at once, even if the deletion is cut off. */
+  remove(id: string): Promise<void>;
+  /** Deletes what was left by a `put` or a `remove` that began before this time and was cut off. */
+  sweep(beforeMs: number): Promise<void>;
 }

@@ -1,16 +1,18 @@
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import { Attr, payloadLength } from "../../exporters/attributes.js";
-import { messageOf } from "../../exporters/errors.js";
-import { RUN_SEGMENT } from "../../exporters/format/lines.js";
+import { messageOf, RewindError } from "../../exporters/errors.js";
+import { RUN_SEGMENT, type SessionFiles } from "../../exporters/format/lines.js";
 import { readSegment, type Segment } from "../../exporters/format/segment-reader.js";
 import type { SegmentWriter } from "../../exporters/format/segment-writer.js";
 import { millisToNanos, SpanKind } from "../../exporters/span.js";
+import { removeSpool } from "../../exporters/stores/s3/spool-folder.js";
 import { createSegment, readSessionFolder } from "../../exporters/stores/session-folder.js";
 import { newSessionId } from "../../exporters/stores/session-id.js";
 import type { Store } from "../../exporters/stores/store.js";
 import { real } from "../engine/shared-state.js";
 import type { Facts } from "../session/facts.js";
+import { uploadBlocking, warnOfSpool } from "./spool.js";
 import type { RecordTarget } from "./track-file.js";
 
 const hex = (bytes: number) => randomBytes(bytes).toString("hex");
@@ -30,13 +32,28 @@ export class NewSession {
   readonly target: RecordTarget;
   /** Why the recording is incomplete. With any, it is left unsealed. */
   readonly failures: string[] = [];
+  private readonly store: Store;
   private readonly writer: SegmentWriter;
   private readonly ids = { track: hex(6), traceId: hex(16), rootId: hex(8) };
   private readonly startMs = real.dateNow();
 
+  /** Unlike the constructor, this finds an id in use in a remote store before the agent has run. */
+  static async start(options: NewSessionOptions, facts: Facts): Promise<NewSession> {
+    const { store, id } = options;
+    if (store.isRemote && id !== undefined) {
+      await store.checkFree(id).catch((error) => {
+        // A store that is down must not stop the agent, and may be back when the upload is due.
+        if (!(error instanceof RewindError && error.code === "STORE_UNAVAILABLE")) throw error;
+      });
+    }
+    return new NewSession(options, facts);
+  }
+
   constructor({ store, id, plain = false }: NewSessionOptions, facts: Facts) {
     const createdAt = new Date(this.startMs);
-    const session = id ?? newSessionId(createdAt);
+    // A fleet starts many runs in the same second.
+    const session = id ?? (store.isRemote ? newSessionId(createdAt, 6) : newSessionId(createdAt));
+    this.store = store;
     this.target = { session, folder: store.create(session), plain };
     this.writer = createSegment(this.target.folder, RUN_SEGMENT, { session, role: "run", plain: true, createdAt });
     this.mark("start", facts);
@@ -60,9 +77,34 @@ export class NewSession {
     }
   }
 
+  /**
+   * Call it after `finish`. For a remote store it uploads the session and gives its files, whose `location` is still
+   * the spool if that failed. Never throws: the user is told.
+   */
+  async upload(): Promise<SessionFiles | undefined> {
+    if (!this.store.isRemote) return undefined;
+    const { session, folder } = this.target;
+    let files: SessionFiles | undefined;
+    try {
+      files = readSessionFolder(folder);
+      await this.store.put(files);
+      files.location = this.store.locationOf(session);
+      removeSpool(folder);
+    } catch (error) {
+      warnOfSpool(folder, this.store, error);
+    }
+    return files;
+  }
+
+  /** The same, for a process that is exiting. */
+  uploadBlocking(): void {
+    if (this.store.isRemote) uploadBlocking(this.target.folder, this.store);
+  }
+
   /** For a run in which nothing happened, so that its id is free again. */
   discard(): void {
-    fs.rmSync(this.target.folder, { recursive: true, force: true });
+    if (this.store.isRemote) removeSpool(this.target.folder);
+    else fs.rmSync(this.target.folder, { recursive: true, force: true });
   }
 
   private mark(kind: "start" | "end", facts: Facts): void {

@@ -6,7 +6,7 @@ import { createRequire } from "node:module";
 import { isMainThread } from "node:worker_threads";
 import { RewindError } from "../../exporters/errors.js";
 import { NO_RULES } from "../../exporters/redaction/rules.js";
-import { openStore } from "../../exporters/stores/open-store.js";
+import type * as Stores from "../../exporters/stores/open-store.js";
 import { installOnce } from "../engine/shared-state.js";
 import { CHANNEL_VARIABLE, Channel } from "./channel.js";
 import { installFetch } from "./fetch/install.js";
@@ -33,10 +33,10 @@ function startOwnRun(): void {
   try {
     if (mode !== "record" && mode !== "replay")
       throw new RewindError("BAD_INPUT", `REWIND_MODE must be record, replay or update, and it is "${mode}".`);
-    // Not imported: a launched process never needs it, and the preload may not be asynchronous.
-    const { recordThisProcess, replayThisProcess } = createRequire(import.meta.url)(
-      "./process/standalone.js",
-    ) as typeof Standalone;
+    // Not imported: a launched process never needs them, and the preload may not be asynchronous.
+    const require = createRequire(import.meta.url);
+    const { recordThisProcess, replayThisProcess } = require("./process/standalone.js") as typeof Standalone;
+    const { openStore } = require("../../exporters/stores/open-store.js") as typeof Stores;
     if (mode === "record") recordThisProcess({ store: openStore(), id: session || undefined }, NO_RULES);
     else replayThisProcess(session ?? "", openStore());
   } catch (error) {

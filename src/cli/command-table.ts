@@ -33,5 +33,7 @@ export const COMMANDS: CommandEntry[] = [
   { name: "unpack", summary: "Add the session in a pack to the store", load: () => import("./commands/unpack.js") },
   { name: "collect", summary: "Receive OTLP traces and logs into the store", load: () => import("./commands/collect.js") },
   { name: "import", summary: "Make sessions of OTLP trace and log files", load: () => import("./commands/import.js") },
+  { name: "upload", summary: "Copy a local store, or a spool that was left behind, into the store", load: () => import("./commands/upload.js") },
+  { name: "prune", summary: "Delete old sessions", load: () => import("./commands/prune.js") },
   { name: "export", summary: "Write a session as OTLP, or send it to a backend", load: () => import("./commands/export.js") },
 ];

@@ -43,7 +43,10 @@ function declareProgram(program: Command, cli: Cli): void {
   program
     .description("A time-travel debugger for LLM agents: record a run, then replay it offline.")
     .version(packageVersion(), "-V, --version", "print the version")
-    .option("--store <dir>", "where sessions are kept (default: $REWIND_STORE, else .rewind)")
+    .option(
+      "--store <dir>",
+      "where sessions are kept: a folder or s3://bucket/prefix (default: $REWIND_STORE, else .rewind)",
+    )
     .option("--json", "print the result as JSON")
     .helpCommand(false)
     .configureHelp({

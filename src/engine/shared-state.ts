@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { shieldOwnTrafficWith } from "../../exporters/stores/own-traffic.js";
 import type { OpenCall } from "./open-call.js";
 import type { Run } from "./run.js";
 
@@ -69,6 +70,8 @@ export function inScope<T>(scope: Scope, work: () => T): T {
 export function outsideRuns<T>(work: () => T): T {
   return state.scopes.run(null, work);
 }
+
+shieldOwnTrafficWith(outsideRuns);
 
 /** Makes all code that is in no other run part of this one. */
 export function setProcessRun(run: Run | undefined): void {

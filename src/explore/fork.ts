@@ -77,7 +77,7 @@ export async function forkIfItDiffers(
   const parentAt = (step?: number): Facts => ({
     parent: replacing || step === undefined ? undefined : { id: parent.id, step },
   });
-  const session = new NewSession(request, { rules, command, ...parentAt(settings.at) });
+  const session = await NewSession.start(request, { rules, command, ...parentAt(settings.at) });
   const read = () => readSession(readSessionFolder(session.target.folder), providers);
 
   let run: AgentRun;
@@ -104,7 +104,8 @@ export async function forkIfItDiffers(
     stopped: stopped && redactor.text(stopped.message),
     ...parentAt(run.forkedAt),
   });
-  const child = read();
+  const uploaded = await session.upload();
+  const child = uploaded ? readSession(uploaded, providers) : read();
   const steps = fromForkOn(child);
   const { spent } = await totalsOf(child.steps);
   const isNew = ({ kind, provenance }: Step) =>

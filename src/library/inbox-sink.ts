@@ -1,12 +1,17 @@
+import fs from "node:fs";
 import { Attr } from "../../exporters/attributes.js";
 import { messageOf } from "../../exporters/errors.js";
 import { redactSpan } from "../../exporters/redact-span.js";
 import { Redactor } from "../../exporters/redaction/redactor.js";
 import type { StoredSpan } from "../../exporters/span.js";
 import type { SpanSink } from "../../exporters/span-processor.js";
+import type { InboxWriter } from "../../exporters/stores/inbox.js";
 import { openStore } from "../../exporters/stores/open-store.js";
+import type { Store } from "../../exporters/stores/store.js";
 import { TraceFilter } from "../../exporters/trace-filter.js";
+import { watchLifetime } from "../capture/process/lifetime.js";
 import { tellUser } from "../capture/process/tell-user.js";
+import { uploadBlocking } from "../capture/spool.js";
 import { withoutDerived } from "../conventions/gen-ai-content.js";
 import { isAgentSpan } from "../conventions/is-agent-span.js";
 import { isReplayProcess, real } from "../engine/shared-state.js";
@@ -15,16 +20,16 @@ import { type RedactOption, rulesOf } from "./redact-option.js";
 const WARN_EVERY_MS = 60_000;
 
 export interface SinkOptions {
-  /** Default: `$REWIND_STORE`, else `.rewind`. */
+  /** A folder or `s3://bucket/prefix`. Default: `$REWIND_STORE`, else `.rewind`. */
   store?: string;
   redact?: RedactOption;
-  /** Told of each span that could not be stored. Default: a line on stderr, at most once a minute. */
+  /** Told of each span that could not be stored, and each upload that failed. Default: a line on stderr, at most once a minute. */
   onError?(error: unknown): void;
 }
 
 /** Keeps the traces that have a GenAI span or one of ours in a store's inbox, redacted. */
-export function inboxSink({ store, redact }: SinkOptions): SpanSink {
-  const writer = openStore(store).inbox.writer();
+export function inboxSink({ store, redact }: SinkOptions, onError: (error: unknown) => void): SpanSink {
+  const writer = writerUntilExit(openStore(store), onError);
   const redactor = new Redactor(rulesOf(redact));
   const write = (span: StoredSpan) => {
     // Replay must redact a live request as this span was, and know which keys to stand in for.
@@ -34,7 +39,18 @@ export function inboxSink({ store, redact }: SinkOptions): SpanSink {
   };
   const filter = new TraceFilter({ write }, isAgentSpan);
   // The spans of a replayed app describe calls that never happened.
-  return { write: (span) => void (isReplayProcess() || filter.write(span)) };
+  return { write: (span) => void (isReplayProcess() || filter.write(span)), flush: () => writer.flush() };
+}
+
+/** An app seldom shuts its tracer provider down, and what is still in the spool must not stay behind. */
+function writerUntilExit(store: Store, onError: (error: unknown) => void): InboxWriter {
+  const writer = store.inbox.writer(onError);
+  const onEnd = () => {
+    const folder = writer.spool();
+    if (folder && fs.existsSync(folder)) uploadBlocking(folder, store);
+  };
+  if (store.isRemote) watchLifetime({ onEnd });
+  return writer;
 }
 
 /** Never throws, even if the user's own handler does. */

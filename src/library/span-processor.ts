@@ -8,13 +8,15 @@ import { errorReporter, inboxSink, type SinkOptions } from "./inbox-sink.js";
  */
 export class RewindSpanProcessor extends SinkSpanProcessor {
   constructor(options: SinkOptions = {}) {
-    super(inboxSink(options), errorReporter(options.onError));
+    const onError = errorReporter(options.onError);
+    super(inboxSink(options, onError), onError);
   }
 }
 
 /** The same as a `SpanExporter`. Prefer the processor: a batching processor in front of this can still drop spans. */
 export class RewindFileExporter extends SinkSpanExporter {
   constructor(options: SinkOptions = {}) {
-    super(inboxSink(options), errorReporter(options.onError));
+    const onError = errorReporter(options.onError);
+    super(inboxSink(options, onError), onError);
   }
 }

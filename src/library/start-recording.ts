@@ -37,7 +37,7 @@ export function startRecording({ id, store, redact, plain }: StartRecordingOptio
   installNodeHttp();
   installOnce("process", () => {
     const { target, stop } = recordThisProcess(options, rules);
-    recording = { id: target.session, path: target.folder, stop };
+    recording = { id: target.session, path: options.store.locationOf(target.session), stop };
   });
   if (recording) return recording;
   throw new ConfigurationError("A process can be recorded only once.", {

@@ -1,6 +1,8 @@
 import path from "node:path";
 import { RewindError } from "../../exporters/errors.js";
 import { describeDamage, readSessionFiles } from "../../exporters/format/session-reader.js";
+import { openStore } from "../../exporters/stores/open-store.js";
+import { isS3Url, parseS3Url } from "../../exporters/stores/s3/address.js";
 import { isSessionId } from "../../exporters/stores/session-id.js";
 import type { Store } from "../../exporters/stores/store.js";
 import { type Catalog, type CatalogEntry, newestFirst, readCatalog } from "./catalog.js";
@@ -18,6 +20,7 @@ const TRACE_ID = /^[0-9a-f]{32}$/i;
 export async function openSession(selector: string, store: Store): Promise<Session> {
   if (selector === "latest" || selector === "latest-fork") return openLatest(store, selector === "latest-fork");
   if (selector === "") throw new RewindError("BAD_INPUT", "The session name is empty.", { next: commandLine("list") });
+  if (isS3Url(selector)) return openRemote(selector);
   const direct = (await store.read(selector)) ?? (isSessionId(selector) ? undefined : await readSessionPath(selector));
   if (direct) return readSession(direct);
 
@@ -42,6 +45,16 @@ export async function openSession(selector: string, store: Store): Promise<Sessi
   const isPrefix = ids.every((id) => id.startsWith(selector));
   const message = `"${selector}" ${isPrefix ? "begins" : "belongs to"} ${ids.length} session ids:${candidateList(ids)}`;
   throw new RewindError("AMBIGUOUS", message, { next: isPrefix ? "Type more of the id." : "Give one of those ids." });
+}
+
+function openRemote(selector: string): Promise<Session> {
+  const { url, prefix } = parseS3Url(selector);
+  if (prefix === "") {
+    const next = commandLine("list", "--store", url);
+    throw new RewindError("SESSION_NOT_FOUND", `${url} is a store, not a session.`, { next });
+  }
+  const slash = url.lastIndexOf("/");
+  return openSession(url.slice(slash + 1), openStore(url.slice(0, slash)));
 }
 
 async function candidates(selector: string, { entries }: Catalog, store: Store): Promise<CatalogEntry[]> {
@@ -110,7 +123,8 @@ function emptyStore(message: string): RewindError {
 
 /** What to type to open this session again: its id when it is in the store, else its path. */
 export function selectorOf({ id, location, files }: Session, store: Store): string {
-  if (files.received || location === path.join(store.location, id)) return id;
+  if (files.received || (isSessionId(id) && location === store.locationOf(id))) return id;
+  if (isS3Url(location)) return location;
   const relative = path.relative(process.cwd(), location);
   return relative.startsWith("..") ? location : `.${path.sep}${relative}`;
 }

@@ -1,3 +1,4 @@
+import type { SessionFiles } from "../../../exporters/format/lines.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { NO_RULES, type RedactionRules } from "../../../exporters/redaction/rules.js";
 import type { Facts } from "../../session/facts.js";
@@ -18,12 +19,14 @@ export interface Recording extends CommandResult {
   processes: number;
   /** Why the recording is incomplete. It is then left unsealed. */
   failures: string[];
+  /** Set for a remote store, and at the spool's location when the upload failed. */
+  files?: SessionFiles;
 }
 
 /** Runs the agent live and saves a session. */
 export async function recordCommand(options: RecordOptions): Promise<Recording> {
   const { rules = NO_RULES } = options;
-  const session = new NewSession(options, {
+  const session = await NewSession.start(options, {
     command: redactedWords(options.command, new Redactor(rules, options.env)),
     rules,
   });
@@ -39,6 +42,7 @@ export async function recordCommand(options: RecordOptions): Promise<Recording> 
       ...result,
       id: session.target.session,
       failures: session.failures,
+      files: await session.upload(),
       processes: reportsOf(reports, "started").length,
     };
   } catch (error) {

@@ -31,12 +31,22 @@ export function recordThisProcess(
   const channel = Channel.create();
   const stop = launchSelf({ root: process.cwd(), rules, record: session.target }, channel, (exit) => {
     finishRecording(session, channel, { exit, interrupted: Boolean(exit?.signal) || undefined });
+    session.uploadBlocking();
   });
   return { target: session.target, stop };
 }
 
 /** Replays this process with no launcher. The session is read before the agent starts, so it must be a local folder. */
 export function replayThisProcess(selector: string, store: Store): void {
+  if (store.isRemote && !fs.existsSync(selector)) {
+    throw new RewindError(
+      "BAD_INPUT",
+      `REWIND_MODE=replay reads only local folders, and the store is ${store.location}.`,
+      {
+        next: commandLine("replay", selector, "--", "node", "agent.js"),
+      },
+    );
+  }
   const folder = [path.join(store.location, selector), selector].find((candidate) => fs.existsSync(candidate));
   if (!folder || !selector) {
     const message = `REWIND_SESSION must be a session's whole id or its folder, and there is no "${selector}".`;

@@ -47,7 +47,7 @@ async function record(cli: Cli, options: Options, strayWords: string[]): Promise
   process.exitCode = exitCodeOf(recording.exit);
 
   for (const failure of recording.failures) cli.warn(`The recording is incomplete: ${failure}`);
-  const files = await store.read(recording.id);
+  const files = store.isRemote ? recording.files : await store.read(recording.id);
   if (!files) return cli.warn(`Session "${recording.id}" is no longer in ${store.location}.`);
   const session = readSession(files);
   describe(cli, session, recording);
@@ -69,7 +69,8 @@ async function forward(cli: Cli, session: Session, url: URL): Promise<void> {
   }
 }
 
-function describe(cli: Cli, { id, steps, integrity, facts }: Session, { processes }: Recording): void {
+function describe(cli: Cli, session: Session, { processes }: Recording): void {
+  const { id, steps, integrity, facts } = session;
   if (steps.length === 0) {
     const inProcess =
       processes === 0 ? "the command started no Node process" : "the agent made no call that we capture";
@@ -83,5 +84,6 @@ function describe(cli: Cli, { id, steps, integrity, facts }: Session, { processe
   }
   const unsealed = integrity.state === "intact" ? "" : " It is unsealed: the run was cut off.";
   cli.err.print(`${cli.err.paint("green", `Recorded ${counted(steps.length, "step")}`)} as "${id}".${unsealed}`);
-  cli.err.print(`${cli.err.paint("dim", "next:")} ${cli.suggest("replay", id, "--", ...(facts.command ?? []))}`);
+  const name = session.location === cli.store.locationOf(id) ? id : session.location;
+  cli.err.print(`${cli.err.paint("dim", "next:")} ${cli.suggest("replay", name, "--", ...(facts.command ?? []))}`);
 }

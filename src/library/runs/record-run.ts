@@ -10,7 +10,7 @@ import type { RunSettings, Work } from "./work.js";
 
 export interface RecordedRun<Result> {
   id: string;
-  /** The session's folder. */
+  /** The session's folder, or its `s3://` address. */
   path: string;
   result: Result;
 }
@@ -32,8 +32,8 @@ export async function recordRun(
 
   const { rules, serializers, providers, entropy } = settings;
   const redactor = new Redactor(rules);
-  const session = new NewSession(options, { rules });
-  const { session: id, folder: path } = session.target;
+  const session = await NewSession.start(options, { rules });
+  const { session: id, folder } = session.target;
   const facts = { ...turnFacts(options, redactor, serializers), entropy };
   const file = openTrackFile(session.target, {
     facts,
@@ -46,6 +46,7 @@ export async function recordRun(
   run.end();
   file.seal();
   session.finish(endFacts(settled, redactor));
+  const path = (await session.upload())?.location ?? folder;
   return { id, path, result: unwrap(settled) };
 }
 

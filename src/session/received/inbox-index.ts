@@ -1,6 +1,7 @@
 import { chainLine, unchainLine } from "../../../exporters/format/chain.js";
 import type { Damage } from "../../../exporters/format/segment-reader.js";
 import type { StoredSpan } from "../../../exporters/span.js";
+import { fewAtATime } from "../../../exporters/stores/few-at-a-time.js";
 import type { Inbox } from "../../../exporters/stores/inbox.js";
 import { addTo } from "./fold-logs.js";
 import { type InboxContent, inboxPath, type SegmentCache } from "./segment-cache.js";
@@ -32,17 +33,16 @@ export async function currentIndex(inbox: Inbox, cache: SegmentCache): Promise<I
   const stored = await readIndex(inbox);
   const known = new Map(stored.segments.map((entry) => [entry.name, entry]));
   const digests = new Map(stored.traces.map((trace) => [trace.traceId, trace]));
-  const segments: SegmentEntry[] = [];
-  const stale = new Set<string>();
-  let changed = false;
-  for (const { name, size } of await inbox.segments()) {
+  const segments = await fewAtATime(await inbox.segments(), async ({ name, size }) => {
     const before = known.get(name);
     // A damaged segment is read each time, since it may have been restored.
-    const isCurrent = before?.size === size && !before.damage;
-    const entry = isCurrent ? before : entryOf(name, await cache.read(name), before);
-    if (!entry) continue;
-    known.delete(name);
-    segments.push(entry);
+    return before?.size === size && !before.damage ? before : entryOf(name, await cache.read(name), before);
+  });
+  const stale = new Set<string>();
+  let changed = false;
+  for (const entry of segments) {
+    const before = known.get(entry.name);
+    known.delete(entry.name);
     if (entry === before || JSON.stringify(entry) === JSON.stringify(before)) continue;
     changed = true;
     for (const id of Object.keys({ ...before?.traces, ...entry.traces })) {
@@ -76,8 +76,7 @@ async function readIndex(inbox: Inbox): Promise<InboxIndex> {
   return checked ? JSON.parse(checked.json) : { segments: [], traces: [] };
 }
 
-function entryOf(name: string, content?: InboxContent, before?: SegmentEntry): SegmentEntry | undefined {
-  if (!content) return undefined;
+function entryOf(name: string, content: InboxContent, before?: SegmentEntry): SegmentEntry {
   const { size, lines, seen, damage } = content;
   const traces = Object.fromEntries([...seen].map(([id, spans]) => [id, spans.length]));
   if (!before || lines >= before.lines) return { name, size, lines, traces, damage };
@@ -89,6 +88,6 @@ function entryOf(name: string, content?: InboxContent, before?: SegmentEntry): S
 
 async function seenSpans(traceId: string, holders: SegmentEntry[], cache: SegmentCache): Promise<StoredSpan[]> {
   const found: StoredSpan[][] = [];
-  for (const { name } of holders) found.push((await cache.read(name))?.seen.get(traceId) ?? []);
+  for (const { name } of holders) found.push((await cache.read(name)).seen.get(traceId) ?? []);
   return found.flat();
 }

@@ -2,12 +2,16 @@ import type { SessionFiles } from "../../../exporters/format/lines.js";
 import type { Damage } from "../../../exporters/format/segment-reader.js";
 import type { StoredSpan } from "../../../exporters/span.js";
 import { INBOX_FOLDER } from "../../../exporters/stores/directory-inbox.js";
+import { fewAtATime } from "../../../exporters/stores/few-at-a-time.js";
 import type { Store } from "../../../exporters/stores/store.js";
 import { foldLogs } from "./fold-logs.js";
-import { currentIndex, type SegmentEntry, segmentsByTrace } from "./inbox-index.js";
+import { currentIndex, type InboxIndex, type SegmentEntry, segmentsByTrace } from "./inbox-index.js";
 import { joinTraces, type ReceivedSession } from "./join.js";
-import { SegmentCache } from "./segment-cache.js";
+import { readMarks } from "./prune-marks.js";
+import { SegmentCache, SegmentGone } from "./segment-cache.js";
 import { openEndedFiles } from "./session-files.js";
+
+const ATTEMPTS = 3;
 
 /** The sessions in a store's inbox, as it stood at one moment. Writers may go on adding to it. */
 export class ReceivedSessions {
@@ -18,19 +22,34 @@ export class ReceivedSessions {
   private constructor(
     private readonly store: Store,
     private readonly cache: SegmentCache,
-    segments: SegmentEntry[],
+    /** With the traces that a prune has marked, which belong to no session. */
+    readonly index: InboxIndex,
     /** Earliest first. */
     readonly all: ReceivedSession[],
   ) {
-    this.holders = segmentsByTrace(segments);
-    this.damage = segments.flatMap(({ damage }) => damage ?? []);
+    this.holders = segmentsByTrace(index.segments);
+    this.damage = index.segments.flatMap(({ damage }) => damage ?? []);
   }
 
   static async of(store: Store): Promise<ReceivedSessions> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await ReceivedSessions.readOnce(store);
+      } catch (error) {
+        if (!(error instanceof SegmentGone) || attempt === ATTEMPTS) throw error;
+      }
+    }
+  }
+
+  private static async readOnce(store: Store): Promise<ReceivedSessions> {
     const cache = new SegmentCache(store.inbox);
-    const { segments, traces } = await currentIndex(store.inbox, cache);
+    // A prune may end, or begin, while the segments are being read.
+    const before = await readMarks(store);
+    const index = await currentIndex(store.inbox, cache);
+    const after = await readMarks(store);
+    const traces = index.traces.filter(({ traceId }) => !before.traceIds.has(traceId) && !after.traceIds.has(traceId));
     const recordedIds = traces.length > 0 ? await store.list() : [];
-    return new ReceivedSessions(store, cache, segments, joinTraces(traces, recordedIds));
+    return new ReceivedSessions(store, cache, index, joinTraces(traces, recordedIds));
   }
 
   /** A session that draws on a damaged segment is altered: the line that was hit may have been one of its own. */
@@ -42,13 +61,11 @@ export class ReceivedSessions {
 
   /** What has come for these traces, as it came. */
   async read(traceIds: readonly string[]): Promise<{ spans: StoredSpan[]; damage?: Damage }> {
-    const found: StoredSpan[][] = [];
-    let damage: Damage | undefined;
-    for (const entry of new Set(traceIds.flatMap((id) => this.holders.get(id) ?? []))) {
-      const content = await this.cache.read(entry.name);
-      damage ??= content?.damage ?? entry.damage;
-      for (const id of traceIds) found.push(content?.sound.get(id) ?? []);
-    }
-    return { spans: found.flat(), damage };
+    const entries = new Set(traceIds.flatMap((id) => this.holders.get(id) ?? []));
+    const found = await fewAtATime([...entries], async (entry) => {
+      const { sound, damage = entry.damage } = await this.cache.read(entry.name);
+      return { spans: traceIds.flatMap((id) => sound.get(id) ?? []), damage };
+    });
+    return { spans: found.flatMap(({ spans }) => spans), damage: found.find(({ damage }) => damage)?.damage };
   }
 }

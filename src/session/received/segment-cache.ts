@@ -1,4 +1,4 @@
-import { messageOf } from "../../../exporters/errors.js";
+import { messageOf, RewindError } from "../../../exporters/errors.js";
 import { salvageSpans } from "../../../exporters/format/salvage.js";
 import { type Damage, readSegment } from "../../../exporters/format/segment-reader.js";
 import type { StoredSpan } from "../../../exporters/span.js";
@@ -18,6 +18,13 @@ export interface InboxContent {
   damage?: Damage;
 }
 
+/** To go on without the segment would give a part of a session. */
+export class SegmentGone extends RewindError {
+  constructor(name: string) {
+    super("STORE_UNAVAILABLE", `${inboxPath(name)} was pruned while the store was being read.`, { next: "Try again." });
+  }
+}
+
 /** Reads an inbox's segments, and keeps the last few, since neighbouring sessions share them. */
 export class SegmentCache {
   private readonly cached = new Map<string, InboxContent>();
@@ -25,13 +32,13 @@ export class SegmentCache {
 
   constructor(private readonly inbox: Inbox) {}
 
-  /** Nothing when the segment has been deleted. */
-  async read(name: string): Promise<InboxContent | undefined> {
+  async read(name: string): Promise<InboxContent> {
     const known = this.cached.get(name);
     if (known) return known;
     const bytes = await this.inbox.read(name);
-    if (!bytes) return undefined;
+    if (!bytes) throw new SegmentGone(name);
     const content = parse(name, bytes);
+    if (this.cached.has(name)) return content;
     for (const [oldest, { size }] of this.cached) {
       if (this.bytes <= MAX_CACHED_BYTES) break;
       this.cached.delete(oldest);

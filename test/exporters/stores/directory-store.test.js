@@ -22,6 +22,14 @@ describe("the directory store", () => {
     expect(spans).to.eql([span({ n: 1 })]);
   });
 
+  it("holds the id of a recording against other writers", async () => {
+    const store = new DirectoryStore(tempDir());
+    store.create("s");
+    for (const action of [() => store.create("s"), () => store.checkFree("s"), () => store.put(sessionFiles("s"))]) {
+      expect(await failureOf(action)).to.include({ code: "SESSION_EXISTS" });
+    }
+  });
+
   it("leaves nothing behind when a write fails half way", async () => {
     const store = new DirectoryStore(tempDir());
     const files = sessionFiles("s");

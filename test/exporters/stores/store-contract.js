@@ -1,5 +1,6 @@
 import { expect } from "chai";
 import { render, span } from "../format/fixtures.js";
+import { describeInboxContract } from "./inbox-contract.js";
 
 export function sessionFiles(id, body = "hello") {
   const segment = (name, role) => ({ name, bytes: render([span({ body })], { session: id, role }) });
@@ -35,7 +36,7 @@ export function describeStoreContract(name, newPlace) {
       const files = sessionFiles("Zürich-1", "😀\r\n\ud83d");
       await store.put(files);
       const found = await open().read(files.id);
-      expect(found.id).to.equal(files.id);
+      expect(found).to.include({ id: files.id, location: store.locationOf(files.id) });
       expect(found.segments).to.have.deep.members(files.segments);
     });
 
@@ -54,7 +55,7 @@ export function describeStoreContract(name, newPlace) {
     it("refuses an id in use, and keeps what it holds", async () => {
       await store.put(sessionFiles("s", "first"));
       expect(await failureOf(() => store.put(sessionFiles("s", "second")))).to.include({ code: "SESSION_EXISTS" });
-      expect(await failureOf(() => store.create("s"))).to.include({ code: "SESSION_EXISTS" });
+      expect(await failureOf(() => store.checkFree("s"))).to.include({ code: "SESSION_EXISTS" });
       expect((await store.read("s")).segments).to.have.deep.members(sessionFiles("s", "first").segments);
     });
 
@@ -66,11 +67,27 @@ export function describeStoreContract(name, newPlace) {
       expect((await store.read("s")).segments).to.have.deep.members(winners[0].segments);
     });
 
-    it("holds a claimed id against other writers", async () => {
-      await store.create("s");
-      expect(await failureOf(() => open().create("s"))).to.include({ code: "SESSION_EXISTS" });
-      expect(await failureOf(() => open().put(sessionFiles("s")))).to.include({ code: "SESSION_EXISTS" });
+    it("removes one session and no other, and frees its id", async () => {
+      for (const id of ["a", "ab"]) await store.put(sessionFiles(id));
+      await store.remove("a");
+      await store.remove("a");
+      await store.sweep(Infinity);
+      expect(await open().list()).to.eql(["ab"]);
+      await store.checkFree("a");
+      await store.put(sessionFiles("a", "again"));
+      expect((await store.read("a")).segments).to.have.deep.members(sessionFiles("a", "again").segments);
     });
+
+    it("lists documents by age, and removes them", async () => {
+      await store.documents.write("searches/a.json", "1");
+      expect(await store.documents.list("searches", Date.now() - 60_000)).to.eql([]);
+      expect(await store.documents.list("searches", Date.now() + 60_000)).to.eql(["searches/a.json"]);
+      await store.documents.remove("searches/a.json");
+      await store.documents.remove("searches/a.json");
+      expect(await store.documents.list("searches")).to.eql([]);
+    });
+
+    describeInboxContract(() => open());
 
     it("refuses an id that is not a plain name", async () => {
       for (const id of ["../x", "a/b", "a\\b", "", ".", "..", ".hidden", "a\0", "latest", "x".repeat(101)]) {

@@ -1,0 +1,120 @@
+import type { S3, S3ServiceException } from "@aws-sdk/client-s3";
+import { messageOf, RewindError, systemCodeOf } from "../../errors.js";
+import { asOwnTraffic } from "../own-traffic.js";
+import type { S3Address } from "./address.js";
+import { createClient } from "./client.js";
+
+const ATTEMPTS = 3;
+const CHECK_SETTINGS =
+  "Check that the bucket exists, and AWS_REGION, AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL_S3.";
+
+export interface BucketObject {
+  /** From the store's prefix on. */
+  key: string;
+  size: number;
+  writtenMs: number;
+  etag: string;
+}
+
+interface ListOptions {
+  /** A folder that is not wanted, and of which at most one page is fetched. */
+  skipped?: string;
+  abortSignal?: AbortSignal;
+}
+
+/** The objects under a store's prefix. Every failure is a STORE_UNAVAILABLE error, thrown after the SDK's retries. */
+export class Bucket {
+  private client: Promise<S3> | undefined;
+
+  constructor(private readonly address: S3Address) {}
+
+  /** All that begin with `prefix`, in order. */
+  async list(prefix: string, { skipped, abortSignal }: ListOptions = {}): Promise<BucketObject[]> {
+    const objects: BucketObject[] = [];
+    let from: { ContinuationToken?: string; StartAfter?: string } = {};
+    for (;;) {
+      const { Bucket, Key: Prefix } = this.at(prefix);
+      const request = { Bucket, Prefix, ...from };
+      const page = await this.call("read", (s3) => s3.listObjectsV2(request, { abortSignal }));
+      for (const { Key = "", Size = 0, LastModified, ETag: etag = "" } of page.Contents ?? []) {
+        objects.push({ key: Key.slice(this.address.prefix.length), size: Size, writtenMs: Number(LastModified), etag });
+      }
+      if (!page.IsTruncated) return objects;
+      const skips = skipped !== undefined && page.Contents?.at(-1)?.Key?.startsWith(this.at(`${skipped}/`).Key);
+      // "0" is the character after "/".
+      from = skips ? { StartAfter: this.at(`${skipped}0`).Key } : { ContinuationToken: page.NextContinuationToken };
+    }
+  }
+
+  /** Nothing when there is no such object. With `firstBytes`, the object must not be empty. */
+  get(key: string, firstBytes?: number): Promise<Buffer | undefined> {
+    const request = { ...this.at(key), Range: firstBytes ? `bytes=0-${firstBytes - 1}` : undefined };
+    return this.call("read", async (s3) => {
+      for (let attempt = 1; ; attempt++) {
+        const found = await s3.getObject(request).catch(unless("NoSuchKey"));
+        try {
+          return found?.Body && Buffer.from(await found.Body.transformToByteArray());
+        } catch (error) {
+          // The SDK's retries end where the body begins.
+          if (attempt === ATTEMPTS) throw error;
+        }
+      }
+    });
+  }
+
+  async put(key: string, body: Buffer | string): Promise<void> {
+    await this.call("write to", (s3) => s3.putObject({ ...this.at(key), Body: Buffer.from(body) }));
+  }
+
+  /** Writes only where nothing is. False when something was, which may be from an attempt whose answer was lost. */
+  add(key: string, body: Buffer | string): Promise<boolean> {
+    const request = { ...this.at(key), Body: Buffer.from(body), IfNoneMatch: "*" };
+    return this.call("write to", async (s3) => {
+      for (let attempt = 1; ; attempt++) {
+        try {
+          return (await s3.putObject(request).catch(unless("PreconditionFailed"))) !== undefined;
+        } catch (error) {
+          // The answer to writes that meet in mid-air, which the SDK does not retry.
+          if (attempt === ATTEMPTS || nameOf(error) !== "ConditionalRequestConflict") throw error;
+        }
+      }
+    });
+  }
+
+  async remove(key: string): Promise<void> {
+    await this.call("delete from", (s3) => s3.deleteObject(this.at(key)));
+  }
+
+  private at(key: string): { Bucket: string; Key: string } {
+    return { Bucket: this.address.bucket, Key: this.address.prefix + key };
+  }
+
+  private call<T>(action: string, request: (s3: S3) => Promise<T>): Promise<T> {
+    return asOwnTraffic(async () => {
+      try {
+        this.client ??= createClient();
+        return await request(await this.client);
+      } catch (cause) {
+        const message = `Cannot ${action} the store ${this.address.url}: ${reasonOf(cause)}`;
+        throw new RewindError("STORE_UNAVAILABLE", message, { next: CHECK_SETTINGS, cause });
+      }
+    });
+  }
+}
+
+function unless(name: string): (error: unknown) => undefined {
+  return (error) => {
+    if (nameOf(error) !== name) throw error;
+  };
+}
+
+function nameOf(error: unknown): string | undefined {
+  return (error as Error | undefined)?.name;
+}
+
+/** A refused connection to a name with several addresses has no message, and a proxy's error page no S3 code. */
+function reasonOf(error: unknown): string {
+  const status = (error as Partial<S3ServiceException> | undefined)?.$metadata?.httpStatusCode;
+  const message = messageOf(error).split("\n")[0] || systemCodeOf(error) || "no reason was given";
+  return status ? `${message} (HTTP ${status})` : message;
+}

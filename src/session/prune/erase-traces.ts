@@ -1,0 +1,40 @@
+import { readSegment } from "../../../exporters/format/segment-reader.js";
+import { renderSegment } from "../../../exporters/format/segment-writer.js";
+import { INBOX_FOLDER } from "../../../exporters/stores/directory-inbox.js";
+import { fewAtATime } from "../../../exporters/stores/few-at-a-time.js";
+import type { Inbox } from "../../../exporters/stores/inbox.js";
+import type { Store } from "../../../exporters/stores/store.js";
+import { markTraces, readMarks } from "../received/prune-marks.js";
+import { ReceivedSessions } from "../received/received-sessions.js";
+
+/** A segment that grows while it is being copied takes another round. */
+const MAX_ROUNDS = 5;
+
+/** Deletes received traces, with any that an earlier prune left marked. It may be cut off at any point. */
+export async function eraseTraces(store: Store, traceIds: string[]): Promise<void> {
+  if (traceIds.length > 0) await markTraces(store, traceIds);
+  const marks = await readMarks(store);
+  if (marks.names.length === 0) return;
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    // This also takes what was deleted out of the index.
+    const { segments } = (await ReceivedSessions.of(store)).index;
+    const holders = segments.filter(({ traces }) => Object.keys(traces).some((id) => marks.traceIds.has(id)));
+    if (holders.length === 0) return void (await fewAtATime(marks.names, (name) => store.documents.remove(name)));
+    await fewAtATime(holders, async ({ name, damage }) => damage ?? eraseFrom(store.inbox, name, marks.traceIds));
+  }
+}
+
+/** The spans that stay are in a segment of their own before the old one goes. In between, readers see them once. */
+async function eraseFrom(inbox: Inbox, name: string, traceIds: Set<string>): Promise<void> {
+  const bytes = await inbox.read(name);
+  if (!bytes) return;
+  const { header, spans, damage } = readSegment({ name, bytes });
+  if (damage) return;
+  const staying = spans.filter(({ traceId }) => !traceIds.has(traceId));
+  if (staying.length > 0) {
+    const createdAt = new Date(Date.parse(String(header?.createdAt)) || 0);
+    // Named by the present, so that a listing in progress, which may miss the old segment, still comes to this one.
+    await inbox.add(renderSegment(staying, { session: INBOX_FOLDER, role: "open", createdAt }), Date.now());
+  }
+  await inbox.remove({ name, size: bytes.length });
+}

@@ -1,0 +1,118 @@
+import { expect } from "chai";
+import { fewAtATime } from "../../dist/exporters/stores/few-at-a-time.js";
+import { openStore } from "../../dist/exporters/stores/open-store.js";
+import { span } from "../exporters/format/fixtures.js";
+import { describeStoreContract, failureOf, sessionFiles } from "../exporters/stores/store-contract.js";
+import { describePruning } from "../session/prune/prune-contract.js";
+import { useMinio } from "./support/minio.js";
+
+describe("MinIO", () => {
+  const s3 = useMinio();
+  const newPlace = () => {
+    const location = s3.newStore();
+    return () => openStore(location);
+  };
+  describeStoreContract("a bucket", newPlace);
+  describePruning("a bucket", newPlace);
+
+  /** Spoils only the first request of each kind to each key, and gives those that it spoiled. */
+  function failOnce(fault, isMeant) {
+    const spoiled = new Set();
+    s3.fault = (request) => {
+      const key = `${request.method} ${request.url}`;
+      if (spoiled.has(key) || !isMeant(request)) return undefined;
+      spoiled.add(key);
+      return fault;
+    };
+    return spoiled;
+  }
+
+  function putRaw(store, key, Body = "x") {
+    return s3.client.putObject({
+      Bucket: s3.bucket,
+      Key: `${store.location.split("/").slice(3).join("/")}/${key}`,
+      Body,
+    });
+  }
+
+  it("follows a listing past its first page, and lists sessions without paging through received spans", async () => {
+    const store = openStore(s3.newStore());
+    const segments = Array.from({ length: 1010 }, (_, n) => `received/${n}.jsonl`);
+    const ids = ["a", "received-not", "received0", "z"];
+    await fewAtATime([...segments, ...ids.map((id) => `${id}/run.jsonl`)], (key) => putRaw(store, key));
+    expect(await store.inbox.segments()).to.have.length(1010);
+    s3.requests = [];
+    expect(await store.list()).to.eql(ids);
+    expect(s3.requests).to.have.length(2);
+    expect(s3.requests[1]).to.include("start-after");
+  });
+
+  it("keeps stores apart when one prefix begins with another, with or without a slash", async () => {
+    const location = s3.newStore();
+    await openStore(`${location}/`).put(sessionFiles("one"));
+    await openStore(`${location}-b`).put(sessionFiles("two"));
+    await openStore(`${location}/inner store/é`).put(sessionFiles("three"));
+    expect(await openStore(location).list()).to.eql(["one"]);
+    expect(await openStore(`${location}/inner store/é`).list()).to.eql(["three"]);
+  });
+
+  for (const fault of ["down", 503, 409, "lose answer"]) {
+    it(`stores each thing once when the first attempt at every write fails: ${fault}`, async () => {
+      const store = openStore(s3.newStore());
+      const spoiled = failOnce(fault, ({ headers }) => headers["if-none-match"] === "*");
+      await store.put(sessionFiles("s"));
+      await store.inbox.writer().commit([span({})]);
+      expect(spoiled.size).to.equal(4);
+      expect((await store.read("s")).segments).to.have.deep.members(sessionFiles("s").segments);
+      expect(await store.inbox.segments()).to.have.length(1);
+    });
+  }
+
+  it("reads again what was cut off half way", async () => {
+    const store = openStore(s3.newStore());
+    await store.put(sessionFiles("s"));
+    const spoiled = failOnce("cut body", ({ url }) => url.includes(".jsonl"));
+    expect((await store.read("s")).segments).to.have.deep.members(sessionFiles("s").segments);
+    expect(spoiled.size).to.equal(2);
+  });
+
+  it("shows nothing of an upload that was cut off, and lets only the same session finish it", async () => {
+    const store = openStore(s3.newStore());
+    s3.fault = ({ url }) => url.includes("agent.jsonl") && 403;
+    expect(await failureOf(() => store.put(sessionFiles("s")))).to.include({ code: "STORE_UNAVAILABLE" });
+    s3.fault = undefined;
+    expect(await s3.keysOf(store.location)).to.include("s/run.jsonl");
+    expect([await store.list(), await store.read("s"), await store.header("s")]).to.eql([[], undefined, undefined]);
+    expect(await failureOf(() => store.put(sessionFiles("s", "other")))).to.include({ code: "SESSION_EXISTS" });
+    await store.put(sessionFiles("s"));
+    expect((await store.read("s")).segments).to.have.deep.members(sessionFiles("s").segments);
+  });
+
+  it("shows nothing of a deletion that was cut off, and sweeps it up later", async () => {
+    const store = openStore(s3.newStore());
+    await store.put(sessionFiles("put"));
+    for (const { name, bytes } of sessionFiles("copied").segments) await putRaw(store, `copied/${name}`, bytes);
+    expect(await store.list()).to.eql(["copied", "put"]);
+    s3.fault = ({ url }) => url.includes("run.jsonl") && 403;
+    for (const id of ["copied", "put"]) await failureOf(() => store.remove(id));
+    s3.fault = undefined;
+    expect(await store.list()).to.eql([]);
+    await store.sweep(Date.now() - 60_000);
+    expect(await s3.keysOf(store.location)).to.include("put/run.jsonl");
+    await store.sweep(Date.now() + 60_000);
+    expect(await s3.keysOf(store.location)).to.eql([]);
+  });
+
+  it("does not take a missing bucket, or a refusal, for an empty store", async () => {
+    const missing = openStore("s3://no-such-bucket/x");
+    for (const action of [
+      () => missing.list(),
+      () => missing.read("s"),
+      () => missing.documents.read("searches/s.json"),
+    ]) {
+      expect((await failureOf(action)).message).to.match(/s3:\/\/no-such-bucket\/x: .*bucket does not exist/);
+    }
+    s3.fault = () => 403;
+    expect((await failureOf(() => openStore(s3.newStore()).read("s"))).message).to.include("HTTP 403");
+  });
+});
