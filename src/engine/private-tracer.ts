@@ -1,8 +1,6 @@
 import { createRequire } from "node:module";
-import type * as Api from "@opentelemetry/api";
-import type * as Resources from "@opentelemetry/resources";
-import type * as Sdk from "@opentelemetry/sdk-trace-node";
 import { SinkSpanProcessor, type SpanSink } from "../../exporters/span-processor.js";
+import type OtelSdk from "./otel-sdk.cjs";
 import type { StartSpan } from "./track-recorder.js";
 
 // Loaded on use, and synchronously: replay makes no spans, and the preload must finish before the agent starts.
@@ -13,9 +11,10 @@ const require = createRequire(import.meta.url);
  * say, and it is never registered globally, so the app's own tracing does not notice it.
  */
 export function privateTracer(sink: SpanSink, onError: (error: unknown) => void): StartSpan {
-  const { ROOT_CONTEXT, trace } = require("@opentelemetry/api") as typeof Api;
-  const { resourceFromAttributes } = require("@opentelemetry/resources") as typeof Resources;
-  const { AlwaysOnSampler, NodeTracerProvider } = require("@opentelemetry/sdk-trace-node") as typeof Sdk;
+  const { api, resources, sdk } = require("./otel-sdk.cjs") as typeof OtelSdk;
+  const { ROOT_CONTEXT, trace } = api;
+  const { resourceFromAttributes } = resources;
+  const { AlwaysOnSampler, NodeTracerProvider } = sdk;
   const unlimited = { attributeValueLengthLimit: Infinity, attributeCountLimit: Infinity };
   const provider = new NodeTracerProvider({
     resource: resourceFromAttributes({ "service.name": process.env.OTEL_SERVICE_NAME || "unknown_service:node" }),
