@@ -36,9 +36,14 @@ const deltasOfSpan = new WeakMap<
   { deltas: Map<string, DeltaValue>; expander: DeltaExpander }
 >();
 
+/** How an attribute is stored, if it is a delta. */
+export function deltaOf(span: StoredSpan, key: string): DeltaValue | undefined {
+  return deltasOfSpan.get(span.attributes)?.deltas.get(key);
+}
+
 /** The length of a string attribute, without expanding it. */
 export function attributeLength(span: StoredSpan, key: string): number {
-  return deltasOfSpan.get(span.attributes)?.deltas.get(key)?.length ?? textLength(span.attributes[key]);
+  return deltaOf(span, key)?.length ?? textLength(span.attributes[key]);
 }
 
 /** Whether an attribute is exactly `text`, without expanding it: making a long string costs ten times as much. */

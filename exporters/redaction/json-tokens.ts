@@ -38,7 +38,7 @@ export function skipSpace(text: string, from: number): number {
 }
 
 /** The offset of the quote that closes the string opened at `start`, or -1. */
-function closingQuote(text: string, start: number): number {
+export function closingQuote(text: string, start: number): number {
   for (let quote = text.indexOf('"', start + 1); quote >= 0; quote = text.indexOf('"', quote + 1)) {
     let backslashes = 0;
     while (text[quote - 1 - backslashes] === "\\") backslashes++;

@@ -3,6 +3,7 @@ import { commandLine } from "./command-line.js";
 import { isModelCall } from "./cost.js";
 import { placeholdersOfSpan } from "./placeholders.js";
 import { type RebuiltStepReport, reportRebuiltSteps } from "./rebuilt/step-report.js";
+import { RequestGists } from "./request-gists.js";
 import type { Session } from "./session.js";
 import type { Step, StepKind } from "./step.js";
 import { hasError } from "./step-content.js";
@@ -110,14 +111,15 @@ export function describeSteps(numbers: number[], limit = 8): string {
 }
 
 function redactionsOf({ spans, steps }: Session): Diagnosis["redacted"] {
-  const stepOfSpan = new Map(steps.map(({ span, step }) => [span, step]));
+  const stepOfSpan = new Map(steps.map((step) => [step.span, step]));
+  const gists = new RequestGists();
   const found = new Map<string, number[]>();
   for (const span of spans) {
     const step = stepOfSpan.get(span);
-    for (const name of placeholdersOfSpan(span)) {
+    for (const name of placeholdersOfSpan(span, step && gists.of(step)?.placeholders)) {
       const holders = found.get(name) ?? [];
       found.set(name, holders);
-      if (step !== undefined) holders.push(step);
+      if (step) holders.push(step.step);
     }
   }
   return [...found].map(([name, holders]) => ({ name, steps: holders.sort((a, b) => a - b) }));

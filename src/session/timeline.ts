@@ -1,7 +1,8 @@
-import type { ModelRequest, ModelResponse } from "../providers/provider.js";
+import type { ModelResponse } from "../providers/provider.js";
 import { costOf } from "./cost.js";
 import { enclosingTools } from "./enclosing-tools.js";
 import { previewMessage, previewText } from "./preview.js";
+import { endingPrompt, type RequestGist, RequestGists } from "./request-gists.js";
 import type { Session } from "./session.js";
 import type { Outcome, Provenance, Step, StepKind } from "./step.js";
 import { decodedResponseBody, hasError, readableBody, readResponse } from "./step-content.js";
@@ -55,13 +56,14 @@ export interface Timeline extends SessionSummary {
 export async function timelineOf(session: Session, { kind, errors }: TimelineFilter = {}): Promise<Timeline> {
   const chosen = session.steps.filter((step) => (!kind || step.kind === kind) && (!errors || hasError(step)));
   const steps: TimelineStep[] = [];
-  // One at a time: each expands its whole request, and those grow as n².
-  for (const step of chosen) steps.push(await timelineStep(step, session));
+  const gists = new RequestGists();
+  // One at a time and in order, since each request is read from the one before.
+  for (const step of chosen) steps.push(await timelineStep(step, session, gists));
   return { ...(await summarize(session)), steps };
 }
 
-export async function timelineStep(step: Step, session: Session): Promise<TimelineStep> {
-  const request = step.modelRequest();
+export async function timelineStep(step: Step, session: Session, gists?: RequestGists): Promise<TimelineStep> {
+  const request = gists?.of(step) ?? wholeRequest(step);
   const response = readResponse(step);
   const answer = response?.messages[0];
   const tools = enclosingTools(session, step);
@@ -77,7 +79,7 @@ export async function timelineStep(step: Step, session: Session): Promise<Timeli
     depth: tools.length,
     provider: step.vendor ?? null,
     status: step.payload?.head()?.status ?? null,
-    messages: step.kind === "model" && step.rebuilt?.kept.input !== false ? (request?.messages.length ?? null) : null,
+    messages: step.kind === "model" && step.rebuilt?.kept.input !== false ? (request?.messages ?? null) : null,
     inputTokens: step.usage.inputTokens ?? null,
     outputTokens: step.usage.outputTokens ?? null,
     cacheReadTokens: step.usage.cacheReadTokens ?? null,
@@ -91,15 +93,16 @@ export async function timelineStep(step: Step, session: Session): Promise<Timeli
     problem: step.problem ?? null,
     repaired: step.rebuilt?.repaired ?? null,
     inputPreview:
-      (values ? previewText(describeArguments(step.kind, values).join(", ")) : promptPreview(request)) || null,
+      (values
+        ? previewText(describeArguments(step.kind, values).join(", "))
+        : request?.prompt && previewMessage(request.prompt)) || null,
     preview: values ? previewText(describeResults(step.kind, values).join(", ")) : outputPreview(step, response),
   };
 }
 
-/** Innermost first. A tool begins before the calls inside it, which also rules out a cycle. */
-function promptPreview(request: ModelRequest | undefined): string | undefined {
-  const last = request?.messages.at(-1);
-  return last?.role === "user" ? previewMessage(last) : undefined;
+function wholeRequest(step: Step): Omit<RequestGist, "placeholders"> | undefined {
+  const messages = step.modelRequest()?.messages;
+  return messages && { messages: messages.length, prompt: endingPrompt(messages) };
 }
 
 function outputPreview({ payload }: Step, response: ModelResponse | undefined): string {

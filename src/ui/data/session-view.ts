@@ -1,5 +1,6 @@
 import { type Diagnosis, diagnose } from "../../session/diagnosis.js";
 import { measureStep, type StepMeasures } from "../../session/diff/step-outline.js";
+import { RequestGists } from "../../session/request-gists.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import { hasError } from "../../session/step-content.js";
@@ -46,8 +47,9 @@ export async function sessionView(session: Session): Promise<SessionView> {
 
 export async function previewsOf(steps: Step[], session: Session): Promise<Previews> {
   const previews = new Map<string, string>();
+  const gists = new RequestGists();
   for (const step of steps) {
-    const { error, problem, inputPreview, preview } = await timelineStep(step, session);
+    const { error, problem, inputPreview, preview } = await timelineStep(step, session, gists);
     const sides = step.kind === "model" ? [preview] : [inputPreview, preview];
     previews.set(step.span.spanId, error ?? problem ?? sides.filter(Boolean).join(" → "));
   }

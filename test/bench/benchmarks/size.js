@@ -1,5 +1,4 @@
 /** Whether the reading commands grow faster than the bytes on disk, when there is ten times as much. */
-import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { CLI, tempDir } from "../../support/cli.js";
 import { mebibytes, median, megabytes, printTable, seconds, times, whole } from "../figures.js";
@@ -19,7 +18,6 @@ export async function longSessions(rounds) {
     "`show`, the last step": (index) => ["show", "s0", String(STEPS[index] - 1)],
     "`verify`": () => ["verify", "s0"],
     "`doctor`": () => ["doctor", "s0"],
-    "`pack`": (index) => ["pack", "s0", path.join(stores[index], "s0.rewind"), "--force"],
   };
   for (const [title, command] of Object.entries(commands)) rows.push(await commandRow(title, command, stores, rounds));
   printTable(["", ...STEPS.map((steps) => `${whole(steps)} steps`), "growth"], rows);

@@ -1,0 +1,116 @@
+import { Attr } from "../../exporters/attributes.js";
+import { type DeltaValue, deltaOf, type StoredValue } from "../../exporters/format/delta-values.js";
+import { placeholdersIn } from "../../exporters/redaction/placeholder.js";
+import type { Message } from "../providers/messages.js";
+import type { Provider } from "../providers/provider.js";
+import { providerFor } from "../providers/registry.js";
+import { historyOffsets } from "./history-offsets.js";
+import type { Step } from "./step.js";
+
+/** Agents edit the ends of a history: a time in the system prompt, a cache marker on the latest messages. */
+const FIRST_ITEMS = 1;
+const LAST_ITEMS = 4;
+const KEPT_REQUESTS = 16;
+
+/** What a view of a whole session needs of each request. */
+export interface RequestGist {
+  messages: number;
+  /** The last message, if it is the user's. */
+  prompt: Message | undefined;
+  placeholders: string[];
+}
+
+/** A request with whole items cut from the middle of its history. */
+interface Abridged {
+  text: string;
+  /** Where in `text` the cut is, and what it took. */
+  cut: { at: number; length: number; messages: number; placeholders: string[] };
+  /** The items on both sides of the cut. Neighbours can make one message, so the count holds only between these two. */
+  around: { start: number; end: number };
+}
+
+/**
+ * Reads a session's requests in time that follows their new text, when it is given the steps in order. Where a delta
+ * copies the middle of its base's history, what was learnt of that middle is carried over, and it is never expanded.
+ */
+export class RequestGists {
+  private readonly recent = new Map<StoredValue | undefined, Abridged>();
+
+  /** Nothing unless the step is a model call in a known API that is stored as a delta: read those whole. */
+  of({ kind, span, payload, rebuilt }: Step): RequestGist | undefined {
+    const provider = providerFor(payload?.http?.api ?? "");
+    const delta = deltaOf(span, Attr.requestBody);
+    if (kind !== "model" || rebuilt || !payload || !provider || !delta) return undefined;
+    if (span.attributes[Attr.requestEncoding] !== undefined) return undefined;
+
+    const base = this.recent.get(delta.base);
+    const carried = base && carriedOver(base, delta);
+    const reading = (carried && read(carried, provider)) ?? read(uncut(payload.requestBody().data), provider);
+    if (reading?.abridged) this.recent.set(delta, reading.abridged);
+    const [oldest] = this.recent.keys();
+    if (this.recent.size > KEPT_REQUESTS) this.recent.delete(oldest);
+    return reading?.gist;
+  }
+}
+
+export function endingPrompt(messages: Message[]): Message | undefined {
+  const last = messages.at(-1);
+  return last?.role === "user" ? last : undefined;
+}
+
+function uncut(text: string): Abridged {
+  return { text, cut: { at: 0, length: 0, messages: 0, placeholders: [] }, around: { start: 0, end: 0 } };
+}
+
+/** Applies a delta to its abridged base. Nothing unless it copies the cut once, along with the items around it. */
+function carriedOver({ text, cut, around }: Abridged, { ops }: DeltaValue): Abridged | undefined {
+  let result = "";
+  let shift: number | undefined;
+  for (const op of ops) {
+    if (typeof op === "string") {
+      result += op;
+      continue;
+    }
+    const [start, end] = [op[0], op[0] + op[1]];
+    if (end <= cut.at) result += text.slice(start, end);
+    else if (start >= cut.at + cut.length) result += text.slice(start - cut.length, end - cut.length);
+    else if (shift !== undefined || start > around.start || end - cut.length < around.end) return undefined;
+    else {
+      shift = result.length - start;
+      result += text.slice(start, end - cut.length);
+    }
+  }
+  if (shift === undefined) return undefined;
+  const moved = { start: around.start + shift, end: around.end + shift };
+  return { text: result, cut: { ...cut, at: cut.at + shift }, around: moved };
+}
+
+/** The gist, and the request with as much cut as can be. Nothing when the cut has ended up outside a history. */
+function read(
+  { text, cut, around }: Abridged,
+  provider: Provider,
+): { gist: RequestGist; abridged?: Abridged } | undefined {
+  const { messages } = provider.parseRequest(text);
+  const offsets = messages.length > 0 ? historyOffsets(text) : [];
+  if (cut.length > 0 && ![around.start, cut.at, around.end].every((at) => offsets.includes(at))) return undefined;
+  const withCut = (part: string) => [...new Set([...placeholdersIn(part), ...cut.placeholders])];
+  const gist = {
+    messages: messages.length + cut.messages,
+    prompt: endingPrompt(messages),
+    placeholders: withCut(text),
+  };
+
+  const [start = 0, from = 0] = offsets.slice(FIRST_ITEMS);
+  const [to = 0, end = 0] = offsets.slice(-LAST_ITEMS - 1);
+  const coversCut = cut.length === 0 ? from < to : from <= cut.at && cut.at <= to;
+  if (offsets.length < FIRST_ITEMS + LAST_ITEMS + 2 || !coversCut) return { gist };
+  // Joined, since a slice would keep the whole request alive.
+  const shorter = [text.slice(0, from), text.slice(to)].join("");
+  const wider = {
+    at: from,
+    length: cut.length + to - from,
+    messages: gist.messages - provider.parseRequest(shorter).messages.length,
+    placeholders: withCut(text.slice(from, to)),
+  };
+  return { gist, abridged: { text: shorter, cut: wider, around: { start, end: end - (to - from) } } };
+}
