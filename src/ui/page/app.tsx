@@ -1,6 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import { ComparePage } from "./compare/compare-page.js";
+import { BlamePage } from "./explore/blame-page.js";
+import { InvestigationsPage } from "./explore/investigations-page.js";
+import { SearchPage } from "./explore/search-page.js";
 import { Icon } from "./parts/icon.js";
 import { Empty } from "./parts/states.js";
 import { ThemeSwitch } from "./parts/theme-switch.js";
@@ -13,6 +16,7 @@ import type { SessionSource } from "./source.js";
 const SECTIONS = [
   { title: "Sessions", paths: ["sessions"] },
   { title: "Compare", paths: ["compare"] },
+  { title: "Searches and blames", paths: ["searches", "blames"] },
 ];
 
 export function App() {
@@ -43,6 +47,8 @@ function View({ path: [section = "sessions", id], query }: Route) {
   if (section === "sessions")
     return source ? <SessionPage source={source} query={query} /> : <SessionsPage query={query} />;
   if (section === "compare") return <ComparePage query={query} />;
+  if (section === "searches") return id === undefined ? <InvestigationsPage /> : <SearchPage id={id} />;
+  if (section === "blames") return id === undefined ? <InvestigationsPage /> : <BlamePage id={id} />;
   return <Empty title="There is no such view." />;
 }
 

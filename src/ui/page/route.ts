@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 
 export type Query = Record<string, string | number | undefined>;
 
@@ -7,6 +7,18 @@ export interface Route {
   path: string[];
   query: Record<string, string | undefined>;
 }
+
+const WRITE_EVERY_MS = 150;
+
+let fragment = location.hash;
+let writing: ReturnType<typeof setTimeout> | undefined;
+let onChange: (() => void) | undefined;
+
+// This comes with each link and each Back, and sooner than `hashchange`, which a late write could overtake.
+addEventListener("popstate", () => {
+  fragment = location.hash;
+  onChange?.();
+});
 
 export function href(path: string[], query: Query = {}): string {
   const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== "");
@@ -30,17 +42,23 @@ export function hrefWith(changes: Query): string {
 
 /** Adds nothing to the history, so that Back leaves the view and does not retrace each key. */
 export function setQuery(changes: Query): void {
-  history.replaceState(null, "", hrefWith(changes));
-  dispatchEvent(new Event("hashchange"));
+  fragment = hrefWith(changes);
+  onChange?.();
+  if (writing === undefined) writeAddress();
 }
 
+/** Browsers ignore a page that changes its address as fast as a held key repeats, so the address may lag a moment. */
+function writeAddress(): void {
+  const isBehind = location.hash !== fragment;
+  if (isBehind) history.replaceState(null, "", fragment);
+  writing = isBehind ? setTimeout(writeAddress, WRITE_EVERY_MS) : undefined;
+}
+
+/** For the one component at the top. */
 export function useRoute(): Route {
   const [route, setRoute] = useState(currentRoute);
-  useEffect(() => {
-    const update = () => setRoute(currentRoute());
-    update();
-    addEventListener("hashchange", update);
-    return () => removeEventListener("hashchange", update);
+  useLayoutEffect(() => {
+    onChange = () => setRoute(currentRoute());
   }, []);
   return route;
 }
@@ -52,7 +70,7 @@ export function useTitle(title: string): void {
 }
 
 function currentRoute(): Route {
-  const [, path = "", search] = /^#?([^?]*)\??(.*)$/s.exec(location.hash) ?? [];
+  const [, path = "", search] = /^#?([^?]*)\??(.*)$/s.exec(fragment) ?? [];
   return { path: path.split("/").filter(Boolean).map(decoded), query: Object.fromEntries(new URLSearchParams(search)) };
 }
 

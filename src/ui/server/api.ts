@@ -7,6 +7,8 @@ import { selectStep } from "../../session/select-step.js";
 import { familyOf, withDepths } from "../data/family.js";
 import { findText } from "../data/find-text.js";
 import { type CommandContext, forkCommand, readDraft } from "../data/fork-draft.js";
+import { blameView, listInvestigations, searchView } from "../data/investigations.js";
+import { commandLine } from "../../session/command-line.js";
 import { previewsOf, sessionView } from "../data/session-view.js";
 import { stepView } from "../data/step-view.js";
 import type { Input } from "./input.js";
@@ -30,7 +32,8 @@ export function createApi(options: ApiOptions) {
   return {
     async list(input: Input) {
       const listing = await listSessions(store, { errors: input.flag("errors"), limit: input.number("limit") });
-      return { store: store.location, branches: withDepths(listing.sessions), unreadable: listing.unreadable };
+      const recordCommand = options.pasteable(commandLine("record", "--", "node", "agent.js"));
+ return { store: store.location, recordCommand, branches: withDepths(listing.sessions), unreadable: listing.unreadable };
     },
 
     /** Null when the page already has this version. */
@@ -59,6 +62,10 @@ export function createApi(options: ApiOptions) {
     async family(input: Input) {
       return familyOf(input.text("id"), (await listSessions(store)).sessions);
     },
+
+    investigations: () => listInvestigations(store),
+    search: (input: Input) => searchView(store, input.text("id")),
+    blame: (input: Input) => blameView(store, input.text("id")),
 
     async compare(input: Input) {
       return diffSessions(await current(input.text("a")), await current(input.text("b")));

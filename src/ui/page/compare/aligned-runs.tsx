@@ -7,7 +7,7 @@ import { changeTitle, Pieces } from "../parts/changes.js";
 import { Figures, tokens, totalCost } from "../parts/figures.js";
 import { KindIcon } from "../parts/icon.js";
 import { Notice } from "../parts/states.js";
-import { Text } from "../parts/text.js";
+import { Link, Text } from "../parts/text.js";
 import { sessionHref } from "../route.js";
 
 const PAGE_SIZE = 100;
@@ -66,9 +66,7 @@ function Run({ session }: { session: SessionSummary }) {
   return (
     <section class="card outcome">
       <h3>
-        <a href={sessionHref(id)}>
-          <Text>{id}</Text>
-        </a>
+        <Link to={sessionHref(id)}>{id}</Link>
         <StateBadges session={session} />
       </h3>
       <Figures of={figures} />
@@ -85,9 +83,7 @@ function Side({ row, side, id }: { row: AlignedSteps; side: "a" | "b"; id: strin
     <div class="side">
       <h3>
         <KindIcon kind={step.kind} />
-        <a href={sessionHref(id, { step: step.step })}>
-          <Text>{`${step.step}  ${step.name}`}</Text>
-        </a>
+        <Link to={sessionHref(id, { step: step.step })}>{`${step.step}  ${step.name}`}</Link>
         {step.provenance !== "live" && <ProvenanceBadge provenance={step.provenance} />}
         {(side === "b" || !row.b) && <Badge tone={tone}>{title}</Badge>}
         <span class="index">{tokens(step)}</span>

@@ -7,6 +7,7 @@ import { patternOf } from "../../data/find-text.js";
 
 const FOLDED_LENGTH = 4000;
 const JSON_TOKEN = /("(?:[^"\\]|\\.)*":?|-?\d[\d.e+-]*|\btrue\b|\bfalse\b|\bnull\b)/;
+const ONE_LINE = 72;
 const MAX_COLOURED = 50_000;
 
 /** What is being searched for. Each `Text` below marks it. */
@@ -20,6 +21,11 @@ export function Text({ children }: { children: string }) {
   return (
     <>{text.split(patternOf(query)).map((piece, index) => (index % 2 ? <mark key={index}>{piece}</mark> : piece))}</>
   );
+}
+
+/** Text from a session, as a link to one of our own views. */
+export function Link({ to, children }: { to: string; children: string }) {
+  return <a href={to}><Text>{children}</Text></a>;
 }
 
 /** A block that keeps its lines. A long one is folded, unless what is searched for lies in the fold. */
@@ -44,11 +50,11 @@ export function Block({ text, code = false }: { text: string; code?: boolean }) 
 /** Indents JSON text, unless that would change what it says, as it does for a number too long for a double. */
 export function Code({ value }: { value: unknown }) {
   const text = useMemo(() => {
-    if (typeof value !== "string") return JSON.stringify(value, null, 2) ?? "";
-    const parsed = parseJson(value);
-    return typeof parsed === "object" && JSON.stringify(parsed) === value.trim()
-      ? JSON.stringify(parsed, null, 2)
-      : value;
+    const given = typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+    const parsed = parseJson(given);
+    if (typeof parsed !== "object" || JSON.stringify(parsed) !== given.trim()) return given;
+    const indented = JSON.stringify(parsed, null, 2);
+    return given.length > ONE_LINE ? indented : indented.replace(/\n */g, " ");
   }, [value]);
   return <Block text={text} code />;
 }

@@ -2,7 +2,8 @@ import { grouped } from "../../../cli/views/quantities.js";
 import { StateBadges } from "../parts/badges.js";
 import { cost, tokens } from "../parts/figures.js";
 import { Await } from "../parts/states.js";
-import { Text } from "../parts/text.js";
+import { Link, Text } from "../parts/text.js";
+import { Table } from "../parts/table.js";
 import { TreeLines } from "../parts/tree-lines.js";
 import { compareHref, sessionHref } from "../route.js";
 import { type Answer, ask } from "../server.js";
@@ -26,20 +27,7 @@ function Branches({ id, branches }: { id: string; branches: Answer<"family"> }) 
   const width = (steps: number) => ({ width: `${(100 * Math.max(0, steps)) / longest}%` });
   return (
     <>
-      <div class="table">
-        <table aria-label="Forks">
-          <thead>
-            <tr>
-              <th>Branch</th>
-              <th>Steps</th>
-              <th>State</th>
-              <th class="figure">Tokens spent</th>
-              <th class="figure">Spent</th>
-              <th class="figure">Inherited</th>
-              <th />
-            </tr>
-          </thead>
-          <tbody>
+      <Table label="Forks" columns={["Branch", "Steps", "State"]} figures={["Tokens spent", "Spent", "Inherited", ""]}>
             {branches.map(({ session }, index) => {
               const { parent, stepCount, totals } = session;
               return (
@@ -47,9 +35,7 @@ function Branches({ id, branches }: { id: string; branches: Answer<"family"> }) 
                   <td class="tree">
                     <div>
                       <TreeLines rows={branches} index={index} />
-                      <a href={sessionHref(session.id)}>
-                        <Text>{session.id}</Text>
-                      </a>
+                      <Link to={sessionHref(session.id)}>{session.id}</Link>
                       {parent && <span class="muted">at step {parent.step}</span>}
                     </div>
                   </td>
@@ -70,9 +56,7 @@ function Branches({ id, branches }: { id: string; branches: Answer<"family"> }) 
                 </tr>
               );
             })}
-          </tbody>
-        </table>
-      </div>
+          </Table>
       <p class="muted">
         {branches.length > 1
           ? "A fork takes over the steps before it, in grey, and does not pay for them again."

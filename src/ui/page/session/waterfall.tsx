@@ -122,11 +122,12 @@ function extent(rows: StepRow[]): [startMs: number, endMs: number] {
 
 function usePreviews(source: SessionSource, rows: StepRow[]): Map<string, string> {
   const known = useRef(new Map<string, string>()).current;
-  const missing = rows.filter(({ spanId }) => !known.has(spanId)).map(({ step }) => step);
+  const missing = rows.filter(({ spanId }) => !known.has(spanId));
   const load = async () => {
     if (missing.length === 0) return;
-    for (const [spanId, preview] of Object.entries(await source.previews(missing))) known.set(spanId, preview);
+    const previews = await source.previews(missing.map(({ step }) => step));
+for (const [spanId, preview] of Object.entries(previews)) known.set(spanId, preview);
   };
-  useLoad(load, missing, { delayMs: 50 });
+  useLoad(load, missing.map(({ step, spanId }) => [step, spanId]), { delayMs: 50 });
   return known;
 }

@@ -2,7 +2,8 @@ import { duration, grouped, localTime } from "../../../cli/views/quantities.js";
 import type { Branch } from "../../data/family.js";
 import { StateBadges } from "../parts/badges.js";
 import { tokens, totalCost } from "../parts/figures.js";
-import { Text } from "../parts/text.js";
+import { Link, Text } from "../parts/text.js";
+import { Table } from "../parts/table.js";
 import { TreeLines } from "../parts/tree-lines.js";
 import { sessionHref } from "../route.js";
 
@@ -14,22 +15,7 @@ interface Props {
 
 export function SessionTable({ branches, picked, pick }: Props) {
   return (
-    <div class="table">
-      <table aria-label="Sessions">
-        <thead>
-          <tr>
-            <th class="pick" />
-            <th>Session</th>
-            <th>State</th>
-            <th>Started</th>
-            <th>Models</th>
-            <th class="figure">Steps</th>
-            <th class="figure">Tokens</th>
-            <th class="figure">Cost</th>
-            <th class="figure">Duration</th>
-          </tr>
-        </thead>
-        <tbody>
+    <Table label="Sessions" columns={["", "Session", "State", "Started", "Models"]} figures={["Steps", "Tokens", "Cost", "Duration"]}>
           {branches.map(({ session }, index) => (
             <tr key={session.id}>
               <td class="pick">
@@ -43,9 +29,7 @@ export function SessionTable({ branches, picked, pick }: Props) {
               <td class="tree">
                 <div>
                   <TreeLines rows={branches} index={index} />
-                  <a href={sessionHref(session.id)}>
-                    <Text>{session.id}</Text>
-                  </a>
+                  <Link to={sessionHref(session.id)}>{session.id}</Link>
                   {session.parent && <span class="muted">at step {session.parent.step}</span>}
                 </div>
               </td>
@@ -62,8 +46,6 @@ export function SessionTable({ branches, picked, pick }: Props) {
               <td class="figure">{duration(session.durationMs)}</td>
             </tr>
           ))}
-        </tbody>
-      </table>
-    </div>
+        </Table>
   );
 }

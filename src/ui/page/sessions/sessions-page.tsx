@@ -44,7 +44,7 @@ export function SessionsPage({ query }: { query: Route["query"] }) {
         </div>
         <Filters query={query} />
         <Await loaded={loaded}>
-          {({ branches, unreadable }) => (
+          {({ branches, unreadable, recordCommand }) => (
             <>
               {unreadable.map(({ id, reason }) => (
                 <Notice key={id} tone="warn">
@@ -52,7 +52,7 @@ export function SessionsPage({ query }: { query: Route["query"] }) {
                 </Notice>
               ))}
               {branches.length > 0 && <SessionTable branches={branches} picked={picked} pick={pick} />}
-              {branches.length === 0 && (isFiltered ? <Empty title="No session matches" /> : <NoSessions />)}
+              {branches.length === 0 && (isFiltered ? <Empty title="No session matches" /> : <NoSessions command={recordCommand} />)}
               {branches.length >= limit && (
                 <button type="button" class="fold" onClick={() => setQuery({ limit: limit + PAGE_SIZE })}>
                   These are the newest {counted(limit, "session")}. Show more
@@ -66,11 +66,11 @@ export function SessionsPage({ query }: { query: Route["query"] }) {
   );
 }
 
-function NoSessions() {
+function NoSessions({ command }: { command: string }) {
   return (
     <Empty title="No sessions yet">
       <p>Record one into this store, and it appears here as it runs.</p>
-      <Command text="npx rewind-otel record -- node agent.js" />
+      <Command text={command} />
     </Empty>
   );
 }

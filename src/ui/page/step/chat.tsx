@@ -1,6 +1,7 @@
 import { useContext, useState } from "preact/hooks";
 import { counted } from "../../../cli/views/quantities.js";
-import type { ToolDefinition } from "../../../providers/messages.js";
+import { patternOf } from "../../data/find-text.js";
+import { type ToolDefinition, toolCallsOf } from "../../../providers/messages.js";
 import type { StepView } from "../../data/step-view.js";
 import { Notice } from "../parts/states.js";
 import { Block, Code, Highlight, Text } from "../parts/text.js";
@@ -9,6 +10,8 @@ import { MessageCard } from "./message.js";
 /** A history this short is shown whole. */
 const SHORT_HISTORY = 6;
 const UNFOLD_BY = 200;
+/** How many messages a search brings out of the fold. */
+const MOST_FOUND = 10;
 
 export function Chat({ step }: { step: StepView }) {
   const { messages = [], tools = [], previousResponseId } = step.request;
@@ -20,13 +23,16 @@ export function Chat({ step }: { step: StepView }) {
   const history = Math.max(0, (firstNew < 0 ? lastAnswer : Math.min(firstNew, lastAnswer)) - opening);
 
   const [unfolded, setUnfolded] = useState(0);
-  const isSearching = useContext(Highlight) !== "";
+  const query = useContext(Highlight);
+  const isFound = (value: unknown) => query !== "" && patternOf(JSON.stringify(query).slice(1, -1)).test(JSON.stringify(value));
   const folded = messages.length <= SHORT_HISTORY ? 0 : Math.max(0, history - unfolded);
+  const found = messages.flatMap((message, index) => (index >= opening && index < opening + folded && isFound(message.parts) ? [index] : []));
+  const calls = new Map(messages.flatMap(toolCallsOf).map(({ id, name }) => [id, name]));
   const card = (index: number) => {
     const message = messages[index];
     const change = changes.get(index);
     const badge = change && (change.before === null ? "new" : "changed");
-    return message && <MessageCard key={index} message={message} index={index} badge={badge} />;
+    return message && <MessageCard key={index} message={message} index={index} badge={badge} calls={calls} />;
   };
 
   return (
@@ -40,7 +46,8 @@ export function Chat({ step }: { step: StepView }) {
         </Notice>
       )}
       {opening > 0 && card(0)}
-      {tools.length > 0 && <Tools tools={tools} open={isSearching} />}
+      {tools.length > 0 && <Tools tools={tools} open={isFound(tools)} />}
+      {found.slice(-MOST_FOUND).map(card)}
       {folded > 0 && (
         <button type="button" class="fold" onClick={() => setUnfolded(unfolded + UNFOLD_BY)}>
           Show {folded > UNFOLD_BY && `${UNFOLD_BY} of `}
@@ -48,11 +55,11 @@ export function Chat({ step }: { step: StepView }) {
         </button>
       )}
       {messages.map((_, index) => index >= opening + folded && card(index))}
-      <h3 class="rule">Response</h3>
-      {step.response.messages?.map((message, index) => (
-        <MessageCard key={index} message={message} isAnswer />
-      ))}
-      {!step.response.messages?.length && <p class="muted">No answer was stored.</p>}
+      <section class="response" aria-label="Response">
+<h3 class="rule">Response</h3>
+{step.response.messages?.map((message, index) => <MessageCard key={index} message={message} isAnswer />)}
+{!step.response.messages?.length && <p class="muted">No answer was stored.</p>}
+</section>
     </>
   );
 }

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { counted } from "../../../cli/views/quantities.js";
 import { VENDORS, type VendorName } from "../../../providers/live-vendors.js";
 import { type Message, textOf } from "../../../providers/messages.js";
@@ -22,6 +22,7 @@ export function ForkForm({ step, forkId }: { step: StepView; forkId: string | un
   const draftKey = JSON.stringify(target);
   const [edits, setEdits] = useState(drafts.get(draftKey) ?? {});
   const [sending, setSending] = useState<{ busy?: boolean; error?: PageError }>({});
+  const form = useRef<HTMLDivElement>(null);
   const command = useLoad(() => ask("forkCommand", { ...target, edits }), [edits], { delayMs: 200 });
 
   function edit(changes: ForkDraft) {
@@ -29,13 +30,11 @@ export function ForkForm({ step, forkId }: { step: StepView; forkId: string | un
     setEdits({ ...edits, ...changes });
   }
 
-  async function send(event: Event) {
-    event.preventDefault();
-    const view = location.hash;
+  async function send() {
     setSending({ busy: true });
     try {
       const id = await ask("fork", { ...target, edits });
-      if (location.hash === view) setQuery({ step: step.step, fork: id });
+      if (form.current?.isConnected) setQuery({ step: step.step, fork: id });
       setSending({});
     } catch (error) {
       setSending({ error: error as PageError });
@@ -44,13 +43,13 @@ export function ForkForm({ step, forkId }: { step: StepView; forkId: string | un
 
   return (
     <>
-      <form class="fork-form" onSubmit={send}>
+      {/* Not a form element, where Enter in a field would spend money. */}
+<div class="fork-form" ref={form}>
         <div class="pair">
           <label>
             Model
             <input
               defaultValue={edits.model ?? step.name}
-              required
               onInput={({ currentTarget: { value } }) => edit({ model: ifChanged(value.trim(), step.name) })}
             />
           </label>
@@ -75,13 +74,13 @@ export function ForkForm({ step, forkId }: { step: StepView; forkId: string | un
           set={(appendUser) => edit({ appendUser })}
         />
         <div class="actions">
-          <button type="submit" class="primary" disabled={sending.busy}>
+          <button type="button" class="primary" onClick={send} disabled={sending.busy || edits.model === ""}>
             {sending.busy ? "Waiting for the model…" : "Fork this call"}
           </button>
           <span class="muted">Makes one live, paid call and saves it as a new session.</span>
         </div>
         <Failure error={sending.error} />
-      </form>
+      </div>
       {forkId && <ForkedCall key={forkId} parentId={step.session} id={forkId} />}
       <h3 class="rule">Run the agent on from here</h3>
       <Await loaded={command}>{(text) => <Command text={text} stale={command.stale} />}</Await>

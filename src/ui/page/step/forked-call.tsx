@@ -4,7 +4,7 @@ import type { StepOutline } from "../../../session/diff/step-outline.js";
 import { ChangeList } from "../parts/changes.js";
 import { cost, Figures, tokens } from "../parts/figures.js";
 import { Await, Notice } from "../parts/states.js";
-import { Block, Text } from "../parts/text.js";
+import { Block, Link, Text } from "../parts/text.js";
 import { compareHref, sessionHref } from "../route.js";
 import { ask } from "../server.js";
 import { useLoad } from "../use-load.js";
@@ -31,9 +31,7 @@ export function ForkedCall({ parentId, id }: { parentId: string; id: string }) {
           </div>
           <p class="muted">
             Saved as{" "}
-            <a href={sessionHref(id)}>
-              <Text>{id}</Text>
-            </a>{" "}
+            <Link to={sessionHref(id)}>{id}</Link>{" "}
             · <a href={compareHref(parentId, id)}>Compare the two runs</a>
           </p>
           <ChangeList changes={changes.filter(({ side }) => side === "request")} />

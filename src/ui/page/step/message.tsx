@@ -13,15 +13,19 @@ interface Props {
   index?: number;
   badge?: string;
   isAnswer?: boolean;
+  /** The names of the tools that were called, by the id of the call. */
+  calls?: Map<string | undefined, string>;
 }
 
-export function MessageCard({ message: { role, parts }, index, badge, isAnswer }: Props) {
+export function MessageCard({ message: { role, parts }, index, badge, isAnswer, calls }: Props) {
+ const answered = parts.flatMap((part) => (part.type === "tool_call_response" && part.id && calls?.get(part.id)) || []);
   return (
     <article class={`card message ${isAnswer ? "answer" : ""}`} data-role={role}>
       <h3>
         <span class="role">
           <Text>{role}</Text>
         </span>
+        <Text>{answered.join(", ")}</Text>
         {badge && <Badge tone="accent">{badge}</Badge>}
         <span class="index">{index}</span>
       </h3>

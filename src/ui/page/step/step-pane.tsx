@@ -14,6 +14,9 @@ import { Chat } from "./chat.js";
 import { ForkForm } from "./fork-form.js";
 import { Raw, Values } from "./payloads.js";
 
+/** A held key repeats faster than this, so the steps that it passes over are not asked for. */
+const HELD_KEY_MS = 40;
+
 interface Props {
   source: SessionSource;
   view: VersionedView;
@@ -23,7 +26,7 @@ interface Props {
 
 export function StepPane({ source, view, step, query }: Props) {
   const spanId = view.rows.find((row) => row.step === step)?.spanId;
-  const loaded = useLoad(() => source.step(step), [step, spanId], { delayMs: 15 });
+  const loaded = useLoad(() => source.step(step), [step, spanId], { delayMs: source.live ? HELD_KEY_MS : 0 });
   return (
     <section class="step" aria-label="The chosen step" aria-busy={loaded.stale}>
       <Await loaded={loaded}>

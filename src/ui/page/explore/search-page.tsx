@@ -1,0 +1,142 @@
+import { grouped, localTime } from "../../../cli/views/quantities.js";
+import type { Ranked } from "../../../explore/search/search-file.js";
+import { Badge } from "../parts/badges.js";
+import { cost, Figures, UNKNOWN } from "../parts/figures.js";
+import { Await, Notice } from "../parts/states.js";
+import { Table } from "../parts/table.js";
+import { Link, Text } from "../parts/text.js";
+import { TreeLines } from "../parts/tree-lines.js";
+import { compareHref, sessionHref, useTitle } from "../route.js";
+import { type Answer, ask } from "../server.js";
+import { useLoad } from "../use-load.js";
+
+const POLL_MS = 2000;
+const STATUS_TONES = { running: "info", scored: "plain", failed: "bad", unknown: "warn", interrupted: "warn" } as const;
+
+type Search = Answer<"search">;
+
+export function SearchPage({ id }: { id: string }) {
+  useTitle(`Search ${id}`);
+  const loaded = useLoad(() => ask("search", { id }), [id], { everyMs: () => POLL_MS });
+  return (
+    <main class="scroll">
+      <div class="stack">
+        <Await loaded={loaded}>
+          {(search) => (
+            <>
+              <Head search={search} />
+              {search.diagnostics.map(({ message }) => (
+                <Notice key={message} tone="warn">
+                  <Text>{message}</Text>
+                </Notice>
+              ))}
+              <h2 class="rule">Ranking</h2>
+              <Ranking search={search} />
+              <h2 class="rule">Tree of rollouts</h2>
+              <Rollouts search={search} />
+            </>
+          )}
+        </Await>
+      </div>
+    </main>
+  );
+}
+
+function Head({ search }: { search: Search }) {
+  const { id, parent, createdAt, strategy, nodes, tokensSpent, callsWithoutUsage, stoppedReason } = search;
+  const figures = {
+    Strategy: strategy,
+    Rollouts: grouped(nodes.length),
+    Tokens: `${callsWithoutUsage ? "≥ " : ""}${grouped(tokensSpent)}`,
+    Cost: cost(search),
+    Stopped: stoppedReason ?? "running, or killed",
+  };
+  return (
+    <div class="page-head">
+      <div class="heading">
+        <h1>Search {id}</h1>
+        <p class="muted">
+          {localTime(createdAt)} · from{" "}
+          <Link to={sessionHref(parent.id, { step: parent.step })}>{`${parent.id} at step ${parent.step}`}</Link>
+        </p>
+      </div>
+      <Figures of={figures} />
+    </div>
+  );
+}
+
+function Ranking({ search: { ranking, parent } }: { search: Search }) {
+  const ends = ranking.flatMap(({ interval }) => interval ?? []);
+  const [least, most] = [Math.min(0, ...ends), Math.max(1, ...ends)];
+  const place = (score: number) => (100 * (score - least)) / (most - least);
+  const columns = ["Rank", "Candidate", "Score, with its 95% interval"];
+  return (
+    <Table label="Ranking" columns={columns} figures={["Samples", "Failed", "Unknown", "Tokens", "Best run"]}>
+      {ranking.map((ranked, index) => (
+        <tr key={index}>
+          <td class="muted">{index + 1}</td>
+          <td class="clipped">
+            <Text>{ranked.label}</Text>
+          </td>
+          <td>
+            <Score ranked={ranked} place={place} />
+          </td>
+          <td class="figure">{ranked.samples}</td>
+          <td class="figure">{ranked.failed}</td>
+          <td class="figure">{ranked.unknown}</td>
+          <td class="figure">{grouped(ranked.tokensSpent)}</td>
+          <td class="figure">{ranked.sessionId && <a href={compareHref(parent.id, ranked.sessionId)}>Compare</a>}</td>
+        </tr>
+      ))}
+    </Table>
+  );
+}
+
+function Score({ ranked: { score, interval }, place }: { ranked: Ranked; place(score: number): number }) {
+  if (score === null || interval === null) return <>{UNKNOWN}</>;
+  const [low, high] = interval;
+  return (
+    <span class="score">
+      <b>{score.toFixed(2)}</b>
+      <span class="interval">
+        <i style={{ left: `${place(low)}%`, right: `${100 - place(high)}%` }} />
+        <i class="mean" style={{ left: `${place(score)}%` }} />
+      </span>
+      <span class="muted">{`${low.toFixed(2)} to ${high.toFixed(2)}`}</span>
+    </span>
+  );
+}
+
+function Rollouts({ search: { nodes, parent } }: { search: Search }) {
+  const rows = [{ depth: 0 }, ...nodes];
+  return (
+    <Table label="Rollouts" columns={["Rollout", "State", "Outcome"]} figures={["Score", "Cost"]}>
+      <tr>
+        <td class="tree" colSpan={5}>
+          <div>
+            <Link to={sessionHref(parent.id)}>{parent.id}</Link>
+          </div>
+        </td>
+      </tr>
+      {nodes.map((node, index) => (
+        <tr key={node.id}>
+          <td class="tree">
+            <div>
+              <TreeLines rows={rows} index={index + 1} />
+              {node.sessionId ? <Link to={sessionHref(node.sessionId)}>{node.label}</Link> : <Text>{node.label}</Text>}
+              <span class="muted">at step {node.forkedFrom.step}</span>
+            </div>
+          </td>
+          <td>
+            <Badge tone={STATUS_TONES[node.status]}>{node.status}</Badge>
+          </td>
+          <td class="clipped wide muted">
+            <Text>{node.error ?? [node.reason, node.preview].filter(Boolean).join(" · ")}</Text>
+          </td>
+          <td class="figure">{node.score?.toFixed(2) ?? UNKNOWN}</td>
+          <td class="figure">{cost(node)}</td>
+        </tr>
+      ))}
+    </Table>
+  );
+}
