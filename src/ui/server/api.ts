@@ -1,5 +1,6 @@
 import { RewindError } from "../../../exporters/errors.js";
 import type { Store } from "../../../exporters/stores/store.js";
+import { commandLine } from "../../session/command-line.js";
 import { diffSessions } from "../../session/diff/diff-sessions.js";
 import { diffSteps } from "../../session/diff/diff-steps.js";
 import { listSessions } from "../../session/listing.js";
@@ -8,7 +9,6 @@ import { familyOf, withDepths } from "../data/family.js";
 import { findText } from "../data/find-text.js";
 import { type CommandContext, forkCommand, readDraft } from "../data/fork-draft.js";
 import { blameView, listInvestigations, searchView } from "../data/investigations.js";
-import { commandLine } from "../../session/command-line.js";
 import { previewsOf, sessionView } from "../data/session-view.js";
 import { stepView } from "../data/step-view.js";
 import type { Input } from "./input.js";
@@ -33,7 +33,12 @@ export function createApi(options: ApiOptions) {
     async list(input: Input) {
       const listing = await listSessions(store, { errors: input.flag("errors"), limit: input.number("limit") });
       const recordCommand = options.pasteable(commandLine("record", "--", "node", "agent.js"));
- return { store: store.location, recordCommand, branches: withDepths(listing.sessions), unreadable: listing.unreadable };
+      return {
+        store: store.location,
+        recordCommand,
+        branches: withDepths(listing.sessions),
+        unreadable: listing.unreadable,
+      };
     },
 
     /** Null when the page already has this version. */

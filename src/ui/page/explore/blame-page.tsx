@@ -43,7 +43,9 @@ function Blame({ id, blame }: { id: string; blame: BlameFile }) {
     Cost: cost(blame),
     Stopped: stoppedReason ?? "running, or killed",
   };
-  const likely = suspects.map(({ step, probability }) => `${step === null ? "no step" : `step ${step}`} (${percent(probability)})`);
+  const likely = suspects.map(
+    ({ step, probability }) => `${step === null ? "no step" : `step ${step}`} (${percent(probability)})`,
+  );
   return (
     <>
       <div class="page-head">
@@ -67,7 +69,11 @@ function Blame({ id, blame }: { id: string; blame: BlameFile }) {
 
 function Steps({ blame: { session, steps, rollouts, step: named } }: { blame: BlameFile }) {
   return (
-    <Table label="Steps tried" columns={["From", "Rollouts"]} figures={["Reached the goal", "Unknown", "Chance", "95% interval"]}>
+    <Table
+      label="Steps tried"
+      columns={["From", "Rollouts"]}
+      figures={["Reached the goal", "Unknown", "Chance", "95% interval"]}
+    >
       {steps.map(({ step, samples, successes, unknown, chance, interval }) => (
         <tr key={step} aria-current={step === named}>
           <td>

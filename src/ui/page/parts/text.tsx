@@ -25,7 +25,11 @@ export function Text({ children }: { children: string }) {
 
 /** Text from a session, as a link to one of our own views. */
 export function Link({ to, children }: { to: string; children: string }) {
-  return <a href={to}><Text>{children}</Text></a>;
+  return (
+    <a href={to}>
+      <Text>{children}</Text>
+    </a>
+  );
 }
 
 /** A block that keeps its lines. A long one is folded, unless what is searched for lies in the fold. */

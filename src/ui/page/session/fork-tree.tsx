@@ -2,8 +2,8 @@ import { grouped } from "../../../cli/views/quantities.js";
 import { StateBadges } from "../parts/badges.js";
 import { cost, tokens } from "../parts/figures.js";
 import { Await } from "../parts/states.js";
-import { Link, Text } from "../parts/text.js";
 import { Table } from "../parts/table.js";
+import { Link } from "../parts/text.js";
 import { TreeLines } from "../parts/tree-lines.js";
 import { compareHref, sessionHref } from "../route.js";
 import { type Answer, ask } from "../server.js";
@@ -28,35 +28,35 @@ function Branches({ id, branches }: { id: string; branches: Answer<"family"> }) 
   return (
     <>
       <Table label="Forks" columns={["Branch", "Steps", "State"]} figures={["Tokens spent", "Spent", "Inherited", ""]}>
-            {branches.map(({ session }, index) => {
-              const { parent, stepCount, totals } = session;
-              return (
-                <tr key={session.id} aria-current={session.id === id}>
-                  <td class="tree">
-                    <div>
-                      <TreeLines rows={branches} index={index} />
-                      <Link to={sessionHref(session.id)}>{session.id}</Link>
-                      {parent && <span class="muted">at step {parent.step}</span>}
-                    </div>
-                  </td>
-                  <td>
-                    <span class="branch">
-                      <i class="inherited" style={width(parent?.step ?? 0)} />
-                      <i style={width(stepCount - (parent?.step ?? 0))} />
-                    </span>
-                    {grouped(stepCount)}
-                  </td>
-                  <td>
-                    <StateBadges session={session} />
-                  </td>
-                  <td class="figure">{tokens(totals.spent)}</td>
-                  <td class="figure">{cost(totals.spent)}</td>
-                  <td class="figure muted">{parent && cost(totals.inherited)}</td>
-                  <td>{parent && <a href={compareHref(parent.id, session.id)}>Compare with parent</a>}</td>
-                </tr>
-              );
-            })}
-          </Table>
+        {branches.map(({ session }, index) => {
+          const { parent, stepCount, totals } = session;
+          return (
+            <tr key={session.id} aria-current={session.id === id}>
+              <td class="tree">
+                <div>
+                  <TreeLines rows={branches} index={index} />
+                  <Link to={sessionHref(session.id)}>{session.id}</Link>
+                  {parent && <span class="muted">at step {parent.step}</span>}
+                </div>
+              </td>
+              <td>
+                <span class="branch">
+                  <i class="inherited" style={width(parent?.step ?? 0)} />
+                  <i style={width(stepCount - (parent?.step ?? 0))} />
+                </span>
+                {grouped(stepCount)}
+              </td>
+              <td>
+                <StateBadges session={session} />
+              </td>
+              <td class="figure">{tokens(totals.spent)}</td>
+              <td class="figure">{cost(totals.spent)}</td>
+              <td class="figure muted">{parent && cost(totals.inherited)}</td>
+              <td>{parent && <a href={compareHref(parent.id, session.id)}>Compare with parent</a>}</td>
+            </tr>
+          );
+        })}
+      </Table>
       <p class="muted">
         {branches.length > 1
           ? "A fork takes over the steps before it, in grey, and does not pay for them again."

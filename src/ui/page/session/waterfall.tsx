@@ -126,8 +126,12 @@ function usePreviews(source: SessionSource, rows: StepRow[]): Map<string, string
   const load = async () => {
     if (missing.length === 0) return;
     const previews = await source.previews(missing.map(({ step }) => step));
-for (const [spanId, preview] of Object.entries(previews)) known.set(spanId, preview);
+    for (const [spanId, preview] of Object.entries(previews)) known.set(spanId, preview);
   };
-  useLoad(load, missing.map(({ step, spanId }) => [step, spanId]), { delayMs: 50 });
+  useLoad(
+    load,
+    missing.map(({ step, spanId }) => [step, spanId]),
+    { delayMs: 50 },
+  );
   return known;
 }

@@ -52,7 +52,8 @@ export function SessionsPage({ query }: { query: Route["query"] }) {
                 </Notice>
               ))}
               {branches.length > 0 && <SessionTable branches={branches} picked={picked} pick={pick} />}
-              {branches.length === 0 && (isFiltered ? <Empty title="No session matches" /> : <NoSessions command={recordCommand} />)}
+              {branches.length === 0 &&
+                (isFiltered ? <Empty title="No session matches" /> : <NoSessions command={recordCommand} />)}
               {branches.length >= limit && (
                 <button type="button" class="fold" onClick={() => setQuery({ limit: limit + PAGE_SIZE })}>
                   These are the newest {counted(limit, "session")}. Show more

@@ -1,7 +1,7 @@
 import { useContext, useState } from "preact/hooks";
 import { counted } from "../../../cli/views/quantities.js";
-import { patternOf } from "../../data/find-text.js";
 import { type ToolDefinition, toolCallsOf } from "../../../providers/messages.js";
+import { patternOf } from "../../data/find-text.js";
 import type { StepView } from "../../data/step-view.js";
 import { Notice } from "../parts/states.js";
 import { Block, Code, Highlight, Text } from "../parts/text.js";
@@ -24,9 +24,12 @@ export function Chat({ step }: { step: StepView }) {
 
   const [unfolded, setUnfolded] = useState(0);
   const query = useContext(Highlight);
-  const isFound = (value: unknown) => query !== "" && patternOf(JSON.stringify(query).slice(1, -1)).test(JSON.stringify(value));
+  const isFound = (value: unknown) =>
+    query !== "" && patternOf(JSON.stringify(query).slice(1, -1)).test(JSON.stringify(value));
   const folded = messages.length <= SHORT_HISTORY ? 0 : Math.max(0, history - unfolded);
-  const found = messages.flatMap((message, index) => (index >= opening && index < opening + folded && isFound(message.parts) ? [index] : []));
+  const found = messages.flatMap((message, index) =>
+    index >= opening && index < opening + folded && isFound(message.parts) ? [index] : [],
+  );
   const calls = new Map(messages.flatMap(toolCallsOf).map(({ id, name }) => [id, name]));
   const card = (index: number) => {
     const message = messages[index];
@@ -56,10 +59,12 @@ export function Chat({ step }: { step: StepView }) {
       )}
       {messages.map((_, index) => index >= opening + folded && card(index))}
       <section class="response" aria-label="Response">
-<h3 class="rule">Response</h3>
-{step.response.messages?.map((message, index) => <MessageCard key={index} message={message} isAnswer />)}
-{!step.response.messages?.length && <p class="muted">No answer was stored.</p>}
-</section>
+        <h3 class="rule">Response</h3>
+        {step.response.messages?.map((message, index) => (
+          <MessageCard key={index} message={message} isAnswer />
+        ))}
+        {!step.response.messages?.length && <p class="muted">No answer was stored.</p>}
+      </section>
     </>
   );
 }

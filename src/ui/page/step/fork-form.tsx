@@ -44,7 +44,7 @@ export function ForkForm({ step, forkId }: { step: StepView; forkId: string | un
   return (
     <>
       {/* Not a form element, where Enter in a field would spend money. */}
-<div class="fork-form" ref={form}>
+      <div class="fork-form" ref={form}>
         <div class="pair">
           <label>
             Model

@@ -30,9 +30,8 @@ export function ForkedCall({ parentId, id }: { parentId: string; id: string }) {
             <Outcome title="Fork" outline={b} />
           </div>
           <p class="muted">
-            Saved as{" "}
-            <Link to={sessionHref(id)}>{id}</Link>{" "}
-            · <a href={compareHref(parentId, id)}>Compare the two runs</a>
+            Saved as <Link to={sessionHref(id)}>{id}</Link> ·{" "}
+            <a href={compareHref(parentId, id)}>Compare the two runs</a>
           </p>
           <ChangeList changes={changes.filter(({ side }) => side === "request")} />
         </>

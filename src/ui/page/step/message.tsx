@@ -18,7 +18,9 @@ interface Props {
 }
 
 export function MessageCard({ message: { role, parts }, index, badge, isAnswer, calls }: Props) {
- const answered = parts.flatMap((part) => (part.type === "tool_call_response" && part.id && calls?.get(part.id)) || []);
+  const answered = parts.flatMap(
+    (part) => (part.type === "tool_call_response" && part.id && calls?.get(part.id)) || [],
+  );
   return (
     <article class={`card message ${isAnswer ? "answer" : ""}`} data-role={role}>
       <h3>

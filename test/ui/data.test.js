@@ -1,0 +1,95 @@
+import path from "node:path";
+import { expect } from "chai";
+import { openStore } from "../../dist/exporters/stores/open-store.js";
+import { listSessions } from "../../dist/src/session/listing.js";
+import { openSession } from "../../dist/src/session/locate.js";
+import { familyOf } from "../../dist/src/ui/data/family.js";
+import { findText } from "../../dist/src/ui/data/find-text.js";
+import { sessionView } from "../../dist/src/ui/data/session-view.js";
+import { stepTexts } from "../../dist/src/ui/data/step-texts.js";
+import { stepView } from "../../dist/src/ui/data/step-view.js";
+import { staticPage } from "../../dist/src/ui/static-page.js";
+import { tempDir } from "../support/cli.js";
+import { chat, toolCall, writeSession } from "../support/scripted-session.js";
+import { longConversation } from "../support/ui/long-session.js";
+
+function sessionOf(steps) {
+  const dir = tempDir();
+  writeSession(dir, "run", steps);
+  return openSession("run", openStore(path.join(dir, ".rewind")));
+}
+
+/** A call whose messages are the user's and the model's in turn. */
+function talk(...texts) {
+  const messages = texts.map((content, index) => ({ role: index % 2 ? "assistant" : "user", content }));
+  return chat({ "rewind.request.body": JSON.stringify({ model: "gpt-4o-mini", messages }) });
+}
+
+describe("what the web page is given", () => {
+  it("puts the calls of concurrent tools each under their own", async () => {
+    const inside = (seq) => ({ ...toolCall("inner", 1, 1), "rewind.within": seq });
+    const { rows } = await sessionView(
+      await sessionOf([toolCall("a", 1, 1), toolCall("b", 1, 1), inside(1), inside(0), inside(3)]),
+    );
+    expect(rows.map(({ step, depth }) => `${step} at ${depth}`)).to.eql([
+      "0 at 0",
+      "3 at 1",
+      "4 at 2",
+      "1 at 0",
+      "2 at 1",
+    ]);
+  });
+
+  it("finds what is new against the same conversation, past another that came between", async () => {
+    const session = await sessionOf([talk("Paris?"), talk("Rome?"), talk("Paris?", "Hi", "And Lyon?")]);
+    const { since } = await stepView(session.steps[2], session);
+    expect(since.step).to.equal(0);
+    expect(since.changes.map(({ before, after }) => [before, after])).to.eql([
+      [null, "Hi"],
+      [null, "And Lyon?"],
+    ]);
+  });
+
+  it("finds text as it is typed, at the step that brought it and not at those that repeat it", async () => {
+    const texts = await stepTexts(
+      await sessionOf([talk("Cost (a+b)?"), talk("Cost (a+b)?", "Hi", "aab"), toolCall("sum", "(A+B)", 3)]),
+    );
+    expect(findText(texts, "(a+b)").map(({ step }) => step)).to.eql([0, 2]);
+  });
+
+  it("gives the whole tree of a fork, and no other", async () => {
+    const dir = tempDir();
+    const parents = { other: undefined, root: undefined, left: "root", right: "root", leaf: "left", last: undefined };
+    for (const [index, [id, parent]] of Object.entries(parents).entries()) {
+      writeSession(dir, id, [chat()], {
+        at: `2025-09-0${index + 1}`,
+        facts: { parent: parent && { id: parent, step: 0 } },
+      });
+    }
+    const { sessions } = await listSessions(openStore(path.join(dir, ".rewind")));
+    const family = familyOf("leaf", sessions).map(({ session, depth }) => `${depth} ${session.id}`);
+    expect(family).to.eql(["0 root", "1 left", "2 leaf", "1 right"]);
+  });
+});
+
+describe("the page of a report", () => {
+  const SHAPES = {
+    "a growing history": {},
+    "a clock in the prompt": { clock: true },
+    "a sliding window": { history: 20 },
+  };
+  for (const [shape, options] of Object.entries(SHAPES)) {
+    it(`grows with the steps and not with their square, for ${shape}`, async () => {
+      const sizeOf = async (count) => (await staticPage(await sessionOf(longConversation(count, options)))).length;
+      const [few, more, most] = [await sizeOf(60), await sizeOf(120), await sizeOf(180)];
+      expect((most - more) / (more - few)).to.be.within(0.9, 1.1);
+    });
+  }
+
+  it("does not say where the session was kept", async () => {
+    const session = await sessionOf([chat()]);
+    expect(await staticPage(session))
+      .to.include("Be brief.")
+      .and.not.include(path.dirname(session.location));
+  });
+});
