@@ -29,6 +29,7 @@ export const COMMANDS: CommandEntry[] = [
   { name: "ui", summary: "Browse, compare and fork sessions in a web page", load: () => import("./commands/ui.js") },
   { name: "doctor", summary: "Say what a session holds, and whether it can be replayed", load: () => import("./commands/doctor.js") },
   { name: "verify", summary: "Check a session's hash chain and seal", load: () => import("./commands/verify.js") },
+  { name: "report", summary: "Write a session up as JSON, Markdown and a page to share", load: () => import("./commands/report.js") },
   { name: "pack", summary: "Write a session as one shareable file, scanned for secrets", load: () => import("./commands/pack.js") },
   { name: "unpack", summary: "Add the session in a pack to the store", load: () => import("./commands/unpack.js") },
   { name: "collect", summary: "Receive OTLP traces and logs into the store", load: () => import("./commands/collect.js") },

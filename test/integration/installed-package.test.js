@@ -55,6 +55,14 @@ describe("the installed package", () => {
       expect(JSON.parse(await node(projects.empty.dir, [CLI, "demo", "--json"])).matched).to.equal(true);
     });
 
+    it("says how to install the S3 client, before the agent runs", async () => {
+      const env = { AWS_ENDPOINT_URL_S3: "http://127.0.0.1:9", AWS_EC2_METADATA_DISABLED: "true" };
+      const args = [CLI, "record", "--store", "s3://bucket", "--", "node", "--print", "1"];
+      const { code, stdout, stderr } = await start(process.execPath, args, { cwd: projects.empty.dir, env }).done;
+      expect([code, stdout]).to.eql([2, ""]);
+      expect(stderr).to.include("npm install @aws-sdk/client-s3");
+    });
+
     it("can be required from CommonJS, and says how to install a missing SDK", async () => {
       const program = `
         const rewind = require("rewind-otel");

@@ -63,7 +63,7 @@ export function writeSession(dir, id, steps, { at = "2025-09-01T10:00:00Z", fact
     const attributes = {
       "rewind.track": track,
       "rewind.index": index,
-      "rewind.seq": index,
+      ...(given["rewind.kind"] !== "end" && { "rewind.seq": index }),
       ...Object.fromEntries(defined),
     };
     const start = createdAt.getTime() + index * 2000;

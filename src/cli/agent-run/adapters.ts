@@ -4,7 +4,11 @@ import { pathToFileURL } from "node:url";
 import { messageOf, RewindError } from "../../../exporters/errors.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { type Adapters, checkAdapters } from "../../library/explicit/adapters.js";
-import { type AdapterReplayOptions, replaySessionWithAdapters } from "../../library/explicit/replay-with-adapters.js";
+import {
+  type AdapterReplay,
+  type AdapterReplayOptions,
+  replaySessionWithAdapters,
+} from "../../library/explicit/replay-with-adapters.js";
 import { refuseUnsound } from "../../library/explicit/sound-session.js";
 import { asObject, type JsonObject } from "../../providers/json.js";
 import type { Session } from "../../session/session.js";
@@ -25,14 +29,23 @@ export async function replayAdapters(
   if (cli.agentCommand.length > 0) {
     throw new RewindError("BAD_INPUT", "--adapters runs no agent.", { next: 'Leave out the command after "--".' });
   }
+  const result = await runAdapters(cli, session, module, options);
+  cli.printResult(result, () => drawAdapterReplay(result, cli.out));
+  return result.divergence ? ExitCode.drift : ExitCode.fine;
+}
+
+export function runAdapters(
+  cli: Cli,
+  session: Session,
+  module: string,
+  options: AdapterReplayOptions,
+): Promise<AdapterReplay> {
   // Before the module is loaded, since loading it may already have effects.
   refuseUnsound(session);
-  const result = await asGuest(cli, async () => {
+  return asGuest(cli, async () => {
     const { adapters, serializers } = await loadAdapters(module, new Redactor(session.facts.rules));
     return replaySessionWithAdapters(session, adapters, { ...options, serializers });
   });
-  cli.printResult(result, () => drawAdapterReplay(result, cli.out));
-  return result.divergence ? ExitCode.drift : ExitCode.fine;
 }
 
 /** The user's code must neither print into our JSON, nor end the process in a way that looks like a match. */

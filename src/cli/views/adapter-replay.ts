@@ -7,19 +7,26 @@ import { counted } from "./quantities.js";
 
 const SKIPPED = { "inside-tool": "made inside a tool", partial: "recorded only in part" };
 
-export function drawAdapterReplay(
+type Painter = Pick<Screen, "paint">;
+
+export function drawAdapterReplay(result: AdapterReplay, screen: Screen): string {
+  return describeAdapterReplay(result, screen).join("\n");
+}
+
+/** A line for each thing to say. Default: unpainted. */
+export function describeAdapterReplay(
   { session, matched, total, skipped, divergence }: AdapterReplay,
-  screen: Screen,
-): string {
+  screen: Painter = { paint: (_, text) => text },
+): string[] {
   const notes = Object.entries(SKIPPED).flatMap(([reason, why]) => {
     const steps = skipped.filter((entry) => entry.reason === reason).map(({ step }) => step);
     return steps.length > 0 ? [`Not checked: ${describeSteps(steps)}, ${why}.`] : [];
   });
   const verdict = `The adapters matched ${matched} of ${counted(total, "step")} of "${safeLine(session)}".`;
-  return [...(divergence ? divergenceLines(divergence, screen) : []), ...notes, verdict].join("\n");
+  return [...(divergence ? divergenceLines(divergence, screen) : []), ...notes, verdict];
 }
 
-function divergenceLines(divergence: Divergence, screen: Screen): string[] {
+function divergenceLines(divergence: Divergence, screen: Painter): string[] {
   const { step, kind, name, reason, values } = divergence;
   const heading = screen.paint("red", safeLine(`Step ${step} (${kind} ${name}) diverged: ${explain(divergence)}.`));
   if (reason === "missing-adapter" || reason === "incomplete-step") return [heading];

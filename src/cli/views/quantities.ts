@@ -64,7 +64,7 @@ export function describeBranch({ spent, inherited }: Totals): string[] {
   return [`spent ${describeSpend(spent)}`, `inherited ${describeSpend(inherited)}`];
 }
 
-function describeSpend({ inputTokens, outputTokens, costUsd, callsWithoutUsage }: Spend): string {
+export function describeSpend({ inputTokens, outputTokens, costUsd, callsWithoutUsage }: Spend): string {
   const tokens = `${callsWithoutUsage > 0 ? "at least " : ""}${counted(inputTokens + outputTokens, "token")}`;
   return `${tokens} (${costUsd === null ? "cost unknown" : dollars(costUsd)})`;
 }
