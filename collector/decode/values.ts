@@ -2,8 +2,15 @@ import type { Attributes, AttributeValue } from "../../exporters/span.js";
 import { type Fields, integer, message, messages, text, wrongType } from "./fields.js";
 
 export function attributes(fields: Fields, key = "attributes"): Attributes & Record<string, AttributeValue> {
-  // Not built by assignment, which would lose a key named `__proto__`.
-  return Object.fromEntries(messages(fields, key).map((pair) => [text(pair, "key"), anyValue(message(pair, "value"))]));
+  let result: Record<string, AttributeValue> = {};
+  for (const pair of messages(fields, key)) {
+    const name = text(pair, "key");
+    const value = anyValue(message(pair, "value"));
+    // Assignment would lose this one.
+    if (name === "__proto__") result = { ...result, [name]: value };
+    else result[name] = value;
+  }
+  return result;
 }
 
 /** What JSON cannot hold becomes a string: bytes in base64, integers beyond 2^53 in decimal, NaN and the infinities. */

@@ -4,6 +4,7 @@ export type DeltaOp = [offset: number, length: number] | string;
 /** A shorter copy costs more to write than the text it stands for. */
 const MIN_COPY = 24;
 const PROBE_LENGTH = 32;
+const MIN_SLICE = 64;
 /** A failed search reads the whole base, so unrelated values are given up on after this many characters of that. */
 const SEARCH_BUDGET = 32 * 1024 * 1024;
 
@@ -95,19 +96,27 @@ export class DeltaBuilder {
 }
 
 export function matchForward(a: string, aStart: number, b: string, bStart: number, limit: number): number {
-  return gallop(limit, (from, to) => a.slice(aStart + from, aStart + to) === b.slice(bStart + from, bStart + to));
+  let matched = gallop(
+    limit,
+    (from, to) => a.slice(aStart + from, aStart + to) === b.slice(bStart + from, bStart + to),
+  );
+  while (matched < limit && a.charCodeAt(aStart + matched) === b.charCodeAt(bStart + matched)) matched++;
+  return matched;
 }
 
 export function matchBackward(a: string, aEnd: number, b: string, bEnd: number, limit: number): number {
-  return gallop(limit, (from, to) => a.slice(aEnd - to, aEnd - from) === b.slice(bEnd - to, bEnd - from));
+  if (limit <= 0 || a.charCodeAt(aEnd - 1) !== b.charCodeAt(bEnd - 1)) return 0;
+  let matched = gallop(limit, (from, to) => a.slice(aEnd - to, aEnd - from) === b.slice(bEnd - to, bEnd - from));
+  while (matched < limit && a.charCodeAt(aEnd - 1 - matched) === b.charCodeAt(bEnd - 1 - matched)) matched++;
+  return matched;
 }
 
-/** The longest equal run. Comparing slices runs at memcmp speed, far ahead of a loop over characters. */
+/** Most of the longest equal run. Comparing slices runs at memcmp speed, and beats a loop for all but short ones. */
 function gallop(limit: number, equal: (from: number, to: number) => boolean): number {
   let matched = 0;
-  let step = 64;
+  let step = MIN_SLICE;
   let growing = true;
-  while (step > 0 && matched < limit) {
+  while (step >= MIN_SLICE && matched < limit) {
     const to = Math.min(matched + step, limit);
     if (equal(matched, to)) {
       matched = to;

@@ -5,6 +5,10 @@ const KEPT_VALUES = 8;
 const GOOD_ENOUGH = 0.05;
 /** A value that keeps this share of its base supersedes it, so that eight conversations fit, not eight turns of one. */
 const SUPERSEDES = 0.98;
+/** A value this short has little to gain from any base but the most promising. */
+const SHORT = 1024;
+/** Bases that share less than two of these at their ends rank as equal. */
+const EDGE = 128;
 
 interface Entry<Label> {
   value: string;
@@ -31,7 +35,7 @@ export class RecentValues<Label> {
         best = { base: entry.label, ops };
         bestInserted = inserted;
       }
-      if (bestInserted <= value.length * GOOD_ENOUGH) break;
+      if (bestInserted <= value.length * GOOD_ENOUGH || value.length < SHORT) break;
     }
     return best;
   }
@@ -46,7 +50,12 @@ export class RecentValues<Label> {
   /** Most promising first. Near ties go to the newest value, which is the right one for a sliding window. */
   private rankedFor(value: string): Entry<Label>[] {
     if (this.entries.length < 2) return this.entries;
-    const scored = this.entries.map((entry) => ({ entry, score: sharedEnds(entry.value, value) >> 8 }));
+    const [head, tail] = [value.slice(0, EDGE), value.slice(-EDGE)];
+    const sharesEdge = (entry: Entry<Label>) =>
+      entry.value.slice(0, EDGE) === head || entry.value.slice(-EDGE) === tail;
+    if (!this.entries.some(sharesEdge)) return this.entries;
+    const scoreOf = (entry: Entry<Label>) => Math.floor(sharedEnds(entry.value, value) / (2 * EDGE));
+    const scored = this.entries.map((entry) => ({ entry, score: scoreOf(entry) }));
     return scored.sort((a, b) => b.score - a.score).map(({ entry }) => entry);
   }
 }

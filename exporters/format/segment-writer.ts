@@ -29,7 +29,8 @@ export interface SegmentOptions {
 export class SegmentWriter {
   private lines = 0;
   private hash = "";
-  private previous = { resource: "", scope: "" };
+  private readonly resource = new LastValue();
+  private readonly scope = new LastValue();
   private readonly histories = new Map<string, RecentValues<number>>();
   private failure: { error: unknown } | undefined;
 
@@ -45,10 +46,8 @@ export class SegmentWriter {
   write(span: StoredSpan): void {
     const { resource, scope, attributes, ...fields } = span;
     const line: SpanLine = { type: "span", ...fields, ...this.encode(attributes) };
-    const current = { resource: JSON.stringify(resource), scope: JSON.stringify(scope) };
-    if (current.resource !== this.previous.resource) line.resource = resource;
-    if (current.scope !== this.previous.scope) line.scope = scope;
-    this.previous = current;
+    if (this.resource.changesTo(resource)) line.resource = resource;
+    if (this.scope.changesTo(scope)) line.scope = scope;
     this.writeLine(line);
   }
 
@@ -59,16 +58,18 @@ export class SegmentWriter {
   }
 
   private encode(attributes: Attributes): Pick<SpanLine, "attributes" | "deltas"> {
-    if (this.options.plain) return { attributes: { ...attributes } };
-    const whole: [string, Attributes[string]][] = [];
+    const whole = { ...attributes };
+    if (this.options.plain) return { attributes: whole };
     const deltas: [string, Delta][] = [];
-    for (const [key, value] of Object.entries(attributes)) {
+    for (const key in whole) {
+      const value = whole[key];
       const long = typeof value === "string" && value.length >= MIN_DELTA_LENGTH;
       const delta = long ? this.deltaFor(key, value) : undefined;
-      if (delta) deltas.push([key, delta]);
-      else whole.push([key, value]);
+      if (!delta) continue;
+      deltas.push([key, delta]);
+      whole[key] = undefined;
     }
-    return { attributes: Object.fromEntries(whole), deltas: deltas.length ? Object.fromEntries(deltas) : undefined };
+    return { attributes: whole, deltas: deltas.length ? Object.fromEntries(deltas) : undefined };
   }
 
   private deltaFor(key: string, value: string): Delta | undefined {
@@ -97,6 +98,20 @@ export class SegmentWriter {
       this.failure = { error };
       throw error;
     }
+  }
+}
+
+class LastValue {
+  private value: object | undefined;
+  private json = "";
+
+  /** The spans of a received batch share one object, which then needs no comparing. */
+  changesTo(value: object): boolean {
+    if (value === this.value) return false;
+    const before = this.json;
+    this.value = value;
+    this.json = JSON.stringify(value);
+    return this.json !== before;
   }
 }
 

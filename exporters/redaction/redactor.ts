@@ -73,7 +73,7 @@ export class Redactor {
   }
 
   text(value: string): string {
-    return settle(value, (text) => this.scanner.find(text));
+    return settle(value, (text) => this.scanner.findInValue(text));
   }
 
   url(url: string): string {

@@ -71,7 +71,7 @@ export class Scanner {
   private findInToken(text: string, token: Token, nesting: number): Edit[] {
     if (token.kind === "scalar") return this.findInScalar(text, token, nesting);
     if (!("value" in token)) return [];
-    const edits = this.unlessClean(token.value, () => this.find(token.value, nesting + 1));
+    const edits = this.findInValue(token.value, nesting + 1);
     return edits.length === 0 ? edits : inLiteral(text, token.start, edits);
   }
 
@@ -95,13 +95,14 @@ export class Scanner {
     return edits;
   }
 
-  private unlessClean(value: string, find: () => Edit[]): Edit[] {
-    if (value.length > MAX_REMEMBERED_LENGTH) return find();
+  /** The same as `find`, for a string that may well have been seen before. */
+  findInValue(value: string, nesting = 0): Edit[] {
+    if (value.length > MAX_REMEMBERED_LENGTH) return this.find(value, nesting);
     if (this.clean.has(value)) return [];
-    const edits = find();
+    const edits = this.find(value, nesting);
     if (this.clean.size >= MAX_REMEMBERED) this.clean.clear();
-    // What may be JSON is left out, as its answer depends on its depth. A slice would keep its whole body alive.
-    if (edits.length === 0 && !/["[{]/.test(value)) this.clean.add([...value].join(""));
+    // What may be JSON is left out, as its answer depends on its depth. A copy, or it would keep its whole body alive.
+    if (edits.length === 0 && !/["[{]/.test(value)) this.clean.add(` ${value}`.slice(1));
     return edits;
   }
 }
