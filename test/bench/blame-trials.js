@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { setImmediate as tick } from "node:timers/promises";
 import { bisect } from "../../dist/src/explore/blame/bisect.js";
 import { Evidence } from "../../dist/src/explore/blame/evidence.js";
 import { Budget } from "../../dist/src/explore/budget.js";
@@ -9,10 +10,11 @@ export async function blameTrial({ length, planted, before, after, seed, concurr
   const random = () => hash("sha256", `${seed}:${draws++}`, "buffer").readUInt32BE() / 2 ** 32;
   const evidence = new Evidence(Array.from({ length }, (_, step) => step));
   const budget = new Budget({ concurrency, maxRollouts }, 80);
-  const rollOut = async (step) => ({
-    step,
-    outcome: random() < (step <= planted ? before : after) ? "reached" : "missed",
-  });
+  const rollOut = async (step) => {
+    // Without a wait, each would end before the next began.
+    await tick();
+    return { step, outcome: random() < (step <= planted ? before : after) ? "reached" : "missed" };
+  };
   const stoppedReason = await bisect({ evidence, budget, rollOut });
   return { ...evidence.finding(), stoppedReason, rollouts: budget.rollouts };
 }
