@@ -4,6 +4,18 @@ export { ConfigurationError, IntegrityError, RewindError, type RewindErrorCode }
 export { DriftError } from "./engine/drift.js";
 export type { Edits } from "./explore/edits.js";
 export type { Goal, Goals } from "./explore/goals.js";
+export {
+  type Attempt,
+  type Driver,
+  type LoopOptions,
+  type LoopResult,
+  type LoopStopReason,
+  TERMINAL_DECISIONS,
+  type TerminalDecision,
+  type Verdict,
+  type Worker,
+} from "./explore/loop/loop-types.js";
+export { runLoop } from "./explore/loop/run-loop.js";
 export type { Trace } from "./explore/trace.js";
 export { explainRewindError } from "./library/explain-error.js";
 export { type Adapter, type AdapterEvent, type Adapters, recordedOutputAdapters } from "./library/explicit/adapters.js";

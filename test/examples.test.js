@@ -9,6 +9,8 @@ const SHOWS = {
   "anthropic-tools": "emails sent: 1",
   "prompt-fix": "goal reached: true, for 50 tokens\nwith the fix in the code: Refund approved",
   "span-processor": "fidelity: exact",
+  "smallest-loop": "3 attempts, stopped by: decision",
+  "refine-loop": "attempt 2: valid",
   "custom-provider": "1 model call, 12 tokens in, 5 out",
 };
 

@@ -10,7 +10,7 @@ import type { Fork } from "./fork/fork.js";
 import { exchange } from "./http/exchange.js";
 import type { SendLive, WireRequest, WireResponse } from "./http/wire.js";
 import { type Answer, OpenCall } from "./open-call.js";
-import type { Scope } from "./shared-state.js";
+import { parentSpanOf, type Scope } from "./shared-state.js";
 import { type PlayerOptions, TrackPlayer } from "./track-player.js";
 import type { TrackRecorder } from "./track-recorder.js";
 import { type Invocation, invoke } from "./values/invoke.js";
@@ -108,7 +108,10 @@ export class Run {
     const answer = this.decide(call);
     const { provenance = answer.from === "live" ? "live" : "recorded" } = answer;
     const recording =
-      call && recorder?.safely(() => recorder.begin(answer.call ?? call, provenance, scope.tool?.recording));
+      call &&
+      recorder?.safely(() =>
+        recorder.begin(answer.call ?? call, provenance, scope.tool?.recording, parentSpanOf(scope)),
+      );
     if (recorder && recording && answer.from === "recording" && provenance === "recorded") {
       recorder.safely(() => player?.copyInside(answer.step, recorder, recording));
     }

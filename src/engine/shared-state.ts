@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import type { Span } from "@opentelemetry/api";
 import { shieldOwnTrafficWith } from "../../exporters/stores/own-traffic.js";
 import type { OpenCall } from "./open-call.js";
 import type { Run } from "./run.js";
@@ -9,6 +10,13 @@ export interface Scope {
   site?: string;
   /** The tool whose body this is. */
   tool?: OpenCall;
+  /** The span that gathers the calls made here, and the tool that it was opened in. */
+  group?: { span: Span; tool: OpenCall | undefined };
+}
+
+/** A tool that began inside a group is the nearer parent of its own calls. */
+export function parentSpanOf({ tool, group }: Scope): Span | undefined {
+  return group && group.tool === tool ? group.span : tool?.recording?.span;
 }
 
 /** The clock and timers as they were before anyone replaced them: we, or a test's fake timers. */

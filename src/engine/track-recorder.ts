@@ -60,14 +60,14 @@ export class TrackRecorder {
     this.mark("start");
   }
 
-  begin(call: Call, provenance: Provenance, tool?: RecordingStep): RecordingStep {
+  begin(call: Call, provenance: Provenance, tool?: RecordingStep, parent = tool?.span): RecordingStep {
     const seq = this.nextSeq++;
     const options = {
       kind: call.http ? CLIENT : INTERNAL,
       startTime: this.now(),
       attributes: defined(standardAttributes(call)),
     };
-    const start = () => this.options.startSpan(spanName(call), options, tool?.span ?? this.root);
+    const start = () => this.options.startSpan(spanName(call), options, parent ?? this.root);
     const finish = (span: Span, result: CallResult) => {
       const { attributes, failure } = resultAttributes(call, result, this.options.content);
       if (failure !== undefined) span.setStatus({ code: ERROR, message: failure });
@@ -76,6 +76,12 @@ export class TrackRecorder {
     };
     const span = start();
     return { seq, span, checkpoint: (result) => finish(start(), result), end: (result) => finish(span, result) };
+  }
+
+  /** A span that is no step, and only gathers the calls under it. */
+  beginGroup(name: string, parent = this.root): { span: Span; end(attributes: SpanAttributes): void } {
+    const span = this.options.startSpan(name, { startTime: this.now() }, parent);
+    return { span, end: (attributes) => this.safely(() => this.finish(span, "group", attributes)) };
   }
 
   addFacts(facts: Facts): void {
