@@ -1,0 +1,86 @@
+import type { Candidate } from "../candidate.js";
+import { shuffled } from "../random.js";
+import type { Strategy } from "../strategy.js";
+import type { Tree } from "../tree.js";
+
+/** One way on from a candidate: into a child's branch, or another rollout of the candidate itself. */
+interface Branch {
+  visits: number;
+  samples: number;
+  /** The sum of its scores, each from 0 to 1. */
+  worth: number;
+  /** The highest mean of any one candidate in it. */
+  bestMean: number;
+}
+
+interface Siblings {
+  visits: number;
+  /** This branch's part of their priors, which add up to 1. */
+  prior: number;
+  exploration: number;
+}
+
+/** The branch with the highest value is taken. */
+type SelectionRule = (branch: Branch, siblings: Siblings) => number;
+
+const UCB_WEIGHT = 0.6;
+const PUCT_WEIGHT = 1.5;
+
+/** UCB1, which values a branch by its best candidate. */
+export const ucb = treeSearch((branch, siblings) => branch.bestMean + doubt(branch, siblings));
+
+/** UCT, which values a branch by all of its rollouts. */
+export const mcts = treeSearch((branch, siblings) => branch.worth / (branch.samples || 1) + doubt(branch, siblings));
+
+/** AlphaZero's rule. One imagined success for each branch keeps a first failure from ending its chances. */
+export const puct = treeSearch(({ worth, samples, visits }, siblings) => {
+  const bonus = (siblings.prior * Math.sqrt(siblings.visits + 1)) / (visits + 1);
+  return (worth + 1) / (samples + 1) + PUCT_WEIGHT * siblings.exploration * bonus;
+});
+
+function doubt({ visits }: Branch, siblings: Siblings): number {
+  if (visits === 0) return Number.MAX_VALUE;
+  return UCB_WEIGHT * siblings.exploration * Math.sqrt(Math.log(siblings.visits) / visits);
+}
+
+function treeSearch(rule: SelectionRule): Strategy {
+  return (tree, random, { exploration = 1 }) => {
+    const descend = async (from: Candidate): Promise<Candidate | undefined> => {
+      const children = await tree.childrenOf(from);
+      const options = [from, ...children].filter((option) => tree.isOpen(option) || (option !== from && option.tries));
+      const branches = shuffled(options, random).map((option) => ({
+        option,
+        branch: branchOf(tree, option === from ? [from] : withDescendants(option)),
+      }));
+      const visits = sum(branches.map(({ branch }) => branch.visits));
+      const priors = sum(options.map(({ prior }) => prior));
+      const valued = branches.map(({ option, branch }) => ({
+        option,
+        value: rule(branch, { visits, prior: option.prior / priors, exploration }),
+      }));
+      for (const { option } of valued.sort((a, b) => b.value - a.value || b.option.prior - a.option.prior)) {
+        const found = option === from ? from : await descend(option);
+        if (found) return found;
+      }
+      return undefined;
+    };
+    return descend(tree.root);
+  };
+}
+
+function branchOf(tree: Tree, candidates: Candidate[]): Branch {
+  return {
+    visits: sum(candidates.map(({ tries }) => tries)),
+    samples: sum(candidates.map(({ samples }) => samples)),
+    worth: sum(candidates.map((candidate) => tree.worth(candidate))),
+    bestMean: Math.max(...candidates.map((candidate) => tree.mean(candidate))),
+  };
+}
+
+function withDescendants(candidate: Candidate): Candidate[] {
+  return [candidate, ...(candidate.children ?? []).flatMap(withDescendants)];
+}
+
+function sum(values: number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
