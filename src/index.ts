@@ -16,6 +16,12 @@ export {
   type Worker,
 } from "./explore/loop/loop-types.js";
 export { runLoop } from "./explore/loop/run-loop.js";
+export { type CostPenalty, costAdjusted } from "./explore/scorers/cost-adjusted.js";
+export { type JudgeOptions, llmJudge } from "./explore/scorers/llm-judge.js";
+export type { Rollout, Score, Scorer } from "./explore/scorers/scorer.js";
+export { type Objective, weighted } from "./explore/scorers/weighted.js";
+export type { ParentNode } from "./explore/search/search.js";
+export type { Action, SearchFile as SearchResult, SearchNode } from "./explore/search/search-file.js";
 export type { Trace } from "./explore/trace.js";
 export { explainRewindError } from "./library/explain-error.js";
 export { type Adapter, type AdapterEvent, type Adapters, recordedOutputAdapters } from "./library/explicit/adapters.js";
@@ -54,6 +60,7 @@ export type { RedactOption } from "./library/redact-option.js";
 export type { Replay } from "./library/replay.js";
 export type { RecordRunOptions, Rewind, RewindOptions } from "./library/rewind.js";
 export type { RecordedRun } from "./library/runs/record-run.js";
+export type { SearchOptions } from "./library/search-session.js";
 export { RewindFileExporter, RewindSpanProcessor } from "./library/span-processor.js";
 export { type ProcessRecording, type StartRecordingOptions, startRecording } from "./library/start-recording.js";
 export { withSite } from "./library/with-site.js";

@@ -1,4 +1,5 @@
 import type { Store } from "../../exporters/stores/store.js";
+import type { SearchFile } from "../explore/search/search-file.js";
 import { eventsOf, type RunEvent } from "../session/events.js";
 import type { Session } from "../session/session.js";
 import { type ForkOptions, type ForkResult, forkSession } from "./fork-session.js";
@@ -8,6 +9,7 @@ import type { ModelSource } from "./presets/model-source.js";
 import type { AnyModel } from "./presets/model-types.js";
 import { replayRun } from "./runs/replay-run.js";
 import type { RunSettings } from "./runs/work.js";
+import { type SearchOptions, searchSession } from "./search-session.js";
 
 /** What a `Rewind` lends to the sessions that it opens. */
 export interface ReplayHost {
@@ -55,5 +57,12 @@ export class Replay<T extends Tools = Tools, Model = AnyModel> {
     options: ForkOptions<Runnable<T, Model, Result, Input>>,
   ): Promise<ForkResult<Awaited<Result>>> {
     return (await forkSession(this.#session, options, this.#host)) as ForkResult<Awaited<Result>>;
+  }
+
+  /** Forks many times, with each of `actions`, and ranks them by their scores. Every rollout is a child session. */
+  search<Result = undefined, Input = unknown>(
+    options: SearchOptions<Runnable<T, Model, Result, Input>, NoInfer<Awaited<Result>>>,
+  ): Promise<SearchFile> {
+    return searchSession(this.#session, options, this.#host);
   }
 }

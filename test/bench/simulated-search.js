@@ -42,10 +42,10 @@ export async function simulate({ size, depth, rollouts, rate, prior }, strategy,
   const actions = ids.map((id) => ({ id: `${id}`, overrides: { system: `${id}` }, prior: prior?.(id) }));
   const tree = new Tree({ sessionId: "s", steps: TURNS }, async () => actions, depth);
   const rollout = async (_candidate, node) => ({
-    result: { status: "scored", score: Number(luck() < rate(node.actions)), sessionId: `s${node.id}` },
+    result: { status: "scored", score: Number(luck() < rate(node.actions)) },
     steps: TURNS.slice(node.forkedFrom.step),
   });
-  await runRollouts({ tree, strategy, seed, rollout, budget: new Budget(limits ?? {}, rollouts) });
+  await runRollouts({ tree, strategy, seed, rollout, sessionIdOf: String, budget: new Budget(limits ?? {}, rollouts) });
   return tree;
 }
 

@@ -9,7 +9,10 @@ export interface CostPenalty {
 }
 
 /** Prefers the cheaper of two rollouts that are equally good. */
-export function costAdjusted(scorer: Scorer, { perThousandTokens = 0, perUsd = 0 }: CostPenalty = {}): Scorer {
+export function costAdjusted<Result>(
+  scorer: Scorer<Result>,
+  { perThousandTokens = 0, perUsd = 0 }: CostPenalty = {},
+): Scorer<Result> {
   const rates = [perThousandTokens, perUsd];
   if (!rates.every((rate) => Number.isFinite(rate) && rate >= 0) || perThousandTokens + perUsd === 0) {
     throw new RewindError("BAD_INPUT", "costAdjusted needs perThousandTokens or perUsd, as a number above 0.");

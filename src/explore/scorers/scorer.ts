@@ -12,7 +12,8 @@ export interface JudgeQuestion {
 }
 
 /** What a scorer judges: the trace from the search's step on, and what it took. */
-export interface Rollout extends Trace {
+export interface Rollout<Result = unknown> extends Trace {
+  result: Result;
   sessionId: string;
   /** The ids of the actions that were stacked. */
   actions: string[];
@@ -26,9 +27,12 @@ export interface Rollout extends Trace {
 
 /** Higher is better, and 0 to 1 is best. */
 export type Score = boolean | number | { score: number; reason?: string };
-export type Scorer = (rollout: Rollout) => Score | Promise<Score>;
+export type Scorer<Result = unknown> = (rollout: Rollout<Result>) => Score | Promise<Score>;
 
-export async function scoreWith(scorer: Scorer, rollout: Rollout): Promise<{ score: number; reason?: string }> {
+export async function scoreWith<Result>(
+  scorer: Scorer<Result>,
+  rollout: Rollout<Result>,
+): Promise<{ score: number; reason?: string }> {
   const given = await scorer(rollout);
   const { score, reason } = typeof given === "object" && given !== null ? given : { score: given, reason: undefined };
   if (typeof score === "boolean" || Number.isFinite(score)) {

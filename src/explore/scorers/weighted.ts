@@ -1,14 +1,14 @@
 import { RewindError } from "../../../exporters/errors.js";
 import { type Scorer, scoreWith } from "./scorer.js";
 
-export interface Objective {
-  score: Scorer;
+export interface Objective<Result = unknown> {
+  score: Scorer<Result>;
   /** Default: 1. */
   weight?: number;
 }
 
 /** The weighted mean of named objectives. The node's `reason` lists what each gave. */
-export function weighted(objectives: Record<string, Objective>): Scorer {
+export function weighted<Result>(objectives: Record<string, Objective<Result>>): Scorer<Result> {
   const parts = Object.entries(objectives).map(([name, { score, weight = 1 }]) => ({ name, scorer: score, weight }));
   const areSound = parts.every(({ scorer, weight }) => typeof scorer === "function" && weight > 0 && weight < Infinity);
   if (parts.length === 0 || !areSound) {

@@ -20,22 +20,22 @@ function checkAction(given: unknown, index: number): Action {
   if (!isObject(given)) throw badAction(`Action ${index + 1} is not an object.`);
   const { label, id = label, overrides = {}, prior = 1, atStep, site } = given;
   if (typeof id !== "string" || id === "") throw badAction(`Action ${index + 1} needs an id.`);
-  const require = (holds: boolean, rule: string) => {
+  const demand = (holds: boolean, rule: string) => {
     if (!holds) throw badAction(`In the action "${id}", ${rule}.`);
   };
-  for (const name of Object.keys(given)) require(FIELDS.includes(name), `"${name}" is none of ${FIELDS.join(", ")}`);
-  require(isOptionalText(label) && isOptionalText(site), "label and site must be texts");
-  require(Number.isFinite(prior) && Number(prior) > 0, "prior must be a number above 0");
+  for (const name of Object.keys(given)) demand(FIELDS.includes(name), `"${name}" is none of ${FIELDS.join(", ")}`);
+  demand(isOptionalText(label) && isOptionalText(site), "label and site must be texts");
+  demand(Number.isFinite(prior) && Number(prior) > 0, "prior must be a number above 0");
   const isStep = Number.isInteger(atStep) && Number(atStep) >= 0;
-  require(atStep === undefined || atStep === "next" || isStep, 'atStep must be a step\'s number, or "next"');
-  require(atStep === undefined || site === undefined, "only one of atStep and site may be given");
-  require(isObject(overrides), "overrides must be an object");
+  demand(atStep === undefined || atStep === "next" || isStep, 'atStep must be a step\'s number, or "next"');
+  demand(atStep === undefined || site === undefined, "only one of atStep and site may be given");
+  demand(isObject(overrides), "overrides must be an object");
 
   const edits = overrides as Edits;
-  for (const name of TEXT_EDITS) require(isOptionalText(edits[name as keyof Edits]), `${name} must be a text`);
+  for (const name of TEXT_EDITS) demand(isOptionalText(edits[name as keyof Edits]), `${name} must be a text`);
   const messages = [edits.setMessage ?? []].flat();
-  require(messages.every(isMessageEdit), "setMessage must be { index, text }, or a list of them");
-  require(["undefined", "function"].includes(typeof edits.transformRequest), "transformRequest must be a function");
+  demand(messages.every(isMessageEdit), "setMessage must be { index, text }, or a list of them");
+  demand(["undefined", "function"].includes(typeof edits.transformRequest), "transformRequest must be a function");
   forkSettings(undefined, { ...edits, toolResult: undefined }, {});
   return { ...given, id } as Action;
 }

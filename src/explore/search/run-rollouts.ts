@@ -9,8 +9,8 @@ export interface Outcome {
   result: Partial<SearchNode> & Pick<SearchNode, "status">;
   /** Given if the child can be forked in turn. */
   steps?: Base["steps"];
-  /** Set when no other rollout could do better, so that the search ends with this error. */
-  fatal?: { error: unknown };
+  /** Why the fork could not start. */
+  error?: unknown;
 }
 
 export interface RolloutPlan extends Omit<StrategySettings, "maxRollouts"> {
@@ -20,6 +20,9 @@ export interface RolloutPlan extends Omit<StrategySettings, "maxRollouts"> {
   seed: number;
   stopScore?: number;
   signal?: AbortSignal;
+  /** Chosen and saved before the fork, so that its session can be found if this process is killed. */
+  sessionIdOf(nodeId: number): string;
+  /** Throws only to end the search. */
   rollout(candidate: Candidate, node: SearchNode): Promise<Outcome>;
   /** Awaited before a rollout starts, and again when it has ended. */
   onChange?(node: SearchNode): Promise<void>;
@@ -40,8 +43,7 @@ export async function runRollouts(plan: RolloutPlan): Promise<SearchStop> {
   const run = async (candidate: Candidate, node: SearchNode, slot: Slot) => {
     try {
       await plan.onChange?.(node);
-      const { result, steps, fatal } = await plan.rollout(candidate, node);
-      if (fatal) errors.push(fatal.error);
+      const { result, steps } = await plan.rollout(candidate, node);
       tree.end(candidate, Object.assign(node, result), steps);
     } catch (error) {
       errors.push(error);
@@ -61,7 +63,7 @@ export async function runRollouts(plan: RolloutPlan): Promise<SearchStop> {
     const candidate = await choosing?.catch((error) => void errors.push(error));
     const placement = halted() ? undefined : candidate?.placement();
     if (candidate && placement) {
-      const node = tree.newNode(candidate, placement);
+      const node = { ...tree.newNode(candidate, placement), sessionId: plan.sessionIdOf(tree.nodes.length) };
       tree.begin(candidate, node);
       const rollout: Promise<void> = run(candidate, node, slot).finally(() => running.delete(rollout));
       running.add(rollout);

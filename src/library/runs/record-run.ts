@@ -20,6 +20,7 @@ export async function recordRun(
   options: NewSessionOptions & TurnStart,
   work: Work,
   settings: RunSettings,
+  sessionFacts: Facts = {},
 ): Promise<RecordedRun<unknown>> {
   // Under the command line the whole process is one run already, and a run of its own would go live in a replay.
   const outer = processScope();
@@ -32,7 +33,7 @@ export async function recordRun(
 
   const { rules, serializers, providers, entropy } = settings;
   const redactor = new Redactor(rules);
-  const session = await NewSession.start(options, { rules });
+  const session = await NewSession.start(options, { rules, ...sessionFacts });
   const { session: id, folder } = session.target;
   const facts = { ...turnFacts(options, redactor, serializers), entropy };
   const file = openTrackFile(session.target, {

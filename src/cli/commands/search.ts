@@ -1,0 +1,127 @@
+import type { Command } from "commander";
+import { RewindError } from "../../../exporters/errors.js";
+import { forkSettings } from "../../explore/edits.js";
+import type { Goals } from "../../explore/goals.js";
+import { dryRun } from "../../explore/one-call.js";
+import { goalScorer, type Scorer } from "../../explore/scorers/scorer.js";
+import type { SearchHost } from "../../explore/search/fork-rollout.js";
+import { openSearch } from "../../explore/search/resume.js";
+import { type SearchRequest, search } from "../../explore/search/search.js";
+import type { Action, SearchFile } from "../../explore/search/search-file.js";
+import { firstForks, searchStepOf, settingsOf } from "../../explore/search/search-settings.js";
+import { judgeCalls } from "../../library/judge-call.js";
+import { runSettings } from "../../library/runs/work.js";
+import { openSession, selectorOf } from "../../session/locate.js";
+import { refuseAltered, type Session } from "../../session/session.js";
+import type { Step } from "../../session/step.js";
+import { type AgentChoice, agentChoiceOf } from "../agent-run/agent-options.js";
+import { runAgentOf, shownCommand, warnOfRepeats } from "../agent-run/fork-agent.js";
+import type { Cli } from "../cli.js";
+import { ExitCode } from "../failure.js";
+import { goalsOf } from "../fork-options.js";
+import { INTERRUPTED_CODE, untilInterrupted } from "../interruption.js";
+import { loadScorer } from "../load-scorer.js";
+import { actionsOf, unredacted } from "../search-actions.js";
+import { addSearchOptions, repeatedFlags, type SearchFlags, tuningOf } from "../search-options.js";
+import { safeJson, safeLine } from "../terminal.js";
+import { drawProgress, drawSearch } from "../views/search.js";
+
+export function declare(command: Command, cli: Cli): void {
+  command.usage("[options] <session> [-- <command...>]").argument("<session>");
+  addSearchOptions(command).action((selector: string, flags: SearchFlags) => searchCommand(cli, selector, flags));
+}
+
+async function searchCommand(cli: Cli, selector: string, flags: SearchFlags): Promise<void> {
+  const parent = await openSession(selector, cli.store);
+  refuseAltered(parent);
+  const saved = flags.resume === undefined ? undefined : await openSearch(cli.store, flags.resume);
+  const actions = actionsOf(flags, saved);
+  const at = { step: flags.step ?? (flags.site === undefined ? saved?.parent.step : undefined), site: flags.site };
+  const step = searchStepOf(parent, at, actions, selector);
+  const choice = agentChoiceOf(cli, parent, flags);
+  const goals = goalsOf(flags) ?? (unredacted(saved?.setup.goals, "goals") as Goals | null | undefined) ?? null;
+  const scorer = flags.scorer === undefined ? undefined : await loadScorer(flags.scorer);
+  const score: Scorer | undefined = goals ? goalScorer(goals, scorer) : scorer;
+  if (flags.dryRun) return printPlan(cli, parent, step, actions, flags, saved);
+  if (!score) {
+    throw new RewindError("BAD_INPUT", "A search needs a way to score its rollouts.", {
+      next: "Add --goal-contains, --goal-regex, --goal-json, --goal-tool or --scorer.",
+    });
+  }
+
+  if (choice) warnOfRepeats(cli, parent, step, choice);
+  const request: SearchRequest = {
+    ...tuningOf(flags),
+    actions,
+    score,
+    saved,
+    toolMiss: flags.toolMiss,
+    baseUrl: flags.baseUrl,
+    setup: { goals, scorer: flags.scorer ?? null, runsAgent: choice !== undefined },
+    onProgress: (state, node) => node.status !== "running" && cli.err.print(drawProgress(state, node, cli.err)),
+  };
+  const host = hostOf(cli, parent, choice);
+  const result = await untilInterrupted(cli, (signal) => search(parent, step, { ...request, signal }, host));
+
+  const screen = choice ? cli.err : cli.out;
+  if (cli.json) cli.printJson(result);
+  else screen.print(`\n${drawSearch(result, screen)}`);
+  const again = [...repeatedFlags(flags), ...(choice?.words ?? [])];
+  if (!cli.json) printNext(cli, result, selectorOf(parent, cli.store), again);
+  process.exitCode = exitCodeOf(result, goals !== null);
+}
+
+/** The agent's stdout is kept for the scorer: that of many rollouts at once would be unreadable. */
+function hostOf(cli: Cli, parent: Session, choice: AgentChoice | undefined): SearchHost {
+  const { store } = cli;
+  return {
+    request: { store, command: shownCommand(cli, parent) },
+    agentFor: () => runAgentOf(choice && { ...choice, launch: { ...choice.launch, stdout: "capture" } }),
+    ask: judgeCalls({ store, settings: runSettings({}), models: async () => undefined }),
+  };
+}
+
+function printNext(
+  cli: Cli,
+  { id, best, budget, stoppedReason, diagnostics }: SearchFile,
+  parent: string,
+  again: string[],
+) {
+  const has = (wanted: string) => diagnostics.some(({ code }) => code === wanted);
+  const resume = (...flags: (string | number)[]) => cli.suggest("search", parent, "--resume", id, ...flags, ...again);
+  const commands = [
+    stoppedReason === "interrupted" && resume(),
+    best && !has("no-success") && cli.suggest("diff", parent, best.sessionId),
+    stoppedReason === "max-rollouts" &&
+      (has("weak-evidence") || has("untried")) &&
+      resume("--max-rollouts", 2 * (budget.maxRollouts ?? 0)),
+  ].filter(Boolean);
+  if (commands.length > 0) cli.err.print(`${cli.err.paint("dim", "next:")} ${commands.join("\n      ")}`);
+}
+
+function exitCodeOf({ stoppedReason, best, diagnostics }: SearchFile, hasGoals: boolean): number {
+  if (stoppedReason === "interrupted") return INTERRUPTED_CODE;
+  if (stoppedReason === "unknown-price" || stoppedReason === "unknown-usage") return ExitCode.badInput;
+  const missedGoals = hasGoals && diagnostics.some(({ code }) => code === "no-success");
+  return best && !missedGoals ? ExitCode.fine : ExitCode.checkFailed;
+}
+
+function printPlan(cli: Cli, parent: Session, from: Step, actions: Action[], flags: SearchFlags, saved?: SearchFile) {
+  const { strategy, seed, budget } = settingsOf(tuningOf(flags), saved);
+  const planned = firstForks(parent, from, actions, flags, budget.maxDepth).map(({ action, step }) => {
+    const { id, label = id, overrides = {} } = action;
+    const { provider, request, answer } = dryRun(parent, step, forkSettings(step, overrides, flags));
+    return { id, label, step: step.step, provider, request, answer };
+  });
+  const plan = { dryRun: true, parent: { id: parent.id, step: from.step }, strategy, seed, budget, actions: planned };
+  cli.printResult(plan, () =>
+    [
+      ...planned.map(({ label, step, provider, request, answer }) => {
+        const what = answer === null ? (provider ? `sends to ${provider}` : "has the request") : "gives the answer";
+        return `"${safeLine(label)}" at step ${step} ${what}:\n${safeJson(answer ?? request)}\n`;
+      }),
+      `Up to ${budget.maxRollouts} rollouts, by ${strategy}, to depth ${budget.maxDepth}.`,
+      "This was a dry run: nothing was sent or saved.",
+    ].join("\n"),
+  );
+}

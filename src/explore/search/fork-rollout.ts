@@ -1,0 +1,149 @@
+import { messageOf, RewindError } from "../../../exporters/errors.js";
+import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import { withoutWire } from "../../providers/messages.js";
+import { previewText } from "../../session/preview.js";
+import { readSession, refuseAltered, type Session } from "../../session/session.js";
+import { addCosts, costOfSteps } from "../budget.js";
+import { type Edits, forkSettings, forkStepOf, type LiveOptions } from "../edits.js";
+import { type Forked, type ForkRequest, fork, type RunAgent } from "../fork.js";
+import { type JudgeQuestion, type Rollout, type Scorer, scoreWith } from "../scorers/scorer.js";
+import { type Trace, traceOf } from "../trace.js";
+import { mergedEdits } from "./actions.js";
+import type { Base, Candidate } from "./candidate.js";
+import type { Outcome } from "./run-rollouts.js";
+import type { NodeStatus, SearchNode } from "./search-file.js";
+
+/** What a face lends to a search. */
+export interface SearchHost {
+  request: Omit<ForkRequest, "settings" | "id">;
+  agentFor(edits: Edits): RunAgent | Promise<RunAgent>;
+  /** Asks a model, and saves the call as the session `id`, under the child that it judges. */
+  ask(question: JudgeQuestion, session: { id: string; judged: Session }): Promise<string>;
+}
+
+export interface Ground {
+  parent: Session;
+  step: number;
+  score: Scorer;
+  live: LiveOptions;
+  host: SearchHost;
+  redactor: Redactor;
+  signal?: AbortSignal;
+}
+
+/** One fork and one score. What goes wrong in either is the node's outcome. */
+export async function forkRollout(ground: Ground, candidate: Candidate, node: SearchNode): Promise<Outcome> {
+  const { parent, host, redactor, signal } = ground;
+  const edits = mergedEdits(candidate.together);
+  const { id, step } = node.forkedFrom;
+  let forked: Forked;
+  try {
+    const base = id === parent.id ? parent : await openChild(host, id);
+    if (!base) throw new RewindError("SESSION_NOT_FOUND", `The session "${id}" is no longer in the store.`);
+    const settings = forkSettings(forkStepOf(base, { step }, edits), edits, ground.live, host.request.serializers);
+    forked = await fork(
+      base,
+      { ...host.request, settings, id: node.sessionId ?? undefined },
+      await host.agentFor(edits),
+    );
+  } catch (error) {
+    if (signal?.aborted) return { result: { status: "interrupted", sessionId: null } };
+    if (endsSearch(error, candidate)) throw error;
+    return { result: { status: "failed", sessionId: null, error: redactor.text(messageOf(error)) }, error };
+  }
+
+  const { child, run } = forked;
+  const isFromStart = id === parent.id && step === ground.step;
+  const trace = isFromStart ? forked.trace : traceFrom(ground, child, run.result);
+  const verdict = run.interrupted ? { status: "interrupted" as const } : await judge(ground, forked, trace, node);
+  const asked = trace.toolCalls.at(-1);
+  return {
+    result: {
+      ...verdict,
+      ...(await costOfNode(host, node, child)),
+      preview: previewText(trace.text || (asked ? `${asked.name}(${JSON.stringify(asked.arguments)})` : "")),
+    },
+    steps: stepsToBuildOn(verdict.status, child),
+  };
+}
+
+/** The store is unusable, or the agent cannot reach the step at all, whatever the action. */
+function endsSearch(error: unknown, { anchor }: Candidate): boolean {
+  if (!(error instanceof RewindError)) return false;
+  if (error.code === "STORE_UNAVAILABLE" || error.code === "SESSION_EXISTS") return true;
+  return error.code === "DRIFT" && !anchor.parent && !anchor.children?.some(({ bases }) => bases.length > 0);
+}
+
+async function judge(ground: Ground, forked: Forked, trace: Trace, node: SearchNode): Promise<Outcome["result"]> {
+  const { host, redactor } = ground;
+  const { child, stopped, tokensSpent, costUsd } = forked;
+  const failure = failureOf(forked);
+  if (failure) return { status: "failed", error: redactor.text(failure) };
+
+  const prompt = child.steps.findLast(({ kind, within }) => kind === "model" && within === undefined)?.modelRequest();
+  const rollout: Rollout = {
+    ...trace,
+    sessionId: child.id,
+    actions: [...node.actions],
+    messages: withoutWire(prompt?.messages ?? []),
+    tokensSpent,
+    costUsd,
+    ask(question) {
+      const id = judgeSessionId(child.id, node.judgeSessionIds.length);
+      node.judgeSessionIds.push(id);
+      return host.ask(question, { id, judged: child });
+    },
+  };
+  const unknown = stopped && { status: "unknown" as const, error: redactor.text(stopped.message) };
+  try {
+    const { score, reason } = await scoreWith(ground.score, rollout);
+    // A goal that names a new tool is met just where the fork stops. Any less might have become more.
+    if (unknown && score !== 1) return unknown;
+    return { status: "scored", score, reason: reason === undefined ? null : redactor.text(reason) };
+  } catch (error) {
+    return unknown ?? { status: "failed", error: redactor.text(`The scorer failed: ${messageOf(error)}`) };
+  }
+}
+
+function failureOf({ stopped, run }: Forked): string | undefined {
+  if (stopped) return stopped.reason === "tool-miss" ? undefined : stopped.message;
+  if (run.thrown) return `The agent threw: ${messageOf(run.thrown.error)}`;
+  const { code, signal } = run.exit;
+  return code === 0 ? undefined : `The agent ended with ${signal ?? `exit code ${code}`}.`;
+}
+
+function judgeSessionId(childId: string, index: number): string {
+  return `${childId}-judge${index === 0 ? "" : index + 1}`;
+}
+
+/** Read from the sessions, so that it can also be found for a rollout whose search was killed. */
+export async function costOfNode(host: SearchHost, node: SearchNode, child: Session) {
+  let cost = await costOfSteps(child.steps);
+  const judgeSessionIds: string[] = [];
+  for (let index = 0; ; index++) {
+    const session = await openChild(host, judgeSessionId(child.id, index));
+    if (!session && index >= node.judgeSessionIds.length) return { ...cost, judgeSessionIds };
+    if (!session) continue;
+    judgeSessionIds.push(session.id);
+    cost = addCosts(cost, await costOfSteps(session.steps));
+  }
+}
+
+export async function openChild({ request }: SearchHost, id: string): Promise<Session | undefined> {
+  const files = await request.store.read(id);
+  const session = files && readSession(files, request.providers);
+  if (session) refuseAltered(session);
+  return session;
+}
+
+/** Rollouts at every depth are judged from the same step, so that their scores can be compared. */
+export function traceFrom({ step, host }: Ground, session: Session, result?: unknown): Trace {
+  return traceOf(session.steps.slice(step), result, host.request.serializers);
+}
+
+/** A child's steps from its own fork on, unless it was cut off by something that a further action cannot mend. */
+export function stepsToBuildOn(status: NodeStatus, { steps, facts }: Session): Base["steps"] | undefined {
+  if (status === "interrupted" || (status === "failed" && facts.stopped)) return undefined;
+  const first = steps.findLast(({ forkPoint }) => forkPoint)?.step ?? facts.parent?.step;
+  return steps.slice(first).map(({ step, kind, site }) => ({ step, kind, site }));
+}

@@ -1,0 +1,81 @@
+import { isDeepStrictEqual } from "node:util";
+import { RewindError } from "../../../exporters/errors.js";
+import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import type { Store } from "../../../exporters/stores/store.js";
+import { candidateList } from "../../session/near-names.js";
+import type { Budget } from "../budget.js";
+import type { Candidate } from "./candidate.js";
+import { costOfNode, type Ground, openChild, stepsToBuildOn } from "./fork-rollout.js";
+import { isCounted } from "./run-rollouts.js";
+import { type Action, listSearches, readSearch, type SearchFile } from "./search-file.js";
+import type { Tree } from "./tree.js";
+
+/** By its id, a unique prefix of it, or `latest`. */
+export async function openSearch(store: Store, selector: string): Promise<SearchFile> {
+  const ids = await listSearches(store);
+  const named = ids.includes(selector) ? [selector] : ids.filter((id) => id.startsWith(selector));
+  const [id, ...others] = selector === "latest" ? ids.slice(-1) : named;
+  if (others.length > 0)
+    throw new RewindError("AMBIGUOUS", `"${selector}" begins several searches:${candidateList(named)}`);
+  const search = id === undefined ? undefined : await readSearch(store, id);
+  if (search) return search;
+  const known = ids.length > 0 ? ` Its searches are:${candidateList(ids.toReversed())}` : "";
+  throw new RewindError("BAD_INPUT", `There is no search "${selector}" in ${store.location}.${known}`);
+}
+
+/** A value as the file keeps it: plain JSON, redacted. */
+export function storedForm<T>(value: T, redactor: Redactor): T {
+  const plain = (_: string, part: unknown) =>
+    typeof part === "function" || typeof part === "bigint" || part instanceof RegExp ? String(part) : part;
+  return JSON.parse(redactor.text(JSON.stringify(value, plain)));
+}
+
+/** The id stays as it is, since nodes name actions by it. */
+export function storedAction({ id, ...action }: Action, redactor: Redactor): Action {
+  return { id, ...storedForm(action, redactor) };
+}
+
+/** Scores from before and after a change would not measure the same thing. */
+export function refuseChanged(saved: SearchFile, now: Pick<SearchFile, "parent" | "setup">): void {
+  const settingsOf = ({ parent, setup }: typeof now) => ({ session: parent.id, step: parent.step, ...setup });
+  const before: Record<string, unknown> = settingsOf(saved);
+  for (const [name, value] of Object.entries(settingsOf(now))) {
+    if (isDeepStrictEqual(before[name], value)) continue;
+    throw cannotResume(saved, `its ${name} was ${JSON.stringify(before[name])}, and is now ${JSON.stringify(value)}`);
+  }
+}
+
+/** Puts a saved search's rollouts back in the tree and the budget, without running any. */
+export async function restore(saved: SearchFile, tree: Tree, budget: Budget, ground: Ground): Promise<void> {
+  const wasOffered = (action: Action) => {
+    const now = meaningOf(storedAction(action, ground.redactor));
+    return saved.actions.some((before) => isDeepStrictEqual(meaningOf(before), now));
+  };
+  for (const node of saved.nodes) {
+    let candidate: Candidate | undefined = tree.root;
+    for (const id of node.actions) {
+      candidate = (await tree.childrenOf(candidate)).find(({ path }) => path.at(-1)?.id === id);
+      if (!candidate?.path.every(wasOffered)) {
+        throw cannotResume(saved, `its action "${id}" has changed, or can no longer be reached`);
+      }
+    }
+    const child = node.sessionId === null ? undefined : await openChild(ground.host, node.sessionId);
+    if (node.status === "running") {
+      const cost = child && (await costOfNode(ground.host, node, child));
+      Object.assign(node, { status: "interrupted", sessionId: child?.id ?? null }, cost);
+    }
+    tree.begin(candidate, node);
+    tree.end(candidate, node, child && stepsToBuildOn(node.status, child));
+    if (isCounted(node)) budget.count(node);
+  }
+}
+
+function meaningOf({ id, overrides = {}, atStep, site }: Action) {
+  return { id, overrides, atStep, site };
+}
+
+function cannotResume({ id }: SearchFile, why: string): RewindError {
+  return new RewindError("BAD_INPUT", `Cannot resume the search "${id}": ${why}.`, {
+    next: "Give what it was started with, or start a new search.",
+  });
+}

@@ -1,0 +1,85 @@
+import { RewindError } from "../../../exporters/errors.js";
+import type { StepChoice } from "../../session/select-step.js";
+import type { Session } from "../../session/session.js";
+import type { Step } from "../../session/step.js";
+import type { BudgetLimits } from "../budget.js";
+import { forkSettings, forkStepOf, type LiveOptions } from "../edits.js";
+import { stepFor } from "./candidate.js";
+import type { Action, SearchFile } from "./search-file.js";
+import { DEFAULT_STRATEGY } from "./strategies.js";
+
+export const DEFAULT_ROLLOUTS = 20;
+const LIMITS = ["maxRollouts", "maxTokens", "maxUsd", "concurrency", "maxDepth", "stopScore"];
+
+export interface SearchBudget extends BudgetLimits {
+  /** How many actions may be stacked. Default: 1. */
+  maxDepth?: number;
+  /** Stop as soon as one rollout scores this much. */
+  stopScore?: number;
+}
+
+export interface SearchTuning {
+  strategy?: string;
+  /** Default: 20 rollouts, one at a time. */
+  budget?: SearchBudget;
+  /** Fixes the strategy's own random choices. Default: 0. */
+  seed?: number;
+  /** How many candidates `beam` builds on. Default: 3. */
+  beamWidth?: number;
+  /** How much the tree searches favour what they have tried little. Default: 1. */
+  exploration?: number;
+}
+
+/** What is given, else what a resumed search had, else the defaults. */
+export function settingsOf(given: SearchTuning, saved?: SearchFile): Pick<SearchFile, "strategy" | "seed" | "budget"> {
+  const { strategy = saved?.strategy ?? DEFAULT_STRATEGY, seed = saved?.seed ?? 0, beamWidth, exploration } = given;
+  for (const name of Object.keys(given.budget ?? {})) {
+    demand(LIMITS.includes(name), `A budget has no "${name}". It takes: ${LIMITS.join(", ")}.`);
+  }
+  const limits = Object.entries({ ...given.budget, beamWidth, exploration }).filter(([, value]) => value !== undefined);
+  const budget: SearchFile["budget"] = {
+    maxRollouts: DEFAULT_ROLLOUTS,
+    maxDepth: 1,
+    ...saved?.budget,
+    ...Object.fromEntries(limits),
+  };
+  for (const name of ["maxDepth", "beamWidth"] as const) {
+    const value = budget[name] ?? 1;
+    demand(Number.isInteger(value) && value > 0, `${name} must be a whole number, from 1.`);
+  }
+  for (const name of ["stopScore", "exploration"] as const) {
+    demand(Number.isFinite(budget[name] ?? 0), `${name} must be a number.`);
+  }
+  demand(Number.isInteger(seed), "seed must be a whole number.");
+  return { strategy, seed, budget };
+}
+
+/** The step that a search starts from. With none chosen, there must be only one that the first action fits. */
+export function searchStepOf(parent: Session, choice: StepChoice, actions: readonly Action[], selector?: string): Step {
+  const first = actions.find(({ atStep, site }) => typeof atStep !== "number" && site === undefined);
+  return forkStepOf(parent, choice, (choice.step === undefined && first?.overrides) || {}, selector);
+}
+
+/** Where each action applies in the searched session. One that names a step which only a child has is left out. */
+export function firstForks(parent: Session, from: Step, actions: readonly Action[], live: LiveOptions, depth: number) {
+  demand(actions.length > 0, "A search needs at least one action.");
+  const forks = actions.flatMap((action) => {
+    const { id, atStep, site, overrides = {} } = action;
+    const place = stepFor(action, parent.steps.slice(from.step), true);
+    const where = site === undefined ? `step ${atStep}` : `the site "${site}"`;
+    demand(
+      place !== undefined || depth > 1,
+      `The action "${id}" names ${where}, which the session lacks from step ${from.step} on.`,
+    );
+    if (!place) return [];
+    const step = forkStepOf(parent, { step: place.step }, overrides);
+    // A tool result is checked when it is used, since only then are the user's serializers at hand.
+    return [{ action, step, settings: forkSettings(step, { ...overrides, toolResult: undefined }, live) }];
+  });
+  demand(forks.length > 0, `No action names a step that the session has from step ${from.step} on.`);
+  return forks;
+}
+
+function demand(holds: boolean, message: string): void {
+  if (!holds) throw new RewindError("BAD_INPUT", message);
+}

@@ -1,0 +1,154 @@
+import { isDeepStrictEqual } from "node:util";
+import { Redactor } from "../../../exporters/redaction/redactor.js";
+import { mergeRules } from "../../../exporters/redaction/rules.js";
+import { newSessionId } from "../../../exporters/stores/session-id.js";
+import { refuseUnreplayable } from "../../session/replayable.js";
+import type { Session } from "../../session/session.js";
+import type { Step } from "../../session/step.js";
+import { Budget } from "../budget.js";
+import type { LiveOptions } from "../edits.js";
+import type { Scorer } from "../scorers/scorer.js";
+import type { Trace } from "../trace.js";
+import { checkActions } from "./actions.js";
+import { diagnose } from "./diagnostics.js";
+import { forkRollout, type Ground, openChild, type SearchHost, traceFrom } from "./fork-rollout.js";
+import { rank } from "./ranking.js";
+import { refuseChanged, restore, storedAction, storedForm } from "./resume.js";
+import { runRollouts } from "./run-rollouts.js";
+import {
+  type Action,
+  SEARCH_VERSION,
+  type SearchFile,
+  type SearchNode,
+  type SearchStop,
+  saveSearch,
+} from "./search-file.js";
+import { DEFAULT_ROLLOUTS, firstForks, type SearchTuning, settingsOf } from "./search-settings.js";
+import { strategyNamed } from "./strategies.js";
+import { type ActionsAfter, Tree } from "./tree.js";
+
+/** The node that the next actions would follow. At depth 0 it is the searched session. */
+export interface ParentNode {
+  depth: number;
+  /** The ids of the actions so far. */
+  actions: string[];
+  sessionId: string;
+  score: number | null;
+  /** Read from the session, so it has no `result`. */
+  trace: Trace;
+}
+
+export type Actions = readonly Action[] | ((node: ParentNode) => readonly Action[] | Promise<readonly Action[]>);
+
+export interface SearchRequest extends SearchTuning, LiveOptions {
+  actions: Actions;
+  score: Scorer;
+  /** What else the scores depend on. A resumed search must have the same. */
+  setup: Record<string, unknown>;
+  /** The search to go on with. */
+  saved?: SearchFile;
+  signal?: AbortSignal;
+  /** Called when a rollout starts and when it ends, once that is saved. */
+  onProgress?(search: SearchFile, node: SearchNode): void;
+}
+
+/** Many forks from one step, ranked. Throws only if the search cannot go on, or no fork at all could start. */
+export async function search(
+  parent: Session,
+  from: Step,
+  request: SearchRequest,
+  host: SearchHost,
+): Promise<SearchFile> {
+  const { saved, signal, score, toolMiss = "error", baseUrl } = request;
+  refuseUnreplayable(parent);
+  const redactor = new Redactor(mergeRules(parent.facts.rules, host.request.rules));
+  const ground: Ground = { parent, step: from.step, score, live: { toolMiss, baseUrl }, host, redactor, signal };
+  const settings = settingsOf(request, saved);
+  const strategy = strategyNamed(settings.strategy);
+  const budget = new Budget(settings.budget, DEFAULT_ROLLOUTS);
+  const now = new Date();
+  const head = {
+    id: saved?.id ?? newSessionId(now),
+    createdAt: saved?.createdAt ?? now.toISOString(),
+    parent: { id: parent.id, step: from.step },
+    ...settings,
+    setup: storedForm({ ...request.setup, toolMiss, ownBaseUrl: baseUrl !== undefined }, redactor),
+    actions: [...(saved?.actions ?? [])],
+  };
+  if (saved) refuseChanged(saved, head);
+
+  const { maxDepth } = settings.budget;
+  const searched = { sessionId: parent.id, steps: parent.steps.slice(from.step) };
+  const tree = new Tree(searched, offering(request.actions, ground, head.actions), maxDepth);
+  const firstActions = (await tree.childrenOf(tree.root)).flatMap(({ path }) => path);
+  firstForks(parent, from, firstActions, ground.live, maxDepth);
+  if (saved) await restore(saved, tree, budget, ground);
+
+  // Writes take turns, so that on a slow store an older state never lands last.
+  let writing: Promise<unknown> = Promise.resolve();
+  const save = async (stoppedReason: SearchStop | null) => {
+    const file: SearchFile = { version: SEARCH_VERSION, ...head, stoppedReason, ...standingOf(tree, budget) };
+    const write = () => saveSearch(host.request.store, file);
+    writing = writing.then(write, write);
+    await writing;
+    return file;
+  };
+  const refusals: unknown[] = [];
+  try {
+    const stoppedReason = await runRollouts({
+      ...settings.budget,
+      tree,
+      strategy,
+      budget,
+      signal,
+      seed: settings.seed,
+      sessionIdOf: (node) => `${head.id}-${String(node).padStart(3, "0")}`,
+      async rollout(candidate, node) {
+        const outcome = await forkRollout(ground, candidate, node);
+        if ("error" in outcome) refusals.push(outcome.error);
+        return outcome;
+      },
+      async onChange(node) {
+        const copy = { ...node };
+        const file = await save(null);
+        request.onProgress?.(file, copy);
+      },
+    });
+    if (refusals.length > 0 && tree.nodes.every(({ sessionId }) => sessionId === null)) throw refusals[0];
+    return await save(stoppedReason);
+  } catch (error) {
+    // If this fails too, the first error says why.
+    await save("error").catch(() => {});
+    throw error;
+  }
+}
+
+/** Asks for each node's actions, and lists them in `offered` for the file. */
+function offering(actions: Actions, ground: Ground, offered: Action[]): ActionsAfter {
+  return async ({ path }, { sessionId, node }) => {
+    const parentNode = async (): Promise<ParentNode> => ({
+      depth: path.length,
+      actions: path.map(({ id }) => id),
+      sessionId,
+      score: node?.score ?? null,
+      trace: traceFrom(ground, (node && (await openChild(ground.host, sessionId))) ?? ground.parent),
+    });
+    const checked = checkActions(typeof actions === "function" ? await actions(await parentNode()) : actions);
+    const stored = checked.map((action) => storedAction(action, ground.redactor));
+    offered.push(...stored.filter((action) => !offered.some((other) => isDeepStrictEqual(other, action))));
+    return checked;
+  };
+}
+
+function standingOf(tree: Tree, budget: Budget) {
+  const ranking = rank(tree);
+  const [first] = ranking;
+  const isScored = first !== undefined && first.samples > first.failed;
+  return {
+    ...budget.spent,
+    best: isScored ? (first as SearchFile["best"]) : null,
+    diagnostics: diagnose(tree, ranking, budget),
+    ranking,
+    nodes: tree.nodes.map((node) => ({ ...node })),
+  };
+}
