@@ -63,6 +63,7 @@ export type { RecordedRun } from "./library/runs/record-run.js";
 export type { SearchOptions } from "./library/search-session.js";
 export { RewindFileExporter, RewindSpanProcessor } from "./library/span-processor.js";
 export { type ProcessRecording, type StartRecordingOptions, startRecording } from "./library/start-recording.js";
+export { type WithSessionOptions, withSession } from "./library/with-session.js";
 export { withSite } from "./library/with-site.js";
 export { wrapTool } from "./library/wrap-tool.js";
 export type { Message, Part, ToolDefinition } from "./providers/messages.js";
@@ -70,6 +71,7 @@ export type { ModelRequest, ModelResponse, Provider, Usage } from "./providers/p
 export type { SessionDiff } from "./session/diff/diff-sessions.js";
 export type { StepDiff } from "./session/diff/diff-steps.js";
 export type { RunEvent } from "./session/events.js";
+export type { ListFilter } from "./session/list-filter.js";
 export type { SessionSummary } from "./session/summary.js";
 export type { Timeline, TimelineStep } from "./session/timeline.js";
 export type { Serializer } from "./session/values/serializer.js";

@@ -1,5 +1,6 @@
 import { installFetch } from "./capture/fetch/install.js";
 import { installNodeHttp } from "./capture/http/install.js";
+import { joinUpdateLog } from "./capture/process/update-log.js";
 
 export { type AssertReplayOptions, assertReplay } from "./library/testing/assert-replay.js";
 export { type WithRecordingOptions, withRecording } from "./library/testing/with-recording.js";
@@ -7,3 +8,4 @@ export { type WithRecordingOptions, withRecording } from "./library/testing/with
 // Now, so that a client which the test file makes before its first test is captured too.
 installFetch();
 installNodeHttp();
+joinUpdateLog();

@@ -31,6 +31,24 @@ export class DirectoryStore implements Store {
     return names.filter((name) => this.segmentsOf(name).length > 0).sort();
   }
 
+  async stamps(): Promise<Map<string, string>> {
+    const stampOf = (id: string, name: string) => {
+      const stat = fs.statSync(path.join(this.location, id, name), { throwIfNoEntry: false });
+      return `${name} ${stat?.size} ${stat?.ctimeMs}`;
+    };
+    const ids = this.reading(() => fs.readdirSync(this.location)) ?? [];
+    const stamps = ids.map(
+      (id) =>
+        [
+          id,
+          this.segmentsOf(id)
+            .map((name) => stampOf(id, name))
+            .join(),
+        ] as const,
+    );
+    return new Map(stamps.filter(([, stamp]) => stamp !== ""));
+  }
+
   async read(id: string): Promise<SessionFiles | undefined> {
     return this.segmentsOf(id).length > 0 ? this.reading(() => readSessionFolder(this.locationOf(id))) : undefined;
   }

@@ -2,7 +2,7 @@ import { RewindError } from "../errors.js";
 import { isSessionId } from "./session-id.js";
 
 /** The store's folders that hold documents. `session-id.ts` keeps sessions from taking these names. */
-const FOLDERS = new Set(["searches", "blames", "prunes"]);
+const FOLDERS = new Set(["searches", "blames", "prunes", "indexes"]);
 const EXTENSION = ".json";
 
 /** Small texts beside the sessions, named like `searches/<id>.json`. Unlike a session, one may be rewritten. */

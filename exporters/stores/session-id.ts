@@ -3,7 +3,7 @@ import { RewindError } from "../errors.js";
 
 const VALID_ID = /^[\p{L}\p{N}_][\p{L}\p{N}._@+=-]{0,99}$/u;
 /** These select a session, or name the store's other folders. */
-const RESERVED = new Set(["latest", "latest-fork", "received", "searches", "blames", "prunes"]);
+const RESERVED = new Set(["latest", "latest-fork", "received", "searches", "blames", "prunes", "indexes"]);
 
 /** An id is a folder name on every platform, and cannot leave the store. */
 export function isSessionId(id: string): boolean {

@@ -11,6 +11,8 @@ export interface Store {
   readonly documents: Documents;
   /** The ids of all sessions. A store that does not exist yet has none. */
   list(): Promise<string[]>;
+  /** For each id, a text that changes whenever the session's bytes do, found without reading them. */
+  stamps(): Promise<Map<string, string>>;
   read(id: string): Promise<SessionFiles | undefined>;
   /** The header of one of the session's segments, without reading its spans. */
   header(id: string): Promise<HeaderLine | undefined>;

@@ -6,6 +6,7 @@ import type { Drift } from "../engine/drift.js";
 import type { ForkSettings } from "../engine/fork/settings.js";
 import type { IgnoreRules } from "../engine/matching/ignore.js";
 import { AllowedHosts } from "./network/allowed-hosts.js";
+import { ourUrl } from "./our-files.js";
 import type { RecordTarget } from "./track-file.js";
 
 // Taken now, so that an agent which mocks `fs` does not mock the channel.
@@ -14,7 +15,7 @@ const { appendFileSync, existsSync, rmSync, writeFileSync } = fs;
 /** Names the channel's folder to every process that the launcher's command starts. */
 export const CHANNEL_VARIABLE = "REWIND_CHANNEL";
 
-export const PRELOAD_URL = new URL("./register.js", import.meta.url).href;
+export const PRELOAD_URL = ourUrl("capture/register.js");
 export const PRELOAD_FLAG = `--import=${PRELOAD_URL}`;
 
 /** What the launcher asks of each process: to record, to replay, or both. `root` is where the run began. */

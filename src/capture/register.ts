@@ -2,6 +2,7 @@
  * The preload, for `node --import rewind-otel/register` and test set-up files. The launcher puts it in `NODE_OPTIONS`.
  * With no launcher it acts on `REWIND_MODE` and `REWIND_SESSION`, and with neither it only wraps `fetch`.
  */
+
 import { createRequire } from "node:module";
 import { isMainThread } from "node:worker_threads";
 import { RewindError } from "../../exporters/errors.js";
@@ -15,7 +16,10 @@ import { attachProcess } from "./process/attach.js";
 import { isStarter } from "./process/identity.js";
 import type * as Standalone from "./process/standalone.js";
 import { tellUser, warnUser } from "./process/tell-user.js";
+import type * as UpdateLog from "./process/update-log.js";
 
+// For what a launched process never needs. The preload may not be asynchronous.
+const require = createRequire(import.meta.url);
 const { REWIND_MODE: mode, REWIND_SESSION: session, [CHANNEL_VARIABLE]: folder } = process.env;
 
 function joinRun(channel: Channel): void {
@@ -33,8 +37,6 @@ function startOwnRun(): void {
   try {
     if (mode !== "record" && mode !== "replay")
       throw new RewindError("BAD_INPUT", `REWIND_MODE must be record, replay or update, and it is "${mode}".`);
-    // Not imported: a launched process never needs them, and the preload may not be asynchronous.
-    const require = createRequire(import.meta.url);
     const { recordThisProcess, replayThisProcess } = require("./process/standalone.js") as typeof Standalone;
     const { openStore } = require("../../exporters/stores/open-store.js") as typeof Stores;
     if (mode === "record") recordThisProcess({ store: openStore(), id: session || undefined }, NO_RULES);
@@ -49,6 +51,6 @@ function startOwnRun(): void {
 installFetch();
 installNodeHttp();
 if (folder && !isStarter()) installOnce("process", () => joinRun(new Channel(folder)));
+else if (mode === "update" && !isStarter()) (require("./process/update-log.js") as typeof UpdateLog).joinUpdateLog();
 // An empty channel marks a child that was kept out of its parent's run.
-else if (folder === undefined && mode && mode !== "update" && isMainThread && !isStarter())
-  installOnce("process", startOwnRun);
+else if (folder === undefined && mode && isMainThread && !isStarter()) installOnce("process", startOwnRun);

@@ -6,6 +6,7 @@ import { removeSpool } from "../../exporters/stores/s3/spool-folder.js";
 import type { Store } from "../../exporters/stores/store.js";
 import { outsideRuns } from "../engine/shared-state.js";
 import { commandLine } from "../session/command-line.js";
+import { ourUrl } from "./our-files.js";
 import { warnUser } from "./process/tell-user.js";
 
 const UPLOAD_AT_EXIT_MS = 60_000;
@@ -13,7 +14,7 @@ const UPLOAD_AT_EXIT_MS = 60_000;
 /** Uploads a spool through a child process, which is the only way to wait while exiting. Never throws. */
 export function uploadBlocking(folder: string, store: Store): void {
   try {
-    const args = [fileURLToPath(new URL("upload-main.js", import.meta.url)), path.dirname(folder), store.location];
+    const args = [fileURLToPath(ourUrl("capture/upload-main.js")), path.dirname(folder), store.location];
     // The app's preloads would start its telemetry, or a recording, once more.
     const env = { ...process.env, NODE_OPTIONS: "" };
     const { status, stdout, stderr, error } = outsideRuns(() =>

@@ -6,7 +6,7 @@ import type { Track } from "../session/tracks.js";
 import { decodeValue } from "../session/values/decode.js";
 import { encodeValue } from "../session/values/encode.js";
 import type { Serializer } from "../session/values/serializer.js";
-import { warnUser } from "./process/tell-user.js";
+import { warnOnce } from "./process/tell-user.js";
 
 export type Tags = Record<string, string | number | boolean>;
 
@@ -21,7 +21,7 @@ export function turnFacts({ input, tags }: TurnStart, redactor: Redactor, serial
   const warnings = losses
     .slice(0, 1)
     .map(({ what, path }) => redactor.text(`The run's input cannot be kept whole: ${what} at ${path}.`));
-  warnings.forEach(warnUser);
+  warnings.forEach(warnOnce);
   const tagTexts = Object.entries(tags ?? {}).flatMap(([key, value]) =>
     value === undefined ? [] : [[key, String(value)]],
   );
@@ -35,7 +35,9 @@ export function turnFacts({ input, tags }: TurnStart, redactor: Redactor, serial
 
 /** The tracks for which a function is called once each. A session with none gets one call, in which all is drift. */
 export function turnsOf({ tracks }: Session): (Track | undefined)[] {
-  const turns = tracks.filter((track) => track.facts.input !== undefined || servableSteps(track).length > 0);
+  // Calls that a server made around its turns, as in its middleware, are not the function's.
+  const withInput = tracks.filter((track) => track.facts.input !== undefined);
+  const turns = withInput.length > 0 ? withInput : tracks.filter((track) => servableSteps(track).length > 0);
   return turns.length > 0 ? turns : [undefined];
 }
 

@@ -33,6 +33,8 @@ export interface RunOptions {
   decided?: Answer;
   /** Whether clocks, random values and timers are part of the run. Default: false. */
   ambient?: boolean;
+  /** Set for one turn of a server's session. Default: false. */
+  isTurn?: boolean;
   /** Called at once, since an SDK would retry a thrown miss and then report only "Connection error". */
   onDrift?(drift: Drift): void;
   onWarning?(message: string): void;
@@ -44,6 +46,7 @@ export interface RunOptions {
 export class Run {
   readonly session: string;
   readonly location: string;
+  readonly isTurn: boolean;
   readonly serializers: readonly Serializer[];
   readonly redactor: Redactor;
   readonly providers: readonly Provider[] | undefined;
@@ -66,6 +69,7 @@ export class Run {
     const { redactor, providers, recorder, replay } = options;
     this.session = options.session;
     this.location = options.location ?? "";
+    this.isTurn = options.isTurn ?? false;
     this.serializers = options.serializers ?? [];
     this.redactor = redactor;
     this.providers = providers;

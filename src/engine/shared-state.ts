@@ -56,7 +56,12 @@ export function currentScope(): Scope | undefined {
 
 /** Where a call belongs: in the current run or, outside any, with the instrumentation if one is enabled. */
 export function scopeForCall(): Scope | undefined {
-  return state.scopes.getStore() === null ? undefined : (currentScope() ?? state.looseScope?.());
+  return state.scopes.getStore() === null ? undefined : (currentScope() ?? outsideScope());
+}
+
+/** The instrumentation's, if one is enabled. */
+export function outsideScope(): Scope | undefined {
+  return state.looseScope?.();
 }
 
 export function setLooseScope(find: SharedState["looseScope"]): void {

@@ -116,7 +116,7 @@ export async function forkIfItDiffers(
     step: child.steps.find(({ forkPoint }) => forkPoint),
     trace: traceOf(steps, run.result, serializers),
     tokensSpent: spent.inputTokens + spent.outputTokens,
-    uncountedCalls: steps.filter(isUncounted).length,
+    uncountedCalls: spent.callsWithoutUsage,
     costUsd: spent.costUsd,
     divergedAtStep: steps.find(isNew)?.step ?? (stopped?.reason === "tool-miss" ? child.steps.length : null),
     stopped,
@@ -131,10 +131,6 @@ export function fromForkOn({ steps }: Session): Step[] {
     ({ forkPoint, kind, provenance }) => forkPoint || (kind === "model" && provenance !== "recorded"),
   );
   return first < 0 ? [] : steps.slice(first);
-}
-
-function isUncounted({ kind, provenance, usage, failure }: Step): boolean {
-  return kind === "model" && provenance !== "recorded" && failure === undefined && usage.outputTokens === undefined;
 }
 
 /** A tool miss is a result in itself. Any other stop leaves a child only if something was paid for. */

@@ -1,7 +1,7 @@
 import { Redactor } from "../../exporters/redaction/redactor.js";
 import { installFetch } from "../capture/fetch/install.js";
 import { installNodeHttp } from "../capture/http/install.js";
-import { tellUser } from "../capture/process/tell-user.js";
+import { warnOnce } from "../capture/process/tell-user.js";
 import { type AppTracerProvider, appTracer, otelApi } from "../engine/app-tracer.js";
 import { Run } from "../engine/run.js";
 import { type Scope, setLooseScope } from "../engine/shared-state.js";
@@ -32,7 +32,6 @@ export class RewindInstrumentation {
   readonly instrumentationVersion = "1";
   private readonly redactor: Redactor;
   private readonly onError: (error: unknown) => void;
-  private readonly warned = new Set<string>();
   /** One for each recent trace, so that a gap in a trace's numbering shows a lost span. */
   private readonly runs = new Map<string, Run>();
   private provider: AppTracerProvider | undefined;
@@ -47,9 +46,7 @@ export class RewindInstrumentation {
   enable(): void {
     installFetch();
     installNodeHttp();
-    const dropped = () =>
-      this.warn("a call was not recorded: no tracer provider is registered, or it did not sample the trace.");
-    const startSpan = appTracer(() => this.provider, dropped);
+    const startSpan = appTracer(() => this.provider, warnOnce);
     this.enabled = true;
     setLooseScope(() => this.scope(startSpan));
   }
@@ -89,12 +86,6 @@ export class RewindInstrumentation {
     const { redactor, onError } = this;
     const content = this.options.messages ?? true;
     const recorder = new TrackRecorder({ loose: true, content, startSpan, facts: { rules: redactor.rules }, onError });
-    return new Run({ session: "", redactor, recorder, onWarning: (message) => this.warn(message) });
-  }
-
-  private warn(message: string): void {
-    if (this.warned.has(message) || this.warned.size >= MAX_TRACES) return;
-    this.warned.add(message);
-    tellUser(`warning: ${message}`);
+    return new Run({ session: "", redactor, recorder, onWarning: warnOnce });
   }
 }

@@ -8,6 +8,8 @@ export interface CatalogEntry {
   id: string;
   /** Set for a session that is joined from the inbox, and has no folder. */
   received?: ReceivedSession;
+  /** The store knows those of recorded sessions. */
+  stamp?(): string;
   open(): Promise<Session>;
 }
 
@@ -26,17 +28,24 @@ export async function readCatalog(store: Store): Promise<Catalog> {
   const joined = inbox.all.map((received) => ({
     id: received.id,
     received,
+    stamp: () => inbox.stamp(received),
     open: async () => readSession(await inbox.files(received)),
   }));
   return { entries: [...recorded, ...joined], damage: inbox.damage };
 }
 
-/** Reads only headers. A session whose header cannot be read comes last. */
-export async function newestFirst({ entries }: Catalog, store: Store): Promise<CatalogEntry[]> {
+/** Reads at most headers. A session whose header cannot be read comes last. */
+export async function newestFirst(
+  { entries }: Catalog,
+  store: Store,
+  knownTime?: (entry: CatalogEntry) => string | undefined,
+): Promise<CatalogEntry[]> {
   const dated: { entry: CatalogEntry; time: number }[] = [];
   for (const entry of entries) {
-    const header = entry.received ? undefined : await store.header(entry.id).catch(() => undefined);
-    dated.push({ entry, time: entry.received?.startMs ?? (Date.parse(String(header?.createdAt)) || 0) });
+    const createdAt = entry.received
+      ? undefined
+      : (knownTime?.(entry) ?? (await store.header(entry.id).catch(() => undefined))?.createdAt);
+    dated.push({ entry, time: entry.received?.startMs ?? (Date.parse(String(createdAt)) || 0) });
   }
   return dated.sort((a, b) => b.time - a.time || b.entry.id.localeCompare(a.entry.id)).map(({ entry }) => entry);
 }

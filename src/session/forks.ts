@@ -1,6 +1,7 @@
 import type { Store } from "../../exporters/stores/store.js";
 import { readSession, type Session } from "./session.js";
 import { type SessionSummary, summarize } from "./summary.js";
+import { SummaryIndex } from "./summary-index.js";
 
 /** How the fact looks on disk, where it is JSON inside JSON. */
 const PARENT_FACT = '\\"parent\\":{';
@@ -8,7 +9,10 @@ const PARENT_FACT = '\\"parent\\":{';
 /** The forks made from a session, oldest first. One that cannot be read is left for `list` to report. */
 export async function forksOf(parent: Session, store: Store): Promise<SessionSummary[]> {
   const forks: SessionSummary[] = [];
+  const index = await SummaryIndex.of(store).catch(() => undefined);
   for (const id of await store.list().catch(() => [])) {
+    const known = index?.known({ id })?.summary;
+    if (known && known.parent?.id !== parent.id) continue;
     const fork = await readFork(id, parent, store).catch(() => undefined);
     if (fork) forks.push(await summarize(fork));
   }

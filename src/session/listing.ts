@@ -2,14 +2,11 @@ import { messageOf } from "../../exporters/errors.js";
 import { describeDamage } from "../../exporters/format/session-reader.js";
 import type { Store } from "../../exporters/stores/store.js";
 import { newestFirst, readCatalog } from "./catalog.js";
-import { exitedBadly, type SessionSummary, summarize } from "./summary.js";
+import { type ListFilter, sessionTest } from "./list-filter.js";
+import type { SessionSummary } from "./summary.js";
+import { SummaryIndex } from "./summary-index.js";
 
-export interface ListFilter {
-  /** Only this many, the newest. */
-  limit?: number;
-  /** Only sessions with a failed step, a failed exit or damage. */
-  errors?: boolean;
-}
+export type { ListFilter };
 
 export interface Listing {
   /** Newest first, with forks under their parents. */
@@ -17,29 +14,26 @@ export interface Listing {
   unreadable: { id: string; reason: string }[];
 }
 
-export async function listSessions(store: Store, { limit = Infinity, errors }: ListFilter = {}): Promise<Listing> {
+export async function listSessions(store: Store, filter: ListFilter = {}): Promise<Listing> {
+  const passes = sessionTest(filter);
+  const index = await SummaryIndex.of(store);
   const sessions: SessionSummary[] = [];
   const catalog = await readCatalog(store);
   const unreadable = catalog.damage.map((damage) => ({
     id: damage.segment,
     reason: `received spans are damaged, so sessions may be missing. ${describeDamage(damage)}.`,
   }));
-  for (const { id, open } of await newestFirst(catalog, store)) {
-    if (sessions.length >= limit) break;
+  for (const entry of await newestFirst(catalog, store, (one) => index.known(one)?.summary.createdAt)) {
+    if (sessions.length >= (filter.limit ?? Infinity)) break;
     try {
-      const summary = await summarize(await open());
-      if (!errors || wentWrong(summary)) sessions.push(summary);
+      const indexed = await index.get(entry);
+      if (await passes(indexed, entry.open)) sessions.push(indexed.summary);
     } catch (error) {
-      unreadable.push({ id, reason: messageOf(error) });
+      unreadable.push({ id: entry.id, reason: messageOf(error) });
     }
   }
+  await index.save(catalog.entries);
   return { sessions: forksUnderParents(sessions), unreadable };
-}
-
-function wentWrong(summary: SessionSummary): boolean {
-  return (
-    summary.totals.errors > 0 || summary.integrity === "altered" || exitedBadly(summary) || summary.stopped !== null
-  );
 }
 
 function forksUnderParents(byAge: SessionSummary[]): SessionSummary[] {

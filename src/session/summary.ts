@@ -21,6 +21,9 @@ export interface SessionSummary {
   exit: Exit | null;
   /** Why the run was stopped before the agent had finished. */
   stopped: string | null;
+  /** The message of the first error that its function threw. */
+  thrown: string | null;
+  tags: Record<string, string>;
   path: string;
 }
 
@@ -43,6 +46,8 @@ export async function summarize(session: Session): Promise<SessionSummary> {
     command: facts.command ?? null,
     exit: facts.exit ?? null,
     stopped: facts.stopped ?? null,
+    thrown: facts.thrown ?? null,
+    tags: facts.tags ?? {},
     path: session.location,
   };
 }

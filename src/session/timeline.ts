@@ -8,6 +8,7 @@ import type { Outcome, Provenance, Step, StepKind } from "./step.js";
 import { decodedResponseBody, hasError, readableBody, readResponse } from "./step-content.js";
 import { describeArguments, describeResults, stepValues } from "./step-values.js";
 import { type SessionSummary, summarize } from "./summary.js";
+import { encodeValue } from "./values/encode.js";
 
 /** One step at a glance. What is unknown, or does not apply to its kind, is null. */
 export interface TimelineStep {
@@ -48,8 +49,17 @@ export interface TimelineFilter {
   errors?: boolean;
 }
 
+/** One call of the agent's function, with what started it. */
+export interface TimelineTurn {
+  firstStep: number | null;
+  inputPreview: string;
+  thrown: string | null;
+}
+
 /** The totals are the whole session's, whatever the filter. */
 export interface Timeline extends SessionSummary {
+  /** Those that were given an input. */
+  turns: TimelineTurn[];
   steps: TimelineStep[];
 }
 
@@ -59,7 +69,7 @@ export async function timelineOf(session: Session, { kind, errors }: TimelineFil
   const gists = new RequestGists();
   // One at a time and in order, since each request is read from the one before.
   for (const step of chosen) steps.push(await timelineStep(step, session, gists));
-  return { ...(await summarize(session)), steps };
+  return { ...(await summarize(session)), turns: turnsWithInput(session), steps };
 }
 
 export async function timelineStep(step: Step, session: Session, gists?: RequestGists): Promise<TimelineStep> {
@@ -108,4 +118,11 @@ function wholeRequest(step: Step): Omit<RequestGist, "placeholders"> | undefined
 function outputPreview({ payload }: Step, response: ModelResponse | undefined): string {
   if (response) return response.messages[0] ? previewMessage(response.messages[0]) : "";
   return payload ? previewText(readableBody(decodedResponseBody(payload))) : "";
+}
+
+function turnsWithInput({ tracks }: Session): TimelineTurn[] {
+  const withoutInput = encodeValue(undefined).json;
+  return tracks.flatMap(({ facts: { input = withoutInput, thrown = null }, steps }) =>
+    input === withoutInput ? [] : { firstStep: steps[0]?.step ?? null, inputPreview: previewText(input), thrown },
+  );
 }

@@ -63,7 +63,7 @@ describe("the command line", () => {
       "doctor odd",
     ];
     for (const args of commands.flatMap((line) => [line, `${line} --json`])) {
-      const { stdout, stderr } = await run(args.split(" "));
+      const { stdout, stderr } = await run(args.split(" "), { COLUMNS: "200" });
       expect(stdout + stderr, args)
         .to.include("title")
         .and.not.match(/[^\P{Cc}\n]|\u202e/u);

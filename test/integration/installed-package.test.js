@@ -1,18 +1,15 @@
-import { execFile } from "node:child_process";
 import path from "node:path";
-import { promisify } from "node:util";
 import { expect } from "chai";
 import { ROOT, start, tempDir, writeFiles } from "../support/cli.js";
 import { linkPackages } from "../support/link-packages.js";
 import { API_KEY, echo, startProvider } from "../support/servers.js";
 import { typeCheck } from "../support/type-check.js";
 import { INSTALL_TIMEOUT_MS } from "./support/corpus.js";
+import { npm, packedTarball } from "./support/packed.js";
 import { TRACING_APPS } from "./support/tracing-apps.js";
 
 const TSX = path.join(ROOT, "node_modules/tsx/dist/cli.mjs");
 const CLI = "node_modules/.bin/rewind-otel";
-
-const npm = (args, cwd) => promisify(execFile)("npm", [...args, "--ignore-scripts"], { cwd });
 
 async function install(tarball, manifest) {
   const dir = tempDir();
@@ -38,9 +35,7 @@ describe("the installed package", () => {
 
   before(async function () {
     this.timeout(INSTALL_TIMEOUT_MS);
-    const folder = tempDir();
-    const { stdout } = await npm(["pack", "--pack-destination", folder, "--loglevel=error"], ROOT);
-    const tarball = path.join(folder, stdout.trim().split("\n").at(-1));
+    const tarball = await packedTarball();
     const manifests = Object.entries(TRACING_APPS).map(([line, { dependencies }]) => [line, { dependencies }]);
     await Promise.all(
       [["empty", {}], ...manifests].map(async ([name, manifest]) => {

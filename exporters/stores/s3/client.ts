@@ -9,7 +9,7 @@ const TIMEOUTS = { connectionTimeout: 3000, socketTimeout: 10_000 };
 /** Synchronous, so that a missing package is told before an agent has run, and not when its session is due. */
 export function checkSdkInstalled(): void {
   try {
-    createRequire(import.meta.url).resolve(SDK);
+    createRequire(import.meta.url).resolve(/* webpackIgnore: true */ SDK);
   } catch (cause) {
     throw new ConfigurationError(`An S3 store needs the ${SDK} package, which is not installed.`, {
       next: `Run: npm install ${SDK}`,
@@ -21,7 +21,7 @@ export function checkSdkInstalled(): void {
 /** Keys, the region, the endpoint and the number of attempts come from the SDK's usual variables and files. */
 export async function createClient(): Promise<S3> {
   // By a variable, so that a bundler does not insist on a package that is optional.
-  const sdk: { S3: typeof S3 } = await import(SDK);
+  const sdk: { S3: typeof S3 } = await import(/* webpackIgnore: true */ SDK);
   const { AWS_ENDPOINT_URL_S3, AWS_ENDPOINT_URL, AWS_REGION, AWS_DEFAULT_REGION } = process.env;
   const selfHosted = Boolean(AWS_ENDPOINT_URL_S3 || AWS_ENDPOINT_URL);
   return new sdk.S3({

@@ -1,11 +1,12 @@
 import { fileURLToPath } from "node:url";
 import type { Asker } from "../../engine/ambient/ambient.js";
 import type { SourceLine } from "../../session/draws.js";
+import { ourUrl } from "../our-files.js";
 import { SourceLines } from "./source-lines.js";
 
 const FRAMES = 24;
 const USER_LINES = 2;
-const OUR_URL = new URL("../../../", import.meta.url).href;
+const OUR_URL = ourUrl("../");
 const OUR_PATH = fileURLToPath(OUR_URL);
 const PACKAGE = /.*[\\/]node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)/;
 /**

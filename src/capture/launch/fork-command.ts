@@ -28,7 +28,7 @@ export async function forkCommand(
       forkedAt: reportsOf(reports, "forked")[0]?.step,
       drift: reportsOf(reports, "drift")[0]?.drift,
     };
-    return afterLeftOvers(run, replayOutcome(parent, reports, result).drift, settings);
+    return afterLeftOvers(run, replayOutcome(parent, reports, result, replay).drift, settings);
   } finally {
     channel.close();
   }

@@ -13,6 +13,7 @@ import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import { Channel, type Plan, type ReplaySettings, type Report, reportsOf } from "../channel.js";
 import { tellUser } from "../process/tell-user.js";
+import { turnsOf } from "../turns.js";
 import { otherLanguageProgram } from "./other-language.js";
 import { offlineEnv } from "./replay-env.js";
 import { type CommandResult, type Launch, runCommand } from "./run-command.js";
@@ -37,7 +38,7 @@ export async function replayCommand(session: Session, launch: Launch, settings: 
   try {
     const env = offlineEnv(session.facts, launch.env ?? process.env);
     const result = await runCommand({ ...launch, env }, replayPlan(session, settings, channel), channel);
-    return replayOutcome(session, channel.reports(), result);
+    return replayOutcome(session, channel.reports(), result, settings);
   } finally {
     channel.close();
   }
@@ -58,10 +59,17 @@ export function replayPlan(session: Session, settings: ReplaySettings, channel: 
   return { root: process.cwd(), rules: session.facts.rules ?? NO_RULES, replay };
 }
 
-export function replayOutcome(session: Session, reports: Report[], result: CommandResult): Replay {
+export function replayOutcome(
+  session: Session,
+  reports: Report[],
+  result: CommandResult,
+  { byTurns }: ReplaySettings = {},
+): Replay {
   const served = reportsOf(reports, "served");
   const numbers = new Set(served.map(({ step }) => step));
-  const unused = session.tracks.flatMap((track) => unusedSteps(track, numbers));
+  const unused = (byTurns ? turnsOf(session) : session.tracks).flatMap((track) =>
+    track ? unusedSteps(track, numbers) : [],
+  );
   const leftOver = result.interrupted ? undefined : unusedDrift(unused.sort((a, b) => a.step - b.step));
   return {
     ...result,
@@ -84,7 +92,7 @@ export function refuseOtherLanguage({ id, facts }: Session, command: readonly st
 
 /** What could not be captured when recording cannot be held back now, so running it again would be a live run. */
 function refuseUncaptured({ id, steps, tracks }: Session): void {
-  if (steps.length > 0 || tracks.some(({ facts }) => facts.process)) return;
+  if (steps.length > 0 || tracks.some(({ facts }) => facts.process ?? facts.input !== undefined)) return;
   throw new RewindError(
     "DRIFT",
     `Session "${id}" captured no process, so the agent would run live. It was not started.`,

@@ -5,6 +5,7 @@ import { getEnvironmentData, isMainThread } from "node:worker_threads";
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import type { ProcessIdentity } from "../../session/facts.js";
+import { ourUrl } from "../our-files.js";
 
 export const LINEAGE_VARIABLE = "REWIND_LINEAGE";
 /** Marks, in a lineage, a child that a tool started. */
@@ -16,7 +17,7 @@ const STARTERS = [
   /[\\/]corepack[\\/]dist[\\/]\w+\.js$/,
   /[\\/]tsx[\\/]dist[\\/]cli\.[cm]?js$/,
 ];
-const OUR_COMMAND = fileURLToPath(new URL("../../cli/main.js", import.meta.url));
+const OUR_COMMAND = fileURLToPath(ourUrl("cli/main.js"));
 const SECRET_FLAG = /^--?[\w-]*(key|token|secret|password)$/i;
 const INLINE_CODE = /^(-e|-p|-pe|--eval|--print)(=|$)/;
 

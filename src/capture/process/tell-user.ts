@@ -12,3 +12,13 @@ export function tellUser(message: string): void {
 export function warnUser(message: string): void {
   tellUser(`warning: ${message}`);
 }
+
+const MAX_WARNINGS = 1000;
+const warned = new Set<string>();
+
+/** For a server, which would otherwise say the same thing at every request. */
+export function warnOnce(message: string): void {
+  if (warned.has(message) || warned.size >= MAX_WARNINGS) return;
+  warned.add(message);
+  warnUser(message);
+}

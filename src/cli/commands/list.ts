@@ -4,7 +4,7 @@ import { type ListFilter, listSessions } from "../../session/listing.js";
 import { STEP_KINDS } from "../../session/step.js";
 import type { TimelineFilter } from "../../session/timeline.js";
 import type { Cli } from "../cli.js";
-import { wholeNumber } from "../options.js";
+import { repeatable, wholeNumber } from "../options.js";
 import { safeLine } from "../terminal.js";
 import { drawSessionList } from "../views/session-list.js";
 import { inspect } from "./inspect.js";
@@ -12,13 +12,18 @@ import { inspect } from "./inspect.js";
 export function declare(command: Command, cli: Cli): void {
   command
     .argument("[session]", "show this session's timeline instead, as inspect does")
+    .option("--since <time>", "only sessions active since then: 2h, 3d, today, yesterday, a date, or a date and time")
+    .option("--until <time>", "only sessions that had begun by then")
+    .option("--where <key=value>", "only those with this tag or attribute, as in user.id=42 (repeatable)", repeatable)
+    .option("--grep <text>", "only those with this text in an input, a prompt, an answer or a tool call")
     .option("--errors", "only sessions with a failed step, a failed exit or damage")
     .option("--limit <n>", "only the newest n sessions", wholeNumber)
     .addOption(new Option("--kind <kind>").choices(STEP_KINDS).hideHelp())
     .action((selector: string | undefined, filter: ListFilter & TimelineFilter) => {
       if (selector === undefined && filter.kind) throw new RewindError("BAD_INPUT", "--kind needs a session.");
       if (selector === undefined) return list(filter, cli);
-      if (filter.limit !== undefined) throw new RewindError("BAD_INPUT", "--limit counts sessions, not one's steps.");
+      const flag = Object.keys(filter).find((name) => name !== "kind" && name !== "errors");
+      if (flag) throw new RewindError("BAD_INPUT", `--${flag} chooses among sessions, not one's steps.`);
       return inspect(selector, filter, cli);
     });
 }
@@ -32,7 +37,7 @@ async function list(filter: ListFilter, cli: Cli): Promise<void> {
   cli.printResult(sessions, () => {
     if (sessions.length > 0) return drawSessionList(sessions, cli.out);
     const store = safeLine(cli.store.location);
-    if (filter.errors || filter.limit === 0 || unreadable.length > 0) return `No sessions to show in ${store}.`;
+    if (Object.keys(filter).length > 0 || unreadable.length > 0) return `No sessions to show in ${store}.`;
     return `No sessions in ${store}.\nRecord one: ${cli.suggest("record", "--", "node", "agent.js")}`;
   });
 }

@@ -60,6 +60,7 @@ function stateOf(summary: SessionSummary): Cell {
     integrity === "unsealed" && "unsealed",
     fidelity === "incomplete" && "incomplete",
     exitedBadly(summary) && safeLine(exit?.signal ?? `exit ${exit?.code}`),
+    summary.thrown !== null && !exitedBadly(summary) && "threw",
     totals.errors > 0 && counted(totals.errors, "error"),
   ].filter(Boolean);
   if (concerns.length > 0) return { text: concerns.join(", "), style: "yellow" };

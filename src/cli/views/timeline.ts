@@ -85,6 +85,13 @@ function headingLines(timeline: Timeline, screen: Screen): string[] {
   ];
   const lines = fill(facts.map(safeLine), SEPARATOR, screen.columns).map((line) => screen.paint("bold", line));
   if (command) lines.push(screen.paint("dim", clip(safeLine(`$ ${shellWords(command)}`), screen.columns)));
+  const tags = Object.entries(timeline.tags).map(([key, value]) => safeLine(`${key}=${value}`));
+  if (tags.length > 0) lines.push(...fill(tags, SEPARATOR, screen.columns));
+  for (const [index, { firstStep, inputPreview, thrown }] of timeline.turns.entries()) {
+    const from = firstStep === null ? "" : `, from step ${firstStep}`;
+    lines.push(clip(safeLine(`turn ${index + 1}${from}: ${inputPreview}`), screen.columns));
+    if (thrown !== null) lines.push(screen.paint("red", clip(safeLine(`  threw: ${thrown}`), screen.columns)));
+  }
   const warning = stopped === null ? [] : wrap(safeLine(`stopped early: ${stopped}`), screen.columns);
   return [...lines, ...warning.map((line) => screen.paint("yellow", line))];
 }

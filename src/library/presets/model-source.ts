@@ -35,7 +35,7 @@ export function modelSource(provider: ProviderName, { client, apiKey, baseURL }:
     if (!key) throw new ConfigurationError("A live run needs a key.", { next: `Set ${keyVariable}, or pass apiKey.` });
     if (!url)
       throw new ConfigurationError("A live run needs a base URL.", { next: `Set ${urlVariable}, or pass baseURL.` });
-    const { default: Client } = await import(sdk);
+    const { default: Client } = await import(/* webpackIgnore: true */ sdk);
     return new Client({ apiKey: key, baseURL: url, fetch: capturing(globalThis.fetch) });
   };
 }
@@ -48,7 +48,7 @@ export function capturedClient(client: ProviderClient): ProviderClient {
 /** Not `import.meta.resolve`: it is missing where a loader such as tsx has turned us into CommonJS. */
 function checkInstalled(name: string): void {
   try {
-    createRequire(import.meta.url).resolve(name);
+    createRequire(import.meta.url).resolve(/* webpackIgnore: true */ name);
   } catch (cause) {
     throw new ConfigurationError(`The ${name} package is not installed.`, { next: `Run: npm install ${name}`, cause });
   }

@@ -1,11 +1,15 @@
 import { ConfigurationError } from "../../../exporters/errors.js";
+import { logUpdate } from "../../capture/process/update-log.js";
 import { processScope } from "../../engine/shared-state.js";
+import { describeUpdate } from "../../session/update-summary.js";
+import { forkRun } from "../runs/fork-run.js";
 import { recordRun } from "../runs/record-run.js";
 import { replayRun } from "../runs/replay-run.js";
-import { type RunOptions, runSettings } from "../runs/work.js";
+import { type RunOptions, type RunSettings, runSettings, type Work } from "../runs/work.js";
 import { withReport } from "./assert-replay.js";
 import { Fixture } from "./fixture.js";
 import { withPlaceholderKeys } from "./placeholder-keys.js";
+import { isCi, isUpdating, updateAdvice, updateFixture } from "./update-fixture.js";
 
 export interface WithRecordingOptions extends RunOptions {
   /** Default: `test/recordings`. */
@@ -13,8 +17,8 @@ export interface WithRecordingOptions extends RunOptions {
 }
 
 /**
- * Runs `test` from its recording, and records it the first time, keeping the recording only if it passes. It never
- * records when `CI` is set.
+ * Runs `test` from its recording, and records it the first time, keeping the recording only if it passes. Under
+ * `REWIND_MODE=update`, one that drifts goes live from there and is refreshed. Nothing goes live when `CI` is set.
  */
 export async function withRecording<Result>(
   name: string,
@@ -26,19 +30,25 @@ export async function withRecording<Result>(
   const fixture = new Fixture(name, options.store ?? "test/recordings");
   const session = fixture.read();
   const work = () => test();
-  if (session) {
-    const replaying = withPlaceholderKeys(session.facts, () => replayRun(session, work, settings));
-    return (await replaying.catch((error) => Promise.reject(withReport(error)))) as Awaited<Result>;
-  }
+  if (!session) return (await recordFirst(name, fixture, work, settings)) as Awaited<Result>;
 
-  if (process.env.CI && process.env.CI !== "false") {
+  const run = isUpdating()
+    ? () => updateFixture(name, fixture, session, forkRun(work, settings), settings)
+    : () => replayRun(session, work, settings);
+  const running = withPlaceholderKeys(session.facts, run);
+  return (await running.catch((error) => Promise.reject(withReport(error, updateAdvice())))) as Awaited<Result>;
+}
+
+function recordFirst(name: string, fixture: Fixture, work: Work, settings: RunSettings): Promise<unknown> {
+  if (isCi()) {
     throw new ConfigurationError(`There is no recording for "${name}", and none is made when CI is set.`, {
       next: `Run the test on your own machine, and commit ${fixture.folder}.`,
     });
   }
-  return await fixture.remake(async (store, keep) => {
+  return fixture.remake(async (store, keep) => {
     const { result } = await recordRun({ store, id: fixture.id, plain: true }, work, settings);
-    keep();
-    return result as Awaited<Result>;
+    const session = keep();
+    if (isUpdating()) logUpdate(await describeUpdate(name, "recorded", session));
+    return result;
   });
 }

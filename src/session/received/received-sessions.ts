@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import type { SessionFiles } from "../../../exporters/format/lines.js";
 import type { Damage } from "../../../exporters/format/segment-reader.js";
 import type { StoredSpan } from "../../../exporters/span.js";
@@ -57,6 +58,15 @@ export class ReceivedSessions {
     const { spans, damage } = await this.read(traceIds);
     const location = `${this.store.location}/${INBOX_FOLDER}`;
     return { ...openEndedFiles(id, location, foldLogs(spans), startMs), received: { damage } };
+  }
+
+  /** Changes whenever more of the session arrives, or some of it is lost. */
+  stamp({ traceIds }: ReceivedSession): string {
+    const parts = traceIds.map((id) => [
+      id,
+      this.holders.get(id)?.map(({ name, traces, damage }) => [name, traces[id], damage]),
+    ]);
+    return hash("sha1", JSON.stringify(parts), "base64");
   }
 
   /** What has come for these traces, as it came. */

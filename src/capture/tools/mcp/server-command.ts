@@ -1,6 +1,7 @@
 import path from "node:path";
 import { bodyOf } from "../../../../exporters/body.js";
 import type { Run } from "../../../engine/run.js";
+import { ourUrl } from "../../our-files.js";
 import { redactedWords } from "../../process/identity.js";
 import { stepsAhead } from "./recorded.js";
 
@@ -10,7 +11,7 @@ export const START_STEP = "mcp:start";
 const CLIENT_TRANSPORT =
   /node_modules\/(@modelcontextprotocol\/(sdk\/.*\/client|client)|@ai-sdk\/mcp|ai)\/(.*\/)?(mcp-)?stdio[./]/;
 const PLUMBING = /\bnode:|\/cross-spawn\//;
-const OUR_FOLDER = new URL("../../", import.meta.url).href;
+const OUR_FOLDER = ourUrl("capture/");
 
 /** What a server is matched on: its command line, without secrets or what belongs to one machine. */
 export function serverCommand([program = "", ...args]: string[], root: string, run: Run): { command: string[] } {

@@ -1,0 +1,49 @@
+import { RewindError } from "../../../exporters/errors.js";
+import { logUpdate } from "../../capture/process/update-log.js";
+import { forkSettings } from "../../explore/edits.js";
+import { forkIfItDiffers, type RunAgent } from "../../explore/fork.js";
+import type { Session } from "../../session/session.js";
+import { describeUpdate } from "../../session/update-summary.js";
+import type { RunSettings } from "../runs/work.js";
+import type { Fixture } from "./fixture.js";
+
+export function isCi(): boolean {
+  return Boolean(process.env.CI) && process.env.CI !== "false";
+}
+
+export function isUpdating(): boolean {
+  return process.env.REWIND_MODE === "update" && !isCi();
+}
+
+/** For a test that drifted. */
+export function updateAdvice(): string | undefined {
+  if (isUpdating()) return undefined;
+  return `If the change is intended, refresh the recording${isCi() ? " on your own machine, with CI unset" : ""}: REWIND_MODE=update npm test`;
+}
+
+/**
+ * Runs the test from its recording and live from the first difference, and gives its result. The new session takes the
+ * fixture's place only if there was a difference and the test passed.
+ */
+export function updateFixture(
+  name: string,
+  fixture: Fixture,
+  before: Session,
+  runTest: RunAgent,
+  { rules, providers, serializers }: Partial<RunSettings> = {},
+): Promise<unknown> {
+  return fixture.remake(async (store, keep) => {
+    const settings = forkSettings(undefined, {}, { toolMiss: "live" });
+    const request = { store, id: fixture.id, plain: true, replacing: true, settings, rules, providers, serializers };
+    const { forked, run } = await forkIfItDiffers(before, request, runTest).catch((error) => {
+      logUpdate({ name, outcome: "failed" });
+      throw error;
+    });
+    if (forked?.stopped || run.thrown) {
+      logUpdate(forked ? await describeUpdate(name, "failed", forked.child, before) : { name, outcome: "failed" });
+      throw run.thrown?.error ?? new RewindError("PROVIDER_ERROR", String(forked?.stopped?.message));
+    }
+    logUpdate(forked ? await describeUpdate(name, "updated", keep(), before) : { name, outcome: "unchanged" });
+    return run.result;
+  });
+}
