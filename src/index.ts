@@ -2,6 +2,7 @@ import "./library/capture-clients.js";
 
 export { ConfigurationError, IntegrityError, RewindError, type RewindErrorCode } from "../exporters/errors.js";
 export { DriftError } from "./engine/drift.js";
+export type { BlameFile as BlameResult, BlameRollout, BlameStep } from "./explore/blame/blame-file.js";
 export type { Edits } from "./explore/edits.js";
 export type { Goal, Goals } from "./explore/goals.js";
 export {
@@ -23,6 +24,7 @@ export { type Objective, weighted } from "./explore/scorers/weighted.js";
 export type { ParentNode } from "./explore/search/search.js";
 export type { Action, SearchFile as SearchResult, SearchNode } from "./explore/search/search-file.js";
 export type { Trace } from "./explore/trace.js";
+export type { BlameOptions } from "./library/blame-session.js";
 export { explainRewindError } from "./library/explain-error.js";
 export { type Adapter, type AdapterEvent, type Adapters, recordedOutputAdapters } from "./library/explicit/adapters.js";
 export type { Cassette } from "./library/explicit/cassette.js";

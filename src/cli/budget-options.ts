@@ -14,7 +14,7 @@ export const BUDGET_STOPS: Record<BudgetStop, string> = {
   "max-tokens": "another rollout could pass --max-tokens-spent",
   "max-usd": "another rollout could pass --max-usd",
   "unknown-price": "a call has no known price, so --max-usd cannot be kept. Use --max-tokens-spent or --max-rollouts",
-  "unknown-usage": "a call gave no token counts, so --max-tokens-spent cannot be kept. Use --max-rollouts",
+  "unknown-usage": "a call gave no token counts, so no limit on tokens or dollars can be kept. Use --max-rollouts",
 };
 
 export function addBudgetOptions(command: Command, defaultRollouts: number): Command {

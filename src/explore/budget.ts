@@ -116,8 +116,8 @@ export class Budget {
   private obstacleTo(more: number): BudgetStop | undefined {
     const { maxRollouts, maxTokens, maxUsd } = this.limits;
     const { tokensSpent, costUsd, callsWithoutUsage } = this.spent;
+    if ((maxTokens ?? maxUsd) !== undefined && callsWithoutUsage) return "unknown-usage";
     if (maxUsd !== undefined && costUsd === null) return "unknown-price";
-    if (maxTokens !== undefined && callsWithoutUsage) return "unknown-usage";
     if (this.rollouts + more > maxRollouts) return "max-rollouts";
     if (maxTokens !== undefined && tokensSpent + more * this.dearest.tokens > maxTokens) return "max-tokens";
     if (maxUsd !== undefined && roundUsd((costUsd ?? 0) + more * this.dearest.usd) > maxUsd) return "max-usd";

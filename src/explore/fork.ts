@@ -7,6 +7,7 @@ import { NewSession, type NewSessionOptions } from "../capture/new-session.js";
 import { type Drift, DriftError, driftHeadline } from "../engine/drift.js";
 import type { ForkSettings } from "../engine/fork/settings.js";
 import type { Provider } from "../providers/provider.js";
+import { isModelCall } from "../session/cost.js";
 import type { Facts } from "../session/facts.js";
 import { refuseUnreplayable } from "../session/replayable.js";
 import { readSession, type Session } from "../session/session.js";
@@ -135,10 +136,14 @@ export function fromForkOn({ steps }: Session): Step[] {
 
 /** A tool miss is a result in itself. Any other stop leaves a child only if something was paid for. */
 function isWorthKeeping(child: Session, drift: Drift): boolean {
-  return (
-    drift.reason === "toolMiss" ||
-    child.steps.some(({ provenance, usage }) => provenance !== "recorded" && usage.outputTokens)
-  );
+  return drift.reason === "toolMiss" || child.steps.some(wasPaidFor);
+}
+
+/** An answer that came with no token counts was not free. */
+function wasPaidFor(step: Step): boolean {
+  const { provenance, usage, payload } = step;
+  if (provenance === "recorded" || !isModelCall(step)) return false;
+  return usage.outputTokens === undefined ? (payload?.head()?.status ?? 400) < 400 : usage.outputTokens > 0;
 }
 
 function errorOf(drift: Drift, parent: Session): RewindError {

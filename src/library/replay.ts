@@ -1,7 +1,9 @@
 import type { Store } from "../../exporters/stores/store.js";
+import type { BlameFile } from "../explore/blame/blame-file.js";
 import type { SearchFile } from "../explore/search/search-file.js";
 import { eventsOf, type RunEvent } from "../session/events.js";
 import type { Session } from "../session/session.js";
+import { type BlameOptions, blameSession } from "./blame-session.js";
 import { type ForkOptions, type ForkResult, forkSession } from "./fork-session.js";
 import { bindHarness } from "./harness/bind.js";
 import type { Runnable, Tools } from "./harness/define.js";
@@ -64,5 +66,12 @@ export class Replay<T extends Tools = Tools, Model = AnyModel> {
     options: SearchOptions<Runnable<T, Model, Result, Input>, NoInfer<Awaited<Result>>>,
   ): Promise<SearchFile> {
     return searchSession(this.#session, options, this.#host);
+  }
+
+  /** Asks the model again from some of the steps, and names the last one from which the goal was within reach. */
+  blame<Result, Input = unknown>(
+    options: BlameOptions<Runnable<T, Model, Result, Input>, NoInfer<Awaited<Result>>>,
+  ): Promise<BlameFile> {
+    return blameSession(this.#session, options, this.#host);
   }
 }

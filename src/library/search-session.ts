@@ -2,6 +2,7 @@ import { RewindError } from "../../exporters/errors.js";
 import type { Goal } from "../explore/goals.js";
 import { goalScorer, type Scorer } from "../explore/scorers/scorer.js";
 import { checkActions } from "../explore/search/actions.js";
+import type { SearchHost } from "../explore/search/fork-rollout.js";
 import { openSearch } from "../explore/search/resume.js";
 import { type SearchRequest, search } from "../explore/search/search.js";
 import type { SearchFile } from "../explore/search/search-file.js";
@@ -34,7 +35,7 @@ export async function searchSession(
   options: SearchOptions<unknown, never>,
   host: ReplayHost,
 ): Promise<SearchFile> {
-  const { atStep, site, actions, goal, harness, client, resume } = options;
+  const { atStep, site, actions, goal, harness, resume } = options;
   const given = options.score as Scorer | undefined;
   const score = goal ? goalScorer(goal, given) : given;
   if (typeof score !== "function") throw new RewindError("BAD_INPUT", "A search needs a score function, or a goal.");
@@ -46,15 +47,15 @@ export async function searchSession(
     scorer: given !== undefined || typeof goal === "function" ? "a function" : null,
     runsAgent: harness !== undefined,
   };
+  return search(session, step, { ...options, score, setup, saved }, rolloutHost(options, host));
+}
+
+export function rolloutHost(options: GoLiveOptions<unknown>, host: ReplayHost): SearchHost {
+  const { client } = options;
   const models = client ? modelSource(providerOfClient(client) ?? "openai", { client }) : host.models;
-  return search(
-    session,
-    step,
-    { ...options, score, setup, saved },
-    {
-      request: forkRequestOf(host),
-      agentFor: (edits) => agentFor(options, edits, host),
-      ask: judgeCalls({ ...host, models }),
-    },
-  );
+  return {
+    request: forkRequestOf(host),
+    agentFor: (edits) => agentFor(options, edits, host),
+    ask: judgeCalls({ ...host, models }),
+  };
 }

@@ -4,18 +4,16 @@ import { forkSettings } from "../../explore/edits.js";
 import type { Goals } from "../../explore/goals.js";
 import { dryRun } from "../../explore/one-call.js";
 import { goalScorer, type Scorer } from "../../explore/scorers/scorer.js";
-import type { SearchHost } from "../../explore/search/fork-rollout.js";
 import { openSearch } from "../../explore/search/resume.js";
 import { type SearchRequest, search } from "../../explore/search/search.js";
 import type { Action, SearchFile } from "../../explore/search/search-file.js";
 import { firstForks, searchStepOf, settingsOf } from "../../explore/search/search-settings.js";
-import { judgeCalls } from "../../library/judge-call.js";
-import { runSettings } from "../../library/runs/work.js";
 import { openSession, selectorOf } from "../../session/locate.js";
 import { refuseAltered, type Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
-import { type AgentChoice, agentChoiceOf } from "../agent-run/agent-options.js";
-import { runAgentOf, shownCommand, warnOfRepeats } from "../agent-run/fork-agent.js";
+import { agentChoiceOf } from "../agent-run/agent-options.js";
+import { warnOfRepeats } from "../agent-run/fork-agent.js";
+import { rolloutHost } from "../agent-run/rollout-host.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
 import { goalsOf } from "../fork-options.js";
@@ -60,7 +58,7 @@ async function searchCommand(cli: Cli, selector: string, flags: SearchFlags): Pr
     setup: { goals, scorer: flags.scorer ?? null, runsAgent: choice !== undefined },
     onProgress: (state, node) => node.status !== "running" && cli.err.print(drawProgress(state, node, cli.err)),
   };
-  const host = hostOf(cli, parent, choice);
+  const host = rolloutHost(cli, parent, choice);
   const result = await untilInterrupted(cli, (signal) => search(parent, step, { ...request, signal }, host));
 
   const screen = choice ? cli.err : cli.out;
@@ -69,16 +67,6 @@ async function searchCommand(cli: Cli, selector: string, flags: SearchFlags): Pr
   const again = [...repeatedFlags(flags), ...(choice?.words ?? [])];
   if (!cli.json) printNext(cli, result, selectorOf(parent, cli.store), again);
   process.exitCode = exitCodeOf(result, goals !== null);
-}
-
-/** The agent's stdout is kept for the scorer: that of many rollouts at once would be unreadable. */
-function hostOf(cli: Cli, parent: Session, choice: AgentChoice | undefined): SearchHost {
-  const { store } = cli;
-  return {
-    request: { store, command: shownCommand(cli, parent) },
-    agentFor: () => runAgentOf(choice && { ...choice, launch: { ...choice.launch, stdout: "capture" } }),
-    ask: judgeCalls({ store, settings: runSettings({}), models: async () => undefined }),
-  };
 }
 
 function printNext(

@@ -1,3 +1,4 @@
+import type { Cost } from "../../explore/budget.js";
 import type { Ranked, SearchFile, SearchNode, SearchStop } from "../../explore/search/search-file.js";
 import { BUDGET_STOPS } from "../budget-options.js";
 import { type Column, clip, fill, renderTable, type Screen, safeLine, wrap } from "../terminal.js";
@@ -58,7 +59,7 @@ function rowOf({ label, score, interval, samples, failed, unknown, sessionId, to
   ];
 }
 
-function describeSpent({ tokensSpent, costUsd, callsWithoutUsage }: SearchFile): string {
+export function describeSpent({ tokensSpent, costUsd, callsWithoutUsage }: Cost): string {
   const tokens = `${callsWithoutUsage ? "at least " : ""}${counted(tokensSpent, "token")}`;
   return `${tokens} (${costUsd === null ? "cost unknown" : dollars(costUsd)})`;
 }

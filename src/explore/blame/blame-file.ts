@@ -1,7 +1,7 @@
 import { RewindError } from "../../../exporters/errors.js";
 import type { Store } from "../../../exporters/stores/store.js";
 import { isObject, parseJson } from "../../providers/json.js";
-import type { BudgetStop } from "../budget.js";
+import type { BudgetLimits, BudgetStop, Cost } from "../budget.js";
 import type { Interval } from "../interval.js";
 
 export const BLAME_FOLDER = "blames";
@@ -49,10 +49,10 @@ export interface Finding {
 }
 
 /** `unusable`: most rollouts had no known outcome. */
-export type BlameStop = "settled" | "unusable" | "interrupted" | BudgetStop;
+export type BlameStop = "settled" | "unusable" | "interrupted" | "error" | BudgetStop;
 
 /** `blames/<id>.json`, which is saved after each rollout. */
-export interface BlameFile extends Finding {
+export interface BlameFile extends Finding, Cost {
   version: 1;
   id: string;
   /** The id of the session that missed its goal. */
@@ -62,8 +62,7 @@ export interface BlameFile extends Finding {
   candidates: number[];
   /** Null while it runs, or if it was killed. */
   stoppedReason: BlameStop | null;
-  tokensSpent: number;
-  costUsd: number | null;
+  budget: BudgetLimits;
   /** In the order they ended. */
   rollouts: BlameRollout[];
 }

@@ -74,7 +74,13 @@ function endsSearch(error: unknown, { anchor }: Candidate): boolean {
   return error.code === "DRIFT" && !anchor.parent && !anchor.children?.some(({ bases }) => bases.length > 0);
 }
 
-async function judge(ground: Ground, forked: Forked, trace: Trace, node: SearchNode): Promise<Outcome["result"]> {
+/** Scores a fork. The sessions of the judge's calls are added to `node`. */
+export async function judge(
+  ground: Pick<Ground, "host" | "redactor" | "score">,
+  forked: Forked,
+  trace: Trace,
+  node: Pick<SearchNode, "actions" | "judgeSessionIds">,
+): Promise<Outcome["result"]> {
   const { host, redactor } = ground;
   const { child, stopped, tokensSpent, costUsd } = forked;
   const failure = failureOf(forked);
@@ -117,7 +123,7 @@ function judgeSessionId(childId: string, index: number): string {
 }
 
 /** Read from the sessions, so that it can also be found for a rollout whose search was killed. */
-export async function costOfNode(host: SearchHost, node: SearchNode, child: Session) {
+export async function costOfNode(host: SearchHost, node: Pick<SearchNode, "judgeSessionIds">, child: Session) {
   let cost = await costOfSteps(child.steps);
   const judgeSessionIds: string[] = [];
   for (let index = 0; ; index++) {

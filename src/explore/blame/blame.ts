@@ -1,0 +1,103 @@
+import { messageOf, RewindError } from "../../../exporters/errors.js";
+import { Redactor } from "../../../exporters/redaction/redactor.js";
+import { mergeRules } from "../../../exporters/redaction/rules.js";
+import { newSessionId } from "../../../exporters/stores/session-id.js";
+import { refuseUnreplayable } from "../../session/replayable.js";
+import type { Session } from "../../session/session.js";
+import { Budget, type BudgetLimits } from "../budget.js";
+import type { LiveOptions } from "../edits.js";
+import { type Goal, goalTest } from "../goals.js";
+import { goalScorer, type Scorer } from "../scorers/scorer.js";
+import type { SearchHost } from "../search/fork-rollout.js";
+import { traceOf } from "../trace.js";
+import { bisect, DEFAULT_BLAME_ROLLOUTS } from "./bisect.js";
+import { type BlameFile, type BlameRollout, type BlameStop, saveBlame } from "./blame-file.js";
+import { candidatesOf } from "./candidates.js";
+import { Evidence } from "./evidence.js";
+import { resample } from "./resample.js";
+
+const LIMITS = ["maxRollouts", "maxTokens", "maxUsd", "concurrency"];
+
+export interface BlameRequest<Result = unknown> extends LiveOptions {
+  /** What the run missed. It is judged on the whole of each rollout, the served steps too. */
+  goal?: Goal;
+  /** In place of `goal`, or as well. Only a score of 1 or more is a success. */
+  score?: Scorer<Result>;
+  /** Default: 80 rollouts, one at a time. */
+  budget?: BudgetLimits;
+  /** No rollout starts after an abort. Those under way are kept. */
+  signal?: AbortSignal;
+  /** Called when a rollout has ended, once that is saved. */
+  onProgress?(blame: BlameFile, rollout: BlameRollout): void;
+}
+
+/** Finds the last step from which the goal was within reach. Throws if no fork can start, or the store fails. */
+export async function blame(parent: Session, request: BlameRequest, host: SearchHost): Promise<BlameFile> {
+  const { signal, toolMiss, baseUrl } = request;
+  refuseUnreplayable(parent);
+  const score = scorerOf(request);
+  const budget = blameBudget(request.budget);
+  const candidates = candidatesOf(parent).map(({ step }) => step);
+  await refuseSuccess(parent, request);
+
+  const redactor = new Redactor(mergeRules(parent.facts.rules, host.request.rules));
+  const ground = { parent, score, live: { toolMiss, baseUrl }, host, redactor };
+  const now = new Date();
+  const head = { version: 1 as const, id: newSessionId(now), session: parent.id, createdAt: now.toISOString() };
+  const evidence = new Evidence(candidates);
+  const rollouts: BlameRollout[] = [];
+
+  // Writes take turns, so that on a slow store an older state never lands last.
+  let writing: Promise<unknown> = Promise.resolve();
+  const save = async (stoppedReason: BlameStop | null) => {
+    const standing = { ...evidence.finding(), stoppedReason, ...budget.spent, budget: budget.limits };
+    const file: BlameFile = { ...head, ...standing, candidates, rollouts: [...rollouts] };
+    const write = () => saveBlame(host.request.store, file);
+    writing = writing.then(write, write);
+    await writing;
+    return file;
+  };
+
+  let started = 0;
+  const rollOut = (step: number) =>
+    resample({ ...ground, step }, `${head.id}-${String(started++).padStart(3, "0")}`).catch((error): BlameRollout => {
+      // Once a fork has worked, one that drifts in its past is only a rollout with no outcome.
+      const isStray = error instanceof RewindError && error.code === "DRIFT" && rollouts.length > 0;
+      if (!isStray && !signal?.aborted) throw error;
+      return { step, outcome: "error", sessionId: null, error: redactor.text(messageOf(error)) };
+    });
+  const onRollout = async (rollout: BlameRollout) => {
+    rollouts.push(rollout);
+    const file = await save(null);
+    request.onProgress?.(file, rollout);
+  };
+  try {
+    return await save(await bisect({ evidence, budget, rollOut, onRollout, signal }));
+  } catch (error) {
+    // If this fails too, the first error says why.
+    if (rollouts.length > 0) await save("error").catch(() => {});
+    throw error;
+  }
+}
+
+/** A misspelled limit would otherwise be no limit. */
+export function blameBudget(limits: BudgetLimits = {}): Budget {
+  const unknown = Object.keys(limits).find((name) => !LIMITS.includes(name));
+  if (unknown === undefined) return new Budget(limits, DEFAULT_BLAME_ROLLOUTS);
+  throw new RewindError("BAD_INPUT", `A blame's budget has no "${unknown}". It takes: ${LIMITS.join(", ")}.`);
+}
+
+function scorerOf({ goal, score }: BlameRequest): Scorer {
+  const scorer = goal ? goalScorer(goal, score) : score;
+  if (typeof scorer === "function") return scorer;
+  throw new RewindError("BAD_INPUT", "A blame needs the goal that the run missed, or a score function.");
+}
+
+/** A function is not asked: it may need the agent's result, which a session does not hold, or a paid judge. */
+async function refuseSuccess({ id, steps, facts }: Session, { goal, score }: BlameRequest): Promise<void> {
+  const hasCrashed = facts.thrown !== undefined || (facts.exit !== undefined && facts.exit.code !== 0);
+  if (typeof goal !== "object" || score || hasCrashed || !(await goalTest(goal)(traceOf(steps, undefined)))) return;
+  throw new RewindError("BAD_INPUT", `Session "${id}" meets the goal, so there is nothing to blame.`, {
+    next: "Give a goal that this run missed.",
+  });
+}

@@ -1,0 +1,35 @@
+import type { Cost } from "../budget.js";
+import { forkSettings } from "../edits.js";
+import { type Forked, fork } from "../fork.js";
+import { costOfNode, type Ground, judge } from "../search/fork-rollout.js";
+import type { Outcome } from "../search/run-rollouts.js";
+import { traceOf } from "../trace.js";
+import type { BlameRollout, RolloutOutcome } from "./blame-file.js";
+
+/** Forks at `step` with no edit, as the session `id`, and judges the child. Throws if the fork left none. */
+export async function resample(ground: Ground, id: string): Promise<BlameRollout & { cost: Cost }> {
+  const { parent, step, host, live } = ground;
+  const settings = forkSettings(parent.steps[step], {}, live);
+  const forked = await fork(parent, { ...host.request, settings, id }, await host.agentFor({}));
+  const { child, run } = forked;
+  // The whole run is judged, or a part of the goal that the prefix had met would count against the later steps.
+  const trace = traceOf(child.steps, run.result, host.request.serializers);
+  const node = { actions: [], judgeSessionIds: [] };
+  const verdict: Outcome["result"] = run.interrupted
+    ? { status: "interrupted", error: "It was interrupted." }
+    : await judge(ground, forked, trace, node);
+  return {
+    step,
+    outcome: outcomeOf(verdict, forked),
+    sessionId: child.id,
+    error: verdict.error ?? undefined,
+    cost: await costOfNode(host, node, child),
+  };
+}
+
+/** An agent that crashes has missed its goal. A provider or a scorer that fails says nothing about the step. */
+function outcomeOf({ status, score }: Outcome["result"], { stopped, run }: Forked): RolloutOutcome {
+  if (status === "scored") return (score ?? 0) >= 1 ? "reached" : "missed";
+  if (status === "unknown") return "tool-miss";
+  return status === "failed" && !stopped && run.exit.code !== 0 ? "missed" : "error";
+}
