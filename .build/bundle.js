@@ -19,22 +19,21 @@ const apart = new Set([inDist("src/capture/hooks/facade.js")]);
 const moved = new Set();
 
 await bundleImports("src/capture/preload.bundle.js", ["src/capture/register.js"]);
-await bundleImports("src/cli/launcher.bundle.js", [
-  "src/cli/main.js",
-  "src/cli/commands/record.js",
-  "src/cli/commands/replay.js",
-]);
+// The command line's own modules stay apart, or an app's bundler would follow them from the library to every command.
+const LAUNCHER = ["src/cli/main.js", "src/cli/commands/record.js", "src/cli/commands/replay.js"];
+await bundleImports("src/capture/launcher.bundle.js", LAUNCHER, (file) => !file.startsWith(inDist("src/cli")));
+await bundleImports("src/cli/commands.bundle.js", LAUNCHER);
 await bundlePackages("src/engine/otel-sdk.cjs");
 
 /** Moves all that `roots` import statically, and that no earlier bundle has, into `name`. */
-async function bundleImports(name, roots) {
+async function bundleImports(name, roots, belongs = () => true) {
   const outfile = inDist(name);
   const options = { ...COMMON, format: "esm", packages: "external", plugins: [keepPaths(outfile)] };
   const inspect = async (entryPoints) =>
     (await build({ ...options, entryPoints, outdir: DIST, write: false, metafile: true })).metafile;
 
   const reached = Object.keys((await inspect(roots.map(inDist))).inputs).map(inDist);
-  const members = reached.filter((file) => !moved.has(file) && !PROGRAMS.includes(file));
+  const members = reached.filter((file) => belongs(file) && !moved.has(file) && !PROGRAMS.includes(file));
   const modules = Object.values((await inspect(members)).outputs).map(({ entryPoint, exports }, index) => ({
     file: inDist(entryPoint),
     names: exports.map((own) => ({ own, shared: `${own}$${index}` })),
@@ -88,7 +87,8 @@ function keepPaths(outfile) {
         : undefined;
     });
     onLoad({ filter: /\.js$/ }, ({ path: file }) => {
-      const ownUrl = `new URL("${between(outfile, file)}", import.meta.url).href`;
+      // Not `new URL`, which an app's bundler takes for an asset to copy.
+      const ownUrl = `URL.parse("${between(outfile, file)}", import.meta.url).href`;
       return { contents: fs.readFileSync(file, "utf8").replaceAll("import.meta.url", ownUrl) };
     });
   };

@@ -54,3 +54,6 @@ if (folder && !isStarter()) installOnce("process", () => joinRun(new Channel(fol
 else if (mode === "update" && !isStarter()) (require("./process/update-log.js") as typeof UpdateLog).joinUpdateLog();
 // An empty channel marks a child that was kept out of its parent's run.
 else if (folder === undefined && mode && isMainThread && !isStarter()) installOnce("process", startOwnRun);
+
+/** Vitest wants this export of a `globalSetup` file. Loading the module has already done the work. */
+export function setup(): void {}

@@ -11,13 +11,15 @@ import { chat, writeSession } from "../support/scripted-session.js";
 
 describe("finding sessions", () => {
   it("filters by time, tag, attribute and text", async () => {
-    const { rewind, store } = await setUp();
+    const dir = tempDir();
+    const store = path.join(dir, ".rewind");
+    const { rewind } = await setUp(undefined, { store });
     const look = wrapTool("look", async () => ({ note: 'Say "Çay"\nplease' }));
     await rewind.recordRun({ id: "asked", tags: { "user.id": 7, plan: "pro" } }, (ctx) =>
       ctx.model.create(request("My Parcel")),
     );
     await withSession("looked", { store, input: { topic: "invoice" }, tags: { "user.id": 8 } }, look);
-    writeSession(store, "old", [chat({ "app.region": "eu" })], { at: "2025-01-05T12:00:00Z" });
+    writeSession(dir, "old", [chat({ "app.region": "eu" })], { at: "2025-01-05T12:00:00Z" });
 
     const CASES = [
       [{ since: "1h" }, ["looked", "asked"]],
