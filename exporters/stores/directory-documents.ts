@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { messageOf, RewindError, systemCodeOf } from "../errors.js";
+import { readIfPresent, unavailable } from "./directory-errors.js";
 import { checkDocumentFolder, checkDocumentName, type Documents, isDocumentName } from "./documents.js";
 
 export class DirectoryDocuments implements Documents {
@@ -13,8 +13,9 @@ export class DirectoryDocuments implements Documents {
 
   async list(folder: string, writtenBeforeMs = Infinity): Promise<string[]> {
     const directory = path.join(this.location, checkDocumentFolder(folder));
-    const files = this.reading(() => fs.readdirSync(directory)) ?? [];
-    const writtenMs = (name: string) => this.reading(() => fs.statSync(path.join(this.location, name)).mtimeMs);
+    const files = readIfPresent(this.location, () => fs.readdirSync(directory)) ?? [];
+    const writtenMs = (name: string) =>
+      readIfPresent(this.location, () => fs.statSync(path.join(this.location, name)).mtimeMs);
     return files
       .map((file) => `${folder}/${file}`)
       .filter((name) => isDocumentName(name) && (writtenMs(name) ?? Infinity) < writtenBeforeMs)
@@ -23,7 +24,7 @@ export class DirectoryDocuments implements Documents {
 
   async read(name: string): Promise<string | undefined> {
     const file = path.join(this.location, checkDocumentName(name));
-    return this.reading(() => fs.readFileSync(file, "utf8"));
+    return readIfPresent(this.location, () => fs.readFileSync(file, "utf8"));
   }
 
   async write(name: string, text: string): Promise<void> {
@@ -39,7 +40,7 @@ export class DirectoryDocuments implements Documents {
         fs.rmSync(staging, { force: true });
       }
     } catch (error) {
-      throw this.unavailable("write to", error);
+      throw unavailable(this.location, "write to", error);
     }
   }
 
@@ -48,23 +49,7 @@ export class DirectoryDocuments implements Documents {
     try {
       fs.rmSync(file, { force: true });
     } catch (error) {
-      throw this.unavailable("delete from", error);
+      throw unavailable(this.location, "delete from", error);
     }
-  }
-
-  private reading<T>(read: () => T): T | undefined {
-    try {
-      return read();
-    } catch (error) {
-      if (systemCodeOf(error) === "ENOENT") return undefined;
-      throw this.unavailable("read", error);
-    }
-  }
-
-  private unavailable(action: string, cause: unknown): RewindError {
-    return new RewindError("STORE_UNAVAILABLE", `Cannot ${action} the store ${this.location}: ${messageOf(cause)}`, {
-      next: "Choose another folder with --store or REWIND_STORE.",
-      cause,
-    });
   }
 }

@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { messageOf, RewindError, systemCodeOf } from "../errors.js";
+import { RewindError } from "../errors.js";
 import { type HeaderLine, RUN_SEGMENT, type SessionFiles } from "../format/lines.js";
 import { HEADER_BYTES, peekHeader } from "../format/segment-reader.js";
 import { DirectoryDocuments } from "./directory-documents.js";
+import { readIfPresent, unavailable } from "./directory-errors.js";
 import { DirectoryInbox } from "./directory-inbox.js";
 import { readSessionFolder, segmentNames, writeSessionFolder } from "./session-folder.js";
 import { checkSessionId, isSessionId } from "./session-id.js";
@@ -27,7 +28,7 @@ export class DirectoryStore implements Store {
   }
 
   async list(): Promise<string[]> {
-    const names = this.reading(() => fs.readdirSync(this.location)) ?? [];
+    const names = readIfPresent(this.location, () => fs.readdirSync(this.location)) ?? [];
     return names.filter((name) => this.segmentsOf(name).length > 0).sort();
   }
 
@@ -36,7 +37,7 @@ export class DirectoryStore implements Store {
       const stat = fs.statSync(path.join(this.location, id, name), { throwIfNoEntry: false });
       return `${name} ${stat?.size} ${stat?.ctimeMs}`;
     };
-    const ids = this.reading(() => fs.readdirSync(this.location)) ?? [];
+    const ids = readIfPresent(this.location, () => fs.readdirSync(this.location)) ?? [];
     const stamps = ids.map(
       (id) =>
         [
@@ -50,7 +51,9 @@ export class DirectoryStore implements Store {
   }
 
   async read(id: string): Promise<SessionFiles | undefined> {
-    return this.segmentsOf(id).length > 0 ? this.reading(() => readSessionFolder(this.locationOf(id))) : undefined;
+    return this.segmentsOf(id).length > 0
+      ? readIfPresent(this.location, () => readSessionFolder(this.locationOf(id)))
+      : undefined;
   }
 
   async header(id: string): Promise<HeaderLine | undefined> {
@@ -102,15 +105,15 @@ export class DirectoryStore implements Store {
       if (fs.readdirSync(hidden).length === 0) fs.rmdirSync(hidden);
       else fs.renameSync(hidden, folder);
     } catch (error) {
-      throw this.unavailable("delete from", error);
+      throw unavailable(this.location, "delete from", error);
     }
   }
 
   async sweep(beforeMs: number): Promise<void> {
-    const names = this.reading(() => fs.readdirSync(this.location)) ?? [];
+    const names = readIfPresent(this.location, () => fs.readdirSync(this.location)) ?? [];
     for (const name of names.filter((name) => name.startsWith(INCOMING) || name.startsWith(OUTGOING))) {
       const folder = path.join(this.location, name);
-      this.reading(() => {
+      readIfPresent(this.location, () => {
         const stats = fs.lstatSync(folder);
         if (!stats.isDirectory() || stats.mtimeMs >= beforeMs) return;
         for (const segment of segmentNames(folder)) fs.rmSync(path.join(folder, segment));
@@ -122,16 +125,7 @@ export class DirectoryStore implements Store {
   private segmentsOf(id: string): string[] {
     if (!isSessionId(id)) return [];
     const folder = this.locationOf(id);
-    return this.reading(() => (fs.statSync(folder).isDirectory() ? segmentNames(folder) : [])) ?? [];
-  }
-
-  private reading<T>(read: () => T): T | undefined {
-    try {
-      return read();
-    } catch (error) {
-      if (systemCodeOf(error) === "ENOENT") return undefined;
-      throw this.unavailable("read", error);
-    }
+    return readIfPresent(this.location, () => (fs.statSync(folder).isDirectory() ? segmentNames(folder) : [])) ?? [];
   }
 
   private prepare(): void {
@@ -148,20 +142,13 @@ export class DirectoryStore implements Store {
       write();
     } catch (error) {
       if (error instanceof RewindError) throw error;
-      throw fs.existsSync(this.locationOf(id)) ? this.inUse(id) : this.unavailable("write to", error);
+      throw fs.existsSync(this.locationOf(id)) ? this.inUse(id) : unavailable(this.location, "write to", error);
     }
   }
 
   private inUse(id: string): RewindError {
     return new RewindError("SESSION_EXISTS", `A session named "${id}" is already in ${this.location}.`, {
       next: "Choose another name with --id, or delete that session's folder.",
-    });
-  }
-
-  private unavailable(action: string, cause: unknown): RewindError {
-    return new RewindError("STORE_UNAVAILABLE", `Cannot ${action} the store ${this.location}: ${messageOf(cause)}`, {
-      next: "Choose another folder with --store or REWIND_STORE.",
-      cause,
     });
   }
 }

@@ -1,19 +1,16 @@
-import { pathToFileURL } from "node:url";
 import { messageOf, RewindError } from "../../exporters/errors.js";
 import type { Trace } from "../explore/trace.js";
-import { isTypeScript, parseExport } from "./agent-run/handler-command.js";
+import { asObject } from "../providers/json.js";
+import { parseExport } from "./agent-run/handler-command.js";
+import { importGuest } from "./guest-module.js";
 
 /** `MODULE` or `MODULE#EXPORT`: a function from a trace to a boolean, a number, or `{ score }`. */
 export async function loadScorer(given: string): Promise<(trace: Trace) => Promise<number>> {
   const { file, name } = parseExport(given);
-  const url = pathToFileURL(file).href;
-  const loading = isTypeScript(file)
-    ? import("tsx/esm/api").then(({ tsImport }) => tsImport(url, import.meta.url))
-    : import(url);
-  const module = await loading.catch((cause) =>
+  const module = await importGuest(file).catch((cause) =>
     Promise.reject(new RewindError("BAD_INPUT", `Cannot load the scorer ${given}: ${messageOf(cause)}`, { cause })),
   );
-  const scorer = [module[name], module[name]?.default, module.score].find((one) => typeof one === "function");
+  const scorer = [module[name], asObject(module[name]).default, module.score].find((one) => typeof one === "function");
   if (!scorer)
     throw new RewindError("BAD_INPUT", `${given} exports no function to score with.`, {
       next: "Export default (trace) => a number from 0 to 1.",

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { systemCodeOf } from "../../exporters/errors.js";
+import { exitDespiteGuests } from "./guest-module.js";
 import { runProgram } from "./program.js";
 
 // A reader such as `head` may leave early. The command still runs to its end, since it may have a session to seal.
@@ -9,5 +10,5 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-// Never `process.exit()`: it drops output that a pipe has not yet taken.
 await runProgram(process.argv.slice(2));
+exitDespiteGuests();

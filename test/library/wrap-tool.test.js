@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { expect } from "chai";
-import { wrapTool } from "rewind-otel";
+import { createRewind, wrapTool } from "rewind-otel";
 import { ASK, agentProject, roundTrip } from "../support/agent.js";
-import { allText } from "../support/cli.js";
+import { allText, tempDir } from "../support/cli.js";
 import { API_KEY, startProvider } from "../support/servers.js";
 
 const TOOLS = `import { wrapTool } from "rewind-otel";
@@ -53,6 +53,18 @@ describe("wrapTool", () => {
     );
     expect(effects(agent)).to.equal("x");
     expect((await agent.json("inspect", "s")).totals).to.include({ modelCalls: 5, toolCalls: 1 });
+  });
+
+  it("redacts a key in bytes that are text, and keeps other bytes whole", async () => {
+    const key = `sk-ant-api03-${"k7Qp".repeat(20)}`;
+    const store = tempDir();
+    const rewind = createRewind({ store });
+    const read = wrapTool("read", () => [Buffer.from(`\ufeffKEY ${key}`), new Uint8Array([255, 0])]);
+    await rewind.recordRun({ id: "s" }, () => read());
+    const [text, binary] = await rewind.replayRun("s", () => read());
+    expect(String(text)).to.match(/^\ufeffKEY __REDACTED_\w+__$/);
+    expect(binary).to.deep.equal(new Uint8Array([255, 0]));
+    expect(allText(store)).not.to.include(key);
   });
 
   it("takes other arguments, or another tool with the same ones, for drift, and runs neither", async () => {

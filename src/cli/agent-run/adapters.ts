@@ -1,6 +1,4 @@
 import fs from "node:fs";
-import path from "node:path";
-import { pathToFileURL } from "node:url";
 import { messageOf, RewindError } from "../../../exporters/errors.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { type Adapters, checkAdapters } from "../../library/explicit/adapters.js";
@@ -15,6 +13,7 @@ import type { Session } from "../../session/session.js";
 import { STEP_KINDS } from "../../session/step.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
+import { importGuest } from "../guest-module.js";
 import { drawAdapterReplay } from "../views/adapter-replay.js";
 
 const NEXT = "Give a module such as: export default { tool: (input, event) => output }";
@@ -86,7 +85,7 @@ async function loadAdapters(
 async function importFile(file: string, redactor: Redactor): Promise<JsonObject> {
   if (!fs.existsSync(file)) throw new RewindError("BAD_INPUT", `There is no file ${file}.`, { next: NEXT });
   try {
-    return await import(pathToFileURL(path.resolve(file)).href);
+    return await importGuest(file);
   } catch (cause) {
     redactor.refreshEnv();
     throw new RewindError("BAD_INPUT", `Cannot load ${file}: ${redactor.text(messageOf(cause))}`, {

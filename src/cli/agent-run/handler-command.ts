@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { RewindError } from "../../../exporters/errors.js";
+import { isTypeScript } from "../guest-module.js";
 
 const HOST = fileURLToPath(new URL("./handler-host.js", import.meta.url));
 
@@ -13,10 +14,6 @@ export function parseExport(given: string): { file: string; name: string } {
   throw new RewindError("BAD_INPUT", `There is no module at ${module}.`, {
     next: "Give a file and its export, as in ./agent.ts#handle.",
   });
-}
-
-export function isTypeScript(file: string): boolean {
-  return /\.[cm]?tsx?$/.test(file);
 }
 
 /** A handler runs in a process of its own, like any agent: so its imports are guarded, and it cannot outlive the run. */

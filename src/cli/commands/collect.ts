@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { type Receiver, startReceiver } from "../../../collector/receiver.js";
 import { RewindError } from "../../../exporters/errors.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
-import { prepareReceived } from "../../library/prepare-received.js";
+import { prepareReceived } from "../../session/received/prepare.js";
 import type { Cli } from "../cli.js";
 import { addRedactionOptions, portNumber, type RedactionOptions, redactionRulesOf } from "../options.js";
 import { safeText } from "../terminal.js";

@@ -1,7 +1,6 @@
 import { shellWords } from "../../session/command-line.js";
-import type { Session } from "../../session/session.js";
 import type { Outcome } from "../../session/step.js";
-import { type Timeline, type TimelineFilter, type TimelineStep, timelineOf } from "../../session/timeline.js";
+import type { Timeline, TimelineStep } from "../../session/timeline.js";
 import {
   type Cell,
   type Column,
@@ -47,10 +46,6 @@ export const PARTIAL_NOTES: Partial<Record<Outcome, string>> = {
 };
 
 /** The session's heading, its steps and its totals, with no line end after the last. */
-export async function renderTimeline(session: Session, screen: Screen, filter?: TimelineFilter): Promise<string> {
-  return drawTimeline(await timelineOf(session, filter), screen);
-}
-
 export function drawTimeline(timeline: Timeline, screen: Screen): string {
   const { steps, stepCount, totals, durationMs, parent } = timeline;
   const top = headingLines(timeline, screen);

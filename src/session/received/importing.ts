@@ -1,21 +1,18 @@
 import fs from "node:fs";
 import { readOtlpFile } from "../../../collector/otlp-file.js";
-import { Attr } from "../../../exporters/attributes.js";
 import { messageOf, RewindError } from "../../../exporters/errors.js";
 import { RUN_SEGMENT } from "../../../exporters/format/lines.js";
 import { renderSegment } from "../../../exporters/format/segment-writer.js";
-import { redactSpan } from "../../../exporters/redact-span.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { NO_RULES, type RedactionRules } from "../../../exporters/redaction/rules.js";
 import type { StoredSpan } from "../../../exporters/span.js";
 import { checkSessionId } from "../../../exporters/stores/session-id.js";
 import type { Store } from "../../../exporters/stores/store.js";
-import { withoutDerived } from "../../conventions/gen-ai-content.js";
 import { isAgentSpan } from "../../conventions/is-agent-span.js";
-import { mergeFacts, readFacts } from "../facts.js";
 import { openStored } from "../locate.js";
 import { readSession, type Session } from "../session.js";
 import { foldLogs, spanKey } from "./fold-logs.js";
+import { prepareReceived } from "./prepare.js";
 import { ReceivedSessions } from "./received-sessions.js";
 
 export interface ImportOptions {
@@ -30,8 +27,7 @@ export interface ImportOptions {
 export async function* importFiles(files: string[], store: Store, options: ImportOptions): AsyncGenerator<Session> {
   const { id, rules = NO_RULES, warn } = options;
   if (id !== undefined) checkSessionId(id);
-  const redactor = new Redactor(rules);
-  const received = files.flatMap((file) => readSpans(file, warn)).map((span) => redacted(span, redactor));
+  const received = files.flatMap((file) => readSpans(file, warn)).map(prepareReceived(new Redactor(rules)));
   if (id === undefined) return yield* fileInInbox(received, store, warn);
 
   const spans = foldLogs(received);
@@ -86,14 +82,6 @@ function readBytes(file: string): Buffer {
     const next = "Give the path of a file of OTLP traces or logs.";
     throw new RewindError("BAD_INPUT", `Cannot read ${file}: ${messageOf(cause)}`, { next, cause });
   }
-}
-
-/** The rules go with the span, since replay must redact a live request in the same way before it matches. */
-function redacted(span: StoredSpan, redactor: Redactor): StoredSpan {
-  const clean = redactSpan(withoutDerived(span), redactor);
-  if (Object.values(redactor.rules).every((list) => list.length === 0)) return clean;
-  const facts = mergeFacts(readFacts({ ...clean, attributes: clean.resource }), { rules: redactor.rules });
-  return { ...clean, resource: { ...clean.resource, [Attr.facts]: JSON.stringify(facts) } };
 }
 
 function warnOfOrphans(received: StoredSpan[], known: StoredSpan[], fate: string, warn: ImportOptions["warn"]): void {

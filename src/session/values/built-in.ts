@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { types } from "node:util";
 import type { Serializer } from "./serializer.js";
 
@@ -25,9 +26,18 @@ function serializer<Value, Stored>(
   return { name, test, serialize, deserialize };
 }
 
-const toBase64 = (view: ArrayBufferView) =>
-  Buffer.from(view.buffer, view.byteOffset, view.byteLength).toString("base64");
-const fromBase64 = (text: string) => new Uint8Array(Buffer.from(text, "base64")).buffer;
+type StoredBytes = string | { utf8: string };
+
+/** Bytes that are text are kept as text, where redaction can read them. Any others are base64. */
+function storeBytes(view: ArrayBufferView): StoredBytes {
+  const bytes = Buffer.from(view.buffer, view.byteOffset, view.byteLength);
+  const isText = !("BYTES_PER_ELEMENT" in view && view.BYTES_PER_ELEMENT !== 1) && isUtf8(bytes) && !bytes.includes(0);
+  return isText ? { utf8: bytes.toString() } : bytes.toString("base64");
+}
+
+const toBuffer = (stored: StoredBytes) =>
+  typeof stored === "string" ? Buffer.from(stored, "base64") : Buffer.from(stored.utf8);
+const toArrayBuffer = (stored: StoredBytes) => new Uint8Array(toBuffer(stored)).buffer;
 const tagOf = (value: unknown) => Object.prototype.toString.call(value).slice(8, -1);
 
 /** Tests go by `util.types` or the tag where they can, which also hold for values from another realm, as under Jest. */
@@ -80,14 +90,19 @@ export const BUILT_IN_SERIALIZERS: Serializer[] = [
     String,
     (text: string) => new URL(text),
   ),
-  serializer("Buffer", Buffer.isBuffer, toBase64, (text) => Buffer.from(text, "base64")),
-  serializer("ArrayBuffer", types.isArrayBuffer, (buffer: ArrayBuffer) => toBase64(new Uint8Array(buffer)), fromBase64),
+  serializer("Buffer", Buffer.isBuffer, storeBytes, toBuffer),
+  serializer(
+    "ArrayBuffer",
+    types.isArrayBuffer,
+    (buffer: ArrayBuffer) => storeBytes(new Uint8Array(buffer)),
+    toArrayBuffer,
+  ),
   ...Object.entries(TYPED_ARRAYS).map(([name, View]) =>
     serializer(
       name,
       (value) => ArrayBuffer.isView(value) && tagOf(value) === name,
-      toBase64,
-      (text) => new (View as new (buffer: ArrayBuffer) => ArrayBufferView)(fromBase64(text)),
+      storeBytes,
+      (stored) => new (View as new (buffer: ArrayBuffer) => ArrayBufferView)(toArrayBuffer(stored)),
     ),
   ),
 ];

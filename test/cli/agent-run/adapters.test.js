@@ -11,6 +11,7 @@ describe("replay --adapters", () => {
     "cut.jsonl": `${recorder.jsonl().split("\n").slice(0, 2).join("\n")}\n`,
     "same.mjs": `export const tool = ({ n }) => (console.log("chatter"), { result: n * 2 });`,
     "changed.cjs": `module.exports = { tool: () => ({ result: "raw-output" }) };`,
+    "pooled.ts": `setInterval(() => {}, 1000); export const tool = ({ n }: { n: number }) => ({ result: n * 2 });`,
     "wrong.mjs": "export default { tool: 1 };",
     "quits.mjs": "export default { tool: () => process.exit(0) };",
   });
@@ -20,6 +21,11 @@ describe("replay --adapters", () => {
     const { code, stdout } = await replay("s.jsonl", "same.mjs", "--json");
     expect(JSON.parse(stdout)).to.include({ schemaVersion: 1, matched: 1, total: 1, divergence: null });
     expect(code).to.equal(0);
+  });
+
+  it("loads TypeScript, and ends although the module keeps a handle open", async () => {
+    const { code, stdout } = await replay("s.jsonl", "pooled.ts", "--json");
+    expect([code, JSON.parse(stdout).matched]).to.deep.equal([0, 1]);
   });
 
   it("exits 3 at a divergence, and shows values only when asked", async () => {

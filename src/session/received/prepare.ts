@@ -1,9 +1,9 @@
-import { Attr } from "../../exporters/attributes.js";
-import { redactResource, redactSpan } from "../../exporters/redact-span.js";
-import type { Redactor } from "../../exporters/redaction/redactor.js";
-import type { Attributes, StoredSpan } from "../../exporters/span.js";
-import { withoutDerived } from "../conventions/gen-ai-content.js";
-import { mergeFacts, readFacts } from "../session/facts.js";
+import { Attr } from "../../../exporters/attributes.js";
+import { redactResource, redactSpan } from "../../../exporters/redact-span.js";
+import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import type { Attributes, StoredSpan } from "../../../exporters/span.js";
+import { withoutDerived } from "../../conventions/gen-ai-content.js";
+import { mergeFacts, readFacts } from "../facts.js";
 
 /** Makes spans from another process fit to store: redacted, and carrying the rules that replay must redact by. */
 export function prepareReceived(redactor: Redactor): (span: StoredSpan) => StoredSpan {
