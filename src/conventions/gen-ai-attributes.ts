@@ -1,15 +1,38 @@
-/** Attribute names of the OpenTelemetry GenAI conventions. They are unstable upstream, so ours are pinned here. */
+import type { Usage } from "../providers/provider.js";
+
+/** Attribute names of the OpenTelemetry GenAI conventions, v0.1.0. They are unstable upstream, so they are pinned here. */
 export const GenAi = {
   operation: "gen_ai.operation.name",
   provider: "gen_ai.provider.name",
   requestModel: "gen_ai.request.model",
+  stream: "gen_ai.request.stream",
+  maxTokens: "gen_ai.request.max_tokens",
+  temperature: "gen_ai.request.temperature",
+  previousResponseId: "gen_ai.request.previous_response.id",
+  outputType: "gen_ai.output.type",
   responseModel: "gen_ai.response.model",
   responseId: "gen_ai.response.id",
   finishReasons: "gen_ai.response.finish_reasons",
   inputTokens: "gen_ai.usage.input_tokens",
   outputTokens: "gen_ai.usage.output_tokens",
   cacheReadTokens: "gen_ai.usage.cache_read.input_tokens",
-  cacheWriteTokens: "gen_ai.usage.cache_creation.input_tokens",
+  cacheWriteTokens: "gen_ai.usage.cache_write.input_tokens",
   reasoningTokens: "gen_ai.usage.reasoning.output_tokens",
+  systemInstructions: "gen_ai.system_instructions",
+  inputMessages: "gen_ai.input.messages",
+  outputMessages: "gen_ai.output.messages",
+  toolDefinitions: "gen_ai.tool.definitions",
   toolName: "gen_ai.tool.name",
+  toolArguments: "gen_ai.tool.call.arguments",
+  toolResult: "gen_ai.tool.call.result",
 } as const;
+
+export function usageAttributes(usage: Usage): Record<string, number | undefined> {
+  return {
+    [GenAi.inputTokens]: usage.inputTokens,
+    [GenAi.outputTokens]: usage.outputTokens,
+    [GenAi.cacheReadTokens]: usage.cacheReadTokens,
+    [GenAi.cacheWriteTokens]: usage.cacheWriteTokens,
+    [GenAi.reasoningTokens]: usage.reasoningTokens,
+  };
+}

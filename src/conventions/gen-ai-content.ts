@@ -2,31 +2,33 @@ import { Attr } from "../../exporters/attributes.js";
 import type { StoredSpan } from "../../exporters/span.js";
 import { withoutWire } from "../providers/messages.js";
 import type { ModelRequest, ModelResponse } from "../providers/provider.js";
+import { GenAi } from "./gen-ai-attributes.js";
 
-const INPUT = "gen_ai.input.messages";
-const OUTPUT = "gen_ai.output.messages";
-const TOOLS = "gen_ai.tool.definitions";
-const ARGUMENTS = "gen_ai.tool.call.arguments";
-const RESULT = "gen_ai.tool.call.result";
+type Derived = Record<string, string | number | boolean | undefined>;
 
 /** On our own spans these only repeat the bodies, for other backends' viewers. They are not stored. */
-const DERIVED_ATTRIBUTES: readonly string[] = [INPUT, OUTPUT, TOOLS, ARGUMENTS, RESULT];
+const DERIVED_KEYS = Object.keys({ ...modelContent(), ...toolContent("") });
 
-export function modelContent(request?: ModelRequest, response?: ModelResponse): Record<string, string | undefined> {
+export function modelContent(request?: ModelRequest, response?: ModelResponse): Derived {
   const listed = (items: unknown[] = []) => (items.length > 0 ? JSON.stringify(items) : undefined);
   return {
-    [INPUT]: listed(request && withoutWire(request.messages)),
-    [OUTPUT]: listed(response && withoutWire(response.messages)),
-    [TOOLS]: listed(request?.tools.map((tool) => ({ type: "function", ...tool }))),
+    [GenAi.stream]: request?.stream || undefined,
+    [GenAi.maxTokens]: request?.maxTokens,
+    [GenAi.temperature]: request?.temperature,
+    [GenAi.previousResponseId]: request?.previousResponseId,
+    [GenAi.outputType]: request?.jsonFormat && "json",
+    [GenAi.inputMessages]: listed(request && withoutWire(request.messages)),
+    [GenAi.outputMessages]: listed(response && withoutWire(response.messages)),
+    [GenAi.toolDefinitions]: listed(request?.tools.map((tool) => ({ type: "function", ...tool }))),
   };
 }
 
-export function toolContent(argumentsJson: string, resultJson?: string): Record<string, string | undefined> {
-  return { [ARGUMENTS]: argumentsJson || undefined, [RESULT]: resultJson || undefined };
+export function toolContent(argumentsJson: string, resultJson?: string): Derived {
+  return { [GenAi.toolArguments]: argumentsJson || undefined, [GenAi.toolResult]: resultJson || undefined };
 }
 
 export function withoutDerived(span: StoredSpan): StoredSpan {
   if (span.attributes[Attr.kind] === undefined) return span;
-  const kept = Object.entries(span.attributes).filter(([key]) => !DERIVED_ATTRIBUTES.includes(key));
+  const kept = Object.entries(span.attributes).filter(([key]) => !DERIVED_KEYS.includes(key));
   return { ...span, attributes: Object.fromEntries(kept) };
 }

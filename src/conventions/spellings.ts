@@ -1,28 +1,12 @@
-import { finishReasonOf } from "../providers/finish-reason.js";
+import { finishReasonOf, knownFinishReason } from "../providers/finish-reason.js";
 import type { FinishReason, Part } from "../providers/messages.js";
-
-/** Keys are in lower case, with no separators. */
-const FINISH_REASONS = new Map<string, FinishReason>([
-  ["toolcall", "tool_call"],
-  ["toolcalls", "tool_call"],
-  ["tooluse", "tool_call"],
-  ["toolexecution", "tool_call"],
-  ["functioncall", "tool_call"],
-  ["length", "length"],
-  ["maxtokens", "length"],
-  ["maxoutputtokens", "length"],
-  ["modelcontextwindowexceeded", "length"],
-  ["contentfilter", "content_filter"],
-  ["refusal", "content_filter"],
-  ["safety", "content_filter"],
-  ["pauseturn", "pause_turn"],
-  ["error", "error"],
-  ["failed", "error"],
-]);
 
 const VENDORS = new Map([
   ["open_ai", "openai"],
   ["azure", "azure.ai.openai"],
+  ["az.ai.openai", "azure.ai.openai"],
+  ["az.ai.inference", "azure.ai.inference"],
+  ["vertex_ai", "gcp.vertex_ai"],
   ["amazon-bedrock", "aws.bedrock"],
   ["gemini", "gcp.gemini"],
   ["mistral", "mistral_ai"],
@@ -35,7 +19,7 @@ const NOT_VENDORS = ["strands-agents", "langchain", "gcp.vertex.agent"];
 
 /** The content decides between a stop and a tool call. `tool_call` with no calls among the parts means they were lost. */
 export function neutralFinishReason(spelling: string | undefined, parts: readonly Part[]): FinishReason {
-  const reason = FINISH_REASONS.get((spelling ?? "").toLowerCase().replace(/[^a-z]/g, "")) ?? "stop";
+  const reason = knownFinishReason(spelling ?? "") ?? "stop";
   return finishReasonOf(reason, parts) ?? reason;
 }
 

@@ -1,15 +1,16 @@
 import { Attr } from "../../exporters/attributes.js";
 import { EMPTY_BODY } from "../../exporters/body.js";
-import { GenAi } from "../conventions/gen-ai-attributes.js";
+import { GenAi, usageAttributes } from "../conventions/gen-ai-attributes.js";
 import { modelContent, toolContent } from "../conventions/gen-ai-content.js";
-import type { ModelResponse } from "../providers/provider.js";
+import type { ModelResponse, Provider } from "../providers/provider.js";
 import { responseText } from "../session/exact-step.js";
 import type { Call, CallResult } from "./call.js";
 
-export type SpanAttributes = Record<string, string | number | string[] | undefined>;
+export type SpanAttributes = Record<string, string | number | boolean | string[] | undefined>;
 
 export function spanName({ kind, name, http, model }: Call): string {
-  if (model) return model.requested ? `${model.provider.operation} ${model.requested}` : model.provider.operation;
+  if (model) return [operationOf(model.provider, http), model.requested].filter(Boolean).join(" ");
+  if (kind === "model") return `chat ${name}`;
   if (kind === "tool") return `execute_tool ${name}`;
   return http ? http.method : `${kind} ${name}`;
 }
@@ -18,13 +19,26 @@ export function spanName({ kind, name, http, model }: Call): string {
 export function standardAttributes({ kind, name, http, model }: Call): SpanAttributes {
   if (kind === "tool") return { [GenAi.operation]: "execute_tool", [GenAi.toolName]: name };
   if (!http) return {};
-  const address = { "server.address": URL.canParse(http.url) ? new URL(http.url).hostname : undefined };
+  const address = URL.canParse(http.url) ? serverAttributes(new URL(http.url)) : {};
   if (!model) return { ...address, "http.request.method": http.method, "url.full": http.url };
   return {
-    [GenAi.operation]: model.provider.operation,
+    [GenAi.operation]: operationOf(model.provider, http),
     [GenAi.provider]: model.vendor,
     [GenAi.requestModel]: model.requested,
     ...address,
+  };
+}
+
+/** A GET only fetches an answer that was made earlier, so a backend must not count it as one more inference. */
+function operationOf(provider: Provider, http: Call["http"]): string {
+  return http?.method === "GET" ? "fetch_response" : provider.operation;
+}
+
+function serverAttributes({ hostname, port, protocol }: URL): SpanAttributes {
+  return {
+    // A URL has brackets around an IPv6 address.
+    "server.address": hostname.replace(/^\[|\]$/g, ""),
+    "server.port": Number(port) || (protocol === "https:" ? 443 : 80),
   };
 }
 
@@ -39,7 +53,7 @@ export function resultAttributes(
     head && call.model?.provider.parseResponse(responseText({ head: () => head, responseBody: () => body }));
   const badStatus = head && head.status >= 400 ? String(head.status) : undefined;
   const attributes = {
-    ...(response && responseAttributes(response)),
+    ...(response && responseAttributes(response, result)),
     "http.response.status_code": call.model ? undefined : head?.status,
     "error.type": error?.type ?? badStatus ?? (response?.error && (response.error.type ?? "_OTHER")),
     ...replayAttributes(call, result),
@@ -50,17 +64,15 @@ export function resultAttributes(
   return { attributes, failure: error ? `${error.type}: ${error.message}` : reported || undefined };
 }
 
-function responseAttributes({ id, model, messages, usage }: ModelResponse): SpanAttributes {
-  const reasons = messages.flatMap((message) => message.finish_reason ?? []);
+function responseAttributes({ id, model, messages, usage }: ModelResponse, { outcome }: CallResult): SpanAttributes {
+  // Reasons go by position, and the conventions ask for `error` where one was due and never came.
+  const areDue = outcome !== "complete" || messages.some((message) => message.finish_reason);
+  const reasons = areDue ? messages.map((message) => message.finish_reason ?? "error") : [];
   return {
     [GenAi.responseId]: id,
     [GenAi.responseModel]: model,
     [GenAi.finishReasons]: reasons.length > 0 ? reasons : undefined,
-    [GenAi.inputTokens]: usage.inputTokens,
-    [GenAi.outputTokens]: usage.outputTokens,
-    [GenAi.cacheReadTokens]: usage.cacheReadTokens,
-    [GenAi.cacheWriteTokens]: usage.cacheWriteTokens,
-    [GenAi.reasoningTokens]: usage.reasoningTokens,
+    ...usageAttributes(usage),
   };
 }
 

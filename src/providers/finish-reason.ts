@@ -1,32 +1,46 @@
 import { asLabel, definedFields } from "./json.js";
 import type { FinishReason, Message, Part } from "./messages.js";
 
-const NEUTRAL_SPELLINGS = new Map<string, FinishReason>([
-  ["completed", "stop"],
-  ["end_turn", "stop"],
-  ["stop_sequence", "stop"],
-  ["max_tokens", "length"],
-  ["max_output_tokens", "length"],
-  ["model_length", "length"],
-  ["model_context_window_exceeded", "length"],
-  ["tool_calls", "tool_call"],
-  ["tool_use", "tool_call"],
-  ["function_call", "tool_call"],
-  ["refusal", "content_filter"],
-  ["failed", "error"],
-]);
+/** The spellings of APIs, frameworks and instrumentations, in lower case and with no separators. */
+const SPELLINGS: Record<string, string[]> = {
+  stop: ["stop", "completed", "endturn", "stopsequence"],
+  tool_call: ["toolcall", "toolcalls", "tooluse", "toolexecution", "functioncall"],
+  length: ["length", "maxtokens", "maxoutputtokens", "modellength", "modelcontextwindowexceeded", "incomplete"],
+  content_filter: [
+    "contentfilter",
+    "contentfiltered",
+    "refusal",
+    "guardrailintervened",
+    "safety",
+    "recitation",
+    "blocklist",
+    "prohibitedcontent",
+    "spii",
+  ],
+  error: ["error", "failed", "malformedfunctioncall"],
+  // Anthropic's own, each of which tells the agent to do something other than take the answer.
+  pause_turn: ["pauseturn"],
+  compaction: ["compaction"],
+  server_timeout: ["servertimeout"],
+  schema_enforcement_failed: ["schemaenforcementfailed"],
+};
+
+export function knownFinishReason(spelling: string): FinishReason | undefined {
+  const key = spelling.toLowerCase().replace(/[^a-z]/g, "");
+  return Object.keys(SPELLINGS).find((reason) => SPELLINGS[reason]?.includes(key));
+}
 
 /**
- * The content has the last word, because a forced tool call, a refusal and every whole Responses answer end in a plain
- * stop. An unknown reason, such as `pause_turn`, keeps its spelling. With no reason the answer is unfinished.
+ * The content has the last word on a plain stop, because a forced tool call, a refusal and every whole Responses answer
+ * end in one. An unknown reason keeps its spelling. With no reason the answer is unfinished.
  */
 export function finishReasonOf(wireReason: unknown, parts: readonly Part[]): FinishReason | undefined {
   const spelling = asLabel(wireReason);
   if (spelling === undefined) return undefined;
-  const reason = NEUTRAL_SPELLINGS.get(spelling) ?? spelling;
-  if (reason === "length" || reason === "error") return reason;
+  const known = knownFinishReason(spelling);
+  if (known !== undefined && known !== "stop") return known;
   if (parts.some((part) => part.type === "tool_call")) return "tool_call";
-  return parts.some((part) => part.wire?.refusal) ? "content_filter" : reason;
+  return parts.some((part) => part.wire?.refusal) ? "content_filter" : (known ?? spelling);
 }
 
 export function answerMessage(parts: Part[], wireReason: unknown): Message {

@@ -11,6 +11,8 @@ const VENDOR_BY_DOMAIN: readonly (readonly [domain: string, vendor: string])[] =
   ["groq.com", "groq"],
   ["deepseek.com", "deepseek"],
   ["mistral.ai", "mistral_ai"],
+  ["moonshot.ai", "moonshot_ai"],
+  ["moonshot.cn", "moonshot_ai"],
   ["openrouter.ai", "openrouter"],
   ["x.ai", "x_ai"],
   ["perplexity.ai", "perplexity"],

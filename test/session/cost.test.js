@@ -11,7 +11,7 @@ async function inspect(steps, options) {
 
 describe("cost", () => {
   it("prices cache reads and writes apart from other input", async () => {
-    const anthropic = { "gen_ai.provider.name": "anthropic", "gen_ai.usage.cache_creation.input_tokens": 100 };
+    const anthropic = { "gen_ai.provider.name": "anthropic", "gen_ai.usage.cache_write.input_tokens": 100 };
     const { totals } = await inspect([chat({ model: "claude-sonnet-4-5", usage: [1000, 100, 800], ...anthropic })]);
     expect(totals.inputTokens).to.equal(1000);
     expect(totals.costUsd).to.be.closeTo((100 * 3 + 800 * 0.3 + 100 * 3.75 + 100 * 15) / 1e6, 1e-9);

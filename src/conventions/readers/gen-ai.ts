@@ -46,21 +46,22 @@ export function genAiKind({ attributes }: StoredSpan): Report["kind"] | undefine
 
 export function genAiModel(span: StoredSpan, kind: ModelReport["kind"]): ModelReport {
   const { attributes } = span;
-  const reasons = attributes[GenAi.finishReasons] ?? attributes["gen_ai.response.finish_reason"];
+  const reasons = [structured(attributes[GenAi.finishReasons] ?? attributes["gen_ai.response.finish_reason"])].flat();
   return {
     kind,
     vendor: firstText(attributes, GenAi.provider, "gen_ai.system"),
     request: {
       model: firstText(attributes, GenAi.requestModel),
-      maxTokens: firstNumber(attributes, "gen_ai.request.max_tokens"),
-      temperature: firstNumber(attributes, "gen_ai.request.temperature"),
-      tools: readTools(valuesOf(span, "gen_ai.tool.definitions")[0]),
+      maxTokens: firstNumber(attributes, GenAi.maxTokens),
+      temperature: firstNumber(attributes, GenAi.temperature),
+      previousResponseId: firstText(attributes, GenAi.previousResponseId),
+      tools: readTools(valuesOf(span, GenAi.toolDefinitions)[0]),
       ...historyOf(span),
     },
     responseId: firstText(attributes, GenAi.responseId),
     responseModel: firstText(attributes, GenAi.responseModel),
-    answers: answersOf(span),
-    finishReason: asLabel([structured(reasons)].flat()[0]) ?? firstText(attributes, "anthropic.message.stop_reason"),
+    answers: withReasons(answersOf(span), reasons),
+    finishReason: asLabel(reasons[0]) ?? firstText(attributes, "anthropic.message.stop_reason"),
     usage: includingCache(genAiUsage(attributes)),
   };
 }
@@ -69,8 +70,8 @@ export function genAiTool(span: StoredSpan): ToolReport {
   const { attributes } = span;
   const inEvents = eventToolContent(span);
   const first = (...keys: string[]) => keys.map((key) => attributes[key]).find((value) => value !== undefined);
-  const given = first("gen_ai.tool.call.arguments", "tool_arguments", "gcp.vertex.agent.tool_call_args");
-  const result = first("gen_ai.tool.call.result", "tool_response", "gcp.vertex.agent.tool_response");
+  const given = first(GenAi.toolArguments, "tool_arguments", "gcp.vertex.agent.tool_call_args");
+  const result = first(GenAi.toolResult, "tool_response", "gcp.vertex.agent.tool_response");
   return {
     kind: "tool",
     name: firstText(attributes, GenAi.toolName) ?? span.name.replace(/^execute_tool /, ""),
@@ -86,13 +87,15 @@ function valuesOf(span: StoredSpan, key: string): unknown[] {
 }
 
 function historyOf(span: StoredSpan): KeptRequest {
-  const [listed] = valuesOf(span, "gen_ai.input.messages");
+  const [listed] = valuesOf(span, GenAi.inputMessages);
   const messages = Array.isArray(listed) ? readMessages(listed) : eventMessages(span);
   if (messages) {
-    const [prompt] = valuesOf(span, "gen_ai.system_instructions");
+    const [prompt] = valuesOf(span, GenAi.systemInstructions);
     const isParts = isListWith(prompt, "type", "text");
     return {
-      messages: withSystem(messages, isParts ? prompt : (span.attributes["gen_ai.system_instructions"] ?? prompt)),
+      messages: withSystem(messages, isParts ? prompt : (span.attributes[GenAi.systemInstructions] ?? prompt)),
+      // It was uploaded to other storage.
+      systemUnknown: prompt === undefined && "gen_ai.system_instructions_ref" in span.attributes,
     };
   }
   const [prompt] = valuesOf(span, "gen_ai.prompt");
@@ -101,8 +104,14 @@ function historyOf(span: StoredSpan): KeptRequest {
   return typeof prompt === "string" ? { messages: readMessages([{ content: prompt }]), approximate: true } : {};
 }
 
+/** A message's own `finish_reason` is deprecated, in favour of a list on the span with one for each choice. */
+function withReasons(answers: Message[], reasons: unknown[]): Message[] {
+  if (answers.length < 2 || answers.length !== reasons.length) return answers;
+  return answers.map((answer, index) => ({ finish_reason: asLabel(reasons[index]), ...answer }));
+}
+
 function answersOf(span: StoredSpan): Message[] {
-  const lists = valuesOf(span, "gen_ai.output.messages");
+  const lists = valuesOf(span, GenAi.outputMessages);
   const listed = lists.flatMap(asObjects);
   if (listed.length > 0) {
     // Responses has no choices, so several messages are the items of one answer.

@@ -1,7 +1,7 @@
 import type { Attributes } from "@opentelemetry/api";
 import { bodyOf } from "../../../exporters/body.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
-import { GenAi } from "../../conventions/gen-ai-attributes.js";
+import { GenAi, usageAttributes } from "../../conventions/gen-ai-attributes.js";
 import { neutralVendor } from "../../conventions/spellings.js";
 import type { Call, CallResult } from "../../engine/call.js";
 import { asLabel, asObject, definedFields, parseJson } from "../../providers/json.js";
@@ -82,11 +82,7 @@ function modelAttributes(name: string, input: unknown, output: unknown): Attribu
     [GenAi.requestModel]: name,
     [GenAi.responseId]: id,
     [GenAi.responseModel]: model,
-    [GenAi.inputTokens]: usage.inputTokens,
-    [GenAi.outputTokens]: usage.outputTokens,
-    [GenAi.cacheReadTokens]: usage.cacheReadTokens,
-    [GenAi.cacheWriteTokens]: usage.cacheWriteTokens,
-    [GenAi.reasoningTokens]: usage.reasoningTokens,
+    ...usageAttributes(usage),
   });
 }
 

@@ -12,8 +12,16 @@ export function assembleMessage(events: JsonObject[]): JsonObject {
         message = { ...asObject(event.message) };
         for (const [at, block] of asObjects(message.content).entries()) blocks.set(at, block);
         break;
-      case "content_block_start":
-        blocks.set(index, asObject(event.content_block));
+      case "content_block_start": {
+        const block = asObject(event.content_block);
+        blocks.set(index, block);
+        // From here on another model answers than the one that the stream opened with.
+        if (block.type === "fallback") message.model = asObject(block.to).model ?? message.model;
+        break;
+      }
+      case "content_block_stop":
+        // The server gave the block up half way, and the SDK takes it out of the content.
+        if (event.incomplete) blocks.delete(index);
         break;
       case "content_block_delta":
         addDelta(blocks.get(index) ?? {}, asObject(event.delta));
@@ -31,9 +39,10 @@ export function assembleMessage(events: JsonObject[]): JsonObject {
 }
 
 function addDelta(block: JsonObject, delta: JsonObject): void {
-  // A delta names its field as the block does. `content` is a compaction block's.
-  for (const field of ["text", "thinking", "signature", "partial_json", "content"])
-    appendText(block, field, delta[field]);
+  // A delta names its field as the block does. Most add a piece, but these two carry the whole value.
+  const { type, ...fields } = delta;
+  if (type === "signature_delta" || type === "compaction_delta") Object.assign(block, fields);
+  else for (const field of ["text", "thinking", "partial_json"]) appendText(block, field, delta[field]);
 }
 
 /** The counts are running totals, and null means unchanged. */

@@ -1,19 +1,26 @@
-import { asNumber, asObject, definedFields, type JsonObject } from "../json.js";
+import { asNumber, asObject, asObjects, definedFields, type JsonObject } from "../json.js";
 import type { Usage } from "../provider.js";
 
 /** Anthropic's `input_tokens` leaves out what was read from the cache and what was written to it. */
 export function parseUsage(value: unknown): Usage {
   const usage = asObject(value);
-  const uncached = asNumber(usage.input_tokens);
-  const cacheReadTokens = asNumber(usage.cache_read_input_tokens);
-  const cacheWriteTokens = asNumber(usage.cache_creation_input_tokens);
+  const uncached = total(usage, "input_tokens");
+  const cacheReadTokens = total(usage, "cache_read_input_tokens");
+  const cacheWriteTokens = total(usage, "cache_creation_input_tokens");
   return definedFields({
     inputTokens: uncached === undefined ? undefined : uncached + (cacheReadTokens ?? 0) + (cacheWriteTokens ?? 0),
-    outputTokens: asNumber(usage.output_tokens),
+    outputTokens: total(usage, "output_tokens"),
     cacheReadTokens,
     cacheWriteTokens,
     reasoningTokens: asNumber(asObject(usage.output_tokens_details).thinking_tokens),
   });
+}
+
+/** The top-level counts leave out a compaction. An advisor is another model at another price, so it is not added. */
+function total(usage: JsonObject, key: string): number | undefined {
+  const iterations = asObjects(usage.iterations).filter(({ type }) => type !== "advisor_message");
+  const counts = iterations.flatMap((iteration) => asNumber(iteration[key]) ?? []);
+  return counts.length > 0 ? counts.reduce((sum, count) => sum + count) : asNumber(usage[key]);
 }
 
 /** Clients require the two main counts, so unknown ones are written as 0. */

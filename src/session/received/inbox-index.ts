@@ -8,7 +8,7 @@ import { type InboxContent, inboxPath, type SegmentCache } from "./segment-cache
 import { digestTrace, type TraceDigest } from "./trace-digest.js";
 
 /** Raise it whenever a trace's digest would come out differently, as when a convention is added. */
-const INDEX_VERSION = 2;
+const INDEX_VERSION = 3;
 /** The index's hash starts from this, so one of another version is as unreadable as a corrupt one. */
 const SEED = `rewind-otel index ${INDEX_VERSION}`;
 

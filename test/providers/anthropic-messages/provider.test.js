@@ -52,4 +52,38 @@ describe("anthropic-messages", () => {
       { role: "tool", parts: [{ type: "tool_call_response", id: "a", response, wire: { isError: true } }] },
     ]);
   });
+
+  it("counts a compaction's tokens, which the top-level counts leave out, but not an advisor's", () => {
+    const iterations = [
+      { type: "compaction", input_tokens: 9000, output_tokens: 300 },
+      { type: "advisor_message", input_tokens: 70, output_tokens: 7 },
+      { type: "message", input_tokens: 400, output_tokens: 20 },
+    ];
+    const { usage } = parse.response({ usage: { input_tokens: 400, output_tokens: 20, iterations } });
+    expect(usage).to.eql({ inputTokens: 9400, outputTokens: 320 });
+  });
+
+  it("assembles a compaction, a fallback and an abandoned block as the SDK does", () => {
+    const fallback = { type: "fallback", to: { model: "second" } };
+    const summary = { content: "So far", encrypted_content: "opaque" };
+    const body = sse(
+      { type: "message_start", message: { model: "first" } },
+      { type: "content_block_start", index: 0, content_block: { type: "compaction", content: null } },
+      { type: "content_block_delta", index: 0, delta: { type: "compaction_delta", ...summary } },
+      { type: "content_block_start", index: 1, content_block: fallback },
+      { type: "content_block_start", index: 2, content_block: { type: "tool_use", id: "c", name: "pay", input: {} } },
+      { type: "content_block_stop", index: 2, incomplete: true },
+    );
+    const { model, messages } = parse.response(body);
+    expect(model).to.equal("second");
+    expect(messages[0].parts.map(({ value }) => value)).to.eql([{ type: "compaction", ...summary }, fallback]);
+  });
+
+  for (const stop_reason of ["refusal", "pause_turn", "compaction", "server_timeout", "schema_enforcement_failed"]) {
+    it(`never turns ${stop_reason} into a request to run the answer's tools`, () => {
+      const content = [{ type: "tool_use", id: "c", name: "pay", input: {} }];
+      const { chunks } = anthropicMessages.renderResponse(parse.response({ content, stop_reason }), parse.request({}));
+      expect(JSON.parse(chunks[0])).to.include({ stop_reason });
+    });
+  }
 });
