@@ -48,7 +48,7 @@ export class RewindInstrumentation {
     installNodeHttp();
     const startSpan = appTracer(() => this.provider, warnOnce);
     this.enabled = true;
-    setLooseScope(() => this.scope(startSpan));
+    setLooseScope(() => this.#scope(startSpan));
   }
 
   disable(): void {
@@ -70,11 +70,11 @@ export class RewindInstrumentation {
     return { enabled: this.enabled };
   }
 
-  private scope(startSpan: StartSpan): Scope | undefined {
+  #scope(startSpan: StartSpan): Scope | undefined {
     const { context, trace } = otelApi();
     if (context.active().getValue(SUPPRESSED)) return undefined;
     const traceId = trace.getActiveSpan()?.spanContext().traceId;
-    const run = this.runs.get(traceId ?? "") ?? this.newRun(startSpan);
+    const run = this.runs.get(traceId ?? "") ?? this.#newRun(startSpan);
     if (traceId === undefined) return { run };
     this.runs.delete(traceId);
     this.runs.set(traceId, run);
@@ -82,7 +82,7 @@ export class RewindInstrumentation {
     return { run };
   }
 
-  private newRun(startSpan: StartSpan): Run {
+  #newRun(startSpan: StartSpan): Run {
     const { redactor, onError } = this;
     const content = this.options.messages ?? true;
     const recorder = new TrackRecorder({ loose: true, content, startSpan, facts: { rules: redactor.rules }, onError });

@@ -1,22 +1,15 @@
 import path from "node:path";
 import { expect } from "chai";
-import { ROOT, start, tempDir, writeFiles } from "../support/cli.js";
+import { ROOT, start, writeFiles } from "../support/cli.js";
 import { linkPackages } from "../support/link-packages.js";
 import { API_KEY, echo, startProvider } from "../support/servers.js";
 import { typeCheck } from "../support/type-check.js";
 import { INSTALL_TIMEOUT_MS } from "./support/corpus.js";
-import { npm, packedTarball } from "./support/packed.js";
+import { installPacked, npm } from "./support/packed.js";
 import { TRACING_APPS } from "./support/tracing-apps.js";
 
 const TSX = path.join(ROOT, "node_modules/tsx/dist/cli.mjs");
 const CLI = "node_modules/.bin/rewind-otel";
-
-async function install(tarball, manifest) {
-  const dir = tempDir();
-  writeFiles(dir, { "package.json": JSON.stringify({ private: true, ...manifest }) });
-  const { stderr } = await npm(["install", tarball, "--prefer-offline", "--no-audit", "--loglevel=warn"], dir);
-  return { dir, warnings: stderr };
-}
 
 async function node(cwd, args, env) {
   const { code, stdout, stderr } = await start(process.execPath, args, { cwd, env }).done;
@@ -35,11 +28,10 @@ describe("the installed package", () => {
 
   before(async function () {
     this.timeout(INSTALL_TIMEOUT_MS);
-    const tarball = await packedTarball();
     const manifests = Object.entries(TRACING_APPS).map(([line, { dependencies }]) => [line, { dependencies }]);
     await Promise.all(
       [["empty", {}], ...manifests].map(async ([name, manifest]) => {
-        projects[name] = await install(tarball, manifest);
+        projects[name] = await installPacked(manifest);
       }),
     );
   });

@@ -5,7 +5,7 @@ import { ROOT, start, tempDir } from "../support/cli.js";
 import { expectSeparateSessions, holdConversations } from "../support/conversations.js";
 import { startProvider } from "../support/servers.js";
 import { INSTALL_TIMEOUT_MS } from "./support/corpus.js";
-import { npm, packedTarball } from "./support/packed.js";
+import { installPacked, npm } from "./support/packed.js";
 
 const NEXT = "node_modules/next/dist/bin/next";
 const CLI = "node_modules/.bin/rewind-otel";
@@ -16,7 +16,10 @@ describe("withSession in a built Next.js app", () => {
     const cwd = tempDir();
     fs.cpSync(path.join(ROOT, "test/integration/next-app"), cwd, { recursive: true });
     fs.copyFileSync(path.join(ROOT, "examples/express-server/agent.mjs"), path.join(cwd, "agent.mjs"));
-    await npm(["install", await packedTarball(), "--prefer-offline", "--no-audit"], cwd);
+    // Ours is installed apart and copied in: adding it here makes npm resolve all of Next's platforms, for a minute.
+    const [ours] = await Promise.all([installPacked(), npm(["ci", "--prefer-offline", "--no-audit"], cwd)]);
+    const copying = { recursive: true, force: false, verbatimSymlinks: true };
+    fs.cpSync(path.join(ours.dir, "node_modules"), path.join(cwd, "node_modules"), copying);
     const provider = await startProvider();
     const env = { ...provider.env, NEXT_TELEMETRY_DISABLED: "1" };
     const built = await start(process.execPath, [NEXT, "build"], { cwd, env }).done;

@@ -29,13 +29,13 @@ export type Report = (input: unknown, output?: unknown, options?: ReportOptions)
 /** A session for hosts that report finished calls themselves. With `runId` and `createdAt` it is byte-stable. */
 export class Recorder {
   readonly runId: string;
-  readonly model = this.reporter("model");
-  readonly tool = this.reporter("tool");
-  readonly file = this.reporter("file");
-  readonly approval = this.reporter("approval");
-  readonly clock = this.reporter("clock");
-  readonly random = this.reporter("random");
-  readonly error = this.reporter("error");
+  readonly model = this.#reporter("model");
+  readonly tool = this.#reporter("tool");
+  readonly file = this.#reporter("file");
+  readonly approval = this.#reporter("approval");
+  readonly clock = this.#reporter("clock");
+  readonly random = this.#reporter("random");
+  readonly error = this.#reporter("error");
   private readonly createdAt: Date;
   private readonly redactor: Redactor;
   private readonly calls: TimedCall[] = [];
@@ -53,33 +53,33 @@ export class Recorder {
 
   /** The calls so far, as one sealed segment. Saved as a `.jsonl` file, it opens as a session. */
   jsonl(): string {
-    return this.segment().toString();
+    return this.#segment().toString();
   }
 
   /** The calls so far, as plain data that survives a trip through JSON. */
   cassette(): Cassette {
-    return cassetteOf(this.segment());
+    return cassetteOf(this.#segment());
   }
 
   /** Adds the calls so far to a store, as session `runId`. Default: `$REWIND_STORE`, else `.rewind`. */
   async save(store?: string): Promise<{ id: string; path: string }> {
     const target = openStore(store);
     const id = this.runId;
-    await target.put({ id, location: id, segments: [{ name: RUN_SEGMENT, bytes: this.segment() }] });
+    await target.put({ id, location: id, segments: [{ name: RUN_SEGMENT, bytes: this.#segment() }] });
     return { id, path: (await target.read(id))?.location ?? target.location };
   }
 
-  private segment(): Buffer {
+  #segment(): Buffer {
     const { runId: session, createdAt, calls } = this;
     const spans = stableSpans({ session, createdAt, calls, facts: { rules: this.redactor.rules } });
     return renderSegment(spans, { session, role: "run", createdAt, plain: this.options.plain }, []);
   }
 
-  private reporter(kind: ReportedKind): Report {
+  #reporter(kind: ReportedKind): Report {
     return (input, output, options = {}) => {
       this.redactor.refreshEnv();
       const reported = reportedCall(kind, { input, output }, options, this.redactor);
-      this.calls.push({ ...reported, ...this.timesOf(options) });
+      this.calls.push({ ...reported, ...this.#timesOf(options) });
       for (const warning of reported.warnings) {
         if (!this.warned.has(warning)) warnUser(warning);
         this.warned.add(warning);
@@ -88,7 +88,7 @@ export class Recorder {
   }
 
   /** Steps are numbered by their start, so no call may start before one that was reported earlier. */
-  private timesOf({ durationMs = 0 }: ReportOptions): Pick<TimedCall, "startMs" | "endMs"> {
+  #timesOf({ durationMs = 0 }: ReportOptions): Pick<TimedCall, "startMs" | "endMs"> {
     const tookMs = Number.isFinite(durationMs) ? Math.max(0, durationMs) : 0;
     const createdMs = this.createdAt.getTime();
     const { startMs: lastStartMs = createdMs, endMs: lastEndMs = createdMs } = this.calls.at(-1) ?? {};
