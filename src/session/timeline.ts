@@ -120,7 +120,7 @@ function outputPreview({ payload }: Step, response: ModelResponse | undefined): 
   return payload ? previewText(readableBody(decodedResponseBody(payload))) : "";
 }
 
-function turnsWithInput({ tracks }: Session): TimelineTurn[] {
+export function turnsWithInput({ tracks }: Session): TimelineTurn[] {
   const withoutInput = encodeValue(undefined).json;
   return tracks.flatMap(({ facts: { input = withoutInput, thrown = null }, steps }) =>
     input === withoutInput ? [] : { firstStep: steps[0]?.step ?? null, inputPreview: previewText(input), thrown },

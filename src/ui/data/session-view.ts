@@ -4,7 +4,7 @@ import { RequestGists } from "../../session/request-gists.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import { hasError } from "../../session/step-content.js";
-import { timelineStep } from "../../session/timeline.js";
+import { type TimelineTurn, timelineStep, turnsWithInput } from "../../session/timeline.js";
 
 /** One bar of the waterfall. Making it expands no request, so a long session opens at the cost of its size on disk. */
 export interface StepRow extends StepMeasures {
@@ -23,6 +23,7 @@ export interface SessionView {
   diagnosis: Omit<Diagnosis, "path">;
   /** In the order the calls began, but with those made inside a tool straight after it. */
   rows: StepRow[];
+  turns: TimelineTurn[];
 }
 
 /** By span id. */
@@ -42,7 +43,7 @@ export async function sessionView(session: Session): Promise<SessionView> {
       forkPoint: step.forkPoint === true,
     });
   }
-  return { diagnosis, rows };
+  return { diagnosis, rows, turns: turnsWithInput(session) };
 }
 
 export async function previewsOf(steps: Step[], session: Session): Promise<Previews> {

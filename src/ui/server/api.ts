@@ -3,7 +3,7 @@ import type { Store } from "../../../exporters/stores/store.js";
 import { commandLine } from "../../session/command-line.js";
 import { diffSessions } from "../../session/diff/diff-sessions.js";
 import { diffSteps } from "../../session/diff/diff-steps.js";
-import { listSessions } from "../../session/listing.js";
+import { type ListFilter, listSessions } from "../../session/listing.js";
 import { selectStep } from "../../session/select-step.js";
 import { familyOf, withDepths } from "../data/family.js";
 import { findText } from "../data/find-text.js";
@@ -31,7 +31,7 @@ export function createApi(options: ApiOptions) {
 
   return {
     async list(input: Input) {
-      const listing = await listSessions(store, { errors: input.flag("errors"), limit: input.number("limit") });
+      const listing = await listSessions(store, filterOf(input));
       const recordCommand = options.pasteable(commandLine("record", "--", "node", "agent.js"));
       return {
         store: store.location,
@@ -89,5 +89,17 @@ export function createApi(options: ApiOptions) {
       const { session } = await known(input);
       return forkCommand(session, input.number("step"), readDraft(input.value("edits")), options);
     },
+  };
+}
+
+/** The type demands every key, so that a filter which `list` gains cannot be left out here unnoticed. */
+function filterOf(input: Input): Record<keyof ListFilter, unknown> & ListFilter {
+  return {
+    since: input.optionalText("since"),
+    until: input.optionalText("until"),
+    where: input.texts("where"),
+    grep: input.optionalText("grep"),
+    errors: input.flag("errors"),
+    limit: input.number("limit"),
   };
 }

@@ -69,7 +69,7 @@ function Ranking({ search: { ranking, parent } }: { search: Search }) {
   const ends = ranking.flatMap(({ interval }) => interval ?? []);
   const [least, most] = [Math.min(0, ...ends), Math.max(1, ...ends)];
   const place = (score: number) => (100 * (score - least)) / (most - least);
-  const columns = ["Rank", "Candidate", "Score, with its 95% interval"];
+  const columns = ["Rank", "Candidate", "Score, 95% interval"];
   return (
     <Table label="Ranking" columns={columns} figures={["Samples", "Failed", "Unknown", "Tokens", "Best run"]}>
       {ranking.map((ranked, index) => (
@@ -93,7 +93,8 @@ function Ranking({ search: { ranking, parent } }: { search: Search }) {
 }
 
 function Score({ ranked: { score, interval }, place }: { ranked: Ranked; place(score: number): number }) {
-  if (score === null || interval === null) return <>{UNKNOWN}</>;
+  if (score === null) return <>{UNKNOWN}</>;
+  if (interval === null) return <b>{score.toFixed(2)}</b>;
   const [low, high] = interval;
   return (
     <span class="score">

@@ -34,7 +34,7 @@ export function ProvenanceBadge({ provenance }: { provenance: Provenance }) {
 }
 
 export function StateBadges({ session }: { session: Omit<SessionSummary, "path"> }) {
-  const { fidelity, integrity, totals, exit, stopped } = session;
+  const { fidelity, integrity, totals, exit, stopped, thrown } = session;
   const badExit = exit?.signal ?? (exit?.code ? `exit ${exit.code}` : undefined);
   return (
     <span class="badges">
@@ -42,13 +42,14 @@ export function StateBadges({ session }: { session: Omit<SessionSummary, "path">
         {fidelity}
       </Badge>
       {integrity === "altered" && <Badge tone="bad">altered</Badge>}
-      {integrity === "unsealed" && (
+      {integrity === "unsealed" && stopped === null && (
         <Badge tone="warn" title="Still running, or it was killed">
           unsealed
         </Badge>
       )}
       {totals.errors > 0 && <Badge tone="bad">{counted(totals.errors, "error")}</Badge>}
       {badExit && <Badge tone="bad">{badExit}</Badge>}
+      {thrown !== null && !badExit && <Badge tone="bad">threw</Badge>}
       {stopped !== null && <Badge tone="warn">stopped</Badge>}
     </span>
   );

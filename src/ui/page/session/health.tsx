@@ -5,11 +5,12 @@ import type { VersionedView } from "../source.js";
 
 /** What `doctor` says. */
 export function Health({ diagnosis }: { diagnosis: VersionedView["diagnosis"] }) {
-  const { verification, reasons, warnings, stopped, providers, tools, redacted, command } = diagnosis;
+  const { verification, reasons, warnings, stopped, thrown, providers, tools, redacted, command } = diagnosis;
   const sections = {
     [`Integrity: ${verification.state}`]: [verification.message],
     "Why it is incomplete": reasons,
     "Why it stopped": stopped === null ? [] : [stopped],
+    "What the agent threw": thrown === null ? [] : [thrown],
     Warnings: warnings,
     Providers: providers.map(
       ({ provider, models, calls }) => `${provider}: ${counted(calls, "call")} to ${models.join(", ")}`,

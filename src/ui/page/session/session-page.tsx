@@ -3,6 +3,7 @@ import { StateBadges } from "../parts/badges.js";
 import { Figures, tokens, totalCost } from "../parts/figures.js";
 import { Await, Empty, Notice } from "../parts/states.js";
 import { chosenTab, Tabs } from "../parts/tabs.js";
+import { Tags } from "../parts/tags.js";
 import { Text } from "../parts/text.js";
 import { compareHref, href, hrefWith, type Route, sessionHref, useTitle } from "../route.js";
 import type { SessionSource, VersionedView } from "../source.js";
@@ -10,6 +11,7 @@ import { useLoad } from "../use-load.js";
 import { ForkTree } from "./fork-tree.js";
 import { Health } from "./health.js";
 import { Timeline } from "./timeline.js";
+import { Turns } from "./turns.js";
 
 const RUNNING_POLL_MS = 1000;
 const SEALED_POLL_MS = 10_000;
@@ -24,7 +26,12 @@ export function SessionPage({ source, query }: { source: SessionSource; query: R
     [source.id],
     source.live ? { everyMs } : {},
   );
-  const tabs = { timeline: "Timeline", ...(source.live && { forks: "Forks" }), health: "Health" };
+  const tabs = {
+    timeline: "Timeline",
+    ...(loaded.data?.turns.length && { turns: "Turns" }),
+    ...(source.live && { forks: "Forks" }),
+    health: "Health",
+  };
   const tab = chosenTab(tabs, query.view);
 
   return (
@@ -40,6 +47,7 @@ export function SessionPage({ source, query }: { source: SessionSource; query: R
             {tab !== "health" && <Trouble diagnosis={view.diagnosis} />}
             {tab === "timeline" && view.rows.length > 0 && <Timeline source={source} view={view} query={query} />}
             {tab === "timeline" && view.rows.length === 0 && <NoSteps diagnosis={view.diagnosis} />}
+            {tab === "turns" && <Turns id={source.id} turns={view.turns} />}
             {tab === "forks" && <ForkTree id={source.id} />}
             {tab === "health" && <Health diagnosis={view.diagnosis} />}
           </>
@@ -50,12 +58,13 @@ export function SessionPage({ source, query }: { source: SessionSource; query: R
 }
 
 function Heading({ diagnosis, live }: { diagnosis: Diagnosis; live: boolean }) {
-  const { id, parent, createdAt } = diagnosis;
+  const { id, parent, createdAt, tags } = diagnosis;
   const from = parent && <Text>{`${parent.id} at step ${parent.step}`}</Text>;
   return (
     <div class="heading">
       <h1>
         <Text>{id}</Text> <StateBadges session={diagnosis} />
+        <Tags tags={tags} linked={live} />
       </h1>
       <p class="muted">
         {localTime(createdAt)}
@@ -81,8 +90,10 @@ function Totals({ diagnosis: { stepCount, durationMs, totals } }: { diagnosis: D
   return <Figures of={figures} />;
 }
 
-function Trouble({ diagnosis: { reasons, stopped, readable } }: { diagnosis: Diagnosis }) {
-  const [first, ...others] = [...reasons, ...(stopped === null ? [] : [stopped])];
+function Trouble({ diagnosis: { reasons, stopped, thrown, readable } }: { diagnosis: Diagnosis }) {
+  const [first, ...others] = [...reasons, stopped, thrown === null ? null : `The agent threw: ${thrown}`].filter(
+    (text) => text !== null,
+  );
   if (first === undefined) return null;
   return (
     <Notice tone={readable ? "warn" : "bad"}>

@@ -1,7 +1,7 @@
-import { useRef, useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import { duration } from "../../../cli/views/quantities.js";
 import type { StepRow } from "../../data/session-view.js";
-import { ProvenanceBadge } from "../parts/badges.js";
+import { Badge, ProvenanceBadge } from "../parts/badges.js";
 import { tokens } from "../parts/figures.js";
 import { KindIcon } from "../parts/icon.js";
 import { Text } from "../parts/text.js";
@@ -37,6 +37,7 @@ export function Waterfall({ source, view, rows, snippets, step, choose }: Props)
     ? extent(rows.slice(first, Math.max(end, first + 1)))
     : [0, view.diagnosis.durationMs];
   const share = (millis: number) => `${(100 * millis) / Math.max(1, endMs - startMs)}%`;
+  const turns = useMemo(() => new Map(view.turns.map(({ firstStep }, index) => [firstStep, index + 1])), [view]);
   const isFiltered = rows.length < view.rows.length;
 
   return (
@@ -70,6 +71,7 @@ export function Waterfall({ source, view, rows, snippets, step, choose }: Props)
                 <RowWords
                   row={row}
                   preview={snippets?.get(row.step) ?? previews.get(row.spanId) ?? ""}
+                  turn={view.turns.length > 1 ? turns.get(row.step) : undefined}
                   inFork={view.diagnosis.parent !== null}
                 />
               </span>
@@ -92,7 +94,15 @@ export function Waterfall({ source, view, rows, snippets, step, choose }: Props)
   );
 }
 
-function RowWords({ row, preview, inFork }: { row: StepRow; preview: string; inFork: boolean }) {
+interface WordsProps {
+  row: StepRow;
+  preview: string;
+  /** Set for the first step of a turn. */
+  turn: number | undefined;
+  inFork: boolean;
+}
+
+function RowWords({ row, preview, turn, inFork }: WordsProps) {
   return (
     <span class="words">
       <span class="title">
@@ -104,6 +114,7 @@ function RowWords({ row, preview, inFork }: { row: StepRow; preview: string; inF
             <Text>{`@${row.site}`}</Text>
           </span>
         )}
+        {turn && <Badge tone="info">turn {turn}</Badge>}
         {(inFork || row.provenance !== "live") && <ProvenanceBadge provenance={row.provenance} />}
       </span>
       <span class="preview">

@@ -1,0 +1,33 @@
+import type { TimelineTurn } from "../../../session/timeline.js";
+import { UNKNOWN } from "../parts/figures.js";
+import { Table } from "../parts/table.js";
+import { Text } from "../parts/text.js";
+import { sessionHref } from "../route.js";
+
+/** What started each piece of a server's work. */
+export function Turns({ id, turns }: { id: string; turns: TimelineTurn[] }) {
+  return (
+    <div class="scroll">
+      <div class="stack">
+        <Table label="Turns" columns={["Turn", "From", "Input"]} figures={[]}>
+          {turns.map(({ firstStep, inputPreview, thrown }, index) => (
+            <tr key={index}>
+              <td class="muted">{index + 1}</td>
+              <td>
+                {firstStep === null ? UNKNOWN : <a href={sessionHref(id, { step: firstStep })}>step {firstStep}</a>}
+              </td>
+              <td class="wrapped">
+                <Text>{inputPreview}</Text>
+                {thrown !== null && (
+                  <p class="thrown">
+                    <Text>{`Threw: ${thrown}`}</Text>
+                  </p>
+                )}
+              </td>
+            </tr>
+          ))}
+        </Table>
+      </div>
+    </div>
+  );
+}

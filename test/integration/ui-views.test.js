@@ -1,0 +1,118 @@
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect } from "chai";
+import { project, rewind, rewindJson } from "../support/cli.js";
+import { chat, editFile, toolCall, writeSession } from "../support/scripted-session.js";
+import { startProvider, startServer } from "../support/servers.js";
+import { launchBrowser, openTab } from "../support/ui/browser.js";
+import { startUiCommand } from "../support/ui/command.js";
+
+const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+const MARKUP = '</script><script>document.title = "ran"</script><!-- <b>bold</b> [link](page) \u001b[2J';
+const SPELLED = MARKUP.replace("\u001b", "\\u001b");
+
+describe("the views of the web page, in Chromium", () => {
+  const cwd = project();
+  let browser;
+  let ui;
+  let tab;
+
+  before(async () => {
+    const facts = { tags: { "user.id": "42" }, input: '"Where is it?"', thrown: "No such order" };
+    const turn = chat({ prompt: "Hello from Oslo", "rewind.facts": JSON.stringify(facts) });
+    writeSession(cwd, "tagged", [turn], { at: "2025-03-01T12:00:00Z" });
+    writeSession(cwd, "plain", [chat()], { at: "2025-06-01T12:00:00Z" });
+    [browser, ui] = await Promise.all([launchBrowser(), startUiCommand(cwd)]);
+  });
+  afterEach(async () => {
+    await tab.page.context().close();
+    expect(tab.faults).to.eql([]);
+  });
+  after(async () => {
+    await browser?.close();
+    await ui.stop();
+  });
+
+  async function open(url) {
+    await tab?.page.context().close();
+    tab = await openTab(browser, url);
+    return tab.page;
+  }
+
+  it("filters sessions as list does, and shows tags and turns", async () => {
+    const filters = [
+      ["grep=oslo", "tagged"],
+      ["since=2025-05-01&until=2025-07-01", "plain"],
+      ["until=2025-05-01", "tagged"],
+      ["where=user.id%3D42,+model%3Dgpt-4o-mini", "tagged"],
+    ];
+    const page = await open(ui.url);
+    const listed = page.locator(".tree > div > a");
+    for (const [query, id] of filters) {
+      await page.goto(ui.at(`sessions?${query}`));
+      await page.getByRole("link", { name: id }).waitFor();
+      await page.getByRole("link", { name: id === "plain" ? "tagged" : "plain" }).waitFor({ state: "detached" });
+      expect(await listed.allTextContents(), query).to.eql([id]);
+    }
+    await page.getByLabel("Where").fill("user");
+    expect(await page.getByRole("alert").innerText()).to.include("KEY=VALUE");
+
+    await page.goto(ui.at("sessions/tagged?view=turns"));
+    expect(await page.getByRole("table").innerText()).to.match(/step 0\s+"Where is it\?"\s+Threw: No such order/);
+    await page.getByRole("link", { name: "user.id=42" }).click();
+    expect(await page.getByLabel("Where").inputValue()).to.equal("user.id=42");
+  });
+
+  it("keeps a prompt as text and fetches no remote image, served and as a report from disk", async () => {
+    const images = await startServer((_, response) => response.end());
+    const image = (url) => ({ type: "image_url", image_url: { url } });
+    const content = [{ type: "text", text: MARKUP }, image(images.url), image(`data:image/png;base64,${PIXEL}`)];
+    const steps = [chat({ prompt: content, answer: `![picture](${images.url})` }), toolCall(MARKUP, MARKUP, "Sunny")];
+    writeSession(cwd, "markup", steps, { facts: { tags: { note: MARKUP } } });
+    expect((await rewind(["report", "markup", "--out", "out"], { cwd })).code).to.equal(0);
+    const file = pathToFileURL(path.join(cwd, "out/index.html")).href;
+
+    for (const url of [ui.at("sessions/markup"), file]) {
+      const page = await open(url);
+      const prompt = page.locator('.message[data-role="user"]');
+      expect(await prompt.innerText())
+        .to.include(SPELLED)
+        .and.include(images.url);
+      expect(await prompt.locator("img").evaluate((img) => img.decode().then(() => img.naturalWidth))).to.equal(1);
+      expect(await page.locator(".message :is(a, b, script)").count()).to.equal(0);
+      await page.keyboard.press("j");
+      await page.locator(".step h2", { hasText: SPELLED }).waitFor();
+      expect(await page.locator(".step").innerText()).to.include("Sunny");
+      expect(await page.title()).to.equal("markup · rewind-otel");
+    }
+    expect(tab.requests.filter((url) => !url.startsWith("data:"))).to.eql([file]);
+    expect(images.requests).to.eql([]);
+  });
+
+  it("shows a real search as a ranking and a tree, and folds its forks in the list", async () => {
+    const { env } = await startProvider(({ messages }) => JSON.stringify(messages[0]));
+    writeSession(cwd, "searched", [chat()]);
+    const flags = ["--candidate", "Plain::", "--candidate", "Kind::GOOD", "--goal-contains", "GOOD"];
+    const { id } = await rewindJson(["search", "searched", ...flags, "--max-rollouts", "7"], { cwd, env });
+    const page = await open(ui.at("searches"));
+    await page.getByRole("link", { name: id }).click();
+    expect(await page.getByLabel("Ranking").innerText()).to.match(/1\s+Kind\s+1\.00.*2\s+Plain\s+0\.00/s);
+    expect(await page.getByLabel("Rollouts").getByText("scored").count()).to.equal(7);
+
+    await page.getByRole("link", { name: "Sessions" }).click();
+    await page.getByRole("button", { name: "Show 2 more forks" }).click();
+    await page.getByRole("link", { name: `${id}-006` }).waitFor();
+  });
+
+  it("says what is wrong with an empty, a damaged and an incomplete session", async () => {
+    writeSession(cwd, "empty", []);
+    editFile(path.join(writeSession(cwd, "damaged", [chat(), chat({ answer: "Yes" })]), "agent.jsonl"), "Yes", "Nay");
+    writeSession(cwd, "cut", [chat({ lost: 40 })]);
+    const page = await open(ui.at("sessions/empty"));
+    expect(await page.locator(".empty").innerText()).to.include("made no call");
+    await page.goto(ui.at("sessions/damaged"));
+    expect(await page.getByRole("alert").innerText()).to.include("was altered: agent.jsonl, line 3");
+    await page.goto(ui.at("sessions/cut"));
+    expect(await page.getByRole("note").first().innerText()).to.include("Step 0 cannot be served");
+  });
+});
