@@ -56,7 +56,7 @@ describe("Recorder", () => {
     const [verified, timeline, entropy, played] = await Promise.all(commands.map((args) => rewindJson(args, { cwd })));
     expect(verified).to.include({ ok: true, state: "intact" });
     expect(timeline.steps.map(({ kind, name }) => `${kind} ${name}`).join()).to.equal(
-      "chat gpt-4o-mini,chat mine,tool search,file a.txt,approval pay,clock clock,random random,error error",
+      "model gpt-4o-mini,model mine,tool search,file a.txt,approval pay,clock clock,random random,error error",
     );
     expect(timeline.totals).to.include({ modelCalls: 2, toolCalls: 1, inputTokens: 20, outputTokens: 5 });
     expect(timeline.steps[0]).to.include({ messages: 1, inputPreview: "Hi", preview: "Yo" });
