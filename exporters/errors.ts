@@ -12,6 +12,7 @@ export type RewindErrorCode =
   | "LIMIT_EXCEEDED"
   | "CONFIGURATION"
   | "PROVIDER_ERROR"
+  | "CHECK_FAILED"
   | "INTEGRITY"
   | "DRIFT";
 

@@ -20,6 +20,7 @@ export const COMMANDS: CommandEntry[] = [
   { name: "fork", summary: "Change one step, and let the run go on live from there", runsAgent: true, load: () => import("./commands/fork.js") },
   { name: "search", summary: "Fork one step many times, and rank the edits that were tried", runsAgent: true, load: () => import("./commands/search.js") },
   { name: "blame", summary: "Find the step at which a run went wrong", runsAgent: true, load: () => import("./commands/blame.js") },
+  { name: "promote", summary: "Keep a session as a regression test", runsAgent: true, load: () => import("./commands/promote.js") },
   { name: "serve", summary: "Serve a session as an OpenAI- and Anthropic-compatible endpoint", load: () => import("./commands/serve.js") },
   { name: "list", alias: "ls", summary: "List sessions, newest first", load: () => import("./commands/list.js") },
   { name: "inspect", summary: "Show a session's timeline", load: () => import("./commands/inspect.js") },

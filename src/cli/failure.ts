@@ -8,6 +8,7 @@ import { safeText } from "./terminal.js";
 export const ExitCode = { fine: 0, checkFailed: 1, badInput: 2, drift: 3 } as const;
 
 const EXIT_CODES: Partial<Record<RewindErrorCode, number>> = {
+  CHECK_FAILED: ExitCode.checkFailed,
   INTEGRITY: ExitCode.checkFailed,
   PROVIDER_ERROR: ExitCode.checkFailed,
   DRIFT: ExitCode.drift,

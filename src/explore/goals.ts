@@ -35,6 +35,17 @@ export function goalTest(goal: Goal): (trace: Trace) => Promise<boolean> {
   return async (trace) => tests.every((test) => test(trace));
 }
 
+/** Each goal that does not hold, in words. */
+export async function missedGoals(goals: Goals, trace: Trace): Promise<string[]> {
+  const missed: string[] = [];
+  for (const [kind, values = []] of Object.entries(goals)) {
+    for (const value of [values].flat()) {
+      if (!(await goalTest({ [kind]: value })(trace))) missed.push(`${kind} ${JSON.stringify(String(value))}`);
+    }
+  }
+  return missed;
+}
+
 function regexTest(source: string | RegExp): (trace: Trace) => boolean {
   try {
     const pattern = new RegExp(source);

@@ -43,8 +43,16 @@ export interface PackResult {
 }
 
 export function packSession(session: Session, file: string, options: PackOptions = {}): PackResult {
+  const { files, ...scan } = scannedCopy(session, options);
+  const bytes = writePack(files, file, { force: options.force ?? false });
+  const sealed = session.integrity.state === "intact";
+  return { id: files.id, file: path.resolve(file), bytes, steps: session.steps.length, sealed, ...scan };
+}
+
+/** A session's files for other people's eyes: scanned again for secrets. */
+export function scannedCopy(session: Session, options: Omit<PackOptions, "force"> = {}) {
   refuseAltered(session);
-  const { env = process.env, force = false } = options;
+  const { env = process.env } = options;
   const rules = mergeRules(session.facts.rules, options.rules);
   const redactor = new Redactor(rules, env);
   const redact = (span: StoredSpan) => redactSpan(span, redactor);
@@ -64,17 +72,7 @@ export function packSession(session: Session, file: string, options: PackOptions
     const bearer = session.tracks[0]?.spans[0]?.spanId;
     files = rewriteSession(files, (span) => (span.spanId === bearer ? withFacts(redact(span), added) : redact(span)));
   }
-  const bytes = writePack(files, file, { force });
-  return {
-    id: files.id,
-    file: path.resolve(file),
-    bytes,
-    steps: session.steps.length,
-    sealed: session.integrity.state === "intact",
-    rewritten,
-    redactedSpans: found.length,
-    placeholders,
-  };
+  return { files, rewritten, redactedSpans: found.length, placeholders };
 }
 
 /** Adds a pack's session to the store, under `id` if given. Nothing is written unless all of it is sound. */

@@ -73,7 +73,7 @@ function wasRefused({ usage, payload }: Step): boolean {
 }
 
 /** A stub, or an answer that the user wrote, came from no provider: it is free, not of unknown price. */
-function wasMadeUp({ provenance, usage, outcome }: Step): boolean {
+export function wasMadeUp({ provenance, usage, outcome }: Step): boolean {
   return (
     provenance === "stub" ||
     (provenance === "edited" && outcome === "complete" && usage.inputTokens === 0 && !usage.outputTokens)

@@ -15,6 +15,10 @@ export interface Launch {
   command: readonly string[];
   /** Default: ours. */
   env?: NodeJS.ProcessEnv;
+  /** A real path, where the run begins. Default: ours. */
+  cwd?: string;
+  /** Default: ours. */
+  stdin?: "ignore";
   /** Where the agent's stdout goes. Default: ours. */
   stdout?: "stdout" | "stderr" | "capture";
   /** Kills the command and every process under it, at once. */
@@ -31,12 +35,13 @@ export interface CommandResult {
 
 /** Runs the agent's command. With a plan, every Node process under it gets the preload, and is waited for. */
 export async function runCommand(launch: Launch, plan: Plan | undefined, channel: Channel): Promise<CommandResult> {
-  if (plan) channel.writePlan(plan);
+  if (plan) channel.writePlan({ ...plan, root: launch.cwd ?? plan.root });
   const [program = "", ...args] = launch.command;
   const stdout = ({ stdout: "inherit", stderr: 2, capture: "pipe" } as const)[launch.stdout ?? "stdout"];
   const child = spawn(program, args, {
     env: plan ? environment(launch, plan, channel) : launch.env,
-    stdio: ["inherit", stdout, "inherit"],
+    cwd: launch.cwd,
+    stdio: [launch.stdin ?? "inherit", stdout, "inherit"],
   });
   const output = child.stdout?.toArray();
   const relay = plan ? relaySignals(child, channel) : relayUnacknowledged(child);

@@ -105,10 +105,9 @@ function forkOf(parent: Session, { fork, replay }: Plan, channel: Channel): Fork
     channel.claim(FORKED);
     channel.post({ type: "forked", step });
   };
-  return (
-    fork &&
-    new Fork(parent, { ...fork, ignore: replay?.ignore, onFork, forkedElsewhere: () => channel.isClaimed(FORKED) })
-  );
+  const forkedElsewhere = () => channel.isClaimed(FORKED);
+  const { ignore, sentOnly } = replay ?? {};
+  return fork && new Fork(parent, { ...fork, ignore, sentOnly, onFork, forkedElsewhere });
 }
 
 function playerOptions(

@@ -17,7 +17,7 @@ import { startProxy } from "./server.js";
 export async function forkThroughProxy(
   { parent, child, settings, rules }: ForkLaunch,
   launch: Launch,
-  { ignore }: ReplaySettings = {},
+  { ignore, sentOnly }: ReplaySettings = {},
 ): Promise<AgentRun> {
   const { env = process.env } = launch;
   const upstreams = upstreamsOf(env);
@@ -35,9 +35,9 @@ export async function forkThroughProxy(
   const stop = new AbortController();
   const fork = new Fork(
     { ...parent, steps: parent.steps.map((step) => ({ ...step, within: undefined })) },
-    { ...settings, ignore, env },
+    { ...settings, ignore, sentOnly, env },
   );
-  const replay = { track, stepCount: parent.steps.length, ignore };
+  const replay = { track, stepCount: parent.steps.length, ignore, sentOnly };
   const run = new Run({
     session: parent.id,
     redactor,

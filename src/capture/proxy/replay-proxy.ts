@@ -11,7 +11,7 @@ import { proxyReplayRun } from "./replay-run.js";
 import { proxiedEnv, upstreamsOf } from "./routes.js";
 import { startProxy } from "./server.js";
 
-export interface ProxyReplaySettings extends Pick<ReplaySettings, "ignore"> {
+export interface ProxyReplaySettings extends Pick<ReplaySettings, "ignore" | "sentOnly"> {
   /** Called before the agent starts, with the numbers of the steps that the proxy can serve. */
   onStart?(visible: Set<number>): void;
 }
@@ -20,7 +20,7 @@ export interface ProxyReplaySettings extends Pick<ReplaySettings, "ignore"> {
 export async function replayThroughProxy(
   session: Session,
   launch: Launch,
-  { ignore, onStart }: ProxyReplaySettings = {},
+  { ignore, sentOnly, onStart }: ProxyReplaySettings = {},
 ): Promise<Replay> {
   refuseUnreplayable(session);
   const { env = process.env } = launch;
@@ -33,6 +33,7 @@ export async function replayThroughProxy(
   const onWarning = (message: string) => tellUser(`warning: ${message}`);
   const run = proxyReplayRun(session, track, {
     ignore,
+    sentOnly,
     env,
     onServe: ({ step }) => served.add(step),
     onDrift: () => stop.abort(),

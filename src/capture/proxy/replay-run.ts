@@ -11,6 +11,8 @@ const SLOWDOWN = 3;
 
 export interface ProxyReplayOptions {
   ignore?: IgnoreRules;
+  /** Accept an edited request only as it was sent. */
+  sentOnly?: boolean;
   /** Whose secrets are hidden before matching. Default: ours. */
   env?: NodeJS.ProcessEnv;
   /** How much longer than it should a client may wait at the end of a partial answer. Default: 10 seconds. */
@@ -25,14 +27,14 @@ export interface ProxyReplayOptions {
  * deadline: it stays open for the client to give up as it did before, and waiting far longer than that is drift.
  */
 export function proxyReplayRun(session: Session, track: Track, options: ProxyReplayOptions): Run {
-  const { ignore, env, onServe, onDrift, onWarning } = options;
+  const { ignore, sentOnly, env, onServe, onDrift, onWarning } = options;
   const partial = track.steps.filter(({ outcome }) => outcome !== "complete" && outcome !== "error");
   const longestMs = partial.reduce((longest, { durationMs }) => Math.max(longest, durationMs), 0);
   const patienceMs = (options.patienceMs ?? PATIENCE_MS) + longestMs * SLOWDOWN;
   return new Run({
     session: session.id,
     redactor: new Redactor(session.facts.rules, env),
-    replay: { track, stepCount: session.steps.length, ignore, patienceMs, onServe },
+    replay: { track, stepCount: session.steps.length, ignore, sentOnly, patienceMs, onServe },
     onDrift,
     onWarning,
   });

@@ -23,6 +23,8 @@ const HAS_EFFECTS = new Set(["tool", "http", "file", "approval"]);
 export interface ForkOptions extends ForkSettings {
   transform?: TransformRequest;
   ignore?: IgnoreRules;
+  /** The agent must make the parent's edits itself, so none of them carries on. */
+  sentOnly?: boolean;
   /** Where keys and base URLs come from. Default: ours. */
   env?: NodeJS.ProcessEnv;
   /** Told when the run leaves its parent, and at which of the parent's steps. */
@@ -135,7 +137,8 @@ export class Fork {
   private inherit(step: Step, call: Call, redactor: Redactor): Decision {
     this.remember(call, step, step.rebuilt !== undefined || step.provenance === "edited");
     const original = step.payload?.originalBody?.();
-    if (!step.payload || !(step.matchedOriginal || (step.edits && !original))) return { from: "recording", step };
+    const carriesOn = !this.options.sentOnly && (step.matchedOriginal || (step.edits && !original));
+    if (!step.payload || !carriesOn) return { from: "recording", step };
     const { call: edited } = this.edited.apply(call, redactor, step.edits as RequestEdits[] | undefined);
     return {
       from: "recording",

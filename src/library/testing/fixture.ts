@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { RewindError } from "../../../exporters/errors.js";
+import type { SessionFiles } from "../../../exporters/format/lines.js";
 import { DirectoryStore } from "../../../exporters/stores/directory-store.js";
 import { readSessionFolder } from "../../../exporters/stores/session-folder.js";
 import { isSessionId } from "../../../exporters/stores/session-id.js";
@@ -41,11 +42,19 @@ export class Fixture {
     }
   }
 
+  /** Makes a copy of a stored session the fixture. One made of received spans has no seal to ask for. */
+  adopt(files: SessionFiles): Promise<Session> {
+    return this.remake(async (store) => {
+      await store.put({ ...files, id: this.id });
+      return this.replaceWith(store.location, false);
+    });
+  }
+
   /** A folder cannot be renamed over another, so the old one steps aside first, and back if that fails. */
-  private replaceWith(staging: string): Session {
+  private replaceWith(staging: string, needsSeal = true): Session {
     const fresh = path.join(staging, this.id);
     const session = readSession(readSessionFolder(fresh));
-    if (session.integrity.state !== "intact")
+    if (needsSeal && session.integrity.state !== "intact")
       throw new RewindError("STORE_UNAVAILABLE", `The recording of "${this.id}" failed, and was not kept.`);
     fs.writeFileSync(path.join(fresh, "transcript.txt"), transcriptOf(session));
     const old = fs.existsSync(this.folder) ? path.join(staging, ".old") : undefined;

@@ -21,6 +21,11 @@ export function updateAdvice(): string | undefined {
   return `If the change is intended, refresh the recording${isCi() ? " on your own machine, with CI unset" : ""}: REWIND_MODE=update npm test`;
 }
 
+export interface UpdateOptions extends Partial<RunSettings> {
+  /** The rest of the test, for one that needs the whole session. It is given the one that would be kept. */
+  check?(session: Session): Promise<void>;
+}
+
 /**
  * Runs the test from its recording and live from the first difference, and gives its result. The new session takes the
  * fixture's place only if there was a difference and the test passed.
@@ -30,7 +35,7 @@ export function updateFixture(
   fixture: Fixture,
   before: Session,
   runTest: RunAgent,
-  { rules, providers, serializers }: Partial<RunSettings> = {},
+  { rules, providers, serializers, check }: UpdateOptions = {},
 ): Promise<unknown> {
   return fixture.remake(async (store, keep) => {
     const settings = forkSettings(undefined, {}, { toolMiss: "live" });
@@ -39,9 +44,14 @@ export function updateFixture(
       logUpdate({ name, outcome: "failed" });
       throw error;
     });
-    if (forked?.stopped || run.thrown) {
+    try {
+      if (run.thrown) throw run.thrown.error;
+      if (forked?.stopped) throw new RewindError("PROVIDER_ERROR", forked.stopped.message);
+      if (run.interrupted) throw new RewindError("CHECK_FAILED", "The run was interrupted.");
+      await check?.(forked?.child ?? before);
+    } catch (error) {
       logUpdate(forked ? await describeUpdate(name, "failed", forked.child, before) : { name, outcome: "failed" });
-      throw run.thrown?.error ?? new RewindError("PROVIDER_ERROR", String(forked?.stopped?.message));
+      throw error;
     }
     logUpdate(forked ? await describeUpdate(name, "updated", keep(), before) : { name, outcome: "unchanged" });
     return run.result;

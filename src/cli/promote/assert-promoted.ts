@@ -1,0 +1,35 @@
+import fs from "node:fs";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { ConfigurationError } from "../../../exporters/errors.js";
+import { withReport } from "../../library/testing/assert-replay.js";
+import { Fixture } from "../../library/testing/fixture.js";
+import { isUpdating, updateAdvice, updateFixture } from "../../library/testing/update-fixture.js";
+import type { Session } from "../../session/session.js";
+import { runAgentOf } from "../agent-run/fork-agent.js";
+import { checkReplay } from "./check-replay.js";
+import { agentOf, type PromotedTest, replayOffline } from "./promoted-test.js";
+
+/**
+ * What a test written by `promote` calls, with its own `import.meta.url`. Under `REWIND_MODE=update` the agent goes
+ * live from its first difference, and the new session is kept only if this test passes on it.
+ */
+export async function assertPromoted(testUrl: string, test: PromotedTest): Promise<void> {
+  const home = path.dirname(fileURLToPath(testUrl));
+  const folder = path.resolve(home, test.session);
+  const fixture = new Fixture(path.basename(folder), path.dirname(folder));
+  const session = fixture.read();
+  if (!session) {
+    throw new ConfigurationError(`This test's session is missing from ${folder}.`, {
+      next: "Restore it from git, or promote a session again with --force.",
+    });
+  }
+  const root = fs.realpathSync(path.resolve(home, test.cwd));
+  const agent = agentOf(test, root);
+  const check = async (kept: Session) => checkReplay(test, root, kept, await replayOffline(kept, agent));
+  try {
+    await (isUpdating() ? updateFixture(fixture.id, fixture, session, runAgentOf(agent), { check }) : check(session));
+  } catch (error) {
+    throw withReport(error, updateAdvice());
+  }
+}

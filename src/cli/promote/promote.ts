@@ -1,0 +1,98 @@
+import fs from "node:fs";
+import path from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { messageOf, RewindError } from "../../../exporters/errors.js";
+import { Redactor } from "../../../exporters/redaction/redactor.js";
+import { checkSessionId } from "../../../exporters/stores/session-id.js";
+import { redactedWords } from "../../capture/process/identity.js";
+import { goalTest } from "../../explore/goals.js";
+import { Fixture } from "../../library/testing/fixture.js";
+import { scannedCopy } from "../../session/packing.js";
+import { readSession, type Session } from "../../session/session.js";
+import { exitCodeOf } from "../agent-run/launch.js";
+import { checkReplay } from "./check-replay.js";
+import { realPath, relativePath } from "./portable.js";
+import { agentOf, type PromotedTest, replayOffline } from "./promoted-test.js";
+import { type Runner, testSource } from "./test-source.js";
+
+export interface Promotion {
+  out: string;
+  name: string;
+  runner: Runner;
+  force: boolean;
+  test: Omit<PromotedTest, "session" | "cwd" | "fromStep" | "exitCode">;
+}
+
+export interface Promoted {
+  file: string;
+  session: string;
+  test: PromotedTest;
+  /** The edited step whose request the agent does not send yet. Until it does, the test fails. */
+  awaitsFixAtStep: number | null;
+}
+
+/** Tries the test, and writes it unless it fails for some reason other than that a fork's edit is not in the code yet. */
+export async function promote(original: Session, promotion: Promotion): Promise<Promoted> {
+  const { name, runner, force } = promotion;
+  const root = process.cwd();
+  const file = realPath(path.resolve(promotion.out, `${checkSessionId(name)}.test.mjs`));
+  const home = path.dirname(file);
+  const fixture = new Fixture(name, path.join(home, "recordings"));
+  const taken = force ? undefined : [file, fixture.folder].find((one) => fs.existsSync(one));
+  if (taken) {
+    throw new RewindError("BAD_INPUT", `${relativePath(root, taken)} exists already.`, {
+      next: "Choose another --name, or add --force to replace the test and its session.",
+    });
+  }
+  if (promotion.test.goals) goalTest(promotion.test.goals);
+  refuseSecrets(original, promotion.test);
+
+  const { files } = scannedCopy(original);
+  const session = readSession(files);
+  const planned = {
+    session: relativePath(home, fixture.folder),
+    cwd: relativePath(home, root),
+    ...promotion.test,
+    fromStep: (promotion.test.goals ?? promotion.test.scorer) ? forkStepOf(session) : undefined,
+  };
+  const { test, awaitsFixAtStep } = await tryOut(planned, root, session);
+  try {
+    await fixture.adopt(files);
+    fs.writeFileSync(file, testSource(runner, name, test));
+  } catch (cause) {
+    const next = "Choose another folder with --out.";
+    throw new RewindError("BAD_INPUT", `Cannot write the test to ${promotion.out}: ${messageOf(cause)}`, {
+      next,
+      cause,
+    });
+  }
+  return { file, session: fixture.folder, test, awaitsFixAtStep };
+}
+
+async function tryOut(planned: PromotedTest, root: string, session: Session) {
+  const strict = await replayOffline(session, agentOf(planned, root));
+  const isAtEdit = strict.drift?.reason === "mismatch" && session.steps[strict.drift.step]?.payload?.originalBody;
+  const replay = isAtEdit ? await replayOffline(session, agentOf(planned, root, false)) : strict;
+  // A run may be meant to end badly, as when it refuses an order. A crash that the code has since mended is not.
+  const exitCode = exitCodeOf(replay.exit);
+  const isAsRecorded = session.facts.exit !== undefined && exitCode === exitCodeOf(session.facts.exit);
+  const test = { ...planned, exitCode: isAsRecorded && exitCode !== 0 ? exitCode : undefined };
+  await checkReplay(test, root, session, replay);
+  return { test, awaitsFixAtStep: strict.drift?.step ?? null };
+}
+
+/** Goals judge a fork from its fork step on. The test keeps the number, since a refreshed session is no fork. */
+function forkStepOf({ steps, facts }: Session): number | undefined {
+  return (facts.parent && (steps.findLast(({ forkPoint }) => forkPoint)?.step ?? facts.parent.step)) || undefined;
+}
+
+/** The file is made to be committed, and a placeholder in it would not work. */
+function refuseSecrets({ facts }: Session, { command = [], goals, ignore }: Promotion["test"]): void {
+  const redactor = new Redactor(facts.rules);
+  const texts = [...Object.values(goals ?? {}), ...Object.values(ignore ?? {})].flat().map(String);
+  const isClean = isDeepStrictEqual(redactedWords(command, redactor), command);
+  if (isClean && texts.every((text) => redactor.text(text) === text)) return;
+  throw new RewindError("BAD_INPUT", "The command or a flag holds a secret, which the test file would then hold too.", {
+    next: "Leave it out, or let the agent read it from an environment variable.",
+  });
+}
