@@ -1,12 +1,12 @@
 import fs from "node:fs";
 import path from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import { messageOf, RewindError } from "../../../exporters/errors.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { checkSessionId } from "../../../exporters/stores/session-id.js";
 import { redactedWords } from "../../capture/process/identity.js";
 import { goalTest } from "../../explore/goals.js";
 import { Fixture } from "../../library/testing/fixture.js";
+import { shellWords } from "../../session/command-line.js";
 import { scannedCopy } from "../../session/packing.js";
 import { readSession, type Session } from "../../session/session.js";
 import { exitCodeOf } from "../agent-run/launch.js";
@@ -45,6 +45,7 @@ export async function promote(original: Session, promotion: Promotion): Promise<
     });
   }
   if (promotion.test.goals) goalTest(promotion.test.goals);
+  refuseUnfinished(original);
   refuseSecrets(original, promotion.test);
 
   const { files } = scannedCopy(original);
@@ -90,9 +91,18 @@ function forkStepOf({ steps, facts }: Session): number | undefined {
 function refuseSecrets({ facts }: Session, { command = [], goals, ignore }: Promotion["test"]): void {
   const redactor = new Redactor(facts.rules);
   const texts = [...Object.values(goals ?? {}), ...Object.values(ignore ?? {})].flat().map(String);
-  const isClean = isDeepStrictEqual(redactedWords(command, redactor), command);
-  if (isClean && texts.every((text) => redactor.text(text) === text)) return;
-  throw new RewindError("BAD_INPUT", "The command or a flag holds a secret, which the test file would then hold too.", {
+  const redacted = [...redactedWords(command, redactor), ...texts.map((text) => redactor.text(text))];
+  const at = [...command, ...texts].findIndex((word, index) => word !== redacted[index]);
+  if (at < 0) return;
+  const place = shellWords(at < command.length ? redacted.slice(0, at + 1) : redacted.slice(at, at + 1));
+  throw new RewindError("BAD_INPUT", `This holds a secret, which the test file would then hold too: ${place}`, {
     next: "Leave it out, or let the agent read it from an environment variable.",
+  });
+}
+
+function refuseUnfinished({ id, facts }: Session): void {
+  if (facts.stopped === undefined) return;
+  throw new RewindError("BAD_INPUT", `Session "${id}" is unfinished, so no test could pass on it. ${facts.stopped}`, {
+    next: "Fork again, and promote a child that ran to its end.",
   });
 }
