@@ -18,36 +18,39 @@ async function expectPass(running) {
 }
 
 describe("a promoted test", () => {
-  for (const type of ["module", "commonjs"]) {
-    it(`runs on each runner in a ${type} project that has moved, and fails when the fix is reverted`, async () => {
-      const project = await forkedProject({ files: { "package.json": JSON.stringify({ type }) }, system: AWKWARD });
+  describe("on each runner, after the project has moved,", () => {
+    const RUNNERS = Object.keys(RUN);
+    let project;
+    const run = (runner) => project.test(undefined, [...RUN[runner], `test/${runner}.test.mjs`]);
+
+    before(async () => {
+      project = await forkedProject({ system: AWKWARD });
       project.setPrompt(AWKWARD);
-      const absolute = ["--", process.execPath, path.join(project.cwd, "agent.js")];
-      for (const runner of Object.keys(RUN)) {
-        const promoted = await promote(project, [
-          "--name",
-          runner,
-          "--runner",
-          runner,
-          "--goal-contains",
-          AWKWARD,
-          ...absolute,
-        ]);
+      const rest = ["--goal-contains", AWKWARD, "--", process.execPath, path.join(project.cwd, "agent.js")];
+      const promoting = RUNNERS.map((runner) => promote(project, ["--name", runner, "--runner", runner, ...rest]));
+      for (const promoted of await Promise.all(promoting))
         expect(promoted).to.deep.include({ passes: true, warnings: [] });
-      }
       project.move();
-      const run = (runner) => project.test(undefined, [...RUN[runner], `test/${runner}.test.mjs`]);
-      for (const runner of Object.keys(RUN)) expect(await expectPass(run(runner))).to.match(/pass 1|1 pass/);
-      if (type === "module") {
-        project.setPrompt("Be rude.");
-        for (const { code, output } of await Promise.all(Object.keys(RUN).map(run))) {
-          expect(code).to.equal(1);
-          expect(output).to.include("Drift at step 1").and.include("REWIND_MODE=update");
-        }
-      }
-      expect(project.provider.requests).to.eql([]);
+      await project.provider.close();
     });
-  }
+
+    for (const type of ["module", "commonjs"]) {
+      it(`passes offline in a ${type} project`, async () => {
+        writeFiles(project.cwd, { "package.json": JSON.stringify({ type }) });
+        project.setPrompt(AWKWARD);
+        for (const output of await Promise.all(RUNNERS.map(run).map(expectPass)))
+          expect(output).to.match(/pass 1|1 pass/);
+      });
+    }
+
+    it("fails when the fix is reverted, and says how to update", async () => {
+      project.setPrompt("Be rude.");
+      for (const { code, output } of await Promise.all(RUNNERS.map(run))) {
+        expect(code).to.equal(1);
+        expect(output).to.include("Drift at step 1").and.include("REWIND_MODE=update");
+      }
+    });
+  });
 
   it("calls a handler and a scorer from any working directory, and fails when the agent crashes", async () => {
     const project = await forkedProject();
