@@ -26,4 +26,13 @@ describe("the examples", () => {
         .and.include(shown);
     });
   }
+
+  it("prompt-sweep ranks the exact prompt first, and replays its best rollout", async () => {
+    const file = path.join(ROOT, "examples/prompt-sweep.mjs");
+    const { code, stdout, stderr } = await start(process.execPath, [file], { cwd: tempDir() }).done;
+    expect([code, stderr]).to.eql([0, ""]);
+    expect(stdout)
+      .to.match(/^recorded: .*\nexact: 1\.00 /)
+      .and.include('best, replayed: { "queue": "billing" }');
+  });
 });

@@ -59,6 +59,9 @@ export class Budget {
   /** Of the rollouts that have ended. */
   spent: Cost = FREE;
   rollouts = 0;
+  /** `spent` without the rollouts that were cut off, which the limits count by their number. */
+  private measured: Cost = FREE;
+  private cutOff = 0;
   private running = 0;
   private readonly dearest = { tokens: 0, usd: 0 };
   private readonly waiting: (() => void)[] = [];
@@ -99,9 +102,14 @@ export class Budget {
     };
   }
 
-  /** Counts a rollout that needs no slot, such as one from before a resume. */
-  count(cost: Cost): void {
+  /**
+   * Counts a rollout that needs no slot, such as one from before a resume. One that was cut off cost more than it
+   * could report, so it is charged as much as the dearest.
+   */
+  count(cost: Cost, { isCutOff = false } = {}): void {
     this.rollouts++;
+    if (isCutOff) this.cutOff++;
+    else this.measured = addCosts(this.measured, cost);
     this.spent = addCosts(this.spent, cost);
     this.dearest.tokens = Math.max(this.dearest.tokens, cost.tokensSpent);
     this.dearest.usd = Math.max(this.dearest.usd, cost.costUsd ?? 0);
@@ -109,18 +117,19 @@ export class Budget {
 
   private hasRoom(): boolean {
     const { concurrency, maxTokens, maxUsd } = this.limits;
-    const isBlind = (maxTokens ?? maxUsd) !== undefined && this.dearest.tokens === 0;
+    const isBlind = (maxTokens ?? maxUsd) !== undefined && this.measured.tokensSpent === 0;
     return this.running < (isBlind ? 1 : concurrency) && !this.obstacleTo(this.running + 1);
   }
 
   private obstacleTo(more: number): BudgetStop | undefined {
     const { maxRollouts, maxTokens, maxUsd } = this.limits;
-    const { tokensSpent, costUsd, callsWithoutUsage } = this.spent;
+    const { tokensSpent, costUsd, callsWithoutUsage } = this.measured;
+    const unmeasured = more + this.cutOff;
     if ((maxTokens ?? maxUsd) !== undefined && callsWithoutUsage) return "unknown-usage";
     if (maxUsd !== undefined && costUsd === null) return "unknown-price";
     if (this.rollouts + more > maxRollouts) return "max-rollouts";
-    if (maxTokens !== undefined && tokensSpent + more * this.dearest.tokens > maxTokens) return "max-tokens";
-    if (maxUsd !== undefined && roundUsd((costUsd ?? 0) + more * this.dearest.usd) > maxUsd) return "max-usd";
+    if (maxTokens !== undefined && tokensSpent + unmeasured * this.dearest.tokens > maxTokens) return "max-tokens";
+    if (maxUsd !== undefined && roundUsd((costUsd ?? 0) + unmeasured * this.dearest.usd) > maxUsd) return "max-usd";
     return undefined;
   }
 }

@@ -1,7 +1,8 @@
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect } from "chai";
-import { project, rewind, rewindJson } from "../support/cli.js";
+import { project, rewind, rewindJson, startRewind } from "../support/cli.js";
+import { chat as receivedChat, text } from "../support/imported-chat.js";
 import { chat, editFile, toolCall, writeSession } from "../support/scripted-session.js";
 import { startProvider, startServer } from "../support/servers.js";
 import { launchBrowser, openTab } from "../support/ui/browser.js";
@@ -102,6 +103,31 @@ describe("the views of the web page, in Chromium", () => {
     await page.getByRole("link", { name: "Sessions" }).click();
     await page.getByRole("button", { name: "Show 2 more forks" }).click();
     await page.getByRole("link", { name: `${id}-006` }).waitFor();
+  });
+
+  it("shows a session and its later steps as they are received", async () => {
+    const collector = startRewind(["collect", "--port", "0"], { cwd });
+    try {
+      const { stdout, stderr } = await collector.printed("http://127.0.0.1:");
+      const [address] = /http:\/\/127\.0\.0\.1:\d+/.exec(stdout + stderr);
+      const send = (span) =>
+        fetch(`${address}/v1/traces`, {
+          method: "POST",
+          headers: { "content-type": "application/json" },
+          body: JSON.stringify({ resourceSpans: [{ scopeSpans: [{ spans: [span] }] }] }),
+        });
+      const page = await open(ui.url);
+      await page.getByRole("link", { name: "plain" }).waitFor();
+      await send(receivedChat(0, [text("user", "One?")], text("assistant", "First")));
+      await page.getByRole("row", { name: "2021-03-0" }).getByRole("link").click();
+      await page.locator(".row", { hasText: "First" }).waitFor();
+      await send(receivedChat(1, [text("user", "Two?")], text("assistant", "Second")));
+      await page.locator(".row", { hasText: "Second" }).waitFor();
+      expect(await page.locator(".row .number").allTextContents()).to.eql(["0", "1"]);
+    } finally {
+      collector.child.kill("SIGINT");
+      await collector.done;
+    }
   });
 
   it("says what is wrong with an empty, a damaged and an incomplete session", async () => {

@@ -2,7 +2,7 @@ import { RewindError } from "../../../exporters/errors.js";
 import { type Scorer, scoreWith } from "./scorer.js";
 
 export interface CostPenalty {
-  /** Taken off the score for each 1,000 live tokens. */
+  /** Taken off the score for each 1,000 live tokens. A rollout with a call that reported none then fails. */
   perThousandTokens?: number;
   /** Taken off for each US dollar. A rollout with no known price then fails, and never passes for free. */
   perUsd?: number;
@@ -18,7 +18,10 @@ export function costAdjusted<Result>(
     throw new RewindError("BAD_INPUT", "costAdjusted needs perThousandTokens or perUsd, as a number above 0.");
   }
   return async (rollout) => {
-    const { tokensSpent, costUsd } = rollout;
+    const { tokensSpent, uncountedCalls, costUsd } = rollout;
+    if (uncountedCalls > 0) {
+      throw new RewindError("BAD_INPUT", "A call of this rollout reported no usage, so its cost is not known.");
+    }
     if (perUsd > 0 && costUsd === null) {
       throw new RewindError("BAD_INPUT", "This rollout has no known price. Adjust by perThousandTokens, not perUsd.");
     }

@@ -20,6 +20,8 @@ export interface Rollout<Result = unknown> extends Trace {
   /** The prompt of the last model call. */
   messages: Message[];
   tokensSpent: number;
+  /** Live calls that reported no usage, so that `tokensSpent` lacks them. */
+  uncountedCalls: number;
   costUsd: number | null;
   /** Asks a model, and gives its text. The call is saved as a session, and counts against the budget. */
   ask(question: JudgeQuestion): Promise<string>;

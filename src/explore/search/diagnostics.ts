@@ -25,6 +25,9 @@ export function diagnose(tree: Tree, ranking: Ranked[], { limits, spent }: Budge
       failed.length > 0 &&
       `${rollouts(failed.length)} failed, which counts as the lowest score. The first: ${failed[0]?.error}`,
     untried: untried.length > 0 && `Not tried: ${untried.map(({ label }) => label).join(", ")}.`,
+    "no-usage":
+      Boolean(spent.callsWithoutUsage) &&
+      `${spent.callsWithoutUsage} of the live calls reported no usage, so the tokens are a lower bound.`,
     "over-budget": isOver && "The budget was passed, by a rollout that cost more than any before it.",
   };
   return Object.entries(messages).flatMap(([code, message]) =>

@@ -82,7 +82,7 @@ export async function judge(
   node: Pick<SearchNode, "actions" | "judgeSessionIds">,
 ): Promise<Outcome["result"]> {
   const { host, redactor } = ground;
-  const { child, stopped, tokensSpent, costUsd } = forked;
+  const { child, stopped, tokensSpent, uncountedCalls, costUsd } = forked;
   const failure = failureOf(forked);
   if (failure) return { status: "failed", error: redactor.text(failure) };
 
@@ -93,6 +93,7 @@ export async function judge(
     actions: [...node.actions],
     messages: withoutWire(prompt?.messages ?? []),
     tokensSpent,
+    uncountedCalls,
     costUsd,
     ask(question) {
       const id = judgeSessionId(child.id, node.judgeSessionIds.length);

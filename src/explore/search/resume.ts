@@ -7,7 +7,7 @@ import type { Budget } from "../budget.js";
 import type { Candidate } from "./candidate.js";
 import { costOfNode, type Ground, openChild, stepsToBuildOn } from "./fork-rollout.js";
 import { isCounted } from "./run-rollouts.js";
-import { type Action, listSearches, readSearch, type SearchFile } from "./search-file.js";
+import { type Action, listSearches, readSearch, type SearchFile, type SearchNode } from "./search-file.js";
 import type { Tree } from "./tree.js";
 
 /** By its id, a unique prefix of it, or `latest`. */
@@ -66,8 +66,13 @@ export async function restore(saved: SearchFile, tree: Tree, budget: Budget, gro
     }
     tree.begin(candidate, node);
     tree.end(candidate, node, child && stepsToBuildOn(node.status, child));
-    if (isCounted(node)) budget.count(node);
+    if (isCounted(node)) budget.count(node, { isCutOff: isCutOff(node) });
   }
+}
+
+/** A call that never ended gave no token counts, which says nothing of the calls to come. */
+function isCutOff({ status, callsWithoutUsage }: SearchNode): boolean {
+  return status === "interrupted" || (status !== "scored" && Boolean(callsWithoutUsage));
 }
 
 function meaningOf({ id, overrides = {}, atStep, site }: Action) {

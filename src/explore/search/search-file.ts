@@ -70,7 +70,7 @@ export interface Ranked {
 export type SearchStop = BudgetStop | "stop-score" | "exhausted" | "interrupted" | "error";
 
 export interface SearchDiagnostic {
-  code: "weak-evidence" | "no-success" | "tool-miss" | "failed-rollouts" | "untried" | "over-budget";
+  code: "weak-evidence" | "no-success" | "tool-miss" | "failed-rollouts" | "untried" | "over-budget" | "no-usage";
   message: string;
 }
 

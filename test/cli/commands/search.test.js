@@ -55,7 +55,7 @@ describe("rewind-otel search", () => {
     });
     writeFiles(cwd, { "scorer.mjs": 'export default ({ result }) => result.includes("GOOD");' });
     const scorer = ["--scorer", "scorer.mjs"];
-    running = start([...CANDIDATES, ...scorer, "--max-rollouts", "4", ...COMMAND]);
+    running = start([...CANDIDATES, ...scorer, "--max-rollouts", "4", "--max-usd", "1", ...COMMAND]);
     const { code, stdout, stderr } = await running.done;
     const [name] = fs.readdirSync(path.join(cwd, ".rewind/searches"));
     const id = path.basename(name, ".json");

@@ -1,6 +1,6 @@
 import { grouped, localTime } from "../../../cli/views/quantities.js";
 import type { BlameFile } from "../../../explore/blame/blame-file.js";
-import { cost, Figures, percent, UNKNOWN } from "../parts/figures.js";
+import { cost, Figures, percent, tokensSpent, UNKNOWN } from "../parts/figures.js";
 import { Await, Notice } from "../parts/states.js";
 import { Table } from "../parts/table.js";
 import { Link } from "../parts/text.js";
@@ -36,10 +36,10 @@ export function BlamePage({ id }: { id: string }) {
 }
 
 function Blame({ id, blame }: { id: string; blame: BlameFile }) {
-  const { session, createdAt, rollouts, tokensSpent, stoppedReason, suspects } = blame;
+  const { session, createdAt, rollouts, stoppedReason, suspects } = blame;
   const figures = {
     Rollouts: grouped(rollouts.length),
-    Tokens: grouped(tokensSpent),
+    Tokens: tokensSpent(blame),
     Cost: cost(blame),
     Stopped: stoppedReason ?? "running, or killed",
   };

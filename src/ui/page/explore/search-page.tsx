@@ -1,7 +1,7 @@
 import { grouped, localTime } from "../../../cli/views/quantities.js";
 import type { Ranked } from "../../../explore/search/search-file.js";
 import { Badge } from "../parts/badges.js";
-import { cost, Figures, UNKNOWN } from "../parts/figures.js";
+import { cost, Figures, tokensSpent, UNKNOWN } from "../parts/figures.js";
 import { Await, Notice } from "../parts/states.js";
 import { Table } from "../parts/table.js";
 import { Link, Text } from "../parts/text.js";
@@ -43,11 +43,11 @@ export function SearchPage({ id }: { id: string }) {
 }
 
 function Head({ search }: { search: Search }) {
-  const { id, parent, createdAt, strategy, nodes, tokensSpent, callsWithoutUsage, stoppedReason } = search;
+  const { id, parent, createdAt, strategy, nodes, stoppedReason } = search;
   const figures = {
     Strategy: strategy,
     Rollouts: grouped(nodes.length),
-    Tokens: `${callsWithoutUsage ? "≥ " : ""}${grouped(tokensSpent)}`,
+    Tokens: tokensSpent(search),
     Cost: cost(search),
     Stopped: stoppedReason ?? "running, or killed",
   };

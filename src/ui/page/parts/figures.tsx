@@ -1,4 +1,5 @@
-import { compactCount, dollars } from "../../../cli/views/quantities.js";
+import { compactCount, dollars, grouped } from "../../../cli/views/quantities.js";
+import type { Cost } from "../../../explore/budget.js";
 import type { Spend, Totals } from "../../../session/totals.js";
 import { Text } from "./text.js";
 
@@ -26,6 +27,10 @@ export function tokens(usage: { inputTokens: number | null; outputTokens: number
   if (inputTokens === null && outputTokens === null) return null;
   const [input, output] = [inputTokens, outputTokens].map((count) => (count === null ? "?" : compactCount(count)));
   return `${callsWithoutUsage ? "≥ " : ""}${input} → ${output}`;
+}
+
+export function tokensSpent(spent: Cost): string {
+  return `${spent.callsWithoutUsage ? "≥ " : ""}${grouped(spent.tokensSpent)}`;
 }
 
 export function cost({ costUsd }: Pick<Spend, "costUsd">): string {
