@@ -11,7 +11,8 @@ import { build } from "esbuild";
 
 const DIST = fileURLToPath(new URL("../dist", import.meta.url));
 const inDist = (file) => path.join(DIST, file);
-const COMMON = { bundle: true, platform: "node", keepNames: true, absWorkingDir: DIST, logLevel: "error" };
+// No `keepNames`: it redefines a property on every closure that is made, in the hottest loops too.
+const COMMON = { bundle: true, platform: "node", absWorkingDir: DIST, logLevel: "error" };
 
 /** Programs run when they are loaded, and the facade is also loaded alone, in the import hooks' thread. */
 const PROGRAMS = ["src/capture/register.js", "src/cli/main.js"].map(inDist);

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { SinkSpanProcessor, type SpanSink } from "../../exporters/span-processor.js";
 import type OtelSdk from "./otel-sdk.cjs";
+import { outsideRuns } from "./shared-state.js";
 import type { StartSpan } from "./track-recorder.js";
 
 // Loaded on use, and synchronously: replay makes no spans, and the preload must finish before the agent starts.
@@ -24,6 +25,9 @@ export function privateTracer(sink: SpanSink, onError: (error: unknown) => void)
     spanProcessors: [new SinkSpanProcessor(sink, onError)],
   });
   const tracer = provider.getTracer("rewind-otel");
-  return (name, options, parent) =>
-    tracer.startSpan(name, options, parent ? trace.setSpan(ROOT_CONTEXT, parent) : ROOT_CONTEXT);
+  return (name, options, parent) => {
+    const context = parent ? trace.setSpan(ROOT_CONTEXT, parent) : ROOT_CONTEXT;
+    // The SDK draws 18 times for a span, and inside a run each draw takes a stack trace to learn whose it is.
+    return outsideRuns(() => tracer.startSpan(name, options, context));
+  };
 }

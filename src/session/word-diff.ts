@@ -1,4 +1,5 @@
-import { diffWordsWithSpace } from "diff";
+// Not the index, whose twenty modules `replay` would load before the agent starts.
+import { diffWordsWithSpace } from "diff/lib/diff/word.js";
 
 /** Past this many edits a word diff is slow to make and useless to read. */
 const MAX_EDITS = 2000;

@@ -8,6 +8,14 @@ import { nonce, startProvider, startServer } from "../support/servers.js";
 const BASE = "const url = process.env.SERVER_URL;";
 
 describe("fetch: bytes", () => {
+  it("keeps the name and length of fetch, though the build may rename what it bundles", async () => {
+    const { stdout } = await roundTrip(
+      `${BASE} await (await fetch(url)).text(); console.log(fetch.name, fetch.length);`,
+      await startServer((_, response) => response.end("ok")),
+    );
+    expect(stdout).to.equal("fetch 1\n");
+  });
+
   it("serves a gzip response with headers that agree with its bytes", async () => {
     const text = "compressed ".repeat(100);
     const zipped = gzipSync(text);

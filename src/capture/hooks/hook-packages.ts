@@ -1,6 +1,6 @@
 import Module from "node:module";
 import { messageOf } from "../../../exporters/errors.js";
-import { currentScope, outsideRuns } from "../../engine/shared-state.js";
+import { currentScope } from "../../engine/shared-state.js";
 import * as facade from "./facade.js";
 import { anyInstalled } from "./installed.js";
 import type { AnyFunction, Exports, PackageHook } from "./package-hook.js";
@@ -11,7 +11,7 @@ type WrapExports = (specifier: string, exports: unknown) => unknown;
 const IN_THREAD_SINCE: Record<number, [minor: number, patch: number]> = { 22: [22, 3], 24: [11, 1], 25: [1, 0] };
 const IN_THREAD_ALWAYS = 26;
 
-/** Applies each hook when its package is loaded, by `import` or by `require`. Call it once. */
+/** Applies each hook when its package is loaded, by `import` or by `require`. Call it once, before the run starts. */
 export function hookPackages(hooks: PackageHook[], root: string): void {
   const bySpecifier = new Map(hooks.flatMap((hook) => hook.specifiers.map((specifier) => [specifier, hook] as const)));
   const results = new WeakMap<object, Exports>();
@@ -72,7 +72,7 @@ function hookImport(hooks: PackageHook[], root: string, wrapExports: WrapExports
   }
   // These hooks cost a thread, and a round trip to it for each import.
   const wanted = hooks.flatMap(({ specifiers, dependents = [] }) => [...specifiers, ...dependents]);
-  if (anyInstalled(wanted, root)) outsideRuns(() => Module.register("./facade.js", import.meta.url, { data: plan }));
+  if (anyInstalled(wanted, root)) Module.register("./facade.js", import.meta.url, { data: plan });
 }
 
 function inThreadHooksWork(): boolean {

@@ -16,7 +16,7 @@ const patient: Pick<Dispatcher, "dispatch"> = {
 
 /** Through `fetch`, so that the step is the same as one recorded in process: decoded, with redirects followed. */
 export async function sendUpstream({ method, url, headers, body, signal }: WireRequest): Promise<WireResponse> {
-  const response = await fetch(url, {
+  const response = await globalThis.fetch(url, {
     method,
     // The client may accept a coding that `fetch` cannot undo.
     headers: without(headers, "accept-encoding"),

@@ -31,7 +31,9 @@ export class VirtualTimer {
     /** The timers that are armed and not real, which this one joins and leaves. */
     private readonly pending: Set<VirtualTimer>,
   ) {
-    this.callback = AsyncResource.bind(request.callback, "Timeout", this);
+    // Not `AsyncResource.bind`, which is slow on Node 20, and SDKs start a timer for every request.
+    const resource = new AsyncResource("Timeout");
+    this.callback = () => resource.runInAsyncScope(request.callback, this);
     this.arm();
   }
 
