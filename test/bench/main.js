@@ -1,4 +1,4 @@
-/** `npm run bench [-- NAME... --rounds N]` prints the tables of docs/performance.md. */
+/** `npm run bench [-- NAME... --rounds N]` runs benchmarks. With no name, those of docs/performance.md. */
 import os from "node:os";
 import { parseArgs } from "node:util";
 import { conversation, streams, variants } from "./benchmarks/agents.js";
@@ -6,7 +6,7 @@ import { receiver } from "./benchmarks/receiver.js";
 import { largeStores, longSessions } from "./benchmarks/size.js";
 import { startUp } from "./benchmarks/start-up.js";
 
-const BENCHMARKS = {
+const PERFORMANCE = {
   conversation,
   variants,
   streams,
@@ -15,6 +15,13 @@ const BENCHMARKS = {
   sessions: largeStores,
   receiver,
 };
+/** Each of these has a page of its own, and sets its own number of trials. */
+const FEATURES = {
+  search: () => import("./search.js"),
+  blame: () => import("./blame.js"),
+  ui: () => import("./ui.js"),
+};
+const BENCHMARKS = { ...PERFORMANCE, ...FEATURES };
 
 const { names, rounds } = readArguments();
 console.log(`Node ${process.version}, ${os.cpus()[0]?.model}, ${os.availableParallelism()} cores`);
@@ -33,7 +40,7 @@ function readArguments() {
     const unknown = positionals.find((name) => !Object.hasOwn(BENCHMARKS, name));
     if (unknown !== undefined) throw new Error(`There is no benchmark "${unknown}".`);
     if (!/^[1-9]\d*$/.test(values.rounds)) throw new Error("--rounds takes a whole number, 1 or more.");
-    return { names: positionals.length > 0 ? positionals : Object.keys(BENCHMARKS), rounds: Number(values.rounds) };
+    return { names: positionals.length > 0 ? positionals : Object.keys(PERFORMANCE), rounds: Number(values.rounds) };
   } catch (error) {
     console.error(`${error.message}\nUsage: npm run bench -- [${Object.keys(BENCHMARKS).join(" ")}] [--rounds N]`);
     process.exit(2);

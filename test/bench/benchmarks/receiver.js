@@ -19,6 +19,7 @@ export async function receiver(rounds) {
   const servers = {
     "decodes the protobuf, and drops it": await startServer([DROPPING, "protobuf"]),
     "also checks it and makes spans, and drops them": await startServer([DROPPING, "spans"]),
+    "also makes hashed JSON lines, and drops them": await startServer([DROPPING, "lines"]),
     "`collect`": collect,
   };
   try {
@@ -44,9 +45,10 @@ async function compareRates(servers, rounds) {
     title,
     whole(median(samples.map((sample) => sample[index].perSecond))),
     median(samples.map((sample) => sample[index].perSecond / sample[0].perSecond)).toFixed(2),
-    `${median(samples.map((sample) => sample[index].cpuMicros)).toFixed(1)} µs`,
+    `${median(samples.map((sample) => sample[index].cpuMicros)).toFixed(0)} µs`,
+    median(samples.map((sample) => sample[0].cpuMicros / sample[index].cpuMicros)).toFixed(2),
   ]);
-  printTable(["the server", "spans a second", "share of the first", "CPU for a span"], rows);
+  printTable(["the server", "spans a second", "share of the first", "CPU for a span", "share by CPU"], rows);
 }
 
 async function startServer(args) {

@@ -1,4 +1,5 @@
 /** Whether the reading commands grow faster than the bytes on disk, when there is ten times as much. */
+import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { CLI, tempDir } from "../../support/cli.js";
 import { mebibytes, median, megabytes, printTable, seconds, times, whole } from "../figures.js";
@@ -26,10 +27,14 @@ export async function longSessions(rounds) {
 
 export async function largeStores(rounds) {
   const stores = SESSIONS.map((sessions) => newStore(sessions, STEPS_OF_LISTED));
+  const listCold = (index) => {
+    remove(path.join(stores[index], "indexes"));
+    return ["list"];
+  };
   const rows = [
     diskRow(stores),
-    await commandRow("the first `list`, which builds the index", () => ["list"], stores, 1),
-    await commandRow("`list`", () => ["list"], stores, rounds),
+    await commandRow("`list` with no index, which it builds", listCold, stores, rounds),
+    await commandRow("`list` with the index", () => ["list"], stores, rounds),
   ];
   printTable(["", ...SESSIONS.map((sessions) => `${whole(sessions)} sessions`), "growth"], rows);
   stores.forEach(remove);

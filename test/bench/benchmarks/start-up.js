@@ -2,12 +2,12 @@
 import fs from "node:fs";
 import path from "node:path";
 import { CLI, ROOT, start, tempDir } from "../../support/cli.js";
-import { median, printTable, whole } from "../figures.js";
+import { median, printTable, times, whole } from "../figures.js";
 
 /** One start is short and noisy, so a round has several. */
 const STARTS_PER_ROUND = 3;
 const AGENT = `import OpenAI from "openai";
-new OpenAI({ apiKey: "none" });
+new OpenAI({ apiKey: "none", baseURL: "http://127.0.0.1:9/v1" });
 console.log("ready");`;
 /** With an agent framework or an id library installed, Node before 22.22 needs a thread for our import hooks. */
 const PROJECTS = { "`openai`": ["openai"], "`openai` and `uuid`, which we hook": ["openai", "uuid"] };
@@ -19,7 +19,10 @@ export async function startUp(rounds) {
     const samples = [];
     for (let run = 0; run < rounds * STARTS_PER_ROUND; run++) samples.push(await measure(cwd, `run-${run}`));
     const of = (figure) => `${whole(median(samples.map(figure)))} ms`;
-    const added = (mode) => `+${of((sample) => sample[mode] - sample.bare)}`;
+    const added = (mode) => {
+      const inStarts = median(samples.map((sample) => (sample[mode] - sample.bare) / sample.empty));
+      return `+${of((sample) => sample[mode] - sample.bare)}, ${times(inStarts)}`;
+    };
     rows.push([title, of(({ empty }) => empty), of(({ bare }) => bare), added("record"), added("replay")]);
   }
   printTable(["installed", "an empty script", "the agent", "under `record`", "under `replay`"], rows);
