@@ -23,26 +23,35 @@ const FEATURES = {
 };
 const BENCHMARKS = { ...PERFORMANCE, ...FEATURES };
 
-const { names, rounds } = readArguments();
+const { names, rounds, rivalRounds } = readArguments();
 console.log(`Node ${process.version}, ${os.cpus()[0]?.model}, ${os.availableParallelism()} cores`);
 for (const name of names) {
   const load = os.loadavg()[0].toFixed(1);
   const began = performance.now();
   console.log(`\n## ${name}`);
-  await BENCHMARKS[name](rounds);
+  await BENCHMARKS[name](rounds, rivalRounds);
   console.log(`\nTook ${((performance.now() - began) / 1000).toFixed(0)} s. The load was ${load} when it began.`);
 }
 
 function readArguments() {
-  const options = { rounds: { type: "string", default: "3" } };
+  const options = { rounds: { type: "string", default: "3" }, "rival-rounds": { type: "string" } };
   try {
     const { values, positionals } = parseArgs({ options, allowPositionals: true });
     const unknown = positionals.find((name) => !Object.hasOwn(BENCHMARKS, name));
     if (unknown !== undefined) throw new Error(`There is no benchmark "${unknown}".`);
-    if (!/^[1-9]\d*$/.test(values.rounds)) throw new Error("--rounds takes a whole number, 1 or more.");
-    return { names: positionals.length > 0 ? positionals : Object.keys(PERFORMANCE), rounds: Number(values.rounds) };
+    return {
+      names: positionals.length > 0 ? positionals : Object.keys(PERFORMANCE),
+      rounds: count("--rounds", values.rounds),
+      rivalRounds: count("--rival-rounds", values["rival-rounds"] ?? values.rounds),
+    };
   } catch (error) {
-    console.error(`${error.message}\nUsage: npm run bench -- [${Object.keys(BENCHMARKS).join(" ")}] [--rounds N]`);
+    const usage = `npm run bench -- [${Object.keys(BENCHMARKS).join(" ")}] [--rounds N] [--rival-rounds N]`;
+    console.error(`${error.message}\nUsage: ${usage}`);
     process.exit(2);
   }
+}
+
+function count(flag, text) {
+  if (!/^[1-9]\d*$/.test(text)) throw new Error(`${flag} takes a whole number, 1 or more.`);
+  return Number(text);
 }

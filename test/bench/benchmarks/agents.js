@@ -1,6 +1,6 @@
 /** What recording and replaying cost an agent, with us and with other tools. */
 import { CLI, tempDir } from "../../support/cli.js";
-import { mebibytes, median, megabytes, printTable, seconds, times } from "../figures.js";
+import { mebibytes, median, megabytes, printTable, seconds, times, withRange } from "../figures.js";
 import { folderBytes, node, program, remove, withProvider } from "../processes.js";
 import { distinctBytes, SCENARIOS } from "../programs/conversation.js";
 
@@ -20,20 +20,20 @@ const ALL = {
   "nock 14": (scenario, mode) => [AGENT, scenario, "nock", mode],
 };
 
-export const conversation = (rounds) => compare("growing", rounds, ["1.3×", "2×", "2.5×", "300 MiB"]);
-export const streams = (rounds) => compare("streams", rounds, ["1.4×", "1.5×", "8×", "none"]);
+export const conversation = (rounds, rivalRounds) => compare("growing", rounds, rivalRounds, ["1.3×", "2×", "2.5×", "300 MiB"]);
+export const streams = (rounds, rivalRounds) => compare("streams", rounds, rivalRounds, ["1.4×", "1.5×", "8×", "none"]);
 
 export async function variants(rounds) {
   const titles = { timestamp: "A timestamp in the system prompt", window: "A sliding window of 50 turns" };
   const rows = [];
   for (const [scenario, title] of Object.entries(titles)) {
-    rows.push([title, ...cells(await measure(scenario, OURS, rounds), "rewind-otel", scenario)]);
+    rows.push([title, ...cells(await measure(scenario, rounds, 0), "rewind-otel", scenario)]);
   }
   printTable(["", ...COLUMNS], rows);
 }
 
-async function compare(scenario, rounds, targets) {
-  const samples = await measure(scenario, ALL, rounds);
+async function compare(scenario, rounds, rivalRounds, targets) {
+  const samples = await measure(scenario, rounds, rivalRounds);
   const rows = Object.keys(ALL).map((tool) => [tool, ...cells(samples, tool, scenario)]);
   printTable(["", ...COLUMNS], [...rows, ["our target", ...targets]]);
 
@@ -44,13 +44,13 @@ async function compare(scenario, rounds, targets) {
 }
 
 /** Every round runs the baselines and the tools back to back, so that a busy spell falls on both sides of a ratio. */
-function measure(scenario, tools, rounds) {
+function measure(scenario, rounds, rivalRounds) {
   return withProvider(async (env) => {
     const run = async (args, cwd) => JSON.parse((await node(args, { cwd, env })).stdout);
     const samples = [];
     for (let round = 0; round < rounds; round++) {
       const sample = { bare: await run([AGENT, scenario]), inMemory: await run([AGENT, scenario, "in-memory"]) };
-      for (const [tool, argumentsFor] of Object.entries(tools)) {
+      for (const [tool, argumentsFor] of Object.entries(round < rivalRounds ? ALL : OURS)) {
         const cwd = tempDir();
         const record = await run(argumentsFor(scenario, "record"), cwd);
         const diskBytes = folderBytes(cwd);
@@ -64,10 +64,11 @@ function measure(scenario, tools, rounds) {
 }
 
 function cells(samples, tool, scenario) {
-  const of = (figure) => median(samples.map((sample) => figure(sample[tool], sample)));
+  const all = (figure) => samples.flatMap((sample) => (sample[tool] ? [figure(sample[tool], sample)] : []));
+  const of = (figure) => median(all(figure));
   return [
-    times(of(({ record }, { bare }) => record.cpuMs / bare.cpuMs)),
-    times(of(({ replay }, { inMemory }) => replay.cpuMs / inMemory.cpuMs)),
+    withRange(all(({ record }, { bare }) => record.cpuMs / bare.cpuMs)),
+    withRange(all(({ replay }, { inMemory }) => replay.cpuMs / inMemory.cpuMs)),
     times(of(({ diskBytes }) => diskBytes / distinctBytes(SCENARIOS[scenario]))),
     mebibytes(of(({ record, replay }) => Math.max(record.peakMiB, replay.peakMiB))),
   ];
