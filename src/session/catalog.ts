@@ -1,5 +1,6 @@
 import { RewindError } from "../../exporters/errors.js";
 import type { Damage } from "../../exporters/format/segment-reader.js";
+import { fewAtATime } from "../../exporters/stores/few-at-a-time.js";
 import type { Store } from "../../exporters/stores/store.js";
 import type { ReceivedSession } from "./received/join.js";
 import { readSession, type Session } from "./session.js";
@@ -40,13 +41,12 @@ export async function newestFirst(
   store: Store,
   knownTime?: (entry: CatalogEntry) => string | undefined,
 ): Promise<CatalogEntry[]> {
-  const dated: { entry: CatalogEntry; time: number }[] = [];
-  for (const entry of entries) {
+  const dated = await fewAtATime(entries, async (entry) => {
     const createdAt = entry.received
       ? undefined
       : (knownTime?.(entry) ?? (await store.header(entry.id).catch(() => undefined))?.createdAt);
-    dated.push({ entry, time: entry.received?.startMs ?? (Date.parse(String(createdAt)) || 0) });
-  }
+    return { entry, time: entry.received?.startMs ?? (Date.parse(String(createdAt)) || 0) };
+  });
   return dated.sort((a, b) => b.time - a.time || b.entry.id.localeCompare(a.entry.id)).map(({ entry }) => entry);
 }
 

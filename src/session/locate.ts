@@ -87,7 +87,9 @@ export async function openStored(id: string, store: Store): Promise<Session> {
 
 async function openLatest(store: Store, fork: boolean): Promise<Session> {
   const catalog = await readCatalog(store);
-  for (const { open } of await newestFirst(catalog, store)) {
+  // In a bucket each header costs two requests. In a folder the index would cost more to load than it saves.
+  const index = store.isRemote ? await (await import("./summary-index.js")).SummaryIndex.of(store) : undefined;
+  for (const { open } of await newestFirst(catalog, store, (entry) => index?.known(entry)?.summary.createdAt)) {
     const session = await open();
     if ((session.facts.parent !== undefined) === fork) return session;
   }
