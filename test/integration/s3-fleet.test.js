@@ -112,7 +112,7 @@ describe("a team on one bucket", () => {
   };
 
   for (const [door, { source, run }] of Object.entries(DOORS)) {
-    it(`${door}: uploads at exit; with S3 down the agent runs on and is told, and upload makes up for it`, async () => {
+    it(`${door}: uploads at exit; with S3 down or refusing writes the agent runs on and is told, and upload makes up for it`, async () => {
       const team = await setUp(source);
       s3.fault = () => "down";
       const told = await run(team);
@@ -127,6 +127,13 @@ describe("a team on one bucket", () => {
       expect((await run(team)).stderr).to.not.include("warning:");
       expect((await team.json("list")).map(({ totals }) => totals.modelCalls)).to.eql([6, 6]);
       expect(team.spools()).to.have.length(1);
+
+      s3.fault = ({ method }) => method === "PUT" && 403;
+      const refused = await run(team);
+      expect(refused.code).to.equal(4);
+      expect(refused.stdout.match(/\n/g)).to.have.length(6);
+      expect(refused.stderr).to.include("the recording is incomplete").and.include("HTTP 403");
+      expect(team.spools()).to.have.length(2);
     });
   }
 
