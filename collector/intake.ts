@@ -1,4 +1,4 @@
-import { createHash, timingSafeEqual } from "node:crypto";
+import { hash, timingSafeEqual } from "node:crypto";
 import { messageOf } from "../exporters/errors.js";
 import type { StoredSpan } from "../exporters/span.js";
 import type { InboxWriter } from "../exporters/stores/inbox.js";
@@ -87,5 +87,5 @@ function parseJson(body: Buffer, signal: Signal): Fields {
 }
 
 function digest(text: string): Buffer {
-  return createHash("sha256").update(text).digest();
+  return hash("sha256", text, "buffer");
 }

@@ -8,9 +8,10 @@ import { jsonDocuments } from "./decode/json.js";
 import { parseProtobuf, signalOf } from "./decode/protobuf.js";
 
 /** After decompression. A file is read whole. */
-export const MAX_FILE_BYTES = 256 * 1024 * 1024;
+const MAX_FILE_BYTES = 256 * 1024 * 1024;
 const MAX_VALUES = 20_000_000;
 const METRICS = "a batch of metrics was skipped";
+const ZSTD = "it is compressed with zstd, and only gzip is supported";
 const FORMATS = "Give OTLP traces or logs, as JSON, JSON Lines or protobuf, gzipped or not.";
 
 export interface OtlpFile {
@@ -50,7 +51,7 @@ function decompressed(bytes: Buffer): Buffer {
 }
 
 function addContent(batch: Batch, bytes: Buffer): void {
-  if (startsWith(bytes, "28b52ffd")) throw new BadOtlp("it is compressed with zstd, and only gzip is supported");
+  if (startsWith(bytes, "28b52ffd")) throw new BadOtlp(ZSTD);
   // Windows PowerShell redirects output as UTF-16.
   if (startsWith(bytes, "fffe")) addJson(batch, new TextDecoder("utf-16le").decode(bytes));
   else if (isText(bytes)) addJson(batch, new TextDecoder().decode(bytes));
@@ -97,7 +98,7 @@ function addFrames(batch: Batch, bytes: Buffer): void {
   for (let at = 0; at < bytes.length; ) {
     const end = at + 4 + (at + 4 <= bytes.length ? bytes.readUInt32BE(at) : 0);
     const frame = bytes.subarray(at + 4, end);
-    if (startsWith(frame, "28b52ffd")) throw new BadOtlp("it is compressed with zstd, and only gzip is supported");
+    if (startsWith(frame, "28b52ffd")) throw new BadOtlp(ZSTD);
     if (at === 0 && !startsWith(frame, "0a")) throw new BadOtlp("it is neither JSON nor OTLP protobuf");
     if (end > bytes.length) throw new BadOtlp(`the request at byte ${at} is cut short`);
     addProtobuf(batch, frame);

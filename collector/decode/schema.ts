@@ -52,7 +52,11 @@ message Link { optional bytes traceId = 1; optional bytes spanId = 2; repeated K
 message SpanStatus { optional string message = 2; optional int32 code = 3; }
 
 message LogsRequest { repeated ResourceLogs resourceLogs = 1; }
-message ResourceLogs { optional Resource resource = 1; repeated ScopeLogs scopeLogs = 2; }
+message ResourceLogs {
+  optional Resource resource = 1;
+  repeated ScopeLogs scopeLogs = 2;
+  repeated ScopeLogs instrumentationLibraryLogs = 1000;
+}
 message ScopeLogs { optional Scope scope = 1; repeated LogRecord logRecords = 2; }
 message LogRecord {
   optional fixed64 timeUnixNano = 1;

@@ -10,6 +10,7 @@ import { parseJson } from "../providers/json.js";
 import { speaks, VENDORS, type VendorName } from "../providers/live-vendors.js";
 import type { Provider } from "../providers/provider.js";
 import { providerFor } from "../providers/registry.js";
+import { refuseUnportable } from "../providers/unportable.js";
 import type { Session } from "../session/session.js";
 import { describeCall, type Step } from "../session/step.js";
 import { refuseUnsendable, writtenOut } from "./written-out.js";
@@ -83,6 +84,7 @@ export function dryRun(parent: Session, step: Step, settings: ForkSettings, tran
   const from = answer === null && call.kind === "model" ? call.model?.provider : undefined;
   const provider = from ? (vendor ?? vendorFor(step, from, process.env, settings.baseUrl)) : null;
   const to = from && vendor && !speaks(vendor, from) ? providerFor(VENDORS[vendor].api) : undefined;
+  if (from && to) refuseUnportable(from.parseRequest(body));
   const sent = (from && to?.renderRequest?.({ ...from.parseRequest(body), stream: false }).body) ?? body;
   return {
     dryRun: true,

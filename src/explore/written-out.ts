@@ -4,6 +4,7 @@ import type { Call } from "../engine/call.js";
 import { renderedPayload, valuePayload } from "../engine/made-payload.js";
 import type { Provider } from "../providers/provider.js";
 import { providerFor } from "../providers/registry.js";
+import { refuseUnportable } from "../providers/unportable.js";
 import type { Payload, Step } from "../session/step.js";
 import { encodeValue } from "../session/values/encode.js";
 
@@ -35,9 +36,9 @@ export function writtenOut(step: Step): Step & { payload: Payload } {
 /** Sending what is left of a prompt would give an answer to another question. */
 export function refuseUnsendable(step: Step): void {
   const { rebuilt, payload } = step;
-  const lacksPrompt = rebuilt
-    ? !rebuilt.kept.input || (!payload && step.modelRequest()?.previousResponseId)
-    : step.problem?.includes("cut");
+  const toWriteOut = payload ? undefined : step.modelRequest();
+  if (toWriteOut) refuseUnportable(toWriteOut);
+  const lacksPrompt = rebuilt ? !rebuilt.kept.input || toWriteOut?.previousResponseId : step.problem?.includes("cut");
   if (!lacksPrompt) return;
   throw new RewindError(
     "DRIFT",

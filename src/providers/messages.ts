@@ -16,6 +16,10 @@ export interface WireDetails {
   argumentsText?: string;
   /** A tool call whose input is free text (`custom`), or that came as Chat Completions' old `function_call`. */
   callStyle?: "custom" | "legacy";
+  /** The group of the tool that is called: a Responses `namespace`, or Anthropic's `toolset_name`. */
+  namespace?: string;
+  /** On Responses, whether text is `commentary` or the `final_answer`. */
+  phase?: string;
   /** Text that came as a refusal. */
   refusal?: true;
   /** Reasoning that came encrypted, and is all in `signature`. */

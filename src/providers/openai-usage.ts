@@ -25,21 +25,15 @@ export function parseOpenaiUsage(value: unknown, names: UsageNames): Usage {
   });
 }
 
+/** The details are there even when empty: Responses always sends them, so apps read into them unguarded. */
 export function renderOpenaiUsage(usage: Usage, names: UsageNames): JsonObject | undefined {
   if (usage.inputTokens === undefined && usage.outputTokens === undefined) return undefined;
   const { inputTokens = 0, outputTokens = 0 } = usage;
   return {
     [names.input]: inputTokens,
-    [`${names.input}_details`]: details({
-      cached_tokens: usage.cacheReadTokens,
-      cache_write_tokens: usage.cacheWriteTokens,
-    }),
+    [`${names.input}_details`]: { cached_tokens: usage.cacheReadTokens, cache_write_tokens: usage.cacheWriteTokens },
     [names.output]: outputTokens,
-    [`${names.output}_details`]: details({ reasoning_tokens: usage.reasoningTokens }),
+    [`${names.output}_details`]: { reasoning_tokens: usage.reasoningTokens },
     total_tokens: inputTokens + outputTokens,
   };
-}
-
-function details(counts: JsonObject): JsonObject | undefined {
-  return Object.values(counts).some((count) => count !== undefined) ? counts : undefined;
 }

@@ -5,7 +5,7 @@ import { textParts } from "./parts.js";
 import type { ModelRequest } from "./provider.js";
 
 export type Content = Extract<Part, { type: "text" | "blob" | "uri" }>;
-export type Media = Exclude<Content, { type: "text" }>;
+type Media = Exclude<Content, { type: "text" }>;
 
 /** A message that every API can carry. */
 export type PortableMessage =
@@ -42,13 +42,6 @@ export function portableHistory(request: ModelRequest): PortableMessage[] {
     waiting.push(...asked.map((call) => ({ ...call, place })));
   }
   return history;
-}
-
-/** Sending only the part of a history that we hold would get a wrong answer quietly. */
-export function refuseServerHistory(request: ModelRequest): void {
-  if (request.previousResponseId || request.conversationId) {
-    throw new RewindError("BAD_INPUT", "The provider keeps this request's earlier turns, so no other API can take it.");
-  }
 }
 
 export function mediaUrl(part: Media): string {

@@ -5,7 +5,7 @@ import { openaiEmbeddings } from "./openai-embeddings/provider.js";
 import { openaiResponses } from "./openai-responses/provider.js";
 import { peekModel } from "./peek-body.js";
 import type { Provider } from "./provider.js";
-import { vendorOfHost } from "./vendors.js";
+import { vendorOfHost } from "./vendor-hosts.js";
 
 export const PROVIDERS: readonly Provider[] = [openaiChat, openaiResponses, anthropicMessages, openaiEmbeddings];
 

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { JsonObject } from "./json.js";
 import type { ModelRequest, ModelResponse, RenderedResponse } from "./provider.js";
 
@@ -10,8 +10,8 @@ export type IdMaker = (prefix: string, place?: string | number) => string;
 
 /** The history is hashed too, or an agent that repeats a tool call would be given the same call id twice. */
 export function idMaker(response: ModelResponse, request: ModelRequest): IdMaker {
-  const seed = sha256(JSON.stringify([request.previousResponseId, request.messages, response]));
-  return (prefix, place = "") => prefix + sha256(`${seed}:${prefix}:${place}`).slice(0, 24);
+  const seed = hash("sha256", JSON.stringify([request.previousResponseId, request.messages, response]));
+  return (prefix, place = "") => prefix + hash("sha256", `${seed}:${prefix}:${place}`).slice(0, 24);
 }
 
 /** Cuts between code points: half a surrogate pair in a delta breaks clients in other languages. */
@@ -39,8 +39,4 @@ export function dataEvent(data: JsonObject): string {
 
 export function namedEvent(data: JsonObject): string {
   return `event: ${data.type}\n${dataEvent(data)}`;
-}
-
-function sha256(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
 }

@@ -12,7 +12,7 @@ export function readResponseBody(body: string, assemble: (events: JsonObject[]) 
 }
 
 /** The events whose data is a JSON object. That leaves out `[DONE]`, and an event that was cut in the middle. */
-export function streamEvents(body: string): JsonObject[] {
+function streamEvents(body: string): JsonObject[] {
   const events: JsonObject[] = [];
   const parser = createParser({
     onEvent({ event, data }) {

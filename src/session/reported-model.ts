@@ -1,5 +1,5 @@
 import { readAnswers, readMessages, readTools, withSystem } from "../conventions/content/messages.js";
-import { readItems, readResponseBody, requestSettings } from "../conventions/content/wire-bodies.js";
+import { readItems, readKeptResponse, requestSettings } from "../conventions/content/wire-bodies.js";
 import { neutralFinishReason } from "../conventions/spellings.js";
 import { asLabel, asNumber, asObject, asObjects, definedFields, type JsonObject } from "../providers/json.js";
 import type { Message } from "../providers/messages.js";
@@ -16,7 +16,7 @@ export function reportedRequest(input: unknown): ModelRequest | undefined {
 /** Likewise for its output: a provider's response, a message, a text, or an object that holds one. */
 export function reportedResponse(output: unknown): ModelResponse {
   const body = typeof output === "string" ? { text: output } : asObject(output);
-  const own = readResponseBody(body);
+  const own = readKeptResponse(body);
   return definedFields({
     id: asLabel(body.id),
     model: asLabel(body.model),

@@ -10,7 +10,7 @@ import fc from "fast-check";
 import { readOtlpFile } from "../../dist/collector/otlp-file.js";
 import { RewindError } from "../../dist/exporters/errors.js";
 import { fromSdkSpan } from "../../dist/exporters/sdk-span.js";
-import { jsonRequest, nested, plain, sdkLogs, sdkSpans } from "./fixtures.js";
+import { jsonRequest, nested, plain, sdkLogs, sdkSpans, TRACE_ID } from "./fixtures.js";
 
 const read = (content) => readOtlpFile(Buffer.from(content), "file");
 
@@ -116,5 +116,10 @@ describe("readOtlpFile", () => {
       }
     });
     fc.assert(property, { seed: 4, numRuns: 1000 });
+  });
+
+  it("reads protobuf logs under the field number that they had before scopes", () => {
+    const { spans: records } = read(nested([1, 1000, 2, 9], Buffer.from(TRACE_ID, "hex")));
+    expect(records.map(({ traceId, log }) => [traceId, log])).to.eql([[TRACE_ID, { ordinal: 0 }]]);
   });
 });

@@ -115,4 +115,20 @@ describe("MinIO", () => {
     s3.fault = () => 403;
     expect((await failureOf(() => openStore(s3.newStore()).read("s"))).message).to.include("HTTP 403");
   });
+
+  it("sends the checksum that a bucket with Object Lock requires", async () => {
+    s3.fault = ({ method, headers }) => method === "PUT" && !headers["content-md5"] && 403;
+    const store = openStore(s3.newStore());
+    await store.put(sessionFiles("s"));
+    await store.inbox.writeIndex("Zürich");
+    expect([await store.list(), await store.inbox.readIndex()]).to.eql([["s"], "Zürich"]);
+  });
+
+  it("says what a server lacks when it cannot page a listing or write on a condition", async () => {
+    const store = openStore(s3.newStore());
+    s3.fault = () => ({ xml: "<ListBucketResult><IsTruncated>true</IsTruncated></ListBucketResult>" });
+    expect((await failureOf(() => store.list())).next).to.include("ListObjectsV2");
+    s3.fault = ({ headers }) => headers["if-none-match"] && 501;
+    expect((await failureOf(() => store.put(sessionFiles("s")))).next).to.include("If-None-Match");
+  });
 });

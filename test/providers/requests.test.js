@@ -198,4 +198,11 @@ describe("what is particular to one API's requests", () => {
     ]);
     for (const provider of [chat, anthropic]) expect(() => rendered(provider, ...continued)).to.throw("earlier turns");
   });
+
+  it("sends a temperature only to the Claude models that take one", () => {
+    const sent = (model) => rendered(anthropic, [], { model, temperature: 0 }).temperature;
+    const older = ["claude-3-5-haiku-latest", "claude-sonnet-4-20250514", "claude-opus-4-6"];
+    expect(older.map(sent)).to.eql([0, 0, 0]);
+    expect(["claude-opus-4-7", "claude-sonnet-5"].map(sent)).to.eql([undefined, undefined]);
+  });
 });

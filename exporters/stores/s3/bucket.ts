@@ -1,4 +1,5 @@
-import type { S3, S3ServiceException } from "@aws-sdk/client-s3";
+import { hash } from "node:crypto";
+import type { PutObjectCommandInput, S3, S3ServiceException } from "@aws-sdk/client-s3";
 import { messageOf, RewindError, systemCodeOf } from "../../errors.js";
 import { asOwnTraffic } from "../own-traffic.js";
 import type { S3Address } from "./address.js";
@@ -7,6 +8,7 @@ import { createClient } from "./client.js";
 const ATTEMPTS = 3;
 const CHECK_SETTINGS =
   "Check that the bucket exists, and AWS_REGION, AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL_S3.";
+const CHECK_FEATURES = "Use a server that has ListObjectsV2 and honours If-None-Match on writes.";
 
 export interface BucketObject {
   /** From the store's prefix on. */
@@ -40,6 +42,8 @@ export class Bucket {
         objects.push({ key: Key.slice(this.address.prefix.length), size: Size, writtenMs: Number(LastModified), etag });
       }
       if (!page.IsTruncated) return objects;
+      // A server that knows only the first listing API gives none, and would send its first page for ever.
+      if (!page.NextContinuationToken) throw this.failure("read", "its listing cannot be continued", CHECK_FEATURES);
       const skips = skipped !== undefined && page.Contents?.at(-1)?.Key?.startsWith(this.at(`${skipped}/`).Key);
       // "0" is the character after "/".
       from = skips ? { StartAfter: this.at(`${skipped}0`).Key } : { ContinuationToken: page.NextContinuationToken };
@@ -63,12 +67,12 @@ export class Bucket {
   }
 
   async put(key: string, body: Buffer | string): Promise<void> {
-    await this.call("write to", (s3) => s3.putObject({ ...this.at(key), Body: Buffer.from(body) }));
+    await this.call("write to", (s3) => s3.putObject(this.upload(key, body)));
   }
 
   /** Writes only where nothing is. False when something was, which may be from an attempt whose answer was lost. */
   add(key: string, body: Buffer | string): Promise<boolean> {
-    const request = { ...this.at(key), Body: Buffer.from(body), IfNoneMatch: "*" };
+    const request = { ...this.upload(key, body), IfNoneMatch: "*" };
     return this.call("write to", async (s3) => {
       for (let attempt = 1; ; attempt++) {
         try {
@@ -89,16 +93,26 @@ export class Bucket {
     return { Bucket: this.address.bucket, Key: this.address.prefix + key };
   }
 
+  /** A bucket with Object Lock refuses a write with no checksum, and MD5 is the one that compatible stores all take. */
+  private upload(key: string, body: Buffer | string): PutObjectCommandInput {
+    return { ...this.at(key), Body: Buffer.from(body), ContentMD5: hash("md5", body, "base64") };
+  }
+
   private call<T>(action: string, request: (s3: S3) => Promise<T>): Promise<T> {
     return asOwnTraffic(async () => {
       try {
         this.client ??= createClient();
         return await request(await this.client);
       } catch (cause) {
-        const message = `Cannot ${action} the store ${this.address.url}: ${reasonOf(cause)}`;
-        throw new RewindError("STORE_UNAVAILABLE", message, { next: CHECK_SETTINGS, cause });
+        const next = nameOf(cause) === "NotImplemented" ? CHECK_FEATURES : CHECK_SETTINGS;
+        throw this.failure(action, reasonOf(cause), next, cause);
       }
     });
+  }
+
+  private failure(action: string, reason: string, next: string, cause?: unknown): RewindError {
+    const message = `Cannot ${action} the store ${this.address.url}: ${reason}`;
+    return new RewindError("STORE_UNAVAILABLE", message, { next, cause });
   }
 }
 

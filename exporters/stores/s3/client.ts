@@ -29,7 +29,7 @@ export async function createClient(): Promise<S3> {
     forcePathStyle: selfHosted,
     region: AWS_REGION || AWS_DEFAULT_REGION || (selfHosted ? "us-east-1" : undefined),
     followRegionRedirects: true,
-    // Several compatible stores refuse the newer checksum headers. Each line of a segment has a hash of its own.
+    // Several compatible stores refuse the newer checksum headers. Writes carry an MD5 instead.
     requestChecksumCalculation: "WHEN_REQUIRED",
     responseChecksumValidation: "WHEN_REQUIRED",
     requestHandler: TIMEOUTS,

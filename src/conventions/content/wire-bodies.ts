@@ -30,7 +30,7 @@ export function requestSettings(body: JsonObject): KeptRequest {
 }
 
 /** A request body that a span kept whole, without saying which API it was for. */
-export function readRequestBody(body: JsonObject): KeptRequest | undefined {
+export function readKeptRequest(body: JsonObject): KeptRequest | undefined {
   const isResponses = body.model !== undefined && (typeof body.input === "string" || Array.isArray(body.input));
   if (!isResponses && !isListWith(body.messages, "role")) return undefined;
   const messages = isResponses
@@ -40,7 +40,7 @@ export function readRequestBody(body: JsonObject): KeptRequest | undefined {
 }
 
 /** Likewise for a response body. */
-export function readResponseBody(body: JsonObject): ModelResponse | undefined {
+export function readKeptResponse(body: JsonObject): ModelResponse | undefined {
   if (isListWith(body.choices, "message")) return parseChat(JSON.stringify(body));
   if (body.object === "response" && Array.isArray(body.output)) return parseResponses(JSON.stringify(body));
   const isAnthropic = body.type === "message" && "stop_reason" in body && Array.isArray(body.content);

@@ -12,7 +12,7 @@ import { fromResponsesOutput } from "../../providers/openai-responses/messages.j
 import type { Usage } from "../../providers/provider.js";
 import { firstNumber, isListWith, structured } from "../attribute-values.js";
 import { readAnswers, readMessages, readTools } from "../content/messages.js";
-import { readItems, readRequestBody, readResponseBody, requestSettings } from "../content/wire-bodies.js";
+import { readItems, readKeptRequest, readKeptResponse, requestSettings } from "../content/wire-bodies.js";
 import type { Convention, KeptRequest, ModelReport } from "../convention.js";
 
 type Field = (name: string) => unknown;
@@ -64,12 +64,12 @@ function requestOf(field: Field, isResponses: boolean): KeptRequest {
     return { messages, systemUnknown: !messages.some(({ role }) => role === "system") };
   }
   const asText = { messages: readMessages([{ content: field("input") }]), approximate: true };
-  return readRequestBody(asObject(input)) ?? asText;
+  return readKeptRequest(asObject(input)) ?? asText;
 }
 
 function answerOf(stored: unknown, isResponses: boolean): Answer {
   const output = structured(stored);
-  const body = readResponseBody(asObject(output));
+  const body = readKeptResponse(asObject(output));
   if (body) return { answers: body.messages, responseId: body.id, verbatim: true };
   const items = [output].flat();
   if (isResponses && isListWith(items, "type") && items.every(isOutputItem)) {

@@ -3,7 +3,7 @@ import { asObject, definedFields, isObject, type JsonObject } from "../../provid
 import { firstNumber, firstText, flattenedList, hasKey, isListWith, structured } from "../attribute-values.js";
 import { langChainInput, langChainOutput, langChainToolResult } from "../content/langchain.js";
 import { readAnswers, readMessages, readTools, withSystem } from "../content/messages.js";
-import { readItems, readRequestBody, readResponseBody, requestSettings } from "../content/wire-bodies.js";
+import { readItems, readKeptRequest, readKeptResponse, requestSettings } from "../content/wire-bodies.js";
 import type { Convention, KeptRequest, ModelReport, ToolReport } from "../convention.js";
 import { includingCache } from "./gen-ai-usage.js";
 
@@ -30,7 +30,7 @@ function readModel(attributes: Attributes, kind: ModelReport["kind"]): ModelRepo
   const parameters = asObject(structured(attributes["llm.invocation_parameters"]));
   const output = asObject(structured(attributes["output.value"]));
   // With a plain-text type, it is the model's own words, however much they look like a response.
-  const body = attributes["output.mime_type"] === "text/plain" ? undefined : readResponseBody(output);
+  const body = attributes["output.mime_type"] === "text/plain" ? undefined : readKeptResponse(output);
   const counted = definedFields({
     inputTokens: count("prompt"),
     outputTokens: count("completion"),
@@ -57,7 +57,7 @@ function requestOf(attributes: Attributes, parameters: JsonObject, output: JsonO
   const tools = readTools(schemas.length > 0 ? schemas : parameters.tools);
   // The Agents SDK's "parameters" are the response's echo of them, with the model's full name and the defaults.
   const settings = parameters.id === undefined ? requestSettings(parameters) : {};
-  const body = readRequestBody(asObject(input));
+  const body = readKeptRequest(asObject(input));
   if (body) return { ...settings, ...body, tools: body.tools?.length ? body.tools : (tools ?? body.tools) };
   if (output.object === "response" && isListWith(input, "role", "type")) {
     const { previousResponseId } = requestSettings(output);

@@ -7,6 +7,7 @@ import { readAnswers, readMessages, readTools } from "../content/messages.js";
 import { isBlockList, readParts } from "../content/parts.js";
 import { readItems } from "../content/wire-bodies.js";
 import type { Convention, ModelReport, ToolReport } from "../convention.js";
+import { GenAi } from "../gen-ai-attributes.js";
 import { genAiKind, genAiModel, genAiTool } from "./gen-ai.js";
 import { genAiUsage, includingCache } from "./gen-ai-usage.js";
 
@@ -103,7 +104,7 @@ function readTool(span: StoredSpan): ToolReport {
   const output = structured(span.attributes["traceloop.entity.output"]);
   return {
     ...standard,
-    name: firstText(span.attributes, "gen_ai.tool.name", "traceloop.entity.name") ?? standard.name,
+    name: firstText(span.attributes, GenAi.toolName, "traceloop.entity.name") ?? standard.name,
     arguments: standard.arguments ?? entityArguments(structured(span.attributes["traceloop.entity.input"])),
     result: standard.result === undefined ? output : standard.result,
     ...definedFields(langChainToolResult(output) ?? langChainToolResult(asObject(output).output) ?? {}),

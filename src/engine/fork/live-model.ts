@@ -2,6 +2,7 @@ import { RewindError } from "../../../exporters/errors.js";
 import { speaks, VENDORS } from "../../providers/live-vendors.js";
 import type { ModelRequest, Provider } from "../../providers/provider.js";
 import { providerFor } from "../../providers/registry.js";
+import { refuseUnportable } from "../../providers/unportable.js";
 import type { SendLive, WireRequest, WireResponse } from "../http/wire.js";
 import type { ServerHistory } from "../server-history.js";
 import type { EditedCall } from "./edited-calls.js";
@@ -66,6 +67,7 @@ export function liveSender({ call, body, vendor }: EditedCall, { env, baseUrl, h
 
 function wholeRequest(request: ModelRequest, history: ServerHistory): ModelRequest {
   const whole = history.whole(request);
+  refuseUnportable(whole);
   if (!whole.previousResponseId && !whole.conversationId) return whole;
   throw new RewindError(
     "BAD_INPUT",

@@ -1,6 +1,6 @@
 import { asLabel, asObject, asObjects, asString, definedFields, type JsonObject } from "../json.js";
 import type { Message, Part } from "../messages.js";
-import { blobPart, mediaPart, neutralRole, otherPart, textParts, toolResultMessage } from "../parts.js";
+import { blobPart, mediaPart, neutralRole, otherPart, textParts, toolResultMessage, withWire } from "../parts.js";
 import { toolCallPart } from "../tool-calls.js";
 
 /** An Anthropic `messages` list in neutral form, after the `system` prompt if there is one. */
@@ -54,7 +54,7 @@ function blockParts(block: JsonObject): Part[] {
         definedFields({ type: "reasoning", content: "", signature: asLabel(block.data), wire: { redacted: true } }),
       ];
     case "tool_use":
-      return [toolCallPart(block.id, block.name, block.input)];
+      return [withWire(toolCallPart(block.id, block.name, block.input), { namespace: asLabel(block.toolset_name) })];
     case "image":
     case "document":
       return [sourcePart(block.type, asObject(block.source)) ?? otherPart(block)];

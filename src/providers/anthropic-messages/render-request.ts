@@ -3,21 +3,24 @@ import {
   type Content,
   type PortableMessage,
   portableHistory,
-  refuseServerHistory,
   renderContent,
   unsupportedMedia,
 } from "../portable-history.js";
 import type { ModelRequest, RenderedRequest, ToolChoice } from "../provider.js";
 import { argumentsObjectOf } from "../tool-calls.js";
+import { refuseServerHistory } from "../unportable.js";
 
 /** The API requires a limit, and every one of its models allows this much. */
 const DEFAULT_MAX_TOKENS = 4096;
 /** OpenAI's scale goes to 2. */
 const MAX_TEMPERATURE = 1;
+/** Claude models after 4.6 answer 400 to a temperature. */
+const TAKES_NO_TEMPERATURE = /claude-[a-z]+-(4-[7-9]|[5-9])\b/;
 
 export function renderRequest(request: ModelRequest): RenderedRequest {
   refuseServerHistory(request);
-  const { toolChoice, temperature } = request;
+  const { toolChoice } = request;
+  const temperature = TAKES_NO_TEMPERATURE.test(request.model ?? "") ? undefined : request.temperature;
   const history = portableHistory(request);
   const prompt = history.flatMap(({ role, content }) => (role === "system" ? content : []));
   const schema = request.jsonFormat?.schema;

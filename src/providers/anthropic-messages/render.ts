@@ -69,7 +69,7 @@ function blockOf(part: Part, spareId: string): Block | undefined {
       };
     }
     case "tool_call": {
-      const call = { type: "tool_use", id: part.id ?? spareId, name: part.name };
+      const call = { type: "tool_use", id: part.id ?? spareId, name: part.name, toolset_name: part.wire?.namespace };
       return {
         whole: { ...call, input: part.arguments ?? {} },
         start: { ...call, input: {} },

@@ -1,4 +1,5 @@
-import { contentWithText, type EditDialect, editWith, resultWithText, type Turn, textOfContent } from "../editing.js";
+import { contentWithText, resultWithText, textOfContent } from "../content-text.js";
+import { type EditDialect, editWith, type Turn } from "../editing.js";
 import { asObjects, asString, type JsonObject } from "../json.js";
 import { neutralRole } from "../parts.js";
 import type { RequestEdit } from "../provider.js";

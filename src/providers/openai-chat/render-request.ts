@@ -4,12 +4,12 @@ import {
   mediaUrl,
   type PortableMessage,
   portableHistory,
-  refuseServerHistory,
   renderContent,
   unsupportedMedia,
 } from "../portable-history.js";
 import type { JsonFormat, ModelRequest, RenderedRequest } from "../provider.js";
 import { argumentsJsonOf } from "../tool-calls.js";
+import { refuseServerHistory } from "../unportable.js";
 import { maxTokensKeyFor } from "./max-tokens.js";
 
 export function renderRequest(request: ModelRequest): RenderedRequest {

@@ -1,5 +1,6 @@
 import { RewindError } from "../../../exporters/errors.js";
-import { contentWithText, type EditDialect, editWith, resultWithText, type Turn, textOfContent } from "../editing.js";
+import { contentWithText, resultWithText, textOfContent } from "../content-text.js";
+import { type EditDialect, editWith, type Turn } from "../editing.js";
 import { asLabel, asObjects, asString, type JsonObject } from "../json.js";
 import type { RequestEdit } from "../provider.js";
 import { itemMessage, itemType } from "./messages.js";

@@ -41,17 +41,18 @@ export function itemType(item: JsonObject): string {
 function itemParts(item: JsonObject): Part[] {
   const type = itemType(item);
   const itemId = asLabel(item.id);
+  const wire = { itemId, namespace: asLabel(item.namespace), phase: asLabel(item.phase) };
   switch (type) {
     case "message":
-      return contentParts(item.content).map((part) => withWire(part, { itemId }));
+      return contentParts(item.content).map((part) => withWire(part, wire));
     case "reasoning": {
       const content = joinedText(item.content) || joinedText(item.summary);
       return [definedFields({ type: "reasoning", content, id: itemId, signature: asLabel(item.encrypted_content) })];
     }
     case "function_call":
-      return [withWire(toolCallPart(item.call_id, item.name, item.arguments), { itemId })];
+      return [withWire(toolCallPart(item.call_id, item.name, item.arguments), wire)];
     case "custom_tool_call":
-      return [withWire(customToolCallPart(item.call_id, item.name, item.input), { itemId })];
+      return [withWire(customToolCallPart(item.call_id, item.name, item.input), wire)];
     default:
       return [otherPart({ ...item, type })];
   }

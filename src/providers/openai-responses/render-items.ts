@@ -24,7 +24,7 @@ function itemOf(part: Part, makeId: (prefix: string) => string): JsonObject | un
         ? { type: "refusal", refusal: part.content }
         : { type: "output_text", text: part.content, annotations: [], logprobs: [] };
       const id = part.wire?.itemId ?? makeId("msg_");
-      return { id, type: "message", status: "completed", role: "assistant", content: [block] };
+      return { id, type: "message", status: "completed", role: "assistant", content: [block], phase: part.wire?.phase };
     }
     case "reasoning": {
       const summary = part.content ? [{ type: "summary_text", text: part.content }] : [];
@@ -50,5 +50,6 @@ function callItem(call: ToolCall, makeId: (prefix: string) => string): JsonObjec
     status: "completed",
     call_id: call.id ?? makeId("call_"),
     name: call.name,
+    namespace: call.wire?.namespace,
   };
 }

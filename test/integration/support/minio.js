@@ -13,6 +13,7 @@ const BUCKET = "sessions";
  * is led there too. A test may set `s3.fault(request)`, which can give:
  * - `"down"`: the connection is dropped;
  * - a status: the request is refused with it;
+ * - `{ xml }`: that is the answer;
  * - `"lose answer"`: MinIO carries the request out, and the connection is dropped;
  * - `"cut body"`: the connection is dropped half way through the answer.
  */
@@ -110,8 +111,11 @@ async function forward(request, response, port, s3) {
   s3.requests.push(`${method} ${url}`);
   const fault = await s3.fault?.(request);
   if (fault === "down") return void response.destroy();
+  if (fault?.xml) return void response.end(fault.xml);
   if (typeof fault === "number") {
-    const code = { 403: "AccessDenied", 409: "ConditionalRequestConflict", 503: "SlowDown" }[fault];
+    const code = { 403: "AccessDenied", 409: "ConditionalRequestConflict", 501: "NotImplemented", 503: "SlowDown" }[
+      fault
+    ];
     return void response.writeHead(fault).end(`<Error><Code>${code}</Code><Message>${code}</Message></Error>`);
   }
   const onward = http.request({ host: "127.0.0.1", port, method, path: url, headers, agent: false }, async (answer) => {

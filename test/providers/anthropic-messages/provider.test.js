@@ -86,4 +86,10 @@ describe("anthropic-messages", () => {
       expect(JSON.parse(chunks[0])).to.include({ stop_reason });
     });
   }
+
+  it("renders a call with its toolset", () => {
+    const content = [{ type: "tool_use", id: "c", name: "click", toolset_name: "browser", input: {} }];
+    const { chunks } = anthropicMessages.renderResponse(parse.response({ content }), parse.request({}));
+    expect(JSON.parse(chunks[0]).content).to.eql(content);
+  });
 });

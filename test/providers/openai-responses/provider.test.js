@@ -1,6 +1,7 @@
 import { expect } from "chai";
 import { withoutWire } from "../../../dist/src/providers/messages.js";
 import { resolveItemReferences } from "../../../dist/src/providers/openai-responses/item-references.js";
+import { openaiResponses } from "../../../dist/src/providers/openai-responses/provider.js";
 import { parsersOf, sse, text } from "../bodies.js";
 
 describe("openai-responses", () => {
@@ -40,5 +41,14 @@ describe("openai-responses", () => {
     expect(withoutWire(resolveItemReferences(messages, [...earlier, ...earlier]))).to.eql([
       { role: "assistant", parts: [text("Hi"), { type: "other", name: "item_reference", value: unknown }] },
     ]);
+  });
+
+  it("renders a call's namespace, a message's phase and the usage details that apps read", () => {
+    const call = { type: "function_call", call_id: "c", name: "find", namespace: "billing", arguments: "{}" };
+    const body = { output: [{ ...said, phase: "commentary" }, call], usage: { input_tokens: 3, output_tokens: 1 } };
+    const { chunks } = openaiResponses.renderResponse(parse.response(body), parse.request({}));
+    const { output, usage } = JSON.parse(chunks[0]);
+    expect([output[0].phase, output[1].namespace]).to.eql(["commentary", "billing"]);
+    expect(usage).to.deep.include({ input_tokens_details: {}, output_tokens_details: {} });
   });
 });
