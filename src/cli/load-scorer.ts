@@ -4,8 +4,10 @@ import { asObject } from "../providers/json.js";
 import { parseExport } from "./agent-run/handler-command.js";
 import { importGuest } from "./guest-module.js";
 
-/** `MODULE` or `MODULE#EXPORT`: a function from a trace to a boolean, a number, or `{ score }`. */
-export async function loadScorer(given: string): Promise<(trace: Trace) => Promise<number>> {
+/** `MODULE` or `MODULE#EXPORT`: a function from a trace to a boolean, a number, or `{ score, reason }`. */
+export async function loadScorer(
+  given: string,
+): Promise<(trace: Trace) => Promise<{ score: number; reason?: string }>> {
   const { file, name } = parseExport(given);
   const module = await importGuest(file).catch((cause) =>
     Promise.reject(new RewindError("BAD_INPUT", `Cannot load the scorer ${given}: ${messageOf(cause)}`, { cause })),
@@ -18,7 +20,7 @@ export async function loadScorer(given: string): Promise<(trace: Trace) => Promi
   return async (trace) => {
     const result = await scorer(trace);
     const score = typeof result === "boolean" ? Number(result) : (result?.score ?? result);
-    if (Number.isFinite(score)) return score;
+    if (Number.isFinite(score)) return { score, reason: typeof result.reason === "string" ? result.reason : undefined };
     throw new RewindError("BAD_INPUT", `The scorer ${given} must give a number or a boolean.`);
   };
 }

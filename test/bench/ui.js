@@ -6,7 +6,7 @@ import { launchBrowser, openTab } from "../support/ui/browser.js";
 import { startUiCommand } from "../support/ui/command.js";
 import { longConversation } from "../support/ui/long-session.js";
 
-const ROUNDS = 5;
+const ROUNDS = Number(process.argv[2] ?? 3);
 const FRAMES = 240;
 const PIXELS_A_FRAME = 120;
 const [SHORT, LONG] = [50, 5000];
@@ -51,7 +51,9 @@ async function measure(steps) {
     const bytes = await page.evaluate(() =>
       performance.getEntriesByType("resource").reduce((sum, one) => sum + one.transferSize, 0),
     );
+    const cpuMs = await cpuClock(page);
     const frames = await page.locator(".waterfall").evaluate(scrollAndTime, [FRAMES, PIXELS_A_FRAME]);
+    const frameCpuMs = (await cpuMs()) / FRAMES;
     const lastMs = await timed(async () => {
       await page.keyboard.press("End");
       await page.keyboard.press("k");
@@ -66,6 +68,7 @@ async function measure(steps) {
       "fetched to open, kB": bytes / 1000,
       "frame while scrolling, median ms": quantile(frames, 0.5),
       "frame while scrolling, 95th percentile ms": quantile(frames, 0.95),
+      "the page's CPU for a frame, ms": frameCpuMs,
       "jump to the last model call, ms": lastMs,
       "first search, ms": searchMs,
     };
@@ -73,6 +76,16 @@ async function measure(steps) {
     await page.context().close();
     await ui.stop();
   }
+}
+
+/** The main thread's CPU from now on, which other work on the machine does not add to. */
+async function cpuClock(page) {
+  const devTools = await page.context().newCDPSession(page);
+  await devTools.send("Performance.enable", { timeDomain: "threadTicks" });
+  return async () => {
+    const { metrics } = await devTools.send("Performance.getMetrics");
+    return metrics.find(({ name }) => name === "TaskDuration").value * 1000;
+  };
 }
 
 /** Runs in the page, and turns round at either end. */

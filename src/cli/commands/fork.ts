@@ -91,7 +91,9 @@ async function judgeOf(options: GoalOptions): Promise<((trace: Trace) => Promise
   const goals = goalsOf(options);
   const test = goals && goalTest(goals);
   const scorer = options.scorer === undefined ? undefined : await loadScorer(options.scorer);
-  return (test ?? scorer) && (async (trace) => ((await test?.(trace)) ?? true) && ((await scorer?.(trace)) ?? 1) >= 1);
+  return (
+    (test ?? scorer) && (async (trace) => ((await test?.(trace)) ?? true) && ((await scorer?.(trace))?.score ?? 1) >= 1)
+  );
 }
 
 function drawDryRun({ parent, call, provider, request, answer }: DryRun): string {

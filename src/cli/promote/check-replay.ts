@@ -34,7 +34,7 @@ export async function checkReplay(test: PromotedTest, root: string, session: Ses
     );
   }
   if (scorer === undefined) return;
-  const score = await (await loadScorer(path.resolve(root, scorer)))(trace);
+  const { score } = await (await loadScorer(path.resolve(root, scorer)))(trace);
   if (score < 1) throw failure(`The run missed its goal: ${scorer} scored it ${score}, and 1 is needed.`);
 }
 

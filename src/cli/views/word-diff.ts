@@ -1,3 +1,4 @@
+import { joinPhrases } from "../../session/diff/join-phrases.js";
 import { type DiffPiece, markPiece } from "../../session/word-diff.js";
 import { flow, type Screen, safeText } from "../terminal.js";
 import { counted } from "./quantities.js";
@@ -17,28 +18,6 @@ export function wordDiffLines(pieces: DiffPiece[], width: number, screen: Screen
   if (full || lines.length <= MAX_LINES + 1) return lines;
   const rest = `… ${counted(lines.length - MAX_LINES, "more line")} (--full)`;
   return [...lines.slice(0, MAX_LINES), screen.paint("dim", rest)];
-}
-
-/** Changed words with only a space between them read better as one phrase removed and one added. */
-function joinPhrases(pieces: DiffPiece[]): DiffPiece[] {
-  const joined: DiffPiece[] = [];
-  let [removed, added] = ["", ""];
-  const endPhrase = () => {
-    joined.push({ change: "removed", text: removed }, { change: "added", text: added });
-    [removed, added] = ["", ""];
-  };
-  for (const [index, { change, text }] of pieces.entries()) {
-    const isLink = text === " " && index > 0 && index < pieces.length - 1;
-    if (change === "same" && !isLink) {
-      endPhrase();
-      joined.push({ change, text });
-      continue;
-    }
-    if (change !== "added") removed += text;
-    if (change !== "removed") added += text;
-  }
-  endPhrase();
-  return joined.filter(({ text }) => text !== "");
 }
 
 function shortened(text: string, afterChange: boolean, beforeChange: boolean): string {

@@ -53,7 +53,9 @@ describe("rewind-otel search", () => {
       running.child.kill("SIGINT");
       return new Promise(() => {});
     });
-    writeFiles(cwd, { "scorer.mjs": 'export default ({ result }) => result.includes("GOOD");' });
+    writeFiles(cwd, {
+      "scorer.mjs": 'export default ({ result }) => ({ score: Number(result.includes("GOOD")), reason: "read" });',
+    });
     const scorer = ["--scorer", "scorer.mjs"];
     running = start([...CANDIDATES, ...scorer, "--max-rollouts", "4", "--max-usd", "1", ...COMMAND]);
     const { code, stdout, stderr } = await running.done;
@@ -65,6 +67,7 @@ describe("rewind-otel search", () => {
     const resumed = await search(["--resume", id, "--json", "--concurrency", "2", ...scorer, ...COMMAND]);
     const { nodes, best, stoppedReason } = JSON.parse(resumed.stdout);
     expect(nodes.map(({ status }) => status)).to.eql(["scored", "interrupted", "scored", "scored"]);
+    expect(nodes[0].reason).to.equal("read");
     expect([resumed.code, stoppedReason, best.label]).to.eql([0, "max-rollouts", "Kind"]);
     expect(provider.requests.map(({ body }) => body.includes("PREFIX"))).to.eql([false, false, false, false]);
   });

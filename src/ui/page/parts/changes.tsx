@@ -1,4 +1,5 @@
 import type { Change } from "../../../session/diff/changes.js";
+import { joinPhrases } from "../../../session/diff/join-phrases.js";
 import { Badge } from "./badges.js";
 import { Block, Text } from "./text.js";
 
@@ -9,7 +10,7 @@ export function changeTitle({ label, message }: Change): string {
 /** One side of a change, or with `both` the two in one text. */
 export function Pieces({ change, side }: { change: Change; side: "before" | "after" | "both" }) {
   const hidden = { before: "added", after: "removed", both: undefined }[side];
-  const pieces = change.pieces.map(({ change: kind, text }, index) => {
+  const pieces = joinPhrases(change.pieces).map(({ change: kind, text }, index) => {
     const Tag = kind === "added" ? "ins" : kind === "removed" ? "del" : "span";
     return (
       kind !== hidden && (
