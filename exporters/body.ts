@@ -22,3 +22,11 @@ export function bodyBytes(body: Body): Buffer {
 export function bodyText(body: Body): string {
   return body.encoding === "utf8" ? body.data : bodyBytes(body).toString("utf8");
 }
+
+/** A placeholder is rarely as long as the secret was, and headers must agree with the bytes that are served. */
+export function withLengthGrown(headers: [string, string][], growth: number): [string, string][] {
+  return headers.map(([name, value]) => {
+    const isLength = name.toLowerCase() === "content-length" && /^\d+$/.test(value);
+    return [name, isLength ? String(Number(value) + growth) : value];
+  });
+}

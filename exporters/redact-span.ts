@@ -1,5 +1,5 @@
 import { Attr, payloadLength } from "./attributes.js";
-import { type Body, bodyBytes } from "./body.js";
+import { type Body, bodyBytes, withLengthGrown } from "./body.js";
 import { AttributeValues, mapChildren } from "./redaction/attribute-values.js";
 import type { Redactor } from "./redaction/redactor.js";
 import {
@@ -109,13 +109,6 @@ function redactSide(span: StoredSpan, keys: typeof REQUEST | typeof RESPONSE, re
     changes[keys.headers] = redactor.text(storedHeaders);
   }
   return changes;
-}
-
-function withLengthGrown(headers: Headers, growth: number): Headers {
-  return headers.map(([name, value]) => {
-    const isLength = name.toLowerCase() === "content-length" && /^\d+$/.test(value);
-    return [name, isLength ? String(Number(value) + growth) : value];
-  });
 }
 
 /** Gives the same value when none of its strings changed. */

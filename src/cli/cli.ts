@@ -43,6 +43,12 @@ export class Cli {
     this.err.print(`${this.err.paint("yellow", "warning:")} ${safeText(message)}`);
   }
 
+  /** What to run next, on stderr. An entry that is no text is left out. */
+  printNext(...commands: (string | false | null | undefined)[]): void {
+    const lines = commands.filter(Boolean);
+    if (lines.length > 0) this.err.print(`${this.err.paint("dim", "next:")} ${lines.join("\n      ")}`);
+  }
+
   /** A command of ours that can be pasted, as in `suggest("replay", id, "--", ...agentCommand)`. */
   suggest(...words: (string | number)[]): string {
     return this.pasteable(commandLine(...words));

@@ -28,7 +28,7 @@ export async function reportFailure(error: unknown, cli: Cli, commandName?: stri
     const { printDrift } = await import("./views/drift.js");
     printDrift(cli, error.drift, { selector: error.selector });
   } else cli.err.print(`${cli.err.paint("red", "error:")} ${safeText(message)}`);
-  if (next) cli.err.print(`${cli.err.paint("dim", "next:")} ${next}`);
+  cli.printNext(next);
   if (process.env.REWIND_DEBUG && error instanceof Error) cli.err.print(safeText(error.stack ?? ""));
   if (cli.json) cli.printJson({ error: { code, message, next: next ?? null } });
   return code === "UNEXPECTED" ? ExitCode.badInput : (EXIT_CODES[code] ?? ExitCode.badInput);

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { ENDING_SIGNALS } from "../capture/process/lifetime.js";
 import type { Cli } from "./cli.js";
 
 export const INTERRUPTED_CODE = 130;
@@ -23,4 +24,15 @@ export async function untilInterrupted<T>(cli: Cli, work: (signal: AbortSignal) 
   } finally {
     stopListening();
   }
+}
+
+/** For a server: resolves at the first signal, after which a second has its usual effect. */
+export function endingSignal(): Promise<void> {
+  return new Promise((resolve) => {
+    const stop = () => {
+      for (const name of ENDING_SIGNALS) process.off(name, stop);
+      resolve();
+    };
+    for (const name of ENDING_SIGNALS) process.on(name, stop);
+  });
 }

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { checkRules, mergeRules, type RedactionRules } from "../../exporters/redaction/rules.js";
+import type { Cli } from "./cli.js";
 
 export interface RedactionOptions {
   redact?: string[];
@@ -33,4 +34,19 @@ export function redactionRulesOf(options: RedactionOptions): RedactionRules {
   const rules = mergeRules({ patterns: options.redact, keys: options.redactKey, env: options.redactEnv });
   checkRules(rules);
   return rules;
+}
+
+/** For a scan of what is already recorded, where a variable that is not set is a mistake that would leak. */
+export function scanRulesOf(options: RedactionOptions, cli: Cli): RedactionRules {
+  const rules = redactionRulesOf(options);
+  for (const name of rules.env.filter((name) => !process.env[name])) {
+    cli.warn(`${name} is not set, so its value cannot be looked for.`);
+  }
+  return rules;
+}
+
+export function addIgnoreOptions(command: Command): Command {
+  return command
+    .option("--ignore <path>", "leave this JSON path out of matching (repeatable)", repeatable)
+    .option("--ignore-pattern <re>", "leave text that matches out of matching (repeatable)", repeatable);
 }

@@ -1,13 +1,14 @@
 import { messageOf, RewindError } from "../../exporters/errors.js";
 import { DriftError } from "../engine/drift.js";
 import { driftText, reportDrift } from "../engine/drift-report.js";
+import { safeText } from "../session/safe-text.js";
 
 const MAX_CAUSES = 10;
 
 /** The report that the command line would print: what happened, and what to do next. It looks through SDKs' wrapping. */
 export function explainRewindError(error: unknown): string {
   const ours = findOurs(error, MAX_CAUSES);
-  return plainText(ours ? explain(ours) : messageOf(error));
+  return safeText(ours ? explain(ours) : messageOf(error));
 }
 
 function explain(error: RewindError): string {
@@ -18,12 +19,4 @@ function explain(error: RewindError): string {
 function findOurs(error: unknown, depth: number): RewindError | undefined {
   if (error instanceof RewindError) return error;
   return error instanceof Error && depth > 0 ? findOurs(error.cause, depth - 1) : undefined;
-}
-
-/** The report quotes prompts, and is bound for a terminal. */
-function plainText(text: string): string {
-  return text.replace(
-    /[^\P{Cc}\t\n]|\p{Bidi_Control}/gu,
-    (code) => `\\u${code.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
 }

@@ -3,6 +3,7 @@ import { nanosToMillis, numberAttribute, type StoredSpan, stringAttribute } from
 import type { Provider } from "../providers/provider.js";
 import { readExactStep, wasCut } from "./exact-step.js";
 import { type Facts, mergeFacts, readFacts } from "./facts.js";
+import { groupBy } from "./groups.js";
 import { readLooseTrack } from "./rebuilt/loose-track.js";
 import type { Step } from "./step.js";
 
@@ -25,14 +26,8 @@ export interface Track {
 
 /** Groups our own spans by track, and puts all the calls that belong to no run on one more. Earliest first. */
 export function readTracks(spans: StoredSpan[], providers?: readonly Provider[]): Track[] {
-  const groups = new Map<string, StoredSpan[]>();
   const isOurs = (span: StoredSpan) => stringAttribute(span, Attr.kind) !== undefined;
-  for (const span of spans.filter(isOurs)) {
-    const id = stringAttribute(span, Attr.track) ?? span.spanId;
-    const group = groups.get(id) ?? [];
-    groups.set(id, group);
-    group.push(span);
-  }
+  const groups = groupBy(spans.filter(isOurs), (span) => stringAttribute(span, Attr.track) ?? span.spanId);
   const own = [...groups].map(([id, group]) => readTrack(id, group, providers));
   const isLoose = (track: Track) => track.spans.some((span) => span.attributes[Attr.loose] !== undefined);
   const runTracks = own.filter((track) => !isLoose(track));

@@ -7,7 +7,9 @@ import { identifyCall } from "../../dist/src/providers/registry.js";
 export const API_KEY = "test-key-0123456789";
 
 const running = new Set();
-afterEach(() => Promise.all([...running].map((server) => server.close())));
+
+/** A root hook, which .mocharc.json loads: a plain `afterEach` here would reach only a parallel worker's first file. */
+export const mochaHooks = { afterEach: () => Promise.all([...running].map((server) => server.close())) };
 
 export const nonce = () => randomBytes(6).toString("hex");
 

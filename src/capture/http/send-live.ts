@@ -1,10 +1,10 @@
 import { on } from "node:events";
 import type { Agent, ClientRequest, IncomingMessage } from "node:http";
 import type { BodyReader, WireRequest, WireResponse } from "../../engine/http/wire.js";
+import { allowsBody } from "../../engine/http/wire.js";
 import type { HeaderList } from "../../session/step.js";
 import { http, type PendingRequest } from "./node-http.js";
 
-const NO_BODY = new Set([204, 205, 304]);
 /** How many chunks may wait for the agent before the server is made to wait too. */
 const READ_AHEAD = 64;
 
@@ -53,7 +53,7 @@ function wireResponseOf(response: IncomingMessage, method: string): WireResponse
   const headers: HeaderList = [];
   for (let at = 0; at < rawHeaders.length; at += 2) headers.push([rawHeaders[at] ?? "", rawHeaders[at + 1] ?? ""]);
   const head = { status, statusText, headers };
-  if (method !== "HEAD" && !NO_BODY.has(status)) return { head, body: readerOf(response) };
+  if (allowsBody(method, status)) return { head, body: readerOf(response) };
   response.resume();
   return { head };
 }

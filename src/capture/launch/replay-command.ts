@@ -18,7 +18,7 @@ import { otherLanguageProgram } from "./other-language.js";
 import { offlineEnv } from "./replay-env.js";
 import { type CommandResult, type Launch, runCommand } from "./run-command.js";
 
-export interface Replay extends CommandResult {
+export interface CommandReplay extends CommandResult {
   served: Step[];
   drift?: Drift;
   /** The origins that model calls had, where they differ from the recorded ones. */
@@ -32,7 +32,11 @@ export interface Replay extends CommandResult {
 }
 
 /** Runs the agent offline, answered from `session`. Writes nothing to the store. */
-export async function replayCommand(session: Session, launch: Launch, settings: ReplaySettings = {}): Promise<Replay> {
+export async function replayCommand(
+  session: Session,
+  launch: Launch,
+  settings: ReplaySettings = {},
+): Promise<CommandReplay> {
   refuseOtherLanguage(session, launch.command);
   const channel = Channel.create();
   try {
@@ -64,7 +68,7 @@ export function replayOutcome(
   reports: Report[],
   result: CommandResult,
   { byTurns }: ReplaySettings = {},
-): Replay {
+): CommandReplay {
   const served = reportsOf(reports, "served");
   const numbers = new Set(served.map(({ step }) => step));
   const unused = (byTurns ? turnsOf(session) : session.tracks).flatMap((track) =>

@@ -1,6 +1,7 @@
 import { RewindError } from "../../../exporters/errors.js";
 import { providerFor } from "../../providers/registry.js";
 import { commandLine } from "../../session/command-line.js";
+import { isModelCall } from "../../session/cost.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import type { Track } from "../../session/tracks.js";
@@ -33,10 +34,6 @@ export function refuseEmpty({ id }: Session, track: Track): void {
       next: commandLine("inspect", id),
     },
   );
-}
-
-function isModelCall({ kind }: Step): boolean {
-  return kind === "model" || kind === "embedding";
 }
 
 /** Where a provider's API may have been when recording, longest first. These only sort steps, and are never called. */

@@ -2,10 +2,10 @@ import { unusedDrift } from "../../engine/track-player.js";
 import { refuseUnreplayable } from "../../session/replayable.js";
 import type { Session } from "../../session/session.js";
 import { Channel, type ReplaySettings } from "../channel.js";
-import type { Replay } from "../launch/replay-command.js";
+import type { CommandReplay } from "../launch/replay-command.js";
 import { offlineEnv } from "../launch/replay-env.js";
 import { type Launch, runCommand } from "../launch/run-command.js";
-import { tellUser } from "../process/tell-user.js";
+import { warnUser } from "../process/tell-user.js";
 import { proxyTrack, refuseEmpty } from "./proxy-track.js";
 import { proxyReplayRun } from "./replay-run.js";
 import { proxiedEnv, upstreamsOf } from "./routes.js";
@@ -21,7 +21,7 @@ export async function replayThroughProxy(
   session: Session,
   launch: Launch,
   { ignore, sentOnly, onStart }: ProxyReplaySettings = {},
-): Promise<Replay> {
+): Promise<CommandReplay> {
   refuseUnreplayable(session);
   const { env = process.env } = launch;
   const upstreams = upstreamsOf(env);
@@ -30,16 +30,15 @@ export async function replayThroughProxy(
 
   const served = new Set<number>();
   const stop = new AbortController();
-  const onWarning = (message: string) => tellUser(`warning: ${message}`);
   const run = proxyReplayRun(session, track, {
     ignore,
     sentOnly,
     env,
     onServe: ({ step }) => served.add(step),
     onDrift: () => stop.abort(),
-    onWarning,
+    onWarning: warnUser,
   });
-  const proxy = await startProxy({ run: () => run, upstreams, onWarning });
+  const proxy = await startProxy({ run: () => run, upstreams, onWarning: warnUser });
   const channel = Channel.create();
   try {
     onStart?.(new Set(track.steps.map(({ step }) => step)));

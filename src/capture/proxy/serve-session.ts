@@ -1,5 +1,6 @@
 import type { Run } from "../../engine/run.js";
-import { refuseAltered, type Session } from "../../session/session.js";
+import { refuseUnreplayable } from "../../session/replayable.js";
+import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import { proxyTrack, refuseEmpty } from "./proxy-track.js";
 import { type ProxyReplayOptions, proxyReplayRun } from "./replay-run.js";
@@ -28,7 +29,7 @@ export interface ServedSession extends ProxyServer {
 
 /** Replays `session` to one run of a client after another. It starts over when all steps are used, and after a drift. */
 export async function serveSession(session: Session, options: ServeOptions): Promise<ServedSession> {
-  refuseAltered(session);
+  refuseUnreplayable(session);
   const upstreams = upstreamsOf(options.env ?? process.env);
   const track = proxyTrack(session, upstreams);
   refuseEmpty(session, track);

@@ -4,7 +4,7 @@ import type { ReplaySettings } from "../../capture/channel.js";
 import type { Launch } from "../../capture/launch/run-command.js";
 import type { Session } from "../../session/session.js";
 import type { Cli } from "../cli.js";
-import { repeatable } from "../options.js";
+import { addIgnoreOptions, repeatable } from "../options.js";
 import { handlerCommand } from "./handler-command.js";
 import { launchOf } from "./launch.js";
 
@@ -27,12 +27,10 @@ export interface AgentChoice {
 }
 
 export function addAgentOptions(command: Command): Command {
-  return command
+  return addIgnoreOptions(command)
     .option("--handler <module#export>", "in place of a command, call this function with each turn's recorded input")
     .option("--proxy", "answer through OPENAI_BASE_URL and ANTHROPIC_BASE_URL, for any language (default: as recorded)")
     .option("--no-proxy", "run in process, although the session was recorded with --proxy")
-    .option("--ignore <path>", "leave this JSON path out of matching (repeatable)", repeatable)
-    .option("--ignore-pattern <re>", "leave text that matches out of matching (repeatable)", repeatable)
     .option("--allow-host <host>", "let the agent connect to this host or host:port (repeatable)", repeatable);
 }
 

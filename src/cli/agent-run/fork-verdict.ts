@@ -49,8 +49,8 @@ export function reportFork(cli: Cli, { parent, forked, reachedGoal, names, agent
   if (stopped) err.print(`\n${err.paint("yellow", safeLine(stopped.message))}`);
   err.print(`Forked "${safeLine(parent.id)}" at step ${parentStep} as "${child.id}"${stopped ? ", unfinished" : ""}.`);
   err.print(facts.join(SEPARATOR));
-  err.print(`${err.paint("dim", "next:")} ${cli.suggest("diff", names.parent, names.child)}`);
-  if (agentWords && !stopped) err.print(`      ${cli.suggest("replay", names.child, ...agentWords)}`);
+  const replay = agentWords && !stopped && cli.suggest("replay", names.child, ...agentWords);
+  cli.printNext(cli.suggest("diff", names.parent, names.child), replay);
 
   // A goal that names a new tool is reached exactly where the fork stops.
   if (stopped?.reason === "tool-miss" && reachedGoal) return ExitCode.fine;

@@ -1,5 +1,5 @@
 import { RewindError } from "../../../exporters/errors.js";
-import { type Replay, replayCommand } from "../../capture/launch/replay-command.js";
+import { type CommandReplay, replayCommand } from "../../capture/launch/replay-command.js";
 import type { Session } from "../../session/session.js";
 import type { Cli } from "../cli.js";
 import type { AgentChoice } from "./agent-options.js";
@@ -9,7 +9,7 @@ export async function replayAgent(
   cli: Cli,
   session: Session,
   { launch, settings, proxy }: AgentChoice,
-): Promise<Replay> {
+): Promise<CommandReplay> {
   if (!proxy) return replayCommand(session, launch, settings);
   if (settings.realtime) {
     throw new RewindError("BAD_INPUT", "The proxy keeps neither the recorded order nor its pace.", {

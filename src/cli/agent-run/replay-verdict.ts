@@ -1,4 +1,4 @@
-import type { Replay } from "../../capture/launch/replay-command.js";
+import type { CommandReplay } from "../../capture/launch/replay-command.js";
 import { placeholderWarnings } from "../../session/replayable.js";
 import type { Session } from "../../session/session.js";
 import type { Cli } from "../cli.js";
@@ -13,7 +13,7 @@ export function reportReplay(
   cli: Cli,
   selector: string,
   session: Session,
-  replay: Replay,
+  replay: CommandReplay,
   agentWords: string[],
 ): number {
   const { drift, served, interrupted, blocked } = replay;
@@ -59,7 +59,7 @@ function compareExits(now: number, recorded: number | null): string {
   return now === recorded ? `exit code ${now}, as recorded` : `exit code ${now}, but the recorded one was ${recorded}`;
 }
 
-function warningsOf({ served, origins, processes, unrecordedDraws }: Replay): string[] {
+function warningsOf({ served, origins, processes, unrecordedDraws }: CommandReplay): string[] {
   return [
     ...(processes === 0 ? ["The command started no Node process, so replay controlled nothing that it did."] : []),
     ...unrecordedDraws.map(

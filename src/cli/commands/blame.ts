@@ -75,8 +75,8 @@ function printNext(cli: Cli, { step, verdict, candidates, rollouts }: BlameFile,
     step !== null && cli.suggest("show", parent, step),
     better && cli.suggest("diff", parent, better),
     verdict === "never" && cli.suggest("context", parent, "--step", candidates[0] ?? 0),
-  ].filter(Boolean);
-  if (commands.length > 0) cli.err.print(`${cli.err.paint("dim", "next:")} ${commands.join("\n      ")}`);
+  ];
+  cli.printNext(...commands);
 }
 
 function exitCodeOf({ stoppedReason, verdict }: BlameFile): number {

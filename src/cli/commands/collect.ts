@@ -4,6 +4,7 @@ import { RewindError } from "../../../exporters/errors.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { prepareReceived } from "../../session/received/prepare.js";
 import type { Cli } from "../cli.js";
+import { endingSignal } from "../interruption.js";
 import { addRedactionOptions, portNumber, type RedactionOptions, redactionRulesOf } from "../options.js";
 import { safeText } from "../terminal.js";
 import { counted } from "../views/quantities.js";
@@ -34,7 +35,7 @@ async function collect(cli: Cli, options: Options): Promise<void> {
   const prepare = prepareReceived(new Redactor(redactionRulesOf(options)));
   const writer = cli.store.inbox.writer();
   const receiver = await startReceiver({ host, port, grpcPort, token, writer, prepare, onProblem: warner(cli) });
-  const stopped = stopSignal();
+  const stopped = endingSignal();
   if (!token && !LOOPBACK.test(host)) {
     cli.warn(`Anyone who can reach ${host} can add sessions to the store. Require a token with --token-env.`);
   }
@@ -54,18 +55,7 @@ function announce(cli: Cli, { url, port, grpcUrl, grpcPort }: Receiver): void {
   cli.out.print(cli.json ? address : safeText(`Receiving OTLP/HTTP at ${url}${grpc} into ${store}`));
   if (cli.json) return;
   const next = `run your app with OTEL_EXPORTER_OTLP_ENDPOINT=${url}, then: ${cli.suggest("list")}`;
-  cli.err.print(`${cli.err.paint("dim", "next:")} ${next}`);
-}
-
-/** After the first signal, a second one has its usual effect. */
-function stopSignal(): Promise<void> {
-  return new Promise((resolve) => {
-    const stop = () => {
-      process.off("SIGINT", stop).off("SIGTERM", stop);
-      resolve();
-    };
-    process.on("SIGINT", stop).on("SIGTERM", stop);
-  });
+  cli.printNext(next);
 }
 
 /** A sender repeats its mistake with every batch, so each kind is told once a minute. */

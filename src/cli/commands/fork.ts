@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { RewindError } from "../../../exporters/errors.js";
 import { openStore } from "../../../exporters/stores/open-store.js";
 import { forkSettings, forkStepOf } from "../../explore/edits.js";
 import { fork } from "../../explore/fork.js";
@@ -24,7 +23,7 @@ import {
   type LiveFlags,
 } from "../fork-options.js";
 import { loadScorer } from "../load-scorer.js";
-import { wholeNumber } from "../options.js";
+import { addStepChoice, stepChoiceOf } from "../reading.js";
 import { safeJson, safeLine, safeText } from "../terminal.js";
 import { drawSideBySide } from "../views/side-by-side.js";
 
@@ -36,24 +35,16 @@ interface Options extends EditOptions, LiveFlags, GoalOptions, AgentOptions {
 }
 
 export function declare(command: Command, cli: Cli): void {
-  command
-    .usage("[options] <session> [step] [-- <command...>]")
-    .argument("<session>")
-    .argument("[step]", "the step's number", wholeNumber)
-    .option("--step <n>", "the step's number", wholeNumber)
-    .option("--site <name>", "the step at this site")
+  addStepChoice(command.usage("[options] <session> [step] [-- <command...>]").argument("<session>"))
     .option("--id <id>", "the child's name (default: the date and time)")
     .option("--out <dir>", "the store for the child (default: --store)");
   addAgentOptions(addGoalOptions(addLiveOptions(addEditOptions(command)))).action(
-    (selector: string, step: number | undefined, options: Options) => {
-      if (step !== undefined && options.step !== undefined && step !== options.step)
-        throw new RewindError("BAD_INPUT", `Both step ${step} and step ${options.step} were given.`);
-      return forkCommand(cli, selector, { ...options, step: step ?? options.step });
-    },
+    (selector: string, step: number | undefined, options: Options) =>
+      forkAtStep(cli, selector, { ...options, ...stepChoiceOf(step, options) }),
   );
 }
 
-async function forkCommand(cli: Cli, selector: string, options: Options): Promise<void> {
+async function forkAtStep(cli: Cli, selector: string, options: Options): Promise<void> {
   const parent = await openSession(selector, cli.store);
   refuseAltered(parent);
   const edits = editsOf(options);

@@ -3,7 +3,7 @@ import { placeholder } from "../../../exporters/redaction/placeholder.js";
 import { openSession } from "../../session/locate.js";
 import { type PackResult, packSession } from "../../session/packing.js";
 import type { Cli } from "../cli.js";
-import { addRedactionOptions, type RedactionOptions, redactionRulesOf } from "../options.js";
+import { addRedactionOptions, type RedactionOptions, scanRulesOf } from "../options.js";
 import { safeLine } from "../terminal.js";
 import { counted, fileSize } from "../views/quantities.js";
 
@@ -11,10 +11,7 @@ export function declare(command: Command, cli: Cli): void {
   addRedactionOptions(command.argument("<session>").argument("<file>", "the pack to write, such as bug.rewind"))
     .option("--force", "replace the file if it exists")
     .action(async (selector: string, file: string, options: RedactionOptions & { force?: boolean }) => {
-      const rules = redactionRulesOf(options);
-      for (const name of rules.env.filter((name) => !process.env[name])) {
-        cli.warn(`${name} is not set, so its value cannot be looked for.`);
-      }
+      const rules = scanRulesOf(options, cli);
       const session = await openSession(selector, cli.store);
       const result = packSession(session, file, { rules, force: options.force });
       if (session.integrity.state === "unsealed") cli.warn(`Session "${session.id}" is unsealed, and so is its pack.`);

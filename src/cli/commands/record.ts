@@ -65,7 +65,7 @@ async function forward(cli: Cli, session: Session, url: URL): Promise<void> {
     if (rejected === 0) cli.err.print(`Sent ${counted(session.spans.length, "span")} to ${shownUrl(url)}.`);
   } catch (error) {
     cli.warn(`Session "${session.id}" is saved, but was NOT exported. ${messageOf(error)}`);
-    cli.err.print(`${cli.err.paint("dim", "next:")} ${cli.suggest("export", session.id, "--otlp", shownUrl(url))}`);
+    cli.printNext(cli.suggest("export", session.id, "--otlp", shownUrl(url)));
   }
 }
 
@@ -77,13 +77,11 @@ function describe(cli: Cli, session: Session, { processes }: Recording): void {
     const why = facts.proxy ? "the agent made no call to OPENAI_BASE_URL or ANTHROPIC_BASE_URL" : inProcess;
     cli.warn(`Session "${id}" captured nothing: ${why}.`);
     if (processes > 0 || facts.proxy) return;
-    cli.err.print(
-      `${cli.err.paint("dim", "next:")} ${cli.suggest("record", "--proxy", "--", ...(facts.command ?? []))}`,
-    );
+    cli.printNext(cli.suggest("record", "--proxy", "--", ...(facts.command ?? [])));
     return;
   }
   const unsealed = integrity.state === "intact" ? "" : " It is unsealed: the run was cut off.";
   cli.err.print(`${cli.err.paint("green", `Recorded ${counted(steps.length, "step")}`)} as "${id}".${unsealed}`);
   const name = session.location === cli.store.locationOf(id) ? id : session.location;
-  cli.err.print(`${cli.err.paint("dim", "next:")} ${cli.suggest("replay", name, "--", ...(facts.command ?? []))}`);
+  cli.printNext(cli.suggest("replay", name, "--", ...(facts.command ?? [])));
 }

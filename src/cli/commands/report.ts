@@ -6,7 +6,7 @@ import { staticPage } from "../../ui/static-page.js";
 import { runAdapters } from "../agent-run/adapters.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
-import { addRedactionOptions, type RedactionOptions, redactionRulesOf, repeatable } from "../options.js";
+import { addRedactionOptions, type RedactionOptions, repeatable, scanRulesOf } from "../options.js";
 import { prepareReportFolder, writeReportFolder } from "../report/report-folder.js";
 import { failuresOf, reportMarkdown } from "../report/report-markdown.js";
 import { safeJson, safeLine } from "../terminal.js";
@@ -37,10 +37,7 @@ async function writeReport(cli: Cli, selector: string, options: Options): Promis
   if (module === undefined && (showValues || paths || patterns)) {
     throw new RewindError("BAD_INPUT", "--show-values, --ignore and --ignore-pattern need --adapters MODULE.");
   }
-  const rules = redactionRulesOf(options);
-  for (const name of rules.env.filter((name) => !process.env[name])) {
-    cli.warn(`${name} is not set, so its value cannot be looked for.`);
-  }
+  const rules = scanRulesOf(options, cli);
   const { store } = cli;
   const session = await openSession(selector, store);
   // Before the adapters, which have real effects.

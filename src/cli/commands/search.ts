@@ -83,8 +83,8 @@ function printNext(
     stoppedReason === "max-rollouts" &&
       (has("weak-evidence") || has("untried")) &&
       resume("--max-rollouts", 2 * (budget.maxRollouts ?? 0)),
-  ].filter(Boolean);
-  if (commands.length > 0) cli.err.print(`${cli.err.paint("dim", "next:")} ${commands.join("\n      ")}`);
+  ];
+  cli.printNext(...commands);
 }
 
 function exitCodeOf({ stoppedReason, best, diagnostics }: SearchFile, hasGoals: boolean): number {

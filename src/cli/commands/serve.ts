@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { ENDING_SIGNALS } from "../../capture/process/lifetime.js";
 import { proxyVariables } from "../../capture/proxy/routes.js";
 import { serveSession, type Tally } from "../../capture/proxy/serve-session.js";
 import { openSession } from "../../session/locate.js";
@@ -7,7 +6,8 @@ import { placeholderWarnings } from "../../session/replayable.js";
 import { proxyNotice } from "../agent-run/proxy-notice.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
-import { portNumber, repeatable } from "../options.js";
+import { endingSignal } from "../interruption.js";
+import { addIgnoreOptions, portNumber } from "../options.js";
 import { safeLine } from "../terminal.js";
 import { printDrift } from "../views/drift.js";
 import { counted } from "../views/quantities.js";
@@ -22,11 +22,9 @@ interface Options {
 }
 
 export function declare(command: Command, cli: Cli): void {
-  command
+  addIgnoreOptions(command)
     .argument("<session>")
     .option("--port <n>", "the loopback port; 0 takes any free one", portNumber, DEFAULT_PORT)
-    .option("--ignore <path>", "leave this JSON path out of matching (repeatable)", repeatable)
-    .option("--ignore-pattern <re>", "leave text that matches out of matching (repeatable)", repeatable)
     .action((selector: string, options: Options) => serve(cli, selector, options));
 }
 
@@ -42,9 +40,7 @@ async function serve(cli: Cli, selector: string, { port, ignore = [], ignorePatt
     },
     onWarning: (message) => cli.warn(message),
   });
-  const signalled = new Promise((resolve) => {
-    for (const signal of ENDING_SIGNALS) process.once(signal, resolve);
-  });
+  const signalled = endingSignal();
 
   const { origin, steps, tally } = server;
   const env = proxyVariables(origin);

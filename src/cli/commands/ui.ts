@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { ENDING_SIGNALS } from "../../capture/process/lifetime.js";
 import { startUi } from "../../ui/server/server.js";
 import type { Cli } from "../cli.js";
+import { endingSignal } from "../interruption.js";
 import { portNumber } from "../options.js";
 import { safeLine } from "../terminal.js";
 
@@ -22,9 +22,7 @@ export function declare(command: Command, cli: Cli): void {
 async function ui(cli: Cli, options: Options): Promise<void> {
   const { store } = cli;
   const server = await startUi({ ...options, store, env: process.env, pasteable: (advice) => cli.pasteable(advice) });
-  const signalled = new Promise((resolve) => {
-    for (const signal of ENDING_SIGNALS) process.once(signal, resolve);
-  });
+  const signalled = endingSignal();
   cli.err.print(`Showing ${safeLine(store.location)}. Open this address, and keep it to yourself. Ctrl-C stops.`);
   // One line, so that a script can read it while we go on running.
   cli.out.print(cli.json ? JSON.stringify({ url: server.url }) : server.url);

@@ -1,26 +1,9 @@
-/** Controls but for tab and line feed, line separators, and the marks that reorder text. */
-const UNSAFE = /[^\P{Cc}\t\n]|[\p{Bidi_Control}\u2028\u2029]/gu;
 const PLAIN_ASCII = /^[ -~]*$/;
 const WIDE =
   /^[\u1100-\u115f\u2e80-\u303e\u3041-\ua4cf\ua960-\ua97f\uac00-\ud7a3\uf900-\ufaff\ufe10-\ufe19\ufe30-\ufe6f\uff01-\uff60\uffe0-\uffe6\u{1b000}-\u{1b2ff}\u{20000}-\u{3fffd}]|\p{Emoji_Presentation}|\p{Emoji}\ufe0f/u;
 const INVISIBLE = /^[\p{Mark}\p{Default_Ignorable_Code_Point}]+$/u;
 
 let segmenter: Intl.Segmenter | undefined;
-
-/** Text from a session, made harmless to a terminal: each control code is spelled out. Lines and tabs are kept. */
-export function safeText(text: string): string {
-  return text.replaceAll("\r\n", "\n").replace(UNSAFE, spell);
-}
-
-/** `safeText` on one line. */
-export function safeLine(text: string): string {
-  return safeText(text.replace(/\s+/g, " ").trim());
-}
-
-/** JSON that parses to the same value and is harmless to a terminal: `JSON.stringify` leaves C1 and bidi codes raw. */
-export function safeJson(value: unknown): string {
-  return (JSON.stringify(value, null, 2) ?? "null").replace(UNSAFE, spell);
-}
 
 /** The columns that unpainted text takes. */
 export function widthOf(text: string): number {
@@ -50,10 +33,6 @@ export function pad(text: string, width: number, align: "left" | "right" = "left
 
 export function indent(text: string, prefix = "  "): string {
   return text.replace(/^(?=.)/gm, prefix);
-}
-
-function spell(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
 export function* characters(text: string): Generator<string> {

@@ -1,4 +1,5 @@
 import type { Draw, Entropy, EntropySource } from "../../session/entropy.js";
+import { groupBy } from "../../session/groups.js";
 import { describeValue } from "../../session/values/describe.js";
 import { clip, type Screen, safeLine } from "../terminal.js";
 import { counted, grouped, SEPARATOR } from "./quantities.js";
@@ -8,13 +9,7 @@ const SHOWN_IN_GROUP = 10;
 /** The values, under a heading for each source and place. */
 export function drawEntropy({ draws }: Entropy, screen: Screen, source?: EntropySource): string {
   if (draws.length === 0) return `This session drew no ${source ? `${source} ` : ""}values.`;
-  const groups = new Map<string, Draw[]>();
-  for (const draw of draws) {
-    const heading = headingOf(draw);
-    const group = groups.get(heading) ?? [];
-    groups.set(heading, group);
-    group.push(draw);
-  }
+  const groups = groupBy(draws, headingOf);
   const lines = [...groups].flatMap(([heading, group]) => {
     const more = group.length - SHOWN_IN_GROUP;
     return [

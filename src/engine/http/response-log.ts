@@ -1,7 +1,7 @@
-import { bodyBytes, bodyOf } from "../../../exporters/body.js";
+import { bodyBytes, bodyOf, withLengthGrown } from "../../../exporters/body.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { headerValue } from "../../session/exact-step.js";
-import type { HeaderList, Outcome, ResponseHead } from "../../session/step.js";
+import type { Outcome, ResponseHead } from "../../session/step.js";
 import type { CallResult } from "../call.js";
 
 const MAX_BODY_BYTES = 64 * 1024 * 1024;
@@ -28,15 +28,7 @@ export class ResponseLog {
     const original = bodyOf(Buffer.concat(this.chunks));
     const lengths = this.chunks.map((chunk) => chunk.length);
     const { body, chunks } = redactor.response(original, lengths, headerValue(headers, "content-encoding"));
-    if (body !== original) head.headers = withLengthChanged(head.headers, bodyBytes(body).length - this.size);
+    if (body !== original) head.headers = withLengthGrown(head.headers, bodyBytes(body).length - this.size);
     return { outcome, head, body, chunks };
   }
-}
-
-/** A placeholder is rarely as long as the secret was, and headers must agree with the bytes that are served. */
-function withLengthChanged(headers: HeaderList, change: number): HeaderList {
-  return headers.map(([name, value]) => [
-    name,
-    name.toLowerCase() === "content-length" ? String(Number(value) + change) : value,
-  ]);
 }

@@ -24,3 +24,9 @@ export interface WireResponse {
 
 /** Makes the real call, or for a fork an edited one in its place. It must honour the request's signal. */
 export type SendLive = (edited?: WireRequest) => Promise<WireResponse>;
+
+const NO_BODY = new Set([101, 204, 205, 304]);
+
+export function allowsBody(method: string | undefined, status: number): boolean {
+  return method !== "HEAD" && !NO_BODY.has(status);
+}

@@ -1,16 +1,14 @@
 import { hash } from "node:crypto";
 import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
-import { isObject } from "../../providers/json.js";
+import { withSortedKeys } from "../../session/diff/content-text.js";
 
 /** Part of what is hashed, so that a fingerprint equals neither another domain's nor a plain hash of the text. */
 type Domain = "value" | "error" | "id" | "name" | "path";
 
 /** Of a JSON value. The order of keys does not count. */
 export function fingerprint(domain: Domain, value: unknown): string {
-  const canonical = JSON.stringify(value, (_, item) =>
-    isObject(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,
-  );
+  const canonical = JSON.stringify(withSortedKeys(value));
   return `sha256:${hash("sha256", `rewind-otel/adapters/1/${domain}\0${canonical}`)}`;
 }
 

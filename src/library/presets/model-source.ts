@@ -41,7 +41,7 @@ export function modelSource(provider: ProviderName, { client, apiKey, baseURL }:
 }
 
 /** A client keeps the `fetch` that it was made with, which may be from before we were loaded, or the user's own. */
-export function capturedClient(client: ProviderClient): ProviderClient {
+function capturedClient(client: ProviderClient): ProviderClient {
   return client.withOptions && client.fetch ? client.withOptions({ fetch: capturing(client.fetch) }) : client;
 }
 

@@ -52,7 +52,7 @@ export async function recordRun(
 }
 
 /** A function that threw is a run that failed, as a process with a bad exit code is. */
-export function endFacts(settled: Settled<unknown>, redactor: Redactor): Facts {
+function endFacts(settled: Settled<unknown>, redactor: Redactor): Facts {
   if ("value" in settled) return { exit: { code: 0, signal: null } };
   return { exit: { code: 1, signal: null }, thrown: redactor.text(messageOf(settled.error)) };
 }

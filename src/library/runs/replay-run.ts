@@ -29,7 +29,7 @@ export async function replayRun(
 }
 
 /** Throws only for drift. A turn that throws as it did when recording does not keep the next from running. */
-export async function replayTurns(
+async function replayTurns(
   session: Session,
   work: Work,
   settings: RunSettings,

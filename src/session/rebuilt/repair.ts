@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { neutralFinishReason } from "../../conventions/spellings.js";
 import { type Message, type Part, textOf, toolCallsOf } from "../../providers/messages.js";
+import { addTo } from "../groups.js";
 import { lacksCalls } from "./merge.js";
 import type { ModelSighting, Sighting } from "./sighting.js";
 
@@ -124,11 +125,7 @@ function markUnexplained(inStartOrder: readonly Sighting[], reviews: Map<Sightin
 function indexBy<T>(items: readonly T[], keysOf: (item: T) => string[]): Map<string, T[]> {
   const index = new Map<string, T[]>();
   for (const item of items) {
-    for (const key of keysOf(item)) {
-      const found = index.get(key) ?? [];
-      index.set(key, found);
-      found.push(item);
-    }
+    for (const key of keysOf(item)) addTo(index, key, item);
   }
   return index;
 }

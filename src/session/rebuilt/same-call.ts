@@ -1,3 +1,4 @@
+import { addTo } from "../groups.js";
 import type { Ancestry } from "./ancestry.js";
 import { answersDiffer, likeness, type Witness } from "./likeness.js";
 
@@ -61,10 +62,7 @@ function nestedIn(witnesses: readonly Witness[], ancestry: Ancestry): Map<Witnes
   for (const inner of witnesses) {
     const outerSpan = [...ancestry(inner.span)].find((span) => bySpan.has(span));
     const outer = outerSpan && bySpan.get(outerSpan);
-    if (!outer || !repeats(outer, inner)) continue;
-    const found = nested.get(outer) ?? [];
-    nested.set(outer, found);
-    found.push(inner);
+    if (outer && repeats(outer, inner)) addTo(nested, outer, inner);
   }
   return nested;
 }

@@ -1,6 +1,6 @@
+import { addTo } from "../groups.js";
 import type { CallLinks } from "./call-links.js";
 import { joinDoubleReports } from "./double-reports.js";
-import { addTo } from "./fold-logs.js";
 import { isUnique } from "./link-keys.js";
 import type { TraceDigest } from "./trace-digest.js";
 import type { TraceGroups } from "./trace-groups.js";

@@ -1,5 +1,5 @@
+import { addTo } from "../groups.js";
 import type { CallLinks } from "./call-links.js";
-import { addTo } from "./fold-logs.js";
 import type { TraceDigest } from "./trace-digest.js";
 import type { TraceGroups } from "./trace-groups.js";
 

@@ -1,5 +1,6 @@
 import { withBodyRestored } from "../../../exporters/otlp/event-body.js";
 import type { SpanEvent, StoredSpan } from "../../../exporters/span.js";
+import { addTo } from "../groups.js";
 import { compareNanos, compareText, orderLogs } from "./log-order.js";
 
 /**
@@ -20,12 +21,6 @@ export function foldLogs(received: readonly StoredSpan[]): StoredSpan[] {
 
 export function spanKey({ traceId, spanId }: Pick<StoredSpan, "traceId" | "spanId">): string {
   return `${traceId}-${spanId}`;
-}
-
-export function addTo<Key, Value>(groups: Map<Key, Value[]>, key: Key, value: Value): void {
-  const group = groups.get(key);
-  if (group) group.push(value);
-  else groups.set(key, [value]);
 }
 
 /** Two copies differ when only one went through a pipeline that cuts values. */

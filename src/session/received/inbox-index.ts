@@ -3,7 +3,7 @@ import type { Damage } from "../../../exporters/format/segment-reader.js";
 import type { StoredSpan } from "../../../exporters/span.js";
 import { fewAtATime } from "../../../exporters/stores/few-at-a-time.js";
 import type { Inbox } from "../../../exporters/stores/inbox.js";
-import { addTo } from "./fold-logs.js";
+import { addTo } from "../groups.js";
 import { type InboxContent, inboxPath, type SegmentCache } from "./segment-cache.js";
 import { digestTrace, type TraceDigest } from "./trace-digest.js";
 

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { isSessionId } from "../../../exporters/stores/session-id.js";
+import { groupBy } from "../groups.js";
 import { joinContinuations } from "./continuations.js";
-import { addTo } from "./fold-logs.js";
 import { compareText } from "./log-order.js";
 import type { TraceDigest } from "./trace-digest.js";
 import { TraceGroups } from "./trace-groups.js";
@@ -33,8 +33,7 @@ export function joinTraces(digests: Iterable<TraceDigest>, recordedIds: readonly
   }
   joinContinuations(traces, groups);
 
-  const members = new Map<TraceDigest, TraceDigest[]>();
-  for (const trace of traces) addTo(members, groups.of(trace), trace);
+  const members = groupBy(traces, (trace) => groups.of(trace));
   const sessions = [...members].filter(([, group]) => group.some(({ role }) => role === "agent"));
   const taken = new Set(recordedIds);
   return sessions.map(([root, group]) => {

@@ -4,7 +4,7 @@ import { type Damage, readSegment } from "../../../exporters/format/segment-read
 import type { StoredSpan } from "../../../exporters/span.js";
 import { INBOX_FOLDER } from "../../../exporters/stores/directory-inbox.js";
 import type { Inbox } from "../../../exporters/stores/inbox.js";
-import { addTo } from "./fold-logs.js";
+import { groupBy } from "../groups.js";
 
 const MAX_CACHED_BYTES = 64 * 1024 * 1024;
 
@@ -71,7 +71,5 @@ function check(name: string, bytes: Buffer): { spans: StoredSpan[]; lines: numbe
 }
 
 function byTrace(spans: StoredSpan[]): Map<string, StoredSpan[]> {
-  const traces = new Map<string, StoredSpan[]>();
-  for (const span of spans) addTo(traces, span.traceId, span);
-  return traces;
+  return groupBy(spans, ({ traceId }) => traceId);
 }

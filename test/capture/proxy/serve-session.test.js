@@ -9,7 +9,8 @@ import { proxiedEnv, routeOf, upstreamsOf, upstreamUrl } from "../../../dist/src
 import { serveSession } from "../../../dist/src/capture/proxy/serve-session.js";
 import { openSession } from "../../../dist/src/session/locate.js";
 import { ASK, agentProject } from "../../support/agent.js";
-import { startRewind } from "../../support/cli.js";
+import { rewind, startRewind, tempDir } from "../../support/cli.js";
+import { chat, writeSession } from "../../support/scripted-session.js";
 import { startProvider, startServer } from "../../support/servers.js";
 
 const asking = (content) => ({ model: "gpt-4o-mini", messages: [{ role: "user", content }] });
@@ -17,6 +18,14 @@ const asking = (content) => ({ model: "gpt-4o-mini", messages: [{ role: "user", 
 describe("serve", () => {
   let serving;
   afterEach(() => serving?.child.kill());
+
+  it("refuses a session that lost a span, where an equal request could get another's answer", async () => {
+    const cwd = tempDir();
+    writeSession(cwd, "s", [chat(), chat({ "rewind.index": 2 })]);
+    const { code, stderr } = await rewind(["serve", "s", "--port", "0"], { cwd });
+    expect(stderr).to.include("1 of its spans did not arrive whole");
+    expect(code).to.equal(3);
+  });
 
   it("serves run after run, refuses drift and web pages, and ends with a summary", async () => {
     const provider = await startProvider();

@@ -1,8 +1,8 @@
 import { createContext } from "preact";
 import { useContext, useMemo, useState } from "preact/hooks";
-import { safeText } from "../../../cli/terminal/text.js";
 import { grouped } from "../../../cli/views/quantities.js";
 import { parseJson } from "../../../providers/json.js";
+import { safeText } from "../../../session/safe-text.js";
 import { patternOf } from "../../data/find-text.js";
 
 const FOLDED_LENGTH = 4000;
