@@ -1,12 +1,13 @@
 import { DiagLogLevel, diag } from "@opentelemetry/api";
-import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-http";
+import { OTLPTraceExporter as JsonExporter } from "@opentelemetry/exporter-trace-otlp-http";
+import { OTLPTraceExporter as ProtobufExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import { messageOf, RewindError, systemCodeOf } from "../errors.js";
 import type { StoredSpan } from "../span.js";
 import { batchesOf, type Outgoing } from "./batches.js";
 import { toSdkSpans } from "./to-sdk-spans.js";
 import { shownUrl } from "./traces-url.js";
 
-type ExportedSpans = Parameters<OTLPTraceExporter["export"]>[0];
+type ExportedSpans = Parameters<JsonExporter["export"]>[0];
 
 export interface Delivery {
   /** How many spans were sent, and how many of those the backend said that it rejected. */
@@ -27,7 +28,8 @@ export async function sendSpans(outgoing: Outgoing, url: URL): Promise<Delivery>
   const ignore = () => {};
   const logger = { error: note, warn: note, info: ignore, debug: ignore, verbose: ignore };
   diag.setLogger(logger, { logLevel: DiagLogLevel.WARN, suppressOverrideMessage: true });
-  const exporter = new OTLPTraceExporter({ url: url.href });
+  const protocol = process.env.OTEL_EXPORTER_OTLP_TRACES_PROTOCOL || process.env.OTEL_EXPORTER_OTLP_PROTOCOL;
+  const exporter = new (protocol === "http/protobuf" ? ProtobufExporter : JsonExporter)({ url: url.href });
   try {
     for (const batch of batchesOf(outgoing)) {
       await send(exporter, batch).catch((cause) => Promise.reject(notSent(url, delivery, cause)));
@@ -40,7 +42,7 @@ export async function sendSpans(outgoing: Outgoing, url: URL): Promise<Delivery>
   }
 }
 
-function send(exporter: OTLPTraceExporter, batch: StoredSpan[]): Promise<void> {
+function send(exporter: Pick<JsonExporter, "export">, batch: StoredSpan[]): Promise<void> {
   return new Promise((resolve, reject) => {
     exporter.export(toSdkSpans(batch) as ExportedSpans, ({ code, error }) => (code === 0 ? resolve() : reject(error)));
   });
@@ -59,7 +61,9 @@ function notSent(url: URL, { spans }: Delivery, cause: unknown): RewindError {
   const why = [...new Set([systemCodeOf(cause), messageOf(cause)])].filter(Boolean).join(" ");
   const progress = spans > 0 ? ` ${spans} spans had been sent, and sending them again is safe.` : "";
   return new RewindError("STORE_UNAVAILABLE", `Cannot send to ${shownUrl(url)}: ${why}.${progress}`, {
-    next: "Check that it is an OTLP/HTTP endpoint, and set OTEL_EXPORTER_OTLP_HEADERS if it needs a key.",
+    next: why.startsWith("415")
+      ? "If it takes only protobuf, set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf."
+      : "Check that it is an OTLP/HTTP endpoint, and set OTEL_EXPORTER_OTLP_HEADERS if it needs a key.",
     cause,
   });
 }

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { RewindError } from "../../../exporters/errors.js";
-import type { Replay } from "../../capture/launch/replay-command.js";
+import type { CommandReplay } from "../../capture/launch/replay-command.js";
 import { DriftError } from "../../engine/drift.js";
 import { missedGoals } from "../../explore/goals.js";
 import { traceOf } from "../../explore/trace.js";
@@ -12,7 +12,12 @@ import { safeJson, safeLine } from "../terminal.js";
 import type { PromotedTest } from "./promoted-test.js";
 
 /** Throws unless the agent did all that was recorded, ended as the test says, and met its goals. */
-export async function checkReplay(test: PromotedTest, root: string, session: Session, replay: Replay): Promise<void> {
+export async function checkReplay(
+  test: PromotedTest,
+  root: string,
+  session: Session,
+  replay: CommandReplay,
+): Promise<void> {
   const { drift, interrupted, blocked, exit, output } = replay;
   if (drift) throw Object.assign(new DriftError(drift), { selector: session.location });
   if (interrupted) throw failure("The run was interrupted.");

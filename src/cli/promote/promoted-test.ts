@@ -1,6 +1,6 @@
 import path from "node:path";
 import { ConfigurationError } from "../../../exporters/errors.js";
-import type { Replay } from "../../capture/launch/replay-command.js";
+import type { CommandReplay } from "../../capture/launch/replay-command.js";
 import { replayCommand } from "../../capture/launch/replay-command.js";
 import type { IgnoreRules } from "../../engine/matching/ignore.js";
 import type { Goals } from "../../explore/goals.js";
@@ -45,7 +45,10 @@ export function agentOf(test: PromotedTest, root: string, sentOnly = true): Agen
   };
 }
 
-export async function replayOffline(session: Session, { launch, settings, proxy }: AgentChoice): Promise<Replay> {
+export async function replayOffline(
+  session: Session,
+  { launch, settings, proxy }: AgentChoice,
+): Promise<CommandReplay> {
   if (!proxy) return replayCommand(session, launch, settings);
   const { replayThroughProxy } = await import("../../capture/proxy/replay-proxy.js");
   return replayThroughProxy(session, launch, settings);

@@ -20,7 +20,8 @@ const ALL = {
   "nock 14": (scenario, mode) => [AGENT, scenario, "nock", mode],
 };
 
-export const conversation = (rounds, rivalRounds) => compare("growing", rounds, rivalRounds, ["1.3×", "2×", "2.5×", "300 MiB"]);
+export const conversation = (rounds, rivalRounds) =>
+  compare("growing", rounds, rivalRounds, ["1.3×", "2×", "2.5×", "300 MiB"]);
 export const streams = (rounds, rivalRounds) => compare("streams", rounds, rivalRounds, ["1.4×", "1.5×", "8×", "none"]);
 
 export async function variants(rounds) {

@@ -69,6 +69,21 @@ describe("export", () => {
     for (const name of ["cut", "dropped"]) expect((await imported(name)).fidelity, name).to.equal("incomplete");
   });
 
+  it("says how to reach a backend that takes only protobuf, and stays exact that way", async () => {
+    const backend = await startServer(({ headers }, response) =>
+      response.writeHead(headers["content-type"] === "application/x-protobuf" ? 200 : 415).end(),
+    );
+    const agent = agentProject(AGENT, await startServices());
+    const recorded = await agent.record();
+    const send = (env) => rewind(["export", "s", "--otlp", backend.url], { cwd: agent.cwd, env });
+    expect((await send()).stderr).to.include("set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf");
+    expect((await send({ OTEL_EXPORTER_OTLP_PROTOCOL: "http/protobuf" })).code).to.equal(0);
+
+    writeFiles(agent.cwd, { "sent.pb": backend.requests[1].body });
+    expect((await agent.json("import", "sent.pb", "--store", "back"))[0].fidelity).to.equal("exact");
+    expect((await agent.replay(["--store", "back"])).stdout).to.equal(recorded.stdout);
+  });
+
   it("keeps the session and the exit code when sending fails, and two recordings of one name apart", async () => {
     const [services, backend] = await Promise.all([startServices(), startBackend({}, 401)]);
     const agent = agentProject(AGENT, services);
