@@ -2,12 +2,13 @@ import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { ConfigurationError } from "../../../exporters/errors.js";
+import { DriftError } from "../../engine/drift.js";
 import { withReport } from "../../library/testing/assert-replay.js";
 import { Fixture } from "../../library/testing/fixture.js";
 import { isUpdating, updateAdvice, updateFixture } from "../../library/testing/update-fixture.js";
 import type { Session } from "../../session/session.js";
 import { runAgentOf } from "../agent-run/fork-agent.js";
-import { checkReplay } from "./check-replay.js";
+import { checkReplay, isAtEdit } from "./check-replay.js";
 import { agentOf, type PromotedTest, replayOffline } from "./promoted-test.js";
 
 /**
@@ -30,6 +31,13 @@ export async function assertPromoted(testUrl: string, test: PromotedTest): Promi
   try {
     await (isUpdating() ? updateFixture(fixture.id, fixture, session, runAgentOf(agent), { check }) : check(session));
   } catch (error) {
-    throw withReport(error, updateAdvice());
+    throw withReport(error, adviceFor(error, session));
   }
+}
+
+/** Going by the usual advice would be the wrong way to deal with a fix that is missing. */
+function adviceFor(error: unknown, session: Session): string | undefined {
+  const isFix = error instanceof DriftError && isAtEdit(error.drift, session) && !isUpdating();
+  if (!isFix) return updateAdvice();
+  return `This request was edited in a fork, and the agent must now send it itself: is the fix in its code?\n${updateAdvice()}`;
 }

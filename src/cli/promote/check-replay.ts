@@ -1,7 +1,7 @@
 import path from "node:path";
 import { RewindError } from "../../../exporters/errors.js";
 import type { CommandReplay } from "../../capture/launch/replay-command.js";
-import { DriftError } from "../../engine/drift.js";
+import { type Drift, DriftError } from "../../engine/drift.js";
 import { missedGoals } from "../../explore/goals.js";
 import { traceOf } from "../../explore/trace.js";
 import { previewText } from "../../session/preview.js";
@@ -41,6 +41,11 @@ export async function checkReplay(
   if (scorer === undefined) return;
   const { score } = await (await loadScorer(path.resolve(root, scorer)))(trace);
   if (score < 1) throw failure(`The run missed its goal: ${scorer} scored it ${score}, and 1 is needed.`);
+}
+
+/** Whether the agent differs at a request that a fork had edited. */
+export function isAtEdit(drift: Drift | undefined, { steps }: Session): boolean {
+  return drift?.reason === "mismatch" && steps[drift.step]?.payload?.originalBody !== undefined;
 }
 
 function failure(message: string): RewindError {

@@ -10,7 +10,7 @@ import { shellWords } from "../../session/command-line.js";
 import { scannedCopy } from "../../session/packing.js";
 import { readSession, type Session } from "../../session/session.js";
 import { exitCodeOf } from "../agent-run/launch.js";
-import { checkReplay } from "./check-replay.js";
+import { checkReplay, isAtEdit } from "./check-replay.js";
 import { realPath, relativePath } from "./portable.js";
 import { agentOf, type PromotedTest, replayOffline } from "./promoted-test.js";
 import { type Runner, testSource } from "./test-source.js";
@@ -72,8 +72,7 @@ export async function promote(original: Session, promotion: Promotion): Promise<
 
 async function tryOut(planned: PromotedTest, root: string, session: Session) {
   const strict = await replayOffline(session, agentOf(planned, root));
-  const isAtEdit = strict.drift?.reason === "mismatch" && session.steps[strict.drift.step]?.payload?.originalBody;
-  const replay = isAtEdit ? await replayOffline(session, agentOf(planned, root, false)) : strict;
+  const replay = isAtEdit(strict.drift, session) ? await replayOffline(session, agentOf(planned, root, false)) : strict;
   // A run may be meant to end badly, as when it refuses an order. A crash that the code has since mended is not.
   const exitCode = exitCodeOf(replay.exit);
   const isAsRecorded = session.facts.exit !== undefined && exitCode === exitCodeOf(session.facts.exit);

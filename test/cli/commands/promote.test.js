@@ -19,7 +19,7 @@ describe("rewind-otel promote", () => {
 
     const inCi = await test({ ...updating, CI: "true" }, DIRECTLY);
     expect([inCi.code, provider.requests.length]).to.eql([1, 0]);
-    expect(inCi.output).to.include("[-kind").and.include("REWIND_MODE=update");
+    expect(inCi.output).to.include("[-kind").and.include("is the fix in its code").and.include("REWIND_MODE=update");
     const unfixed = await test(updating, DIRECTLY);
     expect([unfixed.code, fixture()]).to.eql([1, before]);
     expect(unfixed.output).to.include('missed its goal: contains "kind"').and.include("its recording is as it was");
