@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { type Command, Option } from "commander";
 import { RewindError } from "../../../exporters/errors.js";
+import { sharedPromptNote } from "../../explore/shared-prompt.js";
 import { Fixture } from "../../library/testing/fixture.js";
 import { PROGRAM, shellWords } from "../../session/command-line.js";
 import { openSession } from "../../session/locate.js";
@@ -49,6 +50,9 @@ async function promoteCommand(cli: Cli, selector: string, flags: Flags): Promise
     });
   }
   warnOfRepeats(cli, session, undefined, choice);
+  // Before the trial, since it also explains why that may fail.
+  const note = sharedPromptNote(session);
+  if (note) cli.warn(note);
   const name = flags.name ?? nameOf(session);
   const promoted = await promote(session, { out, name, runner, force, test: testOf(cli, flags, choice.proxy) });
 
@@ -59,14 +63,22 @@ async function promoteCommand(cli: Cli, selector: string, flags: Flags): Promise
   const run = shellWords([...RUNNERS[runner].command, shown(file)]);
   if (cli.json) {
     const passes = awaitsFixAtStep === null;
-    return cli.printJson({ id: session.id, file, session: promoted.session, runner, run, passes, warnings });
+    return cli.printJson({
+      id: session.id,
+      file,
+      session: promoted.session,
+      runner,
+      run,
+      passes,
+      warnings: note ? [note, ...warnings] : warnings,
+    });
   }
   const standing =
     awaitsFixAtStep === null
       ? "The test passes, offline."
       : `The test fails until the agent itself sends the edited request of step ${awaitsFixAtStep}. Put the fix in its code.`;
   cli.err.print(safeText(`Wrote ${shown(file)} and ${shown(promoted.session)}/. Commit both.\n${standing}`));
-  cli.err.print(`${cli.err.paint("dim", "next:")} ${safeText(run)}`);
+  cli.printNext(safeText(run));
 }
 
 /** The id of a received session is a label from outside, and need not be a file name. */
