@@ -21,6 +21,8 @@ const server = http.createServer((request, response) => {
     response.end();
   });
 });
+// On a busy machine an agent can stall for seconds, and then reuse a connection that is just being closed.
+server.keepAliveTimeout = 0;
 server.listen(0, "127.0.0.1", () => console.log(server.address().port));
 // Its stdin closes however the benchmark ends.
 process.stdin.resume().on("end", () => process.exit());
