@@ -100,8 +100,9 @@ describe("--ignore", () => {
       const { stdout: json, stderr } = await agent.replay(["--json", ...flags], { env: later });
       const { hint } = JSON.parse(json).drift.difference;
       expect(hint.flag).to.equal(flag);
-      expect(stderr).to.include(`${flag} '${hint.value}' -- node agent.mjs`);
       flags.push(hint.flag, hint.value);
+      const suggested = stderr.split("\n").find((line) => line.includes(`replay s ${flag} '`));
+      for (const part of [...flags, " -- node agent.mjs"]) expect(suggested, stderr).to.include(part);
     }
     expect(await agent.replay(flags, { env: later })).to.include({ code: 0, stdout });
 
