@@ -1,4 +1,4 @@
-/** `node test/bench/blame.js`, after a build. Prints the table in docs/blame.md. */
+/** `npm run bench -- blame` prints the table in docs/blame.md. */
 import { blameTrials } from "./blame-trials.js";
 
 const TRIALS = 1000;

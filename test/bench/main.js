@@ -1,5 +1,7 @@
 /** `npm run bench [-- NAME... --rounds N]` runs benchmarks. With no name, those of docs/performance.md. */
+import { execFileSync } from "node:child_process";
 import os from "node:os";
+import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { conversation, streams, variants } from "./benchmarks/agents.js";
 import { receiver } from "./benchmarks/receiver.js";
@@ -15,11 +17,11 @@ const PERFORMANCE = {
   sessions: largeStores,
   receiver,
 };
-/** Each of these has a page of its own, and sets its own number of trials. */
+/** Each of these has a page of its own. The first two are seeded, and need no rounds. */
 const FEATURES = {
-  search: () => import("./search.js"),
-  blame: () => import("./blame.js"),
-  ui: () => import("./ui.js"),
+  search: () => runScript("search.js"),
+  blame: () => runScript("blame.js"),
+  ui: (rounds) => runScript("ui.js", String(rounds)),
 };
 const BENCHMARKS = { ...PERFORMANCE, ...FEATURES };
 
@@ -31,6 +33,10 @@ for (const name of names) {
   console.log(`\n## ${name}`);
   await BENCHMARKS[name](rounds, rivalRounds);
   console.log(`\nTook ${((performance.now() - began) / 1000).toFixed(0)} s. The load was ${load} when it began.`);
+}
+
+function runScript(name, ...args) {
+  execFileSync(process.execPath, [fileURLToPath(new URL(name, import.meta.url)), ...args], { stdio: "inherit" });
 }
 
 function readArguments() {
