@@ -55,6 +55,6 @@ export function refusePlaceholderKey(headers: HeaderList, env: NodeJS.ProcessEnv
 
 function missingKey(variable: string): RewindError {
   return new RewindError("CONFIGURATION", `A live call needs a key, and ${variable} is not set.`, {
-    next: `Set ${variable}, or add --dry-run to see the request with no call.`,
+    next: `Set ${variable}. On the command line, --dry-run shows the request with no call.`,
   });
 }
