@@ -1,6 +1,6 @@
 /**
  * The second half of `npm run build`. Node spends about half a millisecond on each module that it loads, and `record`
- * would load five hundred before the agent starts. So the modules on that path move into bundles, and each leaves a
+ * would load five hundred before the agent starts. So the modules on that path, and the library's, move into bundles, and each leaves a
  * file behind that re-exports it. Every module still exists once, at its own path: without this step `dist/` works the
  * same, and starts more slowly.
  */
@@ -24,6 +24,9 @@ await bundleImports("src/capture/preload.bundle.js", ["src/capture/register.js"]
 const LAUNCHER = ["src/cli/main.js", "src/cli/commands/record.js", "src/cli/commands/replay.js"];
 await bundleImports("src/capture/launcher.bundle.js", LAUNCHER, (file) => !file.startsWith(inDist("src/cli")));
 await bundleImports("src/cli/commands.bundle.js", LAUNCHER);
+// Importing the package wraps `fetch`, which a command that uses one of the library's modules should not do.
+const ENTRY = ["src/index.js", "src/library/capture-clients.js"].map(inDist);
+await bundleImports("src/library/library.bundle.js", ["src/index.js"], (file) => !ENTRY.includes(file));
 await bundlePackages("src/engine/otel-sdk.cjs");
 
 /** Moves all that `roots` import statically, and that no earlier bundle has, into `name`. */

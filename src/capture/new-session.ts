@@ -59,13 +59,17 @@ export class NewSession {
     this.mark("start", facts);
   }
 
+  /** The first call loads locale data for 30 ms, so a launcher makes it while it waits for the agent. */
+  timeZone(): string {
+    return new Intl.DateTimeFormat().resolvedOptions().timeZone;
+  }
+
   /** Never throws. A run that was `stopped`, or that lost a process to a signal, is not known to be whole. */
   finish(facts: Facts): void {
     try {
-      const { timeZone } = new Intl.DateTimeFormat().resolvedOptions();
       this.mark("end", {
         ...facts,
-        timeZone,
+        timeZone: this.timeZone(),
         warnings: this.failures.map((why) => `Recording failed part-way: ${why}`),
       });
       const { segments } = readSessionFolder(this.target.folder);

@@ -10,7 +10,7 @@ import { diffSteps, type StepDiff } from "../session/diff/diff-steps.js";
 import { type Entropy, type EntropyChoice, entropyDraw } from "../session/entropy.js";
 import { type ListFilter, listSessions } from "../session/listing.js";
 import { openSession } from "../session/locate.js";
-import { type PackResult, packSession, unpackSession } from "../session/packing.js";
+import type { PackResult } from "../session/packing.js";
 import { type StepChoice, selectStep } from "../session/select-step.js";
 import { readSession, refuseAltered, type Session } from "../session/session.js";
 import { type PromptContext, promptContext } from "../session/step-detail.js";
@@ -123,10 +123,12 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
   }
 
   async pack(session: string, file: string): Promise<PackResult> {
+    const { packSession } = await import("../session/packing.js");
     return packSession(await this.#open(session), file, { rules: this.#host.settings.rules });
   }
 
   async unpack(file: string, { id }: { id?: string } = {}): Promise<SessionSummary> {
+    const { unpackSession } = await import("../session/packing.js");
     return summarize(await unpackSession(file, this.#store, id));
   }
 

@@ -39,6 +39,13 @@ async function converse(agent, turns, env) {
 }
 
 describe("piped stdin", () => {
+  it("leaves a linked package at its real path when stdin is a pipe, as pnpm needs", async () => {
+    const files = { "store/linked/index.mjs": "console.log(import.meta.url);" };
+    const agent = agentProject('import "./node_modules/linked/index.mjs";', undefined, { files });
+    fs.symlinkSync(`${agent.cwd}/store/linked`, `${agent.cwd}/node_modules/linked`);
+    expect((await agent.record()).stdout).to.include("/store/linked/");
+  });
+
   it("makes a step of each line, and replays it only after its prompt and with the lines it came with", async () => {
     const server = await startProvider();
     const source = `${ASK}

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
+import { HOOKED_PACKAGES, lendPackages } from "./lent-packages.js";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const CLI = path.join(ROOT, "dist/src/cli/main.js");
@@ -16,11 +17,22 @@ export function tempDir() {
   return fs.mkdtempSync(path.join(scratch, "t-"));
 }
 
+let lent;
+
+/** Our development dependencies: as they are installed for files that import a hooked one, and else quicker to load. */
+function packagesFor(files) {
+  const installed = path.join(ROOT, "node_modules");
+  const text = Object.values(files).join("\n");
+  if (HOOKED_PACKAGES.some((name) => text.includes(`"${name}`))) return installed;
+  lent ??= lendPackages(installed, tempDir());
+  return lent;
+}
+
 /** A user's project: these files, and a `node_modules` with our development dependencies and `rewind-otel` itself. */
 export function project(files = {}) {
   const outer = tempDir();
   const dir = path.join(outer, "project");
-  fs.symlinkSync(path.join(ROOT, "node_modules"), path.join(outer, "node_modules"));
+  fs.symlinkSync(packagesFor(files), path.join(outer, "node_modules"));
   fs.mkdirSync(path.join(dir, "node_modules"), { recursive: true });
   fs.symlinkSync(ROOT, path.join(dir, "node_modules/rewind-otel"));
   writeFiles(dir, files);

@@ -33,7 +33,9 @@ export async function recordCommand(options: RecordOptions): Promise<Recording> 
   const channel = Channel.create();
   try {
     const run = options.proxy ? (await import("../proxy/record-proxy.js")).recordThroughProxy : runCommand;
-    const result = await run(options, { root: process.cwd(), rules, record: session.target }, channel);
+    const running = run(options, { root: process.cwd(), rules, record: session.target }, channel);
+    session.timeZone();
+    const result = await running;
     const reports = finishRecording(session, channel, {
       exit: result.exit,
       interrupted: result.interrupted || undefined,

@@ -16,9 +16,11 @@ export function isFedByParent(): boolean {
   return false;
 }
 
-function statStdin(): fs.Stats | undefined {
+function statStdin(): fs.BigIntStats | undefined {
   try {
-    return fs.fstatSync(0);
+    // Node keeps the last plain result in a shared buffer, and while that is a pipe's its module loader stops following
+    // symbolic links. pnpm's packages are such links.
+    return fs.fstatSync(0, { bigint: true });
   } catch {
     // A Windows program with no console has no stdin at all.
     return undefined;

@@ -9,7 +9,8 @@ import { isUpdating, updateAdvice, updateFixture } from "../../library/testing/u
 import type { Session } from "../../session/session.js";
 import { runAgentOf } from "../agent-run/fork-agent.js";
 import { checkReplay, isAtEdit } from "./check-replay.js";
-import { agentOf, type PromotedTest, replayOffline } from "./promoted-test.js";
+import type { PromotedTest } from "./promoted-test.js";
+import { agentOf, replayOffline } from "./test-agent.js";
 
 /**
  * What a test written by `promote` calls, with its own `import.meta.url`. Under `REWIND_MODE=update` the agent goes

@@ -12,7 +12,8 @@ import { readSession, type Session } from "../../session/session.js";
 import { exitCodeOf } from "../agent-run/launch.js";
 import { checkReplay, isAtEdit } from "./check-replay.js";
 import { realPath, relativePath } from "./portable.js";
-import { agentOf, type PromotedTest, replayOffline } from "./promoted-test.js";
+import type { PromotedTest } from "./promoted-test.js";
+import { agentOf, replayOffline } from "./test-agent.js";
 import { type Runner, testSource } from "./test-source.js";
 
 export interface Promotion {

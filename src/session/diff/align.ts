@@ -1,4 +1,4 @@
-import { diffArrays } from "diff";
+import { diffArrays } from "diff/lib/diff/array.js";
 
 /** Past this many edits an alignment is slow to find, and a looser key does better. */
 const MAX_EDITS = 2000;
