@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import fs from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
 import { ASK, agentProject } from "../support/agent.js";

@@ -76,8 +76,8 @@ describe("the corpus exchanges", () => {
 
         expect(step.error).to.equal(null);
         const [inputTokens = null, outputTokens = null] = expected.tokens;
-        // What a poll adds depends on the calls before it, so polls are judged by the totals.
-        if (method === "POST") expect(step).to.include({ inputTokens, outputTokens });
+        // What a poll adds depends on the calls before it, so a polled response is judged by the totals.
+        if (method === "POST" && !JSON.parse(body).background) expect(step).to.include({ inputTokens, outputTokens });
 
         const calls = expected.answers[0]?.calls ?? [];
         expect(step.toolsRequested).to.eql(calls.map(([_id, name]) => name));

@@ -124,11 +124,14 @@ describe("tools in frameworks", () => {
   const WAYS = [
     { way: "ES modules", file: "main.mjs", replays: 3 },
     { way: "CommonJS", file: "main.cjs" },
+  ];
+  // These test our hooks beside another loader, which one framework shows as well as three.
+  const LOADERS = [
     { way: "tsx", file: "main.mts", flags: ["--import", "tsx"] },
     { way: "OpenTelemetry's loader hook", file: "main.mjs", flags: ["--import", "./otel.mjs"] },
   ];
   for (const [name, framework] of Object.entries({ VERCEL, LANGCHAIN, AGENTS_SDK })) {
-    for (const { way, file, flags = [], replays } of WAYS) {
+    for (const { way, file, flags = [], replays } of framework === VERCEL ? [...WAYS, ...LOADERS] : WAYS) {
       it(`${name} with ${way}: each runs once, under its own name`, async () => {
         const files = { [file]: sourceOf(framework, file.endsWith(".cjs")), "otel.mjs": OTEL_HOOK };
         const agent = await frameworkProject(files, ...flags, file);

@@ -48,10 +48,18 @@ export function writeFiles(dir, files) {
 
 /** None of the developer's own keys or settings, and base URLs that can only ever reach this machine. */
 export function cleanEnv(extra = {}) {
-  const { HOME, TMPDIR } = process.env;
+  const { HOME, TMPDIR, NODE_COMPILE_CACHE } = process.env;
   const PATH = [path.dirname(process.execPath), process.env.PATH].join(path.delimiter);
   const nowhere = "http://127.0.0.1:9";
-  return { PATH, HOME, TMPDIR, OPENAI_BASE_URL: `${nowhere}/v1`, ANTHROPIC_BASE_URL: nowhere, ...extra };
+  return {
+    PATH,
+    HOME,
+    TMPDIR,
+    NODE_COMPILE_CACHE,
+    OPENAI_BASE_URL: `${nowhere}/v1`,
+    ANTHROPIC_BASE_URL: nowhere,
+    ...extra,
+  };
 }
 
 /** Starts a program. `done` gives its exit and output, and `printed(text)` waits for `text` on either stream. */
