@@ -4,7 +4,7 @@ import { DeltaExpander, type DeltaValue, type StoredValue } from "./delta-values
 import type { Delta, SpanLine } from "./lines.js";
 
 /** Deltas can double a value on every line, so a small file could otherwise ask for any amount of memory. */
-export const MAX_ATTRIBUTE_LENGTH = 256 * 1024 * 1024;
+const MAX_ATTRIBUTE_LENGTH = 256 * 1024 * 1024;
 
 interface DecodedLine {
   attributes: StoredSpan["attributes"];

@@ -127,7 +127,7 @@ export async function forkIfItDiffers(
 }
 
 /** The steps of a child that goals judge. */
-export function fromForkOn({ steps }: Session): Step[] {
+function fromForkOn({ steps }: Session): Step[] {
   const first = steps.findIndex(
     ({ forkPoint, kind, provenance }) => forkPoint || (kind === "model" && provenance !== "recorded"),
   );

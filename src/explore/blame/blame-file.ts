@@ -67,7 +67,7 @@ export interface BlameFile extends Finding, Cost {
   rollouts: BlameRollout[];
 }
 
-export function blameFileName(id: string): string {
+function blameFileName(id: string): string {
   return `${BLAME_FOLDER}/${id}.json`;
 }
 
