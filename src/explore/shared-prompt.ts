@@ -1,4 +1,4 @@
-import { textOf } from "../providers/messages.js";
+import { systemTextOf } from "../providers/messages.js";
 import type { ModelRequest } from "../providers/provider.js";
 import { providerFor } from "../providers/registry.js";
 import { describeSteps } from "../session/diagnosis.js";
@@ -26,8 +26,5 @@ export function sharedPromptNote({ steps }: Session): string | undefined {
 }
 
 function systemOf(request: ModelRequest | undefined): string | undefined {
-  return request?.messages
-    .filter(({ role }) => role === "system")
-    .map(textOf)
-    .join("\n");
+  return request && systemTextOf(request.messages);
 }

@@ -61,3 +61,10 @@ export function toolCallsOf(message: Message): ToolCall[] {
 export function withoutWire(messages: readonly Message[]): Message[] {
   return messages.map((message) => ({ ...message, parts: message.parts.map(({ wire: _wire, ...part }) => part) }));
 }
+
+export function systemTextOf(messages: readonly Message[]): string {
+  return messages
+    .filter(({ role }) => role === "system")
+    .map(textOf)
+    .join("\n");
+}

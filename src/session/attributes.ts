@@ -1,4 +1,5 @@
 import type { Attributes } from "../../exporters/span.js";
+import { GenAi } from "../conventions/gen-ai-attributes.js";
 import { isModelCall } from "./cost.js";
 import type { Session } from "./session.js";
 
@@ -38,7 +39,7 @@ export function usualAttributes(session: Session): SessionAttributes {
       ["model", name],
       ["provider", vendor],
     ]),
-    ...attributeValues(session, "gen_ai.response.model").map((name) => ["model", name]),
+    ...attributeValues(session, GenAi.responseModel).map((name) => ["model", name]),
     ...steps.flatMap(({ kind, name, site }) => [
       ["tool", kind === "tool" ? name : undefined],
       ["site", site],

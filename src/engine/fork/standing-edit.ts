@@ -1,5 +1,5 @@
 import { RewindError } from "../../../exporters/errors.js";
-import { type Message, textOf, withoutWire } from "../../providers/messages.js";
+import { type Message, systemTextOf, withoutWire } from "../../providers/messages.js";
 import type { ModelRequest, RequestEdit } from "../../providers/provider.js";
 import type { RequestEdits } from "./settings.js";
 
@@ -101,13 +101,7 @@ function sameMessages(a: ModelRequest, b: ModelRequest): boolean {
 
 /** A hand-off keeps the history and changes the instructions. A clock or a counter in them does not make another agent. */
 function sameAgent(a: ModelRequest, b: ModelRequest): boolean {
-  const [first = "", second = ""] = [a, b].map(({ messages }) =>
-    messages
-      .filter(({ role }) => role === "system")
-      .map(textOf)
-      .join("\n")
-      .replace(/\d+/g, "0"),
-  );
+  const [first = "", second = ""] = [a, b].map(({ messages }) => systemTextOf(messages).replace(/\d+/g, "0"));
   const sameTools = String(a.tools.map(({ name }) => name)) === String(b.tools.map(({ name }) => name));
   const sharedLine = first.includes("\n") && first.split("\n")[0] === second.split("\n")[0];
   return (
