@@ -8,6 +8,7 @@ import { liveBase, liveTarget } from "../engine/fork/live-target.js";
 import type { ForkSettings } from "../engine/fork/settings.js";
 import { parseJson } from "../providers/json.js";
 import { speaks, VENDORS, type VendorName } from "../providers/live-vendors.js";
+import { forOtherApi } from "../providers/other-api.js";
 import type { Provider } from "../providers/provider.js";
 import { providerFor } from "../providers/registry.js";
 import { refuseUnportable } from "../providers/unportable.js";
@@ -85,7 +86,7 @@ export function dryRun(parent: Session, step: Step, settings: ForkSettings, tran
   const provider = from ? (vendor ?? vendorFor(step, from, process.env, settings.baseUrl)) : null;
   const to = from && vendor && !speaks(vendor, from) ? providerFor(VENDORS[vendor].api) : undefined;
   if (from && to) refuseUnportable(from.parseRequest(body));
-  const sent = (from && to?.renderRequest?.({ ...from.parseRequest(body), stream: false }).body) ?? body;
+  const sent = (from && to?.renderRequest?.(forOtherApi(from.parseRequest(body), body)).body) ?? body;
   return {
     dryRun: true,
     parent: { id: parent.id, step: step.step },

@@ -1,5 +1,6 @@
 import { RewindError } from "../../../exporters/errors.js";
 import { speaks, VENDORS } from "../../providers/live-vendors.js";
+import { forOtherApi } from "../../providers/other-api.js";
 import type { ModelRequest, Provider } from "../../providers/provider.js";
 import { providerFor } from "../../providers/registry.js";
 import { refuseUnportable } from "../../providers/unportable.js";
@@ -27,12 +28,13 @@ export function liveSender({ call, body, vendor }: EditedCall, { env, baseUrl, h
   const asked = provider.api === "openai-responses" || vendor ? provider.parseRequest(body) : undefined;
 
   if (vendor && asked && !speaks(vendor, provider)) {
-    const whole = wholeRequest(asked, history);
+    const sent = forOtherApi(wholeRequest(asked, history), body);
     const onAnswer = history.remember.bind(history, asked);
     const to = providerFor(VENDORS[vendor].api) as Provider;
     const translation = {
       asked,
-      whole,
+      askedBody: body,
+      sent,
       from: provider,
       to,
       target: liveTarget(vendor, env, baseUrl),

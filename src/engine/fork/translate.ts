@@ -1,11 +1,13 @@
+import { cutAtStop } from "../../providers/other-api.js";
 import type { ModelRequest, ModelResponse, Provider } from "../../providers/provider.js";
 import type { BodyReader, SendLive, WireResponse } from "../http/wire.js";
 import type { LiveTarget } from "./live-target.js";
 
 export interface Translation {
-  /** The request as the agent expects it answered, and with its whole history. */
+  /** The request as the agent expects it answered, its body, and what the other API is asked. */
   asked: ModelRequest;
-  whole: ModelRequest;
+  askedBody: string;
+  sent: ModelRequest;
   from: Provider;
   to: Provider;
   target: LiveTarget;
@@ -15,10 +17,10 @@ export interface Translation {
 
 /** Asks another vendor, through the neutral messages, and answers in the agent's own API. A stream comes all at once. */
 export async function translate(
-  { asked, whole, from, to, target, signal, onAnswer }: Translation,
+  { asked, askedBody, sent, from, to, target, signal, onAnswer }: Translation,
   send: SendLive,
 ): Promise<WireResponse> {
-  const rendered = to.renderRequest?.({ ...whole, stream: false });
+  const rendered = to.renderRequest?.(sent);
   const { head, body } = await send({
     method: "POST",
     url: target.base + rendered?.path,
@@ -31,7 +33,7 @@ export async function translate(
   const failed = head.status >= 400;
   const response = failed
     ? { messages: [], usage: {}, error: parsed.error ?? { message: text.slice(0, 500) } }
-    : parsed;
+    : cutAtStop(parsed, askedBody);
   const { contentType = "application/json", chunks = [] } = from.renderResponse?.(response, asked) ?? {};
   if (!failed) onAnswer(from.parseResponse(chunks.join("")));
 
