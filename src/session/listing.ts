@@ -3,6 +3,7 @@ import { describeDamage } from "../../exporters/format/session-reader.js";
 import type { Store } from "../../exporters/stores/store.js";
 import { newestFirst, readCatalog } from "./catalog.js";
 import { type ListFilter, sessionTest } from "./list-filter.js";
+import type { Session } from "./session.js";
 import type { SessionSummary } from "./summary.js";
 import { SummaryIndex } from "./summary-index.js";
 
@@ -26,8 +27,10 @@ export async function listSessions(store: Store, filter: ListFilter = {}): Promi
   for (const entry of await newestFirst(catalog, store, (one) => index.known(one)?.summary.createdAt)) {
     if (sessions.length >= (filter.limit ?? Infinity)) break;
     try {
-      const indexed = await index.get(entry);
-      if (await passes(indexed, entry.open)) sessions.push(indexed.summary);
+      let opened: Promise<Session> | undefined;
+      const open = () => (opened ??= entry.open());
+      const indexed = await index.get({ ...entry, open });
+      if (await passes(indexed, open)) sessions.push(indexed.summary);
     } catch (error) {
       unreadable.push({ id: entry.id, reason: messageOf(error) });
     }

@@ -53,6 +53,17 @@ describe("finding sessions", () => {
     expect(parseTime("2026-03-13 08:30", "end", now)).to.equal(new Date(2026, 2, 13, 8, 30).getTime());
   });
 
+  it("opens a session once to both summarize and search it", async () => {
+    const dir = tempDir();
+    await createRewind({ store: dir }).recordRun({ id: "talk", input: "invoice" }, () => 1);
+    const store = openStore(dir);
+    const opened = [];
+    const read = store.read.bind(store);
+    store.read = (id) => opened.push(id) && read(id);
+    expect((await listSessions(store, { grep: "invoice" })).sessions).to.have.length(1);
+    expect(opened).to.deep.equal(["talk"]);
+  });
+
   it("opens only what changed since the index was written, and rebuilds a lost or broken index", async () => {
     const dir = tempDir();
     const note = wrapTool("note", () => 1);
