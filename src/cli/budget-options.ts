@@ -1,5 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { BudgetLimits, BudgetStop } from "../explore/budget.js";
+import { ExitCode } from "./failure.js";
+import { INTERRUPTED_CODE } from "./interruption.js";
 
 export interface BudgetOptions {
   maxRollouts?: number;
@@ -27,6 +29,13 @@ export function addBudgetOptions(command: Command, defaultRollouts: number): Com
 
 export function budgetOf({ maxRollouts, maxTokensSpent, maxUsd, concurrency }: BudgetOptions): BudgetLimits {
   return { maxRollouts, maxTokens: maxTokensSpent, maxUsd, concurrency };
+}
+
+/** For a search or a blame. A limit that could not be kept is bad input, whatever was found before that. */
+export function exitCodeAfter(stoppedReason: string | null, hasFound: boolean): number {
+  if (stoppedReason === "interrupted") return INTERRUPTED_CODE;
+  if (stoppedReason === "unknown-price" || stoppedReason === "unknown-usage") return ExitCode.badInput;
+  return hasFound ? ExitCode.fine : ExitCode.checkFailed;
 }
 
 export function countFromOne(value: string): number {

@@ -32,6 +32,16 @@ export interface Slot {
   cancel(): void;
 }
 
+const LIMITS = ["maxRollouts", "maxTokens", "maxUsd", "concurrency"];
+
+/** A misspelled limit would otherwise be no limit. `others` are those that the caller keeps itself. */
+export function refuseUnknownLimits(limits: BudgetLimits = {}, others: string[] = []): void {
+  const known = [...LIMITS, ...others];
+  const unknown = Object.keys(limits).find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  throw new RewindError("BAD_INPUT", `A budget has no "${unknown}". It takes: ${known.join(", ")}.`);
+}
+
 export const FREE: Cost = { tokensSpent: 0, costUsd: 0, callsWithoutUsage: 0 };
 
 export function addCosts(a: Cost, b: Cost): Cost {

@@ -46,7 +46,7 @@ export async function replayOrGoLive(
 }
 
 async function showFirstDifference(cli: Cli, selector: string, parent: Session, choice: AgentChoice): Promise<number> {
-  const replay = await replayAgent(cli, parent, choice);
+  const replay = await replayAgent(parent, choice, (notice) => cli.err.print(notice));
   const { drift } = replay;
   if (!drift) return reportReplay(cli, selector, parent, replay, choice.words);
   printDrift(cli, drift, { selector, agentWords: choice.words });

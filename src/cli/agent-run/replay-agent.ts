@@ -1,14 +1,14 @@
 import { RewindError } from "../../../exporters/errors.js";
 import { type CommandReplay, replayCommand } from "../../capture/launch/replay-command.js";
 import type { Session } from "../../session/session.js";
-import type { Cli } from "../cli.js";
 import type { AgentChoice } from "./agent-options.js";
 import { proxyNotice } from "./proxy-notice.js";
 
+/** `tell` gets what a user must know before the agent starts. */
 export async function replayAgent(
-  cli: Cli,
   session: Session,
   { launch, settings, proxy }: AgentChoice,
+  tell?: (notice: string) => void,
 ): Promise<CommandReplay> {
   if (!proxy) return replayCommand(session, launch, settings);
   if (settings.realtime) {
@@ -17,6 +17,6 @@ export async function replayAgent(
     });
   }
   const { replayThroughProxy } = await import("../../capture/proxy/replay-proxy.js");
-  const onStart = (visible: Set<number>) => cli.err.print(proxyNotice(session, visible));
-  return replayThroughProxy(session, launch, { ignore: settings.ignore, onStart });
+  const onStart = (visible: Set<number>) => tell?.(proxyNotice(session, visible));
+  return replayThroughProxy(session, launch, { ...settings, onStart });
 }

@@ -13,11 +13,10 @@ import type { Step } from "../../session/step.js";
 import { type AgentOptions, addAgentOptions, agentChoiceOf } from "../agent-run/agent-options.js";
 import { warnOfRepeats } from "../agent-run/fork-agent.js";
 import { rolloutHost } from "../agent-run/rollout-host.js";
-import { addBudgetOptions, type BudgetOptions, budgetOf } from "../budget-options.js";
+import { addBudgetOptions, type BudgetOptions, budgetOf, exitCodeAfter } from "../budget-options.js";
 import type { Cli } from "../cli.js";
-import { ExitCode } from "../failure.js";
 import { addGoalOptions, addLiveOptions, type GoalOptions, goalsOf, type LiveFlags } from "../fork-options.js";
-import { INTERRUPTED_CODE, untilInterrupted } from "../interruption.js";
+import { untilInterrupted } from "../interruption.js";
 import { loadScorer } from "../load-scorer.js";
 import { safeJson } from "../terminal.js";
 import { drawBlame, drawRollout } from "../views/blame.js";
@@ -66,7 +65,7 @@ async function blameCommand(cli: Cli, selector: string, flags: Flags): Promise<v
     cli.err.print(`\n${drawBlame(result, parent, cli.err)}`);
     printNext(cli, result, selectorOf(parent, cli.store));
   }
-  process.exitCode = exitCodeOf(result);
+  process.exitCode = exitCodeAfter(result.stoppedReason, result.verdict === "found");
 }
 
 function printNext(cli: Cli, { step, verdict, candidates, rollouts }: BlameFile, parent: string): void {
@@ -77,12 +76,6 @@ function printNext(cli: Cli, { step, verdict, candidates, rollouts }: BlameFile,
     verdict === "never" && cli.suggest("context", parent, "--step", candidates[0] ?? 0),
   ];
   cli.printNext(...commands);
-}
-
-function exitCodeOf({ stoppedReason, verdict }: BlameFile): number {
-  if (stoppedReason === "interrupted") return INTERRUPTED_CODE;
-  if (stoppedReason === "unknown-price" || stoppedReason === "unknown-usage") return ExitCode.badInput;
-  return verdict === "found" ? ExitCode.fine : ExitCode.checkFailed;
 }
 
 function printPlan(cli: Cli, parent: Session, steps: Step[], flags: Flags): void {

@@ -63,5 +63,6 @@ async function replay(cli: Cli, selector: string, options: Options, strayWords: 
     process.exitCode = await playBack(cli, selector, session);
     return;
   }
-  process.exitCode = reportReplay(cli, selector, session, await replayAgent(cli, session, choice), choice.words);
+  const replay = await replayAgent(session, choice, (notice) => cli.err.print(notice));
+  process.exitCode = reportReplay(cli, selector, session, replay, choice.words);
 }

@@ -14,10 +14,10 @@ import type { Step } from "../../session/step.js";
 import { agentChoiceOf } from "../agent-run/agent-options.js";
 import { warnOfRepeats } from "../agent-run/fork-agent.js";
 import { rolloutHost } from "../agent-run/rollout-host.js";
+import { exitCodeAfter } from "../budget-options.js";
 import type { Cli } from "../cli.js";
-import { ExitCode } from "../failure.js";
 import { goalsOf } from "../fork-options.js";
-import { INTERRUPTED_CODE, untilInterrupted } from "../interruption.js";
+import { untilInterrupted } from "../interruption.js";
 import { loadScorer } from "../load-scorer.js";
 import { actionsOf, unredacted } from "../search-actions.js";
 import { addSearchOptions, repeatedFlags, type SearchFlags, tuningOf } from "../search-options.js";
@@ -66,7 +66,8 @@ async function searchCommand(cli: Cli, selector: string, flags: SearchFlags): Pr
   else screen.print(`\n${drawSearch(result, screen)}`);
   const again = [...repeatedFlags(flags), ...(choice?.words ?? [])];
   if (!cli.json) printNext(cli, result, selectorOf(parent, cli.store), again);
-  process.exitCode = exitCodeOf(result, goals !== null);
+  const missedGoals = goals !== null && result.diagnostics.some(({ code }) => code === "no-success");
+  process.exitCode = exitCodeAfter(result.stoppedReason, result.best !== null && !missedGoals);
 }
 
 function printNext(
@@ -85,13 +86,6 @@ function printNext(
       resume("--max-rollouts", 2 * (budget.maxRollouts ?? 0)),
   ];
   cli.printNext(...commands);
-}
-
-function exitCodeOf({ stoppedReason, best, diagnostics }: SearchFile, hasGoals: boolean): number {
-  if (stoppedReason === "interrupted") return INTERRUPTED_CODE;
-  if (stoppedReason === "unknown-price" || stoppedReason === "unknown-usage") return ExitCode.badInput;
-  const missedGoals = hasGoals && diagnostics.some(({ code }) => code === "no-success");
-  return best && !missedGoals ? ExitCode.fine : ExitCode.checkFailed;
 }
 
 function printPlan(cli: Cli, parent: Session, from: Step, actions: Action[], flags: SearchFlags, saved?: SearchFile) {

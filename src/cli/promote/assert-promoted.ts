@@ -8,9 +8,10 @@ import { Fixture } from "../../library/testing/fixture.js";
 import { isUpdating, updateAdvice, updateFixture } from "../../library/testing/update-fixture.js";
 import type { Session } from "../../session/session.js";
 import { runAgentOf } from "../agent-run/fork-agent.js";
+import { replayAgent } from "../agent-run/replay-agent.js";
 import { checkReplay, isAtEdit } from "./check-replay.js";
 import type { PromotedTest } from "./promoted-test.js";
-import { agentOf, replayOffline } from "./test-agent.js";
+import { agentOf } from "./test-agent.js";
 
 /**
  * What a test written by `promote` calls, with its own `import.meta.url`. Under `REWIND_MODE=update` the agent goes
@@ -28,7 +29,7 @@ export async function assertPromoted(testUrl: string, test: PromotedTest): Promi
   }
   const root = fs.realpathSync(path.resolve(home, test.cwd));
   const agent = agentOf(test, root);
-  const check = async (kept: Session) => checkReplay(test, root, kept, await replayOffline(kept, agent));
+  const check = async (kept: Session) => checkReplay(test, root, kept, await replayAgent(kept, agent));
   try {
     await (isUpdating() ? updateFixture(fixture.id, fixture, session, runAgentOf(agent), { check }) : check(session));
   } catch (error) {

@@ -10,10 +10,11 @@ import { shellWords } from "../../session/command-line.js";
 import { scannedCopy } from "../../session/packing.js";
 import { readSession, type Session } from "../../session/session.js";
 import { exitCodeOf } from "../agent-run/launch.js";
+import { replayAgent } from "../agent-run/replay-agent.js";
 import { checkReplay, isAtEdit } from "./check-replay.js";
 import { realPath, relativePath } from "./portable.js";
 import type { PromotedTest } from "./promoted-test.js";
-import { agentOf, replayOffline } from "./test-agent.js";
+import { agentOf } from "./test-agent.js";
 import { type Runner, testSource } from "./test-source.js";
 
 export interface Promotion {
@@ -72,8 +73,8 @@ export async function promote(original: Session, promotion: Promotion): Promise<
 }
 
 async function tryOut(planned: PromotedTest, root: string, session: Session) {
-  const strict = await replayOffline(session, agentOf(planned, root));
-  const replay = isAtEdit(strict.drift, session) ? await replayOffline(session, agentOf(planned, root, false)) : strict;
+  const strict = await replayAgent(session, agentOf(planned, root));
+  const replay = isAtEdit(strict.drift, session) ? await replayAgent(session, agentOf(planned, root, false)) : strict;
   // A run may be meant to end badly, as when it refuses an order. A crash that the code has since mended is not.
   const exitCode = exitCodeOf(replay.exit);
   const isAsRecorded = session.facts.exit !== undefined && exitCode === exitCodeOf(session.facts.exit);

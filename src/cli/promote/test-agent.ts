@@ -1,11 +1,7 @@
 import path from "node:path";
 import { ConfigurationError } from "../../../exporters/errors.js";
-import type { CommandReplay } from "../../capture/launch/replay-command.js";
-import { replayCommand } from "../../capture/launch/replay-command.js";
-import type { Session } from "../../session/session.js";
 import type { AgentChoice } from "../agent-run/agent-options.js";
 import { handlerCommand } from "../agent-run/handler-command.js";
-
 import type { PromotedTest } from "./promoted-test.js";
 
 /** `root` is the real path of the test's `cwd`. */
@@ -22,13 +18,4 @@ export function agentOf(test: PromotedTest, root: string, sentOnly = true): Agen
     proxy,
     words: [],
   };
-}
-
-export async function replayOffline(
-  session: Session,
-  { launch, settings, proxy }: AgentChoice,
-): Promise<CommandReplay> {
-  if (!proxy) return replayCommand(session, launch, settings);
-  const { replayThroughProxy } = await import("../../capture/proxy/replay-proxy.js");
-  return replayThroughProxy(session, launch, settings);
 }

@@ -4,7 +4,7 @@ import { mergeRules } from "../../../exporters/redaction/rules.js";
 import { newSessionId } from "../../../exporters/stores/session-id.js";
 import { refuseUnreplayable } from "../../session/replayable.js";
 import type { Session } from "../../session/session.js";
-import { Budget, type BudgetLimits } from "../budget.js";
+import { Budget, type BudgetLimits, refuseUnknownLimits } from "../budget.js";
 import type { LiveOptions } from "../edits.js";
 import { type Goal, goalTest } from "../goals.js";
 import { goalScorer, type Scorer } from "../scorers/scorer.js";
@@ -15,8 +15,6 @@ import { type BlameFile, type BlameRollout, type BlameStop, saveBlame } from "./
 import { candidatesOf } from "./candidates.js";
 import { Evidence } from "./evidence.js";
 import { resample } from "./resample.js";
-
-const LIMITS = ["maxRollouts", "maxTokens", "maxUsd", "concurrency"];
 
 export interface BlameRequest<Result = unknown> extends LiveOptions {
   /** What the run missed. It is judged on the whole of each rollout, the served steps too. */
@@ -80,11 +78,9 @@ export async function blame(parent: Session, request: BlameRequest, host: Search
   }
 }
 
-/** A misspelled limit would otherwise be no limit. */
 export function blameBudget(limits: BudgetLimits = {}): Budget {
-  const unknown = Object.keys(limits).find((name) => !LIMITS.includes(name));
-  if (unknown === undefined) return new Budget(limits, DEFAULT_BLAME_ROLLOUTS);
-  throw new RewindError("BAD_INPUT", `A blame's budget has no "${unknown}". It takes: ${LIMITS.join(", ")}.`);
+  refuseUnknownLimits(limits);
+  return new Budget(limits, DEFAULT_BLAME_ROLLOUTS);
 }
 
 function scorerOf({ goal, score }: BlameRequest): Scorer {

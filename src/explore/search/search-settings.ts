@@ -2,14 +2,13 @@ import { RewindError } from "../../../exporters/errors.js";
 import type { StepChoice } from "../../session/select-step.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
-import type { BudgetLimits } from "../budget.js";
+import { type BudgetLimits, refuseUnknownLimits } from "../budget.js";
 import { forkSettings, forkStepOf, type LiveOptions } from "../edits.js";
 import { stepFor } from "./candidate.js";
 import type { Action, SearchFile } from "./search-file.js";
 import { DEFAULT_STRATEGY } from "./strategies.js";
 
 export const DEFAULT_ROLLOUTS = 20;
-const LIMITS = ["maxRollouts", "maxTokens", "maxUsd", "concurrency", "maxDepth", "stopScore"];
 
 export interface SearchBudget extends BudgetLimits {
   /** How many actions may be stacked. Default: 1. */
@@ -33,9 +32,7 @@ export interface SearchTuning {
 /** What is given, else what a resumed search had, else the defaults. */
 export function settingsOf(given: SearchTuning, saved?: SearchFile): Pick<SearchFile, "strategy" | "seed" | "budget"> {
   const { strategy = saved?.strategy ?? DEFAULT_STRATEGY, seed = saved?.seed ?? 0, beamWidth, exploration } = given;
-  for (const name of Object.keys(given.budget ?? {})) {
-    demand(LIMITS.includes(name), `A budget has no "${name}". It takes: ${LIMITS.join(", ")}.`);
-  }
+  refuseUnknownLimits(given.budget, ["maxDepth", "stopScore"]);
   const limits = Object.entries({ ...given.budget, beamWidth, exploration }).filter(([, value]) => value !== undefined);
   const budget: SearchFile["budget"] = {
     maxRollouts: DEFAULT_ROLLOUTS,
