@@ -95,7 +95,7 @@ export class NamedValues {
     });
   }
 
-  /** Goes on after each secret value, not inside it: names nested in one another would otherwise cost n². */
+  /** Goes on after each secret value, not inside it: names nested in one another would otherwise cost quadratic time. */
   private each(text: string, names: RegExp, read: (name: string, end: number) => Found | undefined): Edit[] {
     const edits: Edit[] = [];
     names.lastIndex = 0;

@@ -7,7 +7,7 @@ const ALWAYS_JSON =
 const CONTENT =
   /^(gen_ai\.|llm\.|ai\.|langfuse\.observation\.|traceloop\.entity\.|(in|out)put\.value$|content$|message$)/;
 const JSON_START = /^\s*(\{\s*"|\[\s*[{["])/;
-const CUT_MARK = /(\.\.\.|…)\s*[[(<]?truncated[^\n]{0,40}$/i;
+const CUT_MARK = /(\.\.\.|\u2026)\s*[[(<]?truncated[^\n]{0,40}$/i;
 
 export interface Damage {
   /** What the span lost on its way, and the setting that would keep it. */

@@ -1,4 +1,5 @@
-const PLAIN_ASCII = /^[ -~]*$/;
+/** ASCII and our own symbols, each a column by itself. Text with only these needs no segmenter, which is slow to start. */
+const NARROW = /^[ -~·…‹›→≥─│└┼✗]*$/;
 const WIDE =
   /^[\u1100-\u115f\u2e80-\u303e\u3041-\ua4cf\ua960-\ua97f\uac00-\ud7a3\uf900-\ufaff\ufe10-\ufe19\ufe30-\ufe6f\uff01-\uff60\uffe0-\uffe6\u{1b000}-\u{1b2ff}\u{20000}-\u{3fffd}]|\p{Emoji_Presentation}|\p{Emoji}\ufe0f/u;
 const INVISIBLE = /^[\p{Mark}\p{Default_Ignorable_Code_Point}]+$/u;
@@ -7,7 +8,7 @@ let segmenter: Intl.Segmenter | undefined;
 
 /** The columns that unpainted text takes. */
 export function widthOf(text: string): number {
-  if (PLAIN_ASCII.test(text)) return text.length;
+  if (NARROW.test(text)) return text.length;
   let width = 0;
   for (const character of characters(text)) width += characterWidth(character);
   return width;
@@ -36,7 +37,7 @@ export function indent(text: string, prefix = "  "): string {
 }
 
 export function* characters(text: string): Generator<string> {
-  if (PLAIN_ASCII.test(text)) return yield* text;
+  if (NARROW.test(text)) return yield* text;
   segmenter ??= new Intl.Segmenter();
   for (const { segment } of segmenter.segment(text)) yield segment;
 }
