@@ -32,7 +32,7 @@ need_conda() {
   prefix="${XDG_CACHE_HOME:-$HOME/.cache}/rewind-otel-ci/$program-$(cksum <<<"$*" | cut -d' ' -f1)"
   if [[ ! -f $prefix/.complete ]] && command -v micromamba >/dev/null; then
     rm -rf "$prefix"
-    { micromamba create -y -q -p "$prefix" --override-channels -c conda-forge "$@" && touch "$prefix/.complete"; } || true
+    { micromamba create -y -q --no-pyc -p "$prefix" --override-channels -c conda-forge "$@" && touch "$prefix/.complete"; } || true
   fi
   if [[ -f $prefix/.complete && -x $prefix/bin/$program ]]; then
     export "$variable=$prefix/bin/$program"

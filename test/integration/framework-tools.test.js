@@ -122,7 +122,7 @@ describe("tools in frameworks", () => {
 
   const OTEL_HOOK = `import { register } from "node:module"; register("import-in-the-middle/hook.mjs", import.meta.url);`;
   const WAYS = [
-    { way: "ES modules", file: "main.mjs", replays: 3 },
+    { way: "ES modules [both Nodes]", file: "main.mjs", replays: 3 },
     { way: "CommonJS", file: "main.cjs" },
   ];
   // These test our hooks beside another loader, which one framework shows as well as three.
@@ -163,7 +163,7 @@ describe("tools in frameworks", () => {
     ["openai", "OpenAI", "chat.completions.create"],
     ["@anthropic-ai/sdk", "Anthropic", "messages.create"],
   ]) {
-    it(`${sdk} replays a prompt with a time, a random number and a UUID`, async () => {
+    it(`${sdk} replays a prompt with a time, a random number and a UUID [both Nodes]`, async () => {
       const body = `const messages = [{ role: "user", content: prompt }];
         console.log(JSON.stringify(await new ${name}().${create}({ model: "m", max_tokens: 9, messages })));`;
       const agent = await frameworkProject({ "main.mjs": sourceOf({ imports: { [sdk]: name }, body }) }, "main.mjs");

@@ -4,6 +4,7 @@ import { ROOT, start, writeFiles } from "../support/cli.js";
 import { linkPackages } from "../support/link-packages.js";
 import { API_KEY, echo, startProvider } from "../support/servers.js";
 import { typeCheck } from "../support/type-check.js";
+import { nextAppSuite } from "./next-app-suite.js";
 import { INSTALL_TIMEOUT_MS } from "./support/corpus.js";
 import { installPacked, npm } from "./support/packed.js";
 import { TRACING_APPS } from "./support/tracing-apps.js";
@@ -62,6 +63,11 @@ describe("the installed package", () => {
       );
     });
   });
+
+  describe(
+    "withSession in a built Next.js app",
+    nextAppSuite(() => projects.empty.dir),
+  );
 
   describe("each quickstart", () => {
     // The project is CommonJS, as `npm init` leaves it, so `.ts` and `.mts` are the two module systems.

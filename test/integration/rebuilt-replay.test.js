@@ -28,10 +28,11 @@ describe("replay from third-party spans", () => {
       expect(imported.code, imported.stderr).to.equal(0);
 
       const replay = (folder) => rewind(["replay", "s", "--", "node", `${folder}/${script}`], { cwd, env });
-      const [same, edited] = await Promise.all([replay("apps"), replay("edited")]);
+      const same = await replay("apps");
       if (expected === "refused" && same.code === 3) return void expect(same.stderr).to.include("cannot be served");
       expect(same, same.stderr).to.include({ code: 0, stdout: fs.readFileSync(file("stdout.txt"), "utf8") });
       if (!files.some((one) => fs.readFileSync(one, "utf8").includes("terse"))) return;
+      const edited = await replay("edited");
       expect(edited.code, edited.stderr).to.equal(3);
       expect(edited.stderr).to.include("[-terse-]{+chatty+}");
     });

@@ -27,7 +27,7 @@ async function session(source, turns) {
 }
 
 describe("stdin in a terminal", () => {
-  it("replays a readline chat that was edited and ended with Ctrl-C, in a pipe and in a terminal", async () => {
+  it("replays a readline chat that was edited and ended with Ctrl-C, in a pipe and in a terminal [both Nodes]", async () => {
     const source = `
       import readline from "node:readline/promises";
       const rl = readline.createInterface({ input: process.stdin, output: process.stdout });
