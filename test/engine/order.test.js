@@ -42,7 +42,7 @@ describe("order", () => {
       const { stdout } = await roundTrip(moduleOf(concurrentPrograms(100, 7)), await startJittery());
       expect(stdout.match(/^\["program \d+"/gm)).to.have.length(100);
       expect(stdout).to.include("TimeoutError").and.include("AbortError");
-    }).timeout(180_000);
+    });
   }
 
   it("replays two 429s without their seconds of back-off", async () => {

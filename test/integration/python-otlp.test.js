@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { project, rewind, rewindJson, start, startRewind } from "../support/cli.js";
-import { PYTHON_TIMEOUT_MS, python } from "./support/python.js";
+import { python } from "./support/python.js";
 
 const EXPORT = `
 import json, sys
@@ -51,5 +51,5 @@ describe("the Python OpenTelemetry SDK", () => {
 
     const replayed = await rewind(["replay", "over-grpc", "--proxy", "--", python(), "agent.py"], { cwd });
     expect(replayed, replayed.stderr).to.include({ code: 0, stdout: "By grpc ☕\n" });
-  }).timeout(PYTHON_TIMEOUT_MS);
+  });
 });

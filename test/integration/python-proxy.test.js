@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { agentProject } from "../support/agent.js";
 import { startProvider } from "../support/servers.js";
-import { PYTHON_TIMEOUT_MS, python } from "./support/python.js";
+import { python } from "./support/python.js";
 
 const AGENT = `
 import sys
@@ -38,5 +38,5 @@ describe("the Python openai and anthropic clients", () => {
     expect(drifted).to.include({ code: 3, stdout: "" });
     expect(drifted.stderr).to.include("[-terse-]{+chatty+}").and.not.include("Traceback");
     expect(provider.requests).to.have.length(5);
-  }).timeout(PYTHON_TIMEOUT_MS);
+  });
 });

@@ -5,14 +5,15 @@ import { DriftError } from "rewind-otel";
 import { assertReplay } from "rewind-otel/testing";
 import { ASK } from "../support/agent.js";
 import { project, ROOT, start, writeFiles } from "../support/cli.js";
+import { HANG_MS } from "../support/hang.js";
 import { rejection, request, setUp } from "../support/library.js";
 import { startProvider } from "../support/servers.js";
 
 const RUNNERS = {
-  mocha: { args: [path.join(ROOT, "node_modules/mocha/bin/mocha.js"), "--timeout=20000"], imports: "" },
+  mocha: { args: [path.join(ROOT, "node_modules/mocha/bin/mocha.js"), `--timeout=${HANG_MS}`], imports: "" },
   "node:test": { args: ["--test"], imports: 'import { it } from "node:test";' },
   Vitest: {
-    args: [path.join(ROOT, "node_modules/vitest/vitest.mjs"), "run", "--testTimeout=20000"],
+    args: [path.join(ROOT, "node_modules/vitest/vitest.mjs"), "run", `--testTimeout=${HANG_MS}`],
     imports: 'import { it } from "vitest";',
   },
 };

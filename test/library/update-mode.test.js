@@ -3,6 +3,7 @@ import path from "node:path";
 import { expect } from "chai";
 import { allText, project, ROOT, start, writeFiles } from "../support/cli.js";
 import { EFFECT, effectsOf } from "../support/effects.js";
+import { HANG_MS } from "../support/hang.js";
 import { startProvider } from "../support/servers.js";
 
 const FILES = ["billing", "orders", "shipping"];
@@ -53,7 +54,7 @@ describe("REWIND_MODE=update", () => {
     path.join(ROOT, "node_modules/mocha/bin/mocha.js"),
     "--parallel",
     "--jobs=3",
-    "--timeout=30000",
+    `--timeout=${HANG_MS}`,
     "*.test.mjs",
   ];
   const BILLING = Array.from({ length: 10 }, (_, number) => `billing-${number}`);
@@ -88,7 +89,10 @@ describe("REWIND_MODE=update", () => {
 
   const PRELOADED = {
     "node:test": { args: ["--require", "rewind-otel/register", "--test"], from: "node:test" },
-    Vitest: { args: [path.join(ROOT, "node_modules/vitest/vitest.mjs"), "run", "--testTimeout=30000"], from: "vitest" },
+    Vitest: {
+      args: [path.join(ROOT, "node_modules/vitest/vitest.mjs"), "run", `--testTimeout=${HANG_MS}`],
+      from: "vitest",
+    },
   };
   for (const [name, { args, from }] of Object.entries(PRELOADED)) {
     it(`ends with one summary under ${name}`, async () => {

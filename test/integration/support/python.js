@@ -4,6 +4,3 @@ export function python() {
   if (!path) throw new Error("Set TEST_PYTHON to a Python with the packages that .ci/run lists, or run .ci/run.");
   return path;
 }
-
-/** Importing the SDKs takes seconds, and longer before Python has compiled them. */
-export const PYTHON_TIMEOUT_MS = 180_000;

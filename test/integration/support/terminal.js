@@ -2,9 +2,10 @@ import { execFileSync } from "node:child_process";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CLI, cleanEnv, tempDir } from "../../support/cli.js";
+import { HANG_MS } from "../../support/hang.js";
 
 const POLL_MS = 20;
-const MAX_POLLS = 1000;
+const MAX_POLLS = HANG_MS / POLL_MS;
 const running = new Set();
 afterEach(() => {
   for (const stop of running) stop();

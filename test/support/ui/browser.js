@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { chromium } from "playwright-core";
+import { HANG_MS } from "../hang.js";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
 
@@ -15,7 +16,7 @@ export function launchBrowser() {
 /** A new tab at laptop size. `requests` lists the addresses it asked for, and `faults` what it threw or was refused. */
 export async function openTab(browser, url, options = {}) {
   const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...options });
-  context.setDefaultTimeout(20_000);
+  context.setDefaultTimeout(HANG_MS);
   const page = await context.newPage();
   const [requests, faults] = [[], []];
   page.on("request", (request) => requests.push(request.url()));
