@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { messageOf } from "../../exporters/errors.js";
 import type { RedactionRules } from "../../exporters/redaction/rules.js";
 import type { Drift } from "../engine/drift.js";
 import type { ForkSettings } from "../engine/fork/settings.js";
@@ -98,9 +99,14 @@ export class Channel {
     }
   }
 
+  /** A channel that cannot be read, as when the agent has emptied the temporary folder, reports just that. */
   reports(): Report[] {
-    const whole = fs.readFileSync(this.reportFile, "utf8").split("\n").slice(0, -1);
-    return whole.map((line) => JSON.parse(line));
+    try {
+      const whole = fs.readFileSync(this.reportFile, "utf8").split("\n").slice(0, -1);
+      return whole.map((line) => JSON.parse(line));
+    } catch (error) {
+      return [{ type: "failed", message: `the run's temporary files were lost (${messageOf(error)})` }];
+    }
   }
 
   /** True for the first process that asks for `name`. */
@@ -121,8 +127,15 @@ export class Channel {
     return existsSync(this.claimFile(name));
   }
 
+  /** Moves the folder away first: a process that started late may still be adding files to it. Never throws. */
   close(): void {
-    fs.rmSync(this.folder, { recursive: true, force: true });
+    const closed = `${this.folder}-closed`;
+    try {
+      fs.renameSync(this.folder, closed);
+      fs.rmSync(closed, { recursive: true, maxRetries: 3 });
+    } catch {
+      // It was gone already, or stays for the system to clear. Neither changes how the run came out.
+    }
   }
 
   private claimFile(name: string): string {

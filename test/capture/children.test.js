@@ -21,7 +21,7 @@ describe("child processes and workers", () => {
 
     agent.edit(CHILD.replace("same", "other"), "child.mjs");
     const drifted = await agent.replay();
-    expect(drifted.code).to.equal(3);
+    expect(drifted.code, drifted.stderr).to.equal(3);
     expect(drifted.stderr).to.include("[-same-]{+other+}");
   });
 

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
 import { ASK, agentProject, roundTrip } from "../support/agent.js";
-import { project, ROOT, rewind, startRewind } from "../support/cli.js";
+import { project, ROOT, rewind, startRewind, tempDir } from "../support/cli.js";
 import { answerModel, startProvider, startServer } from "../support/servers.js";
 
 const HELLO = `${ASK} console.log(await ask("hello"));`;
@@ -98,6 +98,18 @@ describe("launching an agent", () => {
     expect(stdout).to.include("You said hello");
     expect(stderr).to.include("recording failed");
     expect((await agent.rewind("verify", "s")).code).to.equal(1);
+  });
+
+  it("keeps what was recorded, and the exit code, when the agent empties the temporary folder", async () => {
+    const source = `${HELLO} import fs from "node:fs";
+      fs.rmSync(process.env.TMPDIR, { recursive: true });
+      process.exitCode = 7;`;
+    const agent = agentProject(source, await startProvider());
+    const { code, stderr } = await agent.record([], { env: { TMPDIR: tempDir() } });
+    expect(code, stderr).to.equal(7);
+    expect(stderr).to.include("temporary files were lost").and.not.include("--proxy");
+    const { steps, sealed } = await agent.json("inspect", "s");
+    expect([steps.length, sealed]).to.eql([1, false]);
   });
 
   it("runs the demo with no key", async () => {

@@ -1,3 +1,4 @@
+import { RewindError } from "../../../exporters/errors.js";
 import type { SessionFiles } from "../../../exporters/format/lines.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { NO_RULES, type RedactionRules } from "../../../exporters/redaction/rules.js";
@@ -48,7 +49,8 @@ export async function recordCommand(options: RecordOptions): Promise<Recording> 
       processes: reportsOf(reports, "started").length,
     };
   } catch (error) {
-    session.discard();
+    // Our own errors here are refusals to start. After any other, the session may hold calls that were paid for.
+    if (error instanceof RewindError) session.discard();
     throw error;
   } finally {
     channel.close();
