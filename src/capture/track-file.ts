@@ -53,7 +53,7 @@ export function openTrackFile(
     const segment = createNumberedSegment(target);
     const write = (span: StoredSpan) => {
       // The seal counts this segment's lines, so one more would make the session look altered.
-      if (!isOpen()) throw new Error("this process outlived the recorded command");
+      if (!isOpen()) throw new Error("this process outlived the recorded command, or its temporary files");
       segment.write(span);
     };
     const startSpan = privateTracer({ write }, onError);
