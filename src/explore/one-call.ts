@@ -85,8 +85,9 @@ export function dryRun(parent: Session, step: Step, settings: ForkSettings, tran
   const from = answer === null && call.kind === "model" ? call.model?.provider : undefined;
   const provider = from ? (vendor ?? vendorFor(step, from, process.env, settings.baseUrl)) : null;
   const to = from && vendor && !speaks(vendor, from) ? providerFor(VENDORS[vendor].api) : undefined;
-  if (from && to) refuseUnportable(from.parseRequest(body));
-  const sent = (from && to?.renderRequest?.(forOtherApi(from.parseRequest(body), body)).body) ?? body;
+  const asked = to && from?.parseRequest(body);
+  if (asked) refuseUnportable(asked);
+  const sent = (asked && to.renderRequest?.(forOtherApi(asked, body)).body) ?? body;
   return {
     dryRun: true,
     parent: { id: parent.id, step: step.step },
