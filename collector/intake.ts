@@ -1,7 +1,7 @@
 import { hash, timingSafeEqual } from "node:crypto";
-import { messageOf } from "../exporters/errors.js";
 import type { StoredSpan } from "../exporters/span.js";
 import type { InboxWriter } from "../exporters/stores/inbox.js";
+import { messageOf } from "../src/base/errors.js";
 import { BadOtlp } from "./decode/bad-otlp.js";
 import { Batch, holds } from "./decode/batch.js";
 import { type Fields, isFields } from "./decode/fields.js";

@@ -1,6 +1,6 @@
 import { gunzipSync } from "node:zlib";
-import { messageOf, RewindError, systemCodeOf } from "../exporters/errors.js";
 import type { StoredSpan } from "../exporters/span.js";
+import { messageOf, RewindError, systemCodeOf } from "../src/base/errors.js";
 import { BadOtlp } from "./decode/bad-otlp.js";
 import { Batch, holds } from "./decode/batch.js";
 import { isFields } from "./decode/fields.js";

@@ -1,4 +1,4 @@
-import { messageOf, RewindError } from "../exporters/errors.js";
+import { messageOf, RewindError } from "../src/base/errors.js";
 import { listenHttp } from "./http-receiver.js";
 import { Intake, type IntakeOptions } from "./intake.js";
 import { DRAIN_TIMEOUT_MS } from "./limits.js";

@@ -1,5 +1,5 @@
 import zlib from "node:zlib";
-import { messageOf, RewindError, systemCodeOf } from "./errors.js";
+import { messageOf, RewindError, systemCodeOf } from "../src/base/errors.js";
 
 /** A few kilobytes of gzip can expand to gigabytes. */
 export const MAX_DECODED_BYTES = 128 * 1024 * 1024;

@@ -1,4 +1,4 @@
-import { messageOf } from "./errors.js";
+import { messageOf } from "../src/base/errors.js";
 import type { SdkSpan } from "./sdk-span.js";
 import { SinkSpanProcessor, type SpanSink } from "./span-processor.js";
 

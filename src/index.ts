@@ -1,22 +1,11 @@
 import "./library/capture-clients.js";
 
-export { ConfigurationError, IntegrityError, RewindError, type RewindErrorCode } from "../exporters/errors.js";
+export { ConfigurationError, IntegrityError, RewindError, type RewindErrorCode } from "./base/errors.js";
+export type { ListFilter } from "./catalog/list-filter.js";
 export { DriftError } from "./engine/drift.js";
 export type { BlameFile as BlameResult, BlameRollout, BlameStep } from "./explore/blame/blame-file.js";
 export type { Edits } from "./explore/edits.js";
 export type { Goal, Goals } from "./explore/goals.js";
-export {
-  type Attempt,
-  type Driver,
-  type LoopOptions,
-  type LoopResult,
-  type LoopStopReason,
-  TERMINAL_DECISIONS,
-  type TerminalDecision,
-  type Verdict,
-  type Worker,
-} from "./explore/loop/loop-types.js";
-export { runLoop } from "./explore/loop/run-loop.js";
 export { type CostPenalty, costAdjusted } from "./explore/scorers/cost-adjusted.js";
 export { type JudgeOptions, llmJudge } from "./explore/scorers/llm-judge.js";
 export type { Rollout, Score, Scorer } from "./explore/scorers/scorer.js";
@@ -24,17 +13,14 @@ export { type Objective, weighted } from "./explore/scorers/weighted.js";
 export type { ParentNode } from "./explore/search/search.js";
 export type { Action, SearchFile as SearchResult, SearchNode } from "./explore/search/search-file.js";
 export type { Trace } from "./explore/trace.js";
+export type { SessionDiff } from "./inspect/diff/diff-sessions.js";
+export type { StepDiff } from "./inspect/diff/diff-steps.js";
+export type { RunEvent } from "./inspect/events.js";
+export type { SessionSummary } from "./inspect/summary.js";
+export type { Timeline, TimelineStep } from "./inspect/timeline.js";
 export type { BlameOptions } from "./library/blame-session.js";
 export { explainRewindError } from "./library/explain-error.js";
-export { type Adapter, type AdapterEvent, type Adapters, recordedOutputAdapters } from "./library/explicit/adapters.js";
-export type { Cassette } from "./library/explicit/cassette.js";
-export type { Divergence } from "./library/explicit/check-step.js";
 export { Recorder, type RecorderOptions } from "./library/explicit/recorder.js";
-export {
-  type AdapterReplay,
-  type AdapterReplayOptions,
-  replayWithAdapters,
-} from "./library/explicit/replay-with-adapters.js";
 export type { ReportOptions } from "./library/explicit/reported-call.js";
 export type { ForkOptions, ForkResult } from "./library/fork-session.js";
 export {
@@ -48,6 +34,18 @@ export {
 } from "./library/harness/define.js";
 export type { SinkOptions } from "./library/inbox-sink.js";
 export { type InstrumentationOptions, RewindInstrumentation } from "./library/instrumentation.js";
+export {
+  type Attempt,
+  type Driver,
+  type LoopOptions,
+  type LoopResult,
+  type LoopStopReason,
+  TERMINAL_DECISIONS,
+  type TerminalDecision,
+  type Verdict,
+  type Worker,
+} from "./library/loop/loop-types.js";
+export { runLoop } from "./library/loop/run-loop.js";
 export type { AnthropicModel, AnyModel, CallOptions, OpenAIModel } from "./library/presets/model-types.js";
 export {
   createAnthropicRewind,
@@ -58,22 +56,29 @@ export {
   type PresetOptions,
 } from "./library/presets/presets.js";
 export { assertProviderClient, type ProviderName } from "./library/presets/provider-client.js";
-export type { RedactOption } from "./library/redact-option.js";
 export type { Replay } from "./library/replay.js";
 export type { RecordRunOptions, Rewind, RewindOptions } from "./library/rewind.js";
-export type { RecordedRun } from "./library/runs/record-run.js";
 export type { SearchOptions } from "./library/search-session.js";
 export { RewindFileExporter, RewindSpanProcessor } from "./library/span-processor.js";
 export { type ProcessRecording, type StartRecordingOptions, startRecording } from "./library/start-recording.js";
 export { type WithSessionOptions, withSession } from "./library/with-session.js";
 export { withSite } from "./library/with-site.js";
 export { wrapTool } from "./library/wrap-tool.js";
+export {
+  type Adapter,
+  type AdapterEvent,
+  type Adapters,
+  recordedOutputAdapters,
+} from "./operations/adapters/adapters.js";
+export type { Cassette } from "./operations/adapters/cassette.js";
+export type { Divergence } from "./operations/adapters/check-step.js";
+export {
+  type AdapterReplay,
+  type AdapterReplayOptions,
+  replayWithAdapters,
+} from "./operations/adapters/replay-with-adapters.js";
 export type { Message, Part, ToolDefinition } from "./providers/messages.js";
 export type { ModelRequest, ModelResponse, Provider, Usage } from "./providers/provider.js";
-export type { SessionDiff } from "./session/diff/diff-sessions.js";
-export type { StepDiff } from "./session/diff/diff-steps.js";
-export type { RunEvent } from "./session/events.js";
-export type { ListFilter } from "./session/list-filter.js";
-export type { SessionSummary } from "./session/summary.js";
-export type { Timeline, TimelineStep } from "./session/timeline.js";
+export type { RecordedRun } from "./runners/function/record-run.js";
+export type { RedactOption } from "./runners/redact-option.js";
 export type { Serializer } from "./session/values/serializer.js";

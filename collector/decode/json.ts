@@ -1,4 +1,4 @@
-import { messageOf } from "../../exporters/errors.js";
+import { messageOf } from "../../src/base/errors.js";
 import { BadOtlp, tooManyValues } from "./bad-otlp.js";
 
 const MAX_DEPTH = 256;

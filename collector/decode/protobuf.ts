@@ -1,5 +1,5 @@
 import protobuf from "protobufjs";
-import { messageOf } from "../../exporters/errors.js";
+import { messageOf } from "../../src/base/errors.js";
 import { BadOtlp, tooManyValues } from "./bad-otlp.js";
 import { type Fields, messages } from "./fields.js";
 import { AnyRequest, REQUEST_TYPES, type Signal } from "./schema.js";

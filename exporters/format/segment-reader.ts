@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { messageOf, RewindError } from "../errors.js";
+import { messageOf, RewindError } from "../../src/base/errors.js";
 import type { StoredSpan } from "../span.js";
 import { unchainLine } from "./chain.js";
 import {

@@ -1,7 +1,7 @@
 import { DiagLogLevel, diag } from "@opentelemetry/api";
 import { OTLPTraceExporter as JsonExporter } from "@opentelemetry/exporter-trace-otlp-http";
 import { OTLPTraceExporter as ProtobufExporter } from "@opentelemetry/exporter-trace-otlp-proto";
-import { messageOf, RewindError, systemCodeOf } from "../errors.js";
+import { messageOf, RewindError, systemCodeOf } from "../../src/base/errors.js";
 import type { StoredSpan } from "../span.js";
 import { batchesOf, type Outgoing } from "./batches.js";
 import { toSdkSpans } from "./to-sdk-spans.js";

@@ -1,4 +1,4 @@
-import { RewindError } from "../errors.js";
+import { RewindError } from "../../src/base/errors.js";
 
 const TRACES_PATH = "/v1/traces";
 

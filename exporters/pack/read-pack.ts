@@ -1,7 +1,7 @@
 import zlib from "node:zlib";
 import { Parser } from "tar/parse";
 import type { ReadEntry } from "tar/read-entry";
-import { messageOf, RewindError, systemCodeOf } from "../errors.js";
+import { messageOf, RewindError, systemCodeOf } from "../../src/base/errors.js";
 import type { SegmentFile, SessionFiles } from "../format/lines.js";
 import { isSessionId } from "../stores/session-id.js";
 import { isGzip, isSegmentName, MAX_PACK_BYTES, MAX_PACK_ENTRIES, PACK_LIMITS } from "./pack-format.js";

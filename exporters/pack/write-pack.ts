@@ -4,7 +4,7 @@ import path from "node:path";
 import zlib from "node:zlib";
 import { Header } from "tar/header";
 import { Pax } from "tar/pax";
-import { messageOf, RewindError, systemCodeOf } from "../errors.js";
+import { messageOf, RewindError, systemCodeOf } from "../../src/base/errors.js";
 import type { SessionFiles } from "../format/lines.js";
 import { checkSessionId } from "../stores/session-id.js";
 import { isSegmentName, MAX_PACK_BYTES, MAX_PACK_ENTRIES, PACK_LIMITS } from "./pack-format.js";

@@ -1,4 +1,4 @@
-import { RewindError } from "../errors.js";
+import { RewindError } from "../../src/base/errors.js";
 
 /** What the user asked to have redacted. Stored in sessions, so it must hold no secret itself. */
 export interface RedactionRules {

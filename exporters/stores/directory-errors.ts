@@ -1,4 +1,4 @@
-import { messageOf, RewindError, systemCodeOf } from "../errors.js";
+import { messageOf, RewindError, systemCodeOf } from "../../src/base/errors.js";
 
 export function unavailable(location: string, action: string, cause: unknown): RewindError {
   return new RewindError("STORE_UNAVAILABLE", `Cannot ${action} the store ${location}: ${messageOf(cause)}`, {

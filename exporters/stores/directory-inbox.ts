@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { systemCodeOf } from "../errors.js";
+import { systemCodeOf } from "../../src/base/errors.js";
 import { SEGMENT_SUFFIX } from "../format/lines.js";
 import { SegmentWriter } from "../format/segment-writer.js";
 import type { StoredSpan } from "../span.js";

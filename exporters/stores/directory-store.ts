@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { RewindError } from "../errors.js";
+import { RewindError } from "../../src/base/errors.js";
 import { type HeaderLine, RUN_SEGMENT, type SessionFiles } from "../format/lines.js";
 import { HEADER_BYTES, peekHeader } from "../format/segment-reader.js";
 import { DirectoryDocuments } from "./directory-documents.js";

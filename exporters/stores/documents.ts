@@ -1,4 +1,4 @@
-import { RewindError } from "../errors.js";
+import { RewindError } from "../../src/base/errors.js";
 import { isSessionId } from "./session-id.js";
 
 /** The store's folders that hold documents. `session-id.ts` keeps sessions from taking these names. */

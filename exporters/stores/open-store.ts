@@ -1,4 +1,4 @@
-import { RewindError } from "../errors.js";
+import { RewindError } from "../../src/base/errors.js";
 import { DEFAULT_STORE, DirectoryStore } from "./directory-store.js";
 import { isS3Url } from "./s3/address.js";
 import { S3Store } from "./s3/s3-store.js";

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { RewindError } from "../errors.js";
+import { RewindError } from "../../src/base/errors.js";
 import { SEGMENT_SUFFIX, type SegmentFile, type SessionFiles } from "../format/lines.js";
 import { type SegmentOptions, SegmentWriter } from "../format/segment-writer.js";
 

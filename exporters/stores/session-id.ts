@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { RewindError } from "../errors.js";
+import { RewindError } from "../../src/base/errors.js";
 
 const VALID_ID = /^[\p{L}\p{N}_][\p{L}\p{N}._@+=-]{0,99}$/u;
 /** These select a session, or name the store's other folders. */

@@ -1,4 +1,4 @@
-import { RewindError } from "../errors.js";
+import { RewindError } from "../../src/base/errors.js";
 import type { SessionFiles } from "../format/lines.js";
 import { peekHeader } from "../format/segment-reader.js";
 import { fewAtATime } from "./few-at-a-time.js";

@@ -1,6 +1,7 @@
 import { openStore } from "../../exporters/stores/open-store.js";
 import type { Store } from "../../exporters/stores/store.js";
-import { commandLine, PROGRAM, shellWords } from "../session/command-line.js";
+import { withFlags } from "../base/advice.js";
+import { commandLine, PROGRAM, shellWords } from "../base/command-line.js";
 import { Output, safeJson, safeText } from "./terminal.js";
 
 export interface GlobalOptions {
@@ -40,7 +41,7 @@ export class Cli {
   }
 
   warn(message: string): void {
-    this.err.print(`${this.err.paint("yellow", "warning:")} ${safeText(message)}`);
+    this.err.print(`${this.err.paint("yellow", "warning:")} ${safeText(withFlags(message))}`);
   }
 
   /** What to run next, on stderr. An entry that is no text is left out. */
@@ -58,7 +59,7 @@ export class Cli {
   pasteable(advice: string): string {
     const { store } = this.options();
     const viaNpx = process.env.npm_lifecycle_event === "npx" && process.env.npm_lifecycle_script?.includes(PROGRAM);
-    const completed = advice.replace(OUR_COMMAND, (_, name: string, rest: string) => {
+    const completed = withFlags(advice).replace(OUR_COMMAND, (_, name: string, rest: string) => {
       const hasStore = /^(?:(?! -- ).)* --store /.test(rest);
       const storeFlag = store && !hasStore ? ` ${shellWords(["--store", store])}` : "";
       return `${viaNpx ? "npx " : ""}${PROGRAM} ${name}${storeFlag}${rest}`;

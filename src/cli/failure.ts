@@ -1,7 +1,8 @@
 import { CommanderError } from "commander";
-import { messageOf, RewindError, type RewindErrorCode } from "../../exporters/errors.js";
+import { withFlags } from "../base/advice.js";
+import { PROGRAM } from "../base/command-line.js";
+import { messageOf, RewindError, type RewindErrorCode } from "../base/errors.js";
 import { DriftError } from "../engine/drift.js";
-import { PROGRAM } from "../session/command-line.js";
 import type { Cli } from "./cli.js";
 import { safeText } from "./terminal.js";
 
@@ -36,7 +37,7 @@ export async function reportFailure(error: unknown, cli: Cli, commandName?: stri
 
 function describeFailure(error: unknown, cli: Cli, commandName?: string): Failure {
   if (error instanceof RewindError) {
-    return { code: error.code, message: error.message, next: error.next && cli.pasteable(error.next) };
+    return { code: error.code, message: withFlags(error.message), next: error.next && cli.pasteable(error.next) };
   }
   if (error instanceof CommanderError) {
     const message = error.code === "commander.help" ? "No command was given." : error.message.replace(/^error: /, "");

@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import { type Command, Option } from "commander";
-import { messageOf, RewindError } from "../../exporters/errors.js";
+import { messageOf, RewindError } from "../base/errors.js";
+import { parseJson } from "../base/json.js";
 import { SCOPES, TOOL_MISS_POLICIES, type ToolMissPolicy } from "../engine/fork/settings.js";
 import type { Edits } from "../explore/edits.js";
 import type { Goals } from "../explore/goals.js";
-import { parseJson } from "../providers/json.js";
 import { VENDORS } from "../providers/live-vendors.js";
 import { repeatable, wholeNumber } from "./options.js";
 

@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import { Command } from "commander";
-import { RewindError } from "../../exporters/errors.js";
-import { commandLine, PROGRAM } from "../session/command-line.js";
+import { commandLine, PROGRAM } from "../base/command-line.js";
+import { RewindError } from "../base/errors.js";
+import { ownPath } from "../base/own-files.js";
 import { Cli } from "./cli.js";
 import { COMMANDS } from "./command-table.js";
 import { reportFailure } from "./failure.js";
@@ -89,5 +90,5 @@ async function load(command: Command, cli: Cli): Promise<void> {
 }
 
 function packageVersion(): string {
-  return JSON.parse(fs.readFileSync(new URL("../../../package.json", import.meta.url), "utf8")).version;
+  return JSON.parse(fs.readFileSync(ownPath("package.json"), "utf8")).version;
 }

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { RewindError } from "../../exporters/errors.js";
 import { describeDamage } from "../../exporters/format/session-reader.js";
-import { openSession } from "../session/locate.js";
-import type { StepChoice } from "../session/select-step.js";
+import { RewindError } from "../base/errors.js";
+import { openSession } from "../catalog/locate.js";
+import type { StepChoice } from "../inspect/select-step.js";
 import type { Session } from "../session/session.js";
 import type { Cli } from "./cli.js";
 import { wholeNumber } from "./options.js";

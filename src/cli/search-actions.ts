@@ -1,9 +1,9 @@
 import fs from "node:fs";
-import { messageOf, RewindError } from "../../exporters/errors.js";
 import { placeholdersIn } from "../../exporters/redaction/placeholder.js";
+import { messageOf, RewindError } from "../base/errors.js";
+import { isObject } from "../base/json.js";
 import { checkActions } from "../explore/search/actions.js";
 import type { Action, SearchFile } from "../explore/search/search-file.js";
-import { isObject } from "../providers/json.js";
 
 export interface ActionOptions {
   candidate?: string[];

@@ -1,5 +1,5 @@
 import { shownUrl } from "../../exporters/otlp/traces-url.js";
-import { outgoingSpans } from "../session/received/exporting.js";
+import { outgoingSpans } from "../catalog/received/exporting.js";
 import type { Session } from "../session/session.js";
 import type { Cli } from "./cli.js";
 

@@ -1,5 +1,5 @@
 import type { Attributes } from "../../exporters/span.js";
-import { asLabel, asNumber, isObject, type JsonObject, parseJson } from "../providers/json.js";
+import { asLabel, asNumber, isObject, type JsonObject, parseJson } from "../base/json.js";
 
 /** The first of `keys` that holds text. */
 export function firstText(attributes: JsonObject, ...keys: string[]): string | undefined {

@@ -1,5 +1,5 @@
 import type { StoredSpan } from "../../exporters/span.js";
-import { parseJson } from "../providers/json.js";
+import { parseJson } from "../base/json.js";
 import { hasContentEvents } from "./readers/gen-ai-events.js";
 
 const ALWAYS_JSON =

@@ -1,6 +1,7 @@
 import type { Body } from "../../exporters/body.js";
 import type { Provider } from "../providers/provider.js";
-import type { HeaderList, Outcome, Rebuilt, ResponseHead, Returns, StepKind } from "../session/step.js";
+import type { HeaderList, Outcome, Rebuilt, ResponseHead, Returns } from "../session/step.js";
+import type { StepKind } from "../session/step-kinds.js";
 import type { WireRequest } from "./http/wire.js";
 
 /** A boundary call as the agent made it, already redacted. */

@@ -1,5 +1,5 @@
-import { commandLine } from "../session/command-line.js";
-import { type DiffPiece, markPiece, wordDiff } from "../session/word-diff.js";
+import { commandLine } from "../base/command-line.js";
+import { type DiffPiece, markPiece, wordDiff } from "../base/word-diff.js";
 import { type Drift, driftHeadline, type ShownDifference } from "./drift.js";
 
 const CODE_CHANGED: Drift["reason"][] = ["mismatch", "extra", "unused", "ended"];

@@ -1,4 +1,4 @@
-import { RewindError } from "../../exporters/errors.js";
+import { RewindError } from "../base/errors.js";
 import type { IgnoreHint } from "./matching/volatile.js";
 
 /** Why replay could not go on. Plain data, since it travels from the agent's process to the launcher. */

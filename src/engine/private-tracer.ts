@@ -1,23 +1,19 @@
-import { createRequire } from "node:module";
 import { SinkSpanProcessor, type SpanSink } from "../../exporters/span-processor.js";
-import type OtelSdk from "./otel-sdk.cjs";
+import { requireOwn } from "../base/own-files.js";
+import type * as OtelSdk from "./otel-sdk.js";
 import { outsideRuns } from "./shared-state.js";
 import type { StartSpan } from "./track-recorder.js";
-
-// Loaded on use, and synchronously: replay makes no spans, and the preload must finish before the agent starts.
-const require = createRequire(import.meta.url);
 
 /**
  * A tracer of our own that writes to `sink`. It samples everything and has no limits, whatever the `OTEL_*` variables
  * say, and it is never registered globally, so the app's own tracing does not notice it.
  */
 export function privateTracer(sink: SpanSink, onError: (error: unknown) => void): StartSpan {
-  const { api, resources, sdk } = require("./otel-sdk.cjs") as typeof OtelSdk;
-  const { ROOT_CONTEXT, trace } = api;
-  const { resourceFromAttributes } = resources;
-  const { AlwaysOnSampler, NodeTracerProvider } = sdk;
+  // Loaded on use, since replay makes no spans.
+  const { ROOT_CONTEXT, trace, resourceFromAttributes, AlwaysOnSampler, BasicTracerProvider } =
+    requireOwn<typeof OtelSdk>("otel-sdk");
   const unlimited = { attributeValueLengthLimit: Infinity, attributeCountLimit: Infinity };
-  const provider = new NodeTracerProvider({
+  const provider = new BasicTracerProvider({
     resource: resourceFromAttributes({ "service.name": process.env.OTEL_SERVICE_NAME || "unknown_service:node" }),
     sampler: new AlwaysOnSampler(),
     generalLimits: unlimited,

@@ -1,5 +1,5 @@
-import { messageOf } from "../../exporters/errors.js";
 import type { Redactor } from "../../exporters/redaction/redactor.js";
+import { messageOf } from "../base/errors.js";
 import { describeCall, type Step } from "../session/step.js";
 import { decodeValue } from "../session/values/decode.js";
 import { encodeValue } from "../session/values/encode.js";

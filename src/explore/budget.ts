@@ -1,7 +1,7 @@
-import { RewindError } from "../../exporters/errors.js";
-import { roundUsd } from "../session/cost.js";
+import { RewindError } from "../base/errors.js";
+import { roundUsd } from "../inspect/cost.js";
+import { totalsOf } from "../inspect/totals.js";
 import type { Step } from "../session/step.js";
-import { totalsOf } from "../session/totals.js";
 
 export interface BudgetLimits {
   maxRollouts?: number;

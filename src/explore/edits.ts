@@ -1,4 +1,4 @@
-import { RewindError } from "../../exporters/errors.js";
+import { RewindError } from "../base/errors.js";
 import type { TransformRequest } from "../engine/fork/edited-calls.js";
 import { versioned } from "../engine/fork/live-target.js";
 import {
@@ -9,10 +9,11 @@ import {
   type ToolMissPolicy,
 } from "../engine/fork/settings.js";
 import { StandingEdit } from "../engine/fork/standing-edit.js";
+import { type StepChoice, selectStep } from "../inspect/select-step.js";
 import { VENDORS } from "../providers/live-vendors.js";
-import { type StepChoice, selectStep } from "../session/select-step.js";
 import type { Session } from "../session/session.js";
-import { describeCall, type Step, type StepKind } from "../session/step.js";
+import { describeCall, type Step } from "../session/step.js";
+import type { StepKind } from "../session/step-kinds.js";
 import { encodeValue } from "../session/values/encode.js";
 import type { Serializer } from "../session/values/serializer.js";
 

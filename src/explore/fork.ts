@@ -1,18 +1,18 @@
-import { ConfigurationError, messageOf, RewindError } from "../../exporters/errors.js";
 import { Redactor } from "../../exporters/redaction/redactor.js";
 import { mergeRules, type RedactionRules } from "../../exporters/redaction/rules.js";
 import { readSessionFolder } from "../../exporters/stores/session-folder.js";
-import type { AgentRun, ForkLaunch } from "../capture/fork-launch.js";
-import { NewSession, type NewSessionOptions } from "../capture/new-session.js";
+import { ConfigurationError, messageOf, RewindError } from "../base/errors.js";
 import { type Drift, DriftError, driftHeadline } from "../engine/drift.js";
 import type { ForkSettings } from "../engine/fork/settings.js";
+import { totalsOf } from "../inspect/totals.js";
 import type { Provider } from "../providers/provider.js";
-import { isModelCall } from "../session/cost.js";
+import type { AgentRun, ForkLaunch } from "../runners/fork-launch.js";
+import { NewSession, type NewSessionOptions } from "../runners/new-session.js";
 import type { Facts } from "../session/facts.js";
 import { refuseUnreplayable } from "../session/replayable.js";
 import { readSession, type Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
-import { totalsOf } from "../session/totals.js";
+import { isModelCall } from "../session/step-kinds.js";
 import type { Serializer } from "../session/values/serializer.js";
 import { type Trace, traceOf } from "./trace.js";
 

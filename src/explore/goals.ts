@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { messageOf, RewindError } from "../../exporters/errors.js";
-import { parseJson } from "../providers/json.js";
+import { messageOf, RewindError } from "../base/errors.js";
+import { parseJson } from "../base/json.js";
 import type { Trace } from "./trace.js";
 
 type OneOrMore<T> = T | readonly T[];

@@ -1,7 +1,7 @@
+import { describeSteps } from "../inspect/diagnosis.js";
 import { systemTextOf } from "../providers/messages.js";
 import type { ModelRequest } from "../providers/provider.js";
 import { providerFor } from "../providers/registry.js";
-import { describeSteps } from "../session/diagnosis.js";
 import type { Session } from "../session/session.js";
 
 /**

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { isObject } from "../providers/json.js";
+import { isObject } from "../base/json.js";
+import { eventsOf, type RunEvent } from "../inspect/events.js";
 import { type ToolCall, textOf, toolCallsOf } from "../providers/messages.js";
-import { eventsOf, type RunEvent } from "../session/events.js";
 import type { Step } from "../session/step.js";
 import type { Serializer } from "../session/values/serializer.js";
 

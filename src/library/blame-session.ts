@@ -1,4 +1,4 @@
-import { RewindError } from "../../exporters/errors.js";
+import { RewindError } from "../base/errors.js";
 import { type BlameRequest, blame } from "../explore/blame/blame.js";
 import type { BlameFile } from "../explore/blame/blame-file.js";
 import type { Session } from "../session/session.js";

@@ -1,4 +1,4 @@
-import { installFetch } from "../capture/fetch/install.js";
+import { installFetch } from "../boundaries/fetch/install.js";
 
 // SDK clients keep the `fetch` that they saw when constructed, and are often made before any run is set up. Outside a
 // run the wrapper only passes calls through.

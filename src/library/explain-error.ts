@@ -1,7 +1,7 @@
-import { messageOf, RewindError } from "../../exporters/errors.js";
+import { messageOf, RewindError } from "../base/errors.js";
+import { safeText } from "../base/safe-text.js";
 import { DriftError } from "../engine/drift.js";
 import { driftText, reportDrift } from "../engine/drift-report.js";
-import { safeText } from "../session/safe-text.js";
 
 const MAX_CAUSES = 10;
 

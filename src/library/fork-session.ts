@@ -1,17 +1,17 @@
-import { RewindError } from "../../exporters/errors.js";
 import { openStore } from "../../exporters/stores/open-store.js";
+import { RewindError } from "../base/errors.js";
 import { type Edits, forkSettings, forkStepOf, type LiveOptions } from "../explore/edits.js";
 import { type Forked, type ForkRequest, fork, type RunAgent, type Stopped } from "../explore/fork.js";
 import { type Goal, goalTest } from "../explore/goals.js";
-import { resend } from "../explore/resend.js";
 import type { Trace } from "../explore/trace.js";
 import { VENDORS } from "../providers/live-vendors.js";
+import { forkRun } from "../runners/function/fork-run.js";
+import { resend } from "../runners/resend/resend.js";
 import type { Session } from "../session/session.js";
 import { bindHarness } from "./harness/bind.js";
 import { modelSource } from "./presets/model-source.js";
 import { providerOfClient } from "./presets/provider-client.js";
 import type { ReplayHost } from "./replay.js";
-import { forkRun } from "./runs/fork-run.js";
 
 /** What every call that goes live from a session takes. */
 export interface GoLiveOptions<Harness> extends LiveOptions {

@@ -1,6 +1,5 @@
 import fs from "node:fs";
 import { Attr } from "../../exporters/attributes.js";
-import { messageOf } from "../../exporters/errors.js";
 import { redactSpan } from "../../exporters/redact-span.js";
 import { Redactor } from "../../exporters/redaction/redactor.js";
 import type { StoredSpan } from "../../exporters/span.js";
@@ -9,13 +8,14 @@ import type { InboxWriter } from "../../exporters/stores/inbox.js";
 import { openStore } from "../../exporters/stores/open-store.js";
 import type { Store } from "../../exporters/stores/store.js";
 import { TraceFilter } from "../../exporters/trace-filter.js";
-import { watchLifetime } from "../capture/process/lifetime.js";
-import { tellUser } from "../capture/process/tell-user.js";
-import { uploadBlocking } from "../capture/spool.js";
+import { messageOf } from "../base/errors.js";
+import { tellUser } from "../base/tell-user.js";
 import { withoutDerived } from "../conventions/gen-ai-content.js";
 import { isAgentSpan } from "../conventions/is-agent-span.js";
 import { isReplayProcess, real } from "../engine/shared-state.js";
-import { type RedactOption, rulesOf } from "./redact-option.js";
+import { watchLifetime } from "../runners/preload/lifetime.js";
+import { type RedactOption, rulesOf } from "../runners/redact-option.js";
+import { uploadBlocking } from "../runners/spool.js";
 
 const WARN_EVERY_MS = 60_000;
 

@@ -1,13 +1,13 @@
 import { Redactor } from "../../exporters/redaction/redactor.js";
-import { installFetch } from "../capture/fetch/install.js";
-import { installNodeHttp } from "../capture/http/install.js";
-import { warnOnce } from "../capture/process/tell-user.js";
+import { warnOnce } from "../base/tell-user.js";
+import { installFetch } from "../boundaries/fetch/install.js";
+import { installNodeHttp } from "../boundaries/node-http/install.js";
 import { type AppTracerProvider, appTracer, otelApi } from "../engine/app-tracer.js";
 import { Run } from "../engine/run.js";
 import { type Scope, setLooseScope } from "../engine/shared-state.js";
 import { type StartSpan, TrackRecorder } from "../engine/track-recorder.js";
+import { type RedactOption, rulesOf } from "../runners/redact-option.js";
 import { errorReporter } from "./inbox-sink.js";
-import { type RedactOption, rulesOf } from "./redact-option.js";
 
 const MAX_TRACES = 1000;
 /** Exporters set this around their own uploads. */

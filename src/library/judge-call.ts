@@ -1,14 +1,14 @@
-import { ConfigurationError } from "../../exporters/errors.js";
 import { mergeRules } from "../../exporters/redaction/rules.js";
+import { ConfigurationError } from "../base/errors.js";
 import type { SearchHost } from "../explore/search/fork-rollout.js";
 import { textOf } from "../providers/messages.js";
 import { providerFor } from "../providers/registry.js";
+import { recordRun } from "../runners/function/record-run.js";
 import { bindHarness } from "./harness/bind.js";
 import type { Context } from "./harness/define.js";
 import { modelSource } from "./presets/model-source.js";
 import { providerOfClient } from "./presets/provider-client.js";
 import type { ReplayHost } from "./replay.js";
-import { recordRun } from "./runs/record-run.js";
 
 /** Anthropic requires a limit. */
 const MAX_TOKENS = 1024;

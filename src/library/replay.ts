@@ -1,7 +1,9 @@
 import type { Store } from "../../exporters/stores/store.js";
 import type { BlameFile } from "../explore/blame/blame-file.js";
 import type { SearchFile } from "../explore/search/search-file.js";
-import { eventsOf, type RunEvent } from "../session/events.js";
+import { eventsOf, type RunEvent } from "../inspect/events.js";
+import { replayRun } from "../runners/function/replay-run.js";
+import type { RunSettings } from "../runners/function/work.js";
 import type { Session } from "../session/session.js";
 import { type BlameOptions, blameSession } from "./blame-session.js";
 import { type ForkOptions, type ForkResult, forkSession } from "./fork-session.js";
@@ -9,8 +11,6 @@ import { bindHarness } from "./harness/bind.js";
 import type { Runnable, Tools } from "./harness/define.js";
 import type { ModelSource } from "./presets/model-source.js";
 import type { AnyModel } from "./presets/model-types.js";
-import { replayRun } from "./runs/replay-run.js";
-import type { RunSettings } from "./runs/work.js";
 import { type SearchOptions, searchSession } from "./search-session.js";
 
 /** What a `Rewind` lends to the sessions that it opens. */

@@ -1,30 +1,30 @@
 import { openStore } from "../../exporters/stores/open-store.js";
 import type { Store } from "../../exporters/stores/store.js";
-import { installFetch } from "../capture/fetch/install.js";
-import { installNodeHttp } from "../capture/http/install.js";
-import type { Tags } from "../capture/turns.js";
+import { installFetch } from "../boundaries/fetch/install.js";
+import { installNodeHttp } from "../boundaries/node-http/install.js";
+import { type ListFilter, listSessions } from "../catalog/listing.js";
+import { openSession } from "../catalog/locate.js";
+import type { PackResult } from "../catalog/packing.js";
 import { isReplayProcess } from "../engine/shared-state.js";
+import { diffSessions, type SessionDiff } from "../inspect/diff/diff-sessions.js";
+import { diffSteps, type StepDiff } from "../inspect/diff/diff-steps.js";
+import { type Entropy, type EntropyChoice, entropyDraw } from "../inspect/entropy.js";
+import { type StepChoice, selectStep } from "../inspect/select-step.js";
+import { type PromptContext, promptContext } from "../inspect/step-detail.js";
+import { type SessionSummary, summarize } from "../inspect/summary.js";
+import { type Timeline, type TimelineFilter, timelineOf } from "../inspect/timeline.js";
+import { type ToolCall, type ToolChoice, toolCall } from "../inspect/tool-call.js";
+import { type Verification, verifySession } from "../inspect/verification.js";
 import { PROVIDERS } from "../providers/registry.js";
-import { diffSessions, type SessionDiff } from "../session/diff/diff-sessions.js";
-import { diffSteps, type StepDiff } from "../session/diff/diff-steps.js";
-import { type Entropy, type EntropyChoice, entropyDraw } from "../session/entropy.js";
-import { type ListFilter, listSessions } from "../session/listing.js";
-import { openSession } from "../session/locate.js";
-import type { PackResult } from "../session/packing.js";
-import { type StepChoice, selectStep } from "../session/select-step.js";
+import { type RecordedRun, recordRun } from "../runners/function/record-run.js";
+import { type RunOptions, runSettings } from "../runners/function/work.js";
+import type { Tags } from "../runners/turns.js";
 import { readSession, refuseAltered, type Session } from "../session/session.js";
-import { type PromptContext, promptContext } from "../session/step-detail.js";
-import { type SessionSummary, summarize } from "../session/summary.js";
-import { type Timeline, type TimelineFilter, timelineOf } from "../session/timeline.js";
-import { type ToolCall, type ToolChoice, toolCall } from "../session/tool-call.js";
-import { type Verification, verifySession } from "../session/verification.js";
 import { bindHarness } from "./harness/bind.js";
 import { defineTools, type Runnable, type Tools } from "./harness/define.js";
 import type { ModelSource } from "./presets/model-source.js";
 import type { AnyModel } from "./presets/model-types.js";
 import { Replay, type ReplayHost } from "./replay.js";
-import { type RecordedRun, recordRun } from "./runs/record-run.js";
-import { type RunOptions, runSettings } from "./runs/work.js";
 
 export interface RewindOptions<T extends Tools> extends RunOptions {
   /** Default: `$REWIND_STORE`, else `.rewind`. */
@@ -123,12 +123,12 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
   }
 
   async pack(session: string, file: string): Promise<PackResult> {
-    const { packSession } = await import("../session/packing.js");
+    const { packSession } = await import("../catalog/packing.js");
     return packSession(await this.#open(session), file, { rules: this.#host.settings.rules });
   }
 
   async unpack(file: string, { id }: { id?: string } = {}): Promise<SessionSummary> {
-    const { unpackSession } = await import("../session/packing.js");
+    const { unpackSession } = await import("../catalog/packing.js");
     return summarize(await unpackSession(file, this.#store, id));
   }
 

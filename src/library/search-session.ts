@@ -1,4 +1,4 @@
-import { RewindError } from "../../exporters/errors.js";
+import { RewindError } from "../base/errors.js";
 import type { Goal } from "../explore/goals.js";
 import { goalScorer, type Scorer } from "../explore/scorers/scorer.js";
 import { checkActions } from "../explore/search/actions.js";

@@ -1,10 +1,10 @@
-import { ConfigurationError } from "../../exporters/errors.js";
 import { openStore } from "../../exporters/stores/open-store.js";
-import { installFetch } from "../capture/fetch/install.js";
-import { installNodeHttp } from "../capture/http/install.js";
-import { recordThisProcess } from "../capture/process/standalone.js";
+import { ConfigurationError } from "../base/errors.js";
+import { installFetch } from "../boundaries/fetch/install.js";
+import { installNodeHttp } from "../boundaries/node-http/install.js";
 import { installOnce, processScope } from "../engine/shared-state.js";
-import { type RedactOption, rulesOf } from "./redact-option.js";
+import { recordThisProcess } from "../runners/preload/standalone.js";
+import { type RedactOption, rulesOf } from "../runners/redact-option.js";
 
 export interface StartRecordingOptions {
   /** Default: the date and time. */

@@ -1,15 +1,15 @@
-import { messageOf } from "../../exporters/errors.js";
 import { newSessionId } from "../../exporters/stores/session-id.js";
-import { installFetch } from "../capture/fetch/install.js";
-import { installNodeHttp } from "../capture/http/install.js";
-import { installNetworkGuard } from "../capture/network/install.js";
-import { warnOnce } from "../capture/process/tell-user.js";
-import { type Tags, turnFacts } from "../capture/turns.js";
+import { messageOf } from "../base/errors.js";
+import { warnOnce } from "../base/tell-user.js";
+import { installFetch } from "../boundaries/fetch/install.js";
+import { installNetworkGuard } from "../boundaries/guard/install.js";
+import { installNodeHttp } from "../boundaries/node-http/install.js";
 import { Run } from "../engine/run.js";
 import { currentScope, inScope } from "../engine/shared-state.js";
 import { TrackRecorder } from "../engine/track-recorder.js";
-import { type TurnDestination, turnTracer } from "./runs/turn-tracer.js";
-import { type RunOptions, runSettings } from "./runs/work.js";
+import { type RunOptions, runSettings } from "../runners/function/work.js";
+import { type Tags, turnFacts } from "../runners/turns.js";
+import { type TurnDestination, turnTracer } from "./turn-tracer.js";
 
 export interface WithSessionOptions<Input> extends TurnDestination, Pick<RunOptions, "toolSerializers" | "providers"> {
   /** Stored with the turn, and given to the function: now, and again by `replay --handler`. */

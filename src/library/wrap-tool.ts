@@ -1,4 +1,4 @@
-import { captureTool } from "../capture/tools/capture-tool.js";
+import { captureTool } from "../boundaries/tools/capture-tool.js";
 
 /**
  * Makes a function with side effects a step: recorded in a run, served on replay without running, and a plain call

@@ -1,4 +1,4 @@
-import { asLabel, asObject, definedFields } from "./json.js";
+import { asLabel, asObject, definedFields } from "../base/json.js";
 import type { JsonFormat, ToolChoice } from "./provider.js";
 
 /** Reads the spelling of any of the APIs. A choice of a built-in tool has no neutral form. */

@@ -1,4 +1,4 @@
-import { asObjects, asString, type JsonObject } from "./json.js";
+import { asObjects, asString, type JsonObject } from "../base/json.js";
 
 const TEXT_BLOCKS = new Set<unknown>(["text", "input_text", "output_text", "refusal"]);
 const REASONING_BLOCKS = new Set<unknown>(["thinking", "redacted_thinking"]);

@@ -1,5 +1,5 @@
-import { RewindError } from "../../exporters/errors.js";
-import type { JsonObject } from "./json.js";
+import { RewindError } from "../base/errors.js";
+import type { JsonObject } from "../base/json.js";
 import type { Message } from "./messages.js";
 import type { RequestEdit } from "./provider.js";
 import { rewriteJson } from "./rewrite-json.js";

@@ -1,4 +1,4 @@
-import { asLabel, definedFields } from "./json.js";
+import { asLabel, definedFields } from "../base/json.js";
 import type { FinishReason, Message, Part } from "./messages.js";
 
 /** The spellings of APIs, frameworks and instrumentations, in lower case and with no separators. */

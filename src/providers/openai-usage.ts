@@ -1,4 +1,4 @@
-import { asNumber, asObject, definedFields, type JsonObject } from "./json.js";
+import { asNumber, asObject, definedFields, type JsonObject } from "../base/json.js";
 import type { Usage } from "./provider.js";
 
 /** What an OpenAI API calls its two counts. In each of them the input count already includes the cached tokens. */

@@ -1,7 +1,7 @@
 /** What a request means beyond its neutral form, and must keep meaning when another API is asked. */
-import { RewindError } from "../../exporters/errors.js";
+import { RewindError } from "../base/errors.js";
+import { asLabel, asObject, asObjects, parseJson } from "../base/json.js";
 import { readToolChoice } from "./answer-constraints.js";
-import { asLabel, asObject, asObjects, parseJson } from "./json.js";
 import type { Message } from "./messages.js";
 import type { ModelRequest, ModelResponse } from "./provider.js";
 

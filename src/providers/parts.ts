@@ -1,4 +1,4 @@
-import { asString, definedFields, type JsonObject } from "./json.js";
+import { asString, definedFields, type JsonObject } from "../base/json.js";
 import type { Message, Part, WireDetails } from "./messages.js";
 
 const DATA_URL = /^data:([^;,]*)(?:;[^;,]*)*?;base64,/;

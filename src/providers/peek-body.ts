@@ -1,4 +1,4 @@
-import { asLabel, asObject, parseJson } from "./json.js";
+import { asLabel, asObject, parseJson } from "../base/json.js";
 
 /** How much of each end of a body is scanned before the whole is parsed. */
 const EDGE_CHARS = 1024;

@@ -1,5 +1,5 @@
-import { RewindError } from "../../exporters/errors.js";
-import { asObject, isObject } from "./json.js";
+import { RewindError } from "../base/errors.js";
+import { asObject, isObject } from "../base/json.js";
 import type { Message, Part, ToolCall } from "./messages.js";
 import { textParts } from "./parts.js";
 import type { ModelRequest } from "./provider.js";

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { JsonObject } from "./json.js";
+import type { JsonObject } from "../base/json.js";
 import type { ModelRequest, ModelResponse, RenderedResponse } from "./provider.js";
 
 const MAX_DELTAS = 64;

@@ -1,5 +1,14 @@
 import { createParser } from "eventsource-parser";
-import { asLabel, asNumber, asObject, asString, definedFields, isObject, type JsonObject, parseJson } from "./json.js";
+import {
+  asLabel,
+  asNumber,
+  asObject,
+  asString,
+  definedFields,
+  isObject,
+  type JsonObject,
+  parseJson,
+} from "../base/json.js";
 import type { ModelResponse } from "./provider.js";
 
 /** The JSON object that `body` is, or else the one that `assemble` makes of its events. */

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, parseJson } from "./json.js";
+import { isObject, type JsonObject, parseJson } from "../base/json.js";
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const HELD_INTEGER = /\{"\\u0000integer":"(-?\d+)"\}/g;

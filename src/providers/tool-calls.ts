@@ -1,4 +1,4 @@
-import { asLabel, asString, definedFields, isObject, type JsonObject, parseJson } from "./json.js";
+import { asLabel, asString, definedFields, isObject, type JsonObject, parseJson } from "../base/json.js";
 import type { Part, ToolCall, ToolDefinition } from "./messages.js";
 import { withWire } from "./parts.js";
 

@@ -1,5 +1,5 @@
-import { RewindError } from "../../exporters/errors.js";
-import { asObjects, type JsonObject } from "./json.js";
+import { RewindError } from "../base/errors.js";
+import { asObjects, type JsonObject } from "../base/json.js";
 import type { ModelRequest } from "./provider.js";
 
 /** What the model is meant to read, but has no neutral form: uploaded files, compacted turns, built-in tools' results. */

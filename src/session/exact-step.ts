@@ -3,21 +3,13 @@ import { type Body, bodyBytes, bodyText } from "../../exporters/body.js";
 import { decodeContent } from "../../exporters/content-encoding.js";
 import { attributeEquals, attributeLength } from "../../exporters/format/delta-values.js";
 import { nanosToMillis, numberAttribute, StatusCode, type StoredSpan, stringAttribute } from "../../exporters/span.js";
+import { asObject, asObjects, parseJson } from "../base/json.js";
 import { GenAi } from "../conventions/gen-ai-attributes.js";
-import { asObject, asObjects, parseJson } from "../providers/json.js";
 import type { Provider } from "../providers/provider.js";
 import { providerFor } from "../providers/registry.js";
 import { reportedRequest, reportedResponse } from "./reported-model.js";
-import {
-  type HeaderList,
-  type Outcome,
-  type Payload,
-  type Provenance,
-  type Rebuilt,
-  type Returns,
-  STEP_KINDS,
-  type Step,
-} from "./step.js";
+import type { HeaderList, Outcome, Payload, Provenance, Rebuilt, Returns, Step } from "./step.js";
+import { STEP_KINDS } from "./step-kinds.js";
 
 const OUTCOMES: Outcome[] = ["complete", "error", "cancelled", "aborted", "unfinished"];
 const RETURNS: Returns[] = ["value", "promise", "iterable", "promised-iterable"];

@@ -1,7 +1,7 @@
 import { Attr } from "../../exporters/attributes.js";
 import { mergeRules, NO_RULES, parseRules, type RedactionRules } from "../../exporters/redaction/rules.js";
 import { type StoredSpan, stringAttribute } from "../../exporters/span.js";
-import { asNumber, asObject, asString, isObject, parseJson } from "../providers/json.js";
+import { asNumber, asObject, asString, isObject, parseJson } from "../base/json.js";
 
 /** Spans of ours that are not steps. A track has one `start` and, unless it was killed, one `end`. */
 export type MarkerKind = "start" | "journal" | "end";

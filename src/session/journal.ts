@@ -1,6 +1,6 @@
 import { Attr } from "../../exporters/attributes.js";
 import { type StoredSpan, stringAttribute } from "../../exporters/span.js";
-import { asObject, asString, parseJson } from "../providers/json.js";
+import { asObject, asString, parseJson } from "../base/json.js";
 
 /**
  * Something that reached the agent from outside. `source` is a step's `seq` for its head, a chunk or its end; `t` and a

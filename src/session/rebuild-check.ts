@@ -1,5 +1,5 @@
 import { bodyBytes } from "../../exporters/body.js";
-import { messageOf } from "../../exporters/errors.js";
+import { messageOf } from "../base/errors.js";
 import type { Step } from "./step.js";
 
 /** Builds a step's response as replay would, and says what stands in the way, if anything does. */

@@ -1,8 +1,8 @@
 import { bodyText } from "../../exporters/body.js";
-import { RewindError } from "../../exporters/errors.js";
 import { placeholdersIn } from "../../exporters/redaction/placeholder.js";
+import { commandLine } from "../base/command-line.js";
+import { RewindError } from "../base/errors.js";
 import { toolCallsOf } from "../providers/messages.js";
-import { commandLine } from "./command-line.js";
 import { refuseAltered, type Session } from "./session.js";
 import type { Step } from "./step.js";
 

@@ -1,7 +1,7 @@
+import { asLabel, asNumber, asObject, asObjects, definedFields, type JsonObject } from "../base/json.js";
 import { readAnswers, readMessages, readTools, withSystem } from "../conventions/content/messages.js";
 import { readItems, readKeptResponse, requestSettings } from "../conventions/content/wire-bodies.js";
 import { neutralFinishReason } from "../conventions/spellings.js";
-import { asLabel, asNumber, asObject, asObjects, definedFields, type JsonObject } from "../providers/json.js";
 import type { Message } from "../providers/messages.js";
 import type { ModelRequest, ModelResponse, Usage } from "../providers/provider.js";
 

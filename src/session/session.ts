@@ -1,7 +1,7 @@
-import { IntegrityError } from "../../exporters/errors.js";
 import type { SessionFiles } from "../../exporters/format/lines.js";
 import { describeDamage, type Integrity, readSessionFiles } from "../../exporters/format/session-reader.js";
 import type { StoredSpan } from "../../exporters/span.js";
+import { IntegrityError } from "../base/errors.js";
 import type { Provider } from "../providers/provider.js";
 import { countPollsOnce } from "./count-polls-once.js";
 import { type Facts, mergeFacts } from "./facts.js";

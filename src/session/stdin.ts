@@ -1,4 +1,4 @@
-import { isObject } from "../providers/json.js";
+import { isObject } from "../base/json.js";
 
 export const STDIN = { kind: "input", name: "stdin" } as const;
 

@@ -1,6 +1,6 @@
 import { type Body, bodyBytes, bodyOf } from "../../exporters/body.js";
 import { decodeContent } from "../../exporters/content-encoding.js";
-import { RewindError } from "../../exporters/errors.js";
+import { RewindError } from "../base/errors.js";
 import type { ModelResponse } from "../providers/provider.js";
 import { headerValue } from "./exact-step.js";
 import type { Payload, Step } from "./step.js";

@@ -1,4 +1,4 @@
-import { isObject, parseJson } from "../providers/json.js";
+import { isObject, parseJson } from "../base/json.js";
 import { asInput, describeInput } from "./stdin.js";
 import type { Step } from "./step.js";
 import { describeValue } from "./values/describe.js";

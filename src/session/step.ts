@@ -1,23 +1,7 @@
 import type { Body } from "../../exporters/body.js";
 import type { StoredSpan } from "../../exporters/span.js";
 import type { ModelRequest, ModelResponse, Usage } from "../providers/provider.js";
-
-export const STEP_KINDS = [
-  "model",
-  "embedding",
-  "tool",
-  "http",
-  "file",
-  "approval",
-  "clock",
-  "random",
-  "uuid",
-  "env",
-  "input",
-  "error",
-  "note",
-] as const;
-export type StepKind = (typeof STEP_KINDS)[number];
+import type { StepKind } from "./step-kinds.js";
 
 export type Provenance = "live" | "recorded" | "edited" | "stub";
 

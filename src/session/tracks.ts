@@ -1,9 +1,9 @@
 import { Attr } from "../../exporters/attributes.js";
 import { nanosToMillis, numberAttribute, type StoredSpan, stringAttribute } from "../../exporters/span.js";
+import { groupBy } from "../base/groups.js";
 import type { Provider } from "../providers/provider.js";
 import { readExactStep, wasCut } from "./exact-step.js";
 import { type Facts, mergeFacts, readFacts } from "./facts.js";
-import { groupBy } from "./groups.js";
 import { readLooseTrack } from "./rebuilt/loose-track.js";
 import type { Step } from "./step.js";
 

@@ -8,8 +8,8 @@ import {
 import { expect } from "chai";
 import fc from "fast-check";
 import { readOtlpFile } from "../../dist/collector/otlp-file.js";
-import { RewindError } from "../../dist/exporters/errors.js";
 import { fromSdkSpan } from "../../dist/exporters/sdk-span.js";
+import { RewindError } from "../../dist/src/base/errors.js";
 import { jsonRequest, nested, plain, sdkLogs, sdkSpans, TRACE_ID } from "./fixtures.js";
 
 const read = (content) => readOtlpFile(Buffer.from(content), "file");

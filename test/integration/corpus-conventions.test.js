@@ -1,11 +1,11 @@
 import fs from "node:fs";
 import { expect } from "chai";
 import { readOtlpFile } from "../../dist/collector/otlp-file.js";
+import { foldLogs } from "../../dist/src/catalog/received/fold-logs.js";
+import { totalsOf } from "../../dist/src/inspect/totals.js";
 import { textOf, toolCallsOf, withoutWire } from "../../dist/src/providers/messages.js";
 import { resolveItemReferences } from "../../dist/src/providers/openai-responses/item-references.js";
 import { identifyCall } from "../../dist/src/providers/registry.js";
-import { foldLogs } from "../../dist/src/session/received/fold-logs.js";
-import { totalsOf } from "../../dist/src/session/totals.js";
 import { sessionOf } from "../support/third-party-spans.js";
 import { corpusPath } from "./support/corpus.js";
 

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { expect } from "chai";
 import { DirectoryStore } from "../../dist/exporters/stores/directory-store.js";
-import { importFiles } from "../../dist/src/session/received/importing.js";
+import { importFiles } from "../../dist/src/catalog/received/importing.js";
 import { tempDir } from "../support/cli.js";
 import { corpusPath } from "./support/corpus.js";
 

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
 import { openStore } from "../../dist/exporters/stores/open-store.js";
-import { listSessions } from "../../dist/src/session/listing.js";
+import { listSessions } from "../../dist/src/catalog/listing.js";
 import { project, rewind, rewindJson, startRewind, tempDir } from "../support/cli.js";
 import { chat, toolCall, writeSession } from "../support/scripted-session.js";
 import { startProvider } from "../support/servers.js";

@@ -1,9 +1,9 @@
 import { expect } from "chai";
 import { fewAtATime } from "../../dist/exporters/stores/few-at-a-time.js";
 import { openStore } from "../../dist/exporters/stores/open-store.js";
+import { describePruning } from "../catalog/prune/prune-contract.js";
 import { span } from "../exporters/format/fixtures.js";
 import { describeStoreContract, failureOf, sessionFiles } from "../exporters/stores/store-contract.js";
-import { describePruning } from "../session/prune/prune-contract.js";
 import { useMinio } from "./support/minio.js";
 
 describe("MinIO", () => {

@@ -143,7 +143,7 @@ describe("the web page, in Chromium", () => {
       await page.getByRole("button", { name: "Copy" }).click();
       await page.getByText("Copied").waitFor();
       const command = await page.evaluate(() => navigator.clipboard.readText());
-      const program = "node node_modules/rewind-otel/dist/src/cli/main.js";
+      const program = "node node_modules/rewind-otel/dist/cli.js";
       const line = command.replace("rewind-otel fork", `${program} fork --tool-miss live`);
       const { stdout, stderr } = await start("bash", ["-c", line], { cwd, env: shop.env }).done;
       expect(stdout, stderr).to.include("T-2291");

@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { HOOKED_PACKAGES, lendPackages } from "./lent-packages.js";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-export const CLI = path.join(ROOT, "dist/src/cli/main.js");
+export const CLI = path.join(ROOT, "dist/cli.js");
 
 const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "rewind-test-")));
 process.on("exit", () => fs.rmSync(scratch, { recursive: true, force: true }));

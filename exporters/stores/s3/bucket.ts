@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import type { PutObjectCommandInput, S3, S3ServiceException } from "@aws-sdk/client-s3";
-import { messageOf, RewindError, systemCodeOf } from "../../errors.js";
+import { messageOf, RewindError, systemCodeOf } from "../../../src/base/errors.js";
 import { asOwnTraffic } from "../own-traffic.js";
 import type { S3Address } from "./address.js";
 import { createClient } from "./client.js";

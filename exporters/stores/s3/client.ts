@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type { S3 } from "@aws-sdk/client-s3";
-import { ConfigurationError } from "../../errors.js";
+import { ConfigurationError } from "../../../src/base/errors.js";
 
 const SDK = "@aws-sdk/client-s3";
 /** The SDK's own default is to wait for ever. */

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { RewindError } from "../../errors.js";
+import { RewindError } from "../../../src/base/errors.js";
 import { type HeaderLine, RUN_SEGMENT, type SegmentFile, type SessionFiles } from "../../format/lines.js";
 import { HEADER_BYTES, peekHeader } from "../../format/segment-reader.js";
 import { fewAtATime } from "../few-at-a-time.js";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { messageOf, RewindError } from "../../errors.js";
+import { messageOf, RewindError } from "../../../src/base/errors.js";
 
 /**
  * Makes the folder `name` in a new, private directory store, and gives its path. Whatever a crash leaves there can be

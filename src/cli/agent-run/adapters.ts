@@ -1,19 +1,19 @@
 import fs from "node:fs";
-import { messageOf, RewindError } from "../../../exporters/errors.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
-import { type Adapters, checkAdapters } from "../../library/explicit/adapters.js";
+import { messageOf, RewindError } from "../../base/errors.js";
+import { asObject, type JsonObject } from "../../base/json.js";
+import { type Adapters, checkAdapters } from "../../operations/adapters/adapters.js";
 import {
   type AdapterReplay,
   type AdapterReplayOptions,
   replaySessionWithAdapters,
-} from "../../library/explicit/replay-with-adapters.js";
-import { refuseUnsound } from "../../library/explicit/sound-session.js";
-import { asObject, type JsonObject } from "../../providers/json.js";
+} from "../../operations/adapters/replay-with-adapters.js";
+import { refuseUnsound } from "../../operations/adapters/sound-session.js";
+import { importGuest } from "../../runners/user-module.js";
 import type { Session } from "../../session/session.js";
-import { STEP_KINDS } from "../../session/step.js";
+import { STEP_KINDS } from "../../session/step-kinds.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
-import { importGuest } from "../guest-module.js";
 import { drawAdapterReplay } from "../views/adapter-replay.js";
 
 const NEXT = "Give a module such as: export default { tool: (input, event) => output }";

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { RewindError } from "../../../exporters/errors.js";
-import type { ReplaySettings } from "../../capture/channel.js";
-import type { Launch } from "../../capture/launch/run-command.js";
+import { RewindError } from "../../base/errors.js";
+import type { ReplaySettings } from "../../runners/command/channel.js";
+import { handlerCommand } from "../../runners/command/handler-command.js";
+import type { Launch } from "../../runners/command/run-command.js";
 import type { Session } from "../../session/session.js";
 import type { Cli } from "../cli.js";
 import { addIgnoreOptions, repeatable } from "../options.js";
-import { handlerCommand } from "./handler-command.js";
 import { launchOf } from "./launch.js";
 
 export interface AgentOptions {

@@ -1,7 +1,8 @@
-import { RewindError } from "../../../exporters/errors.js";
+import { RewindError } from "../../base/errors.js";
+import { selectorOf } from "../../catalog/locate.js";
 import { forkSettings } from "../../explore/edits.js";
 import { forkIfItDiffers } from "../../explore/fork.js";
-import { selectorOf } from "../../session/locate.js";
+import { replayAgent } from "../../runners/command/replay-agent.js";
 import type { Session } from "../../session/session.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
@@ -12,7 +13,6 @@ import type { AgentChoice } from "./agent-options.js";
 import { runAgentOf, shownCommand, warnOfRepeats } from "./fork-agent.js";
 import { forkJson, reportFork } from "./fork-verdict.js";
 import { exitCodeOf } from "./launch.js";
-import { replayAgent } from "./replay-agent.js";
 import { reportReplay } from "./replay-verdict.js";
 
 /** `replay --drift live`: a fork whose step is wherever the agent first differs. Returns the exit code. */

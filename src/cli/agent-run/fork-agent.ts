@@ -1,9 +1,9 @@
 import { Redactor } from "../../../exporters/redaction/redactor.js";
-import { forkCommand } from "../../capture/launch/fork-command.js";
-import { redactedWords } from "../../capture/process/identity.js";
 import type { RunAgent } from "../../explore/fork.js";
-import { resend } from "../../explore/resend.js";
 import { toolCallsOf } from "../../providers/messages.js";
+import { forkCommand } from "../../runners/command/fork-command.js";
+import { redactedWords } from "../../runners/preload/identity.js";
+import { resend } from "../../runners/resend/resend.js";
 import { enclosingTools } from "../../session/enclosing-tools.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
@@ -15,7 +15,7 @@ export function runAgentOf(choice: AgentChoice | undefined): RunAgent {
   if (!choice) return resend();
   const { launch, settings, proxy } = choice;
   if (!proxy) return (fork) => forkCommand(fork, launch, settings);
-  return async (fork) => (await import("../../capture/proxy/fork-proxy.js")).forkThroughProxy(fork, launch, settings);
+  return async (fork) => (await import("../../runners/proxy/fork-proxy.js")).forkThroughProxy(fork, launch, settings);
 }
 
 export function shownCommand(cli: Cli, { facts }: Session): string[] | undefined {

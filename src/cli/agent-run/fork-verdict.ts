@@ -1,9 +1,9 @@
+import { counted, dollars, grouped, SEPARATOR } from "../../base/quantities.js";
 import type { Forked } from "../../explore/fork.js";
 import type { Session } from "../../session/session.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
 import { safeLine } from "../terminal.js";
-import { counted, dollars, grouped, SEPARATOR } from "../views/quantities.js";
 import { exitCodeOf } from "./launch.js";
 
 export interface ForkVerdict {

@@ -1,5 +1,5 @@
 import os from "node:os";
-import type { Launch } from "../../capture/launch/run-command.js";
+import type { Launch } from "../../runners/command/run-command.js";
 import type { Exit } from "../../session/facts.js";
 import type { Cli } from "../cli.js";
 

@@ -1,10 +1,10 @@
+import { counted } from "../../base/quantities.js";
+import { timelineOf } from "../../inspect/timeline.js";
 import { rebuildProblem } from "../../session/rebuild-check.js";
 import type { Session } from "../../session/session.js";
-import { timelineOf } from "../../session/timeline.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
 import { safeLine } from "../terminal.js";
-import { counted } from "../views/quantities.js";
 import { drawTimeline } from "../views/timeline.js";
 
 /** `replay` with no command: rebuilds each response and prints the run. Returns the exit code. */

@@ -1,5 +1,5 @@
+import { counted } from "../../base/quantities.js";
 import type { Session } from "../../session/session.js";
-import { counted } from "../views/quantities.js";
 
 /** What a user must know before the proxy answers anything. `visible` holds the numbers of the steps it can serve. */
 export function proxyNotice({ steps }: Session, visible: Set<number>): string {

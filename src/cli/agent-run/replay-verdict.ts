@@ -1,11 +1,11 @@
-import type { CommandReplay } from "../../capture/launch/replay-command.js";
+import { counted } from "../../base/quantities.js";
+import type { CommandReplay } from "../../runners/command/replay-command.js";
 import { placeholderWarnings } from "../../session/replayable.js";
 import type { Session } from "../../session/session.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
 import { safeLine } from "../terminal.js";
 import { printDrift } from "../views/drift.js";
-import { counted } from "../views/quantities.js";
 import { exitCodeOf } from "./launch.js";
 
 /** Prints how a replay went, ending on the one line that gives the verdict, and returns the exit code. */

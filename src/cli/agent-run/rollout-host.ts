@@ -1,6 +1,6 @@
 import type { SearchHost } from "../../explore/search/fork-rollout.js";
 import { judgeCalls } from "../../library/judge-call.js";
-import { runSettings } from "../../library/runs/work.js";
+import { runSettings } from "../../runners/function/work.js";
 import type { Session } from "../../session/session.js";
 import type { Cli } from "../cli.js";
 import type { AgentChoice } from "./agent-options.js";

@@ -1,13 +1,14 @@
 import type { Command } from "commander";
-import { RewindError } from "../../../exporters/errors.js";
+import { RewindError } from "../../base/errors.js";
+import { openSession, selectorOf } from "../../catalog/locate.js";
 import { DEFAULT_BLAME_ROLLOUTS } from "../../explore/blame/bisect.js";
 import { type BlameRequest, blame, blameBudget } from "../../explore/blame/blame.js";
 import type { BlameFile } from "../../explore/blame/blame-file.js";
 import { candidatesOf } from "../../explore/blame/candidates.js";
 import { Evidence } from "../../explore/blame/evidence.js";
 import { forkSettings } from "../../explore/edits.js";
-import { dryRun } from "../../explore/one-call.js";
-import { openSession, selectorOf } from "../../session/locate.js";
+import { loadScorer } from "../../operations/load-scorer.js";
+import { dryRun } from "../../runners/resend/one-call.js";
 import { refuseAltered, type Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import { type AgentOptions, addAgentOptions, agentChoiceOf } from "../agent-run/agent-options.js";
@@ -17,7 +18,6 @@ import { addBudgetOptions, type BudgetOptions, budgetOf, exitCodeAfter } from ".
 import type { Cli } from "../cli.js";
 import { addGoalOptions, addLiveOptions, type GoalOptions, goalsOf, type LiveFlags } from "../fork-options.js";
 import { untilInterrupted } from "../interruption.js";
-import { loadScorer } from "../load-scorer.js";
 import { safeJson } from "../terminal.js";
 import { drawBlame, drawRollout } from "../views/blame.js";
 

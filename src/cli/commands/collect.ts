@@ -1,13 +1,13 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { type Receiver, startReceiver } from "../../../collector/receiver.js";
-import { RewindError } from "../../../exporters/errors.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
-import { prepareReceived } from "../../session/received/prepare.js";
+import { RewindError } from "../../base/errors.js";
+import { counted } from "../../base/quantities.js";
+import { prepareReceived } from "../../catalog/received/prepare.js";
 import type { Cli } from "../cli.js";
 import { endingSignal } from "../interruption.js";
 import { addRedactionOptions, portNumber, type RedactionOptions, redactionRulesOf } from "../options.js";
 import { safeText } from "../terminal.js";
-import { counted } from "../views/quantities.js";
 
 const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|::1)$/;
 const WARN_EVERY_MS = 60_000;

@@ -1,14 +1,14 @@
-import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
 import { newSessionId } from "../../../exporters/stores/session-id.js";
-import { forkCommand } from "../../capture/launch/fork-command.js";
-import { recordCommand } from "../../capture/launch/record-command.js";
-import { replayCommand } from "../../capture/launch/replay-command.js";
+import { ownPath } from "../../base/own-files.js";
+import { openSession } from "../../catalog/locate.js";
 import { forkSettings } from "../../explore/edits.js";
 import { fork } from "../../explore/fork.js";
-import { diffSteps } from "../../session/diff/diff-steps.js";
-import { openSession } from "../../session/locate.js";
-import { selectStep } from "../../session/select-step.js";
+import { diffSteps } from "../../inspect/diff/diff-steps.js";
+import { selectStep } from "../../inspect/select-step.js";
+import { forkCommand } from "../../runners/command/fork-command.js";
+import { recordCommand } from "../../runners/command/record-command.js";
+import { replayCommand } from "../../runners/command/replay-command.js";
 import type { Cli } from "../cli.js";
 import { startScriptedProvider } from "../demo/scripted-provider.js";
 import { ExitCode } from "../failure.js";
@@ -16,7 +16,7 @@ import { indent } from "../terminal.js";
 import { drawSideBySide } from "../views/side-by-side.js";
 
 const FIX = "Never refund unless asked.";
-const AGENT = fileURLToPath(new URL("../../../../examples/demo/agent.mjs", import.meta.url));
+const AGENT = ownPath("demo-agent");
 
 export function declare(command: Command, cli: Cli): void {
   command.action(() => demo(cli));

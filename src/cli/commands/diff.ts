@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { RewindError } from "../../../exporters/errors.js";
-import { commandLine } from "../../session/command-line.js";
-import { diffSessions } from "../../session/diff/diff-sessions.js";
-import { diffSteps } from "../../session/diff/diff-steps.js";
-import { selectorOf } from "../../session/locate.js";
-import { type StepChoice, selectStep } from "../../session/select-step.js";
+import { commandLine } from "../../base/command-line.js";
+import { RewindError } from "../../base/errors.js";
+import { selectorOf } from "../../catalog/locate.js";
+import { diffSessions } from "../../inspect/diff/diff-sessions.js";
+import { diffSteps } from "../../inspect/diff/diff-steps.js";
+import { type StepChoice, selectStep } from "../../inspect/select-step.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import type { Cli } from "../cli.js";

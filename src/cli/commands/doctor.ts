@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { diagnose } from "../../session/diagnosis.js";
-import { selectorOf } from "../../session/locate.js";
+import { selectorOf } from "../../catalog/locate.js";
+import { diagnose } from "../../inspect/diagnosis.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
 import { openForReading } from "../reading.js";

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { ENTROPY_SOURCES, type EntropyChoice, entropyDraw } from "../../session/entropy.js";
-import { selectorOf } from "../../session/locate.js";
+import { selectorOf } from "../../catalog/locate.js";
+import { ENTROPY_SOURCES, type EntropyChoice, entropyDraw } from "../../inspect/entropy.js";
 import type { Cli } from "../cli.js";
 import { addStepChoice, openForReading, stepChoiceOf } from "../reading.js";
 import { drawEntropy } from "../views/entropy.js";

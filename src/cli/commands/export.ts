@@ -2,16 +2,16 @@ import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
-import { messageOf, RewindError } from "../../../exporters/errors.js";
 import { otlpLines } from "../../../exporters/otlp/batches.js";
 import { shownUrl, tracesUrl } from "../../../exporters/otlp/traces-url.js";
-import { openSession } from "../../session/locate.js";
-import { outgoingSpans } from "../../session/received/exporting.js";
+import { messageOf, RewindError } from "../../base/errors.js";
+import { counted } from "../../base/quantities.js";
+import { openSession } from "../../catalog/locate.js";
+import { outgoingSpans } from "../../catalog/received/exporting.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
 import { sendSession } from "../send-session.js";
 import { safeLine } from "../terminal.js";
-import { counted } from "../views/quantities.js";
 
 interface Options {
   out?: string;

@@ -1,12 +1,13 @@
 import type { Command } from "commander";
 import { openStore } from "../../../exporters/stores/open-store.js";
+import { openSession, selectorOf } from "../../catalog/locate.js";
 import { forkSettings, forkStepOf } from "../../explore/edits.js";
 import { fork } from "../../explore/fork.js";
 import { goalTest } from "../../explore/goals.js";
-import { type DryRun, dryRun } from "../../explore/one-call.js";
 import type { Trace } from "../../explore/trace.js";
-import { diffSteps } from "../../session/diff/diff-steps.js";
-import { openSession, selectorOf } from "../../session/locate.js";
+import { diffSteps } from "../../inspect/diff/diff-steps.js";
+import { loadScorer } from "../../operations/load-scorer.js";
+import { type DryRun, dryRun } from "../../runners/resend/one-call.js";
 import { refuseAltered } from "../../session/session.js";
 import { type AgentOptions, addAgentOptions, agentChoiceOf } from "../agent-run/agent-options.js";
 import { runAgentOf, shownCommand, warnOfRepeats } from "../agent-run/fork-agent.js";
@@ -22,7 +23,6 @@ import {
   goalsOf,
   type LiveFlags,
 } from "../fork-options.js";
-import { loadScorer } from "../load-scorer.js";
 import { addStepChoice, stepChoiceOf } from "../reading.js";
 import { safeJson, safeLine, safeText } from "../terminal.js";
 import { drawSideBySide } from "../views/side-by-side.js";

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { importFiles } from "../../session/received/importing.js";
+import { counted } from "../../base/quantities.js";
+import { importFiles } from "../../catalog/received/importing.js";
+import { type SessionSummary, summarize } from "../../inspect/summary.js";
 import type { Session } from "../../session/session.js";
-import { type SessionSummary, summarize } from "../../session/summary.js";
 import type { Cli } from "../cli.js";
 import { addRedactionOptions, type RedactionOptions, redactionRulesOf } from "../options.js";
-import { counted } from "../views/quantities.js";
 import { drawSessionList } from "../views/session-list.js";
 
 const MAX_PROBLEMS_SHOWN = 3;

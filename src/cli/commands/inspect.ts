@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
-import { forksOf } from "../../session/forks.js";
-import { STEP_KINDS } from "../../session/step.js";
-import { type TimelineFilter, timelineOf } from "../../session/timeline.js";
+import { counted } from "../../base/quantities.js";
+import { forksOf } from "../../catalog/forks.js";
+import { type TimelineFilter, timelineOf } from "../../inspect/timeline.js";
+import { STEP_KINDS } from "../../session/step-kinds.js";
 import type { Cli } from "../cli.js";
 import { openForReading } from "../reading.js";
-import { counted } from "../views/quantities.js";
 import { drawSessionList } from "../views/session-list.js";
 import { drawTimeline } from "../views/timeline.js";
 

@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
-import { RewindError } from "../../../exporters/errors.js";
-import { type ListFilter, listSessions } from "../../session/listing.js";
-import { STEP_KINDS } from "../../session/step.js";
-import type { TimelineFilter } from "../../session/timeline.js";
+import { RewindError } from "../../base/errors.js";
+import { type ListFilter, listSessions } from "../../catalog/listing.js";
+import type { TimelineFilter } from "../../inspect/timeline.js";
+import { STEP_KINDS } from "../../session/step-kinds.js";
 import type { Cli } from "../cli.js";
 import { repeatable, wholeNumber } from "../options.js";
 import { safeLine } from "../terminal.js";

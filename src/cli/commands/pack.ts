@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
-import { openSession } from "../../session/locate.js";
-import { type PackResult, packSession } from "../../session/packing.js";
+import { counted, fileSize } from "../../base/quantities.js";
+import { openSession } from "../../catalog/locate.js";
+import { type PackResult, packSession } from "../../catalog/packing.js";
 import type { Cli } from "../cli.js";
 import { addRedactionOptions, type RedactionOptions, scanRulesOf } from "../options.js";
 import { safeLine } from "../terminal.js";
-import { counted, fileSize } from "../views/quantities.js";
 
 export function declare(command: Command, cli: Cli): void {
   addRedactionOptions(command.argument("<session>").argument("<file>", "the pack to write, such as bug.rewind"))

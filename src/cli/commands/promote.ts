@@ -1,21 +1,21 @@
 import { createRequire } from "node:module";
 import { type Command, Option } from "commander";
-import { RewindError } from "../../../exporters/errors.js";
+import { PROGRAM, shellWords } from "../../base/command-line.js";
+import { RewindError } from "../../base/errors.js";
+import { openSession } from "../../catalog/locate.js";
 import { sharedPromptNote } from "../../explore/shared-prompt.js";
-import { Fixture } from "../../library/testing/fixture.js";
-import { PROGRAM, shellWords } from "../../session/command-line.js";
-import { openSession } from "../../session/locate.js";
+import { wasMadeUp } from "../../inspect/totals.js";
+import { Fixture } from "../../operations/fixtures/fixture.js";
+import { namesOutsideFile, portableWord, relativePath } from "../../operations/promote/portable.js";
+import { type Promoted, type Promotion, promote } from "../../operations/promote/promote.js";
+import { RUNNERS, type Runner } from "../../operations/promote/test-source.js";
 import { refuseUnreplayable } from "../../session/replayable.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
-import { wasMadeUp } from "../../session/totals.js";
 import { type AgentOptions, addAgentOptions, agentChoiceOf } from "../agent-run/agent-options.js";
 import { warnOfRepeats } from "../agent-run/fork-agent.js";
 import type { Cli } from "../cli.js";
 import { addGoalOptions, type GoalOptions, goalsOf } from "../fork-options.js";
-import { namesOutsideFile, portableWord, relativePath } from "../promote/portable.js";
-import { type Promoted, type Promotion, promote } from "../promote/promote.js";
-import { RUNNERS, type Runner } from "../promote/test-source.js";
 import { safeText } from "../terminal.js";
 
 interface Flags extends GoalOptions, AgentOptions {

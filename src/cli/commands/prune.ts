@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { type Pruned, pruneStore } from "../../session/prune/prune.js";
-import { parseAge } from "../../session/time-spec.js";
+import { counted } from "../../base/quantities.js";
+import { parseAge } from "../../base/time-spec.js";
+import { type Pruned, pruneStore } from "../../catalog/prune/prune.js";
 import type { Cli } from "../cli.js";
 import { safeLine } from "../terminal.js";
-import { counted } from "../views/quantities.js";
 
 interface Options {
   olderThan: string;

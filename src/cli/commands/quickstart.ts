@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { Argument, type Command, Option } from "commander";
-import { messageOf, RewindError } from "../../../exporters/errors.js";
+import { messageOf, RewindError } from "../../base/errors.js";
 import type { VendorName } from "../../providers/live-vendors.js";
 import type { Cli } from "../cli.js";
 import { STARTER_PROVIDERS, starterFor } from "../quickstart/starter.js";

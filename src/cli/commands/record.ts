@@ -1,13 +1,13 @@
 import type { Command } from "commander";
-import { messageOf, RewindError } from "../../../exporters/errors.js";
 import { shownUrl, tracesUrl } from "../../../exporters/otlp/traces-url.js";
-import { type Recording, recordCommand } from "../../capture/launch/record-command.js";
-import { commandLine } from "../../session/command-line.js";
+import { commandLine } from "../../base/command-line.js";
+import { messageOf, RewindError } from "../../base/errors.js";
+import { counted } from "../../base/quantities.js";
+import { type Recording, recordCommand } from "../../runners/command/record-command.js";
 import { readSession, type Session } from "../../session/session.js";
 import { exitCodeOf, launchOf } from "../agent-run/launch.js";
 import type { Cli } from "../cli.js";
 import { addRedactionOptions, type RedactionOptions, redactionRulesOf } from "../options.js";
-import { counted } from "../views/quantities.js";
 
 interface Options extends RedactionOptions {
   id?: string;
@@ -53,7 +53,7 @@ async function record(cli: Cli, options: Options, strayWords: string[]): Promise
   describe(cli, session, recording);
   if (otlp) await forward(cli, session, otlp);
   if (!cli.json) return;
-  const { summarize } = await import("../../session/summary.js");
+  const { summarize } = await import("../../inspect/summary.js");
   cli.printJson({ ...(await summarize(session)), exitCode: process.exitCode });
 }
 

@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
-import { RewindError } from "../../../exporters/errors.js";
-import { commandLine } from "../../session/command-line.js";
-import { openSession } from "../../session/locate.js";
+import { commandLine } from "../../base/command-line.js";
+import { RewindError } from "../../base/errors.js";
+import { openSession } from "../../catalog/locate.js";
+import { replayAgent } from "../../runners/command/replay-agent.js";
 import { refuseAltered } from "../../session/session.js";
 import { type AgentOptions, addAgentOptions, agentChoiceOf } from "../agent-run/agent-options.js";
-import { replayAgent } from "../agent-run/replay-agent.js";
 import { reportReplay } from "../agent-run/replay-verdict.js";
 import type { Cli } from "../cli.js";
 import { addLiveOptions, type LiveFlags } from "../fork-options.js";

@@ -1,14 +1,14 @@
 import type { Command } from "commander";
-import { RewindError } from "../../../exporters/errors.js";
-import { reportOn } from "../../library/report/report.js";
-import { openSession } from "../../session/locate.js";
-import { staticPage } from "../../ui/static-page.js";
+import { RewindError } from "../../base/errors.js";
+import { openSession } from "../../catalog/locate.js";
+import { reportOn } from "../../operations/report/report.js";
+import { prepareReportFolder, writeReportFolder } from "../../operations/report/report-folder.js";
+import { failuresOf, reportMarkdown } from "../../operations/report/report-markdown.js";
+import { staticPage } from "../../operations/report/static-page.js";
 import { runAdapters } from "../agent-run/adapters.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
 import { addRedactionOptions, type RedactionOptions, repeatable, scanRulesOf } from "../options.js";
-import { prepareReportFolder, writeReportFolder } from "../report/report-folder.js";
-import { failuresOf, reportMarkdown } from "../report/report-markdown.js";
 import { safeJson, safeLine } from "../terminal.js";
 
 interface Options extends RedactionOptions {

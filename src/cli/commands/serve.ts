@@ -1,7 +1,8 @@
 import type { Command } from "commander";
-import { proxyVariables } from "../../capture/proxy/routes.js";
-import { serveSession, type Tally } from "../../capture/proxy/serve-session.js";
-import { openSession } from "../../session/locate.js";
+import { counted } from "../../base/quantities.js";
+import { openSession } from "../../catalog/locate.js";
+import { proxyVariables } from "../../runners/proxy/routes.js";
+import { serveSession, type Tally } from "../../runners/proxy/serve-session.js";
 import { placeholderWarnings } from "../../session/replayable.js";
 import { proxyNotice } from "../agent-run/proxy-notice.js";
 import type { Cli } from "../cli.js";
@@ -10,7 +11,6 @@ import { endingSignal } from "../interruption.js";
 import { addIgnoreOptions, portNumber } from "../options.js";
 import { safeLine } from "../terminal.js";
 import { printDrift } from "../views/drift.js";
-import { counted } from "../views/quantities.js";
 
 const DEFAULT_PORT = 4320;
 const STARTING_OVER = "Starting over for the client's next run.";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { selectorOf } from "../../session/locate.js";
-import { type StepChoice, selectStep } from "../../session/select-step.js";
-import { stepDetail } from "../../session/step-detail.js";
+import { selectorOf } from "../../catalog/locate.js";
+import { type StepChoice, selectStep } from "../../inspect/select-step.js";
+import { stepDetail } from "../../inspect/step-detail.js";
 import type { Cli } from "../cli.js";
 import { addStepChoice, openForReading, stepChoiceOf } from "../reading.js";
 import { drawStep } from "../views/step.js";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { selectorOf } from "../../session/locate.js";
-import { type ToolChoice, toolCall } from "../../session/tool-call.js";
+import { selectorOf } from "../../catalog/locate.js";
+import { type ToolChoice, toolCall } from "../../inspect/tool-call.js";
 import type { Cli } from "../cli.js";
 import { addStepChoice, openForReading, stepChoiceOf } from "../reading.js";
 import { drawStep } from "../views/step.js";

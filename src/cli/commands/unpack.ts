@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { PACK_LIMITS } from "../../../exporters/pack/pack-format.js";
-import { unpackSession } from "../../session/packing.js";
-import { summarize } from "../../session/summary.js";
+import { counted } from "../../base/quantities.js";
+import { unpackSession } from "../../catalog/packing.js";
+import { summarize } from "../../inspect/summary.js";
 import type { Cli } from "../cli.js";
 import { safeLine } from "../terminal.js";
-import { counted } from "../views/quantities.js";
 
 export function declare(command: Command, cli: Cli): void {
   command

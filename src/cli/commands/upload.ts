@@ -1,12 +1,12 @@
 import fs from "node:fs";
 import type { Command } from "commander";
-import { RewindError } from "../../../exporters/errors.js";
 import { DirectoryStore } from "../../../exporters/stores/directory-store.js";
 import { type Uploaded, uploadStore } from "../../../exporters/stores/upload.js";
+import { RewindError } from "../../base/errors.js";
+import { counted } from "../../base/quantities.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
 import { safeLine } from "../terminal.js";
-import { counted } from "../views/quantities.js";
 
 export function declare(command: Command, cli: Cli): void {
   command

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { openSession, selectorOf } from "../../session/locate.js";
-import { type Verification, verifySession } from "../../session/verification.js";
+import { openSession, selectorOf } from "../../catalog/locate.js";
+import { type Verification, verifySession } from "../../inspect/verification.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
 import { safeLine } from "../terminal.js";

@@ -1,4 +1,4 @@
-import { PROGRAM, shellWords } from "../../session/command-line.js";
+import { PROGRAM, shellWords } from "../../base/command-line.js";
 import type { Starter } from "./starter.js";
 
 /** Bun's own runtime is not supported, so there too the starter runs on Node, through tsx. */

@@ -1,9 +1,9 @@
-import type { Divergence } from "../../library/explicit/check-step.js";
-import type { AdapterReplay } from "../../library/explicit/replay-with-adapters.js";
-import { describeSteps } from "../../session/diagnosis.js";
+import { counted } from "../../base/quantities.js";
+import { describeSteps } from "../../inspect/diagnosis.js";
+import type { Divergence } from "../../operations/adapters/check-step.js";
+import type { AdapterReplay } from "../../operations/adapters/replay-with-adapters.js";
 import { describeValue } from "../../session/values/describe.js";
 import { type Screen, safeLine } from "../terminal.js";
-import { counted } from "./quantities.js";
 
 const SKIPPED = { "inside-tool": "made inside a tool", partial: "recorded only in part" };
 

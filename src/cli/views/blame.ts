@@ -1,10 +1,10 @@
+import { counted, SEPARATOR } from "../../base/quantities.js";
 import type { BlameFile, BlameRollout, BlameStep, BlameStop, Suspect } from "../../explore/blame/blame-file.js";
-import { previewMessage } from "../../session/preview.js";
+import { previewMessage } from "../../inspect/preview.js";
 import type { Session } from "../../session/session.js";
 import { readResponse } from "../../session/step-content.js";
 import { BUDGET_STOPS } from "../budget-options.js";
 import { type Column, clip, fill, renderTable, type Screen, safeLine, wrap } from "../terminal.js";
-import { counted, SEPARATOR } from "./quantities.js";
 import { describeSpent } from "./search.js";
 
 const STOPS: Record<BlameStop, string> = {

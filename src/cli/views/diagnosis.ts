@@ -1,9 +1,10 @@
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
-import { shellWords } from "../../session/command-line.js";
-import { type Diagnosis, describeSteps } from "../../session/diagnosis.js";
+import { shellWords } from "../../base/command-line.js";
+import { counted, SEPARATOR } from "../../base/quantities.js";
+import { describeBranch, describeTotals } from "../../inspect/describe-totals.js";
+import { type Diagnosis, describeSteps } from "../../inspect/diagnosis.js";
 import type { RebuiltStepReport } from "../../session/rebuilt/step-report.js";
 import { fill, pad, type Screen, type Style, safeLine, wrap } from "../terminal.js";
-import { counted, describeBranch, describeTotals, SEPARATOR } from "./quantities.js";
 
 const LABEL_WIDTH = 11;
 

@@ -1,11 +1,11 @@
-import type { Change } from "../../session/diff/changes.js";
-import type { Delta } from "../../session/diff/delta.js";
-import type { AlignedSteps, SessionDiff } from "../../session/diff/diff-sessions.js";
-import type { StepDiff } from "../../session/diff/diff-steps.js";
+import { counted, dollars, grouped, SEPARATOR } from "../../base/quantities.js";
+import type { Change } from "../../inspect/diff/changes.js";
+import type { Delta } from "../../inspect/diff/delta.js";
+import type { AlignedSteps, SessionDiff } from "../../inspect/diff/diff-sessions.js";
+import type { StepDiff } from "../../inspect/diff/diff-steps.js";
+import type { SessionSummary } from "../../inspect/summary.js";
 import { describeCall } from "../../session/step.js";
-import type { SessionSummary } from "../../session/summary.js";
 import { clip, fill, pad, type Screen, safeLine } from "../terminal.js";
-import { counted, dollars, grouped, SEPARATOR } from "./quantities.js";
 import { wordDiffLines } from "./word-diff.js";
 
 const LABEL_WIDTH = 16;

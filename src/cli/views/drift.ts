@@ -1,6 +1,6 @@
+import { type DiffPiece, markPiece } from "../../base/word-diff.js";
 import type { Drift } from "../../engine/drift.js";
 import { type DriftContext, driftText, reportDrift } from "../../engine/drift-report.js";
-import { type DiffPiece, markPiece } from "../../session/word-diff.js";
 import type { Cli } from "../cli.js";
 import { safeLine, safeText } from "../terminal.js";
 

@@ -1,8 +1,8 @@
-import type { Draw, Entropy, EntropySource } from "../../session/entropy.js";
-import { groupBy } from "../../session/groups.js";
+import { groupBy } from "../../base/groups.js";
+import { counted, grouped, SEPARATOR } from "../../base/quantities.js";
+import type { Draw, Entropy, EntropySource } from "../../inspect/entropy.js";
 import { describeValue } from "../../session/values/describe.js";
 import { clip, type Screen, safeLine } from "../terminal.js";
-import { counted, grouped, SEPARATOR } from "./quantities.js";
 
 const SHOWN_IN_GROUP = 10;
 

@@ -1,8 +1,8 @@
-import { parseJson } from "../../providers/json.js";
+import { parseJson } from "../../base/json.js";
+import { counted, fileSize, SEPARATOR } from "../../base/quantities.js";
+import type { PromptContext } from "../../inspect/step-detail.js";
 import type { Message, Part, ToolDefinition } from "../../providers/messages.js";
-import type { PromptContext } from "../../session/step-detail.js";
 import { clip, indent, type Screen, type Style, safeJson, safeLine, safeText } from "../terminal.js";
-import { counted, fileSize, SEPARATOR } from "./quantities.js";
 
 const ROLE_STYLES: Record<Message["role"], Style> = {
   system: "yellow",

@@ -1,8 +1,8 @@
+import { counted, dollars, grouped, SEPARATOR } from "../../base/quantities.js";
 import type { Cost } from "../../explore/budget.js";
 import type { Ranked, SearchFile, SearchNode, SearchStop } from "../../explore/search/search-file.js";
 import { BUDGET_STOPS } from "../budget-options.js";
 import { type Column, clip, fill, renderTable, type Screen, safeLine, wrap } from "../terminal.js";
-import { counted, dollars, grouped, SEPARATOR } from "./quantities.js";
 
 const MAX_ROWS = 20;
 

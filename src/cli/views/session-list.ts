@@ -1,7 +1,7 @@
-import { exitedBadly, type SessionSummary } from "../../session/summary.js";
-import type { Totals } from "../../session/totals.js";
+import { compactCount, counted, dollars, localTime } from "../../base/quantities.js";
+import { exitedBadly, type SessionSummary } from "../../inspect/summary.js";
+import type { Totals } from "../../inspect/totals.js";
 import { type Cell, type Column, renderTable, type Screen, safeLine } from "../terminal.js";
-import { compactCount, counted, dollars, localTime } from "./quantities.js";
 
 /** The id is never clipped: it is there to be copied. */
 const COLUMNS: Column[] = [

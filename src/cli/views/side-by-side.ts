@@ -1,6 +1,6 @@
-import type { StepOutline } from "../../session/diff/step-outline.js";
+import { dollars, duration, grouped } from "../../base/quantities.js";
+import type { StepOutline } from "../../inspect/diff/step-outline.js";
 import { flow, pad, type Screen, type Style, safeLine, safeText } from "../terminal.js";
-import { dollars, duration, grouped } from "./quantities.js";
 
 const LABEL_WIDTH = 11;
 const DIVIDER = " │ ";

@@ -1,10 +1,10 @@
+import { counted, dollars, duration, grouped, SEPARATOR } from "../../base/quantities.js";
+import type { Captured, StepDetail } from "../../inspect/step-detail.js";
 import { readableBody } from "../../session/step-content.js";
-import type { Captured, StepDetail } from "../../session/step-detail.js";
 import { describeArguments, describeResults, type StepValues } from "../../session/step-values.js";
 import { describeValue } from "../../session/values/describe.js";
 import { fill, indent, type Screen, safeLine, safeText } from "../terminal.js";
 import { drawBodyText, drawMessage, promptBlocks } from "./messages.js";
-import { counted, dollars, duration, grouped, SEPARATOR } from "./quantities.js";
 import { PARTIAL_NOTES } from "./timeline.js";
 
 /** Model calls are shown as messages, unless `raw` asks for the headers and bodies as they were on the wire. */

@@ -1,6 +1,8 @@
-import { shellWords } from "../../session/command-line.js";
+import { shellWords } from "../../base/command-line.js";
+import { compactCount, counted, dollars, duration, localTime, SEPARATOR } from "../../base/quantities.js";
+import { describeBranch, describeTotals } from "../../inspect/describe-totals.js";
+import type { Timeline, TimelineStep } from "../../inspect/timeline.js";
 import type { Outcome } from "../../session/step.js";
-import type { Timeline, TimelineStep } from "../../session/timeline.js";
 import {
   type Cell,
   type Column,
@@ -12,16 +14,6 @@ import {
   safeLine,
   wrap,
 } from "../terminal.js";
-import {
-  compactCount,
-  counted,
-  describeBranch,
-  describeTotals,
-  dollars,
-  duration,
-  localTime,
-  SEPARATOR,
-} from "./quantities.js";
 
 const MAX_INDENTS = 4;
 const COLUMNS: Column[] = [

@@ -1,7 +1,7 @@
-import { joinPhrases } from "../../session/diff/join-phrases.js";
-import { type DiffPiece, markPiece } from "../../session/word-diff.js";
+import { counted } from "../../base/quantities.js";
+import { type DiffPiece, markPiece } from "../../base/word-diff.js";
+import { joinPhrases } from "../../inspect/diff/join-phrases.js";
 import { flow, type Screen, safeText } from "../terminal.js";
-import { counted } from "./quantities.js";
 
 const STYLES = { same: undefined, removed: "red", added: "green" } as const;
 /** Characters kept on each side of a change. */

@@ -1,4 +1,4 @@
-import { asLabel, asObject, asObjects, isObject, type JsonObject } from "../../providers/json.js";
+import { asLabel, asObject, asObjects, isObject, type JsonObject } from "../../base/json.js";
 import type { Message } from "../../providers/messages.js";
 import type { ModelReport, ToolReport } from "../convention.js";
 import { readAnswers, readMessages } from "./messages.js";

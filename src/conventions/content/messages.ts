@@ -1,12 +1,4 @@
-import {
-  asLabel,
-  asObject,
-  asObjects,
-  asString,
-  definedFields,
-  isObject,
-  type JsonObject,
-} from "../../providers/json.js";
+import { asLabel, asObject, asObjects, asString, definedFields, isObject, type JsonObject } from "../../base/json.js";
 import { type Message, type Part, type ToolDefinition, textOf } from "../../providers/messages.js";
 import { chatMessageParts } from "../../providers/openai-chat/messages.js";
 import { neutralRole, toolResultMessage } from "../../providers/parts.js";

@@ -1,5 +1,5 @@
+import { asLabel, asObject, asString, definedFields, isObject, type JsonObject } from "../../base/json.js";
 import { fromAnthropicContent } from "../../providers/anthropic-messages/messages.js";
-import { asLabel, asObject, asString, definedFields, isObject, type JsonObject } from "../../providers/json.js";
 import type { Part } from "../../providers/messages.js";
 import { chatMessageParts } from "../../providers/openai-chat/messages.js";
 import { blobPart, mediaPart, otherPart, textParts, toolResultMessage, withWire } from "../../providers/parts.js";

@@ -1,13 +1,5 @@
+import { asLabel, asNumber, asObject, asObjects, definedFields, isObject, type JsonObject } from "../../base/json.js";
 import { parseResponse as parseAnthropic } from "../../providers/anthropic-messages/response.js";
-import {
-  asLabel,
-  asNumber,
-  asObject,
-  asObjects,
-  definedFields,
-  isObject,
-  type JsonObject,
-} from "../../providers/json.js";
 import type { Message } from "../../providers/messages.js";
 import { parseResponse as parseChat } from "../../providers/openai-chat/response.js";
 import { fromResponsesInput } from "../../providers/openai-responses/messages.js";

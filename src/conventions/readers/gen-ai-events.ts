@@ -1,5 +1,5 @@
 import type { SpanEvent, StoredSpan } from "../../../exporters/span.js";
-import { asObject, asObjects, isObject, type JsonObject } from "../../providers/json.js";
+import { asObject, asObjects, isObject, type JsonObject } from "../../base/json.js";
 import type { Message } from "../../providers/messages.js";
 import { firstText, structured } from "../attribute-values.js";
 import { readAnswers, readMessages } from "../content/messages.js";

@@ -1,5 +1,5 @@
 import type { Attributes } from "../../../exporters/span.js";
-import { definedFields } from "../../providers/json.js";
+import { definedFields } from "../../base/json.js";
 import type { Usage } from "../../providers/provider.js";
 import { firstNumber } from "../attribute-values.js";
 

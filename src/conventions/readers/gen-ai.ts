@@ -1,5 +1,5 @@
 import type { StoredSpan } from "../../../exporters/span.js";
-import { asLabel, asObjects } from "../../providers/json.js";
+import { asLabel, asObjects } from "../../base/json.js";
 import type { Message } from "../../providers/messages.js";
 import { firstNumber, firstText, hasKey, isListWith, structured } from "../attribute-values.js";
 import { readAnswers, readMessages, readTools, withSystem } from "../content/messages.js";

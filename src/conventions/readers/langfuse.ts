@@ -1,13 +1,5 @@
 import type { StoredSpan } from "../../../exporters/span.js";
-import {
-  asLabel,
-  asNumber,
-  asObject,
-  asObjects,
-  definedFields,
-  isObject,
-  type JsonObject,
-} from "../../providers/json.js";
+import { asLabel, asNumber, asObject, asObjects, definedFields, isObject, type JsonObject } from "../../base/json.js";
 import { fromResponsesOutput } from "../../providers/openai-responses/messages.js";
 import type { Usage } from "../../providers/provider.js";
 import { firstNumber, isListWith, structured } from "../attribute-values.js";

@@ -1,5 +1,5 @@
 import type { Attributes, StoredSpan } from "../../../exporters/span.js";
-import { asObject, definedFields, isObject, type JsonObject } from "../../providers/json.js";
+import { asObject, definedFields, isObject, type JsonObject } from "../../base/json.js";
 import { firstNumber, firstText, flattenedList, hasKey, isListWith, structured } from "../attribute-values.js";
 import { langChainInput, langChainOutput, langChainToolResult } from "../content/langchain.js";
 import { readAnswers, readMessages, readTools, withSystem } from "../content/messages.js";

@@ -1,5 +1,5 @@
 import type { StoredSpan } from "../../../exporters/span.js";
-import { asObject, definedFields, isObject, type JsonObject, parseJson } from "../../providers/json.js";
+import { asObject, definedFields, isObject, type JsonObject, parseJson } from "../../base/json.js";
 import { type Message, type Part, textOf, toolCallsOf } from "../../providers/messages.js";
 import { firstText, flattenedList, hasKey, isListWith, structured } from "../attribute-values.js";
 import { langChainToolResult } from "../content/langchain.js";

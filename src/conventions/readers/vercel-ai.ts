@@ -1,5 +1,5 @@
 import type { StoredSpan } from "../../../exporters/span.js";
-import { asObjects, definedFields } from "../../providers/json.js";
+import { asObjects, definedFields } from "../../base/json.js";
 import { firstNumber, firstText, structured } from "../attribute-values.js";
 import { readAnswers, readMessages, readTools } from "../content/messages.js";
 import type { Convention, ModelReport, ToolReport } from "../convention.js";

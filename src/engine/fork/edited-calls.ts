@@ -1,6 +1,6 @@
 import { bodyOf } from "../../../exporters/body.js";
-import { RewindError } from "../../../exporters/errors.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import { RewindError } from "../../base/errors.js";
 import type { VendorName } from "../../providers/live-vendors.js";
 import { peekModel } from "../../providers/peek-body.js";
 import type { Call } from "../call.js";

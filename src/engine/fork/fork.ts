@@ -1,5 +1,5 @@
-import { RewindError } from "../../../exporters/errors.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import { RewindError } from "../../base/errors.js";
 import { enclosingTools } from "../../session/enclosing-tools.js";
 import { responseText } from "../../session/exact-step.js";
 import type { Session } from "../../session/session.js";

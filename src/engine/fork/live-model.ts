@@ -1,4 +1,4 @@
-import { RewindError } from "../../../exporters/errors.js";
+import { RewindError } from "../../base/errors.js";
 import { speaks, VENDORS } from "../../providers/live-vendors.js";
 import { forOtherApi } from "../../providers/other-api.js";
 import type { ModelRequest, Provider } from "../../providers/provider.js";

@@ -1,5 +1,5 @@
-import { RewindError } from "../../../exporters/errors.js";
 import { placeholder, placeholdersIn } from "../../../exporters/redaction/placeholder.js";
+import { RewindError } from "../../base/errors.js";
 import { VENDORS, type VendorName } from "../../providers/live-vendors.js";
 import type { HeaderList } from "../../session/step.js";
 

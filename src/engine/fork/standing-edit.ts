@@ -1,4 +1,4 @@
-import { RewindError } from "../../../exporters/errors.js";
+import { RewindError } from "../../base/errors.js";
 import { type Message, systemTextOf, withoutWire } from "../../providers/messages.js";
 import type { ModelRequest, RequestEdit } from "../../providers/provider.js";
 import type { RequestEdits } from "./settings.js";

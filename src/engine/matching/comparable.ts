@@ -1,6 +1,6 @@
 import { type Body, bodyBytes } from "../../../exporters/body.js";
+import { parseExactJson } from "../../base/json-difference.js";
 import { headerValue } from "../../session/exact-step.js";
-import { parseExactJson } from "../../session/json-difference.js";
 import type { HeaderList } from "../../session/step.js";
 
 /** A body in the form in which it is compared: parsed when it is JSON, and with no trace of a multipart boundary. */

@@ -1,6 +1,6 @@
-import { messageOf, RewindError } from "../../../exporters/errors.js";
-import type { JsonDifference } from "../../session/json-difference.js";
-import type { JsonPath } from "../../session/json-path.js";
+import { messageOf, RewindError } from "../../base/errors.js";
+import type { JsonDifference } from "../../base/json-difference.js";
+import type { JsonPath } from "../../base/json-path.js";
 
 /** What to leave out of matching: JSON paths, and regular expressions for text. */
 export interface IgnoreRules {

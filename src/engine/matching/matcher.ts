@@ -1,7 +1,7 @@
 import { sharedEnds } from "../../../exporters/format/delta.js";
+import { firstDifference, type JsonDifference } from "../../base/json-difference.js";
 import type { Provider } from "../../providers/provider.js";
 import { providerFor } from "../../providers/registry.js";
-import { firstDifference, type JsonDifference } from "../../session/json-difference.js";
 import { describeCall, type Step } from "../../session/step.js";
 import type { Call } from "../call.js";
 import type { DriftDetail } from "../drift.js";

@@ -1,5 +1,5 @@
-import type { JsonDifference } from "../../session/json-difference.js";
-import { formatPath } from "../../session/json-path.js";
+import type { JsonDifference } from "../../base/json-difference.js";
+import { formatPath } from "../../base/json-path.js";
 import { Ignore } from "./ignore.js";
 
 /** A flag that would let a difference pass. */

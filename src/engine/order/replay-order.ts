@@ -1,8 +1,8 @@
 import { nanosToMillis } from "../../../exporters/span.js";
 import type { OrderEvent } from "../../session/journal.js";
 import type { Track } from "../../session/tracks.js";
-import { type TimerRequest, VirtualTimer } from "../ambient/virtual-timer.js";
 import type { DriftDetail } from "../drift.js";
+import { type TimerRequest, VirtualTimer } from "../entropy/virtual-timer.js";
 import { real } from "../shared-state.js";
 import { Scheduler } from "./scheduler.js";
 import type { Standstill } from "./watchdog.js";

@@ -1,4 +1,4 @@
-import { asObjects, isObject, parseJson } from "../../providers/json.js";
+import { asObjects, isObject, parseJson } from "../../base/json.js";
 import type { Message, Part } from "../../providers/messages.js";
 
 /** One turn of a conversation, with all that APIs and instrumentations spell differently taken out. */

@@ -1,6 +1,6 @@
 import { bodyOf } from "../../../exporters/body.js";
+import { firstDifference, type JsonDifference, parseExactJson } from "../../base/json-difference.js";
 import type { ModelRequest } from "../../providers/provider.js";
-import { firstDifference, type JsonDifference, parseExactJson } from "../../session/json-difference.js";
 import type { Step } from "../../session/step.js";
 import { encodeValue } from "../../session/values/encode.js";
 import type { Call } from "../call.js";

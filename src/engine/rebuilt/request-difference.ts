@@ -1,6 +1,6 @@
+import { firstDifference, type JsonDifference } from "../../base/json-difference.js";
 import type { ToolDefinition } from "../../providers/messages.js";
 import type { ModelRequest } from "../../providers/provider.js";
-import { firstDifference, type JsonDifference } from "../../session/json-difference.js";
 import type { Rebuilt } from "../../session/step.js";
 import type { Ignore } from "../matching/ignore.js";
 import { comparablePrompt } from "./comparable-prompt.js";

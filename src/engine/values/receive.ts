@@ -1,4 +1,4 @@
-import type { StepKind } from "../../session/step.js";
+import type { StepKind } from "../../session/step-kinds.js";
 import { real, type Scope } from "../shared-state.js";
 import { invoke } from "./invoke.js";
 

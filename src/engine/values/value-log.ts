@@ -1,5 +1,6 @@
 import { type Body, bodyOf } from "../../../exporters/body.js";
-import type { Outcome, Returns, StepKind } from "../../session/step.js";
+import type { Outcome, Returns } from "../../session/step.js";
+import type { StepKind } from "../../session/step-kinds.js";
 import { encodeValue } from "../../session/values/encode.js";
 import type { Serializer } from "../../session/values/serializer.js";
 import type { Call, CallResult } from "../call.js";

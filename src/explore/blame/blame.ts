@@ -1,7 +1,7 @@
-import { messageOf, RewindError } from "../../../exporters/errors.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { mergeRules } from "../../../exporters/redaction/rules.js";
 import { newSessionId } from "../../../exporters/stores/session-id.js";
+import { messageOf, RewindError } from "../../base/errors.js";
 import { refuseUnreplayable } from "../../session/replayable.js";
 import type { Session } from "../../session/session.js";
 import { Budget, type BudgetLimits, refuseUnknownLimits } from "../budget.js";

@@ -1,5 +1,5 @@
-import { RewindError } from "../../../exporters/errors.js";
-import { commandLine } from "../../session/command-line.js";
+import { commandLine } from "../../base/command-line.js";
+import { RewindError } from "../../base/errors.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 

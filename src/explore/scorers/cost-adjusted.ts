@@ -1,4 +1,4 @@
-import { RewindError } from "../../../exporters/errors.js";
+import { RewindError } from "../../base/errors.js";
 import { type Scorer, scoreWith } from "./scorer.js";
 
 export interface CostPenalty {

@@ -1,7 +1,7 @@
-import { RewindError } from "../../../exporters/errors.js";
-import { isObject } from "../../providers/json.js";
+import { RewindError } from "../../base/errors.js";
+import { isObject } from "../../base/json.js";
+import { previewText } from "../../inspect/preview.js";
 import { textOf } from "../../providers/messages.js";
-import { previewText } from "../../session/preview.js";
 import { jsonIn } from "../goals.js";
 import type { Rollout, Scorer } from "./scorer.js";
 

@@ -1,4 +1,4 @@
-import { RewindError } from "../../../exporters/errors.js";
+import { RewindError } from "../../base/errors.js";
 import type { Message } from "../../providers/messages.js";
 import { type Goal, goalTest } from "../goals.js";
 import type { Trace } from "../trace.js";

@@ -1,5 +1,5 @@
-import { RewindError } from "../../../exporters/errors.js";
-import { isObject } from "../../providers/json.js";
+import { RewindError } from "../../base/errors.js";
+import { isObject } from "../../base/json.js";
 import { type Edits, forkSettings } from "../edits.js";
 import type { Action } from "./search-file.js";
 

@@ -1,7 +1,7 @@
-import { messageOf, RewindError } from "../../../exporters/errors.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import { messageOf, RewindError } from "../../base/errors.js";
+import { previewText } from "../../inspect/preview.js";
 import { withoutWire } from "../../providers/messages.js";
-import { previewText } from "../../session/preview.js";
 import { readSession, refuseAltered, type Session } from "../../session/session.js";
 import { addCosts, costOfSteps } from "../budget.js";
 import { type Edits, forkSettings, forkStepOf, type LiveOptions } from "../edits.js";

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { RewindError } from "../../../exporters/errors.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import type { Store } from "../../../exporters/stores/store.js";
-import { candidateList } from "../../session/near-names.js";
+import { RewindError } from "../../base/errors.js";
+import { candidateList } from "../../base/near-names.js";
 import type { Budget } from "../budget.js";
 import type { Candidate } from "./candidate.js";
 import { costOfNode, type Ground, openChild, stepsToBuildOn } from "./fork-rollout.js";

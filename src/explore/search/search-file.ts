@@ -1,6 +1,6 @@
-import { RewindError } from "../../../exporters/errors.js";
 import type { Store } from "../../../exporters/stores/store.js";
-import { isObject, parseJson } from "../../providers/json.js";
+import { RewindError } from "../../base/errors.js";
+import { isObject, parseJson } from "../../base/json.js";
 import type { BudgetLimits, BudgetStop, Cost } from "../budget.js";
 import type { Edits } from "../edits.js";
 import type { Interval } from "../interval.js";

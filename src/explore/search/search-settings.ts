@@ -1,5 +1,5 @@
-import { RewindError } from "../../../exporters/errors.js";
-import type { StepChoice } from "../../session/select-step.js";
+import { RewindError } from "../../base/errors.js";
+import type { StepChoice } from "../../inspect/select-step.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import { type BudgetLimits, refuseUnknownLimits } from "../budget.js";

@@ -1,4 +1,4 @@
-import { RewindError } from "../../../exporters/errors.js";
+import { RewindError } from "../../base/errors.js";
 import { beam } from "./strategies/beam.js";
 import { monteCarlo } from "./strategies/monte-carlo.js";
 import { mcts, puct, ucb } from "./strategies/tree-search.js";

@@ -1,13 +1,13 @@
-import { ConfigurationError } from "../../../exporters/errors.js";
 import { RUN_SEGMENT } from "../../../exporters/format/lines.js";
 import { renderSegment } from "../../../exporters/format/segment-writer.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { openStore } from "../../../exporters/stores/open-store.js";
 import { checkSessionId, newSessionId } from "../../../exporters/stores/session-id.js";
-import { warnUser } from "../../capture/process/tell-user.js";
+import { ConfigurationError } from "../../base/errors.js";
+import { warnUser } from "../../base/tell-user.js";
 import { real } from "../../engine/shared-state.js";
-import { type RedactOption, rulesOf } from "../redact-option.js";
-import { type Cassette, cassetteOf } from "./cassette.js";
+import { type Cassette, cassetteOf } from "../../operations/adapters/cassette.js";
+import { type RedactOption, rulesOf } from "../../runners/redact-option.js";
 import { type ReportedKind, type ReportOptions, reportedCall } from "./reported-call.js";
 import { stableSpans, type TimedCall } from "./stable-spans.js";
 

@@ -1,11 +1,11 @@
 import type { Attributes } from "@opentelemetry/api";
 import { bodyOf } from "../../../exporters/body.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import { asLabel, asObject, definedFields, parseJson } from "../../base/json.js";
 import { GenAi, usageAttributes } from "../../conventions/gen-ai-attributes.js";
 import { neutralVendor } from "../../conventions/spellings.js";
 import type { Call, CallResult } from "../../engine/call.js";
-import { asLabel, asObject, definedFields, parseJson } from "../../providers/json.js";
-import { previewText } from "../../session/preview.js";
+import { previewText } from "../../inspect/preview.js";
 import { reportedResponse } from "../../session/reported-model.js";
 import { describeValue } from "../../session/values/describe.js";
 import { encodeValue } from "../../session/values/encode.js";

@@ -1,6 +1,6 @@
-import { ConfigurationError } from "../../../exporters/errors.js";
+import { ConfigurationError } from "../../base/errors.js";
+import type { Work } from "../../runners/function/work.js";
 import type { ProviderClient } from "../presets/provider-client.js";
-import type { Work } from "../runs/work.js";
 import { createContext } from "./context.js";
 import { checkHarness, type Tools } from "./define.js";
 

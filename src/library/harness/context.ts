@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { ConfigurationError } from "../../../exporters/errors.js";
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
+import { ConfigurationError } from "../../base/errors.js";
 import { currentScope, inScope, type Scope } from "../../engine/shared-state.js";
-import type { StepKind } from "../../session/step.js";
+import type { StepKind } from "../../session/step-kinds.js";
 import type { AnyModel, CallOptions } from "../presets/model-types.js";
 import type { ProviderClient } from "../presets/provider-client.js";
 import { toolInput } from "../wrap-tool.js";

@@ -1,4 +1,4 @@
-import { ConfigurationError } from "../../../exporters/errors.js";
+import { ConfigurationError } from "../../base/errors.js";
 import type { AnyModel } from "../presets/model-types.js";
 
 export type Tools = Record<string, (...args: never[]) => unknown>;

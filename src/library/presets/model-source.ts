@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
-import { ConfigurationError } from "../../../exporters/errors.js";
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
-import { capturing } from "../../capture/fetch/install.js";
+import { ConfigurationError } from "../../base/errors.js";
+import { capturing } from "../../boundaries/fetch/install.js";
 import { VENDORS } from "../../providers/live-vendors.js";
 import { assertProviderClient, type ProviderClient, type ProviderName } from "./provider-client.js";
 

@@ -1,4 +1,4 @@
-import { ConfigurationError } from "../../../exporters/errors.js";
+import { ConfigurationError } from "../../base/errors.js";
 import type { Tools } from "../harness/define.js";
 import { Rewind, type RewindOptions } from "../rewind.js";
 import { type ClientOptions, modelSource } from "./model-source.js";

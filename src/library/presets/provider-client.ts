@@ -1,4 +1,4 @@
-import { ConfigurationError } from "../../../exporters/errors.js";
+import { ConfigurationError } from "../../base/errors.js";
 
 export type ProviderName = "openai" | "openai-compatible" | "openrouter" | "anthropic";
 

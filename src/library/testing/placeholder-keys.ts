@@ -1,4 +1,4 @@
-import { missingSecrets, USUAL_KEYS } from "../../capture/launch/replay-env.js";
+import { missingSecrets, USUAL_KEYS } from "../../runners/command/replay-env.js";
 import type { Facts } from "../../session/facts.js";
 
 /** How many replays are using each variable that we set. */

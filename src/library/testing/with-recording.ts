@@ -1,15 +1,15 @@
-import { ConfigurationError } from "../../../exporters/errors.js";
-import { logUpdate } from "../../capture/process/update-log.js";
+import { ConfigurationError } from "../../base/errors.js";
 import { processScope } from "../../engine/shared-state.js";
-import { describeUpdate } from "../../session/update-summary.js";
-import { forkRun } from "../runs/fork-run.js";
-import { recordRun } from "../runs/record-run.js";
-import { replayRun } from "../runs/replay-run.js";
-import { type RunOptions, type RunSettings, runSettings, type Work } from "../runs/work.js";
+import { describeUpdate } from "../../inspect/update-summary.js";
+import { Fixture } from "../../operations/fixtures/fixture.js";
+import { isCi, isUpdating, updateAdvice, updateFixture } from "../../operations/fixtures/update-fixture.js";
+import { logUpdate } from "../../operations/fixtures/update-log.js";
+import { forkRun } from "../../runners/function/fork-run.js";
+import { recordRun } from "../../runners/function/record-run.js";
+import { replayRun } from "../../runners/function/replay-run.js";
+import { type RunOptions, type RunSettings, runSettings, type Work } from "../../runners/function/work.js";
 import { withReport } from "./assert-replay.js";
-import { Fixture } from "./fixture.js";
 import { withPlaceholderKeys } from "./placeholder-keys.js";
-import { isCi, isUpdating, updateAdvice, updateFixture } from "./update-fixture.js";
 
 export interface WithRecordingOptions extends RunOptions {
   /** Default: `test/recordings`. */

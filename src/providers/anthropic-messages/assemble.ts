@@ -1,4 +1,12 @@
-import { appendText, asNumber, asObject, asObjects, inIndexOrder, type JsonObject, parseJson } from "../json.js";
+import {
+  appendText,
+  asNumber,
+  asObject,
+  asObjects,
+  inIndexOrder,
+  type JsonObject,
+  parseJson,
+} from "../../base/json.js";
 import { errorOf } from "../response-body.js";
 
 /** The message that the same call would have returned without streaming. */

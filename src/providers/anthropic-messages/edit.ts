@@ -1,6 +1,6 @@
+import { asObjects, type JsonObject } from "../../base/json.js";
 import { contentWithText, resultWithText } from "../content-text.js";
 import { type EditDialect, editWith, type Turn } from "../editing.js";
-import { asObjects, type JsonObject } from "../json.js";
 import { neutralRole } from "../parts.js";
 import type { RequestEdit } from "../provider.js";
 import { fromAnthropicContent } from "./messages.js";

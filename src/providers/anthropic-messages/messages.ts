@@ -1,4 +1,4 @@
-import { asLabel, asObject, asObjects, asString, definedFields, type JsonObject } from "../json.js";
+import { asLabel, asObject, asObjects, asString, definedFields, type JsonObject } from "../../base/json.js";
 import type { Message, Part } from "../messages.js";
 import { blobPart, mediaPart, neutralRole, otherPart, textParts, toolResultMessage, withWire } from "../parts.js";
 import { toolCallPart } from "../tool-calls.js";

@@ -1,4 +1,4 @@
-import { asObject, type JsonObject } from "../json.js";
+import { asObject, type JsonObject } from "../../base/json.js";
 import {
   type Content,
   type PortableMessage,

@@ -1,5 +1,5 @@
+import { isObject, type JsonObject } from "../../base/json.js";
 import { reasonToRender } from "../finish-reason.js";
-import { isObject, type JsonObject } from "../json.js";
 import type { Message, Part } from "../messages.js";
 import type { ModelRequest, ModelResponse, RenderedResponse } from "../provider.js";
 import { deltasOf, idMaker, jsonResponse, namedEvent, streamResponse } from "../rendering.js";

@@ -1,5 +1,5 @@
+import { asLabel, asNumber, asObject, asObjects, definedFields, parseJson } from "../../base/json.js";
 import { readJsonFormat, readToolChoice } from "../answer-constraints.js";
-import { asLabel, asNumber, asObject, asObjects, definedFields, parseJson } from "../json.js";
 import type { ModelRequest } from "../provider.js";
 import { toolDefinition } from "../tool-calls.js";
 import { fromAnthropicMessages } from "./messages.js";

@@ -1,5 +1,5 @@
+import { asLabel, definedFields } from "../../base/json.js";
 import { answerMessage } from "../finish-reason.js";
-import { asLabel, definedFields } from "../json.js";
 import type { ModelResponse } from "../provider.js";
 import { errorOf, readResponseBody } from "../response-body.js";
 import { assembleMessage } from "./assemble.js";

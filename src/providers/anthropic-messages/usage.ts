@@ -1,4 +1,4 @@
-import { asNumber, asObject, asObjects, definedFields, type JsonObject } from "../json.js";
+import { asNumber, asObject, asObjects, definedFields, type JsonObject } from "../../base/json.js";
 import type { Usage } from "../provider.js";
 
 /** Anthropic's `input_tokens` leaves out what was read from the cache and what was written to it. */

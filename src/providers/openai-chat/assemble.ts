@@ -9,7 +9,7 @@ import {
   isObject,
   type JsonObject,
   parseJson,
-} from "../json.js";
+} from "../../base/json.js";
 import { errorOf } from "../response-body.js";
 import { thinkingText } from "./messages.js";
 

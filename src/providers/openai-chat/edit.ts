@@ -1,6 +1,6 @@
+import { asObjects, asString, type JsonObject } from "../../base/json.js";
 import { contentWithText, resultWithText, textOfContent } from "../content-text.js";
 import { type EditDialect, editWith, type Turn } from "../editing.js";
-import { asObjects, asString, type JsonObject } from "../json.js";
 import { neutralRole } from "../parts.js";
 import type { RequestEdit } from "../provider.js";
 import { maxTokensKeyFor } from "./max-tokens.js";

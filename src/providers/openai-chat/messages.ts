@@ -1,4 +1,4 @@
-import { asLabel, asObject, asObjects, asString, definedFields, isObject, type JsonObject } from "../json.js";
+import { asLabel, asObject, asObjects, asString, definedFields, isObject, type JsonObject } from "../../base/json.js";
 import type { Message, Part } from "../messages.js";
 import {
   blobPart,

@@ -1,5 +1,5 @@
+import type { JsonObject } from "../../base/json.js";
 import { reasonToRender } from "../finish-reason.js";
-import type { JsonObject } from "../json.js";
 import { type Message, type Part, type ToolCall, toolCallsOf } from "../messages.js";
 import { CHAT_USAGE, renderOpenaiUsage } from "../openai-usage.js";
 import type { ModelRequest, ModelResponse, RenderedResponse } from "../provider.js";

@@ -1,5 +1,5 @@
+import { asLabel, asObject, asObjects, definedFields } from "../../base/json.js";
 import { answerMessage } from "../finish-reason.js";
-import { asLabel, asObject, asObjects, definedFields } from "../json.js";
 import { CHAT_USAGE, parseOpenaiUsage } from "../openai-usage.js";
 import type { ModelResponse } from "../provider.js";
 import { errorOf, readResponseBody } from "../response-body.js";

@@ -1,5 +1,5 @@
+import { asLabel, asNumber, asObject, definedFields, parseJson } from "../../base/json.js";
 import { pathMatcher } from "../api-path.js";
-import { asLabel, asNumber, asObject, definedFields, parseJson } from "../json.js";
 import type { Message } from "../messages.js";
 import { textParts } from "../parts.js";
 import { keyFinder } from "../peek-body.js";

@@ -7,7 +7,7 @@ import {
   inIndexOrder,
   isObject,
   type JsonObject,
-} from "../json.js";
+} from "../../base/json.js";
 import { errorOf } from "../response-body.js";
 
 interface ItemDraft {

@@ -1,7 +1,7 @@
-import { RewindError } from "../../../exporters/errors.js";
+import { RewindError } from "../../base/errors.js";
+import { asLabel, asObjects, asString, type JsonObject } from "../../base/json.js";
 import { contentWithText, resultWithText, textOfContent } from "../content-text.js";
 import { type EditDialect, editWith, type Turn } from "../editing.js";
-import { asLabel, asObjects, asString, type JsonObject } from "../json.js";
 import type { RequestEdit } from "../provider.js";
 import { itemMessage, itemType } from "./messages.js";
 

@@ -1,4 +1,4 @@
-import { asLabel, asObject } from "../json.js";
+import { asLabel, asObject } from "../../base/json.js";
 import type { Message, Part } from "../messages.js";
 
 /** Replaces each `item_reference` in `messages` with the parts of `earlierAnswers` that it names, where they are there. */

@@ -1,4 +1,4 @@
-import { asLabel, asObjects, asString, definedFields, type JsonObject } from "../json.js";
+import { asLabel, asObjects, asString, definedFields, type JsonObject } from "../../base/json.js";
 import type { Message, Part } from "../messages.js";
 import { mediaPart, neutralRole, otherPart, refusalParts, textParts, toolResultMessage, withWire } from "../parts.js";
 import { customToolCallPart, toolCallPart } from "../tool-calls.js";

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../json.js";
+import { isObject, type JsonObject } from "../../base/json.js";
 import type { Part, ToolCall } from "../messages.js";
 import type { IdMaker } from "../rendering.js";
 import { argumentsTextOf } from "../tool-calls.js";

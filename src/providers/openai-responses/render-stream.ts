@@ -1,4 +1,4 @@
-import { asObjects, asString, type JsonObject } from "../json.js";
+import { asObjects, asString, type JsonObject } from "../../base/json.js";
 import { deltasOf } from "../rendering.js";
 
 /** The events that take one output item from empty to done. */

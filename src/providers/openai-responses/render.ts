@@ -1,4 +1,4 @@
-import type { JsonObject } from "../json.js";
+import type { JsonObject } from "../../base/json.js";
 import type { Message } from "../messages.js";
 import { RESPONSES_USAGE, renderOpenaiUsage } from "../openai-usage.js";
 import type { ModelRequest, ModelResponse, RenderedResponse } from "../provider.js";

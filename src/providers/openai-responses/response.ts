@@ -1,5 +1,5 @@
+import { asLabel, asObject, definedFields, type JsonObject } from "../../base/json.js";
 import { answerMessage } from "../finish-reason.js";
-import { asLabel, asObject, definedFields, type JsonObject } from "../json.js";
 import { parseOpenaiUsage, RESPONSES_USAGE } from "../openai-usage.js";
 import type { ModelResponse } from "../provider.js";
 import { errorOf, readResponseBody } from "../response-body.js";

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { type StoredSpan, stringAttribute } from "../../../exporters/span.js";
+import { parseJson } from "../../base/json.js";
 import { GenAi } from "../../conventions/gen-ai-attributes.js";
-import { parseJson } from "../../providers/json.js";
 import { type Message, textOf, toolCallsOf } from "../../providers/messages.js";
-import type { Step, StepKind } from "../step.js";
+import type { Step } from "../step.js";
 import { readResponse } from "../step-content.js";
+import type { StepKind } from "../step-kinds.js";
 import { historyOf, type Sighting } from "./sighting.js";
 
 /** What tells one call from another, whoever reported it. It has either a sighting or one of our own steps. */

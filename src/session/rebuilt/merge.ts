@@ -1,4 +1,4 @@
-import { definedFields } from "../../providers/json.js";
+import { definedFields } from "../../base/json.js";
 import { toolCallsOf } from "../../providers/messages.js";
 import type { ModelSighting, Sighting, ToolSighting } from "./sighting.js";
 

@@ -1,5 +1,5 @@
+import { definedFields } from "../../base/json.js";
 import { neutralVendor } from "../../conventions/spellings.js";
-import { definedFields } from "../../providers/json.js";
 import type { Part } from "../../providers/messages.js";
 import type { Step } from "../step.js";
 import type { Review } from "./repair.js";

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import { addTo } from "../../base/groups.js";
 import { neutralFinishReason } from "../../conventions/spellings.js";
 import { type Message, type Part, textOf, toolCallsOf } from "../../providers/messages.js";
-import { addTo } from "../groups.js";
 import { lacksCalls } from "./merge.js";
 import type { ModelSighting, Sighting } from "./sighting.js";
 

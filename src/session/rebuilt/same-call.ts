@@ -1,4 +1,4 @@
-import { addTo } from "../groups.js";
+import { addTo } from "../../base/groups.js";
 import type { Ancestry } from "./ancestry.js";
 import { answersDiffer, likeness, type Witness } from "./likeness.js";
 

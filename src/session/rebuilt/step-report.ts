@@ -1,4 +1,5 @@
-import type { Step, StepKind } from "../step.js";
+import type { Step } from "../step.js";
+import type { StepKind } from "../step-kinds.js";
 
 /** What replay can do with one step that was rebuilt from spans. */
 export interface RebuiltStepReport {

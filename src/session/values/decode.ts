@@ -1,5 +1,5 @@
-import { RewindError } from "../../../exporters/errors.js";
-import { isObject } from "../../providers/json.js";
+import { RewindError } from "../../base/errors.js";
+import { isObject } from "../../base/json.js";
 import { BUILT_IN_SERIALIZERS } from "./built-in.js";
 import { errorSerializer } from "./error-serializer.js";
 import { type Serializer, TAG } from "./serializer.js";

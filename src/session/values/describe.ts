@@ -1,4 +1,4 @@
-import { asObject, isObject } from "../../providers/json.js";
+import { asObject, isObject } from "../../base/json.js";
 import { TAG } from "./serializer.js";
 
 const MAX_DEPTH = 200;

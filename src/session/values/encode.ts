@@ -1,5 +1,5 @@
-import { messageOf } from "../../../exporters/errors.js";
-import { formatPath, type JsonPath } from "../json-path.js";
+import { messageOf } from "../../base/errors.js";
+import { formatPath, type JsonPath } from "../../base/json-path.js";
 import { BUILT_IN_SERIALIZERS } from "./built-in.js";
 import { errorSerializer } from "./error-serializer.js";
 import { type Serializer, TAG } from "./serializer.js";

@@ -1,7 +1,7 @@
 import { opLength } from "../../../exporters/format/delta.js";
 import { DeltaExpander, type StoredValue } from "../../../exporters/format/delta-values.js";
-import { findText } from "../data/find-text.js";
-import type { EmbeddedSession } from "../static-page.js";
+import { findText } from "../../inspect/find-text.js";
+import type { EmbeddedSession } from "../../operations/report/static-page.js";
 import type { SessionSource } from "./source.js";
 
 export function embeddedSource({ view, previews, texts, steps }: EmbeddedSession): SessionSource {

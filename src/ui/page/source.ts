@@ -1,6 +1,6 @@
-import type { Hit } from "../data/find-text.js";
-import type { Previews, SessionView } from "../data/session-view.js";
-import type { StepView } from "../data/step-view.js";
+import type { Hit } from "../../inspect/find-text.js";
+import type { Previews, SessionView } from "../../inspect/session-view.js";
+import type { StepView } from "../../inspect/step-view.js";
 
 export type VersionedView = SessionView & { version: string };
 

@@ -1,16 +1,16 @@
-import { RewindError } from "../../../exporters/errors.js";
 import type { Store } from "../../../exporters/stores/store.js";
-import { commandLine } from "../../session/command-line.js";
-import { diffSessions } from "../../session/diff/diff-sessions.js";
-import { diffSteps } from "../../session/diff/diff-steps.js";
-import { type ListFilter, listSessions } from "../../session/listing.js";
-import { selectStep } from "../../session/select-step.js";
-import { familyOf, withDepths } from "../data/family.js";
-import { findText } from "../data/find-text.js";
-import { type CommandContext, forkCommand, readDraft } from "../data/fork-draft.js";
-import { blameView, listInvestigations, searchView } from "../data/investigations.js";
-import { previewsOf, sessionView } from "../data/session-view.js";
-import { stepView } from "../data/step-view.js";
+import { commandLine } from "../../base/command-line.js";
+import { RewindError } from "../../base/errors.js";
+import { type ListFilter, listSessions } from "../../catalog/listing.js";
+import { diffSessions } from "../../inspect/diff/diff-sessions.js";
+import { diffSteps } from "../../inspect/diff/diff-steps.js";
+import { familyOf, withDepths } from "../../inspect/family.js";
+import { findText } from "../../inspect/find-text.js";
+import { selectStep } from "../../inspect/select-step.js";
+import { previewsOf, sessionView } from "../../inspect/session-view.js";
+import { stepView } from "../../inspect/step-view.js";
+import { type CommandContext, forkCommand, readDraft } from "../../operations/fork-draft.js";
+import { blameView, listInvestigations, searchView } from "../../operations/investigations.js";
 import type { Input } from "./input.js";
 import { OpenSessions } from "./open-sessions.js";
 

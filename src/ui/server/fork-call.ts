@@ -1,9 +1,9 @@
-import { RewindError } from "../../../exporters/errors.js";
+import { RewindError } from "../../base/errors.js";
 import { forkSettings, forkStepOf } from "../../explore/edits.js";
 import { fork } from "../../explore/fork.js";
-import { resend } from "../../explore/resend.js";
+import { readDraft } from "../../operations/fork-draft.js";
+import { resend } from "../../runners/resend/resend.js";
 import { refuseAltered } from "../../session/session.js";
-import { readDraft } from "../data/fork-draft.js";
 import type { ApiOptions } from "./api.js";
 import type { Input } from "./input.js";
 import { OpenSessions } from "./open-sessions.js";

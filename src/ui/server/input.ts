@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
-import { RewindError } from "../../../exporters/errors.js";
-import { isObject, type JsonObject, parseJson } from "../../providers/json.js";
+import { RewindError } from "../../base/errors.js";
+import { isObject, type JsonObject, parseJson } from "../../base/json.js";
 import { Refusal } from "./guard.js";
 
 const MAX_MEGABYTES = 16;

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import { RewindError } from "../../../exporters/errors.js";
 import type { Store } from "../../../exporters/stores/store.js";
-import { readCatalog } from "../../session/catalog.js";
+import { RewindError } from "../../base/errors.js";
+import { readCatalog } from "../../catalog/catalog.js";
+import { stepTexts } from "../../inspect/step-texts.js";
 import { readSession, type Session } from "../../session/session.js";
-import { stepTexts } from "../data/step-texts.js";
 
 const KEPT_SESSIONS = 4;
 

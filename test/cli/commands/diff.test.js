@@ -1,13 +1,13 @@
 import { expect } from "chai";
 import fc from "fast-check";
 import { openStore } from "../../../dist/exporters/stores/open-store.js";
+import { openSession } from "../../../dist/src/catalog/locate.js";
 import { widthOf } from "../../../dist/src/cli/terminal.js";
 import { drawSideBySide } from "../../../dist/src/cli/views/side-by-side.js";
+import { align } from "../../../dist/src/inspect/diff/align.js";
+import { diffSessions } from "../../../dist/src/inspect/diff/diff-sessions.js";
+import { diffSteps } from "../../../dist/src/inspect/diff/diff-steps.js";
 import { providerFor } from "../../../dist/src/providers/registry.js";
-import { align } from "../../../dist/src/session/diff/align.js";
-import { diffSessions } from "../../../dist/src/session/diff/diff-sessions.js";
-import { diffSteps } from "../../../dist/src/session/diff/diff-steps.js";
-import { openSession } from "../../../dist/src/session/locate.js";
 import { chat, toolCall, writeSession } from "../../support/scripted-session.js";
 import { workspace } from "../../support/workspace.js";
 

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
-import { chat, said, storeWith, user } from "../../session/received/spans.js";
+import { chat, said, storeWith, user } from "../../catalog/received/spans.js";
 import { ASK, agentProject } from "../../support/agent.js";
 import { rewind, writeFiles } from "../../support/cli.js";
 import { answerModel, startServer } from "../../support/servers.js";

@@ -3,8 +3,8 @@ import path from "node:path";
 import { expect } from "chai";
 import { otlpJson } from "../../../dist/exporters/otlp/otlp-json.js";
 import { DirectoryStore } from "../../../dist/exporters/stores/directory-store.js";
-import { openSession } from "../../../dist/src/session/locate.js";
-import { chat, hexOf, plainSpan, said, user } from "../../session/received/spans.js";
+import { openSession } from "../../../dist/src/catalog/locate.js";
+import { chat, hexOf, plainSpan, said, user } from "../../catalog/received/spans.js";
 import { allText, writeFiles } from "../../support/cli.js";
 import { workspace } from "../../support/workspace.js";
 

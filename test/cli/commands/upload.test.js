@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { DirectoryStore } from "../../../dist/exporters/stores/directory-store.js";
-import { call, recording } from "../../session/prune/prune-contract.js";
-import { contents, storeWith } from "../../session/received/spans.js";
+import { call, recording } from "../../catalog/prune/prune-contract.js";
+import { contents, storeWith } from "../../catalog/received/spans.js";
 import { rewind, tempDir, writeFiles } from "../../support/cli.js";
 
 describe("upload", () => {

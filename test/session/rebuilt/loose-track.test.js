@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { expect } from "chai";
 import { payloadLength } from "../../../dist/exporters/attributes.js";
-import { totalsOf } from "../../../dist/src/session/totals.js";
+import { totalsOf } from "../../../dist/src/inspect/totals.js";
 import { chat, rateLimited, toolCall } from "../../support/scripted-session.js";
 import {
   answerOf,

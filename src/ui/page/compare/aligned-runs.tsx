@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
-import { counted, duration, grouped } from "../../../cli/views/quantities.js";
-import type { AlignedSteps, SessionDiff } from "../../../session/diff/diff-sessions.js";
-import type { SessionSummary } from "../../../session/summary.js";
+import { counted, duration, grouped } from "../../../base/quantities.js";
+import type { AlignedSteps, SessionDiff } from "../../../inspect/diff/diff-sessions.js";
+import type { SessionSummary } from "../../../inspect/summary.js";
 import { Badge, ProvenanceBadge, StateBadges } from "../parts/badges.js";
 import { changeTitle, Pieces } from "../parts/changes.js";
 import { Figures, tokens, totalCost } from "../parts/figures.js";

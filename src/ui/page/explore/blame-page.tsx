@@ -1,4 +1,4 @@
-import { grouped, localTime } from "../../../cli/views/quantities.js";
+import { grouped, localTime } from "../../../base/quantities.js";
 import type { BlameFile } from "../../../explore/blame/blame-file.js";
 import { cost, Figures, percent, tokensSpent, UNKNOWN } from "../parts/figures.js";
 import { Await, Notice } from "../parts/states.js";

@@ -1,4 +1,4 @@
-import { localTime } from "../../../cli/views/quantities.js";
+import { localTime } from "../../../base/quantities.js";
 import { cost } from "../parts/figures.js";
 import { Await, Empty, Notice } from "../parts/states.js";
 import { Table } from "../parts/table.js";

@@ -1,4 +1,4 @@
-import { grouped, localTime } from "../../../cli/views/quantities.js";
+import { grouped, localTime } from "../../../base/quantities.js";
 import type { Ranked } from "../../../explore/search/search-file.js";
 import { Badge } from "../parts/badges.js";
 import { cost, Figures, tokensSpent, UNKNOWN } from "../parts/figures.js";

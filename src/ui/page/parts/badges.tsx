@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
-import { counted } from "../../../cli/views/quantities.js";
+import { counted } from "../../../base/quantities.js";
+import type { SessionSummary } from "../../../inspect/summary.js";
 import type { Provenance } from "../../../session/step.js";
-import type { SessionSummary } from "../../../session/summary.js";
 
 export type Tone = "good" | "bad" | "warn" | "info" | "accent" | "plain";
 

@@ -1,5 +1,5 @@
-import type { Change } from "../../../session/diff/changes.js";
-import { joinPhrases } from "../../../session/diff/join-phrases.js";
+import type { Change } from "../../../inspect/diff/changes.js";
+import { joinPhrases } from "../../../inspect/diff/join-phrases.js";
 import { Badge } from "./badges.js";
 import { Block, Text } from "./text.js";
 

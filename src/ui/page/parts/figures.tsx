@@ -1,6 +1,6 @@
-import { compactCount, dollars, grouped } from "../../../cli/views/quantities.js";
+import { compactCount, dollars, grouped } from "../../../base/quantities.js";
 import type { Cost } from "../../../explore/budget.js";
-import type { Spend, Totals } from "../../../session/totals.js";
+import type { Spend, Totals } from "../../../inspect/totals.js";
 import { Text } from "./text.js";
 
 export const UNKNOWN = "–";

@@ -1,4 +1,4 @@
-import type { StepKind } from "../../../session/step.js";
+import type { StepKind } from "../../../session/step-kinds.js";
 
 const CIRCLE = "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2z";
 const PAGE = "M4 2h5l3 3v9H4zM9 2v3h3";

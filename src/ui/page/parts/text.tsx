@@ -1,9 +1,9 @@
 import { createContext } from "preact";
 import { useContext, useMemo, useState } from "preact/hooks";
-import { grouped } from "../../../cli/views/quantities.js";
-import { parseJson } from "../../../providers/json.js";
-import { safeText } from "../../../session/safe-text.js";
-import { patternOf } from "../../data/find-text.js";
+import { parseJson } from "../../../base/json.js";
+import { grouped } from "../../../base/quantities.js";
+import { safeText } from "../../../base/safe-text.js";
+import { patternOf } from "../../../inspect/find-text.js";
 
 const FOLDED_LENGTH = 4000;
 const JSON_TOKEN = /("(?:[^"\\]|\\.)*":?|-?\d[\d.e+-]*|\btrue\b|\bfalse\b|\bnull\b)/;

@@ -1,4 +1,4 @@
-import { grouped } from "../../../cli/views/quantities.js";
+import { grouped } from "../../../base/quantities.js";
 import { StateBadges } from "../parts/badges.js";
 import { cost, tokens } from "../parts/figures.js";
 import { Await } from "../parts/states.js";

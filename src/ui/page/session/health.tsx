@@ -1,5 +1,5 @@
-import { counted } from "../../../cli/views/quantities.js";
-import { shellWords } from "../../../session/command-line.js";
+import { shellWords } from "../../../base/command-line.js";
+import { counted } from "../../../base/quantities.js";
 import { Block, Text } from "../parts/text.js";
 import type { VersionedView } from "../source.js";
 

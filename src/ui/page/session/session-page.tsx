@@ -1,4 +1,4 @@
-import { duration, grouped, localTime } from "../../../cli/views/quantities.js";
+import { duration, grouped, localTime } from "../../../base/quantities.js";
 import { StateBadges } from "../parts/badges.js";
 import { Figures, tokens, totalCost } from "../parts/figures.js";
 import { Await, Empty, Notice } from "../parts/states.js";

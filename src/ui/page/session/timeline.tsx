@@ -1,5 +1,5 @@
 import { useMemo, useRef } from "preact/hooks";
-import { counted } from "../../../cli/views/quantities.js";
+import { counted } from "../../../base/quantities.js";
 import { Empty, Failure } from "../parts/states.js";
 import { Highlight } from "../parts/text.js";
 import { type Route, setQuery } from "../route.js";

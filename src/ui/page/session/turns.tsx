@@ -1,4 +1,4 @@
-import type { TimelineTurn } from "../../../session/timeline.js";
+import type { TimelineTurn } from "../../../inspect/timeline.js";
 import { UNKNOWN } from "../parts/figures.js";
 import { Table } from "../parts/table.js";
 import { Text } from "../parts/text.js";

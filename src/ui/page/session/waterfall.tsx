@@ -1,6 +1,6 @@
 import { useMemo, useRef, useState } from "preact/hooks";
-import { duration } from "../../../cli/views/quantities.js";
-import type { StepRow } from "../../data/session-view.js";
+import { duration } from "../../../base/quantities.js";
+import type { StepRow } from "../../../inspect/session-view.js";
 import { Badge, ProvenanceBadge } from "../parts/badges.js";
 import { tokens } from "../parts/figures.js";
 import { KindIcon } from "../parts/icon.js";

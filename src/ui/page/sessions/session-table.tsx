@@ -1,7 +1,7 @@
 import { Fragment } from "preact";
 import { useState } from "preact/hooks";
-import { counted, duration, grouped, localTime } from "../../../cli/views/quantities.js";
-import type { Branch } from "../../data/family.js";
+import { counted, duration, grouped, localTime } from "../../../base/quantities.js";
+import type { Branch } from "../../../inspect/family.js";
 import { StateBadges } from "../parts/badges.js";
 import { tokens, totalCost } from "../parts/figures.js";
 import { Table } from "../parts/table.js";

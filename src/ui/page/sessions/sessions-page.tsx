@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { counted } from "../../../cli/views/quantities.js";
+import { counted } from "../../../base/quantities.js";
 import { Command } from "../parts/copy.js";
 import { Await, Empty, Notice } from "../parts/states.js";
 import { Text } from "../parts/text.js";

@@ -1,8 +1,8 @@
 import { useContext, useState } from "preact/hooks";
-import { counted } from "../../../cli/views/quantities.js";
+import { counted } from "../../../base/quantities.js";
+import { patternOf } from "../../../inspect/find-text.js";
+import type { StepView } from "../../../inspect/step-view.js";
 import { type ToolDefinition, toolCallsOf } from "../../../providers/messages.js";
-import { patternOf } from "../../data/find-text.js";
-import type { StepView } from "../../data/step-view.js";
 import { Notice } from "../parts/states.js";
 import { Block, Code, Highlight, Text } from "../parts/text.js";
 import { MessageCard } from "./message.js";

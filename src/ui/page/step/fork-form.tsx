@@ -1,9 +1,9 @@
 import { useRef, useState } from "preact/hooks";
-import { counted } from "../../../cli/views/quantities.js";
+import { counted } from "../../../base/quantities.js";
+import type { StepView } from "../../../inspect/step-view.js";
+import type { ForkDraft } from "../../../operations/fork-draft.js";
 import { VENDORS, type VendorName } from "../../../providers/live-vendors.js";
 import { type Message, textOf } from "../../../providers/messages.js";
-import type { ForkDraft } from "../../data/fork-draft.js";
-import type { StepView } from "../../data/step-view.js";
 import { Command } from "../parts/copy.js";
 import { Await, Failure } from "../parts/states.js";
 import { setQuery } from "../route.js";

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
-import { fileSize } from "../../../cli/views/quantities.js";
-import { asObject } from "../../../providers/json.js";
+import { asObject } from "../../../base/json.js";
+import { fileSize } from "../../../base/quantities.js";
 import type { Message, Part } from "../../../providers/messages.js";
 import { Badge } from "../parts/badges.js";
 import { Icon } from "../parts/icon.js";

@@ -1,6 +1,6 @@
-import { counted, fileSize } from "../../../cli/views/quantities.js";
-import type { Captured } from "../../../session/step-detail.js";
-import type { StepView } from "../../data/step-view.js";
+import { counted, fileSize } from "../../../base/quantities.js";
+import type { Captured } from "../../../inspect/step-detail.js";
+import type { StepView } from "../../../inspect/step-view.js";
 import { CopyButton } from "../parts/copy.js";
 import { Block, Code, Text } from "../parts/text.js";
 import { hrefWith } from "../route.js";

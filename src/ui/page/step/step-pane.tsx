@@ -1,5 +1,5 @@
-import { dollars, duration, grouped } from "../../../cli/views/quantities.js";
-import type { StepView } from "../../data/step-view.js";
+import { dollars, duration, grouped } from "../../../base/quantities.js";
+import type { StepView } from "../../../inspect/step-view.js";
 import { Badge, ProvenanceBadge } from "../parts/badges.js";
 import { ChangeList } from "../parts/changes.js";
 import { Figures, tokens } from "../parts/figures.js";

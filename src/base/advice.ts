@@ -1,0 +1,39 @@
+/** What to do next, said so that each face can spell it in its own way. Code below the faces names no flag. */
+import { commandLine } from "./command-line.js";
+
+type Value = string | number | boolean;
+
+/** An operation to run next, with its input. */
+export interface Advice {
+  operation: string;
+  input: Record<string, Value | readonly Value[] | undefined>;
+}
+
+/** Advice as a command that can be pasted. `session`, `other`, `step` and `file` are arguments, and `command` comes last. */
+export function commandFor({ operation, input }: Advice): string {
+  const { session, other, step, file, command, ...options } = input;
+  const operands = [session, other, step, file].flatMap((value) => value ?? []);
+  const flags = Object.entries(options).flatMap(([name, values = []]) =>
+    [values].flat().flatMap((value) => flagWords(name, value)),
+  );
+  const agent = command === undefined ? [] : ["--", command].flat();
+  return commandLine(operation, ...[...operands, ...flags, ...agent].map(String));
+}
+
+/** Names an option inside a sentence, as the library takes it: `{ toolMiss: "live" }`, or just `{ baseUrl }`. */
+export function option(name: string, value?: Value): string {
+  return value === undefined ? `{ ${name} }` : `{ ${name}: ${JSON.stringify(value)} }`;
+}
+
+const OPTION = /\{ ([a-z][A-Za-z]*)(?:: ("[^"\\]*"|true|false|\d+))? \}/g;
+
+/** Spells each `option` in a message of ours as the command line takes it: `--tool-miss live`. */
+export function withFlags(message: string): string {
+  return message.replace(OPTION, (_, name: string, value = "true") => flagWords(name, JSON.parse(value)).join(" "));
+}
+
+function flagWords(name: string, value: Value): Value[] {
+  const flag = name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  if (typeof value === "boolean") return [value ? `--${flag}` : `--no-${flag}`];
+  return [`--${flag}`, value];
+}

@@ -1,0 +1,43 @@
+/** Every file of ours that is found by its path. The build makes `dist/NAME.js` of each entry point. */
+import { createRequire } from "node:module";
+import { fileURLToPath } from "node:url";
+
+export const ENTRY_POINTS = {
+  index: "src/index.ts",
+  testing: "src/testing.ts",
+  register: "src/register.ts",
+  cli: "src/cli/main.ts",
+  "handler-host": "src/library/handler-host.ts",
+  "upload-main": "src/runners/upload-main.ts",
+  "import-hooks": "src/boundaries/package-hooks/facade.ts",
+  "otel-sdk": "src/engine/otel-sdk.ts",
+  standalone: "src/runners/preload/standalone.ts",
+  "update-log": "src/operations/fixtures/update-log.ts",
+};
+
+const OTHER_FILES = {
+  "page-script": "page/main.js",
+  "page-style": "page/main.css",
+  "demo-agent": "../examples/demo/agent.mjs",
+  "package.json": "../package.json",
+};
+
+type EntryPoint = keyof typeof ENTRY_POINTS;
+type OwnFile = EntryPoint | keyof typeof OTHER_FILES;
+
+/** The URL of `dist/`. This module runs from a bundle in that folder or, in our tests, from the compiler's output. */
+export const OWN_CODE_URL = import.meta.url.replace(/src\/base\/own-files\.js$|[^/]*$/, "");
+
+/** Not `new URL(text, import.meta.url)`, which an app's bundler takes for an asset to copy. */
+export function ownUrl(name: OwnFile): string {
+  return String(URL.parse(OTHER_FILES[name as keyof typeof OTHER_FILES] ?? `${name}.js`, OWN_CODE_URL));
+}
+
+export function ownPath(name: OwnFile): string {
+  return fileURLToPath(ownUrl(name));
+}
+
+/** Loads an entry point on use, for callers that cannot wait for `import()`, such as the preload. */
+export function requireOwn<Exports>(name: EntryPoint): Exports {
+  return createRequire(OWN_CODE_URL)(ownPath(name));
+}

@@ -1,0 +1,74 @@
+import { AsyncResource } from "node:async_hooks";
+import type { Socket } from "node:net";
+import type { Scope } from "../../engine/shared-state.js";
+import { sendUpstream } from "../../runners/proxy/send-upstream.js";
+import { headerValue } from "../../session/exact-step.js";
+import { networkOf } from "../guard/run-network.js";
+import { sendRequest } from "../guard/send-request.js";
+import { addressOf, plainHost, targetOfUrl } from "../guard/target.js";
+import { telemetryAnswer } from "../guard/telemetry.js";
+import { idleTimers } from "./idle-timer.js";
+import { MemorySocket } from "./memory-socket.js";
+import { headersSoFar, type PendingRequest } from "./node-http.js";
+import { RequestParser } from "./request-parser.js";
+import { responseBytes } from "./response-bytes.js";
+import { sendLive } from "./send-live.js";
+
+const CONTINUE = "HTTP/1.1 100 Continue\r\n\r\n";
+
+/** Gives the request a socket in memory, so that Node's own client code reads a live and a recorded response alike. */
+export function captureRequest(given: PendingRequest, scope: Scope): void {
+  const { request, options, connect } = given;
+  const url = urlOf(given);
+  if (!url || isUpgrade(given) || networkOf(scope.run).servers.has(targetOfUrl(url))) {
+    connect(request, options);
+    return;
+  }
+  // Proxy agents built on agent-base otherwise tell HTTPS from the call stack, which is gone by the next tick.
+  const later = { secureEndpoint: request.protocol === "https:", ...options };
+  const pending = { ...given, options: later };
+  // The caller may still set headers, an `Upgrade` among them.
+  process.nextTick(() => (isUpgrade(pending) ? connect(request, later) : attachSocket(pending, url, scope)));
+}
+
+function attachSocket(pending: PendingRequest, url: URL, scope: Scope): void {
+  const { request, options, agent } = pending;
+  const { method } = request;
+  const isStep = !telemetryAnswer({ method, url: url.href, headers: headersSoFar(request) });
+
+  const parser = new RequestParser({
+    onHead(headers) {
+      // A request must be whole before it can be matched, so the server cannot be asked first.
+      if (headerValue(headers, "expect")?.toLowerCase() === "100-continue")
+        process.nextTick(() => socket.push(CONTINUE));
+    },
+    onEnd: AsyncResource.bind((head, body) => {
+      const wire = { method, url: url.href, headers: head.headers, body, signal: socket.abandoned };
+      const response = sendRequest(wire, scope, (edited) =>
+        edited ? sendUpstream(edited) : sendLive(pending, head.path, wire, socket.timeout),
+      );
+      socket.answerWith(responseBytes(response));
+    }),
+  });
+  const socket: MemorySocket = new MemorySocket(
+    url,
+    (bytes) => parser.write(bytes),
+    idleTimers(isStep ? scope : undefined),
+  );
+  socket.setTimeout(options.timeout ?? (agent as { options?: { timeout?: number } }).options?.timeout ?? 0);
+  request.onSocket(socket as unknown as Socket);
+}
+
+/** Nothing for a request that has no URL: a tunnel, or one over a Unix socket. */
+function urlOf({ request, options, agent }: PendingRequest): URL | undefined {
+  const { socketPath, host, port } = { ...options, ...(agent as Partial<PendingRequest>).options };
+  if (socketPath || request.method === "CONNECT") return undefined;
+  const origin = `${request.protocol}//${addressOf({ host: plainHost(host ?? "localhost"), port: Number(port) })}`;
+  // A request to a plain proxy has the whole URL as its path.
+  const address = /^https?:\/\//i.test(request.path) ? request.path : origin + request.path.replace(/^\/?/, "/");
+  return URL.canParse(address) ? new URL(address) : undefined;
+}
+
+function isUpgrade({ request }: PendingRequest): boolean {
+  return headerValue(headersSoFar(request), "upgrade") !== undefined;
+}

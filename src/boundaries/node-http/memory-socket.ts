@@ -1,0 +1,113 @@
+import { Duplex } from "node:stream";
+import { targetOfUrl } from "../guard/target.js";
+import type { IdleTimer, StartIdleTimer } from "./idle-timer.js";
+
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
+/** As much of a connected `net.Socket` as HTTP clients use. It carries one request and its response. */
+export class MemorySocket extends Duplex {
+  readonly connecting = false;
+  readonly encrypted: true | undefined;
+  readonly remotePort: number | undefined;
+  timeout = 0;
+  private readonly control = new AbortController();
+  private readonly answer: Promise<AsyncIterator<Uint8Array>>;
+  private setAnswer: (bytes: AsyncIterator<Uint8Array>) => void = () => {};
+  private timer: IdleTimer | undefined;
+  private awaitingBytes = false;
+
+  constructor(
+    url: URL,
+    private readonly onWrite: (bytes: Buffer) => void,
+    private readonly startTimer: StartIdleTimer,
+  ) {
+    super();
+    this.encrypted = url.protocol === "https:" || undefined;
+    this.remotePort = targetOfUrl(url).port;
+    this.answer = new Promise((resolve) => {
+      this.setAnswer = resolve;
+    });
+    // This is where an agent would take the socket back into its pool.
+    this.once("free", () => this.destroy());
+  }
+
+  /** Aborted when the client lets go of the socket. */
+  get abandoned(): AbortSignal {
+    return this.control.signal;
+  }
+
+  answerWith(bytes: AsyncIterator<Uint8Array>): void {
+    this.setAnswer(bytes);
+  }
+
+  override _write(bytes: Buffer, _encoding: string, done: () => void): void {
+    this.timer?.refresh();
+    this.onWrite(bytes);
+    done();
+  }
+
+  override _read(): void {
+    // An interim response is pushed from outside, and makes the stream ask again.
+    if (this.awaitingBytes) return;
+    this.awaitingBytes = true;
+    // On the next tick, so that what the agent's listeners throw is an uncaught exception, as it is with a real socket.
+    this.answer
+      .then((bytes) => bytes.next())
+      .then(
+        (next) => process.nextTick(() => this.deliver(next)),
+        (error) => process.nextTick(() => this.destroy(error)),
+      );
+  }
+
+  override _destroy(error: Error | null, done: (error: Error | null) => void): void {
+    this.timer?.close();
+    this.control.abort();
+    done(error);
+  }
+
+  setTimeout(timeoutMs: number, listener?: () => void): this {
+    if (this.destroyed) return this;
+    this.timer?.close();
+    this.timeout = timeoutMs;
+    const onIdle = () => this.emit("timeout");
+    this.timer = timeoutMs > 0 ? this.startTimer(onIdle, Math.min(timeoutMs, MAX_TIMEOUT_MS)) : undefined;
+    if (listener && timeoutMs > 0) this.once("timeout", listener);
+    else if (listener) this.off("timeout", listener);
+    return this;
+  }
+
+  destroySoon(): void {
+    this.end(() => this.destroy());
+  }
+
+  address(): object {
+    return {};
+  }
+
+  getPeerCertificate(): object {
+    return {};
+  }
+
+  setNoDelay(): this {
+    return this;
+  }
+
+  setKeepAlive(): this {
+    return this;
+  }
+
+  ref(): this {
+    return this;
+  }
+
+  unref(): this {
+    return this;
+  }
+
+  private deliver(next: IteratorResult<Uint8Array>): void {
+    if (this.destroyed) return;
+    this.awaitingBytes = false;
+    this.timer?.refresh();
+    this.push(next.done ? null : next.value);
+  }
+}

@@ -1,0 +1,57 @@
+import type { Damage } from "../../exporters/format/segment-reader.js";
+import { fewAtATime } from "../../exporters/stores/few-at-a-time.js";
+import type { Store } from "../../exporters/stores/store.js";
+import { RewindError } from "../base/errors.js";
+import { readSession, type Session } from "../session/session.js";
+import type { ReceivedSession } from "./received/join.js";
+
+export interface CatalogEntry {
+  id: string;
+  /** Set for a session that is joined from the inbox, and has no folder. */
+  received?: ReceivedSession;
+  /** The store knows those of recorded sessions. */
+  stamp?(): string;
+  open(): Promise<Session>;
+}
+
+/** Every session in a store, recorded or received. */
+export interface Catalog {
+  entries: CatalogEntry[];
+  /** In the inbox, where it may hide whole sessions. */
+  damage: Damage[];
+}
+
+export async function readCatalog(store: Store): Promise<Catalog> {
+  const recorded = (await store.list()).map((id) => ({ id, open: () => openRecorded(id, store) }));
+  if ((await store.inbox.segments()).length === 0) return { entries: recorded, damage: [] };
+  const { ReceivedSessions } = await import("./received/received-sessions.js");
+  const inbox = await ReceivedSessions.of(store);
+  const joined = inbox.all.map((received) => ({
+    id: received.id,
+    received,
+    stamp: () => inbox.stamp(received),
+    open: async () => readSession(await inbox.files(received)),
+  }));
+  return { entries: [...recorded, ...joined], damage: inbox.damage };
+}
+
+/** Reads at most headers. A session whose header cannot be read comes last. */
+export async function newestFirst(
+  { entries }: Catalog,
+  store: Store,
+  knownTime?: (entry: CatalogEntry) => string | undefined,
+): Promise<CatalogEntry[]> {
+  const dated = await fewAtATime(entries, async (entry) => {
+    const createdAt = entry.received
+      ? undefined
+      : (knownTime?.(entry) ?? (await store.header(entry.id).catch(() => undefined))?.createdAt);
+    return { entry, time: entry.received?.startMs ?? (Date.parse(String(createdAt)) || 0) };
+  });
+  return dated.sort((a, b) => b.time - a.time || b.entry.id.localeCompare(a.entry.id)).map(({ entry }) => entry);
+}
+
+async function openRecorded(id: string, store: Store): Promise<Session> {
+  const files = await store.read(id);
+  if (!files) throw new RewindError("SESSION_NOT_FOUND", `Session "${id}" is no longer in ${store.location}.`);
+  return readSession(files);
+}

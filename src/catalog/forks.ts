@@ -1,0 +1,32 @@
+import type { Store } from "../../exporters/stores/store.js";
+import { type SessionSummary, summarize } from "../inspect/summary.js";
+import { readSession, type Session } from "../session/session.js";
+import { SummaryIndex } from "./summary-index.js";
+
+/** How the fact looks on disk, where it is JSON inside JSON. */
+const PARENT_FACT = '\\"parent\\":{';
+
+/** The forks made from a session, oldest first. One that cannot be read is left for `list` to report. */
+export async function forksOf(parent: Session, store: Store): Promise<SessionSummary[]> {
+  const forks: SessionSummary[] = [];
+  const index = await SummaryIndex.of(store).catch(() => undefined);
+  for (const id of await store.list().catch(() => [])) {
+    const known = index?.known({ id })?.summary;
+    if (known && known.parent?.id !== parent.id) continue;
+    const fork = await readFork(id, parent, store).catch(() => undefined);
+    if (fork) forks.push(await summarize(fork));
+  }
+  return forks.sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+}
+
+/** The header, and then a search of the bytes, rule out nearly every session before any span is parsed. */
+async function readFork(id: string, parent: Session, store: Store): Promise<Session | undefined> {
+  // What is older was forked from an earlier session of the same name, if from any.
+  if (id === parent.id || Date.parse(String((await store.header(id))?.createdAt)) < Date.parse(parent.createdAt)) {
+    return undefined;
+  }
+  const files = await store.read(id);
+  if (!files?.segments.some(({ bytes }) => bytes.includes(PARENT_FACT) && bytes.includes(parent.id))) return undefined;
+  const session = readSession(files);
+  return session.facts.parent?.id === parent.id ? session : undefined;
+}

@@ -1,0 +1,58 @@
+import { describeDamage } from "../../exporters/format/session-reader.js";
+import type { Store } from "../../exporters/stores/store.js";
+import { messageOf } from "../base/errors.js";
+import type { SessionSummary } from "../inspect/summary.js";
+import type { Session } from "../session/session.js";
+import { newestFirst, readCatalog } from "./catalog.js";
+import { type ListFilter, sessionTest } from "./list-filter.js";
+import { SummaryIndex } from "./summary-index.js";
+
+export type { ListFilter };
+
+export interface Listing {
+  /** Newest first, with forks under their parents. */
+  sessions: SessionSummary[];
+  unreadable: { id: string; reason: string }[];
+}
+
+export async function listSessions(store: Store, filter: ListFilter = {}): Promise<Listing> {
+  const passes = sessionTest(filter);
+  const index = await SummaryIndex.of(store);
+  const sessions: SessionSummary[] = [];
+  const catalog = await readCatalog(store);
+  const unreadable = catalog.damage.map((damage) => ({
+    id: damage.segment,
+    reason: `received spans are damaged, so sessions may be missing. ${describeDamage(damage)}.`,
+  }));
+  for (const entry of await newestFirst(catalog, store, (one) => index.known(one)?.summary.createdAt)) {
+    if (sessions.length >= (filter.limit ?? Infinity)) break;
+    try {
+      let opened: Promise<Session> | undefined;
+      const open = () => (opened ??= entry.open());
+      const indexed = await index.get({ ...entry, open });
+      if (await passes(indexed, open)) sessions.push(indexed.summary);
+    } catch (error) {
+      unreadable.push({ id: entry.id, reason: messageOf(error) });
+    }
+  }
+  await index.save(catalog.entries);
+  return { sessions: forksUnderParents(sessions), unreadable };
+}
+
+function forksUnderParents(byAge: SessionSummary[]): SessionSummary[] {
+  const ids = new Set(byAge.map(({ id }) => id));
+  const forks = new Map<string, SessionSummary[]>();
+  for (const summary of byAge) {
+    if (summary.parent) forks.set(summary.parent.id, [summary, ...(forks.get(summary.parent.id) ?? [])]);
+  }
+  const ordered = new Set<SessionSummary>();
+  const place = (summary: SessionSummary) => {
+    if (ordered.has(summary)) return;
+    ordered.add(summary);
+    for (const fork of forks.get(summary.id) ?? []) place(fork);
+  };
+  const roots = byAge.filter(({ parent }) => !parent || !ids.has(parent.id));
+  // Renaming can leave sessions that are each other's parent, and so under no root.
+  for (const summary of [...roots, ...byAge]) place(summary);
+  return [...ordered];
+}

@@ -1,0 +1,60 @@
+import fs from "node:fs";
+import path from "node:path";
+import { RUN_SEGMENT, SEGMENT_SUFFIX, type SessionFiles } from "../../exporters/format/lines.js";
+import { peekHeader } from "../../exporters/format/segment-reader.js";
+import { isGzip, PACK_SUFFIX } from "../../exporters/pack/pack-format.js";
+import { readSessionFolder } from "../../exporters/stores/session-folder.js";
+import { commandLine } from "../base/command-line.js";
+import { messageOf, RewindError } from "../base/errors.js";
+
+export function looksLikePath(selector: string): boolean {
+  return /[\\/]|^\./.test(selector) || selector.endsWith(SEGMENT_SUFFIX) || selector.endsWith(PACK_SUFFIX);
+}
+
+/** Nothing when the path does not exist, or when it is a bare name, which may be an id's prefix, and holds no session. */
+export async function readSessionPath(selector: string): Promise<SessionFiles | undefined> {
+  const location = path.resolve(selector);
+  if (!fs.existsSync(location)) return undefined;
+  let files: SessionFiles | undefined;
+  try {
+    files = fs.statSync(location).isDirectory() ? readFolder(location) : await readFile(location);
+  } catch (cause) {
+    if (cause instanceof RewindError) throw cause;
+    throw new RewindError("BAD_INPUT", `Cannot read ${selector}: ${messageOf(cause)}`, { cause });
+  }
+  if (files || !looksLikePath(selector)) return files;
+  const isFolder = fs.statSync(location).isDirectory();
+  const why = isFolder ? `it holds no ${SEGMENT_SUFFIX} segments` : "it is neither a segment nor a pack";
+  const next = isFolder ? commandLine("list", "--store", selector) : commandLine("list");
+  throw new RewindError("SESSION_NOT_FOUND", `${selector} is not a session: ${why}.`, { next });
+}
+
+function readFolder(folder: string): SessionFiles | undefined {
+  const files = readSessionFolder(folder);
+  return files.segments.some(({ name, bytes }) => name === RUN_SEGMENT || peekHeader(bytes)) ? files : undefined;
+}
+
+async function readFile(file: string): Promise<SessionFiles | undefined> {
+  const bytes = fs.readFileSync(file);
+  if (file.endsWith(PACK_SUFFIX) || isGzip(bytes)) {
+    const { readPack } = await import("../../exporters/pack/read-pack.js");
+    return readPack(bytes, file);
+  }
+  const name = path.basename(file);
+  const header = peekHeader(bytes);
+  if (!header && (!name.endsWith(SEGMENT_SUFFIX) || bytes.length === 0)) return undefined;
+  if (liesInItsFolder(file, bytes)) return readSessionFolder(path.dirname(file));
+  const id = typeof header?.session === "string" ? header.session : path.basename(name, SEGMENT_SUFFIX);
+  return { id, location: file, segments: [{ name, bytes }], lone: true };
+}
+
+/** A session's folder may have been renamed, so the run segment in it counts as well as its name. */
+function liesInItsFolder(file: string, bytes: Buffer): boolean {
+  if (path.basename(file) === RUN_SEGMENT) return true;
+  const header = peekHeader(bytes);
+  if (!header || header.role === "run" || !file.endsWith(SEGMENT_SUFFIX)) return false;
+  const folder = path.dirname(file);
+  const run = path.join(folder, RUN_SEGMENT);
+  const owner = fs.existsSync(run) ? peekHeader(fs.readFileSync(run))?.session : undefined;
+  return header.session === (owner ?? path.basename(folder));
+}

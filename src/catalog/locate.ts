@@ -1,0 +1,132 @@
+import path from "node:path";
+import { describeDamage, readSessionFiles } from "../../exporters/format/session-reader.js";
+import { openStore } from "../../exporters/stores/open-store.js";
+import { isS3Url, parseS3Url } from "../../exporters/stores/s3/address.js";
+import { isSessionId } from "../../exporters/stores/session-id.js";
+import type { Store } from "../../exporters/stores/store.js";
+import { commandLine } from "../base/command-line.js";
+import { RewindError } from "../base/errors.js";
+import { candidateList, nearNames } from "../base/near-names.js";
+import { readSession, type Session } from "../session/session.js";
+import { type Catalog, type CatalogEntry, newestFirst, readCatalog } from "./catalog.js";
+import { looksLikePath, readSessionPath } from "./locate-path.js";
+
+const TRACE_ID = /^[0-9a-f]{32}$/i;
+
+/**
+ * Opens a folder, a segment, a pack, an id or its unique prefix, a trace id, `latest` or `latest-fork`. A whole id wins
+ * over a path of the same name, and a path over the rest. An altered session opens too: see `refuseAltered`.
+ */
+export async function openSession(selector: string, store: Store): Promise<Session> {
+  if (selector === "latest" || selector === "latest-fork") return openLatest(store, selector === "latest-fork");
+  if (selector === "") throw new RewindError("BAD_INPUT", "The session name is empty.", { next: commandLine("list") });
+  if (isS3Url(selector)) return openRemote(selector);
+  const direct = (await store.read(selector)) ?? (isSessionId(selector) ? undefined : await readSessionPath(selector));
+  if (direct) return readSession(direct);
+
+  const catalog = await readCatalog(store);
+  const named = catalog.entries.find(({ id }) => id === selector);
+  if (named) return named.open();
+  const files = await readSessionPath(selector);
+  if (files) return readSession(files);
+
+  const [match, ...others] = await candidates(selector, catalog, store);
+  if (match === undefined)
+    throw withDamage(
+      notFound(
+        selector,
+        catalog.entries.map(({ id }) => id),
+        store,
+      ),
+      catalog,
+    );
+  if (others.length === 0) return match.open();
+  const ids = [match, ...others].map(({ id }) => id).sort();
+  const isPrefix = ids.every((id) => id.startsWith(selector));
+  const message = `"${selector}" ${isPrefix ? "begins" : "belongs to"} ${ids.length} session ids:${candidateList(ids)}`;
+  throw new RewindError("AMBIGUOUS", message, { next: isPrefix ? "Type more of the id." : "Give one of those ids." });
+}
+
+function openRemote(selector: string): Promise<Session> {
+  const { url, prefix } = parseS3Url(selector);
+  if (prefix === "") {
+    const next = commandLine("list", "--store", url);
+    throw new RewindError("SESSION_NOT_FOUND", `${url} is a store, not a session.`, { next });
+  }
+  const slash = url.lastIndexOf("/");
+  return openSession(url.slice(slash + 1), openStore(url.slice(0, slash)));
+}
+
+async function candidates(selector: string, { entries }: Catalog, store: Store): Promise<CatalogEntry[]> {
+  const traceId = TRACE_ID.test(selector) ? selector.toLowerCase() : undefined;
+  const recorded: CatalogEntry[] = [];
+  for (const entry of entries) {
+    if (traceId && !entry.received && (await holdsTrace(entry.id, traceId, store))) recorded.push(entry);
+  }
+  const kinds = [
+    recorded,
+    entries.filter(({ received }) => traceId && received?.traceIds.includes(traceId)),
+    entries.filter(({ received }) => received?.distinctId === selector || received?.label === selector),
+    entries.filter(({ id }) => id.startsWith(selector)),
+  ];
+  return kinds.find((found) => found.length > 0) ?? [];
+}
+
+/** Searching the bytes first spares parsing every session in the store. */
+async function holdsTrace(id: string, traceId: string, store: Store): Promise<boolean> {
+  const files = await store.read(id);
+  if (!files?.segments.some(({ bytes }) => bytes.includes(`"traceId":"${traceId}"`))) return false;
+  return readSessionFiles(files).spans.some((span) => span.traceId === traceId);
+}
+
+export async function openStored(id: string, store: Store): Promise<Session> {
+  const files = await store.read(id);
+  if (!files) throw notFound(id, await store.list(), store);
+  return readSession(files);
+}
+
+async function openLatest(store: Store, fork: boolean): Promise<Session> {
+  const catalog = await readCatalog(store);
+  // In a bucket each header costs two requests. In a folder the index would cost more to load than it saves.
+  const index = store.isRemote ? await (await import("./summary-index.js")).SummaryIndex.of(store) : undefined;
+  for (const { open } of await newestFirst(catalog, store, (entry) => index?.known(entry)?.summary.createdAt)) {
+    const session = await open();
+    if ((session.facts.parent !== undefined) === fork) return session;
+  }
+  if (catalog.entries.length === 0)
+    throw withDamage(emptyStore(`There are no sessions in ${store.location}.`), catalog);
+  const message = fork ? `There are no forks in ${store.location}.` : `There are only forks in ${store.location}.`;
+  throw new RewindError("SESSION_NOT_FOUND", message, { next: commandLine("list") });
+}
+
+function notFound(selector: string, ids: string[], store: Store): RewindError {
+  const next = commandLine("list");
+  if (looksLikePath(selector) || !isSessionId(selector)) {
+    return new RewindError("SESSION_NOT_FOUND", `There is no session at ${selector}: no such file or folder.`, {
+      next,
+    });
+  }
+  const missing = `There is no session "${selector}" in ${store.location}`;
+  if (ids.length === 0) return emptyStore(`${missing}, which holds no sessions.`);
+  const near = nearNames(selector, ids);
+  const hint = near.length > 0 ? ` Did you mean:${candidateList(near)}` : "";
+  return new RewindError("SESSION_NOT_FOUND", `${missing}.${hint}`, { next });
+}
+
+function withDamage(error: RewindError, { damage: [damage] }: Catalog): RewindError {
+  if (!damage) return error;
+  const message = `${error.message}\nIt may have been lost with received spans that are damaged: ${describeDamage(damage)}.`;
+  return new RewindError(error.code, message, { next: error.next });
+}
+
+function emptyStore(message: string): RewindError {
+  return new RewindError("SESSION_NOT_FOUND", message, { next: commandLine("record", "--", "node", "agent.js") });
+}
+
+/** What to type to open this session again: its id when it is in the store, else its path. */
+export function selectorOf({ id, location, files }: Session, store: Store): string {
+  if (files.received || (isSessionId(id) && location === store.locationOf(id))) return id;
+  if (isS3Url(location)) return location;
+  const relative = path.relative(process.cwd(), location);
+  return relative.startsWith("..") ? location : `.${path.sep}${relative}`;
+}

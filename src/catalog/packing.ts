@@ -1,0 +1,120 @@
+import fs from "node:fs";
+import path from "node:path";
+import { Attr } from "../../exporters/attributes.js";
+import type { SessionFiles } from "../../exporters/format/lines.js";
+import { readPack } from "../../exporters/pack/read-pack.js";
+import { rewriteSession, withoutTornLines } from "../../exporters/pack/rewrite-session.js";
+import { writePack } from "../../exporters/pack/write-pack.js";
+import { redactSpan, withAttributes } from "../../exporters/redact-span.js";
+import { placeholder } from "../../exporters/redaction/placeholder.js";
+import { Redactor } from "../../exporters/redaction/redactor.js";
+import { mergeRules, type RedactionRules } from "../../exporters/redaction/rules.js";
+import type { Environment } from "../../exporters/redaction/secret-env.js";
+import { type StoredSpan, stringAttribute } from "../../exporters/span.js";
+import { checkSessionId } from "../../exporters/stores/session-id.js";
+import type { Store } from "../../exporters/stores/store.js";
+import { messageOf, RewindError } from "../base/errors.js";
+import { asObject, parseJson } from "../base/json.js";
+import { type Facts, mergeFacts, readFacts } from "../session/facts.js";
+import { placeholdersOfSpan } from "../session/placeholders.js";
+import { readSession, refuseAltered, type Session } from "../session/session.js";
+import { openStored } from "./locate.js";
+
+export interface PackOptions {
+  /** Added to the session's own rules, and stored in the packed copy. */
+  rules?: RedactionRules;
+  /** Whose secrets to look for. Default: `process.env`. */
+  env?: Environment;
+  /** Replace the file if it exists. Default: false. */
+  force?: boolean;
+}
+
+export interface PackResult {
+  id: string;
+  file: string;
+  bytes: number;
+  steps: number;
+  sealed: boolean;
+  /** True when the packed copy differs from the stored session, which is never changed. */
+  rewritten: boolean;
+  /** How many spans this scan changed, and the placeholders that they now hold. */
+  redactedSpans: number;
+  placeholders: string[];
+}
+
+export function packSession(session: Session, file: string, options: PackOptions = {}): PackResult {
+  const { files, ...scan } = scannedCopy(session, options);
+  const bytes = writePack(files, file, { force: options.force ?? false });
+  const sealed = session.integrity.state === "intact";
+  return { id: files.id, file: path.resolve(file), bytes, steps: session.steps.length, sealed, ...scan };
+}
+
+/** A session's files for other people's eyes: scanned again for secrets. */
+export function scannedCopy(session: Session, options: Omit<PackOptions, "force"> = {}) {
+  refuseAltered(session);
+  const { env = process.env } = options;
+  const rules = mergeRules(session.facts.rules, options.rules);
+  const redactor = new Redactor(rules, env);
+  const redact = (span: StoredSpan) => redactSpan(span, redactor);
+
+  // Redacted spans are not kept from this pass: expanded, a session can be hundreds of times its size on disk.
+  const found = session.spans.flatMap((span) => {
+    const redacted = redact(span);
+    return redacted === span ? [] : [placeholdersOfSpan(redacted)];
+  });
+  const placeholders = [...new Set(found.flat())].sort();
+  const rewritten = found.length > 0 || JSON.stringify(rules) !== JSON.stringify(mergeRules(session.facts.rules));
+
+  let files = withoutTornLines(wholeSession(session));
+  if (rewritten) {
+    // Replay needs both to redact live requests as this copy was, and to stand in for the variables.
+    const added = { rules, ...secretVariables(redactor, placeholders) };
+    const bearer = session.tracks[0]?.spans[0]?.spanId;
+    files = rewriteSession(files, (span) => (span.spanId === bearer ? withFacts(redact(span), added) : redact(span)));
+  }
+  return { files, rewritten, redactedSpans: found.length, placeholders };
+}
+
+/** Adds a pack's session to the store, under `id` if given. Nothing is written unless all of it is sound. */
+export async function unpackSession(file: string, store: Store, id?: string): Promise<Session> {
+  if (id !== undefined) checkSessionId(id);
+  const packed = readPack(readPackFile(file), file);
+  refuseAltered(readSession(packed));
+  const files = { ...packed, id: id ?? packed.id };
+  await store.put(files);
+  return openStored(files.id, store);
+}
+
+function readPackFile(file: string): Buffer {
+  try {
+    return fs.readFileSync(file);
+  } catch (cause) {
+    const next = "Give the path of a file that pack made.";
+    throw new RewindError("BAD_INPUT", `Cannot read ${file}: ${messageOf(cause)}`, { next, cause });
+  }
+}
+
+/** One process's segment is sound on its own, but would unpack as a session whose run segment is missing. */
+function wholeSession({ files, location }: Session): SessionFiles {
+  if (!files.lone || readSession({ ...files, lone: false }).integrity.state !== "altered") return files;
+  throw new RewindError("BAD_INPUT", `${location} is only one segment of a session.`, {
+    next: "Pack the session's whole folder, or share this file as it is.",
+  });
+}
+
+/** Only the variables that the session holds a placeholder for: the rest of the packer's environment is private. */
+function secretVariables(redactor: Redactor, names: string[]): Facts {
+  const held = names.map(placeholder);
+  const used = Object.entries(redactor.envPlaceholders()).filter(([, standIn]) => held.includes(standIn));
+  const shared = used.filter(([name, standIn]) => standIn !== placeholder(name));
+  return {
+    secretEnv: used.map(([name]) => name),
+    sharedSecrets: shared.length > 0 ? Object.fromEntries(shared) : undefined,
+  };
+}
+
+function withFacts(span: StoredSpan, added: Facts): StoredSpan {
+  const stored = asObject(parseJson(stringAttribute(span, Attr.facts) ?? "{}"));
+  const { rules, secretEnv, sharedSecrets } = mergeFacts(readFacts(span), added);
+  return withAttributes(span, { [Attr.facts]: JSON.stringify({ ...stored, rules, secretEnv, sharedSecrets }) });
+}

@@ -1,0 +1,72 @@
+import { addTo } from "../../base/groups.js";
+import type { CallLinks } from "./call-links.js";
+import { joinDoubleReports } from "./double-reports.js";
+import { isUnique } from "./link-keys.js";
+import type { TraceDigest } from "./trace-digest.js";
+import type { TraceGroups } from "./trace-groups.js";
+
+/** Thousands of conversations may open with the same words, and only the latest can tell anything. */
+const MAX_CANDIDATES = 200;
+
+interface Call extends CallLinks {
+  trace: TraceDigest;
+  /** Set once a model call continues it, after which it is waiting for nothing. */
+  continued?: boolean;
+}
+
+/** Joins each call's trace to that of the one call whose output it continues. Takes traces in a fixed order. */
+export function joinContinuations(traces: TraceDigest[], groups: TraceGroups): void {
+  const calls = traces.flatMap((trace) => trace.calls.map((call): Call => ({ ...call, trace })));
+  calls.sort((a, b) => a.startMs - b.startMs);
+  joinDoubleReports(calls, groups);
+
+  // Clocks differ between machines, so a unique id counts even when the call that gave it seems to be later.
+  const byId = new Map(calls.flatMap((call) => call.gives.filter(isUnique).map((key) => [key, [call]])));
+  const givers = new Map<string, Call[]>();
+  const candidatesFor = (key: string) => givers.get(key)?.slice(-MAX_CANDIDATES) ?? byId.get(key) ?? [];
+  for (const call of calls) {
+    const earlier = continuedBy(call, candidatesFor, groups);
+    if (earlier[0]) groups.join(earlier[0].trace, call.trace);
+    if (call.kind === "model") for (const other of earlier) other.continued = true;
+    for (const key of call.gives) addTo(givers, key, call);
+  }
+}
+
+/** The calls of the one group that `call` continues. None when that is in doubt. */
+function continuedBy(call: Call, candidatesFor: (key: string) => Call[], groups: TraceGroups): Call[] {
+  let doubtful: Call[] | undefined;
+  for (const key of call.needs) {
+    const candidates = candidatesFor(key).filter(
+      (other) => other !== call && (isUnique(key) || mayPrecede(other, call)) && (doubtful?.includes(other) ?? true),
+    );
+    if (candidates.length === 0) continue;
+    const likeliest = narrow(candidates, call, groups);
+    if (new Set(likeliest.map(({ trace }) => groups.of(trace))).size === 1) return likeliest;
+    // A weaker key may still choose between these, but may not bring in others.
+    doubtful = candidates;
+  }
+  return [];
+}
+
+function mayPrecede(earlier: Call, call: Call): boolean {
+  if (call.kind === "tool") return earlier.process === call.process && !earlier.continued;
+  if (earlier.asked.length === 0) return true;
+  // One instrumentation runs the ids of parallel calls together.
+  const shared = earlier.asked.some((asked) => call.answers.some((answer) => asked.includes(answer)));
+  return shared || call.answers.length === 0;
+}
+
+/** Applies each preference in turn, unless no candidate meets it. */
+function narrow(candidates: Call[], call: Call, groups: TraceGroups): Call[] {
+  const preferences: ((other: Call) => boolean)[] = [
+    (other) => groups.of(other.trace) === groups.of(call.trace),
+    (other) => groups.canJoin(other.trace, call.trace),
+    (other) => other.process === call.process,
+    (other) => other.scope === call.scope,
+    (other) => other.system === call.system,
+    (other) => other.model === call.model,
+    (other) => other.endMs <= call.startMs,
+    (other) => !other.continued,
+  ];
+  return preferences.reduce((left, prefer) => (left.some(prefer) ? left.filter(prefer) : left), candidates);
+}

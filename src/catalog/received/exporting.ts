@@ -1,0 +1,38 @@
+import { hash } from "node:crypto";
+import { Attr } from "../../../exporters/attributes.js";
+import { bodyText } from "../../../exporters/body.js";
+import type { Outgoing } from "../../../exporters/otlp/batches.js";
+import { RunAttr } from "../../../exporters/otlp/run-attributes.js";
+import type { Attributes, StoredSpan } from "../../../exporters/span.js";
+import { modelContent, toolContent } from "../../conventions/gen-ai-content.js";
+import { refuseAltered, type Session } from "../../session/session.js";
+import type { Step } from "../../session/step.js";
+import { spanKey } from "./fold-logs.js";
+
+/** A session's spans as they leave for another backend. */
+export function outgoingSpans(session: Session): Outgoing {
+  refuseAltered(session);
+  const { id, spans, steps } = session;
+  // A span that was exported before keeps its run and its count, so that what was lost then still shows.
+  const isMarked = ({ resource }: StoredSpan) => resource[RunAttr.id] !== undefined;
+  const unmarked = spans.filter((span) => !isMarked(span));
+  const run = { [RunAttr.id]: unmarked[0] && runId(unmarked[0]), [RunAttr.spans]: unmarked.length };
+  const marked = (span: StoredSpan) => ({ ...span.resource, ...(!isMarked(span) && run), [Attr.session]: id });
+  const stepOf = new Map(steps.map((step) => [spanKey(step.span), step]));
+  return {
+    spans: spans.map((span) => ({ ...span, resource: marked(span) })),
+    derive: (span) => derivedContent(stepOf.get(spanKey(span))),
+  };
+}
+
+/** Span ids are random, so the first one tells this recording from any other, and is the same at each export. */
+function runId(first: StoredSpan): string {
+  return hash("sha256", spanKey(first)).slice(0, 32);
+}
+
+function derivedContent(step: Step | undefined): Attributes {
+  if (!step?.payload) return {};
+  if (step.kind === "model") return modelContent(step.modelRequest(), step.modelResponse());
+  if (step.kind !== "tool") return {};
+  return toolContent(bodyText(step.payload.requestBody()), bodyText(step.payload.responseBody()));
+}

@@ -1,0 +1,95 @@
+import fs from "node:fs";
+import { readOtlpFile } from "../../../collector/otlp-file.js";
+import { RUN_SEGMENT } from "../../../exporters/format/lines.js";
+import { renderSegment } from "../../../exporters/format/segment-writer.js";
+import { Redactor } from "../../../exporters/redaction/redactor.js";
+import { NO_RULES, type RedactionRules } from "../../../exporters/redaction/rules.js";
+import type { StoredSpan } from "../../../exporters/span.js";
+import { checkSessionId } from "../../../exporters/stores/session-id.js";
+import type { Store } from "../../../exporters/stores/store.js";
+import { messageOf, RewindError } from "../../base/errors.js";
+import { isAgentSpan } from "../../conventions/is-agent-span.js";
+import { readSession, type Session } from "../../session/session.js";
+import { openStored } from "../locate.js";
+import { foldLogs, spanKey } from "./fold-logs.js";
+import { prepareReceived } from "./prepare.js";
+import { ReceivedSessions } from "./received-sessions.js";
+
+export interface ImportOptions {
+  /** Puts everything in one sealed session of this name. Default: traces go to the inbox, and are joined on reading. */
+  id?: string;
+  rules?: RedactionRules;
+  /** Told what was rejected, or has nothing to belong to. */
+  warn(message: string): void;
+}
+
+/** Gives the sessions that hold the files' spans. Nothing is stored unless every file can be read. */
+export async function* importFiles(files: string[], store: Store, options: ImportOptions): AsyncGenerator<Session> {
+  const { id, rules = NO_RULES, warn } = options;
+  if (id !== undefined) checkSessionId(id);
+  const received = files.flatMap((file) => readSpans(file, warn)).map(prepareReceived(new Redactor(rules)));
+  if (id === undefined) return yield* fileInInbox(received, store, warn);
+
+  const spans = foldLogs(received);
+  if (spans.length === 0) throw nothingToImport("Give the traces file together with the logs file.");
+  warnOfOrphans(received, spans, "they were left out", warn);
+  const bytes = renderSegment(spans, { session: id, role: "run" });
+  await store.put({ id, location: store.location, segments: [{ name: RUN_SEGMENT, bytes }] });
+  yield await openStored(id, store);
+}
+
+async function* fileInInbox(
+  received: StoredSpan[],
+  store: Store,
+  warn: ImportOptions["warn"],
+): AsyncGenerator<Session> {
+  if (received.length === 0) throw nothingToImport("Give a file of OTLP traces or logs.");
+  const traceIds = new Set(received.map(({ traceId }) => traceId));
+  const { spans: present } = await (await ReceivedSessions.of(store)).read([...traceIds]);
+  const fresh = notAmong(present, received);
+  if (fresh.length > 0) await store.inbox.writer().commit(fresh);
+  warnOfOrphans(received, [...present, ...received], "they are kept for when it comes", warn);
+
+  const inbox = await ReceivedSessions.of(store);
+  const sessions = inbox.all.filter((session) => session.traceIds.some((traceId) => traceIds.has(traceId)));
+  if (sessions.length === 0 && received.some((span) => !span.log)) {
+    const why = received.some(isAgentSpan) ? "no model call" : "no span from a GenAI instrumentation";
+    warn(`The files hold ${why}, so they make no session. To keep them as one anyway, give --id.`);
+  }
+  for (const session of sessions) yield readSession(await inbox.files(session));
+}
+
+/** A span's log records are stored all or none, since their order is read from the batch that they came in. */
+function notAmong(present: StoredSpan[], received: StoredSpan[]): StoredSpan[] {
+  const textOf = (span: StoredSpan) =>
+    JSON.stringify([spanKey(span), span.name, span.end, span.log, span.events, Object.entries(span.attributes).sort()]);
+  const groupOf = (span: StoredSpan) => `${spanKey(span)} ${span.log ? "logs" : "span"}`;
+  const known = new Set(present.map(textOf));
+  const fresh = new Set(received.filter((span) => !known.has(textOf(span))).map(groupOf));
+  return received.filter((span) => fresh.has(groupOf(span)));
+}
+
+function readSpans(file: string, warn: ImportOptions["warn"]): StoredSpan[] {
+  const { spans, rejected, reasons } = readOtlpFile(readBytes(file), file);
+  if (rejected > 0) warn(`${file}: ${rejected} of its records cannot be used: ${[...reasons].join("; ")}`);
+  return spans;
+}
+
+function readBytes(file: string): Buffer {
+  try {
+    return fs.readFileSync(file === "-" ? 0 : file);
+  } catch (cause) {
+    const next = "Give the path of a file of OTLP traces or logs.";
+    throw new RewindError("BAD_INPUT", `Cannot read ${file}: ${messageOf(cause)}`, { next, cause });
+  }
+}
+
+function warnOfOrphans(received: StoredSpan[], known: StoredSpan[], fate: string, warn: ImportOptions["warn"]): void {
+  const spans = new Set(known.filter((span) => !span.log).map(spanKey));
+  const orphans = received.filter((span) => span.log && !spans.has(spanKey(span)));
+  if (orphans.length > 0) warn(`The span is missing for ${orphans.length} of the log records, and ${fate}.`);
+}
+
+function nothingToImport(next: string): RewindError {
+  return new RewindError("BAD_INPUT", "There is nothing to import: the files hold no spans.", { next });
+}

@@ -1,0 +1,93 @@
+import { chainLine, unchainLine } from "../../../exporters/format/chain.js";
+import type { Damage } from "../../../exporters/format/segment-reader.js";
+import type { StoredSpan } from "../../../exporters/span.js";
+import { fewAtATime } from "../../../exporters/stores/few-at-a-time.js";
+import type { Inbox } from "../../../exporters/stores/inbox.js";
+import { addTo } from "../../base/groups.js";
+import { type InboxContent, inboxPath, type SegmentCache } from "./segment-cache.js";
+import { digestTrace, type TraceDigest } from "./trace-digest.js";
+
+/** Raise it whenever a trace's digest would come out differently, as when a convention is added. */
+const INDEX_VERSION = 3;
+/** The index's hash starts from this, so one of another version is as unreadable as a corrupt one. */
+const SEED = `rewind-otel index ${INDEX_VERSION}`;
+
+export interface SegmentEntry {
+  name: string;
+  size: number;
+  /** The most lines that it has been seen to have. */
+  lines: number;
+  /** How many spans and log records of each trace it holds. */
+  traces: Record<string, number>;
+  damage?: Damage;
+}
+
+export interface InboxIndex {
+  segments: SegmentEntry[];
+  traces: TraceDigest[];
+}
+
+/** Brings the index up to date. It reads only the segments that changed, and others that share a changed trace. */
+export async function currentIndex(inbox: Inbox, cache: SegmentCache): Promise<InboxIndex> {
+  // Read first, so that it is never newer than the segments.
+  const stored = await readIndex(inbox);
+  const known = new Map(stored.segments.map((entry) => [entry.name, entry]));
+  const digests = new Map(stored.traces.map((trace) => [trace.traceId, trace]));
+  const segments = await fewAtATime(await inbox.segments(), async ({ name, size }) => {
+    const before = known.get(name);
+    // A damaged segment is read each time, since it may have been restored.
+    return before?.size === size && !before.damage ? before : entryOf(name, await cache.read(name), before);
+  });
+  const stale = new Set<string>();
+  let changed = false;
+  for (const entry of segments) {
+    const before = known.get(entry.name);
+    known.delete(entry.name);
+    if (entry === before || JSON.stringify(entry) === JSON.stringify(before)) continue;
+    changed = true;
+    for (const id of Object.keys({ ...before?.traces, ...entry.traces })) {
+      if (before?.traces[id] !== entry.traces[id] || before?.damage) stale.add(id);
+    }
+  }
+  for (const deleted of known.values()) for (const id of Object.keys(deleted.traces)) stale.add(id);
+  if (!changed && known.size === 0) return stored;
+
+  const holders = segmentsByTrace(segments);
+  for (const id of stale) {
+    const spans = await seenSpans(id, holders.get(id) ?? [], cache);
+    if (spans.length > 0) digests.set(id, digestTrace(id, spans));
+    else if (!holders.has(id)) digests.delete(id);
+  }
+  const index = { segments, traces: [...digests.values()] };
+  // The store may well be read-only, and then the index is only rebuilt each time.
+  await inbox.writeIndex(chainLine(SEED, JSON.stringify(index)).text).catch(() => {});
+  return index;
+}
+
+export function segmentsByTrace(segments: SegmentEntry[]): Map<string, SegmentEntry[]> {
+  const holders = new Map<string, SegmentEntry[]>();
+  for (const entry of segments) for (const id of Object.keys(entry.traces)) addTo(holders, id, entry);
+  return holders;
+}
+
+async function readIndex(inbox: Inbox): Promise<InboxIndex> {
+  const text = await inbox.readIndex().catch(() => undefined);
+  const checked = unchainLine(SEED, text ?? "");
+  return checked ? JSON.parse(checked.json) : { segments: [], traces: [] };
+}
+
+function entryOf(name: string, content: InboxContent, before?: SegmentEntry): SegmentEntry {
+  const { size, lines, seen, damage } = content;
+  const traces = Object.fromEntries([...seen].map(([id, spans]) => [id, spans.length]));
+  if (!before || lines >= before.lines) return { name, size, lines, traces, damage };
+  // A chain cannot show that its last lines are gone, but a segment never shrinks.
+  const reason = `it had ${before.lines} lines, and those from here on are gone`;
+  const loss = damage ?? { segment: inboxPath(name), line: lines + 1, reason };
+  return { name, size, lines: before.lines, traces: { ...before.traces, ...traces }, damage: loss };
+}
+
+async function seenSpans(traceId: string, holders: SegmentEntry[], cache: SegmentCache): Promise<StoredSpan[]> {
+  const found: StoredSpan[][] = [];
+  for (const { name } of holders) found.push((await cache.read(name)).seen.get(traceId) ?? []);
+  return found.flat();
+}

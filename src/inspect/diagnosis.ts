@@ -1,0 +1,139 @@
+import { NO_RULES, type RedactionRules } from "../../exporters/redaction/rules.js";
+import { commandLine } from "../base/command-line.js";
+import { placeholdersOfSpan } from "../session/placeholders.js";
+import { type RebuiltStepReport, reportRebuiltSteps } from "../session/rebuilt/step-report.js";
+import { RequestGists } from "../session/request-gists.js";
+import type { Session } from "../session/session.js";
+import type { Step } from "../session/step.js";
+import { hasError } from "../session/step-content.js";
+import { isModelCall, type StepKind } from "../session/step-kinds.js";
+import { type SessionSummary, summarize } from "./summary.js";
+import { type Verification, verifySession } from "./verification.js";
+
+export interface ProviderUse {
+  provider: string;
+  api: string | null;
+  models: string[];
+  calls: number;
+}
+
+export interface ToolUse {
+  name: string;
+  calls: number;
+  errors: number;
+}
+
+export interface Diagnosis extends SessionSummary {
+  /** False when damage hides some of it. */
+  readable: boolean;
+  verification: Verification;
+  providers: ProviderUse[];
+  tools: ToolUse[];
+  /** How many steps were made inside tools. Replay serves the tool, and does not make them again. */
+  insideTools: number;
+  counts: Partial<Record<StepKind, number>>;
+  /** Why the fidelity is not `exact`. */
+  reasons: string[];
+  /** One entry for each step that was read from third-party spans. */
+  rebuilt: RebuiltStepReport[];
+  warnings: string[];
+  /** Each placeholder's name, and the steps that hold it. */
+  redacted: { name: string; steps: number[] }[];
+  rules: RedactionRules;
+  /** Commands to run next. */
+  next: string[];
+}
+
+const NO_STEPS =
+  "The session has no steps: the agent made no call that was captured. It may have ended before its first call, " +
+  "or made its calls outside Node.js.";
+
+/** `selector` is how the user names this session, for the commands in `next`. */
+export async function diagnose(session: Session, selector = session.id): Promise<Diagnosis> {
+  const counts: Diagnosis["counts"] = {};
+  for (const { kind } of session.steps) counts[kind] = (counts[kind] ?? 0) + 1;
+  return {
+    ...(await summarize(session)),
+    readable: session.integrity.state !== "altered",
+    verification: verifySession(session),
+    providers: providersOf(session.steps),
+    tools: toolsOf(session.steps),
+    insideTools: session.steps.filter(({ within }) => within !== undefined).length,
+    counts,
+    reasons: session.problems,
+    rebuilt: reportRebuiltSteps(session.steps),
+    warnings: warningsOf(session),
+    redacted: redactionsOf(session),
+    rules: session.facts.rules ?? NO_RULES,
+    next: nextCommands(session, selector),
+  };
+}
+
+function providersOf(steps: Step[]): ProviderUse[] {
+  const uses = new Map<string, ProviderUse>();
+  for (const { vendor = "unknown", payload, name } of steps.filter(isModelCall)) {
+    const api = payload?.http?.api ?? null;
+    const use = uses.get(`${vendor} ${api}`) ?? { provider: vendor, api, models: [], calls: 0 };
+    uses.set(`${vendor} ${api}`, use);
+    use.calls++;
+    if (!use.models.includes(name)) use.models.push(name);
+  }
+  return [...uses.values()];
+}
+
+function toolsOf(steps: Step[]): ToolUse[] {
+  const uses = new Map<string, ToolUse>();
+  for (const step of steps.filter(({ kind }) => kind === "tool")) {
+    const use = uses.get(step.name) ?? { name: step.name, calls: 0, errors: 0 };
+    uses.set(step.name, use);
+    use.calls++;
+    if (hasError(step)) use.errors++;
+  }
+  return [...uses.values()];
+}
+
+function warningsOf({ facts, steps, tracks, spans, integrity }: Session): string[] {
+  const warnings = [...(facts.warnings ?? [])];
+  const isThirdParty = tracks.length === 0 && spans.length > 0;
+  if (steps.length === 0 && !isThirdParty && integrity.state !== "altered") warnings.push(NO_STEPS);
+  const partial = steps.filter(({ outcome }) => outcome !== "complete" && outcome !== "error");
+  if (partial.length > 0) {
+    const which = describeSteps(partial.map(({ step }) => step));
+    warnings.push(`Only part of the response is stored for ${which}: the agent stopped reading, aborted or ended.`);
+  }
+  return warnings;
+}
+
+/** As in `steps 0, 2, 3`, cut short when there are many. */
+export function describeSteps(numbers: number[], limit = 8): string {
+  const more = numbers.length > limit ? ` and ${numbers.length - limit} more` : "";
+  return `${numbers.length === 1 ? "step" : "steps"} ${numbers.slice(0, limit).join(", ")}${more}`;
+}
+
+function redactionsOf({ spans, steps }: Session): Diagnosis["redacted"] {
+  const stepOfSpan = new Map(steps.map((step) => [step.span, step]));
+  const gists = new RequestGists();
+  const found = new Map<string, number[]>();
+  for (const span of spans) {
+    const step = stepOfSpan.get(span);
+    for (const name of placeholdersOfSpan(span, step && gists.of(step)?.placeholders)) {
+      const holders = found.get(name) ?? [];
+      found.set(name, holders);
+      if (step) holders.push(step.step);
+    }
+  }
+  return [...found].map(([name, holders]) => ({ name, steps: holders.sort((a, b) => a - b) }));
+}
+
+function nextCommands({ steps, facts, fidelity, integrity }: Session, selector: string): string[] {
+  const agent = facts.command?.length ? facts.command : ["node", "agent.js"];
+  const recordAgain = commandLine("record", "--", ...agent);
+  if (integrity.state === "altered") return [commandLine("verify", selector), recordAgain];
+  if (steps.length === 0) return [recordAgain];
+  const failed = steps.find(hasError);
+  return [
+    commandLine("inspect", selector),
+    ...(failed ? [commandLine("show", selector, failed.step)] : []),
+    fidelity === "incomplete" ? recordAgain : commandLine("replay", selector, "--", ...agent),
+  ];
+}

@@ -1,0 +1,127 @@
+import { type Body, bodyBytes } from "../../../exporters/body.js";
+import { asObject, parseJson } from "../../base/json.js";
+import type { ModelRequest, ModelResponse } from "../../providers/provider.js";
+import { headerValue } from "../../session/exact-step.js";
+import type { Payload, Step } from "../../session/step.js";
+import { decodedResponseBody, readResponse } from "../../session/step-content.js";
+import { describeArguments, describeResults, type StepValues, stepValues } from "../../session/step-values.js";
+import { fingerprint, messageText, valueText, withSortedKeys } from "./content-text.js";
+
+const LOOPBACK_PORT = /\b(localhost|127\.0\.0\.1|\[::1\]):\d+/;
+// biome-ignore format: a list of names
+const SETTINGS = [
+  "top_p", "top_k", "seed", "n", "stop", "stop_sequences", "frequency_penalty", "presence_penalty", "logit_bias",
+  "reasoning", "reasoning_effort", "thinking", "verbosity", "parallel_tool_calls", "prompt",
+];
+
+/** One piece of a step that can differ, as text. */
+export interface Field {
+  /** As in `model`, `system`, `user`, `answer` or `result`. */
+  label: string;
+  text: string;
+  /** `context` is what later calls send again. `input` is what this call is about. */
+  group: "context" | "input" | "output";
+  /** A message's index in its request. */
+  message?: number;
+  /** The part of a prompt that it belongs to, which third-party spans may not have kept. */
+  keptAs?: "input" | "system" | "tools" | "settings";
+}
+
+/** All that a step means. Ids, headers, chunks, usage and timing are not part of that. */
+export function fieldsOf(step: Step): Field[] {
+  const { payload, outcome, failure } = step;
+  const values = stepValues(step);
+  const request = values ? undefined : step.modelRequest();
+  const fields: Field[] = [];
+  if (values) fields.push(...valueFields(step, values));
+  else if (request) fields.push(...promptFields(step, request), ...answerFields(readResponse(step)));
+  else if (payload) fields.push(...httpFields(payload));
+  return [
+    ...fields,
+    ...field("output", "error", failure),
+    ...field("output", "outcome", outcome === "complete" || outcome === "error" ? undefined : outcome),
+  ];
+}
+
+/** A test server has another port on each run. */
+export function withoutLoopbackPort(text: string): string {
+  return text.replace(LOOPBACK_PORT, "$1");
+}
+
+function field(group: Field["group"], label: string, value: unknown): Field[] {
+  return value === undefined ? [] : [{ group, label, text: typeof value === "string" ? value : valueText(value) }];
+}
+
+function promptFields(step: Step, request: ModelRequest): Field[] {
+  const lastAnswer = request.messages.findLastIndex(({ role }) => role === "assistant");
+  const tools = request.tools.map(({ name, ...definition }): Field => {
+    return { group: "context", label: `tool ${name}`, text: valueText(definition), keptAs: "tools" };
+  });
+  const messages = request.messages.map(
+    (message, index): Field => ({
+      group: message.role === "system" || index <= lastAnswer ? "context" : "input",
+      label: message.role === "tool" ? "tool result" : message.role,
+      text: messageText(message),
+      message: index,
+      keptAs: message.role === "system" ? "system" : "input",
+    }),
+  );
+  const settings = [
+    ...field("context", "max tokens", request.maxTokens),
+    ...field("context", "temperature", request.temperature),
+    ...field("context", "tool choice", request.toolChoice),
+    ...field("context", "JSON format", request.jsonFormat),
+    ...field("context", "other settings", otherSettings(step)),
+  ];
+  return [
+    ...field("context", "model", step.name),
+    ...settings.map((setting): Field => ({ ...setting, keptAs: "settings" })),
+    ...tools.sort((a, b) => a.label.localeCompare(b.label)),
+    ...messages,
+  ];
+}
+
+/** Those that shape an answer and have no neutral form. */
+function otherSettings({ payload }: Step): object | undefined {
+  const body = asObject(parseJson(payload?.requestBody().data ?? ""));
+  const settings = Object.entries(body).filter(([key, value]) => SETTINGS.includes(key) && value !== null);
+  return settings.length > 0 ? Object.fromEntries(settings) : undefined;
+}
+
+function answerFields(response: ModelResponse | undefined): Field[] {
+  return (response?.messages ?? []).flatMap((answer) => {
+    const reasoning = answer.parts.map((part) => (part.type === "reasoning" ? part.content : "")).join("");
+    return [
+      ...field("output", "reasoning", reasoning || undefined),
+      ...field("output", "answer", messageText(answer)),
+      ...field("output", "stop reason", answer.finish_reason),
+    ];
+  });
+}
+
+function valueFields({ kind, name }: Step, values: StepValues): Field[] {
+  const sorted = { ...values, input: withSortedKeys(values.input), output: withSortedKeys(values.output) };
+  return [
+    ...field("context", kind, name),
+    ...field("input", "arguments", describeArguments(kind, sorted).join(", ") || undefined),
+    ...field("output", "result", describeResults(kind, sorted).join("\n") || undefined),
+  ];
+}
+
+function httpFields(payload: Payload): Field[] {
+  const contentType = headerValue(payload.requestHeaders(), "content-type") ?? "";
+  const boundary = /boundary="?([^";]+)/.exec(contentType)?.[1];
+  return [
+    ...field("input", "request", withoutLoopbackPort(`${payload.http?.method} ${payload.http?.url}`)),
+    ...field("input", "request body", bodyText(payload.requestBody(), boundary)),
+    ...field("output", "status", payload.head()?.status),
+    ...field("output", "response body", bodyText(decodedResponseBody(payload))),
+  ];
+}
+
+function bodyText(body: Body, boundary?: string): string | undefined {
+  const steady = (text: string) => (boundary ? text.replaceAll(boundary, "boundary") : text);
+  if (body.encoding === "utf8") return valueText(steady(body.data)) || undefined;
+  const bytes = steady(bodyBytes(body).toString("latin1"));
+  return `[binary data ${fingerprint(bytes)}]`;
+}

@@ -1,0 +1,67 @@
+import { commandLine } from "../base/command-line.js";
+import { RewindError } from "../base/errors.js";
+import { candidateList } from "../base/near-names.js";
+import type { Session } from "../session/session.js";
+import { describeCall, type Step } from "../session/step.js";
+import type { StepKind } from "../session/step-kinds.js";
+
+export interface StepChoice {
+  step?: number;
+  site?: string;
+}
+
+export interface SelectOptions {
+  /** Only steps of this kind will do. */
+  kind?: StepKind;
+  /** Only steps with this name will do. */
+  name?: string;
+  /** With nothing chosen, take the first step that will do. Default: there must be only one. */
+  firstByDefault?: boolean;
+  /** How the user names this session, for the advice in errors. Default: its id. */
+  selector?: string;
+}
+
+export function selectStep(session: Session, { step, site }: StepChoice, options: SelectOptions = {}): Step {
+  const { kind, name, firstByDefault, selector = session.id } = options;
+  const notFound = (message: string) =>
+    new RewindError("STEP_NOT_FOUND", message, { next: commandLine("inspect", selector) });
+  const ofKind = session.steps.filter((candidate) => !kind || candidate.kind === kind);
+  const eligible = ofKind.filter((candidate) => name === undefined || candidate.name === name);
+  const noun = [name !== undefined && ofKind.length > 0 && `"${name}"`, kind, "step"].filter(Boolean).join(" ");
+  if (eligible.length === 0) throw notFound(`Session "${session.id}" has no ${noun}s.${describeNames(ofKind)}`);
+
+  if (step !== undefined) {
+    const found = session.steps[step];
+    const last = session.steps.length - 1;
+    const range = last === 0 ? "its only step is 0" : `its steps are 0 to ${last}`;
+    if (!found) throw notFound(`Session "${session.id}" has no step ${step}: ${range}.`);
+    if (site !== undefined && found.site !== site) {
+      throw notFound(`Step ${step} (${describeCall(found)}) is not at the site "${site}".`);
+    }
+    if (eligible.includes(found)) return found;
+    throw notFound(`Step ${step} (${describeCall(found)}) is not a ${noun}. These are:${listSteps(eligible)}`);
+  }
+
+  const candidates = eligible.filter((candidate) => site === undefined || candidate.site === site);
+  const [first] = candidates;
+  if (!first) throw notFound(`No ${noun} is at the site "${site}". ${describeSites(eligible)}`);
+  if (candidates.length === 1 || (firstByDefault && site === undefined)) return first;
+  const where = site === undefined ? `Session "${session.id}"` : `The site "${site}"`;
+  throw new RewindError("AMBIGUOUS", `${where} has ${candidates.length} ${noun}s:${listSteps(candidates)}`, {
+    next: `Choose one, as in --step ${first.step}.`,
+  });
+}
+
+function listSteps(steps: Step[]): string {
+  return candidateList(steps.map((step) => `step ${step.step}: ${describeCall(step)}`));
+}
+
+function describeNames(steps: Step[]): string {
+  const names = [...new Set(steps.map(({ name }) => name))];
+  return names.length > 0 ? ` The names are:${candidateList(names)}` : "";
+}
+
+function describeSites(steps: Step[]): string {
+  const sites = [...new Set(steps.flatMap(({ site }) => site ?? []))];
+  return sites.length > 0 ? `The sites are:${candidateList(sites)}` : "This session names no sites.";
+}

@@ -1,0 +1,77 @@
+import { RequestGists } from "../session/request-gists.js";
+import type { Session } from "../session/session.js";
+import type { Step } from "../session/step.js";
+import { hasError } from "../session/step-content.js";
+import { type Diagnosis, diagnose } from "./diagnosis.js";
+import { measureStep, type StepMeasures } from "./diff/step-outline.js";
+import { type TimelineTurn, timelineStep, turnsWithInput } from "./timeline.js";
+
+/** One bar of the waterfall. Making it expands no request, so a long session opens at the cost of its size on disk. */
+export interface StepRow extends StepMeasures {
+  /** Numbers shift while a run is being recorded, since a call is stored when it ends. This does not. */
+  spanId: string;
+  /** From the start of the first step. */
+  offsetMs: number;
+  /** How many tools enclose it. */
+  depth: number;
+  failed: boolean;
+  forkPoint: boolean;
+}
+
+export interface SessionView {
+  /** Without the session's path, since a report is made to be shared. */
+  diagnosis: Omit<Diagnosis, "path">;
+  /** In the order the calls began, but with those made inside a tool straight after it. */
+  rows: StepRow[];
+  turns: TimelineTurn[];
+}
+
+/** By span id. */
+export type Previews = Record<string, string>;
+
+export async function sessionView(session: Session): Promise<SessionView> {
+  const { path: _, ...diagnosis } = await diagnose(session);
+  const firstStart = session.steps[0]?.startMs ?? 0;
+  const rows: StepRow[] = [];
+  for (const { step, depth } of nested(session.steps)) {
+    rows.push({
+      ...(await measureStep(step)),
+      spanId: step.span.spanId,
+      offsetMs: Math.round((step.startMs - firstStart) * 10) / 10,
+      depth,
+      failed: hasError(step),
+      forkPoint: step.forkPoint === true,
+    });
+  }
+  return { diagnosis, rows, turns: turnsWithInput(session) };
+}
+
+export async function previewsOf(steps: Step[], session: Session): Promise<Previews> {
+  const previews = new Map<string, string>();
+  const gists = new RequestGists();
+  for (const step of steps) {
+    const { error, problem, inputPreview, preview } = await timelineStep(step, session, gists);
+    const sides = step.kind === "model" ? [preview] : [inputPreview, preview];
+    previews.set(step.span.spanId, error ?? problem ?? sides.filter(Boolean).join(" → "));
+  }
+  return Object.fromEntries(previews);
+}
+
+interface Nest {
+  step: Step;
+  depth: number;
+  inside: Nest[];
+}
+
+function nested(steps: Step[]): Nest[] {
+  const top: Nest[] = [];
+  const earlier = new Map<string, Nest>();
+  for (const step of steps) {
+    const tool = earlier.get(`${step.track} ${step.within}`);
+    const nest = { step, depth: tool ? tool.depth + 1 : 0, inside: [] };
+    (tool?.inside ?? top).push(nest);
+    earlier.set(`${step.track} ${step.seq}`, nest);
+  }
+  const flatten = (nest: Nest): Nest[] => [nest, ...nest.inside.flatMap(flatten)];
+  return top.flatMap(flatten);
+}

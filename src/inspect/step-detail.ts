@@ -1,0 +1,93 @@
+import type { Body } from "../../exporters/body.js";
+import { parseJson } from "../base/json.js";
+import type { Message, ToolDefinition } from "../providers/messages.js";
+import type { ModelRequest, ModelResponse } from "../providers/provider.js";
+import type { Session } from "../session/session.js";
+import type { HeaderList, Rebuilt, Step } from "../session/step.js";
+import { decodedResponseBody, readResponse } from "../session/step-content.js";
+import { type StepValues, stepValues } from "../session/step-values.js";
+import { type SelectOptions, type StepChoice, selectStep } from "./select-step.js";
+import { type TimelineStep, timelineStep } from "./timeline.js";
+
+/** A request or a response as it was captured. `json` is the body parsed, when it is JSON. */
+export interface Captured {
+  headers: HeaderList;
+  body: string;
+  encoding: Body["encoding"];
+  json?: unknown;
+}
+
+/** One step whole. For a model call, `request` and `response` also hold the neutral form's fields. */
+export interface StepDetail extends TimelineStep {
+  session: string;
+  rebuilt: Omit<Rebuilt, "tool"> | null;
+  request: Captured & Partial<ModelRequest> & { method?: string; url?: string };
+  response: Captured & Partial<ModelResponse> & { status?: number; statusText?: string; chunks: number };
+  /** Set for a call that is not HTTP. */
+  values?: StepValues;
+  /** The calls made directly inside a tool. Replay serves them with it. */
+  calls: Pick<Step, "step" | "kind" | "name">[];
+}
+
+/** What a model saw at one step. */
+export interface PromptContext {
+  session: string;
+  step: number;
+  model: string;
+  site: string | null;
+  inputTokens: number | null;
+  messages: Message[];
+  tools: ToolDefinition[];
+  /** Set when earlier turns are kept by the provider, and so are not in `messages`. */
+  previousResponseId: string | null;
+  /** For a rebuilt step, which parts of the prompt its spans kept. */
+  kept: Rebuilt["kept"] | null;
+}
+
+export async function stepDetail(step: Step, session: Session): Promise<StepDetail> {
+  const { payload, rebuilt } = step;
+  const head = payload?.head();
+  return {
+    session: session.id,
+    ...(await timelineStep(step, session)),
+    rebuilt: rebuilt ? { convention: rebuilt.convention, kept: rebuilt.kept, caveat: rebuilt.caveat } : null,
+    request: {
+      method: payload?.http?.method,
+      url: payload?.http?.url,
+      ...step.modelRequest(),
+      ...captured(payload?.requestHeaders(), payload?.requestBody()),
+    },
+    response: {
+      status: head?.status,
+      statusText: head?.statusText,
+      chunks: payload?.chunks().length ?? 0,
+      ...readResponse(step),
+      ...captured(head?.headers, payload && decodedResponseBody(payload)),
+    },
+    values: stepValues(step),
+    calls: session.steps
+      .filter(({ track, within }) => track === step.track && within === step.seq)
+      .map(({ step, kind, name }) => ({ step, kind, name })),
+  };
+}
+
+/** Default: the first model call. */
+export function promptContext(session: Session, choice: StepChoice = {}, options: SelectOptions = {}): PromptContext {
+  const step = selectStep(session, choice, { ...options, kind: "model", firstByDefault: true });
+  const request = step.modelRequest();
+  return {
+    session: session.id,
+    step: step.step,
+    model: step.name,
+    site: step.site ?? null,
+    inputTokens: step.usage.inputTokens ?? null,
+    messages: request?.messages ?? [],
+    tools: request?.tools ?? [],
+    previousResponseId: request?.previousResponseId ?? null,
+    kept: step.rebuilt?.kept ?? null,
+  };
+}
+
+function captured(headers: HeaderList = [], { data, encoding }: Body = { data: "", encoding: "utf8" }): Captured {
+  return { headers, body: data, encoding, json: encoding === "utf8" ? parseJson(data) : undefined };
+}

@@ -1,0 +1,57 @@
+import type { Integrity } from "../../exporters/format/session-reader.js";
+import type { Exit, Parent } from "../session/facts.js";
+import type { Fidelity, Session } from "../session/session.js";
+import { isModelCall } from "../session/step-kinds.js";
+import { type Totals, totalsOf } from "./totals.js";
+
+/** A session at a glance: what `list --json` gives for each. */
+export interface SessionSummary {
+  id: string;
+  parent: Parent | null;
+  sealed: boolean;
+  fidelity: Fidelity;
+  spans: number;
+  totals: Totals;
+  stepCount: number;
+  integrity: Integrity["state"];
+  createdAt: string;
+  durationMs: number;
+  models: string[];
+  command: string[] | null;
+  exit: Exit | null;
+  /** Why the run was stopped before the agent had finished. */
+  stopped: string | null;
+  /** The message of the first error that its function threw. */
+  thrown: string | null;
+  tags: Record<string, string>;
+  path: string;
+}
+
+export async function summarize(session: Session): Promise<SessionSummary> {
+  const { id, facts, fidelity, integrity, steps } = session;
+  const firstStart = steps[0]?.startMs ?? 0;
+  const lastEnd = steps.reduce((last, step) => Math.max(last, step.startMs + step.durationMs), firstStart);
+  return {
+    id,
+    parent: facts.parent ?? null,
+    sealed: integrity.state === "intact",
+    fidelity,
+    spans: session.spans.length,
+    totals: await totalsOf(steps),
+    stepCount: steps.length,
+    integrity: integrity.state,
+    createdAt: session.createdAt,
+    durationMs: Math.round(lastEnd - firstStart),
+    models: [...new Set(steps.filter(isModelCall).map(({ name }) => name))],
+    command: facts.command ?? null,
+    exit: facts.exit ?? null,
+    stopped: facts.stopped ?? null,
+    thrown: facts.thrown ?? null,
+    tags: facts.tags ?? {},
+    path: session.location,
+  };
+}
+
+export function exitedBadly({ exit }: SessionSummary): boolean {
+  return exit !== null && (exit.signal !== null || (exit.code ?? 0) !== 0);
+}

@@ -1,0 +1,129 @@
+import type { ModelResponse } from "../providers/provider.js";
+import { enclosingTools } from "../session/enclosing-tools.js";
+import { endingPrompt, type RequestGist, RequestGists } from "../session/request-gists.js";
+import type { Session } from "../session/session.js";
+import type { Outcome, Provenance, Step } from "../session/step.js";
+import { decodedResponseBody, hasError, readableBody, readResponse } from "../session/step-content.js";
+import type { StepKind } from "../session/step-kinds.js";
+import { describeArguments, describeResults, stepValues } from "../session/step-values.js";
+import { encodeValue } from "../session/values/encode.js";
+import { costOf } from "./cost.js";
+import { previewMessage, previewText } from "./preview.js";
+import { type SessionSummary, summarize } from "./summary.js";
+
+/** One step at a glance. What is unknown, or does not apply to its kind, is null. */
+export interface TimelineStep {
+  step: number;
+  kind: StepKind;
+  name: string;
+  site: string | null;
+  provenance: Provenance;
+  outcome: Outcome;
+  /** The step of the tool inside which the call was made, and how many tools enclose it. */
+  within: number | null;
+  depth: number;
+  provider: string | null;
+  status: number | null;
+  messages: number | null;
+  inputTokens: number | null;
+  outputTokens: number | null;
+  cacheReadTokens: number | null;
+  cacheWriteTokens: number | null;
+  startedAt: string;
+  durationMs: number;
+  costUsd: number | null;
+  stopReason: string | null;
+  /** The names of the tools that the model asked for. */
+  toolsRequested: string[];
+  error: string | null;
+  /** Why replay cannot serve it. */
+  problem: string | null;
+  /** What was taken from another span, for a rebuilt step. */
+  repaired: string | null;
+  /** The user's message that the call ends on, or the arguments of a call that is not HTTP. */
+  inputPreview: string | null;
+  preview: string;
+}
+
+export interface TimelineFilter {
+  kind?: StepKind;
+  errors?: boolean;
+}
+
+/** One call of the agent's function, with what started it. */
+export interface TimelineTurn {
+  firstStep: number | null;
+  inputPreview: string;
+  thrown: string | null;
+}
+
+/** The totals are the whole session's, whatever the filter. */
+export interface Timeline extends SessionSummary {
+  /** Those that were given an input. */
+  turns: TimelineTurn[];
+  steps: TimelineStep[];
+}
+
+export async function timelineOf(session: Session, { kind, errors }: TimelineFilter = {}): Promise<Timeline> {
+  const chosen = session.steps.filter((step) => (!kind || step.kind === kind) && (!errors || hasError(step)));
+  const steps: TimelineStep[] = [];
+  const gists = new RequestGists();
+  // One at a time and in order, since each request is read from the one before.
+  for (const step of chosen) steps.push(await timelineStep(step, session, gists));
+  return { ...(await summarize(session)), turns: turnsWithInput(session), steps };
+}
+
+export async function timelineStep(step: Step, session: Session, gists?: RequestGists): Promise<TimelineStep> {
+  const request = gists?.of(step) ?? wholeRequest(step);
+  const response = readResponse(step);
+  const answer = response?.messages[0];
+  const tools = enclosingTools(session, step);
+  const values = request && answer ? undefined : stepValues(step);
+  return {
+    step: step.step,
+    kind: step.kind,
+    name: step.name,
+    site: step.site ?? null,
+    provenance: step.provenance,
+    outcome: step.outcome,
+    within: tools[0]?.step ?? null,
+    depth: tools.length,
+    provider: step.vendor ?? null,
+    status: step.payload?.head()?.status ?? null,
+    messages: step.kind === "model" && step.rebuilt?.kept.input !== false ? (request?.messages ?? null) : null,
+    inputTokens: step.usage.inputTokens ?? null,
+    outputTokens: step.usage.outputTokens ?? null,
+    cacheReadTokens: step.usage.cacheReadTokens ?? null,
+    cacheWriteTokens: step.usage.cacheWriteTokens ?? null,
+    startedAt: new Date(step.startMs).toJSON(),
+    durationMs: Math.round(step.durationMs * 10) / 10,
+    costUsd: await costOf(step),
+    stopReason: answer?.finish_reason ?? null,
+    toolsRequested: answer?.parts.flatMap((part) => (part.type === "tool_call" ? [part.name] : [])) ?? [],
+    error: step.failure ?? response?.error?.message ?? null,
+    problem: step.problem ?? null,
+    repaired: step.rebuilt?.repaired ?? null,
+    inputPreview:
+      (values
+        ? previewText(describeArguments(step.kind, values).join(", "))
+        : request?.prompt && previewMessage(request.prompt)) || null,
+    preview: values ? previewText(describeResults(step.kind, values).join(", ")) : outputPreview(step, response),
+  };
+}
+
+function wholeRequest(step: Step): Omit<RequestGist, "placeholders"> | undefined {
+  const messages = step.modelRequest()?.messages;
+  return messages && { messages: messages.length, prompt: endingPrompt(messages) };
+}
+
+function outputPreview({ payload }: Step, response: ModelResponse | undefined): string {
+  if (response) return response.messages[0] ? previewMessage(response.messages[0]) : "";
+  return payload ? previewText(readableBody(decodedResponseBody(payload))) : "";
+}
+
+export function turnsWithInput({ tracks }: Session): TimelineTurn[] {
+  const withoutInput = encodeValue(undefined).json;
+  return tracks.flatMap(({ facts: { input = withoutInput, thrown = null }, steps }) =>
+    input === withoutInput ? [] : { firstStep: steps[0]?.step ?? null, inputPreview: previewText(input), thrown },
+  );
+}

@@ -1,0 +1,44 @@
+import { bodyText } from "../../exporters/body.js";
+import type { Message, Part } from "../providers/messages.js";
+import { responseText } from "../session/exact-step.js";
+import type { Session } from "../session/session.js";
+import { describeCall, type Step } from "../session/step.js";
+
+const MAX_BODY = 4000;
+
+/**
+ * A session as text for a reviewer. It leaves out ids, times and the history that each call repeats, so that its diff
+ * shows only what the agent and the model now say differently.
+ */
+export function transcriptOf({ steps }: Session): string {
+  const seen = new Set<string>();
+  const unseen = (text: string) => !seen.has(text) && seen.add(text);
+  const blocks = steps.map((step) => {
+    const answers = step.modelResponse()?.messages.map(messageText) ?? [];
+    const prompt = step.modelRequest()?.messages.map(messageText).filter(unseen);
+    for (const answer of answers) seen.add(answer);
+    const lines = prompt ? [...prompt, ...answers] : plainLines(step);
+    return [`# ${describeCall(step)}`, ...lines, ...(step.failure ? [`failed: ${step.failure}`] : [])].join("\n");
+  });
+  return `${blocks.join("\n\n").replace(/[^\P{Cc}\t\n]/gu, "")}\n`;
+}
+
+export function messageText({ role, parts }: Message): string {
+  return `${role}: ${parts.flatMap(partText).join("\n").replaceAll("\n", "\n  ")}`;
+}
+
+function partText(part: Part): string[] {
+  if (part.type === "text") return [part.content];
+  if (part.type === "tool_call") return [`calls ${part.name}(${JSON.stringify(part.arguments)})`];
+  if (part.type === "tool_call_response")
+    return [typeof part.response === "string" ? part.response : JSON.stringify(part.response)];
+  return part.type === "reasoning" ? [] : [`[${part.type === "other" ? part.name : part.modality}]`];
+}
+
+function plainLines({ payload }: Step): string[] {
+  if (!payload) return [];
+  const sides = { in: bodyText(payload.requestBody()), out: responseText(payload) };
+  return Object.entries(sides).flatMap(([side, text]) =>
+    text && text !== "null" ? [`${side}: ${text.slice(0, MAX_BODY)}`] : [],
+  );
+}

@@ -1,0 +1,78 @@
+import type { Session } from "../session/session.js";
+import { readResponse } from "../session/step-content.js";
+import { roundUsd } from "./cost.js";
+import { previewMessage } from "./preview.js";
+import { totalsOf } from "./totals.js";
+
+const MAX_CHANGES = 5;
+const MAX_ANSWER = 120;
+
+/** What an update did to one recording. Plain data, since it travels from a test runner's worker. */
+export interface UpdateEntry {
+  name: string;
+  outcome: "unchanged" | "updated" | "recorded" | "failed";
+  lines?: string[];
+  tokensSpent?: number;
+  costUsd?: number | null;
+}
+
+/** `before` is absent for a first recording. */
+export async function describeUpdate(
+  name: string,
+  outcome: UpdateEntry["outcome"],
+  after: Session,
+  before?: Session,
+): Promise<UpdateEntry> {
+  const now = await totalsOf(after.steps);
+  const spent = { tokensSpent: now.spent.inputTokens + now.spent.outputTokens, costUsd: now.spent.costUsd };
+  if (!before) return { name, outcome, ...spent };
+
+  const was = await totalsOf(before.steps);
+  const [oldTools, newTools] = [before, after].map(
+    ({ steps }) =>
+      steps
+        .filter(({ kind }) => kind === "tool")
+        .map((step) => step.name)
+        .join(", ") || "none",
+  );
+  const tokens = [was, now].map(({ inputTokens, outputTokens }) => inputTokens + outputTokens);
+  const lines = [
+    ...changedAnswers(before, after),
+    ...(oldTools === newTools ? [] : [`tools run: ${oldTools} → ${newTools}`]),
+    `tokens: ${tokens.join(" → ")}, cost: ${price(was.costUsd)} → ${price(now.costUsd)}`,
+  ];
+  return { name, outcome, lines, ...spent };
+}
+
+export function updateSummary(entries: UpdateEntry[]): string {
+  const having = (outcome: UpdateEntry["outcome"]) => entries.filter((entry) => entry.outcome === outcome).length;
+  const counts = `${having("updated")} updated, ${having("recorded")} new, ${having("unchanged")} unchanged, ${having("failed")} failed`;
+  const tokens = entries.reduce((sum, { tokensSpent = 0 }) => sum + tokensSpent, 0);
+  const costs = entries.map(({ costUsd = 0 }) => costUsd);
+  const cost = costs.includes(null) ? null : roundUsd(costs.reduce((sum: number, one) => sum + (one ?? 0), 0));
+  const blocks = entries
+    .filter(({ outcome }) => outcome !== "unchanged")
+    .sort((a, b) => a.name.localeCompare(b.name))
+    .flatMap(({ name, outcome, lines = [] }) => [
+      `  ${name}: ${outcome === "failed" ? "the test failed, so its recording is as it was" : outcome}`,
+      ...lines.map((line) => `    ${line}`),
+    ]);
+  return [`Recordings: ${counts}. Spent ${tokens} tokens (${price(cost)}).`, ...blocks].join("\n");
+}
+
+/** An answer's preview begins with the tool calls that it asks for. */
+function changedAnswers(before: Session, after: Session): string[] {
+  const [was = [], now = []] = [before, after].map(({ steps }) =>
+    steps.flatMap((step) => readResponse(step)?.messages.slice(0, 1).map(previewMessage) ?? []),
+  );
+  const changed = Array.from({ length: Math.max(was.length, now.length) }, (_, index) => index).filter(
+    (index) => was[index] !== now[index],
+  );
+  const shown = (text = "(none)") => (text.length > MAX_ANSWER ? `${text.slice(0, MAX_ANSWER).toWellFormed()}…` : text);
+  const lines = changed.slice(0, MAX_CHANGES).flatMap((index) => [`- ${shown(was[index])}`, `+ ${shown(now[index])}`]);
+  return changed.length > MAX_CHANGES ? [...lines, `and ${changed.length - MAX_CHANGES} more answers`] : lines;
+}
+
+function price(usd: number | null): string {
+  return usd === null ? "unknown" : `$${usd}`;
+}

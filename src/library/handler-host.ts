@@ -1,0 +1,78 @@
+/** The program behind `--handler`: calls the user's function once for each recorded turn, and prints what it gives. */
+import { text } from "node:stream/consumers";
+import { pathToFileURL } from "node:url";
+import { inspect } from "node:util";
+import { messageOf } from "../base/errors.js";
+import { tellUser } from "../base/tell-user.js";
+import { CHANNEL_VARIABLE, Channel } from "../runners/command/channel.js";
+import type { Work } from "../runners/function/work.js";
+import { runTurns } from "../runners/preload/process-turns.js";
+import type { Session } from "../session/session.js";
+import { bindHarness } from "./harness/bind.js";
+import { modelSource } from "./presets/model-source.js";
+
+const [file = "", name = "default"] = process.argv.slice(2);
+const channel = new Channel(process.env[CHANNEL_VARIABLE] ?? "");
+
+async function load(session: Session): Promise<Work> {
+  const module = await import(pathToFileURL(file).href);
+  // CommonJS exports that Node cannot list are still on the default export.
+  const handler = [module[name]?.default, module[name], module.default?.[name]].find(
+    (one) => typeof one === "function" || one?.harness,
+  );
+  if (!handler)
+    throw new Error(`it exports no function "${name}". Its exports are: ${Object.keys(module).join(", ") || "none"}`);
+  if (!handler.harness && !("declaredTools" in handler)) return (_, input) => handler(input);
+
+  const model = session.steps.find(({ kind }) => kind === "model");
+  const preset =
+    model?.payload?.http?.api === "anthropic-messages"
+      ? "anthropic"
+      : model?.vendor === "openrouter"
+        ? "openrouter"
+        : "openai";
+  return bindHarness(handler, {
+    client: model && (await modelSource(preset, {})(false)),
+    tools: undefined,
+    recording: false,
+  });
+}
+
+/** A streamed result makes its calls while it is read, so it is read inside the turn. */
+async function printable(result: unknown): Promise<string | undefined> {
+  if (result instanceof Response) return result.text();
+  if (result instanceof ReadableStream) return text(result as unknown as AsyncIterable<Uint8Array>);
+  if (typeof result !== "object" || result === null) return result === undefined ? undefined : String(result);
+  if (!(Symbol.asyncIterator in result)) return jsonOf(result);
+  let joined = "";
+  for await (const item of result as AsyncIterable<unknown>)
+    joined += typeof item === "string" ? item : `${jsonOf(item)}\n`;
+  return joined;
+}
+
+function jsonOf(value: unknown): string {
+  try {
+    return JSON.stringify(value);
+  } catch {
+    return inspect(value);
+  }
+}
+
+let exitCode = 0;
+await runTurns(channel, async (session) => {
+  const work = await load(session).catch((error) => {
+    channel.post({ type: "refused", message: `Cannot load the handler ${file}: ${messageOf(error)}` });
+    return process.exit(2);
+  });
+  return async (scope, input) => {
+    try {
+      const output = await printable(await work(scope, input));
+      if (output !== undefined) console.log(output);
+    } catch (error) {
+      exitCode = 1;
+      tellUser(`the handler threw: ${error instanceof Error ? error.stack : messageOf(error)}`);
+    }
+  };
+});
+// The module may have opened a server or a pool, which nobody is going to close.
+process.exit(exitCode);

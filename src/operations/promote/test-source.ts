@@ -1,0 +1,54 @@
+import { safeJson } from "../../cli/terminal.js";
+import type { PromotedTest } from "./promoted-test.js";
+
+/** Long enough for an update, in which the model is live. */
+const TIMEOUT = "300_000";
+
+export const RUNNERS = {
+  node: {
+    imports: ['import { it } from "node:test";'],
+    declare: (title: string) => `it(${title}, { timeout: ${TIMEOUT} }, check);`,
+    command: ["node", "--test"],
+  },
+  mocha: {
+    imports: [],
+    declare: (title: string) => `it(${title}, check).timeout(${TIMEOUT});`,
+    command: ["npx", "mocha"],
+  },
+  vitest: {
+    imports: ['import { it } from "vitest";'],
+    declare: (title: string) => `it(${title}, check, ${TIMEOUT});`,
+    command: ["npx", "vitest", "run"],
+  },
+};
+export type Runner = keyof typeof RUNNERS;
+
+/** An ES module, whatever the project's type. The user's text is only ever in a string literal. */
+export function testSource(runner: Runner, title: string, test: PromotedTest): string {
+  const { imports, declare } = RUNNERS[runner];
+  const fields = Object.entries(test).flatMap(([key, value]) =>
+    value === undefined ? [] : [`    ${key}: ${literal(value)},`],
+  );
+  return [
+    "// Replays the agent offline, and checks that it still sends the recorded requests and meets its goals.",
+    "// After a change that you meant, run it with REWIND_MODE=update and your provider's key, and commit the session.",
+    ...imports,
+    'import { assertPromoted } from "rewind-otel/testing";',
+    "",
+    "const check = () =>",
+    "  assertPromoted(import.meta.url, {",
+    ...fields,
+    "  });",
+    "",
+    declare(literal(title)),
+    "",
+  ].join("\n");
+}
+
+/** Vitest and Vite act on some phrases wherever in a file they stand, strings included. */
+function literal(value: unknown): string {
+  return safeJson(value)
+    .replace(/\n */g, " ")
+    .replace(/@(?=vitest-|jest-)/g, "\\u0040")
+    .replaceAll("sourceMappingURL", "source\\u004dappingURL");
+}

@@ -1,0 +1,40 @@
+import { type BestDelta, RecentValues } from "../../../exporters/format/recent-values.js";
+import { type Previews, previewsOf, type SessionView, sessionView } from "../../inspect/session-view.js";
+import { stepTexts } from "../../inspect/step-texts.js";
+import { stepView } from "../../inspect/step-view.js";
+import type { Session } from "../../session/session.js";
+import { pageHtml } from "./page-html.js";
+
+/** All that the server would be asked about one session. */
+export interface EmbeddedSession {
+  view: SessionView;
+  previews: Previews;
+  texts: string[];
+  /** The JSON of each step's view: whole, or as a delta on that of an earlier step, as sessions are stored. */
+  steps: (string | BestDelta<number>)[];
+}
+
+/** One HTML file that shows a session, and opens from disk with no network. It needs `npm run build`, not only `tsc`. */
+export async function staticPage(session: Session): Promise<string> {
+  const embedded: EmbeddedSession = {
+    view: await sessionView(session),
+    previews: await previewsOf(session.steps, session),
+    texts: await stepTexts(session),
+    steps: await packedSteps(session),
+  };
+  return pageHtml(embedded);
+}
+
+async function packedSteps(session: Session): Promise<EmbeddedSession["steps"]> {
+  const packed: EmbeddedSession["steps"] = [];
+  // Kept apart, so that a burst of tool calls does not push out the conversation.
+  const [modelCalls, others] = [new RecentValues<number>(), new RecentValues<number>()];
+  for (const step of session.steps) {
+    const text = JSON.stringify(await stepView(step, session));
+    const recent = step.kind === "model" ? modelCalls : others;
+    const delta = recent.bestDelta(text);
+    recent.add(text, step.step, delta);
+    packed.push(delta ?? text);
+  }
+  return packed;
+}

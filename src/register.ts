@@ -1,0 +1,55 @@
+/**
+ * The preload, for `node --import rewind-otel/register` and test set-up files. The launcher puts it in `NODE_OPTIONS`.
+ * With no launcher it acts on `REWIND_MODE` and `REWIND_SESSION`, and with neither it only wraps `fetch`.
+ */
+
+import { isMainThread } from "node:worker_threads";
+import { NO_RULES } from "../exporters/redaction/rules.js";
+import { RewindError } from "./base/errors.js";
+import { requireOwn } from "./base/own-files.js";
+import { tellUser, warnUser } from "./base/tell-user.js";
+import { installFetch } from "./boundaries/fetch/install.js";
+import { installNodeHttp } from "./boundaries/node-http/install.js";
+import { installOnce } from "./engine/shared-state.js";
+import type * as UpdateLog from "./operations/fixtures/update-log.js";
+import { CHANNEL_VARIABLE, Channel } from "./runners/command/channel.js";
+import { attachProcess } from "./runners/preload/attach.js";
+import { isStarter } from "./runners/preload/identity.js";
+import type * as Standalone from "./runners/preload/standalone.js";
+
+const { REWIND_MODE: mode, REWIND_SESSION: session, [CHANNEL_VARIABLE]: folder } = process.env;
+
+function joinRun(channel: Channel): void {
+  if (channel.isOpen) {
+    attachProcess(channel);
+  } else if (mode === "record") {
+    warnUser("the recording is over, so this process is not recorded.");
+  } else {
+    tellUser("the replay that this process belongs to is over, and it may not go live.");
+    process.exit(3);
+  }
+}
+
+function startOwnRun(): void {
+  try {
+    if (mode !== "record" && mode !== "replay")
+      throw new RewindError("BAD_INPUT", `REWIND_MODE must be record, replay or update, and it is "${mode}".`);
+    const { openStore, recordThisProcess, replayThisProcess } = requireOwn<typeof Standalone>("standalone");
+    if (mode === "record") recordThisProcess({ store: openStore(), id: session || undefined }, NO_RULES);
+    else replayThisProcess(session ?? "", openStore());
+  } catch (error) {
+    if (!(error instanceof RewindError)) throw error;
+    tellUser([error.message, error.next].filter(Boolean).join("\nnext: "));
+    process.exit({ INTEGRITY: 1, DRIFT: 3 }[error.code as string] ?? 2);
+  }
+}
+
+installFetch();
+installNodeHttp();
+if (folder && !isStarter()) installOnce("process", () => joinRun(new Channel(folder)));
+else if (mode === "update" && !isStarter()) requireOwn<typeof UpdateLog>("update-log").joinUpdateLog();
+// An empty channel marks a child that was kept out of its parent's run.
+else if (folder === undefined && mode && isMainThread && !isStarter()) installOnce("process", startOwnRun);
+
+/** Vitest wants this export of a `globalSetup` file. Loading the module has already done the work. */
+export function setup(): void {}

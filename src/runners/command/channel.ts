@@ -1,0 +1,148 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import type { RedactionRules } from "../../../exporters/redaction/rules.js";
+import { messageOf } from "../../base/errors.js";
+import { ownUrl } from "../../base/own-files.js";
+import { AllowedHosts } from "../../boundaries/guard/allowed-hosts.js";
+import type { Drift } from "../../engine/drift.js";
+import type { ForkSettings } from "../../engine/fork/settings.js";
+import type { IgnoreRules } from "../../engine/matching/ignore.js";
+import type { RecordTarget } from "../track-file.js";
+
+// Taken now, so that an agent which mocks `fs` does not mock the channel.
+const { appendFileSync, existsSync, rmSync, writeFileSync } = fs;
+
+/** Names the channel's folder to every process that the launcher's command starts. */
+export const CHANNEL_VARIABLE = "REWIND_CHANNEL";
+
+export const PRELOAD_URL = ownUrl("register");
+export const PRELOAD_FLAG = `--import=${PRELOAD_URL}`;
+
+/** What the launcher asks of each process: to record, to replay, or both. `root` is where the run began. */
+export interface Plan {
+  root: string;
+  rules: RedactionRules;
+  record?: RecordTarget;
+  replay?: ReplaySource;
+  fork?: ForkSettings;
+}
+
+/** `folder` holds a copy of the session's segments. */
+export interface ReplaySource extends ReplaySettings {
+  session: string;
+  folder: string;
+  lone: boolean;
+}
+
+export interface ReplaySettings {
+  /** Keep the recorded pace. Default: no waiting. */
+  realtime?: boolean;
+  ignore?: IgnoreRules;
+  /** Hosts, with or without a port, that the agent may connect to. */
+  allowHosts?: string[];
+  /** Accept an edited request only as it was sent. */
+  sentOnly?: boolean;
+  /** Set when the command calls a function for each turn, so that the process itself stands for no track. */
+  byTurns?: boolean;
+}
+
+/** What a process tells the launcher. */
+export type Report =
+  | { type: "started" | "ended"; pid: number }
+  | { type: "signalled"; signal: string }
+  | { type: "served"; step: number; origin?: string }
+  | { type: "drift"; drift: Drift }
+  | { type: "unrecordedDraws"; files: string[] }
+  | { type: "forked"; step: number }
+  | { type: "refused"; message: string }
+  | { type: "blocked"; address: string }
+  | { type: "failed"; message: string };
+
+/**
+ * A private folder through which the launcher and the agent's processes talk. Files, unlike a pipe, reach through
+ * shells and package managers, and what was written survives the writer being killed.
+ */
+export class Channel {
+  private readonly reportFile: string;
+
+  constructor(readonly folder: string) {
+    this.reportFile = path.join(folder, "reports.jsonl");
+  }
+
+  static create(): Channel {
+    const channel = new Channel(fs.mkdtempSync(path.join(os.tmpdir(), "rewind-otel-")));
+    writeFileSync(channel.reportFile, "");
+    return channel;
+  }
+
+  /** False once the run is over. */
+  get isOpen(): boolean {
+    return existsSync(this.reportFile);
+  }
+
+  writePlan(plan: Plan): void {
+    // Parsed here first, so that a bad host is refused before the agent starts.
+    new AllowedHosts(plan.replay?.allowHosts);
+    writeFileSync(path.join(this.folder, "plan.json"), JSON.stringify(plan));
+  }
+
+  readPlan(): Plan {
+    return JSON.parse(fs.readFileSync(path.join(this.folder, "plan.json"), "utf8"));
+  }
+
+  post(report: Report): void {
+    try {
+      appendFileSync(this.reportFile, `${JSON.stringify(report)}\n`);
+    } catch {
+      // The launcher has gone, and a process that outlives it has no one to tell.
+    }
+  }
+
+  /** A channel that cannot be read, as when the agent has emptied the temporary folder, reports just that. */
+  reports(): Report[] {
+    try {
+      const whole = fs.readFileSync(this.reportFile, "utf8").split("\n").slice(0, -1);
+      return whole.map((line) => JSON.parse(line));
+    } catch (error) {
+      return [{ type: "failed", message: `the run's temporary files were lost (${messageOf(error)})` }];
+    }
+  }
+
+  /** True for the first process that asks for `name`. */
+  claim(name: string): boolean {
+    try {
+      writeFileSync(this.claimFile(name), "", { flag: "wx" });
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  release(name: string): void {
+    rmSync(this.claimFile(name), { force: true });
+  }
+
+  isClaimed(name: string): boolean {
+    return existsSync(this.claimFile(name));
+  }
+
+  /** Moves the folder away first: a process that started late may still be adding files to it. Never throws. */
+  close(): void {
+    const closed = `${this.folder}-closed`;
+    try {
+      fs.renameSync(this.folder, closed);
+      fs.rmSync(closed, { recursive: true, maxRetries: 3 });
+    } catch {
+      // It was gone already, or stays for the system to clear. Neither changes how the run came out.
+    }
+  }
+
+  private claimFile(name: string): string {
+    return path.join(this.folder, `claim-${Buffer.from(name).toString("hex")}`);
+  }
+}
+
+export function reportsOf<Type extends Report["type"]>(reports: Report[], type: Type): (Report & { type: Type })[] {
+  return reports.filter((report): report is Report & { type: Type } => report.type === type);
+}

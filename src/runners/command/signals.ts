@@ -1,0 +1,125 @@
+import type { ChildProcess } from "node:child_process";
+import fs from "node:fs";
+import { isatty } from "node:tty";
+import { ENDING_SIGNALS } from "../preload/lifetime.js";
+import { type Channel, reportsOf } from "./channel.js";
+import { descendantsOf } from "./process-tree.js";
+
+/** How long the agent has to say that it got a signal by itself. */
+const ACKNOWLEDGE_MS = 150;
+
+export interface SignalRelay {
+  received(): boolean;
+  /** For when a shell between us and the agent died of the signal without passing it on. */
+  passToStragglers(): void;
+  stop(): void;
+}
+
+/**
+ * Keeps the launcher alive through a signal, so that it can seal, and sees that the agent gets the signal exactly once.
+ * A terminal sends Ctrl-C to both of us and `kill` only to us, and the two look alike: so we pass on what the agent
+ * does not report having got.
+ */
+export function relaySignals(child: ChildProcess, channel: Channel): SignalRelay {
+  const acknowledged = () => reportsOf(channel.reports(), "signalled").length;
+  let last: NodeJS.Signals | undefined;
+  let accounted = 0;
+  let unanswered = false;
+  let timer: NodeJS.Timeout | undefined;
+
+  const settle = (signal: NodeJS.Signals) => {
+    const count = acknowledged();
+    if (count > accounted) {
+      accounted = count;
+      unanswered = false;
+    } else if (unanswered && livePids(channel).length > 0) {
+      // Our listener in the agent turns a signal into an event, which a busy loop never gets to.
+      signalAll(child, channel, "SIGKILL");
+    } else {
+      child.kill(signal);
+      unanswered = true;
+      timer = setTimeout(() => {
+        unanswered = acknowledged() === accounted;
+        accounted = acknowledged();
+      }, ACKNOWLEDGE_MS);
+    }
+  };
+  const onSignal = (signal: NodeJS.Signals) => {
+    last = signal;
+    clearTimeout(timer);
+    timer = setTimeout(settle, ACKNOWLEDGE_MS, signal);
+  };
+
+  for (const signal of ENDING_SIGNALS) process.on(signal, onSignal);
+  return {
+    received: () => last !== undefined,
+    passToStragglers() {
+      if (last && unanswered && acknowledged() === accounted) signalAll(child, channel, last);
+    },
+    stop() {
+      clearTimeout(timer);
+      for (const signal of ENDING_SIGNALS) process.off(signal, onSignal);
+    },
+  };
+}
+
+/**
+ * For an agent with no preload, which cannot say what it got. On a terminal the first SIGINT is taken for Ctrl-C, which
+ * reached the agent too: a second one would interrupt its cleaning up.
+ */
+export function relayUnacknowledged(child: ChildProcess): SignalRelay {
+  let last: NodeJS.Signals | undefined;
+  const onSignal = (signal: NodeJS.Signals) => {
+    const fromKeyboard = signal === "SIGINT" && last === undefined && [0, 1, 2].some((fd) => isatty(fd));
+    last = signal;
+    if (!fromKeyboard) child.kill(signal);
+  };
+  for (const signal of ENDING_SIGNALS) process.on(signal, onSignal);
+  return {
+    received: () => last !== undefined,
+    passToStragglers() {},
+    stop() {
+      for (const signal of ENDING_SIGNALS) process.off(signal, onSignal);
+    },
+  };
+}
+
+/** Parents go first, so that a shell does not carry on when its child dies. */
+export function killTree(child: ChildProcess): void {
+  if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
+  const descendants = descendantsOf(child.pid);
+  child.kill("SIGKILL");
+  for (const pid of descendants) send(pid, "SIGKILL");
+}
+
+/** The agent's processes that have started and neither ended nor died. */
+export function livePids(channel: Channel): number[] {
+  const pids = new Set<number>();
+  for (const report of channel.reports()) {
+    if (report.type === "started") pids.add(report.pid);
+    if (report.type === "ended") pids.delete(report.pid);
+  }
+  return [...pids].filter((pid) => send(pid, 0) && !isZombie(pid));
+}
+
+export function signalAll(child: ChildProcess, channel: Channel, signal: NodeJS.Signals): void {
+  child.kill(signal);
+  for (const pid of livePids(channel)) send(pid, signal);
+}
+
+function send(pid: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, signal);
+  } catch {
+    return false;
+  }
+}
+
+/** In a container with no init, nobody reaps an orphan, and it still answers to signal 0. */
+function isZombie(pid: number): boolean {
+  try {
+    return /\) Z /.test(fs.readFileSync(`/proc/${pid}/stat`, "utf8"));
+  } catch {
+    return false;
+  }
+}

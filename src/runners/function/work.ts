@@ -1,0 +1,79 @@
+import type { RedactionRules } from "../../../exporters/redaction/rules.js";
+import { ConfigurationError } from "../../base/errors.js";
+import { Ignore, type IgnoreRules } from "../../engine/matching/ignore.js";
+import type { Scope } from "../../engine/shared-state.js";
+import type { Provider } from "../../providers/provider.js";
+import { PROVIDERS } from "../../providers/registry.js";
+import type { Serializer } from "../../session/values/serializer.js";
+import { type RedactOption, rulesOf } from "../redact-option.js";
+
+/** One turn of an agent, called inside its run. */
+export type Work = (scope: Scope, input: unknown) => unknown;
+
+/** JSON paths, and regular expressions for text, to leave out of matching. */
+export type IgnoreOption =
+  readonly (string | RegExp)[] | { paths?: readonly string[]; patterns?: readonly (string | RegExp)[] };
+
+export interface RunOptions {
+  redact?: RedactOption;
+  ignore?: IgnoreOption;
+  /** For your own classes in tools' arguments and results: a list, or an object keyed by name. */
+  toolSerializers?: readonly Serializer[] | Record<string, Omit<Serializer, "name">>;
+  /** Your own wire APIs, tried before the built-in ones. */
+  providers?: readonly Provider[];
+  /** Also record and replay the global clocks, random sources and timers. Default: false, which suits fake timers. */
+  entropy?: boolean;
+  /** Hosts, with or without a port, that a replay may connect to. */
+  allowHosts?: readonly string[];
+}
+
+export interface RunSettings {
+  rules: RedactionRules;
+  ignore: IgnoreRules;
+  serializers: readonly Serializer[];
+  providers: readonly Provider[];
+  entropy: boolean | undefined;
+  allowHosts: readonly string[] | undefined;
+}
+
+/** Throws for an option that cannot be used. */
+export function runSettings({
+  redact,
+  ignore = [],
+  toolSerializers = [],
+  providers = [],
+  entropy,
+  allowHosts,
+}: RunOptions): RunSettings {
+  const serializers = Array.isArray(toolSerializers)
+    ? toolSerializers
+    : Object.entries(toolSerializers).map(([name, serializer]) => ({ ...serializer, name }));
+  const incomplete = serializers.find(
+    (one) => !one.name || [one.test, one.serialize, one.deserialize].some((part) => typeof part !== "function"),
+  );
+  if (incomplete) {
+    throw new ConfigurationError("A tool serializer is incomplete.", {
+      next: "Give it name, test(value), serialize(value) and deserialize(stored).",
+    });
+  }
+  return {
+    rules: rulesOf(redact),
+    ignore: ignoreRules(ignore),
+    serializers,
+    providers: [...providers, ...PROVIDERS],
+    entropy,
+    allowHosts,
+  };
+}
+
+function ignoreRules(option: IgnoreOption): IgnoreRules {
+  const { paths = [], patterns = [] } = Array.isArray(option)
+    ? {
+        paths: option.filter((rule) => typeof rule === "string"),
+        patterns: option.filter((rule) => rule instanceof RegExp),
+      }
+    : (option as Exclude<IgnoreOption, readonly unknown[]>);
+  const rules = { paths: [...paths], patterns: [...patterns] };
+  new Ignore(rules);
+  return rules;
+}

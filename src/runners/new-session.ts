@@ -1,0 +1,141 @@
+import { randomBytes } from "node:crypto";
+import fs from "node:fs";
+import { Attr, payloadLength } from "../../exporters/attributes.js";
+import { RUN_SEGMENT, type SessionFiles } from "../../exporters/format/lines.js";
+import { readSegment, type Segment } from "../../exporters/format/segment-reader.js";
+import type { SegmentWriter } from "../../exporters/format/segment-writer.js";
+import { millisToNanos, SpanKind } from "../../exporters/span.js";
+import { removeSpool } from "../../exporters/stores/s3/spool-folder.js";
+import { createSegment, readSessionFolder } from "../../exporters/stores/session-folder.js";
+import { newSessionId } from "../../exporters/stores/session-id.js";
+import type { Store } from "../../exporters/stores/store.js";
+import { messageOf, RewindError } from "../base/errors.js";
+import { real } from "../engine/shared-state.js";
+import type { Facts } from "../session/facts.js";
+import { uploadBlocking, warnOfSpool } from "./spool.js";
+import type { RecordTarget } from "./track-file.js";
+
+const hex = (bytes: number) => randomBytes(bytes).toString("hex");
+
+export interface NewSessionOptions {
+  store: Store;
+  /** Default: the date and time. */
+  id?: string;
+  plain?: boolean;
+}
+
+/**
+ * A session from its start to its seal, for whoever knows when the run ends. The two spans of its own segment are
+ * written without the SDK, which would otherwise be loaded twice before an agent could start.
+ */
+export class NewSession {
+  readonly target: RecordTarget;
+  /** Why the recording is incomplete. With any, it is left unsealed. */
+  readonly failures: string[] = [];
+  private readonly store: Store;
+  private readonly writer: SegmentWriter;
+  private readonly ids = { track: hex(6), traceId: hex(16), rootId: hex(8) };
+  private readonly startMs = real.dateNow();
+
+  /** Unlike the constructor, this finds an id in use in a remote store before the agent has run. */
+  static async start(options: NewSessionOptions, facts: Facts): Promise<NewSession> {
+    const { store, id } = options;
+    if (store.isRemote && id !== undefined) {
+      await store.checkFree(id).catch((error) => {
+        // A store that is down must not stop the agent, and may be back when the upload is due.
+        if (!(error instanceof RewindError && error.code === "STORE_UNAVAILABLE")) throw error;
+      });
+    }
+    return new NewSession(options, facts);
+  }
+
+  constructor({ store, id, plain = false }: NewSessionOptions, facts: Facts) {
+    const createdAt = new Date(this.startMs);
+    // A fleet starts many runs in the same second.
+    const session = id ?? (store.isRemote ? newSessionId(createdAt, 6) : newSessionId(createdAt));
+    this.store = store;
+    this.target = { session, folder: store.create(session), plain };
+    this.writer = createSegment(this.target.folder, RUN_SEGMENT, { session, role: "run", plain: true, createdAt });
+    this.mark("start", facts);
+  }
+
+  /** The first call loads locale data for 30 ms, so a launcher makes it while it waits for the agent. */
+  timeZone(): string {
+    return new Intl.DateTimeFormat().resolvedOptions().timeZone;
+  }
+
+  /** Never throws. A run that was `stopped`, or that lost a process to a signal, is not known to be whole. */
+  finish(facts: Facts): void {
+    try {
+      this.mark("end", {
+        ...facts,
+        timeZone: this.timeZone(),
+        warnings: this.failures.map((why) => `Recording failed part-way: ${why}`),
+      });
+      const { segments } = readSessionFolder(this.target.folder);
+      const members = segments.filter(({ name }) => name !== RUN_SEGMENT).map(readSegment);
+      if (this.failures.length > 0 || facts.stopped || wasKilled(facts, members)) return;
+      this.writer.seal(members.map((member) => member.end));
+    } catch (error) {
+      this.failures.push(messageOf(error));
+    }
+  }
+
+  /**
+   * Call it after `finish`. For a remote store it uploads the session and gives its files, whose `location` is still
+   * the spool if that failed. Never throws: the user is told.
+   */
+  async upload(): Promise<SessionFiles | undefined> {
+    if (!this.store.isRemote) return undefined;
+    const { session, folder } = this.target;
+    let files: SessionFiles | undefined;
+    try {
+      files = readSessionFolder(folder);
+      await this.store.put(files);
+      files.location = this.store.locationOf(session);
+      removeSpool(folder);
+    } catch (error) {
+      warnOfSpool(folder, this.store, error);
+    }
+    return files;
+  }
+
+  /** The same, for a process that is exiting. */
+  uploadBlocking(): void {
+    if (this.store.isRemote) uploadBlocking(this.target.folder, this.store);
+  }
+
+  /** For a run in which nothing happened, so that its id is free again. */
+  discard(): void {
+    if (this.store.isRemote) removeSpool(this.target.folder);
+    else fs.rmSync(this.target.folder, { recursive: true, force: true });
+  }
+
+  private mark(kind: "start" | "end", facts: Facts): void {
+    const { track, traceId, rootId } = this.ids;
+    const attributes = {
+      [Attr.kind]: kind,
+      [Attr.session]: this.target.session,
+      [Attr.track]: track,
+      [Attr.index]: kind === "start" ? 0 : 1,
+      [Attr.facts]: JSON.stringify(facts),
+    };
+    this.writer.write({
+      traceId,
+      ...(kind === "start"
+        ? { spanId: hex(8), parentSpanId: rootId, name: "rewind.start" }
+        : { spanId: rootId, name: "rewind.record" }),
+      kind: SpanKind.internal,
+      start: millisToNanos(this.startMs),
+      end: millisToNanos(real.dateNow()),
+      attributes: { ...attributes, [Attr.length]: payloadLength(attributes) },
+      resource: { "service.name": "rewind-otel" },
+      scope: { name: "rewind-otel" },
+    });
+  }
+}
+
+function wasKilled({ exit }: Facts, members: Segment[]): boolean {
+  const bySignal = exit !== undefined && (exit.signal !== null || (exit.code ?? 0) > 128);
+  return bySignal && members.some((member) => !member.seal);
+}

@@ -1,0 +1,60 @@
+import workerThreads, { isMainThread } from "node:worker_threads";
+import { followChildren } from "../../boundaries/children/install.js";
+import { setProjectRoot } from "../../boundaries/entropy/call-site.js";
+import { installAmbient } from "../../boundaries/entropy/install.js";
+import { installNetworkGuard } from "../../boundaries/guard/install.js";
+import { installStdin } from "../../boundaries/stdin/install.js";
+import { installTools } from "../../boundaries/tools/install.js";
+import type { Run } from "../../engine/run.js";
+import { setProcessRun } from "../../engine/shared-state.js";
+import type { Exit } from "../../session/facts.js";
+import type { Channel } from "../command/channel.js";
+import { watchLifetime } from "./lifetime.js";
+import { startProcessRun } from "./process-run.js";
+
+/** Makes this whole process, or worker, one track of the launcher's run. Returns the function that ends it early. */
+export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void): () => void {
+  const plan = channel.readPlan();
+  const processRun = startProcessRun(plan, channel);
+
+  setProjectRoot(plan.root);
+  installAmbient();
+  installNetworkGuard({ channel, allowHosts: plan.replay?.allowHosts });
+  installTools(plan.root);
+  followChildren();
+  setProcessRun(processRun.run);
+  if (isMainThread) installStdin();
+  else flushBeforeMessages(processRun.run);
+
+  let ended = false;
+  if (isMainThread) channel.post({ type: "started", pid: process.pid });
+  const end = (exit?: Exit) => {
+    if (ended) return;
+    ended = true;
+    processRun.end();
+    if (isMainThread) channel.post({ type: "ended", pid: process.pid });
+    afterEnd?.(exit);
+  };
+  watchLifetime({
+    onSignal(signal) {
+      channel.post({ type: "signalled", signal });
+      processRun.onSignal(signal);
+    },
+    onEnd: end,
+  });
+  return () => {
+    end();
+    setProcessRun(undefined);
+  };
+}
+
+/** A worker is often terminated as soon as it has answered, and no code of ours runs then. */
+function flushBeforeMessages(run: Run): void {
+  const port = workerThreads.parentPort;
+  if (!port) return;
+  const { postMessage } = port;
+  port.postMessage = (...args) => {
+    run.flush();
+    postMessage.apply(port, args);
+  };
+}

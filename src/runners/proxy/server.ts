@@ -1,0 +1,98 @@
+import { once } from "node:events";
+import http, { type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { messageOf, RewindError, systemCodeOf } from "../../base/errors.js";
+import { DriftError } from "../../engine/drift.js";
+import { driftText, reportDrift } from "../../engine/drift-report.js";
+import type { WireRequest } from "../../engine/http/wire.js";
+import type { Run } from "../../engine/run.js";
+import { headersOf, readContent, refuseStrangers } from "./read-request.js";
+import { Refusal, refuse } from "./refusal.js";
+import { routeOf, type Upstreams, upstreamUrl } from "./routes.js";
+import { sendUpstream } from "./send-upstream.js";
+import { writeResponse } from "./write-response.js";
+
+const HOST = "127.0.0.1";
+
+export interface ProxyOptions {
+  /** The run that answers. Asked once for each call. */
+  run(): Run;
+  /** That call is over, however it went. */
+  onAnswered?(run: Run): void;
+  upstreams: Upstreams;
+  /** Default: any free one. */
+  port?: number;
+  /** Told why a call failed or was refused: the client may see only a broken connection. */
+  onWarning(message: string): void;
+}
+
+export interface ProxyServer {
+  origin: string;
+  /** Calls that are still open end as aborted. */
+  close(): Promise<void>;
+}
+
+/** The engine's door for agents in any language: a loopback server that stands in for the providers' base URLs. */
+export async function startProxy(options: ProxyOptions): Promise<ProxyServer> {
+  const pending = new Set<Promise<void>>();
+  // An idle connection stays open, or a client could reuse it just as we close it.
+  const server = http.createServer({ keepAliveTimeout: 0 }, (request, response) => {
+    const answering = answer(request, response, options).finally(() => pending.delete(answering));
+    pending.add(answering);
+  });
+  await once(server.listen(options.port ?? 0, HOST), "listening").catch((cause) => {
+    const why = systemCodeOf(cause) === "EADDRINUSE" ? "it is in use" : messageOf(cause);
+    const next = "Choose another with --port, or any free one with --port 0.";
+    throw new RewindError("BAD_INPUT", `Cannot listen on port ${options.port ?? 0}: ${why}.`, { next, cause });
+  });
+  return {
+    origin: `http://${HOST}:${(server.address() as AddressInfo).port}`,
+    async close() {
+      server.close().closeAllConnections();
+      await Promise.all(pending);
+    },
+  };
+}
+
+async function answer(request: IncomingMessage, response: ServerResponse, options: ProxyOptions): Promise<void> {
+  const route = routeOf(request.url ?? "", headersOf(request));
+  const disconnect = new AbortController();
+  const { signal } = disconnect;
+  response.once("close", () => disconnect.abort());
+  try {
+    refuseStrangers(request);
+    const content = await readContent(request, options.onWarning);
+    const url = upstreamUrl(options.upstreams, route);
+    await relay({ method: request.method ?? "GET", url, ...content, signal }, response, options);
+  } catch (error) {
+    if (error instanceof Refusal) options.onWarning(`A request was refused. ${error.message}`);
+    const refusal = error instanceof DriftError ? driftRefusal(error) : error;
+    if (refusal instanceof Refusal && !response.headersSent) refuse(response, route.api, refusal);
+    // As the provider's connection broke, so does ours: the SDK then retries, and fails, as it would have.
+    else response.destroy();
+  }
+}
+
+async function relay(wire: WireRequest, response: ServerResponse, options: ProxyOptions): Promise<void> {
+  const run = options.run();
+  let live = false;
+  const sendLive = (edited = wire) => {
+    live = true;
+    return sendUpstream(edited);
+  };
+  try {
+    await writeResponse(response, await run.exchange(wire, { run }, sendLive));
+  } catch (error) {
+    if (live && !wire.signal?.aborted) {
+      const cause = error instanceof Error ? (error.cause ?? error) : error;
+      options.onWarning(`${wire.method} ${run.redactor.url(wire.url)} failed: ${run.redactor.text(messageOf(cause))}.`);
+    }
+    throw error;
+  } finally {
+    options.onAnswered?.(run);
+  }
+}
+
+function driftRefusal({ drift }: DriftError): Refusal {
+  return new Refusal(400, "rewind_drift", `rewind-otel: ${driftText(reportDrift(drift))}`);
+}

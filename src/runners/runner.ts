@@ -1,0 +1,3 @@
+export interface Runner {
+  run(plan: never): Promise<unknown>;
+}

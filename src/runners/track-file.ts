@@ -1,0 +1,83 @@
+import { SEGMENT_SUFFIX } from "../../exporters/format/lines.js";
+import type { SegmentWriter } from "../../exporters/format/segment-writer.js";
+import type { Redactor } from "../../exporters/redaction/redactor.js";
+import type { StoredSpan } from "../../exporters/span.js";
+import { createSegment } from "../../exporters/stores/session-folder.js";
+import { messageOf, systemCodeOf } from "../base/errors.js";
+import { tellUser } from "../base/tell-user.js";
+import { privateTracer } from "../engine/private-tracer.js";
+import { TrackRecorder } from "../engine/track-recorder.js";
+import type { Facts } from "../session/facts.js";
+
+/** A session that is being written. */
+export interface RecordTarget {
+  session: string;
+  folder: string;
+  plain: boolean;
+}
+
+export interface TrackFileOptions {
+  facts: Facts;
+  redactor: Redactor;
+  /** Told of the first failure. The user has been told already. */
+  onFailure(message: string): void;
+  /** For copies of calls that were made outside any run. */
+  loose?: boolean;
+  /** False once the session has been sealed. Default: it waits for this track. */
+  isOpen?(): boolean;
+}
+
+export interface TrackFile {
+  /** Absent when the segment could not be started. */
+  recorder?: TrackRecorder;
+  /** Call it after the run has ended. */
+  seal(): void;
+}
+
+/** One track in a segment of its own. If starting it or any later write fails, the user is told and the agent runs on. */
+export function openTrackFile(
+  target: RecordTarget,
+  { facts, redactor, onFailure, loose, isOpen = () => true }: TrackFileOptions,
+): TrackFile {
+  const { session } = target;
+  let failed = false;
+  const onError = (error: unknown) => {
+    if (failed) return;
+    failed = true;
+    const message = redactor.text(messageOf(error));
+    tellUser(`warning: recording failed, so session "${session}" is incomplete. The agent runs on. (${message})`);
+    onFailure(message);
+  };
+
+  try {
+    const segment = createNumberedSegment(target);
+    const write = (span: StoredSpan) => {
+      // The seal counts this segment's lines, so one more would make the session look altered.
+      if (!isOpen()) throw new Error("this process outlived the recorded command, or its temporary files");
+      segment.write(span);
+    };
+    const startSpan = privateTracer({ write }, onError);
+    const recorder = new TrackRecorder({
+      session,
+      facts: { rules: redactor.rules, ...facts },
+      onError,
+      startSpan,
+      loose,
+    });
+    return { recorder, seal: () => void (failed || !isOpen() || recorder.safely(() => segment.seal())) };
+  } catch (error) {
+    onError(error);
+    return { seal: () => {} };
+  }
+}
+
+/** Numbered, so that a fixture that is recorded again keeps its file names. */
+function createNumberedSegment({ session, folder, plain }: RecordTarget): SegmentWriter {
+  for (let number = 0; ; number++) {
+    try {
+      return createSegment(folder, `${number}${SEGMENT_SUFFIX}`, { session, role: "member", plain });
+    } catch (error) {
+      if (systemCodeOf(error) !== "EEXIST") throw error;
+    }
+  }
+}
