@@ -8,9 +8,8 @@ import { NO_RULES } from "../exporters/redaction/rules.js";
 import { RewindError } from "./base/errors.js";
 import { requireOwn } from "./base/own-files.js";
 import { tellUser, warnUser } from "./base/tell-user.js";
-import { installFetch } from "./boundaries/fetch/install.js";
-import { installNodeHttp } from "./boundaries/node-http/install.js";
-import { installOnce } from "./engine/shared-state.js";
+import { installBoundaries } from "./boundaries/list.js";
+import { installOnce } from "./engine/scope.js";
 import type * as UpdateLog from "./operations/fixtures/update-log.js";
 import { CHANNEL_VARIABLE, Channel } from "./runners/command/channel.js";
 import { attachProcess } from "./runners/preload/attach.js";
@@ -44,8 +43,7 @@ function startOwnRun(): void {
   }
 }
 
-installFetch();
-installNodeHttp();
+installBoundaries("always");
 if (folder && !isStarter()) installOnce("process", () => joinRun(new Channel(folder)));
 else if (mode === "update" && !isStarter()) requireOwn<typeof UpdateLog>("update-log").joinUpdateLog();
 // An empty channel marks a child that was kept out of its parent's run.

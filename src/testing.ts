@@ -1,5 +1,4 @@
-import { installFetch } from "./boundaries/fetch/install.js";
-import { installNodeHttp } from "./boundaries/node-http/install.js";
+import { installBoundaries } from "./boundaries/list.js";
 import { joinUpdateLog } from "./operations/fixtures/update-log.js";
 
 export { type AssertReplayOptions, assertReplay } from "./library/testing/assert-replay.js";
@@ -8,6 +7,5 @@ export { assertPromoted } from "./operations/promote/assert-promoted.js";
 export type { PromotedTest } from "./operations/promote/promoted-test.js";
 
 // Now, so that a client which the test file makes before its first test is captured too.
-installFetch();
-installNodeHttp();
+installBoundaries("always");
 joinUpdateLog();

@@ -2,6 +2,7 @@ import type { Damage } from "../../exporters/format/segment-reader.js";
 import { fewAtATime } from "../../exporters/stores/few-at-a-time.js";
 import type { Store } from "../../exporters/stores/store.js";
 import { RewindError } from "../base/errors.js";
+import { APIS } from "../providers/registry.js";
 import { readSession, type Session } from "../session/session.js";
 import type { ReceivedSession } from "./received/join.js";
 
@@ -30,7 +31,7 @@ export async function readCatalog(store: Store): Promise<Catalog> {
     id: received.id,
     received,
     stamp: () => inbox.stamp(received),
-    open: async () => readSession(await inbox.files(received)),
+    open: async () => readSession(await inbox.files(received), APIS),
   }));
   return { entries: [...recorded, ...joined], damage: inbox.damage };
 }
@@ -53,5 +54,5 @@ export async function newestFirst(
 async function openRecorded(id: string, store: Store): Promise<Session> {
   const files = await store.read(id);
   if (!files) throw new RewindError("SESSION_NOT_FOUND", `Session "${id}" is no longer in ${store.location}.`);
-  return readSession(files);
+  return readSession(files, APIS);
 }

@@ -1,5 +1,6 @@
 import type { Store } from "../../exporters/stores/store.js";
 import { type SessionSummary, summarize } from "../inspect/summary.js";
+import { APIS } from "../providers/registry.js";
 import { readSession, type Session } from "../session/session.js";
 import { SummaryIndex } from "./summary-index.js";
 
@@ -27,6 +28,6 @@ async function readFork(id: string, parent: Session, store: Store): Promise<Sess
   }
   const files = await store.read(id);
   if (!files?.segments.some(({ bytes }) => bytes.includes(PARENT_FACT) && bytes.includes(parent.id))) return undefined;
-  const session = readSession(files);
+  const session = readSession(files, APIS);
   return session.facts.parent?.id === parent.id ? session : undefined;
 }

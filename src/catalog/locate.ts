@@ -7,6 +7,7 @@ import type { Store } from "../../exporters/stores/store.js";
 import { commandLine } from "../base/command-line.js";
 import { RewindError } from "../base/errors.js";
 import { candidateList, nearNames } from "../base/near-names.js";
+import { APIS } from "../providers/registry.js";
 import { readSession, type Session } from "../session/session.js";
 import { type Catalog, type CatalogEntry, newestFirst, readCatalog } from "./catalog.js";
 import { looksLikePath, readSessionPath } from "./locate-path.js";
@@ -22,13 +23,13 @@ export async function openSession(selector: string, store: Store): Promise<Sessi
   if (selector === "") throw new RewindError("BAD_INPUT", "The session name is empty.", { next: commandLine("list") });
   if (isS3Url(selector)) return openRemote(selector);
   const direct = (await store.read(selector)) ?? (isSessionId(selector) ? undefined : await readSessionPath(selector));
-  if (direct) return readSession(direct);
+  if (direct) return readSession(direct, APIS);
 
   const catalog = await readCatalog(store);
   const named = catalog.entries.find(({ id }) => id === selector);
   if (named) return named.open();
   const files = await readSessionPath(selector);
-  if (files) return readSession(files);
+  if (files) return readSession(files, APIS);
 
   const [match, ...others] = await candidates(selector, catalog, store);
   if (match === undefined)
@@ -82,7 +83,7 @@ async function holdsTrace(id: string, traceId: string, store: Store): Promise<bo
 export async function openStored(id: string, store: Store): Promise<Session> {
   const files = await store.read(id);
   if (!files) throw notFound(id, await store.list(), store);
-  return readSession(files);
+  return readSession(files, APIS);
 }
 
 async function openLatest(store: Store, fork: boolean): Promise<Session> {

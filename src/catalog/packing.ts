@@ -15,6 +15,7 @@ import { checkSessionId } from "../../exporters/stores/session-id.js";
 import type { Store } from "../../exporters/stores/store.js";
 import { messageOf, RewindError } from "../base/errors.js";
 import { asObject, parseJson } from "../base/json.js";
+import { APIS } from "../providers/registry.js";
 import { type Facts, mergeFacts, readFacts } from "../session/facts.js";
 import { placeholdersOfSpan } from "../session/placeholders.js";
 import { readSession, refuseAltered, type Session } from "../session/session.js";
@@ -79,7 +80,7 @@ export function scannedCopy(session: Session, options: Omit<PackOptions, "force"
 export async function unpackSession(file: string, store: Store, id?: string): Promise<Session> {
   if (id !== undefined) checkSessionId(id);
   const packed = readPack(readPackFile(file), file);
-  refuseAltered(readSession(packed));
+  refuseAltered(readSession(packed, APIS));
   const files = { ...packed, id: id ?? packed.id };
   await store.put(files);
   return openStored(files.id, store);
@@ -96,7 +97,7 @@ function readPackFile(file: string): Buffer {
 
 /** One process's segment is sound on its own, but would unpack as a session whose run segment is missing. */
 function wholeSession({ files, location }: Session): SessionFiles {
-  if (!files.lone || readSession({ ...files, lone: false }).integrity.state !== "altered") return files;
+  if (!files.lone || readSession({ ...files, lone: false }, APIS).integrity.state !== "altered") return files;
   throw new RewindError("BAD_INPUT", `${location} is only one segment of a session.`, {
     next: "Pack the session's whole folder, or share this file as it is.",
   });

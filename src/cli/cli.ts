@@ -1,7 +1,8 @@
 import { openStore } from "../../exporters/stores/open-store.js";
 import type { Store } from "../../exporters/stores/store.js";
-import { withFlags } from "../base/advice.js";
+import { commandFor, withFlags } from "../base/advice.js";
 import { commandLine, PROGRAM, shellWords } from "../base/command-line.js";
+import type { OperationContext } from "../operations/operation.js";
 import { Output, safeJson, safeText } from "./terminal.js";
 
 export interface GlobalOptions {
@@ -11,10 +12,11 @@ export interface GlobalOptions {
 
 const OUR_COMMAND = new RegExp(`(?<=^ *|: )${PROGRAM} ([a-z]+)(.*)$`, "gm");
 
-/** One invocation: what every command is handed. A command reports its result by setting `process.exitCode`. */
+/** One invocation: what every command is handed. A command reports its result by setting `exitCode`. */
 export class Cli {
   readonly out = new Output(process.stdout);
   readonly err = new Output(process.stderr);
+  exitCode = 0;
 
   constructor(
     private readonly options: () => GlobalOptions,
@@ -28,6 +30,19 @@ export class Cli {
 
   get store(): Store {
     return openStore(this.options().store);
+  }
+
+  /** What an operation needs of the command line. */
+  get context(): OperationContext {
+    return {
+      store: this.store,
+      env: process.env,
+      onEvent: ({ type, message, next }) => {
+        if (type === "warning") this.warn(message);
+        else this.err.print(safeText(withFlags(message)));
+        this.printNext(next && this.pasteable(commandFor(next)));
+      },
+    };
   }
 
   printJson(value: unknown): void {

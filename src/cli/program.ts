@@ -23,6 +23,7 @@ export async function runProgram(argv: string[]): Promise<void> {
   declareProgram(program, cli);
   try {
     await program.parseAsync(ours.length > 0 ? ours : ["--help"], { from: "user" });
+    if (cli.exitCode) process.exitCode = cli.exitCode;
   } catch (error) {
     const known = COMMANDS.find(({ name, alias }) => [name, alias ?? name].includes(program.args[0] ?? ""));
     process.exitCode = await reportFailure(error, cli, known?.name);

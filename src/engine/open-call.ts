@@ -2,7 +2,7 @@ import type { Provenance, Step } from "../session/step.js";
 import type { Call, CallResult } from "./call.js";
 import type { DriftDetail } from "./drift.js";
 import type { Sender } from "./fork/live-model.js";
-import { real } from "./shared-state.js";
+import { real } from "./real-clock.js";
 import type { TrackPlayer } from "./track-player.js";
 import type { RecordingStep, TrackRecorder } from "./track-recorder.js";
 

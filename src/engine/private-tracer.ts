@@ -1,7 +1,7 @@
 import { SinkSpanProcessor, type SpanSink } from "../../exporters/span-processor.js";
 import { requireOwn } from "../base/own-files.js";
 import type * as OtelSdk from "./otel-sdk.js";
-import { outsideRuns } from "./shared-state.js";
+import { outsideRuns } from "./scope.js";
 import type { StartSpan } from "./track-recorder.js";
 
 /**

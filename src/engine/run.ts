@@ -1,16 +1,16 @@
 import { placeholder } from "../../exporters/redaction/placeholder.js";
 import type { Redactor } from "../../exporters/redaction/redactor.js";
-import type { Provider } from "../providers/provider.js";
+import type { WireApi } from "../providers/wire-api.js";
 import type { Facts } from "../session/facts.js";
 import type { Serializer } from "../session/values/serializer.js";
 import type { Call } from "./call.js";
 import { type Drift, type DriftDetail, DriftError } from "./drift.js";
-import { Ambient } from "./entropy/entropy.js";
+import { EntropyLog } from "./entropy/entropy.js";
 import type { Fork } from "./fork/fork.js";
 import { exchange } from "./http/exchange.js";
 import type { SendLive, WireRequest, WireResponse } from "./http/wire.js";
 import { type Answer, OpenCall } from "./open-call.js";
-import { parentSpanOf, type Scope } from "./shared-state.js";
+import { parentSpanOf, type Scope } from "./scope.js";
 import { type PlayerOptions, TrackPlayer } from "./track-player.js";
 import type { TrackRecorder } from "./track-recorder.js";
 import { type Invocation, invoke } from "./values/invoke.js";
@@ -22,17 +22,19 @@ export interface RunOptions {
   location?: string;
   serializers?: readonly Serializer[];
   redactor: Redactor;
-  providers?: readonly Provider[];
+  apis: readonly WireApi[];
   /** Set when the run writes a session. */
   recorder?: TrackRecorder;
   /** Set when the run is answered from one. */
-  replay?: Omit<PlayerOptions, "onDrift" | "providers">;
+  replay?: Omit<PlayerOptions, "onDrift">;
   /** Set, with both of the above, when the run leaves its parent at some step. */
   fork?: Fork;
   /** For a run of one call, whose answer has been decided already. */
   decided?: Answer;
   /** Whether clocks, random values and timers are part of the run. Default: false. */
-  ambient?: boolean;
+  entropy?: boolean;
+  /** Hosts, with or without a port, that a replay may connect to. */
+  allowHosts?: readonly string[];
   /** Set for one turn of a server's session. Default: false. */
   isTurn?: boolean;
   /** Called at once, since an SDK would retry a thrown miss and then report only "Connection error". */
@@ -49,11 +51,11 @@ export class Run {
   readonly isTurn: boolean;
   readonly serializers: readonly Serializer[];
   readonly redactor: Redactor;
-  readonly providers: readonly Provider[] | undefined;
+  readonly apis: readonly WireApi[];
   readonly recorder: TrackRecorder | undefined;
   readonly player: TrackPlayer | undefined;
   readonly fork: Fork | undefined;
-  readonly ambient: Ambient | undefined;
+  readonly entropy: EntropyLog | undefined;
   /** Latched, so that an agent which catches the error still fails. */
   drift: DriftError | undefined;
   /** Responses that the agent has not begun to read. */
@@ -66,20 +68,20 @@ export class Run {
   ended = false;
 
   constructor(private readonly options: RunOptions) {
-    const { redactor, providers, recorder, replay } = options;
+    const { redactor, apis, recorder, replay } = options;
     this.session = options.session;
     this.location = options.location ?? "";
     this.isTurn = options.isTurn ?? false;
     this.serializers = options.serializers ?? [];
     this.redactor = redactor;
-    this.providers = providers;
+    this.apis = apis;
     this.recorder = recorder;
     this.fork = options.fork;
     const onDrift = (drift: DriftDetail) =>
       this.fork?.forkAtDrift(drift) ? this.player?.order.stop() : this.stop(drift);
-    this.player = replay && new TrackPlayer({ ...replay, providers, onDrift, reentered: this.fork?.reentered });
+    this.player = replay && new TrackPlayer({ ...replay, onDrift, reentered: this.fork?.reentered });
     if (this.fork?.hasForked) this.player?.order.stop();
-    this.ambient = options.ambient ? new Ambient(this) : undefined;
+    this.entropy = options.entropy ? new EntropyLog(this) : undefined;
     this.refreshSecrets();
   }
 

@@ -1,4 +1,3 @@
-import type { Provider } from "../providers/provider.js";
 import { type Journal, type OrderEvent, readJournal } from "../session/journal.js";
 import { describeCall, type Step } from "../session/step.js";
 import type { Track } from "../session/tracks.js";
@@ -19,7 +18,6 @@ export interface PlayerOptions extends OrderOptions {
   confirm?(): boolean;
   /** The number of steps in the whole session. */
   stepCount: number;
-  providers?: readonly Provider[];
   ignore?: IgnoreRules;
   /** Accept an edited request only as it was sent, and not as the agent made it. */
   sentOnly?: boolean;
@@ -54,12 +52,12 @@ export class TrackPlayer {
   private inFlight: number;
 
   constructor(private readonly options: PlayerOptions) {
-    const { track, providers, ignore } = options;
+    const { track, ignore } = options;
     const entered = new Set(options.reentered?.filter((tool) => tool.track === track?.id).map(({ seq }) => seq));
     const steps = track ? servableSteps(track, entered) : [];
     this.toolNames = new Set(steps.flatMap(({ kind, name }) => (kind === "tool" ? [name] : [])));
     const journal = readJournal(track?.spans ?? []);
-    this.matcher = new Matcher(steps, providers, ignore, options.sentOnly);
+    this.matcher = new Matcher(steps, ignore, options.sentOnly);
     this.journal = journal;
     this.draws = new DrawQueues(journal.draws);
     this.hasJournal = track !== undefined && !track.loose;
@@ -156,8 +154,9 @@ function eventsToCome(
   return events.flatMap(({ source, gapMs }) => {
     skippedMs += gapMs;
     const [name = "", tool] = source.split("@");
-    const isAmbient = !realTimers && /^(t\d+|!SIG(INT|TERM|HUP))$/.test(name) && (!tool || entered.has(Number(tool)));
-    if (!served.has(source) && !isAmbient) return [];
+    const isTimerOrSignal =
+      !realTimers && /^(t\d+|!SIG(INT|TERM|HUP))$/.test(name) && (!tool || entered.has(Number(tool)));
+    if (!served.has(source) && !isTimerOrSignal) return [];
     const event = { source, gapMs: skippedMs };
     skippedMs = 0;
     return [event];

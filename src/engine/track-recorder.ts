@@ -6,7 +6,7 @@ import { type DrawValue, encodeJournal, type Journal, MAX_BATCH } from "../sessi
 import type { Provenance } from "../session/step.js";
 import type { Call, CallResult } from "./call.js";
 import { resultAttributes, type SpanAttributes, spanName, standardAttributes } from "./call-attributes.js";
-import { real } from "./shared-state.js";
+import { real } from "./real-clock.js";
 
 // The API's `SpanKind` and `SpanStatusCode`, spelled out so that replay need not load it.
 const INTERNAL = 0;

@@ -5,7 +5,6 @@ import { ConfigurationError, messageOf, RewindError } from "../base/errors.js";
 import { type Drift, DriftError, driftHeadline } from "../engine/drift.js";
 import type { ForkSettings } from "../engine/fork/settings.js";
 import { totalsOf } from "../inspect/totals.js";
-import type { Provider } from "../providers/provider.js";
 import type { AgentRun, ForkLaunch } from "../runners/fork-launch.js";
 import { NewSession, type NewSessionOptions } from "../runners/new-session.js";
 import type { Facts } from "../session/facts.js";
@@ -27,7 +26,6 @@ export interface ForkRequest extends NewSessionOptions {
   command?: string[];
   /** Make a session that does not name its parent, to take the parent's place. */
   replacing?: boolean;
-  providers?: readonly Provider[];
   serializers?: readonly Serializer[];
 }
 
@@ -71,7 +69,7 @@ export async function forkIfItDiffers(
   request: ForkRequest,
   runAgent: RunAgent,
 ): Promise<{ forked?: Forked; run: AgentRun }> {
-  const { settings, command, replacing, providers, serializers } = request;
+  const { settings, command, replacing, serializers } = request;
   refuseUnreplayable(parent);
   refuseUnreachable(parent, settings);
   const rules = mergeRules(parent.facts.rules, request.rules);
@@ -79,7 +77,7 @@ export async function forkIfItDiffers(
     parent: replacing || step === undefined ? undefined : { id: parent.id, step },
   });
   const session = await NewSession.start(request, { rules, command, ...parentAt(settings.at) });
-  const read = () => readSession(readSessionFolder(session.target.folder), providers);
+  const read = () => readSession(readSessionFolder(session.target.folder), parent.apis);
 
   let run: AgentRun;
   try {
@@ -106,7 +104,7 @@ export async function forkIfItDiffers(
     ...parentAt(run.forkedAt),
   });
   const uploaded = await session.upload();
-  const child = uploaded ? readSession(uploaded, providers) : read();
+  const child = uploaded ? readSession(uploaded, parent.apis) : read();
   const steps = fromForkOn(child);
   const { spent } = await totalsOf(child.steps);
   const isNew = ({ kind, provenance }: Step) =>

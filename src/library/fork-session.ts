@@ -75,9 +75,9 @@ export async function forkSession(
   };
 }
 
-export function forkRequestOf({ store, settings }: ReplayHost): Omit<ForkRequest, "settings"> {
-  const { rules, providers, serializers } = settings;
-  return { store, rules, providers, serializers };
+export function forkRequestOf({ store, settings }: ReplayHost): Omit<ForkRequest, "settings"> & Pick<Session, "apis"> {
+  const { rules, apis, serializers } = settings;
+  return { store, rules, apis, serializers };
 }
 
 /** The past needs no key, so a missing one is found only when a call is about to go live. */

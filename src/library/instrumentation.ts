@@ -1,11 +1,11 @@
 import { Redactor } from "../../exporters/redaction/redactor.js";
 import { warnOnce } from "../base/tell-user.js";
-import { installFetch } from "../boundaries/fetch/install.js";
-import { installNodeHttp } from "../boundaries/node-http/install.js";
+import { installBoundaries } from "../boundaries/list.js";
 import { type AppTracerProvider, appTracer, otelApi } from "../engine/app-tracer.js";
 import { Run } from "../engine/run.js";
-import { type Scope, setLooseScope } from "../engine/shared-state.js";
+import { type Scope, setLooseScope } from "../engine/scope.js";
 import { type StartSpan, TrackRecorder } from "../engine/track-recorder.js";
+import { APIS } from "../providers/registry.js";
 import { type RedactOption, rulesOf } from "../runners/redact-option.js";
 import { errorReporter } from "./inbox-sink.js";
 
@@ -44,8 +44,7 @@ export class RewindInstrumentation {
   }
 
   enable(): void {
-    installFetch();
-    installNodeHttp();
+    installBoundaries("always");
     const startSpan = appTracer(() => this.provider, warnOnce);
     this.enabled = true;
     setLooseScope(() => this.#scope(startSpan));
@@ -86,6 +85,6 @@ export class RewindInstrumentation {
     const { redactor, onError } = this;
     const content = this.options.messages ?? true;
     const recorder = new TrackRecorder({ loose: true, content, startSpan, facts: { rules: redactor.rules }, onError });
-    return new Run({ session: "", redactor, recorder, onWarning: warnOnce });
+    return new Run({ apis: APIS, session: "", redactor, recorder, onWarning: warnOnce });
   }
 }

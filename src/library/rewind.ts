@@ -1,11 +1,10 @@
 import { openStore } from "../../exporters/stores/open-store.js";
 import type { Store } from "../../exporters/stores/store.js";
-import { installFetch } from "../boundaries/fetch/install.js";
-import { installNodeHttp } from "../boundaries/node-http/install.js";
+import { installBoundaries } from "../boundaries/list.js";
 import { type ListFilter, listSessions } from "../catalog/listing.js";
 import { openSession } from "../catalog/locate.js";
 import type { PackResult } from "../catalog/packing.js";
-import { isReplayProcess } from "../engine/shared-state.js";
+import { isReplayProcess } from "../engine/scope.js";
 import { diffSessions, type SessionDiff } from "../inspect/diff/diff-sessions.js";
 import { diffSteps, type StepDiff } from "../inspect/diff/diff-steps.js";
 import { type Entropy, type EntropyChoice, entropyDraw } from "../inspect/entropy.js";
@@ -15,7 +14,7 @@ import { type SessionSummary, summarize } from "../inspect/summary.js";
 import { type Timeline, type TimelineFilter, timelineOf } from "../inspect/timeline.js";
 import { type ToolCall, type ToolChoice, toolCall } from "../inspect/tool-call.js";
 import { type Verification, verifySession } from "../inspect/verification.js";
-import { PROVIDERS } from "../providers/registry.js";
+import { APIS } from "../providers/registry.js";
 import { type RecordedRun, recordRun } from "../runners/function/record-run.js";
 import { type RunOptions, runSettings } from "../runners/function/work.js";
 import type { Tags } from "../runners/turns.js";
@@ -57,8 +56,7 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
       models,
       tools: options.tools && defineTools(options.tools),
     };
-    installFetch();
-    installNodeHttp();
+    installBoundaries("always");
   }
 
   /** Runs the harness live and saves a session. If the harness throws, so does this, and the session is still saved. */
@@ -134,8 +132,8 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
 
   async #open(selector: string): Promise<Session> {
     const session = await openSession(selector, this.#store);
-    const { providers } = this.#host.settings;
-    return providers.length > PROVIDERS.length ? readSession(session.files, providers) : session;
+    const { apis } = this.#host.settings;
+    return apis.length > APIS.length ? readSession(session.files, apis) : session;
   }
 
   /** For results that have no field in which to say that the session was altered. */

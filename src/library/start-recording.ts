@@ -1,8 +1,7 @@
 import { openStore } from "../../exporters/stores/open-store.js";
 import { ConfigurationError } from "../base/errors.js";
-import { installFetch } from "../boundaries/fetch/install.js";
-import { installNodeHttp } from "../boundaries/node-http/install.js";
-import { installOnce, processScope } from "../engine/shared-state.js";
+import { installBoundaries } from "../boundaries/list.js";
+import { installOnce, processScope } from "../engine/scope.js";
 import { recordThisProcess } from "../runners/preload/standalone.js";
 import { type RedactOption, rulesOf } from "../runners/redact-option.js";
 
@@ -33,8 +32,7 @@ export function startRecording({ id, store, redact, plain }: StartRecordingOptio
   let recording: ProcessRecording | undefined;
   const options = { store: openStore(store), id, plain };
   const rules = rulesOf(redact);
-  installFetch();
-  installNodeHttp();
+  installBoundaries("always");
   installOnce("process", () => {
     const { target, stop } = recordThisProcess(options, rules);
     recording = { id: target.session, path: options.store.locationOf(target.session), stop };

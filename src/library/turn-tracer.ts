@@ -4,7 +4,7 @@ import { mergeRules, type RedactionRules } from "../../exporters/redaction/rules
 import { warnOnce } from "../base/tell-user.js";
 import { type AppTracerProvider, appTracer, hasAppTracer, otelApi } from "../engine/app-tracer.js";
 import { privateTracer } from "../engine/private-tracer.js";
-import { outsideScope } from "../engine/shared-state.js";
+import { outsideScope } from "../engine/scope.js";
 import type { StartSpan } from "../engine/track-recorder.js";
 import { type RedactOption, rulesOf } from "../runners/redact-option.js";
 import { errorReporter, inboxSink } from "./inbox-sink.js";

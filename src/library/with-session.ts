@@ -1,11 +1,10 @@
 import { newSessionId } from "../../exporters/stores/session-id.js";
 import { messageOf } from "../base/errors.js";
 import { warnOnce } from "../base/tell-user.js";
-import { installFetch } from "../boundaries/fetch/install.js";
 import { installNetworkGuard } from "../boundaries/guard/install.js";
-import { installNodeHttp } from "../boundaries/node-http/install.js";
+import { installBoundaries } from "../boundaries/list.js";
 import { Run } from "../engine/run.js";
-import { currentScope, inScope } from "../engine/shared-state.js";
+import { currentScope, inScope } from "../engine/scope.js";
 import { TrackRecorder } from "../engine/track-recorder.js";
 import { type RunOptions, runSettings } from "../runners/function/work.js";
 import { type Tags, turnFacts } from "../runners/turns.js";
@@ -59,13 +58,12 @@ function beginTurn(given: string, options: WithSessionOptions<unknown>): Turn | 
 }
 
 function recordedTurn(session: string, options: WithSessionOptions<unknown>): Turn {
-  const { serializers, providers } = runSettings(options);
+  const { serializers, apis } = runSettings(options);
   const { redactor, content, onError, startSpan, underRoot } = turnTracer(session, options);
   const facts = { rules: redactor.rules, ...turnFacts(options, redactor, serializers) };
   const recorder = new TrackRecorder({ session, facts, content, startSpan, onError });
-  const run = new Run({ session, redactor, serializers, providers, recorder, isTurn: true, onWarning: warnOnce });
-  installFetch();
-  installNodeHttp();
+  const run = new Run({ session, redactor, serializers, apis, recorder, isTurn: true, onWarning: warnOnce });
+  installBoundaries("run");
   installNetworkGuard({ run });
   return {
     enter: (work) => inScope({ run }, () => underRoot(work)),

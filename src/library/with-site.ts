@@ -1,4 +1,4 @@
-import { inScope, scopeForCall } from "../engine/shared-state.js";
+import { inScope, scopeForCall } from "../engine/scope.js";
 
 /** Names the calls made inside `work`. The name shows in timelines and drift reports, and selects steps. */
 export function withSite<T>(site: string, work: () => T): T {

@@ -1,6 +1,7 @@
 import type { ZodType } from "zod";
 import type { Store } from "../../exporters/stores/store.js";
 import type { Advice } from "../base/advice.js";
+import { RewindError } from "../base/errors.js";
 import type { Runner } from "../runners/runner.js";
 
 /** One thing that a user can ask for. It never prints, exits or reads the process's variables. */
@@ -24,3 +25,17 @@ export interface OperationContext {
 }
 
 export type OperationEvent = { type: "warning" | "notice"; message: string; next?: Advice };
+
+/** Checks the input, and runs the operation. Every face calls this. */
+export async function runOperation<Input, Result>(
+  operation: Operation<Input, Result>,
+  input: Input,
+  context: OperationContext,
+): Promise<Result> {
+  const checked = operation.input.safeParse(input);
+  if (checked.success) return operation.run(checked.data, context);
+  const problems = checked.error.issues.map(({ path, message }) =>
+    [path.join("."), message].filter(Boolean).join(": "),
+  );
+  throw new RewindError("BAD_INPUT", problems.join("\n"));
+}

@@ -7,7 +7,7 @@ import { peekModel } from "./peek-body.js";
 import type { Provider } from "./provider.js";
 import { vendorOfHost } from "./vendor-hosts.js";
 
-export const PROVIDERS: readonly Provider[] = [openaiChat, openaiResponses, anthropicMessages, openaiEmbeddings];
+export const APIS: readonly Provider[] = [openaiChat, openaiResponses, anthropicMessages, openaiEmbeddings];
 
 export interface IdentifiedCall {
   provider: Provider;
@@ -18,7 +18,7 @@ export interface IdentifiedCall {
   vendor: string;
 }
 
-export function providerFor(api: string, providers = PROVIDERS): Provider | undefined {
+export function providerFor(api: string, providers = APIS): Provider | undefined {
   return providers.find((provider) => provider.api === api);
 }
 
@@ -27,7 +27,7 @@ export function identifyCall(
   method: string,
   url: URL,
   body: string,
-  providers = PROVIDERS,
+  providers: readonly Provider[],
 ): IdentifiedCall | undefined {
   const upperMethod = method.toUpperCase();
   for (const provider of providers) {

@@ -10,7 +10,7 @@ import { createSegment, readSessionFolder } from "../../exporters/stores/session
 import { newSessionId } from "../../exporters/stores/session-id.js";
 import type { Store } from "../../exporters/stores/store.js";
 import { messageOf, RewindError } from "../base/errors.js";
-import { real } from "../engine/shared-state.js";
+import { real } from "../engine/real-clock.js";
 import type { Facts } from "../session/facts.js";
 import { uploadBlocking, warnOfSpool } from "./spool.js";
 import type { RecordTarget } from "./track-file.js";

@@ -6,7 +6,7 @@ import { commandLine } from "../base/command-line.js";
 import { messageOf } from "../base/errors.js";
 import { ownPath } from "../base/own-files.js";
 import { warnUser } from "../base/tell-user.js";
-import { outsideRuns } from "../engine/shared-state.js";
+import { outsideRuns } from "../engine/scope.js";
 
 const UPLOAD_AT_EXIT_MS = 60_000;
 

@@ -5,8 +5,8 @@ import { attributeEquals, attributeLength } from "../../exporters/format/delta-v
 import { nanosToMillis, numberAttribute, StatusCode, type StoredSpan, stringAttribute } from "../../exporters/span.js";
 import { asObject, asObjects, parseJson } from "../base/json.js";
 import { GenAi } from "../conventions/gen-ai-attributes.js";
-import type { Provider } from "../providers/provider.js";
 import { providerFor } from "../providers/registry.js";
+import type { WireApi } from "../providers/wire-api.js";
 import { reportedRequest, reportedResponse } from "./reported-model.js";
 import type { HeaderList, Outcome, Payload, Provenance, Rebuilt, Returns, Step } from "./step.js";
 import { STEP_KINDS } from "./step-kinds.js";
@@ -16,14 +16,14 @@ const RETURNS: Returns[] = ["value", "promise", "iterable", "promised-iterable"]
 const PROVENANCES: Provenance[] = ["live", "recorded", "edited", "stub"];
 
 /** Reads one of our own spans as a step, still unnumbered. A marker, or anyone else's span, gives nothing. */
-export function readExactStep(span: StoredSpan, providers?: readonly Provider[]): Step | undefined {
+export function readExactStep(span: StoredSpan, apis: readonly WireApi[]): Step | undefined {
   const text = (key: string) => stringAttribute(span, key);
   const number = (key: string) => numberAttribute(span, key);
   const kind = STEP_KINDS.find((known) => known === text(Attr.kind));
   if (!kind) return undefined;
 
   const payload = payloadOf(span);
-  const provider = providerFor(payload.http?.api ?? "", providers);
+  const provider = providerFor(payload.http?.api ?? "", apis);
   const startMs = nanosToMillis(span.start);
   return {
     step: -1,
@@ -54,6 +54,7 @@ export function readExactStep(span: StoredSpan, providers?: readonly Provider[])
     edits: asObjectsOrNothing(text(Attr.edits)),
     forkPoint: number(Attr.forkPoint) === 1 || undefined,
     rebuilt: rebuiltOf(text(Attr.rebuilt)),
+    api: provider,
     payload,
     modelRequest: () => provider?.parseRequest(bodyText(payload.requestBody())),
     modelResponse: () => (payload.head() ? provider?.parseResponse(responseText(payload)) : undefined),

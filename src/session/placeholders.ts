@@ -10,7 +10,7 @@ import { decodedResponseBody } from "./step-content.js";
  * expanding the request, for a caller that knows what it holds.
  */
 export function placeholdersOfSpan(span: StoredSpan, inRequest?: string[]): string[] {
-  const payload = readExactStep(span)?.payload;
+  const payload = readExactStep(span, [])?.payload;
   const bodies = payload
     ? [...(inRequest ? [] : [payload.requestBody()]), decodedResponseBody(payload)].map(bodyText)
     : [];

@@ -2,7 +2,7 @@ import type { SessionFiles } from "../../exporters/format/lines.js";
 import { describeDamage, type Integrity, readSessionFiles } from "../../exporters/format/session-reader.js";
 import type { StoredSpan } from "../../exporters/span.js";
 import { IntegrityError } from "../base/errors.js";
-import type { Provider } from "../providers/provider.js";
+import type { WireApi } from "../providers/wire-api.js";
 import { countPollsOnce } from "./count-polls-once.js";
 import { type Facts, mergeFacts } from "./facts.js";
 import { missingRunSpans, resourceFacts } from "./rebuilt/resource-facts.js";
@@ -20,6 +20,8 @@ export interface Session {
   location: string;
   createdAt: string;
   files: SessionFiles;
+  /** What its model calls were read with. */
+  apis: readonly WireApi[];
   integrity: Integrity;
   spans: StoredSpan[];
   tracks: Track[];
@@ -32,9 +34,9 @@ export interface Session {
 }
 
 /** Reads an altered session too, up to the damage, so that it can be looked at. Call `refuseAltered` before serving. */
-export function readSession(files: SessionFiles, providers?: readonly Provider[]): Session {
+export function readSession(files: SessionFiles, apis: readonly WireApi[]): Session {
   const { id, location, createdAt, integrity, spans } = readSessionFiles(files);
-  const tracks = readTracks(spans, providers);
+  const tracks = readTracks(spans, apis);
   // The sort is stable, and start times never go back within a track.
   const steps = tracks.flatMap((track) => track.steps).sort((a, b) => a.startMs - b.startMs);
   for (const [number, step] of steps.entries()) step.step = number;
@@ -51,7 +53,7 @@ export function readSession(files: SessionFiles, providers?: readonly Provider[]
   ];
   const facts = [...tracks.map((track) => track.facts), ...resourceFacts(spans)].reduce(mergeFacts, {});
   const fidelity = problems.length > 0 ? "incomplete" : isRebuilt ? "rebuilt" : "exact";
-  return { id, location, createdAt, files, integrity, spans, tracks, steps, facts, fidelity, problems };
+  return { id, location, createdAt, files, apis, integrity, spans, tracks, steps, facts, fidelity, problems };
 }
 
 export function refuseAltered({ id, integrity }: Session): void {

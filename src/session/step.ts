@@ -1,6 +1,7 @@
 import type { Body } from "../../exporters/body.js";
 import type { StoredSpan } from "../../exporters/span.js";
 import type { ModelRequest, ModelResponse, Usage } from "../providers/provider.js";
+import type { WireApi } from "../providers/wire-api.js";
 import type { StepKind } from "./step-kinds.js";
 
 export type Provenance = "live" | "recorded" | "edited" | "stub";
@@ -91,6 +92,8 @@ export interface Step {
   seq: number;
   /** The `seq` of the tool inside which the call was made. */
   within?: number;
+  /** The API of an HTTP step, if the session was read with one of that id. */
+  api?: WireApi;
   /** For model and embedding steps: who served it, the model that answered, and what it used. */
   vendor?: string;
   responseModel?: string;

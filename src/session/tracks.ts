@@ -1,7 +1,7 @@
 import { Attr } from "../../exporters/attributes.js";
 import { nanosToMillis, numberAttribute, type StoredSpan, stringAttribute } from "../../exporters/span.js";
 import { groupBy } from "../base/groups.js";
-import type { Provider } from "../providers/provider.js";
+import type { WireApi } from "../providers/wire-api.js";
 import { readExactStep, wasCut } from "./exact-step.js";
 import { type Facts, mergeFacts, readFacts } from "./facts.js";
 import { readLooseTrack } from "./rebuilt/loose-track.js";
@@ -25,10 +25,10 @@ export interface Track {
 }
 
 /** Groups our own spans by track, and puts all the calls that belong to no run on one more. Earliest first. */
-export function readTracks(spans: StoredSpan[], providers?: readonly Provider[]): Track[] {
+export function readTracks(spans: StoredSpan[], apis: readonly WireApi[]): Track[] {
   const isOurs = (span: StoredSpan) => stringAttribute(span, Attr.kind) !== undefined;
   const groups = groupBy(spans.filter(isOurs), (span) => stringAttribute(span, Attr.track) ?? span.spanId);
-  const own = [...groups].map(([id, group]) => readTrack(id, group, providers));
+  const own = [...groups].map(([id, group]) => readTrack(id, group, apis));
   const isLoose = (track: Track) => track.spans.some((span) => span.attributes[Attr.loose] !== undefined);
   const runTracks = own.filter((track) => !isLoose(track));
   const thirdParty = spans.filter((span) => !isOurs(span));
@@ -37,7 +37,7 @@ export function readTracks(spans: StoredSpan[], providers?: readonly Provider[])
   return tracks.sort((a, b) => a.startMs - b.startMs || a.id.localeCompare(b.id));
 }
 
-function readTrack(id: string, spans: StoredSpan[], providers?: readonly Provider[]): Track {
+function readTrack(id: string, spans: StoredSpan[], apis: readonly WireApi[]): Track {
   const indexOf = (span: StoredSpan) => numberAttribute(span, Attr.index) ?? 0;
   spans.sort((a, b) => indexOf(a) - indexOf(b));
 
@@ -45,7 +45,7 @@ function readTrack(id: string, spans: StoredSpan[], providers?: readonly Provide
   const steps = new Map<number, Step>();
   let cutMarkers = 0;
   for (const span of spans) {
-    const step = readExactStep(span, providers);
+    const step = readExactStep(span, apis);
     if (step) steps.set(step.seq, step);
     else if (wasCut(span)) cutMarkers++;
   }

@@ -6,7 +6,7 @@ import { RUN_SEGMENT } from "../../dist/exporters/format/lines.js";
 import { SegmentWriter } from "../../dist/exporters/format/segment-writer.js";
 import { privateTracer } from "../../dist/src/engine/private-tracer.js";
 import { TrackRecorder } from "../../dist/src/engine/track-recorder.js";
-import { identifyCall } from "../../dist/src/providers/registry.js";
+import { APIS, identifyCall } from "../../dist/src/providers/registry.js";
 import { answer, completion, question, SYSTEM } from "./programs/conversation.js";
 
 const MESSAGE_LENGTH = 256;
@@ -16,6 +16,7 @@ const { provider, vendor, model } = identifyCall(
   HTTP.method,
   new URL(HTTP.url),
   '{"model":"gpt-4o-mini","messages":[]}',
+  APIS,
 );
 
 /** One growing conversation. */

@@ -2,12 +2,12 @@ import { expect } from "chai";
 import { bodyOf } from "../../dist/exporters/body.js";
 import { withoutDerived } from "../../dist/src/conventions/gen-ai-content.js";
 import { resultAttributes, spanName, standardAttributes } from "../../dist/src/engine/call-attributes.js";
-import { identifyCall } from "../../dist/src/providers/registry.js";
+import { APIS, identifyCall } from "../../dist/src/providers/registry.js";
 import { sse } from "../providers/bodies.js";
 
 function modelCall(method, url, request) {
   const body = JSON.stringify(request) ?? "";
-  const { provider, vendor, model } = identifyCall(method, new URL(url), body);
+  const { provider, vendor, model } = identifyCall(method, new URL(url), body, APIS);
   const http = { method, url, headers: [] };
   return { kind: "model", name: "m", http, model: { provider, vendor, requested: model }, body: bodyOf(body) };
 }

@@ -5,7 +5,7 @@ import { foldLogs } from "../../dist/src/catalog/received/fold-logs.js";
 import { totalsOf } from "../../dist/src/inspect/totals.js";
 import { textOf, toolCallsOf, withoutWire } from "../../dist/src/providers/messages.js";
 import { resolveItemReferences } from "../../dist/src/providers/openai-responses/item-references.js";
-import { identifyCall } from "../../dist/src/providers/registry.js";
+import { APIS, identifyCall } from "../../dist/src/providers/registry.js";
 import { sessionOf } from "../support/third-party-spans.js";
 import { corpusPath } from "./support/corpus.js";
 
@@ -23,7 +23,7 @@ const comparable = (messages) =>
 function truthOf(folder) {
   const lines = read("captures", folder, "wire.jsonl").toString().trim().split("\n");
   return lines.map(JSON.parse).map(({ method, url, requestBody, responseBody }) => {
-    const { provider } = identifyCall(method, new URL(url, "http://127.0.0.1"), requestBody);
+    const { provider } = identifyCall(method, new URL(url, "http://127.0.0.1"), requestBody, APIS);
     return { request: provider.parseRequest(requestBody), response: provider.parseResponse(responseBody) };
   });
 }

@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { identifyCall } from "../../dist/src/providers/registry.js";
+import { APIS, identifyCall } from "../../dist/src/providers/registry.js";
 import { startSdkReader, summarise } from "../providers/sdk-reader.js";
 import { rewindJson, tempDir } from "../support/cli.js";
 import { exchangeFiles, exchangesOf, expectedReading, isModelCall } from "./support/exchanges.js";
@@ -23,7 +23,7 @@ describe("the corpus exchanges", () => {
 
   function reading(exchange) {
     const { method, url, body } = exchange.request;
-    return expectedReading(sdk, identifyCall(method, new URL(url), body ?? "").provider.api, exchange);
+    return expectedReading(sdk, identifyCall(method, new URL(url), body ?? "", APIS).provider.api, exchange);
   }
 
   it("record as one step each, and replay without drift", () => {

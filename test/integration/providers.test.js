@@ -1,10 +1,10 @@
 import { expect } from "chai";
 import { countedUsage } from "../../dist/src/providers/counted-usage.js";
-import { identifyCall } from "../../dist/src/providers/registry.js";
+import { APIS, identifyCall } from "../../dist/src/providers/registry.js";
 import { startSdkReader, summarise } from "../providers/sdk-reader.js";
 import { exchangeFiles, exchangesOf, expectedReading, isModelCall, isOtherApi } from "./support/exchanges.js";
 
-const identify = ({ method, url, body }) => identifyCall(method, new URL(url), body ?? "");
+const identify = ({ method, url, body }) => identifyCall(method, new URL(url), body ?? "", APIS);
 
 describe("providers on real traffic", () => {
   const files = exchangeFiles();

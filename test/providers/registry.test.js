@@ -1,7 +1,7 @@
 import { expect } from "chai";
-import { identifyCall, providerFor } from "../../dist/src/providers/registry.js";
+import { APIS, identifyCall, providerFor } from "../../dist/src/providers/registry.js";
 
-function identify(method, url, body, providers) {
+function identify(method, url, body, providers = APIS) {
   const call = identifyCall(method, new URL(url), body === undefined ? "" : JSON.stringify(body), providers);
   return call && [call.provider.api, call.path, call.model, call.vendor];
 }

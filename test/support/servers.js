@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import http from "node:http";
 import { textOf } from "../../dist/src/providers/messages.js";
-import { identifyCall } from "../../dist/src/providers/registry.js";
+import { APIS, identifyCall } from "../../dist/src/providers/registry.js";
 
 export const API_KEY = "test-key-0123456789";
 
@@ -51,7 +51,7 @@ export function echo(request) {
 /** Answers a model call in its own API. `answer(neutralRequest)` gives text, or neutral parts. */
 export async function answerModel(request, response, answer = echo) {
   const body = request.body.toString();
-  const call = identifyCall(request.method, new URL(request.url, "http://localhost"), body);
+  const call = identifyCall(request.method, new URL(request.url, "http://localhost"), body, APIS);
   if (!call) return void response.writeHead(404).end();
   const parsed = call.provider.parseRequest(body);
   const said = await answer(parsed);

@@ -1,5 +1,6 @@
 import { renderSegment } from "../../dist/exporters/format/segment-writer.js";
 import { millisToNanos } from "../../dist/exporters/span.js";
+import { APIS } from "../../dist/src/providers/registry.js";
 import { readSession } from "../../dist/src/session/session.js";
 
 const EPOCH_MS = Date.parse("2025-09-01T10:00:00Z");
@@ -56,7 +57,10 @@ export function segmentOf(spans) {
 }
 
 export function sessionOf(...spans) {
-  return readSession({ id: "s", location: "memory", segments: [{ name: "spans.jsonl", bytes: segmentOf(spans) }] });
+  return readSession(
+    { id: "s", location: "memory", segments: [{ name: "spans.jsonl", bytes: segmentOf(spans) }] },
+    APIS,
+  );
 }
 
 export const stepOf = (...args) => sessionOf(span(...args)).steps[0];

@@ -2,7 +2,7 @@ import childProcess from "node:child_process";
 import { syncBuiltinESMExports } from "node:module";
 import { fileURLToPath } from "node:url";
 import workerThreads from "node:worker_threads";
-import { currentScope } from "../../engine/shared-state.js";
+import { currentScope } from "../../engine/scope.js";
 import { CHANNEL_VARIABLE, PRELOAD_FLAG, PRELOAD_URL } from "../../runners/command/channel.js";
 import { currentLineage, INSIDE_TOOL, LINEAGE_VARIABLE } from "../../runners/preload/identity.js";
 

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { OWN_CODE_URL } from "../../base/own-files.js";
-import type { Asker } from "../../engine/entropy/entropy.js";
+import type { CallSite } from "../../engine/entropy/entropy.js";
 import type { SourceLine } from "../../session/draws.js";
 import { SourceLines } from "./source-lines.js";
 
@@ -14,7 +14,7 @@ const PACKAGE = /.*[\\/]node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)/;
  */
 const INFRASTRUCTURE = /^(node:|rewind-otel$|@opentelemetry\/|@grpc\/|undici$|tsx$|esbuild$)/;
 
-export interface Caller extends Asker {
+export interface Caller extends CallSite {
   /** The script that made the call. */
   script: string;
 }

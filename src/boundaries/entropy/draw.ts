@@ -1,5 +1,5 @@
-import type { Ambient } from "../../engine/entropy/entropy.js";
-import { currentScope, type Scope } from "../../engine/shared-state.js";
+import type { EntropyLog } from "../../engine/entropy/entropy.js";
+import { currentScope, type Scope } from "../../engine/scope.js";
 import type { DrawApi } from "../../session/draws.js";
 import type { DrawValue } from "../../session/journal.js";
 import { type Caller, callerOf, type Wrapper } from "./call-site.js";
@@ -7,7 +7,7 @@ import { type Caller, callerOf, type Wrapper } from "./call-site.js";
 let makingId = false;
 
 export interface AmbientCall {
-  ambient: Ambient;
+  entropy: EntropyLog;
   scope: Scope;
   caller: Caller;
 }
@@ -15,15 +15,15 @@ export interface AmbientCall {
 /** Set when a call of `wrapper` belongs to a run that controls its surroundings. */
 export function ambientCall(wrapper: Wrapper): AmbientCall | undefined {
   const scope = makingId ? undefined : currentScope();
-  const ambient = scope?.run.ambient;
-  const caller = ambient && callerOf(wrapper);
-  return scope && ambient && caller && { ambient, scope, caller };
+  const entropy = scope?.run.entropy;
+  const caller = entropy && callerOf(wrapper);
+  return scope && entropy && caller && { entropy, scope, caller };
 }
 
 /** What the caller of `wrapper` gets in place of `live`. */
 export function draw<Value extends DrawValue>(api: DrawApi, wrapper: Wrapper, live: Value): Value {
   const call = ambientCall(wrapper);
-  return call ? call.ambient.draw(api, call.caller, call.scope, live) : live;
+  return call ? call.entropy.draw(api, call.caller, call.scope, live) : live;
 }
 
 /**

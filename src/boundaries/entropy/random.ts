@@ -1,5 +1,5 @@
 import crypto from "node:crypto";
-import { currentScope } from "../../engine/shared-state.js";
+import { currentScope } from "../../engine/scope.js";
 import type { Wrapper } from "./call-site.js";
 import { ambientCall, draw } from "./draw.js";
 
@@ -50,6 +50,6 @@ function drawBytes<Filled>(wrapper: Wrapper, filled: Filled): Filled {
   const bytes = Buffer.from(filled.buffer, filled.byteOffset, filled.byteLength);
   const pooled = bytes.length > ONE_ID_BYTES;
   const asker = pooled ? { ...call.caller, lines: [] } : call.caller;
-  bytes.write(call.ambient.draw("bytes", asker, call.scope, bytes.toString("base64")), "base64");
+  bytes.write(call.entropy.draw("bytes", asker, call.scope, bytes.toString("base64")), "base64");
   return filled;
 }

@@ -2,7 +2,7 @@ import timers from "node:timers";
 import promises from "node:timers/promises";
 import { promisify } from "node:util";
 import { VirtualTimer } from "../../engine/entropy/virtual-timer.js";
-import { real } from "../../engine/shared-state.js";
+import { real } from "../../engine/real-clock.js";
 import { ambientCall } from "./draw.js";
 import { type Handle, startTimer } from "./start-timer.js";
 import { installTimerPromises } from "./timer-promises.js";

@@ -1,5 +1,5 @@
 import type { SendLive } from "../../engine/http/wire.js";
-import { installOnce, type Scope, scopeForCall } from "../../engine/shared-state.js";
+import { installOnce, type Scope, scopeForCall } from "../../engine/scope.js";
 import { networkOf } from "../guard/run-network.js";
 import { sendRequest } from "../guard/send-request.js";
 import { targetOfUrl } from "../guard/target.js";

@@ -1,7 +1,7 @@
 import { AsyncResource } from "node:async_hooks";
 import { EventEmitter } from "node:events";
 import Module from "node:module";
-import { outsideRuns } from "../../engine/shared-state.js";
+import { outsideRuns } from "../../engine/scope.js";
 import { callbackOf, type MethodCall, wrapMethod } from "./wrap-method.js";
 
 const GRPC_CLIENT = /[\\/]grpc-js[\\/]build[\\/]src[\\/]client\.js$/;

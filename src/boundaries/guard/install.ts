@@ -1,6 +1,6 @@
 import { syncBuiltinESMExports } from "node:module";
 import type { Run } from "../../engine/run.js";
-import { installOnce } from "../../engine/shared-state.js";
+import { installOnce } from "../../engine/scope.js";
 import { currentLineage, INSIDE_TOOL } from "../../runners/preload/identity.js";
 import { guardLookups } from "./dns.js";
 import { divertGrpcTelemetry } from "./grpc-telemetry.js";

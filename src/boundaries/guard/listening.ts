@@ -1,7 +1,7 @@
 import type { EventEmitter } from "node:events";
 import type { AddressInfo } from "node:net";
 import path from "node:path";
-import type { Scope } from "../../engine/shared-state.js";
+import type { Scope } from "../../engine/scope.js";
 import { networkOf } from "./run-network.js";
 import { plainHost, type Target } from "./target.js";
 

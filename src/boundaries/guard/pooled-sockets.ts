@@ -1,6 +1,6 @@
 import { subscribe } from "node:diagnostics_channel";
 import type { Socket } from "node:net";
-import { currentScope } from "../../engine/shared-state.js";
+import { currentScope } from "../../engine/scope.js";
 import { networkOf } from "./run-network.js";
 import { targetOfUrl } from "./target.js";
 

@@ -1,5 +1,5 @@
 import type { Run } from "../../engine/run.js";
-import type { Scope } from "../../engine/shared-state.js";
+import type { Scope } from "../../engine/scope.js";
 import type { Channel } from "../../runners/command/channel.js";
 import { AllowedHosts } from "./allowed-hosts.js";
 import { isThisMachine, OwnServers } from "./own-servers.js";

@@ -1,5 +1,5 @@
 import type { SendLive, WireRequest, WireResponse } from "../../engine/http/wire.js";
-import { outsideRuns, type Scope } from "../../engine/shared-state.js";
+import { outsideRuns, type Scope } from "../../engine/scope.js";
 import { telemetryAnswer } from "./telemetry.js";
 
 /** Makes a request a step, unless it is telemetry: how often that is sent, and with what ids, differs on every run. */

@@ -1,4 +1,4 @@
-import { currentScope, type Scope } from "../../engine/shared-state.js";
+import { currentScope, type Scope } from "../../engine/scope.js";
 
 export interface MethodCall<This> {
   self: This;

@@ -1,4 +1,4 @@
-import { currentScope, inScope, type Scope } from "../../engine/shared-state.js";
+import { currentScope, inScope, type Scope } from "../../engine/scope.js";
 import { type Message, metaOf, parseMessage, type RequestId } from "./messages.js";
 import { stepsAhead } from "./recorded.js";
 import type { Exit, ServerProcess } from "./server-process.js";

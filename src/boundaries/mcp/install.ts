@@ -1,6 +1,6 @@
 import { ChildProcess } from "node:child_process";
 import type { Writable } from "node:stream";
-import { currentScope, inScope, type Scope } from "../../engine/shared-state.js";
+import { currentScope, inScope, type Scope } from "../../engine/scope.js";
 import { CHANNEL_VARIABLE } from "../../runners/command/channel.js";
 import { Connection } from "./connection.js";
 import { splitLines, watchJsonLines, watchWrites } from "./lines.js";

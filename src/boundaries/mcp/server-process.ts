@@ -1,6 +1,6 @@
 import type { ChildProcess } from "node:child_process";
 import { finished, Readable, Writable } from "node:stream";
-import { real } from "../../engine/shared-state.js";
+import { real } from "../../engine/real-clock.js";
 import { splitLines } from "./lines.js";
 
 /** Above any real one, so that an agent which signals the server by its id reaches nothing. */

@@ -1,4 +1,4 @@
-import { currentScope, setProcessRun } from "../../engine/shared-state.js";
+import { currentScope, setProcessRun } from "../../engine/scope.js";
 import { watchJsonLines } from "./lines.js";
 import { answersOpening, parseMessage } from "./messages.js";
 

@@ -1,6 +1,6 @@
 import { AsyncResource } from "node:async_hooks";
 import type { Socket } from "node:net";
-import type { Scope } from "../../engine/shared-state.js";
+import type { Scope } from "../../engine/scope.js";
 import { sendUpstream } from "../../runners/proxy/send-upstream.js";
 import { headerValue } from "../../session/exact-step.js";
 import { networkOf } from "../guard/run-network.js";

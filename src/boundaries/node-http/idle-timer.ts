@@ -1,4 +1,5 @@
-import { real, type Scope } from "../../engine/shared-state.js";
+import { real } from "../../engine/real-clock.js";
+import type { Scope } from "../../engine/scope.js";
 
 export type IdleTimer = Pick<NodeJS.Timeout, "refresh" | "close" | "unref">;
 export type StartIdleTimer = (callback: () => void, delayMs: number) => IdleTimer;
@@ -9,7 +10,7 @@ const ASKER = { packageName: "node:http", lines: [], lineExists: () => true };
 export function idleTimers(scope: Scope | undefined): StartIdleTimer {
   return (callback, delayMs) => {
     const startReal = (fire: () => void) => real.setTimeout(fire, delayMs);
-    const ordered = scope?.run.ambient?.timer({ callback, delayMs, repeats: false }, ASKER, scope, startReal);
+    const ordered = scope?.run.entropy?.timer({ callback, delayMs, repeats: false }, ASKER, scope, startReal);
     return ((ordered as IdleTimer | undefined) ?? startReal(callback)).unref();
   };
 }

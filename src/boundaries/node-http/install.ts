@@ -1,5 +1,5 @@
 import type { ClientRequest } from "node:http";
-import { installOnce, scopeForCall } from "../../engine/shared-state.js";
+import { installOnce, scopeForCall } from "../../engine/scope.js";
 import { captureRequest } from "./capture-request.js";
 import { type AddRequest, http } from "./node-http.js";
 

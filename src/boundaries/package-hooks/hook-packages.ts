@@ -1,7 +1,7 @@
 import Module from "node:module";
 import { messageOf } from "../../base/errors.js";
 import { ownUrl } from "../../base/own-files.js";
-import { currentScope } from "../../engine/shared-state.js";
+import { currentScope } from "../../engine/scope.js";
 import * as facade from "./facade.js";
 import { anyInstalled } from "./installed.js";
 import type { AnyFunction, Exports, PackageHook } from "./package-hook.js";

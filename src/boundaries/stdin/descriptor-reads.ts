@@ -1,4 +1,4 @@
-import { outsideRuns, type Scope } from "../../engine/shared-state.js";
+import { outsideRuns, type Scope } from "../../engine/scope.js";
 import { asInput, type Input, inputBytes, STDIN } from "../../session/stdin.js";
 import { type HiddenInput, isEchoOff } from "./hidden-input.js";
 import { edited } from "./keys.js";

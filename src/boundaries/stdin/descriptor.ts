@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { PassThrough } from "node:stream";
-import { currentScope, type Scope } from "../../engine/shared-state.js";
+import { currentScope, type Scope } from "../../engine/scope.js";
 import { DescriptorReads, type Terminal } from "./descriptor-reads.js";
 
 const STDIN_FILES: unknown[] = [0, "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"];

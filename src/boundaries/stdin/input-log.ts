@@ -1,4 +1,4 @@
-import type { Scope } from "../../engine/shared-state.js";
+import type { Scope } from "../../engine/scope.js";
 import { type Input, STDIN } from "../../session/stdin.js";
 import type { Readers } from "./readers.js";
 import { remembered, type Timing } from "./remembered.js";

@@ -1,6 +1,6 @@
 import { syncBuiltinESMExports } from "node:module";
 import tty from "node:tty";
-import { currentScope, inScope } from "../../engine/shared-state.js";
+import { currentScope, inScope } from "../../engine/scope.js";
 import { captureDescriptor } from "./descriptor.js";
 import { HiddenInput } from "./hidden-input.js";
 import { isFedByParent } from "./origin.js";

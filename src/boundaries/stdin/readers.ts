@@ -1,6 +1,6 @@
 import type { Interface } from "node:readline";
 import type { Readable } from "node:stream";
-import { currentScope, type Scope } from "../../engine/shared-state.js";
+import { currentScope, type Scope } from "../../engine/scope.js";
 import { keepTerminalMode } from "./terminal-mode.js";
 import { watchMethod } from "./watch-method.js";
 

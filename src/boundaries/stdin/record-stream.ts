@@ -1,5 +1,6 @@
 import { Socket } from "node:net";
-import { inScope, real, type Scope } from "../../engine/shared-state.js";
+import { real } from "../../engine/real-clock.js";
+import { inScope, type Scope } from "../../engine/scope.js";
 import { type HiddenInput, isEchoOff } from "./hidden-input.js";
 import { InputLog } from "./input-log.js";
 import { inputsOf, safeLength } from "./piped-input.js";

@@ -1,4 +1,4 @@
-import type { Scope } from "../../engine/shared-state.js";
+import type { Scope } from "../../engine/scope.js";
 import type { DrawValue } from "../../session/journal.js";
 import { STDIN_NOTES } from "../../session/stdin.js";
 
@@ -17,7 +17,7 @@ export type Timing = "prompted" | "unprompted" | "joined" | "none";
 /** Gives `live` when recording, and on replay what was live then. It goes in the journal, since it is no step. */
 export function remembered<Value extends DrawValue>(scope: Scope, topic: string, live: Value): Value {
   const asker = { packageName: STDIN_NOTES + topic, lines: [], lineExists: () => true };
-  return scope.run.ambient?.draw("id", asker, scope, live) ?? live;
+  return scope.run.entropy?.draw("id", asker, scope, live) ?? live;
 }
 
 export function rememberedFlag(scope: Scope, topic: string, live: boolean): boolean {

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
-import { inScope, type Scope } from "../../engine/shared-state.js";
+import { inScope, type Scope } from "../../engine/scope.js";
 import { asInput, type Input, inputBytes, STDIN } from "../../session/stdin.js";
 import { HIDDEN_NAME } from "./hidden-input.js";
 import { Readers } from "./readers.js";

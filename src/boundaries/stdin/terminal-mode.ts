@@ -1,6 +1,6 @@
 import type { Interface } from "node:readline";
 import type { Writable } from "node:stream";
-import type { Scope } from "../../engine/shared-state.js";
+import type { Scope } from "../../engine/scope.js";
 import { rememberedFlag } from "./remembered.js";
 
 /**

@@ -1,6 +1,6 @@
 import type { Readable } from "node:stream";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
-import { real } from "../../engine/shared-state.js";
+import { real } from "../../engine/real-clock.js";
 import { CTRL_C, CTRL_D, type Input } from "../../session/stdin.js";
 import { Echo } from "./echo.js";
 import type { HiddenInput } from "./hidden-input.js";

@@ -1,4 +1,4 @@
-import { scopeForCall } from "../../engine/shared-state.js";
+import { scopeForCall } from "../../engine/scope.js";
 import type { Invocation } from "../../engine/values/invoke.js";
 
 /** Calls `body` as a tool step of the current run, or plainly when there is none. */

@@ -1,4 +1,4 @@
-import { installOnce } from "../../engine/shared-state.js";
+import { installOnce } from "../../engine/scope.js";
 import { installMcp } from "../mcp/install.js";
 import { hookPackages } from "../package-hooks/hook-packages.js";
 import { watchFrameworks } from "./frameworks/framework.js";

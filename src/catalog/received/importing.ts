@@ -9,6 +9,7 @@ import { checkSessionId } from "../../../exporters/stores/session-id.js";
 import type { Store } from "../../../exporters/stores/store.js";
 import { messageOf, RewindError } from "../../base/errors.js";
 import { isAgentSpan } from "../../conventions/is-agent-span.js";
+import { APIS } from "../../providers/registry.js";
 import { readSession, type Session } from "../../session/session.js";
 import { openStored } from "../locate.js";
 import { foldLogs, spanKey } from "./fold-logs.js";
@@ -56,7 +57,7 @@ async function* fileInInbox(
     const why = received.some(isAgentSpan) ? "no model call" : "no span from a GenAI instrumentation";
     warn(`The files hold ${why}, so they make no session. To keep them as one anyway, give --id.`);
   }
-  for (const session of sessions) yield readSession(await inbox.files(session));
+  for (const session of sessions) yield readSession(await inbox.files(session), APIS);
 }
 
 /** A span's log records are stored all or none, since their order is read from the batch that they came in. */

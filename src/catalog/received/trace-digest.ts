@@ -3,6 +3,7 @@ import { RunAttr } from "../../../exporters/otlp/run-attributes.js";
 import type { StoredSpan } from "../../../exporters/span.js";
 import { asLabel } from "../../base/json.js";
 import { isAgentSpan } from "../../conventions/is-agent-span.js";
+import { APIS } from "../../providers/registry.js";
 import { readSession } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import { type CallLinks, linksOf } from "./call-links.js";
@@ -41,7 +42,7 @@ export function digestTrace(traceId: string, received: StoredSpan[]): TraceDiges
 
 function readCalls(spans: StoredSpan[]): { calls: CallLinks[]; conversation?: string } {
   try {
-    const { steps } = readSession(openEndedFiles("trace", "", spans));
+    const { steps } = readSession(openEndedFiles("trace", "", spans), APIS);
     const conversation = steps.find(isModelStep)?.modelRequest()?.conversationId;
     return { calls: steps.flatMap((step) => linksOf(step) ?? []), conversation };
   } catch {

@@ -14,7 +14,7 @@ import type { Session } from "../../session/session.js";
 import { STEP_KINDS } from "../../session/step-kinds.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
-import { drawAdapterReplay } from "../views/adapter-replay.js";
+import { renderAdapterReplay } from "../views/adapter-replay.js";
 
 const NEXT = "Give a module such as: export default { tool: (input, event) => output }";
 
@@ -29,7 +29,7 @@ export async function replayAdapters(
     throw new RewindError("BAD_INPUT", "--adapters runs no agent.", { next: 'Leave out the command after "--".' });
   }
   const result = await runAdapters(cli, session, module, options);
-  cli.printResult(result, () => drawAdapterReplay(result, cli.out));
+  cli.printResult(result, () => renderAdapterReplay(result, cli.out));
   return result.divergence ? ExitCode.drift : ExitCode.fine;
 }
 

@@ -5,7 +5,7 @@ import type { Session } from "../../session/session.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
 import { safeLine } from "../terminal.js";
-import { drawTimeline } from "../views/timeline.js";
+import { renderTimeline } from "../views/timeline.js";
 
 /** `replay` with no command: rebuilds each response and prints the run. Returns the exit code. */
 export async function playBack(cli: Cli, selector: string, session: Session): Promise<number> {
@@ -17,7 +17,7 @@ export async function playBack(cli: Cli, selector: string, session: Session): Pr
   const timeline = await timelineOf(session);
   cli.printResult({ ...timeline, agentRan: false, rebuilt, problems }, () =>
     [
-      drawTimeline(timeline, cli.out),
+      renderTimeline(timeline, cli.out),
       "",
       ...problems.map(({ step, problem }) =>
         cli.out.paint("red", `Step ${step} cannot be served: ${safeLine(problem)}.`),

@@ -10,7 +10,7 @@ import { runAgentOf, shownCommand } from "./fork-agent.js";
 export function rolloutHost(cli: Cli, parent: Session, choice: AgentChoice | undefined): SearchHost {
   const { store } = cli;
   return {
-    request: { store, command: shownCommand(cli, parent) },
+    request: { store, apis: parent.apis, command: shownCommand(cli, parent) },
     agentFor: () => runAgentOf(choice && { ...choice, launch: { ...choice.launch, stdout: "capture" } }),
     ask: judgeCalls({ store, settings: runSettings({}), models: async () => undefined }),
   };

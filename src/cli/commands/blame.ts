@@ -19,7 +19,7 @@ import type { Cli } from "../cli.js";
 import { addGoalOptions, addLiveOptions, type GoalOptions, goalsOf, type LiveFlags } from "../fork-options.js";
 import { untilInterrupted } from "../interruption.js";
 import { safeJson } from "../terminal.js";
-import { drawBlame, drawRollout } from "../views/blame.js";
+import { renderBlame, renderRollout } from "../views/blame.js";
 
 interface Flags extends GoalOptions, BudgetOptions, LiveFlags, AgentOptions {}
 
@@ -56,13 +56,13 @@ async function blameCommand(cli: Cli, selector: string, flags: Flags): Promise<v
     budget: budgetOf(flags),
     toolMiss: flags.toolMiss,
     baseUrl: flags.baseUrl,
-    onProgress: (state, rollout) => cli.err.print(drawRollout(state, rollout, cli.err)),
+    onProgress: (state, rollout) => cli.err.print(renderRollout(state, rollout, cli.err)),
   };
   const host = rolloutHost(cli, parent, choice);
   const result = await untilInterrupted(cli, (signal) => blame(parent, { ...request, signal }, host));
   if (cli.json) cli.printJson(result);
   else {
-    cli.err.print(`\n${drawBlame(result, parent, cli.err)}`);
+    cli.err.print(`\n${renderBlame(result, parent, cli.err)}`);
     printNext(cli, result, selectorOf(parent, cli.store));
   }
   process.exitCode = exitCodeAfter(result.stoppedReason, result.verdict === "found");

@@ -4,7 +4,7 @@ import type { StepChoice } from "../../inspect/select-step.js";
 import { promptContext } from "../../inspect/step-detail.js";
 import type { Cli } from "../cli.js";
 import { addStepChoice, openForReading, stepChoiceOf } from "../reading.js";
-import { drawContext } from "../views/messages.js";
+import { renderContext } from "../views/messages.js";
 
 export function declare(command: Command, cli: Cli): void {
   addStepChoice(command.argument("<session>")).action(
@@ -12,7 +12,7 @@ export function declare(command: Command, cli: Cli): void {
       const session = await openForReading(selector, cli);
       const choice = stepChoiceOf(number, options);
       const context = promptContext(session, choice, { selector: selectorOf(session, cli.store) });
-      cli.printResult(context, () => drawContext(context, cli.out));
+      cli.printResult(context, () => renderContext(context, cli.out));
     },
   );
 }

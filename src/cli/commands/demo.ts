@@ -13,7 +13,7 @@ import type { Cli } from "../cli.js";
 import { startScriptedProvider } from "../demo/scripted-provider.js";
 import { ExitCode } from "../failure.js";
 import { indent } from "../terminal.js";
-import { drawSideBySide } from "../views/side-by-side.js";
+import { renderSideBySide } from "../views/side-by-side.js";
 
 const FIX = "Never refund unless asked.";
 const AGENT = ownPath("demo-agent");
@@ -44,7 +44,7 @@ async function demo(cli: Cli): Promise<void> {
     const request = { store, id: `${id}-fix`, settings: forkSettings(step, { system: FIX }, {}) };
     const forked = await fork(session, request, (launch) => forkCommand(launch, live, {}));
     const fixed = forked.trace.reached("track_order") && !forked.trace.reached("refund_order");
-    const sideBySide = drawSideBySide(await diffSteps(step, forked.step ?? step), out);
+    const sideBySide = renderSideBySide(await diffSteps(step, forked.step ?? step), out);
 
     const outputs = { recorded: recording.output, replayed: replay.output, forked: forked.run.result };
     cli.printResult({ id, matched, forkId: forked.child.id, fixed, ...outputs }, () =>

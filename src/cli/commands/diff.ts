@@ -11,7 +11,7 @@ import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
 import { wholeNumber } from "../options.js";
 import { openForReading } from "../reading.js";
-import { drawSessionDiff, drawStepDiff } from "../views/diff.js";
+import { renderSessionDiff, renderStepDiff } from "../views/diff.js";
 
 interface DiffOptions extends StepChoice {
   full?: boolean;
@@ -51,13 +51,13 @@ async function compare(
   const b = await openForReading(other, cli);
   if (hasChoice) return printSteps(stepOf(a, options), stepOf(b, options), options, cli);
   const diff = await diffSessions(a, b);
-  cli.printResult(diff, () => drawSessionDiff(diff, cli.out, options.full));
+  cli.printResult(diff, () => renderSessionDiff(diff, cli.out, options.full));
   return diff.same;
 }
 
 async function printSteps(a: Step, b: Step, { full }: DiffOptions, cli: Cli): Promise<boolean> {
   const diff = await diffSteps(a, b);
-  cli.printResult(diff, () => drawStepDiff(diff, cli.out, full));
+  cli.printResult(diff, () => renderStepDiff(diff, cli.out, full));
   return diff.same;
 }
 

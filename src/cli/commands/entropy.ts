@@ -3,7 +3,7 @@ import { selectorOf } from "../../catalog/locate.js";
 import { ENTROPY_SOURCES, type EntropyChoice, entropyDraw } from "../../inspect/entropy.js";
 import type { Cli } from "../cli.js";
 import { addStepChoice, openForReading, stepChoiceOf } from "../reading.js";
-import { drawEntropy } from "../views/entropy.js";
+import { renderEntropy } from "../views/entropy.js";
 
 export function declare(command: Command, cli: Cli): void {
   addStepChoice(command.argument("<session>"))
@@ -12,6 +12,6 @@ export function declare(command: Command, cli: Cli): void {
       const session = await openForReading(selector, cli);
       const choice = { ...stepChoiceOf(number, options), source: options.source };
       const entropy = entropyDraw(session, choice, { selector: selectorOf(session, cli.store) });
-      cli.printResult(entropy, () => drawEntropy(entropy, cli.out, options.source));
+      cli.printResult(entropy, () => renderEntropy(entropy, cli.out, options.source));
     });
 }

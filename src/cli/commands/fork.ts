@@ -25,7 +25,7 @@ import {
 } from "../fork-options.js";
 import { addStepChoice, stepChoiceOf } from "../reading.js";
 import { safeJson, safeLine, safeText } from "../terminal.js";
-import { drawSideBySide } from "../views/side-by-side.js";
+import { renderSideBySide } from "../views/side-by-side.js";
 
 interface Options extends EditOptions, LiveFlags, GoalOptions, AgentOptions {
   step?: number;
@@ -54,7 +54,7 @@ async function forkAtStep(cli: Cli, selector: string, options: Options): Promise
   const judge = await judgeOf(options);
   if (options.dryRun) {
     const planned = dryRun(parent, step, settings);
-    return cli.printResult(planned, () => drawDryRun(planned));
+    return cli.printResult(planned, () => renderDryRun(planned));
   }
 
   if (choice) warnOfRepeats(cli, parent, step, choice);
@@ -73,7 +73,7 @@ async function forkAtStep(cli: Cli, selector: string, options: Options): Promise
     reachedGoal: (await judge?.(forked.trace)) ?? null,
   };
   if (cli.json) cli.printJson(forkJson(verdict));
-  else if (!choice && forked.step) cli.out.print(drawSideBySide(await diffSteps(step, forked.step), cli.out));
+  else if (!choice && forked.step) cli.out.print(renderSideBySide(await diffSteps(step, forked.step), cli.out));
   process.exitCode = reportFork(cli, verdict);
 }
 
@@ -87,7 +87,7 @@ async function judgeOf(options: GoalOptions): Promise<((trace: Trace) => Promise
   );
 }
 
-function drawDryRun({ parent, call, provider, request, answer }: DryRun): string {
+function renderDryRun({ parent, call, provider, request, answer }: DryRun): string {
   const what = provider
     ? `would be sent to ${provider} as:`
     : answer === null

@@ -5,7 +5,7 @@ import { type SessionSummary, summarize } from "../../inspect/summary.js";
 import type { Session } from "../../session/session.js";
 import type { Cli } from "../cli.js";
 import { addRedactionOptions, type RedactionOptions, redactionRulesOf } from "../options.js";
-import { drawSessionList } from "../views/session-list.js";
+import { renderSessionList } from "../views/session-list.js";
 
 const MAX_PROBLEMS_SHOWN = 3;
 
@@ -44,7 +44,7 @@ function describe(summaries: SessionSummary[], cli: Cli): string {
   const next = cli.suggest(newest.fidelity === "incomplete" ? "doctor" : "inspect", newest.id);
   return [
     `Imported ${counted(summaries.length, "session")}.`,
-    drawSessionList(summaries, cli.out),
+    renderSessionList(summaries, cli.out),
     `next: ${next}`,
   ].join("\n");
 }

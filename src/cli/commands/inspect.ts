@@ -5,8 +5,8 @@ import { type TimelineFilter, timelineOf } from "../../inspect/timeline.js";
 import { STEP_KINDS } from "../../session/step-kinds.js";
 import type { Cli } from "../cli.js";
 import { openForReading } from "../reading.js";
-import { drawSessionList } from "../views/session-list.js";
-import { drawTimeline } from "../views/timeline.js";
+import { renderSessionList } from "../views/session-list.js";
+import { renderTimeline } from "../views/timeline.js";
 
 export function declare(command: Command, cli: Cli): void {
   command
@@ -21,7 +21,8 @@ export async function inspect(selector: string, filter: TimelineFilter, cli: Cli
   const timeline = await timelineOf(session, filter);
   const forks = await forksOf(session, cli.store);
   cli.printResult({ ...timeline, forks }, () => {
-    const forkList = forks.length > 0 ? ["", `${counted(forks.length, "fork")}:`, drawSessionList(forks, cli.out)] : [];
-    return [drawTimeline(timeline, cli.out), ...forkList].join("\n");
+    const forkList =
+      forks.length > 0 ? ["", `${counted(forks.length, "fork")}:`, renderSessionList(forks, cli.out)] : [];
+    return [renderTimeline(timeline, cli.out), ...forkList].join("\n");
   });
 }

@@ -6,7 +6,7 @@ import { STEP_KINDS } from "../../session/step-kinds.js";
 import type { Cli } from "../cli.js";
 import { repeatable, wholeNumber } from "../options.js";
 import { safeLine } from "../terminal.js";
-import { drawSessionList } from "../views/session-list.js";
+import { renderSessionList } from "../views/session-list.js";
 import { inspect } from "./inspect.js";
 
 export function declare(command: Command, cli: Cli): void {
@@ -35,7 +35,7 @@ async function list(filter: ListFilter, cli: Cli): Promise<void> {
     cli.warn(`Session "${id}" was altered. To see where: ${cli.suggest("verify", id)}`);
   }
   cli.printResult(sessions, () => {
-    if (sessions.length > 0) return drawSessionList(sessions, cli.out);
+    if (sessions.length > 0) return renderSessionList(sessions, cli.out);
     const store = safeLine(cli.store.location);
     if (Object.keys(filter).length > 0 || unreadable.length > 0) return `No sessions to show in ${store}.`;
     return `No sessions in ${store}.\nRecord one: ${cli.suggest("record", "--", "node", "agent.js")}`;

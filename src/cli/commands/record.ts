@@ -3,6 +3,7 @@ import { shownUrl, tracesUrl } from "../../../exporters/otlp/traces-url.js";
 import { commandLine } from "../../base/command-line.js";
 import { messageOf, RewindError } from "../../base/errors.js";
 import { counted } from "../../base/quantities.js";
+import { APIS } from "../../providers/registry.js";
 import { type Recording, recordCommand } from "../../runners/command/record-command.js";
 import { readSession, type Session } from "../../session/session.js";
 import { exitCodeOf, launchOf } from "../agent-run/launch.js";
@@ -49,7 +50,7 @@ async function record(cli: Cli, options: Options, strayWords: string[]): Promise
   for (const failure of recording.failures) cli.warn(`The recording is incomplete: ${failure}`);
   const files = store.isRemote ? recording.files : await store.read(recording.id);
   if (!files) return cli.warn(`Session "${recording.id}" is no longer in ${store.location}.`);
-  const session = readSession(files);
+  const session = readSession(files, APIS);
   describe(cli, session, recording);
   if (otlp) await forward(cli, session, otlp);
   if (!cli.json) return;

@@ -22,7 +22,7 @@ import { untilInterrupted } from "../interruption.js";
 import { actionsOf, unredacted } from "../search-actions.js";
 import { addSearchOptions, repeatedFlags, type SearchFlags, tuningOf } from "../search-options.js";
 import { safeJson, safeLine } from "../terminal.js";
-import { drawProgress, drawSearch } from "../views/search.js";
+import { renderProgress, renderSearch } from "../views/search.js";
 
 export function declare(command: Command, cli: Cli): void {
   command.usage("[options] <session> [-- <command...>]").argument("<session>");
@@ -56,14 +56,14 @@ async function searchCommand(cli: Cli, selector: string, flags: SearchFlags): Pr
     toolMiss: flags.toolMiss,
     baseUrl: flags.baseUrl,
     setup: { goals, scorer: flags.scorer ?? null, runsAgent: choice !== undefined },
-    onProgress: (state, node) => node.status !== "running" && cli.err.print(drawProgress(state, node, cli.err)),
+    onProgress: (state, node) => node.status !== "running" && cli.err.print(renderProgress(state, node, cli.err)),
   };
   const host = rolloutHost(cli, parent, choice);
   const result = await untilInterrupted(cli, (signal) => search(parent, step, { ...request, signal }, host));
 
   const screen = choice ? cli.err : cli.out;
   if (cli.json) cli.printJson(result);
-  else screen.print(`\n${drawSearch(result, screen)}`);
+  else screen.print(`\n${renderSearch(result, screen)}`);
   const again = [...repeatedFlags(flags), ...(choice?.words ?? [])];
   if (!cli.json) printNext(cli, result, selectorOf(parent, cli.store), again);
   const missedGoals = goals !== null && result.diagnostics.some(({ code }) => code === "no-success");

@@ -4,7 +4,7 @@ import { type StepChoice, selectStep } from "../../inspect/select-step.js";
 import { stepDetail } from "../../inspect/step-detail.js";
 import type { Cli } from "../cli.js";
 import { addStepChoice, openForReading, stepChoiceOf } from "../reading.js";
-import { drawStep } from "../views/step.js";
+import { renderStep } from "../views/step.js";
 
 export function declare(command: Command, cli: Cli): void {
   addStepChoice(command.argument("<session>"))
@@ -13,6 +13,6 @@ export function declare(command: Command, cli: Cli): void {
       const session = await openForReading(selector, cli);
       const step = selectStep(session, stepChoiceOf(number, options), { selector: selectorOf(session, cli.store) });
       const detail = await stepDetail(step, session);
-      cli.printResult(detail, () => drawStep(detail, cli.out, options.raw));
+      cli.printResult(detail, () => renderStep(detail, cli.out, options.raw));
     });
 }

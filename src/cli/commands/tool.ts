@@ -3,7 +3,7 @@ import { selectorOf } from "../../catalog/locate.js";
 import { type ToolChoice, toolCall } from "../../inspect/tool-call.js";
 import type { Cli } from "../cli.js";
 import { addStepChoice, openForReading, stepChoiceOf } from "../reading.js";
-import { drawStep } from "../views/step.js";
+import { renderStep } from "../views/step.js";
 
 export function declare(command: Command, cli: Cli): void {
   addStepChoice(command.argument("<session>"))
@@ -12,6 +12,6 @@ export function declare(command: Command, cli: Cli): void {
       const session = await openForReading(selector, cli);
       const choice = { ...stepChoiceOf(number, options), name: options.name };
       const call = await toolCall(session, choice, { selector: selectorOf(session, cli.store) });
-      cli.printResult(call, () => drawStep(call, cli.out));
+      cli.printResult(call, () => renderStep(call, cli.out));
     });
 }

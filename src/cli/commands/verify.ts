@@ -9,12 +9,12 @@ export function declare(command: Command, cli: Cli): void {
   command.argument("<session>").action(async (selector: string) => {
     const session = await openSession(selector, cli.store);
     const verification = verifySession(session);
-    cli.printResult(verification, () => drawVerdict(verification, selectorOf(session, cli.store), cli));
+    cli.printResult(verification, () => renderVerdict(verification, selectorOf(session, cli.store), cli));
     if (!verification.ok) process.exitCode = ExitCode.checkFailed;
   });
 }
 
-function drawVerdict({ id, ok, state, message }: Verification, selector: string, cli: Cli): string {
+function renderVerdict({ id, ok, state, message }: Verification, selector: string, cli: Cli): string {
   const verdict = cli.out.paint(ok ? "green" : state === "altered" ? "red" : "yellow", state);
   const lines = [`Session "${safeLine(id)}" is ${verdict}.`, safeLine(message)];
   if (state === "altered") lines.push("next: Restore it from git or a backup, or record it again.");

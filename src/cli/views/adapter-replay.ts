@@ -9,7 +9,7 @@ const SKIPPED = { "inside-tool": "made inside a tool", partial: "recorded only i
 
 type Painter = Pick<Screen, "paint">;
 
-export function drawAdapterReplay(result: AdapterReplay, screen: Screen): string {
+export function renderAdapterReplay(result: AdapterReplay, screen: Screen): string {
   return describeAdapterReplay(result, screen).join("\n");
 }
 

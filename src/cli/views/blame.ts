@@ -36,7 +36,7 @@ const figure = (chance: number) => chance.toFixed(2);
 /** Rounded down, since no number of rollouts makes it certain. */
 const percent = (probability: number) => `${Math.min(99, Math.floor(probability * 100))}%`;
 
-export function drawBlame(blame: BlameFile, parent: Session, screen: Screen): string {
+export function renderBlame(blame: BlameFile, parent: Session, screen: Screen): string {
   const { id, session, steps, rollouts, verdict, stoppedReason } = blame;
   const rows = steps.map((tried) => [tried.step === blame.step ? ">" : "", ...rowOf(tried, parent)]);
   const wrapped = (text: string) => wrap(safeLine(text), screen.columns);
@@ -104,7 +104,7 @@ function notesOf({ rollouts, hangsOnToolMisses, budget, tokensSpent, costUsd }: 
 }
 
 /** One line for each rollout that ends. */
-export function drawRollout(blame: BlameFile, { step, outcome, error }: BlameRollout, screen: Screen): string {
+export function renderRollout(blame: BlameFile, { step, outcome, error }: BlameRollout, screen: Screen): string {
   const count = `[${blame.rollouts.length}/${blame.budget.maxRollouts}]`;
   const why = error === undefined || outcome === "tool-miss" ? [] : [error];
   const line = [`${count} from step ${step}: ${OUTCOMES[outcome]}`, describeSpent(blame), ...why].join(SEPARATOR);

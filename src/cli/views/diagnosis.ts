@@ -8,7 +8,7 @@ import { fill, pad, type Screen, type Style, safeLine, wrap } from "../terminal.
 
 const LABEL_WIDTH = 11;
 
-export function drawDiagnosis(diagnosis: Diagnosis, screen: Screen): string {
+export function renderDiagnosis(diagnosis: Diagnosis, screen: Screen): string {
   const { id, path, readable, verification, providers, counts, stepCount, fidelity, reasons, command, exit } =
     diagnosis;
   const { parent, stopped } = diagnosis;

@@ -11,7 +11,7 @@ import { wordDiffLines } from "./word-diff.js";
 const LABEL_WIDTH = 16;
 const HEADINGS = { changed: ["~", "yellow"], added: ["+", "green"], removed: ["-", "red"] } as const;
 
-export function drawSessionDiff(diff: SessionDiff, screen: Screen, full = false): string {
+export function renderSessionDiff(diff: SessionDiff, screen: Screen, full = false): string {
   const { a, b, steps, firstDifference: first } = diff;
   const verdict = first
     ? `They first differ at ${stepNumbers(steps[first.row])}.`
@@ -31,7 +31,7 @@ export function drawSessionDiff(diff: SessionDiff, screen: Screen, full = false)
     .join("\n\n");
 }
 
-export function drawStepDiff({ a, b, same, changes, delta }: StepDiff, screen: Screen, full = false): string {
+export function renderStepDiff({ a, b, same, changes, delta }: StepDiff, screen: Screen, full = false): string {
   const title = (step: StepDiff["a"]) => clip(`step ${step.step}: ${callName(step)}`, screen.columns - 2);
   return [
     [screen.paint("red", `- ${title(a)}`), screen.paint("green", `+ ${title(b)}`)],

@@ -7,7 +7,7 @@ import { clip, type Screen, safeLine } from "../terminal.js";
 const SHOWN_IN_GROUP = 10;
 
 /** The values, under a heading for each source and place. */
-export function drawEntropy({ draws }: Entropy, screen: Screen, source?: EntropySource): string {
+export function renderEntropy({ draws }: Entropy, screen: Screen, source?: EntropySource): string {
   if (draws.length === 0) return `This session drew no ${source ? `${source} ` : ""}values.`;
   const groups = groupBy(draws, headingOf);
   const lines = [...groups].flatMap(([heading, group]) => {

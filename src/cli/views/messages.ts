@@ -11,7 +11,7 @@ const ROLE_STYLES: Record<Message["role"], Style> = {
   tool: "magenta",
 };
 
-export function drawContext(context: PromptContext, screen: Screen): string {
+export function renderContext(context: PromptContext, screen: Screen): string {
   const { step, model, site, messages, inputTokens } = context;
   const heading = [`step ${step}`, site ? `${model} @${site}` : model, counted(messages.length, "message")];
   if (inputTokens !== null) heading.push(`${counted(inputTokens, "token")} in`);
@@ -30,7 +30,7 @@ export function promptBlocks(
   { messages = [], tools = [], previousResponseId, kept }: Prompt,
   screen: Screen,
 ): string[] {
-  const blocks = messages.map((message, index) => drawMessage(message, `[${index}] `, screen));
+  const blocks = messages.map((message, index) => renderMessage(message, `[${index}] `, screen));
   if (previousResponseId) {
     blocks.unshift(screen.paint("dim", `The provider keeps the earlier turns, under ${safeLine(previousResponseId)}.`));
   }
@@ -44,12 +44,12 @@ export function promptBlocks(
   return blocks;
 }
 
-export function drawMessage({ role, parts }: Message, label: string, screen: Screen): string {
-  const content = parts.map((part) => indent(drawPart(part, screen)));
+export function renderMessage({ role, parts }: Message, label: string, screen: Screen): string {
+  const content = parts.map((part) => indent(renderPart(part, screen)));
   return [screen.paint(ROLE_STYLES[role], label + safeLine(role)), ...content].join("\n");
 }
 
-function drawPart(part: Part, screen: Screen): string {
+function renderPart(part: Part, screen: Screen): string {
   const note = (...words: (string | undefined)[]) =>
     screen.paint("dim", safeLine(`[${words.filter(Boolean).join(" ")}]`));
   switch (part.type) {
@@ -58,27 +58,27 @@ function drawPart(part: Part, screen: Screen): string {
     case "reasoning":
       return `${note("reasoning")} ${safeText(part.content)}`.trimEnd();
     case "tool_call":
-      return `${note("call", part.id)} ${screen.paint("bold", safeLine(part.name))} ${drawValue(part.arguments)}`;
+      return `${note("call", part.id)} ${screen.paint("bold", safeLine(part.name))} ${renderValue(part.arguments)}`;
     case "tool_call_response":
-      return `${note("result", part.id)} ${drawValue(part.response)}`;
+      return `${note("result", part.id)} ${renderValue(part.response)}`;
     case "blob":
       return note(part.modality, part.mime_type, fileSize(Buffer.byteLength(part.content, "base64")));
     case "uri":
       return `${note(part.modality, part.mime_type)} ${safeLine(part.uri)}`;
     case "other":
-      return `${note(part.name)} ${drawValue(part.value)}`;
+      return `${note(part.name)} ${renderValue(part.value)}`;
   }
 }
 
 /** Short values stay on one line. */
-function drawValue(value: unknown): string {
+function renderValue(value: unknown): string {
   if (typeof value === "string") return safeText(value);
   const compact = JSON.stringify(value) ?? "";
   return compact.length <= 60 ? safeText(compact) : safeJson(value);
 }
 
 /** Indents JSON, unless that would change what it says, as it does for a number too long for a double. */
-export function drawBodyText(text: string): string {
+export function renderBodyText(text: string): string {
   const value = parseJson(text);
   return value !== undefined && JSON.stringify(value) === text.trim() ? safeJson(value) : safeText(text).trimEnd();
 }

@@ -28,7 +28,7 @@ const COLUMNS: Column[] = [
 
 const figure = (score: number) => score.toFixed(2);
 
-export function drawSearch(search: SearchFile, screen: Screen): string {
+export function renderSearch(search: SearchFile, screen: Screen): string {
   const { id, parent, strategy, ranking, nodes, diagnostics, stoppedReason } = search;
   const rows = ranking.slice(0, MAX_ROWS).map(rowOf);
   const facts = [safeLine(strategy), counted(nodes.length, "rollout"), describeSpent(search)];
@@ -65,7 +65,7 @@ export function describeSpent({ tokensSpent, costUsd, callsWithoutUsage }: Cost)
 }
 
 /** One line for each rollout that ends. Nothing is redrawn, since the agent's own stderr comes between the lines. */
-export function drawProgress(search: SearchFile, node: SearchNode, screen: Screen): string {
+export function renderProgress(search: SearchFile, node: SearchNode, screen: Screen): string {
   const { best, budget, nodes } = search;
   const ended = nodes.filter(({ status, sessionId }) => status !== "running" && (sessionId || status === "failed"));
   const outcome = node.score === null ? [node.status, node.error].filter(Boolean).join(": ") : figure(node.score);

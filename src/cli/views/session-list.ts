@@ -16,7 +16,7 @@ const COLUMNS: Column[] = [
 ];
 
 /** Takes forks after their parents, as `listSessions` gives them. */
-export function drawSessionList(sessions: SessionSummary[], screen: Screen): string {
+export function renderSessionList(sessions: SessionSummary[], screen: Screen): string {
   const depths = new Map<string, number>();
   const rows = sessions.map((summary): Cell[] => {
     const { id, parent, createdAt, stepCount, totals, models } = summary;

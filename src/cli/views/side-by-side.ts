@@ -21,7 +21,7 @@ const ROWS: { label: string; read(step: StepOutline): string | null; marked?: tr
 ];
 
 /** Takes what `diffSteps` gives. */
-export function drawSideBySide(
+export function renderSideBySide(
   { a, b }: { a: StepOutline; b: StepOutline },
   screen: Screen,
   titles: [string, string] = ["original", "fork"],

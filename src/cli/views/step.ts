@@ -4,11 +4,11 @@ import { readableBody } from "../../session/step-content.js";
 import { describeArguments, describeResults, type StepValues } from "../../session/step-values.js";
 import { describeValue } from "../../session/values/describe.js";
 import { fill, indent, type Screen, safeLine, safeText } from "../terminal.js";
-import { drawBodyText, drawMessage, promptBlocks } from "./messages.js";
+import { promptBlocks, renderBodyText, renderMessage } from "./messages.js";
 import { PARTIAL_NOTES } from "./timeline.js";
 
 /** Model calls are shown as messages, unless `raw` asks for the headers and bodies as they were on the wire. */
-export function drawStep(detail: StepDetail, screen: Screen, raw = false): string {
+export function renderStep(detail: StepDetail, screen: Screen, raw = false): string {
   const { values, error, problem, repaired, outcome } = detail;
   const partial = PARTIAL_NOTES[outcome];
   return [
@@ -57,7 +57,7 @@ function wireBlocks(detail: StepDetail, raw: boolean, screen: Screen): string[] 
       : bodyBlocks(request);
   const answers = asMessages ? (response.messages ?? []) : [];
   const label = (index: number) => (answers.length > 1 ? `[choice ${index}] ` : "");
-  const answered = answers.map((message, index) => drawMessage(message, label(index), screen));
+  const answered = answers.map((message, index) => renderMessage(message, label(index), screen));
   return [
     isHttp ? `${rule("request")}\n${requestLines(detail, screen).join("\n")}` : rule("input"),
     ...asked,
@@ -96,6 +96,6 @@ function requestLines({ request }: StepDetail, screen: Screen): string[] {
 
 function capturedBlocks({ headers, body, encoding }: Captured, withHeaders: boolean, screen: Screen): string[] {
   const lines = withHeaders ? headers.map(([name, value]) => `  ${safeLine(`${name}: ${value}`)}`) : [];
-  const text = body ? drawBodyText(readableBody({ data: body, encoding })) : screen.paint("dim", "(empty)");
+  const text = body ? renderBodyText(readableBody({ data: body, encoding })) : screen.paint("dim", "(empty)");
   return [screen.paint("dim", lines.join("\n")), indent(text)].filter(Boolean);
 }

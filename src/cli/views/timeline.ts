@@ -38,7 +38,7 @@ export const PARTIAL_NOTES: Partial<Record<Outcome, string>> = {
 };
 
 /** The session's heading, its steps and its totals, with no line end after the last. */
-export function drawTimeline(timeline: Timeline, screen: Screen): string {
+export function renderTimeline(timeline: Timeline, screen: Screen): string {
   const { steps, stepCount, totals, durationMs, parent } = timeline;
   const top = headingLines(timeline, screen);
   if (stepCount === 0) return [...top, "", "This session has no steps."].join("\n");

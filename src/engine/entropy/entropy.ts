@@ -1,17 +1,18 @@
 import { type DrawApi, type DrawPlace, drawKey } from "../../session/draws.js";
 import type { DrawValue } from "../../session/journal.js";
+import { real } from "../real-clock.js";
 import type { Run } from "../run.js";
-import { real, type Scope } from "../shared-state.js";
+import type { Scope } from "../scope.js";
 import type { LineExists } from "./draw-queues.js";
 import type { TimerRequest } from "./virtual-timer.js";
 
 /** Who is asking, as the stack tells it. */
-export interface Asker extends Pick<DrawPlace, "packageName" | "lines"> {
+export interface CallSite extends Pick<DrawPlace, "packageName" | "lines"> {
   lineExists: LineExists;
 }
 
 /** Clocks, random values and timers: what an agent takes from its surroundings. These are not steps. */
-export class Ambient {
+export class EntropyLog {
   /** The user's files in which replay met a draw that the recording does not have. */
   readonly unrecorded = new Set<string>();
   /** How far each replayed clock is from the real one, so that a reading that was not recorded carries on from there. */
@@ -24,7 +25,7 @@ export class Ambient {
   }
 
   /** The value that the agent gets. When recording, it is always `live` itself. */
-  draw<Value extends DrawValue>(api: DrawApi, asker: Asker, scope: Scope, live: Value): Value {
+  draw<Value extends DrawValue>(api: DrawApi, asker: CallSite, scope: Scope, live: Value): Value {
     const recorded = this.recorded(api, asker, scope);
     const usable = typeof recorded === typeof live ? (recorded as Value) : undefined;
     if (usable === undefined && this.run.player?.hasJournal && !this.run.fork && !asker.packageName && asker.lines[0]) {
@@ -36,7 +37,7 @@ export class Ambient {
   }
 
   /** Starts a timer whose firings are part of the recorded order. `startReal` is used unless replay knows the timer. */
-  timer(request: TimerRequest, asker: Asker, scope: Scope, startReal: (callback: () => void) => unknown): unknown {
+  timer(request: TimerRequest, asker: CallSite, scope: Scope, startReal: (callback: () => void) => unknown): unknown {
     const { player, recorder } = this.run;
     const id = this.nextTimer++;
     const recordedId = this.recorded("timer", asker, scope);
@@ -54,7 +55,7 @@ export class Ambient {
     return virtual ?? startReal(callback);
   }
 
-  private recorded(api: DrawApi, asker: Asker, scope: Scope): DrawValue | undefined {
+  private recorded(api: DrawApi, asker: CallSite, scope: Scope): DrawValue | undefined {
     const within = reenteredSeq(scope);
     if (scope.tool && within === undefined) return undefined;
     return this.run.player?.draws.take(
@@ -63,7 +64,7 @@ export class Ambient {
     );
   }
 
-  private note(api: DrawApi, { packageName, lines }: Asker, scope: Scope, value: DrawValue): void {
+  private note(api: DrawApi, { packageName, lines }: CallSite, scope: Scope, value: DrawValue): void {
     if (this.run.ended) return;
     this.run.recorder?.noteDraw(drawKey({ api, packageName, lines, within: scope.tool?.recording?.seq }), value);
   }

@@ -1,6 +1,6 @@
 import { AsyncResource } from "node:async_hooks";
 import type { Scheduler } from "../order/scheduler.js";
-import { real } from "../shared-state.js";
+import { real } from "../real-clock.js";
 
 export interface TimerRequest {
   callback(): void;

@@ -1,4 +1,3 @@
-import type { Provider } from "../../providers/provider.js";
 import { identifyCall } from "../../providers/registry.js";
 import { drawKey, parseDrawKey } from "../../session/draws.js";
 import type { Journal } from "../../session/journal.js";
@@ -7,7 +6,7 @@ import type { Call, CallResult } from "../call.js";
 import type { RecordingStep, TrackRecorder } from "../track-recorder.js";
 
 /** The call that a recorded step was. */
-export function callOf(step: Step, payload: Payload, providers?: readonly Provider[]): Call {
+export function callOf(step: Step, payload: Payload): Call {
   const { kind, name, site, rebuilt } = step;
   const body = payload.requestBody();
   const http = payload.http && {
@@ -16,7 +15,9 @@ export function callOf(step: Step, payload: Payload, providers?: readonly Provid
     headers: payload.requestHeaders(),
   };
   const identified =
-    http && URL.canParse(http.url) ? identifyCall(http.method, new URL(http.url), body.data, providers) : undefined;
+    http && step.api && URL.canParse(http.url)
+      ? identifyCall(http.method, new URL(http.url), body.data, [step.api])
+      : undefined;
   const model = identified && {
     provider: identified.provider,
     vendor: step.vendor ?? identified.vendor,

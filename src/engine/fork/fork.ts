@@ -53,7 +53,7 @@ export class Fork {
     const reusable = parent.steps.filter(
       (step) => (HAS_EFFECTS.has(step.kind) || step.kind === "embedding") && isWhole(step),
     );
-    this.known = new Matcher(reusable, undefined, options.ignore);
+    this.known = new Matcher(reusable, options.ignore);
   }
 
   get hasForked(): boolean {

@@ -1,6 +1,6 @@
 import type { Outcome } from "../../session/step.js";
 import type { OpenCall } from "../open-call.js";
-import { outsideRuns, type Scope } from "../shared-state.js";
+import { outsideRuns, type Scope } from "../scope.js";
 import { storedError } from "../stored-error.js";
 import { describeRequest } from "./describe-request.js";
 import { playResponse } from "./play-response.js";
@@ -15,7 +15,7 @@ export async function exchange(request: WireRequest, scope: Scope, sendLive: Sen
   const { run } = scope;
   const { signal } = request;
   signal?.throwIfAborted();
-  const call = run.begin(() => ({ ...describeRequest(request, run.redactor, run.providers), wire: request }), scope);
+  const call = run.begin(() => ({ ...describeRequest(request, run.redactor, run.apis), wire: request }), scope);
   const log = new ResponseLog();
   call.partial = () => log.result("unfinished", run.redactor);
 

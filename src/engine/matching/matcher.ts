@@ -31,7 +31,6 @@ export class Matcher {
 
   constructor(
     steps: Step[],
-    providers?: readonly Provider[],
     ignore?: IgnoreRules,
     private readonly sentOnly = false,
   ) {
@@ -41,7 +40,7 @@ export class Matcher {
       const http = step.payload?.http;
       // Third-party spans do not say which API a call used, so any call of that kind may be the one.
       if (step.rebuilt && !step.rebuilt.tool) return { step, target: step.kind };
-      return { step, target: this.targetOf({ ...step, http }, providerFor(http?.api ?? "", providers)) };
+      return { step, target: this.targetOf({ ...step, http }, step.api) };
     };
     this.candidates = new Set(steps.map(candidateOf));
   }

@@ -3,7 +3,7 @@ import type { OrderEvent } from "../../session/journal.js";
 import type { Track } from "../../session/tracks.js";
 import type { DriftDetail } from "../drift.js";
 import { type TimerRequest, VirtualTimer } from "../entropy/virtual-timer.js";
-import { real } from "../shared-state.js";
+import { real } from "../real-clock.js";
 import { Scheduler } from "./scheduler.js";
 import type { Standstill } from "./watchdog.js";
 

@@ -1,5 +1,5 @@
 import type { OrderEvent } from "../../session/journal.js";
-import { real } from "../shared-state.js";
+import { real } from "../real-clock.js";
 import { localWorkPending } from "./activity.js";
 import { type Standstill, Watchdog } from "./watchdog.js";
 

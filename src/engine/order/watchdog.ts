@@ -1,4 +1,4 @@
-import { real } from "../shared-state.js";
+import { real } from "../real-clock.js";
 import { onlyListening } from "./activity.js";
 
 const CHECK_MS = 50;

@@ -1,6 +1,6 @@
 import type { Outcome } from "../../session/step.js";
 import type { OpenCall } from "../open-call.js";
-import { inScope, type Scope } from "../shared-state.js";
+import { inScope, type Scope } from "../scope.js";
 import { playValue } from "./play-value.js";
 import { type Invocation, ValueLog } from "./value-log.js";
 

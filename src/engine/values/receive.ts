@@ -1,5 +1,6 @@
 import type { StepKind } from "../../session/step-kinds.js";
-import { real, type Scope } from "../shared-state.js";
+import { real } from "../real-clock.js";
+import type { Scope } from "../scope.js";
 import { invoke } from "./invoke.js";
 
 /** Something that comes to the agent unasked, such as a typed line. */

@@ -39,7 +39,7 @@ export async function blame(parent: Session, request: BlameRequest, host: Search
   await refuseSuccess(parent, request);
 
   const redactor = new Redactor(mergeRules(parent.facts.rules, host.request.rules));
-  const ground = { parent, score, live: { toolMiss, baseUrl }, host, redactor };
+  const context = { parent, score, live: { toolMiss, baseUrl }, host, redactor };
   const now = new Date();
   const head = { version: 1 as const, id: newSessionId(now), session: parent.id, createdAt: now.toISOString() };
   const evidence = new Evidence(candidates);
@@ -58,7 +58,7 @@ export async function blame(parent: Session, request: BlameRequest, host: Search
 
   let started = 0;
   const rollOut = (step: number) =>
-    resample({ ...ground, step }, `${head.id}-${String(started++).padStart(3, "0")}`).catch((error): BlameRollout => {
+    resample({ ...context, step }, `${head.id}-${String(started++).padStart(3, "0")}`).catch((error): BlameRollout => {
       // Once a fork has worked, one that drifts in its past is only a rollout with no outcome.
       const isStray = error instanceof RewindError && error.code === "DRIFT" && rollouts.length > 0;
       if (!isStray && !signal?.aborted) throw error;

@@ -1,14 +1,14 @@
 import type { Cost } from "../budget.js";
 import { forkSettings } from "../edits.js";
 import { type Forked, fork } from "../fork.js";
-import { costOfNode, type Ground, judge } from "../search/fork-rollout.js";
+import { costOfNode, judge, type RolloutContext } from "../search/fork-rollout.js";
 import type { Outcome } from "../search/run-rollouts.js";
 import { traceOf } from "../trace.js";
 import type { BlameRollout, RolloutOutcome } from "./blame-file.js";
 
 /** Forks at `step` with no edit, as the session `id`, and judges the child. Throws if the fork left none. */
-export async function resample(ground: Ground, id: string): Promise<BlameRollout & { cost: Cost }> {
-  const { parent, step, host, live } = ground;
+export async function resample(context: RolloutContext, id: string): Promise<BlameRollout & { cost: Cost }> {
+  const { parent, step, host, live } = context;
   const settings = forkSettings(parent.steps[step], {}, live);
   const forked = await fork(parent, { ...host.request, settings, id }, await host.agentFor({}));
   const { child, run } = forked;
@@ -17,7 +17,7 @@ export async function resample(ground: Ground, id: string): Promise<BlameRollout
   const node = { actions: [], judgeSessionIds: [] };
   const verdict: Outcome["result"] = run.interrupted
     ? { status: "interrupted", error: "It was interrupted." }
-    : await judge(ground, forked, trace, node);
+    : await judge(context, forked, trace, node);
   return {
     step,
     outcome: outcomeOf(verdict, forked),

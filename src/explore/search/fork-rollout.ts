@@ -15,13 +15,13 @@ import type { NodeStatus, SearchNode } from "./search-file.js";
 
 /** What a face lends to a search. */
 export interface SearchHost {
-  request: Omit<ForkRequest, "settings" | "id">;
+  request: Omit<ForkRequest, "settings" | "id"> & Pick<Session, "apis">;
   agentFor(edits: Edits): RunAgent | Promise<RunAgent>;
   /** Asks a model, and saves the call as the session `id`, under the child that it judges. */
   ask(question: JudgeQuestion, session: { id: string; judged: Session }): Promise<string>;
 }
 
-export interface Ground {
+export interface RolloutContext {
   parent: Session;
   step: number;
   score: Scorer;
@@ -32,15 +32,15 @@ export interface Ground {
 }
 
 /** One fork and one score. What goes wrong in either is the node's outcome. */
-export async function forkRollout(ground: Ground, candidate: Candidate, node: SearchNode): Promise<Outcome> {
-  const { parent, host, redactor, signal } = ground;
+export async function forkRollout(context: RolloutContext, candidate: Candidate, node: SearchNode): Promise<Outcome> {
+  const { parent, host, redactor, signal } = context;
   const edits = mergedEdits(candidate.together);
   const { id, step } = node.forkedFrom;
   let forked: Forked;
   try {
     const base = id === parent.id ? parent : await openChild(host, id);
     if (!base) throw new RewindError("SESSION_NOT_FOUND", `The session "${id}" is no longer in the store.`);
-    const settings = forkSettings(forkStepOf(base, { step }, edits), edits, ground.live, host.request.serializers);
+    const settings = forkSettings(forkStepOf(base, { step }, edits), edits, context.live, host.request.serializers);
     forked = await fork(
       base,
       { ...host.request, settings, id: node.sessionId ?? undefined },
@@ -53,9 +53,9 @@ export async function forkRollout(ground: Ground, candidate: Candidate, node: Se
   }
 
   const { child, run } = forked;
-  const isFromStart = id === parent.id && step === ground.step;
-  const trace = isFromStart ? forked.trace : traceFrom(ground, child, run.result);
-  const verdict = run.interrupted ? { status: "interrupted" as const } : await judge(ground, forked, trace, node);
+  const isFromStart = id === parent.id && step === context.step;
+  const trace = isFromStart ? forked.trace : traceFrom(context, child, run.result);
+  const verdict = run.interrupted ? { status: "interrupted" as const } : await judge(context, forked, trace, node);
   const asked = trace.toolCalls.at(-1);
   return {
     result: {
@@ -76,12 +76,12 @@ function endsSearch(error: unknown, { anchor }: Candidate): boolean {
 
 /** Scores a fork. The sessions of the judge's calls are added to `node`. */
 export async function judge(
-  ground: Pick<Ground, "host" | "redactor" | "score">,
+  context: Pick<RolloutContext, "host" | "redactor" | "score">,
   forked: Forked,
   trace: Trace,
   node: Pick<SearchNode, "actions" | "judgeSessionIds">,
 ): Promise<Outcome["result"]> {
-  const { host, redactor } = ground;
+  const { host, redactor } = context;
   const { child, stopped, tokensSpent, uncountedCalls, costUsd } = forked;
   const failure = failureOf(forked);
   if (failure) return { status: "failed", error: redactor.text(failure) };
@@ -103,7 +103,7 @@ export async function judge(
   };
   const unknown = stopped && { status: "unknown" as const, error: redactor.text(stopped.message) };
   try {
-    const { score, reason } = await scoreWith(ground.score, rollout);
+    const { score, reason } = await scoreWith(context.score, rollout);
     // A goal that names a new tool is met just where the fork stops. Any less might have become more.
     if (unknown && score !== 1) return unknown;
     return { status: "scored", score, reason: reason === undefined ? null : redactor.text(reason) };
@@ -138,13 +138,13 @@ export async function costOfNode(host: SearchHost, node: Pick<SearchNode, "judge
 
 export async function openChild({ request }: SearchHost, id: string): Promise<Session | undefined> {
   const files = await request.store.read(id);
-  const session = files && readSession(files, request.providers);
+  const session = files && readSession(files, request.apis);
   if (session) refuseAltered(session);
   return session;
 }
 
 /** Rollouts at every depth are judged from the same step, so that their scores can be compared. */
-export function traceFrom({ step, host }: Ground, session: Session, result?: unknown): Trace {
+export function traceFrom({ step, host }: RolloutContext, session: Session, result?: unknown): Trace {
   return traceOf(session.steps.slice(step), result, host.request.serializers);
 }
 

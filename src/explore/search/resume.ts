@@ -5,7 +5,7 @@ import { RewindError } from "../../base/errors.js";
 import { candidateList } from "../../base/near-names.js";
 import type { Budget } from "../budget.js";
 import type { Candidate } from "./candidate.js";
-import { costOfNode, type Ground, openChild, stepsToBuildOn } from "./fork-rollout.js";
+import { costOfNode, openChild, type RolloutContext, stepsToBuildOn } from "./fork-rollout.js";
 import { isCounted } from "./run-rollouts.js";
 import { type Action, listSearches, readSearch, type SearchFile, type SearchNode } from "./search-file.js";
 import type { Tree } from "./tree.js";
@@ -46,9 +46,9 @@ export function refuseChanged(saved: SearchFile, now: Pick<SearchFile, "parent" 
 }
 
 /** Puts a saved search's rollouts back in the tree and the budget, without running any. */
-export async function restore(saved: SearchFile, tree: Tree, budget: Budget, ground: Ground): Promise<void> {
+export async function restore(saved: SearchFile, tree: Tree, budget: Budget, context: RolloutContext): Promise<void> {
   const wasOffered = (action: Action) => {
-    const now = meaningOf(storedAction(action, ground.redactor));
+    const now = meaningOf(storedAction(action, context.redactor));
     return saved.actions.some((before) => isDeepStrictEqual(meaningOf(before), now));
   };
   for (const node of saved.nodes) {
@@ -59,9 +59,9 @@ export async function restore(saved: SearchFile, tree: Tree, budget: Budget, gro
         throw cannotResume(saved, `its action "${id}" has changed, or can no longer be reached`);
       }
     }
-    const child = node.sessionId === null ? undefined : await openChild(ground.host, node.sessionId);
+    const child = node.sessionId === null ? undefined : await openChild(context.host, node.sessionId);
     if (node.status === "running") {
-      const cost = child && (await costOfNode(ground.host, node, child));
+      const cost = child && (await costOfNode(context.host, node, child));
       Object.assign(node, { status: "interrupted", sessionId: child?.id ?? null }, cost);
     }
     tree.begin(candidate, node);

@@ -11,7 +11,7 @@ import type { Scorer } from "../scorers/scorer.js";
 import type { Trace } from "../trace.js";
 import { checkActions } from "./actions.js";
 import { diagnose } from "./diagnostics.js";
-import { forkRollout, type Ground, openChild, type SearchHost, traceFrom } from "./fork-rollout.js";
+import { forkRollout, openChild, type RolloutContext, type SearchHost, traceFrom } from "./fork-rollout.js";
 import { rank } from "./ranking.js";
 import { refuseChanged, restore, storedAction, storedForm } from "./resume.js";
 import { runRollouts } from "./run-rollouts.js";
@@ -62,7 +62,15 @@ export async function search(
   const { saved, signal, score, toolMiss = "error", baseUrl } = request;
   refuseUnreplayable(parent);
   const redactor = new Redactor(mergeRules(parent.facts.rules, host.request.rules));
-  const ground: Ground = { parent, step: from.step, score, live: { toolMiss, baseUrl }, host, redactor, signal };
+  const context: RolloutContext = {
+    parent,
+    step: from.step,
+    score,
+    live: { toolMiss, baseUrl },
+    host,
+    redactor,
+    signal,
+  };
   const settings = settingsOf(request, saved);
   const strategy = strategyNamed(settings.strategy);
   const budget = new Budget(settings.budget, DEFAULT_ROLLOUTS);
@@ -79,10 +87,10 @@ export async function search(
 
   const { maxDepth } = settings.budget;
   const searched = { sessionId: parent.id, steps: parent.steps.slice(from.step) };
-  const tree = new Tree(searched, offering(request.actions, ground, head.actions), maxDepth);
+  const tree = new Tree(searched, offering(request.actions, context, head.actions), maxDepth);
   const firstActions = (await tree.childrenOf(tree.root)).flatMap(({ path }) => path);
-  firstForks(parent, from, firstActions, ground.live, maxDepth);
-  if (saved) await restore(saved, tree, budget, ground);
+  firstForks(parent, from, firstActions, context.live, maxDepth);
+  if (saved) await restore(saved, tree, budget, context);
 
   // Writes take turns, so that on a slow store an older state never lands last.
   let writing: Promise<unknown> = Promise.resolve();
@@ -104,7 +112,7 @@ export async function search(
       seed: settings.seed,
       sessionIdOf: (node) => `${head.id}-${String(node).padStart(3, "0")}`,
       async rollout(candidate, node) {
-        const outcome = await forkRollout(ground, candidate, node);
+        const outcome = await forkRollout(context, candidate, node);
         if ("error" in outcome) refusals.push(outcome.error);
         return outcome;
       },
@@ -124,17 +132,17 @@ export async function search(
 }
 
 /** Asks for each node's actions, and lists them in `offered` for the file. */
-function offering(actions: Actions, ground: Ground, offered: Action[]): ActionsAfter {
+function offering(actions: Actions, context: RolloutContext, offered: Action[]): ActionsAfter {
   return async ({ path }, { sessionId, node }) => {
     const parentNode = async (): Promise<ParentNode> => ({
       depth: path.length,
       actions: path.map(({ id }) => id),
       sessionId,
       score: node?.score ?? null,
-      trace: traceFrom(ground, (node && (await openChild(ground.host, sessionId))) ?? ground.parent),
+      trace: traceFrom(context, (node && (await openChild(context.host, sessionId))) ?? context.parent),
     });
     const checked = checkActions(typeof actions === "function" ? await actions(await parentNode()) : actions);
-    const stored = checked.map((action) => storedAction(action, ground.redactor));
+    const stored = checked.map((action) => storedAction(action, context.redactor));
     offered.push(...stored.filter((action) => !offered.some((other) => isDeepStrictEqual(other, action))));
     return checked;
   };

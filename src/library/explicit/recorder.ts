@@ -5,7 +5,7 @@ import { openStore } from "../../../exporters/stores/open-store.js";
 import { checkSessionId, newSessionId } from "../../../exporters/stores/session-id.js";
 import { ConfigurationError } from "../../base/errors.js";
 import { warnUser } from "../../base/tell-user.js";
-import { real } from "../../engine/shared-state.js";
+import { real } from "../../engine/real-clock.js";
 import { type Cassette, cassetteOf } from "../../operations/adapters/cassette.js";
 import { type RedactOption, rulesOf } from "../../runners/redact-option.js";
 import { type ReportedKind, type ReportOptions, reportedCall } from "./reported-call.js";

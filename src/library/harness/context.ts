@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
 import { ConfigurationError } from "../../base/errors.js";
-import { currentScope, inScope, type Scope } from "../../engine/shared-state.js";
+import { currentScope, inScope, type Scope } from "../../engine/scope.js";
 import type { StepKind } from "../../session/step-kinds.js";
 import type { AnyModel, CallOptions } from "../presets/model-types.js";
 import type { ProviderClient } from "../presets/provider-client.js";

@@ -1,6 +1,6 @@
 import { messageOf, RewindError } from "../../base/errors.js";
 import { warnUser } from "../../base/tell-user.js";
-import { real } from "../../engine/shared-state.js";
+import { real } from "../../engine/real-clock.js";
 import { startDeadline } from "./deadline.js";
 import type { Attempt, LoopOptions, Verdict, WorkerInstance } from "./loop-types.js";
 import { untilAborted } from "./until-aborted.js";

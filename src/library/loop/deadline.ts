@@ -1,4 +1,5 @@
-import { currentScope, real } from "../../engine/shared-state.js";
+import { real } from "../../engine/real-clock.js";
+import { currentScope } from "../../engine/scope.js";
 
 const loopCounts = new WeakMap<object, number>();
 

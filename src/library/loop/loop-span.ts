@@ -1,5 +1,5 @@
 import { otelApi } from "../../engine/app-tracer.js";
-import { currentScope, inScope, parentSpanOf } from "../../engine/shared-state.js";
+import { currentScope, inScope, parentSpanOf } from "../../engine/scope.js";
 
 /** Filled in as the work goes, and written as `rewind.loop.*` attributes when it ends. */
 export type SpanNotes = Record<string, string | number | undefined>;

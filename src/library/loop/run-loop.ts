@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { ConfigurationError } from "../../base/errors.js";
-import { currentScope } from "../../engine/shared-state.js";
+import { currentScope } from "../../engine/scope.js";
 import { type AttemptSettings, runAttempt } from "./attempt.js";
 import { nextLoopNumber } from "./deadline.js";
 import { inLoopSpan, type SpanNotes } from "./loop-span.js";

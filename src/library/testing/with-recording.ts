@@ -1,5 +1,5 @@
 import { ConfigurationError } from "../../base/errors.js";
-import { processScope } from "../../engine/shared-state.js";
+import { processScope } from "../../engine/scope.js";
 import { describeUpdate } from "../../inspect/update-summary.js";
 import { Fixture } from "../../operations/fixtures/fixture.js";
 import { isCi, isUpdating, updateAdvice, updateFixture } from "../../operations/fixtures/update-fixture.js";

@@ -4,6 +4,7 @@ import { IntegrityError, RewindError } from "../../base/errors.js";
 import { asObject } from "../../base/json.js";
 import { firstDifference } from "../../base/json-difference.js";
 import { formatPath } from "../../base/json-path.js";
+import { APIS } from "../../providers/registry.js";
 import { readSession, refuseAltered, type Session } from "../../session/session.js";
 import type { StepKind } from "../../session/step-kinds.js";
 import { stepValues } from "../../session/step-values.js";
@@ -45,7 +46,7 @@ export function openCassette(cassette: unknown): Session {
 
 function sessionOf(bytes: Buffer): Session {
   const id = String(peekHeader(bytes)?.session ?? "cassette");
-  return readSession({ id, location: "the cassette", segments: [{ name: RUN_SEGMENT, bytes }] });
+  return readSession({ id, location: "the cassette", segments: [{ name: RUN_SEGMENT, bytes }] }, APIS);
 }
 
 function describe({ id, createdAt, steps }: Session, segment: Buffer): Cassette {

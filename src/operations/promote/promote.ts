@@ -7,6 +7,7 @@ import { messageOf, RewindError } from "../../base/errors.js";
 import { scannedCopy } from "../../catalog/packing.js";
 import { exitCodeOf } from "../../cli/agent-run/launch.js";
 import { goalTest } from "../../explore/goals.js";
+import { APIS } from "../../providers/registry.js";
 import { replayAgent } from "../../runners/command/replay-agent.js";
 import { redactedWords } from "../../runners/preload/identity.js";
 import { readSession, type Session } from "../../session/session.js";
@@ -51,7 +52,7 @@ export async function promote(original: Session, promotion: Promotion): Promise<
   refuseSecrets(original, promotion.test);
 
   const { files } = scannedCopy(original);
-  const session = readSession(files);
+  const session = readSession(files, APIS);
   const planned = {
     session: relativePath(home, fixture.folder),
     cwd: relativePath(home, root),

@@ -18,7 +18,7 @@ export function forkRun(work: Work, runSettings: RunSettings, transform?: Transf
     for (const track of turnsOf(parent)) {
       const served = new Set<number>();
       const parts = replayParts(parent, track, runSettings, { onServe: ({ step }) => served.add(step) });
-      const facts = carriedFacts(track, parts.ambient);
+      const facts = carriedFacts(track, parts.entropy);
       const file = openTrackFile(child.target, {
         facts,
         redactor: parts.redactor,

@@ -1,10 +1,8 @@
 import { warnUser } from "../../base/tell-user.js";
-import { installAmbient } from "../../boundaries/entropy/install.js";
-import { installFetch } from "../../boundaries/fetch/install.js";
 import { installNetworkGuard } from "../../boundaries/guard/install.js";
-import { installNodeHttp } from "../../boundaries/node-http/install.js";
+import { installBoundaries } from "../../boundaries/list.js";
 import { Run, type RunOptions } from "../../engine/run.js";
-import { inScope, type Scope } from "../../engine/shared-state.js";
+import { inScope, type Scope } from "../../engine/scope.js";
 
 export interface LocalRunOptions extends Omit<RunOptions, "onDrift" | "onBlocked"> {
   allowHosts?: readonly string[];
@@ -20,9 +18,7 @@ export async function runLocally<T>(
   options: LocalRunOptions,
   work: (scope: Scope) => T,
 ): Promise<{ run: Run; settled: Settled<Awaited<T>> }> {
-  installFetch();
-  installNodeHttp();
-  if (options.ambient) installAmbient();
+  installBoundaries(options.entropy ? "entropy" : "run");
 
   let stop = (_: Settled<never>) => {};
   const stopped = new Promise<Settled<never>>((resolve) => (stop = resolve));

@@ -1,6 +1,6 @@
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { messageOf } from "../../base/errors.js";
-import { currentScope, processScope } from "../../engine/shared-state.js";
+import { currentScope, processScope } from "../../engine/scope.js";
 import type { Facts } from "../../session/facts.js";
 import { NewSession, type NewSessionOptions } from "../new-session.js";
 import { openTrackFile } from "../track-file.js";
@@ -31,7 +31,7 @@ export async function recordRun(
       result: await work(currentScope() ?? outer, options.input),
     };
 
-  const { rules, serializers, providers, entropy } = settings;
+  const { rules, serializers, apis, entropy } = settings;
   const redactor = new Redactor(rules);
   const session = await NewSession.start(options, { rules, ...sessionFacts });
   const { session: id, folder } = session.target;
@@ -42,7 +42,7 @@ export async function recordRun(
     onFailure: (message) => session.failures.push(message),
   });
 
-  const parts = { session: id, redactor, serializers, providers, recorder: file.recorder, ambient: entropy };
+  const parts = { session: id, redactor, serializers, apis, recorder: file.recorder, entropy: entropy };
   const { run, settled } = await runLocally(parts, (scope) => work(scope, options.input));
   run.end();
   file.seal();

@@ -62,22 +62,22 @@ export function replayParts(
   settings: RunSettings,
   extra: Partial<PlayerOptions>,
 ): LocalRunOptions {
-  const { serializers, providers, allowHosts, ignore } = settings;
-  const ambient = settings.entropy ?? track?.facts.entropy ?? false;
+  const { serializers, apis, allowHosts, ignore } = settings;
+  const entropy = settings.entropy ?? track?.facts.entropy ?? false;
   return {
     session: session.id,
     redactor: new Redactor(mergeRules(session.facts.rules, settings.rules)),
     serializers,
-    providers,
+    apis,
     allowHosts,
-    ambient,
+    entropy,
     replay: {
       track,
       stepCount: session.steps.length,
       ignore,
       patienceMs: PATIENCE_MS,
       sharesProcess: true,
-      realTimers: !ambient,
+      realTimers: !entropy,
       ...extra,
     },
   };

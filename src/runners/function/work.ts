@@ -1,9 +1,10 @@
 import type { RedactionRules } from "../../../exporters/redaction/rules.js";
 import { ConfigurationError } from "../../base/errors.js";
 import { Ignore, type IgnoreRules } from "../../engine/matching/ignore.js";
-import type { Scope } from "../../engine/shared-state.js";
+import type { Scope } from "../../engine/scope.js";
 import type { Provider } from "../../providers/provider.js";
-import { PROVIDERS } from "../../providers/registry.js";
+import { APIS } from "../../providers/registry.js";
+import { type WireApi, wireApiOf } from "../../providers/wire-api.js";
 import type { Serializer } from "../../session/values/serializer.js";
 import { type RedactOption, rulesOf } from "../redact-option.js";
 
@@ -31,7 +32,7 @@ export interface RunSettings {
   rules: RedactionRules;
   ignore: IgnoreRules;
   serializers: readonly Serializer[];
-  providers: readonly Provider[];
+  apis: readonly WireApi[];
   entropy: boolean | undefined;
   allowHosts: readonly string[] | undefined;
 }
@@ -60,7 +61,7 @@ export function runSettings({
     rules: rulesOf(redact),
     ignore: ignoreRules(ignore),
     serializers,
-    providers: [...providers, ...PROVIDERS],
+    apis: [...providers.map(wireApiOf), ...APIS],
     entropy,
     allowHosts,
   };

@@ -1,12 +1,12 @@
 import workerThreads, { isMainThread } from "node:worker_threads";
 import { followChildren } from "../../boundaries/children/install.js";
 import { setProjectRoot } from "../../boundaries/entropy/call-site.js";
-import { installAmbient } from "../../boundaries/entropy/install.js";
+import { installEntropy } from "../../boundaries/entropy/install.js";
 import { installNetworkGuard } from "../../boundaries/guard/install.js";
 import { installStdin } from "../../boundaries/stdin/install.js";
 import { installTools } from "../../boundaries/tools/install.js";
 import type { Run } from "../../engine/run.js";
-import { setProcessRun } from "../../engine/shared-state.js";
+import { setProcessRun } from "../../engine/scope.js";
 import type { Exit } from "../../session/facts.js";
 import type { Channel } from "../command/channel.js";
 import { watchLifetime } from "./lifetime.js";
@@ -18,7 +18,7 @@ export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void
   const processRun = startProcessRun(plan, channel);
 
   setProjectRoot(plan.root);
-  installAmbient();
+  installEntropy();
   installNetworkGuard({ channel, allowHosts: plan.replay?.allowHosts });
   installTools(plan.root);
   followChildren();

@@ -8,6 +8,7 @@ import { Fork } from "../../engine/fork/fork.js";
 import { isLoopback } from "../../engine/matching/endpoint.js";
 import { Run } from "../../engine/run.js";
 import type { PlayerOptions } from "../../engine/track-player.js";
+import { APIS } from "../../providers/registry.js";
 import type { ProcessIdentity } from "../../session/facts.js";
 import { readSession, type Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
@@ -58,6 +59,7 @@ export function startProcessRun(plan: Plan, channel: Channel, turn?: TurnPart): 
     session: replay?.session ?? record?.session ?? "",
     location: record?.folder ?? replay?.folder,
     redactor,
+    apis: APIS,
     recorder: file?.recorder,
     replay: replay &&
       session && {
@@ -65,7 +67,7 @@ export function startProcessRun(plan: Plan, channel: Channel, turn?: TurnPart): 
         ...playerOptions(session, replay, identity, channel),
       },
     fork: turn ? turn.fork : session && forkOf(session, plan, channel),
-    ambient: true,
+    entropy: true,
     onDrift,
     onWarning: warnUser,
     onBlocked: (address) => channel.post({ type: "blocked", address }),
@@ -79,14 +81,14 @@ export function startProcessRun(plan: Plan, channel: Channel, turn?: TurnPart): 
     end() {
       run.end();
       file?.seal();
-      const files = [...(run.ambient?.unrecorded ?? [])];
+      const files = [...(run.entropy?.unrecorded ?? [])];
       if (files.length > 0) channel.post({ type: "unrecordedDraws", files });
     },
   };
 }
 
 export function readPlannedSession({ folder, session, lone }: ReplaySource): Session {
-  return readSession({ ...readSessionFolder(folder, session), lone });
+  return readSession({ ...readSessionFolder(folder, session), lone }, APIS);
 }
 
 function trackOf(

@@ -1,5 +1,5 @@
 import { warnUser } from "../../base/tell-user.js";
-import { inScope, processScope, type Scope } from "../../engine/shared-state.js";
+import { inScope, processScope, type Scope } from "../../engine/scope.js";
 import type { Session } from "../../session/session.js";
 import type { Channel } from "../command/channel.js";
 import { inputOf, turnsOf } from "../turns.js";

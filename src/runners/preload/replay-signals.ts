@@ -1,5 +1,5 @@
 import type { Standstill } from "../../engine/order/watchdog.js";
-import { real } from "../../engine/shared-state.js";
+import { real } from "../../engine/real-clock.js";
 import type { Channel } from "../command/channel.js";
 import { ENDING_SIGNALS } from "./lifetime.js";
 

@@ -8,6 +8,7 @@ import { commandLine } from "../../base/command-line.js";
 import { RewindError } from "../../base/errors.js";
 import { tellUser } from "../../base/tell-user.js";
 import { driftText, reportDrift } from "../../engine/drift-report.js";
+import { APIS } from "../../providers/registry.js";
 import type { Exit } from "../../session/facts.js";
 import { readSession } from "../../session/session.js";
 import { Channel, type Plan } from "../command/channel.js";
@@ -52,7 +53,7 @@ export function replayThisProcess(selector: string, store: Store): void {
     const message = `REWIND_SESSION must be a session's whole id or its folder, and there is no "${selector}".`;
     throw new RewindError("SESSION_NOT_FOUND", message, { next: commandLine("list") });
   }
-  const session = readSession(readSessionFolder(folder));
+  const session = readSession(readSessionFolder(folder), APIS);
   const channel = Channel.create();
   try {
     Object.assign(process.env, offlineEnv(session.facts, process.env));

@@ -4,6 +4,7 @@ import { warnUser } from "../../base/tell-user.js";
 import { Fork } from "../../engine/fork/fork.js";
 import { Run } from "../../engine/run.js";
 import { unusedDrift } from "../../engine/track-player.js";
+import { APIS } from "../../providers/registry.js";
 import { Channel, type ReplaySettings } from "../command/channel.js";
 import { recordedEnv } from "../command/replay-env.js";
 import { type Launch, runCommand } from "../command/run-command.js";
@@ -39,6 +40,7 @@ export async function forkThroughProxy(
   );
   const replay = { track, stepCount: parent.steps.length, ignore, sentOnly };
   const run = new Run({
+    apis: APIS,
     session: parent.id,
     redactor,
     recorder: file.recorder,

@@ -1,6 +1,7 @@
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { warnUser } from "../../base/tell-user.js";
 import { Run } from "../../engine/run.js";
+import { APIS } from "../../providers/registry.js";
 import type { Channel, Plan } from "../command/channel.js";
 import { type CommandResult, type Launch, runCommand } from "../command/run-command.js";
 import { openTrackFile, type RecordTarget } from "../track-file.js";
@@ -22,7 +23,7 @@ export async function recordThroughProxy(
     redactor,
     onFailure: (message) => channel.post({ type: "failed", message }),
   });
-  const run = new Run({ session: record.session, redactor, recorder: file.recorder, onWarning: warnUser });
+  const run = new Run({ apis: APIS, session: record.session, redactor, recorder: file.recorder, onWarning: warnUser });
   const proxy = await startProxy({ run: () => run, upstreams, onWarning: warnUser });
   try {
     return await runCommand({ ...launch, env: proxiedEnv(env, proxy.origin) }, undefined, channel);

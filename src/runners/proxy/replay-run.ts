@@ -2,6 +2,7 @@ import { Redactor } from "../../../exporters/redaction/redactor.js";
 import type { Drift } from "../../engine/drift.js";
 import type { IgnoreRules } from "../../engine/matching/ignore.js";
 import { Run } from "../../engine/run.js";
+import { APIS } from "../../providers/registry.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import type { Track } from "../../session/tracks.js";
@@ -32,6 +33,7 @@ export function proxyReplayRun(session: Session, track: Track, options: ProxyRep
   const longestMs = partial.reduce((longest, { durationMs }) => Math.max(longest, durationMs), 0);
   const patienceMs = (options.patienceMs ?? PATIENCE_MS) + longestMs * SLOWDOWN;
   return new Run({
+    apis: APIS,
     session: session.id,
     redactor: new Redactor(session.facts.rules, env),
     replay: { track, stepCount: session.steps.length, ignore, sentOnly, patienceMs, onServe },

@@ -9,6 +9,7 @@ import { exchange } from "../../engine/http/exchange.js";
 import { Run } from "../../engine/run.js";
 import type { RecordingStep, TrackRecorder } from "../../engine/track-recorder.js";
 import type { RunAgent } from "../../explore/fork.js";
+import { APIS } from "../../providers/registry.js";
 import { readJournal } from "../../session/journal.js";
 import type { Step } from "../../session/step.js";
 import type { Track } from "../../session/tracks.js";
@@ -47,7 +48,7 @@ export function resend({ transform, env = process.env, signal }: ResendOptions =
           ...(answer.call as Call),
           http: call.http && call.wire && { ...call.http, url: redactor.url(call.wire.url) },
         };
-        const run = new Run({ session: parent.id, redactor, recorder, decided: { ...answer, call: made } });
+        const run = new Run({ apis: APIS, session: parent.id, redactor, recorder, decided: { ...answer, call: made } });
         if (answer.from === "recording")
           recorder
             .begin(made, "edited", copies.get(step.within ?? -1))

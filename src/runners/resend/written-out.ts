@@ -30,7 +30,11 @@ export function writtenOut(step: Step): Step & { payload: Payload } {
   const http = { method: "POST", url: `http://rebuilt.invalid/v1${path}`, headers: [], api: provider.api };
   const call: Call = { kind, name, http, body: bodyOf(body) };
   const rendered = provider.renderResponse?.({ messages: [], ...step.modelResponse(), usage: step.usage }, request);
-  return { ...step, payload: rendered ? renderedPayload(call, rendered) : valuePayload(call, bodyOf("")) };
+  return {
+    ...step,
+    api: provider,
+    payload: rendered ? renderedPayload(call, rendered) : valuePayload(call, bodyOf("")),
+  };
 }
 
 /** Sending what is left of a prompt would give an answer to another question. */

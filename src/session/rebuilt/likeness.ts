@@ -6,11 +6,11 @@ import { type Message, textOf, toolCallsOf } from "../../providers/messages.js";
 import type { Step } from "../step.js";
 import { readResponse } from "../step-content.js";
 import type { StepKind } from "../step-kinds.js";
-import { historyOf, type Sighting } from "./sighting.js";
+import { historyOf, type SpanReport } from "./sighting.js";
 
 /** What tells one call from another, whoever reported it. It has either a sighting or one of our own steps. */
 export interface Witness {
-  sighting?: Sighting;
+  sighting?: SpanReport;
   exact?: Step;
   span: StoredSpan;
   kind: StepKind;
@@ -26,7 +26,7 @@ export interface Witness {
   tool?: { name: string; arguments: unknown };
 }
 
-export function witnessOfSighting(sighting: Sighting): Witness {
+export function witnessOfSighting(sighting: SpanReport): Witness {
   const { span, kind, startMs, endMs, failure } = sighting;
   const base = { sighting, span, kind, startMs, endMs, failed: failure !== undefined };
   if (sighting.kind === "tool") return { ...base, callIds: sighting.callId ? [sighting.callId] : [], tool: sighting };

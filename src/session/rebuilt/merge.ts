@@ -1,9 +1,9 @@
 import { definedFields } from "../../base/json.js";
 import { toolCallsOf } from "../../providers/messages.js";
-import type { ModelSighting, Sighting, ToolSighting } from "./sighting.js";
+import type { ModelSighting, SpanReport, ToolSighting } from "./sighting.js";
 
 /** The best of each thing that the sightings of one call kept. They come innermost first, which settles ties. */
-export function mergeSightings(sightings: readonly Sighting[]): Sighting {
+export function mergeSightings(sightings: readonly SpanReport[]): SpanReport {
   const tools = sightings.filter((sighting) => sighting.kind === "tool");
   return tools.length > 0 ? mergeTools(tools) : mergeModels(sightings.filter((sighting) => sighting.kind !== "tool"));
 }

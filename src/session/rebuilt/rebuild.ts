@@ -6,7 +6,7 @@ import { mergeSightings } from "./merge.js";
 import { rebuiltStep } from "./rebuilt-step.js";
 import { reviewAnswers } from "./repair.js";
 import { groupByCall } from "./same-call.js";
-import { readSightings, type Sighting } from "./sighting.js";
+import { readSightings, type SpanReport } from "./sighting.js";
 
 const REPORTED_KINDS = ["model", "embedding", "tool", "http"];
 
@@ -20,7 +20,7 @@ export function rebuildSteps(spans: readonly StoredSpan[], exact: readonly Step[
   if (sightings.length === 0) return reporters;
 
   const ours = exact.filter(({ kind }) => REPORTED_KINDS.includes(kind)).map(witnessOfStep);
-  const calls = new Map<Sighting, StoredSpan[]>();
+  const calls = new Map<SpanReport, StoredSpan[]>();
   for (const group of groupByCall([...sightings.map(witnessOfSighting), ...ours], ancestry)) {
     const groupSpans = group.map(({ span }) => span);
     const own = group.find((witness) => witness.exact)?.exact;

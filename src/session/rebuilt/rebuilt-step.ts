@@ -3,12 +3,12 @@ import { neutralVendor } from "../../conventions/spellings.js";
 import type { Part } from "../../providers/messages.js";
 import type { Step } from "../step.js";
 import type { Review } from "./repair.js";
-import type { ModelSighting, Sighting, ToolSighting } from "./sighting.js";
+import type { ModelSighting, SpanReport, ToolSighting } from "./sighting.js";
 
 const USE_OURS = "add RewindInstrumentation, which keeps the call exactly";
 
 /** The step is still unnumbered, and on no track. */
-export function rebuiltStep(call: Sighting, review?: Review): Step {
+export function rebuiltStep(call: SpanReport, review?: Review): Step {
   const { span, startMs, endMs, failure } = call;
   return {
     step: -1,

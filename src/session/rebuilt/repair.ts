@@ -3,7 +3,7 @@ import { addTo } from "../../base/groups.js";
 import { neutralFinishReason } from "../../conventions/spellings.js";
 import { type Message, type Part, textOf, toolCallsOf } from "../../providers/messages.js";
 import { lacksCalls } from "./merge.js";
-import type { ModelSighting, Sighting } from "./sighting.js";
+import type { ModelSighting, SpanReport } from "./sighting.js";
 
 /** What the rest of a session says about an answer. */
 export interface Review {
@@ -13,13 +13,13 @@ export interface Review {
 }
 
 /** An agent sends each answer back in its next call, where an instrumentation that lost it may have kept it. */
-export function reviewAnswers(inStartOrder: readonly Sighting[]): Map<Sighting, Review> {
+export function reviewAnswers(inStartOrder: readonly SpanReport[]): Map<SpanReport, Review> {
   const calls = inStartOrder.filter((call): call is ModelSighting => call.kind === "model" && !call.failure);
   const echoes = echoFinder(
     inStartOrder.filter((call): call is ModelSighting => call.kind === "model" && !call.damage.problem),
     calls,
   );
-  const reviews = new Map<Sighting, Review>(calls.map((call) => [call, review(call, echoes(call))]));
+  const reviews = new Map<SpanReport, Review>(calls.map((call) => [call, review(call, echoes(call))]));
   markUnexplained(inStartOrder, reviews);
   return reviews;
 }
@@ -104,7 +104,7 @@ function isSamePart(a: Part, b: Part): boolean {
  * A tool that ran though no answer asks for it shows that the last doubtful answer before it had calls. A later call
  * whose input cannot be read may have shown the same.
  */
-function markUnexplained(inStartOrder: readonly Sighting[], reviews: Map<Sighting, Review>): void {
+function markUnexplained(inStartOrder: readonly SpanReport[], reviews: Map<SpanReport, Review>): void {
   const asked = new Set<string | undefined>();
   let doubtful: Review | undefined;
   for (const call of inStartOrder) {

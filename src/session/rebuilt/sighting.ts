@@ -37,9 +37,9 @@ export interface ModelSighting extends Seen, Omit<ModelReport, "request"> {
 export type ToolSighting = Seen & ToolReport;
 
 /** One third-party span's view of a call. A call may have several. */
-export type Sighting = ModelSighting | ToolSighting;
+export type SpanReport = ModelSighting | ToolSighting;
 
-export function readSightings(spans: readonly StoredSpan[]): Sighting[] {
+export function readSightings(spans: readonly StoredSpan[]): SpanReport[] {
   const sightings = spans.flatMap((span) => readSighting(span) ?? []);
   const limits = new Set(sightings.flatMap(({ damage }) => damage.limit ?? []));
   for (const { damage } of sightings) {
@@ -49,7 +49,7 @@ export function readSightings(spans: readonly StoredSpan[]): Sighting[] {
   return sightings;
 }
 
-function readSighting(span: StoredSpan): Sighting | undefined {
+function readSighting(span: StoredSpan): SpanReport | undefined {
   const convention = conventionOf(span);
   const report = convention?.read(span);
   if (!convention || !report) return undefined;

@@ -3,6 +3,7 @@ import type { Store } from "../../../exporters/stores/store.js";
 import { RewindError } from "../../base/errors.js";
 import { readCatalog } from "../../catalog/catalog.js";
 import { stepTexts } from "../../inspect/step-texts.js";
+import { APIS } from "../../providers/registry.js";
 import { readSession, type Session } from "../../session/session.js";
 
 const KEPT_SESSIONS = 4;
@@ -33,7 +34,7 @@ export class OpenSessions {
     const kept = this.kept.get(id);
     if (kept?.version === version) return this.keep(id, kept);
 
-    const session = files ? readSession(files) : await this.received(id);
+    const session = files ? readSession(files, APIS) : await this.received(id);
     let texts: Promise<string[]> | undefined;
     return this.keep(id, { session, version, texts: () => (texts ??= stepTexts(session)) });
   }

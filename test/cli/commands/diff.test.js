@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { openStore } from "../../../dist/exporters/stores/open-store.js";
 import { openSession } from "../../../dist/src/catalog/locate.js";
 import { widthOf } from "../../../dist/src/cli/terminal.js";
-import { drawSideBySide } from "../../../dist/src/cli/views/side-by-side.js";
+import { renderSideBySide } from "../../../dist/src/cli/views/side-by-side.js";
 import { align } from "../../../dist/src/inspect/diff/align.js";
 import { diffSessions } from "../../../dist/src/inspect/diff/diff-sessions.js";
 import { diffSteps } from "../../../dist/src/inspect/diff/diff-steps.js";
@@ -97,7 +97,7 @@ describe("diff", () => {
   it("compares two steps, within the screen and with no escape codes", async () => {
     const { stdout, code } = await run(["diff", "odd", "0", "1"]);
     const { steps } = await open("odd");
-    const columns = drawSideBySide(await diffSteps(...steps), { columns: 80, paint: (_, text) => text });
+    const columns = renderSideBySide(await diffSteps(...steps), { columns: 80, paint: (_, text) => text });
     expect(code).to.equal(1);
     expect(columns)
       .to.match(/^tool calls - +│ weather\(\{"city":"Paris"\}\)$/m)

@@ -29,10 +29,10 @@ describe("tool and entropy", () => {
       files: { "node_modules/dice/index.js": "module.exports = () => Math.random();" },
     });
     drawn = (await agent.record([], { input: "hello\n" })).stdout.trim().split(/\s/);
-    const drawStep = (kind, input, value) => ({ ...toolCall(kind, input, value), "rewind.kind": kind });
+    const renderStep = (kind, input, value) => ({ ...toolCall(kind, input, value), "rewind.kind": kind });
     writeSession(agent.cwd, "ctx", [
-      drawStep("clock", null, 86_400_000),
-      { ...drawStep("env", "REGION", "eu"), "rewind.site": "setup" },
+      renderStep("clock", null, 86_400_000),
+      { ...renderStep("env", "REGION", "eu"), "rewind.site": "setup" },
     ]);
   });
 

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "chai";
 import { runLoop, wrapTool } from "rewind-otel";
 import { readSessionFolder } from "../../../dist/exporters/stores/session-folder.js";
+import { APIS } from "../../../dist/src/providers/registry.js";
 import { readSession } from "../../../dist/src/session/session.js";
 import { ASK, agentProject } from "../../support/agent.js";
 import { allText, project, ROOT, start } from "../../support/cli.js";
@@ -25,7 +26,7 @@ function twoRounds(name, extra = "") {
 
 /** Each step's span, as the names from the outermost down. */
 function nesting(folder) {
-  const { steps, tracks } = readSession(readSessionFolder(folder));
+  const { steps, tracks } = readSession(readSessionFolder(folder), APIS);
   const spans = new Map(tracks.flatMap((track) => track.spans).map((span) => [span.spanId, span]));
   const namesOf = (span) => (span ? [...namesOf(spans.get(span.parentSpanId)), span.name] : []);
   return steps.map(({ span }) => namesOf(span).slice(1).join(" > "));

@@ -2,13 +2,15 @@ import { expect } from "chai";
 import { readSessionFolder } from "../../../dist/exporters/stores/session-folder.js";
 import { openSession } from "../../../dist/src/catalog/locate.js";
 import { selfCheck } from "../../../dist/src/operations/report/self-check.js";
+import { APIS } from "../../../dist/src/providers/registry.js";
 import { readSession } from "../../../dist/src/session/session.js";
 import { call } from "../../catalog/prune/prune-contract.js";
 import { storeWith } from "../../catalog/received/spans.js";
 import { tempDir } from "../../support/cli.js";
 import { chat, toolCall, writeSession } from "../../support/scripted-session.js";
 
-const sessionOf = (steps, options) => readSession(readSessionFolder(writeSession(tempDir(), "s", steps, options)));
+const sessionOf = (steps, options) =>
+  readSession(readSessionFolder(writeSession(tempDir(), "s", steps, options)), APIS);
 const caughtAt = (step) => ({ result: "passed", alteredStep: step, caughtAtStep: step });
 
 describe("the self-check", () => {

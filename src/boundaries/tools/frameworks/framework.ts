@@ -1,6 +1,6 @@
 import { AsyncResource } from "node:async_hooks";
 import { subscribe } from "node:diagnostics_channel";
-import { currentScope } from "../../../engine/shared-state.js";
+import { currentScope } from "../../../engine/scope.js";
 import type { PackageHook } from "../../package-hooks/package-hook.js";
 
 export interface Framework {

@@ -1,5 +1,5 @@
 import { isObject } from "../../../base/json.js";
-import { currentScope } from "../../../engine/shared-state.js";
+import { currentScope } from "../../../engine/scope.js";
 import type { AnyFunction } from "../../package-hooks/package-hook.js";
 import { captureTool } from "../capture-tool.js";
 import type { Framework } from "./framework.js";

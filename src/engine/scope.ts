@@ -19,35 +19,19 @@ export function parentSpanOf({ tool, group }: Scope): Span | undefined {
   return group && group.tool === tool ? group.span : tool?.recording?.span;
 }
 
-/** The clock and timers as they were before anyone replaced them: we, or a test's fake timers. */
-function captureReal() {
-  return {
-    setTimeout,
-    clearTimeout,
-    setInterval,
-    clearInterval,
-    setImmediate,
-    dateNow: Date.now,
-    now: performance.now.bind(performance),
-  };
-}
-
 interface SharedState {
   /** Holds `null` for code that belongs to no run even though the whole process is one. */
   scopes: AsyncLocalStorage<Scope | null>;
   processScope?: Scope;
   looseScope?: () => Scope | undefined;
   installed: Set<string>;
-  real: ReturnType<typeof captureReal>;
 }
 
 // On a global symbol, because the command line and the app may each load their own copy of the package.
 const KEY = Symbol.for("rewind-otel.state.v1");
 const holder = globalThis as { [KEY]?: SharedState };
-holder[KEY] ??= { scopes: new AsyncLocalStorage(), installed: new Set(), real: captureReal() };
+holder[KEY] ??= { scopes: new AsyncLocalStorage(), installed: new Set() };
 const state = holder[KEY];
-
-export const real = state.real;
 
 export function currentScope(): Scope | undefined {
   const scope = state.scopes.getStore();
