@@ -2,7 +2,8 @@ import { openStore } from "../../exporters/stores/open-store.js";
 import type { Store } from "../../exporters/stores/store.js";
 import { commandFor, withFlags } from "../base/advice.js";
 import { commandLine, PROGRAM, shellWords } from "../base/command-line.js";
-import type { OperationContext } from "../operations/operation.js";
+import { type Operation, type OperationContext, runOperation } from "../operations/operation.js";
+import type { OutputStream } from "./terminal/output.js";
 import { Output, safeJson, safeText } from "./terminal.js";
 
 export interface GlobalOptions {
@@ -10,39 +11,61 @@ export interface GlobalOptions {
   json?: boolean;
 }
 
+/** The streams and variables that the command line works with. `process` is one. */
+export interface Io {
+  stdout: OutputStream;
+  stderr: OutputStream;
+  env: NodeJS.ProcessEnv;
+}
+
 const OUR_COMMAND = new RegExp(`(?<=^ *|: )${PROGRAM} ([a-z]+)(.*)$`, "gm");
 
 /** One invocation: what every command is handed. A command reports its result by setting `exitCode`. */
 export class Cli {
-  readonly out = new Output(process.stdout);
-  readonly err = new Output(process.stderr);
+  readonly out: Output;
+  readonly err: Output;
+  readonly env: NodeJS.ProcessEnv;
   exitCode = 0;
 
   constructor(
     private readonly options: () => GlobalOptions,
     /** Everything after `--`, untouched. Empty when there was none. */
     readonly agentCommand: string[],
-  ) {}
+    { stdout, stderr, env }: Io,
+  ) {
+    this.out = new Output(stdout, env);
+    this.err = new Output(stderr, env);
+    this.env = env;
+  }
 
   get json(): boolean {
     return this.options().json === true;
   }
 
   get store(): Store {
-    return openStore(this.options().store);
+    return openStore(this.options().store || this.env.REWIND_STORE);
   }
 
   /** What an operation needs of the command line. */
   get context(): OperationContext {
     return {
       store: this.store,
-      env: process.env,
+      env: this.env,
       onEvent: ({ type, message, next }) => {
         if (type === "warning") this.warn(message);
         else this.err.print(safeText(withFlags(message)));
         this.printNext(next && this.pasteable(commandFor(next)));
       },
     };
+  }
+
+  /** Runs an operation. `more` adds to the context, as a runner or a signal does. */
+  run<Input, Result>(
+    operation: Operation<Input, Result>,
+    input: NoInfer<Input>,
+    more?: Partial<OperationContext>,
+  ): Promise<Result> {
+    return runOperation(operation, input, { ...this.context, ...more });
   }
 
   printJson(value: unknown): void {
@@ -73,7 +96,7 @@ export class Cli {
   /** Makes the commands in some advice work as this one did: with the same store, and through npx if that ran us. */
   pasteable(advice: string): string {
     const { store } = this.options();
-    const viaNpx = process.env.npm_lifecycle_event === "npx" && process.env.npm_lifecycle_script?.includes(PROGRAM);
+    const viaNpx = this.env.npm_lifecycle_event === "npx" && this.env.npm_lifecycle_script?.includes(PROGRAM);
     const completed = withFlags(advice).replace(OUR_COMMAND, (_, name: string, rest: string) => {
       const hasStore = /^(?:(?! -- ).)* --store /.test(rest);
       const storeFlag = store && !hasStore ? ` ${shellWords(["--store", store])}` : "";

@@ -30,7 +30,7 @@ export async function reportFailure(error: unknown, cli: Cli, commandName?: stri
     printDrift(cli, error.drift, { selector: error.selector });
   } else cli.err.print(`${cli.err.paint("red", "error:")} ${safeText(message)}`);
   cli.printNext(next);
-  if (process.env.REWIND_DEBUG && error instanceof Error) cli.err.print(safeText(error.stack ?? ""));
+  if (cli.env.REWIND_DEBUG && error instanceof Error) cli.err.print(safeText(error.stack ?? ""));
   if (cli.json) cli.printJson({ error: { code, message, next: next ?? null } });
   return code === "UNEXPECTED" ? ExitCode.badInput : (EXIT_CODES[code] ?? ExitCode.badInput);
 }

@@ -10,5 +10,6 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-await runProgram(process.argv.slice(2));
+const exitCode = await runProgram(process.argv.slice(2), process);
+if (exitCode !== 0) process.exitCode = exitCode;
 exitDespiteGuests();

@@ -39,7 +39,7 @@ export function redactionRulesOf(options: RedactionOptions): RedactionRules {
 /** For a scan of what is already recorded, where a variable that is not set is a mistake that would leak. */
 export function scanRulesOf(options: RedactionOptions, cli: Cli): RedactionRules {
   const rules = redactionRulesOf(options);
-  for (const name of rules.env.filter((name) => !process.env[name])) {
+  for (const name of rules.env.filter((name) => !cli.env[name])) {
     cli.warn(`${name} is not set, so its value cannot be looked for.`);
   }
   return rules;

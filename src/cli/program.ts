@@ -3,7 +3,7 @@ import { Command } from "commander";
 import { commandLine, PROGRAM } from "../base/command-line.js";
 import { RewindError } from "../base/errors.js";
 import { ownPath } from "../base/own-files.js";
-import { Cli } from "./cli.js";
+import { Cli, type Io } from "./cli.js";
 import { COMMANDS } from "./command-table.js";
 import { reportFailure } from "./failure.js";
 
@@ -13,20 +13,21 @@ a folder, a .jsonl segment or a .rewind pack.
 
 Exit codes: 0 fine, 1 a check failed, 2 bad usage or input, 3 drift.`;
 
-export async function runProgram(argv: string[]): Promise<void> {
+/** Runs one command line, and gives its exit code. */
+export async function runProgram(argv: string[], io: Io): Promise<number> {
   // Commander never sees the agent's command, so it cannot take a flag of the agent's for one of ours.
   const split = argv.includes("--") ? argv.indexOf("--") : argv.length;
   const ours = withPairsJoined(argv.slice(0, split));
   const program = new Command(PROGRAM);
   // A usage error can stop the parser before it reaches `--json`.
-  const cli = new Cli(() => ({ json: ours.includes("--json"), ...program.opts() }), argv.slice(split + 1));
+  const cli = new Cli(() => ({ json: ours.includes("--json"), ...program.opts() }), argv.slice(split + 1), io);
   declareProgram(program, cli);
   try {
     await program.parseAsync(ours.length > 0 ? ours : ["--help"], { from: "user" });
-    if (cli.exitCode) process.exitCode = cli.exitCode;
+    return cli.exitCode;
   } catch (error) {
     const known = COMMANDS.find(({ name, alias }) => [name, alias ?? name].includes(program.args[0] ?? ""));
-    process.exitCode = await reportFailure(error, cli, known?.name);
+    return reportFailure(error, cli, known?.name);
   }
 }
 
@@ -55,7 +56,11 @@ function declareProgram(program: Command, cli: Cli): void {
       showGlobalOptions: true,
       subcommandTerm: (command) => [command.name(), ...command.aliases()].join(", "),
     })
-    .configureOutput({ outputError: () => {} })
+    .configureOutput({
+      writeOut: (text) => cli.out.stream.write(text),
+      writeErr: (text) => cli.err.stream.write(text),
+      outputError: () => {},
+    })
     .addHelpText("afterAll", SESSION_HELP)
     .exitOverride()
     .hook("preSubcommand", (_, command) => load(command, cli));

@@ -27,7 +27,7 @@ export function declare(command: Command, cli: Cli): void {
     .option("--full", "do not shorten long texts")
     .action(async (selector: string, other: string, second: number | undefined, options: DiffOptions) => {
       const same = await compare(await openForReading(selector, cli), other, second, options, cli);
-      if (!same) process.exitCode = ExitCode.checkFailed;
+      if (!same) cli.exitCode = ExitCode.checkFailed;
     });
 }
 

@@ -12,6 +12,6 @@ export function declare(command: Command, cli: Cli): void {
     const found = await diagnose(session, selectorOf(session, cli.store));
     const diagnosis = { ...found, next: found.next.map((line) => cli.pasteable(line)) };
     cli.printResult(diagnosis, () => renderDiagnosis(diagnosis, cli.out));
-    if (!diagnosis.readable) process.exitCode = ExitCode.checkFailed;
+    if (!diagnosis.readable) cli.exitCode = ExitCode.checkFailed;
   });
 }

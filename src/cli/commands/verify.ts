@@ -10,7 +10,7 @@ export function declare(command: Command, cli: Cli): void {
     const session = await openSession(selector, cli.store);
     const verification = verifySession(session);
     cli.printResult(verification, () => renderVerdict(verification, selectorOf(session, cli.store), cli));
-    if (!verification.ok) process.exitCode = ExitCode.checkFailed;
+    if (!verification.ok) cli.exitCode = ExitCode.checkFailed;
   });
 }
 

@@ -13,6 +13,8 @@ const MIN_COLUMNS = 40;
 
 export type Style = keyof typeof STYLES;
 
+export type OutputStream = NodeJS.WritableStream & { isTTY?: boolean; columns?: number };
+
 /** What a view must know of where it will be printed. */
 export interface Screen {
   readonly columns: number;
@@ -21,14 +23,17 @@ export interface Screen {
 
 /** Stdout or stderr. Each decides on colour for itself, since one may be piped while the other is not. */
 export class Output implements Screen {
-  constructor(private readonly stream: NodeJS.WriteStream) {}
+  constructor(
+    readonly stream: OutputStream,
+    private readonly env: NodeJS.ProcessEnv,
+  ) {}
 
   get columns(): number {
-    return Math.max(MIN_COLUMNS, this.stream.columns || Number(process.env.COLUMNS) || DEFAULT_COLUMNS);
+    return Math.max(MIN_COLUMNS, this.stream.columns || Number(this.env.COLUMNS) || DEFAULT_COLUMNS);
   }
 
   paint(style: Style | undefined, text: string): string {
-    const coloured = this.stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+    const coloured = this.stream.isTTY && !this.env.NO_COLOR && this.env.TERM !== "dumb";
     if (!coloured || !style || text === "") return text;
     const [open, close] = STYLES[style];
     return `\u001b[${open}m${text}\u001b[${close}m`;
