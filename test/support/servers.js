@@ -1,8 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import http from "node:http";
-import { textOf } from "../../dist/src/providers/messages.js";
-import { APIS, identifyCall } from "../../dist/src/providers/registry.js";
+import { FAKE_APIS } from "./fake-apis.js";
 
 export const API_KEY = "test-key-0123456789";
 
@@ -43,26 +42,34 @@ export async function startServer(handle) {
   return started;
 }
 
+const textOf = (parts) => parts.map((part) => (part.type === "text" ? part.content : "")).join("");
+
 /** Repeats the last message with a fresh nonce, so that no two live answers are alike. */
 export function echo(request) {
-  return `You said ${textOf(request.messages.at(-1))} (${nonce()})`;
+  return `You said ${textOf(request.messages.at(-1).parts)} (${nonce()})`;
 }
 
 /** Answers a model call in its own API. `answer(neutralRequest)` gives text, or neutral parts. */
 export async function answerModel(request, response, answer = echo) {
-  const body = request.body.toString();
-  const call = identifyCall(request.method, new URL(request.url, "http://localhost"), body, APIS);
-  if (!call) return void response.writeHead(404).end();
-  const parsed = call.provider.parseRequest(body);
-  const said = await answer(parsed);
+  const [path] = request.url.split("?");
+  const [, api] = Object.entries(FAKE_APIS).find(([ending]) => path.endsWith(ending)) ?? [];
+  if (!api || request.method !== "POST") return void response.writeHead(404).end();
+  const body = JSON.parse(request.body);
+  const { model, stream = false, temperature } = body;
+  const said = await answer({ model, stream, temperature, ...api.read(body) });
   const parts = typeof said === "string" ? [{ type: "text", content: said }] : said;
-  const finish_reason = parts.some((part) => part.type === "tool_call") ? "tool_call" : "stop";
-  const messages = [{ role: "assistant", parts, finish_reason }];
-  const usage = { inputTokens: 120, outputTokens: 30 };
-  const rendered = call.provider.renderResponse({ id: `r-${nonce()}`, model: parsed.model, messages, usage }, parsed);
-  response.writeHead(200, { "content-type": rendered.contentType });
-  for (const chunk of rendered.chunks) response.write(chunk);
+  const calls = parts.filter(({ type }) => type === "tool_call").map((call) => ({ id: `call_${nonce()}`, ...call }));
+  const reply = { id: `r-${nonce()}`, model, text: textOf(parts), calls };
+
+  response.writeHead(200, { "content-type": stream ? "text/event-stream; charset=utf-8" : "application/json" });
+  const chunks = stream ? api.events(reply, body).map(serverSentEvent) : [JSON.stringify(api.whole(reply))];
+  for (const chunk of chunks) response.write(chunk);
   response.end();
+}
+
+function serverSentEvent(data) {
+  const name = data.type ? `event: ${data.type}\n` : "";
+  return `${name}data: ${typeof data === "string" ? data : JSON.stringify(data)}\n\n`;
 }
 
 /** A loopback provider of all three APIs. */
