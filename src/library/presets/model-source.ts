@@ -3,7 +3,7 @@ import { placeholder } from "../../../exporters/redaction/placeholder.js";
 import { ConfigurationError } from "../../base/errors.js";
 import { capturing } from "../../boundaries/fetch/install.js";
 import { VENDORS } from "../../providers/live-vendors.js";
-import { assertProviderClient, type ProviderClient, type ProviderName } from "./provider-client.js";
+import { assertProviderClient, type ProviderClient, type ProviderName, providerOfClient } from "./provider-client.js";
 
 export interface ClientOptions {
   /** Your own SDK client. Default: one made from `apiKey` and `baseURL`. */
@@ -38,6 +38,11 @@ export function modelSource(provider: ProviderName, { client, apiKey, baseURL }:
     const { default: Client } = await import(/* webpackIgnore: true */ sdk);
     return new Client({ apiKey: key, baseURL: url, fetch: capturing(globalThis.fetch) });
   };
+}
+
+/** For a client of either SDK that the user gave, with no preset named. */
+export function clientSource(client: object): ModelSource {
+  return modelSource(providerOfClient(client) ?? "openai", { client });
 }
 
 /** A client keeps the `fetch` that it was made with, which may be from before we were loaded, or the user's own. */
