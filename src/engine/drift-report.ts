@@ -1,6 +1,6 @@
-import { commandLine } from "../base/command-line.js";
+import { type Advice, commandFor } from "../base/advice.js";
 import { type DiffPiece, markPiece, wordDiff } from "../base/word-diff.js";
-import { type Drift, driftHeadline, type ShownDifference } from "./drift.js";
+import { type Drift, driftHeadline } from "./drift.js";
 
 const CODE_CHANGED: Drift["reason"][] = ["mismatch", "extra", "unused", "ended"];
 
@@ -8,62 +8,72 @@ export interface DriftReport {
   headline: string;
   path?: string;
   diff: DiffPiece[];
-  next: { why: string; command: string }[];
+  next: { why: string; advice?: Advice; command: string }[];
 }
+
+/** How the agent was run, as the input of the replay operation. */
+export type AgentInput = {
+  command?: readonly string[];
+  handler?: string;
+  proxy?: boolean;
+  ignore?: readonly string[];
+  ignorePattern?: readonly string[];
+  allowHost?: readonly string[];
+};
 
 export interface DriftContext {
   /** How the user named the session. Default: its id. */
   selector?: string;
-  /** The flags that said how to run the agent, and its command after `--`. Absent when there is none to repeat. */
+  /** Absent when there is no agent to run again. */
+  agent?: AgentInput;
   agentWords?: string[];
 }
 
 /** What happened, and what to run next. */
-export function reportDrift(drift: Drift, { selector = drift.session, agentWords }: DriftContext = {}): DriftReport {
+export function reportDrift(drift: Drift, context: DriftContext = {}): DriftReport {
+  const { selector: session = drift.session, agent = context.agentWords && agentOf(context.agentWords) } = context;
   const difference = drift.reason === "mismatch" ? drift.difference : undefined;
-  const next = [lookAt(drift, selector)];
-  const hint = difference?.hint;
-  if (agentWords && hint) {
-    const retry = commandLine("replay", selector, hint.flag, hint.value, ...agentWords);
-    next.unshift({ why: `it looks like ${hint.looksLike}; to leave it out of matching`, command: retry });
+  const next: DriftReport["next"] = [];
+  const advise = (why: string, operation: string, input: Advice["input"]) =>
+    next.push({ why, advice: { operation, input }, command: commandFor({ operation, input }) });
+
+  if (agent && difference?.hint) {
+    const { looksLike, option, value } = difference.hint;
+    const ignoring = { ...agent, [option]: [value, ...(agent[option] ?? [])] };
+    advise(`it looks like ${looksLike}; to leave it out of matching`, "replay", { session, ...ignoring });
   }
-  if (agentWords && CODE_CHANGED.includes(drift.reason)) {
-    const live = commandLine("replay", selector, "--drift", "live", ...agentWords);
-    next.push({ why: "to go live from here, and save the result as a fork", command: live });
-  }
-  const commandAt = agentWords?.indexOf("--") ?? -1;
-  if (agentWords && commandAt >= 0) {
-    const proxy = agentWords.slice(0, commandAt).filter((flag) => flag === "--proxy");
-    const again = commandLine("record", ...proxy, ...agentWords.slice(commandAt));
-    next.push({ why: "to record the agent as it is now", command: again });
-  }
-  return { headline: driftHeadline(drift), path: difference?.path, diff: difference ? piecesOf(difference) : [], next };
+  if (drift.reason === "unservable") advise("to see what can be served", "doctor", { session });
+  else if ("expected" in drift) advise("to see the recorded step", "show", { session, step: drift.step });
+  else advise("to see what was recorded", "inspect", { session });
+  if (agent && CODE_CHANGED.includes(drift.reason))
+    advise("to go live from here, and save the result as a fork", "replay", { session, drift: "live", ...agent });
+  if (agent?.command?.length)
+    advise("to record the agent as it is now", "record", { proxy: agent.proxy || undefined, command: agent.command });
+
+  const diff = difference ? wordDiff(difference.expected ?? "", difference.actual ?? "") : [];
+  return { headline: driftHeadline(drift), path: difference?.path, diff, next };
 }
 
-export function driftText({ headline, path, diff, next }: DriftReport, mark = markPiece): string {
+/** `mark` styles a piece of the diff, and `spell` writes a piece of advice. */
+export function driftText({ headline, path, diff, next }: DriftReport, mark = markPiece, spell = commandFor): string {
   const difference = path ? ["", `  ${path}`, `    ${diff.map(mark).join("").replaceAll("\n", "\n    ")}`] : [];
-  const commands = next.flatMap(({ why, command }) => [`  ${why}:`, `    ${command}`]);
+  const commands = next.flatMap(({ why, advice, command }) => [
+    `  ${why}:`,
+    `    ${spell === commandFor || !advice ? command : spell(advice)}`,
+  ]);
   return [headline, ...difference, "", "Next,", ...commands].join("\n");
 }
 
-function lookAt(drift: Drift, selector: string): DriftReport["next"][number] {
-  switch (drift.reason) {
-    case "mismatch":
-    case "unused":
-    case "abandoned":
-    case "partial":
-      return { why: "to see the recorded step", command: commandLine("show", selector, drift.step) };
-    case "blocked":
-    case "toolMiss":
-    case "cannotGoLive":
-    case "extra":
-    case "ended":
-      return { why: "to see what was recorded", command: commandLine("inspect", selector) };
-    case "unservable":
-      return { why: "to see what can be served", command: commandLine("doctor", selector) };
-  }
-}
-
-function piecesOf({ expected, actual }: ShownDifference): DiffPiece[] {
-  return wordDiff(expected ?? "", actual ?? "");
+function agentOf(words: string[]): AgentInput {
+  const at = words.includes("--") ? words.indexOf("--") : words.length;
+  const flags = words.slice(0, at);
+  const values = (flag: string) => flags.filter((_, index) => flags[index - 1] === flag);
+  return {
+    proxy: flags.includes("--proxy") || (flags.includes("--no-proxy") ? false : undefined),
+    handler: values("--handler")[0],
+    ignore: values("--ignore"),
+    ignorePattern: values("--ignore-pattern"),
+    allowHost: values("--allow-host"),
+    command: at < words.length ? words.slice(at + 1) : undefined,
+  };
 }

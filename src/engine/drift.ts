@@ -1,5 +1,5 @@
+import { option } from "../base/advice.js";
 import { RewindError } from "../base/errors.js";
-import type { IgnoreHint } from "./matching/volatile.js";
 
 /** Why replay could not go on. Plain data, since it travels from the agent's process to the launcher. */
 export type Drift = { session: string } & DriftDetail;
@@ -32,6 +32,13 @@ export interface ShownDifference {
   hint?: IgnoreHint;
 }
 
+/** The replay option that would let a difference pass. */
+export interface IgnoreHint {
+  looksLike: string;
+  option: "ignore" | "ignorePattern";
+  value: string;
+}
+
 export function driftHeadline(drift: Drift): string {
   switch (drift.reason) {
     case "mismatch":
@@ -51,7 +58,7 @@ export function driftHeadline(drift: Drift): string {
     case "blocked":
       return `Replay blocked a connection to ${drift.address}. If it is a client that was made before rewind-otel was loaded, import rewind-otel/register first. To let it through, add the host to allowHosts.`;
     case "toolMiss":
-      return `The fork stopped at ${drift.actual}, a call that the parent did not make. To go on, add --tool-miss live (it runs for real) or --tool-miss stub.`;
+      return `The fork stopped at ${drift.actual}, a call that the parent did not make. To go on, add ${option("toolMiss", "live")} (it runs for real) or ${option("toolMiss", "stub")}.`;
     case "cannotGoLive":
       return drift.message;
     case "unservable":

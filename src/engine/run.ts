@@ -35,6 +35,8 @@ export interface RunOptions {
   entropy?: boolean;
   /** Hosts, with or without a port, that a replay may connect to. */
   allowHosts?: readonly string[];
+  /** Set when the run stands for this whole process, or for one of a launched handler's turns. Default: false. */
+  isProcess?: boolean;
   /** Set for one turn of a server's session. Default: false. */
   isTurn?: boolean;
   /** Called at once, since an SDK would retry a thrown miss and then report only "Connection error". */
@@ -67,7 +69,7 @@ export class Run {
   private readonly warnings = new Set<string>();
   ended = false;
 
-  constructor(private readonly options: RunOptions) {
+  constructor(readonly options: RunOptions) {
     const { redactor, apis, recorder, replay } = options;
     this.session = options.session;
     this.location = options.location ?? "";

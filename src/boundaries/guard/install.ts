@@ -18,6 +18,10 @@ export interface GuardOptions extends Pick<NetworkOptions, "channel" | "allowHos
 export function installNetworkGuard({ run, channel, allowHosts }: GuardOptions = {}): void {
   const insideTool = channel !== undefined && currentLineage().includes(INSIDE_TOOL);
   setNetwork(new RunNetwork({ channel, allowHosts, insideTool }), run);
+  installGuard();
+}
+
+export function installGuard(): void {
   installOnce("network", () => {
     guardSockets();
     guardPooledSockets();

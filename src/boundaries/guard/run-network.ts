@@ -93,5 +93,9 @@ export function setNetwork(network: RunNetwork, run?: Run): RunNetwork {
 }
 
 export function networkOf(run: Run): RunNetwork {
-  return networks.ofRun.get(run) ?? networks.ofProcess ?? setNetwork(new RunNetwork(), run);
+  return (
+    networks.ofRun.get(run) ??
+    (run.location ? networks.ofProcess : undefined) ??
+    setNetwork(new RunNetwork({ allowHosts: run.options.allowHosts }), run)
+  );
 }

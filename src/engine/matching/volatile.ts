@@ -1,13 +1,7 @@
 import type { JsonDifference } from "../../base/json-difference.js";
 import { formatPath } from "../../base/json-path.js";
+import type { IgnoreHint } from "../drift.js";
 import { Ignore } from "./ignore.js";
-
-/** A flag that would let a difference pass. */
-export interface IgnoreHint {
-  looksLike: string;
-  flag: "--ignore" | "--ignore-pattern";
-  value: string;
-}
 
 const hex = (length: string) => `[0-9a-fA-F]{${length}}`;
 
@@ -33,6 +27,6 @@ export function ignoreHint(difference: JsonDifference): IgnoreHint | undefined {
   if (!found) return undefined;
   const wholeValue = new Ignore({ patterns: [found.pattern] }).mask(String(difference.actual)) === "";
   return wholeValue && difference.path.length > 0
-    ? { looksLike: found.looksLike, flag: "--ignore", value: formatPath(difference.path) }
-    : { looksLike: found.looksLike, flag: "--ignore-pattern", value: found.pattern };
+    ? { looksLike: found.looksLike, option: "ignore", value: formatPath(difference.path) }
+    : { looksLike: found.looksLike, option: "ignorePattern", value: found.pattern };
 }
