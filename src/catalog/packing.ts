@@ -116,6 +116,6 @@ function secretVariables(redactor: Redactor, names: string[]): Facts {
 
 function withFacts(span: StoredSpan, added: Facts): StoredSpan {
   const stored = asObject(parseJson(stringAttribute(span, Attr.facts) ?? "{}"));
-  const { rules, secretEnv, sharedSecrets } = mergeFacts(readFacts(span), added);
+  const { rules, secretEnv, sharedSecrets } = mergeFacts(readFacts(span.attributes), added);
   return withAttributes(span, { [Attr.facts]: JSON.stringify({ ...stored, rules, secretEnv, sharedSecrets }) });
 }

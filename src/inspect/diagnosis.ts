@@ -1,9 +1,9 @@
 import { NO_RULES, type RedactionRules } from "../../exporters/redaction/rules.js";
-import { commandLine } from "../base/command-line.js";
+import { type Advice, commandFor } from "../base/advice.js";
 import { placeholdersOfSpan } from "../session/placeholders.js";
 import { type RebuiltStepReport, reportRebuiltSteps } from "../session/rebuilt/step-report.js";
 import { RequestGists } from "../session/request-gists.js";
-import type { Session } from "../session/session.js";
+import { problemMessages, type Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
 import { hasError } from "../session/step-content.js";
 import { isModelCall, type StepKind } from "../session/step-kinds.js";
@@ -60,12 +60,12 @@ export async function diagnose(session: Session, selector = session.id): Promise
     tools: toolsOf(session.steps),
     insideTools: session.steps.filter(({ within }) => within !== undefined).length,
     counts,
-    reasons: session.problems,
+    reasons: problemMessages(session),
     rebuilt: reportRebuiltSteps(session.steps),
     warnings: warningsOf(session),
     redacted: redactionsOf(session),
     rules: session.facts.rules ?? NO_RULES,
-    next: nextCommands(session, selector),
+    next: adviceFor(session, selector).map(commandFor),
   };
 }
 
@@ -125,15 +125,15 @@ function redactionsOf({ spans, steps }: Session): Diagnosis["redacted"] {
   return [...found].map(([name, holders]) => ({ name, steps: holders.sort((a, b) => a - b) }));
 }
 
-function nextCommands({ steps, facts, fidelity, integrity }: Session, selector: string): string[] {
-  const agent = facts.command?.length ? facts.command : ["node", "agent.js"];
-  const recordAgain = commandLine("record", "--", ...agent);
-  if (integrity.state === "altered") return [commandLine("verify", selector), recordAgain];
+function adviceFor({ steps, facts, fidelity, integrity }: Session, session: string): Advice[] {
+  const command = facts.command?.length ? facts.command : ["node", "agent.js"];
+  const recordAgain = { operation: "record", input: { command } };
+  if (integrity.state === "altered") return [{ operation: "verify", input: { session } }, recordAgain];
   if (steps.length === 0) return [recordAgain];
   const failed = steps.find(hasError);
   return [
-    commandLine("inspect", selector),
-    ...(failed ? [commandLine("show", selector, failed.step)] : []),
-    fidelity === "incomplete" ? recordAgain : commandLine("replay", selector, "--", ...agent),
+    { operation: "inspect", input: { session } },
+    ...(failed ? [{ operation: "show", input: { session, step: failed.step } }] : []),
+    fidelity === "incomplete" ? recordAgain : { operation: "replay", input: { session, command } },
   ];
 }

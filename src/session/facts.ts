@@ -1,7 +1,7 @@
 import { Attr } from "../../exporters/attributes.js";
 import { mergeRules, NO_RULES, parseRules, type RedactionRules } from "../../exporters/redaction/rules.js";
-import { type StoredSpan, stringAttribute } from "../../exporters/span.js";
-import { asNumber, asObject, asString, isObject, parseJson } from "../base/json.js";
+import type { Attributes } from "../../exporters/span.js";
+import { asNumber, asObject, asString, definedFields, isObject, type JsonObject, parseJson } from "../base/json.js";
 
 /** Spans of ours that are not steps. A track has one `start` and, unless it was killed, one `end`. */
 export type MarkerKind = "start" | "journal" | "end";
@@ -57,82 +57,64 @@ export interface Facts {
   warnings?: string[];
 }
 
-export function readFacts(span: StoredSpan): Facts {
-  const text = stringAttribute(span, Attr.facts);
-  if (text === undefined) return {};
-  const {
-    command,
-    parent,
-    process: identity,
-    insideTool,
-    proxy,
-    exit,
-    interrupted,
-    timeZone,
-    input,
-    tags,
-    thrown,
-    entropy,
-    stopped,
-    rules,
-    secretEnv,
-    sharedSecrets,
-    warnings,
-  } = asObject(parseJson(text));
-  return {
-    command: strings(command),
-    parent: isObject(parent) ? { id: asString(parent.id) ?? "", step: asNumber(parent.step) ?? 0 } : undefined,
-    process: isObject(identity)
-      ? {
-          entry: asString(identity.entry) ?? "",
-          args: strings(identity.args) ?? [],
-          lineage: asString(identity.lineage) ?? "",
-        }
-      : undefined,
-    insideTool: insideTool === true || undefined,
-    proxy: strings(proxy),
-    exit: isObject(exit) ? { code: asNumber(exit.code) ?? null, signal: asString(exit.signal) ?? null } : undefined,
-    interrupted: interrupted === true || undefined,
-    timeZone: asString(timeZone),
-    input: asString(input),
-    tags: stringMap(tags),
-    thrown: asString(thrown),
-    entropy: entropy === true || undefined,
-    stopped: asString(stopped),
-    rules: rules === undefined ? undefined : parseRules(rules),
-    secretEnv: strings(secretEnv),
-    sharedSecrets: stringMap(sharedSecrets),
-    warnings: strings(warnings),
-  };
+/** One lenient reader for each fact: a value of the wrong type reads as absent. */
+const READERS: { [Name in keyof Required<Facts>]: (stored: unknown) => Facts[Name] } = {
+  command: strings,
+  parent: object(({ id, step }) => ({ id: asString(id) ?? "", step: asNumber(step) ?? 0 })),
+  process: object(({ entry, args, lineage }) => ({
+    entry: asString(entry) ?? "",
+    args: strings(args) ?? [],
+    lineage: asString(lineage) ?? "",
+  })),
+  insideTool: flag,
+  proxy: strings,
+  exit: object(({ code, signal }) => ({ code: asNumber(code) ?? null, signal: asString(signal) ?? null })),
+  interrupted: flag,
+  timeZone: asString,
+  input: asString,
+  tags: object(stringValues),
+  thrown: asString,
+  entropy: flag,
+  stopped: asString,
+  rules: parseRules,
+  secretEnv: strings,
+  sharedSecrets: object(stringValues),
+  warnings: strings,
+};
+
+/** Takes the attributes of a span or of a resource. */
+export function readFacts(attributes: Attributes): Facts {
+  const text = attributes[Attr.facts];
+  if (typeof text !== "string") return {};
+  const stored = asObject(parseJson(text));
+  const present = Object.entries(READERS).filter(([name]) => name in stored);
+  return Object.fromEntries(present.map(([name, read]) => [name, read(stored[name])]));
+}
+
+function flag(value: unknown): true | undefined {
+  return value === true || undefined;
+}
+
+function object<Value>(read: (fields: JsonObject) => Value): (value: unknown) => Value | undefined {
+  return (value) => (isObject(value) ? read(value) : undefined);
 }
 
 function strings(value: unknown): string[] | undefined {
   return Array.isArray(value) ? value.filter((item) => typeof item === "string") : undefined;
 }
 
-function stringMap(value: unknown): Record<string, string> | undefined {
-  return isObject(value)
-    ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, String(item)]))
-    : undefined;
+function stringValues(fields: JsonObject): Record<string, string> {
+  return Object.fromEntries(Object.entries(fields).map(([key, item]) => [key, String(item)]));
 }
 
-/** Lists add up, and for the rest the first word stands. */
+/** Sets, maps and rules are combined. For other fields the first value wins. */
 export function mergeFacts(first: Facts, second: Facts): Facts {
   const union = (a: string[] = [], b: string[] = []) => (a.length + b.length ? [...new Set([...a, ...b])] : undefined);
   return {
-    command: first.command ?? second.command,
-    parent: first.parent ?? second.parent,
-    process: first.process ?? second.process,
-    insideTool: first.insideTool ?? second.insideTool,
+    ...second,
+    ...definedFields(first),
     proxy: union(first.proxy, second.proxy),
-    exit: first.exit ?? second.exit,
-    interrupted: first.interrupted ?? second.interrupted,
-    stopped: first.stopped ?? second.stopped,
-    input: first.input ?? second.input,
     tags: (first.tags ?? second.tags) && { ...second.tags, ...first.tags },
-    thrown: first.thrown ?? second.thrown,
-    entropy: first.entropy ?? second.entropy,
-    timeZone: first.timeZone ?? second.timeZone,
     rules: (first.rules ?? second.rules) && mergeRules(first.rules ?? NO_RULES, second.rules ?? NO_RULES),
     secretEnv: union(first.secretEnv, second.secretEnv),
     sharedSecrets: (first.sharedSecrets ?? second.sharedSecrets) && { ...second.sharedSecrets, ...first.sharedSecrets },

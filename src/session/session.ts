@@ -1,15 +1,25 @@
+import { Attr } from "../../exporters/attributes.js";
 import type { SessionFiles } from "../../exporters/format/lines.js";
 import { describeDamage, type Integrity, readSessionFiles } from "../../exporters/format/session-reader.js";
-import type { StoredSpan } from "../../exporters/span.js";
+import { RunAttr } from "../../exporters/otlp/run-attributes.js";
+import { type StoredSpan, stringAttribute } from "../../exporters/span.js";
 import { IntegrityError } from "../base/errors.js";
 import type { WireApi } from "../providers/wire-api.js";
 import { countPollsOnce } from "./count-polls-once.js";
-import { type Facts, mergeFacts } from "./facts.js";
-import { missingRunSpans, resourceFacts } from "./rebuilt/resource-facts.js";
+import { type Facts, mergeFacts, readFacts } from "./facts.js";
+import { mergeCallsOutsideRuns } from "./rebuilt/outside-runs.js";
 import type { Step } from "./step.js";
+import { isKnownKind } from "./step-kinds.js";
 import { readTracks, type Track } from "./tracks.js";
 
 export type Fidelity = "exact" | "rebuilt" | "incomplete";
+
+/** One reason why a session is `incomplete`. */
+export interface Problem {
+  code: "altered" | "lost-spans" | "unknown-kind" | "no-model-call" | "unservable-step";
+  /** A whole sentence, for the user. */
+  message: string;
+}
 
 const NO_MODEL_CALL =
   "None of its spans is a model call. Instrument the model's client as well as the framework, or add RewindInstrumentation.";
@@ -20,7 +30,7 @@ export interface Session {
   location: string;
   createdAt: string;
   files: SessionFiles;
-  /** What its model calls were read with. */
+  /** The APIs with which its model calls were parsed. */
   apis: readonly WireApi[];
   integrity: Integrity;
   spans: StoredSpan[];
@@ -29,31 +39,81 @@ export interface Session {
   /** The facts of all tracks together. `command` and `exit` are the launcher's. */
   facts: Facts;
   fidelity: Fidelity;
-  /** Why the fidelity is `incomplete`, a sentence each. */
   problems: string[];
+  /** Empty unless the fidelity is `incomplete`. */
+  typedProblems: Problem[];
 }
 
 /** Reads an altered session too, up to the damage, so that it can be looked at. Call `refuseAltered` before serving. */
 export function readSession(files: SessionFiles, apis: readonly WireApi[]): Session {
   const { id, location, createdAt, integrity, spans } = readSessionFiles(files);
-  const tracks = readTracks(spans, apis);
+  const tracks = mergeCallsOutsideRuns(readTracks(spans, apis), spans);
   // The sort is stable, and start times never go back within a track.
   const steps = tracks.flatMap((track) => track.steps).sort((a, b) => a.startMs - b.startMs);
   for (const [number, step] of steps.entries()) step.step = number;
   countPollsOnce(steps);
 
-  const lostInTracks = tracks.reduce((sum, track) => sum + track.lostSpans, 0);
-  const lostSpans = Math.max(lostInTracks, missingRunSpans(spans));
   const isRebuilt = steps.some((step) => step.rebuilt) || (tracks.length === 0 && spans.length > 0);
-  const problems = [
-    ...(integrity.state === "altered" ? [`The session was altered: ${describeDamage(integrity)}.`] : []),
-    ...(lostSpans > 0 ? [`${lostSpans} of its spans did not arrive whole.`] : []),
-    ...(isRebuilt && !steps.some(({ kind }) => kind === "model") ? [NO_MODEL_CALL] : []),
-    ...steps.flatMap(({ step, problem }) => (problem ? [`Step ${step} cannot be served: ${problem}.`] : [])),
-  ];
-  const facts = [...tracks.map((track) => track.facts), ...resourceFacts(spans)].reduce(mergeFacts, {});
+  const problems = findProblems({ integrity, spans, tracks, steps }, isRebuilt);
+  // A receiver or a span processor puts facts on the resource, such as the rules by which it redacted.
+  const resources = new Map(spans.map(({ resource }) => [resource[Attr.facts], resource]));
+  const facts = [...tracks.map((track) => track.facts), ...[...resources.values()].map(readFacts)].reduce(
+    mergeFacts,
+    {},
+  );
   const fidelity = problems.length > 0 ? "incomplete" : isRebuilt ? "rebuilt" : "exact";
-  return { id, location, createdAt, files, apis, integrity, spans, tracks, steps, facts, fidelity, problems };
+  return {
+    id,
+    location,
+    createdAt,
+    files,
+    apis,
+    integrity,
+    spans,
+    tracks,
+    steps,
+    facts,
+    fidelity,
+    problems: problems.map(({ message }) => message),
+    typedProblems: problems,
+  };
+}
+
+function findProblems(
+  { integrity, spans, tracks, steps }: Pick<Session, "integrity" | "spans" | "tracks" | "steps">,
+  isRebuilt: boolean,
+): Problem[] {
+  const problems: Problem[] = [];
+  const add = (code: Problem["code"], message: string) => problems.push({ code, message });
+  if (integrity.state === "altered") add("altered", `The session was altered: ${describeDamage(integrity)}.`);
+
+  const lostInTracks = tracks.reduce((sum, track) => sum + track.lostSpans, 0);
+  const lostSpans = Math.max(lostInTracks, missingExportedSpans(spans));
+  if (lostSpans > 0) add("lost-spans", `${lostSpans} of its spans did not arrive whole.`);
+
+  for (const kind of new Set(spans.map((span) => stringAttribute(span, Attr.kind)))) {
+    if (kind === undefined || isKnownKind(kind)) continue;
+    add("unknown-kind", `It has steps of the unknown kind ${JSON.stringify(kind)}. A newer rewind-otel may read them.`);
+  }
+  if (isRebuilt && !steps.some(({ kind }) => kind === "model")) add("no-model-call", NO_MODEL_CALL);
+  for (const { step, problem } of steps) {
+    if (problem) add("unservable-step", `Step ${step} cannot be served: ${problem}.`);
+  }
+  return problems;
+}
+
+/** An export says how many spans its run has, which shows the loss of a track's last spans, or of a whole track. */
+function missingExportedSpans(spans: readonly StoredSpan[]): number {
+  const awaited = new Map<unknown, number>();
+  for (const { resource } of spans) {
+    const total = resource[RunAttr.spans];
+    if (typeof total === "number") awaited.set(resource[RunAttr.id], (awaited.get(resource[RunAttr.id]) ?? total) - 1);
+  }
+  return [...awaited.values()].reduce((sum, count) => sum + Math.max(0, count), 0);
+}
+
+export function problemMessages({ typedProblems }: Session): string[] {
+  return typedProblems.map(({ message }) => message);
 }
 
 export function refuseAltered({ id, integrity }: Session): void {

@@ -10,19 +10,23 @@ export interface KindRules {
   answerEdit?: "response" | "toolResult" | "input";
   /** Whether a provider charges tokens for it. */
   billed?: true;
+  /** Whether third-party instrumentations report such calls too, so that their spans may duplicate ours. */
+  instrumented?: true;
+  /** Whether it is a value from the clock, a random source or the environment. */
+  entropy?: true;
 }
 
 const RULES = {
-  model: { afterFork: "live", answerEdit: "response", billed: true },
-  embedding: { afterFork: "reuse", billed: true },
-  tool: { afterFork: "tool-miss", answerEdit: "toolResult" },
-  http: { afterFork: "tool-miss", answerEdit: "toolResult" },
+  model: { afterFork: "live", answerEdit: "response", billed: true, instrumented: true },
+  embedding: { afterFork: "reuse", billed: true, instrumented: true },
+  tool: { afterFork: "tool-miss", answerEdit: "toolResult", instrumented: true },
+  http: { afterFork: "tool-miss", answerEdit: "toolResult", instrumented: true },
   file: { afterFork: "tool-miss" },
   approval: { afterFork: "tool-miss" },
-  clock: { afterFork: "reuse" },
-  random: { afterFork: "reuse" },
-  uuid: { afterFork: "reuse" },
-  env: { afterFork: "reuse" },
+  clock: { afterFork: "reuse", entropy: true },
+  random: { afterFork: "reuse", entropy: true },
+  uuid: { afterFork: "reuse", entropy: true },
+  env: { afterFork: "reuse", entropy: true },
   input: { afterFork: "reuse", answerEdit: "input" },
   error: { afterFork: "reuse" },
   note: { afterFork: "live" },
@@ -31,6 +35,19 @@ const RULES = {
 export type StepKind = keyof typeof RULES;
 export const KINDS: Record<StepKind, KindRules> = RULES;
 export const STEP_KINDS = Object.keys(KINDS) as StepKind[];
+
+export type EntropyKind = {
+  [Kind in StepKind]: (typeof RULES)[Kind] extends { entropy: true } ? Kind : never;
+}[StepKind];
+export const ENTROPY_KINDS = STEP_KINDS.filter((kind): kind is EntropyKind => KINDS[kind].entropy === true);
+
+/** The kinds of our own spans that are not steps: a track's markers, and the span around a loop. */
+const NOT_STEPS = ["start", "journal", "end", "group"];
+
+/** Whether this version can read a span with this `rewind.kind`. A newer recorder may write other kinds. */
+export function isKnownKind(kind: string): boolean {
+  return Object.hasOwn(KINDS, kind) || NOT_STEPS.includes(kind);
+}
 
 /** A model call or an embedding. */
 export function isModelCall({ kind }: { kind: StepKind }): boolean {

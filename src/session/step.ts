@@ -27,8 +27,14 @@ export interface ResponseHead {
 
 /** A call's payload as we captured it. For a step that is not HTTP, the bodies are encoded values. */
 export interface Payload {
-  /** Set for HTTP calls. `api` names the provider that recognised the call. */
-  http?: { method: string; url: string; api?: string };
+  /** Set for HTTP calls. `api` is the id of the wire API that recognised the call. */
+  http?: {
+    method: string;
+    url: string;
+    api?: string;
+    /** For an edit that changed the URL: the URL as the agent made it. */
+    originalUrl?: string;
+  };
   /** For an iterable, the response holds one encoded value on each line. */
   returns: Returns;
   /** Whether `requestBody()` is exactly this, found without expanding it. */

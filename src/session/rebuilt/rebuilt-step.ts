@@ -3,7 +3,7 @@ import { neutralVendor } from "../../conventions/spellings.js";
 import type { Part } from "../../providers/messages.js";
 import type { Step } from "../step.js";
 import type { Review } from "./repair.js";
-import type { ModelSighting, SpanReport, ToolSighting } from "./sighting.js";
+import type { ModelSpanReport, SpanReport, ToolSpanReport } from "./span-report.js";
 
 const USE_OURS = "add RewindInstrumentation, which keeps the call exactly";
 
@@ -31,13 +31,13 @@ export function rebuiltStep(call: SpanReport, review?: Review): Step {
 
 type Fields = Partial<Step> & Pick<Step, "kind" | "name">;
 
-function toolFields({ name, callId, arguments: given, result, failure, damage, convention }: ToolSighting): Fields {
+function toolFields({ name, callId, arguments: given, result, failure, damage, convention }: ToolSpanReport): Fields {
   const tool = { callId, arguments: given, result, hasResult: result !== undefined, error: failure };
   const kept = { input: given !== undefined, system: false, tools: false };
   return { kind: "tool", name, problem: damage.problem, rebuilt: { convention: convention.name, kept, tool } };
 }
 
-function modelFields(call: ModelSighting, review: Review): Fields {
+function modelFields(call: ModelSpanReport, review: Review): Fields {
   const { kind, model, responseModel, responseId, usage, kept, failure, convention, request } = call;
   const problem = problemOf(call, review);
   const error = failure === undefined ? undefined : { message: failure };
@@ -66,7 +66,7 @@ function modelFields(call: ModelSighting, review: Review): Fields {
   };
 }
 
-function problemOf(call: ModelSighting, { answers, calls }: Review): string | undefined {
+function problemOf(call: ModelSpanReport, { answers, calls }: Review): string | undefined {
   const { kind, failure, damage, kept, convention, span, verbatim } = call;
   if (kind === "embedding") return `embedding vectors cannot be rebuilt from spans; ${USE_OURS}`;
   if (failure !== undefined || answers.some(({ finish_reason }) => finish_reason === "error")) {

@@ -1,9 +1,10 @@
+/** Restores the tool calls that an instrumentation dropped from an answer, from its echo: the copy in a later request. */
 import { isDeepStrictEqual } from "node:util";
 import { addTo } from "../../base/groups.js";
 import { neutralFinishReason } from "../../conventions/spellings.js";
 import { type Message, type Part, textOf, toolCallsOf } from "../../providers/messages.js";
-import { lacksCalls } from "./merge.js";
-import type { ModelSighting, SpanReport } from "./sighting.js";
+import { lacksCalls } from "./merge-reports.js";
+import type { ModelSpanReport, SpanReport } from "./span-report.js";
 
 /** What the rest of a session says about an answer. */
 export interface Review {
@@ -12,11 +13,11 @@ export interface Review {
   calls: "whole" | "repaired" | "lost" | "unconfirmed";
 }
 
-/** An agent sends each answer back in its next call, where an instrumentation that lost it may have kept it. */
+/** Checks each answer against the later requests in which the agent sent it back. */
 export function reviewAnswers(inStartOrder: readonly SpanReport[]): Map<SpanReport, Review> {
-  const calls = inStartOrder.filter((call): call is ModelSighting => call.kind === "model" && !call.failure);
+  const calls = inStartOrder.filter((call): call is ModelSpanReport => call.kind === "model" && !call.failure);
   const echoes = echoFinder(
-    inStartOrder.filter((call): call is ModelSighting => call.kind === "model" && !call.damage.problem),
+    inStartOrder.filter((call): call is ModelSpanReport => call.kind === "model" && !call.damage.problem),
     calls,
   );
   const reviews = new Map<SpanReport, Review>(calls.map((call) => [call, review(call, echoes(call))]));
@@ -24,7 +25,7 @@ export function reviewAnswers(inStartOrder: readonly SpanReport[]): Map<SpanRepo
   return reviews;
 }
 
-function review(call: ModelSighting, echoes: Message[]): Review {
+function review(call: ModelSpanReport, echoes: Message[]): Review {
   const { answers, callsLost } = call;
   const [answer] = answers;
   const [echo] = echoes;
@@ -44,20 +45,20 @@ function review(call: ModelSighting, echoes: Message[]): Review {
 }
 
 /** Gives the assistant turns in later inputs that can be a call's own answer. */
-function echoFinder(all: readonly ModelSighting[], answered: readonly ModelSighting[]) {
+function echoFinder(all: readonly ModelSpanReport[], answered: readonly ModelSpanReport[]) {
   const idsOf = (message?: Message) => (message ? toolCallsOf(message).flatMap(({ id }) => id ?? []) : []);
   const byCallId = indexBy(all, ({ history }) => idsOf(history?.lastTurn?.message));
   const byEarlierHistory = indexBy(all, ({ history }) => (history?.lastTurn ? [history.lastTurn.key] : []));
   const byHistory = indexBy(answered, ({ history }) => (history ? [history.key] : []));
 
-  return (call: ModelSighting): Message[] => {
+  return (call: ModelSpanReport): Message[] => {
     const named = idsOf(call.answers[0]).flatMap((id) => byCallId.get(id) ?? []);
     const key = call.history?.key ?? "";
     const followers = named.length > 0 ? named : (byEarlierHistory.get(key) ?? []);
     return followers.flatMap((next) => {
       const echo = next.history?.lastTurn?.message;
       if (!echo || next === call || next.startMs < call.startMs || !fits(call, echo)) return [];
-      // Of equal calls made one after another, an echo is the latest one's. Of those made together, it could be any's.
+      // When equal calls ran in sequence, an echo belongs to the latest. When they overlapped, it could belong to any.
       const rivals = (byHistory.get(key) ?? []).filter((other) => other !== call && fits(other, echo));
       const isContested = rivals.some((other) => other.endMs > call.startMs + 1 && other.startMs < next.startMs);
       return isContested ? [] : [echo];
@@ -66,7 +67,7 @@ function echoFinder(all: readonly ModelSighting[], answered: readonly ModelSight
 }
 
 /** Whether all that was kept of an answer is in `echo`. An agent may leave the words out when it sends calls back. */
-function fits({ answers: [answer] }: ModelSighting, echo: Message): boolean {
+function fits({ answers: [answer] }: ModelSpanReport, echo: Message): boolean {
   if (!answer) return true;
   const echoed = toolCallsOf(echo);
   const isEchoed = toolCallsOf(answer).every(({ id, name }) =>
@@ -82,7 +83,7 @@ function repaired(answer: Message | undefined, echo: Message): Message {
   return { role: "assistant", parts, finish_reason: neutralFinishReason(answer?.finish_reason, parts) };
 }
 
-/** Signatures and item ids are often kept only on the way back. */
+/** Signatures and item ids are often kept only in the echo. */
 function withIdsOf(echo: Message, answer: Message): Message {
   const unused = [...echo.parts];
   const parts = answer.parts.map((part): Part => {
@@ -115,7 +116,7 @@ function markUnexplained(inStartOrder: readonly SpanReport[], reviews: Map<SpanR
     if (!found || call.kind === "tool") continue;
     const calls = found.answers.flatMap(toolCallsOf);
     for (const { id } of calls) asked.add(id);
-    // A tool span without an id is put down to the latest answer that has any calls.
+    // A tool span without an id is attributed to the latest answer that has any calls.
     asked.delete(undefined);
     if (calls.length > 0) asked.add(undefined);
     if (call.callsLost) doubtful = found.calls === "unconfirmed" ? found : undefined;

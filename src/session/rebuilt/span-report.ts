@@ -1,3 +1,4 @@
+/** Reads what a third-party span says about a model call or a tool call. */
 import { createHash } from "node:crypto";
 import { nanosToMillis, StatusCode, type StoredSpan } from "../../../exporters/span.js";
 import { firstText } from "../../conventions/attribute-values.js";
@@ -18,7 +19,7 @@ export interface History {
   resultIds: (string | undefined)[];
 }
 
-interface Seen {
+interface SpanFields {
   span: StoredSpan;
   convention: Convention;
   startMs: number;
@@ -27,38 +28,38 @@ interface Seen {
   damage: Damage;
 }
 
-export interface ModelSighting extends Seen, Omit<ModelReport, "request"> {
+export interface ModelSpanReport extends SpanFields, Omit<ModelReport, "request"> {
   model?: string;
   kept: Rebuilt["kept"];
   history?: History;
   request(): KeptRequest;
 }
 
-export type ToolSighting = Seen & ToolReport;
+export type ToolSpanReport = SpanFields & ToolReport;
 
-/** One third-party span's view of a call. A call may have several. */
-export type SpanReport = ModelSighting | ToolSighting;
+/** What one third-party span says about a call. Several spans may report the same call. */
+export type SpanReport = ModelSpanReport | ToolSpanReport;
 
-export function readSightings(spans: readonly StoredSpan[]): SpanReport[] {
-  const sightings = spans.flatMap((span) => readSighting(span) ?? []);
-  const limits = new Set(sightings.flatMap(({ damage }) => damage.limit ?? []));
-  for (const { damage } of sightings) {
+export function readSpanReports(spans: readonly StoredSpan[]): SpanReport[] {
+  const reports = spans.flatMap((span) => readSpanReport(span) ?? []);
+  const limits = new Set(reports.flatMap(({ damage }) => damage.limit ?? []));
+  for (const { damage } of reports) {
     if (damage.longestText && limits.has(damage.longestText))
       damage.problem = cutProblem("a value", damage.longestText);
   }
-  return sightings;
+  return reports;
 }
 
-function readSighting(span: StoredSpan): SpanReport | undefined {
+function readSpanReport(span: StoredSpan): SpanReport | undefined {
   const convention = conventionOf(span);
   const report = convention?.read(span);
   if (!convention || !report) return undefined;
   const times = { startMs: nanosToMillis(span.start), endMs: nanosToMillis(span.end) };
   const seen = { span, convention, ...times, failure: failureOf(span, report), damage: damageOf(span) };
-  return report.kind === "tool" ? { ...seen, ...report } : modelSighting(seen, report);
+  return report.kind === "tool" ? { ...seen, ...report } : modelSpanReport(seen, report);
 }
 
-function modelSighting(seen: Seen, { request, ...report }: ModelReport): ModelSighting {
+function modelSpanReport(seen: SpanFields, { request, ...report }: ModelReport): ModelSpanReport {
   const { messages = [], approximate, systemUnknown, tools, model } = request;
   // With content switched off, some instrumentations still list the messages' roles.
   const input = !approximate && messages.some(({ parts, role }) => role !== "assistant" && parts.some(hasContent));
@@ -79,8 +80,8 @@ function modelSighting(seen: Seen, { request, ...report }: ModelReport): ModelSi
   };
 }
 
-/** Apart, so that the function it returns holds on to the span alone. */
-function requestReader({ span, convention }: Seen): () => KeptRequest {
+/** A function of its own, so that the closure keeps only the span alive and not the parsed request. */
+function requestReader({ span, convention }: SpanFields): () => KeptRequest {
   return () => (convention.read(span) as ModelReport).request;
 }
 

@@ -6,11 +6,11 @@ import { type Message, textOf, toolCallsOf } from "../../providers/messages.js";
 import type { Step } from "../step.js";
 import { readResponse } from "../step-content.js";
 import type { StepKind } from "../step-kinds.js";
-import { historyOf, type SpanReport } from "./sighting.js";
+import { historyOf, type SpanReport } from "./span-report.js";
 
-/** What tells one call from another, whoever reported it. It has either a sighting or one of our own steps. */
-export interface Witness {
-  sighting?: SpanReport;
+/** What tells one call from another. It is made either from a third-party span's `report` or from our `exact` step. */
+export interface ComparableSpan {
+  report?: SpanReport;
   exact?: Step;
   span: StoredSpan;
   kind: StepKind;
@@ -19,23 +19,23 @@ export interface Witness {
   failed: boolean;
   responseId?: string;
   callIds: string[];
-  /** A model's words, unless they may have been cut. */
+  /** The answer's text, unless they may have been cut. */
   text?: string;
   historyKey?: string;
   tokens?: string;
   tool?: { name: string; arguments: unknown };
 }
 
-export function witnessOfSighting(sighting: SpanReport): Witness {
-  const { span, kind, startMs, endMs, failure } = sighting;
-  const base = { sighting, span, kind, startMs, endMs, failed: failure !== undefined };
-  if (sighting.kind === "tool") return { ...base, callIds: sighting.callId ? [sighting.callId] : [], tool: sighting };
-  const { responseId, history, answers, usage, damage } = sighting;
-  const answer = answerMarks(damage.problem ? undefined : answers[0]);
+export function comparableReport(report: SpanReport): ComparableSpan {
+  const { span, kind, startMs, endMs, failure } = report;
+  const base = { report, span, kind, startMs, endMs, failed: failure !== undefined };
+  if (report.kind === "tool") return { ...base, callIds: report.callId ? [report.callId] : [], tool: report };
+  const { responseId, history, answers, usage, damage } = report;
+  const answer = answerFields(damage.problem ? undefined : answers[0]);
   return { ...base, ...answer, responseId, historyKey: history?.key, tokens: tokensOf(usage) };
 }
 
-export function witnessOfStep(exact: Step): Witness {
+export function comparableStep(exact: Step): ComparableSpan {
   const { span, kind, name, startMs, durationMs, failure, payload, usage } = exact;
   const base = { exact, span, kind, startMs, endMs: startMs + durationMs, failed: failure !== undefined };
   if (kind === "tool") {
@@ -44,15 +44,15 @@ export function witnessOfStep(exact: Step): Witness {
   const request = exact.modelRequest();
   return {
     ...base,
-    ...answerMarks(readResponse(exact)?.messages[0]),
+    ...answerFields(readResponse(exact)?.messages[0]),
     responseId: stringAttribute(span, GenAi.responseId),
     historyKey: request && historyOf(request.messages).key,
     tokens: tokensOf(usage),
   };
 }
 
-/** How strongly two spans that ran at the same time look like one call. 0 is not at all. */
-export function likeness(a: Witness, b: Witness): number {
+/** How much two spans that ran at the same time look like one call: from 0 (not at all) to 4 (they share an id). */
+export function similarity(a: ComparableSpan, b: ComparableSpan): number {
   const same = (field: "responseId" | "text" | "historyKey" | "tokens") => Boolean(a[field]) && a[field] === b[field];
   if (a.kind !== b.kind) return 0;
   const sharesCall = a.callIds.some((id) => b.callIds.includes(id));
@@ -70,12 +70,12 @@ export function likeness(a: Witness, b: Witness): number {
   return same("tokens") && (same("text") || !a.historyKey || !b.historyKey) ? 1 : 0;
 }
 
-export function answersDiffer(a: Witness, b: Witness): boolean {
+export function answersDiffer(a: ComparableSpan, b: ComparableSpan): boolean {
   if (a.callIds.length > 0 && b.callIds.length > 0) return !a.callIds.some((id) => b.callIds.includes(id));
   return Boolean(a.text && b.text) && a.text !== b.text;
 }
 
-function answerMarks(answer: Message | undefined): Pick<Witness, "callIds" | "text"> {
+function answerFields(answer: Message | undefined): Pick<ComparableSpan, "callIds" | "text"> {
   return { callIds: answer ? toolCallsOf(answer).flatMap(({ id }) => id ?? []) : [], text: answer && textOf(answer) };
 }
 

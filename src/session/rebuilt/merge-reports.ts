@@ -1,15 +1,15 @@
 import { definedFields } from "../../base/json.js";
 import { toolCallsOf } from "../../providers/messages.js";
-import type { ModelSighting, SpanReport, ToolSighting } from "./sighting.js";
+import type { ModelSpanReport, SpanReport, ToolSpanReport } from "./span-report.js";
 
-/** The best of each thing that the sightings of one call kept. They come innermost first, which settles ties. */
-export function mergeSightings(sightings: readonly SpanReport[]): SpanReport {
-  const tools = sightings.filter((sighting) => sighting.kind === "tool");
-  return tools.length > 0 ? mergeTools(tools) : mergeModels(sightings.filter((sighting) => sighting.kind !== "tool"));
+/** Takes each field from the report of a call that kept it best. Reports come innermost first, which breaks ties. */
+export function mergeReports(reports: readonly SpanReport[]): SpanReport {
+  const tools = reports.filter((report) => report.kind === "tool");
+  return tools.length > 0 ? mergeTools(tools) : mergeModels(reports.filter((report) => report.kind !== "tool"));
 }
 
 /** Whether the tool calls of an answer are known to be missing, or to be there only in part. */
-export function lacksCalls({ answers, callsLost }: ModelSighting): boolean {
+export function lacksCalls({ answers, callsLost }: ModelSpanReport): boolean {
   const isLacking = answers.some((answer) => {
     const calls = toolCallsOf(answer);
     if (calls.length === 0) return answer.finish_reason === "tool_call";
@@ -18,19 +18,19 @@ export function lacksCalls({ answers, callsLost }: ModelSighting): boolean {
   return isLacking || callsLost === "surely";
 }
 
-function mergeModels(sightings: readonly ModelSighting[]): ModelSighting {
-  const byAnswer = ranked(sightings, (sighting) => [
-    sighting.answers.length > 0,
-    !sighting.damage.problem,
-    !lacksCalls(sighting),
-    !sighting.callsLost,
-    sighting.verbatim === true,
-    sighting.answers.flatMap(toolCallsOf).every(({ id }) => id !== undefined),
+function mergeModels(reports: readonly ModelSpanReport[]): ModelSpanReport {
+  const byAnswer = ranked(reports, (report) => [
+    report.answers.length > 0,
+    !report.damage.problem,
+    !lacksCalls(report),
+    !report.callsLost,
+    report.verbatim === true,
+    report.answers.flatMap(toolCallsOf).every(({ id }) => id !== undefined),
   ]);
-  const byInput = ranked(sightings, ({ kept, damage }) => [kept.input, !damage.problem, kept.system, kept.tools]);
-  const [lead, asked] = [byAnswer[0], byInput[0]] as [ModelSighting, ModelSighting];
+  const byInput = ranked(reports, ({ kept, damage }) => [kept.input, !damage.problem, kept.system, kept.tools]);
+  const [lead, asked] = [byAnswer[0], byInput[0]] as [ModelSpanReport, ModelSpanReport];
   const withTools = byInput.find(({ kept }) => kept.tools);
-  const first = <Key extends keyof ModelSighting>(key: Key) => byAnswer.find((sighting) => sighting[key])?.[key];
+  const first = <Key extends keyof ModelSpanReport>(key: Key) => byAnswer.find((report) => report[key])?.[key];
   const usages = byAnswer.map(({ usage }) => definedFields(usage));
   return {
     ...lead,
@@ -49,12 +49,12 @@ function mergeModels(sightings: readonly ModelSighting[]): ModelSighting {
   };
 }
 
-function mergeTools(sightings: readonly ToolSighting[]): ToolSighting {
-  const best = ranked(sightings, ({ result, damage }) => [result !== undefined, !damage.problem]);
+function mergeTools(reports: readonly ToolSpanReport[]): ToolSpanReport {
+  const best = ranked(reports, ({ result, damage }) => [result !== undefined, !damage.problem]);
   return {
-    ...(best[0] as ToolSighting),
+    ...(best[0] as ToolSpanReport),
     callId: best.find(({ callId }) => callId)?.callId,
-    arguments: best.find((sighting) => sighting.arguments !== undefined)?.arguments,
+    arguments: best.find((report) => report.arguments !== undefined)?.arguments,
   };
 }
 

@@ -1,0 +1,94 @@
+/** Builds the one track that holds every call made outside any run: our own, and those read from third-party spans. */
+import { Attr } from "../../../exporters/attributes.js";
+import { type StoredSpan, stringAttribute } from "../../../exporters/span.js";
+import { mergeFacts } from "../facts.js";
+import type { Step } from "../step.js";
+import { KINDS } from "../step-kinds.js";
+import type { Track } from "../tracks.js";
+import { comparableReport, comparableStep } from "./comparable-span.js";
+import { mergeReports } from "./merge-reports.js";
+import { rebuiltStep } from "./rebuilt-step.js";
+import { reviewAnswers } from "./repair.js";
+import { type Ancestry, ancestryOf, groupByCall } from "./same-call.js";
+import { readSpanReports, type SpanReport } from "./span-report.js";
+
+const TRACK_ID = "loose";
+
+/** Every span that reports a call, for each rebuilt step and for each of our own steps that others reported too. */
+type SpansByStep = Map<Step, StoredSpan[]>;
+
+/** A session's tracks, earliest first. Outside a run we write a track for each trace, and here they become one. */
+export function mergeCallsOutsideRuns(own: readonly Track[], spans: readonly StoredSpan[]): Track[] {
+  const outside = own.filter(({ loose }) => loose);
+  const tracks = own.filter(({ loose }) => !loose);
+  const ancestry = ancestryOf(spans);
+  const thirdParty = spans.filter((span) => stringAttribute(span, Attr.kind) === undefined);
+  const spansByStep = rebuildSteps(thirdParty, [...outside, ...tracks], ancestry);
+  const steps = [...outside.flatMap((track) => track.steps), ...[...spansByStep.keys()].filter((step) => step.rebuilt)];
+  if (steps.length > 0 || outside.length > 0) {
+    putInOrder(steps, spansByStep, ancestry);
+    tracks.push({
+      id: TRACK_ID,
+      loose: true,
+      startMs: steps[0]?.startMs ?? outside[0]?.startMs ?? 0,
+      facts: outside.map((track) => track.facts).reduce(mergeFacts, {}),
+      steps,
+      spans: steps.toSorted((a, b) => a.startMs + a.durationMs - b.startMs - b.durationMs).map(({ span }) => span),
+      ended: true,
+      lostSpans: outside.reduce((sum, track) => sum + track.lostSpans, 0),
+    });
+  }
+  return tracks.sort((a, b) => a.startMs - b.startMs || a.id.localeCompare(b.id));
+}
+
+/** Makes one step for each call in third-party spans, unless one of our own steps already is that call. */
+function rebuildSteps(thirdParty: readonly StoredSpan[], own: readonly Track[], ancestry: Ancestry): SpansByStep {
+  const spansByStep: SpansByStep = new Map();
+  const reports = readSpanReports(thirdParty);
+  if (reports.length === 0) return spansByStep;
+
+  const ours = own.flatMap(({ steps }) => steps).filter(({ kind }) => KINDS[kind].instrumented);
+  const calls = new Map<SpanReport, StoredSpan[]>();
+  for (const group of groupByCall([...reports.map(comparableReport), ...ours.map(comparableStep)], ancestry)) {
+    const spans = group.map(({ span }) => span);
+    const exact = group.find((comparable) => comparable.exact)?.exact;
+    if (exact) spansByStep.set(exact, spans);
+    else calls.set(mergeReports(group.flatMap(({ report }) => report ?? [])), spans);
+  }
+  const reviews = reviewAnswers([...calls.keys()].sort((a, b) => a.startMs - b.startMs || a.endMs - b.endMs));
+  for (const [call, spans] of calls) spansByStep.set(rebuiltStep(call, reviews.get(call)), spans);
+  return spansByStep;
+}
+
+/** Sorts the steps in place, and gives each its `track`, `seq` and `within`. */
+function putInOrder(steps: Step[], spansByStep: SpansByStep, ancestry: Ancestry): void {
+  const enclosing = enclosingTools(steps, spansByStep, ancestry);
+  const depths = new Map(steps.map((step) => [step, [...ancestry(step.span)].length]));
+  const outermostFirst = (a: Step, b: Step) => (depths.get(a) ?? 0) - (depths.get(b) ?? 0);
+  // Two SDKs' clocks differ by a little, which must not put a call before the tool that made it.
+  for (const step of steps.toSorted(outermostFirst)) {
+    step.startMs = Math.max(step.startMs, enclosing.get(step)?.startMs ?? 0);
+  }
+  const isInside = (step: Step) => Number(enclosing.has(step));
+  const amongInner = (a: Step, b: Step) => (enclosing.has(a) ? outermostFirst(a, b) : a.durationMs - b.durationMs);
+  steps.sort((a, b) => a.startMs - b.startMs || isInside(a) - isInside(b) || amongInner(a, b));
+  for (const [seq, step] of steps.entries()) Object.assign(step, { track: TRACK_ID, seq });
+  for (const step of steps) {
+    const within = enclosing.get(step)?.seq;
+    step.within = within !== undefined && within < step.seq ? within : undefined;
+  }
+}
+
+function enclosingTools(steps: readonly Step[], spansByStep: SpansByStep, ancestry: Ancestry): Map<Step, Step> {
+  const spansOf = (step: Step) => spansByStep.get(step) ?? [step.span];
+  const tools = steps.filter(({ kind }) => kind === "tool");
+  const toolOfSpan = new Map(tools.flatMap((tool) => spansOf(tool).map((span) => [span, tool] as const)));
+  const ownTools = new Map(tools.map((tool) => [`${tool.track}-${tool.seq}`, tool]));
+  const enclosing = new Map<Step, Step>();
+  for (const step of steps) {
+    const above = spansOf(step).flatMap((span) => [...ancestry(span)].map((ancestor) => toolOfSpan.get(ancestor)));
+    const tool = above.find((found) => found && found !== step) ?? ownTools.get(`${step.track}-${step.within}`);
+    if (tool) enclosing.set(step, tool);
+  }
+  return enclosing;
+}
