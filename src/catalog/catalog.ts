@@ -1,6 +1,6 @@
 import type { Damage } from "../../exporters/format/segment-reader.js";
-import { fewAtATime } from "../../exporters/stores/few-at-a-time.js";
 import type { Store } from "../../exporters/stores/store.js";
+import { mapConcurrently } from "../base/concurrency.js";
 import { RewindError } from "../base/errors.js";
 import { APIS } from "../providers/registry.js";
 import { readSession, type Session } from "../session/session.js";
@@ -42,7 +42,7 @@ export async function newestFirst(
   store: Store,
   knownTime?: (entry: CatalogEntry) => string | undefined,
 ): Promise<CatalogEntry[]> {
-  const dated = await fewAtATime(entries, async (entry) => {
+  const dated = await mapConcurrently(entries, async (entry) => {
     const createdAt = entry.received
       ? undefined
       : (knownTime?.(entry) ?? (await store.header(entry.id).catch(() => undefined))?.createdAt);

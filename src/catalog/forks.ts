@@ -4,8 +4,8 @@ import { APIS } from "../providers/registry.js";
 import { readSession, type Session } from "../session/session.js";
 import { SummaryIndex } from "./summary-index.js";
 
-/** How the fact looks on disk, where it is JSON inside JSON. */
-const PARENT_FACT = '\\"parent\\":{';
+/** The fact's key on disk, where it is JSON inside JSON. Only the key, since writers space their JSON differently. */
+const PARENT_FACT = '\\"parent\\"';
 
 /** The forks made from a session, oldest first. One that cannot be read is left for `list` to report. */
 export async function forksOf(parent: Session, store: Store): Promise<SessionSummary[]> {

@@ -4,7 +4,6 @@ import { RUN_SEGMENT, SEGMENT_SUFFIX, type SessionFiles } from "../../exporters/
 import { peekHeader } from "../../exporters/format/segment-reader.js";
 import { isGzip, PACK_SUFFIX } from "../../exporters/pack/pack-format.js";
 import { readSessionFolder } from "../../exporters/stores/session-folder.js";
-import { commandLine } from "../base/command-line.js";
 import { messageOf, RewindError } from "../base/errors.js";
 
 export function looksLikePath(selector: string): boolean {
@@ -25,7 +24,7 @@ export async function readSessionPath(selector: string): Promise<SessionFiles | 
   if (files || !looksLikePath(selector)) return files;
   const isFolder = fs.statSync(location).isDirectory();
   const why = isFolder ? `it holds no ${SEGMENT_SUFFIX} segments` : "it is neither a segment nor a pack";
-  const next = isFolder ? commandLine("list", "--store", selector) : commandLine("list");
+  const next = { operation: "list", input: isFolder ? { store: selector } : {} };
   throw new RewindError("SESSION_NOT_FOUND", `${selector} is not a session: ${why}.`, { next });
 }
 

@@ -4,7 +4,7 @@ import { openStore } from "../../exporters/stores/open-store.js";
 import { isS3Url, parseS3Url } from "../../exporters/stores/s3/address.js";
 import { isSessionId } from "../../exporters/stores/session-id.js";
 import type { Store } from "../../exporters/stores/store.js";
-import { commandLine } from "../base/command-line.js";
+import type { Advice } from "../base/advice.js";
 import { RewindError } from "../base/errors.js";
 import { candidateList, nearNames } from "../base/near-names.js";
 import { APIS } from "../providers/registry.js";
@@ -12,6 +12,7 @@ import { readSession, type Session } from "../session/session.js";
 import { type Catalog, type CatalogEntry, newestFirst, readCatalog } from "./catalog.js";
 import { looksLikePath, readSessionPath } from "./locate-path.js";
 
+const LIST: Advice = { operation: "list", input: {} };
 const TRACE_ID = /^[0-9a-f]{32}$/i;
 
 /**
@@ -20,7 +21,7 @@ const TRACE_ID = /^[0-9a-f]{32}$/i;
  */
 export async function openSession(selector: string, store: Store): Promise<Session> {
   if (selector === "latest" || selector === "latest-fork") return openLatest(store, selector === "latest-fork");
-  if (selector === "") throw new RewindError("BAD_INPUT", "The session name is empty.", { next: commandLine("list") });
+  if (selector === "") throw new RewindError("BAD_INPUT", "The session name is empty.", { next: LIST });
   if (isS3Url(selector)) return openRemote(selector);
   const direct = (await store.read(selector)) ?? (isSessionId(selector) ? undefined : await readSessionPath(selector));
   if (direct) return readSession(direct, APIS);
@@ -51,7 +52,7 @@ export async function openSession(selector: string, store: Store): Promise<Sessi
 function openRemote(selector: string): Promise<Session> {
   const { url, prefix } = parseS3Url(selector);
   if (prefix === "") {
-    const next = commandLine("list", "--store", url);
+    const next = { operation: "list", input: { store: url } };
     throw new RewindError("SESSION_NOT_FOUND", `${url} is a store, not a session.`, { next });
   }
   const slash = url.lastIndexOf("/");
@@ -76,7 +77,7 @@ async function candidates(selector: string, { entries }: Catalog, store: Store):
 /** Searching the bytes first spares parsing every session in the store. */
 async function holdsTrace(id: string, traceId: string, store: Store): Promise<boolean> {
   const files = await store.read(id);
-  if (!files?.segments.some(({ bytes }) => bytes.includes(`"traceId":"${traceId}"`))) return false;
+  if (!files?.segments.some(({ bytes }) => bytes.includes(traceId))) return false;
   return readSessionFiles(files).spans.some((span) => span.traceId === traceId);
 }
 
@@ -97,11 +98,11 @@ async function openLatest(store: Store, fork: boolean): Promise<Session> {
   if (catalog.entries.length === 0)
     throw withDamage(emptyStore(`There are no sessions in ${store.location}.`), catalog);
   const message = fork ? `There are no forks in ${store.location}.` : `There are only forks in ${store.location}.`;
-  throw new RewindError("SESSION_NOT_FOUND", message, { next: commandLine("list") });
+  throw new RewindError("SESSION_NOT_FOUND", message, { next: LIST });
 }
 
 function notFound(selector: string, ids: string[], store: Store): RewindError {
-  const next = commandLine("list");
+  const next = LIST;
   if (looksLikePath(selector) || !isSessionId(selector)) {
     return new RewindError("SESSION_NOT_FOUND", `There is no session at ${selector}: no such file or folder.`, {
       next,
@@ -121,7 +122,9 @@ function withDamage(error: RewindError, { damage: [damage] }: Catalog): RewindEr
 }
 
 function emptyStore(message: string): RewindError {
-  return new RewindError("SESSION_NOT_FOUND", message, { next: commandLine("record", "--", "node", "agent.js") });
+  return new RewindError("SESSION_NOT_FOUND", message, {
+    next: { operation: "record", input: { command: ["node", "agent.js"] } },
+  });
 }
 
 /** What to type to open this session again: its id when it is in the store, else its path. */

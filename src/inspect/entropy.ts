@@ -1,16 +1,16 @@
-import { commandLine } from "../base/command-line.js";
 import { RewindError } from "../base/errors.js";
 import { type DrawApi, parseDrawKey } from "../session/draws.js";
 import { readJournal } from "../session/journal.js";
 import type { Session } from "../session/session.js";
 import { STDIN_NOTES } from "../session/stdin.js";
 import { describeCall, type Step } from "../session/step.js";
+import { ENTROPY_KINDS, type EntropyKind } from "../session/step-kinds.js";
 import { stepValues } from "../session/step-values.js";
 import type { Track } from "../session/tracks.js";
 import { type SelectOptions, type StepChoice, selectStep } from "./select-step.js";
 
-export const ENTROPY_SOURCES = ["clock", "random", "uuid", "env"] as const;
-export type EntropySource = (typeof ENTROPY_SOURCES)[number];
+export const ENTROPY_SOURCES = ENTROPY_KINDS;
+export type EntropySource = EntropyKind;
 
 /** One value that the agent drew. What does not apply is null. */
 export interface Draw {
@@ -40,7 +40,7 @@ export interface EntropyChoice extends StepChoice {
 }
 
 /** Timers are in the journal too, and are not entropy. */
-const AMBIENT = new Map<DrawApi, Pick<Draw, "source" | "name">>([
+const JOURNAL_SOURCES = new Map<DrawApi, Pick<Draw, "source" | "name">>([
   ["date", { source: "clock", name: "Date" }],
   ["perf", { source: "clock", name: "performance.now" }],
   ["hrtime", { source: "clock", name: "process.hrtime" }],
@@ -55,7 +55,7 @@ export function entropyDraw(session: Session, choice: EntropyChoice = {}, option
   const { source } = choice;
   const all = [
     ...session.tracks.flatMap(stepDraws).sort((a, b) => Number(a.step) - Number(b.step)),
-    ...session.tracks.flatMap(ambientDraws),
+    ...session.tracks.flatMap(journalDraws),
   ];
   const draws = all.filter((draw) => !source || draw.source === source);
   if (choice.step === undefined && choice.site === undefined) return { session: session.id, draws };
@@ -66,7 +66,8 @@ export function entropyDraw(session: Session, choice: EntropyChoice = {}, option
   const chosen = draws.filter((draw) => draw.step === step.step || draw.within === step.step);
   if (chosen.length > 0) return { session: session.id, draws: chosen };
   const message = `Step ${step.step} (${describeCall(step)}) drew no ${source ? `${source} ` : ""}value.`;
-  throw new RewindError("STEP_NOT_FOUND", message, { next: commandLine("entropy", options.selector ?? session.id) });
+  const next = { operation: "entropy", input: { session: options.selector ?? session.id } };
+  throw new RewindError("STEP_NOT_FOUND", message, { next });
 }
 
 function stepDraws(track: Track): Draw[] {
@@ -79,10 +80,10 @@ function stepDraws(track: Track): Draw[] {
   });
 }
 
-function ambientDraws(track: Track): Draw[] {
+function journalDraws(track: Track): Draw[] {
   return [...readJournal(track.spans).draws].flatMap(([key, values]) => {
     const { api, packageName, lines, within } = parseDrawKey(key);
-    const drawn = AMBIENT.get(api);
+    const drawn = JOURNAL_SOURCES.get(api);
     if (!drawn || packageName.startsWith(STDIN_NOTES)) return [];
     const place = { within: stepAt(track, within), file: lines[0]?.file ?? null, package: packageName || null };
     return values.map((value) => ({ ...drawn, value, step: null, input: null, site: null, ...place }));

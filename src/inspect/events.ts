@@ -47,6 +47,6 @@ function outputOf({ payload, rebuilt, modelResponse }: Step, serializers: readon
   if (!payload) return rebuilt?.tool ? rebuilt.tool.result : modelResponse();
   const text = responseText(payload);
   if (payload.http) return parseJson(text) ?? text;
-  const values = text ? text.split("\n").map((line) => decodeValue(line, serializers)) : [];
-  return payload.returns.endsWith("iterable") ? values : values[0];
+  if (!payload.returns.endsWith("iterable")) return text ? decodeValue(text, serializers) : undefined;
+  return text ? text.split("\n").map((line) => decodeValue(line, serializers)) : [];
 }

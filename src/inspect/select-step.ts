@@ -1,4 +1,4 @@
-import { commandLine } from "../base/command-line.js";
+import { option } from "../base/advice.js";
 import { RewindError } from "../base/errors.js";
 import { candidateList } from "../base/near-names.js";
 import type { Session } from "../session/session.js";
@@ -24,7 +24,7 @@ export interface SelectOptions {
 export function selectStep(session: Session, { step, site }: StepChoice, options: SelectOptions = {}): Step {
   const { kind, name, firstByDefault, selector = session.id } = options;
   const notFound = (message: string) =>
-    new RewindError("STEP_NOT_FOUND", message, { next: commandLine("inspect", selector) });
+    new RewindError("STEP_NOT_FOUND", message, { next: { operation: "inspect", input: { session: selector } } });
   const ofKind = session.steps.filter((candidate) => !kind || candidate.kind === kind);
   const eligible = ofKind.filter((candidate) => name === undefined || candidate.name === name);
   const noun = [name !== undefined && ofKind.length > 0 && `"${name}"`, kind, "step"].filter(Boolean).join(" ");
@@ -48,7 +48,7 @@ export function selectStep(session: Session, { step, site }: StepChoice, options
   if (candidates.length === 1 || (firstByDefault && site === undefined)) return first;
   const where = site === undefined ? `Session "${session.id}"` : `The site "${site}"`;
   throw new RewindError("AMBIGUOUS", `${where} has ${candidates.length} ${noun}s:${listSteps(candidates)}`, {
-    next: `Choose one, as in --step ${first.step}.`,
+    next: `Choose one, as in ${option("step", first.step)}.`,
   });
 }
 

@@ -1,3 +1,4 @@
+import { asObject, parseJson } from "../base/json.js";
 import type { ModelResponse } from "../providers/provider.js";
 import { enclosingTools } from "../session/enclosing-tools.js";
 import { endingPrompt, type RequestGist, RequestGists } from "../session/request-gists.js";
@@ -6,7 +7,7 @@ import type { Outcome, Provenance, Step } from "../session/step.js";
 import { decodedResponseBody, hasError, readableBody, readResponse } from "../session/step-content.js";
 import type { StepKind } from "../session/step-kinds.js";
 import { describeArguments, describeResults, stepValues } from "../session/step-values.js";
-import { encodeValue } from "../session/values/encode.js";
+import { TAG } from "../session/values/serializer.js";
 import { costOf } from "./cost.js";
 import { previewMessage, previewText } from "./preview.js";
 import { type SessionSummary, summarize } from "./summary.js";
@@ -122,8 +123,8 @@ function outputPreview({ payload }: Step, response: ModelResponse | undefined): 
 }
 
 export function turnsWithInput({ tracks }: Session): TimelineTurn[] {
-  const withoutInput = encodeValue(undefined).json;
-  return tracks.flatMap(({ facts: { input = withoutInput, thrown = null }, steps }) =>
-    input === withoutInput ? [] : { firstStep: steps[0]?.step ?? null, inputPreview: previewText(input), thrown },
-  );
+  return tracks.flatMap(({ facts: { input, thrown = null }, steps }) => {
+    if (input === undefined || asObject(parseJson(input))[TAG] === "undefined") return [];
+    return { firstStep: steps[0]?.step ?? null, inputPreview: previewText(input), thrown };
+  });
 }

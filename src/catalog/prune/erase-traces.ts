@@ -1,9 +1,9 @@
 import { readSegment } from "../../../exporters/format/segment-reader.js";
 import { renderSegment } from "../../../exporters/format/segment-writer.js";
 import { INBOX_FOLDER } from "../../../exporters/stores/directory-inbox.js";
-import { fewAtATime } from "../../../exporters/stores/few-at-a-time.js";
 import type { Inbox } from "../../../exporters/stores/inbox.js";
 import type { Store } from "../../../exporters/stores/store.js";
+import { mapConcurrently } from "../../base/concurrency.js";
 import { markTraces, readMarks } from "../received/prune-marks.js";
 import { ReceivedSessions } from "../received/received-sessions.js";
 
@@ -19,8 +19,8 @@ export async function eraseTraces(store: Store, traceIds: string[]): Promise<voi
     // This also takes what was deleted out of the index.
     const { segments } = (await ReceivedSessions.of(store)).index;
     const holders = segments.filter(({ traces }) => Object.keys(traces).some((id) => marks.traceIds.has(id)));
-    if (holders.length === 0) return void (await fewAtATime(marks.names, (name) => store.documents.remove(name)));
-    await fewAtATime(holders, async ({ name, damage }) => damage ?? eraseFrom(store.inbox, name, marks.traceIds));
+    if (holders.length === 0) return void (await mapConcurrently(marks.names, (name) => store.documents.remove(name)));
+    await mapConcurrently(holders, async ({ name, damage }) => damage ?? eraseFrom(store.inbox, name, marks.traceIds));
   }
 }
 

@@ -1,5 +1,5 @@
-import { fewAtATime } from "../../../exporters/stores/few-at-a-time.js";
 import type { Store } from "../../../exporters/stores/store.js";
+import { mapConcurrently } from "../../base/concurrency.js";
 import { eraseTraces } from "./erase-traces.js";
 import type { PrunePlan } from "./last-active.js";
 import { planReceived } from "./received.js";
@@ -26,11 +26,11 @@ export async function pruneStore(store: Store, cutoff: Date, { dryRun = false } 
   const cutoffMs = cutoff.getTime();
   const recorded = await planRecorded(store, cutoffMs);
   const received = await planReceived(store, cutoffMs);
-  const documents = (await fewAtATime(RESULT_FOLDERS, (folder) => store.documents.list(folder, cutoffMs))).flat();
+  const documents = (await mapConcurrently(RESULT_FOLDERS, (folder) => store.documents.list(folder, cutoffMs))).flat();
   if (!dryRun) {
     // First what needs no free space, since a full disk is a common reason to prune.
-    await fewAtATime(recorded.old, ({ id }) => store.remove(id));
-    await fewAtATime(documents, (name) => store.documents.remove(name));
+    await mapConcurrently(recorded.old, ({ id }) => store.remove(id));
+    await mapConcurrently(documents, (name) => store.documents.remove(name));
     await store.sweep(Math.min(cutoffMs, Date.now() - UPLOAD_GRACE_MS));
     await eraseTraces(store, received.traceIds);
   }

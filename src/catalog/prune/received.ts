@@ -1,7 +1,7 @@
 import { readSegment } from "../../../exporters/format/segment-reader.js";
-import { fewAtATime } from "../../../exporters/stores/few-at-a-time.js";
 import type { Inbox } from "../../../exporters/stores/inbox.js";
 import type { Store } from "../../../exporters/stores/store.js";
+import { mapConcurrently } from "../../base/concurrency.js";
 import type { SegmentEntry } from "../received/inbox-index.js";
 import { ReceivedSessions } from "../received/received-sessions.js";
 import { inboxPath } from "../received/segment-cache.js";
@@ -48,7 +48,7 @@ export async function planReceived(store: Store, cutoffMs: number): Promise<Rece
 async function lastTimes(inbox: Inbox, segments: SegmentEntry[], wanted: Set<string>): Promise<Map<string, number>> {
   const times = new Map<string, number>();
   const holders = segments.filter(({ traces }) => Object.keys(traces).some((id) => wanted.has(id)));
-  await fewAtATime(holders, async ({ name, traces }) => {
+  await mapConcurrently(holders, async ({ name, traces }) => {
     const bytes = await inbox.read(name);
     // Another prune has moved its spans, so their age is not known this time.
     if (!bytes) for (const traceId of Object.keys(traces)) times.set(traceId, Infinity);

@@ -1,15 +1,15 @@
 import type { SegmentFile } from "../../../exporters/format/lines.js";
 import { salvageSpans } from "../../../exporters/format/salvage.js";
 import { readSegment } from "../../../exporters/format/segment-reader.js";
-import { fewAtATime } from "../../../exporters/stores/few-at-a-time.js";
 import type { Store } from "../../../exporters/stores/store.js";
+import { mapConcurrently } from "../../base/concurrency.js";
 import { RewindError } from "../../base/errors.js";
 import { lastActiveMs, type PrunePlan } from "./last-active.js";
 
 /** Only a session that began before the cutoff is read, to see whether it also ended before. */
 export async function planRecorded(store: Store, cutoffMs: number): Promise<PrunePlan> {
   const plan: PrunePlan = { old: [], kept: [] };
-  await fewAtATime(await store.list(), async (id) => {
+  await mapConcurrently(await store.list(), async (id) => {
     const createdMs = Date.parse(String((await store.header(id))?.createdAt));
     if (createdMs >= cutoffMs) return;
     // This also protects the user's own folders of JSON Lines, when the store is shared with them.

@@ -7,6 +7,7 @@ import { NO_RULES, type RedactionRules } from "../../../exporters/redaction/rule
 import type { StoredSpan } from "../../../exporters/span.js";
 import { checkSessionId } from "../../../exporters/stores/session-id.js";
 import type { Store } from "../../../exporters/stores/store.js";
+import { option } from "../../base/advice.js";
 import { messageOf, RewindError } from "../../base/errors.js";
 import { isAgentSpan } from "../../conventions/is-agent-span.js";
 import { APIS } from "../../providers/registry.js";
@@ -55,7 +56,7 @@ async function* fileInInbox(
   const sessions = inbox.all.filter((session) => session.traceIds.some((traceId) => traceIds.has(traceId)));
   if (sessions.length === 0 && received.some((span) => !span.log)) {
     const why = received.some(isAgentSpan) ? "no model call" : "no span from a GenAI instrumentation";
-    warn(`The files hold ${why}, so they make no session. To keep them as one anyway, give --id.`);
+    warn(`The files hold ${why}, so they make no session. To keep them as one anyway, give ${option("id")}.`);
   }
   for (const session of sessions) yield readSession(await inbox.files(session), APIS);
 }

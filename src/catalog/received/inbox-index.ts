@@ -1,8 +1,8 @@
 import { chainLine, unchainLine } from "../../../exporters/format/chain.js";
 import type { Damage } from "../../../exporters/format/segment-reader.js";
 import type { StoredSpan } from "../../../exporters/span.js";
-import { fewAtATime } from "../../../exporters/stores/few-at-a-time.js";
 import type { Inbox } from "../../../exporters/stores/inbox.js";
+import { mapConcurrently } from "../../base/concurrency.js";
 import { addTo } from "../../base/groups.js";
 import { type InboxContent, inboxPath, type SegmentCache } from "./segment-cache.js";
 import { digestTrace, type TraceDigest } from "./trace-digest.js";
@@ -33,7 +33,7 @@ export async function currentIndex(inbox: Inbox, cache: SegmentCache): Promise<I
   const stored = await readIndex(inbox);
   const known = new Map(stored.segments.map((entry) => [entry.name, entry]));
   const digests = new Map(stored.traces.map((trace) => [trace.traceId, trace]));
-  const segments = await fewAtATime(await inbox.segments(), async ({ name, size }) => {
+  const segments = await mapConcurrently(await inbox.segments(), async ({ name, size }) => {
     const before = known.get(name);
     // A damaged segment is read each time, since it may have been restored.
     return before?.size === size && !before.damage ? before : entryOf(name, await cache.read(name), before);

@@ -3,8 +3,8 @@ import type { SessionFiles } from "../../../exporters/format/lines.js";
 import type { Damage } from "../../../exporters/format/segment-reader.js";
 import type { StoredSpan } from "../../../exporters/span.js";
 import { INBOX_FOLDER } from "../../../exporters/stores/directory-inbox.js";
-import { fewAtATime } from "../../../exporters/stores/few-at-a-time.js";
 import type { Store } from "../../../exporters/stores/store.js";
+import { mapConcurrently } from "../../base/concurrency.js";
 import { foldLogs } from "./fold-logs.js";
 import { currentIndex, type InboxIndex, type SegmentEntry, segmentsByTrace } from "./inbox-index.js";
 import { joinTraces, type ReceivedSession } from "./join.js";
@@ -72,7 +72,7 @@ export class ReceivedSessions {
   /** What has come for these traces, as it came. */
   async read(traceIds: readonly string[]): Promise<{ spans: StoredSpan[]; damage?: Damage }> {
     const entries = new Set(traceIds.flatMap((id) => this.holders.get(id) ?? []));
-    const found = await fewAtATime([...entries], async (entry) => {
+    const found = await mapConcurrently([...entries], async (entry) => {
       const { sound, damage = entry.damage } = await this.cache.read(entry.name);
       return { spans: traceIds.flatMap((id) => sound.get(id) ?? []), damage };
     });
