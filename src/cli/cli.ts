@@ -1,7 +1,7 @@
-import { openStore } from "../../exporters/stores/open-store.js";
 import type { Store } from "../../exporters/stores/store.js";
 import { commandFor, withFlags } from "../base/advice.js";
 import { commandLine, PROGRAM, shellWords } from "../base/command-line.js";
+import { openStore } from "../operations/for-setup.js";
 import { type Operation, type OperationContext, runOperation } from "../operations/operation.js";
 import type { OutputStream } from "./terminal/output.js";
 import { Output, safeJson, safeText } from "./terminal.js";

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import type { Operation } from "../operations/operation.js";
 import type { Cli } from "./cli.js";
 
 export interface CommandEntry {
@@ -7,8 +8,15 @@ export interface CommandEntry {
   summary: string;
   /** Set when it takes `-- CMD`. */
   runsAgent?: boolean;
-  /** Only the command that runs is loaded. Its `declare` adds the arguments, the options and the action. */
-  load(): Promise<{ declare(command: Command, cli: Cli): void }>;
+  /** Only the command that runs is loaded. */
+  load(): Promise<CommandModule>;
+}
+
+interface CommandModule {
+  /** Adds the arguments, the options and the action. */
+  declare(command: Command, cli: Cli): void;
+  /** Offered to the web server, which answers it at `/api/NAME` if it allows its effects. */
+  operation?: Operation<unknown, unknown>;
 }
 
 // biome-ignore format: a table reads best with one row on each line

@@ -2,7 +2,7 @@ import { CommanderError } from "commander";
 import { withFlags } from "../base/advice.js";
 import { PROGRAM } from "../base/command-line.js";
 import { messageOf, RewindError, type RewindErrorCode } from "../base/errors.js";
-import { DriftError } from "../engine/drift.js";
+import type { DriftError } from "../engine/drift.js";
 import type { Cli } from "./cli.js";
 import { safeText } from "./terminal.js";
 
@@ -25,7 +25,7 @@ interface Failure {
 export async function reportFailure(error: unknown, cli: Cli, commandName?: string): Promise<number> {
   if (error instanceof CommanderError && error.exitCode === 0) return ExitCode.fine;
   const { code, message, next } = describeFailure(error, cli, commandName);
-  if (error instanceof DriftError) {
+  if (isDriftError(error)) {
     const { printDrift } = await import("./views/drift.js");
     printDrift(cli, error.drift, { selector: error.selector });
   } else cli.err.print(`${cli.err.paint("red", "error:")} ${safeText(message)}`);
@@ -33,6 +33,10 @@ export async function reportFailure(error: unknown, cli: Cli, commandName?: stri
   if (cli.env.REWIND_DEBUG && error instanceof Error) cli.err.print(safeText(error.stack ?? ""));
   if (cli.json) cli.printJson({ error: { code, message, next: next ?? null } });
   return code === "UNEXPECTED" ? ExitCode.badInput : (EXIT_CODES[code] ?? ExitCode.badInput);
+}
+
+function isDriftError(error: unknown): error is DriftError {
+  return error instanceof RewindError && "drift" in error;
 }
 
 function describeFailure(error: unknown, cli: Cli, commandName?: string): Failure {

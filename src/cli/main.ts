@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { systemCodeOf } from "../base/errors.js";
-import { exitDespiteGuests } from "../runners/user-module.js";
+import { exitDespiteGuests } from "../operations/for-setup.js";
 import { runProgram } from "./program.js";
 
 // A reader such as `head` may leave early. The command still runs to its end, since it may have a session to seal.

@@ -1,5 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { checkRules, mergeRules, type RedactionRules } from "../../exporters/redaction/rules.js";
+import type { RedactionRules } from "../../exporters/redaction/rules.js";
+import { RewindError } from "../base/errors.js";
+import type { StepChoice } from "../inspect/select-step.js";
+import { checkRules, mergeRules } from "../operations/for-setup.js";
 import type { Cli } from "./cli.js";
 
 export interface RedactionOptions {
@@ -49,4 +52,19 @@ export function addIgnoreOptions(command: Command): Command {
   return command
     .option("--ignore <path>", "leave this JSON path out of matching (repeatable)", repeatable)
     .option("--ignore-pattern <re>", "leave text that matches out of matching (repeatable)", repeatable);
+}
+
+/** Adds `[n]`, `--step` and `--site`. Call it after declaring the session argument. */
+export function addStepChoice(command: Command): Command {
+  return command
+    .argument("[n]", "the step's number, from 0", wholeNumber)
+    .option("--step <n>", "the same as giving n", wholeNumber)
+    .option("--site <name>", "the step made at this named site");
+}
+
+export function stepChoiceOf(positional: number | undefined, { step = positional, site }: StepChoice): StepChoice {
+  if (positional !== undefined && step !== positional) {
+    throw new RewindError("BAD_INPUT", `Two steps were chosen, ${positional} and ${step}.`, { next: "Give only one." });
+  }
+  return { step, site };
 }

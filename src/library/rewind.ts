@@ -1,24 +1,25 @@
 import { openStore } from "../../exporters/stores/open-store.js";
 import type { Store } from "../../exporters/stores/store.js";
 import { installBoundaries } from "../boundaries/list.js";
-import { type ListFilter, listSessions } from "../catalog/listing.js";
-import { openSession } from "../catalog/locate.js";
+import type { ListFilter } from "../catalog/listing.js";
 import type { PackResult } from "../catalog/packing.js";
 import { isReplayProcess } from "../engine/scope.js";
-import { diffSessions, type SessionDiff } from "../inspect/diff/diff-sessions.js";
-import { diffSteps, type StepDiff } from "../inspect/diff/diff-steps.js";
-import { type Entropy, type EntropyChoice, entropyDraw } from "../inspect/entropy.js";
-import { type StepChoice, selectStep } from "../inspect/select-step.js";
-import { type PromptContext, promptContext } from "../inspect/step-detail.js";
-import { type SessionSummary, summarize } from "../inspect/summary.js";
-import { type Timeline, type TimelineFilter, timelineOf } from "../inspect/timeline.js";
-import { type ToolCall, type ToolChoice, toolCall } from "../inspect/tool-call.js";
-import { type Verification, verifySession } from "../inspect/verification.js";
+import type { SessionDiff } from "../inspect/diff/diff-sessions.js";
+import type { StepDiff } from "../inspect/diff/diff-steps.js";
+import type { Entropy, EntropyChoice } from "../inspect/entropy.js";
+import type { StepChoice } from "../inspect/select-step.js";
+import type { PromptContext } from "../inspect/step-detail.js";
+import type { SessionSummary } from "../inspect/summary.js";
+import type { Timeline, TimelineFilter } from "../inspect/timeline.js";
+import type { ToolCall, ToolChoice } from "../inspect/tool-call.js";
+import type { Verification } from "../inspect/verification.js";
+import { openSelected } from "../operations/open-session.js";
+import { type Operation, type OperationContext, runOperation } from "../operations/operation.js";
 import { APIS } from "../providers/registry.js";
 import { type RecordedRun, recordRun } from "../runners/function/record-run.js";
 import { type RunOptions, runSettings } from "../runners/function/work.js";
 import type { Tags } from "../runners/turns.js";
-import { readSession, refuseAltered, type Session } from "../session/session.js";
+import { refuseAltered } from "../session/session.js";
 import { bindHarness } from "./harness/bind.js";
 import { defineTools, type Runnable, type Tools } from "./harness/define.js";
 import type { ModelSource } from "./presets/model-source.js";
@@ -79,31 +80,33 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
 
   /** Opens and verifies a session, to run or fork it any number of times. */
   async replay(session: string): Promise<Replay<T, Model>> {
-    return new Replay(await this.#trusted(session), this.#host);
+    const opened = await openSelected(session, this.#context);
+    refuseAltered(opened);
+    return new Replay(opened, this.#host);
   }
 
   async summary(session: string): Promise<SessionSummary> {
-    return summarize(await this.#open(session));
+    return this.#run((await import("../operations/inspect.js")).summary, { session });
   }
 
-  async listSessionSummaries(filter?: ListFilter): Promise<SessionSummary[]> {
-    return (await listSessions(this.#store, filter)).sessions;
+  async listSessionSummaries(filter: ListFilter = {}): Promise<SessionSummary[]> {
+    return this.#run((await import("../operations/list.js")).list, filter);
   }
 
   async timeline(session: string, filter?: TimelineFilter): Promise<Timeline> {
-    return timelineOf(await this.#open(session), filter);
+    return this.#run((await import("../operations/inspect.js")).timeline, { ...filter, session });
   }
 
   async promptContext(session: string, choice?: StepChoice): Promise<PromptContext> {
-    return promptContext(await this.#trusted(session), choice);
+    return this.#runOnUnaltered((await import("../operations/context.js")).prompt, { ...choice, session });
   }
 
   async toolCall(session: string, choice?: ToolChoice): Promise<ToolCall> {
-    return toolCall(await this.#trusted(session), choice);
+    return this.#runOnUnaltered((await import("../operations/tool.js")).tool, { ...choice, session });
   }
 
   async entropyDraw(session: string, choice?: EntropyChoice): Promise<Entropy> {
-    return entropyDraw(await this.#trusted(session), choice);
+    return this.#runOnUnaltered((await import("../operations/entropy.js")).entropy, { ...choice, session });
   }
 
   /** Two runs, aligned. */
@@ -111,35 +114,37 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
   /** Two steps of one run. */
   diff(session: string, step: number, otherStep: number): Promise<StepDiff>;
   async diff(session: string, other: string | number, otherStep?: number): Promise<SessionDiff | StepDiff> {
-    const first = await this.#trusted(session);
-    if (typeof other === "string") return diffSessions(first, await this.#trusted(other));
-    return diffSteps(selectStep(first, { step: other }), selectStep(first, { step: otherStep }));
+    const input = typeof other === "string" ? { session, other } : { session, step: other, otherStep };
+    return this.#runOnUnaltered((await import("../operations/diff.js")).diff, input);
   }
 
   async verify(session: string): Promise<Verification> {
-    return verifySession(await this.#open(session));
+    return this.#run((await import("../operations/verify.js")).verify, { session });
   }
 
   async pack(session: string, file: string): Promise<PackResult> {
     const { packSession } = await import("../catalog/packing.js");
-    return packSession(await this.#open(session), file, { rules: this.#host.settings.rules });
+    return packSession(await openSelected(session, this.#context), file, { rules: this.#host.settings.rules });
   }
 
   async unpack(file: string, { id }: { id?: string } = {}): Promise<SessionSummary> {
     const { unpackSession } = await import("../catalog/packing.js");
-    return summarize(await unpackSession(file, this.#store, id));
+    return this.summary((await unpackSession(file, this.#store, id)).id);
   }
 
-  async #open(selector: string): Promise<Session> {
-    const session = await openSession(selector, this.#store);
+  /** A library prints nothing, so warnings are dropped. The results say the same in their fields. */
+  get #context(): OperationContext {
     const { apis } = this.#host.settings;
-    return apis.length > APIS.length ? readSession(session.files, apis) : session;
+    return { store: this.#store, env: process.env, apis: apis.length > APIS.length ? apis : undefined, onEvent() {} };
+  }
+
+  /** Each method imports its operation when it is called, so that importing the library does not load zod. */
+  #run<Input, Result>(operation: Operation<Input, Result>, input: NoInfer<Input>): Promise<Result> {
+    return runOperation(operation, input, this.#context);
   }
 
   /** For results that have no field in which to say that the session was altered. */
-  async #trusted(selector: string): Promise<Session> {
-    const session = await this.#open(selector);
-    refuseAltered(session);
-    return session;
+  #runOnUnaltered<Input, Result>(operation: Operation<Input, Result>, input: NoInfer<Input>): Promise<Result> {
+    return runOperation(operation, input, { ...this.#context, refuseAltered: true });
   }
 }

@@ -1,51 +1,67 @@
+/** Reads the searches and blames that are saved in the store. */
+import * as z from "zod";
 import type { Store } from "../../exporters/stores/store.js";
 import { messageOf, RewindError } from "../base/errors.js";
 import { BLAME_FOLDER, readBlame } from "../explore/blame/blame-file.js";
 import { listSearches, readSearch, type SearchNode } from "../explore/search/search-file.js";
-
-/** The stored searches and blames at a glance, newest first. */
-export async function listInvestigations(store: Store) {
-  const unreadable: string[] = [];
-  async function readAll<File extends { createdAt: string }>(ids: string[], read: Reader<File>): Promise<File[]> {
-    const files: File[] = [];
-    for (const id of ids) {
-      const file = await read(store, id).catch((error) => void unreadable.push(messageOf(error)));
-      if (file) files.push({ ...file, id });
-    }
-    return files.sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
-  }
-
-  const blameIds = (await store.documents.list(BLAME_FOLDER)).map((name) => name.replace(/^.*\/|\.json$/g, ""));
-  const searches = await readAll(await listSearches(store), readSearch);
-  const blames = await readAll(blameIds, readBlame);
-  return {
-    searches: searches.map(({ id, createdAt, parent, strategy, best, costUsd, nodes }) => {
-      return { id, createdAt, parent, strategy, best, costUsd, rollouts: nodes.length };
-    }),
-    blames: blames.map(({ id, createdAt, session, verdict, step, costUsd, rollouts }) => {
-      return { id, createdAt, session, verdict, step, costUsd, rollouts: rollouts.length };
-    }),
-    unreadable,
-  };
-}
+import { defineOperation } from "./operation.js";
 
 type Reader<File> = (store: Store, id: string) => Promise<File | undefined>;
 
-/** With `nodes` in the order of their tree: each is followed by those that were forked from it. */
-export async function searchView(store: Store, id: string) {
-  const search = found(await readSearch(store, id), `search "${id}"`, store);
-  const below = (parent: number | null): SearchNode[] =>
-    search.nodes
-      .filter((node) => node.parent === parent && node.id > (parent ?? -1))
-      .flatMap((node) => [node, ...below(node.id)]);
-  return { ...search, nodes: below(null) };
-}
+export const investigations = defineOperation({
+  name: "investigations",
+  summary: "List the saved searches and blames, newest first",
+  effects: "reads",
+  input: z.object({}),
+  async run(_, { store }) {
+    const unreadable: string[] = [];
+    async function readAll<File extends { createdAt: string }>(ids: string[], read: Reader<File>): Promise<File[]> {
+      const files: File[] = [];
+      for (const id of ids) {
+        const file = await read(store, id).catch((error) => void unreadable.push(messageOf(error)));
+        if (file) files.push({ ...file, id });
+      }
+      return files.sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
+    }
 
-export async function blameView(store: Store, id: string) {
-  return found(await readBlame(store, id), `blame "${id}"`, store);
-}
+    const blameIds = (await store.documents.list(BLAME_FOLDER)).map((name) => name.replace(/^.*\/|\.json$/g, ""));
+    const searches = await readAll(await listSearches(store), readSearch);
+    const blames = await readAll(blameIds, readBlame);
+    return {
+      searches: searches.map(({ id, createdAt, parent, strategy, best, costUsd, nodes }) => {
+        return { id, createdAt, parent, strategy, best, costUsd, rollouts: nodes.length };
+      }),
+      blames: blames.map(({ id, createdAt, session, verdict, step, costUsd, rollouts }) => {
+        return { id, createdAt, session, verdict, step, costUsd, rollouts: rollouts.length };
+      }),
+      unreadable,
+    };
+  },
+});
 
-function found<File>(file: File | undefined, what: string, { location }: Store): File {
-  if (file) return file;
+export const savedSearch = defineOperation({
+  name: "savedSearch",
+  summary: "Give a saved search, with each node followed by those that were forked from it",
+  effects: "reads",
+  input: z.object({ id: z.string() }),
+  async run({ id }, { store }) {
+    const search = (await readSearch(store, id)) ?? notFound(`search "${id}"`, store);
+    const below = (parent: number | null): SearchNode[] =>
+      search.nodes
+        .filter((node) => node.parent === parent && node.id > (parent ?? -1))
+        .flatMap((node) => [node, ...below(node.id)]);
+    return { ...search, nodes: below(null) };
+  },
+});
+
+export const savedBlame = defineOperation({
+  name: "savedBlame",
+  summary: "Give a saved blame",
+  effects: "reads",
+  input: z.object({ id: z.string() }),
+  run: async ({ id }, { store }) => (await readBlame(store, id)) ?? notFound(`blame "${id}"`, store),
+});
+
+function notFound(what: string, { location }: Store): never {
   throw new RewindError("BAD_INPUT", `There is no ${what} in ${location}.`);
 }

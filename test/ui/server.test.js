@@ -9,7 +9,7 @@ import { cleanEnv, tempDir } from "../support/cli.js";
 import { chat, editFile, toolCall, writeSession } from "../support/scripted-session.js";
 import { API_KEY, startProvider, startServer } from "../support/servers.js";
 
-const FORK = { id: "first", step: 0, spanId: "00000000000000b0", edits: { system: "Be kind." } };
+const FORK = { session: "first", step: 0, spanId: "00000000000000b0", edits: { system: "Be kind." } };
 
 describe("the server of the web page", () => {
   let dir;
@@ -23,7 +23,7 @@ describe("the server of the web page", () => {
   /** `ask` sends what the page would, with some headers replaced, or left out when they are undefined. */
   async function serve(env) {
     const store = openStore(path.join(dir, ".rewind"));
-    ui = await startUi({ store, port: 0, env: cleanEnv(env), pasteable: (advice) => advice });
+    ui = await startUi({ store, port: 0, env: cleanEnv(env), pasteable: (advice) => advice, commandOperation() {} });
     const { origin, searchParams } = new URL(ui.url);
     const own = { origin, authorization: `Bearer ${searchParams.get("token")}` };
     async function ask(name, input, replaced, method = "POST") {
@@ -50,12 +50,12 @@ describe("the server of the web page", () => {
       [401, { authorization: undefined }],
     ];
     for (const [status, headers] of refused) {
-      for (const name of ["fork", "step"]) expect((await ask(name, FORK, headers)).status, name).to.equal(status);
+      for (const name of ["forkCall", "step"]) expect((await ask(name, FORK, headers)).status, name).to.equal(status);
     }
-    expect((await ask("fork", undefined, {}, "GET")).status).to.equal(404);
+    expect((await ask("forkCall", undefined, {}, "GET")).status).to.equal(404);
     expect(provider.requests).to.have.length(0);
 
-    const { json: id } = await ask("fork", FORK, { host: "localhost:8000", origin: "http://localhost:8000" });
+    const { json: id } = await ask("forkCall", FORK, { host: "localhost:8000", origin: "http://localhost:8000" });
     expect(await store.list()).to.have.members(["first", id]);
     expect(provider.requests.map(({ body }) => JSON.parse(body).messages[0].content)).to.eql(["Be kind."]);
   });
@@ -74,13 +74,13 @@ describe("the server of the web page", () => {
       response.end(JSON.stringify({ error: { message: `Wrong key: ${headers.authorization}` } }));
     });
     const { ask } = await serve(provider.env);
-    const { json: id } = await ask("fork", FORK);
+    const { json: id } = await ask("forkCall", FORK);
     expect(provider.requests[0].headers.authorization).to.include(API_KEY);
     const answers = await Promise.all(
-      ["forkedCall", "session", "step", "family"].map((name) => ask(name, { id, step: 0 })),
+      ["forkedCall", "overview", "step", "family"].map((name) => ask(name, { session: id, step: 0 })),
     );
     for (const { text } of answers) expect(text).to.include("Wrong key").and.not.include(API_KEY);
-    expect((await ask("session", { id: API_KEY })).text)
+    expect((await ask("overview", { session: API_KEY })).text)
       .to.include("no session")
       .and.not.include(API_KEY);
   });
@@ -91,15 +91,15 @@ describe("the server of the web page", () => {
     const { ask, store } = await serve(provider.keyless);
     const reasons = [
       ["OPENAI_API_KEY is not set", {}],
-      ['"baseUrl" is unknown', { edits: { baseUrl: provider.url } }],
-      ["wrong type", { edits: { system: 1 } }],
+      ['Unrecognized key: "baseUrl"', { edits: { baseUrl: provider.url } }],
+      ["expected string", { edits: { system: 1 } }],
       ["no message 9", { edits: { setMessage: [{ index: 9, text: "Hi" }] } }],
       ["no longer the call", { spanId: "another" }],
       ["must be a whole number", { step: -1 }],
-      ["was altered", { id: "altered" }],
+      ["was altered", { session: "altered" }],
     ];
     for (const [reason, change] of reasons)
-      expect((await ask("fork", { ...FORK, ...change })).json.message).to.include(reason);
+      expect((await ask("forkCall", { ...FORK, ...change })).json.message).to.include(reason);
     expect(await store.list()).to.eql(["altered", "first"]);
     expect(provider.requests).to.have.length(0);
   });
@@ -108,16 +108,16 @@ describe("the server of the web page", () => {
     const elsewhere = writeSession(tempDir(), "private", [chat()]);
     const { ask } = await serve();
     for (const id of [elsewhere, path.relative(path.join(dir, ".rewind"), elsewhere)]) {
-      expect((await ask("session", { id })).json.message).to.include("There is no session");
+      expect((await ask("overview", { session: id })).json.message).to.include("There is no session");
     }
   });
 
   it("sends a session again only when it has changed", async () => {
     const { ask } = await serve();
-    const { version } = (await ask("session", { id: "first" })).json;
-    expect((await ask("session", { id: "first", version })).json).to.equal(null);
+    const { version } = (await ask("overview", { session: "first" })).json;
+    expect((await ask("overview", { session: "first", version })).json).to.equal(null);
     editFile(path.join(dir, ".rewind/first/agent.jsonl"), "Sunny", "Rainy all day");
-    expect((await ask("session", { id: "first", version })).json.diagnosis.integrity).to.equal("altered");
+    expect((await ask("overview", { session: "first", version })).json.diagnosis.integrity).to.equal("altered");
   });
 
   it("writes a command that a shell reads back as the very edits, with no control code in it", async () => {

@@ -1,18 +1,14 @@
 import type { Command } from "commander";
-import { selectorOf } from "../../catalog/locate.js";
-import type { StepChoice } from "../../inspect/select-step.js";
-import { promptContext } from "../../inspect/step-detail.js";
+import { prompt } from "../../operations/context.js";
 import type { Cli } from "../cli.js";
-import { addStepChoice, openForReading, stepChoiceOf } from "../reading.js";
+import { addStepChoice, stepChoiceOf } from "../options.js";
 import { renderContext } from "../views/messages.js";
 
+export const operation = prompt;
+
 export function declare(command: Command, cli: Cli): void {
-  addStepChoice(command.argument("<session>")).action(
-    async (selector: string, number: number | undefined, options: StepChoice) => {
-      const session = await openForReading(selector, cli);
-      const choice = stepChoiceOf(number, options);
-      const context = promptContext(session, choice, { selector: selectorOf(session, cli.store) });
-      cli.printResult(context, () => renderContext(context, cli.out));
-    },
-  );
+  addStepChoice(command.argument("<session>")).action(async (session: string, step: number | undefined, options) => {
+    const context = await cli.run(prompt, { session, ...stepChoiceOf(step, options) });
+    cli.printResult(context, () => renderContext(context, cli.out));
+  });
 }

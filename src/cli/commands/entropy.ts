@@ -1,17 +1,18 @@
 import { type Command, Option } from "commander";
-import { selectorOf } from "../../catalog/locate.js";
-import { ENTROPY_SOURCES, type EntropyChoice, entropyDraw } from "../../inspect/entropy.js";
+import type { EntropyChoice } from "../../inspect/entropy.js";
+import { entropy } from "../../operations/entropy.js";
+import { ENTROPY_SOURCES } from "../../operations/for-views.js";
 import type { Cli } from "../cli.js";
-import { addStepChoice, openForReading, stepChoiceOf } from "../reading.js";
+import { addStepChoice, stepChoiceOf } from "../options.js";
 import { renderEntropy } from "../views/entropy.js";
+
+export const operation = entropy;
 
 export function declare(command: Command, cli: Cli): void {
   addStepChoice(command.argument("<session>"))
     .addOption(new Option("--source <source>", "only values from this source").choices(ENTROPY_SOURCES))
-    .action(async (selector: string, number: number | undefined, options: EntropyChoice) => {
-      const session = await openForReading(selector, cli);
-      const choice = { ...stepChoiceOf(number, options), source: options.source };
-      const entropy = entropyDraw(session, choice, { selector: selectorOf(session, cli.store) });
-      cli.printResult(entropy, () => renderEntropy(entropy, cli.out, options.source));
+    .action(async (session: string, step: number | undefined, options: EntropyChoice) => {
+      const drawn = await cli.run(entropy, { session, source: options.source, ...stepChoiceOf(step, options) });
+      cli.printResult(drawn, () => renderEntropy(drawn, cli.out, options.source));
     });
 }

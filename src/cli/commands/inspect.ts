@@ -1,28 +1,28 @@
 import { type Command, Option } from "commander";
 import { counted } from "../../base/quantities.js";
-import { forksOf } from "../../catalog/forks.js";
-import { type TimelineFilter, timelineOf } from "../../inspect/timeline.js";
-import { STEP_KINDS } from "../../session/step-kinds.js";
+import type { TimelineFilter } from "../../inspect/timeline.js";
+import { STEP_KINDS } from "../../operations/for-views.js";
+import { inspect } from "../../operations/inspect.js";
 import type { Cli } from "../cli.js";
-import { openForReading } from "../reading.js";
 import { renderSessionList } from "../views/session-list.js";
 import { renderTimeline } from "../views/timeline.js";
+
+export const operation = inspect;
 
 export function declare(command: Command, cli: Cli): void {
   command
     .argument("<session>")
     .addOption(new Option("--kind <kind>", "only steps of this kind").choices(STEP_KINDS))
     .option("--errors", "only steps that failed, were aborted or never finished")
-    .action((selector: string, filter: TimelineFilter) => inspect(selector, filter, cli));
+    .action((session: string, filter: TimelineFilter) => printTimeline(session, filter, cli));
 }
 
-export async function inspect(selector: string, filter: TimelineFilter, cli: Cli): Promise<void> {
-  const session = await openForReading(selector, cli);
-  const timeline = await timelineOf(session, filter);
-  const forks = await forksOf(session, cli.store);
-  cli.printResult({ ...timeline, forks }, () => {
+export async function printTimeline(session: string, filter: TimelineFilter, cli: Cli): Promise<void> {
+  const result = await cli.run(inspect, { session, ...filter });
+  const { forks } = result;
+  cli.printResult(result, () => {
     const forkList =
-      forks.length > 0 ? ["", `${counted(forks.length, "fork")}:`, renderSessionList(forks, cli.out)] : [];
-    return [renderTimeline(timeline, cli.out), ...forkList].join("\n");
+      forks.length > 0 ? `\n\n${counted(forks.length, "fork")}:\n${renderSessionList(forks, cli.out)}` : "";
+    return renderTimeline(result, cli.out) + forkList;
   });
 }

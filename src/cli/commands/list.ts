@@ -1,13 +1,16 @@
 import { type Command, Option } from "commander";
 import { RewindError } from "../../base/errors.js";
-import { type ListFilter, listSessions } from "../../catalog/listing.js";
+import type { ListFilter } from "../../catalog/listing.js";
 import type { TimelineFilter } from "../../inspect/timeline.js";
-import { STEP_KINDS } from "../../session/step-kinds.js";
+import { STEP_KINDS } from "../../operations/for-views.js";
+import { list } from "../../operations/list.js";
 import type { Cli } from "../cli.js";
 import { repeatable, wholeNumber } from "../options.js";
 import { safeLine } from "../terminal.js";
 import { renderSessionList } from "../views/session-list.js";
-import { inspect } from "./inspect.js";
+import { printTimeline } from "./inspect.js";
+
+export const operation = list;
 
 export function declare(command: Command, cli: Cli): void {
   command
@@ -21,23 +24,19 @@ export function declare(command: Command, cli: Cli): void {
     .addOption(new Option("--kind <kind>").choices(STEP_KINDS).hideHelp())
     .action((selector: string | undefined, filter: ListFilter & TimelineFilter) => {
       if (selector === undefined && filter.kind) throw new RewindError("BAD_INPUT", "--kind needs a session.");
-      if (selector === undefined) return list(filter, cli);
+      if (selector === undefined) return printList(filter, cli);
       const flag = Object.keys(filter).find((name) => name !== "kind" && name !== "errors");
       if (flag) throw new RewindError("BAD_INPUT", `--${flag} chooses among sessions, not one's steps.`);
-      return inspect(selector, filter, cli);
+      return printTimeline(selector, filter, cli);
     });
 }
 
-async function list(filter: ListFilter, cli: Cli): Promise<void> {
-  const { sessions, unreadable } = await listSessions(cli.store, filter);
-  for (const { id, reason } of unreadable) cli.warn(`Session "${id}" cannot be read: ${reason}`);
-  for (const { id } of sessions.filter(({ integrity }) => integrity === "altered")) {
-    cli.warn(`Session "${id}" was altered. To see where: ${cli.suggest("verify", id)}`);
-  }
+async function printList(filter: ListFilter, cli: Cli): Promise<void> {
+  const sessions = await cli.run(list, filter);
   cli.printResult(sessions, () => {
     if (sessions.length > 0) return renderSessionList(sessions, cli.out);
-    const store = safeLine(cli.store.location);
-    if (Object.keys(filter).length > 0 || unreadable.length > 0) return `No sessions to show in ${store}.`;
-    return `No sessions in ${store}.\nRecord one: ${cli.suggest("record", "--", "node", "agent.js")}`;
+    const none = `No sessions to show in ${safeLine(cli.store.location)}.`;
+    const isFiltered = Object.keys(filter).length > 0;
+    return isFiltered ? none : `${none}\nRecord one: ${cli.suggest("record", "--", "node", "agent.js")}`;
   });
 }

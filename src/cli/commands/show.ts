@@ -1,18 +1,17 @@
 import type { Command } from "commander";
-import { selectorOf } from "../../catalog/locate.js";
-import { type StepChoice, selectStep } from "../../inspect/select-step.js";
-import { stepDetail } from "../../inspect/step-detail.js";
+import type { StepChoice } from "../../inspect/select-step.js";
+import { show } from "../../operations/show.js";
 import type { Cli } from "../cli.js";
-import { addStepChoice, openForReading, stepChoiceOf } from "../reading.js";
+import { addStepChoice, stepChoiceOf } from "../options.js";
 import { renderStep } from "../views/step.js";
+
+export const operation = show;
 
 export function declare(command: Command, cli: Cli): void {
   addStepChoice(command.argument("<session>"))
     .option("--raw", "the headers and bodies as they were sent, with every parameter")
-    .action(async (selector: string, number: number | undefined, options: StepChoice & { raw?: boolean }) => {
-      const session = await openForReading(selector, cli);
-      const step = selectStep(session, stepChoiceOf(number, options), { selector: selectorOf(session, cli.store) });
-      const detail = await stepDetail(step, session);
+    .action(async (session: string, step: number | undefined, options: StepChoice & { raw?: boolean }) => {
+      const detail = await cli.run(show, { session, ...stepChoiceOf(step, options) });
       cli.printResult(detail, () => renderStep(detail, cli.out, options.raw));
     });
 }

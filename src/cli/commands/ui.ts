@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { startUi } from "../../ui/server/server.js";
 import type { Cli } from "../cli.js";
+import { COMMANDS } from "../command-table.js";
 import { endingSignal } from "../interruption.js";
 import { portNumber } from "../options.js";
 import { safeLine } from "../terminal.js";
@@ -21,7 +22,13 @@ export function declare(command: Command, cli: Cli): void {
 
 async function ui(cli: Cli, options: Options): Promise<void> {
   const { store } = cli;
-  const server = await startUi({ ...options, store, env: process.env, pasteable: (advice) => cli.pasteable(advice) });
+  const server = await startUi({
+    ...options,
+    store,
+    env: cli.env,
+    pasteable: (advice) => cli.pasteable(advice),
+    commandOperation: async (name) => (await COMMANDS.find((entry) => entry.name === name)?.load())?.operation,
+  });
   const signalled = endingSignal();
   cli.err.print(`Showing ${safeLine(store.location)}. Open this address, and keep it to yourself. Ctrl-C stops.`);
   // One line, so that a script can read it while we go on running.

@@ -1,15 +1,16 @@
 import type { Command } from "commander";
-import { openSession, selectorOf } from "../../catalog/locate.js";
-import { type Verification, verifySession } from "../../inspect/verification.js";
+import type { Verification } from "../../inspect/verification.js";
+import { verify } from "../../operations/verify.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
 import { safeLine } from "../terminal.js";
 
+export const operation = verify;
+
 export function declare(command: Command, cli: Cli): void {
-  command.argument("<session>").action(async (selector: string) => {
-    const session = await openSession(selector, cli.store);
-    const verification = verifySession(session);
-    cli.printResult(verification, () => renderVerdict(verification, selectorOf(session, cli.store), cli));
+  command.argument("<session>").action(async (session: string) => {
+    const verification = await cli.run(verify, { session });
+    cli.printResult(verification, () => renderVerdict(verification, session, cli));
     if (!verification.ok) cli.exitCode = ExitCode.checkFailed;
   });
 }

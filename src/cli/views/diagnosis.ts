@@ -1,8 +1,8 @@
-import { placeholder } from "../../../exporters/redaction/placeholder.js";
+import { withFlags } from "../../base/advice.js";
 import { shellWords } from "../../base/command-line.js";
 import { counted, SEPARATOR } from "../../base/quantities.js";
-import { describeBranch, describeTotals } from "../../inspect/describe-totals.js";
-import { type Diagnosis, describeSteps } from "../../inspect/diagnosis.js";
+import type { Diagnosis } from "../../inspect/diagnosis.js";
+import { describeBranch, describeSteps, describeTotals, placeholder } from "../../operations/for-views.js";
 import type { RebuiltStepReport } from "../../session/rebuilt/step-report.js";
 import { fill, pad, type Screen, type Style, safeLine, wrap } from "../terminal.js";
 
@@ -53,7 +53,7 @@ export function renderDiagnosis(diagnosis: Diagnosis, screen: Screen): string {
     ...labelled("totals", fill(describeTotals(diagnosis.totals), SEPARATOR, width)),
     ...prose("redacted", redactionLines(diagnosis)),
     ...prose("rules", ruleLines(diagnosis)),
-    ...diagnosis.warnings.flatMap((warning) => prose("warning", [warning], "yellow")),
+    ...diagnosis.warnings.flatMap((warning) => prose("warning", [withFlags(warning)], "yellow")),
     // Not wrapped: these are to be pasted.
     ...labelled("next", diagnosis.next),
   ].join("\n");

@@ -4,7 +4,7 @@ import type { Delta } from "../../inspect/diff/delta.js";
 import type { AlignedSteps, SessionDiff } from "../../inspect/diff/diff-sessions.js";
 import type { StepDiff } from "../../inspect/diff/diff-steps.js";
 import type { SessionSummary } from "../../inspect/summary.js";
-import { describeCall } from "../../session/step.js";
+import { describeCall } from "../../operations/for-views.js";
 import { clip, fill, pad, type Screen, safeLine } from "../terminal.js";
 import { wordDiffLines } from "./word-diff.js";
 

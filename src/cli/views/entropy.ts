@@ -1,7 +1,7 @@
 import { groupBy } from "../../base/groups.js";
 import { counted, grouped, SEPARATOR } from "../../base/quantities.js";
 import type { Draw, Entropy, EntropySource } from "../../inspect/entropy.js";
-import { describeValue } from "../../session/values/describe.js";
+import { describeValue } from "../../operations/for-views.js";
 import { clip, type Screen, safeLine } from "../terminal.js";
 
 const SHOWN_IN_GROUP = 10;

@@ -1,6 +1,7 @@
 import { compactCount, counted, dollars, localTime } from "../../base/quantities.js";
-import { exitedBadly, type SessionSummary } from "../../inspect/summary.js";
+import type { SessionSummary } from "../../inspect/summary.js";
 import type { Totals } from "../../inspect/totals.js";
+import { exitedBadly, withDepths } from "../../operations/for-views.js";
 import { type Cell, type Column, renderTable, type Screen, safeLine } from "../terminal.js";
 
 /** The id is never clipped: it is there to be copied. */
@@ -17,11 +18,8 @@ const COLUMNS: Column[] = [
 
 /** Takes forks after their parents, as `listSessions` gives them. */
 export function renderSessionList(sessions: SessionSummary[], screen: Screen): string {
-  const depths = new Map<string, number>();
-  const rows = sessions.map((summary): Cell[] => {
+  const rows = withDepths(sessions).map(({ session: summary, depth }): Cell[] => {
     const { id, parent, createdAt, stepCount, totals, models } = summary;
-    const depth = parent ? (depths.get(parent.id) ?? -1) + 1 : 0;
-    depths.set(id, depth);
     const branch = depth > 0 ? `${"  ".repeat(depth - 1)}└ ` : "";
     return [
       { text: branch + safeLine(id), style: "bold" },

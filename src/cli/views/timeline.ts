@@ -1,7 +1,7 @@
 import { shellWords } from "../../base/command-line.js";
 import { compactCount, counted, dollars, duration, localTime, SEPARATOR } from "../../base/quantities.js";
-import { describeBranch, describeTotals } from "../../inspect/describe-totals.js";
 import type { Timeline, TimelineStep } from "../../inspect/timeline.js";
+import { describeBranch, describeTotals } from "../../operations/for-views.js";
 import type { Outcome } from "../../session/step.js";
 import {
   type Cell,

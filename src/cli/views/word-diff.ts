@@ -1,6 +1,6 @@
 import { counted } from "../../base/quantities.js";
 import { type DiffPiece, markPiece } from "../../base/word-diff.js";
-import { joinPhrases } from "../../inspect/diff/join-phrases.js";
+import { joinPhrases } from "../../operations/for-views.js";
 import { flow, type Screen, safeText } from "../terminal.js";
 
 const STYLES = { same: undefined, removed: "red", added: "green" } as const;

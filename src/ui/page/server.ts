@@ -1,10 +1,21 @@
-import type { Api } from "../server/api.js";
+/** The page's client for the server. */
+import type { SessionDiff } from "../../inspect/diff/diff-sessions.js";
+import type * as browse from "../../operations/browse.js";
+import type * as investigations from "../../operations/investigations.js";
+import type { Operation } from "../../operations/operation.js";
+import type { ForkInput, shownCommands } from "../server/commands.js";
 import type { SessionSource } from "./source.js";
 
-/** `fork` is spelled out, since the engine behind it uses Node's `fetch` and cannot be checked with a browser's types. */
-type Requests = Api & { fork(): string };
+/** `forkCall` is spelled out, since the engine behind it uses Node's `fetch` and cannot be checked with a browser's types. */
+type Requests = typeof browse &
+  typeof investigations &
+  ReturnType<typeof shownCommands> & {
+    diff: Operation<{ session: string; other: string }, SessionDiff>;
+    forkCall: Operation<ForkInput, string>;
+  };
+type Input<Name extends keyof Requests> = Parameters<Requests[Name]["run"]>[0];
 
-export type Answer<Name extends keyof Requests> = Awaited<ReturnType<Requests[Name]>>;
+export type Answer<Name extends keyof Requests> = Awaited<ReturnType<Requests[Name]["run"]>>;
 
 export class PageError extends Error {
   constructor(
@@ -23,7 +34,7 @@ export function takeToken(): void {
   history.replaceState(null, "", `/${location.hash}`);
 }
 
-export async function ask<Name extends keyof Requests>(name: Name, input: object = {}): Promise<Answer<Name>> {
+export async function ask<Name extends keyof Requests>(name: Name, input: Input<Name>): Promise<Answer<Name>> {
   const headers = { authorization: `Bearer ${localStorage.getItem("token")}`, "content-type": "application/json" };
   const response = await fetch(`/api/${name}`, { method: "POST", headers, body: JSON.stringify(input) }).catch(() => {
     throw new PageError(
@@ -40,9 +51,9 @@ export function serverSource(id: string): SessionSource {
   return {
     id,
     live: true,
-    view: (version) => ask("session", { id, version }),
-    previews: (steps) => ask("previews", { id, steps }),
-    step: (step) => ask("step", { id, step }),
-    find: (query) => ask("find", { id, query }),
+    view: (version) => ask("overview", { session: id, version }),
+    previews: (steps) => ask("previews", { session: id, steps }),
+    step: (step) => ask("step", { session: id, step }),
+    find: (query) => ask("find", { session: id, query }),
   };
 }

@@ -2,15 +2,18 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import http, { type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { Redactor } from "../../../exporters/redaction/redactor.js";
-import { NO_RULES } from "../../../exporters/redaction/rules.js";
+import type { Store } from "../../../exporters/stores/store.js";
+import { withFlags } from "../../base/advice.js";
 import { messageOf, RewindError, systemCodeOf } from "../../base/errors.js";
+import { parseJson } from "../../base/json.js";
+import { NO_RULES, Redactor } from "../../operations/for-views.js";
+import { runOperation } from "../../operations/operation.js";
 import { pageHtml } from "../../operations/report/page-html.js";
-import { type ApiOptions, createApi } from "./api.js";
-import { forkCall } from "./fork-call.js";
-import { Refusal, refuseStrangers, requireToken } from "./guard.js";
-import { Input } from "./input.js";
+import { SessionCache } from "../../operations/session-cache.js";
+import { type ApiOptions, findOperation } from "./api.js";
+import { checkHostAndOrigin, HttpError, requireToken } from "./guard.js";
 
+const MAX_MEGABYTES = 16;
 const HOST = "127.0.0.1";
 const HEADERS = {
   "cache-control": "no-store",
@@ -19,6 +22,13 @@ const HEADERS = {
   "x-content-type-options": "nosniff",
 };
 
+export interface UiOptions extends ApiOptions {
+  port: number;
+  store: Store;
+  /** Where keys and base URLs come from. */
+  env: NodeJS.ProcessEnv;
+}
+
 export interface UiServer {
   /** With the token. */
   url: string;
@@ -26,21 +36,22 @@ export interface UiServer {
   close(): Promise<void>;
 }
 
-export async function startUi(options: ApiOptions & { port: number }): Promise<UiServer> {
+export async function startUi(options: UiOptions): Promise<UiServer> {
   const token = randomBytes(24).toString("base64url");
-  const api = { ...createApi(options), fork: (input: Input) => forkCall(input, options) };
+  // Warnings are dropped: the page shows a session's state from the fields of the results.
+  const context = { store: options.store, env: options.env, cache: new SessionCache(options.store), onEvent() {} };
   const html = await pageHtml();
   const pending = new Set<Promise<void>>();
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    refuseStrangers(request);
+    checkHostAndOrigin(request);
     const [path = ""] = (request.url ?? "").split("?");
     // The page holds no data, and must load without a token to be able to say that it lacks one.
     if (request.method === "GET" && path === "/") return send(response, 200, "text/html", html);
     requireToken(request, token);
-    const name = path.replace(/^\/api\//, "");
-    if (request.method !== "POST" || !Object.hasOwn(api, name)) throw new Refusal(404, "There is no such address.");
-    const result = await api[name as keyof typeof api](await Input.of(request));
+    const operation = request.method === "POST" && (await findOperation(path.replace(/^\/api\//, ""), options));
+    if (!operation) throw new HttpError(404, "There is no such address.");
+    const result = await runOperation(operation, await readJson(request), context);
     send(response, 200, "application/json", JSON.stringify(result));
   }
 
@@ -65,15 +76,27 @@ export async function startUi(options: ApiOptions & { port: number }): Promise<U
   };
 }
 
+async function readJson(request: IncomingMessage): Promise<unknown> {
+  if (!(Number(request.headers["content-length"]) <= MAX_MEGABYTES * 1e6)) {
+    throw new HttpError(413, `A request must state its length, which is at most ${MAX_MEGABYTES} MB.`);
+  }
+  return parseJson(Buffer.concat(await request.toArray()).toString());
+}
+
 function send(response: ServerResponse, status: number, type: string, body: string): void {
   response.writeHead(status, { ...HEADERS, "content-type": `${type}; charset=utf-8` }).end(body);
 }
 
 /** Sessions were redacted when they were stored. An error was not, and may quote a header. */
-function sendError(response: ServerResponse, error: unknown, { env, pasteable }: ApiOptions): void {
+function sendError(response: ServerResponse, error: unknown, { env, pasteable }: UiOptions): void {
   const redactor = new Redactor(NO_RULES, env);
-  const isOurs = error instanceof RewindError || error instanceof Refusal;
-  const status = error instanceof Refusal ? error.status : isOurs ? 400 : 500;
+  const isOurs = error instanceof RewindError || error instanceof HttpError;
+  const status = error instanceof HttpError ? error.status : isOurs ? 400 : 500;
   const next = isOurs && error.next ? redactor.text(pasteable(error.next)) : undefined;
-  send(response, status, "application/json", JSON.stringify({ message: redactor.text(messageOf(error)), next }));
+  send(
+    response,
+    status,
+    "application/json",
+    JSON.stringify({ message: redactor.text(withFlags(messageOf(error))), next }),
+  );
 }

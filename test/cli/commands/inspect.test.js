@@ -5,7 +5,7 @@ import { workspace } from "../../support/workspace.js";
 describe("inspect", () => {
   let dir, run, json;
   before(() => {
-    ({ dir, run, json } = workspace());
+    ({ dir, run, json } = workspace({ inProcess: true }));
     writeSession(dir, "trip", [
       rateLimited(),
       chat({ tool: "weather", "rewind.site": "triage" }),

@@ -8,7 +8,7 @@ const OFFERED_SESSIONS = 200;
 
 export function ComparePage({ query: { a, b } }: { query: Route["query"] }) {
   useTitle("Compare");
-  const listed = useLoad(() => ask("list", { limit: OFFERED_SESSIONS }), []);
+  const listed = useLoad(() => ask("sessionTree", { limit: OFFERED_SESSIONS }), []);
   const ids = listed.data?.branches.map(({ session }) => session.id) ?? [];
   return (
     <main class="scroll">
@@ -36,7 +36,7 @@ export function ComparePage({ query: { a, b } }: { query: Route["query"] }) {
 }
 
 function Comparison({ a, b }: { a: string; b: string }) {
-  const loaded = useLoad(() => ask("compare", { a, b }), [a, b]);
+  const loaded = useLoad(() => ask("diff", { session: a, other: b }), [a, b]);
   return <Await loaded={loaded}>{(diff) => <AlignedRuns diff={diff} />}</Await>;
 }
 

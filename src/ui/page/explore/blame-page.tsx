@@ -25,7 +25,7 @@ export function verdictOf({ verdict, step }: Pick<BlameFile, "verdict" | "step">
 
 export function BlamePage({ id }: { id: string }) {
   useTitle(`Blame ${id}`);
-  const loaded = useLoad(() => ask("blame", { id }), [id], { everyMs: () => POLL_MS });
+  const loaded = useLoad(() => ask("savedBlame", { id }), [id], { everyMs: () => POLL_MS });
   return (
     <main class="scroll">
       <div class="stack">

@@ -14,7 +14,7 @@ type Listed = Answer<"investigations">;
 
 export function InvestigationsPage() {
   useTitle("Searches and blames");
-  const loaded = useLoad(() => ask("investigations"), [], { everyMs: () => POLL_MS });
+  const loaded = useLoad(() => ask("investigations", {}), [], { everyMs: () => POLL_MS });
   return (
     <main class="scroll">
       <div class="stack">

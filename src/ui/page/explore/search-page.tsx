@@ -13,11 +13,11 @@ import { useLoad } from "../use-load.js";
 const POLL_MS = 2000;
 const STATUS_TONES = { running: "info", scored: "plain", failed: "bad", unknown: "warn", interrupted: "warn" } as const;
 
-type Search = Answer<"search">;
+type Search = Answer<"savedSearch">;
 
 export function SearchPage({ id }: { id: string }) {
   useTitle(`Search ${id}`);
-  const loaded = useLoad(() => ask("search", { id }), [id], { everyMs: () => POLL_MS });
+  const loaded = useLoad(() => ask("savedSearch", { id }), [id], { everyMs: () => POLL_MS });
   return (
     <main class="scroll">
       <div class="stack">

@@ -12,7 +12,7 @@ import { useLoad } from "../use-load.js";
 const POLL_MS = 2000;
 
 export function ForkTree({ id }: { id: string }) {
-  const loaded = useLoad(() => ask("family", { id }), [id], { everyMs: () => POLL_MS });
+  const loaded = useLoad(() => ask("family", { session: id }), [id], { everyMs: () => POLL_MS });
   return (
     <div class="scroll">
       <div class="stack">

@@ -1,3 +1,4 @@
+import { withFlags } from "../../../base/advice.js";
 import { shellWords } from "../../../base/command-line.js";
 import { counted } from "../../../base/quantities.js";
 import { Block, Text } from "../parts/text.js";
@@ -11,7 +12,7 @@ export function Health({ diagnosis }: { diagnosis: VersionedView["diagnosis"] })
     "Why it is incomplete": reasons,
     "Why it stopped": stopped === null ? [] : [stopped],
     "What the agent threw": thrown === null ? [] : [thrown],
-    Warnings: warnings,
+    Warnings: warnings.map(withFlags),
     Providers: providers.map(
       ({ provider, models, calls }) => `${provider}: ${counted(calls, "call")} to ${models.join(", ")}`,
     ),

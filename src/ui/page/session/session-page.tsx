@@ -1,3 +1,4 @@
+import { withFlags } from "../../../base/advice.js";
 import { duration, grouped, localTime } from "../../../base/quantities.js";
 import { StateBadges } from "../parts/badges.js";
 import { Figures, tokens, totalCost } from "../parts/figures.js";
@@ -107,7 +108,7 @@ function NoSteps({ diagnosis: { integrity, warnings } }: { diagnosis: Diagnosis 
   if (integrity === "unsealed") return <Empty title="No steps yet">Each call appears here when it ends.</Empty>;
   return (
     <Empty title="No steps">
-      <Text>{warnings.join(" ")}</Text>
+      <Text>{withFlags(warnings.join(" "))}</Text>
     </Empty>
   );
 }

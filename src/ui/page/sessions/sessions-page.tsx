@@ -17,7 +17,7 @@ export function SessionsPage({ query }: { query: Route["query"] }) {
   const filter = filterOf(query);
   const limit = Number(query.limit ?? PAGE_SIZE);
   const options = { everyMs: () => POLL_MS, delayMs: 250 };
-  const loaded = useLoad(() => ask("list", { ...filter, limit }), [filter, limit], options);
+  const loaded = useLoad(() => ask("sessionTree", { ...filter, limit }), [filter, limit], options);
   const [picked, setPicked] = useState<string[]>([]);
   const pick = (id: string) =>
     setPicked(picked.includes(id) ? picked.filter((one) => one !== id) : [...picked.slice(-1), id]);
@@ -44,7 +44,7 @@ export function SessionsPage({ query }: { query: Route["query"] }) {
         </div>
         <Filters query={query} />
         <Await loaded={loaded}>
-          {({ branches, unreadable, recordCommand }) => (
+          {({ branches, unreadable }) => (
             <>
               {unreadable.map(({ id, reason }) => (
                 <Notice key={id} tone="warn">
@@ -52,8 +52,7 @@ export function SessionsPage({ query }: { query: Route["query"] }) {
                 </Notice>
               ))}
               {branches.length > 0 && <SessionTable branches={branches} picked={picked} pick={pick} />}
-              {branches.length === 0 &&
-                (isFiltered ? <Empty title="No session matches" /> : <NoSessions command={recordCommand} />)}
+              {branches.length === 0 && (isFiltered ? <Empty title="No session matches" /> : <NoSessions />)}
               {branches.length >= limit && (
                 <button type="button" class="fold" onClick={() => setQuery({ limit: limit + PAGE_SIZE })}>
                   These are the newest {counted(limit, "session")}. Show more
@@ -67,11 +66,12 @@ export function SessionsPage({ query }: { query: Route["query"] }) {
   );
 }
 
-function NoSessions({ command }: { command: string }) {
+function NoSessions() {
+  const command = useLoad(() => ask("recordCommand", {}), []);
   return (
     <Empty title="No sessions yet">
       <p>Record one into this store, and it appears here as it runs.</p>
-      <Command text={command} />
+      <Await loaded={command}>{(text) => <Command text={text} />}</Await>
     </Empty>
   );
 }

@@ -1,9 +1,9 @@
 import { useRef, useState } from "preact/hooks";
 import { counted } from "../../../base/quantities.js";
 import type { StepView } from "../../../inspect/step-view.js";
-import type { ForkDraft } from "../../../operations/fork-draft.js";
-import { VENDORS, type VendorName } from "../../../providers/live-vendors.js";
+import { VENDORS } from "../../../providers/live-vendors.js";
 import { type Message, textOf } from "../../../providers/messages.js";
+import type { ForkDraft } from "../../server/commands.js";
 import { Command } from "../parts/copy.js";
 import { Await, Failure } from "../parts/states.js";
 import { setQuery } from "../route.js";
@@ -18,7 +18,7 @@ const UNFOLD_BY = 50;
 const drafts = new Map<string, ForkDraft>();
 
 export function ForkForm({ step, forkId }: { step: StepView; forkId: string | undefined }) {
-  const target = { id: step.session, step: step.step, spanId: step.spanId };
+  const target = { session: step.session, step: step.step, spanId: step.spanId };
   const draftKey = JSON.stringify(target);
   const [edits, setEdits] = useState(drafts.get(draftKey) ?? {});
   const [sending, setSending] = useState<{ busy?: boolean; error?: PageError }>({});
@@ -33,7 +33,7 @@ export function ForkForm({ step, forkId }: { step: StepView; forkId: string | un
   async function send() {
     setSending({ busy: true });
     try {
-      const id = await ask("fork", { ...target, edits });
+      const id = await ask("forkCall", { ...target, edits });
       if (form.current?.isConnected) setQuery({ step: step.step, fork: id });
       setSending({});
     } catch (error) {
@@ -57,7 +57,7 @@ export function ForkForm({ step, forkId }: { step: StepView; forkId: string | un
             Provider
             <select
               value={edits.provider ?? ""}
-              onChange={({ currentTarget: { value } }) => edit({ provider: ifChanged(value, "") as VendorName })}
+              onChange={({ currentTarget: { value } }) => edit({ provider: ifChanged(value, "") })}
             >
               <option value="">As recorded</option>
               {Object.keys(VENDORS).map((vendor) => (

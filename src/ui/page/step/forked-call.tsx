@@ -12,7 +12,7 @@ import { ToolCall } from "./message.js";
 
 /** A fork's call beside the original. */
 export function ForkedCall({ parentId, id }: { parentId: string; id: string }) {
-  const loaded = useLoad(() => ask("forkedCall", { id }), [id]);
+  const loaded = useLoad(() => ask("forkedCall", { session: id }), [id]);
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => {
     heading.current?.scrollIntoView({ block: "start" });

@@ -1,33 +1,33 @@
 import { createHash } from "node:crypto";
-import type { Store } from "../../../exporters/stores/store.js";
-import { RewindError } from "../../base/errors.js";
-import { readCatalog } from "../../catalog/catalog.js";
-import { stepTexts } from "../../inspect/step-texts.js";
-import { APIS } from "../../providers/registry.js";
-import { readSession, type Session } from "../../session/session.js";
+import type { Store } from "../../exporters/stores/store.js";
+import { RewindError } from "../base/errors.js";
+import { readCatalog } from "../catalog/catalog.js";
+import { stepTexts } from "../inspect/step-texts.js";
+import { APIS } from "../providers/registry.js";
+import { readSession, type Session } from "../session/session.js";
 
 const KEPT_SESSIONS = 4;
 
-export interface OpenSession {
+interface CachedSession {
   session: Session;
   /** Changes whenever what is stored does. */
   version: string;
   texts(): Promise<string[]>;
 }
 
-/** The sessions that the page is looking at, so that each step it asks for does not read one again. Ids only, no paths. */
-export class OpenSessions {
-  private readonly kept = new Map<string, OpenSession>();
+/** The most recently used sessions, so that a server does not parse one for each request. It takes ids, never paths. */
+export class SessionCache {
+  private readonly kept = new Map<string, CachedSession>();
 
   constructor(private readonly store: Store) {}
 
-  /** As it was last read. */
-  async known(id: string): Promise<OpenSession> {
+  /** Does not look for changes. */
+  async lastRead(id: string): Promise<CachedSession> {
     return this.kept.get(id) ?? this.current(id);
   }
 
   /** As it is stored now. It is parsed again only if it has changed. */
-  async current(id: string): Promise<OpenSession> {
+  async current(id: string): Promise<CachedSession> {
     const files = await this.store.read(id);
     const stamps = files ? files.segments.map(({ bytes }) => bytes) : await this.inboxStamps();
     const version = stamps.reduce((hash, stamp) => hash.update(stamp), createHash("sha256")).digest("hex");
@@ -50,10 +50,15 @@ export class OpenSessions {
     throw new RewindError("SESSION_NOT_FOUND", `There is no session "${id}" in ${this.store.location}.`);
   }
 
-  private keep(id: string, open: OpenSession): OpenSession {
+  private keep(id: string, open: CachedSession): CachedSession {
     this.kept.delete(id);
     this.kept.set(id, open);
     for (const oldest of [...this.kept.keys()].slice(0, -KEPT_SESSIONS)) this.kept.delete(oldest);
     return open;
   }
+}
+
+/** The context's cache, or else one for this operation alone. */
+export function cacheOf({ cache, store }: { cache?: SessionCache; store: Store }): SessionCache {
+  return cache ?? new SessionCache(store);
 }

@@ -1,0 +1,89 @@
+/** What the web page asks about sessions: small pieces, so that a long session opens quickly and can be watched. */
+import * as z from "zod";
+import { RewindError } from "../base/errors.js";
+import { listSessions } from "../catalog/listing.js";
+import { diffSteps } from "../inspect/diff/diff-steps.js";
+import { familyOf, withDepths } from "../inspect/family.js";
+import { findText } from "../inspect/find-text.js";
+import { selectStep } from "../inspect/select-step.js";
+import { previewsOf, sessionView } from "../inspect/session-view.js";
+import { stepView } from "../inspect/step-view.js";
+import { sessionInput, wholeNumber } from "./inputs.js";
+import { listInput } from "./list.js";
+import { openSelected } from "./open-session.js";
+import { defineOperation } from "./operation.js";
+import { cacheOf } from "./session-cache.js";
+
+export const sessionTree = defineOperation({
+  name: "sessionTree",
+  summary: "List sessions with their depth in the tree of forks, and those that cannot be read",
+  effects: "reads",
+  input: listInput,
+  async run(filter, { store }) {
+    const { sessions, unreadable } = await listSessions(store, filter);
+    return { store: store.location, branches: withDepths(sessions), unreadable };
+  },
+});
+
+export const family = defineOperation({
+  name: "family",
+  summary: "List the whole tree of forks that a session is in",
+  effects: "reads",
+  input: sessionInput,
+  run: async ({ session }, { store }) => familyOf(session, (await listSessions(store)).sessions),
+});
+
+export const overview = defineOperation({
+  name: "overview",
+  summary: "Give a session's diagnosis and a row for each step, or null if the given version is still current",
+  effects: "reads",
+  input: sessionInput.extend({ version: z.string().optional() }),
+  async run(input, context) {
+    const { session, version } = await cacheOf(context).current(input.session);
+    return version === input.version ? null : { ...(await sessionView(session)), version };
+  },
+});
+
+export const previews = defineOperation({
+  name: "previews",
+  summary: "Give one line of text for each of some steps",
+  effects: "reads",
+  input: sessionInput.extend({ steps: z.array(wholeNumber) }),
+  async run(input, context) {
+    const { session } = await cacheOf(context).lastRead(input.session);
+    const steps = input.steps.flatMap((step) => session.steps[step] ?? []);
+    return previewsOf(steps, session);
+  },
+});
+
+export const step = defineOperation({
+  name: "step",
+  summary: "Give one step, and how its request differs from the one before",
+  effects: "reads",
+  input: sessionInput.extend({ step: wholeNumber }),
+  async run(input, context) {
+    const { session } = await cacheOf(context).lastRead(input.session);
+    return stepView(selectStep(session, input), session);
+  },
+});
+
+export const find = defineOperation({
+  name: "find",
+  summary: "Find the steps that brought some text into a session",
+  effects: "reads",
+  input: sessionInput.extend({ query: z.string() }),
+  run: async ({ session, query }, context) => findText(await (await cacheOf(context).lastRead(session)).texts(), query),
+});
+
+export const forkedCall = defineOperation({
+  name: "forkedCall",
+  summary: "Compare the call at which a fork left its parent with the original",
+  effects: "reads",
+  input: sessionInput,
+  async run({ session }, context) {
+    const child = await openSelected(session, context);
+    const [from, call] = [child.facts.parent, child.steps.find(({ forkPoint }) => forkPoint)];
+    if (!from || !call) throw new RewindError("BAD_INPUT", `Session "${child.id}" holds no forked call.`);
+    return diffSteps(selectStep(await openSelected(from.id, context), { step: from.step }), call);
+  },
+});

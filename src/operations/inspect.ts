@@ -1,0 +1,37 @@
+import * as z from "zod";
+import { forksOf } from "../catalog/forks.js";
+import { summarize } from "../inspect/summary.js";
+import { timelineOf } from "../inspect/timeline.js";
+import { STEP_KINDS } from "../session/step-kinds.js";
+import { sessionInput } from "./inputs.js";
+import { openForReading } from "./open-session.js";
+import { defineOperation } from "./operation.js";
+
+const input = sessionInput.extend({ kind: z.enum(STEP_KINDS).optional(), errors: z.boolean().optional() });
+
+export const inspect = defineOperation({
+  name: "inspect",
+  summary: "Show a session's timeline, and the forks made from it",
+  effects: "reads",
+  input,
+  async run({ session: selector, ...filter }, context) {
+    const session = await openForReading(selector, context);
+    return { ...(await timelineOf(session, filter)), forks: await forksOf(session, context.store) };
+  },
+});
+
+export const timeline = defineOperation({
+  name: "timeline",
+  summary: "Show a session's timeline, without searching the store for its forks",
+  effects: "reads",
+  input,
+  run: async ({ session, ...filter }, context) => timelineOf(await openForReading(session, context), filter),
+});
+
+export const summary = defineOperation({
+  name: "summary",
+  summary: "Show a session's state and totals, without its steps",
+  effects: "reads",
+  input: sessionInput,
+  run: async ({ session }, context) => summarize(await openForReading(session, context)),
+});

@@ -1,0 +1,29 @@
+/** How an operation opens the session that its input names. */
+import { describeDamage } from "../../exporters/format/session-reader.js";
+import { openSession, selectorOf } from "../catalog/locate.js";
+import { readSession, refuseAltered, type Session } from "../session/session.js";
+import type { OperationContext } from "./operation.js";
+
+/** Opens a session whatever its integrity, with the context's cache and APIs. */
+export async function openSelected(selector: string, { store, cache, apis }: OperationContext): Promise<Session> {
+  if (cache) return (await cache.current(selector)).session;
+  const session = await openSession(selector, store);
+  return apis ? readSession(session.files, apis) : session;
+}
+
+/** An altered session may be looked at, up to the damage, but never without a warning. */
+export async function openForReading(selector: string, context: OperationContext): Promise<Session> {
+  const session = await openSelected(selector, context);
+  if (context.refuseAltered) refuseAltered(session);
+  if (session.integrity.state === "altered") {
+    const message = `Session "${session.id}" was altered, so steps may be missing. ${describeDamage(session.integrity)}.`;
+    context.onEvent({ type: "warning", message });
+  }
+  return session;
+}
+
+/** With the selector that advice should use to name the session again, as `selectStep` takes it. */
+export async function openWithSelector(given: string, context: OperationContext) {
+  const session = await openForReading(given, context);
+  return { session, selector: selectorOf(session, context.store) };
+}
