@@ -1,24 +1,17 @@
 import type { Command } from "commander";
 import { counted } from "../../base/quantities.js";
-import { parseAge } from "../../base/time-spec.js";
-import { type Pruned, pruneStore } from "../../catalog/prune/prune.js";
+import type { Pruned } from "../../catalog/prune/prune.js";
+import { prune } from "../../operations/prune.js";
 import type { Cli } from "../cli.js";
 import { safeLine } from "../terminal.js";
-
-interface Options {
-  olderThan: string;
-  dryRun?: boolean;
-}
 
 export function declare(command: Command, cli: Cli): void {
   command
     .requiredOption("--older-than <age>", "delete sessions whose last span is older than this, as in 30d or 12h")
     .option("--dry-run", "only list what would be deleted")
-    .action(async ({ olderThan, dryRun }: Options) => {
-      const cutoff = new Date(Math.max(0, Date.now() - parseAge(olderThan)));
-      const pruned = await pruneStore(cli.store, cutoff, { dryRun });
-      for (const { id, reason } of pruned.kept) cli.warn(`Kept "${safeLine(id)}": ${reason}.`);
-      cli.printResult(pruned, () => describe(pruned, olderThan, cli));
+    .action(async (options: { olderThan: string }) => {
+      const pruned = await cli.run(prune, options);
+      cli.printResult(pruned, () => describe(pruned, options.olderThan, cli));
     });
 }
 

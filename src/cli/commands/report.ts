@@ -1,24 +1,12 @@
+import path from "node:path";
 import type { Command } from "commander";
-import { RewindError } from "../../base/errors.js";
-import { openSession } from "../../catalog/locate.js";
-import { reportOn } from "../../operations/report/report.js";
-import { prepareReportFolder, writeReportFolder } from "../../operations/report/report-folder.js";
-import { failuresOf, reportMarkdown } from "../../operations/report/report-markdown.js";
-import { staticPage } from "../../operations/report/static-page.js";
-import { runAdapters } from "../agent-run/adapters.js";
+import { failuresOf } from "../../operations/report/session-report.js";
+import { REPORT_FILES, report } from "../../operations/report.js";
+import { guardProcess } from "../agent-run/adapters.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
-import { addRedactionOptions, type RedactionOptions, repeatable, scanRulesOf } from "../options.js";
-import { safeJson, safeLine } from "../terminal.js";
-
-interface Options extends RedactionOptions {
-  out: string;
-  force?: boolean;
-  adapters?: string;
-  showValues?: boolean;
-  ignore?: string[];
-  ignorePattern?: string[];
-}
+import { addRedactionOptions, repeatable } from "../options.js";
+import { safeLine } from "../terminal.js";
 
 export function declare(command: Command, cli: Cli): void {
   command
@@ -29,32 +17,15 @@ export function declare(command: Command, cli: Cli): void {
     .option("--show-values", "with --adapters, include the values that differ as well as their fingerprints")
     .option("--ignore <path>", "with --adapters, leave this JSON path out of matching (repeatable)", repeatable)
     .option("--ignore-pattern <re>", "with --adapters, leave text that matches out (repeatable)", repeatable);
-  addRedactionOptions(command).action((selector: string, options: Options) => writeReport(cli, selector, options));
-}
-
-async function writeReport(cli: Cli, selector: string, options: Options): Promise<void> {
-  const { out, force = false, adapters: module, showValues, ignore: paths, ignorePattern: patterns } = options;
-  if (module === undefined && (showValues || paths || patterns)) {
-    throw new RewindError("BAD_INPUT", "--show-values, --ignore and --ignore-pattern need --adapters MODULE.");
-  }
-  const rules = scanRulesOf(options, cli);
-  const { store } = cli;
-  const session = await openSession(selector, store);
-  // Before the adapters, which have real effects.
-  prepareReportFolder(out, force);
-  const settings = { ignore: { paths, patterns }, showValues, redact: rules };
-  const adapters = module === undefined ? undefined : await runAdapters(cli, session, module, settings);
-
-  const { report, shown } = await reportOn(session, { store, rules, adapters });
-  const files = writeReportFolder(out, {
-    "report.json": `${safeJson(report)}\n`,
-    "report.md": reportMarkdown(report),
-    "index.html": await staticPage(shown),
+  addRedactionOptions(command).action(async (session: string, options: { out: string; adapters?: string }) => {
+    const run = () => cli.run(report, { session, ...options });
+    const result = await (options.adapters === undefined ? run() : guardProcess(cli, run));
+    const verdict = result.ok
+      ? cli.out.paint("green", "No check failed.")
+      : cli.out.paint("red", `A check failed: ${failuresOf(result).join("; ")}.`);
+    const files = REPORT_FILES.map((name) => path.join(options.out, name));
+    const lines = [`Wrote a report on "${result.session.id}", with its prompts and answers:`, ...files].map(safeLine);
+    cli.printResult(result, () => `${lines.join("\n  ")}\n${verdict}`);
+    if (!result.ok) cli.exitCode = result.adapters?.divergence ? ExitCode.drift : ExitCode.checkFailed;
   });
-  const verdict = report.ok
-    ? cli.out.paint("green", "No check failed.")
-    : cli.out.paint("red", `A check failed: ${failuresOf(report).join("; ")}.`);
-  const lines = [`Wrote a report on "${session.id}", with its prompts and answers:`, ...files].map(safeLine);
-  cli.printResult(report, () => `${lines.join("\n  ")}\n${verdict}`);
-  if (!report.ok) process.exitCode = adapters?.divergence ? ExitCode.drift : ExitCode.checkFailed;
 }

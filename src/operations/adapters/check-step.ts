@@ -1,15 +1,17 @@
+import { hash } from "node:crypto";
 import { bodyOf } from "../../../exporters/body.js";
+import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { formatPath } from "../../base/json-path.js";
 import type { Ignore } from "../../engine/matching/ignore.js";
+import { withSortedKeys } from "../../inspect/diff/content-text.js";
 import type { Step } from "../../session/step.js";
 import type { StepKind } from "../../session/step-kinds.js";
 import { encodeValue } from "../../session/values/encode.js";
 import type { Serializer } from "../../session/values/serializer.js";
 import type { Adapters } from "./adapters.js";
-import { comparableEnding, compareEndings } from "./compare-endings.js";
-import { fingerprint, unlessSecret } from "./fingerprint.js";
-import { adapterEvent, type Ending, recordedCall, responseValue } from "./recorded-call.js";
+import { comparableOutput, compareOutputs } from "./compare-outputs.js";
+import { adapterEvent, type CallOutput, recordedCall, responseValue } from "./recorded-call.js";
 
 export interface Divergence {
   step: number;
@@ -27,7 +29,7 @@ export interface Divergence {
   values?: { expected?: unknown; actual?: unknown };
 }
 
-export interface Check {
+export interface StepCheck {
   adapters: Adapters;
   redactor: Redactor;
   ignore: Ignore;
@@ -35,30 +37,30 @@ export interface Check {
   showValues?: boolean;
 }
 
-/** Gives a step's input to its adapter. Nothing when the adapter does what was recorded. */
-export async function checkStep(step: Step, check: Check): Promise<Divergence | undefined> {
+/** Gives a step's input to its adapter. The result is null when the adapter does what was recorded. */
+export async function checkStep(step: Step, check: StepCheck): Promise<Divergence | null> {
   const { adapters, redactor, serializers } = check;
-  const place = { step: step.step, kind: step.kind, name: unlessSecret("name", step.name, redactor) };
-  if (isIncomplete(step)) return { ...place, reason: "incomplete-step", path: "$", expected: null, actual: null };
+  const label = { step: step.step, kind: step.kind, name: fingerprintIfSecret("name", step.name, redactor) };
+  if (isIncomplete(step)) return { ...label, reason: "incomplete-step", path: "$", expected: null, actual: null };
 
   const call = recordedCall(step);
   const diverged = (reason: Divergence["reason"], path: string, expected: unknown, live?: unknown, threw = false) => ({
-    ...place,
+    ...label,
     reason,
-    path: unlessSecret("path", path, redactor),
-    expected: expected === undefined ? null : fingerprint(call.ending.threw ? "error" : "value", expected),
+    path: fingerprintIfSecret("path", path, redactor),
+    expected: expected === undefined ? null : fingerprint(call.output.threw ? "error" : "value", expected),
     actual: live === undefined ? null : fingerprint(threw ? "error" : "value", live),
     ...(check.showValues && { values: { expected, actual: live } }),
   });
   const adapter = adapters[step.kind]?.bind(adapters);
-  if (!adapter) return diverged("missing-adapter", "$", comparableEnding(call.ending, redactor));
+  if (!adapter) return diverged("missing-adapter", "$", comparableOutput(call.output, redactor));
 
   const event = adapterEvent(step, call, serializers);
-  const live = await endingOf(step, () => adapter(event.input, event), serializers);
+  const live = await runAdapter(step, () => adapter(event.input, event), serializers);
   // An adapter may have loaded its keys only now.
   redactor.refreshEnv();
-  const difference = compareEndings(call.ending, live, check);
-  if (!difference) return undefined;
+  const difference = compareOutputs(call.output, live, check);
+  if (!difference) return null;
   const { path, expected, actual } = difference;
   return diverged(live.threw ? "adapter-threw" : "output-differs", formatPath(path), expected, actual, live.threw);
 }
@@ -68,16 +70,16 @@ function isIncomplete({ problem, rebuilt }: Step): boolean {
   return rebuilt?.tool?.hasResult === false && rebuilt.tool.error === undefined;
 }
 
-async function endingOf(step: Step, adapt: () => unknown, serializers?: readonly Serializer[]): Promise<Ending> {
+async function runAdapter(step: Step, adapt: () => unknown, serializers?: readonly Serializer[]): Promise<CallOutput> {
   try {
-    return { threw: false, json: encodeValue(await wholeOutput(step, await adapt()), serializers).json };
+    return { threw: false, json: encodeValue(await readToEnd(step, await adapt()), serializers).json };
   } catch (error) {
     return { threw: true, json: encodeValue(error, serializers).json };
   }
 }
 
 /** Reads a response or a stream to its end, into the form that the recorded one has. */
-async function wholeOutput(step: Step, output: unknown): Promise<unknown> {
+async function readToEnd(step: Step, output: unknown): Promise<unknown> {
   if (output instanceof Response && step.payload?.http) {
     const body = bodyOf(new Uint8Array(await output.arrayBuffer()));
     return responseValue(step, output.status, body, output.headers.get("content-type"));
@@ -86,4 +88,20 @@ async function wholeOutput(step: Step, output: unknown): Promise<unknown> {
   const items: unknown[] = [];
   for await (const item of output as AsyncIterable<unknown>) items.push(item);
   return items;
+}
+
+/** Part of what is hashed, so that a fingerprint equals neither another domain's nor a plain hash of the text. */
+type Domain = "value" | "error" | "id" | "name" | "path";
+
+/** A hash of a JSON value, in which the order of keys does not count. */
+function fingerprint(domain: Domain, value: unknown): string {
+  return `sha256:${hash("sha256", `rewind-otel/adapters/1/${domain}\0${JSON.stringify(withSortedKeys(value))}`)}`;
+}
+
+export function fingerprintIfSecret(domain: Domain, text: string, redactor: Redactor): string {
+  // Keys of an unknown shape have a long run that mixes both cases and digits. Words and hex ids do not.
+  const runs = text.match(/[A-Za-z0-9]{24,}/g) ?? [];
+  const holdsToken = runs.some((run) => /[a-z]/.test(run) && /[A-Z]/.test(run) && /\d/.test(run));
+  const isSecret = holdsToken || redactor.text(text) !== text || placeholdersIn(text).length > 0;
+  return isSecret ? fingerprint(domain, text) : text;
 }

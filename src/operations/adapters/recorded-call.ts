@@ -11,26 +11,26 @@ import { encodeValue } from "../../session/values/encode.js";
 import type { Serializer } from "../../session/values/serializer.js";
 import type { AdapterEvent } from "./adapters.js";
 
-/** How a call ended: what it gave or threw, as the text of an encoded value. */
-export interface Ending {
+/** What a call returned or threw, as the JSON text of an encoded value. */
+export interface CallOutput {
   threw: boolean;
   json: string;
 }
 
 export interface RecordedCall {
   inputJson: string;
-  ending: Ending;
+  output: CallOutput;
 }
 
 const encoded = (value: unknown) => encodeValue(value).json;
 
-/** Any step as one value in and one value out, however it was captured. */
+/** Reduces a step to one input value and one output value, however it was captured. */
 export function recordedCall(step: Step): RecordedCall {
   const { payload, rebuilt } = step;
   const values = stepValues(step);
   const call = (inputJson: string, json: string, error = payload?.error()) => ({
     inputJson,
-    ending: { threw: error !== undefined, json: error ?? json },
+    output: { threw: error !== undefined, json: error ?? json },
   });
   if (values) {
     const json = (value: unknown) => JSON.stringify(value) ?? encoded(undefined);
@@ -57,8 +57,8 @@ export function adapterEvent(step: Step, call: RecordedCall, serializers?: reado
     site: step.site ?? null,
     input: args ?? decoded,
     args: args ?? [decoded],
-    output: decodeValue(call.ending.json, serializers),
-    threw: call.ending.threw,
+    output: decodeValue(call.output.json, serializers),
+    threw: call.output.threw,
   });
 }
 

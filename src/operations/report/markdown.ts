@@ -1,4 +1,102 @@
-import { safeLine } from "../../cli/terminal.js";
+/** Renders `report.md`. Text from a session goes through `literal`, so that it cannot become markup or a link. */
+import { shellWords } from "../../base/command-line.js";
+import { counted, dollars, duration, grouped, SEPARATOR } from "../../base/quantities.js";
+import { safeLine } from "../../base/safe-text.js";
+import { describeBranch, describeSpend, describeTotals } from "../../inspect/describe-totals.js";
+import type { TimelineStep } from "../../inspect/timeline.js";
+import { describeAdapterReplay } from "../adapters/describe-replay.js";
+import type { SelfCheck, Trial } from "./self-check.js";
+import { failuresOf, type SessionReport } from "./session-report.js";
+
+const PREVIEW_LENGTH = 120;
+const STEP_COLUMNS = ["step", "kind", "name", "site", "provenance", "in", "out", "time", "cost", "input", "result"];
+
+export function reportMarkdown(report: SessionReport): string {
+  const { session, adapters, steps } = report;
+  const blocks = [
+    `# Session ${literal(session.id)}`,
+    report.ok ? "**No check failed.**" : `**A check failed:** ${failuresOf(report).join("; ")}.`,
+    ["## Integrity", ...integrityBlocks(report)],
+    ["## Totals", totalsList(report)],
+    ["## Lineage", lineageTable(report)],
+    ["## Adapters", ...(adapters ? describeAdapterReplay(adapters).map(literal) : ["None were run."])],
+    ["## Self-check", ...selfCheckBlocks(report.selfCheck)],
+    ["## Steps", steps.length > 0 ? table(STEP_COLUMNS, steps.map(stepRow)) : "The session has no steps."],
+  ];
+  return `${blocks.flat().join("\n\n")}\n`;
+}
+
+function integrityBlocks({ integrity, session }: SessionReport): string[] {
+  const problems = session.problems.map((problem) => [problem]);
+  return [
+    `The session is **${integrity.state}**. ${literal(integrity.message)}`,
+    `Its fidelity is **${session.fidelity}**.`,
+    ...(problems.length > 0 ? [table(["why"], problems)] : []),
+  ];
+}
+
+function totalsList({ session, totals }: SessionReport): string {
+  const { createdAt, stepCount, durationMs, models, command, exit, stopped, parent } = session;
+  const facts = Object.entries({
+    Recorded: createdAt,
+    Run: [counted(stepCount, "step"), duration(durationMs), ...describeTotals(totals)].join(SEPARATOR),
+    "This fork": parent && describeBranch(totals).join(SEPARATOR),
+    Models: models.join(", "),
+    Command: command && shellWords(command),
+    Exit: exit && String(exit.signal ?? exit.code),
+    Stopped: stopped,
+  });
+  return facts.flatMap(([label, value]) => (value ? [`- ${label}: ${literal(value)}`] : [])).join("\n");
+}
+
+function lineageTable({ lineage: { ancestors, forks } }: SessionReport): string {
+  const rows = forks.map(({ id, step, spent }) => ["fork", id, String(step), `spent ${describeSpend(spent)}`]);
+  for (const [index, { id, step, inStore }] of ancestors.entries()) {
+    rows.unshift([index === 0 ? "parent" : "ancestor", id, String(step), inStore ? "" : "not in the store"]);
+  }
+  if (rows.length === 0) return "It is not a fork, and the store holds no fork of it.";
+  return table(["relation", "session", "forked at step", "note"], rows);
+}
+
+function selfCheckBlocks({ chain, replay }: SelfCheck): string[] {
+  const rows = [
+    ["hash chain", "one byte of a stored step", describeTrial(chain)],
+    ["replay comparison", "the output of a step", describeTrial(replay)],
+  ];
+  return [
+    "A step was deliberately altered in a copy of the session, to show that these checks can fail.",
+    table(["check", "what was altered", "result"], rows),
+  ];
+}
+
+function describeTrial(trial: Trial): string {
+  if (trial.result === "skipped") return `skipped: ${trial.reason}`;
+  const caught = trial.caughtAtStep === null ? "not caught" : `caught at step ${trial.caughtAtStep}`;
+  return `${trial.result}: altered at step ${trial.alteredStep}, ${caught}`;
+}
+
+function stepRow(step: TimelineStep): string[] {
+  const count = (tokens: number | null) => (tokens === null ? "" : grouped(tokens));
+  const partial = step.outcome === "complete" || step.outcome === "error" ? "" : `(${step.outcome}) `;
+  return [
+    String(step.step),
+    step.within === null ? step.kind : `${step.kind}, inside step ${step.within}`,
+    preview(step.name),
+    preview(step.site),
+    step.provenance,
+    count(step.inputTokens),
+    count(step.outputTokens),
+    duration(step.durationMs),
+    step.costUsd === null ? "" : dollars(step.costUsd),
+    preview(step.inputPreview),
+    partial + preview(step.error === null ? step.preview : `error: ${step.error}`),
+  ];
+}
+
+function preview(text: string | null): string {
+  const characters = [...safeLine(text ?? "")];
+  return characters.slice(0, PREVIEW_LENGTH).join("") + (characters.length > PREVIEW_LENGTH ? "…" : "");
+}
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", "|": "&#124;" };
 /** An underscore inside a word is never emphasis, and names are full of them. */
@@ -8,7 +106,7 @@ const LINK_STARTS = /:(?=\/\/)|www(?=\.)|@/gi;
 const WORD_JOINER = "&#8288;";
 
 /** Text from a session as one line of Markdown that shows just that text. It must not begin a line. */
-export function literal(text: string): string {
+function literal(text: string): string {
   return safeLine(text)
     .replace(PUNCTUATION, "\\$&")
     .replace(/[&<>|]/g, (character) => ENTITIES[character] as string)

@@ -3,8 +3,8 @@ import fs from "node:fs/promises";
 import { ownPath } from "../../base/own-files.js";
 
 /**
- * The whole page as one text, from what `npm run build` bundled. With `embedded` it is a report, and else it asks the
- * server. Its policy lets no other script or style run, and nothing be fetched from outside.
+ * The web page as one HTML file. With `embedded` data it is a report; without, it fetches its data from the server.
+ * Its content security policy allows no other script or style, and no request to another origin.
  */
 export async function pageHtml(embedded?: object): Promise<string> {
   const [script, style] = await Promise.all([

@@ -1,14 +1,11 @@
 import type { SegmentFile } from "../../../exporters/format/lines.js";
 import { textLines } from "../../../exporters/format/segment-reader.js";
 import { readSessionFiles } from "../../../exporters/format/session-reader.js";
-import { IntegrityError } from "../../base/errors.js";
 import { asObject, parseJson } from "../../base/json.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
-import { STEP_KINDS } from "../../session/step-kinds.js";
 import { type Adapter, recordedOutputAdapters } from "../adapters/adapters.js";
-import { replaySessionWithAdapters } from "../adapters/replay-with-adapters.js";
-import { refuseUnsound } from "../adapters/sound-session.js";
+import { checkSession, flawOf } from "../adapters/check-session.js";
 
 /** A step was altered in a copy. It passes only when the alteration is reported at that very step. */
 export type Trial =
@@ -18,7 +15,7 @@ export type Trial =
 export interface SelfCheck {
   /** One byte of the step's stored line is changed, and the hash chain must name that line. */
   chain: Trial;
-  /** The step is given another output, and the comparison behind `--adapters` must name that step. */
+  /** The step is given another output, and the comparison that adapters go through must name that step. */
   replay: Trial;
 }
 
@@ -62,29 +59,22 @@ function isLineOf({ span }: Step, text: string): boolean {
 }
 
 async function tryReplay(session: Session): Promise<Trial> {
-  try {
-    refuseUnsound(session);
-  } catch (error) {
-    if (!(error instanceof IntegrityError)) throw error;
-    return skipped("steps may be missing from the session");
-  }
-  // Unaltered first: a step that differs anyway would be caught for the wrong reason.
-  const control = await replaySessionWithAdapters(session, recordedOutputAdapters());
+  if (flawOf(session)) return skipped("steps may be missing from the session");
+  // The unaltered session is checked first, because a step that differs anyway would be caught for the wrong reason.
+  const asRecorded = recordedOutputAdapters();
+  const control = await checkSession(session, asRecorded);
   const unchecked = new Set(control.skipped.map(({ step }) => step));
   const matching = session.steps.filter(({ step }) => !unchecked.has(step)).slice(0, control.matched);
   if (matching.length === 0) return skipped("the session does not begin with a step that can be compared");
 
   const step = middleOf(matching);
-  const asRecorded = recordedOutputAdapters();
-  const altering: Adapter = (input, event) => {
-    if (event.step !== step.step) return asRecorded[event.kind](input, event);
-    return { alteredBySelfCheck: [event.output] };
-  };
-  const adapters = Object.fromEntries(STEP_KINDS.map((kind) => [kind, altering]));
-  return trialOf(step, (await replaySessionWithAdapters(session, adapters)).divergence?.step);
+  const altering: Adapter = (input, event) =>
+    event.step === step.step ? { alteredBySelfCheck: [event.output] } : asRecorded[event.kind](input, event);
+  const adapters = { ...asRecorded, [step.kind]: altering };
+  return trialOf(step, (await checkSession(session, adapters)).divergence?.step);
 }
 
-/** Neither the first nor the last, where a check that always names one of those would pass. */
+/** The middle step is used, so that a check which always names the first or the last cannot pass. */
 function middleOf(steps: Step[]): Step {
   return steps[Math.floor(steps.length / 2)] as Step;
 }

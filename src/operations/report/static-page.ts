@@ -5,7 +5,7 @@ import { stepView } from "../../inspect/step-view.js";
 import type { Session } from "../../session/session.js";
 import { pageHtml } from "./page-html.js";
 
-/** All that the server would be asked about one session. */
+/** Everything that the page would otherwise fetch from the server about one session. */
 export interface EmbeddedSession {
   view: SessionView;
   previews: Previews;
@@ -14,7 +14,7 @@ export interface EmbeddedSession {
   steps: (string | BestDelta<number>)[];
 }
 
-/** One HTML file that shows a session, and opens from disk with no network. It needs `npm run build`, not only `tsc`. */
+/** One HTML file that shows a session, and opens from disk with no network. */
 export async function staticPage(session: Session): Promise<string> {
   const embedded: EmbeddedSession = {
     view: await sessionView(session),
@@ -27,7 +27,7 @@ export async function staticPage(session: Session): Promise<string> {
 
 async function packedSteps(session: Session): Promise<EmbeddedSession["steps"]> {
   const packed: EmbeddedSession["steps"] = [];
-  // Kept apart, so that a burst of tool calls does not push out the conversation.
+  // Model calls have a cache of their own, so that a burst of tool calls does not evict the conversation.
   const [modelCalls, others] = [new RecentValues<number>(), new RecentValues<number>()];
   for (const step of session.steps) {
     const text = JSON.stringify(await stepView(step, session));

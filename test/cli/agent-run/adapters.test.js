@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { Recorder } from "rewind-otel";
-import { project, rewind } from "../../support/cli.js";
+import { project, rewind, rewindInProcess } from "../../support/cli.js";
 
 describe("replay --adapters", () => {
   const recorder = new Recorder({ runId: "run" });
@@ -16,6 +16,7 @@ describe("replay --adapters", () => {
     "quits.mjs": "export default { tool: () => process.exit(0) };",
   });
   const replay = (session, ...flags) => rewind(["replay", session, "--adapters", ...flags], { cwd });
+  const inProcess = (session, ...flags) => rewindInProcess(["replay", session, "--adapters", ...flags], { cwd });
 
   it("exits 0 on a match, with the JSON alone on stdout", async () => {
     const { code, stdout } = await replay("s.jsonl", "same.mjs", "--json");
@@ -30,8 +31,8 @@ describe("replay --adapters", () => {
 
   it("exits 3 at a divergence, and shows values only when asked", async () => {
     const [hidden, shown] = await Promise.all([
-      replay("s.jsonl", "changed.cjs"),
-      replay("s.jsonl", "changed.cjs", "--show-values"),
+      inProcess("s.jsonl", "changed.cjs"),
+      inProcess("s.jsonl", "changed.cjs", "--show-values"),
     ]);
     expect(hidden.code).to.equal(3);
     expect(hidden.stdout).to.include("Step 0 (tool double)").and.include("$.result").and.not.include("raw-output");
@@ -40,8 +41,9 @@ describe("replay --adapters", () => {
 
   it("exits 1 for a damaged session and 2 for a bad module", async () => {
     const runs = await Promise.all([
-      ...["altered.jsonl", "cut.jsonl"].map((session) => replay(session, "same.mjs")),
-      ...["missing.mjs", "wrong.mjs", "quits.mjs"].map((module) => replay("s.jsonl", module)),
+      ...["altered.jsonl", "cut.jsonl"].map((session) => inProcess(session, "same.mjs")),
+      ...["missing.mjs", "wrong.mjs"].map((module) => inProcess("s.jsonl", module)),
+      replay("s.jsonl", "quits.mjs"),
     ]);
     expect(runs.map(({ code }) => code)).to.deep.equal([1, 1, 2, 2, 2]);
   });

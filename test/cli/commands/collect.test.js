@@ -8,7 +8,7 @@ import { ProtobufLogsSerializer, ProtobufTraceSerializer } from "@opentelemetry/
 import { expect } from "chai";
 import { parse } from "yaml";
 import { jsonRequest, post, received, sdkLogs, sdkSpans, TEXT } from "../../collector/fixtures.js";
-import { allText, ROOT, rewind, startRewind, tempDir } from "../../support/cli.js";
+import { allText, ROOT, rewindInProcess, startRewind, tempDir } from "../../support/cli.js";
 
 describe("collect", () => {
   const running = [];
@@ -77,10 +77,11 @@ describe("collect", () => {
       [["--grpc-port", grpcPort], /port is in use.\nnext: .*--grpc-port/],
       [["--token-env", "UNSET"], /UNSET, which is not set/],
       [["--store", "file"], /store/],
+      [["--host", " "], /must be a host name/],
       [["--port", "70000"], /0 to 65535/],
     ];
     for (const [args, message] of cases) {
-      const { code, stdout, stderr } = await rewind(["collect", "--port", "0", ...args.map(String)], { cwd });
+      const { code, stdout, stderr } = await rewindInProcess(["collect", "--port", "0", ...args.map(String)], { cwd });
       expect([code, stdout], stderr).to.deep.equal([2, ""]);
       expect(stderr)
         .to.match(message)

@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect } from "chai";
 import { chat, said, storeWith, user } from "../../catalog/received/spans.js";
 import { ASK, agentProject } from "../../support/agent.js";
-import { rewind, writeFiles } from "../../support/cli.js";
+import { rewindInProcess, rewindJson, writeFiles } from "../../support/cli.js";
 import { answerModel, startServer } from "../../support/servers.js";
 
 const AGENT = `${ASK}
@@ -24,6 +24,8 @@ function startServices() {
     request.url === "/bytes" ? response.end(Buffer.of(200, 0, 255)) : answerModel(request, response),
   );
 }
+
+const json = ({ cwd }, ...args) => rewindJson(args, { cwd, inProcess: true });
 
 const spansOf = (request) =>
   request.resourceSpans.flatMap(({ scopeSpans }) => scopeSpans.flatMap(({ spans }) => spans));
@@ -58,7 +60,7 @@ describe("export", () => {
       ),
       "dropped.json": changeSpans(exported, (spans) => spans.filter(({ name }) => name !== "POST")),
     });
-    const imported = async (name) => (await agent.json("import", `${name}.json`, "--store", name))[0];
+    const imported = async (name) => (await json(agent, "import", `${name}.json`, "--store", name))[0];
     const requests = services.requests.length;
     for (const name of ["sent", "file"]) {
       expect(await imported(name)).to.include({ id: "s", fidelity: "exact", stepCount: 3 });
@@ -75,12 +77,12 @@ describe("export", () => {
     );
     const agent = agentProject(AGENT, await startServices());
     const recorded = await agent.record();
-    const send = (env) => rewind(["export", "s", "--otlp", backend.url], { cwd: agent.cwd, env });
+    const send = (env) => rewindInProcess(["export", "s", "--otlp", backend.url], { cwd: agent.cwd, env });
     expect((await send()).stderr).to.include("set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf");
     expect((await send({ OTEL_EXPORTER_OTLP_PROTOCOL: "http/protobuf" })).code).to.equal(0);
 
     writeFiles(agent.cwd, { "sent.pb": backend.requests[1].body });
-    expect((await agent.json("import", "sent.pb", "--store", "back"))[0].fidelity).to.equal("exact");
+    expect((await json(agent, "import", "sent.pb", "--store", "back"))[0].fidelity).to.equal("exact");
     expect((await agent.replay(["--store", "back"])).stdout).to.equal(recorded.stdout);
   });
 
@@ -92,14 +94,15 @@ describe("export", () => {
       const { code, stderr } = await agent.record(["--store", store, "--otlp", `${backend.url}?key=hidden`]);
       expect(code).to.equal(7);
       expect(stderr).to.include("NOT exported").and.include("401").and.not.include("hidden");
-      await agent.rewind("export", "s", "--store", store, "--out", `${store}.jsonl`);
+      await json(agent, "export", "s", "--store", store, "--out", `${store}.jsonl`);
     }
-    const made = await agent.json("import", "one.jsonl", "two.jsonl");
+    const made = await json(agent, "import", "one.jsonl", "two.jsonl");
     expect(made.map(({ id, stepCount }) => `${id} ${stepCount}`).join()).to.match(/^s-[0-9a-f]{8} 3,s 3$/);
 
     const run = path.join(agent.cwd, "one/s/run.jsonl");
     fs.writeFileSync(run, fs.readFileSync(run, "utf8").replace("agent.mjs", "other.mjs"));
-    expect(await agent.rewind("export", "s", "--store", "one")).to.include({ code: 1, stdout: "" });
+    const altered = await rewindInProcess(["export", "s", "--store", "one"], { cwd: agent.cwd });
+    expect(altered).to.include({ code: 1, stdout: "" });
   });
 
   it("sends a large session in small batches, and reports a partial success", async () => {
@@ -107,7 +110,14 @@ describe("export", () => {
     const history = [user("long story ".repeat(50_000))];
     const options = { attributes: { "session.id": "big" } };
     const store = storeWith([0, 1, 2, 3, 4].map((second) => chat(`c${second}`, second, history, said("ok"), options)));
-    const { code, stderr } = await rewind(["export", "big", "--store", store.location, "--otlp", `${backend.url}/own`]);
+    const { code, stderr } = await rewindInProcess([
+      "export",
+      "big",
+      "--store",
+      store.location,
+      "--otlp",
+      `${backend.url}/own`,
+    ]);
     expect(code).to.equal(1);
     expect(stderr).to.include("rejected 3 of 5").and.include("too old");
     const batches = backend.requests.map(({ url, body }) => `${url} ${spansOf(JSON.parse(body)).length}`);

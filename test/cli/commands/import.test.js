@@ -21,7 +21,7 @@ function logsFor({ traceId, spanId, start }, texts) {
 
 describe("import", () => {
   it("with --id makes one sealed, redacted session, all or nothing, whose logs survive an export", async () => {
-    const { dir, run, json } = workspace();
+    const { dir, run, json } = workspace({ inProcess: true });
     writeFiles(dir, {
       "traces.json": otlpJson([...SPANS, { ...plainSpan("bad", 0), traceId: "xyz" }]),
       "logs.json": logsFor(SPANS[0], ["same", "same", "ACME-1234"]),

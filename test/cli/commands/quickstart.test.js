@@ -5,7 +5,7 @@ import { workspace } from "../../support/workspace.js";
 
 describe("quickstart", () => {
   it("prints the steps with the code, the code alone, or JSON", async () => {
-    const { dir, run, json } = workspace();
+    const { dir, run, json } = workspace({ inProcess: true });
     const [guide, bare, data] = await Promise.all([
       run(["quickstart", "anthropic", "--manager", "pnpm"]),
       run(["quickstart", "anthropic", "--format", "ts"]),
@@ -32,7 +32,7 @@ describe("quickstart", () => {
   });
 
   it("says what it accepts", async () => {
-    const { run } = workspace();
+    const { run } = workspace({ inProcess: true });
     const cases = [
       [["gemini"], "openrouter"],
       [["openai", "--manager", "pip"], "pnpm"],

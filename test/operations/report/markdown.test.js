@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import fc from "fast-check";
 import { marked } from "marked";
-import { safeLine } from "../../../dist/src/cli/terminal.js";
+import { safeLine } from "../../../dist/src/base/safe-text.js";
 import { table } from "../../../dist/src/operations/report/markdown.js";
 import { SEEDED } from "../../exporters/format/fixtures.js";
 

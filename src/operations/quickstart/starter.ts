@@ -1,13 +1,5 @@
 import { VENDORS, type VendorName } from "../../providers/live-vendors.js";
 
-export interface Starter {
-  /** The provider SDK that the code needs. */
-  sdk: string;
-  /** The environment variables that a live run needs. */
-  variables: string[];
-  code: string;
-}
-
 const OPENAI = {
   sdk: "openai",
   importTypes: 'import type OpenAI from "openai";',
@@ -60,10 +52,13 @@ const PRESETS = {
   anthropic: { ...ANTHROPIC, preset: "createAnthropicRewind", model: "claude-haiku-4-5" },
 } satisfies Record<VendorName, object>;
 
-export const STARTER_PROVIDERS = Object.keys(PRESETS);
+export const STARTER_PROVIDERS = Object.keys(PRESETS) as VendorName[];
 
-/** The code has no top-level `await`, so that it also runs as a `.ts` file of a CommonJS project. */
-export function starterFor(provider: VendorName): Starter {
+/**
+ * The code, with the SDK and the environment variables that it needs.
+ * It has no top-level `await`, so that it also runs as a `.ts` file of a CommonJS project.
+ */
+export function starterFor(provider: VendorName) {
   const { sdk, importTypes, declareTool, messageType, turn, preset, model } = PRESETS[provider];
   const { keyVariable, urlVariable, defaultUrl } = VENDORS[provider];
   const variables = defaultUrl ? [keyVariable] : [urlVariable, keyVariable];

@@ -5,24 +5,24 @@ import { asObject, isObject } from "../../base/json.js";
 import { firstDifference, type JsonDifference } from "../../base/json-difference.js";
 import type { Ignore } from "../../engine/matching/ignore.js";
 import { TAG } from "../../session/values/serializer.js";
-import { type Ending, jsonOrText } from "./recorded-call.js";
+import { type CallOutput, jsonOrText } from "./recorded-call.js";
 
-/** Where two endings first differ, once both are redacted. */
-export function compareEndings(
-  recorded: Ending,
-  live: Ending,
+/** Where two outputs first differ, once both are redacted. */
+export function compareOutputs(
+  recorded: CallOutput,
+  live: CallOutput,
   { redactor, ignore }: { redactor: Redactor; ignore: Ignore },
 ): JsonDifference | undefined {
-  const expected = comparableEnding(recorded, redactor);
-  const actual = comparableEnding(live, redactor);
+  const expected = comparableOutput(recorded, redactor);
+  const actual = comparableOutput(live, redactor);
   if (recorded.threw !== live.threw) return { path: [], expected, actual };
-  const tolerates = (difference: JsonDifference) => sameButForSecrets(difference) || ignore.tolerates(difference);
+  const tolerates = (difference: JsonDifference) => equalExceptSecrets(difference) || ignore.tolerates(difference);
   const difference = firstDifference(expected, actual, tolerates);
-  return difference && atWholeValue({ path: difference.path, expected, actual });
+  return difference && stopAtEncodedValue({ path: difference.path, expected, actual });
 }
 
-/** An error counts by its name and message: its other fields tend to hold ports and request ids. */
-export function comparableEnding({ threw, json }: Ending, redactor: Redactor): unknown {
+/** Errors are compared by name and message alone: their other fields tend to hold ports and request ids. */
+export function comparableOutput({ threw, json }: CallOutput, redactor: Redactor): unknown {
   const value = jsonOrText(redactor.response(bodyOf(json), []).body.data);
   if (!threw || asObject(value)[TAG] !== "Error") return value;
   const { name, message } = asObject(asObject(value).value);
@@ -30,7 +30,7 @@ export function comparableEnding({ threw, json }: Ending, redactor: Redactor): u
 }
 
 /** A placeholder is named after the variable that held the secret, which differs from one machine to the next. */
-function sameButForSecrets({ expected, actual }: JsonDifference): boolean {
+function equalExceptSecrets({ expected, actual }: JsonDifference): boolean {
   if (typeof expected !== "string" || typeof actual !== "string") return false;
   return JSON.stringify(aroundPlaceholders(expected)) === JSON.stringify(aroundPlaceholders(actual));
 }
@@ -40,11 +40,11 @@ function aroundPlaceholders(text: string): string[] {
   return [0, ...found.map(({ end }) => end)].map((from, index) => text.slice(from, found[index]?.start));
 }
 
-/** Follows `path` down both values, and stops at a Date, a Map or the like: how we encode them is no path of the user's. */
-function atWholeValue({ path, expected, actual }: JsonDifference, depth = 0): JsonDifference {
+/** Follows `path` down both values and stops at a Date, a Map or the like, since our encoding means nothing to the user. */
+function stopAtEncodedValue({ path, expected, actual }: JsonDifference, depth = 0): JsonDifference {
   const key = path[depth];
   const isTagged = [expected, actual].some((value) => isObject(value) && Object.hasOwn(value, TAG));
   if (key === undefined || isTagged) return { path: path.slice(0, depth), expected, actual };
   const child = (parent: unknown) => Object.getOwnPropertyDescriptor(parent, key)?.value;
-  return atWholeValue({ path, expected: child(expected), actual: child(actual) }, depth + 1);
+  return stopAtEncodedValue({ path, expected: child(expected), actual: child(actual) }, depth + 1);
 }

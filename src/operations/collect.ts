@@ -1,0 +1,61 @@
+import * as z from "zod";
+import { startReceiver } from "../../collector/receiver.js";
+import { Redactor } from "../../exporters/redaction/redactor.js";
+import { option } from "../base/advice.js";
+import { RewindError } from "../base/errors.js";
+import { prepareReceived } from "../catalog/received/prepare.js";
+import { defineOperation, type OperationContext } from "./operation.js";
+import { redactionInput, redactionRules } from "./redaction-input.js";
+
+const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|::1)$/;
+const WARN_EVERY_MS = 60_000;
+const MAX_KINDS_OF_WARNING = 100;
+
+const input = redactionInput.extend({
+  // Node takes an empty host for every address, and an unset shell variable must not open the port to everyone.
+  host: z
+    .string()
+    .transform((host) => host.trim().replace(/^\[(.*)\]$/, "$1"))
+    .pipe(z.string().min(1, "it must be a host name or an address")),
+  port: z.int().min(0).max(65_535),
+  grpcPort: z.int().min(0).max(65_535).optional(),
+  tokenEnv: z.string().optional(),
+});
+
+/** It returns as soon as the ports are open, and the collector runs until the caller closes it. */
+export const collect = defineOperation({
+  name: "collect",
+  summary: "Receive OTLP traces and logs into the store",
+  effects: "writes",
+  input,
+  async run({ tokenEnv, ...options }, { store, env, onEvent }) {
+    const token = tokenEnv === undefined ? undefined : tokenFrom(tokenEnv, env);
+    const prepare = prepareReceived(new Redactor(redactionRules(options), env));
+    const warn = throttledWarning(onEvent);
+    const receiver = await startReceiver({ ...options, token, writer: store.inbox.writer(), prepare, onProblem: warn });
+    if (!token && !LOOPBACK.test(options.host)) {
+      warn(`Anyone who can reach ${options.host} can add sessions. Require a token with ${option("tokenEnv")}.`);
+    }
+    const { url, port, grpcUrl = null, grpcPort = null, stored, close } = receiver;
+    return { address: { url, port, grpcUrl, grpcPort, store: store.location }, stored, close };
+  },
+});
+
+/** A sender repeats its mistake with every batch, so each kind of warning is given once a minute. */
+function throttledWarning(onEvent: OperationContext["onEvent"]): (message: string) => void {
+  const given = new Set<string>();
+  setInterval(() => given.clear(), WARN_EVERY_MS).unref();
+  return (message) => {
+    const kind = message.replace(/\d+/g, "");
+    if (given.has(kind) || given.size >= MAX_KINDS_OF_WARNING) return;
+    given.add(kind);
+    onEvent({ type: "warning", message });
+  };
+}
+
+function tokenFrom(name: string, env: NodeJS.ProcessEnv): string {
+  const token = env[name]?.trim();
+  if (token) return token;
+  const next = "Set that variable to the token that senders must present.";
+  throw new RewindError("BAD_INPUT", `${option("tokenEnv")} names ${name}, which is not set or is empty.`, { next });
+}

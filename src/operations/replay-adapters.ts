@@ -1,0 +1,59 @@
+import * as z from "zod";
+import { Redactor } from "../../exporters/redaction/redactor.js";
+import type { RedactionRules } from "../../exporters/redaction/rules.js";
+import { messageOf, RewindError } from "../base/errors.js";
+import { asObject } from "../base/json.js";
+import { parseExport } from "../runners/command/handler-command.js";
+import { importGuest } from "../runners/user-module.js";
+import type { Session } from "../session/session.js";
+import { STEP_KINDS } from "../session/step-kinds.js";
+import { checkAdapters } from "./adapters/adapters.js";
+import { type AdapterReplay, checkSession, refuseIncomplete } from "./adapters/check-session.js";
+import { openSelected } from "./open-session.js";
+import { defineOperation } from "./operation.js";
+
+export const adaptersInput = z.object({
+  session: z.string(),
+  adapters: z.string().describe("A module of adapters, as MODULE or MODULE#EXPORT"),
+  ignore: z.array(z.string()).optional(),
+  ignorePattern: z.array(z.string()).optional(),
+  showValues: z.boolean().optional(),
+});
+export type AdaptersInput = z.infer<typeof adaptersInput>;
+
+export const replayAdapters = defineOperation({
+  name: "replay-adapters",
+  summary: "Feed a session's recorded inputs to a module's adapters, which run for real",
+  effects: "runs-agent",
+  input: adaptersInput,
+  run: async (input, context) => runAdapters(await openSelected(input.session, context), input, context.env),
+});
+
+export async function runAdapters(
+  session: Session,
+  { adapters: module, ignore: paths, ignorePattern: patterns, showValues }: AdaptersInput,
+  env: NodeJS.ProcessEnv,
+  rules?: RedactionRules,
+): Promise<AdapterReplay> {
+  // This comes first, because loading the module may already have effects.
+  refuseIncomplete(session);
+  const { adapters, serializers } = await loadAdapters(module, new Redactor(session.facts.rules, env));
+  return checkSession(session, adapters, { ignore: { paths, patterns }, showValues, serializers, rules, env });
+}
+
+async function loadAdapters(module: string, redactor: Redactor) {
+  const next = "Give a module such as: export default { tool: (input, event) => output }";
+  const { file, name } = parseExport(module);
+  const exported = await importGuest(file).catch((cause) => {
+    redactor.refreshEnv();
+    throw new RewindError("BAD_INPUT", `Cannot load ${module}: ${redactor.text(messageOf(cause))}`, { next, cause });
+  });
+  // A CommonJS module's exports all sit under `default`.
+  const named = (key: string) => exported[key] ?? asObject(exported.default)[key];
+  const byKind = STEP_KINDS.some((kind) => kind in exported) ? exported : undefined;
+  const adapters = module.endsWith(`#${name}`) ? named(name) : (named("adapters") ?? exported.default ?? byKind);
+  if (adapters === undefined) throw new RewindError("BAD_INPUT", `There are no adapters at ${module}.`, { next });
+  checkAdapters(adapters);
+  const serializers = named("serializers");
+  return { adapters, serializers: Array.isArray(serializers) ? serializers : undefined };
+}

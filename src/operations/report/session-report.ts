@@ -1,0 +1,101 @@
+/** Builds what `report.json` holds. */
+import { rewriteSession } from "../../../exporters/pack/rewrite-session.js";
+import { redactSpan } from "../../../exporters/redact-span.js";
+import { Redactor } from "../../../exporters/redaction/redactor.js";
+import { mergeRules, type RedactionRules } from "../../../exporters/redaction/rules.js";
+import type { Store } from "../../../exporters/stores/store.js";
+import { readCatalog } from "../../catalog/catalog.js";
+import { forksOf } from "../../catalog/forks.js";
+import type { SessionSummary } from "../../inspect/summary.js";
+import { type TimelineStep, timelineOf } from "../../inspect/timeline.js";
+import type { Spend, Totals } from "../../inspect/totals.js";
+import { type Verification, verifySession } from "../../inspect/verification.js";
+import { APIS } from "../../providers/registry.js";
+import { problemMessages, readSession, type Session } from "../../session/session.js";
+import type { AdapterReplay } from "../adapters/check-session.js";
+import { type SelfCheck, selfCheck } from "./self-check.js";
+
+export const REPORT_FORMAT = "rewind-otel-report";
+
+/** Fields may be added; any other change raises `schemaVersion`. */
+export interface SessionReport {
+  format: typeof REPORT_FORMAT;
+  schemaVersion: 1;
+  /** The integrity holds, no self-check failed, and no adapter diverged. */
+  ok: boolean;
+  /** With no path, since a report is made to be shared. */
+  session: Omit<SessionSummary, "path" | "totals" | "integrity"> & { problems: string[] };
+  integrity: Verification;
+  totals: Totals;
+  /** The ancestors begin with the parent, and the forks with the oldest. */
+  lineage: { ancestors: Ancestor[]; forks: { id: string; step: number | null; spent: Spend }[] };
+  adapters: AdapterReplay | null;
+  selfCheck: SelfCheck;
+  steps: TimelineStep[];
+}
+
+/** `step` is where its child was forked from it. */
+type Ancestor = { id: string; step: number; inStore: boolean };
+
+/** The checks are made on `session`, and all text comes from `redacted`. */
+export async function buildReport(
+  session: Session,
+  redacted: Session,
+  adapters: AdapterReplay | null,
+  store: Store,
+): Promise<SessionReport> {
+  const { path: _, integrity: __, totals, steps, ...summary } = await timelineOf(redacted);
+  const forks = await forksOf(session, store);
+  const findings = {
+    session: { ...summary, problems: problemMessages(redacted) },
+    integrity: verifySession(session),
+    totals,
+    lineage: {
+      ancestors: session.facts.parent ? await ancestorsOf(session, store) : [],
+      forks: forks.map(({ id, parent, totals }) => ({ id, step: parent?.step ?? null, spent: totals.spent })),
+    },
+    adapters,
+    selfCheck: await selfCheck(session),
+    steps,
+  };
+  return { format: REPORT_FORMAT, schemaVersion: 1, ok: failuresOf(findings).length === 0, ...findings };
+}
+
+export function failuresOf({
+  integrity,
+  adapters,
+  selfCheck,
+}: Pick<SessionReport, "integrity" | "adapters" | "selfCheck">): string[] {
+  return [
+    !integrity.ok && `the session is ${integrity.state}`,
+    adapters?.divergence && `the adapters diverged at step ${adapters.divergence.step}`,
+    Object.values(selfCheck).some(({ result }) => result === "failed") && "the self-check missed an altered step",
+  ].filter((failure) => typeof failure === "string");
+}
+
+/** The session scanned for secrets once more, as a pack is. The copy is for display only. */
+export function redactedCopy(session: Session, rules: RedactionRules, env: NodeJS.ProcessEnv): Session {
+  const redactor = new Redactor(mergeRules(session.facts.rules, rules), env);
+  if (session.spans.every((span) => redactSpan(span, redactor) === span)) return session;
+  const files = rewriteSession(session.files, (span) => redactSpan(span, redactor));
+  // The copy has new hash chains, which say nothing about the original's integrity.
+  const { integrity, fidelity, problems, typedProblems } = session;
+  return { ...readSession(files, APIS), integrity, fidelity, problems, typedProblems };
+}
+
+/** The list ends at the first ancestor that the store does not hold. */
+async function ancestorsOf(session: Session, store: Store): Promise<Ancestor[]> {
+  const unseen = new Map((await readCatalog(store)).entries.map((entry) => [entry.id, entry]));
+  const ancestors: Ancestor[] = [];
+  let child: Session | undefined = session;
+  while (child?.facts.parent) {
+    const { id, step }: { id: string; step: number } = child.facts.parent;
+    // Renaming can leave sessions that are each other's parent.
+    unseen.delete(child.id);
+    const found: Session | undefined = await unseen.get(id)?.open();
+    // A session that is newer than the child is not its parent: it only has the same id.
+    child = found && found.createdAt <= child.createdAt ? found : undefined;
+    ancestors.push({ id, step, inStore: child !== undefined });
+  }
+  return ancestors;
+}
