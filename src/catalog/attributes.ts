@@ -1,3 +1,4 @@
+/** The attributes by which sessions can be filtered. */
 import type { Attributes } from "../../exporters/span.js";
 import { GenAi } from "../conventions/gen-ai-attributes.js";
 import type { Session } from "../session/session.js";
@@ -26,38 +27,29 @@ export function isUsualKey(key: string): boolean {
   return Object.hasOwn(USUAL, key) || FROM_STEPS.includes(key);
 }
 
-/** Its tags and the usual attributes: few enough to keep in an index. */
+/** A session's tags and the usual attributes, which are few enough to keep in an index. */
 export function usualAttributes(session: Session): SessionAttributes {
-  const { steps, tracks } = session;
-  const calls = steps.filter(isModelCall);
-  const pairs = [
-    ...tracks.flatMap(({ facts }) => Object.entries(facts.tags ?? {})),
-    ...Object.entries(USUAL).flatMap(([key, others]) =>
-      attributeValues(session, key, ...others).map((value) => [key, value]),
-    ),
-    ...calls.flatMap(({ name, vendor }) => [
-      ["model", name],
-      ["provider", vendor],
-    ]),
-    ...attributeValues(session, GenAi.responseModel).map((name) => ["model", name]),
-    ...steps.flatMap(({ kind, name, site }) => [
-      ["tool", kind === "tool" ? name : undefined],
-      ["site", site],
-    ]),
-  ];
   const found = new Map<string, Set<string>>();
-  for (const [key = "", value] of pairs)
-    if (value !== undefined) found.set(key, (found.get(key) ?? new Set()).add(value));
+  const add = (key: string, value: string | undefined) => {
+    if (value !== undefined) found.set(key, (found.get(key) ?? new Set<string>()).add(value));
+  };
+  for (const { facts } of session.tracks) for (const [key, value] of Object.entries(facts.tags ?? {})) add(key, value);
+  for (const [key, aliases] of Object.entries(USUAL)) {
+    for (const value of attributeValues(session, key, ...aliases)) add(key, value);
+  }
+  for (const step of session.steps) {
+    if (isModelCall(step)) add("model", step.name);
+    if (isModelCall(step)) add("provider", step.vendor);
+    if (step.kind === "tool") add("tool", step.name);
+    add("site", step.site);
+  }
+  for (const model of attributeValues(session, GenAi.responseModel)) add("model", model);
   return Object.fromEntries([...found].map(([key, values]) => [key, [...values]]));
 }
 
-/** On any span or resource. */
+/** The values of these keys on any span or resource, with repeats. */
 export function attributeValues({ spans }: Session, ...keys: string[]): string[] {
   const valuesIn = (attributes: Attributes) =>
     keys.flatMap((key) => (Object.hasOwn(attributes, key) ? attributes[key] : []));
-  return [
-    ...new Set(
-      spans.flatMap(({ attributes, resource }) => [...valuesIn(attributes), ...valuesIn(resource)]).map(String),
-    ),
-  ];
+  return spans.flatMap(({ attributes, resource }) => [...valuesIn(attributes), ...valuesIn(resource)]).map(String);
 }

@@ -23,7 +23,7 @@ export interface Catalog {
 }
 
 export async function readCatalog(store: Store): Promise<Catalog> {
-  const recorded = (await store.list()).map((id) => ({ id, open: () => openRecorded(id, store) }));
+  const recorded = (await store.list()).map((id) => ({ id, open: () => openStored(id, store) }));
   if ((await store.inbox.segments()).length === 0) return { entries: recorded, damage: [] };
   const { ReceivedSessions } = await import("./received/received-sessions.js");
   const inbox = await ReceivedSessions.of(store);
@@ -51,7 +51,7 @@ export async function newestFirst(
   return dated.sort((a, b) => b.time - a.time || b.entry.id.localeCompare(a.entry.id)).map(({ entry }) => entry);
 }
 
-async function openRecorded(id: string, store: Store): Promise<Session> {
+export async function openStored(id: string, store: Store): Promise<Session> {
   const files = await store.read(id);
   if (!files) throw new RewindError("SESSION_NOT_FOUND", `Session "${id}" is no longer in ${store.location}.`);
   return readSession(files, APIS);

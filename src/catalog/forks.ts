@@ -22,7 +22,7 @@ export async function forksOf(parent: Session, store: Store): Promise<SessionSum
 
 /** The header, and then a search of the bytes, rule out nearly every session before any span is parsed. */
 async function readFork(id: string, parent: Session, store: Store): Promise<Session | undefined> {
-  // What is older was forked from an earlier session of the same name, if from any.
+  // A session older than the parent can only be a fork of an earlier session with the same name.
   if (id === parent.id || Date.parse(String((await store.header(id))?.createdAt)) < Date.parse(parent.createdAt)) {
     return undefined;
   }

@@ -74,7 +74,7 @@ function holdsText({ tracks, steps }: Session, text: string): boolean {
   );
 }
 
-/** Parsed, since the wire has escapes where the user saw characters, and cuts a stream's words in pieces. */
+/** The content is parsed first, since raw bodies hold JSON escapes, and a stream splits words across its events. */
 function contentOf(step: Step): unknown[] {
   const { name, failure, payload, rebuilt } = step;
   const messages = [...(step.modelRequest()?.messages ?? []), ...(readResponse(step)?.messages ?? [])];

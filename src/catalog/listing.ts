@@ -1,6 +1,7 @@
 import { describeDamage } from "../../exporters/format/session-reader.js";
 import type { Store } from "../../exporters/stores/store.js";
 import { messageOf } from "../base/errors.js";
+import { groupBy } from "../base/groups.js";
 import type { SessionSummary } from "../inspect/summary.js";
 import type { Session } from "../session/session.js";
 import { newestFirst, readCatalog } from "./catalog.js";
@@ -41,10 +42,7 @@ export async function listSessions(store: Store, filter: ListFilter = {}): Promi
 
 function forksUnderParents(byAge: SessionSummary[]): SessionSummary[] {
   const ids = new Set(byAge.map(({ id }) => id));
-  const forks = new Map<string, SessionSummary[]>();
-  for (const summary of byAge) {
-    if (summary.parent) forks.set(summary.parent.id, [summary, ...(forks.get(summary.parent.id) ?? [])]);
-  }
+  const forks = groupBy(byAge.toReversed(), ({ parent }) => parent?.id);
   const ordered = new Set<SessionSummary>();
   const place = (summary: SessionSummary) => {
     if (ordered.has(summary)) return;

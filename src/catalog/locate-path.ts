@@ -1,3 +1,4 @@
+/** Reads a session that is named by a path: a folder, one segment or a pack. */
 import fs from "node:fs";
 import path from "node:path";
 import { RUN_SEGMENT, SEGMENT_SUFFIX, type SessionFiles } from "../../exporters/format/lines.js";
@@ -28,6 +29,16 @@ export async function readSessionPath(selector: string): Promise<SessionFiles | 
   throw new RewindError("SESSION_NOT_FOUND", `${selector} is not a session: ${why}.`, { next });
 }
 
+/** Reads a file that the user named, or standard input for descriptor 0. `expected` says what it should hold. */
+export function readUserFile(file: string | 0, expected: string): Buffer {
+  try {
+    return fs.readFileSync(file);
+  } catch (cause) {
+    const next = `Give the path of ${expected}.`;
+    throw new RewindError("BAD_INPUT", `Cannot read ${file || "-"}: ${messageOf(cause)}`, { next, cause });
+  }
+}
+
 function readFolder(folder: string): SessionFiles | undefined {
   const files = readSessionFolder(folder);
   return files.segments.some(({ name, bytes }) => name === RUN_SEGMENT || peekHeader(bytes)) ? files : undefined;
@@ -42,13 +53,13 @@ async function readFile(file: string): Promise<SessionFiles | undefined> {
   const name = path.basename(file);
   const header = peekHeader(bytes);
   if (!header && (!name.endsWith(SEGMENT_SUFFIX) || bytes.length === 0)) return undefined;
-  if (liesInItsFolder(file, bytes)) return readSessionFolder(path.dirname(file));
+  if (isInSessionFolder(file, bytes)) return readSessionFolder(path.dirname(file));
   const id = typeof header?.session === "string" ? header.session : path.basename(name, SEGMENT_SUFFIX);
   return { id, location: file, segments: [{ name, bytes }], lone: true };
 }
 
 /** A session's folder may have been renamed, so the run segment in it counts as well as its name. */
-function liesInItsFolder(file: string, bytes: Buffer): boolean {
+function isInSessionFolder(file: string, bytes: Buffer): boolean {
   if (path.basename(file) === RUN_SEGMENT) return true;
   const header = peekHeader(bytes);
   if (!header || header.role === "run" || !file.endsWith(SEGMENT_SUFFIX)) return false;

@@ -1,3 +1,4 @@
+/** Finds the session that a user names. */
 import path from "node:path";
 import { describeDamage, readSessionFiles } from "../../exporters/format/session-reader.js";
 import { openStore } from "../../exporters/stores/open-store.js";
@@ -13,6 +14,7 @@ import { type Catalog, type CatalogEntry, newestFirst, readCatalog } from "./cat
 import { looksLikePath, readSessionPath } from "./locate-path.js";
 
 const LIST: Advice = { operation: "list", input: {} };
+const RECORD: Advice = { operation: "record", input: { command: ["node", "agent.js"] } };
 const TRACE_ID = /^[0-9a-f]{32}$/i;
 
 /**
@@ -33,15 +35,7 @@ export async function openSession(selector: string, store: Store): Promise<Sessi
   if (files) return readSession(files, APIS);
 
   const [match, ...others] = await candidates(selector, catalog, store);
-  if (match === undefined)
-    throw withDamage(
-      notFound(
-        selector,
-        catalog.entries.map(({ id }) => id),
-        store,
-      ),
-      catalog,
-    );
+  if (match === undefined) throw withDamage(notFound(selector, catalog, store), catalog);
   if (others.length === 0) return match.open();
   const ids = [match, ...others].map(({ id }) => id).sort();
   const isPrefix = ids.every((id) => id.startsWith(selector));
@@ -51,10 +45,7 @@ export async function openSession(selector: string, store: Store): Promise<Sessi
 
 function openRemote(selector: string): Promise<Session> {
   const { url, prefix } = parseS3Url(selector);
-  if (prefix === "") {
-    const next = { operation: "list", input: { store: url } };
-    throw new RewindError("SESSION_NOT_FOUND", `${url} is a store, not a session.`, { next });
-  }
+  if (prefix === "") throw noSession(`${url} is a store, not a session.`, { ...LIST, input: { store: url } });
   const slash = url.lastIndexOf("/");
   return openSession(url.slice(slash + 1), openStore(url.slice(0, slash)));
 }
@@ -74,17 +65,11 @@ async function candidates(selector: string, { entries }: Catalog, store: Store):
   return kinds.find((found) => found.length > 0) ?? [];
 }
 
-/** Searching the bytes first spares parsing every session in the store. */
+/** Searching the bytes first avoids parsing every session in the store. */
 async function holdsTrace(id: string, traceId: string, store: Store): Promise<boolean> {
   const files = await store.read(id);
   if (!files?.segments.some(({ bytes }) => bytes.includes(traceId))) return false;
   return readSessionFiles(files).spans.some((span) => span.traceId === traceId);
-}
-
-export async function openStored(id: string, store: Store): Promise<Session> {
-  const files = await store.read(id);
-  if (!files) throw notFound(id, await store.list(), store);
-  return readSession(files, APIS);
 }
 
 async function openLatest(store: Store, fork: boolean): Promise<Session> {
@@ -95,36 +80,29 @@ async function openLatest(store: Store, fork: boolean): Promise<Session> {
     const session = await open();
     if ((session.facts.parent !== undefined) === fork) return session;
   }
-  if (catalog.entries.length === 0)
-    throw withDamage(emptyStore(`There are no sessions in ${store.location}.`), catalog);
-  const message = fork ? `There are no forks in ${store.location}.` : `There are only forks in ${store.location}.`;
-  throw new RewindError("SESSION_NOT_FOUND", message, { next: LIST });
+  if (catalog.entries.length > 0) throw noSession(`There are ${fork ? "no" : "only"} forks in ${store.location}.`);
+  throw withDamage(noSession(`There are no sessions in ${store.location}.`, RECORD), catalog);
 }
 
-function notFound(selector: string, ids: string[], store: Store): RewindError {
-  const next = LIST;
+function notFound(selector: string, { entries }: Catalog, store: Store): RewindError {
   if (looksLikePath(selector) || !isSessionId(selector)) {
-    return new RewindError("SESSION_NOT_FOUND", `There is no session at ${selector}: no such file or folder.`, {
-      next,
-    });
+    return noSession(`There is no session at ${selector}: no such file or folder.`);
   }
   const missing = `There is no session "${selector}" in ${store.location}`;
-  if (ids.length === 0) return emptyStore(`${missing}, which holds no sessions.`);
+  if (entries.length === 0) return noSession(`${missing}, which holds no sessions.`, RECORD);
+  const ids = entries.map(({ id }) => id);
   const near = nearNames(selector, ids);
-  const hint = near.length > 0 ? ` Did you mean:${candidateList(near)}` : "";
-  return new RewindError("SESSION_NOT_FOUND", `${missing}.${hint}`, { next });
+  return noSession(near.length > 0 ? `${missing}. Did you mean:${candidateList(near)}` : `${missing}.`);
 }
 
 function withDamage(error: RewindError, { damage: [damage] }: Catalog): RewindError {
   if (!damage) return error;
   const message = `${error.message}\nIt may have been lost with received spans that are damaged: ${describeDamage(damage)}.`;
-  return new RewindError(error.code, message, { next: error.next });
+  return new RewindError(error.code, message, { next: error.advice });
 }
 
-function emptyStore(message: string): RewindError {
-  return new RewindError("SESSION_NOT_FOUND", message, {
-    next: { operation: "record", input: { command: ["node", "agent.js"] } },
-  });
+function noSession(message: string, next = LIST): RewindError {
+  return new RewindError("SESSION_NOT_FOUND", message, { next });
 }
 
 /** What to type to open this session again: its id when it is in the store, else its path. */

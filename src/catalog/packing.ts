@@ -1,4 +1,3 @@
-import fs from "node:fs";
 import path from "node:path";
 import { Attr } from "../../exporters/attributes.js";
 import type { SessionFiles } from "../../exporters/format/lines.js";
@@ -13,13 +12,14 @@ import type { Environment } from "../../exporters/redaction/secret-env.js";
 import { type StoredSpan, stringAttribute } from "../../exporters/span.js";
 import { checkSessionId } from "../../exporters/stores/session-id.js";
 import type { Store } from "../../exporters/stores/store.js";
-import { messageOf, RewindError } from "../base/errors.js";
+import { RewindError } from "../base/errors.js";
 import { asObject, parseJson } from "../base/json.js";
 import { APIS } from "../providers/registry.js";
 import { type Facts, mergeFacts, readFacts } from "../session/facts.js";
 import { placeholdersOfSpan } from "../session/placeholders.js";
 import { readSession, refuseAltered, type Session } from "../session/session.js";
-import { openStored } from "./locate.js";
+import { openStored } from "./catalog.js";
+import { readUserFile } from "./locate-path.js";
 
 export interface PackOptions {
   /** Added to the session's own rules, and stored in the packed copy. */
@@ -50,7 +50,7 @@ export function packSession(session: Session, file: string, options: PackOptions
   return { id: files.id, file: path.resolve(file), bytes, steps: session.steps.length, sealed, ...scan };
 }
 
-/** A session's files for other people's eyes: scanned again for secrets. */
+/** A session's files, scanned again for secrets so that they can be shared. */
 export function scannedCopy(session: Session, options: Omit<PackOptions, "force"> = {}) {
   refuseAltered(session);
   const { env = process.env } = options;
@@ -70,8 +70,10 @@ export function scannedCopy(session: Session, options: Omit<PackOptions, "force"
   if (rewritten) {
     // Replay needs both to redact live requests as this copy was, and to stand in for the variables.
     const added = { rules, ...secretVariables(redactor, placeholders) };
-    const bearer = session.tracks[0]?.spans[0]?.spanId;
-    files = rewriteSession(files, (span) => (span.spanId === bearer ? withFacts(redact(span), added) : redact(span)));
+    const firstSpanId = session.tracks[0]?.spans[0]?.spanId;
+    files = rewriteSession(files, (span) =>
+      span.spanId === firstSpanId ? withFacts(redact(span), added) : redact(span),
+    );
   }
   return { files, rewritten, redactedSpans: found.length, placeholders };
 }
@@ -79,20 +81,11 @@ export function scannedCopy(session: Session, options: Omit<PackOptions, "force"
 /** Adds a pack's session to the store, under `id` if given. Nothing is written unless all of it is sound. */
 export async function unpackSession(file: string, store: Store, id?: string): Promise<Session> {
   if (id !== undefined) checkSessionId(id);
-  const packed = readPack(readPackFile(file), file);
+  const packed = readPack(readUserFile(file, "a file that pack made"), file);
   refuseAltered(readSession(packed, APIS));
   const files = { ...packed, id: id ?? packed.id };
   await store.put(files);
   return openStored(files.id, store);
-}
-
-function readPackFile(file: string): Buffer {
-  try {
-    return fs.readFileSync(file);
-  } catch (cause) {
-    const next = "Give the path of a file that pack made.";
-    throw new RewindError("BAD_INPUT", `Cannot read ${file}: ${messageOf(cause)}`, { next, cause });
-  }
 }
 
 /** One process's segment is sound on its own, but would unpack as a session whose run segment is missing. */

@@ -1,5 +1,8 @@
+/** What `doctor` says about a session: what it holds, what can be replayed, and what to run next. */
+
 import { NO_RULES, type RedactionRules } from "../../exporters/redaction/rules.js";
 import { type Advice, commandFor } from "../base/advice.js";
+import { groupBy } from "../base/groups.js";
 import { placeholdersOfSpan } from "../session/placeholders.js";
 import { type RebuiltStepReport, reportRebuiltSteps } from "../session/rebuilt/step-report.js";
 import { RequestGists } from "../session/request-gists.js";
@@ -10,25 +13,12 @@ import { isModelCall, type StepKind } from "../session/step-kinds.js";
 import { type SessionSummary, summarize } from "./summary.js";
 import { type Verification, verifySession } from "./verification.js";
 
-export interface ProviderUse {
-  provider: string;
-  api: string | null;
-  models: string[];
-  calls: number;
-}
-
-export interface ToolUse {
-  name: string;
-  calls: number;
-  errors: number;
-}
-
 export interface Diagnosis extends SessionSummary {
   /** False when damage hides some of it. */
   readable: boolean;
   verification: Verification;
-  providers: ProviderUse[];
-  tools: ToolUse[];
+  providers: { provider: string; api: string | null; models: string[]; calls: number }[];
+  tools: { name: string; calls: number; errors: number }[];
   /** How many steps were made inside tools. Replay serves the tool, and does not make them again. */
   insideTools: number;
   counts: Partial<Record<StepKind, number>>;
@@ -69,27 +59,20 @@ export async function diagnose(session: Session, selector = session.id): Promise
   };
 }
 
-function providersOf(steps: Step[]): ProviderUse[] {
-  const uses = new Map<string, ProviderUse>();
-  for (const { vendor = "unknown", payload, name } of steps.filter(isModelCall)) {
-    const api = payload?.http?.api ?? null;
-    const use = uses.get(`${vendor} ${api}`) ?? { provider: vendor, api, models: [], calls: 0 };
-    uses.set(`${vendor} ${api}`, use);
-    use.calls++;
-    if (!use.models.includes(name)) use.models.push(name);
-  }
-  return [...uses.values()];
+function providersOf(steps: Step[]): Diagnosis["providers"] {
+  const groups = groupBy(steps.filter(isModelCall), ({ vendor, payload }) => `${vendor} ${payload?.http?.api}`);
+  return [...groups.values()].map((calls) => ({
+    provider: calls[0]?.vendor ?? "unknown",
+    api: calls[0]?.payload?.http?.api ?? null,
+    models: [...new Set(calls.map(({ name }) => name))],
+    calls: calls.length,
+  }));
 }
 
-function toolsOf(steps: Step[]): ToolUse[] {
-  const uses = new Map<string, ToolUse>();
-  for (const step of steps.filter(({ kind }) => kind === "tool")) {
-    const use = uses.get(step.name) ?? { name: step.name, calls: 0, errors: 0 };
-    uses.set(step.name, use);
-    use.calls++;
-    if (hasError(step)) use.errors++;
-  }
-  return [...uses.values()];
+function toolsOf(steps: Step[]): Diagnosis["tools"] {
+  const tools = steps.filter(({ kind }) => kind === "tool");
+  const groups = groupBy(tools, ({ name }) => name);
+  return [...groups].map(([name, calls]) => ({ name, calls: calls.length, errors: calls.filter(hasError).length }));
 }
 
 function warningsOf({ facts, steps, tracks, spans, integrity }: Session): string[] {

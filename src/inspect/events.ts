@@ -1,18 +1,13 @@
 import { bodyText } from "../../exporters/body.js";
 import { parseJson } from "../base/json.js";
 import { responseText } from "../session/exact-step.js";
-import type { Outcome, Provenance, Step } from "../session/step.js";
-import type { StepKind } from "../session/step-kinds.js";
+import type { Outcome, Step } from "../session/step.js";
 import { decodeValue } from "../session/values/decode.js";
 import type { Serializer } from "../session/values/serializer.js";
+import { identifyStep, type StepIdentity } from "./step-measures.js";
 
-/** A step as a program wants it. `input` and `output` are read from the session when asked for. */
-export interface RunEvent {
-  step: number;
-  kind: StepKind;
-  name: string;
-  site: string | null;
-  provenance: Provenance;
+/** A step as the library and scorers see it. `input` and `output` are read from the session when asked for. */
+export interface RunEvent extends StepIdentity {
   outcome: Outcome;
   /** A tool's arguments, or a request's body. */
   readonly input: unknown;
@@ -22,11 +17,7 @@ export interface RunEvent {
 
 export function eventsOf(steps: readonly Step[], serializers: readonly Serializer[]): RunEvent[] {
   return steps.map((step) => ({
-    step: step.step,
-    kind: step.kind,
-    name: step.name,
-    site: step.site ?? null,
-    provenance: step.provenance,
+    ...identifyStep(step),
     outcome: step.outcome,
     get input() {
       return inputOf(step, serializers);

@@ -1,9 +1,11 @@
+/** A whole session as the web page and the report show it. */
+import { addTo } from "../base/groups.js";
 import { RequestGists } from "../session/request-gists.js";
 import type { Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
 import { hasError } from "../session/step-content.js";
 import { type Diagnosis, diagnose } from "./diagnosis.js";
-import { measureStep, type StepMeasures } from "./diff/step-outline.js";
+import { measureStep, type StepMeasures } from "./step-measures.js";
 import { type TimelineTurn, timelineStep, turnsWithInput } from "./timeline.js";
 
 /** One bar of the waterfall. Making it expands no request, so a long session opens at the cost of its size on disk. */
@@ -57,21 +59,15 @@ export async function previewsOf(steps: Step[], session: Session): Promise<Previ
   return Object.fromEntries(previews);
 }
 
-interface Nest {
-  step: Step;
-  depth: number;
-  inside: Nest[];
-}
-
-function nested(steps: Step[]): Nest[] {
-  const top: Nest[] = [];
-  const earlier = new Map<string, Nest>();
+/** The steps in order, with the calls made inside a tool moved to straight after it. */
+function nested(steps: Step[]): { step: Step; depth: number }[] {
+  const earlier = new Map<string, Step>();
+  const byTool = new Map<Step | undefined, Step[]>();
   for (const step of steps) {
-    const tool = earlier.get(`${step.track} ${step.within}`);
-    const nest = { step, depth: tool ? tool.depth + 1 : 0, inside: [] };
-    (tool?.inside ?? top).push(nest);
-    earlier.set(`${step.track} ${step.seq}`, nest);
+    addTo(byTool, earlier.get(`${step.track} ${step.within}`), step);
+    earlier.set(`${step.track} ${step.seq}`, step);
   }
-  const flatten = (nest: Nest): Nest[] => [nest, ...nest.inside.flatMap(flatten)];
-  return top.flatMap(flatten);
+  const inside = (tool: Step | undefined, depth: number): ReturnType<typeof nested> =>
+    (byTool.get(tool) ?? []).flatMap((step) => [{ step, depth }, ...inside(step, depth + 1)]);
+  return inside(undefined, 0);
 }

@@ -1,3 +1,4 @@
+/** One step as the web page and the report show it. */
 import { type Message, withoutWire } from "../providers/messages.js";
 import type { Session } from "../session/session.js";
 import type { Step } from "../session/step.js";

@@ -4,7 +4,7 @@ import type { Fidelity, Session } from "../session/session.js";
 import { isModelCall } from "../session/step-kinds.js";
 import { type Totals, totalsOf } from "./totals.js";
 
-/** A session at a glance: what `list --json` gives for each. */
+/** What `list` gives for each session. */
 export interface SessionSummary {
   id: string;
   parent: Parent | null;

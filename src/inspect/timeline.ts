@@ -1,24 +1,20 @@
 import { asObject, parseJson } from "../base/json.js";
+import { toolCallsOf } from "../providers/messages.js";
 import type { ModelResponse } from "../providers/provider.js";
 import { enclosingTools } from "../session/enclosing-tools.js";
 import { endingPrompt, type RequestGist, RequestGists } from "../session/request-gists.js";
 import type { Session } from "../session/session.js";
-import type { Outcome, Provenance, Step } from "../session/step.js";
+import type { Outcome, Step } from "../session/step.js";
 import { decodedResponseBody, hasError, readableBody, readResponse } from "../session/step-content.js";
 import type { StepKind } from "../session/step-kinds.js";
 import { describeArguments, describeResults, stepValues } from "../session/step-values.js";
 import { TAG } from "../session/values/serializer.js";
-import { costOf } from "./cost.js";
 import { previewMessage, previewText } from "./preview.js";
+import { measureStep, type StepMeasures } from "./step-measures.js";
 import { type SessionSummary, summarize } from "./summary.js";
 
-/** One step at a glance. What is unknown, or does not apply to its kind, is null. */
-export interface TimelineStep {
-  step: number;
-  kind: StepKind;
-  name: string;
-  site: string | null;
-  provenance: Provenance;
+/** One row of a timeline. What is unknown, or does not apply to its kind, is null. */
+export interface TimelineStep extends StepMeasures {
   outcome: Outcome;
   /** The step of the tool inside which the call was made, and how many tools enclose it. */
   within: number | null;
@@ -26,13 +22,9 @@ export interface TimelineStep {
   provider: string | null;
   status: number | null;
   messages: number | null;
-  inputTokens: number | null;
-  outputTokens: number | null;
   cacheReadTokens: number | null;
   cacheWriteTokens: number | null;
   startedAt: string;
-  durationMs: number;
-  costUsd: number | null;
   stopReason: string | null;
   /** The names of the tools that the model asked for. */
   toolsRequested: string[];
@@ -81,26 +73,18 @@ export async function timelineStep(step: Step, session: Session, gists?: Request
   const tools = enclosingTools(session, step);
   const values = request && answer ? undefined : stepValues(step);
   return {
-    step: step.step,
-    kind: step.kind,
-    name: step.name,
-    site: step.site ?? null,
-    provenance: step.provenance,
+    ...(await measureStep(step)),
     outcome: step.outcome,
     within: tools[0]?.step ?? null,
     depth: tools.length,
     provider: step.vendor ?? null,
     status: step.payload?.head()?.status ?? null,
     messages: step.kind === "model" && step.rebuilt?.kept.input !== false ? (request?.messages ?? null) : null,
-    inputTokens: step.usage.inputTokens ?? null,
-    outputTokens: step.usage.outputTokens ?? null,
     cacheReadTokens: step.usage.cacheReadTokens ?? null,
     cacheWriteTokens: step.usage.cacheWriteTokens ?? null,
     startedAt: new Date(step.startMs).toJSON(),
-    durationMs: Math.round(step.durationMs * 10) / 10,
-    costUsd: await costOf(step),
     stopReason: answer?.finish_reason ?? null,
-    toolsRequested: answer?.parts.flatMap((part) => (part.type === "tool_call" ? [part.name] : [])) ?? [],
+    toolsRequested: answer ? toolCallsOf(answer).map(({ name }) => name) : [],
     error: step.failure ?? response?.error?.message ?? null,
     problem: step.problem ?? null,
     repaired: step.rebuilt?.repaired ?? null,

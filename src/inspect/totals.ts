@@ -3,27 +3,22 @@ import { hasError } from "../session/step-content.js";
 import { isModelCall } from "../session/step-kinds.js";
 import { costOf, hasFinalUsage, roundUsd } from "./cost.js";
 
-/** What some of a session's calls came to. */
+/** The tokens and the cost of some of a session's calls. */
 export interface Spend {
-  inputTokens: number;
-  outputTokens: number;
-  /** Null unless every call has a price. With no call at all it is 0. */
-  costUsd: number | null;
-  /** When it is not 0, the counts are lower bounds. */
-  callsWithoutUsage: number;
-}
-
-export interface Totals {
-  modelCalls: number;
-  toolCalls: number;
-  /** The counts that providers gave. They are lower bounds when `callsWithoutUsage` is not 0. */
   inputTokens: number;
   outputTokens: number;
   /** Null unless every call has a price. */
   costUsd: number | null;
+  /** When it is not 0, the token counts are lower bounds. */
+  callsWithoutUsage: number;
+}
+
+/** With no call at all, `costUsd` is null here, and 0 in `spent` and `inherited`. */
+export interface Totals extends Spend {
+  modelCalls: number;
+  toolCalls: number;
   /** The calls that have a price, together. Null when none has. */
   knownCostUsd: number | null;
-  callsWithoutUsage: number;
   callsWithoutPrice: number;
   cacheReadTokens: number;
   cacheWriteTokens: number;
@@ -35,41 +30,37 @@ export interface Totals {
 }
 
 export async function totalsOf(steps: readonly Step[]): Promise<Totals> {
-  const billed = steps.filter((step) => isModelCall(step) && !wasRefused(step) && !wasMadeUp(step));
-  const costs = await Promise.all(billed.map(costOf));
-  const prices = costs.filter((cost) => cost !== null);
-  const calls = billed.map((step, index) => ({ step, cost: costs[index] ?? null }));
-  const knownCostUsd = prices.length > 0 ? roundUsd(sum(prices)) : null;
-  const tokens = (field: keyof Step["usage"]) => sum(billed.map(({ usage }) => usage[field] ?? 0));
+  const billed = steps.filter((step) => isModelCall(step) && !wasRejected(step) && !wasMadeUp(step));
+  const costs = new Map(await Promise.all(billed.map(async (step) => [step, await costOf(step)] as const)));
+  const pricesOf = (calls: Step[]) => calls.flatMap((step) => costs.get(step) ?? []);
+  const spendOf = (calls: Step[]): Spend => ({
+    inputTokens: tokens(calls, "inputTokens"),
+    outputTokens: tokens(calls, "outputTokens"),
+    costUsd: pricesOf(calls).length === calls.length ? roundUsd(sum(pricesOf(calls))) : null,
+    callsWithoutUsage: calls.filter((step) => !hasFinalUsage(step)).length,
+  });
+  const prices = pricesOf(billed);
   return {
     modelCalls: steps.filter(({ kind }) => kind === "model").length,
     toolCalls: steps.filter(({ kind }) => kind === "tool").length,
-    inputTokens: tokens("inputTokens"),
-    outputTokens: tokens("outputTokens"),
-    costUsd: prices.length === billed.length ? knownCostUsd : null,
-    knownCostUsd,
-    callsWithoutUsage: billed.filter((step) => !hasFinalUsage(step)).length,
+    ...spendOf(billed),
+    ...(billed.length === 0 && { costUsd: null }),
+    knownCostUsd: prices.length > 0 ? roundUsd(sum(prices)) : null,
     callsWithoutPrice: billed.length - prices.length,
-    cacheReadTokens: tokens("cacheReadTokens"),
-    cacheWriteTokens: tokens("cacheWriteTokens"),
+    cacheReadTokens: tokens(billed, "cacheReadTokens"),
+    cacheWriteTokens: tokens(billed, "cacheWriteTokens"),
     errors: steps.filter(hasError).length,
-    spent: spendOf(calls.filter(({ step }) => step.provenance === "live" || step.provenance === "edited")),
-    inherited: spendOf(calls.filter(({ step }) => step.provenance === "recorded")),
+    spent: spendOf(billed.filter(({ provenance }) => provenance !== "recorded")),
+    inherited: spendOf(billed.filter(({ provenance }) => provenance === "recorded")),
   };
 }
 
-function spendOf(calls: { step: Step; cost: number | null }[]): Spend {
-  const prices = calls.flatMap(({ cost }) => cost ?? []);
-  return {
-    inputTokens: sum(calls.map(({ step }) => step.usage.inputTokens ?? 0)),
-    outputTokens: sum(calls.map(({ step }) => step.usage.outputTokens ?? 0)),
-    costUsd: prices.length === calls.length ? roundUsd(sum(prices)) : null,
-    callsWithoutUsage: calls.filter(({ step }) => !hasFinalUsage(step)).length,
-  };
+function tokens(calls: Step[], field: keyof Step["usage"]): number {
+  return sum(calls.map(({ usage }) => usage[field] ?? 0));
 }
 
-/** Providers do not bill a request that they turn down, so one retried 429 does not make a total unknown. */
-function wasRefused({ usage, payload }: Step): boolean {
+/** Providers do not bill a request that they reject, so one retried 429 does not make a total unknown. */
+function wasRejected({ usage, payload }: Step): boolean {
   return usage.inputTokens === undefined && (payload?.head()?.status ?? 0) >= 400;
 }
 

@@ -23,7 +23,7 @@ export function transcriptOf({ steps }: Session): string {
   return `${blocks.join("\n\n").replace(/[^\P{Cc}\t\n]/gu, "")}\n`;
 }
 
-export function messageText({ role, parts }: Message): string {
+function messageText({ role, parts }: Message): string {
   return `${role}: ${parts.flatMap(partText).join("\n").replaceAll("\n", "\n  ")}`;
 }
 

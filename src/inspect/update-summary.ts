@@ -1,3 +1,4 @@
+/** Describes what changed when the recordings of a test suite were updated. */
 import type { Session } from "../session/session.js";
 import { readResponse } from "../session/step-content.js";
 import { roundUsd } from "./cost.js";
@@ -28,13 +29,7 @@ export async function describeUpdate(
   if (!before) return { name, outcome, ...spent };
 
   const was = await totalsOf(before.steps);
-  const [oldTools, newTools] = [before, after].map(
-    ({ steps }) =>
-      steps
-        .filter(({ kind }) => kind === "tool")
-        .map((step) => step.name)
-        .join(", ") || "none",
-  );
+  const [oldTools, newTools] = [before, after].map(toolNames);
   const tokens = [was, now].map(({ inputTokens, outputTokens }) => inputTokens + outputTokens);
   const lines = [
     ...changedAnswers(before, after),
@@ -71,6 +66,10 @@ function changedAnswers(before: Session, after: Session): string[] {
   const shown = (text = "(none)") => (text.length > MAX_ANSWER ? `${text.slice(0, MAX_ANSWER).toWellFormed()}…` : text);
   const lines = changed.slice(0, MAX_CHANGES).flatMap((index) => [`- ${shown(was[index])}`, `+ ${shown(now[index])}`]);
   return changed.length > MAX_CHANGES ? [...lines, `and ${changed.length - MAX_CHANGES} more answers`] : lines;
+}
+
+function toolNames({ steps }: Session): string {
+  return steps.flatMap(({ kind, name }) => (kind === "tool" ? name : [])).join(", ") || "none";
 }
 
 function price(usd: number | null): string {

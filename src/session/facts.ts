@@ -26,7 +26,7 @@ export interface Parent {
   step: number;
 }
 
-/** What a track knows beyond its steps. Facts travel on whichever span ends next, so they outlive a crash. */
+/** What a track knows beyond its steps. Facts are stored on whichever span ends next, so they survive a crash. */
 export interface Facts {
   /** For display only: a session may come from a stranger, so this is never run. */
   command?: string[];

@@ -2,7 +2,7 @@ import { bodyBytes } from "../../exporters/body.js";
 import { messageOf } from "../base/errors.js";
 import type { Step } from "./step.js";
 
-/** Builds a step's response as replay would, and says what stands in the way, if anything does. */
+/** Builds a step's response as replay would, and says why that fails, if it does. */
 export function rebuildProblem({ problem, payload, modelResponse }: Step): string | undefined {
   if (problem) return problem;
   try {

@@ -47,12 +47,7 @@ export interface Session {
 /** Reads an altered session too, up to the damage, so that it can be looked at. Call `refuseAltered` before serving. */
 export function readSession(files: SessionFiles, apis: readonly WireApi[]): Session {
   const { id, location, createdAt, integrity, spans } = readSessionFiles(files);
-  const tracks = mergeCallsOutsideRuns(readTracks(spans, apis), spans);
-  // The sort is stable, and start times never go back within a track.
-  const steps = tracks.flatMap((track) => track.steps).sort((a, b) => a.startMs - b.startMs);
-  for (const [number, step] of steps.entries()) step.step = number;
-  countPollsOnce(steps);
-
+  const { tracks, steps } = readSteps(spans, apis);
   const isRebuilt = steps.some((step) => step.rebuilt) || (tracks.length === 0 && spans.length > 0);
   const problems = findProblems({ integrity, spans, tracks, steps }, isRebuilt);
   // A receiver or a span processor puts facts on the resource, such as the rules by which it redacted.
@@ -77,6 +72,16 @@ export function readSession(files: SessionFiles, apis: readonly WireApi[]): Sess
     problems: problems.map(({ message }) => message),
     typedProblems: problems,
   };
+}
+
+/** The tracks, and their steps together, numbered in the order they began. */
+export function readSteps(spans: StoredSpan[], apis: readonly WireApi[]): Pick<Session, "tracks" | "steps"> {
+  const tracks = mergeCallsOutsideRuns(readTracks(spans, apis), spans);
+  // The sort is stable, and start times never go back within a track.
+  const steps = tracks.flatMap((track) => track.steps).sort((a, b) => a.startMs - b.startMs);
+  for (const [number, step] of steps.entries()) step.step = number;
+  countPollsOnce(steps);
+  return { tracks, steps };
 }
 
 function findProblems(

@@ -1,3 +1,4 @@
+/** Reads the arguments and results of calls that are not HTTP, and describes them as text. */
 import { isObject, parseJson } from "../base/json.js";
 import { asInput, describeInput } from "./stdin.js";
 import type { Step } from "./step.js";
@@ -34,7 +35,7 @@ function parsed(json: string): unknown {
   return value === undefined ? json : value;
 }
 
-/** A text for each argument. An arrival, such as a typed line, has none. */
+/** A text for each argument. An input step, such as a typed line, has none. */
 export function describeArguments(kind: Step["kind"], { input }: StepValues, indent = ""): string[] {
   if (kind === "input" || input === undefined || (input === null && kind !== "tool")) return [];
   const list = isObject(input) && Array.isArray(input.$arguments) ? input.$arguments : [input];

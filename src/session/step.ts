@@ -109,7 +109,7 @@ export interface Step {
   forkPoint?: boolean;
   /** Set on a step that is being served, when the agent's request was the one from before the edit. */
   matchedOriginal?: boolean;
-  /** A step has one of these two, or both when a fork wrote it out from third-party spans. */
+  /** A step has one of these two, or both when a fork synthesized its payload from third-party spans. */
   payload?: Payload;
   rebuilt?: Rebuilt;
   modelRequest(): ModelRequest | undefined;

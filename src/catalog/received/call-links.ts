@@ -1,20 +1,16 @@
+/** Reduces a call to hashed keys, by which the calls of one conversation are found across traces. */
+
+import { hash } from "node:crypto";
 import { bodyText } from "../../../exporters/body.js";
-import { parseJson } from "../../base/json.js";
-import { type Message, toolCallsOf } from "../../providers/messages.js";
+import { asLabel, asObject, parseJson } from "../../base/json.js";
+import { withSortedKeys } from "../../inspect/diff/content-text.js";
+import { type Message, type Part, textOf, toolCallsOf } from "../../providers/messages.js";
 import type { ModelRequest, ModelResponse } from "../../providers/provider.js";
 import type { Step } from "../../session/step.js";
-import {
-  digest,
-  idKey,
-  idOf,
-  isReference,
-  responseKey,
-  toolKey,
-  transcript,
-  turnKeys,
-  uniqueIdKeys,
-  words,
-} from "./link-keys.js";
+
+/** Local servers number their ids (`call_0`), and many conversations get "Yes.": neither says much alone. */
+const MIN_UNIQUE_ID = 12;
+const MIN_DISTINCTIVE_ANSWER = 20;
 
 /** What joining needs to know of a call. Keys are hashes, so the index holds no content. */
 export interface CallLinks {
@@ -96,4 +92,61 @@ function isAnswer({ role, parts }: Message): boolean {
 
 function withoutResults(history: Message[]): Message[] {
   return history.slice(0, history.findLastIndex(({ parts }) => parts[0]?.type !== "tool_call_response") + 1);
+}
+
+function digest(...values: unknown[]): string {
+  return hash("sha256", JSON.stringify(values), "base64url").slice(0, 16);
+}
+
+/** `!` marks a key made of an id that no other conversation has. */
+function responseKey(id: string): string {
+  return `!${digest("response", id)}`;
+}
+
+function idKey(id: string): string {
+  return `${id.length >= MIN_UNIQUE_ID ? "!" : ""}${digest("id", id)}`;
+}
+
+export function isUnique(key: string): boolean {
+  return key.startsWith("!");
+}
+
+function toolKey(name: string, input: unknown): string {
+  return digest("tool", name, withSortedKeys(input));
+}
+
+/** The keys of one answer to one history: the call that gave it and the call that resends it both compute these. */
+function turnKeys(history: Message[], answer: Message[]): string[] {
+  const keys = uniqueIdKeys(answer.flatMap(({ parts }) => parts));
+  if (history.length === 0) return keys;
+  const text = answer.map(words).join("");
+  keys.push(digest("history", transcript(history), text));
+  // An agent that trims or summarises its history still resends the last exchange.
+  if (text.length >= MIN_DISTINCTIVE_ANSWER) keys.push(digest("exchange", transcript(history.slice(-1)), text));
+  return keys;
+}
+
+function uniqueIdKeys(parts: Part[]): string[] {
+  const ids = parts.flatMap((part) => [idOf(part) ?? "", part.wire?.itemId ?? ""]);
+  return ids.map(idKey).filter(isUnique);
+}
+
+function idOf(part: Part): string | undefined {
+  if (isReference(part)) return asLabel(asObject(part.value).id);
+  return "id" in part ? part.id : undefined;
+}
+
+function isReference(part: Part): part is Extract<Part, { type: "other" }> {
+  return part.type === "other" && part.name === "item_reference";
+}
+
+/** Text, media and tool results: instrumentations drop or respell the rest, and split messages in their own ways. */
+function transcript(messages: Message[]): string {
+  const isKept = ({ type }: Part) => type === "tool_call_response" || type === "blob" || type === "uri";
+  const digests = ({ parts }: Message) => parts.filter(isKept).map((part) => digest(part));
+  return messages.flatMap((message) => [words(message), ...digests(message)]).join("");
+}
+
+function words(message: Message): string {
+  return textOf(message).replace(/\s+/g, "");
 }

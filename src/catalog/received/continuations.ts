@@ -1,16 +1,14 @@
+/** Joins traces that have no label, by how their calls continue or duplicate each other. */
 import { addTo } from "../../base/groups.js";
-import type { CallLinks } from "./call-links.js";
-import { joinDoubleReports } from "./double-reports.js";
-import { isUnique } from "./link-keys.js";
+import { type CallLinks, isUnique } from "./call-links.js";
 import type { TraceDigest } from "./trace-digest.js";
-import type { TraceGroups } from "./trace-groups.js";
 
 /** Thousands of conversations may open with the same words, and only the latest can tell anything. */
 const MAX_CANDIDATES = 200;
 
 interface Call extends CallLinks {
   trace: TraceDigest;
-  /** Set once a model call continues it, after which it is waiting for nothing. */
+  /** Set once a model call continues it. */
   continued?: boolean;
 }
 
@@ -69,4 +67,62 @@ function narrow(candidates: Call[], call: Call, groups: TraceGroups): Call[] {
     (other) => !other.continued,
   ];
   return preferences.reduce((left, prefer) => (left.some(prefer) ? left.filter(prefer) : left), candidates);
+}
+
+/**
+ * Two instrumentations in one process may each report a call, in traces of their own. Such reports are joined when
+ * neither could be taken for a report of any other call. Takes calls earliest first.
+ */
+function joinDoubleReports(calls: Call[], groups: TraceGroups): void {
+  const twins = new Map<Call, Call[]>();
+  const running = new Map<string, Call[]>();
+  for (const call of calls.filter(({ kind }) => kind === "model")) {
+    const overlapping = (running.get(call.process) ?? []).filter(({ endMs }) => endMs > call.startMs);
+    for (const other of overlapping.filter((earlier) => mayBeOneCall(earlier, call))) {
+      addTo(twins, call, other);
+      addTo(twins, other, call);
+    }
+    running.set(call.process, [...overlapping, call]);
+  }
+  const isSure = (call: Call) => {
+    const scopes = twins.get(call)?.map(({ scope }) => scope) ?? [];
+    return new Set(scopes).size === scopes.length;
+  };
+  for (const [call, others] of twins) {
+    for (const other of others) if (isSure(call) && isSure(other)) groups.join(call.trace, other.trace);
+  }
+}
+
+function mayBeOneCall(earlier: Call, later: Call): boolean {
+  if (earlier.scope === later.scope) return false;
+  if (earlier.whole && later.whole) return earlier.whole === later.whole;
+  // With no content to compare, the model, the token counts and the time must all agree.
+  const sharedMs = Math.min(earlier.endMs, later.endMs) - later.startMs;
+  const coincide = sharedMs > (Math.max(earlier.endMs, later.endMs) - earlier.startMs) / 2;
+  return coincide && earlier.model === later.model && earlier.usage !== undefined && earlier.usage === later.usage;
+}
+
+/** A union-find over traces that belong together. Two groups with different labels never become one. */
+export class TraceGroups {
+  private readonly parents = new Map<TraceDigest, TraceDigest>();
+
+  /** A group is known by one of its traces, which has its label if it has one. */
+  of(trace: TraceDigest): TraceDigest {
+    let root = trace;
+    for (let parent = this.parents.get(root); parent; parent = this.parents.get(root)) root = parent;
+    if (root !== trace) this.parents.set(trace, root);
+    return root;
+  }
+
+  canJoin(a: TraceDigest, b: TraceDigest): boolean {
+    const [first, second] = [this.of(a).label, this.of(b).label];
+    return first === undefined || second === undefined || first === second;
+  }
+
+  join(earlier: TraceDigest, later: TraceDigest): void {
+    const [first, second] = [this.of(earlier), this.of(later)];
+    if (first === second || !this.canJoin(first, second)) return;
+    if (first.label === undefined && second.label !== undefined) this.parents.set(first, second);
+    else this.parents.set(second, first);
+  }
 }

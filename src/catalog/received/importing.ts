@@ -1,4 +1,3 @@
-import fs from "node:fs";
 import { readOtlpFile } from "../../../collector/otlp-file.js";
 import { RUN_SEGMENT } from "../../../exporters/format/lines.js";
 import { renderSegment } from "../../../exporters/format/segment-writer.js";
@@ -8,11 +7,12 @@ import type { StoredSpan } from "../../../exporters/span.js";
 import { checkSessionId } from "../../../exporters/stores/session-id.js";
 import type { Store } from "../../../exporters/stores/store.js";
 import { option } from "../../base/advice.js";
-import { messageOf, RewindError } from "../../base/errors.js";
+import { RewindError } from "../../base/errors.js";
 import { isAgentSpan } from "../../conventions/is-agent-span.js";
 import { APIS } from "../../providers/registry.js";
 import { readSession, type Session } from "../../session/session.js";
-import { openStored } from "../locate.js";
+import { openStored } from "../catalog.js";
+import { readUserFile } from "../locate-path.js";
 import { foldLogs, spanKey } from "./fold-logs.js";
 import { prepareReceived } from "./prepare.js";
 import { ReceivedSessions } from "./received-sessions.js";
@@ -30,7 +30,7 @@ export async function* importFiles(files: string[], store: Store, options: Impor
   const { id, rules = NO_RULES, warn } = options;
   if (id !== undefined) checkSessionId(id);
   const received = files.flatMap((file) => readSpans(file, warn)).map(prepareReceived(new Redactor(rules)));
-  if (id === undefined) return yield* fileInInbox(received, store, warn);
+  if (id === undefined) return yield* addToInbox(received, store, options);
 
   const spans = foldLogs(received);
   if (spans.length === 0) throw nothingToImport("Give the traces file together with the logs file.");
@@ -40,15 +40,11 @@ export async function* importFiles(files: string[], store: Store, options: Impor
   yield await openStored(id, store);
 }
 
-async function* fileInInbox(
-  received: StoredSpan[],
-  store: Store,
-  warn: ImportOptions["warn"],
-): AsyncGenerator<Session> {
+async function* addToInbox(received: StoredSpan[], store: Store, { warn }: ImportOptions): AsyncGenerator<Session> {
   if (received.length === 0) throw nothingToImport("Give a file of OTLP traces or logs.");
   const traceIds = new Set(received.map(({ traceId }) => traceId));
   const { spans: present } = await (await ReceivedSessions.of(store)).read([...traceIds]);
-  const fresh = notAmong(present, received);
+  const fresh = withoutStored(present, received);
   if (fresh.length > 0) await store.inbox.writer().commit(fresh);
   warnOfOrphans(received, [...present, ...received], "they are kept for when it comes", warn);
 
@@ -62,7 +58,7 @@ async function* fileInInbox(
 }
 
 /** A span's log records are stored all or none, since their order is read from the batch that they came in. */
-function notAmong(present: StoredSpan[], received: StoredSpan[]): StoredSpan[] {
+function withoutStored(present: StoredSpan[], received: StoredSpan[]): StoredSpan[] {
   const textOf = (span: StoredSpan) =>
     JSON.stringify([spanKey(span), span.name, span.end, span.log, span.events, Object.entries(span.attributes).sort()]);
   const groupOf = (span: StoredSpan) => `${spanKey(span)} ${span.log ? "logs" : "span"}`;
@@ -72,18 +68,10 @@ function notAmong(present: StoredSpan[], received: StoredSpan[]): StoredSpan[] {
 }
 
 function readSpans(file: string, warn: ImportOptions["warn"]): StoredSpan[] {
-  const { spans, rejected, reasons } = readOtlpFile(readBytes(file), file);
+  const bytes = readUserFile(file === "-" ? 0 : file, "a file of OTLP traces or logs");
+  const { spans, rejected, reasons } = readOtlpFile(bytes, file);
   if (rejected > 0) warn(`${file}: ${rejected} of its records cannot be used: ${[...reasons].join("; ")}`);
   return spans;
-}
-
-function readBytes(file: string): Buffer {
-  try {
-    return fs.readFileSync(file === "-" ? 0 : file);
-  } catch (cause) {
-    const next = "Give the path of a file of OTLP traces or logs.";
-    throw new RewindError("BAD_INPUT", `Cannot read ${file}: ${messageOf(cause)}`, { next, cause });
-  }
 }
 
 function warnOfOrphans(received: StoredSpan[], known: StoredSpan[], fate: string, warn: ImportOptions["warn"]): void {

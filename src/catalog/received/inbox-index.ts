@@ -7,10 +7,11 @@ import { addTo } from "../../base/groups.js";
 import { type InboxContent, inboxPath, type SegmentCache } from "./segment-cache.js";
 import { digestTrace, type TraceDigest } from "./trace-digest.js";
 
-/** Raise it whenever a trace's digest would come out differently, as when a convention is added. */
-const INDEX_VERSION = 3;
-/** The index's hash starts from this, so one of another version is as unreadable as a corrupt one. */
-const SEED = `rewind-otel index ${INDEX_VERSION}`;
+/**
+ * Raise the number whenever a trace's digest would come out differently, as when a convention is added. The index's
+ * hash starts from this text, so an index of another version is rebuilt, as a corrupt one is.
+ */
+const SEED = "rewind-otel index 4";
 
 export interface SegmentEntry {
   name: string;
@@ -54,7 +55,8 @@ export async function currentIndex(inbox: Inbox, cache: SegmentCache): Promise<I
 
   const holders = segmentsByTrace(segments);
   for (const id of stale) {
-    const spans = await seenSpans(id, holders.get(id) ?? [], cache);
+    let spans: StoredSpan[] = [];
+    for (const { name } of holders.get(id) ?? []) spans = spans.concat((await cache.read(name)).seen.get(id) ?? []);
     if (spans.length > 0) digests.set(id, digestTrace(id, spans));
     else if (!holders.has(id)) digests.delete(id);
   }
@@ -84,10 +86,4 @@ function entryOf(name: string, content: InboxContent, before?: SegmentEntry): Se
   const reason = `it had ${before.lines} lines, and those from here on are gone`;
   const loss = damage ?? { segment: inboxPath(name), line: lines + 1, reason };
   return { name, size, lines: before.lines, traces: { ...before.traces, ...traces }, damage: loss };
-}
-
-async function seenSpans(traceId: string, holders: SegmentEntry[], cache: SegmentCache): Promise<StoredSpan[]> {
-  const found: StoredSpan[][] = [];
-  for (const { name } of holders) found.push((await cache.read(name)).seen.get(traceId) ?? []);
-  return found.flat();
 }

@@ -1,10 +1,10 @@
+/** Groups received traces into sessions, and gives each session an id. */
 import { hash } from "node:crypto";
 import { isSessionId } from "../../../exporters/stores/session-id.js";
 import { groupBy } from "../../base/groups.js";
-import { joinContinuations } from "./continuations.js";
-import { compareText } from "./log-order.js";
+import { joinContinuations, TraceGroups } from "./continuations.js";
+import { compareText } from "./fold-logs.js";
 import type { TraceDigest } from "./trace-digest.js";
-import { TraceGroups } from "./trace-groups.js";
 
 const MAX_STEM_LENGTH = 60;
 
@@ -52,11 +52,8 @@ function describe(root: TraceDigest, group: TraceDigest[], taken: ReadonlySet<st
   const { traceId, startMs } = group[0] as TraceDigest;
   const { label } = root;
   const wanted = label ?? traceId;
-  const stem =
-    wanted
-      .match(/[A-Za-z0-9]+/g)
-      ?.join("-")
-      .slice(0, MAX_STEM_LENGTH) ?? "session";
+  const words = wanted.match(/[A-Za-z0-9]+/g) ?? ["session"];
+  const stem = words.join("-").slice(0, MAX_STEM_LENGTH);
   let distinctId = `${stem}-${hash("sha256", nameOf(root) ?? traceId).slice(0, 8)}`;
   while (taken.has(distinctId)) distinctId += "_";
   const id = isSessionId(wanted) && !taken.has(wanted) ? wanted : distinctId;

@@ -5,7 +5,7 @@ import type { Attributes, StoredSpan } from "../../../exporters/span.js";
 import { withoutDerived } from "../../conventions/gen-ai-content.js";
 import { mergeFacts, readFacts } from "../../session/facts.js";
 
-/** Makes spans from another process fit to store: redacted, and carrying the rules that replay must redact by. */
+/** Redacts spans from another process before they are stored, and adds the rules that replay must redact by. */
 export function prepareReceived(redactor: Redactor): (span: StoredSpan) => StoredSpan {
   const ours = { rules: redactor.rules, secretEnv: redactor.refreshEnv() };
   // The spans of a batch share their resource.

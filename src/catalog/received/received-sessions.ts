@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import type { SessionFiles } from "../../../exporters/format/lines.js";
 import type { Damage } from "../../../exporters/format/segment-reader.js";
+import { SegmentWriter } from "../../../exporters/format/segment-writer.js";
 import type { StoredSpan } from "../../../exporters/span.js";
 import { INBOX_FOLDER } from "../../../exporters/stores/directory-inbox.js";
 import type { Store } from "../../../exporters/stores/store.js";
@@ -10,7 +11,6 @@ import { currentIndex, type InboxIndex, type SegmentEntry, segmentsByTrace } fro
 import { joinTraces, type ReceivedSession } from "./join.js";
 import { readMarks } from "./prune-marks.js";
 import { SegmentCache, SegmentGone } from "./segment-cache.js";
-import { openEndedFiles } from "./session-files.js";
 
 const ATTEMPTS = 3;
 
@@ -53,11 +53,16 @@ export class ReceivedSessions {
     return new ReceivedSessions(store, cache, index, joinTraces(traces, recordedIds));
   }
 
-  /** A session that draws on a damaged segment is altered: the line that was hit may have been one of its own. */
+  /** A session with spans in a damaged segment is altered, since the damaged line may have been one of its own. */
   async files({ id, traceIds, startMs }: ReceivedSession): Promise<SessionFiles> {
     const { spans, damage } = await this.read(traceIds);
-    const location = `${this.store.location}/${INBOX_FOLDER}`;
-    return { ...openEndedFiles(id, location, foldLogs(spans), startMs), received: { damage } };
+    // The spans are written as one open segment, so that whatever reads a stored session can read this one too.
+    const lines: Buffer[] = [];
+    const header = { session: id, role: "open", createdAt: new Date(startMs) } as const;
+    const writer = new SegmentWriter((line) => lines.push(Buffer.from(line)), header);
+    for (const span of foldLogs(spans)) writer.write(span);
+    const segments = [{ name: "received.jsonl", bytes: Buffer.concat(lines) }];
+    return { id, location: `${this.store.location}/${INBOX_FOLDER}`, segments, received: { damage } };
   }
 
   /** Changes whenever more of the session arrives, or some of it is lost. */
@@ -69,12 +74,12 @@ export class ReceivedSessions {
     return hash("sha1", JSON.stringify(parts), "base64");
   }
 
-  /** What has come for these traces, as it came. */
+  /** The spans and log records of these traces, as they were received. */
   async read(traceIds: readonly string[]): Promise<{ spans: StoredSpan[]; damage?: Damage }> {
     const entries = new Set(traceIds.flatMap((id) => this.holders.get(id) ?? []));
     const found = await mapConcurrently([...entries], async (entry) => {
-      const { sound, damage = entry.damage } = await this.cache.read(entry.name);
-      return { spans: traceIds.flatMap((id) => sound.get(id) ?? []), damage };
+      const { verified, damage = entry.damage } = await this.cache.read(entry.name);
+      return { spans: traceIds.flatMap((id) => verified.get(id) ?? []), damage };
     });
     return { spans: found.flatMap(({ spans }) => spans), damage: found.find(({ damage }) => damage)?.damage };
   }

@@ -1,5 +1,5 @@
 import { salvageSpans } from "../../../exporters/format/salvage.js";
-import { type Damage, readSegment } from "../../../exporters/format/segment-reader.js";
+import { type Damage, readSegment, type Segment } from "../../../exporters/format/segment-reader.js";
 import type { StoredSpan } from "../../../exporters/span.js";
 import { INBOX_FOLDER } from "../../../exporters/stores/directory-inbox.js";
 import type { Inbox } from "../../../exporters/stores/inbox.js";
@@ -11,14 +11,14 @@ const MAX_CACHED_BYTES = 64 * 1024 * 1024;
 export interface InboxContent {
   size: number;
   lines: number;
-  /** By trace id: the spans that the chain vouches for. */
-  sound: Map<string, StoredSpan[]>;
-  /** The same, with what could be made out after any damage. */
+  /** By trace id: the spans whose hashes were checked. */
+  verified: Map<string, StoredSpan[]>;
+  /** The same, with what could be salvaged after any damage. */
   seen: Map<string, StoredSpan[]>;
   damage?: Damage;
 }
 
-/** To go on without the segment would give a part of a session. */
+/** Reading stops with this error, since going on without the segment would give only a part of a session. */
 export class SegmentGone extends RewindError {
   constructor(name: string) {
     super("STORE_UNAVAILABLE", `${inboxPath(name)} was pruned while the store was being read.`, { next: "Try again." });
@@ -55,21 +55,16 @@ export function inboxPath(name: string): string {
 }
 
 function parse(name: string, bytes: Buffer): InboxContent {
-  const { spans, lines, damage } = check(inboxPath(name), bytes);
-  const sound = byTrace(spans);
-  return { size: bytes.length, lines, sound, seen: damage ? byTrace(salvageSpans(bytes)) : sound, damage };
-}
-
-function check(name: string, bytes: Buffer): { spans: StoredSpan[]; lines: number; damage?: Damage } {
+  let segment: Pick<Segment, "spans" | "damage"> & { end: { lines: number } };
   try {
-    const { spans, end, damage } = readSegment({ name, bytes });
-    return { spans, lines: end.lines, damage };
+    segment = readSegment({ name: inboxPath(name), bytes });
   } catch (error) {
     // A segment in a newer format must not lock the user out of all the others.
-    return { spans: [], lines: 0, damage: { segment: name, reason: messageOf(error) } };
+    segment = { spans: [], end: { lines: 0 }, damage: { segment: inboxPath(name), reason: messageOf(error) } };
   }
-}
-
-function byTrace(spans: StoredSpan[]): Map<string, StoredSpan[]> {
-  return groupBy(spans, ({ traceId }) => traceId);
+  const { spans, end, damage } = segment;
+  const byTrace = (found: StoredSpan[]) => groupBy(found, ({ traceId }) => traceId);
+  const verified = byTrace(spans);
+  const seen = damage ? byTrace(salvageSpans(bytes)) : verified;
+  return { size: bytes.length, lines: end.lines, verified, seen, damage };
 }

@@ -1,21 +1,34 @@
 import { Attr } from "../../../exporters/attributes.js";
 import { RunAttr } from "../../../exporters/otlp/run-attributes.js";
-import type { StoredSpan } from "../../../exporters/span.js";
+import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
+import { type Attributes, nanosToMillis, type StoredSpan } from "../../../exporters/span.js";
 import { asLabel } from "../../base/json.js";
 import { isAgentSpan } from "../../conventions/is-agent-span.js";
 import { APIS } from "../../providers/registry.js";
-import { readSession } from "../../session/session.js";
-import type { Step } from "../../session/step.js";
+import { readSteps } from "../../session/session.js";
 import { type CallLinks, linksOf } from "./call-links.js";
 import { foldLogs } from "./fold-logs.js";
-import { labelOf } from "./labels.js";
-import { openEndedFiles, startOf } from "./session-files.js";
+
+/** The attributes that name a conversation. Where a trace has several, the first in this list wins. */
+const LABEL_KEYS = [
+  Attr.session,
+  "session.id",
+  "langfuse.session.id",
+  "traceloop.association.properties.session_id",
+  "ai.telemetry.metadata.sessionId",
+  "ai.telemetry.metadata.session_id",
+  "ai.settings.context.sessionId",
+  "gen_ai.conversation.id",
+  "traceloop.association.properties.conversation_id",
+  "traceloop.association.properties.thread_id",
+  "ai.telemetry.metadata.conversationId",
+];
 
 /** All that joining needs to know of a trace. */
 export interface TraceDigest {
   traceId: string;
   startMs: number;
-  /** `agent` makes a session. `aside` only ever joins one: every server makes HTTP calls. `other` does neither. */
+  /** `agent` makes a session. `aside` can only join one, since any server makes HTTP calls. `other` does neither. */
   role: "agent" | "aside" | "other";
   label?: string;
   /** The recording that it was exported from. */
@@ -27,7 +40,8 @@ export function digestTrace(traceId: string, received: StoredSpan[]): TraceDiges
   const spans = foldLogs(received);
   const exported = spans.find(({ resource }) => asLabel(resource[RunAttr.id]))?.resource;
   const run = asLabel(exported?.[RunAttr.id]);
-  const startMs = startOf(spans);
+  // The spans are earliest first, and one with no start time does not count.
+  const startMs = nanosToMillis(spans.find(({ start }) => start !== "0")?.start ?? "0");
   if (run !== undefined) {
     const label = asLabel(exported?.[Attr.session]) ?? labelOf(spans);
     return { traceId, startMs, role: "agent", label, run, calls: [] };
@@ -42,8 +56,8 @@ export function digestTrace(traceId: string, received: StoredSpan[]): TraceDiges
 
 function readCalls(spans: StoredSpan[]): { calls: CallLinks[]; conversation?: string } {
   try {
-    const { steps } = readSession(openEndedFiles("trace", "", spans), APIS);
-    const conversation = steps.find(isModelStep)?.modelRequest()?.conversationId;
+    const { steps } = readSteps(spans, APIS);
+    const conversation = steps.find(({ kind }) => kind === "model")?.modelRequest()?.conversationId;
     return { calls: steps.flatMap((step) => linksOf(step) ?? []), conversation };
   } catch {
     // One trace that cannot be read must not hide the others. It stays a session, and opening that gives the error.
@@ -51,11 +65,29 @@ function readCalls(spans: StoredSpan[]): { calls: CallLinks[]; conversation?: st
   }
 }
 
-function isModelStep({ kind }: Step): boolean {
-  return kind === "model";
-}
-
 function isAside(agentSpans: StoredSpan[]): boolean {
   const kinds = agentSpans.map(({ attributes }) => (attributes[Attr.loose] ? attributes[Attr.kind] : undefined));
   return kinds.every((kind) => kind === "http") || (kinds.length === 1 && kinds[0] === "tool");
+}
+
+function labelOf(spans: readonly StoredSpan[]): string | undefined {
+  const onSpans = spans.map((span) => span.attributes);
+  const onResources = spans.map((span) => span.resource);
+  // A resource describes a whole process, which may hold many conversations, so a span's own label comes first.
+  return firstLabel(onSpans) ?? firstLabel(onResources);
+}
+
+function firstLabel(maps: readonly Attributes[]): string | undefined {
+  for (const key of LABEL_KEYS) {
+    for (const map of maps) {
+      const value = map[key];
+      if (typeof value === "number" || (typeof value === "string" && isUsable(value))) return String(value);
+    }
+  }
+  return undefined;
+}
+
+/** Redaction makes different labels alike, such as two users' email addresses. */
+function isUsable(label: string): boolean {
+  return label.trim() !== "" && placeholdersIn(label).length === 0;
 }

@@ -1,6 +1,6 @@
 import { roundUsd } from "../cost.js";
 
-/** The second less the first. Null when either is unknown. */
+/** The second minus the first. Null when either is unknown. */
 export interface Delta {
   inputTokens: number | null;
   outputTokens: number | null;

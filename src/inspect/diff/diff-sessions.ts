@@ -1,12 +1,13 @@
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
+import { isModelCall } from "../../session/step-kinds.js";
+import { measureStep, type StepMeasures } from "../step-measures.js";
 import { type SessionSummary, summarize } from "../summary.js";
-import type { Pair } from "./align.js";
-import { alignSteps } from "./align-steps.js";
+import { align, type Pair } from "./align.js";
 import { type Change, changeOf, differingFields } from "./changes.js";
+import { fingerprint } from "./content-text.js";
 import { type Delta, deltaOf } from "./delta.js";
-import { type Field, fieldsOf } from "./fields.js";
-import { measureStep, type StepMeasures } from "./step-outline.js";
+import { type Field, fieldsOf, withoutLoopbackPort } from "./fields.js";
 
 export interface AlignedSteps {
   /** `carried`: the two differ only in a history or a setting whose difference an earlier row has. */
@@ -32,9 +33,9 @@ export interface SessionDiff {
 
 export async function diffSessions(sessionA: Session, sessionB: Session): Promise<SessionDiff> {
   const [a, b] = [await summarize(sessionA), await summarize(sessionB)];
-  const told = new Set<string>();
+  const shown = new Set<string>();
   const steps: AlignedSteps[] = [];
-  for (const pair of alignSteps(sessionA.steps, sessionB.steps)) steps.push(await compare(pair, told));
+  for (const pair of alignSteps(sessionA.steps, sessionB.steps)) steps.push(await compare(pair, shown));
 
   const row = steps.findIndex(({ status }) => status !== "same");
   const first = steps[row];
@@ -51,13 +52,13 @@ export async function diffSessions(sessionA: Session, sessionB: Session): Promis
   };
 }
 
-/** Agents resend their history, so `told` keeps each side's texts that earlier rows have shown to differ. */
-async function compare([a, b]: Pair<Step>, told: Set<string>): Promise<AlignedSteps> {
+/** Agents resend their history, so `shown` keeps each side's texts that earlier rows have shown to differ. */
+async function compare([a, b]: Pair<Step>, shown: Set<string>): Promise<AlignedSteps> {
   const differing = a && b ? differingFields(a, b) : loneFields([a, b]);
   const keysOf = (pair: Pair<Field>) => pair.flatMap((field, side) => (field ? [`${side}${field.text}`] : []));
   const isResent = (pair: Pair<Field>) => pair.every((field) => !field || field.group === "context");
-  const fresh = differing.filter((pair) => !isResent(pair) || !keysOf(pair).every((key) => told.has(key)));
-  for (const key of differing.flatMap(keysOf)) told.add(key);
+  const fresh = differing.filter((pair) => !isResent(pair) || !keysOf(pair).every((key) => shown.has(key)));
+  for (const key of differing.flatMap(keysOf)) shown.add(key);
   const paired = fresh.length > 0 ? "changed" : differing.length > 0 ? "carried" : "same";
   return {
     status: a && b ? paired : a ? "removed" : "added",
@@ -78,4 +79,26 @@ function loneFields([a, b]: Pair<Step>): Pair<Field>[] {
 /** The change between two lower bounds says nothing. */
 function knownTotals({ totals }: SessionSummary): Delta {
   return totals.callsWithoutUsage > 0 ? { inputTokens: null, outputTokens: null, costUsd: null } : totals;
+}
+
+/** Pairs steps with equal input and output first, then those with one of the two equal, then calls to the same thing. */
+function alignSteps(a: Step[], b: Step[]): Pair<Step>[] {
+  const pairs = align(a.map(hashStep), b.map(hashStep), [
+    ({ callee, input, output }) => callee + input + output,
+    ({ callee, input }) => callee + input,
+    ({ callee, output }) => callee + output,
+    ({ callee, step }) => callee + step.site,
+    ({ callee }) => callee,
+  ]);
+  return pairs.map(([left, right]) => [left?.step, right?.step]);
+}
+
+/** Only hashes are kept, since the requests of a long run do not fit in memory together. */
+function hashStep(step: Step): { step: Step; callee: string; input: string; output: string } {
+  const fields = fieldsOf(step);
+  const hash = (group: Field["group"]) =>
+    fingerprint(JSON.stringify(fields.filter((field) => field.group === group).map(({ text }) => text)));
+  // A fork may change the model, so a model's name is left out.
+  const callee = isModelCall(step) ? step.kind : `${step.kind} ${withoutLoopbackPort(step.name)}`;
+  return { step, callee, input: hash("input"), output: hash("output") };
 }

@@ -1,3 +1,4 @@
+/** Splits a step into labelled texts, which are what a diff compares and a search looks through. */
 import { type Body, bodyBytes } from "../../../exporters/body.js";
 import { asObject, parseJson } from "../../base/json.js";
 import type { ModelRequest, ModelResponse } from "../../providers/provider.js";
@@ -27,7 +28,7 @@ export interface Field {
   keptAs?: "input" | "system" | "tools" | "settings";
 }
 
-/** All that a step means. Ids, headers, chunks, usage and timing are not part of that. */
+/** Ids, headers, chunks, usage and timing are left out, since they differ between runs that did the same. */
 export function fieldsOf(step: Step): Field[] {
   const { payload, outcome, failure } = step;
   const values = stepValues(step);
@@ -81,7 +82,7 @@ function promptFields(step: Step, request: ModelRequest): Field[] {
   ];
 }
 
-/** Those that shape an answer and have no neutral form. */
+/** The settings that affect an answer and have no field in `ModelRequest`. */
 function otherSettings({ payload }: Step): object | undefined {
   const body = asObject(parseJson(payload?.requestBody().data ?? ""));
   const settings = Object.entries(body).filter(([key, value]) => SETTINGS.includes(key) && value !== null);

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { types } from "node:util";
+import { errorSerializer } from "./error-serializer.js";
 import type { Serializer } from "./serializer.js";
 
 const TYPED_ARRAYS = {
@@ -17,15 +18,6 @@ const TYPED_ARRAYS = {
   DataView,
 };
 
-function serializer<Value, Stored>(
-  name: string,
-  test: (value: unknown) => boolean,
-  serialize: (value: Value) => Stored,
-  deserialize: (stored: Stored) => Value,
-): Serializer<Value, Stored> {
-  return { name, test, serialize, deserialize };
-}
-
 type StoredBytes = string | { utf8: string };
 
 /** Bytes that are text are kept as text, where redaction can read them. Any others are base64. */
@@ -38,71 +30,38 @@ function storeBytes(view: ArrayBufferView): StoredBytes {
 const toBuffer = (stored: StoredBytes) =>
   typeof stored === "string" ? Buffer.from(stored, "base64") : Buffer.from(stored.utf8);
 const toArrayBuffer = (stored: StoredBytes) => new Uint8Array(toBuffer(stored)).buffer;
+const storeNumber = (value: number) => (Object.is(value, -0) ? "-0" : String(value));
+const storeDate = (date: Date) => date.toJSON() ?? "invalid";
+const toArray = (items: Iterable<unknown>) => [...items];
 const tagOf = (value: unknown) => Object.prototype.toString.call(value).slice(8, -1);
 
-/** Tests go by `util.types` or the tag where they can, which also hold for values from another realm, as under Jest. */
+/** Values are tested with `util.types` or by tag where possible, which also works across realms, as under Jest. */
 export const BUILT_IN_SERIALIZERS: Serializer[] = [
-  serializer(
-    "undefined",
-    (value) => value === undefined,
-    () => null,
-    () => undefined,
-  ),
-  serializer(
-    "bigint",
-    (value) => typeof value === "bigint",
-    String,
-    (text: string) => BigInt(text),
-  ),
-  serializer(
-    "number",
-    (value) => typeof value === "number",
-    (value: number) => (Object.is(value, -0) ? "-0" : String(value)),
-    Number,
-  ),
-  serializer(
-    "Date",
-    types.isDate,
-    (date: Date) => date.toJSON() ?? "invalid",
-    (text: string) => new Date(text),
-  ),
-  serializer(
-    "Map",
-    types.isMap,
-    (map: Map<unknown, unknown>) => [...map],
-    (entries) => new Map(entries),
-  ),
-  serializer(
-    "Set",
-    types.isSet,
-    (set: Set<unknown>) => [...set],
-    (items) => new Set(items),
-  ),
-  serializer(
-    "RegExp",
-    types.isRegExp,
-    ({ source, flags }: RegExp) => ({ source, flags }),
-    ({ source, flags }) => new RegExp(source, flags),
-  ),
-  serializer(
-    "URL",
-    (value) => value instanceof URL,
-    String,
-    (text: string) => new URL(text),
-  ),
-  serializer("Buffer", Buffer.isBuffer, storeBytes, toBuffer),
-  serializer(
-    "ArrayBuffer",
-    types.isArrayBuffer,
-    (buffer: ArrayBuffer) => storeBytes(new Uint8Array(buffer)),
-    toArrayBuffer,
-  ),
-  ...Object.entries(TYPED_ARRAYS).map(([name, View]) =>
-    serializer(
-      name,
-      (value) => ArrayBuffer.isView(value) && tagOf(value) === name,
-      storeBytes,
-      (stored) => new (View as new (buffer: ArrayBuffer) => ArrayBufferView)(toArrayBuffer(stored)),
-    ),
-  ),
+  errorSerializer,
+  { name: "undefined", test: (value) => value === undefined, serialize: () => null, deserialize: () => undefined },
+  { name: "bigint", test: (value) => typeof value === "bigint", serialize: String, deserialize: BigInt },
+  { name: "number", test: (value) => typeof value === "number", serialize: storeNumber, deserialize: Number },
+  { name: "Date", test: types.isDate, serialize: storeDate, deserialize: (text: string) => new Date(text) },
+  { name: "Map", test: types.isMap, serialize: toArray, deserialize: (pairs: [unknown, unknown][]) => new Map(pairs) },
+  { name: "Set", test: types.isSet, serialize: toArray, deserialize: (items: unknown[]) => new Set(items) },
+  {
+    name: "RegExp",
+    test: types.isRegExp,
+    serialize: ({ source, flags }: RegExp) => ({ source, flags }),
+    deserialize: ({ source, flags }: RegExp) => new RegExp(source, flags),
+  },
+  { name: "URL", test: (value) => value instanceof URL, serialize: String, deserialize: (url: string) => new URL(url) },
+  { name: "Buffer", test: Buffer.isBuffer, serialize: storeBytes, deserialize: toBuffer },
+  {
+    name: "ArrayBuffer",
+    test: types.isArrayBuffer,
+    serialize: (buffer: ArrayBuffer) => storeBytes(new Uint8Array(buffer)),
+    deserialize: toArrayBuffer,
+  },
+  ...Object.entries<new (buffer: ArrayBuffer) => ArrayBufferView>(TYPED_ARRAYS).map(([name, View]) => ({
+    name,
+    test: (value: unknown) => ArrayBuffer.isView(value) && tagOf(value) === name,
+    serialize: storeBytes,
+    deserialize: (stored: StoredBytes) => new View(toArrayBuffer(stored)),
+  })),
 ];

@@ -1,12 +1,11 @@
 import { RewindError } from "../../base/errors.js";
 import { isObject } from "../../base/json.js";
 import { BUILT_IN_SERIALIZERS } from "./built-in.js";
-import { errorSerializer } from "./error-serializer.js";
 import { type Serializer, TAG } from "./serializer.js";
 
 /** The inverse of `encodeValue`. Each call builds a fresh value, so an agent may change what it gets. */
 export function decodeValue(json: string, serializers: readonly Serializer[] = []): unknown {
-  return decode(JSON.parse(json), [...serializers, errorSerializer, ...BUILT_IN_SERIALIZERS]);
+  return decode(JSON.parse(json), [...serializers, ...BUILT_IN_SERIALIZERS]);
 }
 
 function decode(stored: unknown, serializers: Serializer[]): unknown {

@@ -1,7 +1,6 @@
 import { messageOf } from "../../base/errors.js";
 import { formatPath, type JsonPath } from "../../base/json-path.js";
 import { BUILT_IN_SERIALIZERS } from "./built-in.js";
-import { errorSerializer } from "./error-serializer.js";
 import { type Serializer, TAG } from "./serializer.js";
 
 const MAX_DEPTH = 200;
@@ -21,7 +20,7 @@ export interface Encoded {
 
 /** Never throws: what cannot be kept is listed, with its path. */
 export function encodeValue(value: unknown, serializers: readonly Serializer[] = []): Encoded {
-  const encoder = new Encoder([...serializers, errorSerializer, ...BUILT_IN_SERIALIZERS]);
+  const encoder = new Encoder([...serializers, ...BUILT_IN_SERIALIZERS]);
   return { json: JSON.stringify(encoder.encode(value, [])), losses: encoder.losses };
 }
 
@@ -55,7 +54,7 @@ class Encoder {
     if (!isPlain(object)) {
       this.losses.push({ path: formatPath(path), what: `the class ${object.constructor?.name || "of this object"}` });
       if (typeof object.toJSON === "function") return this.encode(object.toJSON(), path);
-      // A client or a socket, as on an HTTP error, reaches half the heap and every credential in it.
+      // An event emitter, such as the socket on an HTTP error, refers to much of the heap, credentials included.
       if (typeof object.emit === "function") return {};
     }
     const entries = Object.entries(object).map(([key, item]) => [key, this.encode(item, [...path, key])]);
