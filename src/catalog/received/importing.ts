@@ -3,6 +3,7 @@ import { RUN_SEGMENT } from "../../../exporters/format/lines.js";
 import { renderSegment } from "../../../exporters/format/segment-writer.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { NO_RULES, type RedactionRules } from "../../../exporters/redaction/rules.js";
+import type { Environment } from "../../../exporters/redaction/secret-env.js";
 import type { StoredSpan } from "../../../exporters/span.js";
 import { checkSessionId } from "../../../exporters/stores/session-id.js";
 import type { Store } from "../../../exporters/stores/store.js";
@@ -21,15 +22,17 @@ export interface ImportOptions {
   /** Puts everything in one sealed session of this name. Default: traces go to the inbox, and are joined on reading. */
   id?: string;
   rules?: RedactionRules;
+  /** Whose secrets to look for. Default: `process.env`. */
+  env?: Environment;
   /** Told what was rejected, or has nothing to belong to. */
   warn(message: string): void;
 }
 
 /** Gives the sessions that hold the files' spans. Nothing is stored unless every file can be read. */
 export async function* importFiles(files: string[], store: Store, options: ImportOptions): AsyncGenerator<Session> {
-  const { id, rules = NO_RULES, warn } = options;
+  const { id, rules = NO_RULES, env, warn } = options;
   if (id !== undefined) checkSessionId(id);
-  const received = files.flatMap((file) => readSpans(file, warn)).map(prepareReceived(new Redactor(rules)));
+  const received = files.flatMap((file) => readSpans(file, warn)).map(prepareReceived(new Redactor(rules, env)));
   if (id === undefined) return yield* addToInbox(received, store, options);
 
   const spans = foldLogs(received);
