@@ -1,11 +1,12 @@
+import { once } from "node:events";
 import { promisify } from "node:util";
 import * as grpc from "@grpc/grpc-js";
+import pLimit from "p-limit";
 import { ExportResponse, type Signal } from "./decode/schema.js";
 import type { Intake, PartialSuccess } from "./intake.js";
 import { MAX_GRPC_CALLS, MAX_REQUEST_BYTES, REQUEST_TIMEOUT_MS } from "./limits.js";
 import { hostAndPort, type Listener } from "./listener.js";
-import { Refusal } from "./refusal.js";
-import { Turns } from "./turns.js";
+import { RequestError } from "./request-error.js";
 
 const METHODS: [Signal, string][] = [
   ["traces", "/opentelemetry.proto.collector.trace.v1.TraceService/Export"],
@@ -23,7 +24,7 @@ export async function listenGrpc(intake: Intake, host: string, port: number): Pr
     const handle: grpc.handleUnaryCall<Buffer, PartialSuccess | undefined> = ({ request }, reply) => {
       intake.accept(request, signal, "protobuf").then(
         (partial) => reply(null, partial),
-        (error) => reply(statusOf(intake.refuse(error))),
+        (error) => reply(statusOf(intake.reject(error))),
       );
     };
     // Decoded in the handler, since grpc-js would call a malformed message an internal error.
@@ -37,27 +38,35 @@ export async function listenGrpc(intake: Intake, host: string, port: number): Pr
   };
 }
 
-/** A message is not read until its call has shown the token and got its turn. Till then flow control holds it back. */
+/** A message is read only once its call is authenticated and within the limit. Until then flow control holds it back. */
 function admission(intake: Intake): grpc.ServerInterceptor {
-  const turns = new Turns(MAX_GRPC_CALLS);
+  const limit = pLimit(MAX_GRPC_CALLS);
   return (_method, call) => {
-    const refuse = (error: unknown) => call.sendStatus(statusOf(intake.refuse(error)));
-    let leave: (() => void) | undefined;
+    const reject = (error: unknown) => call.sendStatus(statusOf(intake.reject(error)));
+    const ended = new AbortController();
     let timer: NodeJS.Timeout | undefined;
     const listener: grpc.ServerListener = {
       onReceiveMetadata(metadata, next) {
         try {
           intake.authenticate(metadata.get("authorization")[0]?.toString());
         } catch (error) {
-          return refuse(error);
+          return reject(error);
         }
-        timer = setTimeout(() => refuse(new Refusal("unavailable", "The request took too long.")), REQUEST_TIMEOUT_MS);
-        leave = turns.join(() => next(metadata));
+        timer = setTimeout(
+          () => reject(new RequestError("unavailable", "The request took too long.")),
+          REQUEST_TIMEOUT_MS,
+        );
+        limit(() => {
+          if (ended.signal.aborted) return;
+          const end = once(ended.signal, "abort");
+          next(metadata);
+          return end;
+        });
       },
       // Called however the call ends.
       onCancel() {
         clearTimeout(timer);
-        leave?.();
+        ended.abort();
       },
     };
     return new grpc.ServerInterceptingCall(call, { start: (next) => next(listener) });
@@ -68,6 +77,6 @@ function serialize(partialSuccess: PartialSuccess | undefined): Buffer {
   return Buffer.from(ExportResponse.encode({ partialSuccess }).finish());
 }
 
-function statusOf({ grpcCode, message }: Refusal): { code: number; details: string } {
+function statusOf({ grpcCode, message }: RequestError): { code: number; details: string } {
   return { code: grpcCode, details: message };
 }

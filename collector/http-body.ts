@@ -1,8 +1,9 @@
 import type { IncomingMessage } from "node:http";
-import type { Transform } from "node:stream";
+import { PassThrough, type Transform } from "node:stream";
 import { createGunzip, createInflate } from "node:zlib";
+import { messageOf } from "../src/base/errors.js";
 import { MAX_HELD_BYTES, MAX_REQUEST_BYTES } from "./limits.js";
-import { Refusal } from "./refusal.js";
+import { RequestError } from "./request-error.js";
 
 const ZLIB_OPTIONS = { chunkSize: 256 * 1024 };
 
@@ -14,55 +15,45 @@ export class BodyReader {
   async read<T>(request: IncomingMessage, use: (body: Buffer) => Promise<T>): Promise<T> {
     if (Number(request.headers["content-length"]) > MAX_REQUEST_BYTES) throw tooLarge();
     let size = 0;
-    const hold = (bytes: number): Refusal | undefined => {
-      size += bytes;
-      this.heldBytes += bytes;
-      if (size > MAX_REQUEST_BYTES) return tooLarge();
-      return this.heldBytes > MAX_HELD_BYTES ? new Refusal("unavailable", "The receiver is busy.") : undefined;
-    };
     try {
-      return await use(await gather(request, hold));
+      const chunks: Buffer[] = [];
+      for await (const chunk of decompressedChunks(request)) {
+        chunks.push(chunk);
+        size += chunk.length;
+        this.heldBytes += chunk.length;
+        if (size > MAX_REQUEST_BYTES) throw tooLarge();
+        if (this.heldBytes > MAX_HELD_BYTES) throw new RequestError("unavailable", "The receiver is busy.");
+      }
+      return await use(Buffer.concat(chunks.splice(0)));
     } finally {
       this.heldBytes -= size;
     }
   }
 }
 
-/** Not a `pipeline`: that would destroy the socket on which the refusal must be sent. */
-function gather(request: IncomingMessage, hold: (bytes: number) => Refusal | undefined): Promise<Buffer> {
-  const decompressor = decompressorFor(request.headers["content-encoding"]);
-  const source = decompressor ? request.pipe(decompressor) : request;
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    const fail = (refusal: Refusal) => {
-      source.off("data", keep);
-      chunks.length = 0;
-      request.unpipe();
-      decompressor?.destroy();
-      reject(refusal);
-    };
-    const keep = (chunk: Buffer) => {
-      chunks.push(chunk);
-      const refusal = hold(chunk.length);
-      if (refusal) fail(refusal);
-    };
-    source.on("data", keep).on("end", () => resolve(Buffer.concat(chunks.splice(0))));
-    request.on("error", () => fail(new Refusal("malformed", "The connection closed before the body ended.")));
-    decompressor?.on("error", ({ message }) => {
-      fail(new Refusal("malformed", `The body cannot be decompressed: ${message}.`));
-    });
-  });
+/** Not a `pipeline`, which on a failure would destroy the socket on which the error must be sent. */
+async function* decompressedChunks(request: IncomingMessage): AsyncGenerator<Buffer> {
+  const body = request.pipe(decompressorFor(request.headers["content-encoding"]));
+  request.on("error", (error) => body.destroy(error));
+  try {
+    yield* body;
+  } catch (error) {
+    if (request.errored) throw new RequestError("malformed", "The connection closed before the body ended.");
+    throw new RequestError("malformed", `The body cannot be decompressed: ${messageOf(error)}.`);
+  } finally {
+    request.unpipe();
+  }
 }
 
-function decompressorFor(contentEncoding = ""): Transform | undefined {
+function decompressorFor(contentEncoding = ""): Transform {
   const name = contentEncoding.toLowerCase();
-  if (["", "identity", "none"].includes(name)) return undefined;
+  if (["", "identity", "none"].includes(name)) return new PassThrough();
   if (name === "gzip") return createGunzip(ZLIB_OPTIONS);
   if (name === "deflate") return createInflate(ZLIB_OPTIONS);
-  throw new Refusal("unsupported", "Content-Encoding must be gzip or deflate, or be left out.");
+  throw new RequestError("unsupported", "Content-Encoding must be gzip or deflate, or be left out.");
 }
 
-function tooLarge(): Refusal {
+function tooLarge(): RequestError {
   const limit = `${MAX_REQUEST_BYTES / 2 ** 20} MiB`;
-  return new Refusal("tooLarge", `The body is larger than ${limit} once decompressed. Send smaller batches.`);
+  return new RequestError("tooLarge", `The body is larger than ${limit} once decompressed. Send smaller batches.`);
 }

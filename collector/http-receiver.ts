@@ -6,7 +6,7 @@ import { BodyReader } from "./http-body.js";
 import type { Encoding, Intake, PartialSuccess } from "./intake.js";
 import { REQUEST_TIMEOUT_MS } from "./limits.js";
 import type { Listener } from "./listener.js";
-import { Refusal } from "./refusal.js";
+import { RequestError } from "./request-error.js";
 
 const SIGNALS = new Map<string, Signal>([
   ["/v1/traces", "traces"],
@@ -14,7 +14,7 @@ const SIGNALS = new Map<string, Signal>([
 ]);
 const MEDIA_TYPES = { protobuf: "application/x-protobuf", json: "application/json" };
 const REJECTED_KEYS = { traces: "rejectedSpans", logs: "rejectedLogRecords" };
-const REFUSAL_HEADERS: Partial<Record<Refusal["kind"], http.OutgoingHttpHeaders>> = {
+const ERROR_HEADERS: Partial<Record<RequestError["kind"], http.OutgoingHttpHeaders>> = {
   unauthenticated: { "www-authenticate": "Bearer" },
   wrongMethod: { allow: "POST" },
   unavailable: { "retry-after": "1" },
@@ -56,15 +56,15 @@ async function answer(request: http.IncomingMessage, intake: Intake, bodies: Bod
   try {
     intake.authenticate(request.headers.authorization);
     const signal = SIGNALS.get(path);
-    if (!signal) throw new Refusal("notFound", "Only /v1/traces, /v1/logs and /health are served.");
-    if (request.method !== "POST") throw new Refusal("wrongMethod", `${path} takes only POST.`);
+    if (!signal) throw new RequestError("notFound", "Only /v1/traces, /v1/logs and /health are served.");
+    if (request.method !== "POST") throw new RequestError("wrongMethod", `${path} takes only POST.`);
     if (!encoding) {
-      throw new Refusal("unsupported", `Content-Type must be ${MEDIA_TYPES.protobuf} or ${MEDIA_TYPES.json}.`);
+      throw new RequestError("unsupported", `Content-Type must be ${MEDIA_TYPES.protobuf} or ${MEDIA_TYPES.json}.`);
     }
     const partial = await bodies.read(request, (body) => intake.accept(body, signal, encoding));
     return { status: 200, encoding, body: successBody(partial, signal, encoding) };
   } catch (error) {
-    return refusalReply(intake.refuse(error), encoding ?? "json");
+    return errorReply(intake.reject(error), encoding ?? "json");
   }
 }
 
@@ -80,8 +80,8 @@ function successBody(partial: PartialSuccess | undefined, signal: Signal, encodi
   return JSON.stringify({ partialSuccess: { [REJECTED_KEYS[signal]]: String(rejected), errorMessage } });
 }
 
-function refusalReply({ kind, httpStatus, grpcCode, message }: Refusal, encoding: Encoding): Reply {
+function errorReply({ kind, httpStatus, grpcCode, message }: RequestError, encoding: Encoding): Reply {
   const status = { code: grpcCode, message };
   const body = encoding === "json" ? JSON.stringify(status) : Status.encode(status).finish();
-  return { status: httpStatus, encoding, body, headers: REFUSAL_HEADERS[kind] };
+  return { status: httpStatus, encoding, body, headers: ERROR_HEADERS[kind] };
 }

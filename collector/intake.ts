@@ -2,14 +2,14 @@ import { hash, timingSafeEqual } from "node:crypto";
 import type { StoredSpan } from "../exporters/span.js";
 import type { InboxWriter } from "../exporters/stores/inbox.js";
 import { messageOf } from "../src/base/errors.js";
+import { isObject, type JsonObject } from "../src/base/json.js";
 import { BadOtlp } from "./decode/bad-otlp.js";
 import { Batch, holds } from "./decode/batch.js";
-import { type Fields, isFields } from "./decode/fields.js";
 import { jsonDocuments } from "./decode/json.js";
 import { parseProtobuf } from "./decode/protobuf.js";
 import type { Signal } from "./decode/schema.js";
 import { MAX_REQUEST_VALUES } from "./limits.js";
-import { Refusal } from "./refusal.js";
+import { RequestError } from "./request-error.js";
 
 export type Encoding = "protobuf" | "json";
 
@@ -19,7 +19,7 @@ export interface IntakeOptions {
   prepare(span: StoredSpan): StoredSpan;
   /** When set, every export must carry it as a bearer token. */
   token?: string;
-  /** Told of whatever was not stored. Senders seldom show what they were answered. */
+  /** Called for whatever was not stored, since senders seldom show the response that they got. */
   onProblem?(message: string): void;
 }
 
@@ -28,7 +28,7 @@ export interface PartialSuccess {
   errorMessage: string;
 }
 
-/** What happens to an export request, whichever transport brought it. */
+/** Authenticates, decodes and stores export requests, for both HTTP and gRPC. */
 export class Intake {
   readonly stored = { traces: 0, logs: 0 };
 
@@ -38,9 +38,12 @@ export class Intake {
     const { token } = this.options;
     if (token === undefined) return;
     const given = /^bearer +(.*)$/i.exec(authorization)?.[1];
-    // Digests have one length, so the time taken tells nothing of the token's.
+    // Digests all have the same length, so the time taken does not reveal the token's length.
     if (given !== undefined && timingSafeEqual(digest(given), digest(token))) return;
-    throw new Refusal("unauthenticated", 'The bearer token is missing or wrong. Send "Authorization: Bearer TOKEN".');
+    throw new RequestError(
+      "unauthenticated",
+      'The bearer token is missing or wrong. Send "Authorization: Bearer TOKEN".',
+    );
   }
 
   /** Resolves once the spans are on disk. */
@@ -55,12 +58,12 @@ export class Intake {
     return { rejected, errorMessage };
   }
 
-  /** What to answer for an error, which is also reported. One that is not the sender's fault is worth a retry. */
-  refuse(error: unknown): Refusal {
-    const isRefusal = error instanceof Refusal;
-    const refusal = isRefusal ? error : new Refusal("unavailable", "The receiver cannot store spans at the moment.");
-    this.options.onProblem?.(`Refused a request. ${refusal.message}${isRefusal ? "" : ` ${messageOf(error)}`}`);
-    return refusal;
+  /** Reports an error, and returns what to answer. One that is not the sender's fault asks for a retry. */
+  reject(cause: unknown): RequestError {
+    const isKnown = cause instanceof RequestError;
+    const error = isKnown ? cause : new RequestError("unavailable", "The receiver cannot store spans at the moment.");
+    this.options.onProblem?.(`Refused a request. ${error.message}${isKnown ? "" : ` ${messageOf(cause)}`}`);
+    return error;
   }
 }
 
@@ -71,15 +74,16 @@ function decode(body: Buffer, signal: Signal, encoding: Encoding): Batch {
     return batch;
   } catch (error) {
     if (!(error instanceof BadOtlp)) throw error;
-    if (error.tooLarge) throw new Refusal("tooLarge", `The body is too large: ${error.message}. Send smaller batches.`);
-    throw new Refusal("malformed", `The body cannot be read as OTLP ${signal}: ${error.message}.`);
+    if (error.tooLarge)
+      throw new RequestError("tooLarge", `The body is too large: ${error.message}. Send smaller batches.`);
+    throw new RequestError("malformed", `The body cannot be read as OTLP ${signal}: ${error.message}.`);
   }
 }
 
-function parseJson(body: Buffer, signal: Signal): Fields {
+function parseJson(body: Buffer, signal: Signal): JsonObject {
   const [first, second] = jsonDocuments(body.toString(), MAX_REQUEST_VALUES);
   const request = first?.value ?? {};
-  if (second || !isFields(request)) throw new BadOtlp("it must be one JSON object");
+  if (second || !isObject(request)) throw new BadOtlp("it must be one JSON object");
   // Unknown fields must be ignored, but a 200 for another signal's data would claim that it was stored.
   const misdirected = ["resourceSpans", "resourceLogs", "resourceMetrics"].find((key) => key in request);
   if (misdirected && !holds(request, signal)) throw new BadOtlp(`it holds "${misdirected}"`);

@@ -1,9 +1,9 @@
 import { gunzipSync } from "node:zlib";
 import type { StoredSpan } from "../exporters/span.js";
 import { messageOf, RewindError, systemCodeOf } from "../src/base/errors.js";
+import { isObject } from "../src/base/json.js";
 import { BadOtlp } from "./decode/bad-otlp.js";
 import { Batch, holds } from "./decode/batch.js";
-import { isFields } from "./decode/fields.js";
 import { jsonDocuments } from "./decode/json.js";
 import { parseProtobuf, signalOf } from "./decode/protobuf.js";
 
@@ -77,7 +77,7 @@ function addJson(batch: Batch, text: string): void {
 
 function addRequest(batch: Batch, value: unknown): void {
   // The query APIs of Tempo and Jaeger wrap a request in one more object.
-  const request = isFields(value) ? ([value.trace, value.result].find(isFields) ?? value) : undefined;
+  const request = isObject(value) ? ([value.trace, value.result].find(isObject) ?? value) : undefined;
   if (!request) throw new BadOtlp("an export request must be a JSON object");
   const signals = (["traces", "logs"] as const).filter((signal) => holds(request, signal));
   for (const signal of signals) batch.add(request, signal);

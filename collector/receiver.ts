@@ -1,3 +1,4 @@
+import { option } from "../src/base/advice.js";
 import { messageOf, RewindError } from "../src/base/errors.js";
 import { listenHttp } from "./http-receiver.js";
 import { Intake, type IntakeOptions } from "./intake.js";
@@ -27,21 +28,17 @@ export interface Receiver {
 /** Resolves when the store has proved writable and every port is open. */
 export async function startReceiver(options: ReceiverOptions): Promise<Receiver> {
   const { host = "127.0.0.1", port, grpcPort, writer } = options;
-  await writer.commit([]).catch((cause) => {
-    if (cause instanceof RewindError) throw cause;
-    const next = "Choose another folder with --store.";
-    throw new RewindError("STORE_UNAVAILABLE", `The store cannot be written: ${messageOf(cause)}`, { cause, next });
-  });
+  await writer.commit([]);
   const intake = new Intake(options);
   const http = await listenHttp(intake, host, port).catch((error) => {
-    throw cannotListen(error, hostAndPort(host, port), "--port");
+    throw cannotListen(error, hostAndPort(host, port), "port");
   });
   let grpc: Listener | undefined;
   if (grpcPort !== undefined) {
     const { listenGrpc } = await import("./grpc-receiver.js");
     grpc = await listenGrpc(intake, host, grpcPort).catch(async (error) => {
       await close([http]);
-      throw cannotListen(error, hostAndPort(host, grpcPort), "--grpc-port");
+      throw cannotListen(error, hostAndPort(host, grpcPort), "grpcPort");
     });
   }
   return {
@@ -60,10 +57,12 @@ async function close(listeners: Listener[]): Promise<void> {
   for (const timer of timers) clearTimeout(timer);
 }
 
-function cannotListen(cause: unknown, address: string, flag: string): RewindError {
+function cannotListen(cause: unknown, address: string, name: string): RewindError {
   // grpc-js keeps the system's code only in its message.
   const inUse = messageOf(cause).includes("EADDRINUSE");
   const message = `Cannot listen on ${address}: ${inUse ? "the port is in use." : messageOf(cause)}`;
-  const next = inUse ? `Choose another with ${flag}, or ${flag} 0 for any free one.` : `Check --host and ${flag}.`;
+  const next = inUse
+    ? `Choose another with ${option(name)}, or ${option(name, 0)} for any free one.`
+    : `Check ${option("host")} and ${option(name)}.`;
   return new RewindError("BAD_INPUT", message, { cause, next });
 }

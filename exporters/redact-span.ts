@@ -1,3 +1,4 @@
+import { parseJson } from "../src/base/json.js";
 import { Attr, payloadLength } from "./attributes.js";
 import { type Body, bodyBytes, withLengthGrown } from "./body.js";
 import { AttributeValues, mapChildren } from "./redaction/attribute-values.js";
@@ -128,18 +129,10 @@ function mapList<T>(items: T[] | undefined, change: (item: T) => T): T[] | undef
   return changed?.some((item, index) => item !== items?.[index]) ? changed : items;
 }
 
-/** Nothing for a list that was cut. */
+/** Undefined for a list that was truncated. */
 function parseHeaders(text: string | undefined): Headers | undefined {
   const pairs = parseJson(text ?? "");
   const isPair = (pair: unknown) =>
     Array.isArray(pair) && pair.length === 2 && pair.every((item) => typeof item === "string");
   return Array.isArray(pairs) && pairs.every(isPair) ? pairs : undefined;
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,7 +1,7 @@
 import { SpanKind, type SpanLink, type StoredSpan } from "../../exporters/span.js";
-import { enumeration, type Fields, id, integer, message, messages, nanos, text } from "./fields.js";
+import type { JsonObject } from "../../src/base/json.js";
+import { anyValue, attributes, enumeration, id, integer, message, messages, nanos, text } from "./fields.js";
 import type { Signal } from "./schema.js";
-import { anyValue, attributes } from "./values.js";
 
 type Origin = Pick<StoredSpan, "resource" | "scope">;
 
@@ -21,11 +21,11 @@ const LAYOUT = {
   logs: { resources: ["resourceLogs"], scopes: ["scopeLogs", "instrumentationLibraryLogs"], items: "logRecords" },
 };
 
-export function holds(request: Fields, signal: Signal): boolean {
+export function holds(request: JsonObject, signal: Signal): boolean {
   return LAYOUT[signal].resources.some((key) => key in request);
 }
 
-/** The spans of one or more export requests. An item that cannot be filed is counted, and costs no other its place. */
+/** The spans of one or more export requests. An item without valid ids is counted as rejected, and the rest are kept. */
 export class Batch {
   readonly spans: StoredSpan[] = [];
   rejected = 0;
@@ -36,7 +36,7 @@ export class Batch {
   }
 
   /** Throws `BadOtlp` when a field has the wrong type. */
-  add(request: Fields, signal: Signal): void {
+  add(request: JsonObject, signal: Signal): void {
     const layout = LAYOUT[signal];
     const ordinals = new Map<string, number>();
     for (const group of firstList(request, layout.resources)) {
@@ -59,18 +59,18 @@ export class Batch {
 }
 
 /** While the names were changing, senders filled both lists with the same items. */
-function firstList(fields: Fields, keys: string[]): Fields[] {
+function firstList(fields: JsonObject, keys: string[]): JsonObject[] {
   return keys.map((key) => messages(fields, key)).find((list) => list.length > 0) ?? [];
 }
 
-function scopeOf(scoped: Fields): StoredSpan["scope"] {
+function scopeOf(scoped: JsonObject): StoredSpan["scope"] {
   const scope = message(scoped, scoped.scope ? "scope" : "instrumentationLibrary");
   const [name, version] = [text(scope, "name"), text(scope, "version")];
   return version ? { name, version } : { name };
 }
 
 /** The span, or why it is rejected. */
-function spanOf(item: Fields, origin: Origin): StoredSpan | string {
+function spanOf(item: JsonObject, origin: Origin): StoredSpan | string {
   const traceId = id(item, "traceId", TRACE_ID_BYTES);
   if (!traceId) return "a span has no valid trace id";
   const spanId = id(item, "spanId", SPAN_ID_BYTES);
@@ -103,12 +103,12 @@ function spanOf(item: Fields, origin: Origin): StoredSpan | string {
   return withDropped(span, item);
 }
 
-function linkOf(link: Fields): SpanLink[] {
+function linkOf(link: JsonObject): SpanLink[] {
   const [traceId, spanId] = [id(link, "traceId", TRACE_ID_BYTES), id(link, "spanId", SPAN_ID_BYTES)];
   return traceId && spanId ? [{ traceId, spanId, attributes: attributes(link) }] : [];
 }
 
-function logOf(item: Fields, origin: Origin, ordinals: Map<string, number>): StoredSpan | string {
+function logOf(item: JsonObject, origin: Origin, ordinals: Map<string, number>): StoredSpan | string {
   const traceId = id(item, "traceId", TRACE_ID_BYTES);
   if (!traceId) return "a log record has no valid trace id";
   const spanId = id(item, "spanId", SPAN_ID_BYTES);
@@ -134,7 +134,7 @@ function logOf(item: Fields, origin: Origin, ordinals: Map<string, number>): Sto
   return withDropped(span, item);
 }
 
-function withDropped(span: StoredSpan, item: Fields): StoredSpan {
+function withDropped(span: StoredSpan, item: JsonObject): StoredSpan {
   const invalidLinks = messages(item, "links").length - (span.links?.length ?? 0);
   const dropped = {
     attributes: Number(integer(item, "droppedAttributesCount")),

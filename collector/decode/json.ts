@@ -1,3 +1,4 @@
+import { closingQuote } from "../../exporters/redaction/json-tokens.js";
 import { messageOf } from "../../src/base/errors.js";
 import { BadOtlp, tooManyValues } from "./bad-otlp.js";
 
@@ -7,7 +8,7 @@ const TOKEN = /["{}[\],]|(?<![\d.eE+-])-?\d{16,20}(?![\d.eE])/g;
 const SNAKE_CASE_KEY = /"[a-z]{1,16}(?:_[a-z]{1,16}){1,4}"(?=\s*:)/y;
 const NOT_BLANK = /[^\s\uFEFF]/g;
 
-export interface JsonDocument {
+interface JsonDocument {
   value: unknown;
   /** The line on which it begins. */
   line(): number;
@@ -25,7 +26,7 @@ export function* jsonDocuments(text: string, maxValues: number): Generator<JsonD
   }
 }
 
-/** Finds where a document ends, refuses it before it is built if it is too deep, and respells what must be. */
+/** Finds where a document ends, checks its size before it is parsed, and rewrites snake_case keys and long integers. */
 function scan(text: string, start: number, maxValues: number): { source: string; end: number } {
   let source = "";
   let copied = start;
@@ -43,7 +44,7 @@ function scan(text: string, start: number, maxValues: number): { source: string;
     if (!token) break;
     const { 0: found, index } = token;
     if (found === '"') {
-      at = stringEnd(text, at);
+      at = closingQuote(text, index) + 1 || text.length;
       SNAKE_CASE_KEY.lastIndex = index;
       if (SNAKE_CASE_KEY.test(text)) respell(index, camelCase(text.slice(index, at)));
     } else if (found === "}" || found === "]") depth--;
@@ -54,15 +55,6 @@ function scan(text: string, start: number, maxValues: number): { source: string;
     }
   } while (depth > 0);
   return { source: source + text.slice(copied, at), end: at };
-}
-
-function stringEnd(text: string, from: number): number {
-  for (let quote = text.indexOf('"', from); quote >= 0; quote = text.indexOf('"', quote + 1)) {
-    let backslashes = 0;
-    while (text[quote - backslashes - 1] === "\\") backslashes++;
-    if (backslashes % 2 === 0) return quote + 1;
-  }
-  return text.length;
 }
 
 /** The keys of OTLP are all its own: a user's names are the values of `key` fields. */

@@ -1,9 +1,11 @@
 import protobuf from "protobufjs";
 import { messageOf } from "../../src/base/errors.js";
+import type { JsonObject } from "../../src/base/json.js";
 import { BadOtlp, tooManyValues } from "./bad-otlp.js";
-import { type Fields, messages } from "./fields.js";
+import { messages } from "./fields.js";
 import { AnyRequest, REQUEST_TYPES, type Signal } from "./schema.js";
 
+/** Stops decoding at the limit on values, before they are all in memory. */
 class CountingReader extends protobuf.BufferReader {
   private count = 0;
 
@@ -21,13 +23,13 @@ class CountingReader extends protobuf.BufferReader {
   }
 }
 
-export function parseProtobuf(bytes: Buffer, signal: Signal, maxValues: number): Fields {
+export function parseProtobuf(bytes: Buffer, signal: Signal, maxValues: number): JsonObject {
   return decode(REQUEST_TYPES[signal], bytes, maxValues);
 }
 
 /**
  * Protobuf does not name its type, but the first item gives it away. Field 1 is a span's trace id, a metric's name, and
- * in a log record not bytes at all. Nothing for a request with no items.
+ * in a log record not bytes at all. Undefined for a request with no items.
  */
 export function signalOf(bytes: Buffer, maxValues: number): Signal | "metrics" | undefined {
   const [item] = messages(decode(AnyRequest, bytes, maxValues), "resources")
@@ -39,9 +41,9 @@ export function signalOf(bytes: Buffer, maxValues: number): Signal | "metrics" |
   return Object.hasOwn(item, "first") ? "metrics" : "logs";
 }
 
-function decode(type: protobuf.Type, bytes: Buffer, maxValues: number): Fields {
+function decode(type: protobuf.Type, bytes: Buffer, maxValues: number): JsonObject {
   try {
-    return type.decode(new CountingReader(bytes, maxValues)) as unknown as Fields;
+    return type.decode(new CountingReader(bytes, maxValues)) as unknown as JsonObject;
   } catch (error) {
     if (error instanceof BadOtlp) throw error;
     if (/depth/.test(messageOf(error))) throw new BadOtlp("its values are nested too deeply");

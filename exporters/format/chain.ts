@@ -12,7 +12,7 @@ export function chainLine(previousHash: string, json: string): { text: string; h
   return { text: `${json.slice(0, -1)}${HASH_FIELD}${digest}"}`, hash: digest };
 }
 
-/** The inverse of `chainLine`, or nothing when `text` does not follow from `previousHash`. */
+/** The inverse of `chainLine`, or undefined if `text` does not follow from `previousHash`. */
 export function unchainLine(previousHash: string, text: string): { json: string; hash: string } | undefined {
   const json = `${text.slice(0, -SUFFIX_LENGTH)}}`;
   const digest = hash("sha256", previousHash + json);

@@ -1,6 +1,6 @@
+/** The kinds of line in a segment, and the files of a session. docs/session-format.md is the specification. */
 import type { Attributes, StoredSpan } from "../span.js";
 import type { DeltaOp } from "./delta.js";
-import type { Damage } from "./segment-reader.js";
 
 export const FORMAT_NAME = "rewind-otel";
 export const FORMAT_VERSION = 1;
@@ -56,6 +56,13 @@ export type Line = HeaderLine | SpanLine | SealLine;
 export interface SegmentFile {
   name: string;
   bytes: Buffer;
+}
+
+/** Why a session cannot be trusted. `line` counts from 1, as an editor does. */
+export interface Damage {
+  segment: string;
+  line?: number;
+  reason: string;
 }
 
 /** A session as it is stored, before it is checked. */

@@ -2,7 +2,7 @@ import type { StoredSpan } from "../span.js";
 import { textLines } from "./segment-reader.js";
 import { SpanDecoder } from "./span-decoder.js";
 
-const TRACE_ID = /"traceId":"([0-9a-f]{32})"/;
+const TRACE_ID = /"traceId"\s*:\s*"([0-9a-f]{32})"/;
 
 /**
  * Whatever looks like a span in a damaged segment, with no check of the chain. It tells which sessions the damage

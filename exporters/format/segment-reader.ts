@@ -1,8 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import { messageOf, RewindError } from "../../src/base/errors.js";
+import { parseJson } from "../../src/base/json.js";
 import type { StoredSpan } from "../span.js";
 import { unchainLine } from "./chain.js";
 import {
+  type Damage,
   FORMAT_NAME,
   FORMAT_VERSION,
   type HeaderLine,
@@ -13,12 +15,7 @@ import {
 } from "./lines.js";
 import { SpanDecoder } from "./span-decoder.js";
 
-/** Why a session cannot be trusted. `line` counts from 1, as an editor does. */
-export interface Damage {
-  segment: string;
-  line?: number;
-  reason: string;
-}
+export type { Damage };
 
 /** What a segment holds, up to its first damaged line. */
 export interface Segment {
@@ -36,7 +33,7 @@ export function readSegment({ name, bytes }: SegmentFile): Segment {
   for (const { text, raw, number, terminated } of textLines(bytes)) {
     // Broken bytes decode to U+FFFD, and so would pass for one that was really there.
     const chained = isUtf8(raw) ? unchainLine(segment.end.hash, text) : undefined;
-    if (segment.end.lines === 0) refuseNewerFormat(name, text);
+    if (segment.end.lines === 0) checkFormatVersion(name, text);
     // A writer that was killed in the middle of a write leaves half a line, which was never part of the session.
     if (!chained && !terminated && !segment.seal && isTorn(text)) break;
     try {
@@ -89,7 +86,7 @@ function whyUnchained(text: string, segment: Segment): string {
   return "it is not the header of a session segment";
 }
 
-function refuseNewerFormat(name: string, firstLine: string): void {
+function checkFormatVersion(name: string, firstLine: string): void {
   const version = asHeader(parseJson(firstLine))?.version ?? 0;
   if (version <= FORMAT_VERSION) return;
   const message = `${name} is in session format ${version}, and this rewind-otel reads up to format ${FORMAT_VERSION}.`;
@@ -99,14 +96,6 @@ function refuseNewerFormat(name: string, firstLine: string): void {
 function asHeader(value: unknown): HeaderLine | undefined {
   const line = value as Partial<HeaderLine> | null | undefined;
   return line?.format === FORMAT_NAME && typeof line.version === "number" ? (line as HeaderLine) : undefined;
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Lines that are not blank. `trim` also drops a carriage return and a byte order mark. */

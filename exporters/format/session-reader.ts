@@ -1,6 +1,6 @@
 import type { StoredSpan } from "../span.js";
-import { RUN_SEGMENT, type SessionFiles } from "./lines.js";
-import { type Damage, readSegment, type Segment } from "./segment-reader.js";
+import { type Damage, RUN_SEGMENT, type SessionFiles } from "./lines.js";
+import { readSegment, type Segment } from "./segment-reader.js";
 
 /**
  * `unsealed` is a crash or a run in progress, and all its whole lines are usable. `open-ended` comes from writers that

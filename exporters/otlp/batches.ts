@@ -4,7 +4,7 @@ import { otlpJson } from "./otlp-json.js";
 
 /** A Collector takes 20 MiB over HTTP, but may pass a batch on over gRPC, where the default limit is 4 MiB. */
 const MAX_BATCH_BYTES = 3 * 1024 * 1024;
-/** Derived attributes are only a courtesy, and must not be why a span is refused. */
+/** Derived attributes are optional, so they are left out of a span that a backend might otherwise reject. */
 const MAX_DERIVED_SPAN_BYTES = 16 * 1024 * 1024;
 
 export interface Outgoing {

@@ -1,66 +1,51 @@
-import type { Attributes, AttributeValue, StoredSpan } from "../span.js";
+/** Turns stored spans back into the SDK's form, so that its serializers and exporters can take them. */
+import { JsonTraceSerializer } from "@opentelemetry/otlp-transformer";
+import { groupBy } from "../../src/base/groups.js";
+import type { SdkSpan } from "../sdk-span.js";
+import type { StoredSpan, UnixNanos } from "../span.js";
+
+type ReadableSpans = Parameters<typeof JsonTraceSerializer.serializeRequest>[0];
+
+const SAMPLED = 1;
 
 /** An `ExportTraceServiceRequest` in OTLP's JSON encoding. */
 export function otlpJson(spans: readonly StoredSpan[]): string {
-  const resourceSpans = grouped(spans, (span) => span.resource).map((ofResource) => ({
-    resource: { attributes: keyValues(ofResource[0].resource) },
-    scopeSpans: grouped(ofResource, (span) => span.scope).map((ofScope) => ({
-      scope: ofScope[0].scope,
-      spans: ofScope.map(spanJson),
-    })),
-  }));
-  return JSON.stringify({ resourceSpans });
+  return new TextDecoder().decode(JsonTraceSerializer.serializeRequest(toSdkSpans(spans)));
 }
 
-type Group = [StoredSpan, ...StoredSpan[]];
-
-export function grouped(spans: readonly StoredSpan[], by: (span: StoredSpan) => unknown): Group[] {
-  const groups = new Map<string, Group>();
-  for (const span of spans) {
-    const key = JSON.stringify(by(span));
-    const group = groups.get(key);
-    if (group) group.push(span);
-    else groups.set(key, [span]);
-  }
-  return [...groups.values()];
+/** The SDK groups spans by the identity of their resource, so equal resources must be one object. */
+export function toSdkSpans(spans: readonly StoredSpan[]): ReadableSpans {
+  return [...groupBy(spans, (span) => JSON.stringify(span.resource))].flatMap(([json, group]) => {
+    const resource = { attributes: JSON.parse(json) };
+    return group.map((span) => toSdkSpan(span, resource));
+  }) as ReadableSpans;
 }
 
-function spanJson(span: StoredSpan): object {
-  const { traceId, spanId, parentSpanId, name, kind, status, dropped } = span;
+function toSdkSpan(span: StoredSpan, resource: SdkSpan["resource"]): SdkSpan {
+  const context = (spanId: string, traceId = span.traceId) => ({ traceId, spanId, traceFlags: SAMPLED });
   return {
-    traceId,
-    spanId,
-    parentSpanId,
-    name,
-    kind,
-    startTimeUnixNano: span.start,
-    endTimeUnixNano: span.end,
-    attributes: keyValues(span.attributes),
-    droppedAttributesCount: dropped?.attributes,
-    events: span.events?.map(({ name, time, attributes }) => ({
-      name,
-      timeUnixNano: time,
-      attributes: keyValues(attributes),
+    name: span.name,
+    // OTLP numbers kinds from 1, and the API from 0.
+    kind: span.kind - 1,
+    spanContext: () => context(span.spanId),
+    parentSpanContext: span.parentSpanId ? context(span.parentSpanId) : undefined,
+    startTime: hrTime(span.start),
+    endTime: hrTime(span.end),
+    status: span.status ?? { code: 0 },
+    attributes: span.attributes,
+    events: (span.events ?? []).map(({ name, time, attributes }) => ({ name, time: hrTime(time), attributes })),
+    links: (span.links ?? []).map((link) => ({
+      context: context(link.spanId, link.traceId),
+      attributes: link.attributes,
     })),
-    droppedEventsCount: dropped?.events,
-    links: span.links?.map((link) => ({ ...link, attributes: keyValues(link.attributes) })),
-    droppedLinksCount: dropped?.links,
-    status,
+    resource,
+    instrumentationScope: span.scope,
+    droppedAttributesCount: span.dropped?.attributes ?? 0,
+    droppedEventsCount: span.dropped?.events ?? 0,
+    droppedLinksCount: span.dropped?.links ?? 0,
   };
 }
 
-function keyValues(attributes: Attributes): object[] {
-  return Object.entries(attributes).flatMap(([key, value]) =>
-    value === undefined ? [] : { key, value: anyValue(value) },
-  );
-}
-
-function anyValue(value: AttributeValue): object {
-  if (value === null) return {};
-  if (typeof value === "string") return { stringValue: value };
-  if (typeof value === "boolean") return { boolValue: value };
-  if (typeof value === "number")
-    return Number.isSafeInteger(value) ? { intValue: String(value) } : { doubleValue: value };
-  if (Array.isArray(value)) return { arrayValue: { values: value.map(anyValue) } };
-  return { kvlistValue: { values: keyValues(value) } };
+function hrTime(nanos: UnixNanos): [number, number] {
+  return [Number(BigInt(nanos) / 1_000_000_000n), Number(BigInt(nanos) % 1_000_000_000n)];
 }

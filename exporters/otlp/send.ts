@@ -4,10 +4,8 @@ import { OTLPTraceExporter as ProtobufExporter } from "@opentelemetry/exporter-t
 import { messageOf, RewindError, systemCodeOf } from "../../src/base/errors.js";
 import type { StoredSpan } from "../span.js";
 import { batchesOf, type Outgoing } from "./batches.js";
-import { toSdkSpans } from "./to-sdk-spans.js";
+import { toSdkSpans } from "./otlp-json.js";
 import { shownUrl } from "./traces-url.js";
-
-type ExportedSpans = Parameters<JsonExporter["export"]>[0];
 
 export interface Delivery {
   /** How many spans were sent, and how many of those the backend said that it rejected. */
@@ -23,7 +21,7 @@ export interface Delivery {
  */
 export async function sendSpans(outgoing: Outgoing, url: URL): Promise<Delivery> {
   const delivery: Delivery = { spans: 0, rejected: 0, remarks: [] };
-  // The exporter calls a partial success a success, and tells only this logger.
+  // The exporter reports a partial success as a success, and gives the details only to this logger.
   const note = (message: string, detail?: unknown) => noteWarning(delivery, message, detail);
   const ignore = () => {};
   const logger = { error: note, warn: note, info: ignore, debug: ignore, verbose: ignore };
@@ -44,7 +42,7 @@ export async function sendSpans(outgoing: Outgoing, url: URL): Promise<Delivery>
 
 function send(exporter: Pick<JsonExporter, "export">, batch: StoredSpan[]): Promise<void> {
   return new Promise((resolve, reject) => {
-    exporter.export(toSdkSpans(batch) as ExportedSpans, ({ code, error }) => (code === 0 ? resolve() : reject(error)));
+    exporter.export(toSdkSpans(batch), ({ code, error }) => (code === 0 ? resolve() : reject(error)));
   });
 }
 

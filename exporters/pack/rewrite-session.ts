@@ -1,3 +1,4 @@
+import { deltaOf } from "../format/delta-values.js";
 import type { SegmentEnd, SegmentFile, SessionFiles } from "../format/lines.js";
 import { peekHeader, readSegment } from "../format/segment-reader.js";
 import { SegmentWriter } from "../format/segment-writer.js";
@@ -35,7 +36,7 @@ function rewriteSegment(file: SegmentFile, change: Change, ends: SegmentEnd[]): 
     session: header.session,
     role: header.role,
     createdAt: new Date(Date.parse(header.createdAt) || 0),
-    plain: !file.bytes.includes('"deltas":{'),
+    plain: !spans.some((span) => Object.keys(span.attributes).some((key) => deltaOf(span, key))),
   });
   for (const span of spans) writer.write(change(span));
   if (seal) writer.seal(seal.segments && ends);

@@ -1,11 +1,11 @@
-import { randomUUID } from "node:crypto";
 import fs from "node:fs";
-import path from "node:path";
 import zlib from "node:zlib";
 import { Header } from "tar/header";
 import { Pax } from "tar/pax";
+import { option } from "../../src/base/advice.js";
 import { messageOf, RewindError, systemCodeOf } from "../../src/base/errors.js";
 import type { SessionFiles } from "../format/lines.js";
+import { writeAtomically } from "../stores/directory.js";
 import { checkSessionId } from "../stores/session-id.js";
 import { isSegmentName, MAX_PACK_BYTES, MAX_PACK_ENTRIES, PACK_LIMITS } from "./pack-format.js";
 
@@ -14,15 +14,8 @@ const BLOCK_BYTES = 512;
 /** The file appears whole or not at all. Gives its size in bytes. */
 export function writePack(files: SessionFiles, file: string, { force }: { force: boolean }): number {
   const bytes = zlib.gzipSync(renderTar(files));
-  const staging = path.join(path.dirname(file), `.${randomUUID()}.partial`);
   try {
-    fs.writeFileSync(staging, bytes, { flag: "wx" });
-    try {
-      if (force) fs.renameSync(staging, file);
-      else placeUnlessTaken(staging, file);
-    } finally {
-      fs.rmSync(staging, { force: true });
-    }
+    writeAtomically(file, bytes, force ? fs.renameSync : moveUnlessTaken);
   } catch (cause) {
     throw cannotWrite(file, cause);
   }
@@ -52,8 +45,8 @@ function renderTar({ id, segments }: SessionFiles): Buffer {
   return tar;
 }
 
-/** A link fails where a rename would replace. Some disks have no links, and there a check has to do. */
-function placeUnlessTaken(staging: string, file: string): void {
+/** A hard link fails if the file exists, where a rename would replace it. Disks without links get a plain check. */
+function moveUnlessTaken(staging: string, file: string): void {
   try {
     fs.linkSync(staging, file);
   } catch (error) {
@@ -64,7 +57,7 @@ function placeUnlessTaken(staging: string, file: string): void {
 
 function cannotWrite(file: string, cause: unknown): RewindError {
   if (systemCodeOf(cause) === "EEXIST") {
-    const next = "Choose another file name, or replace it with --force.";
+    const next = `Choose another file name, or replace it with ${option("force", true)}.`;
     return new RewindError("BAD_INPUT", `${file} already exists.`, { next, cause });
   }
   // The rest of a system error's message names the staging file, which the user never asked for.

@@ -1,3 +1,4 @@
+import { option } from "../../src/base/advice.js";
 import { RewindError } from "../../src/base/errors.js";
 
 /** What the user asked to have redacted. Stored in sessions, so it must hold no secret itself. */
@@ -42,7 +43,7 @@ export function compilePattern(source: string): RegExp {
 function checkPattern(source: string, subject: string): void {
   if (!compiles(source)) {
     throw new RewindError("BAD_INPUT", `${subject} is not a valid regular expression.`, {
-      next: "Give a JavaScript regular expression with no slashes around it, such as --redact 'ACME-[0-9]{8}'.",
+      next: "Give a JavaScript regular expression with no slashes around it, such as 'ACME-[0-9]{8}'.",
     });
   }
   const pattern = compilePattern(source);
@@ -53,7 +54,7 @@ function checkPattern(source: string, subject: string): void {
   }
   if (spellsItsOwnMatch(source, pattern)) {
     throw new RewindError("BAD_INPUT", `${subject} matches its own text, and patterns are stored with the session.`, {
-      next: "Put the secret in an environment variable and pass its name: --redact-env NAME.",
+      next: `Put the secret in an environment variable and pass its name: ${option("redactEnv", "NAME")}.`,
     });
   }
 }

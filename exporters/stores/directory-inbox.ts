@@ -1,53 +1,49 @@
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { systemCodeOf } from "../../src/base/errors.js";
 import { SEGMENT_SUFFIX } from "../format/lines.js";
 import { SegmentWriter } from "../format/segment-writer.js";
 import type { StoredSpan } from "../span.js";
+import { type Directory, writeAtomically } from "./directory.js";
 import { type Inbox, type InboxSegment, type InboxWriter, nameByContent } from "./inbox.js";
 import { appendToSegment, segmentNames } from "./session-folder.js";
 
 export const INBOX_FOLDER = "received";
-/** Opening a session reads the segments that hold it whole, so they are kept small. */
+export const INBOX_INDEX = `${INBOX_FOLDER}/index.json`;
+/** Opening a session reads the whole of each segment that holds part of it, so segments are kept small. */
 const MAX_SEGMENT_LENGTH = 4 * 1024 * 1024;
-/** To delete old spans, the young ones in their segment have to be copied. */
+/** Deleting old spans means copying the newer ones in their segment, so a segment covers only a short time. */
 const MAX_SEGMENT_AGE_MS = 60 * 60 * 1000;
 
 export class DirectoryInbox implements Inbox {
   private readonly folder: string;
-  private readonly indexFile: string;
 
-  /** `prepareStore` creates the store's own folder. */
-  constructor(
-    store: string,
-    private readonly prepareStore: () => void,
-  ) {
-    this.folder = path.join(store, INBOX_FOLDER);
-    this.indexFile = path.join(this.folder, "index.json");
+  constructor(private readonly directory: Directory) {
+    this.folder = path.join(directory.location, INBOX_FOLDER);
   }
 
   async segments(): Promise<InboxSegment[]> {
-    const names = unlessMissing(() => segmentNames(this.folder)) ?? [];
-    const sized = (name: string) => ({ name, size: fs.statSync(path.join(this.folder, name)).size });
-    const segments = names.flatMap((name) => unlessMissing(() => sized(name)) ?? []);
-    // The young spans of a segment that was just pruned are in another, which this listing may lack.
-    const moved =
-      segments.length < names.length && String(unlessMissing(() => segmentNames(this.folder)) ?? []) !== String(names);
-    return moved ? this.segments() : segments;
+    const listNames = () => this.directory.unlessMissing("read", () => segmentNames(this.folder)) ?? [];
+    const names = listNames();
+    const segments = names.flatMap((name) => {
+      const stats = this.directory.unlessMissing("read", () => fs.statSync(path.join(this.folder, name)));
+      return stats ? { name, size: stats.size } : [];
+    });
+    // If a segment was pruned just now, its newer spans were moved to another, which this listing may lack.
+    const isStale = segments.length < names.length && String(listNames()) !== String(names);
+    return isStale ? this.segments() : segments;
   }
 
-  async read(name: string): Promise<Buffer | undefined> {
-    return unlessMissing(() => fs.readFileSync(path.join(this.folder, path.basename(name))));
+  read(name: string): Promise<Buffer | undefined> {
+    return this.directory.get(path.join(INBOX_FOLDER, path.basename(name)));
   }
 
   writer(): InboxWriter {
-    return new RollingWriter(this.folder, this.prepareStore);
+    return new RollingWriter(this.folder, this.directory);
   }
 
   async add(bytes: Buffer, createdMs: number): Promise<void> {
-    this.prepareStore();
-    fs.mkdirSync(this.folder, { recursive: true });
+    this.directory.prepare(INBOX_FOLDER);
     const staging = path.join(this.folder, `.${newName(createdMs)}`);
     try {
       fs.writeFileSync(staging, bytes, { flag: "wx" });
@@ -59,27 +55,22 @@ export class DirectoryInbox implements Inbox {
     }
   }
 
-  /** The segment is first taken from its writer, who checks after each write that the name is still there. */
+  /** Renames the segment first. Its writer checks after each write that the old name still exists. */
   async remove({ name, size }: InboxSegment): Promise<void> {
     const taken = path.join(this.folder, newName(Date.now()));
-    unlessMissing(() => {
+    this.directory.unlessMissing("delete from", () => {
       fs.renameSync(path.join(this.folder, path.basename(name)), taken);
       if (fs.statSync(taken).size === size) fs.rmSync(taken);
     });
   }
 
   async readIndex(): Promise<string | undefined> {
-    return unlessMissing(() => fs.readFileSync(this.indexFile, "utf8"));
+    return (await this.directory.get(INBOX_INDEX))?.toString();
   }
 
+  /** Unlike `Directory.put`, this creates no folder: reading a store that does not exist must not make one. */
   async writeIndex(text: string): Promise<void> {
-    const staging = `${this.indexFile}.${randomBytes(4).toString("hex")}`;
-    try {
-      fs.writeFileSync(staging, text);
-      fs.renameSync(staging, this.indexFile);
-    } finally {
-      fs.rmSync(staging, { force: true });
-    }
+    writeAtomically(path.join(this.directory.location, INBOX_INDEX), text);
   }
 }
 
@@ -90,16 +81,16 @@ interface OpenSegment {
   lines: string[];
   length: number;
   createdAt: number;
-  /** Whether the folder's entry for the file has been synced. */
-  linked: boolean;
+  isFolderSynced: boolean;
 }
 
+/** Appends to one segment, and starts another when that is too large or too old. */
 class RollingWriter implements InboxWriter {
   private segment: OpenSegment | undefined;
 
   constructor(
     private readonly folder: string,
-    private readonly prepareStore: () => void,
+    private readonly directory: Directory,
   ) {}
 
   write(span: StoredSpan): void {
@@ -112,10 +103,10 @@ class RollingWriter implements InboxWriter {
     try {
       await sync(segment.file);
       // Windows cannot sync a folder, and does not need to.
-      if (!segment.linked && process.platform !== "win32") {
+      if (!segment.isFolderSynced && process.platform !== "win32") {
         await Promise.all([sync(this.folder), sync(path.dirname(this.folder))]);
       }
-      segment.linked = true;
+      segment.isFolderSynced = true;
     } catch (error) {
       // A failed sync may have discarded pages, and lines after a hole could never be read.
       if (this.segment === segment) this.segment = undefined;
@@ -128,9 +119,12 @@ class RollingWriter implements InboxWriter {
   spool(): undefined {}
 
   private prepare(): void {
-    this.prepareStore();
-    fs.mkdirSync(this.folder, { recursive: true });
-    fs.accessSync(this.folder, fs.constants.W_OK);
+    try {
+      this.directory.prepare(INBOX_FOLDER);
+      fs.accessSync(this.folder, fs.constants.W_OK);
+    } catch (error) {
+      throw this.directory.failure("write to", error);
+    }
   }
 
   /** After a failure the chain in memory is ahead of the file, so the next write starts a new segment. */
@@ -140,7 +134,7 @@ class RollingWriter implements InboxWriter {
     for (const span of spans) segment.writer.write(span);
     const text = segment.lines.splice(0).join("");
     appendToSegment(segment.file, text);
-    // A prune took the segment, perhaps before this write was in it. A span that is stored twice is read once.
+    // A prune renamed the segment, perhaps before this write. Writing again is safe: readers drop duplicate spans.
     if (!fs.existsSync(segment.file)) return this.append(spans);
     segment.length += text.length;
     this.segment = segment;
@@ -154,7 +148,7 @@ class RollingWriter implements InboxWriter {
     fs.writeFileSync(file, "", { flag: "wx" });
     const lines: string[] = [];
     const writer = new SegmentWriter((line) => lines.push(line), { session: INBOX_FOLDER, role: "open" });
-    return { file, writer, lines, length: 0, createdAt, linked: false };
+    return { file, writer, lines, length: 0, createdAt, isFolderSynced: false };
   }
 }
 
@@ -169,13 +163,4 @@ function isUsable({ file, length, createdAt }: OpenSegment): boolean {
 async function sync(file: string): Promise<void> {
   const handle = await fs.promises.open(file, file.endsWith(SEGMENT_SUFFIX) ? "r+" : "r");
   await handle.sync().finally(() => handle.close());
-}
-
-function unlessMissing<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (systemCodeOf(error) === "ENOENT") return undefined;
-    throw error;
-  }
 }

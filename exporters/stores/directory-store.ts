@@ -4,14 +4,14 @@ import path from "node:path";
 import { RewindError } from "../../src/base/errors.js";
 import { type HeaderLine, RUN_SEGMENT, type SessionFiles } from "../format/lines.js";
 import { HEADER_BYTES, peekHeader } from "../format/segment-reader.js";
-import { DirectoryDocuments } from "./directory-documents.js";
-import { readIfPresent, unavailable } from "./directory-errors.js";
+import { Directory } from "./directory.js";
 import { DirectoryInbox } from "./directory-inbox.js";
+import { Documents } from "./documents.js";
 import { readSessionFolder, segmentNames, writeSessionFolder } from "./session-folder.js";
 import { checkSessionId, isSessionId } from "./session-id.js";
-import type { Store } from "./store.js";
+import { type Store, sessionExists } from "./store.js";
 
-export const DEFAULT_STORE = ".rewind";
+/** Prefixes of the hidden folders in which a session is while it is being added or deleted. */
 const [INCOMING, OUTGOING] = [".incoming-", ".outgoing-"];
 
 /** Sessions as folders of one directory. */
@@ -19,41 +19,36 @@ export class DirectoryStore implements Store {
   readonly location: string;
   readonly isRemote = false;
   readonly inbox: DirectoryInbox;
-  readonly documents: DirectoryDocuments;
+  readonly documents: Documents;
+  private readonly directory: Directory;
 
-  constructor(directory: string) {
-    this.location = path.resolve(directory);
-    this.inbox = new DirectoryInbox(this.location, () => this.prepare());
-    this.documents = new DirectoryDocuments(this.location, () => this.prepare());
+  constructor(location: string) {
+    this.location = path.resolve(location);
+    this.directory = new Directory(this.location);
+    this.inbox = new DirectoryInbox(this.directory);
+    this.documents = new Documents(this.directory);
   }
 
   async list(): Promise<string[]> {
-    const names = readIfPresent(this.location, () => fs.readdirSync(this.location)) ?? [];
-    return names.filter((name) => this.segmentsOf(name).length > 0).sort();
+    const ids = this.directory.names().filter((name) => this.segmentsOf(name).length > 0);
+    return ids.sort();
   }
 
   async stamps(): Promise<Map<string, string>> {
-    const stampOf = (id: string, name: string) => {
-      const stat = fs.statSync(path.join(this.location, id, name), { throwIfNoEntry: false });
-      return `${name} ${stat?.size} ${stat?.ctimeMs}`;
-    };
-    const ids = readIfPresent(this.location, () => fs.readdirSync(this.location)) ?? [];
-    const stamps = ids.map(
-      (id) =>
-        [
-          id,
-          this.segmentsOf(id)
-            .map((name) => stampOf(id, name))
-            .join(),
-        ] as const,
-    );
-    return new Map(stamps.filter(([, stamp]) => stamp !== ""));
+    const stamps = new Map<string, string>();
+    for (const id of this.directory.names()) {
+      const parts = this.segmentsOf(id).map((name) => {
+        const stats = fs.statSync(path.join(this.location, id, name), { throwIfNoEntry: false });
+        return `${name} ${stats?.size} ${stats?.ctimeMs}`;
+      });
+      if (parts.length > 0) stamps.set(id, parts.join());
+    }
+    return stamps;
   }
 
   async read(id: string): Promise<SessionFiles | undefined> {
-    return this.segmentsOf(id).length > 0
-      ? readIfPresent(this.location, () => readSessionFolder(this.locationOf(id)))
-      : undefined;
+    if (this.segmentsOf(id).length === 0) return undefined;
+    return this.directory.unlessMissing("read", () => readSessionFolder(this.locationOf(id)));
   }
 
   async header(id: string): Promise<HeaderLine | undefined> {
@@ -67,7 +62,7 @@ export class DirectoryStore implements Store {
   async put({ id, segments }: SessionFiles): Promise<void> {
     const folder = this.locationOf(id);
     this.writing(id, () => {
-      if (fs.existsSync(folder)) throw this.inUse(id);
+      if (fs.existsSync(folder)) throw sessionExists(id, this.location);
       const staging = fs.mkdtempSync(path.join(this.location, INCOMING));
       try {
         fs.chmodSync(staging, fs.statSync(this.location).mode);
@@ -80,7 +75,7 @@ export class DirectoryStore implements Store {
   }
 
   async checkFree(id: string): Promise<void> {
-    if (fs.existsSync(this.locationOf(id))) throw this.inUse(id);
+    if (fs.existsSync(this.locationOf(id))) throw sessionExists(id, this.location);
   }
 
   create(id: string): string {
@@ -93,31 +88,25 @@ export class DirectoryStore implements Store {
     return path.join(this.location, checkSessionId(id));
   }
 
-  /** Files that are not segments are the user's own, and stay. So does what a link points to. */
+  /** Files that are not segments belong to the user and are kept, as is the target of a symbolic link. */
   async remove(id: string): Promise<void> {
     if (this.segmentsOf(id).length === 0) return;
     const folder = this.locationOf(id);
     const hidden = path.join(this.location, `${OUTGOING}${randomBytes(4).toString("hex")}`);
-    try {
+    this.directory.unlessMissing("delete from", () => {
       if (fs.lstatSync(folder).isSymbolicLink()) return fs.unlinkSync(folder);
       fs.renameSync(folder, hidden);
-      for (const name of segmentNames(hidden)) fs.rmSync(path.join(hidden, name));
-      if (fs.readdirSync(hidden).length === 0) fs.rmdirSync(hidden);
-      else fs.renameSync(hidden, folder);
-    } catch (error) {
-      throw unavailable(this.location, "delete from", error);
-    }
+      if (!removeSegments(hidden)) fs.renameSync(hidden, folder);
+    });
   }
 
   async sweep(beforeMs: number): Promise<void> {
-    const names = readIfPresent(this.location, () => fs.readdirSync(this.location)) ?? [];
-    for (const name of names.filter((name) => name.startsWith(INCOMING) || name.startsWith(OUTGOING))) {
+    for (const name of this.directory.names()) {
+      if (!name.startsWith(INCOMING) && !name.startsWith(OUTGOING)) continue;
       const folder = path.join(this.location, name);
-      readIfPresent(this.location, () => {
+      this.directory.unlessMissing("delete from", () => {
         const stats = fs.lstatSync(folder);
-        if (!stats.isDirectory() || stats.mtimeMs >= beforeMs) return;
-        for (const segment of segmentNames(folder)) fs.rmSync(path.join(folder, segment));
-        if (fs.readdirSync(folder).length === 0) fs.rmdirSync(folder);
+        if (stats.isDirectory() && stats.mtimeMs < beforeMs) removeSegments(folder);
       });
     }
   }
@@ -125,30 +114,26 @@ export class DirectoryStore implements Store {
   private segmentsOf(id: string): string[] {
     if (!isSessionId(id)) return [];
     const folder = this.locationOf(id);
-    return readIfPresent(this.location, () => (fs.statSync(folder).isDirectory() ? segmentNames(folder) : [])) ?? [];
-  }
-
-  private prepare(): void {
-    const created = fs.mkdirSync(this.location, { recursive: true });
-    // Only the default store hides itself: a folder that the user named may well be meant for git.
-    if (created && path.basename(this.location) === DEFAULT_STORE) {
-      fs.writeFileSync(path.join(this.location, ".gitignore"), "*\n");
-    }
+    const read = () => (fs.statSync(folder).isDirectory() ? segmentNames(folder) : []);
+    return this.directory.unlessMissing("read", read) ?? [];
   }
 
   private writing(id: string, write: () => void): void {
     try {
-      this.prepare();
+      this.directory.prepare();
       write();
     } catch (error) {
       if (error instanceof RewindError) throw error;
-      throw fs.existsSync(this.locationOf(id)) ? this.inUse(id) : unavailable(this.location, "write to", error);
+      if (fs.existsSync(this.locationOf(id))) throw sessionExists(id, this.location);
+      throw this.directory.failure("write to", error);
     }
   }
+}
 
-  private inUse(id: string): RewindError {
-    return new RewindError("SESSION_EXISTS", `A session named "${id}" is already in ${this.location}.`, {
-      next: "Choose another name with --id, or delete that session's folder.",
-    });
-  }
+/** Deletes the folder too if that leaves it empty, and returns whether it did. */
+function removeSegments(folder: string): boolean {
+  for (const name of segmentNames(folder)) fs.rmSync(path.join(folder, name));
+  const isEmpty = fs.readdirSync(folder).length === 0;
+  if (isEmpty) fs.rmdirSync(folder);
+  return isEmpty;
 }

@@ -1,35 +1,51 @@
 import { RewindError } from "../../src/base/errors.js";
-import { isSessionId } from "./session-id.js";
+import { DOCUMENT_FOLDERS, isSessionId } from "./session-id.js";
 
-/** The store's folders that hold documents. `session-id.ts` keeps sessions from taking these names. */
-const FOLDERS = new Set(["searches", "blames", "prunes", "indexes"]);
-const EXTENSION = ".json";
-
-/** Small texts beside the sessions, named like `searches/<id>.json`. Unlike a session, one may be rewritten. */
-export interface Documents {
-  /** The whole names of a folder's documents, sorted, as `read` takes them. Default: whenever they were written. */
-  list(folder: string, writtenBeforeMs?: number): Promise<string[]>;
-  read(name: string): Promise<string | undefined>;
-  /** A reader gets the old text or the new one, never a part. */
-  write(name: string, text: string): Promise<void>;
-  /** One that is not there is no error. */
-  remove(name: string): Promise<void>;
+/** The files of a store, in a folder or a bucket. A key is a path from the store's root. */
+export interface Files {
+  /** `prefix` is a folder's name and a slash. */
+  list(prefix: string): Promise<{ key: string; writtenMs: number }[]>;
+  get(key: string): Promise<Buffer | undefined>;
+  /** Atomic: a reader gets the old text or the new one. */
+  put(key: string, text: string): Promise<void>;
+  /** It is no error if the file does not exist. */
+  remove(key: string): Promise<void>;
 }
 
-export function isDocumentName(name: string): boolean {
-  const [folder = "", file = "", ...deeper] = name.split("/");
-  const isPlain = file.endsWith(EXTENSION) && isSessionId(file.slice(0, -EXTENSION.length));
-  return FOLDERS.has(folder) && isPlain && deeper.length === 0;
+/** Small JSON files beside the sessions, named like `searches/<id>.json`. Unlike a session, one may be rewritten. */
+export class Documents {
+  constructor(private readonly files: Files) {}
+
+  /** The names of a folder's documents, sorted, in the form that `read` takes. */
+  async list(folder: string, writtenBeforeMs = Infinity): Promise<string[]> {
+    if (!DOCUMENT_FOLDERS.includes(folder)) {
+      throw new RewindError("INVALID_ID", `The store keeps no documents in ${JSON.stringify(folder)}.`);
+    }
+    const files = await this.files.list(`${folder}/`);
+    return files.flatMap(({ key, writtenMs }) => (isName(key) && writtenMs < writtenBeforeMs ? key : [])).sort();
+  }
+
+  async read(name: string): Promise<string | undefined> {
+    return (await this.files.get(checkName(name)))?.toString();
+  }
+
+  async write(name: string, text: string): Promise<void> {
+    await this.files.put(checkName(name), text);
+  }
+
+  async remove(name: string): Promise<void> {
+    await this.files.remove(checkName(name));
+  }
 }
 
-export function checkDocumentName(name: string): string {
-  if (isDocumentName(name)) return name;
+function isName(name: string): boolean {
+  const [, folder = "", id = ""] = /^(\w+)\/(.+)\.json$/.exec(name) ?? [];
+  return DOCUMENT_FOLDERS.includes(folder) && isSessionId(id);
+}
+
+function checkName(name: string): string {
+  if (isName(name)) return name;
   throw new RewindError("INVALID_ID", `${JSON.stringify(name)} cannot name a document of the store.`, {
     next: "Use an id of letters, digits, dots, dashes and underscores.",
   });
-}
-
-export function checkDocumentFolder(folder: string): string {
-  if (FOLDERS.has(folder)) return folder;
-  throw new RewindError("INVALID_ID", `The store keeps no documents in ${JSON.stringify(folder)}.`);
 }

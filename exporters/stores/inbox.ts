@@ -15,7 +15,7 @@ export interface InboxSegment {
  */
 export interface Inbox {
   segments(): Promise<InboxSegment[]>;
-  /** Nothing when the segment has been deleted. */
+  /** Undefined if the segment has been deleted. */
   read(name: string): Promise<Buffer | undefined>;
   /** `onError` is told when an upload in the background fails. */
   writer(onError?: (error: unknown) => void): InboxWriter;
@@ -40,7 +40,7 @@ export interface InboxWriter {
   spool(): string | undefined;
 }
 
-/** Sorts by time, and is the same only for the same bytes: so a write that is repeated can do no harm. */
+/** A name that sorts by time and is the same only for the same bytes, which makes a repeated write harmless. */
 export function nameByContent(bytes: Buffer, createdMs: number): string {
   return `${createdMs.toString(36)}-${hash("sha256", bytes).slice(0, 24)}${SEGMENT_SUFFIX}`;
 }

@@ -1,5 +1,6 @@
 import { RewindError } from "../../src/base/errors.js";
-import { DEFAULT_STORE, DirectoryStore } from "./directory-store.js";
+import { DEFAULT_STORE } from "./directory.js";
+import { DirectoryStore } from "./directory-store.js";
 import { isS3Url } from "./s3/address.js";
 import { S3Store } from "./s3/s3-store.js";
 import type { Store } from "./store.js";

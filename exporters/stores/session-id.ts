@@ -2,8 +2,9 @@ import { randomBytes } from "node:crypto";
 import { RewindError } from "../../src/base/errors.js";
 
 const VALID_ID = /^[\p{L}\p{N}_][\p{L}\p{N}._@+=-]{0,99}$/u;
+export const DOCUMENT_FOLDERS = ["searches", "blames", "prunes", "indexes"];
 /** These select a session, or name the store's other folders. */
-const RESERVED = new Set(["latest", "latest-fork", "received", "searches", "blames", "prunes", "indexes"]);
+const RESERVED = new Set(["latest", "latest-fork", "received", ...DOCUMENT_FOLDERS]);
 
 /** An id is a folder name on every platform, and cannot leave the store. */
 export function isSessionId(id: string): boolean {

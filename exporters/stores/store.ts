@@ -1,3 +1,5 @@
+import { option } from "../../src/base/advice.js";
+import { RewindError } from "../../src/base/errors.js";
 import type { HeaderLine, SessionFiles } from "../format/lines.js";
 import type { Documents } from "./documents.js";
 import type { Inbox } from "./inbox.js";
@@ -11,7 +13,7 @@ export interface Store {
   readonly documents: Documents;
   /** The ids of all sessions. A store that does not exist yet has none. */
   list(): Promise<string[]>;
-  /** For each id, a text that changes whenever the session's bytes do, found without reading them. */
+  /** For each id, a change marker like an ETag, which is found without reading the session. */
   stamps(): Promise<Map<string, string>>;
   read(id: string): Promise<SessionFiles | undefined>;
   /** The header of one of the session's segments, without reading its spans. */
@@ -24,8 +26,14 @@ export interface Store {
   create(id: string): string;
   /** Where a session of this id is, or would be. */
   locationOf(id: string): string;
-  /** Deletes a session. To a reader it is gone at once, even if the deletion is cut off. */
+  /** Deletes a session. Readers stop seeing it at once, even if the deletion is interrupted. */
   remove(id: string): Promise<void>;
-  /** Deletes what was left by a `put` or a `remove` that began before this time and was cut off. */
+  /** Deletes what was left by a `put` or a `remove` that began before this time and was interrupted. */
   sweep(beforeMs: number): Promise<void>;
+}
+
+export function sessionExists(id: string, location: string): RewindError {
+  return new RewindError("SESSION_EXISTS", `A session named "${id}" is already in ${location}.`, {
+    next: `Choose another name with ${option("id")}, or delete that session's folder.`,
+  });
 }

@@ -1,7 +1,7 @@
+import { mapConcurrently } from "../../src/base/concurrency.js";
 import { RewindError } from "../../src/base/errors.js";
 import type { SessionFiles } from "../format/lines.js";
 import { peekHeader } from "../format/segment-reader.js";
-import { fewAtATime } from "./few-at-a-time.js";
 import type { Inbox } from "./inbox.js";
 import type { Store } from "./store.js";
 
@@ -11,7 +11,7 @@ export interface Uploaded {
   present: string[];
   /** Sessions whose id belongs to another session there. */
   conflicts: string[];
-  /** How many segments of received spans the store now has of these. */
+  /** How many of the source's segments of received spans the target now has. */
   segments: number;
 }
 
@@ -23,7 +23,7 @@ export async function uploadStore(source: Store, target: Store): Promise<Uploade
     // A folder of other JSON Lines files is not a session, and must not reach a shared store.
     if (files?.segments.some(({ bytes }) => peekHeader(bytes))) result[await uploadSession(files, target)].push(id);
   }
-  await fewAtATime(await source.inbox.segments(), async ({ name }) => {
+  await mapConcurrently(await source.inbox.segments(), async ({ name }) => {
     const bytes = await source.inbox.read(name);
     if (bytes && (await addSegment(target.inbox, bytes))) result.segments++;
   });

@@ -1,6 +1,6 @@
 import { expect } from "chai";
-import { fewAtATime } from "../../dist/exporters/stores/few-at-a-time.js";
 import { openStore } from "../../dist/exporters/stores/open-store.js";
+import { mapConcurrently } from "../../dist/src/base/concurrency.js";
 import { describePruning } from "../catalog/prune/prune-contract.js";
 import { span } from "../exporters/format/fixtures.js";
 import { describeStoreContract, failureOf, sessionFiles } from "../exporters/stores/store-contract.js";
@@ -39,7 +39,7 @@ describe("MinIO", () => {
     const store = openStore(s3.newStore());
     const segments = Array.from({ length: 1010 }, (_, n) => `received/${n}.jsonl`);
     const ids = ["a", "received-not", "received0", "z"];
-    await fewAtATime([...segments, ...ids.map((id) => `${id}/run.jsonl`)], (key) => putRaw(store, key));
+    await mapConcurrently([...segments, ...ids.map((id) => `${id}/run.jsonl`)], (key) => putRaw(store, key));
     expect(await store.inbox.segments()).to.have.length(1010);
     s3.requests = [];
     expect(await store.list()).to.eql(ids);

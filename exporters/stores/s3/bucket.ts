@@ -1,7 +1,8 @@
 import { hash } from "node:crypto";
 import type { PutObjectCommandInput, S3, S3ServiceException } from "@aws-sdk/client-s3";
 import { messageOf, RewindError, systemCodeOf } from "../../../src/base/errors.js";
-import { asOwnTraffic } from "../own-traffic.js";
+import type { Files } from "../documents.js";
+import { asOwnRequest } from "../own-requests.js";
 import type { S3Address } from "./address.js";
 import { createClient } from "./client.js";
 
@@ -11,7 +12,7 @@ const CHECK_SETTINGS =
 const CHECK_FEATURES = "Use a server that has ListObjectsV2 and honours If-None-Match on writes.";
 
 export interface BucketObject {
-  /** From the store's prefix on. */
+  /** Relative to the store's prefix. */
   key: string;
   size: number;
   writtenMs: number;
@@ -19,18 +20,18 @@ export interface BucketObject {
 }
 
 interface ListOptions {
-  /** A folder that is not wanted, and of which at most one page is fetched. */
+  /** A folder to skip. At most one page of it is fetched. */
   skipped?: string;
   abortSignal?: AbortSignal;
 }
 
 /** The objects under a store's prefix. Every failure is a STORE_UNAVAILABLE error, thrown after the SDK's retries. */
-export class Bucket {
+export class Bucket implements Files {
   private client: Promise<S3> | undefined;
 
   constructor(private readonly address: S3Address) {}
 
-  /** All that begin with `prefix`, in order. */
+  /** The objects whose keys begin with `prefix`, in order. */
   async list(prefix: string, { skipped, abortSignal }: ListOptions = {}): Promise<BucketObject[]> {
     const objects: BucketObject[] = [];
     let from: { ContinuationToken?: string; StartAfter?: string } = {};
@@ -42,7 +43,7 @@ export class Bucket {
         objects.push({ key: Key.slice(this.address.prefix.length), size: Size, writtenMs: Number(LastModified), etag });
       }
       if (!page.IsTruncated) return objects;
-      // A server that knows only the first listing API gives none, and would send its first page for ever.
+      // A server that has only ListObjects v1 gives no token, and would send its first page for ever.
       if (!page.NextContinuationToken) throw this.failure("read", "its listing cannot be continued", CHECK_FEATURES);
       const skips = skipped !== undefined && page.Contents?.at(-1)?.Key?.startsWith(this.at(`${skipped}/`).Key);
       // "0" is the character after "/".
@@ -50,7 +51,7 @@ export class Bucket {
     }
   }
 
-  /** Nothing when there is no such object. With `firstBytes`, the object must not be empty. */
+  /** Undefined if there is no such object. With `firstBytes`, the object must not be empty. */
   get(key: string, firstBytes?: number): Promise<Buffer | undefined> {
     const request = { ...this.at(key), Range: firstBytes ? `bytes=0-${firstBytes - 1}` : undefined };
     return this.call("read", async (s3) => {
@@ -59,7 +60,7 @@ export class Bucket {
         try {
           return found?.Body && Buffer.from(await found.Body.transformToByteArray());
         } catch (error) {
-          // The SDK's retries end where the body begins.
+          // The SDK does not retry a failure in the middle of the body.
           if (attempt === ATTEMPTS) throw error;
         }
       }
@@ -70,7 +71,7 @@ export class Bucket {
     await this.call("write to", (s3) => s3.putObject(this.upload(key, body)));
   }
 
-  /** Writes only where nothing is. False when something was, which may be from an attempt whose answer was lost. */
+  /** Writes only if the key is free. False if it was taken, perhaps by our own attempt whose response was lost. */
   add(key: string, body: Buffer | string): Promise<boolean> {
     const request = { ...this.upload(key, body), IfNoneMatch: "*" };
     return this.call("write to", async (s3) => {
@@ -78,7 +79,7 @@ export class Bucket {
         try {
           return (await s3.putObject(request).catch(unless("PreconditionFailed"))) !== undefined;
         } catch (error) {
-          // The answer to writes that meet in mid-air, which the SDK does not retry.
+          // S3 gives this error to concurrent writes of one key, and the SDK does not retry it.
           if (attempt === ATTEMPTS || nameOf(error) !== "ConditionalRequestConflict") throw error;
         }
       }
@@ -99,7 +100,7 @@ export class Bucket {
   }
 
   private call<T>(action: string, request: (s3: S3) => Promise<T>): Promise<T> {
-    return asOwnTraffic(async () => {
+    return asOwnRequest(async () => {
       try {
         this.client ??= createClient();
         return await request(await this.client);

@@ -1,13 +1,12 @@
 import { renderSegment } from "../../format/segment-writer.js";
 import type { StoredSpan } from "../../span.js";
-import { INBOX_FOLDER } from "../directory-inbox.js";
+import { INBOX_FOLDER, INBOX_INDEX } from "../directory-inbox.js";
 import { type Inbox, type InboxSegment, type InboxWriter, nameByContent } from "../inbox.js";
 import { isSegmentName } from "../session-folder.js";
 import type { Bucket } from "./bucket.js";
 import { SpanSpool } from "./span-spool.js";
 
 const FOLDER = `${INBOX_FOLDER}/`;
-const INDEX = `${FOLDER}index.json`;
 const PROBE = `${FOLDER}.writable`;
 
 /** S3 cannot append, so each batch is a segment of its own, under a name that no other writer can choose. */
@@ -43,11 +42,11 @@ export class S3Inbox implements Inbox {
   }
 
   async readIndex(): Promise<string | undefined> {
-    return (await this.bucket.get(INDEX))?.toString();
+    return (await this.bucket.get(INBOX_INDEX))?.toString();
   }
 
   writeIndex(text: string): Promise<void> {
-    return this.bucket.put(INDEX, text);
+    return this.bucket.put(INBOX_INDEX, text);
   }
 
   private commit(spans: readonly StoredSpan[]): Promise<void> {

@@ -1,27 +1,38 @@
 import { hash } from "node:crypto";
-import { RewindError } from "../../../src/base/errors.js";
+import { mapConcurrently } from "../../../src/base/concurrency.js";
 import { type HeaderLine, RUN_SEGMENT, type SegmentFile, type SessionFiles } from "../../format/lines.js";
 import { HEADER_BYTES, peekHeader } from "../../format/segment-reader.js";
-import { fewAtATime } from "../few-at-a-time.js";
-import { checkSegmentName } from "../session-folder.js";
+import { INBOX_FOLDER } from "../directory-inbox.js";
+import { Documents } from "../documents.js";
+import { checkSegmentName, isSegmentName } from "../session-folder.js";
 import { checkSessionId, isSessionId } from "../session-id.js";
-import type { Store } from "../store.js";
+import { type Store, sessionExists } from "../store.js";
 import { parseS3Url } from "./address.js";
-import { Bucket } from "./bucket.js";
+import { Bucket, type BucketObject } from "./bucket.js";
 import { checkSdkInstalled } from "./client.js";
-import { S3Documents } from "./s3-documents.js";
 import { S3Inbox } from "./s3-inbox.js";
-import { bySession, CLAIM, isVisible, type SessionObjects, SKIP_INBOX, WHOLE } from "./session-objects.js";
 import { createSpool } from "./spool-folder.js";
 
 /** How long an agent's start may be held up by a store that does not answer. */
 const ID_CHECK_MS = 3000;
+/** Written first, and only if absent. It holds a digest of the one session that may be uploaded under this id. */
+const CLAIM = ".claim";
+/** Written last and deleted first. S3 cannot write several objects atomically, so readers wait for this marker. */
+const WHOLE = ".whole";
+const SKIP_INBOX = { skipped: INBOX_FOLDER };
+
+/** What a listing shows of one session's folder. */
+interface SessionObjects {
+  segments: (BucketObject & { name: string })[];
+  claim?: BucketObject;
+  whole?: BucketObject;
+}
 
 /** Sessions in a bucket, laid out as in a directory store. */
 export class S3Store implements Store {
   readonly location: string;
   readonly inbox: S3Inbox;
-  readonly documents: S3Documents;
+  readonly documents: Documents;
   readonly isRemote = true;
   private readonly bucket: Bucket;
 
@@ -31,7 +42,7 @@ export class S3Store implements Store {
     this.location = address.url;
     this.bucket = new Bucket(address);
     this.inbox = new S3Inbox(this.bucket);
-    this.documents = new S3Documents(this.bucket);
+    this.documents = new Documents(this.bucket);
   }
 
   async list(): Promise<string[]> {
@@ -46,7 +57,7 @@ export class S3Store implements Store {
 
   async read(id: string): Promise<SessionFiles | undefined> {
     const listed = await this.segmentsOf(id);
-    const found = await fewAtATime(listed, async ({ name, key }) => ({ name, bytes: await this.bucket.get(key) }));
+    const found = await mapConcurrently(listed, async ({ name, key }) => ({ name, bytes: await this.bucket.get(key) }));
     const segments = found.filter((segment): segment is SegmentFile => segment.bytes !== undefined);
     // One that has gone since the listing means that the session is being deleted.
     if (listed.length === 0 || segments.length < listed.length) return undefined;
@@ -64,18 +75,18 @@ export class S3Store implements Store {
   async put({ id, segments }: SessionFiles): Promise<void> {
     checkSessionId(id);
     for (const { name } of segments) checkSegmentName(name);
-    if (isVisible(await this.objectsOf(id))) throw this.inUse(id);
+    if (isVisible(await this.objectsOf(id))) throw sessionExists(id, this.location);
     const [claim, digest] = [`${id}/${CLAIM}`, digestOf(segments)];
     const isOurs = (await this.bucket.add(claim, digest)) || (await this.bucket.get(claim))?.toString() === digest;
-    if (!isOurs) throw this.inUse(id);
-    await fewAtATime(segments, ({ name, bytes }) => this.bucket.add(`${id}/${name}`, bytes));
+    if (!isOurs) throw sessionExists(id, this.location);
+    await mapConcurrently(segments, ({ name, bytes }) => this.bucket.add(`${id}/${name}`, bytes));
     await this.bucket.put(`${id}/${WHOLE}`, "");
   }
 
   async checkFree(id: string): Promise<void> {
     checkSessionId(id);
     const objects = await this.objectsOf(id, AbortSignal.timeout(ID_CHECK_MS));
-    if (objects.claim || isVisible(objects)) throw this.inUse(id);
+    if (objects.claim || isVisible(objects)) throw sessionExists(id, this.location);
   }
 
   create(id: string): string {
@@ -101,7 +112,7 @@ export class S3Store implements Store {
   }
 
   private async removeHidden(id: string, { segments }: SessionObjects): Promise<void> {
-    await fewAtATime(segments, ({ key }) => this.bucket.remove(key));
+    await mapConcurrently(segments, ({ key }) => this.bucket.remove(key));
     await this.bucket.remove(`${id}/${CLAIM}`);
   }
 
@@ -114,11 +125,25 @@ export class S3Store implements Store {
     const objects = await this.objectsOf(id);
     return isVisible(objects) ? objects.segments : [];
   }
+}
 
-  private inUse(id: string): RewindError {
-    const message = `A session named "${id}" is already in ${this.location}, or its upload has begun.`;
-    return new RewindError("SESSION_EXISTS", message, { next: "Choose another name with --id." });
+function bySession(objects: BucketObject[]): Map<string, SessionObjects> {
+  const sessions = new Map<string, SessionObjects>();
+  for (const object of objects) {
+    const [id = "", name = "", ...deeper] = object.key.split("/");
+    if (!isSessionId(id) || deeper.length > 0) continue;
+    const found = sessions.get(id) ?? { segments: [] };
+    sessions.set(id, found);
+    if (name === CLAIM) found.claim = object;
+    else if (name === WHOLE) found.whole = object;
+    else if (isSegmentName(name)) found.segments.push({ ...object, name });
   }
+  return sessions;
+}
+
+/** A folder with neither marker was copied from a directory store by some other tool. */
+function isVisible({ segments, claim, whole }: SessionObjects): boolean {
+  return segments.length > 0 && (whole !== undefined || claim === undefined);
 }
 
 function digestOf(segments: SegmentFile[]): string {

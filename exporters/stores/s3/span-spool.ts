@@ -1,13 +1,13 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import fs from "node:fs";
 import path from "node:path";
+import { mapConcurrently } from "../../../src/base/concurrency.js";
 import { SEGMENT_SUFFIX } from "../../format/lines.js";
 import type { SegmentWriter } from "../../format/segment-writer.js";
 import type { StoredSpan } from "../../span.js";
 import { INBOX_FOLDER } from "../directory-inbox.js";
-import { fewAtATime } from "../few-at-a-time.js";
 import type { Inbox } from "../inbox.js";
-import { asOwnTraffic } from "../own-traffic.js";
+import { asOwnRequest } from "../own-requests.js";
 import { createSegment } from "../session-folder.js";
 import { addSegment } from "../upload.js";
 import { createSpool, removeSpool } from "./spool-folder.js";
@@ -24,7 +24,7 @@ export class SpanSpool {
   private made = 0;
   private timer: NodeJS.Timeout | undefined;
   private uploading: Promise<unknown> = Promise.resolve();
-  /** Inside the trace of the span that set it off, a traced upload would be one more span to upload, for ever. */
+  /** If an upload were traced inside the trace that triggered it, its span would trigger another, for ever. */
   private readonly outsideTraces = AsyncLocalStorage.snapshot();
 
   constructor(
@@ -48,7 +48,7 @@ export class SpanSpool {
   }
 
   private start(): SegmentWriter {
-    // Something that cleans the temporary folder may have been there while S3 was down.
+    // The system may have cleaned the temporary folder while S3 was down.
     if (!this.folder || !fs.existsSync(this.folder)) this.folder = createSpool(INBOX_FOLDER);
     const name = `${this.made++}${SEGMENT_SUFFIX}`;
     const segment = createSegment(this.folder, name, { session: INBOX_FOLDER, role: "open" });
@@ -61,12 +61,12 @@ export class SpanSpool {
       this.timer = undefined;
       this.flush().catch(this.onError);
     };
-    this.timer ??= asOwnTraffic(() => setTimeout(flush, UPLOAD_AFTER_MS).unref());
+    this.timer ??= asOwnRequest(() => setTimeout(flush, UPLOAD_AFTER_MS).unref());
   }
 
   private async upload(): Promise<void> {
     this.open = undefined;
-    await fewAtATime([...this.waiting], async (file) => {
+    await mapConcurrently([...this.waiting], async (file) => {
       const bytes = await fs.promises.readFile(file).catch((error) => {
         if (!fs.existsSync(file)) this.waiting.delete(file);
         throw error;

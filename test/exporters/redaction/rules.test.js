@@ -1,5 +1,6 @@
 import { expect } from "chai";
 import { checkRules, mergeRules, NO_RULES, parseRules } from "../../../dist/exporters/redaction/rules.js";
+import { withFlags } from "../../../dist/src/base/advice.js";
 
 function refusalOf(pattern) {
   try {
@@ -39,7 +40,7 @@ describe("redaction rules", () => {
 
   it("refuses a literal secret, escaped or anchored, without repeating it", () => {
     for (const pattern of ["hunter2", "hunter2\\.x", "^hunter2$", "\\bhunter2\\b"]) {
-      expect(refusalOf(pattern).next).to.contain("--redact-env");
+      expect(withFlags(refusalOf(pattern).next)).to.contain("--redact-env");
       expect(refusalOf(pattern).message).not.to.contain("hunter2");
     }
   });

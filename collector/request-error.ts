@@ -1,4 +1,4 @@
-/** Each way to refuse a request, as an HTTP status and as a gRPC code. OTLP clients retry only `unavailable`. */
+/** Each reason to reject a request, as an HTTP status and as a gRPC code. OTLP clients retry only `unavailable`. */
 const CODES = {
   malformed: { http: 400, grpc: 3 },
   unauthenticated: { http: 401, grpc: 16 },
@@ -9,8 +9,8 @@ const CODES = {
   unavailable: { http: 503, grpc: 14 },
 } as const;
 
-/** Nothing of a refused request counts as received. */
-export class Refusal extends Error {
+/** Why an export request was rejected. Nothing in it counts as received. */
+export class RequestError extends Error {
   readonly httpStatus: number;
   readonly grpcCode: number;
 

@@ -1,0 +1,83 @@
+import { randomBytes } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { option } from "../../src/base/advice.js";
+import { messageOf, RewindError, systemCodeOf } from "../../src/base/errors.js";
+import type { Files } from "./documents.js";
+
+export const DEFAULT_STORE = ".rewind";
+
+/** The files in a store's folder, as `Bucket` is the objects in its bucket. Every failure is STORE_UNAVAILABLE. */
+export class Directory implements Files {
+  constructor(readonly location: string) {}
+
+  async list(prefix: string): Promise<{ key: string; writtenMs: number }[]> {
+    return this.names(prefix).flatMap((name) => {
+      const stats = this.unlessMissing("read", () => fs.statSync(path.join(this.location, prefix, name)));
+      return stats ? { key: prefix + name, writtenMs: stats.mtimeMs } : [];
+    });
+  }
+
+  async get(key: string): Promise<Buffer | undefined> {
+    return this.unlessMissing("read", () => fs.readFileSync(path.join(this.location, key)));
+  }
+
+  async put(key: string, text: string): Promise<void> {
+    try {
+      this.prepare(path.dirname(key));
+      writeAtomically(path.join(this.location, key), text);
+    } catch (error) {
+      throw this.failure("write to", error);
+    }
+  }
+
+  async remove(key: string): Promise<void> {
+    this.unlessMissing("delete from", () => fs.rmSync(path.join(this.location, key)));
+  }
+
+  names(folder = ""): string[] {
+    return this.unlessMissing("read", () => fs.readdirSync(path.join(this.location, folder))) ?? [];
+  }
+
+  /** Creates the store's folder if need be, and `folder` in it. */
+  prepare(folder?: string): void {
+    const created = fs.mkdirSync(this.location, { recursive: true });
+    // Only the default store is hidden from git: a folder that the user named may well be meant for it.
+    if (created && path.basename(this.location) === DEFAULT_STORE) {
+      fs.writeFileSync(path.join(this.location, ".gitignore"), "*\n");
+    }
+    if (folder) fs.mkdirSync(path.join(this.location, folder), { recursive: true });
+  }
+
+  /** Returns undefined if `work` meets a file or folder that does not exist. */
+  unlessMissing<T>(action: string, work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      if (systemCodeOf(error) === "ENOENT") return undefined;
+      throw this.failure(action, error);
+    }
+  }
+
+  failure(action: string, cause: unknown): RewindError {
+    return new RewindError("STORE_UNAVAILABLE", `Cannot ${action} the store ${this.location}: ${messageOf(cause)}`, {
+      next: `Choose another folder with ${option("store")} or REWIND_STORE.`,
+      cause,
+    });
+  }
+}
+
+/** Writes a temporary file and then moves it into place, so that a reader never sees part of the content. */
+export function writeAtomically(
+  file: string,
+  content: string | Buffer,
+  move: (from: string, to: string) => void = fs.renameSync,
+): void {
+  const staging = path.join(path.dirname(file), `.${randomBytes(8).toString("hex")}.partial`);
+  try {
+    fs.writeFileSync(staging, content, { flag: "wx" });
+    move(staging, file);
+  } finally {
+    if (fs.existsSync(staging)) fs.rmSync(staging);
+  }
+}
