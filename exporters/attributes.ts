@@ -9,11 +9,11 @@ export const Attr = {
   track: "rewind.track",
   /** 1 for a call made outside any run. Its track is then only one trace's calls, and has no markers or journal. */
   loose: "rewind.loose",
-  /** Counts the track's spans in the order they ended, so a gap is a lost span. */
+  /** Numbers the track's spans in the order they ended, so a gap shows a lost span. */
   index: "rewind.index",
-  /** Counts the track's steps in the order they began. */
+  /** Numbers the track's steps in the order they began. */
   seq: "rewind.seq",
-  /** The `payloadLength` of the span as it was made, so a difference is a cut. */
+  /** The `payloadLength` of the span as it was made, so a difference shows truncation. */
   length: "rewind.length",
   name: "rewind.name",
   site: "rewind.site",
@@ -30,11 +30,13 @@ export const Attr = {
   requestBody: "rewind.request.body",
   /** For an edited request: the body as the agent made it. `requestBody` is what was sent. */
   originalBody: "rewind.request.original",
+  /** For an edit that changed the URL: the URL as the agent made it. */
+  originalUrl: "rewind.request.original_url",
   /** JSON: the edits that begin at this step. */
   edits: "rewind.edits",
   /** 1 on the step at which a fork left its parent. */
   forkPoint: "rewind.fork_point",
-  /** JSON: what third-party spans kept, for a step whose bodies were written out from them. */
+  /** JSON: what third-party spans kept, for a step whose bodies were synthesized from them. */
   rebuilt: "rewind.rebuilt",
   requestEncoding: "rewind.request.encoding",
   status: "rewind.response.status",

@@ -72,7 +72,7 @@ function redactAttribute(key: string, value: AttributeValue, redactor: Redactor)
   // Our own keys are never secret by name: hiding `status` must not hide `rewind.response.status`.
   if (!key.startsWith("rewind.")) return AttributeValues.of(redactor).attribute(key, value);
   if (typeof value !== "string") return redactDeep(value, redactor);
-  if (key === Attr.url || key === Attr.responseUrl) return redactor.url(value);
+  if (key === Attr.url || key === Attr.originalUrl || key === Attr.responseUrl) return redactor.url(value);
   if (key === Attr.originalBody) return redactor.body({ data: value, encoding: "utf8" }).data;
   // We read these back as JSON, so only their strings may change.
   const parsed = JSON_VALUED.includes(key) ? parseJson(value) : undefined;

@@ -43,7 +43,7 @@ export function compilePattern(source: string): RegExp {
 function checkPattern(source: string, subject: string): void {
   if (!compiles(source)) {
     throw new RewindError("BAD_INPUT", `${subject} is not a valid regular expression.`, {
-      next: "Give a JavaScript regular expression with no slashes around it, such as 'ACME-[0-9]{8}'.",
+      next: `Give ${option("redact")} a JavaScript regular expression with no slashes around it, such as 'ACME-[0-9]{8}'.`,
     });
   }
   const pattern = compilePattern(source);

@@ -33,7 +33,7 @@ export interface Store {
 }
 
 export function sessionExists(id: string, location: string): RewindError {
-  return new RewindError("SESSION_EXISTS", `A session named "${id}" is already in ${location}.`, {
+  return new RewindError("SESSION_EXISTS", `A session named "${id}" is already in ${location}, or is being written.`, {
     next: `Choose another name with ${option("id")}, or delete that session's folder.`,
   });
 }

@@ -34,7 +34,8 @@ describe("redaction rules", () => {
   });
 
   it("refuses invalid and empty-matching patterns", () => {
-    expect(refusalOf("(")).to.include({ code: "BAD_INPUT" }).and.have.property("next").that.contains("--redact");
+    expect(refusalOf("(").code).to.equal("BAD_INPUT");
+    expect(withFlags(refusalOf("(").next)).to.contain("--redact");
     expect(refusalOf("\\d*").message).to.contain("empty string");
   });
 
