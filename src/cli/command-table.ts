@@ -14,7 +14,7 @@ export interface CommandEntry {
 
 interface CommandModule {
   /** Adds the arguments, the options and the action. */
-  declare(command: Command, cli: Cli): void;
+  declare(command: Command, cli: Cli, findOperation: typeof commandOperation): void;
   /** Offered to the web server, which answers it at `/api/NAME` if it allows its effects. */
   operation?: Operation<unknown, unknown>;
 }
@@ -29,7 +29,7 @@ export const COMMANDS: CommandEntry[] = [
   { name: "search", summary: "Fork one step many times, and rank the edits that were tried", runsAgent: true, load: () => import("./commands/search.js") },
   { name: "blame", summary: "Find the step at which a run went wrong", runsAgent: true, load: () => import("./commands/blame.js") },
   { name: "promote", summary: "Keep a session as a regression test", runsAgent: true, load: () => import("./commands/promote.js") },
-  { name: "serve", summary: "Serve a session as an OpenAI- and Anthropic-compatible endpoint", load: () => import("./commands/serve.js") },
+  { name: "serve", summary: "Serve a session as an endpoint for the model SDKs", load: () => import("./commands/serve.js") },
   { name: "list", alias: "ls", summary: "List sessions, newest first", load: () => import("./commands/list.js") },
   { name: "inspect", summary: "Show a session's timeline", load: () => import("./commands/inspect.js") },
   { name: "show", summary: "Show one step whole: its request and its response", load: () => import("./commands/show.js") },
@@ -49,3 +49,7 @@ export const COMMANDS: CommandEntry[] = [
   { name: "prune", summary: "Delete old sessions", load: () => import("./commands/prune.js") },
   { name: "export", summary: "Write a session as OTLP, or send it to a backend", load: () => import("./commands/export.js") },
 ];
+
+export async function commandOperation(name: string): Promise<Operation<unknown, unknown> | undefined> {
+  return (await COMMANDS.find((entry) => entry.name === name)?.load())?.operation;
+}

@@ -4,7 +4,7 @@ import { commandLine, PROGRAM } from "../base/command-line.js";
 import { RewindError } from "../base/errors.js";
 import { ownPath } from "../base/own-files.js";
 import { Cli, type Io } from "./cli.js";
-import { COMMANDS } from "./command-table.js";
+import { COMMANDS, commandOperation } from "./command-table.js";
 import { reportFailure } from "./failure.js";
 
 const SESSION_HELP = `
@@ -92,7 +92,7 @@ async function load(command: Command, cli: Cli): Promise<void> {
       next: commandLine(entry.name, "--help"),
     });
   }
-  (await entry.load()).declare(command, cli);
+  (await entry.load()).declare(command, cli, commandOperation);
 }
 
 function packageVersion(): string {

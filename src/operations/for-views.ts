@@ -10,6 +10,6 @@ export { withDepths } from "../inspect/family.js";
 export { exitedBadly } from "../inspect/summary.js";
 export { describeCall } from "../session/step.js";
 export { readableBody } from "../session/step-content.js";
-export { STEP_KINDS } from "../session/step-kinds.js";
+export { isModelCall, STEP_KINDS } from "../session/step-kinds.js";
 export { describeArguments, describeResults } from "../session/step-values.js";
 export { describeValue } from "../session/values/describe.js";

@@ -16,6 +16,7 @@ const PURE_MODULES = [
   "src/inspect/diff/join-phrases.ts",
   "src/inspect/find-text.ts",
   "src/providers/messages.ts",
+  "src/session/step-kinds.ts",
 ];
 
 /** What each part may import, besides itself and `src/base/`. From `types` it may take only `import type`. */

@@ -1,17 +1,9 @@
-const STYLES = {
-  bold: [1, 22],
-  dim: [2, 22],
-  red: [31, 39],
-  green: [32, 39],
-  yellow: [33, 39],
-  blue: [34, 39],
-  magenta: [35, 39],
-  cyan: [36, 39],
-} as const;
+import { styleText } from "node:util";
+
 const DEFAULT_COLUMNS = 80;
 const MIN_COLUMNS = 40;
 
-export type Style = keyof typeof STYLES;
+export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "blue" | "magenta" | "cyan";
 
 export type OutputStream = NodeJS.WritableStream & { isTTY?: boolean; columns?: number };
 
@@ -34,9 +26,7 @@ export class Output implements Screen {
 
   paint(style: Style | undefined, text: string): string {
     const coloured = this.stream.isTTY && !this.env.NO_COLOR && this.env.TERM !== "dumb";
-    if (!coloured || !style || text === "") return text;
-    const [open, close] = STYLES[style];
-    return `\u001b[${open}m${text}\u001b[${close}m`;
+    return coloured && style && text !== "" ? styleText(style, text, { validateStream: false }) : text;
   }
 
   /** Writes the text as it is, and a line end. Pass what came from a session through `safeText` first. */

@@ -21,10 +21,8 @@ export function renderTable(columns: Column[], rows: Cell[][], screen: Screen): 
     const widest = rows.reduce((width, row) => Math.max(width, widthOf(textOf(row[index]))), 0);
     return { ...column, index, width: widest && Math.max(widest, column.title.length) };
   });
-  const shown = narrowed(
-    measured.filter(({ width }) => width > 0),
-    screen.columns,
-  );
+  const filled = measured.filter(({ width }) => width > 0);
+  const shown = narrowed(filled, screen.columns);
   const heading = columns.map(({ title }): Cell => ({ text: title, style: "dim" }));
   return [heading, ...rows].map((row) => {
     const cells = shown.map(({ index, width, align }) => {
@@ -38,16 +36,13 @@ export function renderTable(columns: Column[], rows: Cell[][], screen: Screen): 
   });
 }
 
+/** Clips the columns with the most to spare first, and leaves out optional ones when that cannot be enough. */
 function narrowed<T extends Column & { width: number }>(columns: T[], available: number): T[] {
   const spare = ({ width, minWidth = width }: T) => Math.max(0, width - minWidth);
   const excess = columns.reduce((sum, { width }) => sum + width + GAP.length, -GAP.length) - available;
   const clippable = columns.reduce((sum, column) => sum + spare(column), 0);
   const dropped = excess > clippable && columns.findLast(({ optional }) => optional);
-  if (dropped)
-    return narrowed(
-      columns.filter((column) => column !== dropped),
-      available,
-    );
+  if (dropped) return narrowed(columns.toSpliced(columns.indexOf(dropped), 1), available);
   for (let taken = 0; taken < Math.min(excess, clippable); taken++) {
     columns.reduce((roomiest, column) => (spare(column) > spare(roomiest) ? column : roomiest)).width--;
   }

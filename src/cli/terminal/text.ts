@@ -27,9 +27,8 @@ export function clip(text: string, width: number): string {
   return text;
 }
 
-export function pad(text: string, width: number, align: "left" | "right" = "left"): string {
-  const space = " ".repeat(Math.max(0, width - widthOf(text)));
-  return align === "left" ? text + space : space + text;
+export function pad(text: string, width: number): string {
+  return text + " ".repeat(Math.max(0, width - widthOf(text)));
 }
 
 export function indent(text: string, prefix = "  "): string {

@@ -17,12 +17,8 @@ export function renderDiagnosis(diagnosis: Diagnosis, screen: Screen): string {
     lines.map(
       (line, index) => screen.paint("dim", pad(index === 0 ? label : "", LABEL_WIDTH)) + screen.paint(style, line),
     );
-  const prose = (label: string, texts: string[], style?: Style) =>
-    labelled(
-      label,
-      texts.flatMap((text) => wrap(safeLine(text), width)),
-      style,
-    );
+  const wrapped = (text: string) => wrap(safeLine(text), width);
+  const prose = (label: string, texts: string[], style?: Style) => labelled(label, texts.flatMap(wrapped), style);
 
   const kinds = Object.entries(counts).map(([kind, count]) => `${count} ${kind}`);
   const uses = providers.map(

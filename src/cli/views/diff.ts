@@ -1,14 +1,18 @@
 import { counted, dollars, grouped, SEPARATOR } from "../../base/quantities.js";
+import { type DiffPiece, markPiece } from "../../base/word-diff.js";
 import type { Change } from "../../inspect/diff/changes.js";
 import type { Delta } from "../../inspect/diff/delta.js";
 import type { AlignedSteps, SessionDiff } from "../../inspect/diff/diff-sessions.js";
 import type { StepDiff } from "../../inspect/diff/diff-steps.js";
 import type { SessionSummary } from "../../inspect/summary.js";
-import { describeCall } from "../../operations/for-views.js";
-import { clip, fill, pad, type Screen, safeLine } from "../terminal.js";
-import { wordDiffLines } from "./word-diff.js";
+import { describeCall, joinPhrases } from "../../operations/for-views.js";
+import { clip, fill, flow, pad, type Screen, safeLine, safeText } from "../terminal.js";
 
 const LABEL_WIDTH = 16;
+const PIECE_STYLES = { same: undefined, removed: "red", added: "green" } as const;
+/** Characters kept on each side of a change. */
+const CONTEXT = 60;
+const MAX_LINES = 12;
 const HEADINGS = { changed: ["~", "yellow"], added: ["+", "green"], removed: ["-", "red"] } as const;
 
 export function renderSessionDiff(diff: SessionDiff, screen: Screen, full = false): string {
@@ -22,25 +26,24 @@ export function renderSessionDiff(diff: SessionDiff, screen: Screen, full = fals
     ...usageChanges(a.totals, b.totals, diff.delta),
     ...(diff.exitDiffers ? [`exit ${exitOf(a)} → ${exitOf(b)}`] : []),
   ];
-  return [
+  return paragraphs([
     [screen.paint("red", `- ${sessionName(a)}`), screen.paint("green", `+ ${sessionName(b)}`), verdict],
     ...(first ? rowBlocks(steps.slice(first.row), screen, full) : []),
     fill(footer, SEPARATOR, screen.columns),
-  ]
-    .map((lines) => lines.join("\n"))
-    .join("\n\n");
+  ]);
 }
 
 export function renderStepDiff({ a, b, same, changes, delta }: StepDiff, screen: Screen, full = false): string {
   const title = (step: StepDiff["a"]) => clip(`step ${step.step}: ${callName(step)}`, screen.columns - 2);
-  return [
+  return paragraphs([
     [screen.paint("red", `- ${title(a)}`), screen.paint("green", `+ ${title(b)}`)],
     same ? ["The steps are the same."] : changes.flatMap((change) => changeLines(change, screen, full)),
     fill(usageChanges(a, b, delta), SEPARATOR, screen.columns),
-  ]
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join("\n"))
-    .join("\n\n");
+  ]);
+}
+
+function paragraphs(blocks: string[][]): string {
+  return blocks.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");
 }
 
 function sessionName({ id, parent, stopped }: SessionSummary): string {
@@ -101,4 +104,23 @@ function fromTo(a: number | null, b: number | null, delta: number | null, format
   const [from, to] = [a, b].map((amount) => (amount === null ? "unknown" : format(amount)));
   if (a === b) return `${from}`;
   return `${from} → ${to}${delta ? ` (${delta > 0 ? "+" : "-"}${format(Math.abs(delta))})` : ""}`;
+}
+
+function wordDiffLines(pieces: DiffPiece[], width: number, screen: Screen, full: boolean): string[] {
+  const texts = joinPhrases(pieces).map((piece, index, all) => {
+    const text =
+      full || piece.change !== "same" ? piece.text : shortened(piece.text, index > 0, index < all.length - 1);
+    return { text: safeText(markPiece({ ...piece, text })), style: PIECE_STYLES[piece.change] };
+  });
+  const lines = flow(texts, width, screen).map(({ painted }) => painted.trimEnd());
+  if (full || lines.length <= MAX_LINES + 1) return lines;
+  const rest = `… ${counted(lines.length - MAX_LINES, "more line")} (--full)`;
+  return [...lines.slice(0, MAX_LINES), screen.paint("dim", rest)];
+}
+
+function shortened(text: string, afterChange: boolean, beforeChange: boolean): string {
+  if (text.length <= CONTEXT * 3) return text;
+  const start = afterChange ? text.slice(0, CONTEXT).replace(/\s\S*$|\p{Surrogate}$/u, "") : "";
+  const end = beforeChange ? text.slice(-CONTEXT).replace(/^\S*\s|^\p{Surrogate}/u, "") : "";
+  return [start, "…", end].filter(Boolean).join(" ");
 }

@@ -1,19 +1,10 @@
 import { shellWords } from "../../base/command-line.js";
 import { compactCount, counted, dollars, duration, localTime, SEPARATOR } from "../../base/quantities.js";
 import type { Timeline, TimelineStep } from "../../inspect/timeline.js";
-import { describeBranch, describeTotals } from "../../operations/for-views.js";
+import { describeBranch, describeTotals, isModelCall } from "../../operations/for-views.js";
 import type { Outcome } from "../../session/step.js";
-import {
-  type Cell,
-  type Column,
-  clip,
-  fill,
-  renderTable,
-  type Screen,
-  type Style,
-  safeLine,
-  wrap,
-} from "../terminal.js";
+import type { Cell, Column, Screen, Style } from "../terminal.js";
+import { clip, fill, renderTable, safeLine, wrap } from "../terminal.js";
 
 const MAX_INDENTS = 4;
 const COLUMNS: Column[] = [
@@ -43,11 +34,8 @@ export function renderTimeline(timeline: Timeline, screen: Screen): string {
   const top = headingLines(timeline, screen);
   if (stepCount === 0) return [...top, "", "This session has no steps."].join("\n");
 
-  const [titles = "", ...rows] = renderTable(
-    COLUMNS,
-    steps.map((step) => cellsOf(step, parent !== null)),
-    screen,
-  );
+  const cells = steps.map((step) => cellsOf(step, parent !== null));
+  const [titles = "", ...rows] = renderTable(COLUMNS, cells, screen);
   const margin = String(steps.at(-1)?.step ?? 0).length + 2;
   const body = steps.flatMap((step, index) => [
     rows[index] ?? "",
@@ -87,7 +75,7 @@ function cellsOf(step: TimelineStep, inFork: boolean): Cell[] {
   const { kind, name, site, provenance, messages, inputTokens, outputTokens, costUsd } = step;
   const missing = (applies: boolean): Cell => ({ text: applies ? "-" : "", style: "dim" });
   const label = `${name}${site ? ` @${site}` : ""}`;
-  const billable = kind === "model" || kind === "embedding";
+  const billable = isModelCall(step);
   return [
     { text: String(step.step), style: "bold" },
     { text: indentOf(step) + kind, style: billable ? "cyan" : kind === "tool" ? "magenta" : "blue" },

@@ -92,9 +92,7 @@ function Side({ row, side, id }: { row: AlignedSteps; side: "a" | "b"; id: strin
         (change, index) =>
           change[text] !== null && (
             <div key={index}>
-              <h4>
-                <Text>{changeTitle(change)}</Text>
-              </h4>
+              <Text as="h4">{changeTitle(change)}</Text>
               <Pieces change={change} side={text} />
             </div>
           ),

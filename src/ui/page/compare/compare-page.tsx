@@ -1,3 +1,4 @@
+import { Stack } from "../parts/layout.js";
 import { Await, Empty } from "../parts/states.js";
 import { type Route, setQuery, useTitle } from "../route.js";
 import { ask } from "../server.js";
@@ -11,27 +12,25 @@ export function ComparePage({ query: { a, b } }: { query: Route["query"] }) {
   const listed = useLoad(() => ask("sessionTree", { limit: OFFERED_SESSIONS }), []);
   const ids = listed.data?.branches.map(({ session }) => session.id) ?? [];
   return (
-    <main class="scroll">
-      <div class="stack">
-        <div class="page-head">
-          <h1>Compare</h1>
-          <button type="button" disabled={!a || !b} onClick={() => setQuery({ a: b, b: a })}>
-            Swap sides
-          </button>
-        </div>
-        <div class="pair">
-          <Picker name="a" label="Left" chosen={a} ids={ids} />
-          <Picker name="b" label="Right" chosen={b} ids={ids} />
-        </div>
-        {a && b ? (
-          <Comparison key={`${a} ${b}`} a={a} b={b} />
-        ) : (
-          <Await loaded={listed}>
-            {() => <Empty title="Choose two runs">They are shown side by side, from their first difference.</Empty>}
-          </Await>
-        )}
+    <Stack>
+      <div class="page-head">
+        <h1>Compare</h1>
+        <button type="button" disabled={!a || !b} onClick={() => setQuery({ a: b, b: a })}>
+          Swap sides
+        </button>
       </div>
-    </main>
+      <div class="pair">
+        <Picker name="a" label="Left" chosen={a} ids={ids} />
+        <Picker name="b" label="Right" chosen={b} ids={ids} />
+      </div>
+      {a && b ? (
+        <Comparison key={`${a} ${b}`} a={a} b={b} />
+      ) : (
+        <Await loaded={listed}>
+          {() => <Empty title="Choose two runs">They are shown side by side, from their first difference.</Empty>}
+        </Await>
+      )}
+    </Stack>
   );
 }
 

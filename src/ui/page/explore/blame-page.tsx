@@ -1,13 +1,13 @@
-import { grouped, localTime } from "../../../base/quantities.js";
 import type { BlameFile } from "../../../explore/blame/blame-file.js";
-import { cost, Figures, percent, tokensSpent, UNKNOWN } from "../parts/figures.js";
+import { percent, UNKNOWN } from "../parts/figures.js";
+import { Stack, Table } from "../parts/layout.js";
 import { Await, Notice } from "../parts/states.js";
-import { Table } from "../parts/table.js";
 import { Link } from "../parts/text.js";
 import { sessionHref, useTitle } from "../route.js";
 import { ask } from "../server.js";
 import { useLoad } from "../use-load.js";
 import { BlamePlot } from "./blame-plot.js";
+import { InvestigationHead } from "./investigation-head.js";
 
 const POLL_MS = 2000;
 const OUTCOME_TONES = { reached: "good", missed: "bad", "tool-miss": "warn", error: "plain" };
@@ -27,36 +27,22 @@ export function BlamePage({ id }: { id: string }) {
   useTitle(`Blame ${id}`);
   const loaded = useLoad(() => ask("savedBlame", { id }), [id], { everyMs: () => POLL_MS });
   return (
-    <main class="scroll">
-      <div class="stack">
-        <Await loaded={loaded}>{(blame) => <Blame id={id} blame={blame} />}</Await>
-      </div>
-    </main>
+    <Stack>
+      <Await loaded={loaded}>{(blame) => <Blame id={id} blame={blame} />}</Await>
+    </Stack>
   );
 }
 
 function Blame({ id, blame }: { id: string; blame: BlameFile }) {
-  const { session, createdAt, rollouts, stoppedReason, suspects } = blame;
-  const figures = {
-    Rollouts: grouped(rollouts.length),
-    Tokens: tokensSpent(blame),
-    Cost: cost(blame),
-    Stopped: stoppedReason ?? "running, or killed",
-  };
+  const { session, rollouts, suspects } = blame;
   const likely = suspects.map(
     ({ step, probability }) => `${step === null ? "no step" : `step ${step}`} (${percent(probability)})`,
   );
   return (
     <>
-      <div class="page-head">
-        <div class="heading">
-          <h1>Blame {id}</h1>
-          <p class="muted">
-            {localTime(createdAt)} · of <Link to={sessionHref(session)}>{session}</Link>
-          </p>
-        </div>
-        <Figures of={figures} />
-      </div>
+      <InvestigationHead title={`Blame ${id}`} file={blame} rollouts={rollouts.length}>
+        of <Link to={sessionHref(session)}>{session}</Link>
+      </InvestigationHead>
       <Notice tone={blame.verdict === "found" ? "info" : "warn"}>
         <strong>{verdictOf(blame)}</strong> {likely.length > 0 && `Likeliest: ${likely.join(", ")}.`}
         {blame.hangsOnToolMisses && " Rollouts that stopped at a tool miss could change this: see --tool-miss."}

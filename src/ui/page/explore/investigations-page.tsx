@@ -1,8 +1,8 @@
 import { localTime } from "../../../base/quantities.js";
 import { cost } from "../parts/figures.js";
+import { Stack, Table } from "../parts/layout.js";
 import { Await, Empty, Notice } from "../parts/states.js";
-import { Table } from "../parts/table.js";
-import { Link, Text } from "../parts/text.js";
+import { Link, StepLink, Text } from "../parts/text.js";
 import { href, sessionHref, useTitle } from "../route.js";
 import { type Answer, ask } from "../server.js";
 import { useLoad } from "../use-load.js";
@@ -16,27 +16,25 @@ export function InvestigationsPage() {
   useTitle("Searches and blames");
   const loaded = useLoad(() => ask("investigations", {}), [], { everyMs: () => POLL_MS });
   return (
-    <main class="scroll">
-      <div class="stack">
-        <h1>Searches and blames</h1>
-        <Await loaded={loaded}>
-          {({ searches, blames, unreadable }) => (
-            <>
-              {unreadable.map((reason) => (
-                <Notice key={reason} tone="warn">
-                  <Text>{reason}</Text>
-                </Notice>
-              ))}
-              {searches.length > 0 && <Searches searches={searches} />}
-              {blames.length > 0 && <Blames blames={blames} />}
-              {searches.length + blames.length === 0 && (
-                <Empty title="None yet">What “rewind-otel search” and “rewind-otel blame” find appears here.</Empty>
-              )}
-            </>
-          )}
-        </Await>
-      </div>
-    </main>
+    <Stack>
+      <h1>Searches and blames</h1>
+      <Await loaded={loaded}>
+        {({ searches, blames, unreadable }) => (
+          <>
+            {unreadable.map((reason) => (
+              <Notice key={reason} tone="warn">
+                {reason}
+              </Notice>
+            ))}
+            {searches.length > 0 && <Searches searches={searches} />}
+            {blames.length > 0 && <Blames blames={blames} />}
+            {searches.length + blames.length === 0 && (
+              <Empty title="None yet">What “rewind-otel search” and “rewind-otel blame” find appears here.</Empty>
+            )}
+          </>
+        )}
+      </Await>
+    </Stack>
   );
 }
 
@@ -49,13 +47,13 @@ function Searches({ searches }: Pick<Listed, "searches">) {
             <Link to={href(["searches", id])}>{id}</Link>
           </td>
           <td>
-            <Link to={sessionHref(parent.id, { step: parent.step })}>{`${parent.id} at step ${parent.step}`}</Link>
+            <StepLink {...parent} />
           </td>
           <td class="muted">{localTime(createdAt)}</td>
           <td>{strategy}</td>
-          <td class="clipped">
-            <Text>{best?.label ?? ""}</Text>
-          </td>
+          <Text as="td" class="clipped">
+            {best?.label ?? ""}
+          </Text>
           <td class="figure">{rollouts}</td>
           <td class="figure">{cost({ costUsd })}</td>
         </tr>

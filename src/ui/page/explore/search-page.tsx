@@ -1,14 +1,15 @@
-import { grouped, localTime } from "../../../base/quantities.js";
+import { grouped } from "../../../base/quantities.js";
 import type { Ranked } from "../../../explore/search/search-file.js";
 import { Badge } from "../parts/badges.js";
-import { cost, Figures, tokensSpent, UNKNOWN } from "../parts/figures.js";
+import { cost, UNKNOWN } from "../parts/figures.js";
+import { Stack, Table } from "../parts/layout.js";
 import { Await, Notice } from "../parts/states.js";
-import { Table } from "../parts/table.js";
-import { Link, Text } from "../parts/text.js";
+import { Link, StepLink, Text } from "../parts/text.js";
 import { TreeLines } from "../parts/tree-lines.js";
 import { compareHref, sessionHref, useTitle } from "../route.js";
 import { type Answer, ask } from "../server.js";
 import { useLoad } from "../use-load.js";
+import { InvestigationHead } from "./investigation-head.js";
 
 const POLL_MS = 2000;
 const STATUS_TONES = { running: "info", scored: "plain", failed: "bad", unknown: "warn", interrupted: "warn" } as const;
@@ -19,49 +20,26 @@ export function SearchPage({ id }: { id: string }) {
   useTitle(`Search ${id}`);
   const loaded = useLoad(() => ask("savedSearch", { id }), [id], { everyMs: () => POLL_MS });
   return (
-    <main class="scroll">
-      <div class="stack">
-        <Await loaded={loaded}>
-          {(search) => (
-            <>
-              <Head search={search} />
-              {search.diagnostics.map(({ message }) => (
-                <Notice key={message} tone="warn">
-                  <Text>{message}</Text>
-                </Notice>
-              ))}
-              <h2 class="rule">Ranking</h2>
-              <Ranking search={search} />
-              <h2 class="rule">Tree of rollouts</h2>
-              <Rollouts search={search} />
-            </>
-          )}
-        </Await>
-      </div>
-    </main>
-  );
-}
-
-function Head({ search }: { search: Search }) {
-  const { id, parent, createdAt, strategy, nodes, stoppedReason } = search;
-  const figures = {
-    Strategy: strategy,
-    Rollouts: grouped(nodes.length),
-    Tokens: tokensSpent(search),
-    Cost: cost(search),
-    Stopped: stoppedReason ?? "running, or killed",
-  };
-  return (
-    <div class="page-head">
-      <div class="heading">
-        <h1>Search {id}</h1>
-        <p class="muted">
-          {localTime(createdAt)} · from{" "}
-          <Link to={sessionHref(parent.id, { step: parent.step })}>{`${parent.id} at step ${parent.step}`}</Link>
-        </p>
-      </div>
-      <Figures of={figures} />
-    </div>
+    <Stack>
+      <Await loaded={loaded}>
+        {(search) => (
+          <>
+            <InvestigationHead title={`Search ${search.id}`} file={search} rollouts={search.nodes.length}>
+              from <StepLink {...search.parent} />
+            </InvestigationHead>
+            {search.diagnostics.map(({ message }) => (
+              <Notice key={message} tone="warn">
+                {message}
+              </Notice>
+            ))}
+            <h2 class="rule">Ranking</h2>
+            <Ranking search={search} />
+            <h2 class="rule">Tree of rollouts</h2>
+            <Rollouts search={search} />
+          </>
+        )}
+      </Await>
+    </Stack>
   );
 }
 
@@ -75,9 +53,9 @@ function Ranking({ search: { ranking, parent } }: { search: Search }) {
       {ranking.map((ranked, index) => (
         <tr key={index}>
           <td class="muted">{index + 1}</td>
-          <td class="clipped">
-            <Text>{ranked.label}</Text>
-          </td>
+          <Text as="td" class="clipped">
+            {ranked.label}
+          </Text>
           <td>
             <Score ranked={ranked} place={place} />
           </td>
@@ -131,9 +109,9 @@ function Rollouts({ search: { nodes, parent } }: { search: Search }) {
           <td>
             <Badge tone={STATUS_TONES[node.status]}>{node.status}</Badge>
           </td>
-          <td class="clipped wide muted">
-            <Text>{node.error ?? [node.reason, node.preview].filter(Boolean).join(" · ")}</Text>
-          </td>
+          <Text as="td" class="clipped wide muted">
+            {node.error ?? [node.reason, node.preview].filter(Boolean).join(" · ")}
+          </Text>
           <td class="figure">{node.score?.toFixed(2) ?? UNKNOWN}</td>
           <td class="figure">{cost(node)}</td>
         </tr>

@@ -3,7 +3,7 @@ import { counted } from "../../../base/quantities.js";
 import type { SessionSummary } from "../../../inspect/summary.js";
 import type { Provenance } from "../../../session/step.js";
 
-export type Tone = "good" | "bad" | "warn" | "info" | "accent" | "plain";
+type Tone = "good" | "bad" | "warn" | "info" | "accent" | "plain";
 
 const FIDELITY_TONES = { exact: "good", rebuilt: "info", incomplete: "warn" } as const;
 const PROVENANCES: Record<Provenance, { tone: Tone; title: string }> = {
@@ -13,15 +13,7 @@ const PROVENANCES: Record<Provenance, { tone: Tone; title: string }> = {
   stub: { tone: "warn", title: "Answered by a stand-in" },
 };
 
-export function Badge({
-  tone = "plain",
-  title,
-  children,
-}: {
-  tone?: Tone;
-  title?: string;
-  children: ComponentChildren;
-}) {
+export function Badge({ tone, title, children }: { tone: Tone; title?: string; children: ComponentChildren }) {
   return (
     <span class={`badge ${tone}`} title={title}>
       {children}

@@ -1,7 +1,11 @@
 import type { Change } from "../../../inspect/diff/changes.js";
 import { joinPhrases } from "../../../inspect/diff/join-phrases.js";
 import { Badge } from "./badges.js";
+import { Card } from "./layout.js";
 import { Block, Text } from "./text.js";
+
+const TONES = { added: "good", removed: "bad", changed: "accent" } as const;
+const TAGS = { same: "span", added: "ins", removed: "del" } as const;
 
 export function changeTitle({ label, message }: Change): string {
   return message === null ? label : `${label} [${message}]`;
@@ -10,37 +14,25 @@ export function changeTitle({ label, message }: Change): string {
 /** One side of a change, or with `both` the two in one text. */
 export function Pieces({ change, side }: { change: Change; side: "before" | "after" | "both" }) {
   const hidden = { before: "added", after: "removed", both: undefined }[side];
-  const pieces = joinPhrases(change.pieces).map(({ change: kind, text }, index) => {
-    const Tag = kind === "added" ? "ins" : kind === "removed" ? "del" : "span";
-    return (
+  const pieces = joinPhrases(change.pieces).map(
+    ({ change: kind, text }, index) =>
       kind !== hidden && (
-        <Tag key={index}>
-          <Text>{text}</Text>
-        </Tag>
-      )
-    );
-  });
+        <Text key={index} as={TAGS[kind]}>
+          {text}
+        </Text>
+      ),
+  );
   return <div class="block pieces">{pieces}</div>;
 }
 
 export function ChangeList({ changes }: { changes: Change[] }) {
-  const cards = changes.map((change, index) => {
+  return changes.map((change, index) => {
     const { before, after } = change;
+    const word = before === null ? "added" : after === null ? "removed" : "changed";
     return (
-      <section key={index} class="card">
-        <h3>
-          <Text>{changeTitle(change)}</Text>
-          {before === null && <Badge tone="good">added</Badge>}
-          {after === null && <Badge tone="bad">removed</Badge>}
-          {before !== null && after !== null && <Badge tone="accent">changed</Badge>}
-        </h3>
-        {before !== null && after !== null ? (
-          <Pieces change={change} side="both" />
-        ) : (
-          <Block text={before ?? after ?? ""} />
-        )}
-      </section>
+      <Card key={index} title={changeTitle(change)} beside={<Badge tone={TONES[word]}>{word}</Badge>}>
+        {word === "changed" ? <Pieces change={change} side="both" /> : <Block text={before ?? after ?? ""} />}
+      </Card>
     );
   });
-  return <>{cards}</>;
 }

@@ -24,9 +24,7 @@ export function CopyButton({ text, disabled }: { text: string; disabled?: boolea
 export function Command({ text, stale }: { text: string; stale?: boolean }) {
   return (
     <div class="command">
-      <code>
-        <Text>{text}</Text>
-      </code>
+      <Text as="code">{text}</Text>
       <CopyButton text={text} disabled={stale} />
     </div>
   );

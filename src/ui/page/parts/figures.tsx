@@ -1,5 +1,4 @@
-import { compactCount, dollars, grouped } from "../../../base/quantities.js";
-import type { Cost } from "../../../explore/budget.js";
+import { compactCount, dollars } from "../../../base/quantities.js";
 import type { Spend, Totals } from "../../../inspect/totals.js";
 import { Text } from "./text.js";
 
@@ -27,10 +26,6 @@ export function tokens(usage: { inputTokens: number | null; outputTokens: number
   if (inputTokens === null && outputTokens === null) return null;
   const [input, output] = [inputTokens, outputTokens].map((count) => (count === null ? "?" : compactCount(count)));
   return `${callsWithoutUsage ? "≥ " : ""}${input} → ${output}`;
-}
-
-export function tokensSpent(spent: Cost): string {
-  return `${spent.callsWithoutUsage ? "≥ " : ""}${grouped(spent.tokensSpent)}`;
 }
 
 export function cost({ costUsd }: Pick<Spend, "costUsd">): string {

@@ -12,10 +12,11 @@ export function Empty({ title, children }: { title: string; children?: Component
   );
 }
 
+/** A lone string is shown as `Text`, since it may come from a session. */
 export function Notice({ tone, children }: { tone: "bad" | "warn" | "info"; children: ComponentChildren }) {
   return (
     <div class={`notice ${tone}`} role={tone === "bad" ? "alert" : "note"}>
-      {children}
+      {typeof children === "string" ? <Text>{children}</Text> : children}
     </div>
   );
 }
@@ -24,9 +25,7 @@ export function Failure({ error }: { error: PageError | undefined }) {
   if (!error) return null;
   return (
     <Notice tone="bad">
-      <strong>
-        <Text>{error.message}</Text>
-      </strong>{" "}
+      <Text as="strong">{error.message}</Text>{" "}
       {error.next && !error.message.includes(error.next) && <Text>{error.next}</Text>}
     </Notice>
   );

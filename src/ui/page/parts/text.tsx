@@ -4,6 +4,7 @@ import { parseJson } from "../../../base/json.js";
 import { grouped } from "../../../base/quantities.js";
 import { safeText } from "../../../base/safe-text.js";
 import { patternOf } from "../../../inspect/find-text.js";
+import { sessionHref } from "../route.js";
 
 const FOLDED_LENGTH = 4000;
 const JSON_TOKEN = /("(?:[^"\\]|\\.)*":?|-?\d[\d.e+-]*|\btrue\b|\bfalse\b|\bnull\b)/;
@@ -13,14 +14,20 @@ const MAX_COLOURED = 50_000;
 /** What is being searched for. Each `Text` below marks it. */
 export const Highlight = createContext("");
 
+interface TextProps {
+  /** The element to put it in. Default: none. */
+  as?: "b" | "code" | "del" | "h4" | "ins" | "p" | "span" | "strong" | "td";
+  class?: string;
+  children: string;
+}
+
 /** Text from a session. It is never markup or a link, and control codes are spelled out as in the terminal. */
-export function Text({ children }: { children: string }) {
+export function Text({ as: Tag, children, ...attributes }: TextProps) {
   const query = useContext(Highlight);
   const text = safeText(children);
-  if (query === "") return <>{text}</>;
-  return (
-    <>{text.split(patternOf(query)).map((piece, index) => (index % 2 ? <mark key={index}>{piece}</mark> : piece))}</>
-  );
+  const pieces = query === "" ? [text] : text.split(patternOf(query));
+  const marked = pieces.map((piece, index) => (index % 2 ? <mark key={index}>{piece}</mark> : piece));
+  return Tag ? <Tag {...attributes}>{marked}</Tag> : marked;
 }
 
 /** Text from a session, as a link to one of our own views. */
@@ -30,6 +37,10 @@ export function Link({ to, children }: { to: string; children: string }) {
       <Text>{children}</Text>
     </a>
   );
+}
+
+export function StepLink({ id, step }: { id: string; step: number }) {
+  return <Link to={sessionHref(id, { step })}>{`${id} at step ${step}`}</Link>;
 }
 
 /** A block that keeps its lines. A long one is folded, unless what is searched for lies in the fold. */

@@ -1,8 +1,8 @@
 import { grouped } from "../../../base/quantities.js";
 import { StateBadges } from "../parts/badges.js";
 import { cost, tokens } from "../parts/figures.js";
+import { Stack, Table } from "../parts/layout.js";
 import { Await } from "../parts/states.js";
-import { Table } from "../parts/table.js";
 import { Link } from "../parts/text.js";
 import { TreeLines } from "../parts/tree-lines.js";
 import { compareHref, sessionHref } from "../route.js";
@@ -14,11 +14,9 @@ const POLL_MS = 2000;
 export function ForkTree({ id }: { id: string }) {
   const loaded = useLoad(() => ask("family", { session: id }), [id], { everyMs: () => POLL_MS });
   return (
-    <div class="scroll">
-      <div class="stack">
-        <Await loaded={loaded}>{(branches) => <Branches id={id} branches={branches} />}</Await>
-      </div>
-    </div>
+    <Stack inside>
+      <Await loaded={loaded}>{(branches) => <Branches id={id} branches={branches} />}</Await>
+    </Stack>
   );
 }
 

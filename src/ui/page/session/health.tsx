@@ -1,8 +1,11 @@
 import { withFlags } from "../../../base/advice.js";
 import { shellWords } from "../../../base/command-line.js";
 import { counted } from "../../../base/quantities.js";
-import { Block, Text } from "../parts/text.js";
+import { Card, Stack } from "../parts/layout.js";
+import { Block } from "../parts/text.js";
 import type { VersionedView } from "../source.js";
+
+const COMMAND = "Recorded command";
 
 /** What `doctor` says. */
 export function Health({ diagnosis }: { diagnosis: VersionedView["diagnosis"] }) {
@@ -18,28 +21,16 @@ export function Health({ diagnosis }: { diagnosis: VersionedView["diagnosis"] })
     ),
     Tools: tools.map(({ name, calls, errors }) => `${name}: ${counted(calls, "call")}, ${counted(errors, "error")}`),
     Redacted: redacted.map(({ name, steps }) => `${name}: in ${counted(steps.length, "step")}`),
+    [COMMAND]: command ? [shellWords(command)] : [],
   };
+  const shown = Object.entries(sections).filter(([, lines]) => lines.length > 0);
   return (
-    <div class="scroll">
-      <div class="stack narrow">
-        {Object.entries(sections).map(
-          ([title, lines]) =>
-            lines.length > 0 && (
-              <section key={title} class="card">
-                <h3>
-                  <Text>{title}</Text>
-                </h3>
-                <Block text={lines.join("\n")} />
-              </section>
-            ),
-        )}
-        {command && (
-          <section class="card">
-            <h3>Recorded command</h3>
-            <Block text={shellWords(command)} code />
-          </section>
-        )}
-      </div>
-    </div>
+    <Stack inside narrow>
+      {shown.map(([title, lines]) => (
+        <Card key={title} title={title}>
+          <Block text={lines.join("\n")} code={title === COMMAND} />
+        </Card>
+      ))}
+    </Stack>
   );
 }

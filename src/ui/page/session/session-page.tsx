@@ -5,8 +5,8 @@ import { Figures, tokens, totalCost } from "../parts/figures.js";
 import { Await, Empty, Notice } from "../parts/states.js";
 import { chosenTab, Tabs } from "../parts/tabs.js";
 import { Tags } from "../parts/tags.js";
-import { Text } from "../parts/text.js";
-import { compareHref, href, hrefWith, type Route, sessionHref, useTitle } from "../route.js";
+import { StepLink, Text } from "../parts/text.js";
+import { compareHref, href, hrefWith, type Route, useTitle } from "../route.js";
 import type { SessionSource, VersionedView } from "../source.js";
 import { useLoad } from "../use-load.js";
 import { ForkTree } from "./fork-tree.js";
@@ -60,7 +60,7 @@ export function SessionPage({ source, query }: { source: SessionSource; query: R
 
 function Heading({ diagnosis, live }: { diagnosis: Diagnosis; live: boolean }) {
   const { id, parent, createdAt, tags } = diagnosis;
-  const from = parent && <Text>{`${parent.id} at step ${parent.step}`}</Text>;
+  const from = parent && (live ? <StepLink {...parent} /> : <Text>{`${parent.id} at step ${parent.step}`}</Text>);
   return (
     <div class="heading">
       <h1>
@@ -69,9 +69,7 @@ function Heading({ diagnosis, live }: { diagnosis: Diagnosis; live: boolean }) {
       </h1>
       <p class="muted">
         {localTime(createdAt)}
-        {parent && (
-          <> · forked from {live ? <a href={sessionHref(parent.id, { step: parent.step })}>{from}</a> : from}</>
-        )}
+        {from && <> · forked from {from}</>}
         {live && " · "}
         {live && <a href={parent ? compareHref(parent.id, id) : href(["compare"], { a: id })}>compare</a>}
       </p>

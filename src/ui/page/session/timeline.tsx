@@ -1,4 +1,4 @@
-import { useMemo, useRef } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { counted } from "../../../base/quantities.js";
 import { Empty, Failure } from "../parts/states.js";
 import { Highlight } from "../parts/text.js";
@@ -6,7 +6,6 @@ import { type Route, setQuery } from "../route.js";
 import type { SessionSource, VersionedView } from "../source.js";
 import { StepPane } from "../step/step-pane.js";
 import { useLoad } from "../use-load.js";
-import { useKeys } from "./use-keys.js";
 import { Waterfall } from "./waterfall.js";
 
 interface Props {
@@ -96,4 +95,19 @@ export function Timeline({ source, view, query }: Props) {
       </div>
     </Highlight.Provider>
   );
+}
+
+/** Single keys, pressed anywhere but in a field. */
+function useKeys(actions: Record<string, () => void>): void {
+  useLayoutEffect(() => {
+    const onKey = (event: KeyboardEvent) => {
+      const action = actions[event.key];
+      const isTyping = event.target instanceof Element && event.target.matches("input, textarea, select");
+      if (!action || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      action();
+    };
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  });
 }

@@ -106,20 +106,14 @@ function RowWords({ row, preview, turn, inFork }: WordsProps) {
   return (
     <span class="words">
       <span class="title">
-        <b>
-          <Text>{row.name}</Text>
-        </b>
-        {row.site && (
-          <span class="muted">
-            <Text>{`@${row.site}`}</Text>
-          </span>
-        )}
+        <Text as="b">{row.name}</Text>
+        {row.site && <Text as="span" class="muted">{`@${row.site}`}</Text>}
         {turn && <Badge tone="info">turn {turn}</Badge>}
         {(inFork || row.provenance !== "live") && <ProvenanceBadge provenance={row.provenance} />}
       </span>
-      <span class="preview">
-        <Text>{preview}</Text>
-      </span>
+      <Text as="span" class="preview">
+        {preview}
+      </Text>
     </span>
   );
 }

@@ -4,7 +4,7 @@ import { counted, duration, grouped, localTime } from "../../../base/quantities.
 import type { Branch } from "../../../inspect/family.js";
 import { StateBadges } from "../parts/badges.js";
 import { tokens, totalCost } from "../parts/figures.js";
-import { Table } from "../parts/table.js";
+import { Table } from "../parts/layout.js";
 import { Tags } from "../parts/tags.js";
 import { Link, Text } from "../parts/text.js";
 import { TreeLines } from "../parts/tree-lines.js";
@@ -89,9 +89,9 @@ function Row({ session, rows, index, picked, pick }: RowProps) {
         <StateBadges session={session} />
       </td>
       <td class="muted">{localTime(session.createdAt)}</td>
-      <td class="clipped models minor">
-        <Text>{session.models.join(", ")}</Text>
-      </td>
+      <Text as="td" class="clipped models minor">
+        {session.models.join(", ")}
+      </Text>
       <td class="figure minor">{grouped(session.stepCount)}</td>
       <td class="figure minor">{tokens(session.totals)}</td>
       <td class="figure">{totalCost(session.totals)}</td>

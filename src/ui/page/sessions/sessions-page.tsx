@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { counted } from "../../../base/quantities.js";
 import { Command } from "../parts/copy.js";
+import { Stack } from "../parts/layout.js";
 import { Await, Empty, Notice } from "../parts/states.js";
 import { Text } from "../parts/text.js";
 import { compareHref, type Route, setQuery, useTitle } from "../route.js";
@@ -25,44 +26,40 @@ export function SessionsPage({ query }: { query: Route["query"] }) {
   const isFiltered = Object.values(filter).some((value) => value !== undefined);
 
   return (
-    <main class="scroll">
-      <div class="stack">
-        <div class="page-head">
-          <div class="heading">
-            <h1>Sessions</h1>
-            <p class="muted">
-              <Text>{loaded.data?.store ?? ""}</Text>
-            </p>
-          </div>
-          {a && b ? (
-            <a class="button primary" href={compareHref(a, b)}>
-              Compare these two
-            </a>
-          ) : (
-            a && <span class="muted">Tick another to compare</span>
-          )}
+    <Stack>
+      <div class="page-head">
+        <div class="heading">
+          <h1>Sessions</h1>
+          <Text as="p" class="muted">
+            {loaded.data?.store ?? ""}
+          </Text>
         </div>
-        <Filters query={query} />
-        <Await loaded={loaded}>
-          {({ branches, unreadable }) => (
-            <>
-              {unreadable.map(({ id, reason }) => (
-                <Notice key={id} tone="warn">
-                  <Text>{`Session "${id}" cannot be read: ${reason}`}</Text>
-                </Notice>
-              ))}
-              {branches.length > 0 && <SessionTable branches={branches} picked={picked} pick={pick} />}
-              {branches.length === 0 && (isFiltered ? <Empty title="No session matches" /> : <NoSessions />)}
-              {branches.length >= limit && (
-                <button type="button" class="fold" onClick={() => setQuery({ limit: limit + PAGE_SIZE })}>
-                  These are the newest {counted(limit, "session")}. Show more
-                </button>
-              )}
-            </>
-          )}
-        </Await>
+        {a && b ? (
+          <a class="button primary" href={compareHref(a, b)}>
+            Compare these two
+          </a>
+        ) : (
+          a && <span class="muted">Tick another to compare</span>
+        )}
       </div>
-    </main>
+      <Filters query={query} />
+      <Await loaded={loaded}>
+        {({ branches, unreadable }) => (
+          <>
+            {unreadable.map(({ id, reason }) => (
+              <Notice key={id} tone="warn">{`Session "${id}" cannot be read: ${reason}`}</Notice>
+            ))}
+            {branches.length > 0 && <SessionTable branches={branches} picked={picked} pick={pick} />}
+            {branches.length === 0 && (isFiltered ? <Empty title="No session matches" /> : <NoSessions />)}
+            {branches.length >= limit && (
+              <button type="button" class="fold" onClick={() => setQuery({ limit: limit + PAGE_SIZE })}>
+                These are the newest {counted(limit, "session")}. Show more
+              </button>
+            )}
+          </>
+        )}
+      </Await>
+    </Stack>
   );
 }
 

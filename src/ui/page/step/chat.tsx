@@ -77,9 +77,7 @@ function Tools({ tools, open }: { tools: ToolDefinition[]; open: boolean }) {
       </summary>
       {tools.map(({ name, description, parameters }) => (
         <div key={name} class="call">
-          <h4>
-            <Text>{name}</Text>
-          </h4>
+          <Text as="h4">{name}</Text>
           {description && <Block text={description} />}
           {parameters !== undefined && <Code value={parameters} />}
         </div>

@@ -3,6 +3,7 @@ import { duration } from "../../../base/quantities.js";
 import type { StepOutline } from "../../../inspect/diff/step-outline.js";
 import { ChangeList } from "../parts/changes.js";
 import { cost, Figures, tokens } from "../parts/figures.js";
+import { Card } from "../parts/layout.js";
 import { Await, Notice } from "../parts/states.js";
 import { Block, Link, Text } from "../parts/text.js";
 import { compareHref, sessionHref } from "../route.js";
@@ -42,24 +43,19 @@ export function ForkedCall({ parentId, id }: { parentId: string; id: string }) {
 
 function Outcome({ title, outline }: { title: string; outline: StepOutline }) {
   const { name, text, toolCalls, error, durationMs } = outline;
+  const model = (
+    <Text as="span" class="index">
+      {name}
+    </Text>
+  );
   return (
-    <section class="card outcome" aria-label={title}>
-      <h3>
-        {title}
-        <span class="index">
-          <Text>{name}</Text>
-        </span>
-      </h3>
-      {error && (
-        <Notice tone="bad">
-          <Text>{error}</Text>
-        </Notice>
-      )}
+    <Card title={title} class="outcome" beside={model}>
+      {error && <Notice tone="bad">{error}</Notice>}
       {text && <Block text={text} />}
       {toolCalls.map((call, index) => (
         <ToolCall key={index} name={call.name} value={call.arguments} />
       ))}
       <Figures of={{ Tokens: tokens(outline), Cost: cost(outline), Duration: duration(durationMs) }} />
-    </section>
+    </Card>
   );
 }

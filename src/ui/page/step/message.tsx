@@ -24,9 +24,9 @@ export function MessageCard({ message: { role, parts }, index, badge, isAnswer, 
   return (
     <article class={`card message ${isAnswer ? "answer" : ""}`} data-role={role}>
       <h3>
-        <span class="role">
-          <Text>{role}</Text>
-        </span>
+        <Text as="span" class="role">
+          {role}
+        </Text>
         <Text>{answered.join(", ")}</Text>
         {badge && <Badge tone="accent">{badge}</Badge>}
         <span class="index">{index}</span>
@@ -96,9 +96,9 @@ function Boxed(props: { title: string; id?: string; isCall?: boolean; children?:
       <h4>
         {props.isCall && <Icon name="tool" />}
         <Text>{props.title}</Text>
-        <span class="index">
-          <Text>{props.id ?? ""}</Text>
-        </span>
+        <Text as="span" class="index">
+          {props.id ?? ""}
+        </Text>
       </h4>
       {props.children}
     </div>

@@ -2,34 +2,29 @@ import { counted, fileSize } from "../../../base/quantities.js";
 import type { Captured } from "../../../inspect/step-detail.js";
 import type { StepView } from "../../../inspect/step-view.js";
 import { CopyButton } from "../parts/copy.js";
+import { Card } from "../parts/layout.js";
 import { Block, Code, Text } from "../parts/text.js";
 import { hrefWith } from "../route.js";
 
 /** A call that is not HTTP. */
 export function Values({ step: { values, calls } }: { step: StepView }) {
   const sections = { Input: values?.arguments, Output: values?.results, Threw: values?.thrown ? [values.thrown] : [] };
+  const shown = Object.entries(sections).filter(([, texts]) => texts?.length);
   return (
     <>
-      {Object.entries(sections).map(
-        ([title, texts = []]) =>
-          texts.length > 0 && (
-            <section key={title} class="card">
-              <h3>
-                {title} <CopyButton text={texts.join("\n")} />
-              </h3>
-              <Code value={texts.join("\n")} />
-            </section>
-          ),
-      )}
+      {shown.map(([title, texts = []]) => (
+        <Card key={title} title={title} beside={<CopyButton text={texts.join("\n")} />}>
+          <Code value={texts.join("\n")} />
+        </Card>
+      ))}
       {calls.length > 0 && (
-        <section class="card">
-          <h3>Calls inside</h3>
+        <Card title="Calls inside">
           {calls.map(({ step, name }) => (
             <a key={step} class="block" href={hrefWith({ step })}>
               <Text>{`Step ${step}: ${name}`}</Text>
             </a>
           ))}
-        </section>
+        </Card>
       )}
     </>
   );
@@ -51,10 +46,7 @@ function Side({ title, line, captured }: { title: string; line: unknown[]; captu
   const { headers, body, encoding } = captured;
   const firstLine = line.filter(Boolean).join(" ");
   return (
-    <section class="card" aria-label={title}>
-      <h3>
-        {title} {body !== "" && <CopyButton text={body} />}
-      </h3>
+    <Card title={title} beside={body !== "" && <CopyButton text={body} />}>
       {firstLine && <Block text={firstLine} code />}
       {headers.length > 0 && (
         <details>
@@ -66,6 +58,6 @@ function Side({ title, line, captured }: { title: string; line: unknown[]; captu
         <p class="block muted">{fileSize(Math.floor(body.length * 0.75))} of binary data, in base64</p>
       )}
       {body === "" ? <p class="block muted">No body</p> : <Code value={body} />}
-    </section>
+    </Card>
   );
 }

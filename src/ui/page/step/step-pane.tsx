@@ -1,9 +1,11 @@
 import { dollars, duration, grouped } from "../../../base/quantities.js";
 import type { StepView } from "../../../inspect/step-view.js";
+import { isModelCall } from "../../../session/step-kinds.js";
 import { Badge, ProvenanceBadge } from "../parts/badges.js";
 import { ChangeList } from "../parts/changes.js";
 import { Figures, tokens } from "../parts/figures.js";
 import { KindIcon } from "../parts/icon.js";
+import { Stack } from "../parts/layout.js";
 import { Await, Notice } from "../parts/states.js";
 import { chosenTab, Tabs } from "../parts/tabs.js";
 import { Text } from "../parts/text.js";
@@ -51,9 +53,9 @@ function Step({ step, query, live }: { step: StepView; query: Route["query"]; li
       <header>
         <h2>
           <KindIcon kind={step.kind} />
-          <span class="name">
-            <Text>{step.name}</Text>
-          </span>
+          <Text as="span" class="name">
+            {step.name}
+          </Text>
           <span class="muted">step {step.step}</span>
           <ProvenanceBadge provenance={step.provenance} />
           {step.outcome !== "complete" && (
@@ -63,22 +65,20 @@ function Step({ step, query, live }: { step: StepView; query: Route["query"]; li
         <Figures of={figuresOf(step)} />
         <Tabs name="tab" tabs={tabs} chosen={tab} />
       </header>
-      <div class="scroll">
-        <div class="stack">
-          <Notices step={step} />
-          {tab === "chat" && <Chat step={step} />}
-          {tab === "values" && <Values step={step} />}
-          {tab === "new" && step.since && <Since {...step.since} />}
-          {tab === "raw" && <Raw step={step} />}
-          {tab === "fork" && <ForkForm step={step} forkId={query.fork} />}
-        </div>
-      </div>
+      <Stack inside>
+        <Notices step={step} />
+        {tab === "chat" && <Chat step={step} />}
+        {tab === "values" && <Values step={step} />}
+        {tab === "new" && step.since && <Since {...step.since} />}
+        {tab === "raw" && <Raw step={step} />}
+        {tab === "fork" && <ForkForm step={step} forkId={query.fork} />}
+      </Stack>
     </>
   );
 }
 
 function figuresOf(step: StepView): Record<string, string | null> {
-  const isPriced = step.kind === "model" || step.kind === "embedding";
+  const isPriced = isModelCall(step);
   return {
     Duration: duration(step.durationMs),
     Tokens: tokens(step),
@@ -99,15 +99,14 @@ function Notices({ step: { error, problem, repaired, rebuilt } }: { step: StepVi
     ["warn", rebuilt?.caveat],
     ["info", rebuilt && `Rebuilt from ${rebuilt.convention} spans.${repaired ? ` Repaired: ${repaired}` : ""}`],
   ] as const;
-  const shown = notices.map(
+  return notices.map(
     ([tone, text]) =>
       text && (
         <Notice key={text} tone={tone}>
-          <Text>{text}</Text>
+          {text}
         </Notice>
       ),
   );
-  return <>{shown}</>;
 }
 
 function Since({ step, changes }: NonNullable<StepView["since"]>) {
