@@ -3,7 +3,6 @@ import type { RedactionRules } from "../../exporters/redaction/rules.js";
 import { RewindError } from "../base/errors.js";
 import type { StepChoice } from "../inspect/select-step.js";
 import { checkRules, mergeRules } from "../operations/for-setup.js";
-import type { Cli } from "./cli.js";
 
 export interface RedactionOptions {
   redact?: string[];
@@ -36,15 +35,6 @@ export function addRedactionOptions(command: Command): Command {
 export function redactionRulesOf(options: RedactionOptions): RedactionRules {
   const rules = mergeRules({ patterns: options.redact, keys: options.redactKey, env: options.redactEnv });
   checkRules(rules);
-  return rules;
-}
-
-/** For a scan of what is already recorded, where a variable that is not set is a mistake that would leak. */
-export function scanRulesOf(options: RedactionOptions, cli: Cli): RedactionRules {
-  const rules = redactionRulesOf(options);
-  for (const name of rules.env.filter((name) => !cli.env[name])) {
-    cli.warn(`${name} is not set, so its value cannot be looked for.`);
-  }
   return rules;
 }
 

@@ -123,13 +123,12 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
   }
 
   async pack(session: string, file: string): Promise<PackResult> {
-    const { packSession } = await import("../catalog/packing.js");
-    return packSession(await openSelected(session, this.#context), file, { rules: this.#host.settings.rules });
+    const { patterns: redact, keys: redactKey, env: redactEnv } = this.#host.settings.rules;
+    return this.#run((await import("../operations/pack.js")).pack, { session, file, redact, redactKey, redactEnv });
   }
 
   async unpack(file: string, { id }: { id?: string } = {}): Promise<SessionSummary> {
-    const { unpackSession } = await import("../catalog/packing.js");
-    return this.summary((await unpackSession(file, this.#store, id)).id);
+    return this.#run((await import("../operations/unpack.js")).unpack, { file, id });
   }
 
   /** A library prints nothing, so warnings are dropped. The results say the same in their fields. */

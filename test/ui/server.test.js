@@ -3,6 +3,7 @@ import { once } from "node:events";
 import http from "node:http";
 import path from "node:path";
 import { expect } from "chai";
+import * as z from "zod";
 import { openStore } from "../../dist/exporters/stores/open-store.js";
 import { startUi } from "../../dist/src/ui/server/server.js";
 import { cleanEnv, tempDir } from "../support/cli.js";
@@ -21,9 +22,9 @@ describe("the server of the web page", () => {
   afterEach(() => ui.close());
 
   /** `ask` sends what the page would, with some headers replaced, or left out when they are undefined. */
-  async function serve(env) {
+  async function serve(env, commandOperation = () => {}) {
     const store = openStore(path.join(dir, ".rewind"));
-    ui = await startUi({ store, port: 0, env: cleanEnv(env), pasteable: (advice) => advice, commandOperation() {} });
+    ui = await startUi({ store, port: 0, env: cleanEnv(env), pasteable: (advice) => advice, commandOperation });
     const { origin, searchParams } = new URL(ui.url);
     const own = { origin, authorization: `Bearer ${searchParams.get("token")}` };
     async function ask(name, input, replaced, method = "POST") {
@@ -102,6 +103,12 @@ describe("the server of the web page", () => {
       expect((await ask("forkCall", { ...FORK, ...change })).json.message).to.include(reason);
     expect(await store.list()).to.eql(["altered", "first"]);
     expect(provider.requests).to.have.length(0);
+  });
+
+  it("answers a command's operation only if it reads", async () => {
+    const { ask } = await serve({}, (effects) => ({ name: effects, effects, input: z.object({}), run: () => "ran" }));
+    expect((await ask("reads", {})).json).to.equal("ran");
+    for (const name of ["writes", "runs-agent"]) expect((await ask(name, {})).status, name).to.equal(404);
   });
 
   it("opens sessions by id, and never by path", async () => {

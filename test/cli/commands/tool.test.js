@@ -1,5 +1,6 @@
 import { expect } from "chai";
 import { agentProject } from "../../support/agent.js";
+import { rewindInProcess, rewindJson } from "../../support/cli.js";
 import { toolCall, writeSession } from "../../support/scripted-session.js";
 
 const AGENT = `
@@ -23,7 +24,9 @@ await process.stdin.toArray();
 
 describe("tool and entropy", () => {
   let agent, drawn;
-  const printed = async (line) => (await agent.rewind(...line.split(" "))).stdout;
+  const run = (line) => rewindInProcess(line.split(" "), { cwd: agent.cwd });
+  const printed = async (line) => (await run(line)).stdout;
+  const json = (...args) => rewindJson(args, { cwd: agent.cwd, inProcess: true });
   before(async () => {
     agent = agentProject(AGENT, undefined, {
       files: { "node_modules/dice/index.js": "module.exports = () => Math.random();" },
@@ -43,7 +46,7 @@ describe("tool and entropy", () => {
     }
     expect(await printed("tool s 2")).to.match(/yielded 2 values.*\n\n {2}{"page":1}\n {2}{"page":2}/);
     expect(await printed("show s 3")).to.match(/TypeError\("Too late"\) {\n +"code": "LATE"/);
-    const { args, result } = await agent.json("tool", "s", "--name", "pages");
+    const { args, result } = await json("tool", "s", "--name", "pages");
     expect({ args, result }).to.deep.equal({ args: { $arguments: [] }, result: [{ page: 1 }, { page: 2 }] });
   });
 
@@ -55,12 +58,12 @@ describe("tool and entropy", () => {
   });
 
   it("lists the values that the agent saw and who drew them, and no timers", async () => {
-    const { draws } = await agent.json("entropy", "s");
+    const { draws } = await json("entropy", "s");
     expect(draws.map(({ value }) => String(value))).to.include.members(drawn);
     expect(draws.map(({ source, file }) => `${source} ${file}`)).to.deep.equal(
       ["random", "clock", "uuid", "random"].map((source) => `${source} agent.mjs`),
     );
-    expect((await agent.json("entropy", "s", "0")).draws).to.deep.equal([{ ...draws[0], within: 0 }]);
+    expect((await json("entropy", "s", "0")).draws).to.deep.equal([{ ...draws[0], within: 0 }]);
     expect(await printed("entropy s")).to.include("random · Math.random · by dice, for agent.mjs");
     const uuids = await printed("entropy s --source uuid");
     expect(uuids).to.include("agent.mjs").and.include(drawn[2]).and.not.include(drawn[1]);
@@ -80,7 +83,7 @@ describe("tool and entropy", () => {
   ];
   it("explains mistakes", async () => {
     for (const [line, message] of MISTAKES) {
-      const { code, stderr } = await agent.rewind(...line.split(" "));
+      const { code, stderr } = await run(line);
       expect(code, line).to.equal(2);
       expect(stderr).to.match(message);
     }

@@ -12,19 +12,22 @@ export function Stack(props: { inside?: boolean; narrow?: boolean; children: Com
   );
 }
 
-/** `beside` follows the title on its line. */
-export function Card(props: {
+interface CardProps {
   title: string;
+  /** Follows the title on its line. */
   beside?: ComponentChildren;
   class?: string;
+  "aria-label"?: string;
   children: ComponentChildren;
-}) {
+}
+
+export function Card({ title, beside, children, ...attributes }: CardProps) {
   return (
-    <section class={`card ${props.class ?? ""}`} aria-label={props.title}>
+    <section class="card" {...attributes}>
       <h3>
-        <Text>{props.title}</Text> {props.beside}
+        <Text>{title}</Text> {beside}
       </h3>
-      {props.children}
+      {children}
     </section>
   );
 }

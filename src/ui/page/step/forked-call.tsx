@@ -49,7 +49,7 @@ function Outcome({ title, outline }: { title: string; outline: StepOutline }) {
     </Text>
   );
   return (
-    <Card title={title} class="outcome" beside={model}>
+    <Card title={title} class="card outcome" aria-label={title} beside={model}>
       {error && <Notice tone="bad">{error}</Notice>}
       {text && <Block text={text} />}
       {toolCalls.map((call, index) => (

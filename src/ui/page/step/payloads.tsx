@@ -46,7 +46,7 @@ function Side({ title, line, captured }: { title: string; line: unknown[]; captu
   const { headers, body, encoding } = captured;
   const firstLine = line.filter(Boolean).join(" ");
   return (
-    <Card title={title} beside={body !== "" && <CopyButton text={body} />}>
+    <Card title={title} aria-label={title} beside={body !== "" && <CopyButton text={body} />}>
       {firstLine && <Block text={firstLine} code />}
       {headers.length > 0 && (
         <details>
