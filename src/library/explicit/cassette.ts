@@ -22,7 +22,7 @@ export interface Cassette {
 }
 
 export function cassetteOf(segment: Buffer): Cassette {
-  return describe(sessionOf(segment), segment);
+  return toCassette(sessionOf(segment), segment);
 }
 
 /** Throws unless the cassette is exactly what its own lines give. */
@@ -38,8 +38,8 @@ export function openCassette(cassette: unknown): Session {
   const session = sessionOf(segment);
   refuseAltered(session);
   if (session.integrity.state !== "intact") throw altered("$.lines");
-  const difference = firstDifference(describe(session, segment), cassette);
-  // Deeper keys are the host's data, which has no place in a message.
+  const difference = firstDifference(toCassette(session, segment), cassette);
+  // Deeper keys are the user's data, which must stay out of an error message.
   if (difference) throw altered(formatPath(difference.path.slice(0, 3)));
   return session;
 }
@@ -49,7 +49,7 @@ function sessionOf(bytes: Buffer): Session {
   return readSession({ id, location: "the cassette", segments: [{ name: RUN_SEGMENT, bytes }] }, APIS);
 }
 
-function describe({ id, createdAt, steps }: Session, segment: Buffer): Cassette {
+function toCassette({ id, createdAt, steps }: Session, segment: Buffer): Cassette {
   const events = steps.map((step) => {
     const { input = null, output = null } = stepValues(step) ?? {};
     return { step: step.step, kind: step.kind, name: step.name, input, output };

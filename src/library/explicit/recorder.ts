@@ -23,19 +23,16 @@ export interface RecorderOptions {
   plain?: boolean;
 }
 
-/** Reports one finished call. */
-export type Report = (input: unknown, output?: unknown, options?: ReportOptions) => void;
-
 /** A session for hosts that report finished calls themselves. With `runId` and `createdAt` it is byte-stable. */
 export class Recorder {
   readonly runId: string;
-  readonly model = this.#reporter("model");
-  readonly tool = this.#reporter("tool");
-  readonly file = this.#reporter("file");
-  readonly approval = this.#reporter("approval");
-  readonly clock = this.#reporter("clock");
-  readonly random = this.#reporter("random");
-  readonly error = this.#reporter("error");
+  readonly model = this.#method("model");
+  readonly tool = this.#method("tool");
+  readonly file = this.#method("file");
+  readonly approval = this.#method("approval");
+  readonly clock = this.#method("clock");
+  readonly random = this.#method("random");
+  readonly error = this.#method("error");
   private readonly createdAt: Date;
   private readonly redactor: Redactor;
   private readonly calls: TimedCall[] = [];
@@ -71,12 +68,13 @@ export class Recorder {
 
   #segment(): Buffer {
     const { runId: session, createdAt, calls } = this;
-    const spans = stableSpans({ session, createdAt, calls, facts: { rules: this.redactor.rules } });
+    const spans = stableSpans(session, createdAt, { rules: this.redactor.rules }, calls);
     return renderSegment(spans, { session, role: "run", createdAt, plain: this.options.plain }, []);
   }
 
-  #reporter(kind: ReportedKind): Report {
-    return (input, output, options = {}) => {
+  /** Makes the method that records one finished call of a kind. */
+  #method(kind: ReportedKind) {
+    return (input: unknown, output?: unknown, options: ReportOptions = {}): void => {
       this.redactor.refreshEnv();
       const reported = reportedCall(kind, { input, output }, options, this.redactor);
       this.calls.push({ ...reported, ...this.#timesOf(options) });

@@ -53,20 +53,16 @@ export function reportedCall(
   // Names and attributes come from the redacted values, or a field that the user hid would show in them.
   const input = parseJson(request.data);
   const output = parseJson(response.data);
-  const given = [options.name, options.site].map((text) => asLabel(text) && redactor.text(String(text)));
+  const [givenName, site] = [options.name, options.site].map((text) => asLabel(text) && redactor.text(String(text)));
   const found = NAME_FIELDS[kind].map((field) => asLabel(asObject(input)[field])).find(Boolean);
-  const name = given[0] ?? found ?? (kind === "model" ? asLabel(asObject(output).model) : undefined) ?? kind;
-  const warnings = Object.entries(encoded).flatMap(
-    ([
-      part,
-      {
-        losses: [loss],
-      },
-    ]) =>
-      loss ? [redactor.text(`The ${part} of ${kind} ${name} cannot be kept whole: ${loss.what} at ${loss.path}.`)] : [],
-  );
+  const name = givenName ?? found ?? (kind === "model" ? asLabel(asObject(output).model) : undefined) ?? kind;
+  const warnings = Object.entries(encoded).flatMap(([part, { losses }]) => {
+    const [loss] = losses;
+    if (!loss) return [];
+    return redactor.text(`The ${part} of ${kind} ${name} cannot be kept whole: ${loss.what} at ${loss.path}.`);
+  });
   return {
-    call: { kind, name, site: given[1], body: request },
+    call: { kind, name, site, body: request },
     result: { outcome: "complete", body: response },
     attributes: kind === "model" ? modelAttributes(name, input, output) : {},
     failure: kind === "error" ? failureOf(values.output === undefined ? input : output) : undefined,

@@ -10,21 +10,14 @@ export interface TimedCall extends ReportedCall {
   endMs: number;
 }
 
-export interface ReportedRun {
-  session: string;
-  createdAt: Date;
-  facts: Facts;
-  calls: readonly TimedCall[];
-}
-
 /** The spans of a run, with nothing in them that depends on the process, the machine or the moment. */
-export function stableSpans({ session, createdAt, facts, calls }: ReportedRun): StoredSpan[] {
+export function stableSpans(session: string, createdAt: Date, facts: Facts, calls: TimedCall[]): StoredSpan[] {
   const derivedId = (purpose: string, length: number) =>
     hash("sha256", JSON.stringify([session, createdAt, purpose])).slice(0, length);
   const spanIds = new Map<string, string>();
-  const spanId = (drawn: string) => {
-    const id = spanIds.get(drawn) ?? derivedId(`span ${spanIds.size}`, 16);
-    spanIds.set(drawn, id);
+  const spanId = (randomId: string) => {
+    const id = spanIds.get(randomId) ?? derivedId(`span ${spanIds.size}`, 16);
+    spanIds.set(randomId, id);
     return id;
   };
 
@@ -34,7 +27,7 @@ export function stableSpans({ session, createdAt, facts, calls }: ReportedRun): 
     const ids = { traceId: derivedId("trace", 32), spanId: spanId(span.spanId), parentSpanId };
     spans.push({ ...span, ...ids, resource: { "service.name": "rewind-otel" } });
   };
-  // The host asked for the recording just now, so it is the one to hear of a failure.
+  // The caller asked for the recording just now, so a failure is thrown to it.
   const onError = (error: unknown) => {
     throw error;
   };

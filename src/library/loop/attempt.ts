@@ -1,59 +1,61 @@
 import { messageOf, RewindError } from "../../base/errors.js";
 import { warnUser } from "../../base/tell-user.js";
 import { real } from "../../engine/real-clock.js";
-import { startDeadline } from "./deadline.js";
+import { startDeadline } from "./in-run.js";
 import type { Attempt, LoopOptions, Verdict, WorkerInstance } from "./loop-types.js";
-import { untilAborted } from "./until-aborted.js";
 
-/** How long a worker that was stopped has to be torn down before the loop goes on without it. */
+/** How long a worker that was stopped may take to be disposed of, before the loop goes on without it. */
 const GRACE_MS = 5000;
 
-export interface AttemptSettings<Task, Output, V extends Verdict>
-  extends Pick<LoopOptions<Task, Output, string, V>, "worker" | "validate" | "timeoutMs"> {
-  loopNumber: number;
+export type AnyAttempt = Attempt<unknown, unknown>;
+
+/** A loop that is running: its options, and what it has done so far. */
+export interface Loop extends LoopOptions<unknown, unknown> {
   signal: AbortSignal;
+  number: number;
+  iterations: AnyAttempt[];
+  decision?: string;
 }
 
-/** Runs one task on a fresh worker, judges the output, and tears the worker down. Never rejects. */
-export async function runAttempt<Task, Output, V extends Verdict>(
-  planned: Pick<Attempt<Task, Output>, "index" | "round" | "task">,
-  { worker, validate, timeoutMs, loopNumber, signal: loopSignal }: AttemptSettings<Task, Output, V>,
-): Promise<Attempt<Task, Output, V>> {
+/** Runs one task on a fresh worker, validates the output, and disposes of the worker. Never rejects. */
+export async function runAttempt(
+  planned: Pick<AnyAttempt, "index" | "round" | "task">,
+  loop: Loop,
+): Promise<AnyAttempt> {
+  const { worker, validate, timeoutMs } = loop;
   const { index, task } = planned;
-  const attempt: Attempt<Task, Output, V> = { ...planned, output: undefined, verdict: undefined, error: undefined };
-  const stopper = new AbortController();
-  const { signal } = stopper;
-  const onAbort = () => stopper.abort(loopSignal.reason);
-  loopSignal.addEventListener("abort", onAbort);
+  const attempt: AnyAttempt = { ...planned, output: undefined, verdict: undefined, error: undefined };
+  const controller = new AbortController();
+  const { signal } = controller;
+  const onAbort = () => controller.abort(loop.signal.reason);
+  loop.signal.addEventListener("abort", onAbort);
   const onTimeout = () =>
-    stopper.abort(new DOMException(`The attempt timed out after ${timeoutMs} ms.`, "TimeoutError"));
-  const cancelDeadline =
-    timeoutMs === undefined
-      ? undefined
-      : startDeadline(`attempt ${index} of loop ${loopNumber} timed out`, timeoutMs, onTimeout);
+    controller.abort(new DOMException(`The attempt timed out after ${timeoutMs} ms.`, "TimeoutError"));
+  const name = `attempt ${index} of loop ${loop.number} timed out`;
+  const cancelDeadline = timeoutMs === undefined ? undefined : startDeadline(name, timeoutMs, onTimeout);
 
   const creating = (async () => (typeof worker === "function" ? { run: worker } : worker.create({ signal })))();
-  // Handled from the start, since a `create` that aborts the loop and then throws is never awaited below.
+  // The rejection is handled at once, since a `create` that aborts the loop and then throws is never awaited below.
   const created = creating.catch(() => undefined);
   try {
     const instance = await untilAborted(signal, () => creating);
     const output = await untilAborted(signal, () => instance.run(task, { signal }));
     attempt.output = output;
     const verdict = validate ? await untilAborted(signal, () => validate(output, { task, signal })) : { valid: true };
-    attempt.verdict = checked(verdict) as V;
+    attempt.verdict = checked(verdict);
   } catch (error) {
     attempt.error = asError(error);
   }
   cancelDeadline?.();
 
-  const tearingDown = tearDown(created, index);
-  const disposeError = await untilAborted(signal, () => tearingDown).catch(() => withinGrace(tearingDown, index));
-  loopSignal.removeEventListener("abort", onAbort);
+  const disposing = dispose(created, index);
+  const disposeError = await untilAborted(signal, () => disposing).catch(() => withinGrace(disposing, index));
+  loop.signal.removeEventListener("abort", onAbort);
   return disposeError ? { ...attempt, disposeError } : attempt;
 }
 
 /** Waits for `create` too, so that a worker which arrives after its attempt was stopped is not leaked. */
-async function tearDown(created: Promise<Pick<WorkerInstance<never, unknown>, "dispose"> | undefined>, index: number) {
+async function dispose(created: Promise<WorkerInstance<unknown, unknown> | undefined>, index: number) {
   try {
     await (await created)?.dispose?.();
     return undefined;
@@ -63,15 +65,15 @@ async function tearDown(created: Promise<Pick<WorkerInstance<never, unknown>, "d
   }
 }
 
-function withinGrace(tearingDown: Promise<Error | undefined>, index: number): Promise<Error | undefined> {
+function withinGrace(disposing: Promise<Error | undefined>, index: number): Promise<Error | undefined> {
   return new Promise((resolve) => {
     const giveUp = () => {
-      const message = `the worker of attempt ${index} was not torn down within ${GRACE_MS} ms.`;
+      const message = `the worker of attempt ${index} was not disposed of within ${GRACE_MS} ms.`;
       warnUser(message);
       resolve(new DOMException(message, "TimeoutError"));
     };
     const timer = real.setTimeout(giveUp, GRACE_MS);
-    void tearingDown.then(resolve).finally(() => real.clearTimeout(timer));
+    void disposing.then(resolve).finally(() => real.clearTimeout(timer));
   });
 }
 
@@ -83,4 +85,19 @@ function checked(verdict: Verdict | undefined): Verdict {
 
 function asError(thrown: unknown): Error {
   return thrown instanceof Error ? thrown : new Error(messageOf(thrown), { cause: thrown });
+}
+
+/** Starts `work` unless the signal has fired, and rejects as soon as it does, whether or not `work` takes notice. */
+export async function untilAborted<T>(signal: AbortSignal, work: () => T | PromiseLike<T>): Promise<T> {
+  signal.throwIfAborted();
+  let onAbort = () => {};
+  const aborted = new Promise<never>((_, reject) => {
+    onAbort = () => reject(signal.reason);
+  });
+  signal.addEventListener("abort", onAbort);
+  try {
+    return await Promise.race([aborted, (async () => work())()]);
+  } finally {
+    signal.removeEventListener("abort", onAbort);
+  }
 }

@@ -1,8 +1,8 @@
-/** The words that end a loop. Any other is the driver's own, and the loop goes on. */
+/** The decisions that end a loop. After any other string, the loop goes on. */
 export const TERMINAL_DECISIONS = Object.freeze(["stop", "pick-winner", "fail", "done"] as const);
 export type TerminalDecision = (typeof TERMINAL_DECISIONS)[number];
 
-type Eventually<T> = T | PromiseLike<T>;
+type Awaitable<T> = T | PromiseLike<T>;
 
 export interface Verdict {
   valid: boolean;
@@ -28,12 +28,12 @@ export interface Driver<Task, Output, Decision extends string = string, V extend
   /** Only a label for the spans. */
   name?: string;
   /** This round's tasks. None ends the loop. */
-  plan(task: Task, history: readonly Attempt<Task, Output, V>[]): Eventually<readonly Task[]>;
+  plan(task: Task, history: readonly Attempt<Task, Output, V>[]): Awaitable<readonly Task[]>;
   /** Asked after each round, and once more after an empty plan. */
-  decide(history: readonly Attempt<Task, Output, V>[]): Eventually<Decision>;
+  decide(history: readonly Attempt<Task, Output, V>[]): Awaitable<Decision>;
 }
 
-type Work<Task, Output> = (task: Task, context: { signal: AbortSignal }) => Eventually<Output>;
+type Work<Task, Output> = (task: Task, context: { signal: AbortSignal }) => Awaitable<Output>;
 
 export interface WorkerInstance<Task, Output> {
   run: Work<Task, Output>;
@@ -42,14 +42,14 @@ export interface WorkerInstance<Task, Output> {
 
 /** With `create`, each attempt gets an instance of its own, which is disposed of however the attempt ends. */
 export type Worker<Task, Output> =
-  Work<Task, Output> | { create(context: { signal: AbortSignal }): Eventually<WorkerInstance<Task, Output>> };
+  Work<Task, Output> | { create(context: { signal: AbortSignal }): Awaitable<WorkerInstance<Task, Output>> };
 
 export interface LoopOptions<Task, Output, Decision extends string = string, V extends Verdict = Verdict> {
   task: Task;
   driver: Driver<Task, Output, Decision, V>;
   worker: Worker<Task, Output>;
   /** Default: every output is valid. */
-  validate?(output: Output, context: { task: Task; signal: AbortSignal }): Eventually<V>;
+  validate?(output: Output, context: { task: Task; signal: AbortSignal }): Awaitable<V>;
   /** The most attempts, over all rounds. Default: 10. */
   maxIterations?: number;
   /** Attempts at a time. Default: 4. */
@@ -62,7 +62,7 @@ export interface LoopOptions<Task, Output, Decision extends string = string, V e
 export type LoopStopReason = "decision" | "empty-plan" | "max-iterations" | "aborted";
 
 export interface LoopResult<Task, Output, Decision extends string = string, V extends Verdict = Verdict> {
-  /** The driver's last word. Undefined if the loop was aborted before it had one. */
+  /** The driver's last decision. Undefined if the loop was aborted before the first. */
   decision: Decision | undefined;
   stopReason: LoopStopReason;
   iterations: Attempt<Task, Output, V>[];

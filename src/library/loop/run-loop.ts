@@ -1,18 +1,9 @@
 import { setMaxListeners } from "node:events";
 import { ConfigurationError } from "../../base/errors.js";
 import { currentScope } from "../../engine/scope.js";
-import { type AttemptSettings, runAttempt } from "./attempt.js";
-import { nextLoopNumber } from "./deadline.js";
-import { inLoopSpan, type SpanNotes } from "./loop-span.js";
-import {
-  type Attempt,
-  type LoopOptions,
-  type LoopResult,
-  type LoopStopReason,
-  TERMINAL_DECISIONS,
-  type Verdict,
-} from "./loop-types.js";
-import { untilAborted } from "./until-aborted.js";
+import { type AnyAttempt, type Loop, runAttempt, untilAborted } from "./attempt.js";
+import { inLoopSpan, nextLoopNumber } from "./in-run.js";
+import { type LoopOptions, type LoopResult, TERMINAL_DECISIONS, type Verdict } from "./loop-types.js";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -24,110 +15,82 @@ export async function runLoop<Task, Output, Decision extends string = string, V 
   options: LoopOptions<Task, Output, Decision, V>,
 ): Promise<LoopResult<Task, Output, Decision, V>> {
   checkOptions(options);
-  const stopper = new AbortController();
-  // Each running attempt listens, and Node would warn of more than ten.
-  setMaxListeners(0, stopper.signal);
-  const onAbort = () => stopper.abort(options.signal?.reason);
+  // Not `AbortSignal.any`, which on Node 20 lets a timeout signal be garbage-collected before it fires.
+  const controller = new AbortController();
+  const { signal } = controller;
+  // Each running attempt listens, and Node would warn of more than ten listeners.
+  setMaxListeners(0, signal);
+  const onAbort = () => controller.abort(options.signal?.reason);
   if (options.signal?.aborted) onAbort();
   options.signal?.addEventListener("abort", onAbort);
-  try {
-    return await new Loop(options, stopper.signal).run();
-  } finally {
-    options.signal?.removeEventListener("abort", onAbort);
-  }
-}
-
-class Loop<Task, Output, Decision extends string, V extends Verdict> {
-  private readonly iterations: Attempt<Task, Output, V>[] = [];
-  private readonly settings: AttemptSettings<Task, Output, V>;
-  private decision: Decision | undefined;
-
-  constructor(
-    private readonly options: LoopOptions<Task, Output, Decision, V>,
-    private readonly signal: AbortSignal,
-  ) {
-    this.settings = { ...options, signal, loopNumber: nextLoopNumber() };
-  }
-
-  run(): Promise<LoopResult<Task, Output, Decision, V>> {
-    const notes: SpanNotes = {};
-    return inLoopSpan(`loop ${this.options.driver.name ?? ""}`.trim(), notes, async () => {
-      const stopReason = await this.playRounds();
-      const { decision, iterations } = this;
-      const winner = winnerOf(iterations);
-      Object.assign(notes, { decision, stop_reason: stopReason, winner: winner?.index });
-      return { decision, stopReason, iterations, winner };
-    });
-  }
-
-  private async playRounds(): Promise<LoopStopReason> {
-    try {
-      for (let round = 0; ; round++) {
-        this.signal.throwIfAborted();
-        const notes: SpanNotes = { round };
-        const stopReason = await inLoopSpan(`round ${round}`, notes, () => this.playRound(round, notes));
-        if (stopReason) return stopReason;
-      }
-    } catch (error) {
-      if (this.signal.aborted && error === this.signal.reason) return "aborted";
+  const loop = { ...options, signal, number: nextLoopNumber(), iterations: [] } as Loop;
+  return inLoopSpan(`loop ${loop.driver.name ?? ""}`.trim(), async (attributes) => {
+    const stopReason = await runRounds(loop).catch((error) => {
+      if (signal.aborted && error === signal.reason) return "aborted";
       throw error;
-    }
-  }
-
-  private async playRound(round: number, notes: SpanNotes): Promise<LoopStopReason | undefined> {
-    const { task, driver, maxIterations = 10 } = this.options;
-    const tasks = await untilAborted(this.signal, () => driver.plan(task, [...this.iterations]));
-    if (!Array.isArray(tasks)) throw new ConfigurationError("driver.plan must give an array of tasks, or [] to stop.");
-    await this.attemptAll(tasks.slice(0, maxIterations - this.iterations.length), round);
-    // To an attempt, drift is one more error. Going on would only repeat it.
-    const drift = currentScope()?.run.drift;
-    if (drift) throw drift;
-
-    const decision = await untilAborted(this.signal, () => driver.decide([...this.iterations]));
-    if (typeof decision !== "string") throw new ConfigurationError('driver.decide must give a word, such as "done".');
-    this.decision = decision;
-    notes.decision = decision;
-    if (tasks.length === 0) return "empty-plan";
-    if (TERMINAL_DECISIONS.some((word) => word === decision)) return "decision";
-    return this.iterations.length >= maxIterations ? "max-iterations" : undefined;
-  }
-
-  /** The history is in the order planned, so that it does not hang on which attempt was quickest. */
-  private async attemptAll(tasks: Task[], round: number): Promise<void> {
-    const { maxConcurrency = 4 } = this.options;
-    const first = this.iterations.length;
-    const queue = tasks.entries();
-    const lane = async () => {
-      for (const [offset, task] of queue) {
-        if (this.signal.aborted) return;
-        this.iterations[first + offset] = await this.attempt(first + offset, round, task);
-      }
-    };
-    await Promise.all(Array.from({ length: Math.min(maxConcurrency, tasks.length) }, lane));
-  }
-
-  private attempt(index: number, round: number, task: Task): Promise<Attempt<Task, Output, V>> {
-    const notes: SpanNotes = { round, attempt: index };
-    return inLoopSpan(`attempt ${index}`, notes, async () => {
-      const attempt = await runAttempt({ index, round, task }, this.settings);
-      const { verdict, error } = attempt;
-      const score = Number.isFinite(verdict?.score) ? verdict?.score : undefined;
-      Object.assign(notes, { valid: verdict && Number(verdict.valid), score, error: error?.message });
-      return attempt;
     });
+    const { decision, iterations } = loop;
+    const winner = winnerOf(iterations);
+    Object.assign(attributes, { decision, stop_reason: stopReason, winner: winner?.index });
+    return { decision, stopReason, iterations, winner } as LoopResult<Task, Output, Decision, V>;
+  }).finally(() => options.signal?.removeEventListener("abort", onAbort));
+}
+
+async function runRounds(loop: Loop) {
+  const { task, driver, signal, iterations, maxIterations = 10 } = loop;
+  for (let round = 0; ; round++) {
+    signal.throwIfAborted();
+    const stopReason = await inLoopSpan(`round ${round}`, async (attributes) => {
+      attributes.round = round;
+      const tasks = await untilAborted(signal, () => driver.plan(task, [...iterations]));
+      if (!Array.isArray(tasks))
+        throw new ConfigurationError("driver.plan must give an array of tasks, or [] to stop.");
+      await attemptAll(loop, tasks.slice(0, maxIterations - iterations.length), round);
+      // An attempt catches drift like any other error, and another round would only repeat it.
+      const drift = currentScope()?.run.drift;
+      if (drift) throw drift;
+
+      const decision = await untilAborted(signal, () => driver.decide([...iterations]));
+      if (typeof decision !== "string") throw new ConfigurationError('driver.decide must give a word, such as "done".');
+      loop.decision = decision;
+      attributes.decision = decision;
+      if (tasks.length === 0) return "empty-plan";
+      if (TERMINAL_DECISIONS.some((word) => word === decision)) return "decision";
+      return iterations.length >= maxIterations ? "max-iterations" : undefined;
+    });
+    if (stopReason) return stopReason;
   }
 }
 
-function winnerOf<Task, Output, V extends Verdict>(attempts: Attempt<Task, Output, V>[]) {
-  const scoreOf = ({ verdict }: Attempt<Task, Output, V>) => verdict?.score ?? -Infinity;
-  let best: Attempt<Task, Output, V> | undefined;
-  for (const attempt of attempts) {
-    if (attempt.verdict?.valid && (!best || scoreOf(attempt) > scoreOf(best))) best = attempt;
-  }
-  return best as LoopResult<Task, Output, string, V>["winner"];
+/** The history is in the order planned, so that it does not depend on which attempt was quickest. */
+async function attemptAll(loop: Loop, tasks: unknown[], round: number): Promise<void> {
+  const { signal, iterations, maxConcurrency = 4 } = loop;
+  const first = iterations.length;
+  const queue = tasks.entries();
+  const drainQueue = async () => {
+    for (const [offset, task] of queue) {
+      if (signal.aborted) return;
+      const index = first + offset;
+      iterations[index] = await inLoopSpan(`attempt ${index}`, async (attributes) => {
+        const attempt = await runAttempt({ index, round, task }, loop);
+        const { verdict, error } = attempt;
+        const score = Number.isFinite(verdict?.score) ? verdict?.score : undefined;
+        const valid = verdict && Number(verdict.valid);
+        Object.assign(attributes, { round, attempt: index, valid, score, error: error?.message });
+        return attempt;
+      });
+    }
+  };
+  await Promise.all(Array.from({ length: Math.min(maxConcurrency, tasks.length) }, drainQueue));
 }
 
-function checkOptions<Task, Output>(options: LoopOptions<Task, Output, string, Verdict>): void {
+function winnerOf(attempts: AnyAttempt[]): AnyAttempt | undefined {
+  const scoreOf = ({ verdict }: AnyAttempt) => verdict?.score ?? -Infinity;
+  const valid = attempts.filter(({ verdict }) => verdict?.valid);
+  return valid.reduce((best, attempt) => (scoreOf(attempt) > scoreOf(best) ? attempt : best), valid[0] as AnyAttempt);
+}
+
+function checkOptions<Task, Output>(options: LoopOptions<Task, Output>): void {
   const { driver, worker, validate, maxIterations, maxConcurrency, timeoutMs } = options;
   if (typeof driver?.plan !== "function" || typeof driver.decide !== "function") {
     throw new ConfigurationError("runLoop needs a driver with plan(task, history) and decide(history).");
