@@ -14,10 +14,10 @@ export const importSessions = defineOperation({
   summary: "Make sessions of OTLP trace and log files",
   effects: "writes",
   input: redactionInput.extend({ files: z.array(z.string()), id: z.string().optional() }),
-  async run({ files, id, ...redaction }, { store, onEvent }) {
+  async run({ files, id, ...redaction }, { store, env, onEvent }) {
     const warn = (message: string) => onEvent({ type: "warning", message });
     const summaries: SessionSummary[] = [];
-    for await (const session of importFiles(files, store, { id, rules: redactionRules(redaction), warn })) {
+    for await (const session of importFiles(files, store, { id, rules: redactionRules(redaction), env, warn })) {
       for (const gap of gapsOf(session)) warn(`Session "${session.id}": ${gap}`);
       summaries.unshift(await summarize(session));
     }
