@@ -1,37 +1,81 @@
-/** `npm run build`: the compiler's output for the declarations and our tests, then the bundles that are published. */
+/**
+ * `npm run build`. What is published is at the top of `dist/`, with `dist/page` and `dist/types`. The rest is the compiler's
+ * output, one file for each module, which only our tests import.
+ */
 import { execSync } from "node:child_process";
 import fs from "node:fs";
+import { isBuiltin } from "node:module";
 import { build } from "esbuild";
+import { fewChunks } from "./chunks.js";
+import { copyPublicDeclarations } from "./declarations.js";
+import { noticesFor } from "./notices.js";
 
 fs.rmSync("dist", { recursive: true, force: true });
 execSync("tsc", { stdio: "inherit" });
 const { ENTRY_POINTS } = await import("../dist/src/base/own-files.js");
-const { dependencies, peerDependencies } = JSON.parse(fs.readFileSync("package.json", "utf8"));
-const INLINED = ["@opentelemetry/api", "@opentelemetry/resources"];
+const manifest = JSON.parse(fs.readFileSync("package.json", "utf8"));
 
-const { metafile } = await build({
+/** A package that the source imports is inlined, unless the manifest has it installed beside ours. */
+const INSTALLED = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+
+/** The modules that each kind of process loads before it does any work. */
+const START_UPS = [
+  [ENTRY_POINTS.register],
+  [ENTRY_POINTS.index],
+  [ENTRY_POINTS.cli, "src/cli/commands/record.ts"],
+  [ENTRY_POINTS.cli, "src/cli/commands/replay.ts"],
+];
+
+/** Inlined CommonJS has no `require` for Node's modules, and one from `createRequire` makes an app's bundler warn. */
+const builtinsForCommonJs = {
+  name: "builtins-for-commonjs",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^[a-z]/ }, ({ path, kind }) =>
+      kind === "require-call" && isBuiltin(path) ? { path, namespace: "builtin" } : undefined,
+    );
+    onLoad({ filter: /^/, namespace: "builtin" }, ({ path }) => ({
+      contents: `module.exports = process.getBuiltinModule("${path}");`,
+    }));
+  },
+};
+
+const options = {
   entryPoints: ENTRY_POINTS,
   outdir: "dist",
   bundle: true,
   splitting: true,
-  sourcemap: true,
   metafile: true,
   format: "esm",
   platform: "node",
   target: "node20.19",
-  external: Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !INLINED.includes(name)),
+  // grpc-js loads proto-loader only for its channelz and ORCA services, which the collector does not offer.
+  external: [...INSTALLED, "@grpc/proto-loader"],
   // From the packages' ES modules, so that what we never use is left out.
   mainFields: ["module", "main"],
   conditions: ["module"],
   logLevel: "warning",
-});
-fs.writeFileSync("dist/metafile.json", JSON.stringify(metafile));
+};
 
-await build({
+const program = await build({
+  ...options,
+  sourcemap: true,
+  // Under tsx, Node parses the map of every file that it loads.
+  sourcesContent: false,
+  plugins: [builtinsForCommonJs, await fewChunks(options, START_UPS, [ENTRY_POINTS.index, ENTRY_POINTS.testing])],
+});
+fs.writeFileSync("dist/metafile.json", JSON.stringify(program.metafile));
+
+const page = await build({
   entryPoints: ["src/ui/page/main.tsx"],
   outdir: "dist/page",
   bundle: true,
+  metafile: true,
   minify: true,
   target: "es2022",
   logLevel: "warning",
 });
+
+const declarations = copyPublicDeclarations(manifest, INSTALLED);
+const outputs = Object.values({ ...program.metafile.outputs, ...page.metafile.outputs });
+const inlined = outputs.flatMap(({ inputs }) => Object.keys(inputs));
+fs.writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesFor([...inlined, ...declarations]));

@@ -30,7 +30,7 @@ const COMMANDS = JSON.parse(read("test/fixtures/interface.json")).commands;
 const FLAGS = [...SHARED_FLAGS, ...Object.values(COMMANDS).flatMap((flags) => flags.split(" "))];
 
 /** The preload, and the entry points that it loads by path into the agent's process. */
-const PRELOAD = ["register", "standalone", "update-log", "import-hooks", "otel-sdk"].map((name) => `dist/${name}.js`);
+const PRELOAD = ["register", "standalone", "update-log", "import-hooks"].map((name) => `dist/${name}.js`);
 
 const RULES = {
   "imports only what the tree allows": forbiddenImports,

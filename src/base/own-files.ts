@@ -10,7 +10,6 @@ export const ENTRY_POINTS = {
   "handler-host": "src/library/handler-host.ts",
   "upload-main": "src/runners/upload-main.ts",
   "import-hooks": "src/boundaries/package-hooks/facade.ts",
-  "otel-sdk": "src/engine/otel-sdk.ts",
   standalone: "src/runners/preload/standalone.ts",
   "update-log": "src/operations/fixtures/update-log.ts",
 };

@@ -1,6 +1,7 @@
+import { ROOT_CONTEXT, trace } from "@opentelemetry/api";
+import { resourceFromAttributes } from "@opentelemetry/resources";
+import { AlwaysOnSampler, BasicTracerProvider } from "@opentelemetry/sdk-trace-base";
 import { SinkSpanProcessor, type SpanSink } from "../../exporters/span-processor.js";
-import { requireOwn } from "../base/own-files.js";
-import type * as OtelSdk from "./otel-sdk.js";
 import { outsideRuns } from "./scope.js";
 import type { StartSpan } from "./track-recorder.js";
 
@@ -9,9 +10,6 @@ import type { StartSpan } from "./track-recorder.js";
  * say, and it is never registered globally, so the app's own tracing does not notice it.
  */
 export function privateTracer(sink: SpanSink, onError: (error: unknown) => void): StartSpan {
-  // Loaded on use, since replay makes no spans.
-  const { ROOT_CONTEXT, trace, resourceFromAttributes, AlwaysOnSampler, BasicTracerProvider } =
-    requireOwn<typeof OtelSdk>("otel-sdk");
   const unlimited = { attributeValueLengthLimit: Infinity, attributeCountLimit: Infinity };
   const provider = new BasicTracerProvider({
     resource: resourceFromAttributes({ "service.name": process.env.OTEL_SERVICE_NAME || "unknown_service:node" }),

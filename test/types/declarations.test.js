@@ -10,14 +10,11 @@ const PROGRAMS = { openai: "openai.ts", "@anthropic-ai/sdk": "anthropic.ts" };
 function projectWith(sdks) {
   const dir = tempDir();
   const installed = path.join(dir, "node_modules/rewind-otel");
-  fs.cpSync(path.join(ROOT, "dist"), path.join(installed, "dist"), {
-    recursive: true,
-    filter: (file) => !file.endsWith(".js"),
-  });
+  fs.cpSync(path.join(ROOT, "dist/types"), path.join(installed, "dist/types"), { recursive: true });
   fs.copyFileSync(path.join(ROOT, "package.json"), path.join(installed, "package.json"));
   fs.cpSync(path.join(ROOT, "test/types/programs"), dir, { recursive: true });
   writeFiles(dir, { "package.json": '{ "type": "module" }' });
-  linkPackages(dir, ["@types/node", "@opentelemetry/api", ...sdks]);
+  linkPackages(dir, ["@types/node", ...sdks]);
   return dir;
 }
 
