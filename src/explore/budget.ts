@@ -1,7 +1,7 @@
-import { RewindError } from "../base/errors.js";
 import { roundUsd } from "../inspect/cost.js";
 import { totalsOf } from "../inspect/totals.js";
 import type { Step } from "../session/step.js";
+import { checkBudget } from "./check-input.js";
 
 export interface BudgetLimits {
   maxRollouts?: number;
@@ -12,7 +12,7 @@ export interface BudgetLimits {
   concurrency?: number;
 }
 
-/** What a rollout, or several, came to. */
+/** The cost of one rollout, or of several. */
 export interface Cost {
   tokensSpent: number;
   /** Null when a call has no known price. */
@@ -24,23 +24,8 @@ export interface Cost {
 /** The last two: a limit was set that cannot be kept, because a call's price or token count is not known. */
 export type BudgetStop = "max-rollouts" | "max-tokens" | "max-usd" | "unknown-price" | "unknown-usage";
 
-/** Leave to run one rollout. Call one of the two, once. */
-export interface Slot {
-  /** A failed rollout counts too, with what it cost. */
-  settle(cost?: Cost): void;
-  /** Nothing was run. */
-  cancel(): void;
-}
-
-const LIMITS = ["maxRollouts", "maxTokens", "maxUsd", "concurrency"];
-
-/** A misspelled limit would otherwise be no limit. `others` are those that the caller keeps itself. */
-export function refuseUnknownLimits(limits: BudgetLimits = {}, others: string[] = []): void {
-  const known = [...LIMITS, ...others];
-  const unknown = Object.keys(limits).find((name) => !known.includes(name));
-  if (unknown === undefined) return;
-  throw new RewindError("BAD_INPUT", `A budget has no "${unknown}". It takes: ${known.join(", ")}.`);
-}
+/** Runs one rollout, and passes its cost to `Budget.count`. A failed rollout counts too. */
+export type Job = () => Promise<void>;
 
 export const FREE: Cost = { tokensSpent: 0, costUsd: 0, callsWithoutUsage: 0 };
 
@@ -60,86 +45,82 @@ export async function costOfSteps(steps: readonly Step[]): Promise<Cost> {
 }
 
 /**
- * Admits rollouts. Their number is never exceeded. Tokens and dollars are known only afterwards, so each running
- * rollout holds as much as the dearest so far, and they run one at a time until one has cost something. Those two
- * limits can thus be passed only by rollouts that cost more than any before them.
+ * Decides when a rollout may start. The limit on their number is never exceeded. Tokens and dollars are known only
+ * afterwards, so each running rollout reserves as much as the most expensive so far, and they run one at a time until
+ * one has cost something. Only a rollout that costs more than any before it can therefore exceed those two limits.
  */
 export class Budget {
   readonly limits: BudgetLimits & { maxRollouts: number; concurrency: number };
-  /** Of the rollouts that have ended. */
+  /** The total of the rollouts that have ended. */
   spent: Cost = FREE;
   rollouts = 0;
-  /** `spent` without the rollouts that were cut off, which the limits count by their number. */
+  /** `spent` without the rollouts that were cut off, whose real cost is not known. */
   private measured: Cost = FREE;
   private cutOff = 0;
-  private running = 0;
-  private readonly dearest = { tokens: 0, usd: 0 };
-  private readonly waiting: (() => void)[] = [];
+  private readonly running = new Set<Promise<unknown>>();
+  private readonly highest = { tokens: 0, usd: 0 };
 
-  /** Throws BAD_INPUT for a limit that is not a positive number. */
+  /** Throws BAD_INPUT for a limit that is unknown, or is not a positive number. */
   constructor(limits: BudgetLimits, defaultRollouts: number) {
+    checkBudget(limits);
     const { maxRollouts = defaultRollouts, concurrency = 1, maxTokens, maxUsd } = limits;
-    for (const [name, value] of Object.entries({ maxRollouts, concurrency, maxTokens })) {
-      if (value === undefined || (Number.isInteger(value) && value > 0)) continue;
-      throw new RewindError("BAD_INPUT", `${name} must be a whole number, from 1.`);
-    }
-    if (maxUsd !== undefined && !(Number.isFinite(maxUsd) && maxUsd > 0)) {
-      throw new RewindError("BAD_INPUT", "maxUsd must be a number above 0.");
-    }
     this.limits = { maxRollouts, concurrency, maxTokens, maxUsd };
   }
 
   /** Why no more rollouts can start, once that is so. */
   get stop(): BudgetStop | undefined {
-    return this.obstacleTo(1);
-  }
-
-  /** Waits for room. Gives nothing when the budget is used up, and `stop` then says why. */
-  async take(): Promise<Slot | undefined> {
-    while (!this.stop && !this.hasRoom()) await new Promise<void>((resolve) => this.waiting.push(resolve));
-    if (this.stop) return undefined;
-    this.running++;
-    const release = () => {
-      this.running--;
-      for (const wake of this.waiting.splice(0)) wake();
-    };
-    return {
-      cancel: release,
-      settle: (cost = FREE) => {
-        this.count(cost);
-        release();
-      },
-    };
+    return this.limitHitBy(1);
   }
 
   /**
-   * Counts a rollout that needs no slot, such as one from before a resume. One that was cut off cost more than it
-   * could report, so it is charged as much as the dearest.
+   * Starts the jobs that `next` gives, whenever there is room, until the budget is used up, something throws, or `next`
+   * gives none while none is running. It always waits for the running ones, and then throws the first error.
    */
+  async run(next: () => Promise<Job | undefined>): Promise<void> {
+    const errors: unknown[] = [];
+    const fail = (error: unknown) => void errors.push(error);
+    while (errors.length === 0 && !this.stop) {
+      // Taken first, since a rollout that ends while `next` is choosing is a reason to ask it again.
+      const inProgress = [...this.running];
+      const job = this.hasRoom() ? await next().catch(fail) : undefined;
+      if (job && errors.length === 0 && this.hasRoom()) {
+        const started: Promise<unknown> = job()
+          .catch(fail)
+          .finally(() => this.running.delete(started));
+        this.running.add(started);
+      } else if (inProgress.length > 0) await Promise.race(inProgress);
+      else break;
+    }
+    await Promise.all(this.running);
+    if (errors.length > 0) throw errors[0];
+  }
+
+  /** A rollout that was cut off cost more than it could report, so it is charged as much as the most expensive. */
   count(cost: Cost, { isCutOff = false } = {}): void {
     this.rollouts++;
     if (isCutOff) this.cutOff++;
     else this.measured = addCosts(this.measured, cost);
     this.spent = addCosts(this.spent, cost);
-    this.dearest.tokens = Math.max(this.dearest.tokens, cost.tokensSpent);
-    this.dearest.usd = Math.max(this.dearest.usd, cost.costUsd ?? 0);
+    this.highest.tokens = Math.max(this.highest.tokens, cost.tokensSpent);
+    this.highest.usd = Math.max(this.highest.usd, cost.costUsd ?? 0);
   }
 
   private hasRoom(): boolean {
     const { concurrency, maxTokens, maxUsd } = this.limits;
-    const isBlind = (maxTokens ?? maxUsd) !== undefined && this.measured.tokensSpent === 0;
-    return this.running < (isBlind ? 1 : concurrency) && !this.obstacleTo(this.running + 1);
+    const isCostUnknown = (maxTokens ?? maxUsd) !== undefined && this.measured.tokensSpent === 0;
+    return this.running.size < (isCostUnknown ? 1 : concurrency) && !this.limitHitBy(this.running.size + 1);
   }
 
-  private obstacleTo(more: number): BudgetStop | undefined {
+  /** The limit that `more` further rollouts would exceed, if any. */
+  private limitHitBy(more: number): BudgetStop | undefined {
     const { maxRollouts, maxTokens, maxUsd } = this.limits;
     const { tokensSpent, costUsd, callsWithoutUsage } = this.measured;
     const unmeasured = more + this.cutOff;
     if ((maxTokens ?? maxUsd) !== undefined && callsWithoutUsage) return "unknown-usage";
     if (maxUsd !== undefined && costUsd === null) return "unknown-price";
     if (this.rollouts + more > maxRollouts) return "max-rollouts";
-    if (maxTokens !== undefined && tokensSpent + unmeasured * this.dearest.tokens > maxTokens) return "max-tokens";
-    if (maxUsd !== undefined && roundUsd((costUsd ?? 0) + unmeasured * this.dearest.usd) > maxUsd) return "max-usd";
+    if (maxTokens !== undefined && tokensSpent + unmeasured * this.highest.tokens > maxTokens) return "max-tokens";
+    if (maxUsd !== undefined && roundUsd((costUsd ?? 0) + unmeasured * this.highest.usd) > maxUsd) return "max-usd";
     return undefined;
   }
 }

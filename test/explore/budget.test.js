@@ -1,22 +1,19 @@
 import { setImmediate as turn } from "node:timers/promises";
 import { expect } from "chai";
-import { Budget } from "../../dist/src/explore/budget.js";
-import { wilsonInterval } from "../../dist/src/explore/interval.js";
+import { Budget, FREE } from "../../dist/src/explore/budget.js";
+import { wilsonInterval } from "../../dist/src/explore/statistics.js";
 
-/** Asks for 50 rollouts at once. */
-async function spend(limits, cost) {
+/** Runs rollouts of one cost until the budget stops them. */
+async function spend(limits, cost = FREE) {
   const budget = new Budget(limits, 20);
   let running = 0;
   let most = 0;
-  const rollout = async () => {
-    const slot = await budget.take();
-    if (!slot) return;
+  await budget.run(async () => async () => {
     most = Math.max(most, ++running);
     await turn();
     running--;
-    slot.settle(cost);
-  };
-  await Promise.all(Array.from({ length: 50 }, rollout));
+    budget.count(cost);
+  });
   return { rollouts: budget.rollouts, stop: budget.stop, most };
 }
 
@@ -42,7 +39,7 @@ describe("a budget", () => {
 
   it("refuses a limit that would mean none", () => {
     for (const limits of [{ maxRollouts: 0 }, { concurrency: 1.5 }, { maxTokens: Number.NaN }, { maxUsd: "1" }]) {
-      expect(() => new Budget(limits, 20)).to.throw(/must be/);
+      expect(() => new Budget(limits, 20)).to.throw(`is not valid at $.${Object.keys(limits)}`);
     }
   });
 });

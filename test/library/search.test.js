@@ -132,7 +132,7 @@ describe("replay.search", () => {
     expect(codesOf(result)).to.include("failed-rollouts");
   });
 
-  it("takes a tool miss for unknown, runs no tool, and names the flag", async () => {
+  it("takes a tool miss for unknown, runs no tool, and names the option", async () => {
     let runs = 0;
     const agent = defineAgent({
       tools: { save: () => ++runs },
@@ -143,7 +143,7 @@ describe("replay.search", () => {
     const result = await search(options);
     expect(result).to.include({ best: null, stoppedReason: "exhausted" });
     expect(result.ranking[0]).to.include({ unknown: 3, failed: 0, samples: 0, score: null });
-    expect(result.diagnostics[0].message).to.include("--tool-miss stub");
+    expect(result.diagnostics[0].message).to.include('{ toolMiss: "stub" }');
     expect((await search({ ...options, toolMiss: "stub" })).ranking[0]).to.include({ unknown: 0, samples: 5 });
     expect(runs).to.equal(1);
   });
@@ -159,13 +159,17 @@ describe("replay.search", () => {
     const BAD = [
       [{ actions: [] }, "at least one action"],
       [{ actions: prompts("a", "a") }, 'named "a"'],
-      [{ actions: [{ id: "a", system: "x" }] }, '"system" is none of'],
+      [{ actions: [{ id: "a", system: "x" }] }, 'no "system"'],
       [{ actions: [{ id: "a", overrides: { sytem: "x" } }] }, "sytem"],
       [{ actions: [...prompts("a"), { id: "b", overrides: { setMessage: { index: 9, text: "" } } }] }, "no message 9"],
       [{ actions: [{ id: "a", site: "nowhere" }] }, "nowhere"],
       [{ goal: undefined }, "score function"],
       [{ strategy: "best" }, "no strategy"],
       [{ budget: { rollouts: 3 } }, 'no "rollouts"'],
+      [{ budget: { maxDepth: 0 } }, "maxDepth"],
+      [{ actions: [{ label: "a", prior: 0 }] }, "$[0].prior"],
+      [{ actions: [{ overrides: {} }] }, "needs an id"],
+      [{ actions: [{ id: "a", overrides: { transformRequest: "x" } }] }, "transformRequest"],
       [{ resume: "../s" }, "no search"],
     ];
     for (const [options, words] of BAD) expect((await rejection(search(options))).message).to.include(words);

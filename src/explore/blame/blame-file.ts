@@ -1,12 +1,11 @@
-import type { Store } from "../../../exporters/stores/store.js";
-import { RewindError } from "../../base/errors.js";
-import { isObject, parseJson } from "../../base/json.js";
+import * as z from "zod";
 import type { BudgetLimits, BudgetStop, Cost } from "../budget.js";
-import type { Interval } from "../interval.js";
+import { ResultFiles } from "../result-files.js";
+import type { Interval } from "../statistics.js";
 
 export const BLAME_FOLDER = "blames";
 
-/** The last two are unknown: they count neither for a step nor against it. */
+/** The last two are unknown: they count neither for a step nor against it. A blocked connection is an `error`. */
 export type RolloutOutcome = "reached" | "missed" | "tool-miss" | "error";
 
 export interface BlameRollout {
@@ -67,25 +66,14 @@ export interface BlameFile extends Finding, Cost {
   rollouts: BlameRollout[];
 }
 
-function blameFileName(id: string): string {
-  return `${BLAME_FOLDER}/${id}.json`;
-}
+const OBJECTS = z.array(z.object({}));
+const WHOLE_BLAME = z.object({
+  session: z.string(),
+  candidates: z.array(z.number()),
+  steps: OBJECTS,
+  suspects: OBJECTS,
+  rollouts: OBJECTS,
+});
 
-export function saveBlame({ documents }: Store, blame: BlameFile): Promise<void> {
-  return documents.write(blameFileName(blame.id), `${JSON.stringify(blame, null, 2)}\n`);
-}
-
-/** Nothing when there is none with this id. */
-export async function readBlame({ documents }: Store, id: string): Promise<BlameFile | undefined> {
-  const text = await documents.read(blameFileName(id));
-  if (text === undefined) return undefined;
-  const blame = parseJson(text.replace(/^\uFEFF/, ""));
-  if (isBlameFile(blame)) return blame;
-  throw new RewindError("BAD_INPUT", `${blameFileName(id)} is damaged, or was written by a newer version.`);
-}
-
-function isBlameFile(value: unknown): value is BlameFile {
-  if (!isObject(value) || value.version !== 1 || typeof value.session !== "string") return false;
-  const lists = [value.steps, value.suspects, value.rollouts];
-  return Array.isArray(value.candidates) && lists.every((list) => Array.isArray(list) && list.every(isObject));
-}
+export const BLAMES = new ResultFiles<BlameFile>(BLAME_FOLDER, "blame", WHOLE_BLAME);
+export const readBlame = BLAMES.read.bind(BLAMES);

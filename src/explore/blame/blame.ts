@@ -4,14 +4,14 @@ import { newSessionId } from "../../../exporters/stores/session-id.js";
 import { messageOf, RewindError } from "../../base/errors.js";
 import { refuseUnreplayable } from "../../session/replayable.js";
 import type { Session } from "../../session/session.js";
-import { Budget, type BudgetLimits, refuseUnknownLimits } from "../budget.js";
+import { Budget, type BudgetLimits } from "../budget.js";
 import type { LiveOptions } from "../edits.js";
 import { type Goal, goalTest } from "../goals.js";
 import { goalScorer, type Scorer } from "../scorers/scorer.js";
 import type { SearchHost } from "../search/fork-rollout.js";
 import { traceOf } from "../trace.js";
 import { bisect, DEFAULT_BLAME_ROLLOUTS } from "./bisect.js";
-import { type BlameFile, type BlameRollout, type BlameStop, saveBlame } from "./blame-file.js";
+import { BLAMES, type BlameFile, type BlameRollout, type BlameStop } from "./blame-file.js";
 import { candidatesOf } from "./candidates.js";
 import { Evidence } from "./evidence.js";
 import { resample } from "./resample.js";
@@ -36,7 +36,7 @@ export async function blame(parent: Session, request: BlameRequest, host: Search
   const score = scorerOf(request);
   const budget = blameBudget(request.budget);
   const candidates = candidatesOf(parent).map(({ step }) => step);
-  await refuseSuccess(parent, request);
+  await assertMissedGoal(parent, request);
 
   const redactor = new Redactor(mergeRules(parent.facts.rules, host.request.rules));
   const context = { parent, score, live: { toolMiss, baseUrl }, host, redactor };
@@ -45,23 +45,18 @@ export async function blame(parent: Session, request: BlameRequest, host: Search
   const evidence = new Evidence(candidates);
   const rollouts: BlameRollout[] = [];
 
-  // Writes take turns, so that on a slow store an older state never lands last.
-  let writing: Promise<unknown> = Promise.resolve();
-  const save = async (stoppedReason: BlameStop | null) => {
-    const standing = { ...evidence.finding(), stoppedReason, ...budget.spent, budget: budget.limits };
-    const file: BlameFile = { ...head, ...standing, candidates, rollouts: [...rollouts] };
-    const write = () => saveBlame(host.request.store, file);
-    writing = writing.then(write, write);
-    await writing;
-    return file;
+  const write = BLAMES.saver(host.request.store);
+  const save = (stoppedReason: BlameStop | null) => {
+    const results = { ...evidence.finding(), stoppedReason, ...budget.spent, budget: budget.limits };
+    return write({ ...head, ...results, candidates, rollouts: [...rollouts] });
   };
 
   let started = 0;
   const rollOut = (step: number) =>
     resample({ ...context, step }, `${head.id}-${String(started++).padStart(3, "0")}`).catch((error): BlameRollout => {
-      // Once a fork has worked, one that drifts in its past is only a rollout with no outcome.
-      const isStray = error instanceof RewindError && error.code === "DRIFT" && rollouts.length > 0;
-      if (!isStray && !signal?.aborted) throw error;
+      // Once any fork has worked, one that drifts before its fork step only counts as a rollout with no outcome.
+      const isFlaky = error instanceof RewindError && error.code === "DRIFT" && rollouts.length > 0;
+      if (!isFlaky && !signal?.aborted) throw error;
       return { step, outcome: "error", sessionId: null, error: redactor.text(messageOf(error)) };
     });
   const onRollout = async (rollout: BlameRollout) => {
@@ -79,7 +74,6 @@ export async function blame(parent: Session, request: BlameRequest, host: Search
 }
 
 export function blameBudget(limits: BudgetLimits = {}): Budget {
-  refuseUnknownLimits(limits);
   return new Budget(limits, DEFAULT_BLAME_ROLLOUTS);
 }
 
@@ -89,8 +83,8 @@ function scorerOf({ goal, score }: BlameRequest): Scorer {
   throw new RewindError("BAD_INPUT", "A blame needs the goal that the run missed, or a score function.");
 }
 
-/** A function is not asked: it may need the agent's result, which a session does not hold, or a paid judge. */
-async function refuseSuccess({ id, steps, facts }: Session, { goal, score }: BlameRequest): Promise<void> {
+/** A goal function or a scorer is not run: it may need the agent's result, which a session does not hold, or a paid judge. */
+async function assertMissedGoal({ id, steps, facts }: Session, { goal, score }: BlameRequest): Promise<void> {
   const hasCrashed = facts.thrown !== undefined || (facts.exit !== undefined && facts.exit.code !== 0);
   if (typeof goal !== "object" || score || hasCrashed || !(await goalTest(goal)(traceOf(steps, undefined)))) return;
   throw new RewindError("BAD_INPUT", `Session "${id}" meets the goal, so there is nothing to blame.`, {

@@ -1,4 +1,3 @@
-import { commandLine } from "../../base/command-line.js";
 import { RewindError } from "../../base/errors.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
@@ -8,14 +7,14 @@ import type { Step } from "../../session/step.js";
  * is one at the next model call. A fork inside a tool would run that tool's code again, which nobody asked for.
  */
 export function candidatesOf({ id, tracks }: Session): Step[] {
-  const steps = tracks.flatMap((track) => (track.facts.insideTool ? [] : track.steps.filter(isOwnQuestion)));
+  const steps = tracks.flatMap((track) => (track.facts.insideTool ? [] : track.steps.filter(isOwnModelCall)));
   if (steps.length > 0) return steps.sort((a, b) => a.step - b.step);
   throw new RewindError("BAD_INPUT", `Session "${id}" has no model call outside a tool, so no step can be blamed.`, {
-    next: commandLine("inspect", id),
+    next: { operation: "inspect", input: { session: id } },
   });
 }
 
 /** A GET only polls for the answer to an earlier call. */
-function isOwnQuestion({ kind, within, payload }: Step): boolean {
+function isOwnModelCall({ kind, within, payload }: Step): boolean {
   return kind === "model" && within === undefined && payload?.http?.method !== "GET";
 }

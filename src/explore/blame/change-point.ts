@@ -1,4 +1,7 @@
-/** What the rollouts from one step came to. */
+/** Bayesian change-point detection: after which step does the chance of success fall? */
+import { sum } from "../statistics.js";
+
+/** The outcomes of the rollouts from one step. */
 export interface Counts {
   successes: number;
   failures: number;
@@ -16,7 +19,7 @@ export interface Drop {
 
 /** The chance before the drop may be any of these. The prior holds those under a half to be less likely. */
 const HIGHS = [0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.98];
-/** The share of it that is left afterwards. A run that is lost has little of its chance left. */
+/** The fraction of that chance which is left after the drop. The prior favours small ones. */
 const REMAINDERS = [
   { share: 0.02, weight: 8 },
   { share: 0.1, weight: 6 },
@@ -92,8 +95,4 @@ function normalised(logs: number[]): { shares: number[]; logTotal: number } {
 
 function entropy(chance: number): number {
   return -chance * Math.log2(chance) - (1 - chance) * Math.log2(1 - chance);
-}
-
-function sum(values: number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }

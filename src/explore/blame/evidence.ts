@@ -1,9 +1,10 @@
-import { wilsonInterval } from "../interval.js";
+import { sum, wilsonInterval } from "../statistics.js";
 import type { BlameRollout, BlameStep, Finding, Suspect } from "./blame-file.js";
 import { type Counts, type Drop, dropsOf, informationAt } from "./change-point.js";
 
-/** An answer is given from the first probability on, and no more is paid for from the second. */
+/** A step is named when it is this likely. */
 const ENOUGH = 0.9;
+/** No more rollouts are paid for when a step is this likely. */
 const SETTLED = 0.995;
 /**
  * The next step is chosen as if the evidence were only this strong. At full strength, a few lucky rollouts hold the
@@ -41,8 +42,8 @@ export class Evidence {
   /** Why more rollouts would be wasted, once that is so. */
   get stop(): "settled" | "unusable" | undefined {
     if (likeliest(this.drops).probability >= SETTLED) return "settled";
-    const unknown = this.tallies.reduce((total, tally) => total + unknownOf(tally), 0);
-    const known = this.tallies.reduce((total, tally) => total + samplesOf(tally), 0);
+    const unknown = sum(this.tallies.map(unknownOf));
+    const known = sum(this.tallies.map(samplesOf));
     return unknown >= UNKNOWNS_TO_GIVE_UP && unknown > known ? "unusable" : undefined;
   }
 
@@ -74,7 +75,7 @@ export class Evidence {
     };
   }
 
-  /** A rollout that leaves the failed run's path is the very one that might have succeeded. */
+  /** Whether the answer would change if the tool misses had succeeded, as rollouts that take a new path well may. */
   private hangsOnToolMisses({ after }: Drop): boolean {
     if (this.tallies.every(({ toolMisses }) => toolMisses === 0)) return false;
     const hopeful = this.tallies.map((tally) => ({ ...tally, successes: tally.successes + tally.toolMisses }));

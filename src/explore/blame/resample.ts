@@ -27,9 +27,9 @@ export async function resample(context: RolloutContext, id: string): Promise<Bla
   };
 }
 
-/** An agent that crashes has missed its goal. A provider or a scorer that fails says nothing about the step. */
+/** An agent that crashes has missed its goal. A failed provider or scorer, or a blocked connection, says nothing. */
 function outcomeOf({ status, score }: Outcome["result"], { stopped, run }: Forked): RolloutOutcome {
   if (status === "scored") return (score ?? 0) >= 1 ? "reached" : "missed";
-  if (status === "unknown") return "tool-miss";
+  if (status === "unknown") return stopped?.reason === "tool-miss" ? "tool-miss" : "error";
   return status === "failed" && !stopped && run.exit.code !== 0 ? "missed" : "error";
 }

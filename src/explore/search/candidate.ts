@@ -6,7 +6,7 @@ import type { Action, SearchNode } from "./search-file.js";
 /** A candidate that only ever stops at a tool miss teaches nothing, and would use up the budget. */
 const MAX_UNKNOWN = 3;
 
-export type StepOutline = Pick<Step, "step" | "kind" | "site">;
+type StepOutline = Pick<Step, "step" | "kind" | "site">;
 
 /** A session that can be forked: the one searched, or a rollout's child. */
 export interface Base {
@@ -24,8 +24,9 @@ export interface Placement {
 /** A stack of actions, and what its rollouts have shown. The root has no action and no rollouts. */
 export class Candidate {
   readonly path: readonly Action[];
-  /** Whose sessions it forks, and the last actions of `path`, which that fork makes at one step. */
+  /** The ancestor whose sessions this candidate forks. */
   readonly anchor: Candidate;
+  /** The last actions of `path`, which that fork applies together at one step. */
   readonly together: readonly Action[];
   /** The same for stacks that differ only in the order of actions at one step. */
   readonly key: string;
@@ -74,7 +75,7 @@ export class Candidate {
     return this.unknown >= MAX_UNKNOWN || this.nodes.some(({ status, sessionId }) => status === "failed" && !sessionId);
   }
 
-  /** Where the next rollout would fork. It takes the anchor's children in turn, so as not to build on one's luck. */
+  /** Where the next rollout would fork. It rotates through the anchor's sessions, so that one lucky one is not reused. */
   placement(): Placement | undefined {
     const [first] = this.together;
     const { bases, parent } = this.anchor;
@@ -85,7 +86,7 @@ export class Candidate {
     return places[this.tries % places.length];
   }
 
-  /** The candidate that has `action` on top of this one's. Nothing if that would add nothing, or undo an edit. */
+  /** The candidate that has `action` on top of this one's. Undefined if that would add nothing, or undo an edit. */
   stacked(action: Action): Candidate | undefined {
     if (!this.parent) return new Candidate(this, action);
     const { atStep, site, overrides } = action;

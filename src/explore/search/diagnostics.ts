@@ -1,10 +1,12 @@
+import { option } from "../../base/advice.js";
+import { counted } from "../../base/quantities.js";
 import type { Budget } from "../budget.js";
 import type { Ranked, SearchDiagnostic } from "./search-file.js";
 import type { Tree } from "./tree.js";
 
 const FEW_SAMPLES = 3;
 
-const rollouts = (count: number) => `${count} rollout${count === 1 ? "" : "s"}`;
+const rollouts = (count: number) => counted(count, "rollout");
 
 /** What a reader must know before trusting the ranking. */
 export function diagnose(tree: Tree, ranking: Ranked[], { limits, spent }: Budget): SearchDiagnostic[] {
@@ -19,8 +21,8 @@ export function diagnose(tree: Tree, ranking: Ranked[], { limits, spent }: Budge
     "weak-evidence": !allZero && weakness(ranking),
     "tool-miss":
       unknown.length > 0 &&
-      `${rollouts(unknown.length)} stopped at a call that the session does not hold: unknown, not failed. ` +
-        "To run on, use --tool-miss stub or --tool-miss live (toolMiss in the library).",
+      `${rollouts(unknown.length)} stopped at a call that the session does not hold, or at a blocked connection: ` +
+        `unknown, not failed. To run on past a call, use ${option("toolMiss", "stub")} or ${option("toolMiss", "live")}.`,
     "failed-rollouts":
       failed.length > 0 &&
       `${rollouts(failed.length)} failed, which counts as the lowest score. The first: ${failed[0]?.error}`,

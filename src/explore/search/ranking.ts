@@ -1,4 +1,4 @@
-import { wilsonInterval } from "../interval.js";
+import { sum, wilsonInterval } from "../statistics.js";
 import type { Candidate } from "./candidate.js";
 import type { Ranked } from "./search-file.js";
 import type { Tree } from "./tree.js";
@@ -22,7 +22,7 @@ export function rank(tree: Tree): Ranked[] {
     .sort((a, b) => b.merit - a.merit || b.candidate.samples - a.candidate.samples)
     .map(({ candidate }): Ranked => {
       const { path, label, samples, failed, unknown, nodes } = candidate;
-      const [from, to] = wilsonInterval(tree.worth(candidate), samples);
+      const [from, to] = wilsonInterval(tree.totalScore(candidate), samples);
       const scored = nodes.filter(({ score }) => score !== null).sort((a, b) => Number(b.score) - Number(a.score));
       return {
         actions: path.map(({ id }) => id),
@@ -33,7 +33,7 @@ export function rank(tree: Tree): Ranked[] {
         score: samples > 0 ? rounded(meanOf(valuesOf(candidate))) : null,
         interval:
           samples > 0 && high > low ? [rounded(low + from * (high - low)), rounded(low + to * (high - low))] : null,
-        tokensSpent: nodes.reduce((total, { tokensSpent }) => total + tokensSpent, 0),
+        tokensSpent: sum(nodes.map(({ tokensSpent }) => tokensSpent)),
         sessionId: (scored[0] ?? nodes.find(({ sessionId }) => sessionId))?.sessionId ?? null,
       };
     });
@@ -51,7 +51,7 @@ function pooledVariance(groups: number[][]): number {
 }
 
 function meanOf(values: number[]): number {
-  return values.reduce((total, value) => total + value, 0) / values.length;
+  return sum(values) / values.length;
 }
 
 /** Drops the noise of binary fractions, which would otherwise break ties. */

@@ -7,23 +7,23 @@ import type { Budget } from "../budget.js";
 import type { Candidate } from "./candidate.js";
 import { costOfNode, openChild, type RolloutContext, stepsToBuildOn } from "./fork-rollout.js";
 import { isCounted } from "./run-rollouts.js";
-import { type Action, listSearches, readSearch, type SearchFile, type SearchNode } from "./search-file.js";
+import { type Action, SEARCHES, type SearchFile, type SearchNode } from "./search-file.js";
 import type { Tree } from "./tree.js";
 
 /** By its id, a unique prefix of it, or `latest`. */
 export async function openSearch(store: Store, selector: string): Promise<SearchFile> {
-  const ids = await listSearches(store);
+  const ids = await SEARCHES.list(store);
   const named = ids.includes(selector) ? [selector] : ids.filter((id) => id.startsWith(selector));
   const [id, ...others] = selector === "latest" ? ids.slice(-1) : named;
   if (others.length > 0)
     throw new RewindError("AMBIGUOUS", `"${selector}" begins several searches:${candidateList(named)}`);
-  const search = id === undefined ? undefined : await readSearch(store, id);
+  const search = id === undefined ? undefined : await SEARCHES.read(store, id);
   if (search) return search;
   const known = ids.length > 0 ? ` Its searches are:${candidateList(ids.toReversed())}` : "";
   throw new RewindError("BAD_INPUT", `There is no search "${selector}" in ${store.location}.${known}`);
 }
 
-/** A value as the file keeps it: plain JSON, redacted. */
+/** A value as the search file stores it: plain JSON, redacted. */
 export function storedForm<T>(value: T, redactor: Redactor): T {
   const plain = (_: string, part: unknown) =>
     typeof part === "function" || typeof part === "bigint" || part instanceof RegExp ? String(part) : part;
@@ -36,7 +36,7 @@ export function storedAction({ id, ...action }: Action, redactor: Redactor): Act
 }
 
 /** Scores from before and after a change would not measure the same thing. */
-export function refuseChanged(saved: SearchFile, now: Pick<SearchFile, "parent" | "setup">): void {
+export function assertUnchanged(saved: SearchFile, now: Pick<SearchFile, "parent" | "setup">): void {
   const settingsOf = ({ parent, setup }: typeof now) => ({ session: parent.id, step: parent.step, ...setup });
   const before: Record<string, unknown> = settingsOf(saved);
   for (const [name, value] of Object.entries(settingsOf(now))) {

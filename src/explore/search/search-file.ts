@@ -1,12 +1,8 @@
-import type { Store } from "../../../exporters/stores/store.js";
-import { RewindError } from "../../base/errors.js";
-import { isObject, parseJson } from "../../base/json.js";
+import * as z from "zod";
 import type { BudgetLimits, BudgetStop, Cost } from "../budget.js";
 import type { Edits } from "../edits.js";
-import type { Interval } from "../interval.js";
-
-export const SEARCH_VERSION = 1;
-const FOLDER = "searches";
+import { ResultFiles } from "../result-files.js";
+import type { Interval } from "../statistics.js";
 
 /** One thing to try. */
 export interface Action {
@@ -23,7 +19,7 @@ export interface Action {
   site?: string;
 }
 
-/** `unknown` stopped at a tool miss. Only `scored` and `failed` are evidence about the actions. */
+/** `unknown` stopped at a tool miss or a blocked connection. Only `scored` and `failed` are evidence about the actions. */
 export type NodeStatus = "running" | "scored" | "failed" | "unknown" | "interrupted";
 
 /** One rollout: one fork and one score. Its cost includes the judge's. */
@@ -76,7 +72,7 @@ export interface SearchDiagnostic {
 
 /** `<store>/searches/<id>.json`. Its texts are redacted by the session's rules. */
 export interface SearchFile extends Cost {
-  version: typeof SEARCH_VERSION;
+  version: 1;
   id: string;
   createdAt: string;
   parent: { id: string; step: number };
@@ -97,48 +93,21 @@ export interface SearchFile extends Cost {
   diagnostics: SearchDiagnostic[];
 }
 
-export async function saveSearch(store: Store, search: SearchFile): Promise<void> {
-  await store.documents.write(`${FOLDER}/${search.id}.json`, `${JSON.stringify(search, null, 2)}\n`);
-}
+const ANY_OBJECT = z.object({});
+const STACK = z.object({ actions: z.array(z.string()), label: z.string() });
+const NUMBER_OR_NULL = z.number().nullable();
+const WHOLE_SEARCH = z.object({
+  parent: ANY_OBJECT,
+  budget: ANY_OBJECT,
+  setup: ANY_OBJECT,
+  actions: z.array(z.object({ id: z.string() })),
+  nodes: z.array(
+    STACK.extend({ forkedFrom: ANY_OBJECT, tokensSpent: z.number(), score: NUMBER_OR_NULL, costUsd: NUMBER_OR_NULL }),
+  ),
+  ranking: z.array(STACK),
+  diagnostics: z.array(z.object({ message: z.string() })),
+});
 
-/** The ids of a store's searches, oldest first. */
-export async function listSearches(store: Store): Promise<string[]> {
-  const names = await store.documents.list(FOLDER);
-  return names.map((name) => name.slice(FOLDER.length + 1, -".json".length));
-}
-
-/** Nothing if there is no such search. Throws for a file that is damaged or too new. */
-export async function readSearch(store: Store, id: string): Promise<SearchFile | undefined> {
-  const text = await store.documents.read(`${FOLDER}/${id}.json`);
-  if (text === undefined) return undefined;
-  const file = parseJson(text.replace(/^\uFEFF/, ""));
-  if (isObject(file) && typeof file.version === "number" && file.version > SEARCH_VERSION) {
-    throw new RewindError("NEWER_FORMAT", `The search "${id}" was saved in a newer format (${file.version}).`, {
-      next: "Update rewind-otel.",
-    });
-  }
-  if (isSearchFile(file)) return { ...file, id };
-  throw new RewindError("BAD_INPUT", `${FOLDER}/${id}.json in ${store.location} is not a whole search file.`, {
-    next: "Start a new search. The rollouts of this one are still in the store.",
-  });
-}
-
-function isSearchFile(file: unknown): file is SearchFile {
-  if (!isObject(file) || file.version !== SEARCH_VERSION) return false;
-  const isListOf = (list: unknown, test: (item: Record<string, unknown>) => boolean) =>
-    Array.isArray(list) && list.every((item) => isObject(item) && test(item));
-  const hasActions = (item: Record<string, unknown>) => Array.isArray(item.actions) && typeof item.label === "string";
-  const isNumberOrNull = (value: unknown) => value === null || typeof value === "number";
-  const isNode = (node: Record<string, unknown>) =>
-    hasActions(node) &&
-    isObject(node.forkedFrom) &&
-    typeof node.tokensSpent === "number" &&
-    [node.score, node.costUsd].every(isNumberOrNull);
-  return (
-    [file.parent, file.budget, file.setup].every(isObject) &&
-    isListOf(file.actions, ({ id }) => typeof id === "string") &&
-    isListOf(file.nodes, isNode) &&
-    isListOf(file.ranking, hasActions) &&
-    isListOf(file.diagnostics, ({ message }) => typeof message === "string")
-  );
-}
+export const SEARCHES = new ResultFiles<SearchFile>("searches", "search", WHOLE_SEARCH);
+export const listSearches = SEARCHES.list.bind(SEARCHES);
+export const readSearch = SEARCHES.read.bind(SEARCHES);

@@ -1,8 +1,10 @@
 import { RewindError } from "../../base/errors.js";
+import { definedFields } from "../../base/json.js";
 import type { StepChoice } from "../../inspect/select-step.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
-import { type BudgetLimits, refuseUnknownLimits } from "../budget.js";
+import type { BudgetLimits } from "../budget.js";
+import { checkSearchSettings } from "../check-input.js";
 import { forkSettings, forkStepOf, type LiveOptions } from "../edits.js";
 import { stepFor } from "./candidate.js";
 import type { Action, SearchFile } from "./search-file.js";
@@ -29,26 +31,17 @@ export interface SearchTuning {
   exploration?: number;
 }
 
-/** What is given, else what a resumed search had, else the defaults. */
+/** Each setting comes from `given`, else from the search that is being resumed, else from the defaults. */
 export function settingsOf(given: SearchTuning, saved?: SearchFile): Pick<SearchFile, "strategy" | "seed" | "budget"> {
-  const { strategy = saved?.strategy ?? DEFAULT_STRATEGY, seed = saved?.seed ?? 0, beamWidth, exploration } = given;
-  refuseUnknownLimits(given.budget, ["maxDepth", "stopScore"]);
-  const limits = Object.entries({ ...given.budget, beamWidth, exploration }).filter(([, value]) => value !== undefined);
-  const budget: SearchFile["budget"] = {
+  const { strategy = saved?.strategy ?? DEFAULT_STRATEGY, seed = saved?.seed ?? 0 } = given;
+  const { beamWidth, exploration, ...limits } = {
     maxRollouts: DEFAULT_ROLLOUTS,
     maxDepth: 1,
     ...saved?.budget,
-    ...Object.fromEntries(limits),
+    ...definedFields({ ...given.budget, beamWidth: given.beamWidth, exploration: given.exploration }),
   };
-  for (const name of ["maxDepth", "beamWidth"] as const) {
-    const value = budget[name] ?? 1;
-    demand(Number.isInteger(value) && value > 0, `${name} must be a whole number, from 1.`);
-  }
-  for (const name of ["stopScore", "exploration"] as const) {
-    demand(Number.isFinite(budget[name] ?? 0), `${name} must be a number.`);
-  }
-  demand(Number.isInteger(seed), "seed must be a whole number.");
-  return { strategy, seed, budget };
+  checkSearchSettings({ budget: { ...given.budget, ...limits }, seed, beamWidth, exploration });
+  return { strategy, seed, budget: { ...limits, ...definedFields({ beamWidth, exploration }) } };
 }
 
 /** The step that a search starts from. With none chosen, there must be only one that the first action fits. */
@@ -70,7 +63,7 @@ export function firstForks(parent: Session, from: Step, actions: readonly Action
     );
     if (!place) return [];
     const step = forkStepOf(parent, { step: place.step }, overrides);
-    // A tool result is checked when it is used, since only then are the user's serializers at hand.
+    // A tool result is checked when it is used, because the user's serializers are not available here.
     return [{ action, step, settings: forkSettings(step, { ...overrides, toolResult: undefined }, live) }];
   });
   demand(forks.length > 0, `No action names a step that the session has from step ${from.step} on.`);

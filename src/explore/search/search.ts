@@ -13,16 +13,9 @@ import { checkActions } from "./actions.js";
 import { diagnose } from "./diagnostics.js";
 import { forkRollout, openChild, type RolloutContext, type SearchHost, traceFrom } from "./fork-rollout.js";
 import { rank } from "./ranking.js";
-import { refuseChanged, restore, storedAction, storedForm } from "./resume.js";
+import { assertUnchanged, restore, storedAction, storedForm } from "./resume.js";
 import { runRollouts } from "./run-rollouts.js";
-import {
-  type Action,
-  SEARCH_VERSION,
-  type SearchFile,
-  type SearchNode,
-  type SearchStop,
-  saveSearch,
-} from "./search-file.js";
+import { type Action, SEARCHES, type SearchFile, type SearchNode, type SearchStop } from "./search-file.js";
 import { DEFAULT_ROLLOUTS, firstForks, type SearchTuning, settingsOf } from "./search-settings.js";
 import { strategyNamed } from "./strategies.js";
 import { type ActionsAfter, Tree } from "./tree.js";
@@ -45,7 +38,7 @@ export interface SearchRequest extends SearchTuning, LiveOptions {
   score: Scorer;
   /** What else the scores depend on. A resumed search must have the same. */
   setup: Record<string, unknown>;
-  /** The search to go on with. */
+  /** The search to resume. */
   saved?: SearchFile;
   signal?: AbortSignal;
   /** Called when a rollout starts and when it ends, once that is saved. */
@@ -62,18 +55,12 @@ export async function search(
   const { saved, signal, score, toolMiss = "error", baseUrl } = request;
   refuseUnreplayable(parent);
   const redactor = new Redactor(mergeRules(parent.facts.rules, host.request.rules));
-  const context: RolloutContext = {
-    parent,
-    step: from.step,
-    score,
-    live: { toolMiss, baseUrl },
-    host,
-    redactor,
-    signal,
-  };
+  const live = { toolMiss, baseUrl };
+  const context: RolloutContext = { parent, step: from.step, score, live, host, redactor, signal };
   const settings = settingsOf(request, saved);
   const strategy = strategyNamed(settings.strategy);
-  const budget = new Budget(settings.budget, DEFAULT_ROLLOUTS);
+  const { maxDepth, stopScore, beamWidth, exploration, ...limits } = settings.budget;
+  const budget = new Budget(limits, DEFAULT_ROLLOUTS);
   const now = new Date();
   const head = {
     id: saved?.id ?? newSessionId(now),
@@ -83,28 +70,23 @@ export async function search(
     setup: storedForm({ ...request.setup, toolMiss, ownBaseUrl: baseUrl !== undefined }, redactor),
     actions: [...(saved?.actions ?? [])],
   };
-  if (saved) refuseChanged(saved, head);
+  if (saved) assertUnchanged(saved, head);
 
-  const { maxDepth } = settings.budget;
   const searched = { sessionId: parent.id, steps: parent.steps.slice(from.step) };
-  const tree = new Tree(searched, offering(request.actions, context, head.actions), maxDepth);
+  const tree = new Tree(searched, actionSource(request.actions, context, head.actions), maxDepth);
   const firstActions = (await tree.childrenOf(tree.root)).flatMap(({ path }) => path);
-  firstForks(parent, from, firstActions, context.live, maxDepth);
+  firstForks(parent, from, firstActions, live, maxDepth);
   if (saved) await restore(saved, tree, budget, context);
 
-  // Writes take turns, so that on a slow store an older state never lands last.
-  let writing: Promise<unknown> = Promise.resolve();
-  const save = async (stoppedReason: SearchStop | null) => {
-    const file: SearchFile = { version: SEARCH_VERSION, ...head, stoppedReason, ...standingOf(tree, budget) };
-    const write = () => saveSearch(host.request.store, file);
-    writing = writing.then(write, write);
-    await writing;
-    return file;
-  };
-  const refusals: unknown[] = [];
+  const write = SEARCHES.saver(host.request.store);
+  const save = (stoppedReason: SearchStop | null) =>
+    write({ version: 1, ...head, stoppedReason, ...resultsOf(tree, budget) });
+  const startErrors: unknown[] = [];
   try {
     const stoppedReason = await runRollouts({
-      ...settings.budget,
+      stopScore,
+      beamWidth,
+      exploration,
       tree,
       strategy,
       budget,
@@ -113,7 +95,7 @@ export async function search(
       sessionIdOf: (node) => `${head.id}-${String(node).padStart(3, "0")}`,
       async rollout(candidate, node) {
         const outcome = await forkRollout(context, candidate, node);
-        if ("error" in outcome) refusals.push(outcome.error);
+        if ("error" in outcome) startErrors.push(outcome.error);
         return outcome;
       },
       async onChange(node) {
@@ -122,7 +104,7 @@ export async function search(
         request.onProgress?.(file, copy);
       },
     });
-    if (refusals.length > 0 && tree.nodes.every(({ sessionId }) => sessionId === null)) throw refusals[0];
+    if (startErrors.length > 0 && tree.nodes.every(({ sessionId }) => sessionId === null)) throw startErrors[0];
     return await save(stoppedReason);
   } catch (error) {
     // If this fails too, the first error says why.
@@ -132,7 +114,7 @@ export async function search(
 }
 
 /** Asks for each node's actions, and lists them in `offered` for the file. */
-function offering(actions: Actions, context: RolloutContext, offered: Action[]): ActionsAfter {
+function actionSource(actions: Actions, context: RolloutContext, offered: Action[]): ActionsAfter {
   return async ({ path }, { sessionId, node }) => {
     const parentNode = async (): Promise<ParentNode> => ({
       depth: path.length,
@@ -148,7 +130,7 @@ function offering(actions: Actions, context: RolloutContext, offered: Action[]):
   };
 }
 
-function standingOf(tree: Tree, budget: Budget) {
+function resultsOf(tree: Tree, budget: Budget) {
   const ranking = rank(tree);
   const [first] = ranking;
   const isScored = first !== undefined && first.samples > first.failed;

@@ -2,7 +2,7 @@ import { RewindError } from "../../base/errors.js";
 import { beam } from "./strategies/beam.js";
 import { monteCarlo } from "./strategies/monte-carlo.js";
 import { mcts, puct, ucb } from "./strategies/tree-search.js";
-import type { Strategy } from "./strategy.js";
+import type { Strategy } from "./tree.js";
 
 export const STRATEGIES = { beam, "monte-carlo": monteCarlo, ucb, mcts, puct, "alpha-zero": puct };
 export type StrategyName = keyof typeof STRATEGIES;

@@ -1,11 +1,23 @@
 import { FREE } from "../budget.js";
 import { type Base, Candidate, type Placement } from "./candidate.js";
+import type { Random } from "./random.js";
 import type { Action, SearchNode } from "./search-file.js";
 
 /** The actions that may follow a candidate. `base` is its first child session. */
 export type ActionsAfter = (candidate: Candidate, base: Base) => Promise<readonly Action[]>;
 
-/** All that a search knows. Strategies keep no state of their own, so a resumed search needs only its nodes. */
+export interface StrategySettings {
+  maxRollouts: number;
+  /** How many candidates `beam` builds on. Default: 3. */
+  beamWidth?: number;
+  /** How much the tree searches favour what they have tried little, as a multiple of their default. */
+  exploration?: number;
+}
+
+/** Picks the open candidate for the next rollout. If it gives none, the search waits for running ones, or ends. */
+export type Strategy = (tree: Tree, random: Random, settings: StrategySettings) => Promise<Candidate | undefined>;
+
+/** The whole state of a search. Strategies keep no state of their own, so a resumed search needs only its nodes. */
 export class Tree {
   readonly root = new Candidate();
   readonly nodes: SearchNode[] = [];
@@ -28,22 +40,22 @@ export class Tree {
   }
 
   /** A candidate's scores on a scale of 0 to 1, added up. A failed rollout adds 0. */
-  worth({ scores }: Candidate): number {
+  totalScore({ scores }: Candidate): number {
     const [low, high] = this.range;
     return scores.reduce((total, score) => total + (high > low ? (score - low) / (high - low) : 0.5), 0);
   }
 
   mean(candidate: Candidate): number {
-    return candidate.samples > 0 ? this.worth(candidate) / candidate.samples : 0;
+    return candidate.samples > 0 ? this.totalScore(candidate) / candidate.samples : 0;
   }
 
   /** Whether another rollout of it can start now. */
   isOpen(candidate: Candidate): boolean {
-    const isTwin = (this.tried.get(candidate.key) ?? candidate) !== candidate;
-    return !isTwin && !candidate.isHopeless && candidate.placement() !== undefined;
+    const isDuplicate = (this.tried.get(candidate.key) ?? candidate) !== candidate;
+    return !isDuplicate && !candidate.isHopeless && candidate.placement() !== undefined;
   }
 
-  /** A candidate has none until a rollout of it has left a session. */
+  /** A candidate has no children until one of its rollouts has left a session to fork. */
   async childrenOf(candidate: Candidate): Promise<Candidate[]> {
     const [base] = candidate.bases;
     if (!base || candidate.path.length >= this.maxDepth) return [];
@@ -80,7 +92,7 @@ export class Tree {
     candidate.running++;
   }
 
-  /** Takes in a node that has its outcome. `steps` is given if its session can be forked in turn. */
+  /** Records a node's outcome. `steps` is given if its session can be forked in turn. */
   end(candidate: Candidate, node: SearchNode, steps: Base["steps"] | undefined): void {
     const { status, score, sessionId } = node;
     candidate.running--;

@@ -1,7 +1,6 @@
 import type { Candidate } from "../candidate.js";
 import { shuffled } from "../random.js";
-import type { Strategy } from "../strategy.js";
-import type { Tree } from "../tree.js";
+import type { Strategy, Tree } from "../tree.js";
 
 const DEFAULT_WIDTH = 3;
 

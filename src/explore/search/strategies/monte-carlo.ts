@@ -1,6 +1,6 @@
 import type { Candidate } from "../candidate.js";
 import { shuffled } from "../random.js";
-import type { Strategy } from "../strategy.js";
+import type { Strategy } from "../tree.js";
 
 /** A random walk from the root, weighted by priors, which takes an untried action where it can. It ignores scores. */
 export const monteCarlo: Strategy = (tree, random) => {

@@ -1,14 +1,14 @@
+import { sum } from "../../statistics.js";
 import type { Candidate } from "../candidate.js";
 import { shuffled } from "../random.js";
-import type { Strategy } from "../strategy.js";
-import type { Tree } from "../tree.js";
+import type { Strategy, Tree } from "../tree.js";
 
-/** One way on from a candidate: into a child's branch, or another rollout of the candidate itself. */
+/** One choice at a candidate: to descend into a child's subtree, or to run the candidate itself again. */
 interface Branch {
   visits: number;
   samples: number;
   /** The sum of its scores, each from 0 to 1. */
-  worth: number;
+  totalScore: number;
   /** The highest mean of any one candidate in it. */
   bestMean: number;
 }
@@ -27,18 +27,20 @@ const UCB_WEIGHT = 0.6;
 const PUCT_WEIGHT = 1.5;
 
 /** UCB1, which values a branch by its best candidate. */
-export const ucb = treeSearch((branch, siblings) => branch.bestMean + doubt(branch, siblings));
+export const ucb = treeSearch((branch, siblings) => branch.bestMean + explorationBonus(branch, siblings));
 
 /** UCT, which values a branch by all of its rollouts. */
-export const mcts = treeSearch((branch, siblings) => branch.worth / (branch.samples || 1) + doubt(branch, siblings));
+export const mcts = treeSearch(
+  (branch, siblings) => branch.totalScore / (branch.samples || 1) + explorationBonus(branch, siblings),
+);
 
 /** AlphaZero's rule. One imagined success for each branch keeps a first failure from ending its chances. */
-export const puct = treeSearch(({ worth, samples, visits }, siblings) => {
+export const puct = treeSearch(({ totalScore, samples, visits }, siblings) => {
   const bonus = (siblings.prior * Math.sqrt(siblings.visits + 1)) / (visits + 1);
-  return (worth + 1) / (samples + 1) + PUCT_WEIGHT * siblings.exploration * bonus;
+  return (totalScore + 1) / (samples + 1) + PUCT_WEIGHT * siblings.exploration * bonus;
 });
 
-function doubt({ visits }: Branch, siblings: Siblings): number {
+function explorationBonus({ visits }: Branch, siblings: Siblings): number {
   if (visits === 0) return Number.MAX_VALUE;
   return UCB_WEIGHT * siblings.exploration * Math.sqrt(Math.log(siblings.visits) / visits);
 }
@@ -72,15 +74,11 @@ function branchOf(tree: Tree, candidates: Candidate[]): Branch {
   return {
     visits: sum(candidates.map(({ tries }) => tries)),
     samples: sum(candidates.map(({ samples }) => samples)),
-    worth: sum(candidates.map((candidate) => tree.worth(candidate))),
+    totalScore: sum(candidates.map((candidate) => tree.totalScore(candidate))),
     bestMean: Math.max(...candidates.map((candidate) => tree.mean(candidate))),
   };
 }
 
 function withDescendants(candidate: Candidate): Candidate[] {
   return [candidate, ...(candidate.children ?? []).flatMap(withDescendants)];
-}
-
-function sum(values: number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }

@@ -14,3 +14,7 @@ export function wilsonInterval(successes: number, samples: number): Interval {
   const reach = Math.sqrt(weight * rate * (1 - rate) + weight ** 2 / 4) / (1 + weight);
   return [successes <= 0 ? 0 : centre - reach, successes >= samples ? 1 : centre + reach];
 }
+
+export function sum(values: number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}

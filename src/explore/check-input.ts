@@ -1,0 +1,66 @@
+/** Checks the budgets, settings and actions that a user gives to a search or a blame, before anything is paid for. */
+import * as z from "zod";
+import { RewindError } from "../base/errors.js";
+import { formatPath, type JsonPath } from "../base/json-path.js";
+
+const count = z.int().positive().optional();
+const number = z.number().optional();
+const text = z.string().optional();
+
+const LIMITS = { maxRollouts: count, maxTokens: count, maxUsd: z.number().positive().optional(), concurrency: count };
+const SEARCH_SETTINGS = z.object({
+  budget: onlyFields({ ...LIMITS, maxDepth: count, stopScore: number }).optional(),
+  seed: z.int().optional(),
+  beamWidth: count,
+  exploration: number,
+});
+
+const MESSAGE_EDIT = z.object({ index: z.int(), text: z.string() });
+/** `forkSettings` checks the other overrides, and their names. */
+const OVERRIDES = z.object({
+  system: text,
+  model: text,
+  appendUser: text,
+  response: text,
+  input: text,
+  setMessage: z.union([MESSAGE_EDIT, z.array(MESSAGE_EDIT)], "expected { index, text }, or a list of them").optional(),
+  transformRequest: z.function().optional(),
+});
+const ACTION = onlyFields({
+  id: text,
+  label: text,
+  overrides: OVERRIDES.optional(),
+  prior: z.number().positive().optional(),
+  atStep: z.union([z.int().nonnegative(), z.literal("next")], 'expected a step number, or "next"').optional(),
+  site: text,
+})
+  .refine(({ id, label }) => id ?? label, "it needs an id")
+  .refine(({ atStep, site }) => atStep === undefined || site === undefined, "give only one of atStep and site");
+
+export function checkBudget(limits: unknown): void {
+  check(onlyFields(LIMITS), limits, "The budget");
+}
+
+export function checkSearchSettings(settings: unknown): void {
+  check(SEARCH_SETTINGS, settings, "The search");
+}
+
+export function checkActionList(actions: unknown): void {
+  const next = 'Write actions like this: [{ "id": "brief", "overrides": { "system": "Be brief." } }]';
+  check(z.array(ACTION), actions, "The list of actions", next);
+}
+
+/** An unknown field is an error, since a misspelled limit would otherwise be no limit. */
+function onlyFields<Shape extends z.ZodRawShape>(shape: Shape) {
+  const known = Object.keys(shape).join(", ");
+  return z.strictObject(shape, {
+    error: (issue) => (issue.code === "unrecognized_keys" ? `it has no "${issue.keys[0]}", only ${known}` : undefined),
+  });
+}
+
+function check(schema: z.ZodType, value: unknown, subject: string, next?: string): void {
+  const [issue] = schema.safeParse(value).error?.issues ?? [];
+  if (!issue) return;
+  const place = issue.path.length > 0 ? ` at ${formatPath(issue.path as JsonPath)}` : "";
+  throw new RewindError("BAD_INPUT", `${subject} is not valid${place}: ${issue.message}.`, { next });
+}

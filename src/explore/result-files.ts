@@ -1,0 +1,46 @@
+import pLimit from "p-limit";
+import type { Store } from "../../exporters/stores/store.js";
+import { RewindError } from "../base/errors.js";
+import { asObject, parseJson } from "../base/json.js";
+
+const RESULT_VERSION = 1;
+
+/** The saved results of searches, or of blames: one JSON document for each, in one folder of the store. */
+export class ResultFiles<File extends { id: string }> {
+  constructor(
+    private readonly folder: string,
+    private readonly noun: string,
+    /** A zod schema of the fields without which a file cannot be shown or resumed. Our public types cannot name zod. */
+    private readonly schema: { safeParse(value: unknown): { success: boolean } },
+  ) {}
+
+  /** The ids, oldest first. */
+  async list({ documents }: Store): Promise<string[]> {
+    return (await documents.list(this.folder)).map((name) => name.slice(this.folder.length + 1, -".json".length));
+  }
+
+  /** Undefined if there is none with this id. Throws for a file that is damaged or too new. */
+  async read({ documents, location }: Store, id: string): Promise<File | undefined> {
+    const text = await documents.read(`${this.folder}/${id}.json`);
+    if (text === undefined) return undefined;
+    const file = asObject(parseJson(text.replace(/^\uFEFF/, "")));
+    if (file.version === RESULT_VERSION && this.schema.safeParse(file).success) return { ...file, id } as File;
+    if (Number(file.version) > RESULT_VERSION) {
+      throw new RewindError("NEWER_FORMAT", `The ${this.noun} "${id}" was saved in a newer format (${file.version}).`, {
+        next: "Update rewind-otel.",
+      });
+    }
+    throw new RewindError("BAD_INPUT", `${this.folder}/${id}.json in ${location} is not a whole ${this.noun} file.`, {
+      next: `Start a new ${this.noun}. The rollouts of this one are still in the store.`,
+    });
+  }
+
+  /** The function writes one state at a time, so that on a slow store an older state never overwrites a newer. */
+  saver({ documents }: Store): (file: File) => Promise<File> {
+    const oneAtATime = pLimit(1);
+    return async (file) => {
+      await oneAtATime(() => documents.write(`${this.folder}/${file.id}.json`, `${JSON.stringify(file, null, 2)}\n`));
+      return file;
+    };
+  }
+}
