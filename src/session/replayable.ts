@@ -13,7 +13,7 @@ import type { Step } from "./step.js";
 export function refuseUnreplayable(session: Session): void {
   refuseAltered(session);
   const isAllRebuilt = session.steps.every((step) => step.rebuilt);
-  const fatal = session.typedProblems.find(
+  const fatal = session.problems.find(
     ({ code }) => code === "unknown-kind" || (code !== "unservable-step" && !isAllRebuilt),
   );
   if (!fatal) return;

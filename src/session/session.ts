@@ -39,9 +39,8 @@ export interface Session {
   /** The facts of all tracks together. `command` and `exit` are the launcher's. */
   facts: Facts;
   fidelity: Fidelity;
-  problems: string[];
   /** Empty unless the fidelity is `incomplete`. */
-  typedProblems: Problem[];
+  problems: Problem[];
 }
 
 /** Reads an altered session too, up to the damage, so that it can be looked at. Call `refuseAltered` before serving. */
@@ -57,21 +56,7 @@ export function readSession(files: SessionFiles, apis: readonly WireApi[]): Sess
     {},
   );
   const fidelity = problems.length > 0 ? "incomplete" : isRebuilt ? "rebuilt" : "exact";
-  return {
-    id,
-    location,
-    createdAt,
-    files,
-    apis,
-    integrity,
-    spans,
-    tracks,
-    steps,
-    facts,
-    fidelity,
-    problems: problems.map(({ message }) => message),
-    typedProblems: problems,
-  };
+  return { id, location, createdAt, files, apis, integrity, spans, tracks, steps, facts, fidelity, problems };
 }
 
 /** The tracks, and their steps together, numbered in the order they began. */
@@ -117,8 +102,8 @@ function missingExportedSpans(spans: readonly StoredSpan[]): number {
   return [...awaited.values()].reduce((sum, count) => sum + Math.max(0, count), 0);
 }
 
-export function problemMessages({ typedProblems }: Session): string[] {
-  return typedProblems.map(({ message }) => message);
+export function problemMessages({ problems }: Session): string[] {
+  return problems.map(({ message }) => message);
 }
 
 export function refuseAltered({ id, integrity }: Session): void {

@@ -6,6 +6,7 @@ import { totalsOf } from "../../dist/src/inspect/totals.js";
 import { textOf, toolCallsOf, withoutWire } from "../../dist/src/providers/messages.js";
 import { resolveItemReferences } from "../../dist/src/providers/openai-responses/item-references.js";
 import { APIS, identifyCall } from "../../dist/src/providers/registry.js";
+import { problemMessages } from "../../dist/src/session/session.js";
 import { sessionOf } from "../support/third-party-spans.js";
 import { corpusPath } from "./support/corpus.js";
 
@@ -50,7 +51,9 @@ describe("captures of real instrumentations", () => {
       const steps = modelSteps(session);
       const truth = truthOf(folder);
       expect(steps).to.have.length(2);
-      expect(session.fidelity, session.problems.join("\n")).to.equal(expected === "refused" ? "incomplete" : "rebuilt");
+      expect(session.fidelity, problemMessages(session).join("\n")).to.equal(
+        expected === "refused" ? "incomplete" : "rebuilt",
+      );
       expect(steps.some((step) => step.rebuilt.repaired)).to.equal(expected === "replays-after-repair");
       for (const [index, step] of steps.entries()) {
         if (step.problem) continue;
@@ -105,7 +108,7 @@ describe("public traces", () => {
       );
       expect(
         models.filter(({ problem }) => !problem),
-        session.problems.join("\n"),
+        problemMessages(session).join("\n"),
       ).to.have.length(facts.modelCallsWithOutput);
     });
   }

@@ -70,9 +70,9 @@ export function refuseIncomplete(session: Session): void {
   if (flaw) throw new IntegrityError(`Session "${session.id}" cannot be checked against adapters: ${flaw}.`, { next });
 }
 
-export function flawOf({ integrity, tracks, steps, typedProblems }: Session): string | undefined {
+export function flawOf({ integrity, tracks, steps, problems }: Session): string | undefined {
   if (integrity.state === "unsealed") return "it was never sealed, so steps may be missing";
-  if (typedProblems.some(({ code }) => code === "unknown-kind")) return "a step is of an unknown kind";
+  if (problems.some(({ code }) => code === "unknown-kind")) return "a step is of an unknown kind";
   return tracks.map(trackFlaw).find(Boolean) ?? steps.map(stepFlaw).find(Boolean);
 }
 

@@ -79,8 +79,8 @@ export function redactedCopy(session: Session, rules: RedactionRules, env: NodeJ
   if (session.spans.every((span) => redactSpan(span, redactor) === span)) return session;
   const files = rewriteSession(session.files, (span) => redactSpan(span, redactor));
   // The copy has new hash chains, which say nothing about the original's integrity.
-  const { integrity, fidelity, problems, typedProblems } = session;
-  return { ...readSession(files, APIS), integrity, fidelity, problems, typedProblems };
+  const { integrity, fidelity, problems } = session;
+  return { ...readSession(files, APIS), integrity, fidelity, problems };
 }
 
 /** The list ends at the first ancestor that the store does not hold. */

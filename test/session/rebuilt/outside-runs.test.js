@@ -90,11 +90,13 @@ describe("calls outside any run", () => {
     const resource = (count) => ({ "rewind.run.id": "r", "rewind.run.spans": count });
     expect(sessionOf(ours(chat(), { resource: resource(1) })).fidelity).to.equal("exact");
     expect(sessionOf(ours(chat(), { resource: resource(3) })).problems).to.eql([
-      "2 of its spans did not arrive whole.",
+      { code: "lost-spans", message: "2 of its spans did not arrive whole." },
     ]);
-    expect(sessionOf(ours(chat(), { index: 1 })).problems).to.eql(["1 of its spans did not arrive whole."]);
+    expect(sessionOf(ours(chat(), { index: 1 })).problems).to.eql([
+      { code: "lost-spans", message: "1 of its spans did not arrive whole." },
+    ]);
     for (const attributes of [genAiTool("t", {}, 1), { "openinference.span.kind": "CHAIN" }]) {
-      expect(sessionOf(span(attributes)).problems.join()).to.include("None of its spans is a model call");
+      expect(sessionOf(span(attributes)).problems[0].message).to.include("None of its spans is a model call");
     }
   });
 
