@@ -43,9 +43,10 @@ function withPairsJoined(words: string[]): string[] {
 }
 
 function declareProgram(program: Command, cli: Cli): void {
+  const { version } = JSON.parse(fs.readFileSync(ownPath("package.json"), "utf8"));
   program
     .description("A time-travel debugger for LLM agents: record a run, then replay it offline.")
-    .version(packageVersion(), "-V, --version", "print the version")
+    .version(version, "-V, --version", "print the version")
     .option(
       "--store <dir>",
       "where sessions are kept: a folder or s3://bucket/prefix (default: $REWIND_STORE, else .rewind)",
@@ -93,8 +94,4 @@ async function load(command: Command, cli: Cli): Promise<void> {
     });
   }
   (await entry.load()).declare(command, cli, commandOperation);
-}
-
-function packageVersion(): string {
-  return JSON.parse(fs.readFileSync(ownPath("package.json"), "utf8")).version;
 }

@@ -8,6 +8,7 @@ import { ExitCode } from "../failure.js";
 import { wholeNumber } from "../options.js";
 import { renderSessionDiff, renderStepDiff } from "../views/diff.js";
 
+/** The web page compares sessions with it too. */
 export const operation = diff;
 
 export function declare(command: Command, cli: Cli): void {

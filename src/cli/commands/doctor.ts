@@ -4,8 +4,6 @@ import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
 import { renderDiagnosis } from "../views/diagnosis.js";
 
-export const operation = doctor;
-
 export function declare(command: Command, cli: Cli): void {
   command.argument("<session>").action(async (session: string) => {
     const found = await cli.run(doctor, { session });

@@ -6,8 +6,6 @@ import type { Cli } from "../cli.js";
 import { addStepChoice, stepChoiceOf } from "../options.js";
 import { renderEntropy } from "../views/entropy.js";
 
-export const operation = entropy;
-
 export function declare(command: Command, cli: Cli): void {
   addStepChoice(command.argument("<session>"))
     .addOption(new Option("--source <source>", "only values from this source").choices(ENTROPY_SOURCES))

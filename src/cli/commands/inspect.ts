@@ -7,8 +7,6 @@ import type { Cli } from "../cli.js";
 import { renderSessionList } from "../views/session-list.js";
 import { renderTimeline } from "../views/timeline.js";
 
-export const operation = inspect;
-
 export function declare(command: Command, cli: Cli): void {
   command
     .argument("<session>")

@@ -10,8 +10,6 @@ import { safeLine } from "../terminal.js";
 import { renderSessionList } from "../views/session-list.js";
 import { printTimeline } from "./inspect.js";
 
-export const operation = list;
-
 export function declare(command: Command, cli: Cli): void {
   command
     .argument("[session]", "show this session's timeline instead, as inspect does")

@@ -5,8 +5,6 @@ import type { Cli } from "../cli.js";
 import { addStepChoice, stepChoiceOf } from "../options.js";
 import { renderStep } from "../views/step.js";
 
-export const operation = show;
-
 export function declare(command: Command, cli: Cli): void {
   addStepChoice(command.argument("<session>"))
     .option("--raw", "the headers and bodies as they were sent, with every parameter")

@@ -5,8 +5,6 @@ import type { Cli } from "../cli.js";
 import { addStepChoice, stepChoiceOf } from "../options.js";
 import { renderStep } from "../views/step.js";
 
-export const operation = tool;
-
 export function declare(command: Command, cli: Cli): void {
   addStepChoice(command.argument("<session>"))
     .option("--name <tool>", "the call of the tool with this name")

@@ -5,8 +5,6 @@ import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
 import { safeLine } from "../terminal.js";
 
-export const operation = verify;
-
 export function declare(command: Command, cli: Cli): void {
   command.argument("<session>").action(async (session: string) => {
     const verification = await cli.run(verify, { session });

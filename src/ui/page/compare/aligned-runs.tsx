@@ -1,10 +1,10 @@
 import { useState } from "preact/hooks";
-import { counted, duration, grouped } from "../../../base/quantities.js";
+import { counted } from "../../../base/quantities.js";
 import type { AlignedSteps, SessionDiff } from "../../../inspect/diff/diff-sessions.js";
 import type { SessionSummary } from "../../../inspect/summary.js";
 import { Badge, ProvenanceBadge, StateBadges } from "../parts/badges.js";
 import { changeTitle, Pieces } from "../parts/changes.js";
-import { Figures, tokens, totalCost } from "../parts/figures.js";
+import { SessionFigures, tokens } from "../parts/figures.js";
 import { KindIcon } from "../parts/icon.js";
 import { Notice } from "../parts/states.js";
 import { Link, Text } from "../parts/text.js";
@@ -56,20 +56,13 @@ export function AlignedRuns({ diff }: { diff: SessionDiff }) {
 }
 
 function Run({ session }: { session: SessionSummary }) {
-  const { id, stepCount, totals, durationMs } = session;
-  const figures = {
-    Steps: grouped(stepCount),
-    Tokens: tokens(totals),
-    Cost: totalCost(totals),
-    Duration: duration(durationMs),
-  };
   return (
     <section class="card outcome">
       <h3>
-        <Link to={sessionHref(id)}>{id}</Link>
+        <Link to={sessionHref(session.id)}>{session.id}</Link>
         <StateBadges session={session} />
       </h3>
-      <Figures of={figures} />
+      <SessionFigures session={session} />
     </section>
   );
 }

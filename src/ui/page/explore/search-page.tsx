@@ -5,7 +5,7 @@ import { cost, UNKNOWN } from "../parts/figures.js";
 import { Stack, Table } from "../parts/layout.js";
 import { Await, Notice } from "../parts/states.js";
 import { Link, StepLink, Text } from "../parts/text.js";
-import { TreeLines } from "../parts/tree-lines.js";
+import { TreeCell } from "../parts/tree-lines.js";
 import { compareHref, sessionHref, useTitle } from "../route.js";
 import { type Answer, ask } from "../server.js";
 import { useLoad } from "../use-load.js";
@@ -99,13 +99,10 @@ function Rollouts({ search: { nodes, parent } }: { search: Search }) {
       </tr>
       {nodes.map((node, index) => (
         <tr key={node.id}>
-          <td class="tree">
-            <div>
-              <TreeLines rows={rows} index={index + 1} />
-              {node.sessionId ? <Link to={sessionHref(node.sessionId)}>{node.label}</Link> : <Text>{node.label}</Text>}
-              <span class="muted">at step {node.forkedFrom.step}</span>
-            </div>
-          </td>
+          <TreeCell rows={rows} index={index + 1}>
+            {node.sessionId ? <Link to={sessionHref(node.sessionId)}>{node.label}</Link> : <Text>{node.label}</Text>}
+            <span class="muted">at step {node.forkedFrom.step}</span>
+          </TreeCell>
           <td>
             <Badge tone={STATUS_TONES[node.status]}>{node.status}</Badge>
           </td>

@@ -1,4 +1,5 @@
-import { compactCount, dollars } from "../../../base/quantities.js";
+import { compactCount, dollars, duration, grouped } from "../../../base/quantities.js";
+import type { SessionSummary } from "../../../inspect/summary.js";
 import type { Spend, Totals } from "../../../inspect/totals.js";
 import { Text } from "./text.js";
 
@@ -18,6 +19,13 @@ export function Figures({ of }: { of: Record<string, string | null> }) {
       ),
   );
   return <dl class="figures">{figures}</dl>;
+}
+
+export function SessionFigures({ session, withCalls }: { session: Omit<SessionSummary, "path">; withCalls?: boolean }) {
+  const { stepCount, totals, durationMs } = session;
+  const calls = withCalls && { "Model calls": grouped(totals.modelCalls), "Tool calls": grouped(totals.toolCalls) };
+  const spending = { Tokens: tokens(totals), Cost: totalCost(totals), Duration: duration(durationMs) };
+  return <Figures of={{ Steps: grouped(stepCount), ...calls, ...spending }} />;
 }
 
 /** As in `1,200 → 80`. With a call that gave no counts, they are lower bounds. */

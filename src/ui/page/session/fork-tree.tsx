@@ -4,7 +4,7 @@ import { cost, tokens } from "../parts/figures.js";
 import { Stack, Table } from "../parts/layout.js";
 import { Await } from "../parts/states.js";
 import { Link } from "../parts/text.js";
-import { TreeLines } from "../parts/tree-lines.js";
+import { TreeCell } from "../parts/tree-lines.js";
 import { compareHref, sessionHref } from "../route.js";
 import { type Answer, ask } from "../server.js";
 import { useLoad } from "../use-load.js";
@@ -30,13 +30,10 @@ function Branches({ id, branches }: { id: string; branches: Answer<"family"> }) 
           const { parent, stepCount, totals } = session;
           return (
             <tr key={session.id} aria-current={session.id === id}>
-              <td class="tree">
-                <div>
-                  <TreeLines rows={branches} index={index} />
-                  <Link to={sessionHref(session.id)}>{session.id}</Link>
-                  {parent && <span class="muted">at step {parent.step}</span>}
-                </div>
-              </td>
+              <TreeCell rows={branches} index={index}>
+                <Link to={sessionHref(session.id)}>{session.id}</Link>
+                {parent && <span class="muted">at step {parent.step}</span>}
+              </TreeCell>
               <td>
                 <span class="branch">
                   <i class="inherited" style={width(parent?.step ?? 0)} />

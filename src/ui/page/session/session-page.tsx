@@ -1,7 +1,7 @@
 import { withFlags } from "../../../base/advice.js";
-import { duration, grouped, localTime } from "../../../base/quantities.js";
+import { localTime } from "../../../base/quantities.js";
 import { StateBadges } from "../parts/badges.js";
-import { Figures, tokens, totalCost } from "../parts/figures.js";
+import { SessionFigures } from "../parts/figures.js";
 import { Await, Empty, Notice } from "../parts/states.js";
 import { chosenTab, Tabs } from "../parts/tabs.js";
 import { Tags } from "../parts/tags.js";
@@ -42,7 +42,7 @@ export function SessionPage({ source, query }: { source: SessionSource; query: R
           <>
             <header class="session-head">
               <Heading diagnosis={view.diagnosis} live={source.live} />
-              <Totals diagnosis={view.diagnosis} />
+              <SessionFigures session={view.diagnosis} withCalls />
               <Tabs name="view" tabs={tabs} chosen={tab} />
             </header>
             {tab !== "health" && <Trouble diagnosis={view.diagnosis} />}
@@ -75,18 +75,6 @@ function Heading({ diagnosis, live }: { diagnosis: Diagnosis; live: boolean }) {
       </p>
     </div>
   );
-}
-
-function Totals({ diagnosis: { stepCount, durationMs, totals } }: { diagnosis: Diagnosis }) {
-  const figures = {
-    Steps: grouped(stepCount),
-    "Model calls": grouped(totals.modelCalls),
-    "Tool calls": grouped(totals.toolCalls),
-    Tokens: tokens(totals),
-    Cost: totalCost(totals),
-    Duration: duration(durationMs),
-  };
-  return <Figures of={figures} />;
 }
 
 function Trouble({ diagnosis: { reasons, stopped, thrown, readable } }: { diagnosis: Diagnosis }) {

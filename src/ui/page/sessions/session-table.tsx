@@ -7,7 +7,7 @@ import { tokens, totalCost } from "../parts/figures.js";
 import { Table } from "../parts/layout.js";
 import { Tags } from "../parts/tags.js";
 import { Link, Text } from "../parts/text.js";
-import { TreeLines } from "../parts/tree-lines.js";
+import { TreeCell } from "../parts/tree-lines.js";
 import { sessionHref } from "../route.js";
 
 interface Props {
@@ -77,14 +77,11 @@ function Row({ session, rows, index, picked, pick }: RowProps) {
           onChange={() => pick(session.id)}
         />
       </td>
-      <td class="tree">
-        <div>
-          <TreeLines rows={rows} index={index} />
-          <Link to={sessionHref(session.id)}>{session.id}</Link>
-          {session.parent && <span class="muted">at step {session.parent.step}</span>}
-          <Tags tags={session.tags} linked />
-        </div>
-      </td>
+      <TreeCell rows={rows} index={index}>
+        <Link to={sessionHref(session.id)}>{session.id}</Link>
+        {session.parent && <span class="muted">at step {session.parent.step}</span>}
+        <Tags tags={session.tags} linked />
+      </TreeCell>
       <td>
         <StateBadges session={session} />
       </td>
