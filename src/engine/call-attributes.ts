@@ -1,15 +1,17 @@
+/** The span attributes of a call: the standard ones for any backend, and ours for replay. */
 import { Attr } from "../../exporters/attributes.js";
 import { EMPTY_BODY } from "../../exporters/body.js";
 import { GenAi, usageAttributes } from "../conventions/gen-ai-attributes.js";
 import { modelContent, toolContent } from "../conventions/gen-ai-content.js";
-import type { ModelResponse, Provider } from "../providers/provider.js";
-import { responseText } from "../session/exact-step.js";
+import type { ModelResponse } from "../providers/provider.js";
+import type { WireApi } from "../providers/wire-api.js";
+import { apiRequestOf, responseBytes } from "../session/exact-step.js";
 import type { Call, CallResult } from "./call.js";
 
 export type SpanAttributes = Record<string, string | number | boolean | string[] | undefined>;
 
 export function spanName({ kind, name, http, model }: Call): string {
-  if (model) return [operationOf(model.provider, http), model.requested].filter(Boolean).join(" ");
+  if (model) return [operationOf(model.api, http), model.requested].filter(Boolean).join(" ");
   if (kind === "model") return `chat ${name}`;
   if (kind === "tool") return `execute_tool ${name}`;
   return http ? http.method : `${kind} ${name}`;
@@ -22,7 +24,7 @@ export function standardAttributes({ kind, name, http, model }: Call): SpanAttri
   const address = URL.canParse(http.url) ? serverAttributes(new URL(http.url)) : {};
   if (!model) return { ...address, "http.request.method": http.method, "url.full": http.url };
   return {
-    [GenAi.operation]: operationOf(model.provider, http),
+    [GenAi.operation]: operationOf(model.api, http),
     [GenAi.provider]: model.vendor,
     [GenAi.requestModel]: model.requested,
     ...address,
@@ -30,8 +32,8 @@ export function standardAttributes({ kind, name, http, model }: Call): SpanAttri
 }
 
 /** A GET only fetches an answer that was made earlier, so a backend must not count it as one more inference. */
-function operationOf(provider: Provider, http: Call["http"]): string {
-  return http?.method === "GET" ? "fetch_response" : provider.operation;
+function operationOf(api: WireApi, http: Call["http"]): string {
+  return http?.method === "GET" ? "fetch_response" : api.operation;
 }
 
 function serverAttributes({ hostname, port, protocol }: URL): SpanAttributes {
@@ -49,15 +51,16 @@ export function resultAttributes(
   content = false,
 ): { attributes: SpanAttributes; failure?: string } {
   const { head, body = EMPTY_BODY, error } = result;
-  const response =
-    head && call.model?.provider.parseResponse(responseText({ head: () => head, responseBody: () => body }));
+  const response = head && call.model?.api.parseResponse(responseBytes({ head: () => head, responseBody: () => body }));
   const badStatus = head && head.status >= 400 ? String(head.status) : undefined;
   const attributes = {
     ...(response && responseAttributes(response, result)),
     "http.response.status_code": call.model ? undefined : head?.status,
     "error.type": error?.type ?? badStatus ?? (response?.error && (response.error.type ?? "_OTHER")),
     ...replayAttributes(call, result),
-    ...(content && call.kind === "model" && modelContent(call.model?.provider.parseRequest(call.body.data), response)),
+    ...(content &&
+      call.kind === "model" &&
+      modelContent(call.model?.api.parseRequest(apiRequestOf(call.http, call.body)), response)),
     ...(content && call.kind === "tool" && toolContent(call.body.data, body.data)),
   };
   const reported = [badStatus, response?.error?.message ?? (badStatus && head?.statusText)].filter(Boolean).join(" ");
@@ -87,9 +90,10 @@ function replayAttributes(
     [Attr.outcome]: outcome === "complete" ? undefined : outcome,
     [Attr.returns]: returns === "promise" ? undefined : returns,
     [Attr.problem]: problem,
-    [Attr.api]: call.model?.provider.api,
+    [Attr.api]: call.model?.api.id,
     [Attr.method]: call.http?.method,
     [Attr.url]: call.http?.url,
+    [Attr.originalUrl]: call.http?.originalUrl,
     [Attr.requestHeaders]: call.http && JSON.stringify(call.http.headers),
     [Attr.requestBody]: call.body.data || undefined,
     [Attr.originalBody]: call.original?.data,

@@ -1,5 +1,6 @@
 import type { Body } from "../../exporters/body.js";
-import type { Provider } from "../providers/provider.js";
+import type { Vendor } from "../providers/vendor.js";
+import type { WireApi } from "../providers/wire-api.js";
 import type { HeaderList, Outcome, Rebuilt, ResponseHead, Returns } from "../session/step.js";
 import type { StepKind } from "../session/step-kinds.js";
 import type { WireRequest } from "./http/wire.js";
@@ -9,12 +10,15 @@ export interface Call {
   kind: StepKind;
   name: string;
   site?: string;
-  http?: { method: string; url: string; headers: HeaderList };
-  /** Set when a provider recognised the call. */
-  model?: { provider: Provider; vendor: string; requested?: string };
+  /** `originalUrl` is the URL as the agent made it, when a fork has edited it. */
+  http?: { method: string; url: string; headers: HeaderList; originalUrl?: string };
+  /** Set when the call belongs to a known API. */
+  model?: { api: WireApi; vendor: string; requested?: string };
   body: Body;
   /** The request before redaction, for a fork to edit and send. It is never stored. */
   wire?: WireRequest;
+  /** Set when no agent made the call, so that `wire` has no key yet: the vendor whose key it is to get. */
+  authorizeAs?: Vendor;
   /** What a fork adds: see `Step`. `original` is the body as the agent made it, when `body` is an edited one. */
   original?: Body;
   edits?: unknown[];

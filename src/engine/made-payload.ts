@@ -1,9 +1,9 @@
+/** Payloads for answers that were never recorded, in the form in which recorded ones are served. */
 import { type Body, bodyOf } from "../../exporters/body.js";
-import type { RenderedResponse } from "../providers/provider.js";
+import { bytesOf, type WireBody } from "../providers/wire-api.js";
 import type { Payload } from "../session/step.js";
 import type { Call } from "./call.js";
 
-/** A function's answer that was never recorded as such, in the form in which recorded ones are served. */
 export function valuePayload(call: Call, result: Body, error?: string): Payload {
   return {
     http: call.http,
@@ -18,11 +18,10 @@ export function valuePayload(call: Call, result: Body, error?: string): Payload 
   };
 }
 
-/** Likewise, for a response over HTTP. */
-export function renderedPayload(call: Call, { contentType, chunks }: RenderedResponse, status = 200): Payload {
+export function renderedPayload(call: Call, rendered: WireBody): Payload {
   return {
-    ...valuePayload(call, bodyOf(chunks.join(""))),
-    head: () => ({ status, statusText: status === 200 ? "OK" : "", headers: [["content-type", contentType]] }),
-    chunks: () => chunks.map((chunk) => Buffer.byteLength(chunk)),
+    ...valuePayload(call, bodyOf(bytesOf(rendered))),
+    head: () => ({ status: 200, statusText: "OK", headers: [["content-type", rendered.contentType]] }),
+    chunks: () => rendered.chunks.map((chunk) => Buffer.byteLength(chunk)),
   };
 }

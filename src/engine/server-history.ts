@@ -1,5 +1,5 @@
+import { resolveItemReferences } from "../providers/apis/openai-responses/item-references.js";
 import type { Message } from "../providers/messages.js";
-import { resolveItemReferences } from "../providers/openai-responses/item-references.js";
 import type { ModelRequest, ModelResponse } from "../providers/provider.js";
 
 /** What a provider would remember of the answers that we gave in its place: a later request may only refer to them. */

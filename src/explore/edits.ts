@@ -1,8 +1,10 @@
+/** Checks a user's edits, and turns them into a fork's step and settings. */
 import { RewindError } from "../base/errors.js";
 import type { TransformRequest } from "../engine/fork/edited-calls.js";
-import { versioned } from "../engine/fork/live-target.js";
+import { checkBaseUrl } from "../engine/fork/live-target.js";
 import {
   type ForkSettings,
+  hasRequestEdits,
   type RequestEdits,
   SCOPES,
   TOOL_MISS_POLICIES,
@@ -10,10 +12,11 @@ import {
 } from "../engine/fork/settings.js";
 import { StandingEdit } from "../engine/fork/standing-edit.js";
 import { type StepChoice, selectStep } from "../inspect/select-step.js";
-import { VENDORS } from "../providers/live-vendors.js";
+import { unsupported } from "../providers/conversion.js";
+import { PROVIDER_CHOICES, vendorNamed } from "../providers/registry.js";
 import type { Session } from "../session/session.js";
 import { describeCall, type Step } from "../session/step.js";
-import type { StepKind } from "../session/step-kinds.js";
+import { KINDS, STEP_KINDS } from "../session/step-kinds.js";
 import { encodeValue } from "../session/values/encode.js";
 import type { Serializer } from "../session/values/serializer.js";
 
@@ -37,31 +40,16 @@ export interface LiveOptions {
   baseUrl?: string;
 }
 
-const EDIT_NAMES = [
-  "system",
-  "model",
-  "provider",
-  "maxTokens",
-  "appendUser",
-  "setMessage",
-  "scope",
-  "response",
-  "toolResult",
-  "input",
-  "transformRequest",
-];
-const ANSWERED_KINDS: Record<string, StepKind[]> = {
-  response: ["model"],
-  toolResult: ["tool", "http"],
-  input: ["input"],
-};
+const REQUEST_EDITS = ["system", "model", "provider", "maxTokens", "appendUser", "setMessage", "scope"];
+const ANSWER_EDITS = ["response", "toolResult", "input"] as const;
+const EDIT_NAMES = [...REQUEST_EDITS, ...ANSWER_EDITS, "transformRequest"];
 
 /** The step to fork at. With none chosen, there must be only one that the edits fit. */
 export function forkStepOf(session: Session, choice: StepChoice, edits: Edits, selector?: string): Step {
-  const [answer, ...others] = Object.keys(ANSWERED_KINDS).filter((name) => edits[name as keyof Edits] !== undefined);
+  const [answer, ...others] = ANSWER_EDITS.filter((name) => edits[name] !== undefined);
   if (others.length > 0)
     throw new RewindError("BAD_INPUT", `A step has one answer, and both ${answer} and ${others[0]} were given.`);
-  const kinds = ANSWERED_KINDS[answer ?? ""];
+  const kinds = answer && STEP_KINDS.filter((kind) => KINDS[kind].answerEdit === answer);
   const step = selectStep(session, choice, {
     selector,
     kind: choice.step === undefined ? (kinds?.[0] ?? "model") : undefined,
@@ -82,9 +70,9 @@ export function forkSettings(
   { toolMiss = "error", baseUrl }: LiveOptions,
   serializers?: readonly Serializer[],
 ): ForkSettings {
-  const { setMessage, response, toolResult, input, transformRequest: _, ...request } = edits;
+  const { setMessage, response, toolResult, input, transformRequest, ...request } = edits;
   for (const name of Object.keys(edits)) requireOneOf("override", name, EDIT_NAMES);
-  requireOneOf("provider", request.provider, Object.keys(VENDORS));
+  requireOneOf("provider", request.provider, PROVIDER_CHOICES);
   requireOneOf("scope", request.scope, SCOPES);
   requireOneOf("tool-miss policy", toolMiss, TOOL_MISS_POLICIES);
   if (request.maxTokens !== undefined && !(Number.isInteger(request.maxTokens) && request.maxTokens > 0)) {
@@ -92,15 +80,26 @@ export function forkSettings(
   }
   const settings = {
     at: step?.step,
-    request: { ...request, setMessages: setMessage && [setMessage].flat() },
+    request: {
+      ...request,
+      provider: vendorNamed(request.provider)?.name,
+      setMessages: setMessage && [setMessage].flat(),
+    },
     answer: {
       response,
       input,
       toolResult: toolResult === undefined ? undefined : encodeValue(toolResult, serializers).json,
     },
     toolMiss,
-    baseUrl: baseUrl && versioned(baseUrl, false),
+    baseUrl: baseUrl && checkBaseUrl(baseUrl),
   };
+  const { api } = step?.kind === "model" ? step : {};
+  if (api && response !== undefined && !api.renderResponse) {
+    throw unsupported(api, "renderResponse", "The answer cannot be replaced");
+  }
+  if (api && (hasRequestEdits(settings.request) || transformRequest) && !api.editRequest) {
+    throw unsupported(api, "editRequest", "The request cannot be edited");
+  }
   // Made only to have an index that is out of range refused before anything runs.
   const recorded = step?.kind === "model" && step.rebuilt?.kept.input !== false ? step.modelRequest() : undefined;
   if (recorded && !step?.rebuilt) new StandingEdit(settings.request, recorded, undefined);

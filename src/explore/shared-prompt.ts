@@ -1,7 +1,7 @@
 import { describeSteps } from "../inspect/diagnosis.js";
 import { systemTextOf } from "../providers/messages.js";
 import type { ModelRequest } from "../providers/provider.js";
-import { providerFor } from "../providers/registry.js";
+import { originalRequestOf } from "../session/exact-step.js";
 import type { Session } from "../session/session.js";
 
 /**
@@ -10,8 +10,7 @@ import type { Session } from "../session/session.js";
  */
 export function sharedPromptNote({ steps }: Session): string | undefined {
   const edited = steps.find(({ payload }) => payload?.originalBody);
-  const { http, originalBody } = edited?.payload ?? {};
-  const before = originalBody && systemOf(providerFor(http?.api ?? "")?.parseRequest(originalBody().data));
+  const before = edited && systemOf(originalRequestOf(edited));
   if (!edited || !before || before === systemOf(edited.modelRequest())) return undefined;
 
   const sharing = steps

@@ -1,3 +1,4 @@
+/** Reads the tool choice and the JSON format of a request. */
 import { asLabel, asObject, definedFields } from "../base/json.js";
 import type { JsonFormat, ToolChoice } from "./provider.js";
 

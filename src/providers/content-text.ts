@@ -1,3 +1,4 @@
+/** Reads and replaces the text of a message whose content is a string or a list of blocks. */
 import { asObjects, asString, type JsonObject } from "../base/json.js";
 
 const TEXT_BLOCKS = new Set<unknown>(["text", "input_text", "output_text", "refusal"]);

@@ -1,8 +1,9 @@
+/** Edits a JSON request in place, for any API that says where its messages are. */
 import { RewindError } from "../base/errors.js";
-import type { JsonObject } from "../base/json.js";
+import { isObject, type JsonObject, parseJson } from "../base/json.js";
 import type { Message } from "./messages.js";
 import type { RequestEdit } from "./provider.js";
-import { rewriteJson } from "./rewrite-json.js";
+import type { ApiRequest } from "./wire-api.js";
 
 /** The piece of a request that is read as one neutral message. */
 export interface Turn {
@@ -19,7 +20,12 @@ export interface EditDialect<T extends Turn> {
   maxTokensKey(request: JsonObject): string;
 }
 
-export function editWith<T extends Turn>(dialect: EditDialect<T>, body: string, edit: RequestEdit): string {
+/** Makes a `WireApi.editRequest` that changes only the body. */
+export function requestEditor<T extends Turn>(dialect: EditDialect<T>) {
+  return (request: ApiRequest, edit: RequestEdit) => ({ ...request, body: editBody(dialect, request.body, edit) });
+}
+
+function editBody<T extends Turn>(dialect: EditDialect<T>, body: string, edit: RequestEdit): string {
   const editsTurns = edit.system !== undefined || (edit.messages ?? []).length > 0;
   if (!editsTurns && edit.model === undefined && edit.maxTokens === undefined) return body;
   const edited = rewriteJson(body, (request) => {
@@ -70,4 +76,25 @@ function turnAt<T>(turns: T[], index: number): T {
   if (turn) return turn;
   const range = turns.length > 0 ? `messages 0 to ${turns.length - 1}` : "no messages";
   throw new RewindError("BAD_INPUT", `There is no message ${index}: the request has ${range}.`);
+}
+
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+const HELD_INTEGER = /\{"\\u0000integer":"(-?\d+)"\}/g;
+
+/**
+ * Lets `change` alter a JSON object in place. Integers too large for a double, such as ids in a tool's arguments, keep
+ * their digits, and text that was not changed keeps its layout. Undefined when the text is not a JSON object.
+ */
+function rewriteJson(text: string, change: (value: JsonObject) => void): string | undefined {
+  const value = parseJson(/\d{16}/.test(text) ? text.replace(STRING_OR_NUMBER, holdLargeInteger) : text);
+  if (!isObject(value)) return undefined;
+  const before = JSON.stringify(value);
+  change(value);
+  const after = JSON.stringify(value);
+  return after === before ? text : after.replace(HELD_INTEGER, "$1");
+}
+
+function holdLargeInteger(token: string): string {
+  const isLarge = /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token));
+  return isLarge ? `{"\\u0000integer":"${token}"}` : token;
 }

@@ -1,3 +1,4 @@
+/** Makes the parts of neutral messages. */
 import { asString, definedFields, type JsonObject } from "../base/json.js";
 import type { Message, Part, WireDetails } from "./messages.js";
 

@@ -1,3 +1,4 @@
+/** Finds fields in a large JSON body without parsing it. */
 import { asLabel, asObject, parseJson } from "../base/json.js";
 
 /** How much of each end of a body is scanned before the whole is parsed. */

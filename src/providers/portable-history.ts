@@ -1,3 +1,4 @@
+/** A neutral history in the form that every API can carry, for writing a request out. */
 import { RewindError } from "../base/errors.js";
 import { asObject, isObject } from "../base/json.js";
 import type { Message, Part, ToolCall } from "./messages.js";
@@ -57,6 +58,13 @@ export function renderContent<Block>(content: Content[], blockOf: (part: Content
 
 export function unsupportedMedia({ modality }: Media, api: string): RewindError {
   return new RewindError("BAD_INPUT", `The request holds ${modality} content in a form that ${api} does not take.`);
+}
+
+/** Sending only the part of a history that we hold would get a wrong answer quietly. */
+export function refuseServerHistory(request: ModelRequest): void {
+  if (!continuesOnServer(request)) return;
+  const message = "The earlier turns of this conversation are kept by the provider, and are not in the session.";
+  throw new RewindError("BAD_INPUT", message, { next: "Fork from the conversation's first step." });
 }
 
 function continuesOnServer({ previousResponseId, conversationId }: ModelRequest): boolean {

@@ -1,3 +1,4 @@
+/** Requests and responses in neutral form, and the public `Provider` type with which a user describes an API. */
 import type { Message, ToolDefinition } from "./messages.js";
 
 /** A model request in neutral form. */
@@ -45,7 +46,7 @@ export interface RequestEdit {
 }
 
 export interface RenderedRequest {
-  /** As in `/chat/completions`: to be appended to a base URL that ends in `/v1`. */
+  /** As in `/chat/completions`: to be appended to a base URL that ends in the API's version. */
   path: string;
   body: string;
 }
@@ -85,7 +86,7 @@ export interface RenderedResponse {
   chunks: string[];
 }
 
-/** One wire API. Every function is pure, and none throws on a body it does not understand. */
+/** A user's own wire API. Every function is pure, and none throws on a body it does not understand. */
 export interface Provider {
   /** Stored in sessions, so it never changes: `openai-chat`, `anthropic-messages`. */
   api: string;

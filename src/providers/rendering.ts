@@ -1,5 +1,7 @@
+/** What the APIs share in writing a neutral response out. */
 import { hash } from "node:crypto";
 import type { JsonObject } from "../base/json.js";
+import type { Framing } from "./framing.js";
 import type { ModelRequest, ModelResponse, RenderedResponse } from "./provider.js";
 
 const MAX_DELTAS = 64;
@@ -29,14 +31,6 @@ export function jsonResponse(body: JsonObject): RenderedResponse {
   return { contentType: "application/json", chunks: [JSON.stringify(body)] };
 }
 
-export function streamResponse(chunks: string[]): RenderedResponse {
-  return { contentType: "text/event-stream; charset=utf-8", chunks };
-}
-
-export function dataEvent(data: JsonObject): string {
-  return `data: ${JSON.stringify(data)}\n\n`;
-}
-
-export function namedEvent(data: JsonObject): string {
-  return `event: ${data.type}\n${dataEvent(data)}`;
+export function streamResponse<Chunk>(framing: Framing<Chunk>, events: JsonObject[]) {
+  return { contentType: framing.contentType, chunks: events.map(framing.encode) };
 }

@@ -1,39 +1,35 @@
-/** Names are the GenAI conventions' well-known values where there is one. The first match wins. */
-const VENDOR_BY_DOMAIN: readonly (readonly [domain: string, vendor: string])[] = [
-  ["openai.com", "openai"],
-  ["anthropic.com", "anthropic"],
-  ["openai.azure.com", "azure.ai.openai"],
-  ["cognitiveservices.azure.com", "azure.ai.openai"],
-  ["api.cognitive.microsoft.com", "azure.ai.openai"],
-  ["ai.azure.com", "azure.ai.inference"],
-  ["generativelanguage.googleapis.com", "gcp.gemini"],
-  ["aiplatform.googleapis.com", "gcp.vertex_ai"],
-  ["groq.com", "groq"],
-  ["deepseek.com", "deepseek"],
-  ["mistral.ai", "mistral_ai"],
-  ["moonshot.ai", "moonshot_ai"],
-  ["moonshot.cn", "moonshot_ai"],
-  ["openrouter.ai", "openrouter"],
-  ["x.ai", "x_ai"],
-  ["perplexity.ai", "perplexity"],
-  ["cohere.ai", "cohere"],
-  ["cohere.com", "cohere"],
-  ["together.xyz", "together"],
-  ["together.ai", "together"],
-  ["fireworks.ai", "fireworks"],
-  ["cerebras.ai", "cerebras"],
-  ["ollama.com", "ollama"],
-];
+/** The hosts of vendors that we only name in sessions. Names are the GenAI conventions' where there is one. */
+const HOSTS: Record<string, RegExp> = {
+  "azure.ai.openai": /\.((openai|cognitiveservices)\.azure|api\.cognitive\.microsoft)\.com$/,
+  "azure.ai.inference": /\.ai\.azure\.com$/,
+  "gcp.gemini": /\.generativelanguage\.googleapis\.com$/,
+  "gcp.vertex_ai": /[.-]aiplatform\.googleapis\.com$/,
+  "aws.bedrock": /^\.bedrock-[\w-]+\.[\w-]+\.(amazonaws\.com|api\.aws)$/,
+  groq: /\.groq\.com$/,
+  deepseek: /\.deepseek\.com$/,
+  mistral_ai: /\.mistral\.ai$/,
+  moonshot_ai: /\.moonshot\.(ai|cn)$/,
+  x_ai: /\.x\.ai$/,
+  perplexity: /\.perplexity\.ai$/,
+  cohere: /\.cohere\.(ai|com)$/,
+  together: /\.together\.(xyz|ai)$/,
+  fireworks: /\.fireworks\.ai$/,
+  cerebras: /\.cerebras\.ai$/,
+  ollama: /\.ollama\.com$/,
+};
 
-/** These clouds put the region inside a label of the host name. */
-const VENDOR_BY_PATTERN: readonly (readonly [host: RegExp, vendor: string])[] = [
-  [/-aiplatform\.googleapis\.com$/, "gcp.vertex_ai"],
-  [/^bedrock-[\w-]+\.[\w-]+\.(?:amazonaws\.com|api\.aws)$/, "aws.bedrock"],
-];
+export function otherVendorOfHost(hostname: string): string | undefined {
+  // With a dot in front, one pattern fits a domain and its subdomains, and only whole labels.
+  return Object.entries(HOSTS).find(([, pattern]) => pattern.test(`.${hostname}`))?.[0];
+}
 
-export function vendorOfHost(hostname: string): string | undefined {
-  const entry =
-    VENDOR_BY_DOMAIN.find(([domain]) => hostname === domain || hostname.endsWith(`.${domain}`)) ??
-    VENDOR_BY_PATTERN.find(([pattern]) => pattern.test(hostname));
-  return entry?.[1];
+const PRICE_LIST_IDS = new Map([
+  ["azure.ai.openai", "azure"],
+  ["azure.ai.inference", "azure"],
+  ["x_ai", "x-ai"],
+]);
+
+/** A vendor's name as the price list spells it. */
+export function priceListId(vendor: string): string {
+  return PRICE_LIST_IDS.get(vendor) ?? vendor;
 }

@@ -1,22 +1,26 @@
 import { stringAttribute } from "../../exporters/span.js";
 import { GenAi } from "../conventions/gen-ai-attributes.js";
-import { countedUsage } from "../providers/counted-usage.js";
 import type { Step } from "./step.js";
 
-/** Leaves a polled response's usage on one step. Its other steps are known to add nothing, which is not "unknown". */
+/**
+ * Every poll and resumed stream of a finished response repeats its usage. This leaves the usage on the first step that
+ * reports it, if the session made that response. The other steps get zeros, since absent counts would mean "unknown".
+ */
 export function countPollsOnce(steps: readonly Step[]): void {
-  const calls = steps.flatMap((step) => {
+  /** The steps that began a response which has not reported its usage yet, by the response's id. */
+  const running = new Map<string | undefined, Step>();
+  for (const step of steps) {
     const method = step.kind === "model" ? step.payload?.http?.method : undefined;
-    const response = { id: stringAttribute(step.span, GenAi.responseId), usage: step.usage };
-    return method ? [{ step, method, response }] : [];
-  });
-  if (!calls.some(({ method }) => method === "GET")) return;
-
-  const counted = countedUsage(calls);
-  const adds = (index: number) => Boolean(counted[index]?.inputTokens || counted[index]?.outputTokens);
-  const countedIds = new Set(calls.flatMap(({ response }, index) => (adds(index) && response.id) || []));
-  for (const [index, { step, method, response }] of calls.entries()) {
-    const isRepeat = method === "GET" || countedIds.has(response.id ?? "");
-    if (isRepeat && !adds(index)) step.usage = { inputTokens: 0, outputTokens: 0 };
+    if (!method) continue;
+    const id = stringAttribute(step.span, GenAi.responseId);
+    // A response that is still running may report zeros.
+    const isReported = Boolean(step.usage.inputTokens || step.usage.outputTokens);
+    if (method !== "GET") {
+      if (!isReported && id !== undefined) running.set(id, step);
+      continue;
+    }
+    const creation = isReported ? running.get(id) : undefined;
+    if (creation) running.delete(id);
+    (creation ?? step).usage = { inputTokens: 0, outputTokens: 0 };
   }
 }

@@ -5,8 +5,8 @@ import { attributeEquals, attributeLength } from "../../exporters/format/delta-v
 import { nanosToMillis, numberAttribute, StatusCode, type StoredSpan, stringAttribute } from "../../exporters/span.js";
 import { asObject, asObjects, parseJson } from "../base/json.js";
 import { GenAi } from "../conventions/gen-ai-attributes.js";
-import { providerFor } from "../providers/registry.js";
-import type { WireApi } from "../providers/wire-api.js";
+import type { ModelRequest } from "../providers/provider.js";
+import type { ApiRequest, WireApi } from "../providers/wire-api.js";
 import { reportedRequest, reportedResponse } from "./reported-model.js";
 import type { HeaderList, Outcome, Payload, Provenance, Rebuilt, Returns, Step } from "./step.js";
 import { STEP_KINDS } from "./step-kinds.js";
@@ -23,7 +23,7 @@ export function readExactStep(span: StoredSpan, apis: readonly WireApi[]): Step 
   if (!kind) return undefined;
 
   const payload = payloadOf(span);
-  const provider = providerFor(payload.http?.api ?? "", apis);
+  const api = apis.find(({ id }) => id === payload.http?.api);
   const startMs = nanosToMillis(span.start);
   return {
     step: -1,
@@ -54,10 +54,10 @@ export function readExactStep(span: StoredSpan, apis: readonly WireApi[]): Step 
     edits: asObjectsOrNothing(text(Attr.edits)),
     forkPoint: number(Attr.forkPoint) === 1 || undefined,
     rebuilt: rebuiltOf(text(Attr.rebuilt)),
-    api: provider,
+    api,
     payload,
-    modelRequest: () => provider?.parseRequest(bodyText(payload.requestBody())),
-    modelResponse: () => (payload.head() ? provider?.parseResponse(responseText(payload)) : undefined),
+    modelRequest: () => api?.parseRequest(apiRequestOf(payload.http, payload.requestBody())),
+    modelResponse: () => (payload.head() ? api?.parseResponse(responseBytes(payload)) : undefined),
     // A model call that a host reported itself has values of any shape, and no API.
     ...(kind === "model" &&
       !payload.http && {
@@ -71,11 +71,26 @@ export function wasCut(span: StoredSpan): boolean {
   return payloadLength(span.attributes, (key) => attributeLength(span, key)) !== numberAttribute(span, Attr.length);
 }
 
-/** The response as a reader wants it: node:http responses are stored as they came, which may be compressed. */
-export function responseText(payload: Pick<Payload, "head" | "responseBody">): string {
+export function apiRequestOf(http: { method: string; url: string } | undefined, body: Body): ApiRequest {
+  return { method: http?.method ?? "POST", url: http?.url ?? "", body: bodyText(body) };
+}
+
+/** The request of an edited step as the agent made it. */
+export function originalRequestOf({ payload, api }: Step): ModelRequest | undefined {
+  const { http, originalBody } = payload ?? {};
+  if (!http || !originalBody) return undefined;
+  return api?.parseRequest(apiRequestOf({ ...http, url: http.originalUrl ?? http.url }, originalBody()));
+}
+
+/** The response without its content encoding: node:http responses are stored as they came, which may be compressed. */
+export function responseBytes(payload: Pick<Payload, "head" | "responseBody">): Buffer {
   const encoding = headerValue(payload.head()?.headers ?? [], "content-encoding");
-  const body = payload.responseBody();
-  return encoding ? decodeContent(bodyBytes(body), encoding).toString() : bodyText(body);
+  const bytes = bodyBytes(payload.responseBody());
+  return encoding ? decodeContent(bytes, encoding) : bytes;
+}
+
+export function responseText(payload: Payload): string {
+  return responseBytes(payload).toString();
 }
 
 export function headerValue(headers: HeaderList, name: string): string | undefined {
@@ -89,7 +104,10 @@ function payloadOf(span: StoredSpan): Payload {
   const method = text(Attr.method);
   const status = numberAttribute(span, Attr.status);
   return {
-    http: method === undefined ? undefined : { method, url: text(Attr.url) ?? "", api: text(Attr.api) },
+    http:
+      method === undefined
+        ? undefined
+        : { method, url: text(Attr.url) ?? "", api: text(Attr.api), originalUrl: text(Attr.originalUrl) },
     returns: RETURNS.find((known) => known === text(Attr.returns)) ?? "promise",
     hasRequestBody: ({ data, encoding }) =>
       encoding === encodingOf(Attr.requestEncoding) &&

@@ -2,8 +2,6 @@ import { Attr } from "../../exporters/attributes.js";
 import { type DeltaValue, deltaOf, type StoredValue } from "../../exporters/format/delta-values.js";
 import { placeholdersIn } from "../../exporters/redaction/placeholder.js";
 import type { Message } from "../providers/messages.js";
-import type { Provider } from "../providers/provider.js";
-import { providerFor } from "../providers/registry.js";
 import { historyOffsets } from "./history-offsets.js";
 import type { Step } from "./step.js";
 
@@ -37,15 +35,16 @@ export class RequestGists {
   private readonly recent = new Map<StoredValue | undefined, Abridged>();
 
   /** Nothing unless the step is a model call in a known API that is stored as a delta: read those whole. */
-  of({ kind, span, payload, rebuilt }: Step): RequestGist | undefined {
-    const provider = providerFor(payload?.http?.api ?? "");
+  of({ kind, span, payload, rebuilt, api }: Step): RequestGist | undefined {
+    const http = payload?.http;
     const delta = deltaOf(span, Attr.requestBody);
-    if (kind !== "model" || rebuilt || !payload || !provider || !delta) return undefined;
+    if (kind !== "model" || rebuilt || !http || !api || !delta) return undefined;
     if (span.attributes[Attr.requestEncoding] !== undefined) return undefined;
 
+    const messagesOf = (body: string) => api.parseRequest({ ...http, body }).messages;
     const base = this.recent.get(delta.base);
     const carried = base && carriedOver(base, delta);
-    const reading = (carried && read(carried, provider)) ?? read(uncut(payload.requestBody().data), provider);
+    const reading = (carried && read(carried, messagesOf)) ?? read(uncut(payload.requestBody().data), messagesOf);
     if (reading?.abridged) this.recent.set(delta, reading.abridged);
     const [oldest] = this.recent.keys();
     if (this.recent.size > KEPT_REQUESTS) this.recent.delete(oldest);
@@ -88,9 +87,9 @@ function carriedOver({ text, cut, around }: Abridged, { ops }: DeltaValue): Abri
 /** The gist, and the request with as much cut as can be. Nothing when the cut has ended up outside a history. */
 function read(
   { text, cut, around }: Abridged,
-  provider: Provider,
+  messagesOf: (body: string) => Message[],
 ): { gist: RequestGist; abridged?: Abridged } | undefined {
-  const { messages } = provider.parseRequest(text);
+  const messages = messagesOf(text);
   const offsets = messages.length > 0 ? historyOffsets(text) : [];
   if (cut.length > 0 && ![around.start, cut.at, around.end].every((at) => offsets.includes(at))) return undefined;
   const withCut = (part: string) => [...new Set([...placeholdersIn(part), ...cut.placeholders])];
@@ -109,7 +108,7 @@ function read(
   const wider = {
     at: from,
     length: cut.length + to - from,
-    messages: gist.messages - provider.parseRequest(shorter).messages.length,
+    messages: gist.messages - messagesOf(shorter).length,
     placeholders: withCut(text.slice(from, to)),
   };
   return { gist, abridged: { text: shorter, cut: wider, around: { start, end: end - (to - from) } } };

@@ -1,8 +1,7 @@
 import { type Body, bodyBytes, bodyOf } from "../../exporters/body.js";
-import { decodeContent } from "../../exporters/content-encoding.js";
 import { RewindError } from "../base/errors.js";
 import type { ModelResponse } from "../providers/provider.js";
-import { headerValue } from "./exact-step.js";
+import { headerValue, responseBytes } from "./exact-step.js";
 import type { Payload, Step } from "./step.js";
 
 /** An agent that stops reading a stream does so on purpose, so `cancelled` is partial but no error. */
@@ -20,7 +19,7 @@ export function decodedResponseBody(payload: Payload): Body {
   const stored = payload.responseBody();
   const encoding = headerValue(payload.head()?.headers ?? [], "content-encoding");
   if (!encoding) return stored;
-  return unlessUndecodable(() => bodyOf(decodeContent(bodyBytes(stored), encoding))) ?? stored;
+  return unlessUndecodable(() => bodyOf(responseBytes(payload))) ?? stored;
 }
 
 /** The text of a body, or its size when it is binary. A stream cut inside its last character still counts as text. */

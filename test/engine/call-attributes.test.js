@@ -7,9 +7,9 @@ import { sse } from "../providers/bodies.js";
 
 function modelCall(method, url, request) {
   const body = JSON.stringify(request) ?? "";
-  const { provider, vendor, model } = identifyCall(method, new URL(url), body, APIS);
+  const { api, vendor, model } = identifyCall(method, new URL(url), body, APIS);
   const http = { method, url, headers: [] };
-  return { kind: "model", name: "m", http, model: { provider, vendor, requested: model }, body: bodyOf(body) };
+  return { kind: "model", name: "m", http, model: { api, vendor, requested: model }, body: bodyOf(body) };
 }
 
 function ended(call, body, outcome = "complete") {

@@ -3,8 +3,8 @@ import { expect } from "chai";
 import { readOtlpFile } from "../../dist/collector/otlp-file.js";
 import { foldLogs } from "../../dist/src/catalog/received/fold-logs.js";
 import { totalsOf } from "../../dist/src/inspect/totals.js";
+import { resolveItemReferences } from "../../dist/src/providers/apis/openai-responses/item-references.js";
 import { textOf, toolCallsOf, withoutWire } from "../../dist/src/providers/messages.js";
-import { resolveItemReferences } from "../../dist/src/providers/openai-responses/item-references.js";
 import { APIS, identifyCall } from "../../dist/src/providers/registry.js";
 import { problemMessages } from "../../dist/src/session/session.js";
 import { sessionOf } from "../support/third-party-spans.js";
@@ -24,8 +24,11 @@ const comparable = (messages) =>
 function truthOf(folder) {
   const lines = read("captures", folder, "wire.jsonl").toString().trim().split("\n");
   return lines.map(JSON.parse).map(({ method, url, requestBody, responseBody }) => {
-    const { provider } = identifyCall(method, new URL(url, "http://127.0.0.1"), requestBody, APIS);
-    return { request: provider.parseRequest(requestBody), response: provider.parseResponse(responseBody) };
+    const { api } = identifyCall(method, new URL(url, "http://127.0.0.1"), requestBody, APIS);
+    return {
+      request: api.parseRequest({ method, url, body: requestBody }),
+      response: api.parseResponse(Buffer.from(responseBody)),
+    };
   });
 }
 

@@ -23,7 +23,7 @@ describe("the corpus exchanges", () => {
 
   function reading(exchange) {
     const { method, url, body } = exchange.request;
-    return expectedReading(sdk, identifyCall(method, new URL(url), body ?? "", APIS).provider.api, exchange);
+    return expectedReading(sdk, identifyCall(method, new URL(url), body ?? "", APIS).api.id, exchange);
   }
 
   it("record as one step each, and replay without drift", () => {

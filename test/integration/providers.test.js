@@ -1,7 +1,7 @@
 import { expect } from "chai";
-import { countedUsage } from "../../dist/src/providers/counted-usage.js";
 import { APIS, identifyCall } from "../../dist/src/providers/registry.js";
 import { startSdkReader, summarise } from "../providers/sdk-reader.js";
+import { countedUsage } from "../session/polled-steps.js";
 import { exchangeFiles, exchangesOf, expectedReading, isModelCall, isOtherApi } from "./support/exchanges.js";
 
 const identify = ({ method, url, body }) => identifyCall(method, new URL(url), body ?? "", APIS);
@@ -29,15 +29,15 @@ describe("providers on real traffic", () => {
           expect(call).to.equal(undefined);
           continue;
         }
-        const { provider } = call;
-        const asked = provider.parseRequest(request.body ?? "");
+        const { api } = call;
+        const asked = api.parseRequest({ ...request, body: request.body ?? "" });
         if (request.method === "POST") {
           expect(call.model).to.equal(JSON.parse(request.body).model);
           expect(asked.messages).not.to.have.length(0);
         }
 
-        const parsed = provider.parseResponse(response.body);
-        const expected = await expectedReading(sdk, provider.api, exchange);
+        const parsed = api.parseResponse(Buffer.from(response.body));
+        const expected = await expectedReading(sdk, api.id, exchange);
         expect(parsed.error?.message).to.equal(expected.error);
         if (expected.error) continue;
         expect(parsed.error).to.equal(undefined);
@@ -45,8 +45,8 @@ describe("providers on real traffic", () => {
 
         if (parsed.messages.length === 0) continue;
         for (const stream of [false, true]) {
-          const rendered = provider.renderResponse(parsed, { ...asked, stream, streamUsage: true });
-          const again = await sdk.read(provider.api, rendered);
+          const rendered = api.renderResponse(parsed, { ...asked, stream, streamUsage: true });
+          const again = await sdk.read(api.id, rendered);
           expect(withoutIds(again)).to.eql(withoutIds(expected));
         }
       }
@@ -56,9 +56,9 @@ describe("providers on real traffic", () => {
   it("counts a resumed stream's tokens once", () => {
     const calls = exchangesOf("openai-responses-background-stream-resume.json").map(({ request, response }) => ({
       method: request.method,
-      response: identify(request).provider.parseResponse(response.body),
+      response: identify(request).api.parseResponse(Buffer.from(response.body)),
     }));
-    expect(countedUsage(calls).map((usage) => usage.inputTokens)).to.eql([15, undefined]);
+    expect(countedUsage(calls).map((usage) => usage.inputTokens)).to.eql([15, 0]);
   });
 });
 

@@ -2,7 +2,7 @@ import { expect } from "chai";
 import fc from "fast-check";
 import { withoutWire } from "../../dist/src/providers/messages.js";
 import { APIS } from "../../dist/src/providers/registry.js";
-import { parsersOf, sse, text } from "./bodies.js";
+import { onText, parsersOf, sse, text } from "./bodies.js";
 
 const IMAGE = "data:image/png;base64,AAAA";
 const schema = { type: "object" };
@@ -113,8 +113,8 @@ describe("every provider", () => {
     garbled.map((value) => JSON.stringify(value)),
     fc.array(garbled, { maxLength: 5 }).map((events) => sse(...events)),
   );
-  for (const provider of APIS) {
-    it(`${provider.api} does not throw on a body that it does not understand`, () => {
+  for (const provider of APIS.map(({ id }) => onText(id))) {
+    it(`${provider.id} does not throw on a body that it does not understand`, () => {
       const survives = fc.property(anyBody, (body) => {
         expect(provider.parseRequest(body).messages).to.be.an("array");
         expect(provider.parseResponse(body).messages).to.be.an("array");

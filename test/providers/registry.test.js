@@ -1,9 +1,10 @@
 import { expect } from "chai";
-import { APIS, identifyCall, providerFor } from "../../dist/src/providers/registry.js";
+import { APIS, identifyCall } from "../../dist/src/providers/registry.js";
+import { wireApiOf } from "../../dist/src/providers/wire-api.js";
 
 function identify(method, url, body, providers = APIS) {
   const call = identifyCall(method, new URL(url), body === undefined ? "" : JSON.stringify(body), providers);
-  return call && [call.provider.api, call.path, call.model, call.vendor];
+  return call && [call.api.id, call.path, call.model, call.vendor];
 }
 
 describe("identifyCall", () => {
@@ -61,8 +62,7 @@ describe("identifyCall", () => {
 
   it("uses the providers that it is given", () => {
     const own = { api: "own", apiPath: (_method, url) => (url.pathname === "/ask" ? "/ask" : undefined) };
-    expect(identify("POST", "http://127.0.0.1/ask", chat, [own])).to.eql(["own", "/ask", "m", "own"]);
-    expect(providerFor("own", [own])).to.equal(own);
-    expect(providerFor("own")).to.equal(undefined);
+    expect(identify("POST", "http://127.0.0.1/ask", chat, [wireApiOf(own)])).to.eql(["own", "/ask", "m", "own"]);
+    expect(identify("POST", "http://127.0.0.1/ask", chat)).to.equal(undefined);
   });
 });

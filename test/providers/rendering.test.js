@@ -1,8 +1,7 @@
 import { expect } from "chai";
 import fc from "fast-check";
 import { textOf, toolCallsOf, withoutWire } from "../../dist/src/providers/messages.js";
-import { providerFor } from "../../dist/src/providers/registry.js";
-import { text } from "./bodies.js";
+import { onText, text } from "./bodies.js";
 import { startSdkReader, summarise } from "./sdk-reader.js";
 
 const words = fc.string({ unit: "binary", minLength: 1, maxLength: 40 });
@@ -67,7 +66,7 @@ const SENTENCE = "Şemsiyeni al, yağmur yağıyor 🌧️ 雨です。";
 
 for (const api of Object.keys(PARTS)) {
   describe(`${api} renderResponse`, () => {
-    const { renderResponse, parseResponse } = providerFor(api);
+    const { renderResponse, parseResponse } = onText(api);
     const roundTrip = (response, request) => parseResponse(renderResponse(response, request).chunks.join(""));
     let sdk;
     before(async () => {

@@ -1,10 +1,10 @@
 import { expect } from "chai";
 import fc from "fast-check";
 import { textOf, withoutWire } from "../../dist/src/providers/messages.js";
-import { providerFor } from "../../dist/src/providers/registry.js";
+import { onText } from "./bodies.js";
 
 const [chat, responses, anthropic] = ["openai-chat", "openai-responses", "anthropic-messages"].map((api) =>
-  providerFor(api),
+  onText(api),
 );
 const RUNS = { seed: 6, numRuns: 150 };
 const words = fc.string({ unit: "binary", minLength: 1, maxLength: 12 });
@@ -57,13 +57,13 @@ function expectedAfter(messages, { system, messages: [change, insertion] }) {
 }
 
 for (const provider of [chat, responses, anthropic]) {
-  describe(`${provider.api} requests`, () => {
+  describe(`${provider.id} requests`, () => {
     const messagesOf = (body) => withoutWire(provider.parseRequest(JSON.stringify(body)).messages);
 
     it("reads back what it rendered", () => {
       const property = fc.property(request, (given) => {
         const { path, body } = provider.renderRequest(given);
-        expect(provider.apiPath("POST", new URL(`http://127.0.0.1/v1${path}`))).to.equal(path);
+        expect(provider.match("POST", new URL(`http://127.0.0.1/v1${path}`)).path).to.equal(path);
         const { streamUsage, ...read } = provider.parseRequest(body);
         delete read.jsonFormat?.name;
         expect(streamUsage).not.to.equal(false);

@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { refuseUnportable } from "../../dist/src/providers/unportable.js";
+import { refuseUnportable } from "../../dist/src/providers/conversion.js";
 import { agentProject } from "../support/agent.js";
 import { startProvider } from "../support/servers.js";
 import { parsersOf } from "./bodies.js";

@@ -3,8 +3,8 @@ import { once } from "node:events";
 import http from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
+import { openaiChat } from "../../providers/apis/openai-chat/api.js";
 import { type Message, type Part, textOf } from "../../providers/messages.js";
-import { openaiChat } from "../../providers/openai-chat/provider.js";
 
 export interface ScriptedProvider {
   baseUrl: string;
@@ -19,7 +19,7 @@ export async function startScriptedProvider(): Promise<ScriptedProvider> {
   const server = http.createServer(async (incoming, outgoing) => {
     calls++;
     const body = await text(incoming);
-    const request = openaiChat.parseRequest(body);
+    const request = openaiChat.parseRequest({ method: "POST", url: incoming.url ?? "", body });
     const part = nextPart(request.messages);
     const message: Message = {
       role: "assistant",

@@ -1,6 +1,6 @@
 import { asLabel, asObject, asObjects, asString, definedFields, isObject, type JsonObject } from "../../base/json.js";
+import { chatMessageParts } from "../../providers/apis/openai-chat/messages.js";
 import { type Message, type Part, type ToolDefinition, textOf } from "../../providers/messages.js";
-import { chatMessageParts } from "../../providers/openai-chat/messages.js";
 import { neutralRole, toolResultMessage } from "../../providers/parts.js";
 import { toolDefinition } from "../../providers/tool-calls.js";
 import { structured } from "../attribute-values.js";

@@ -1,7 +1,7 @@
 import { asLabel, asObject, asString, definedFields, isObject, type JsonObject } from "../../base/json.js";
-import { fromAnthropicContent } from "../../providers/anthropic-messages/messages.js";
+import { fromAnthropicContent } from "../../providers/apis/anthropic-messages/messages.js";
+import { chatMessageParts } from "../../providers/apis/openai-chat/messages.js";
 import type { Part } from "../../providers/messages.js";
-import { chatMessageParts } from "../../providers/openai-chat/messages.js";
 import { blobPart, mediaPart, otherPart, textParts, toolResultMessage, withWire } from "../../providers/parts.js";
 import { toolCallPart } from "../../providers/tool-calls.js";
 import { isListWith } from "../attribute-values.js";

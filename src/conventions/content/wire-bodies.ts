@@ -1,9 +1,9 @@
 import { asLabel, asNumber, asObject, asObjects, definedFields, isObject, type JsonObject } from "../../base/json.js";
-import { parseResponse as parseAnthropic } from "../../providers/anthropic-messages/response.js";
+import { fromAnthropicResponse } from "../../providers/apis/anthropic-messages/api.js";
+import { fromChatCompletion } from "../../providers/apis/openai-chat/api.js";
+import { fromResponse } from "../../providers/apis/openai-responses/api.js";
+import { fromResponsesInput } from "../../providers/apis/openai-responses/messages.js";
 import type { Message } from "../../providers/messages.js";
-import { parseResponse as parseChat } from "../../providers/openai-chat/response.js";
-import { fromResponsesInput } from "../../providers/openai-responses/messages.js";
-import { parseResponse as parseResponses } from "../../providers/openai-responses/response.js";
 import type { ModelResponse } from "../../providers/provider.js";
 import { isListWith } from "../attribute-values.js";
 import type { KeptRequest } from "../convention.js";
@@ -33,10 +33,10 @@ export function readKeptRequest(body: JsonObject): KeptRequest | undefined {
 
 /** Likewise for a response body. */
 export function readKeptResponse(body: JsonObject): ModelResponse | undefined {
-  if (isListWith(body.choices, "message")) return parseChat(JSON.stringify(body));
-  if (body.object === "response" && Array.isArray(body.output)) return parseResponses(JSON.stringify(body));
+  if (isListWith(body.choices, "message")) return fromChatCompletion(body);
+  if (body.object === "response" && Array.isArray(body.output)) return fromResponse(body);
   const isAnthropic = body.type === "message" && "stop_reason" in body && Array.isArray(body.content);
-  return isAnthropic ? parseAnthropic(JSON.stringify(body)) : undefined;
+  return isAnthropic ? fromAnthropicResponse(body) : undefined;
 }
 
 /** Responses input items, as the API spells them or as the Agents SDK does. */

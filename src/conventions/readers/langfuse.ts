@@ -1,6 +1,6 @@
 import type { StoredSpan } from "../../../exporters/span.js";
 import { asLabel, asNumber, asObject, asObjects, definedFields, isObject, type JsonObject } from "../../base/json.js";
-import { fromResponsesOutput } from "../../providers/openai-responses/messages.js";
+import { fromResponsesOutput } from "../../providers/apis/openai-responses/messages.js";
 import type { Usage } from "../../providers/provider.js";
 import { firstNumber, isListWith, structured } from "../attribute-values.js";
 import { readAnswers, readMessages, readTools } from "../content/messages.js";

@@ -1,3 +1,4 @@
+/** Copies recorded steps and draws from a parent into its child. */
 import { identifyCall } from "../../providers/registry.js";
 import { drawKey, parseDrawKey } from "../../session/draws.js";
 import type { Journal } from "../../session/journal.js";
@@ -12,6 +13,7 @@ export function callOf(step: Step, payload: Payload): Call {
   const http = payload.http && {
     method: payload.http.method,
     url: payload.http.url,
+    originalUrl: payload.http.originalUrl,
     headers: payload.requestHeaders(),
   };
   const identified =
@@ -19,7 +21,7 @@ export function callOf(step: Step, payload: Payload): Call {
       ? identifyCall(http.method, new URL(http.url), body.data, [step.api])
       : undefined;
   const model = identified && {
-    provider: identified.provider,
+    api: identified.api,
     vendor: step.vendor ?? identified.vendor,
     requested: identified.model,
   };

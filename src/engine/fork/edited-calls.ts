@@ -1,8 +1,13 @@
 import { bodyOf } from "../../../exporters/body.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { RewindError } from "../../base/errors.js";
-import type { VendorName } from "../../providers/live-vendors.js";
+import { unsupported } from "../../providers/conversion.js";
 import { peekModel } from "../../providers/peek-body.js";
+import { vendorNamed } from "../../providers/registry.js";
+import type { Vendor } from "../../providers/vendor.js";
+import type { ApiRequest, WireApi } from "../../providers/wire-api.js";
+import { apiRequestOf } from "../../session/exact-step.js";
+import { describeCall } from "../../session/step.js";
 import type { Call } from "../call.js";
 import type { RequestEdits } from "./settings.js";
 import { StandingEdit } from "./standing-edit.js";
@@ -14,55 +19,69 @@ export interface EditedCall {
   /** What to record: redacted, with the request as the agent made it beside the one that is sent. */
   call: Call;
   /** What to send, secrets and all. */
-  body: string;
-  vendor?: VendorName;
+  request: ApiRequest;
+  /** The vendor that an edit names. */
+  vendor?: Vendor;
 }
 
 /** The edits in force in one fork, oldest first. Each sees a request as the ones before it left it. */
 export class EditedCalls {
   private readonly standing: { edit: StandingEdit; transform?: TransformRequest }[] = [];
 
-  /** Applies the edits in force to a model call, and then `added`, which begin here. */
+  /** Applies the edits in force to a model call, and then `added`, which begin here. Throws if its API cannot. */
   apply(call: Call, redactor: Redactor, added: RequestEdits[] = [], transform?: TransformRequest): EditedCall {
-    const raw = bodyOf(call.wire?.body ?? "").data;
-    const provider = call.model?.provider;
-    if (!provider || call.http?.method !== "POST" || this.standing.length + added.length === 0)
-      return { call, body: raw };
-    if (!provider.editRequest) {
-      if (added.length === 0) return { call, body: raw };
-      throw new RewindError("BAD_INPUT", `Requests to ${provider.api} cannot be edited.`, {
-        next: "Give that provider an editRequest function.",
-      });
-    }
-
-    let body = raw;
-    let vendor: VendorName | undefined;
+    const made = apiRequestOf(call.wire, bodyOf(call.wire?.body ?? ""));
     const inForce = this.standing.length;
+    const isEditable = call.model ? made.method === "POST" : added.length > 0;
+    if (!isEditable || inForce + added.length === 0) return { call, request: made };
+    const api = apiToEdit(call);
+
+    let request = made;
+    let vendor: Vendor | undefined;
     for (let index = 0; index < inForce + added.length; index++) {
-      const request = provider.parseRequest(body);
+      const parsed = api.parseRequest(request);
       const edits = added[index - inForce];
-      if (edits)
-        this.standing.push({
-          edit: new StandingEdit(edits, request, call.site),
-          transform: edits === added.at(-1) ? transform : undefined,
-        });
+      if (edits) {
+        const edit = new StandingEdit(edits, parsed, call.site);
+        this.standing.push({ edit, transform: edits === added.at(-1) ? transform : undefined });
+      }
       const standing = this.standing[index] as (typeof this.standing)[number];
-      const { edit, holds } = standing.edit.editFor(request, call.site);
-      body = provider.editRequest(body, edit);
-      if (holds) vendor = standing.edit.edits.provider ?? vendor;
-      if (holds && standing.transform) body = transformed(body, standing.transform);
+      const { edit, holds } = standing.edit.editFor(parsed, call.site);
+      if (!holds && !edit.messages?.length) continue;
+      if (!api.editRequest) throw unsupported(api, "editRequest", "The request cannot be edited");
+      request = api.editRequest(request, edit);
+      if (holds) vendor = vendorNamed(standing.edit.edits.provider) ?? vendor;
+      if (holds && standing.transform) request = transformed(request, standing.transform);
     }
 
     const edits =
       added.length > 0 ? [...(call.edits ?? []), ...JSON.parse(redactor.text(JSON.stringify(added)))] : call.edits;
-    const requested = peekModel(body) ?? call.model?.requested;
-    const model = { provider, requested, vendor: vendor ?? call.model?.vendor ?? "" };
-    const sent = body === raw ? {} : { body: redactor.body(bodyOf(body)), original: call.original ?? call.body };
-    return { call: { ...call, ...sent, edits, model, name: requested ?? call.name }, body, vendor };
+    const requested = modelOf(api, request) ?? call.model?.requested;
+    const model = { api, requested, vendor: vendor?.name ?? call.model?.vendor ?? "" };
+    const edited = { ...call, edits, model, name: requested ?? call.name };
+    if (request.url !== made.url && call.http) {
+      const originalUrl = call.http.originalUrl ?? call.http.url;
+      edited.http = { ...call.http, url: redactor.url(request.url), originalUrl };
+    }
+    if (request.url !== made.url || request.body !== made.body) {
+      edited.original ??= call.body;
+      edited.body = redactor.body(bodyOf(request.body));
+    }
+    return { call: edited, request, vendor };
   }
 }
 
-function transformed(body: string, transform: TransformRequest): string {
-  const request = JSON.parse(body);
-  return JSON.stringify(transform(request) ?? request);
+/** A model call that the app reported itself has no API, so there is no request or response of it to rewrite. */
+export function apiToEdit(call: Call): WireApi {
+  if (call.model) return call.model.api;
+  throw new RewindError("BAD_INPUT", `The call (${describeCall(call)}) is in no known API, so it cannot be edited.`);
+}
+
+function modelOf(api: WireApi, { method, url, body }: ApiRequest): string | undefined {
+  return peekModel(body) ?? (URL.canParse(url) ? api.match(method, new URL(url))?.model : undefined);
+}
+
+function transformed(request: ApiRequest, transform: TransformRequest): ApiRequest {
+  const body = JSON.parse(request.body);
+  return { ...request, body: JSON.stringify(transform(body) ?? body) };
 }

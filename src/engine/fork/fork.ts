@@ -1,9 +1,10 @@
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { RewindError } from "../../base/errors.js";
 import { enclosingTools } from "../../session/enclosing-tools.js";
-import { responseText } from "../../session/exact-step.js";
+import { apiRequestOf, responseBytes } from "../../session/exact-step.js";
 import type { Session } from "../../session/session.js";
 import { describeCall, type Step } from "../../session/step.js";
+import { KINDS } from "../../session/step-kinds.js";
 import type { Call } from "../call.js";
 import type { DriftDetail } from "../drift.js";
 import type { IgnoreRules } from "../matching/ignore.js";
@@ -11,14 +12,13 @@ import { Matcher } from "../matching/matcher.js";
 import type { Answer } from "../open-call.js";
 import { ServerHistory } from "../server-history.js";
 import type { TrackPlayer } from "../track-player.js";
-import { EditedCalls, type TransformRequest } from "./edited-calls.js";
+import { type EditedCall, EditedCalls, type TransformRequest } from "./edited-calls.js";
 import { liveSender } from "./live-model.js";
 import { replacedAnswer, stubStep } from "./made-steps.js";
 import { type ForkSettings, hasRequestEdits, type RequestEdits } from "./settings.js";
 
 /** An agent that polls for a change which the parent never saw would otherwise be told the same thing for ever. */
 const MAX_REPEATS = 10;
-const HAS_EFFECTS = new Set(["tool", "http", "file", "approval"]);
 
 export interface ForkOptions extends ForkSettings {
   transform?: TransformRequest;
@@ -42,19 +42,14 @@ export class Fork {
   private readonly edited = new EditedCalls();
   private readonly history = new ServerHistory();
   /** Every call of the parent that may be served again, whichever process or tool made it. */
-  private readonly known: Matcher;
+  private reusable: Matcher | undefined;
   private readonly repeats = new Map<number, number>();
   private waitingEdits: RequestEdits[] = [];
 
   constructor(
     private readonly parent: Session,
     private readonly options: ForkOptions,
-  ) {
-    const reusable = parent.steps.filter(
-      (step) => (HAS_EFFECTS.has(step.kind) || step.kind === "embedding") && isWhole(step),
-    );
-    this.known = new Matcher(reusable, options.ignore);
-  }
+  ) {}
 
   get hasForked(): boolean {
     return this.forkedAt !== undefined || this.options.forkedElsewhere?.() === true;
@@ -107,6 +102,23 @@ export class Fork {
     return { from: "recording", step: replaced, provenance: "edited", call: edited };
   }
 
+  /**
+   * The first row that fits decides. "Later rules" are those of `after`.
+   *
+   * | the call                                                            | is answered                    |
+   * |---------------------------------------------------------------------|--------------------------------|
+   * | asks a model, once the fork is made and every earlier step is used  | live                           |
+   * | matches the fork step                                               | as the fork step               |
+   * | matches a tool that encloses the fork step                          | by running the tool again      |
+   * | matches a step before the fork                                      | by the parent                  |
+   * | matches a step after the fork                                       | by the later rules             |
+   * | is a tool that third-party spans could not see                      | live; later rules once forked  |
+   * | differs from the fork step, which is due and of the same kind       | as the fork step               |
+   * | matches nothing, once the fork is made                              | by the later rules             |
+   * | matches nothing, and no fork step was given: the fork is made here  | by the later rules             |
+   * | matches nothing, and was in flight when the recording was killed    | never                          |
+   * | matches nothing                                                     | not at all: the run stops      |
+   */
   private choose(call: Call, player: TrackPlayer, redactor: Redactor): Decision {
     const { at } = this.options;
     const pastIsUsed = this.hasForked && player.dueStep > (at ?? -1);
@@ -147,39 +159,48 @@ export class Fork {
     };
   }
 
+  /** A call after the fork, by its row in `KINDS`. `found` is the unused step of the parent that it matches. */
   private after(call: Call, found: Step | undefined, redactor: Redactor): Decision {
     if (call.kind === "model") return this.goLive(call, redactor);
-    const step = found && isWhole(found) && call.kind !== "note" ? found : this.repeated(call);
+    const { afterFork } = KINDS[call.kind];
+    if (afterFork === "live") return { from: "live", call };
+    const step = found && isWhole(found) ? found : this.repeated(call, redactor);
     if (step) return { from: "recording", step, call };
-    if (call.kind === "embedding") return this.goLive(call, redactor);
-    if (!HAS_EFFECTS.has(call.kind) || this.options.toolMiss === "live") return { from: "live", call };
+    if (afterFork === "reuse" || this.options.toolMiss === "live") return { from: "live", call };
     if (this.options.toolMiss === "error")
       return { stop: { reason: "toolMiss", step: this.forkedAt ?? 0, actual: describeCall(call) } };
     const like = this.parent.steps.find(({ kind, name }) => kind === call.kind && name === call.name);
     return { from: "recording", step: stubStep(call, like), provenance: "stub", call };
   }
 
-  private repeated(call: Call): Step | undefined {
-    const step = this.known.peek(call);
+  private repeated(call: Call, redactor: Redactor): Step | undefined {
+    const redact = redactor.body.bind(redactor);
+    this.reusable ??= new Matcher(this.parent.steps.filter(isRepeatable), this.options.ignore, false, redact);
+    const step = this.reusable.peek(call);
     if (!step) return undefined;
     this.repeats.set(step.step, (this.repeats.get(step.step) ?? 0) + 1);
     return (this.repeats.get(step.step) ?? 0) <= MAX_REPEATS ? { ...step, seq: -1 } : undefined;
   }
 
   private goLive(call: Call, redactor: Redactor): Decision {
-    const beginsEdits = call.kind === "model" && this.waitingEdits.length > 0;
-    const edited = call.kind === "model" ? this.applyEdits(call, redactor) : { call, body: call.body.data };
     const { env = process.env, baseUrl } = this.options;
-    const send = call.kind === "model" ? liveSender(edited, { env, baseUrl, history: this.history }) : undefined;
+    // With no agent the call has a new address, and the child holds that one.
+    const { http, wire, authorizeAs } = call;
+    const addressed = authorizeAs && http && wire ? { ...call, http: { ...http, url: redactor.url(wire.url) } } : call;
+    const edited = this.applyEdits(addressed, redactor);
+    const send = liveSender(edited, { env, baseUrl, history: this.history });
+    const beginsEdits = edited.call.edits !== call.edits;
     return { from: "live", call: edited.call, send, provenance: beginsEdits ? "edited" : "live" };
   }
 
-  /** Edits wait for the first model call from the fork step on, which may be a tool's or a typed line's. */
-  private applyEdits(call: Call, redactor: Redactor) {
-    return this.edited.apply(call, redactor, this.waitingEdits.splice(0), this.options.transform);
+  /** The fork step may be a tool's, a typed line's or a poll's, so edits wait for the first model call that has a prompt. */
+  private applyEdits(call: Call, redactor: Redactor): EditedCall {
+    const added = call.http?.method === "GET" ? [] : this.waitingEdits.splice(0);
+    return this.edited.apply(call, redactor, added, this.options.transform);
   }
 
-  private leaveParent(step: number): void {
+  /** Marks the step at which the run leaves its parent. Only the first call counts. */
+  leaveParent(step: number): void {
     if (this.forkedAt !== undefined) return;
     const { request, transform, onFork } = this.options;
     this.forkedAt = step;
@@ -187,12 +208,17 @@ export class Fork {
     onFork?.(step);
   }
 
-  private remember({ model, body }: Call, step: Step, madeUp: boolean): void {
-    if (model?.provider.api !== "openai-responses" || !step.payload?.head()) return;
-    const { provider } = model;
-    const sent = step.matchedOriginal ? step.payload.requestBody() : body;
-    this.history.remember(provider.parseRequest(sent.data), provider.parseResponse(responseText(step.payload)), madeUp);
+  private remember({ model, http, body }: Call, { payload, matchedOriginal }: Step, madeUp: boolean): void {
+    if (!model?.api.keepsHistory || !payload?.head()) return;
+    const sent = matchedOriginal ? apiRequestOf(payload.http, payload.requestBody()) : apiRequestOf(http, body);
+    this.history.remember(model.api.parseRequest(sent), model.api.parseResponse(responseBytes(payload)), madeUp);
   }
+}
+
+/** Making such a call again would have effects or cost money. A clock or a typed line is never served twice. */
+function isRepeatable(step: Step): boolean {
+  const { afterFork, billed } = KINDS[step.kind];
+  return (afterFork === "tool-miss" || (afterFork === "reuse" && billed === true)) && isWhole(step);
 }
 
 function isWhole({ outcome, problem, rebuilt }: Step): boolean {

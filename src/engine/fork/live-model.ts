@@ -1,16 +1,18 @@
-import { RewindError } from "../../base/errors.js";
-import { speaks, VENDORS } from "../../providers/live-vendors.js";
-import { forOtherApi } from "../../providers/other-api.js";
-import type { ModelRequest, Provider } from "../../providers/provider.js";
-import { providerFor } from "../../providers/registry.js";
-import { refuseUnportable } from "../../providers/unportable.js";
-import type { SendLive, WireRequest, WireResponse } from "../http/wire.js";
+/** Sends a fork's live model calls: as the agent addressed them, or to a vendor with that vendor's key. */
+import { type Conversion, convertRequest, refuseUnportable } from "../../providers/conversion.js";
+import { refuseServerHistory } from "../../providers/portable-history.js";
+import { VENDORS, vendorOfApi } from "../../providers/registry.js";
+import { type Vendor, type VendorRequest, versionedUrl } from "../../providers/vendor.js";
+import { type ApiRequest, bytesOf, type WireApi, type WireBody } from "../../providers/wire-api.js";
+import type { HeaderList } from "../../session/step.js";
+import type { SendLive, WireResponse } from "../http/wire.js";
 import type { ServerHistory } from "../server-history.js";
 import type { EditedCall } from "./edited-calls.js";
-import { liveTarget, refusePlaceholderKey, versioned } from "./live-target.js";
-import { translate } from "./translate.js";
+import { envWithKey, liveBase, refusePlaceholderKey } from "./live-target.js";
 
-/** Makes a live call through the door that it came in by. */
+const JSON_BODY: HeaderList = [["content-type", "application/json"]];
+
+/** Makes a live call through the boundary that captured it. */
 export type Sender = (sendLive: SendLive) => Promise<WireResponse>;
 
 export interface LiveOptions {
@@ -20,68 +22,69 @@ export interface LiveOptions {
 }
 
 /** How to send a model call of a fork. Throws at once when it cannot be sent, as with no key. */
-export function liveSender({ call, body, vendor }: EditedCall, { env, baseUrl, history }: LiveOptions): Sender {
-  const { wire, model } = call;
+export function liveSender({ call, request, vendor }: EditedCall, { env, baseUrl, history }: LiveOptions): Sender {
+  const { wire, model, authorizeAs } = call;
   if (!wire || !model) return (sendLive) => sendLive();
-  const { provider } = model;
-  const path = provider.apiPath(wire.method, new URL(wire.url))?.replace(/^\/v1/, "") ?? "";
-  const asked = provider.api === "openai-responses" || vendor ? provider.parseRequest(body) : undefined;
-
-  if (vendor && asked && !speaks(vendor, provider)) {
-    const sent = forOtherApi(wholeRequest(asked, history), body);
-    const onAnswer = history.remember.bind(history, asked);
-    const to = providerFor(VENDORS[vendor].api) as Provider;
-    const translation = {
-      asked,
-      askedBody: body,
-      sent,
-      from: provider,
-      to,
-      target: liveTarget(vendor, env, baseUrl),
-      signal: wire.signal,
-    };
-    return (sendLive) => translate({ ...translation, onAnswer: (answer) => onAnswer(answer, true) }, sendLive);
-  }
-
-  const sent =
-    asked && history.refersToMadeUp(asked) ? withHistory(body, wholeRequest(asked, history), provider) : body;
-  const request: WireRequest = {
-    ...wire,
-    body: sent || undefined,
-    headers: wire.headers.filter(([name]) => name.toLowerCase() !== "content-length"),
+  const { api } = model;
+  const sendAs = (sender: Vendor, unauthorized: VendorRequest): Sender => {
+    const keys = envWithKey(sender, env);
+    return async (sendLive) => sendLive({ ...(await sender.authorize(unauthorized, keys)), signal: wire.signal });
   };
-  if (vendor) {
-    const { base, headers } = liveTarget(vendor, env, baseUrl);
-    // A path that names an Azure deployment means nothing to another vendor.
-    const url = base + path.replace(/^.*\/deployments\/[^/]+|\?.*$/g, "");
-    return (sendLive) =>
-      sendLive({
-        ...request,
-        url,
-        headers: [...headers, ...wire.headers.filter(([name]) => name === "anthropic-beta")],
-      });
+
+  const conversion = vendor && convertRequest(api, request, vendor, (asked) => history.whole(asked));
+  if (conversion) {
+    const url = liveBase(vendor, env, baseUrl) + conversion.path;
+    const send = sendAs(vendor, { method: "POST", url, headers: JSON_BODY, body: conversion.body });
+    const remember = (answer: WireBody) => {
+      if (api.keepsHistory) history.remember(api.parseRequest(request), api.parseResponse(bytesOf(answer)), true);
+    };
+    return async (sendLive) => convertedResponse(await send(sendLive), conversion, remember);
   }
+
+  const sent = withMadeUpTurns(api, request, history);
+  const { path = "", portablePath = path } = api.match(sent.method, new URL(sent.url)) ?? {};
+  const headers = [...JSON_BODY, ...wire.headers.filter(([name]) => api.featureHeaders?.includes(name))];
+  if (vendor) return sendAs(vendor, { ...sent, url: liveBase(vendor, env, baseUrl) + portablePath, headers });
+  if (authorizeAs) return sendAs(authorizeAs, { ...sent, headers });
+
   refusePlaceholderKey(wire.headers, env);
-  if (baseUrl) request.url = versioned(baseUrl, provider.api === VENDORS.anthropic.api) + path;
-  const unchanged = request.url === wire.url && call.original === undefined && sent === body;
-  return (sendLive) => sendLive(unchanged ? undefined : request);
+  const url = baseUrl ? versionedUrl(baseUrl, vendorOfApi(api)) + path : sent.url;
+  const keepsBody = call.original === undefined && sent === request;
+  if (keepsBody && url === wire.url) return (sendLive) => sendLive();
+  const ownHeaders = wire.headers.filter(([name]) => name.toLowerCase() !== "content-length");
+  const edited = { ...sent, url, headers: ownHeaders };
+  const signer = VENDORS.find(({ apis, isSigned }) => apis.includes(api) && isSigned?.(ownHeaders));
+  if (signer) return sendAs(signer, edited);
+  return (sendLive) => sendLive({ ...edited, body: keepsBody ? wire.body : sent.body, signal: wire.signal });
 }
 
-function wholeRequest(request: ModelRequest, history: ServerHistory): ModelRequest {
-  const whole = history.whole(request);
+/** The provider has never seen an answer that we made up, so the turns that a request only refers to are put in it. */
+function withMadeUpTurns(api: WireApi, request: ApiRequest, history: ServerHistory): ApiRequest {
+  if (!api.keepsHistory) return request;
+  const asked = api.parseRequest(request);
+  if (!history.refersToMadeUp(asked)) return request;
+  const whole = history.whole(asked);
   refuseUnportable(whole);
-  if (!whole.previousResponseId && !whole.conversationId) return whole;
-  throw new RewindError(
-    "BAD_INPUT",
-    "The earlier turns of this conversation are kept by the provider, and are not in the session.",
-    {
-      next: "Fork from the conversation's first step.",
-    },
-  );
+  refuseServerHistory(whole);
+  return api.keepsHistory.inline(request, whole);
 }
 
-/** The provider has never seen an answer that we made up, so the turns that a request only refers to are written out. */
-function withHistory(body: string, whole: ModelRequest, provider: Provider): string {
-  const { input, instructions } = JSON.parse(provider.renderRequest?.(whole).body ?? body);
-  return JSON.stringify({ ...JSON.parse(body), input, instructions, previous_response_id: undefined });
+async function convertedResponse(
+  { head, body }: WireResponse,
+  conversion: Conversion,
+  onAnswer: (answer: WireBody) => void,
+): Promise<WireResponse> {
+  const received: Uint8Array[] = [];
+  for (let chunk = await body?.read(); chunk; chunk = await body?.read()) received.push(chunk);
+  const failed = head.status >= 400;
+  const answer = conversion.convertResponse(Buffer.concat(received), failed);
+  if (!failed) onAnswer(answer);
+
+  const pending = answer.chunks.map((chunk) => Buffer.from(chunk));
+  const retry = head.headers.filter(([name]) => name.startsWith("retry-after"));
+  const headers: HeaderList = [["content-type", answer.contentType], ...retry];
+  return {
+    head: { status: head.status, statusText: head.statusText, headers },
+    body: { read: async () => pending.shift(), cancel: () => {} },
+  };
 }

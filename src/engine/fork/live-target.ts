@@ -1,60 +1,47 @@
+/** Where a fork's live model call goes, and whether there is a key for it. A session has no say in either. */
 import { placeholder, placeholdersIn } from "../../../exporters/redaction/placeholder.js";
+import { option } from "../../base/advice.js";
 import { RewindError } from "../../base/errors.js";
-import { VENDORS, type VendorName } from "../../providers/live-vendors.js";
+import { type Vendor, versionedUrl } from "../../providers/vendor.js";
 import type { HeaderList } from "../../session/step.js";
 
-const CREDENTIAL = /^(authorization|x-api-key|api-key)$/i;
+const CREDENTIAL = /^authorization$|api-key$/i;
 
-export interface LiveTarget {
-  /** Ends in the API's version. */
-  base: string;
-  headers: HeaderList;
+/** The base URL that the user gave, else the vendor's own. It ends in the API's version. */
+export function liveBase(vendor: Vendor, env: NodeJS.ProcessEnv, baseUrl?: string): string {
+  const [variable] = vendor.urlVariables;
+  const base = baseUrl || env[variable] || vendor.defaultUrl?.(env);
+  if (base) return versionedUrl(checkBaseUrl(base), vendor);
+  throw new RewindError("BAD_INPUT", `The ${vendor.name} provider needs a base URL.`, {
+    next: `Set ${variable}, or pass ${option("baseUrl")}.`,
+  });
 }
 
-/** The vendor's own host, or a base URL that the user gave. A session has no say in where a key goes. */
-export function liveBase(vendor: VendorName, env: NodeJS.ProcessEnv, baseUrl?: string): string {
-  const { urlVariable, defaultUrl } = VENDORS[vendor];
-  const base = baseUrl || env[urlVariable] || defaultUrl;
-  if (!base)
-    throw new RewindError("BAD_INPUT", `The ${vendor} provider needs a base URL.`, {
-      next: `Set ${urlVariable}, or pass --base-url.`,
-    });
-  return versioned(base, vendor === "anthropic");
+export function checkBaseUrl(base: string): string {
+  if (/^https?:\/\//.test(base) && URL.canParse(base)) return base;
+  throw new RewindError("BAD_INPUT", "A base URL must be an http or https URL.");
 }
 
-export function liveTarget(vendor: VendorName, env: NodeJS.ProcessEnv, baseUrl?: string): LiveTarget {
-  const base = liveBase(vendor, env, baseUrl);
-  const { keyVariable } = VENDORS[vendor];
-  const key = env[keyVariable];
-  if (!key || placeholdersIn(key).length > 0) throw missingKey(keyVariable);
-  const credentials: HeaderList =
-    vendor === "anthropic"
-      ? [
-          ["x-api-key", key],
-          ["anthropic-version", "2023-06-01"],
-        ]
-      : [["authorization", `Bearer ${key}`]];
-  return { base, headers: [["content-type", "application/json"], ...credentials] };
+/** The environment in which `vendor` authorises a call. A placeholder, which stands in for a missing key, is not in it. */
+export function envWithKey({ keyVariables, missingKey }: Vendor, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const real = { ...env };
+  for (const name of keyVariables) if (placeholdersIn(env[name] ?? "").length > 0) delete real[name];
+  const missing = missingKey ? missingKey(real) : keyVariables.slice(0, 1).find((name) => !real[name]);
+  if (missing) throw missingKeyError(missing);
+  return real;
 }
 
-/** Anthropic's own SDK takes its base URL without the version, and other clients with it. */
-export function versioned(base: string, anthropic: boolean): string {
-  if (!/^https?:\/\//.test(base) || !URL.canParse(base))
-    throw new RewindError("BAD_INPUT", "A base URL must be an http or https URL.");
-  return anthropic ? base.replace(/(\/v1)?\/*$/, "/v1") : base.replace(/\/+$/, "");
-}
-
-/** The past needs no key, so a missing one has a placeholder: which must not be sent as if it were real. */
+/** The past needs no key, so an agent may have been given a placeholder. That must not be sent as if it were real. */
 export function refusePlaceholderKey(headers: HeaderList, env: NodeJS.ProcessEnv): void {
   const [variable] = headers.filter(([name]) => CREDENTIAL.test(name)).flatMap(([, value]) => placeholdersIn(value));
   if (!variable) return;
   // Variables that held the same key when recording share one placeholder.
   const holders = Object.keys(env).filter((name) => env[name] === placeholder(variable));
-  throw missingKey(holders.sort().join(" or ") || variable);
+  throw missingKeyError(holders.sort().join(" or ") || variable);
 }
 
-function missingKey(variable: string): RewindError {
+function missingKeyError(variable: string): RewindError {
   return new RewindError("CONFIGURATION", `A live call needs a key, and ${variable} is not set.`, {
-    next: `Set ${variable}. On the command line, --dry-run shows the request with no call.`,
+    next: `Set ${variable}. A dry run (${option("dryRun")}) shows the request with no call.`,
   });
 }

@@ -1,8 +1,13 @@
+/** Steps whose answer a fork makes up: one that the user gave, or a stub. */
 import { bodyOf } from "../../../exporters/body.js";
+import { unsupported } from "../../providers/conversion.js";
 import type { Message } from "../../providers/messages.js";
+import { bytesOf } from "../../providers/wire-api.js";
+import { apiRequestOf } from "../../session/exact-step.js";
 import type { Step } from "../../session/step.js";
 import type { Call } from "../call.js";
 import { renderedPayload, valuePayload } from "../made-payload.js";
+import { apiToEdit } from "./edited-calls.js";
 import type { AnswerEdits } from "./settings.js";
 
 const STUB = JSON.stringify({ stub: true, message: "This call was not made." });
@@ -11,19 +16,20 @@ const STUB = JSON.stringify({ stub: true, message: "This call was not made." });
 export function replacedAnswer(step: Step, call: Call, { response, toolResult, input }: AnswerEdits): Step | undefined {
   if (toolResult !== undefined) return withValue(step, call, toolResult);
   if (input !== undefined) return withValue(step, call, JSON.stringify(input));
-  const provider = call.model?.provider;
-  if (response === undefined || !provider?.renderResponse) return undefined;
+  if (response === undefined) return undefined;
+  const api = apiToEdit(call);
+  if (!api.renderResponse) throw unsupported(api, "renderResponse", "The answer cannot be replaced");
 
-  const request = provider.parseRequest(call.body.data);
+  const request = api.parseRequest(apiRequestOf(call.http, call.body));
   const messages: Message[] = [
     { role: "assistant", parts: [{ type: "text", content: response }], finish_reason: "stop" },
   ];
   const answer = { model: call.model?.requested, messages, usage: { inputTokens: 0, outputTokens: 0 } };
-  const rendered = provider.renderResponse(answer, request);
+  const rendered = api.renderResponse(answer, request);
   return {
     ...complete(step),
     payload: renderedPayload(call, rendered),
-    modelResponse: () => provider.parseResponse(rendered.chunks.join("")),
+    modelResponse: () => api.parseResponse(bytesOf(rendered)),
   };
 }
 

@@ -1,4 +1,4 @@
-import type { VendorName } from "../../providers/live-vendors.js";
+import type { VendorName } from "../../providers/registry.js";
 
 export const SCOPES = ["call", "site", "tail"] as const;
 export const TOOL_MISS_POLICIES = ["error", "stub", "live"] as const;

@@ -5,6 +5,7 @@ import type { WireApi } from "../../providers/wire-api.js";
 import type { Call } from "../call.js";
 import type { WireRequest } from "./wire.js";
 
+/** An HTTP request as a call: redacted, and a model call if one of `apis` knows it. */
 export function describeRequest(request: WireRequest, redactor: Redactor, apis: readonly WireApi[]): Call {
   const body = redactor.body(bodyOf(request.body ?? ""));
   const http = { method: request.method, url: redactor.url(request.url), headers: redactor.headers(request.headers) };
@@ -13,12 +14,12 @@ export function describeRequest(request: WireRequest, redactor: Redactor, apis: 
   const identified = identifyCall(http.method, url, body.encoding === "utf8" ? body.data : "", apis);
   if (!identified) return { kind: "http", name: `${http.method} ${url.host}${url.pathname}`, http, body };
 
-  const { provider, vendor, model, path } = identified;
+  const { api, vendor, model, path } = identified;
   return {
-    kind: provider.kind,
+    kind: api.kind,
     name: model ?? `${http.method} ${path}`,
     http,
-    model: { provider, vendor, requested: model },
+    model: { api, vendor, requested: model },
     body,
   };
 }

@@ -1,7 +1,8 @@
+import type { Body } from "../../../exporters/body.js";
 import { sharedEnds } from "../../../exporters/format/delta.js";
 import { firstDifference, type JsonDifference } from "../../base/json-difference.js";
-import type { Provider } from "../../providers/provider.js";
-import { providerFor } from "../../providers/registry.js";
+import type { WireApi } from "../../providers/wire-api.js";
+import { originalRequestOf } from "../../session/exact-step.js";
 import { describeCall, type Step } from "../../session/step.js";
 import type { Call } from "../call.js";
 import type { DriftDetail } from "../drift.js";
@@ -18,6 +19,8 @@ interface Candidate {
   step: Step;
   /** The endpoint of an HTTP call; else its kind and name. */
   target: string;
+  /** For a step that a fork edited: the same, with the request as the agent made it. */
+  original?: Candidate;
 }
 
 type Addressed = Pick<Call, "kind" | "name"> & { http?: { method: string; url: string } };
@@ -32,7 +35,9 @@ export class Matcher {
   constructor(
     steps: Step[],
     ignore?: IgnoreRules,
-    private readonly sentOnly = false,
+    sentOnly = false,
+    /** Applies the run's redaction rules, which may include some that were added after a request was stored. */
+    private readonly redact = (body: Body) => body,
   ) {
     this.ignore = new Ignore(ignore);
     this.rebuilt = new RebuiltSteps(this.ignore);
@@ -42,7 +47,11 @@ export class Matcher {
       if (step.rebuilt && !step.rebuilt.tool) return { step, target: step.kind };
       return { step, target: this.targetOf({ ...step, http }, step.api) };
     };
-    this.candidates = new Set(steps.map(candidateOf));
+    const withOriginal = (step: Step) => {
+      const original = sentOnly ? undefined : beforeEdit(step);
+      return { ...candidateOf(step), original: original && candidateOf(original) };
+    };
+    this.candidates = new Set(steps.map(withOriginal));
   }
 
   get unused(): Step[] {
@@ -83,65 +92,62 @@ export class Matcher {
     if (step.problem) return { reason: "unservable", step: step.step, expected, problem: step.problem };
     const difference = fits(nearest) ? this.difference(step, call) : undefined;
     const moved = call.http &&
-      step.payload?.http && { path: [], expected: target, actual: this.targetOf(call, call.model?.provider) };
+      step.payload?.http && { path: [], expected: target, actual: this.targetOf(call, call.model?.api) };
     const shown = difference ? showDifference(difference) : moved && showDifference(moved, "the URL");
     return { reason: "mismatch", step: step.step, expected, actual: describeCall(call), difference: shown };
   }
 
   private match(call: Call): { candidate: Candidate; step: Step } | undefined {
     const fits = this.fitting(call);
-    const byOriginal = ({ step }: Candidate) =>
-      !this.sentOnly && step.payload?.originalBody !== undefined && !this.difference(asMade(step, call), call);
-    // Parsing is about a hundred times dearer than comparing bytes, so it waits for a miss.
+    const hasSameBytes = (one?: Candidate) => one && fits(one) && one.step.payload?.hasRequestBody(call.body);
+    const isEqual = (one?: Candidate) => one && fits(one) && !this.difference(one.step, call);
+    // Parsing costs about a hundred times more than comparing bytes, so it waits for a miss.
     const candidate =
-      this.find(
-        (one) =>
-          fits(one) &&
-          (sameBytes(one.step, call) || (!this.sentOnly && one.step.payload?.originalBody?.().data === call.body.data)),
-      ) ?? this.find((one) => fits(one) && (!this.difference(one.step, call) || byOriginal(one)));
+      this.find((one) => hasSameBytes(one) || hasSameBytes(one.original)) ??
+      this.find((one) => isEqual(one) || isEqual(one.original));
     if (!candidate) return undefined;
-    const matchedOriginal = candidate.step.payload?.originalBody && this.difference(candidate.step, call) !== undefined;
+    const matchedOriginal = candidate.original && !isEqual(candidate);
     const step = candidate.step.rebuilt ? this.rebuilt.answer(candidate.step, call) : candidate.step;
     return { candidate, step: matchedOriginal ? { ...step, matchedOriginal } : step };
   }
 
-  private find(matches: (candidate: Candidate) => boolean): Candidate | undefined {
+  private find(matches: (candidate: Candidate) => boolean | undefined): Candidate | undefined {
     for (const candidate of this.candidates) if (matches(candidate)) return candidate;
     return undefined;
   }
 
   private fitting(call: Call): (candidate: Candidate) => boolean {
-    const target = this.targetOf(call, call.model?.provider);
+    const target = this.targetOf(call, call.model?.api);
     const kind = call.model && call.http?.method === "POST" ? call.kind : undefined;
     return (candidate) => candidate.target === target || candidate.target === kind;
   }
 
-  private targetOf({ kind, name, http }: Addressed, provider?: Provider): string {
-    return http ? this.ignore.mask(endpointOf(http.method, http.url, provider)) : `${kind} ${name}`;
+  private targetOf({ kind, name, http }: Addressed, api?: WireApi): string {
+    return http ? this.ignore.mask(endpointOf(http.method, http.url, api)) : `${kind} ${name}`;
   }
 
   private difference(step: Step, call: Call): JsonDifference | undefined {
     const { payload } = step;
     if (!payload || step.rebuilt) return this.rebuilt.difference(step, call);
     if (!this.comparables.has(call)) this.comparables.set(call, comparable(call.body, call.http?.headers ?? []));
-    const expected = comparable(payload.requestBody(), payload.requestHeaders());
+    const expected = comparable(this.redact(payload.requestBody()), payload.requestHeaders());
     return firstDifference(expected, this.comparables.get(call), (difference) => this.ignore.tolerates(difference));
   }
 }
 
-function sameBytes({ payload }: Step, call: Call): boolean {
-  return payload?.hasRequestBody(call.body) ?? false;
-}
-
-/** An edited step as it would be with the request that the agent made. */
-function asMade(step: Step, call: Call): Step {
+/** An edited step as it would be with the request that the agent made. Nothing for any other step. */
+function beforeEdit(step: Step): Step | undefined {
   const { payload } = step;
-  if (!payload?.originalBody) return step;
-  const original = payload.originalBody();
-  const provider = providerFor(payload.http?.api ?? "") ?? call.model?.provider;
+  if (!payload?.originalBody) return undefined;
+  const { http, originalBody } = payload;
   return {
     ...step,
-    payload: { ...payload, requestBody: () => original },
-    modelRequest: () => provider?.parseRequest(original.data),
+    payload: {
+      ...payload,
+      http: http && { ...http, url: http.originalUrl ?? http.url },
+      requestBody: originalBody,
+      hasRequestBody: ({ data }) => data === originalBody().data,
+    },
+    modelRequest: () => originalRequestOf(step),
   };
 }

@@ -1,6 +1,8 @@
 import { bodyOf } from "../../../exporters/body.js";
 import { firstDifference, type JsonDifference, parseExactJson } from "../../base/json-difference.js";
 import type { ModelRequest } from "../../providers/provider.js";
+import { bytesOf } from "../../providers/wire-api.js";
+import { apiRequestOf } from "../../session/exact-step.js";
 import type { Step } from "../../session/step.js";
 import { encodeValue } from "../../session/values/encode.js";
 import type { Call } from "../call.js";
@@ -31,14 +33,8 @@ export class RebuiltSteps {
     const asSent = requestDifference(recorded, rebuilt.kept, live, this.ignore);
     if (!asSent || !live.previousResponseId) return asSent;
     // A framework's span may hold the whole history, where the wire has only what the server has not seen.
-    return (
-      requestDifference(
-        recorded,
-        rebuilt.kept,
-        { ...live, messages: this.history.whole(live).messages },
-        this.ignore,
-      ) && asSent
-    );
+    const whole = { ...live, messages: this.history.whole(live).messages };
+    return requestDifference(recorded, rebuilt.kept, whole, this.ignore) && asSent;
   }
 
   /** The step with a payload made for this call: in the call's own API, streamed if it asks for that. */
@@ -56,12 +52,12 @@ export class RebuiltSteps {
 
     const live = this.requestOf(call);
     const response = step.modelResponse();
-    const rendered = live && response && call.model?.provider.renderResponse?.(response, live);
+    const rendered = live && response && call.model?.api.renderResponse?.(response, live);
     if (!live || !rendered)
       return { ...step, problem: step.problem ?? "its spans hold no answer that this API can give" };
 
     // Read back, because rendering makes up the ids that the spans lack.
-    const served = call.model?.provider.parseResponse(rendered.chunks.join(""));
+    const served = call.model?.api.parseResponse(bytesOf(rendered));
     if (served) this.history.remember(live, served, served.id !== response?.id);
     return { ...step, outcome: "complete", payload: renderedPayload(call, rendered) };
   }
@@ -69,7 +65,7 @@ export class RebuiltSteps {
   private requestOf(call: Call): ModelRequest | undefined {
     if (!call.model) return undefined;
     if (!this.parsed.has(call)) {
-      const request = call.model.provider.parseRequest(call.body.data);
+      const request = call.model.api.parseRequest(apiRequestOf(call.http, call.body));
       const model = call.model.requested ?? request.model;
       this.parsed.set(call, this.history.resolved({ ...request, model }));
     }

@@ -2,7 +2,8 @@ import { createRequire } from "node:module";
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
 import { ConfigurationError } from "../../base/errors.js";
 import { capturing } from "../../boundaries/fetch/install.js";
-import { VENDORS } from "../../providers/live-vendors.js";
+import { vendorNamed } from "../../providers/registry.js";
+import type { Vendor } from "../../providers/vendor.js";
 import { assertProviderClient, type ProviderClient, type ProviderName, providerOfClient } from "./provider-client.js";
 
 export interface ClientOptions {
@@ -28,10 +29,11 @@ export function modelSource(provider: ProviderName, { client, apiKey, baseURL }:
 
   const sdk = provider === "anthropic" ? "@anthropic-ai/sdk" : "openai";
   checkInstalled(sdk);
-  const { keyVariable, urlVariable, defaultUrl } = VENDORS[provider];
+  const { keyVariables, urlVariables, defaultUrl } = vendorNamed(provider) as Vendor;
+  const [keyVariable = "", urlVariable] = [keyVariables[0], urlVariables[0]];
   return async (live) => {
     const key = apiKey || process.env[keyVariable] || (live ? undefined : placeholder(keyVariable));
-    const url = baseURL || process.env[urlVariable] || defaultUrl || (live ? undefined : NOWHERE);
+    const url = baseURL || process.env[urlVariable] || defaultUrl?.(process.env) || (live ? undefined : NOWHERE);
     if (!key) throw new ConfigurationError("A live run needs a key.", { next: `Set ${keyVariable}, or pass apiKey.` });
     if (!url)
       throw new ConfigurationError("A live run needs a base URL.", { next: `Set ${urlVariable}, or pass baseURL.` });

@@ -1,17 +1,9 @@
 import { ConfigurationError } from "../../base/errors.js";
+import { providerOfClient } from "../../providers/sdk-clients.js";
+
+export { type ProviderClient, providerOfClient } from "../../providers/sdk-clients.js";
 
 export type ProviderName = "openai" | "openai-compatible" | "openrouter" | "anthropic";
-
-type Create = (request: object, options?: object) => Promise<unknown>;
-
-/** The part of either SDK's client that we call. */
-export interface ProviderClient {
-  chat?: { completions?: { create?: Create } };
-  responses?: { create?: Create };
-  messages?: { create?: Create };
-  withOptions?(options: { fetch: typeof fetch }): ProviderClient;
-  fetch?: typeof fetch;
-}
 
 const PRESETS: Record<ProviderName, string> = {
   openai: "createOpenAIRewind",
@@ -19,12 +11,6 @@ const PRESETS: Record<ProviderName, string> = {
   openrouter: "createOpenRouterRewind",
   anthropic: "createAnthropicRewind",
 };
-
-export function providerOfClient(client: unknown): "openai" | "anthropic" | undefined {
-  const { chat, responses, messages } = (client ?? {}) as ProviderClient;
-  if (typeof (chat?.completions?.create ?? responses?.create) === "function") return "openai";
-  return typeof messages?.create === "function" ? "anthropic" : undefined;
-}
 
 /**
  * Throws a `ConfigurationError` unless `client` is one for `provider`. Both SDKs stream through the method that they

@@ -1,8 +1,11 @@
+/** The environment in which an agent is replayed or forked: placeholders for the secrets that it lacks or must not use. */
 import { placeholder, placeholdersIn } from "../../../exporters/redaction/placeholder.js";
+import { VENDORS } from "../../providers/registry.js";
 import type { Facts } from "../../session/facts.js";
 
-const MODEL_KEY = /^(OPENAI|AZURE_OPENAI|ANTHROPIC|OPENROUTER|COMPATIBLE)_(API_KEY|AUTH_TOKEN)$/;
-export const USUAL_KEYS = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY"];
+const MODEL_KEYS = VENDORS.flatMap(({ keyVariables }) => keyVariables);
+/** The keys without which the vendors' own SDKs will not start. */
+export const USUAL_KEYS = VENDORS.flatMap(({ proxy, keyVariables }) => (proxy ? keyVariables.slice(0, 1) : []));
 /** A session may come from a stranger, and must not choose how the agent's process starts. */
 const STARTS_PROCESS = /^(NODE_|LD_|DYLD_|REWIND_|npm_config_|(PATH|HOME|ENV|BASH_ENV|SHELL)$)/i;
 
@@ -22,7 +25,9 @@ export function missingSecrets(
  * such as a Python child, has nothing to spend.
  */
 export function offlineEnv(facts: Facts, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  const withheld = Object.keys(env).filter((name) => MODEL_KEY.test(name) && env[name]);
+  // An SDK may take a token in place of its key.
+  const isModelKey = (name: string) => MODEL_KEYS.includes(name.replace(/_AUTH_TOKEN$/, "_API_KEY"));
+  const withheld = Object.keys(env).filter((name) => isModelKey(name) && env[name]);
   const rest = Object.fromEntries(Object.entries(env).filter(([name]) => !withheld.includes(name)));
   return recordedEnv({ ...facts, secretEnv: [...secretsOf(facts), ...withheld] }, rest);
 }

@@ -1,11 +1,9 @@
-import { commandLine } from "../../base/command-line.js";
 import { RewindError } from "../../base/errors.js";
-import { providerFor } from "../../providers/registry.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import { isModelCall } from "../../session/step-kinds.js";
 import type { Track } from "../../session/tracks.js";
-import { apiOf, type Upstreams, upstreamsOf, upstreamUrl } from "./routes.js";
+import { type Upstreams, upstreamsOf, upstreamUrl, vendorOfRequest } from "./routes.js";
 
 /**
  * A session as the proxy sees it: the calls to a provider's API, from every process, as one track. Tools run for real,
@@ -27,13 +25,8 @@ export function proxyTrack(session: Session, upstreams: Upstreams): Track {
 
 export function refuseEmpty({ id }: Session, track: Track): void {
   if (track.steps.length > 0) return;
-  throw new RewindError(
-    "DRIFT",
-    `Session "${id}" holds no call to a provider's API, so the proxy has nothing to serve.`,
-    {
-      next: commandLine("inspect", id),
-    },
-  );
+  const message = `Session "${id}" holds no call to a provider's API, so the proxy has nothing to serve.`;
+  throw new RewindError("DRIFT", message, { next: { operation: "inspect", input: { session: id } } });
 }
 
 /** Where a provider's API may have been when recording, longest first. These only sort steps, and are never called. */
@@ -46,11 +39,11 @@ function knownBases({ facts, steps }: Session, upstreams: Upstreams): URL[] {
   ].sort((a, b) => b.pathname.length - a.pathname.length);
 }
 
-function baseOf({ payload }: Step): string | undefined {
+function baseOf({ payload, api }: Step): string | undefined {
   const http = payload?.http;
-  if (!http?.api || !URL.canParse(http.url)) return undefined;
+  if (!http || !api || !URL.canParse(http.url)) return undefined;
   const url = new URL(http.url);
-  const ownPath = providerFor(http.api)?.apiPath(http.method, url)?.split("?")[0]?.replace(/^\/v1/, "");
+  const ownPath = api.match(http.method, url)?.path.split("?")[0];
   return ownPath && url.origin + url.pathname.slice(0, url.pathname.lastIndexOf(ownPath));
 }
 
@@ -65,6 +58,6 @@ function rebased(step: Step, bases: URL[], upstreams: Upstreams): Step | undefin
     .find((candidate) => `${pathname}/`.startsWith(`${candidate}/`));
   if (prefix === undefined) return undefined;
   const path = pathname.slice(prefix.length);
-  const url = upstreamUrl(upstreams, { api: apiOf(path, payload.requestHeaders()), path, search });
+  const url = upstreamUrl(upstreams, { vendor: vendorOfRequest(path, payload.requestHeaders()), path, search });
   return { ...step, payload: { ...payload, http: { ...payload.http, url } } };
 }

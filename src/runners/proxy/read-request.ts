@@ -1,24 +1,46 @@
+/** Checks and reads a request to the proxy. */
 import type { IncomingMessage } from "node:http";
 import { decodeContent, MAX_DECODED_BYTES } from "../../../exporters/content-encoding.js";
 import { messageOf } from "../../base/errors.js";
 import type { WireRequest } from "../../engine/http/wire.js";
 import { isLoopback } from "../../engine/matching/endpoint.js";
 import type { HeaderList } from "../../session/step.js";
-import { endToEnd, without } from "./headers.js";
-import { Refusal } from "./refusal.js";
+
+/** These describe one connection, and each side of the proxy has its own. */
+const HOP_BY_HOP =
+  /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|http2-settings|expect|host|content-length)$/i;
+
+export function endToEnd(headers: HeaderList): HeaderList {
+  return headers.filter(([name]) => !HOP_BY_HOP.test(name));
+}
+
+/** An error that the proxy answers with itself. */
+export class ProxyError extends Error {
+  constructor(
+    readonly status: number,
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
 
 export function headersOf({ headersDistinct }: IncomingMessage): HeaderList {
   return Object.entries(headersDistinct).map(([name, values = []]) => [name, values.join(", ")]);
 }
 
-/** A web page can reach loopback under a name of its own (Host), or directly, when the browser says who asked. */
-export function refuseStrangers({ headers, url = "" }: IncomingMessage): void {
+/** Keeps web pages out. One can reach loopback under its own host name, or directly, and the browser then names its origin. */
+export function checkHostAndOrigin({ headers, url = "" }: IncomingMessage): void {
   const hostname = (headers.host ?? "").replace(/:\d+$/, "");
   if (!isLoopback(hostname) || headers.origin !== undefined || headers["sec-fetch-site"] !== undefined) {
-    throw new Refusal(403, "rewind_forbidden", "rewind-otel answers only programs that call it at a loopback address.");
+    throw new ProxyError(
+      403,
+      "rewind_forbidden",
+      "rewind-otel answers only programs that call it at a loopback address.",
+    );
   }
   if (!url.startsWith("/")) {
-    throw new Refusal(400, "rewind_bad_request", "rewind-otel is a base URL for model calls, not an HTTP proxy.");
+    throw new ProxyError(400, "rewind_bad_request", "rewind-otel is a base URL for model calls, not an HTTP proxy.");
   }
 }
 
@@ -32,7 +54,7 @@ export async function readContent(
   if (bytes.length === 0) return { headers };
   try {
     const body = decodeContent(bytes, request.headers["content-encoding"]);
-    return { headers: without(headers, "content-encoding"), body };
+    return { headers: headers.filter(([name]) => name !== "content-encoding"), body };
   } catch (error) {
     warn(`A request's body is taken as it came, so secrets in it cannot be found. ${messageOf(error)}`);
     return { headers, body: bytes };
@@ -48,5 +70,5 @@ async function readBytes(request: IncomingMessage): Promise<Buffer> {
     if (size <= MAX_DECODED_BYTES) chunks.push(chunk);
   }
   if (size <= MAX_DECODED_BYTES) return Buffer.concat(chunks);
-  throw new Refusal(413, "rewind_too_large", `rewind-otel takes requests of up to ${MAX_DECODED_BYTES} bytes.`);
+  throw new ProxyError(413, "rewind_too_large", `rewind-otel takes requests of up to ${MAX_DECODED_BYTES} bytes.`);
 }

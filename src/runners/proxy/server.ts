@@ -1,16 +1,15 @@
 import { once } from "node:events";
 import http, { type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { option } from "../../base/advice.js";
 import { messageOf, RewindError, systemCodeOf } from "../../base/errors.js";
 import { DriftError } from "../../engine/drift.js";
 import { driftText, reportDrift } from "../../engine/drift-report.js";
-import type { WireRequest } from "../../engine/http/wire.js";
+import type { WireRequest, WireResponse } from "../../engine/http/wire.js";
 import type { Run } from "../../engine/run.js";
-import { headersOf, readContent, refuseStrangers } from "./read-request.js";
-import { Refusal, refuse } from "./refusal.js";
+import { checkHostAndOrigin, endToEnd, headersOf, ProxyError, readContent } from "./read-request.js";
 import { routeOf, type Upstreams, upstreamUrl } from "./routes.js";
 import { sendUpstream } from "./send-upstream.js";
-import { writeResponse } from "./write-response.js";
 
 const HOST = "127.0.0.1";
 
@@ -32,7 +31,7 @@ export interface ProxyServer {
   close(): Promise<void>;
 }
 
-/** The engine's door for agents in any language: a loopback server that stands in for the providers' base URLs. */
+/** A loopback server that stands in for the vendors' base URLs, for agents in any language. */
 export async function startProxy(options: ProxyOptions): Promise<ProxyServer> {
   const pending = new Set<Promise<void>>();
   // An idle connection stays open, or a client could reuse it just as we close it.
@@ -42,7 +41,7 @@ export async function startProxy(options: ProxyOptions): Promise<ProxyServer> {
   });
   await once(server.listen(options.port ?? 0, HOST), "listening").catch((cause) => {
     const why = systemCodeOf(cause) === "EADDRINUSE" ? "it is in use" : messageOf(cause);
-    const next = "Choose another with --port, or any free one with --port 0.";
+    const next = `Choose another with ${option("port")}, or any free one with ${option("port", 0)}.`;
     throw new RewindError("BAD_INPUT", `Cannot listen on port ${options.port ?? 0}: ${why}.`, { next, cause });
   });
   return {
@@ -60,16 +59,17 @@ async function answer(request: IncomingMessage, response: ServerResponse, option
   const { signal } = disconnect;
   response.once("close", () => disconnect.abort());
   try {
-    refuseStrangers(request);
+    checkHostAndOrigin(request);
     const content = await readContent(request, options.onWarning);
     const url = upstreamUrl(options.upstreams, route);
     await relay({ method: request.method ?? "GET", url, ...content, signal }, response, options);
   } catch (error) {
-    if (error instanceof Refusal) options.onWarning(`A request was refused. ${error.message}`);
-    const refusal = error instanceof DriftError ? driftRefusal(error) : error;
-    if (refusal instanceof Refusal && !response.headersSent) refuse(response, route.api, refusal);
-    // As the provider's connection broke, so does ours: the SDK then retries, and fails, as it would have.
-    else response.destroy();
+    if (error instanceof ProxyError) options.onWarning(`A request was refused. ${error.message}`);
+    const answered = error instanceof DriftError ? driftError(error) : error;
+    // When the provider's connection broke, so does ours: the SDK then retries, and fails, as it would have.
+    if (!(answered instanceof ProxyError) || response.headersSent) return void response.destroy();
+    response.writeHead(answered.status, { "content-type": "application/json", "x-should-retry": "false" });
+    response.end(JSON.stringify(route.vendor.proxy?.errorBody(answered.message, answered.code)));
   }
 }
 
@@ -93,6 +93,28 @@ async function relay(wire: WireRequest, response: ServerResponse, options: Proxy
   }
 }
 
-function driftRefusal({ drift }: DriftError): Refusal {
-  return new Refusal(400, "rewind_drift", `rewind-otel: ${driftText(reportDrift(drift))}`);
+function driftError({ drift }: DriftError): ProxyError {
+  return new ProxyError(400, "rewind_drift", `rewind-otel: ${driftText(reportDrift(drift))}`);
+}
+
+/** Passes each chunk on as it comes. The body is always chunked, so that a client can tell a cut one from a whole one. */
+async function writeResponse(response: ServerResponse, { head, body }: WireResponse): Promise<void> {
+  const reason = /^[ -~]+$/.test(head.statusText) ? head.statusText : undefined;
+  response.writeHead(head.status, reason, endToEnd(head.headers).flat());
+  if (body) {
+    response.flushHeaders();
+    for (let chunk = await body.read(); chunk; chunk = await body.read()) await write(response, chunk);
+  }
+  response.end();
+}
+
+/** Waits until the chunk has left, so that a failure which follows it cannot overtake it. */
+function write(response: ServerResponse, chunk: Uint8Array): Promise<void> {
+  return new Promise((resolve) => {
+    const done = () => {
+      response.off("close", done);
+      resolve();
+    };
+    response.once("close", done).write(chunk, done);
+  });
 }

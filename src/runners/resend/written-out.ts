@@ -2,9 +2,8 @@ import { bodyOf } from "../../../exporters/body.js";
 import { RewindError } from "../../base/errors.js";
 import type { Call } from "../../engine/call.js";
 import { renderedPayload, valuePayload } from "../../engine/made-payload.js";
-import type { Provider } from "../../providers/provider.js";
-import { providerFor } from "../../providers/registry.js";
-import { refuseUnportable } from "../../providers/unportable.js";
+import { refuseUnportable } from "../../providers/conversion.js";
+import { usualApiOf } from "../../providers/registry.js";
 import type { Payload, Step } from "../../session/step.js";
 import { encodeValue } from "../../session/values/encode.js";
 
@@ -18,7 +17,7 @@ export function writtenOut(step: Step): Step & { payload: Payload } {
     return { ...step, payload: valuePayload(call, bodyOf(encodeValue(tool.result).json)) };
   }
 
-  const provider = providerFor(step.vendor === "anthropic" ? "anthropic-messages" : "openai-chat") as Provider;
+  const api = usualApiOf(step.vendor);
   const request = {
     messages: [],
     tools: [],
@@ -26,13 +25,13 @@ export function writtenOut(step: Step): Step & { payload: Payload } {
     model: step.modelRequest()?.model ?? name,
     stream: false,
   };
-  const { path = "", body = "" } = provider.renderRequest?.(request) ?? {};
-  const http = { method: "POST", url: `http://rebuilt.invalid/v1${path}`, headers: [], api: provider.api };
+  const { path = "", body = "" } = api.renderRequest?.(request) ?? {};
+  const http = { method: "POST", url: `http://rebuilt.invalid/v1${path}`, headers: [], api: api.id };
   const call: Call = { kind, name, http, body: bodyOf(body) };
-  const rendered = provider.renderResponse?.({ messages: [], ...step.modelResponse(), usage: step.usage }, request);
+  const rendered = api.renderResponse?.({ messages: [], ...step.modelResponse(), usage: step.usage }, request);
   return {
     ...step,
-    api: provider,
+    api,
     payload: rendered ? renderedPayload(call, rendered) : valuePayload(call, bodyOf("")),
   };
 }

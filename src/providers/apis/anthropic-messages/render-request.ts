@@ -1,0 +1,83 @@
+import { asObject, type JsonObject } from "../../../base/json.js";
+import {
+  type Content,
+  type PortableMessage,
+  portableHistory,
+  refuseServerHistory,
+  renderContent,
+  unsupportedMedia,
+} from "../../portable-history.js";
+import type { ModelRequest, RenderedRequest, ToolChoice } from "../../provider.js";
+import { argumentsObjectOf } from "../../tool-calls.js";
+
+/** The API requires a limit, and every one of its models allows this much. */
+const DEFAULT_MAX_TOKENS = 4096;
+/** OpenAI's scale goes to 2. */
+const MAX_TEMPERATURE = 1;
+/** Claude models after 4.6 answer 400 to a temperature. */
+const TAKES_NO_TEMPERATURE = /claude-[a-z]+-(4-[7-9]|[5-9])\b/;
+
+export function renderRequest(request: ModelRequest): RenderedRequest {
+  refuseServerHistory(request);
+  const { toolChoice } = request;
+  const temperature = TAKES_NO_TEMPERATURE.test(request.model ?? "") ? undefined : request.temperature;
+  const history = portableHistory(request);
+  const prompt = history.flatMap(({ role, content }) => (role === "system" ? content : []));
+  const schema = request.jsonFormat?.schema;
+  const tools = request.tools.map(({ name, description, parameters }) => ({
+    name,
+    description,
+    input_schema: { type: "object", ...asObject(parameters) },
+  }));
+  const body = {
+    model: request.model,
+    max_tokens: request.maxTokens ?? DEFAULT_MAX_TOKENS,
+    system: renderContent(prompt, blockOf) || undefined,
+    messages: wireMessages(history.filter(({ role }) => role !== "system")),
+    ...(tools.length > 0 && { tools, tool_choice: toolChoice && wireChoice(toolChoice) }),
+    output_config: schema === undefined ? undefined : { format: { type: "json_schema", schema } },
+    temperature: temperature && Math.min(temperature, MAX_TEMPERATURE),
+    stream: request.stream || undefined,
+  };
+  return { path: "/messages", body: JSON.stringify(body) };
+}
+
+function wireChoice(choice: ToolChoice): JsonObject {
+  if (typeof choice === "object") return { type: "tool", ...choice };
+  return { type: choice === "required" ? "any" : choice };
+}
+
+/** The results of one turn's calls must share a message. */
+function wireMessages(history: PortableMessage[]): JsonObject[] {
+  const messages: { role: string; content: JsonObject[] }[] = [];
+  for (const [index, message] of history.entries()) {
+    const isResult = message.role === "tool";
+    if (isResult && history[index - 1]?.role === "tool") messages.at(-1)?.content.push(...blocksOf(message));
+    else messages.push({ role: isResult ? "user" : message.role, content: blocksOf(message) });
+  }
+  return messages;
+}
+
+function blocksOf(message: PortableMessage): JsonObject[] {
+  if (message.role === "tool") {
+    const content = renderContent(message.content, blockOf);
+    return [{ type: "tool_result", tool_use_id: message.callId, content, is_error: message.isError || undefined }];
+  }
+  const calls = message.calls.map((call) => ({
+    type: "tool_use",
+    id: call.id,
+    name: call.name,
+    input: argumentsObjectOf(call),
+  }));
+  return [...message.content.map(blockOf), ...calls];
+}
+
+function blockOf(part: Content): JsonObject {
+  if (part.type === "text") return { type: "text", text: part.content };
+  if (part.modality !== "image" && part.modality !== "document") throw unsupportedMedia(part, "Anthropic's API");
+  const source =
+    part.type === "uri"
+      ? { type: "url", url: part.uri }
+      : { type: "base64", media_type: part.mime_type, data: part.content };
+  return { type: part.modality, source };
+}

@@ -1,0 +1,84 @@
+import type { JsonObject } from "../../../base/json.js";
+import {
+  type Content,
+  mediaUrl,
+  type PortableMessage,
+  portableHistory,
+  refuseServerHistory,
+  renderContent,
+  unsupportedMedia,
+} from "../../portable-history.js";
+import type { JsonFormat, ModelRequest, RenderedRequest } from "../../provider.js";
+import { argumentsJsonOf } from "../../tool-calls.js";
+
+const OPENAI_MODEL = /^(?:ft:)?(?:gpt-(?!oss)|chatgpt-|o\d)/;
+
+/** OpenAI's newer models refuse `max_tokens`, and many compatible servers know nothing else. */
+export function maxTokensKeyFor(model: string | undefined): string {
+  return OPENAI_MODEL.test(model ?? "") ? "max_completion_tokens" : "max_tokens";
+}
+
+export function renderRequest(request: ModelRequest): RenderedRequest {
+  refuseServerHistory(request);
+  const { model, stream, tools, toolChoice, jsonFormat } = request;
+  const choice = typeof toolChoice === "object" ? { type: "function", function: toolChoice } : toolChoice;
+  const body = {
+    model,
+    messages: wireMessages(portableHistory(request)),
+    ...(tools.length > 0 && {
+      tools: tools.map((tool) => ({ type: "function", function: tool })),
+      tool_choice: choice,
+    }),
+    response_format: jsonFormat && wireFormat(jsonFormat),
+    [maxTokensKeyFor(model)]: request.maxTokens,
+    temperature: request.temperature,
+    ...(stream && { stream, stream_options: { include_usage: true } }),
+  };
+  return { path: "/chat/completions", body: JSON.stringify(body) };
+}
+
+function wireFormat(format: JsonFormat): JsonObject {
+  if (format.schema === undefined) return { type: "json_object" };
+  return { type: "json_schema", json_schema: { ...format, name: format.name ?? "answer" } };
+}
+
+/** A tool message holds only text here, so the media of results follow the last of them, as the user's. */
+function wireMessages(history: PortableMessage[]): JsonObject[] {
+  const messages: JsonObject[] = [];
+  const media: Content[] = [];
+  for (const [index, message] of history.entries()) {
+    messages.push(wireMessage(message));
+    if (message.role === "tool") media.push(...message.content.filter(({ type }) => type !== "text"));
+    if (media.length > 0 && history[index + 1]?.role !== "tool") {
+      messages.push({ role: "user", content: media.splice(0).map(blockOf) });
+    }
+  }
+  return messages;
+}
+
+function wireMessage(message: PortableMessage): JsonObject {
+  const { role } = message;
+  const parts = message.content.filter(({ type }) => role === "user" || type === "text");
+  const content = renderContent(parts, blockOf);
+  if (role === "tool") return { role, tool_call_id: message.callId, content };
+  if (message.calls.length === 0) return { role, content };
+  const calls = message.calls.map((call) => ({
+    id: call.id,
+    type: "function",
+    function: { name: call.name, arguments: argumentsJsonOf(call) },
+  }));
+  return { role, content: content || null, tool_calls: calls };
+}
+
+function blockOf(part: Content): JsonObject {
+  if (part.type === "text") return { type: "text", text: part.content };
+  if (part.modality === "image") return { type: "image_url", image_url: { url: mediaUrl(part) } };
+  if (part.type === "blob" && part.modality === "audio") {
+    const format = part.mime_type?.replace("audio/", "").replace("mpeg", "mp3");
+    return { type: "input_audio", input_audio: { data: part.content, format } };
+  }
+  if (part.type === "blob" && part.modality === "document") {
+    return { type: "file", file: { filename: "document", file_data: mediaUrl(part) } };
+  }
+  throw unsupportedMedia(part, "Chat Completions");
+}

@@ -1,0 +1,40 @@
+/** How the events of a streamed response are laid out in its bytes. Each API reads and writes with its own framing. */
+import { createParser } from "eventsource-parser";
+import { asObject, isObject, type JsonObject, parseJson } from "../base/json.js";
+
+export interface Framing<Chunk = string | Uint8Array> {
+  contentType: string;
+  /** The events that are JSON objects. One that was cut in the middle is left out. */
+  decode(bytes: Uint8Array): JsonObject[];
+  encode(event: JsonObject): Chunk;
+}
+
+/** Server-sent events. An event's name is its `type`. */
+export const SSE: Framing<string> = {
+  contentType: "text/event-stream; charset=utf-8",
+  decode(bytes) {
+    const events: JsonObject[] = [];
+    const parser = createParser({
+      onEvent({ event, data }) {
+        const value = parseJson(data);
+        if (isObject(value)) events.push(event === undefined ? value : { type: event, ...value });
+      },
+    });
+    // The SDKs deliver a last event that lacks its blank line.
+    parser.feed(`${new TextDecoder().decode(bytes).trimStart()}\n\n`);
+    return events;
+  },
+  encode: (event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`,
+};
+
+/** The JSON object that a body is, or else the one that `assemble` makes of its events. */
+export function readJsonOrStream(
+  bytes: Uint8Array,
+  framing: Framing,
+  assemble: (events: JsonObject[]) => JsonObject,
+): JsonObject {
+  const value = parseJson(new TextDecoder().decode(bytes));
+  if (value === undefined) return assemble(framing.decode(bytes));
+  // Gemini's compatible endpoint wraps an error in a list.
+  return asObject(Array.isArray(value) ? value[0] : value);
+}
