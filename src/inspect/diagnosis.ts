@@ -5,7 +5,7 @@ import { type Advice, commandFor } from "../base/advice.js";
 import { groupBy } from "../base/groups.js";
 import { placeholdersOfSpan } from "../session/placeholders.js";
 import { type RebuiltStepReport, reportRebuiltSteps } from "../session/rebuilt/step-report.js";
-import { RequestGists } from "../session/request-gists.js";
+import { RequestSummaries } from "../session/request-summaries.js";
 import { problemMessages, type Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
 import { hasError } from "../session/step-content.js";
@@ -95,11 +95,11 @@ export function describeSteps(numbers: number[], limit = 8): string {
 
 function redactionsOf({ spans, steps }: Session): Diagnosis["redacted"] {
   const stepOfSpan = new Map(steps.map((step) => [step.span, step]));
-  const gists = new RequestGists();
+  const summaries = new RequestSummaries();
   const found = new Map<string, number[]>();
   for (const span of spans) {
     const step = stepOfSpan.get(span);
-    for (const name of placeholdersOfSpan(span, step && gists.of(step)?.placeholders)) {
+    for (const name of placeholdersOfSpan(span, step && summaries.of(step)?.placeholders)) {
       const holders = found.get(name) ?? [];
       found.set(name, holders);
       if (step) holders.push(step.step);

@@ -1,6 +1,6 @@
 /** A whole session as the web page and the report show it. */
 import { addTo } from "../base/groups.js";
-import { RequestGists } from "../session/request-gists.js";
+import { RequestSummaries } from "../session/request-summaries.js";
 import type { Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
 import { hasError } from "../session/step-content.js";
@@ -50,9 +50,9 @@ export async function sessionView(session: Session): Promise<SessionView> {
 
 export async function previewsOf(steps: Step[], session: Session): Promise<Previews> {
   const previews = new Map<string, string>();
-  const gists = new RequestGists();
+  const summaries = new RequestSummaries();
   for (const step of steps) {
-    const { error, problem, inputPreview, preview } = await timelineStep(step, session, gists);
+    const { error, problem, inputPreview, preview } = await timelineStep(step, session, summaries);
     const sides = step.kind === "model" ? [preview] : [inputPreview, preview];
     previews.set(step.span.spanId, error ?? problem ?? sides.filter(Boolean).join(" → "));
   }

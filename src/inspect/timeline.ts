@@ -2,7 +2,7 @@ import { asObject, parseJson } from "../base/json.js";
 import { toolCallsOf } from "../providers/messages.js";
 import type { ModelResponse } from "../providers/provider.js";
 import { enclosingTools } from "../session/enclosing-tools.js";
-import { endingPrompt, type RequestGist, RequestGists } from "../session/request-gists.js";
+import { endingPrompt, RequestSummaries, type RequestSummary } from "../session/request-summaries.js";
 import type { Session } from "../session/session.js";
 import type { Outcome, Step } from "../session/step.js";
 import { decodedResponseBody, hasError, readableBody, readResponse } from "../session/step-content.js";
@@ -60,14 +60,14 @@ export interface Timeline extends SessionSummary {
 export async function timelineOf(session: Session, { kind, errors }: TimelineFilter = {}): Promise<Timeline> {
   const chosen = session.steps.filter((step) => (!kind || step.kind === kind) && (!errors || hasError(step)));
   const steps: TimelineStep[] = [];
-  const gists = new RequestGists();
+  const summaries = new RequestSummaries();
   // One at a time and in order, since each request is read from the one before.
-  for (const step of chosen) steps.push(await timelineStep(step, session, gists));
+  for (const step of chosen) steps.push(await timelineStep(step, session, summaries));
   return { ...(await summarize(session)), turns: turnsWithInput(session), steps };
 }
 
-export async function timelineStep(step: Step, session: Session, gists?: RequestGists): Promise<TimelineStep> {
-  const request = gists?.of(step) ?? wholeRequest(step);
+export async function timelineStep(step: Step, session: Session, summaries?: RequestSummaries): Promise<TimelineStep> {
+  const request = summaries?.of(step) ?? wholeRequest(step);
   const response = readResponse(step);
   const answer = response?.messages[0];
   const tools = enclosingTools(session, step);
@@ -96,7 +96,7 @@ export async function timelineStep(step: Step, session: Session, gists?: Request
   };
 }
 
-function wholeRequest(step: Step): Omit<RequestGist, "placeholders"> | undefined {
+function wholeRequest(step: Step): Omit<RequestSummary, "placeholders"> | undefined {
   const messages = step.modelRequest()?.messages;
   return messages && { messages: messages.length, prompt: endingPrompt(messages) };
 }

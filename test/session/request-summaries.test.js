@@ -1,8 +1,9 @@
 import { expect } from "chai";
 import fc from "fast-check";
 import { placeholdersIn } from "../../dist/exporters/redaction/placeholder.js";
+import { APIS as WIRE_APIS } from "../../dist/src/providers/registry.js";
 import { readExactStep } from "../../dist/src/session/exact-step.js";
-import { endingPrompt, RequestGists } from "../../dist/src/session/request-gists.js";
+import { endingPrompt, RequestSummaries } from "../../dist/src/session/request-summaries.js";
 import { read, render, SEEDED, span } from "../exporters/format/fixtures.js";
 
 const user = (content) => ({ role: "user", content });
@@ -43,21 +44,21 @@ const EDITS = {
 function stepsOf(api, bodies) {
   const call = { "rewind.kind": "model", "rewind.api": api, "rewind.request.method": "POST" };
   const { spans } = read(render(bodies.map((body) => span({ ...call, "rewind.request.body": body }))));
-  return spans.map((stored) => readExactStep(stored));
+  return spans.map((stored) => readExactStep(stored, WIRE_APIS));
 }
 
 function expectAsWhole(steps) {
-  const gists = new RequestGists();
+  const summaries = new RequestSummaries();
   for (const step of steps) {
-    const gist = gists.of(step);
-    if (!gist) continue;
+    const summary = summaries.of(step);
+    if (!summary) continue;
     const { messages } = step.modelRequest();
-    expect(gist).to.deep.include({ messages: messages.length, prompt: endingPrompt(messages) });
-    expect(gist.placeholders).to.have.members(placeholdersIn(step.payload.requestBody().data));
+    expect(summary).to.deep.include({ messages: messages.length, prompt: endingPrompt(messages) });
+    expect(summary.placeholders).to.have.members(placeholdersIn(step.payload.requestBody().data));
   }
 }
 
-describe("the gist of a request", () => {
+describe("the summary of a request", () => {
   const history = Array.from({ length: 30 }, (_, turn) => user(`Question number ${turn}`));
 
   for (const [api, { body, items: kinds }] of Object.entries(APIS)) {
@@ -85,10 +86,10 @@ describe("the gist of a request", () => {
 
     it(`needs no request expanded once the history is long, though its start changes (${api})`, () => {
       const bodies = history.map((_, turn) => JSON.stringify(body(`It is ${turn}.`, history.slice(0, turn + 1))));
-      const gists = new RequestGists();
+      const summaries = new RequestSummaries();
       const counts = stepsOf(api, bodies).map((step, turn) => {
         if (turn > 10) step.payload.requestBody = () => expect.fail(`Request ${turn} was expanded.`);
-        return gists.of(step)?.messages;
+        return summaries.of(step)?.messages;
       });
       expect(counts.at(-1)).to.equal(31);
     });

@@ -1,8 +1,8 @@
 import { Attr } from "../../exporters/attributes.js";
 import { type DeltaValue, deltaOf, type StoredValue } from "../../exporters/format/delta-values.js";
+import { closingQuote } from "../../exporters/redaction/json-tokens.js";
 import { placeholdersIn } from "../../exporters/redaction/placeholder.js";
 import type { Message } from "../providers/messages.js";
-import { historyOffsets } from "./history-offsets.js";
 import type { Step } from "./step.js";
 
 /** Agents edit the ends of a history: a time in the system prompt, a cache marker on the latest messages. */
@@ -11,7 +11,7 @@ const LAST_ITEMS = 4;
 const KEPT_REQUESTS = 16;
 
 /** What a view of a whole session needs of each request. */
-export interface RequestGist {
+export interface RequestSummary {
   messages: number;
   /** The last message, if it is the user's. */
   prompt: Message | undefined;
@@ -31,11 +31,11 @@ interface Abridged {
  * Reads a session's requests in time that follows their new text, when it is given the steps in order. Where a delta
  * copies the middle of its base's history, what was learnt of that middle is carried over, and it is never expanded.
  */
-export class RequestGists {
+export class RequestSummaries {
   private readonly recent = new Map<StoredValue | undefined, Abridged>();
 
   /** Nothing unless the step is a model call in a known API that is stored as a delta: read those whole. */
-  of({ kind, span, payload, rebuilt, api }: Step): RequestGist | undefined {
+  of({ kind, span, payload, rebuilt, api }: Step): RequestSummary | undefined {
     const http = payload?.http;
     const delta = deltaOf(span, Attr.requestBody);
     if (kind !== "model" || rebuilt || !http || !api || !delta) return undefined;
@@ -48,7 +48,7 @@ export class RequestGists {
     if (reading?.abridged) this.recent.set(delta, reading.abridged);
     const [oldest] = this.recent.keys();
     if (this.recent.size > KEPT_REQUESTS) this.recent.delete(oldest);
-    return reading?.gist;
+    return reading?.summary;
   }
 }
 
@@ -84,16 +84,16 @@ function carriedOver({ text, cut, around }: Abridged, { ops }: DeltaValue): Abri
   return { text: result, cut: { ...cut, at: cut.at + shift }, around: moved };
 }
 
-/** The gist, and the request with as much cut as can be. Nothing when the cut has ended up outside a history. */
+/** The summary, and the request with as much cut as can be. Nothing when the cut has ended up outside a history. */
 function read(
   { text, cut, around }: Abridged,
   messagesOf: (body: string) => Message[],
-): { gist: RequestGist; abridged?: Abridged } | undefined {
+): { summary: RequestSummary; abridged?: Abridged } | undefined {
   const messages = messagesOf(text);
   const offsets = messages.length > 0 ? historyOffsets(text) : [];
   if (cut.length > 0 && ![around.start, cut.at, around.end].every((at) => offsets.includes(at))) return undefined;
   const withCut = (part: string) => [...new Set([...placeholdersIn(part), ...cut.placeholders])];
-  const gist = {
+  const summary = {
     messages: messages.length + cut.messages,
     prompt: endingPrompt(messages),
     placeholders: withCut(text),
@@ -102,14 +102,41 @@ function read(
   const [start = 0, from = 0] = offsets.slice(FIRST_ITEMS);
   const [to = 0, end = 0] = offsets.slice(-LAST_ITEMS - 1);
   const coversCut = cut.length === 0 ? from < to : from <= cut.at && cut.at <= to;
-  if (offsets.length < FIRST_ITEMS + LAST_ITEMS + 2 || !coversCut) return { gist };
+  if (offsets.length < FIRST_ITEMS + LAST_ITEMS + 2 || !coversCut) return { summary };
   // Joined, since a slice would keep the whole request alive.
   const shorter = [text.slice(0, from), text.slice(to)].join("");
   const wider = {
     at: from,
     length: cut.length + to - from,
-    messages: gist.messages - messagesOf(shorter).length,
+    messages: summary.messages - messagesOf(shorter).length,
     placeholders: withCut(text.slice(from, to)),
   };
-  return { gist, abridged: { text: shorter, cut: wider, around: { start, end: end - (to - from) } } };
+  return { summary, abridged: { text: shorter, cut: wider, around: { start, end: end - (to - from) } } };
+}
+
+const HISTORY_KEYS = ['"messages"', '"input"'];
+
+/** Where each item of a request's history begins: just after the bracket or comma before it. `json` must be valid. */
+function historyOffsets(json: string): number[] {
+  const offsets: number[] = [];
+  let depth = 0;
+  let lastString = "";
+  let inHistory = false;
+  for (let at = 0; at < json.length; at++) {
+    const character = json[at];
+    if (character === '"') {
+      const end = closingQuote(json, at);
+      if (end < 0) return [];
+      if (depth === 1) lastString = json.slice(at, end + 1);
+      at = end;
+    } else if (character === "[" || character === "{") {
+      if (++depth === 2) inHistory = character === "[" && HISTORY_KEYS.includes(lastString);
+      if (depth === 2 && inHistory) offsets.push(at + 1);
+    } else if (character === "]" || character === "}") {
+      if (--depth === 1 && inHistory) break;
+    } else if (character === "," && depth === 2 && inHistory) {
+      offsets.push(at + 1);
+    }
+  }
+  return offsets;
 }
