@@ -1,15 +1,9 @@
+import { priceListId } from "../providers/vendor-hosts.js";
 import type { Step } from "../session/step.js";
 import { readResponse } from "../session/step-content.js";
 import { isModelCall } from "../session/step-kinds.js";
 
-/** Where the GenAI conventions' name for a vendor is not the price list's. */
-const PRICE_LIST_IDS = new Map([
-  ["azure.ai.openai", "azure"],
-  ["azure.ai.inference", "azure"],
-  ["x_ai", "x-ai"],
-]);
-
-/** A stream that was cut may have given counts already, but not its last ones. */
+/** A stream that was cut short may have reported token counts, but not its final ones. */
 export function hasFinalUsage(step: Step): boolean {
   const { inputTokens, outputTokens } = step.usage;
   if (inputTokens === undefined) return false;
@@ -22,7 +16,7 @@ export function hasFinalUsage(step: Step): boolean {
 /** US dollars at the list price of the step's own date, from a bundled price list. Unknown is null, never 0. */
 export async function costOf(step: Step): Promise<number | null> {
   if (!isModelCall(step) || !hasFinalUsage(step)) return null;
-  // A megabyte of prices, which a session with nothing to price need not load.
+  // Loaded on use, since the price list is a megabyte.
   const { calcPrice } = await import("@pydantic/genai-prices");
   const usage = {
     input_tokens: step.usage.inputTokens,
@@ -30,7 +24,7 @@ export async function costOf(step: Step): Promise<number | null> {
     cache_read_tokens: step.usage.cacheReadTokens,
     cache_write_tokens: step.usage.cacheWriteTokens,
   };
-  const providerId = step.vendor && (PRICE_LIST_IDS.get(step.vendor) ?? step.vendor);
+  const providerId = step.vendor && priceListId(step.vendor);
   // The model that answered comes first: the requested one may be an alias, a router or a deployment's name.
   for (const model of step.responseModel ? [step.responseModel, step.name] : [step.name]) {
     try {
@@ -44,7 +38,7 @@ export async function costOf(step: Step): Promise<number | null> {
   return null;
 }
 
-/** Drops the noise of binary fractions. */
+/** Rounds away floating-point error. */
 export function roundUsd(usd: number): number {
   return Number(usd.toFixed(12));
 }

@@ -1,7 +1,7 @@
 import { counted, dollars, grouped } from "../base/quantities.js";
 import type { Spend, Totals } from "./totals.js";
 
-/** Says so wherever a total has an unknown part. */
+/** A phrase for each total. A total with an unknown part is given as "at least". */
 export function describeTotals(totals: Totals): string[] {
   const { modelCalls, toolCalls, inputTokens, outputTokens, cacheReadTokens, callsWithoutUsage, errors } = totals;
   const cached = cacheReadTokens > 0 ? ` (${grouped(cacheReadTokens)} cached)` : "";

@@ -8,7 +8,7 @@ import { type Message, type Part, textOf, toolCallsOf } from "../../providers/me
 import type { ModelRequest, ModelResponse } from "../../providers/provider.js";
 import type { Step } from "../../session/step.js";
 
-/** Local servers number their ids (`call_0`), and many conversations get "Yes.": neither says much alone. */
+/** Local servers number their ids (`call_0`), and many conversations get "Yes.": neither identifies a conversation. */
 const MIN_UNIQUE_ID = 12;
 const MIN_DISTINCTIVE_ANSWER = 20;
 
@@ -140,7 +140,7 @@ function isReference(part: Part): part is Extract<Part, { type: "other" }> {
   return part.type === "other" && part.name === "item_reference";
 }
 
-/** Text, media and tool results: instrumentations drop or respell the rest, and split messages in their own ways. */
+/** Keeps only text, media and tool results, since instrumentations drop or rewrite the rest, and split messages differently. */
 function transcript(messages: Message[]): string {
   const isKept = ({ type }: Part) => type === "tool_call_response" || type === "blob" || type === "uri";
   const digests = ({ parts }: Message) => parts.filter(isKept).map((part) => digest(part));

@@ -3,7 +3,7 @@ import { addTo } from "../../base/groups.js";
 import { type CallLinks, isUnique } from "./call-links.js";
 import type { TraceDigest } from "./trace-digest.js";
 
-/** Thousands of conversations may open with the same words, and only the latest can tell anything. */
+/** Thousands of conversations may open with the same words, so only the latest calls are considered. */
 const MAX_CANDIDATES = 200;
 
 interface Call extends CallLinks {
@@ -49,7 +49,7 @@ function continuedBy(call: Call, candidatesFor: (key: string) => Call[], groups:
 function mayPrecede(earlier: Call, call: Call): boolean {
   if (call.kind === "tool") return earlier.process === call.process && !earlier.continued;
   if (earlier.asked.length === 0) return true;
-  // One instrumentation runs the ids of parallel calls together.
+  // One instrumentation concatenates the ids of parallel calls, so this looks for a substring.
   const shared = earlier.asked.some((asked) => call.answers.some((answer) => asked.includes(answer)));
   return shared || call.answers.length === 0;
 }
@@ -106,7 +106,7 @@ function mayBeOneCall(earlier: Call, later: Call): boolean {
 export class TraceGroups {
   private readonly parents = new Map<TraceDigest, TraceDigest>();
 
-  /** A group is known by one of its traces, which has its label if it has one. */
+  /** The trace that represents a group. It carries the group's label, if there is one. */
   of(trace: TraceDigest): TraceDigest {
     let root = trace;
     for (let parent = this.parents.get(root); parent; parent = this.parents.get(root)) root = parent;

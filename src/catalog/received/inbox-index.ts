@@ -30,7 +30,7 @@ export interface InboxIndex {
 
 /** Brings the index up to date. It reads only the segments that changed, and others that share a changed trace. */
 export async function currentIndex(inbox: Inbox, cache: SegmentCache): Promise<InboxIndex> {
-  // Read first, so that it is never newer than the segments.
+  // The index is read first, so that it is never newer than the segments.
   const stored = await readIndex(inbox);
   const known = new Map(stored.segments.map((entry) => [entry.name, entry]));
   const digests = new Map(stored.traces.map((trace) => [trace.traceId, trace]));

@@ -36,7 +36,7 @@ export function changeOf([before, after]: Pair<Field>): Change {
   };
 }
 
-/** What third-party spans did not keep is unknown, not different. */
+/** A field that third-party spans did not keep is unknown, and so is not reported as a difference. */
 function isUnknownTo(step: Step, { keptAs, label }: Field): boolean {
   const { rebuilt } = step;
   if (!rebuilt) return false;

@@ -76,7 +76,7 @@ function loneFields([a, b]: Pair<Step>): Pair<Field>[] {
   ];
 }
 
-/** The change between two lower bounds says nothing. */
+/** Totals that are only lower bounds count as unknown, since their difference means nothing. */
 function knownTotals({ totals }: SessionSummary): Delta {
   return totals.callsWithoutUsage > 0 ? { inputTokens: null, outputTokens: null, costUsd: null } : totals;
 }

@@ -66,7 +66,7 @@ export function similarity(a: ComparableSpan, b: ComparableSpan): number {
   if (a.failed !== b.failed || answersDiffer(a, b)) return 0;
   if (same("historyKey")) return same("text") ? 3 : 2;
   if (a.responseId && b.responseId) return 0;
-  // Equal counts or words prove little where both inputs are known and differ.
+  // Equal token counts or texts prove little where both inputs are known and differ.
   return same("tokens") && (same("text") || !a.historyKey || !b.historyKey) ? 1 : 0;
 }
 
