@@ -16,6 +16,9 @@ export const VENDORS: readonly Vendor<VendorName>[] = REGISTERED;
 export const APIS: readonly WireApi[] = [...new Set(VENDORS.flatMap(({ apis }) => apis))];
 /** All that a fork's `provider` takes. */
 export const PROVIDER_CHOICES = VENDORS.flatMap(({ name, aliases = [] }) => [name, ...aliases]);
+/** The vendors that the proxy stands in for, and the usual base URL variable of each. */
+export const PROXIED_VENDORS = VENDORS.filter(({ proxy }) => proxy);
+export const PROXY_VARIABLES = PROXIED_VENDORS.map(({ urlVariables }) => urlVariables[0]);
 
 export function vendorNamed(given: string | undefined): Vendor<VendorName> | undefined {
   return VENDORS.find(({ name, aliases }) => name === given || aliases?.includes(given ?? ""));

@@ -47,6 +47,13 @@ describe("the matcher", () => {
     );
   });
 
+  it("matches a request that was stored before a redaction rule came", () => {
+    const redact = ({ data }) => bodyOf(data.replace("secret", "hidden"));
+    const steps = [stepOf('{"a":"secret"}', 0)];
+    expect(new Matcher(steps).take(callOf('{"a":"hidden"}'))).to.equal(undefined);
+    expect(new Matcher(steps, {}, false, redact).take(callOf('{"a":"hidden"}')).step).to.equal(0);
+  });
+
   it("never serves a request in which one value differs, and names its path", () => {
     fc.assert(
       fc.property(bodies, fc.nat(), (values, pick) => {

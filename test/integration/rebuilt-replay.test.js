@@ -29,7 +29,11 @@ describe("replay from third-party spans", () => {
 
       const replay = (folder) => rewind(["replay", "s", "--", "node", `${folder}/${script}`], { cwd, env });
       const same = await replay("apps");
-      if (expected === "refused" && same.code === 3) return void expect(same.stderr).to.include("cannot be served");
+      if (expected === "refused") {
+        expect(same.code, same.stderr).to.equal(3);
+        expect(same.stderr).to.include("cannot be served");
+        return;
+      }
       expect(same, same.stderr).to.include({ code: 0, stdout: fs.readFileSync(file("stdout.txt"), "utf8") });
       if (!files.some((one) => fs.readFileSync(one, "utf8").includes("terse"))) return;
       const edited = await replay("edited");

@@ -1,11 +1,11 @@
 /** The environment in which an agent is replayed or forked: placeholders for the secrets that it lacks or must not use. */
 import { placeholder, placeholdersIn } from "../../../exporters/redaction/placeholder.js";
-import { VENDORS } from "../../providers/registry.js";
+import { PROXIED_VENDORS, VENDORS } from "../../providers/registry.js";
 import type { Facts } from "../../session/facts.js";
 
 const MODEL_KEYS = VENDORS.flatMap(({ keyVariables }) => keyVariables);
 /** The keys without which the vendors' own SDKs will not start. */
-export const USUAL_KEYS = VENDORS.flatMap(({ proxy, keyVariables }) => (proxy ? keyVariables.slice(0, 1) : []));
+export const USUAL_KEYS = PROXIED_VENDORS.flatMap(({ keyVariables }) => keyVariables.slice(0, 1));
 /** A session may come from a stranger, and must not choose how the agent's process starts. */
 const STARTS_PROCESS = /^(NODE_|LD_|DYLD_|REWIND_|npm_config_|(PATH|HOME|ENV|BASH_ENV|SHELL)$)/i;
 

@@ -1,12 +1,8 @@
 /** Which vendor a request to the proxy is for, where it goes from there, and the variables that point an agent at it. */
 import { RewindError } from "../../base/errors.js";
-import { VENDORS } from "../../providers/registry.js";
+import { PROXIED_VENDORS } from "../../providers/registry.js";
 import { type Vendor, versionedUrl } from "../../providers/vendor.js";
 import type { HeaderList } from "../../session/step.js";
-
-const PROXIED = VENDORS.filter(({ proxy }) => proxy);
-/** The usual base URL variable of each vendor that the proxy stands in for. */
-export const PROXY_VARIABLES = PROXIED.map(({ urlVariables }) => urlVariables[0]);
 
 /** Each vendor's base URL, version included, by its name. */
 export type Upstreams = Record<string, URL>;
@@ -20,7 +16,7 @@ export interface Route {
 
 /** The base URLs that the user set, else the vendors' own. Neither a session nor a request has a say. */
 export function upstreamsOf(env: NodeJS.ProcessEnv): Upstreams {
-  return Object.fromEntries(PROXIED.map((vendor) => [vendor.name, upstreamOf(vendor, env)]));
+  return Object.fromEntries(PROXIED_VENDORS.map((vendor) => [vendor.name, upstreamOf(vendor, env)]));
 }
 
 function upstreamOf(vendor: Vendor, env: NodeJS.ProcessEnv): URL {
@@ -42,12 +38,14 @@ function proxyBase(origin: string, { name, versionPath }: Vendor): string {
 
 /** What points a client at the proxy. */
 export function proxyVariables(origin: string): Record<string, string> {
-  return Object.fromEntries(PROXIED.map((vendor) => [vendor.urlVariables[0], proxyBase(origin, vendor)]));
+  return Object.fromEntries(PROXIED_VENDORS.map((vendor) => [vendor.urlVariables[0], proxyBase(origin, vendor)]));
 }
 
 /** The environment of an agent that is to call the proxy. */
 export function proxiedEnv(env: NodeJS.ProcessEnv, origin: string): NodeJS.ProcessEnv {
-  const variables = PROXIED.flatMap((vendor) => vendor.urlVariables.map((name) => [name, proxyBase(origin, vendor)]));
+  const variables = PROXIED_VENDORS.flatMap((vendor) =>
+    vendor.urlVariables.map((name) => [name, proxyBase(origin, vendor)]),
+  );
   // Python and curl send even loopback requests to a company's HTTP proxy, unless told not to.
   const bypassed = env.no_proxy || env.NO_PROXY;
   const bypass = bypassed === "*" ? bypassed : [bypassed, new URL(origin).hostname].filter(Boolean).join(",");
@@ -58,7 +56,7 @@ export function proxiedEnv(env: NodeJS.ProcessEnv, origin: string): NodeJS.Proce
 /** The version may be there once, twice or not at all: some SDKs add it, and others expect it in the base URL. */
 export function routeOf(target: string, headers: HeaderList): Route {
   const { pathname, search } = new URL(`http://proxy/${target.replace(/^\/+/, "")}`);
-  const named = PROXIED.find(({ name }) => name === pathname.split("/")[1]);
+  const named = PROXIED_VENDORS.find(({ name }) => name === pathname.split("/")[1]);
   const prefix = `^${named ? `/${named.name}` : ""}(${named?.versionPath ?? "/v1"}(?=/|$))*`;
   const path = pathname.replace(new RegExp(prefix), "");
   return { vendor: named ?? vendorOfRequest(path, headers), path, search };
@@ -66,7 +64,7 @@ export function routeOf(target: string, headers: HeaderList): Route {
 
 /** For a request whose URL does not name its vendor. */
 export function vendorOfRequest(path: string, headers: HeaderList): Vendor {
-  return PROXIED.find(({ proxy }) => proxy?.claims?.(path, headers)) ?? (PROXIED[0] as Vendor);
+  return PROXIED_VENDORS.find(({ proxy }) => proxy?.claims?.(path, headers)) ?? (PROXIED_VENDORS[0] as Vendor);
 }
 
 export function upstreamUrl(upstreams: Upstreams, { vendor, path, search }: Route): string {
