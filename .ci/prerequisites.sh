@@ -11,11 +11,11 @@ need_folder() {
 }
 
 # need_debian PROGRAM PACKAGE...
-# As in `need_debian tmux tmux`. Only CI installs: a developer's system is theirs to change.
+# As in `need_debian tmux tmux`. Only root can install, as in CI. Anyone else is told which packages to add.
 need_debian() {
   local program=$1
   shift
-  if ! command -v "$program" >/dev/null && [[ ${CI:-} == true ]]; then
+  if ! command -v "$program" >/dev/null && ((EUID == 0)); then
     { apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"; } || true
   fi
   command -v "$program" >/dev/null || lacks "$program (Debian: $*)"

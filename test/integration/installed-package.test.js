@@ -1,16 +1,37 @@
+import { execFileSync } from "node:child_process";
 import path from "node:path";
 import { expect } from "chai";
 import { ROOT, start, writeFiles } from "../support/cli.js";
 import { linkPackages } from "../support/link-packages.js";
 import { API_KEY, echo, startProvider } from "../support/servers.js";
 import { typeCheck } from "../support/type-check.js";
-import { nextAppSuite } from "./next-app-suite.js";
 import { INSTALL_TIMEOUT_MS } from "./support/corpus.js";
 import { installPacked, npm } from "./support/packed.js";
 import { TRACING_APPS } from "./support/tracing-apps.js";
 
 const TSX = path.join(ROOT, "node_modules/tsx/dist/cli.mjs");
 const CLI = "node_modules/.bin/rewind-otel";
+
+/** What Node's own type stripping cannot load: an enum, a path alias, an import with no extension, and `.js` for `.ts`. */
+const TYPESCRIPT_PROJECT = {
+  "tsconfig.json": JSON.stringify({ compilerOptions: { paths: { "~/*": ["./lib/*"] } } }),
+  "lib/level.ts": "export enum Level { High = 1 }",
+  "lib/model.ts": 'export const model: string = "gpt-4o-mini";',
+  "lib/index.ts": 'export * from "./level";\nexport * from "./model.js";',
+  "scorer.ts": 'import { Level } from "~/index";\nexport default (): number => Level.High;',
+  "handler.ts": `
+    import { Level, model } from "~/index";
+    export async function handle(text: string): Promise<string> {
+      const content = [text, Level.High].join(" ");
+      const body = JSON.stringify({ model, messages: [{ role: "user", content }] });
+      const response = await fetch(process.env.OPENAI_BASE_URL + "/chat/completions", { method: "POST", body });
+      return (await response.json()).choices[0].message.content;
+    }`,
+  "app.ts": `
+    import { withSession } from "rewind-otel";
+    import { handle } from "./handler";
+    withSession("talk", { input: "Hi" }, handle).then(console.log);`,
+};
 
 async function node(cwd, args, env) {
   const { code, stdout, stderr } = await start(process.execPath, args, { cwd, env }).done;
@@ -39,6 +60,11 @@ describe("the installed package", () => {
 
   // These come first: the quickstarts add the SDKs to the same project.
   describe("with no SDK", () => {
+    it("takes under 25 MB of disk, with all that it depends on", () => {
+      const usage = execFileSync("du", ["-sk", "node_modules"], { cwd: projects.empty.dir, encoding: "utf8" });
+      expect(Number.parseInt(usage, 10) * 1024).to.be.below(25e6);
+    });
+
     it("runs the demo", async () => {
       expect(JSON.parse(await node(projects.empty.dir, [CLI, "demo", "--json"])).matched).to.equal(true);
     });
@@ -64,10 +90,21 @@ describe("the installed package", () => {
     });
   });
 
-  describe(
-    "withSession in a built Next.js app",
-    nextAppSuite(() => projects.empty.dir),
-  );
+  for (const type of ["module", "commonjs"]) {
+    it(`loads a handler and a scorer in TypeScript, in a project of type ${type}`, async () => {
+      const cwd = path.join(projects.empty.dir, type);
+      const server = await startProvider();
+      writeFiles(cwd, { ...TYPESCRIPT_PROJECT, "package.json": JSON.stringify({ type }) });
+      const recorded = await node(cwd, ["--import", "tsx", "app.ts"], server.keyless);
+      const cli = path.join("..", CLI);
+      const handler = ["--handler", "handler.ts#handle"];
+      expect(await node(cwd, [cli, "replay", "talk", ...handler], server.keyless)).to.equal(recorded);
+      const fork = ["fork", "talk", "--step", "0", "--response", "Edited", "--scorer", "scorer.ts"];
+      // The exit code is 0 only if the scorer gave a full score.
+      expect(await node(cwd, [cli, ...fork, ...handler], server.keyless)).to.include("Edited");
+      expect(server.requests).to.have.length(1);
+    });
+  }
 
   describe("each quickstart", () => {
     // The project is CommonJS, as `npm init` leaves it, so `.ts` and `.mts` are the two module systems.

@@ -1,0 +1,81 @@
+import fs from "node:fs";
+import path from "node:path";
+import { expect } from "chai";
+import { build } from "esbuild";
+import { project, ROOT, rewindJson, start, tempDir } from "./support/cli.js";
+import { startProvider } from "./support/servers.js";
+
+const FOR_NODE = { bundle: true, platform: "node", format: "esm", logLevel: "silent" };
+
+const read = (file) => fs.readFileSync(path.join(ROOT, file), "utf8");
+const { outputs } = JSON.parse(read("dist/metafile.json"));
+
+/** The files of `dist/` that load with these entry points and, if `lazily`, those that they can load later. */
+function loadedWith(modules, { lazily = false } = {}) {
+  const bundleOf = (module) => Object.keys(outputs).find((file) => outputs[file].entryPoint?.endsWith(module));
+  const files = new Set(modules.map(bundleOf));
+  for (const file of files) {
+    for (const { path: chunk, kind, external } of outputs[file].imports) {
+      if (!external && (lazily || kind !== "dynamic-import")) files.add(chunk);
+    }
+  }
+  return [...files];
+}
+
+const inputsOf = (files) => files.flatMap((file) => Object.keys(outputs[file].inputs));
+
+describe("the build", () => {
+  const START_UPS = {
+    "the preload": ["src/register.ts"],
+    "the library": ["src/index.ts"],
+    record: ["src/cli/main.ts", "src/cli/commands/record.ts"],
+    replay: ["src/cli/main.ts", "src/cli/commands/replay.ts"],
+  };
+  for (const [name, modules] of Object.entries(START_UPS)) {
+    it(`starts ${name} from a few files, since each takes half a millisecond`, () => {
+      expect(loadedWith(modules).length).to.be.within(2, 30);
+    });
+  }
+
+  it("loads zod only when the library is asked for an operation", () => {
+    const inputs = inputsOf(loadedWith(["src/index.ts"]));
+    expect(inputs).to.include("src/library/with-session.ts");
+    expect(inputs.filter((file) => file.includes("node_modules/zod/"))).to.eql([]);
+  });
+
+  it("keeps the command line out of what an app's bundler takes in", () => {
+    const inputs = inputsOf(loadedWith(["src/index.ts", "src/testing.ts"], { lazily: true }));
+    expect(inputs.filter((file) => /^src\/(cli|ui)\/|node_modules\/(commander|@grpc)\//.test(file))).to.eql([]);
+  });
+
+  it("gives a library that records when it is bundled into an app, away from any node_modules", async () => {
+    const provider = await startProvider();
+    const app = `import { withSession } from "rewind-otel";
+      const body = JSON.stringify({ model: "gpt-4o-mini", messages: [{ role: "user", content: "Hi" }] });
+      await withSession("talk", {}, async () => (await fetch(process.env.OPENAI_BASE_URL + "/chat/completions", { method: "POST", body })).text());`;
+    const cwd = tempDir();
+    const entryPoints = [path.join(project({ "app.mjs": app }), "app.mjs")];
+    const { warnings } = await build({ entryPoints, outfile: path.join(cwd, "app.mjs"), ...FOR_NODE });
+    expect(warnings).to.eql([]);
+    const { code, stderr } = await start(process.execPath, ["app.mjs"], { cwd, env: provider.keyless }).done;
+    expect([code, stderr]).to.eql([0, ""]);
+    expect(await rewindJson(["show", "talk", "--step", "0"], { cwd })).to.deep.include({ kind: "model" });
+  });
+
+  it("publishes the licence of each package that it inlines", () => {
+    const notices = read("dist/THIRD-PARTY-NOTICES.txt");
+    for (const name of ["zod", "commander", "preact", "@grpc/grpc-js", "@opentelemetry/api"]) {
+      expect(notices)
+        .to.include(`\n${name} `)
+        .and.include(read(`node_modules/${name}/LICENSE`).trim());
+    }
+  });
+});
+
+describe("the benchmarks", () => {
+  it("import only modules and names that exist", async () => {
+    const entryPoints = ["test/bench/*.js", "test/bench/programs/*.js"];
+    const options = { entryPoints, absWorkingDir: ROOT, outdir: tempDir(), packages: "external", write: false };
+    expect((await build({ ...options, ...FOR_NODE })).warnings).to.eql([]);
+  });
+});
