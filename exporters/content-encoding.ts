@@ -9,7 +9,7 @@ interface Codec {
   encode(bytes: Buffer): Buffer;
 }
 
-// Ending with a flush makes zlib give what it has of a cut stream instead of failing.
+// Ending with a flush makes zlib give what it has of a truncated stream instead of failing.
 const ZLIB = { finishFlush: zlib.constants.Z_SYNC_FLUSH, maxOutputLength: MAX_DECODED_BYTES };
 const BROTLI = { finishFlush: zlib.constants.BROTLI_OPERATION_FLUSH, maxOutputLength: MAX_DECODED_BYTES };
 
@@ -27,7 +27,7 @@ const brotli: Codec = {
 const CODECS = new Map(Object.entries({ gzip, "x-gzip": gzip, deflate, br: brotli }));
 
 /**
- * Undoes a `Content-Encoding`. A cut stream gives as much as arrived. Throws BAD_INPUT for damaged bytes or an unknown
+ * Undoes a `Content-Encoding`. A truncated stream decodes in part. Throws BAD_INPUT for damaged bytes or an unknown
  * encoding, and LIMIT_EXCEEDED past `MAX_DECODED_BYTES`.
  */
 export function decodeContent(bytes: Uint8Array, contentEncoding: string | undefined): Buffer {

@@ -58,7 +58,7 @@ export function redactResource(resource: Attributes, redactor: Redactor): Attrib
   return mapChildren(resource, (value, key) => redactAttribute(key, value, redactor));
 }
 
-/** Moves `rewind.length` by as much as the payload changed, so that a span which was cut still reads as cut. */
+/** Adjusts `rewind.length` by as much as the payload changed, so that a truncated span still shows as one. */
 export function withAttributes(span: StoredSpan, changes: Attributes): StoredSpan {
   const attributes = { ...span.attributes, ...changes };
   const declared = numberAttribute(span, Attr.length);

@@ -1,3 +1,4 @@
+/** Splits text into JSON documents, and parses each within limits on its size and depth. */
 import { closingQuote } from "../../exporters/redaction/json-tokens.js";
 import { messageOf } from "../../src/base/errors.js";
 import { BadOtlp, tooManyValues } from "./bad-otlp.js";

@@ -5,7 +5,7 @@ const SUFFIX_LENGTH = HASH_FIELD.length + 64 + '"}'.length;
 
 /**
  * Adds a last field, `hash`, to a JSON object: the SHA-256 of the previous line's hash followed by the object's text.
- * A line therefore vouches for itself and for all before it. The line end is outside the hash, because git rewrites it.
+ * The hash thus covers this line and all before it. The line end is outside the hash, because git rewrites it.
  */
 export function chainLine(previousHash: string, json: string): { text: string; hash: string } {
   const digest = hash("sha256", previousHash + json);

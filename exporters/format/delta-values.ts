@@ -1,3 +1,4 @@
+/** Reads deltas: expands an attribute only when it is used, and without building the values in between. */
 import { textLength } from "../attributes.js";
 import type { StoredSpan } from "../span.js";
 import { type DeltaOp, opLength } from "./delta.js";

@@ -1,3 +1,4 @@
+/** Computes copy/insert deltas between two strings, which keep a resent history from being stored again. */
 /** Copy `[offset, length]` from the base, or insert a string. Offsets count UTF-16 code units. */
 export type DeltaOp = [offset: number, length: number] | string;
 

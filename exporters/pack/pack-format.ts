@@ -2,7 +2,7 @@ import { SEGMENT_SUFFIX } from "../format/lines.js";
 
 /** A pack is one gzip tar that holds one folder, `<id>/`, of segments. */
 export const PACK_SUFFIX = ".rewind";
-/** Of the expanded tar. A pack is read in memory, and may come from a stranger. */
+/** The limit on the decompressed tar. A pack is read in memory, and may come from an untrusted sender. */
 export const MAX_PACK_BYTES = 256 * 1024 * 1024;
 export const MAX_PACK_ENTRIES = 10_000;
 export const PACK_LIMITS = "256 MiB expanded and 10,000 entries";

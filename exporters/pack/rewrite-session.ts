@@ -7,8 +7,8 @@ import type { StoredSpan } from "../span.js";
 type Change = (span: StoredSpan) => StoredSpan;
 
 /**
- * A copy of a sound session with each span passed through `change`, and new chains. Only what was sealed is sealed
- * again. Never pass an altered session: the copy would vouch for it.
+ * A copy of an undamaged session with each span passed through `change`, and new chains. Only what was sealed is sealed
+ * again. Never pass an altered session: the copy would verify as intact.
  */
 export function rewriteSession(files: SessionFiles, change: Change): SessionFiles {
   const isRun = ({ bytes }: SegmentFile) => peekHeader(bytes)?.role === "run";

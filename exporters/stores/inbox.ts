@@ -17,7 +17,7 @@ export interface Inbox {
   segments(): Promise<InboxSegment[]>;
   /** Undefined if the segment has been deleted. */
   read(name: string): Promise<Buffer | undefined>;
-  /** `onError` is told when an upload in the background fails. */
+  /** `onError` is called when an upload in the background fails. */
   writer(onError?: (error: unknown) => void): InboxWriter;
   /** Adds a segment that is already written, durably and whole. Adding the same again changes nothing. */
   add(bytes: Buffer, createdMs: number): Promise<void>;

@@ -25,7 +25,7 @@ export interface Cost {
 export type BudgetStop = "max-rollouts" | "max-tokens" | "max-usd" | "unknown-price" | "unknown-usage";
 
 /** Runs one rollout, and passes its cost to `Budget.count`. A failed rollout counts too. */
-export type Job = () => Promise<void>;
+type Job = () => Promise<void>;
 
 export const FREE: Cost = { tokensSpent: 0, costUsd: 0, callsWithoutUsage: 0 };
 

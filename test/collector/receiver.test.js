@@ -71,6 +71,20 @@ describe("the receiver", () => {
     expect((await call(TRACES, Buffer.alloc(0))).code).to.equal(0);
   });
 
+  it("stores four gRPC calls at a time, and gives the rest their turn afterwards", async () => {
+    const held = [];
+    let isOpen = false;
+    const commit = (batch) => new Promise((resolve) => (isOpen || batch.length === 0 ? resolve() : held.push(resolve)));
+    await start({ writer: { commit } });
+    const calls = Promise.all(Array.from({ length: 10 }, () => call(TRACES, binary)));
+    // Each health check gives any call that is wrongly let through the time to arrive.
+    for (let checks = 0; held.length < 4 || checks++ < 20; ) await fetch(`${receiver.url}/health`);
+    expect(held).to.have.length(4);
+    isOpen = true;
+    for (const release of held) release();
+    expect((await calls).map(({ code }) => code)).to.deep.equal(Array(10).fill(0));
+  });
+
   it("reports items without valid ids as a partial success", async () => {
     await start();
     const reply = await post(traces, jsonRequest({}, { spanId: "nope" }));

@@ -6,7 +6,7 @@ const SDK = "@aws-sdk/client-s3";
 /** The SDK's own default is to wait for ever. */
 const TIMEOUTS = { connectionTimeout: 3000, socketTimeout: 10_000 };
 
-/** Synchronous, so that a missing package is told before an agent has run, and not when its session is due. */
+/** Synchronous, so that a missing package is reported before an agent runs, and not when its session is uploaded. */
 export function checkSdkInstalled(): void {
   try {
     createRequire(import.meta.url).resolve(/* webpackIgnore: true */ SDK);

@@ -71,7 +71,7 @@ export class S3Store implements Store {
     return bytes && peekHeader(bytes);
   }
 
-  /** An upload that was cut off can be made again: the claim is the same for the same bytes. */
+  /** An interrupted upload can be repeated: the claim is the same for the same bytes. */
   async put({ id, segments }: SessionFiles): Promise<void> {
     checkSessionId(id);
     for (const { name } of segments) checkSegmentName(name);

@@ -4,7 +4,7 @@ import type { Evidence } from "./evidence.js";
 
 export const DEFAULT_BLAME_ROLLOUTS = 80;
 
-export interface Bisection {
+interface Bisection {
   evidence: Evidence;
   budget: Budget;
   /** One fork from the step, judged. If it throws, the bisection ends with that error. */

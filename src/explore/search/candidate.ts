@@ -8,7 +8,7 @@ const MAX_UNKNOWN = 3;
 
 type StepOutline = Pick<Step, "step" | "kind" | "site">;
 
-/** A session that can be forked: the one searched, or a rollout's child. */
+/** A session that a search can fork: the one searched, or a rollout's child. */
 export interface Base {
   sessionId: string;
   node?: SearchNode;
