@@ -1,12 +1,70 @@
-import { installEntropy } from "./entropy/install.js";
-import { installFetch } from "./fetch/install.js";
-import { installGuard } from "./guard/install.js";
-import { installNodeHttp } from "./node-http/install.js";
+import { syncBuiltinESMExports } from "node:module";
+import { agentProcess, currentPort, installOnce } from "../engine/port.js";
+import { type Boundary, type BoundaryHost, LEVELS, type Level, type PackageHook, type Wrapper } from "./boundary.js";
+import { children } from "./children/install.js";
+import { clocks } from "./entropy/clocks.js";
+import { idLibraries, random } from "./entropy/random.js";
+import { timers } from "./entropy/timers.js";
+import { fetchBoundary } from "./fetch/install.js";
+import { guard } from "./guard/install.js";
+import { mcp } from "./mcp/install.js";
+import { nodeHttp } from "./node-http/install.js";
+import { hookPackages } from "./package-hooks/hook-packages.js";
+import { stdin } from "./stdin/install.js";
+import { frameworkTools } from "./tools/install.js";
 
-/** `always` is safe outside any run. `run` is for a run inside this process, and `entropy` for one that keeps clocks too. */
-export function installBoundaries(level: "always" | "run" | "entropy"): void {
-  installFetch();
-  installNodeHttp();
-  if (level !== "always") installGuard();
-  if (level === "entropy") installEntropy();
+/**
+ * Of two boundaries that patch one function, the earlier in this list sees a call first. Keep the list sorted by level,
+ * from `process` down to `always`: a level that is installed later wraps those that are already there.
+ */
+export const BOUNDARIES: Boundary[] = [
+  children,
+  mcp,
+  stdin,
+  frameworkTools,
+  idLibraries,
+  clocks,
+  random,
+  timers,
+  guard,
+  nodeHttp,
+  fetchBoundary,
+];
+
+/** Installs the boundaries up to `level` that this process does not have yet. */
+export function installBoundaries(level: Level): void {
+  const hooks: PackageHook[] = [];
+  const host: BoundaryHost = {
+    port: currentPort,
+    patch,
+    hookPackage: (hook) => hooks.push(hook),
+    get process() {
+      const process = agentProcess();
+      if (!process) throw new Error("Only a boundary of the process level may use host.process.");
+      return process;
+    },
+  };
+  let changed = false;
+  // From the end, because the last patch of a function is the first to see a call.
+  for (const boundary of BOUNDARIES.toReversed()) {
+    if (LEVELS.indexOf(boundary.level) > LEVELS.indexOf(level)) continue;
+    installOnce(`boundary ${boundary.name}`, () => {
+      boundary.install(host);
+      changed = true;
+    });
+  }
+  if (hooks.length > 0) hookPackages(hooks, host, agentProcess()?.root ?? process.cwd());
+  // Otherwise a named import, such as `import { randomUUID } from "node:crypto"`, would keep the original.
+  if (changed) syncBuiltinESMExports();
+}
+
+function patch<Owner extends object, Key extends keyof Owner>(
+  owner: Owner,
+  key: Key,
+  wrap: Wrapper<Owner[Key]> | PropertyDescriptor,
+): void {
+  if (typeof wrap !== "function") Object.defineProperty(owner, key, { ...wrap, configurable: true });
+  else if (Object.hasOwn(owner, key)) owner[key] = wrap(owner[key]);
+  // An inherited method is shadowed by one that is not enumerable, so that the object prints as it did.
+  else Object.defineProperty(owner, key, { value: wrap(owner[key]), writable: true, configurable: true });
 }

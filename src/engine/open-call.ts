@@ -43,7 +43,7 @@ export class OpenCall {
 
   /**
    * Passes on what `pending` gives, when it is this call's turn. Each event reaches the agent in a turn of the event
-   * loop of its own, on record too: else how two streams interleave would hang on the depth of their promise chains.
+   * loop of its own, when recording too. Otherwise how two streams interleave would depend on the depth of their promise chains.
    */
   inTurn<T>(pending: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
@@ -62,7 +62,7 @@ export class OpenCall {
     return new Promise(() => {});
   }
 
-  /** Rejects what the agent waits for, now or later, out of turn: an abort is the agent's own doing. */
+  /** Rejects what the agent waits for, now or later. It does not wait for its turn, since the agent itself aborted. */
   interrupt(reason: unknown): void {
     this.interruption ??= { reason };
     this.fail?.(reason);

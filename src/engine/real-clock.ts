@@ -14,5 +14,5 @@ const untouched = {
 const holder = globalThis as { [KEY]?: typeof untouched };
 holder[KEY] ??= untouched;
 
-/** The clock and timers as they were before anyone replaced them: we, or a test's fake timers. */
+/** The clock and timers as they were before our patches, or a test's fake timers, replaced them. */
 export const real = holder[KEY];

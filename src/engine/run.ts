@@ -4,17 +4,17 @@ import type { WireApi } from "../providers/wire-api.js";
 import type { Facts } from "../session/facts.js";
 import type { Serializer } from "../session/values/serializer.js";
 import type { Call } from "./call.js";
+import { type CallScope, parentSpanOf, type RunCore } from "./call-scope.js";
 import { type Drift, type DriftDetail, DriftError } from "./drift.js";
 import { EntropyLog } from "./entropy/entropy.js";
 import type { Fork } from "./fork/fork.js";
 import { exchange } from "./http/exchange.js";
 import type { SendLive, WireRequest, WireResponse } from "./http/wire.js";
 import { type Answer, OpenCall } from "./open-call.js";
-import { parentSpanOf, type Scope } from "./scope.js";
 import { type PlayerOptions, TrackPlayer } from "./track-player.js";
 import type { TrackRecorder } from "./track-recorder.js";
-import { type Invocation, invoke } from "./values/invoke.js";
-import { type Arrival, receive } from "./values/receive.js";
+import { invoke } from "./values/invoke.js";
+import type { Invocation } from "./values/value-log.js";
 
 export interface RunOptions {
   session: string;
@@ -27,7 +27,7 @@ export interface RunOptions {
   recorder?: TrackRecorder;
   /** Set when the run is answered from one. */
   replay?: Omit<PlayerOptions, "onDrift">;
-  /** Set, with both of the above, when the run leaves its parent at some step. */
+  /** Set, with both of the above, when the run is a fork. */
   fork?: Fork;
   /** For a run of one call, whose answer has been decided already. */
   decided?: Answer;
@@ -46,8 +46,8 @@ export interface RunOptions {
   onBlocked?(address: string): void;
 }
 
-/** One track being recorded or replayed. Every door into the engine ends at `begin`. */
-export class Run {
+/** One track being recorded or replayed. Every step, from whichever boundary, starts at `begin`. */
+export class Run implements RunCore {
   readonly session: string;
   readonly location: string;
   readonly isTurn: boolean;
@@ -58,11 +58,11 @@ export class Run {
   readonly player: TrackPlayer | undefined;
   readonly fork: Fork | undefined;
   readonly entropy: EntropyLog | undefined;
-  /** Latched, so that an agent which catches the error still fails. */
+  /** Once set it stays set, so that an agent which catches the error still fails. */
   drift: DriftError | undefined;
   /** Responses that the agent has not begun to read. */
   readonly unread = new Set<OpenCall>();
-  /** Called just before each call begins: the last moment at which a typed key can still become the earlier step. */
+  /** See `Port.beforeEachStep`. */
   beforeCall: (() => void) | undefined;
   private readonly open = new Set<OpenCall>();
   private readonly secretEnv = new Set<string>();
@@ -87,21 +87,16 @@ export class Run {
     this.refreshSecrets();
   }
 
-  exchange(request: WireRequest, scope: Scope, sendLive: SendLive): Promise<WireResponse> {
+  exchange(request: WireRequest, scope: CallScope, sendLive: SendLive): Promise<WireResponse> {
     return exchange(request, scope, sendLive);
   }
 
-  invoke(invocation: Invocation, scope: Scope, body: () => unknown): unknown {
-    const serializers = [...this.serializers, ...(invocation.serializers ?? [])];
-    return invoke({ ...invocation, serializers }, scope, body);
-  }
-
-  receive(arrival: Arrival, scope: Scope, waitLive: () => Promise<unknown>): Promise<unknown> {
-    return receive(arrival, scope, waitLive);
+  invoke(invocation: Invocation, scope: CallScope, body: () => unknown): unknown {
+    return invoke(invocation, scope, body);
   }
 
   /** Begins a call, or throws the drift. `describe` must redact. */
-  begin(describe: () => Call, scope: Scope): OpenCall {
+  begin(describe: () => Call, scope: CallScope): OpenCall {
     this.beforeCall?.();
     if (this.drift) throw this.drift;
     const { player } = this;
@@ -183,7 +178,7 @@ export class Run {
     return { from: "live" };
   }
 
-  /** Latches a drift, and fails every call that is open or still to come. */
+  /** Keeps the first drift, and fails every call that is open or still to come. */
   stop(detail: DriftDetail): DriftError {
     if (this.drift) return this.drift;
     this.drift = new DriftError({ session: this.options.session, ...detail });
@@ -193,7 +188,7 @@ export class Run {
     return this.drift;
   }
 
-  /** An agent that finished a later call has moved on from a body it never read, and may be killed before it does. */
+  /** Also writes the earlier responses that are still unread: the agent has moved on, and may never read them. */
   private closed(call: OpenCall, overtaken: OpenCall[]): void {
     this.open.delete(call);
     this.unread.delete(call);

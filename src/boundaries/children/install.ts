@@ -1,89 +1,92 @@
 import childProcess from "node:child_process";
-import { syncBuiltinESMExports } from "node:module";
 import { fileURLToPath } from "node:url";
 import workerThreads from "node:worker_threads";
-import { currentScope } from "../../engine/scope.js";
-import { CHANNEL_VARIABLE, PRELOAD_FLAG, PRELOAD_URL } from "../../runners/command/channel.js";
-import { currentLineage, INSIDE_TOOL, LINEAGE_VARIABLE } from "../../runners/preload/identity.js";
+import { isObject } from "../../base/json.js";
+import { type Boundary, type BoundaryHost, intercept } from "../boundary.js";
+import { CHANNEL_VARIABLE, INSIDE_TOOL, LINEAGE_VARIABLE, PRELOAD_FLAG, PRELOAD_URL } from "./variables.js";
 
 type Env = NodeJS.ProcessEnv;
+
+export interface SpawnOptions {
+  args?: string[];
+  stdio?: unknown;
+  envPairs?: string[];
+}
+
+/** `spawn`, `exec`, `execFile` and `fork` all end in this undocumented method. */
+export const spawner = childProcess.ChildProcess.prototype as unknown as {
+  spawn(this: childProcess.ChildProcess, options: SpawnOptions): unknown;
+};
 
 /**
  * Sees that child processes and workers join the run, even when they are given an environment of their own, and tells
  * each which child it is. One that is started `outsideRuns` stays out.
  */
-export function followChildren(): void {
+export const children: Boundary = {
+  name: "children",
+  level: "process",
+  install(host) {
+    const childVariables = variablesForChildren(host);
+    host.patch(
+      spawner,
+      "spawn",
+      (spawn) =>
+        function (options) {
+          const nodeOptions = options.envPairs?.find((pair) => pair.startsWith("NODE_OPTIONS="))?.replace(/^\w+=/, "");
+          return spawn.call(this, withVariables(options, childVariables(nodeOptions)));
+        },
+    );
+
+    const joined = (env: Env = process.env) => ({ ...env, ...childVariables(env.NODE_OPTIONS) });
+    const spawnJoined = intercept(({ args: [command, ...rest], proceed }) => {
+      const options = rest.find(isObject);
+      const env = joined((options?.env as Env | null | undefined) ?? undefined);
+      return proceed([command, ...rest.filter(Array.isArray), { ...options, env }]);
+    });
+    for (const name of ["spawnSync", "execSync", "execFileSync"] as const) host.patch(childProcess, name, spawnJoined);
+
+    host.patch(
+      workerThreads,
+      "Worker",
+      (Worker) =>
+        new Proxy(Worker, {
+          construct: (_, [source, options], newTarget) =>
+            Reflect.construct(Worker, [source, workerOptions({ ...options }, joined)], newTarget),
+        }),
+    );
+  },
+};
+
+export function withVariables(options: SpawnOptions, variables: Env): SpawnOptions {
+  const kept = (options.envPairs ?? []).filter((pair) => !Object.hasOwn(variables, pair.split("=", 1)[0] ?? ""));
+  return { ...options, envPairs: [...kept, ...Object.entries(variables).map(([name, value]) => `${name}=${value}`)] };
+}
+
+/** Returns the function that gives the next child's variables, from the `NODE_OPTIONS` that it would have had. */
+function variablesForChildren(host: BoundaryHost): (nodeOptions?: string) => Env {
   const { REWIND_MODE, REWIND_SESSION, [CHANNEL_VARIABLE]: channel } = process.env;
-  const own = currentLineage();
+  const { lineage } = host.process;
   // Counted apart, because replay does not start a tool's children.
   const started = { inside: 0, outside: 0 };
-  const nextLineage = () =>
-    currentScope()?.tool ? `${own}/${INSIDE_TOOL}${started.inside++}` : `${own}/${started.outside++}`;
-
-  const joined = (env: Env): Env => {
-    if (!currentScope()) return { ...env, [CHANNEL_VARIABLE]: "" };
-    const options = env.NODE_OPTIONS ?? "";
-    const NODE_OPTIONS = options.includes(PRELOAD_FLAG) ? options : `${PRELOAD_FLAG} ${options}`.trim();
+  return (nodeOptions = "") => {
+    const port = host.port();
+    if (!port) return { [CHANNEL_VARIABLE]: "" };
     return {
-      ...env,
-      NODE_OPTIONS,
+      NODE_OPTIONS: nodeOptions.includes(PRELOAD_FLAG) ? nodeOptions : `${PRELOAD_FLAG} ${nodeOptions}`.trim(),
       REWIND_MODE,
       REWIND_SESSION,
       [CHANNEL_VARIABLE]: channel,
-      [LINEAGE_VARIABLE]: nextLineage(),
+      [LINEAGE_VARIABLE]: `${lineage}/${port.tool ? `${INSIDE_TOOL}${started.inside++}` : started.outside++}`,
     };
   };
-
-  followSpawn(joined);
-  followSpawnSync(joined);
-  followWorkers(joined);
-  syncBuiltinESMExports();
 }
 
-/** `spawn`, `exec`, `execFile` and `fork` all end here. */
-function followSpawn(joined: (env: Env) => Env): void {
-  const prototype = childProcess.ChildProcess.prototype as unknown as {
-    spawn(options: { envPairs?: string[] }): unknown;
-  };
-  const { spawn } = prototype;
-  prototype.spawn = function (options) {
-    const pairs = (options.envPairs ?? []).map((pair) => [
-      pair.slice(0, pair.indexOf("=", 1)),
-      pair.slice(pair.indexOf("=", 1) + 1),
-    ]);
-    options.envPairs = Object.entries(joined(Object.fromEntries(pairs))).map(([name, value]) => `${name}=${value}`);
-    return spawn.call(this, options);
-  };
-}
-
-function followSpawnSync(joined: (env: Env) => Env): void {
-  for (const name of ["spawnSync", "execSync", "execFileSync"] as const) {
-    const original = childProcess[name] as (...args: unknown[]) => unknown;
-    const replacement = (command: unknown, ...rest: unknown[]) => {
-      const options = rest.find((arg) => typeof arg === "object" && arg && !Array.isArray(arg)) as
-        | { env?: Env }
-        | undefined;
-      return original(command, ...rest.filter(Array.isArray), { ...options, env: joined(options?.env ?? process.env) });
-    };
-    Object.assign(childProcess, { [name]: replacement });
-  }
-}
-
-function followWorkers(joined: (env: Env) => Env): void {
-  const { Worker, setEnvironmentData } = workerThreads;
-  const construct = (
-    _: unknown,
-    [source, given]: [string | URL, workerThreads.WorkerOptions?],
-    newTarget: typeof Worker,
-  ) => {
-    const options = { ...given };
-    const env = joined(typeof options.env === "object" ? options.env : process.env);
-    // A worker may share its parent's environment, so its lineage cannot travel there.
-    setEnvironmentData(LINEAGE_VARIABLE, env[LINEAGE_VARIABLE] ?? "");
-    if (options.env !== workerThreads.SHARE_ENV) options.env = env;
-    // Node runs `--import` for a worker that has a file, and not for one made from CommonJS text.
-    if (options.eval) options.execArgv = [`--require=${fileURLToPath(PRELOAD_URL)}`, ...(options.execArgv ?? [])];
-    return Reflect.construct(Worker, [source, options], newTarget);
-  };
-  Object.assign(workerThreads, { Worker: new Proxy(Worker, { construct }) });
+function workerOptions(options: workerThreads.WorkerOptions, joined: (env?: Env) => Env): workerThreads.WorkerOptions {
+  const env = joined(isObject(options.env) ? options.env : undefined);
+  // A worker may share its parent's environment, so its lineage cannot travel there.
+  workerThreads.setEnvironmentData(LINEAGE_VARIABLE, env[LINEAGE_VARIABLE] ?? "");
+  if (options.env !== workerThreads.SHARE_ENV) options.env = env;
+  // Node runs `--import` for a worker that has a file, and not for one made from CommonJS text.
+  if (options.eval) options.execArgv = [`--require=${fileURLToPath(PRELOAD_URL)}`, ...(options.execArgv ?? [])];
+  return options;
 }

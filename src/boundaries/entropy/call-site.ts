@@ -1,6 +1,7 @@
+/** Reads from the stack which line of the agent, or which package, asked for a clock or a random value. */
 import { fileURLToPath } from "node:url";
 import { OWN_CODE_URL } from "../../base/own-files.js";
-import type { CallSite } from "../../engine/entropy/entropy.js";
+import type { CallSite } from "../../engine/port.js";
 import type { SourceLine } from "../../session/draws.js";
 import { SourceLines } from "./source-lines.js";
 
@@ -20,7 +21,7 @@ export interface Caller extends CallSite {
 }
 
 // biome-ignore lint/complexity/noBannedTypes: V8 takes any function as the top of a stack trace
-export type Wrapper = Function;
+export type StackTop = Function;
 
 const owners = new Map<string, string>();
 let sources = new SourceLines(process.cwd());
@@ -31,7 +32,7 @@ export function setProjectRoot(root: string): void {
 }
 
 /** Who called `wrapper`, or nothing when it is not the agent or one of its packages. */
-export function callerOf(wrapper: Wrapper): Caller | undefined {
+export function callerOf(wrapper: StackTop): Caller | undefined {
   let caller: Caller | undefined;
   const lines: SourceLine[] = [];
   for (const frame of framesAbove(wrapper)) {
@@ -58,7 +59,7 @@ function ownerOf(script: string): string {
   return owner;
 }
 
-function framesAbove(wrapper: Wrapper): NodeJS.CallSite[] {
+function framesAbove(wrapper: StackTop): NodeJS.CallSite[] {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const holder: { stack?: unknown } = {};
   try {

@@ -1,29 +1,26 @@
-import type { EntropyLog } from "../../engine/entropy/entropy.js";
-import { currentScope, type Scope } from "../../engine/scope.js";
+import { currentPort, type Port } from "../../engine/port.js";
 import type { DrawApi } from "../../session/draws.js";
 import type { DrawValue } from "../../session/journal.js";
-import { type Caller, callerOf, type Wrapper } from "./call-site.js";
+import { type Caller, callerOf, type StackTop } from "./call-site.js";
 
 let makingId = false;
 
-export interface AmbientCall {
-  entropy: EntropyLog;
-  scope: Scope;
+export interface EntropyCall {
+  port: Port;
   caller: Caller;
 }
 
-/** Set when a call of `wrapper` belongs to a run that controls its surroundings. */
-export function ambientCall(wrapper: Wrapper): AmbientCall | undefined {
-  const scope = makingId ? undefined : currentScope();
-  const entropy = scope?.run.entropy;
-  const caller = entropy && callerOf(wrapper);
-  return scope && entropy && caller && { entropy, scope, caller };
+/** Set when the current call of `wrapper` comes from the agent, in a run that keeps clocks and random values. */
+export function entropyCall(wrapper: StackTop): EntropyCall | undefined {
+  const port = makingId ? undefined : currentPort();
+  const caller = port?.keepsEntropy ? callerOf(wrapper) : undefined;
+  return port && caller && { port, caller };
 }
 
 /** What the caller of `wrapper` gets in place of `live`. */
-export function draw<Value extends DrawValue>(api: DrawApi, wrapper: Wrapper, live: Value): Value {
-  const call = ambientCall(wrapper);
-  return call ? call.entropy.draw(api, call.caller, call.scope, live) : live;
+export function draw<Value extends DrawValue>(api: DrawApi, wrapper: StackTop, live: Value): Value {
+  const call = entropyCall(wrapper);
+  return call ? call.port.draw(api, call.caller, live) : live;
 }
 
 /**

@@ -1,7 +1,6 @@
 import crypto from "node:crypto";
-import { currentScope } from "../../engine/scope.js";
-import type { Wrapper } from "./call-site.js";
-import { ambientCall, draw } from "./draw.js";
+import type { AnyFunction, Boundary, BoundaryHost } from "../boundary.js";
+import { draw, drawingIds, entropyCall } from "./draw.js";
 
 /** Raw random bytes can be keys, so they are kept only for id libraries, and for packages' own copies of those. */
 const ID_LIBRARY = /[\\/]node_modules[\\/](.*[\\/])?(uuid|nanoid|ulid|cuid2?)[\\/.]/;
@@ -10,46 +9,62 @@ const ONE_ID_BYTES = 16;
 /** Recording a draw takes some microseconds, which a simulation that makes millions in one go cannot afford. */
 const MAX_BURST = 50_000;
 
-export function installRandom(): void {
-  installMathRandom();
+export const random: Boundary = {
+  name: "random",
+  level: "entropy",
+  install(host) {
+    host.patch(Math, "random", (realRandom) => drawingRandom(realRandom, host));
 
-  const webPrototype = Object.getPrototypeOf(crypto.webcrypto) as crypto.webcrypto.Crypto;
-  const { randomUUID: realUuid, randomFillSync: realFill, randomBytes: realBytes } = crypto;
-  const { getRandomValues: realValues } = webPrototype;
+    const webCrypto = Object.getPrototypeOf(crypto.webcrypto) as crypto.webcrypto.Crypto;
+    const realUuid = crypto.randomUUID;
+    const randomUUID: typeof realUuid = (options) => draw("uuid", randomUUID, realUuid(options));
+    for (const owner of [crypto, webCrypto]) host.patch(owner, "randomUUID", () => randomUUID);
+    host.patch(webCrypto, "getRandomValues", drawingBytes);
+    host.patch(crypto, "randomFillSync", drawingBytes);
+    host.patch(crypto, "randomBytes", drawingBytes);
+  },
+};
 
-  const randomUUID: typeof realUuid = (options) => draw("uuid", randomUUID, realUuid(options));
-  const getRandomValues = ((array) =>
-    drawBytes(getRandomValues, realValues.call(crypto.webcrypto, array))) as typeof realValues;
-  const randomFillSync = ((...args: Parameters<typeof realFill>) =>
-    drawBytes(randomFillSync, realFill(...args))) as typeof realFill;
-  const randomBytes = ((...args: Parameters<typeof realBytes>) =>
-    drawBytes(randomBytes, realBytes(...args))) as typeof realBytes;
-  Object.assign(crypto, { randomUUID, randomFillSync, randomBytes });
-  Object.assign(webPrototype, { randomUUID, getRandomValues });
-}
+export const idLibraries: Boundary = {
+  name: "id libraries",
+  level: "process",
+  install(host) {
+    host.hookPackage({
+      specifiers: ["uuid", "@langchain/core/utils/uuid"],
+      wrap: { v1: drawingIds, v4: drawingIds, v6: drawingIds, v7: drawingIds },
+    });
+    const customAlphabet =
+      (original: AnyFunction) =>
+      (...args: unknown[]) =>
+        drawingIds(original(...args) as AnyFunction);
+    host.hookPackage({ specifiers: ["nanoid", "nanoid/non-secure"], wrap: { nanoid: drawingIds, customAlphabet } });
+  },
+};
 
-function installMathRandom(): void {
-  const realRandom = Math.random;
+function drawingRandom(realRandom: () => number, host: BoundaryHost): () => number {
   const { queueMicrotask } = globalThis;
   let burst = 0;
-  const random = (): number => {
+  return function random(): number {
     if (burst++ === 0) queueMicrotask(() => (burst = 0));
     if (burst === MAX_BURST + 1) {
-      currentScope()?.run.warn(
-        `Math.random was called over ${MAX_BURST} times in one go, and the rest of those values are not kept.`,
-      );
+      host
+        .port()
+        ?.warn(`Math.random was called over ${MAX_BURST} times in one go, and the rest of those values are not kept.`);
     }
     return burst > MAX_BURST ? realRandom() : draw("random", random, realRandom());
   };
-  Math.random = random;
 }
 
-function drawBytes<Filled>(wrapper: Wrapper, filled: Filled): Filled {
-  const call = ArrayBuffer.isView(filled) ? ambientCall(wrapper) : undefined;
-  if (!call || !ArrayBuffer.isView(filled) || !ID_LIBRARY.test(call.caller.script)) return filled;
-  const bytes = Buffer.from(filled.buffer, filled.byteOffset, filled.byteLength);
-  const pooled = bytes.length > ONE_ID_BYTES;
-  const asker = pooled ? { ...call.caller, lines: [] } : call.caller;
-  bytes.write(call.entropy.draw("bytes", asker, call.scope, bytes.toString("base64")), "base64");
-  return filled;
+function drawingBytes<Fill>(realFill: Fill): Fill {
+  return function fill(...args: unknown[]): unknown {
+    // `getRandomValues` insists on this receiver, and the others ignore theirs.
+    const filled = (realFill as AnyFunction).apply(crypto.webcrypto, args);
+    if (!ArrayBuffer.isView(filled)) return filled;
+    const call = entropyCall(fill);
+    if (!call || !ID_LIBRARY.test(call.caller.script)) return filled;
+    const bytes = Buffer.from(filled.buffer, filled.byteOffset, filled.byteLength);
+    const site = bytes.length > ONE_ID_BYTES ? { ...call.caller, lines: [] } : call.caller;
+    bytes.write(call.port.draw("bytes", site, bytes.toString("base64")), "base64");
+    return filled;
+  } as Fill;
 }

@@ -3,8 +3,8 @@ import fs from "node:fs";
 import { findSourceMap } from "node:module";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import { portablePath } from "../../runners/preload/identity.js";
 import { LINE_HASH_LENGTH, type SourceLine } from "../../session/draws.js";
+import { portablePath } from "../../session/portable.js";
 
 const { readFileSync, statSync } = fs;
 

@@ -1,50 +1,112 @@
-import timers from "node:timers";
+import nodeTimers from "node:timers";
 import promises from "node:timers/promises";
 import { promisify } from "node:util";
-import { VirtualTimer } from "../../engine/entropy/virtual-timer.js";
-import { real } from "../../engine/real-clock.js";
-import { ambientCall } from "./draw.js";
-import { type Handle, startTimer } from "./start-timer.js";
-import { installTimerPromises } from "./timer-promises.js";
+import { clearTimer, real, type TimerHandle } from "../../engine/port.js";
+import type { AnyFunction, Boundary } from "../boundary.js";
+import { type EntropyCall, entropyCall } from "./draw.js";
 
-type Callback = (...args: unknown[]) => void;
+const MAX_DELAY_MS = 2 ** 31 - 1;
+const { setTimeout: realSleep } = promises;
 
-export function installTimers(): void {
-  const setTimeout = starter(false);
-  const replacements = { setTimeout, setInterval: starter(true), clearTimeout: clear, clearInterval: clear };
-  Object.assign(globalThis, replacements);
-  Object.assign(timers, replacements);
+type SleepOptions = Parameters<typeof realSleep>[2];
 
-  installTimerPromises();
-  Object.defineProperty(setTimeout, promisify.custom, { value: promises.setTimeout });
+export const timers: Boundary = {
+  name: "timers",
+  level: "entropy",
+  install(host) {
+    const setTimeout = timerStarter(real.setTimeout, false);
+    const setInterval = timerStarter(real.setInterval, true);
+    for (const owner of [globalThis, nodeTimers]) {
+      host.patch(owner, "setTimeout", () => setTimeout);
+      host.patch(owner, "setInterval", () => setInterval);
+      for (const name of ["clearTimeout", "clearInterval"] as const) host.patch(owner, name, () => clearTimer);
+    }
 
-  const realTimeout = AbortSignal.timeout;
-  AbortSignal.timeout = function timeout(delayMs) {
-    const call = isDelay(delayMs) ? ambientCall(timeout) : undefined;
-    if (!call) return realTimeout.call(AbortSignal, delayMs);
-    const control = new AbortController();
-    const abort = () => control.abort(new DOMException("The operation was aborted due to timeout", "TimeoutError"));
-    startTimer(call, abort, delayMs, false).unref();
-    return control.signal;
-  };
-}
+    // These make their timers inside Node, past the global functions.
+    host.patch(promises, "setTimeout", inRuns(sleep));
+    host.patch(promises, "setInterval", inRuns(ticks));
+    host.patch(promises.scheduler, "wait", inRuns(wait));
+    host.patch(AbortSignal, "timeout", inRuns(timeoutSignal));
+    Object.defineProperty(setTimeout, promisify.custom, { value: promises.setTimeout });
+  },
+};
 
-function starter(repeats: boolean) {
-  const startReal = repeats ? real.setInterval : real.setTimeout;
-  return function setTimer(callback: Callback, delayMs?: number, ...args: unknown[]): Handle {
-    const call = typeof callback === "function" ? ambientCall(setTimer) : undefined;
-    if (!call) return startReal(callback, delayMs, ...args);
-    const handle: Handle = startTimer(call, () => callback.apply(handle, args), delayMs, repeats);
+function timerStarter<Start>(startReal: Start, repeats: boolean): Start {
+  return function setTimer(callback: AnyFunction, delayMs?: number, ...args: unknown[]): unknown {
+    const call = typeof callback === "function" ? entropyCall(setTimer) : undefined;
+    if (!call) return (startReal as AnyFunction)(callback, delayMs, ...args);
+    const handle: TimerHandle = startTimer(call, () => callback.apply(handle, args), delayMs, repeats);
     return handle;
+  } as Start;
+}
+
+/** Node takes any delay that is out of range, or not a number, as 1. */
+function startTimer({ port, caller }: EntropyCall, callback: () => void, delay: unknown, repeats = false): TimerHandle {
+  const delayMs = Number(delay) >= 1 && Number(delay) <= MAX_DELAY_MS ? Number(delay) : 1;
+  const startReal = (fire: () => void) => (repeats ? real.setInterval : real.setTimeout)(fire, delay as number);
+  return port.timer({ callback, delayMs, repeats }, caller, startReal);
+}
+
+/** A wrapper that calls `replacement` for the agent. The original gets other callers, and what that returns nothing for. */
+function inRuns(replacement: (call: EntropyCall, ...args: never[]) => unknown) {
+  return <Original>(original: Original) =>
+    function timerApi(this: unknown, ...args: never[]): unknown {
+      const call = entropyCall(timerApi);
+      return (call && replacement(call, ...args)) ?? (original as AnyFunction).apply(this, args);
+    } as Original;
+}
+
+function timeoutSignal(call: EntropyCall, delayMs: number): AbortSignal | undefined {
+  if (!Number.isInteger(delayMs) || delayMs < 0) return undefined;
+  const control = new AbortController();
+  const abort = () => control.abort(new DOMException("The operation was aborted due to timeout", "TimeoutError"));
+  startTimer(call, abort, delayMs).unref();
+  return control.signal;
+}
+
+function wait(call: EntropyCall, delayMs?: number, options?: SleepOptions): Promise<unknown> {
+  return sleep(call, delayMs, undefined, options);
+}
+
+function sleep(call: EntropyCall, delayMs?: number, value?: unknown, options: SleepOptions = {}): Promise<unknown> {
+  const { signal, ref = true } = options;
+  // Node's own function rejects, so that the error is exactly the one the agent knows.
+  const aborted = () => realSleep(1, value, { signal });
+  if (signal?.aborted) return aborted();
+  return new Promise((resolve) => {
+    const onAbort = () => {
+      timer.close();
+      resolve(aborted());
+    };
+    const finish = () => {
+      signal?.removeEventListener("abort", onAbort);
+      resolve(value);
+    };
+    const timer = startTimer(call, finish, delayMs);
+    if (!ref) timer.unref();
+    signal?.addEventListener("abort", onAbort, { once: true });
+  });
+}
+
+async function* ticks(call: EntropyCall, delayMs?: number, value?: unknown, { signal, ref = true }: SleepOptions = {}) {
+  let due = 0;
+  let wake = () => {};
+  const onAbort = () => wake();
+  const tick = () => {
+    due++;
+    wake();
   };
-}
-
-function clear(handle: Parameters<typeof real.clearTimeout>[0]): void {
-  const virtual = VirtualTimer.of(handle);
-  if (virtual) virtual.close();
-  else real.clearTimeout(handle);
-}
-
-function isDelay(value: unknown): value is number {
-  return Number.isInteger(value) && (value as number) >= 0;
+  const timer = startTimer(call, tick, delayMs, true);
+  if (!ref) timer.unref();
+  signal?.addEventListener("abort", onAbort);
+  try {
+    while (!signal?.aborted) {
+      if (due === 0) await new Promise<void>((resolve) => (wake = resolve));
+      for (; due > 0; due--) yield value;
+    }
+    await realSleep(1, value, { signal });
+  } finally {
+    timer.close();
+    signal?.removeEventListener("abort", onAbort);
+  }
 }

@@ -1,39 +1,34 @@
-import type { SendLive } from "../../engine/http/wire.js";
-import { installOnce, type Scope, scopeForCall } from "../../engine/scope.js";
-import { networkOf } from "../guard/run-network.js";
-import { sendRequest } from "../guard/send-request.js";
-import { targetOfUrl } from "../guard/target.js";
+import { type Port, portForCall, type SendLive } from "../../engine/port.js";
+import type { Boundary } from "../boundary.js";
+import { isOwnServer } from "../guard/run-network.js";
+import { sendRequest } from "../guard/telemetry.js";
 import { type FetchInput, readRequest } from "./read-request.js";
 import { fromFetchResponse, toFetchResponse } from "./responses.js";
 
-/**
- * Replaces the global `fetch` for good: SDK clients keep the one they saw when they were made, so it cannot be swapped
- * for each run. Outside a run it passes through.
- */
-export function installFetch(): void {
-  installOnce("fetch", () => {
-    globalThis.fetch = capturing(globalThis.fetch);
-  });
-}
+export const fetchBoundary: Boundary = {
+  name: "fetch",
+  level: "always",
+  install: (host) => host.patch(globalThis, "fetch", capturing),
+};
 
 /** Wrapping twice is harmless: a live call is made outside the run, so the inner wrapper passes it through. */
 export function capturing(realFetch: typeof globalThis.fetch): typeof globalThis.fetch {
   return function fetch(input, init = undefined) {
-    const scope = scopeForCall();
-    const url = scope && httpUrlOf(input);
-    if (!scope || !url || networkOf(scope.run).servers.has(targetOfUrl(url))) return realFetch(input, init);
-    return capture(realFetch, scope, url, input, init);
+    const port = portForCall();
+    const url = port && httpUrlOf(input);
+    if (!port || !url || isOwnServer(url, port)) return realFetch(input, init);
+    return capture(realFetch, port, url, input, init);
   };
 }
 
-async function capture(realFetch: typeof fetch, scope: Scope, url: URL, input: FetchInput, init?: RequestInit) {
+async function capture(realFetch: typeof fetch, port: Port, url: URL, input: FetchInput, init?: RequestInit) {
   const reading = readRequest(input, url, init);
   const request = reading instanceof Promise ? await reading : reading;
   const sendLive: SendLive = async (edited) => {
     const { url: to, ...changes } = edited ?? {};
     return fromFetchResponse(await realFetch(to ?? input, edited ? { ...request.init, ...changes } : request.init));
   };
-  return toFetchResponse(await sendRequest(request.wire, scope, sendLive), url);
+  return toFetchResponse(await sendRequest(request.wire, port, sendLive), url);
 }
 
 /** `data:` and `blob:` URLs never leave the process, and the real `fetch` knows best how to refuse a bad one. */

@@ -1,4 +1,4 @@
-import type { WireRequest } from "../../engine/http/wire.js";
+import type { WireRequest } from "../../engine/port.js";
 
 export type FetchInput = Parameters<typeof fetch>[0];
 

@@ -1,4 +1,4 @@
-import type { BodyReader, WireResponse } from "../../engine/http/wire.js";
+import type { BodyReader, WireResponse } from "../../engine/port.js";
 import type { HeaderList } from "../../session/step.js";
 
 /** The codings that `fetch` undoes, while leaving their headers in place. */

@@ -8,7 +8,7 @@ type Rule = Pick<Target, "host" | "port">;
 const HOST_AND_PORT = /^([\w.-]+|\[[\da-f:.]+\])(?::(\d+))?$/i;
 const MAX_PORT = 65535;
 
-/** The values of `--allow-host`. Throws BAD_INPUT for one that could never match. */
+/** The hosts that a replay may connect to. Throws BAD_INPUT for one that could never match. */
 export class AllowedHosts {
   private readonly rules: Rule[];
 
@@ -30,8 +30,8 @@ function parseRule(text: string): Rule {
   const [, host, digits] = HOST_AND_PORT.exec(text) ?? [];
   const port = digits === undefined ? undefined : Number(digits);
   if (host && port !== 0 && (port ?? 0) <= MAX_PORT) return { host: plainHost(host), port };
-  throw new RewindError("BAD_INPUT", `--allow-host cannot use ${JSON.stringify(text)}.`, {
-    next: "Give a host, host:port or a socket's path, as in: --allow-host db.example.com:5432",
+  throw new RewindError("BAD_INPUT", `Replay cannot use ${JSON.stringify(text)} as an allowed host.`, {
+    next: "Give a host, host:port or a socket's path, such as db.example.com:5432.",
   });
 }
 

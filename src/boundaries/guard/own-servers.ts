@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import os from "node:os";
-import type { Channel } from "../../runners/command/channel.js";
+import type { AgentProcess } from "../../engine/port.js";
 import { isLocalhost, plainHost, type Target } from "./target.js";
 
 const LOOPBACKS = ["127.0.0.1", "::1"];
@@ -8,20 +8,20 @@ const EVERY_INTERFACE = ["0.0.0.0", "::"];
 
 let machineAddresses: string[] | undefined;
 
-/** The addresses that the run listens on. With a channel, those of all its processes. */
+/** The addresses that the run listens on. For a whole process, also those of the other processes. */
 export class OwnServers {
   private readonly open = new Set<string>();
 
-  constructor(private readonly channel?: Channel) {}
+  constructor(private readonly process?: AgentProcess) {}
 
   /** Returns the function to call when the server closes. */
   add(address: Target): () => void {
     const key = keyOf(address);
     this.open.add(key);
-    this.channel?.claim(key);
+    this.process?.claim(key);
     return () => {
       this.open.delete(key);
-      this.channel?.release(key);
+      this.process?.release(key);
     };
   }
 
@@ -29,7 +29,7 @@ export class OwnServers {
     const hosts = target.transport === "unix" ? [target.host] : bindingsThatAnswer(target.host);
     return hosts
       .map((host) => keyOf({ ...target, host }))
-      .some((key) => this.open.has(key) || this.channel?.isClaimed(key));
+      .some((key) => this.open.has(key) || this.process?.isClaimed(key));
   }
 }
 

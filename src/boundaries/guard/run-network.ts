@@ -1,20 +1,25 @@
-import type { Run } from "../../engine/run.js";
-import type { Scope } from "../../engine/scope.js";
-import type { Channel } from "../../runners/command/channel.js";
+import { option } from "../../base/advice.js";
+import type { AgentProcess, Port } from "../../engine/port.js";
 import { AllowedHosts } from "./allowed-hosts.js";
 import { isThisMachine, OwnServers } from "./own-servers.js";
-import { addressOf, type Target } from "./target.js";
+import { addressOf, type Target, targetOfUrl } from "./target.js";
 
 /** The pipes through which tsx and the VS Code debugger reach the process that they started. */
 const TOOL_PIPE = /[\\/]tsx-[^\\/]+[\\/]\d+\.pipe$|[\\/]node-cdp\.[^\\/]+$/;
 const TRAFFIC = { tcp: "connection to", unix: "connection to", udp: "UDP traffic to", dns: "DNS look-up of" };
 
-export interface NetworkOptions {
-  /** Shares the run's servers with its other processes. */
-  channel?: Channel;
-  allowHosts?: readonly string[];
-  /** Whether a tool started this whole process. */
-  insideTool?: boolean;
+export function networkOf(port: Port): RunNetwork {
+  return port.stateFor("network", () => new RunNetwork(port.allowHosts, port.process));
+}
+
+/** A server that the run itself started runs again on replay, so calls to it are not steps. */
+export function isOwnServer(url: URL, port: Port): boolean {
+  return networkOf(port).servers.has(targetOfUrl(url));
+}
+
+/** A tool's body runs only when it is meant to be live, and replay serves it whole. */
+export function isInsideTool(port: Port): boolean {
+  return port.tool !== undefined || port.process?.insideTool === true;
 }
 
 /** What a run may do with traffic that is not captured. */
@@ -25,14 +30,9 @@ export class RunNetwork {
   /** Some clients look a name up themselves, and then connect to the address. */
   private readonly names = new Map<string, string>();
 
-  constructor(private readonly options: NetworkOptions = {}) {
-    this.servers = new OwnServers(options.channel);
-    this.allowed = new AllowedHosts(options.allowHosts);
-  }
-
-  /** A tool's body runs only when it is meant to be live, and replay serves it whole. */
-  isInsideTool(scope: Scope): boolean {
-    return scope.tool !== undefined || this.options.insideTool === true;
+  constructor(allowHosts: readonly string[], process?: AgentProcess) {
+    this.servers = new OwnServers(process);
+    this.allowed = new AllowedHosts(allowHosts);
   }
 
   noteLookup(name: string, addresses: string[]): void {
@@ -40,24 +40,23 @@ export class RunNetwork {
   }
 
   /** Tells the user of traffic that the session does not hold. Returns the error to fail it with, if it may not leave. */
-  check(target: Target, scope: Scope): Error | undefined {
-    if (this.isInsideTool(scope) || this.staysInRun(target)) return undefined;
+  check(target: Target, port: Port): Error | undefined {
+    if (isInsideTool(port) || this.staysInRun(target)) return undefined;
     const named = { ...target, host: this.names.get(target.host) ?? target.host };
     if (this.allowed.has(target) || this.allowed.has(named)) return undefined;
 
     const address = addressOf(named);
     const traffic = `${TRAFFIC[target.transport]} ${address}`;
-    const { run } = scope;
-    if (run.player && !run.fork?.isLive) {
-      const message = `Replay blocked the agent's ${traffic}. To let it through, add: --allow-host ${address}`;
-      run.blocked(address, message);
+    const allow = option("allowHost", address);
+    if (port.unrecorded("connection") === "block") {
+      const message = `Replay blocked the agent's ${traffic}.`;
+      port.blocked(address, `${message} To let it through, add: ${allow}`);
       return Object.assign(new Error(message), { code: "ERR_REWIND_BLOCKED" });
     }
-    if (this.isFirstTo(named)) {
-      run.warn(
-        `The agent's ${traffic} is not recorded. Replay will block it unless you wrap it in a tool or add: --allow-host ${address}`,
+    if (this.isFirstTo(named))
+      port.warn(
+        `The agent's ${traffic} is not recorded. Replay will block it unless you wrap it in a tool or add: ${allow}`,
       );
-    }
     return undefined;
   }
 
@@ -73,29 +72,4 @@ export class RunNetwork {
     this.warned.add(transport === "dns" ? lookup : host);
     return true;
   }
-}
-
-interface Networks {
-  ofProcess?: RunNetwork;
-  ofRun: WeakMap<Run, RunNetwork>;
-}
-
-// On a global symbol, because the wrappers may have been installed by another copy of the package.
-const KEY = Symbol.for("rewind-otel.networks.v1");
-const holder = globalThis as { [KEY]?: Networks };
-holder[KEY] ??= { ofRun: new WeakMap() };
-const networks = holder[KEY];
-
-export function setNetwork(network: RunNetwork, run?: Run): RunNetwork {
-  if (run) networks.ofRun.set(run, network);
-  else networks.ofProcess = network;
-  return network;
-}
-
-export function networkOf(run: Run): RunNetwork {
-  return (
-    networks.ofRun.get(run) ??
-    (run.location ? networks.ofProcess : undefined) ??
-    setNetwork(new RunNetwork({ allowHosts: run.options.allowHosts }), run)
-  );
 }

@@ -1,9 +1,11 @@
+import dgram from "node:dgram";
+import { subscribe } from "node:diagnostics_channel";
 import net from "node:net";
 import path from "node:path";
-import { noteListening } from "./listening.js";
-import { networkOf } from "./run-network.js";
-import { plainHost, type Target } from "./target.js";
-import { wrapMethod } from "./wrap-method.js";
+import type { Port } from "../../engine/port.js";
+import { type BoundaryHost, callbackOf, interceptInRuns, type MethodCall } from "../boundary.js";
+import { isInsideTool, networkOf } from "./run-network.js";
+import { plainHost, type Target, targetOfUrl } from "./target.js";
 
 interface ConnectOptions {
   host?: unknown;
@@ -11,18 +13,21 @@ interface ConnectOptions {
   path?: unknown;
 }
 
-/** Every stream connection passes through `Socket.connect`: TLS, HTTP/2, undici, WebSockets and database drivers. */
-export function guardSockets(): void {
-  wrapMethod(net.Socket.prototype, "connect", ({ args, scope, proceed }) => {
-    // `net.connect` passes its arguments on as one array.
-    const target = targetOf(Array.isArray(args[0]) ? args[0] : args);
-    const error = target && networkOf(scope.run).check(target, scope);
-    return proceed(error ? [failingWith(error)] : args);
-  });
-  wrapMethod(net.Server.prototype, "listen", ({ self, scope, proceed }) => {
-    noteListening(self, "tcp", scope);
-    return proceed();
-  });
+export function guardSockets(host: BoundaryHost): void {
+  host.patch(net.Socket.prototype, "connect", interceptInRuns(connect));
+  host.patch(net.Server.prototype, "listen", interceptInRuns(listen));
+  host.patch(dgram.Socket.prototype, "connect", interceptInRuns(connectDatagrams));
+  host.patch(dgram.Socket.prototype, "send", interceptInRuns(sendDatagram));
+  host.patch(dgram.Socket.prototype, "bind", interceptInRuns(listen));
+  guardPooledSockets(host);
+}
+
+/** Every stream connection passes through here: TLS, HTTP/2, undici, WebSockets and database drivers. */
+function connect({ args, proceed }: MethodCall<net.Socket>, port: Port): unknown {
+  // `net.connect` passes its arguments on as one array.
+  const target = targetOf(Array.isArray(args[0]) ? args[0] : args);
+  const error = target && networkOf(port).check(target, port);
+  return proceed(error ? [failingWith(error)] : args);
 }
 
 /** Nothing for arguments that Node will refuse anyway. */
@@ -42,4 +47,66 @@ function optionsOf(first: unknown, second: unknown): ConnectOptions {
 /** A look-up that fails takes the socket down the path of any unreachable host, before anything is sent. */
 function failingWith(error: Error): net.TcpSocketConnectOpts {
   return { host: "blocked.invalid", port: 1, lookup: (_host, _options, done) => process.nextTick(done, error) };
+}
+
+/** Counts a server as the run's own while it listens. Not one that a tool starts: on replay it will not be there. */
+function listen({ self: server, proceed }: MethodCall<net.Server | dgram.Socket>, port: Port): unknown {
+  if (isInsideTool(port)) return proceed();
+  const transport = server instanceof dgram.Socket ? "udp" : "tcp";
+  // First in line, because the agent's own listener may call the server at once.
+  server.prependOnceListener("listening", () => {
+    const bound = server.address();
+    if (!bound) return;
+    const target: Target =
+      typeof bound === "string"
+        ? { transport: "unix", host: path.resolve(bound) }
+        : { transport, host: plainHost(bound.address), port: bound.port };
+    server.prependOnceListener("close", networkOf(port).servers.add(target));
+  });
+  return proceed();
+}
+
+function sendDatagram(call: MethodCall<dgram.Socket>, port: Port): unknown {
+  // A connected socket names no destination, and was checked when it connected.
+  if (isConnected(call.self)) return call.proceed();
+  const [, second, third, fourth, fifth] = call.args;
+  const hasRange = fifth || (fourth && typeof fourth !== "function");
+  return connectDatagrams(call, port, hasRange ? [fourth, fifth] : [second, third]);
+}
+
+function connectDatagrams({ self, args, proceed }: MethodCall<dgram.Socket>, port: Port, destination = args): unknown {
+  const [udpPort, address] = destination;
+  if (!(Number(udpPort) > 0)) return proceed();
+  const host = typeof address === "string" && address ? plainHost(address) : "localhost";
+  const error = networkOf(port).check({ transport: "udp", host, port: Number(udpPort) }, port);
+  if (!error) return proceed();
+  const fail = callbackOf(args) ?? (() => self.emit("error", error));
+  return process.nextTick(fail, error);
+}
+
+function isConnected(socket: dgram.Socket): boolean {
+  try {
+    return Boolean(socket.remoteAddress());
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * A client that kept the real `fetch` can reuse a connection from before the run, so no `connect` shows it. Undici
+ * announces each request in its caller's context, and again just before it writes: the socket is destroyed there.
+ */
+function guardPooledSockets(host: BoundaryHost): void {
+  const refused = new WeakMap<object, Error>();
+  subscribe("undici:request:create", (message) => {
+    const { request } = message as { request: { origin: string | URL } };
+    const port = host.port();
+    if (!port || !URL.canParse(String(request.origin))) return;
+    const error = networkOf(port).check(targetOfUrl(new URL(request.origin)), port);
+    if (error) refused.set(request, error);
+  });
+  subscribe("undici:client:sendHeaders", (message) => {
+    const { request, socket } = message as { request: object; socket: net.Socket };
+    if (refused.has(request)) socket.destroy(refused.get(request));
+  });
 }

@@ -1,4 +1,4 @@
-import { isLoopback } from "../../engine/matching/endpoint.js";
+import { isLoopback } from "../../engine/port.js";
 
 /** Where some traffic is going. `host` is a name, an address, or for `unix` the socket's path. */
 export interface Target {
@@ -21,7 +21,7 @@ export function isLocalhost(host: string): boolean {
   return isLoopback(host) || host === "::" || host.endsWith(".localhost");
 }
 
-/** As `--allow-host` takes it. */
+/** As a list of allowed hosts takes it. */
 export function addressOf({ host, port }: Pick<Target, "host" | "port">): string {
   if (port === undefined) return host;
   return host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`;

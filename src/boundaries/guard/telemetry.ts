@@ -1,4 +1,4 @@
-import type { WireRequest, WireResponse } from "../../engine/http/wire.js";
+import { outsideRuns, type Port, type SendLive, type WireRequest, type WireResponse } from "../../engine/port.js";
 import { headerValue } from "../../session/exact-step.js";
 
 interface Upload {
@@ -31,6 +31,13 @@ const SERVICES: Service[] = [
   { receives: isLangfuse, status: 207, json: '{"successes":[],"errors":[]}' },
   { receives: isAgentsTrace, status: 200, json: "{}" },
 ];
+
+/** Makes a request a step, unless it is telemetry: how often that is sent, and with what ids, differs on every run. */
+export async function sendRequest(request: WireRequest, port: Port, sendLive: SendLive): Promise<WireResponse> {
+  const success = telemetryAnswer(request);
+  if (!success) return port.exchange(request, sendLive);
+  return port.unrecorded("telemetry") === "swallow" ? success : outsideRuns(() => sendLive());
+}
 
 /** For a telemetry upload, the success that its exporter expects. Nothing for any other request. */
 export function telemetryAnswer({ method, url, headers, body = "" }: WireRequest): WireResponse | undefined {

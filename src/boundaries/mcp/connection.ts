@@ -1,10 +1,12 @@
-import { currentScope, inScope, type Scope } from "../../engine/scope.js";
+import { type Conversation, currentPort, type Port } from "../../engine/port.js";
 import { type Message, metaOf, parseMessage, type RequestId } from "./messages.js";
-import { stepsAhead } from "./recorded.js";
 import type { Exit, ServerProcess } from "./server-process.js";
 
 /** What a server says unasked. `about` numbers the request whose progress it reports. */
 type Arrival = { message: Message; about?: number } | { text: string } | { exit: Exit };
+
+/** The step that starts a server gives its number, and whether it could be started. */
+export type ServerConversation = Conversation<{ server: number; running: boolean }, Arrival>;
 
 interface Pending {
   progressToken: unknown;
@@ -12,7 +14,7 @@ interface Pending {
   number?: number;
   /** Set while a live server owes the answer. */
   answer?: { resolve(result: unknown): void; reject(error: Error): void };
-  delivered?: Promise<void>;
+  delivered?: Promise<undefined>;
 }
 
 /** The name of the error that a step ends with when the agent cancelled the request, or the server exited first. */
@@ -22,26 +24,27 @@ const UNANSWERED = "Unanswered";
  * One conversation with an MCP server. Each request is a step, and so is all that the server says unasked. Request ids
  * and progress tokens never count: a replay skips the requests that served tools made, so it numbers the rest anew.
  */
-export class Connection {
+export class McpConnection {
   private readonly pending = new Map<RequestId, Pending>();
-  private readonly arrival: { kind: "input"; name: string };
   private requests = 0;
-  /** A live server's output is handed on one line at a time, so that it keeps its order through the engine. */
-  private inbox: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly process: ServerProcess,
-    private readonly scope: Scope,
-    private readonly server: number,
-    private readonly live: boolean,
+    private readonly conversation: ServerConversation,
+    private readonly port: Port,
   ) {
-    this.arrival = { kind: "input", name: `mcp:server-${server}` };
-    if (live) this.listenLive();
-    else void this.listenRecorded();
+    conversation.listen((arrival) => this.deliver(arrival));
+    if (!conversation.isLive) return;
+    process.onLine = (line) => conversation.hear(() => this.fromServer(line));
+    process.onExit = (exit) =>
+      conversation.hear(() => {
+        for (const id of this.pending.keys()) this.giveUp(id, "The server exited before it answered.");
+        return { exit };
+      });
   }
 
   /** Takes a line that the agent is writing to the server. */
-  hear(line: string): void {
+  fromAgent(line: string): void {
     const message = parseMessage(line);
     if (!message) return;
     const { id, method, params, result, error } = message;
@@ -49,14 +52,14 @@ export class Connection {
     if (id === undefined) return;
     if (method !== undefined) this.request(id, method, params);
     else {
-      const input = { server: this.server, ...(error ? { error } : { result }) };
-      this.scope.run.invoke({ kind: "tool", name: "mcp:reply", input }, this.scope, () => null);
+      const input = { server: this.conversation.opened.server, ...(error ? { error } : { result }) };
+      this.conversation.send({ kind: "tool", name: "mcp:reply", input });
     }
   }
 
   private request(id: RequestId, method: string, params: Message["params"] = {}): void {
-    const scope = currentScope() ?? this.scope;
-    const number = scope.tool === this.scope.tool ? this.requests++ : undefined;
+    const port = currentPort() ?? this.port;
+    const number = port.tool === this.port.tool ? this.requests++ : undefined;
     const pending: Pending = { progressToken: metaOf(params).progressToken, number };
     this.pending.set(id, pending);
 
@@ -64,8 +67,8 @@ export class Connection {
     const call =
       method === "tools/call"
         ? { name: String(params.name), input: params.arguments ?? {} }
-        : { name: `mcp:${method}`, input: { server: this.server, params: compared } };
-    const outcome = scope.run.invoke({ kind: "tool", ...call }, scope, () => this.awaitAnswer(pending));
+        : { name: `mcp:${method}`, input: { server: this.conversation.opened.server, params: compared } };
+    const outcome = port.invoke({ kind: "tool", ...call }, () => this.awaitAnswer(pending));
     pending.delivered = Promise.resolve(outcome).then(
       (result) => this.respond(id, { result }),
       (error: Error) =>
@@ -76,11 +79,12 @@ export class Connection {
   private awaitAnswer(pending: Pending): Promise<unknown> {
     return new Promise((resolve, reject) => {
       pending.answer = { resolve, reject };
-      if (!this.live) reject(Object.assign(new Error("Replay did not start this MCP server."), { code: -32603 }));
+      if (!this.conversation.isLive)
+        reject(Object.assign(new Error("Replay did not start this MCP server."), { code: -32603 }));
     });
   }
 
-  private respond(id: RequestId, response: Pick<Message, "result" | "error"> | undefined): void {
+  private respond(id: RequestId, response: Pick<Message, "result" | "error"> | undefined): undefined {
     this.pending.delete(id);
     if (response) this.say(JSON.stringify({ jsonrpc: "2.0", id, ...response }));
   }
@@ -89,52 +93,28 @@ export class Connection {
     this.pending.get(id)?.answer?.reject(Object.assign(new Error(why), { name: UNANSWERED }));
   }
 
-  private listenLive(): void {
-    const enqueue = (work: () => Promise<unknown> | undefined) => {
-      // What the agent's own listeners throw is as uncaught as it would be without us.
-      this.inbox = this.inbox.then(work).catch((error) => queueMicrotask(() => raise(error)));
-    };
-    this.process.onLine = (line) => enqueue(() => this.takeLine(line));
-    this.process.onExit = (exit) =>
-      enqueue(() => {
-        for (const id of this.pending.keys()) this.giveUp(id, "The server exited before it answered.");
-        return this.record({ exit });
-      });
-  }
-
-  private takeLine(line: string): Promise<unknown> | undefined {
+  /** Gives what the server said unasked. An answer to a request ends that request's step instead. */
+  private fromServer(line: string): Arrival | Promise<undefined> | undefined {
     const message = parseMessage(line);
-    if (!message) return this.record({ text: line });
+    if (!message) return { text: line };
     if (message.method === "notifications/progress") {
       const token = message.params?.progressToken;
       const about = [...this.pending.values()].find(({ progressToken }) => progressToken === token)?.number;
-      return about === undefined ? void this.say(line) : this.record({ message, about });
+      return about === undefined ? void this.say(line) : { message, about };
     }
     const pending = message.method === undefined ? this.pending.get(message.id as RequestId) : undefined;
-    if (!pending) return this.record({ message });
+    if (!pending) return { message };
     if (message.error) pending.answer?.reject(Object.assign(new Error(), message.error));
     else pending.answer?.resolve(message.result);
     return pending.delivered;
   }
 
-  private async record(arrival: Arrival): Promise<void> {
-    await this.scope.run.receive(this.arrival, this.scope, async () => arrival);
-    this.deliver(arrival);
-  }
-
-  private async listenRecorded(): Promise<void> {
-    const { run } = this.scope;
-    for (const _ of stepsAhead(run, this.arrival.name)) {
-      const arrival = (await run.receive(this.arrival, this.scope, () => new Promise(() => {}))) as Arrival;
-      // A late answer to a cancelled request has an id that may now be another request's.
-      if (!("message" in arrival) || arrival.message.method !== undefined) this.deliver(arrival);
-    }
-  }
-
   private deliver(arrival: Arrival): void {
-    if ("exit" in arrival) inScope(this.scope, () => this.process.exit(arrival.exit));
+    if ("exit" in arrival) this.process.exit(arrival.exit);
     else if ("text" in arrival) this.say(arrival.text);
-    else this.say(JSON.stringify(this.withCurrentToken(arrival.message, arrival.about)));
+    // On replay, a late answer to a cancelled request has an id that may now be another request's.
+    else if (this.conversation.isLive || arrival.message.method !== undefined)
+      this.say(JSON.stringify(this.withCurrentToken(arrival.message, arrival.about)));
   }
 
   private withCurrentToken(message: Message, about: number | undefined): Message {
@@ -145,10 +125,6 @@ export class Connection {
 
   /** The agent's handlers run where the server was started, whichever tool is at work. */
   private say(line: string): void {
-    inScope(this.scope, () => this.process.say(line));
+    this.port.enter(() => this.process.say(line));
   }
-}
-
-function raise(error: unknown): never {
-  throw error;
 }

@@ -1,102 +1,104 @@
-import { ChildProcess } from "node:child_process";
-import type { Writable } from "node:stream";
-import { currentScope, inScope, type Scope } from "../../engine/scope.js";
-import { CHANNEL_VARIABLE } from "../../runners/command/channel.js";
-import { Connection } from "./connection.js";
-import { splitLines, watchJsonLines, watchWrites } from "./lines.js";
-import { opensMcp, parseMessage } from "./messages.js";
-import { START_STEP, serverCommand, spawnedByMcpClient, wasRecordedAsServer } from "./server-command.js";
+import type { ChildProcess } from "node:child_process";
+import type { Invocation, Port } from "../../engine/port.js";
+import type { Boundary, BoundaryHost } from "../boundary.js";
+import { spawner, withVariables } from "../children/install.js";
+import { CHANNEL_VARIABLE } from "../children/variables.js";
+import { McpConnection, type ServerConversation } from "./connection.js";
+import { watchLines } from "./lines.js";
+import { answersOpening, opensMcp, parseMessage } from "./messages.js";
+import { serverCommand, spawnedByMcpClient } from "./server-command.js";
 import { isPipe, ServerProcess, standIn } from "./server-process.js";
-import { leaveRunIfServer, PIPED_VARIABLE } from "./server-side.js";
 
-interface SpawnOptions {
-  args?: string[];
-  stdio?: unknown;
-  envPairs?: string[];
-}
-
-/** The result of the step that starts a server. */
-interface Started {
-  server: number;
-  running: boolean;
-}
+/** Set for a child whose parent holds both its input and its output, and so will know it for a server if it is one. */
+const PIPED_VARIABLE = "REWIND_PIPED";
 
 let servers = 0;
 
 /**
- * Captures MCP servers over stdio. A command does not show that it is one. Who spawns it may; failing that, the first
- * line that it is sent does when recording, and the recording does on replay.
+ * Captures MCP servers over stdio. A child process is taken for one if a known MCP client spawns it, if the recording has
+ * its command as a server's, or if the first line that it is sent is the MCP handshake.
  */
-export function installMcp(root: string): void {
-  leaveRunIfServer();
-  const prototype = ChildProcess.prototype as unknown as { spawn(this: ChildProcess, options: SpawnOptions): unknown };
-  const { spawn } = prototype;
-  prototype.spawn = function (options) {
-    const scope = currentScope();
-    const stdio = Array.isArray(options.stdio) ? options.stdio : Array(3).fill(options.stdio);
-    if (!scope || !isPipe(stdio[0]) || !isPipe(stdio[1])) return spawn.call(this, options);
+export const mcp: Boundary = {
+  name: "mcp",
+  level: "process",
+  install(host) {
+    if (process.env[PIPED_VARIABLE]) leaveRunIfServer(host);
+    // A plain function: `spawnedByMcpClient` sees only the top ten frames of the stack, and `intercept` adds some.
+    host.patch(
+      spawner,
+      "spawn",
+      (spawn) =>
+        function (options) {
+          const port = host.port();
+          const stdio = Array.isArray(options.stdio) ? options.stdio : Array(3).fill(options.stdio);
+          if (!port || !isPipe(stdio[0]) || !isPipe(stdio[1])) return spawn.call(this, options);
 
-    const command = serverCommand(options.args ?? [], root, scope.run);
-    if (!spawnedByMcpClient() && !wasRecordedAsServer(command, scope.run)) {
-      const result = spawn.call(this, withVariable(options, PIPED_VARIABLE, "1"));
-      awaitHandshake(this, command, scope);
-      return result;
-    }
+          const input = serverCommand(options.args ?? [], host.process.root, port.redactor);
+          const start: Invocation = { kind: "tool", name: "mcp:start", input };
+          if (!spawnedByMcpClient() && !port.expects(start)) {
+            const result = spawn.call(this, withVariables(options, { [PIPED_VARIABLE]: "1" }));
+            awaitHandshake(host, this, start, port);
+            return result;
+          }
 
-    const outsideRun = withVariable(options, CHANNEL_VARIABLE, "");
-    const { server, running, live } = start(this, command, scope, () => spawn.call(this, outsideRun));
-    if (!live) standIn(this, stdio, running);
-    const { stdin, stdout } = this;
-    if (stdin && stdout) connect(new ServerProcess(this, stdin, stdout), stdin, scope, server, live);
-    return 0;
-  };
-}
+          const outsideRun = withVariables(options, { [CHANNEL_VARIABLE]: "" });
+          const conversation = converse(this, start, port, () => spawn.call(this, outsideRun));
+          if (!conversation.isLive) standIn(this, stdio, conversation.opened.running);
+          if (this.stdin && this.stdout) {
+            const connection = new McpConnection(
+              new ServerProcess(host, this, this.stdin, this.stdout),
+              conversation,
+              port,
+            );
+            watchLines(host, this.stdin, false, (line) => {
+              connection.fromAgent(line);
+              return true;
+            });
+          }
+          return 0;
+        },
+    );
+  },
+};
 
-function awaitHandshake(child: ChildProcess, command: unknown, scope: Scope): void {
-  const { stdin, stdout } = child;
-  if (!stdin || !stdout) return;
-  let connection: Connection | undefined;
-  let ordinary = false;
-  watchJsonLines(stdin, (line) => {
-    if (!connection && !ordinary) {
-      const message = parseMessage(line);
-      if (message && opensMcp(message)) connection = takeOver(new ServerProcess(child, stdin, stdout));
-      else ordinary = true;
-    }
-    connection?.hear(line);
-    return !ordinary;
-  });
-
-  function takeOver(serverProcess: ServerProcess): Connection {
-    if (scope.run.player) {
-      serverProcess.dismiss();
-      scope.run.warn("An MCP server was started, as its command is not the recorded one. It was sent nothing.");
-    }
-    const { server, live } = start(child, command, scope, () => {});
-    return new Connection(serverProcess, scope, server, live);
-  }
-}
-
-function start(child: ChildProcess, input: unknown, scope: Scope, spawn: () => void): Started & { live: boolean } {
-  let live = false;
-  // `spawn` is called back in the agent's scope: the process outlasts this step, and its events do not belong to it.
-  const started = scope.run.invoke({ kind: "tool", name: START_STEP, input }, scope, (): Started => {
-    live = true;
-    inScope(scope, spawn);
+function converse(child: ChildProcess, start: Invocation, port: Port, spawn?: () => void): ServerConversation {
+  return port.converse({ ...start, incomingName: ({ server }) => `mcp:server-${server}` }, () => {
+    spawn?.();
     return { server: ++servers, running: child.pid !== undefined };
   });
-  return { ...(started as Started), live };
 }
 
-function connect(serverProcess: ServerProcess, stdin: Writable, scope: Scope, server: number, live: boolean): void {
-  const connection = new Connection(serverProcess, scope, server, live);
-  watchWrites(
-    stdin,
-    splitLines((line) => connection.hear(line)),
-  );
+/** Takes over a child that is already running, if the first line that it is sent opens an MCP session. */
+function awaitHandshake(host: BoundaryHost, child: ChildProcess, start: Invocation, port: Port): void {
+  const { stdin, stdout } = child;
+  if (!stdin || !stdout) return;
+  let connection: McpConnection | undefined;
+  watchLines(host, stdin, true, (line) => {
+    if (!connection) {
+      const message = parseMessage(line);
+      if (!message || !opensMcp(message)) return false;
+      const server = new ServerProcess(host, child, stdin, stdout);
+      if (port.isReplaying) {
+        server.dismiss();
+        port.warn("An MCP server was started, as its command is not the recorded one. It was sent nothing.");
+      }
+      connection = new McpConnection(server, converse(child, start, port), port);
+    }
+    connection.fromAgent(line);
+    return true;
+  });
 }
 
-function withVariable(options: SpawnOptions, name: string, value: string): SpawnOptions {
-  const others = (options.envPairs ?? []).filter((pair) => !pair.startsWith(`${name}=`));
-  return { ...options, envPairs: [...others, `${name}=${value}`] };
+/**
+ * A Node server that a hand-written client has started is in the run before anyone knows what it is. Replay will not
+ * start it, so it leaves the run as soon as it answers the handshake.
+ */
+function leaveRunIfServer(host: BoundaryHost): void {
+  watchLines(host, process.stdout, true, (line) => {
+    const message = parseMessage(line);
+    if (!message) return false;
+    if (!answersOpening(message)) return true;
+    host.process.leaveRun();
+    return false;
+  });
 }

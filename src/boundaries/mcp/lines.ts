@@ -1,5 +1,6 @@
 import type { Writable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
+import { type BoundaryHost, intercept } from "../boundary.js";
 
 /** Gives a function that takes chunks, and calls `onLine` with each whole line. */
 export function splitLines(onLine: (line: string) => void): (chunk: string | Uint8Array) => void {
@@ -14,35 +15,27 @@ export function splitLines(onLine: (line: string) => void): (chunk: string | Uin
 }
 
 /**
- * Shows `see` each chunk before it is written, in the writer's own async context, which `_write` would lose. Returns the
- * function that stops it.
+ * Calls `onLine` with each line that is written, in the writer's own async context, which `_write` would lose. It stops
+ * when `onLine` returns false or, with `onlyJson`, when the first chunk shows that this is not JSON.
  */
-export function watchWrites(stream: Writable, see: (chunk: string | Uint8Array) => void): () => void {
+export function watchLines(
+  host: BoundaryHost,
+  stream: Writable,
+  onlyJson: boolean,
+  onLine: (line: string) => boolean,
+): void {
   let watching = true;
-  for (const name of ["write", "end"] as const) {
-    const original = stream[name] as (...args: unknown[]) => unknown;
-    const value = function (this: Writable, ...args: unknown[]) {
-      const [chunk] = args;
-      if (watching && (typeof chunk === "string" || chunk instanceof Uint8Array)) see(chunk);
-      return original.apply(this, args);
-    };
-    Object.defineProperty(stream, name, { value, writable: true, configurable: true });
-  }
-  return () => {
-    watching = false;
-  };
-}
-
-/** Calls `onLine` with each line written, until it returns false or the first chunk shows that this is not JSON. */
-export function watchJsonLines(stream: Writable, onLine: (line: string) => boolean): void {
-  let first = true;
+  let mustOpenJson = onlyJson;
   const split = splitLines((line) => {
-    if (!onLine(line)) stop();
+    watching &&= onLine(line);
   });
-  const stop = watchWrites(stream, (chunk) => {
-    if (chunk.length === 0) return;
-    if (first && chunk[0] !== "{" && chunk[0] !== "{".charCodeAt(0)) return stop();
-    first = false;
-    split(chunk);
+  const watch = intercept(({ args: [chunk], proceed }) => {
+    if (watching && (typeof chunk === "string" || chunk instanceof Uint8Array) && chunk.length > 0) {
+      if (mustOpenJson && chunk[0] !== "{" && chunk[0] !== "{".charCodeAt(0)) watching = false;
+      else split(chunk);
+      mustOpenJson = false;
+    }
+    return proceed();
   });
+  for (const name of ["write", "end"] as const) host.patch(stream, name, watch);
 }

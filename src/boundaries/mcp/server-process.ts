@@ -1,6 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import { finished, Readable, Writable } from "node:stream";
-import { real } from "../../engine/real-clock.js";
+import { real } from "../../engine/port.js";
+import type { BoundaryHost } from "../boundary.js";
 import { splitLines } from "./lines.js";
 
 /** Above any real one, so that an agent which signals the server by its id reaches nothing. */
@@ -49,6 +50,7 @@ export class ServerProcess {
   private whenAsked: (() => void) | undefined;
 
   constructor(
+    private readonly host: BoundaryHost,
     private readonly child: ChildProcess,
     private readonly stdin: Writable,
     private readonly stdout: Readable,
@@ -89,20 +91,20 @@ export class ServerProcess {
 
   private holdOutput(ended: () => void): void {
     const split = splitLines((line) => this.onLine(line));
-    this.stdout.push = (chunk: Buffer | null) => {
+    this.host.patch(this.stdout, "push", () => (chunk: Buffer | null) => {
       if (chunk === null) ended();
       else split(chunk);
       return true;
-    };
+    });
   }
 
   private holdEvents(): void {
-    this.child.emit = (event: string, ...args: unknown[]) => {
+    this.host.patch(this.child, "emit", () => (event: string, ...args: unknown[]) => {
       const failedToStart = event === "error" && this.child.pid === undefined && "syscall" in (args[0] as Error);
       if (event === "exit" || failedToStart) void this.reportExit(failedToStart ? args[0] : undefined);
       else if (event !== "close") return this.emit(event, ...args);
       return true;
-    };
+    });
   }
 
   private async reportExit(error: unknown): Promise<void> {
@@ -121,11 +123,10 @@ export class ServerProcess {
       if (!this.asked) this.whenAsked?.();
       this.asked = true;
     };
-    const kill = this.child.kill.bind(this.child);
-    this.child.kill = (signal) => {
+    this.host.patch(this.child, "kill", (kill) => (signal) => {
       if (signal !== 0) ask();
-      return kill(signal);
-    };
+      return kill.call(this.child, signal);
+    });
     this.stdin.once("finish", ask).once("close", ask);
   }
 }

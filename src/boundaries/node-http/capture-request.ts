@@ -1,13 +1,11 @@
 import { AsyncResource } from "node:async_hooks";
 import type { Socket } from "node:net";
-import type { Scope } from "../../engine/scope.js";
-import { sendUpstream } from "../../runners/proxy/send-upstream.js";
+import { type Port, real, type TimerHandle } from "../../engine/port.js";
 import { headerValue } from "../../session/exact-step.js";
-import { networkOf } from "../guard/run-network.js";
-import { sendRequest } from "../guard/send-request.js";
-import { addressOf, plainHost, targetOfUrl } from "../guard/target.js";
-import { telemetryAnswer } from "../guard/telemetry.js";
-import { idleTimers } from "./idle-timer.js";
+import { sendUpstream } from "../fetch/send-upstream.js";
+import { isOwnServer } from "../guard/run-network.js";
+import { addressOf, plainHost } from "../guard/target.js";
+import { sendRequest, telemetryAnswer } from "../guard/telemetry.js";
 import { MemorySocket } from "./memory-socket.js";
 import { headersSoFar, type PendingRequest } from "./node-http.js";
 import { RequestParser } from "./request-parser.js";
@@ -15,12 +13,13 @@ import { responseBytes } from "./response-bytes.js";
 import { sendLive } from "./send-live.js";
 
 const CONTINUE = "HTTP/1.1 100 Continue\r\n\r\n";
+const TIMER_SITE = { packageName: "node:http", lines: [], lineExists: () => true };
 
 /** Gives the request a socket in memory, so that Node's own client code reads a live and a recorded response alike. */
-export function captureRequest(given: PendingRequest, scope: Scope): void {
+export function captureRequest(given: PendingRequest, port: Port): void {
   const { request, options, connect } = given;
   const url = urlOf(given);
-  if (!url || isUpgrade(given) || networkOf(scope.run).servers.has(targetOfUrl(url))) {
+  if (!url || isUpgrade(given) || isOwnServer(url, port)) {
     connect(request, options);
     return;
   }
@@ -28,10 +27,10 @@ export function captureRequest(given: PendingRequest, scope: Scope): void {
   const later = { secureEndpoint: request.protocol === "https:", ...options };
   const pending = { ...given, options: later };
   // The caller may still set headers, an `Upgrade` among them.
-  process.nextTick(() => (isUpgrade(pending) ? connect(request, later) : attachSocket(pending, url, scope)));
+  process.nextTick(() => (isUpgrade(pending) ? connect(request, later) : attachSocket(pending, url, port)));
 }
 
-function attachSocket(pending: PendingRequest, url: URL, scope: Scope): void {
+function attachSocket(pending: PendingRequest, url: URL, port: Port): void {
   const { request, options, agent } = pending;
   const { method } = request;
   const isStep = !telemetryAnswer({ method, url: url.href, headers: headersSoFar(request) });
@@ -44,17 +43,18 @@ function attachSocket(pending: PendingRequest, url: URL, scope: Scope): void {
     },
     onEnd: AsyncResource.bind((head, body) => {
       const wire = { method, url: url.href, headers: head.headers, body, signal: socket.abandoned };
-      const response = sendRequest(wire, scope, (edited) =>
+      const response = sendRequest(wire, port, (edited) =>
         edited ? sendUpstream(edited) : sendLive(pending, head.path, wire, socket.timeout),
       );
       socket.answerWith(responseBytes(response));
     }),
   });
-  const socket: MemorySocket = new MemorySocket(
-    url,
-    (bytes) => parser.write(bytes),
-    idleTimers(isStep ? scope : undefined),
-  );
+  // A step's timeout is part of the recorded order, so replay fires it at the same point, with no wait.
+  const startTimer = (callback: () => void, delayMs: number): TimerHandle => {
+    const startReal = (fire: () => void) => real.setTimeout(fire, delayMs);
+    return isStep ? port.timer({ callback, delayMs, repeats: false }, TIMER_SITE, startReal) : startReal(callback);
+  };
+  const socket: MemorySocket = new MemorySocket(url, (bytes) => parser.write(bytes), startTimer);
   socket.setTimeout(options.timeout ?? (agent as { options?: { timeout?: number } }).options?.timeout ?? 0);
   request.onSocket(socket as unknown as Socket);
 }

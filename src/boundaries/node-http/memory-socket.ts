@@ -1,6 +1,6 @@
 import { Duplex } from "node:stream";
+import type { TimerHandle } from "../../engine/port.js";
 import { targetOfUrl } from "../guard/target.js";
-import type { IdleTimer, StartIdleTimer } from "./idle-timer.js";
 
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
@@ -13,13 +13,13 @@ export class MemorySocket extends Duplex {
   private readonly control = new AbortController();
   private readonly answer: Promise<AsyncIterator<Uint8Array>>;
   private setAnswer: (bytes: AsyncIterator<Uint8Array>) => void = () => {};
-  private timer: IdleTimer | undefined;
+  private timer: TimerHandle | undefined;
   private awaitingBytes = false;
 
   constructor(
     url: URL,
     private readonly onWrite: (bytes: Buffer) => void,
-    private readonly startTimer: StartIdleTimer,
+    private readonly startTimer: (callback: () => void, delayMs: number) => TimerHandle,
   ) {
     super();
     this.encrypted = url.protocol === "https:" || undefined;
@@ -70,7 +70,7 @@ export class MemorySocket extends Duplex {
     this.timer?.close();
     this.timeout = timeoutMs;
     const onIdle = () => this.emit("timeout");
-    this.timer = timeoutMs > 0 ? this.startTimer(onIdle, Math.min(timeoutMs, MAX_TIMEOUT_MS)) : undefined;
+    this.timer = timeoutMs > 0 ? this.startTimer(onIdle, Math.min(timeoutMs, MAX_TIMEOUT_MS)).unref() : undefined;
     if (listener && timeoutMs > 0) this.once("timeout", listener);
     else if (listener) this.off("timeout", listener);
     return this;

@@ -1,5 +1,5 @@
 import { systemCodeOf } from "../../base/errors.js";
-import type { BodyReader, WireResponse } from "../../engine/http/wire.js";
+import type { BodyReader, WireResponse } from "../../engine/port.js";
 import { headerValue } from "../../session/exact-step.js";
 import type { ResponseHead } from "../../session/step.js";
 import { isChunked } from "./request-parser.js";

@@ -1,7 +1,6 @@
 import { on } from "node:events";
 import type { Agent, ClientRequest, IncomingMessage } from "node:http";
-import type { BodyReader, WireRequest, WireResponse } from "../../engine/http/wire.js";
-import { allowsBody } from "../../engine/http/wire.js";
+import { allowsBody, type BodyReader, type WireRequest, type WireResponse } from "../../engine/port.js";
 import type { HeaderList } from "../../session/step.js";
 import { http, type PendingRequest } from "./node-http.js";
 

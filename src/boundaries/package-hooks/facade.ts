@@ -16,10 +16,10 @@ interface Resolved {
 }
 type Next<Result> = (target: string, context: unknown) => Result;
 
-let plan: FacadePlan = {};
+const plan: FacadePlan = {};
 
 export function initialize(given: FacadePlan): void {
-  plan = given;
+  Object.assign(plan, given);
 }
 
 /** Synchronous when `next` is, so that it serves both of Node's hook interfaces. */
@@ -44,7 +44,7 @@ export function load(url: string, context: { format?: string | null }, next: Nex
 function marked(resolved: Resolved, specifier: string): Resolved {
   const { url } = resolved;
   // A path alias may give the project's own file the same name.
-  if (!url.startsWith("file:") || !url.includes("/node_modules/")) return resolved;
+  if (!url.startsWith("file:") || !url.includes("/node_modules/") || MARK.test(url)) return resolved;
   return { ...resolved, url: `${url}${url.includes("?") ? "&" : "?"}rewind-otel=${encodeURIComponent(specifier)}` };
 }
 

@@ -1,10 +1,10 @@
+import fs from "node:fs";
 import Module from "node:module";
+import path from "node:path";
 import { messageOf } from "../../base/errors.js";
 import { ownUrl } from "../../base/own-files.js";
-import { currentScope } from "../../engine/scope.js";
+import type { AnyFunction, BoundaryHost, Exports, PackageHook } from "../boundary.js";
 import * as facade from "./facade.js";
-import { anyInstalled } from "./installed.js";
-import type { AnyFunction, Exports, PackageHook } from "./package-hook.js";
 
 type WrapExports = (specifier: string, exports: unknown) => unknown;
 
@@ -12,16 +12,22 @@ type WrapExports = (specifier: string, exports: unknown) => unknown;
 const IN_THREAD_SINCE: Record<number, [minor: number, patch: number]> = { 22: [22, 3], 24: [11, 1], 25: [1, 0] };
 const IN_THREAD_ALWAYS = 26;
 
-/** Applies each hook when its package is loaded, by `import` or by `require`. Call it once, before the run starts. */
-export function hookPackages(hooks: PackageHook[], root: string): void {
+/** Applies each hook when its package is loaded, by `import` or by `require`. */
+export function hookPackages(hooks: PackageHook[], host: BoundaryHost, root: string): void {
   const bySpecifier = new Map(hooks.flatMap((hook) => hook.specifiers.map((specifier) => [specifier, hook] as const)));
   const results = new WeakMap<object, Exports>();
+  const warnUnhooked = (what: string, error: unknown) =>
+    host
+      .port()
+      ?.warn(
+        `Could not hook into ${what} (${messageOf(error)}). Tools made that way run for real on replay, unless you wrap them in wrapTool.`,
+      );
 
   const wrapExports: WrapExports = (specifier, exports) => {
     const hook = bySpecifier.get(specifier);
     if (!hook || typeof exports !== "object" || exports === null) return exports;
     try {
-      const result = results.get(exports) ?? applied(hook, exports as Exports);
+      const result = results.get(exports) ?? applied(hook, exports as Exports, host);
       results.set(exports, result);
       return result;
     } catch (error) {
@@ -30,18 +36,31 @@ export function hookPackages(hooks: PackageHook[], root: string): void {
     }
   };
 
-  hookRequire(wrapExports);
+  const loader = Module as unknown as { _load(this: unknown, specifier: string, ...rest: unknown[]): unknown };
+  host.patch(
+    loader,
+    "_load",
+    (load) =>
+      function (specifier, ...rest) {
+        return wrapExports(specifier, load.call(this, specifier, ...rest));
+      },
+  );
+  // Facades call this. An earlier level of boundaries may have set it already.
+  host.patch(
+    globalThis as Record<symbol, WrapExports | undefined>,
+    Symbol.for(facade.WRAP_KEY),
+    (earlier) => (specifier, exports) => wrapExports(specifier, earlier?.(specifier, exports) ?? exports),
+  );
   try {
-    hookImport(hooks, root, wrapExports);
+    hookImport(hooks, root);
   } catch (error) {
-    // The run is not yet the process's own.
-    queueMicrotask(() => warnUnhooked("imported packages", error));
+    warnUnhooked("imported packages", error);
   }
 }
 
 /** A copy, because neither a module namespace nor the getters that compilers emit can be assigned to. */
-function applied(hook: PackageHook, exports: Exports): Exports {
-  hook.onLoad?.(exports);
+function applied(hook: PackageHook, exports: Exports, host: BoundaryHost): Exports {
+  hook.onLoad?.(exports, host);
   if (!hook.wrap) return exports;
   const properties = Object.getOwnPropertyDescriptors(exports);
   for (const [name, wrap] of Object.entries(hook.wrap)) {
@@ -52,16 +71,7 @@ function applied(hook: PackageHook, exports: Exports): Exports {
   return Object.create(Object.getPrototypeOf(exports), properties);
 }
 
-function hookRequire(wrapExports: WrapExports): void {
-  const loader = Module as unknown as { _load(specifier: string, ...rest: unknown[]): unknown };
-  const load = loader._load;
-  loader._load = function (specifier, ...rest) {
-    return wrapExports(specifier, load.call(this, specifier, ...rest));
-  };
-}
-
-function hookImport(hooks: PackageHook[], root: string, wrapExports: WrapExports): void {
-  Object.defineProperty(globalThis, Symbol.for(facade.WRAP_KEY), { value: wrapExports, configurable: true });
+function hookImport(hooks: PackageHook[], root: string): void {
   const plan: facade.FacadePlan = Object.fromEntries(
     hooks.flatMap(({ specifiers, wrap = {} }) => specifiers.map((specifier) => [specifier, Object.keys(wrap)])),
   );
@@ -82,8 +92,26 @@ function inThreadHooksWork(): boolean {
   return since ? (minor - since[0] || patch - since[1]) >= 0 : major >= IN_THREAD_ALWAYS;
 }
 
-function warnUnhooked(what: string, error: unknown): void {
-  currentScope()?.run.warn(
-    `Could not hook into ${what} (${messageOf(error)}). Tools made that way run for real on replay, unless you wrap them in wrapTool.`,
-  );
+/** Whether any of these packages can be reached from the project, the working directory or the entry script. */
+function anyInstalled(specifiers: string[], root: string): boolean {
+  // Yarn's Plug'n'Play has no folders to look in.
+  if (process.versions.pnp || process.env.NODE_OPTIONS?.includes(".pnp.")) return true;
+  const script = process.argv[1];
+  const starts = [root, process.cwd(), ...(script && fs.existsSync(script) ? [fs.realpathSync(script)] : [])];
+  const folders = [...new Set(starts.flatMap(withAncestors))]
+    .map((folder) => path.join(folder, "node_modules"))
+    .filter((folder) => fs.existsSync(folder))
+    // pnpm keeps the dependencies of dependencies here.
+    .flatMap((folder) => [folder, path.join(folder, ".pnpm/node_modules")]);
+  const names = [...new Set(specifiers.map(packageOf))];
+  return folders.some((folder) => names.some((name) => fs.existsSync(path.join(folder, name))));
+}
+
+function withAncestors(folder: string): string[] {
+  const parent = path.dirname(folder);
+  return parent === folder ? [folder] : [folder, ...withAncestors(parent)];
+}
+
+function packageOf(specifier: string): string {
+  return specifier.split("/", specifier.startsWith("@") ? 2 : 1).join("/");
 }

@@ -1,4 +1,4 @@
-import { outsideRuns, type Scope } from "../../engine/scope.js";
+import { outsideRuns, type Port } from "../../engine/port.js";
 import { asInput, type Input, inputBytes, STDIN } from "../../session/stdin.js";
 import { type HiddenInput, isEchoOff } from "./hidden-input.js";
 import { edited } from "./keys.js";
@@ -18,24 +18,24 @@ export class DescriptorReads {
 
   constructor(private readonly terminal: Terminal) {}
 
-  now(scope: Scope, readLive: () => Buffer): Buffer {
-    const { live, input } = this.read(scope, "all", readLive);
+  now(port: Port, readLive: () => Buffer): Buffer {
+    const { live, input } = this.read(port, "all", readLive);
     return live ?? inputBytes(input);
   }
 
-  async later(scope: Scope, readLive: () => Promise<Buffer>): Promise<Buffer> {
+  async later(port: Port, readLive: () => Promise<Buffer>): Promise<Buffer> {
     let live: Buffer | undefined;
-    const value = await scope.run.invoke({ ...STDIN, input: { read: "all" } }, scope, async () => {
+    const value = await port.invoke({ ...STDIN, input: { read: "all" } }, async () => {
       live = await outsideRuns(readLive);
-      return this.kept(live, scope);
+      return this.kept(live, port);
     });
     return live ?? inputBytes(asInput(value));
   }
 
-  into(scope: Scope, target: Buffer, readLive: () => Buffer): number {
+  into(port: Port, target: Buffer, readLive: () => Buffer): number {
     let bytes: Buffer | undefined = this.leftOver.length > 0 ? this.leftOver : undefined;
     while (!bytes) {
-      const { live, input } = this.read(scope, "some", readLive);
+      const { live, input } = this.read(port, "some", readLive);
       const served = live ?? inputBytes(input);
       // A count of 0 would mean the end of input, so the reads that stored nothing are passed over.
       if (served.length > 0 || input === null) bytes = served;
@@ -45,19 +45,19 @@ export class DescriptorReads {
     return count;
   }
 
-  private read(scope: Scope, read: "all" | "some", readLive: () => Buffer): { live?: Buffer; input: Input } {
+  private read(port: Port, read: "all" | "some", readLive: () => Buffer): { live?: Buffer; input: Input } {
     let live: Buffer | undefined;
-    const value = scope.run.invoke({ ...STDIN, input: { read } }, scope, () => {
+    const value = port.invoke({ ...STDIN, input: { read } }, () => {
       live = outsideRuns(readLive);
-      return this.kept(live, scope);
+      return this.kept(live, port);
     });
     return { live, input: asInput(value) };
   }
 
-  private kept(bytes: Buffer, { run }: Scope): Input {
+  private kept(bytes: Buffer, port: Port): Input {
     if (bytes.length === 0) return null;
     const { hidden, isTerminal, isRaw } = this.terminal;
-    if (!isTerminal() || !(isRaw() || isEchoOff())) return inputOf(bytes, run.redactor);
+    if (!isTerminal() || !(isRaw() || isEchoOff())) return inputOf(bytes, port.redactor);
 
     // Unseen keys may come a byte at a time. They are stored as one placeholder, with the read that ends their line.
     this.rawKeys += bytes.toString("latin1");

@@ -1,6 +1,8 @@
 import fs from "node:fs";
 import { PassThrough } from "node:stream";
-import { currentScope, type Scope } from "../../engine/scope.js";
+import { promisify } from "node:util";
+import type { Port } from "../../engine/port.js";
+import { type BoundaryHost, intercept } from "../boundary.js";
 import { DescriptorReads, type Terminal } from "./descriptor-reads.js";
 
 const STDIN_FILES: unknown[] = [0, "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"];
@@ -8,55 +10,45 @@ const STDIN_FILES: unknown[] = [0, "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"]
 type Encoded = BufferEncoding | { encoding?: BufferEncoding | null } | null | undefined;
 
 /** Captures the reads that go to stdin as a file, past `process.stdin`. Each call is one step. */
-export function captureDescriptor(terminal: Terminal): void {
-  const { readFileSync, readFile, readSync, createReadStream } = fs;
+export function captureDescriptor(host: BoundaryHost, terminal: Terminal): void {
+  const { readFileSync, readSync } = fs;
+  const readFile = promisify(fs.readFile);
   const readFilePromised = fs.promises.readFile;
   const reads = new DescriptorReads(terminal);
-  const scopeFor = (file: unknown) => (STDIN_FILES.includes(file) ? currentScope() : undefined);
+  const ifStdin = (handle: (port: Port, args: unknown[]) => unknown, fileOf = (args: unknown[]) => args[0]) =>
+    intercept(({ args, proceed }) => {
+      const port = STDIN_FILES.includes(fileOf(args)) ? host.port() : undefined;
+      return port ? handle(port, args) : proceed();
+    });
 
-  patch(fs, "readFileSync", readFileSync, scopeFor, (scope, [file, options]) =>
-    decoded(
-      reads.now(scope, () => readFileSync(file as string)),
-      options,
-    ),
+  const wholeNow = ifStdin((port, [file, options]) => {
+    const bytes = reads.now(port, () => readFileSync(file as string));
+    return decoded(bytes, options);
+  });
+  const wholePromised = ifStdin(async (port, [file, options]) =>
+    decoded(await reads.later(port, () => readFilePromised(file as string)), options),
   );
-  patch(fs.promises, "readFile", readFilePromised, scopeFor, async (scope, [file, options]) =>
-    decoded(await reads.later(scope, () => readFilePromised(file as string)), options),
-  );
-  patch(fs, "readFile", readFile, scopeFor, (scope, [file, ...rest]) => {
+  const wholeWithCallback = ifStdin((port, [file, ...rest]) => {
     const callback = rest.at(-1) as (error: unknown, data?: unknown) => void;
-    const read = () =>
-      new Promise<Buffer>((resolve, reject) => {
-        readFile(file as string, (error, data) => (error ? reject(error) : resolve(data)));
-      });
-    reads.later(scope, read).then(
+    const reading = reads.later(port, () => readFile(file as string));
+    reading.then(
       (bytes) => process.nextTick(callback, null, decoded(bytes, rest.at(-2))),
       (error) => process.nextTick(callback, error),
     );
   });
-  patch(fs, "readSync", readSync, scopeFor, (scope, [, view, ...place]) => {
+  const someNow = ifStdin((port, [, view, ...place]) => {
     const target = targetOf(view as ArrayBufferView, place);
-    return reads.into(scope, target, () => target.subarray(0, readSync(0, target, 0, target.length, null)));
+    return reads.into(port, target, () => target.subarray(0, readSync(0, target, 0, target.length, null)));
   });
-
-  const streamScope = (file: unknown, options: unknown) => scopeFor((options as { fd?: unknown })?.fd ?? file);
-  patch(fs, "createReadStream", createReadStream, streamScope, (_, [, options]) =>
-    process.stdin.pipe(new PassThrough({ encoding: encodingOf(options) })),
+  const streamed = ifStdin(
+    (_, [, options]) => process.stdin.pipe(new PassThrough({ encoding: encodingOf(options) })),
+    ([file, options]) => (options as { fd?: unknown } | undefined)?.fd ?? file,
   );
-}
-
-function patch<Owner extends object>(
-  owner: Owner,
-  name: keyof Owner,
-  original: (...args: never[]) => unknown,
-  scopeFor: (first: unknown, second: unknown) => Scope | undefined,
-  captured: (scope: Scope, args: unknown[]) => unknown,
-): void {
-  const apply = (_: unknown, self: unknown, args: unknown[]) => {
-    const scope = scopeFor(args[0], args[1]);
-    return scope ? captured(scope, args) : Reflect.apply(original, self, args);
-  };
-  Object.assign(owner, { [name]: new Proxy(original, { apply }) });
+  host.patch(fs, "readFileSync", wholeNow);
+  host.patch(fs.promises, "readFile", wholePromised);
+  host.patch(fs, "readFile", wholeWithCallback);
+  host.patch(fs, "readSync", someNow);
+  host.patch(fs, "createReadStream", streamed);
 }
 
 /** The part of its buffer that a `readSync` may fill. The place is two numbers, or an object. */

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
+import { type BoundaryHost, observe } from "../boundary.js";
 import { edited } from "./keys.js";
-import { watchMethod } from "./watch-method.js";
 
 const MAX_KEPT = 256 * 1024;
 const ASKS_FOR_SECRET = /pass(word|phrase|code)|secret|token|api.?key|\bpin\b/i;
@@ -13,10 +13,9 @@ export class Echo {
   /** Since the line began: all output, and the part that answered a key, free of any stream printed meanwhile. */
   private line: { all: string; direct: string } | undefined;
 
-  constructor() {
-    for (const output of [process.stdout, process.stderr]) {
-      watchMethod(output, "write", (_, [chunk]) => this.written(String(chunk)));
-    }
+  constructor(host: BoundaryHost) {
+    const watch = observe(([chunk]) => this.written(String(chunk)));
+    for (const output of [process.stdout, process.stderr]) host.patch(output, "write", watch);
   }
 
   get asksForSecret(): boolean {

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
-import { outsideRuns } from "../../engine/scope.js";
+import { outsideRuns } from "../../engine/port.js";
 
 export const HIDDEN_NAME = "HIDDEN_INPUT";
 /** Anything shorter is all over ordinary text, and replacing it there would make every request drift. */

@@ -1,39 +1,65 @@
-import { syncBuiltinESMExports } from "node:module";
+import fs from "node:fs";
 import tty from "node:tty";
-import { currentScope, inScope } from "../../engine/scope.js";
+import { isMainThread } from "node:worker_threads";
+import type { AgentProcess } from "../../engine/port.js";
+import type { Boundary } from "../boundary.js";
 import { captureDescriptor } from "./descriptor.js";
 import { HiddenInput } from "./hidden-input.js";
-import { isFedByParent } from "./origin.js";
 import { recordStream } from "./record-stream.js";
-import { type Device, rememberedDevice } from "./remembered.js";
+import { type Device, rememberedFlag } from "./remembered.js";
 import { ReplayStream } from "./replay-stream.js";
 
 /** Makes stdin part of the process's run. Nothing is opened or read until the agent asks for it. */
-export function installStdin(): void {
-  const scope = currentScope();
-  const openReal = Object.getOwnPropertyDescriptor(process, "stdin")?.get;
-  if (!scope || !openReal || isFedByParent()) return;
+export const stdin: Boundary = {
+  name: "stdin",
+  level: "process",
+  install(host) {
+    const port = host.port();
+    const openReal = Object.getOwnPropertyDescriptor(process, "stdin")?.get;
+    if (!port || !openReal || !isMainThread || isFedByParent(host.process)) return;
 
-  const { isatty } = tty;
-  const hidden = new HiddenInput(scope.run.redactor);
-  let device: Device | undefined;
-  const deviceOf = () => {
-    device ??= rememberedDevice(scope, { terminal: isatty(0), onScreen: isatty(1) });
-    return device;
-  };
+    const { isatty } = tty;
+    const hidden = new HiddenInput(port.redactor);
+    let device: Device | undefined;
+    const deviceOf = () =>
+      (device ??= {
+        terminal: rememberedFlag(port, "terminal", isatty(0)),
+        onScreen: rememberedFlag(port, "screen", isatty(1)),
+      });
 
-  let stdin: { isRaw?: boolean } | undefined;
-  const open = () => {
-    const known = deviceOf();
-    return scope.run.player ? new ReplayStream(scope, known) : recordStream(openReal.call(process), scope, hidden);
-  };
-  Object.defineProperty(process, "stdin", {
-    configurable: true,
-    enumerable: true,
+    let stream: { isRaw?: boolean } | undefined;
+    const open = () => {
+      const known = deviceOf();
+      if (port.isReplaying) return new ReplayStream(host, port, known);
+      return recordStream(host, openReal.call(process), port, hidden);
+    };
     // A stream's events run in the scope in which it was opened, and a tool may be the first to ask.
-    get: () => (stdin ??= inScope(scope, open)),
-  });
-  tty.isatty = (fd) => (fd === 0 ? deviceOf().terminal : isatty(fd));
-  captureDescriptor({ hidden, isTerminal: () => isatty(0), isRaw: () => stdin?.isRaw === true });
-  syncBuiltinESMExports();
+    host.patch(process, "stdin", { get: () => (stream ??= port.enter(open)) });
+    host.patch(tty, "isatty", () => (fd) => (fd === 0 ? deviceOf().terminal : isatty(fd)));
+    captureDescriptor(host, { hidden, isTerminal: () => isatty(0), isRaw: () => stream?.isRaw === true });
+  },
+};
+
+/**
+ * True when stdin is a pipe that another process of the run made. That process writes to it again on replay, so it is
+ * no boundary. A pipe that was inherited from outside is told apart by its inode, which the first process announces.
+ */
+function isFedByParent({ lineage, claim, isClaimed }: AgentProcess): boolean {
+  const stats = statStdin();
+  if (!stats || !(stats.isFIFO() || stats.isSocket())) return false;
+  const name = `stdin ${stats.dev} ${stats.ino}`;
+  if (lineage !== "") return !isClaimed(name);
+  claim(name);
+  return false;
+}
+
+function statStdin(): fs.BigIntStats | undefined {
+  try {
+    // Node keeps the last plain result in a shared buffer, and while that is a pipe's its module loader stops following
+    // symbolic links. pnpm's packages are such links.
+    return fs.fstatSync(0, { bigint: true });
+  } catch {
+    // A Windows program with no console has no stdin at all.
+    return undefined;
+  }
 }

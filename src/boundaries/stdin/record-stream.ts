@@ -1,26 +1,28 @@
 import { Socket } from "node:net";
-import { real } from "../../engine/real-clock.js";
-import { inScope, type Scope } from "../../engine/scope.js";
+import { type Port, real } from "../../engine/port.js";
+import { type BoundaryHost, intercept, observe } from "../boundary.js";
 import { type HiddenInput, isEchoOff } from "./hidden-input.js";
-import { InputLog } from "./input-log.js";
 import { inputsOf, safeLength } from "./piped-input.js";
 import { Readers } from "./readers.js";
 import { remembered } from "./remembered.js";
 import { Typing } from "./typing.js";
-import { replaceMethod, watchMethod } from "./watch-method.js";
 
 const TAIL_WAIT_MS = 20;
 
 /** The agent keeps Node's own stream, and what is pushed into it becomes steps on the way. */
-export function recordStream(stream: NodeJS.ReadStream, scope: Scope, hidden: HiddenInput): NodeJS.ReadStream {
-  remembered(scope, "buffer", stream.readableHighWaterMark);
-  new StreamTap(stream, scope, hidden);
+export function recordStream(
+  host: BoundaryHost,
+  stream: NodeJS.ReadStream,
+  port: Port,
+  hidden: HiddenInput,
+): NodeJS.ReadStream {
+  remembered(port, "buffer", stream.readableHighWaterMark);
+  new StreamTap(host, stream, port, hidden);
   return stream;
 }
 
 class StreamTap {
   private readonly readers: Readers;
-  private readonly log: InputLog;
   private readonly typing: Typing | undefined;
   private readonly push: (chunk: Buffer | null) => boolean;
   /** What Node read ahead while nobody listened. It becomes a step only if somebody does. */
@@ -29,15 +31,15 @@ class StreamTap {
   private tailTimer: NodeJS.Timeout | undefined;
 
   constructor(
+    host: BoundaryHost,
     private readonly stream: NodeJS.ReadStream,
-    private readonly scope: Scope,
+    private readonly port: Port,
     private readonly hidden: HiddenInput,
   ) {
-    this.readers = new Readers(stream, scope, () => this.releaseSoon());
-    this.log = new InputLog(this.readers);
+    this.readers = new Readers(host, stream, port, () => this.releaseSoon());
     this.push = stream.push.bind(stream);
-    replaceMethod(stream, "push", (chunk: Buffer | string | null) => this.read(chunk));
-    this.typing = stream.isTTY ? this.watchKeys() : undefined;
+    host.patch(stream, "push", () => (chunk: Buffer | string | null) => this.read(chunk));
+    this.typing = stream.isTTY ? this.watchKeys(host) : undefined;
   }
 
   private read(chunk: Buffer | string | null): boolean {
@@ -86,34 +88,35 @@ class StreamTap {
   }
 
   private deliver(chunk: Buffer | null): boolean {
-    const { stream, log, typing } = this;
-    log.nextRead();
+    const { stream, readers, typing } = this;
+    readers.nextRead();
     try {
       if (chunk && typing && stream.isRaw) return typing.read(chunk.toString(), () => this.push(chunk));
       const unseen = chunk && stream.isTTY && isEchoOff();
       const kept = unseen ? Buffer.from(this.hidden.hide(chunk.toString())) : chunk;
-      const scopes = (kept ? inputsOf(kept, this.scope.run.redactor) : [null]).map((input) => log.add(input));
-      return inScope(scopes.at(-1) ?? this.scope, () => this.push(chunk));
+      const ports = (kept ? inputsOf(kept, this.port.redactor) : [null]).map((input) => readers.record(input));
+      return (ports.at(-1) ?? this.port).enter(() => this.push(chunk));
     } finally {
-      log.nextRead();
+      readers.nextRead();
     }
   }
 
-  private watchKeys(): Typing {
-    const { stream, readers, log, hidden, scope } = this;
-    const typing = new Typing({ stream, readers, log, hidden, redactor: scope.run.redactor });
-    const emit = stream.emit.bind(stream) as (event: string, ...args: unknown[]) => boolean;
-    replaceMethod(stream, "emit", (event: string, ...args: unknown[]) => {
-      const key = event === "keypress" ? (args[1] as { sequence?: string } | undefined)?.sequence : undefined;
+  private watchKeys(host: BoundaryHost): Typing {
+    const { stream, readers, hidden, port } = this;
+    const typing = new Typing({ host, stream, readers, hidden, redactor: port.redactor });
+    const watchKeypresses = intercept(({ args: [event, , details], proceed }) => {
+      const key = event === "keypress" ? (details as { sequence?: string } | undefined)?.sequence : undefined;
       if (key && stream.isRaw && readers.editor) typing.press(key);
-      return emit(event, ...args);
+      return proceed();
     });
-    watchMethod(stream, "setRawMode", (_, [raw]) => {
+    const watchMode = observe(([raw]) => {
       if (raw) return;
       typing.settle();
       typing.clear();
     });
-    scope.run.beforeCall = () => typing.settle();
+    host.patch(stream, "emit", watchKeypresses);
+    host.patch(stream, "setRawMode", watchMode);
+    port.beforeEachStep(() => typing.settle());
     process.on("exit", () => typing.settle());
     return typing;
   }

@@ -1,4 +1,5 @@
-import type { Scope } from "../../engine/scope.js";
+/** How stdin behaved when it was recorded. These facts are not steps, so they are kept among the draws. */
+import type { Port } from "../../engine/port.js";
 import type { DrawValue } from "../../session/journal.js";
 import { STDIN_NOTES } from "../../session/stdin.js";
 
@@ -14,19 +15,12 @@ export interface Device {
  */
 export type Timing = "prompted" | "unprompted" | "joined" | "none";
 
-/** Gives `live` when recording, and on replay what was live then. It goes in the journal, since it is no step. */
-export function remembered<Value extends DrawValue>(scope: Scope, topic: string, live: Value): Value {
-  const asker = { packageName: STDIN_NOTES + topic, lines: [], lineExists: () => true };
-  return scope.run.entropy?.draw("id", asker, scope, live) ?? live;
+/** Gives `live` when recording, and on replay what was live then. */
+export function remembered<Value extends DrawValue>(port: Port, topic: string, live: Value): Value {
+  const site = { packageName: STDIN_NOTES + topic, lines: [], lineExists: () => true };
+  return port.draw("id", site, live);
 }
 
-export function rememberedFlag(scope: Scope, topic: string, live: boolean): boolean {
-  return remembered(scope, topic, Number(live)) === 1;
-}
-
-export function rememberedDevice(scope: Scope, { terminal, onScreen }: Device): Device {
-  return {
-    terminal: rememberedFlag(scope, "terminal", terminal),
-    onScreen: rememberedFlag(scope, "screen", onScreen),
-  };
+export function rememberedFlag(port: Port, topic: string, live: boolean): boolean {
+  return remembered(port, topic, Number(live)) === 1;
 }

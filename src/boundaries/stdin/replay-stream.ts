@@ -1,7 +1,8 @@
 import { Readable } from "node:stream";
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
-import { inScope, type Scope } from "../../engine/scope.js";
+import type { Port } from "../../engine/port.js";
 import { asInput, type Input, inputBytes, STDIN } from "../../session/stdin.js";
+import type { BoundaryHost } from "../boundary.js";
 import { HIDDEN_NAME } from "./hidden-input.js";
 import { Readers } from "./readers.js";
 import { type Device, remembered, type Timing } from "./remembered.js";
@@ -15,7 +16,7 @@ export class ReplayStream extends Readable {
   readonly fd = 0;
   declare isTTY?: true;
   declare isRaw?: boolean;
-  readonly #scope: Scope;
+  readonly #port: Port;
   readonly #device: Device;
   readonly #readers: Readers;
   #next: Timing;
@@ -24,11 +25,11 @@ export class ReplayStream extends Readable {
   #wait: AbortController | undefined;
   #delivering = false;
 
-  constructor(scope: Scope, device: Device) {
-    super({ highWaterMark: remembered<number>(scope, "buffer", DEFAULT_BUFFER_BYTES) });
-    this.#scope = scope;
+  constructor(host: BoundaryHost, port: Port, device: Device) {
+    super({ highWaterMark: remembered<number>(port, "buffer", DEFAULT_BUFFER_BYTES) });
+    this.#port = port;
     this.#device = device;
-    this.#readers = new Readers(this, scope, () => this.#update());
+    this.#readers = new Readers(host, this, port, () => this.#update());
     this.#next = this.#nextTiming();
     const setRawMode = (raw: boolean) => Object.assign(this, { isRaw: Boolean(raw) });
     if (device.terminal) Object.assign(this, { isTTY: true, isRaw: false, setRawMode });
@@ -66,12 +67,12 @@ export class ReplayStream extends Readable {
       this.#wait = undefined;
     } else if (!this.#wait) {
       this.#wait = new AbortController();
-      const scope = this.#scope;
-      scope.run
-        .receive({ ...STDIN, signal: this.#wait.signal }, scope, () => Promise.resolve(null))
+      const port = this.#port;
+      port
+        .receive({ ...STDIN, signal: this.#wait.signal }, () => Promise.resolve(null))
         .then(
           // Out of the promise, so that the agent's callbacks and errors behave as after a real read.
-          (value) => process.nextTick(() => inScope(scope, () => this.#arrive(asInput(value)))),
+          (value) => process.nextTick(() => port.enter(() => this.#arrive(asInput(value)))),
           (error) => this.destroy(error),
         );
     }
@@ -93,12 +94,11 @@ export class ReplayStream extends Readable {
   }
 
   *#oneRead(first: Input): Generator<Input> {
-    const scope = this.#scope;
     this.#next = this.#nextTiming();
     yield first;
     while (this.#next === "joined") {
       this.#next = this.#nextTiming();
-      yield asInput(scope.run.invoke({ ...STDIN, input: null }, scope, () => null));
+      yield asInput(this.#port.invoke({ ...STDIN, input: null }, () => null));
     }
   }
 
@@ -124,11 +124,11 @@ export class ReplayStream extends Readable {
   }
 
   #nextTiming(): Timing {
-    return remembered<Timing>(this.#scope, "timing", "none");
+    return remembered<Timing>(this.#port, "timing", "none");
   }
 }
 
-/** A session may come from a stranger, so no control code of it reaches the terminal by our hand. */
+/** A session may come from a stranger, so we print none of its control codes. */
 function shown(bytes: Buffer): string {
   const visible = bytes.toString().replace(HIDDEN, "");
   return visible.replace(/[^\P{Cc}\t\n]/gu, "");

@@ -1,44 +1,46 @@
 import type { Readable } from "node:stream";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
-import { real } from "../../engine/real-clock.js";
+import { real } from "../../engine/port.js";
 import { CTRL_C, CTRL_D, type Input } from "../../session/stdin.js";
+import type { BoundaryHost } from "../boundary.js";
 import { Echo } from "./echo.js";
 import type { HiddenInput } from "./hidden-input.js";
-import type { InputLog } from "./input-log.js";
 import { edited, isEnter, isErase, isText } from "./keys.js";
 import type { Readers } from "./readers.js";
 
 export interface TypingParts {
+  host: BoundaryHost;
   stream: Readable;
   readers: Readers;
-  log: InputLog;
   hidden: HiddenInput;
   redactor: Redactor;
 }
 
 /** Gathers the keys of a terminal in raw mode into lines. The agent gets each key at once, as ever. */
 export class Typing {
-  private readonly echo = new Echo();
+  private readonly echo: Echo;
   private keys: string[] = [];
   /** Whether anything but readline saw the keys. If not, only the line that they made matters. */
   private watched = false;
   private justPressed = false;
   private afterReturn = false;
 
-  constructor(private readonly parts: TypingParts) {}
+  constructor(private readonly parts: TypingParts) {
+    this.echo = new Echo(parts.host);
+  }
 
   /** One read from the terminal. Readline splits it into keypresses, and otherwise it counts as one key. */
   read<Result>(text: string, deliver: () => Result): Result {
-    const bare = !this.parts.readers.editor;
+    const withoutReadline = !this.parts.readers.editor;
     this.afterReturn = false;
-    if (bare) this.press(text);
+    if (withoutReadline) this.press(text);
     this.echo.inKey = true;
     try {
       return deliver();
     } finally {
       this.echo.inKey = false;
       // A pasted line comes with its Enter, so whether it is shown is known only now.
-      if (bare && /[\r\n]$/.test(text)) this.finish();
+      if (withoutReadline && /[\r\n]$/.test(text)) this.finish();
     }
   }
 
@@ -80,7 +82,7 @@ export class Typing {
     if (this.keys.length === 0) return;
     const input = this.input();
     this.clear();
-    this.parts.log.add(input);
+    this.parts.readers.record(input);
   }
 
   private input(): Input {

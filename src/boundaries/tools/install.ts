@@ -1,18 +1,46 @@
-import { installOnce } from "../../engine/scope.js";
-import { installMcp } from "../mcp/install.js";
-import { hookPackages } from "../package-hooks/hook-packages.js";
-import { watchFrameworks } from "./frameworks/framework.js";
+import { AsyncResource } from "node:async_hooks";
+import { subscribe } from "node:diagnostics_channel";
+import type { Boundary } from "../boundary.js";
 import { langChain } from "./frameworks/langchain.js";
 import { openAiAgents } from "./frameworks/openai-agents.js";
 import { vercelAi } from "./frameworks/vercel-ai.js";
-import { nanoid, uuid } from "./id-libraries.js";
 
 const FRAMEWORKS = [vercelAi, langChain, openAiAgents];
 
-/** Makes steps of the tools of frameworks and MCP servers, with no edit to the agent. */
-export function installTools(root: string): void {
-  installOnce("tools", () => {
-    hookPackages([...watchFrameworks(FRAMEWORKS), uuid, nanoid], root);
-    installMcp(root);
-  });
+/** Makes steps of the tools of frameworks, and warns when one that no hook has seen makes a request. */
+export const frameworkTools: Boundary = {
+  name: "framework tools",
+  level: "process",
+  install(host) {
+    const unseen = new Set(FRAMEWORKS);
+    for (const framework of FRAMEWORKS) {
+      for (const hook of framework.hooks) {
+        host.hookPackage({
+          ...hook,
+          onLoad(exports) {
+            unseen.delete(framework);
+            hook.onLoad?.(exports, host);
+          },
+        });
+      }
+    }
+
+    // Bound here, because a captured request is sent from outside its run.
+    const warn = AsyncResource.bind((text: string) => host.port()?.warn(text));
+    subscribe("undici:request:create", (message) => {
+      const userAgent = userAgentOf((message as { request: { headers: unknown } }).request.headers);
+      for (const { name } of [...unseen].filter((framework) => framework.userAgent.test(userAgent))) {
+        warn(
+          `${name} was loaded in a way that cannot be hooked, as in a bundle, so its tools run for real on replay. ` +
+            "Leave it out of the bundle, or wrap them in wrapTool.",
+        );
+      }
+    });
+  },
+};
+
+/** Undici has kept headers both as text and as a flat list. */
+function userAgentOf(headers: unknown): string {
+  const text = Array.isArray(headers) ? headers.join("\n") : String(headers);
+  return /^user-agent(?:\n|: )(.*)/im.exec(text)?.[1] ?? "";
 }

@@ -1,17 +1,16 @@
 import { type DrawApi, type DrawPlace, drawKey } from "../../session/draws.js";
 import type { DrawValue } from "../../session/journal.js";
+import type { CallScope, RunCore } from "../call-scope.js";
 import { real } from "../real-clock.js";
-import type { Run } from "../run.js";
-import type { Scope } from "../scope.js";
 import type { LineExists } from "./draw-queues.js";
-import type { TimerRequest } from "./virtual-timer.js";
+import type { TimerHandle, TimerRequest } from "./virtual-timer.js";
 
-/** Who is asking, as the stack tells it. */
+/** The code that asked for a value, as read from the stack. */
 export interface CallSite extends Pick<DrawPlace, "packageName" | "lines"> {
   lineExists: LineExists;
 }
 
-/** Clocks, random values and timers: what an agent takes from its surroundings. These are not steps. */
+/** Clocks, random values and timers: they are kept in the track's journal, and are not steps. */
 export class EntropyLog {
   /** The user's files in which replay met a draw that the recording does not have. */
   readonly unrecorded = new Set<string>();
@@ -19,29 +18,34 @@ export class EntropyLog {
   private readonly offsets = new Map<DrawApi, number>();
   private nextTimer = 0;
 
-  constructor(private readonly run: Run) {
+  constructor(private readonly run: RunCore) {
     const startMs = run.player?.startMs;
     if (startMs !== undefined) this.offsets.set("date", Math.round(startMs) - real.dateNow());
   }
 
   /** The value that the agent gets. When recording, it is always `live` itself. */
-  draw<Value extends DrawValue>(api: DrawApi, asker: CallSite, scope: Scope, live: Value): Value {
-    const recorded = this.recorded(api, asker, scope);
+  draw<Value extends DrawValue>(api: DrawApi, site: CallSite, scope: CallScope, live: Value): Value {
+    const recorded = this.recorded(api, site, scope);
     const usable = typeof recorded === typeof live ? (recorded as Value) : undefined;
-    if (usable === undefined && this.run.player?.hasJournal && !this.run.fork && !asker.packageName && asker.lines[0]) {
-      this.unrecorded.add(asker.lines[0].file);
+    if (usable === undefined && this.run.player?.hasJournal && !this.run.fork && !site.packageName && site.lines[0]) {
+      this.unrecorded.add(site.lines[0].file);
     }
     const value = isClock(api) ? (this.onClock(api, usable, live) as Value) : (usable ?? live);
-    this.note(api, asker, scope, value);
+    this.note(api, site, scope, value);
     return value;
   }
 
   /** Starts a timer whose firings are part of the recorded order. `startReal` is used unless replay knows the timer. */
-  timer(request: TimerRequest, asker: CallSite, scope: Scope, startReal: (callback: () => void) => unknown): unknown {
+  timer(
+    request: TimerRequest,
+    site: CallSite,
+    scope: CallScope,
+    startReal: (callback: () => void) => TimerHandle,
+  ): TimerHandle {
     const { player, recorder } = this.run;
     const id = this.nextTimer++;
-    const recordedId = this.recorded("timer", asker, scope);
-    this.note("timer", asker, scope, id);
+    const recordedId = this.recorded("timer", site, scope);
+    this.note("timer", site, scope, id);
 
     const source = timerSource(id, scope.tool?.recording?.seq);
     const callback = () => {
@@ -55,16 +59,16 @@ export class EntropyLog {
     return virtual ?? startReal(callback);
   }
 
-  private recorded(api: DrawApi, asker: CallSite, scope: Scope): DrawValue | undefined {
+  private recorded(api: DrawApi, site: CallSite, scope: CallScope): DrawValue | undefined {
     const within = reenteredSeq(scope);
     if (scope.tool && within === undefined) return undefined;
     return this.run.player?.draws.take(
-      { api, packageName: asker.packageName, lines: asker.lines, within },
-      asker.lineExists,
+      { api, packageName: site.packageName, lines: site.lines, within },
+      site.lineExists,
     );
   }
 
-  private note(api: DrawApi, { packageName, lines }: CallSite, scope: Scope, value: DrawValue): void {
+  private note(api: DrawApi, { packageName, lines }: CallSite, scope: CallScope, value: DrawValue): void {
     if (this.run.ended) return;
     this.run.recorder?.noteDraw(drawKey({ api, packageName, lines, within: scope.tool?.recording?.seq }), value);
   }
@@ -88,6 +92,6 @@ function timerSource(id: DrawValue, tool?: number): string {
   return tool === undefined ? `t${id}` : `t${id}@${tool}`;
 }
 
-function reenteredSeq({ tool }: Scope): number | undefined {
+function reenteredSeq({ tool }: CallScope): number | undefined {
   return tool?.answer.from === "live" ? tool.answer.reentered?.seq : undefined;
 }

@@ -8,9 +8,23 @@ export interface TimerRequest {
   repeats: boolean;
 }
 
+/** What a real and a virtual timer have in common. */
+export interface TimerHandle {
+  refresh(): unknown;
+  close(): unknown;
+  unref(): TimerHandle;
+}
+
 /** Far above the ids of Node's own timers. */
 let nextId = 2 ** 40;
 const byId = new Map<number, VirtualTimer>();
+
+/** `clearTimeout` for both real and virtual timers, by handle or by id. */
+export function clearTimer(handle: Parameters<typeof clearTimeout>[0]): void {
+  const virtual = typeof handle === "object" ? handle : byId.get(Number(handle));
+  if (virtual instanceof VirtualTimer) virtual.close();
+  else real.clearTimeout(handle);
+}
 
 /**
  * Stands in for a `Timeout` on replay. It fires where the order log says, and holds no handle, so a replay that is
@@ -35,11 +49,6 @@ export class VirtualTimer {
     const resource = new AsyncResource("Timeout");
     this.callback = () => resource.runInAsyncScope(request.callback, this);
     this.arm();
-  }
-
-  static of(handle: unknown): VirtualTimer | undefined {
-    if (typeof handle === "number" || typeof handle === "string") return byId.get(Number(handle));
-    return handle instanceof VirtualTimer ? handle : undefined;
   }
 
   goReal(): void {

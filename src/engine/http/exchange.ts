@@ -1,17 +1,18 @@
-import type { Outcome } from "../../session/step.js";
+import { bodyBytes } from "../../../exporters/body.js";
+import type { Outcome, Step } from "../../session/step.js";
+import type { CallScope } from "../call-scope.js";
 import type { OpenCall } from "../open-call.js";
-import { outsideRuns, type Scope } from "../scope.js";
-import { storedError } from "../stored-error.js";
+import { outsideRuns } from "../shared-state.js";
+import { playFailure, storedError } from "../stored-error.js";
 import { describeRequest } from "./describe-request.js";
-import { playResponse } from "./play-response.js";
 import { ResponseLog } from "./response-log.js";
-import type { SendLive, WireRequest, WireResponse } from "./wire.js";
+import { allowsBody, type SendLive, type WireRequest, type WireResponse } from "./wire.js";
 
 /** A body that the agent drops unread would otherwise hold its span and its socket for as long as a server runs. */
 const dropped = new FinalizationRegistry<() => void>((cancel) => cancel());
 
 /** One HTTP call, from whichever client. The agent reads a live and a recorded response through the same code. */
-export async function exchange(request: WireRequest, scope: Scope, sendLive: SendLive): Promise<WireResponse> {
+export async function exchange(request: WireRequest, scope: CallScope, sendLive: SendLive): Promise<WireResponse> {
   const { run } = scope;
   const { signal } = request;
   signal?.throwIfAborted();
@@ -74,5 +75,26 @@ async function responseFor(call: OpenCall, sendLive: SendLive): Promise<WireResp
       return playResponse(answer.step, call);
     case "nobody":
       return call.hold(answer.drift);
+  }
+}
+
+/** The recorded response: the same head, the same chunks, and then the same end. */
+async function playResponse(step: Step, call: OpenCall): Promise<WireResponse> {
+  const { payload } = step;
+  const head = payload?.head();
+  if (!payload || !head) return playFailure(step, call);
+  if (!allowsBody(payload.http?.method, head.status)) return { head };
+
+  const chunks = splitChunks(bodyBytes(payload.responseBody()), payload.chunks());
+  const read = async () => chunks.next().value ?? (step.outcome === "complete" ? undefined : playFailure(step, call));
+  return { head, body: { read, cancel: () => {} } };
+}
+
+function* splitChunks(bytes: Buffer, lengths: number[]): Generator<Buffer, undefined> {
+  let offset = 0;
+  for (const length of [...lengths, bytes.length]) {
+    const chunk = bytes.subarray(offset, offset + length);
+    offset += chunk.length;
+    if (chunk.length > 0) yield chunk;
   }
 }

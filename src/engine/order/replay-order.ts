@@ -22,14 +22,14 @@ export interface OrderHooks {
   onDrift(drift: DriftDetail): void;
 }
 
-/** All that a replay keeps waiting, and what to do when nothing moves: replay never hangs. */
+/** The calls and timers that a replay holds back. It resolves every standstill, so that a replay never hangs. */
 export class ReplayOrder {
   readonly scheduler: Scheduler;
   /** Calls that wait for what the recording does not have. They are drift unless the agent ends or aborts them. */
   private readonly holds = new Set<DriftDetail>();
   private readonly timers = new Set<VirtualTimer>();
   /** Timers that lost their place in the log because they were not there in time. */
-  private readonly passedOver = new Set<string>();
+  private readonly skipped = new Set<string>();
   stopped = false;
 
   constructor(
@@ -54,7 +54,7 @@ export class ReplayOrder {
   }
 
   timer(source: string, request: TimerRequest): VirtualTimer | undefined {
-    if (this.stopped || this.passedOver.has(source)) return undefined;
+    if (this.stopped || this.skipped.has(source)) return undefined;
     return new VirtualTimer(source, request, this.scheduler, this.timers);
   }
 
@@ -72,36 +72,57 @@ export class ReplayOrder {
     for (const timer of [...this.timers]) timer.goReal();
   }
 
-  private atStandstill(how: Standstill): void {
-    const event = this.scheduler.next();
+  /**
+   * What to do when the replay is not moving. The first row that applies wins.
+   *
+   * | situation                                                        | action                               |
+   * |------------------------------------------------------------------|--------------------------------------|
+   * | A recorded signal is due                                         | send it, or skip it if nobody can    |
+   * | An unrecorded timer has expired, and no call waits for its turn  | make it real: the agent is polling   |
+   * | The agent may still move by itself (see `isStuck`)               | wait                                 |
+   * | The due event is a timer or a body that the agent no longer uses | skip it, since it changes no answer  |
+   * | A call is held, or the due event is a call that was never made   | drift                                |
+   * | Only timers are left                                             | make them real                       |
+   */
+  atStandstill(how: Standstill): void {
+    const { scheduler, options } = this;
+    const event = scheduler.next();
     if (event?.source.startsWith("!")) {
-      if (!this.options.sendSignal) this.scheduler.advance(event);
-      else this.options.sendSignal(event.source.slice(1), how);
+      if (options.sendSignal) options.sendSignal(event.source.slice(1), how);
+      else scheduler.advance(event);
       return;
     }
 
     const timers = [...this.timers].filter((timer) => timer.hasRef());
-    const callWaits = this.holds.size > 0 || this.scheduler.holdsCall;
-    // Local work is taking longer than it did, and the agent may be polling for it.
-    const polling = timers.filter(({ source, dueAt }) => !this.scheduler.expects(source) && dueAt <= real.now());
-    if (!this.scheduler.holdsCall && polling.length > 0) return void polling.map((timer) => timer.goReal());
+    const expired = timers.filter(({ source, dueAt }) => !scheduler.expects(source) && dueAt <= real.now());
+    if (!scheduler.holdsCall && expired.length > 0) {
+      for (const timer of expired) timer.goReal();
+      return;
+    }
 
-    if (this.options.sharesProcess && !callWaits && timers.length === 0) return;
-    const missing = event && this.options.missingCall(event.source);
-    // A server with no call held back may only be waiting for its client.
-    const stuck =
-      how === "overdue" || (how !== "slow" && (callWaits || (timers.length > 0 && (how === "drained" || !missing))));
-    if (!stuck) return;
+    const missingCall = event && options.missingCall(event.source);
+    if (!this.isStuck(how, timers.length > 0, missingCall !== undefined)) return;
 
-    const [drift = missing] = this.holds;
-    if (event && !missing) this.passOver(event.source);
-    else if (drift) this.options.onDrift(drift);
+    const [drift = missingCall] = this.holds;
+    if (event && !missingCall) {
+      this.skipped.add(event.source);
+      scheduler.forget(event.source);
+    } else if (drift) options.onDrift(drift);
     else for (const timer of timers) timer.goReal();
   }
 
-  /** The agent no longer starts a timer, or reads a body, that it did before. That changes no answer. */
-  private passOver(source: string): void {
-    this.passedOver.add(source);
-    this.scheduler.forget(source);
+  /**
+   * | the agent waits for    | slow | quiet                | drained | overdue                        |
+   * |------------------------|------|----------------------|---------|--------------------------------|
+   * | a call                 | no   | yes                  | yes     | yes                            |
+   * | only timers            | no   | unless a call is due | yes     | yes                            |
+   * | nothing that we manage | no   | no                   | no      | unless it shares its process   |
+   */
+  private isStuck(how: Standstill, hasTimers: boolean, isCallDue: boolean): boolean {
+    if (how === "slow") return false;
+    if (this.holds.size > 0 || this.scheduler.holdsCall) return true;
+    // A quiet server may only be waiting for the client whose request leads to the due call.
+    if (hasTimers) return how !== "quiet" || !isCallDue;
+    return how === "overdue" && !this.options.sharesProcess;
   }
 }

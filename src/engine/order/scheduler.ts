@@ -1,12 +1,11 @@
 import type { OrderEvent } from "../../session/journal.js";
 import { real } from "../real-clock.js";
-import { localWorkPending } from "./activity.js";
-import { type Standstill, Watchdog } from "./watchdog.js";
+import { localWorkPending, type Standstill, Watchdog } from "./watchdog.js";
 
 /** An event is overdue after this many times its recorded gap, plus the patience: CI may be slower than a laptop. */
 const SLOWDOWN = 3;
 const DEFAULT_PATIENCE_MS = 10_000;
-const LONGEST_NAP_MS = 50;
+const MAX_SLEEP_MS = 50;
 
 export interface Waiter {
   release(): void;
@@ -122,7 +121,7 @@ export class Scheduler {
     const delayMs = this.delayBefore(event, waiter);
     if (delayMs > 0) {
       this.pumping = true;
-      real.setTimeout(() => this.pump(), Math.min(delayMs, LONGEST_NAP_MS));
+      real.setTimeout(() => this.pump(), Math.min(delayMs, MAX_SLEEP_MS));
       return;
     }
     this.advance(event);

@@ -1,5 +1,4 @@
 import { real } from "../real-clock.js";
-import { onlyListening } from "./activity.js";
 
 const CHECK_MS = 50;
 /** With a server open the event loop never drains, so this much quiet stands in for `beforeExit`. */
@@ -10,6 +9,33 @@ const QUIET_MS = 250;
  * `slow`: the agent has local work under way. `overdue`: for far longer than it took when recording.
  */
 export type Standstill = "drained" | "quiet" | "slow" | "overdue";
+
+/** Handles that may stay open for ever without anything being about to happen. */
+const LISTENING = new Set([
+  "TCPServerWrap",
+  "TTYWrap",
+  "PipeWrap",
+  "FSEventWrap",
+  "StatWatcher",
+  "UDPWrap",
+  "SignalWrap",
+]);
+/** What keeps the loop turning, without being work that the agent waits for. */
+const PACING = new Set(["Timeout", "Immediate"]);
+
+/** True while the agent waits for something that replay does not control: a file, a child process, a socket. */
+export function localWorkPending(): boolean {
+  return process.getActiveResourcesInfo().some((resource) => !LISTENING.has(resource) && !PACING.has(resource));
+}
+
+/**
+ * True when only listening handles keep the process alive. With no handle at all it is not known to be idle: work on
+ * the thread pool is not listed, and `beforeExit` will tell.
+ */
+function onlyListening(): boolean {
+  const resources = process.getActiveResourcesInfo();
+  return resources.length > 0 && resources.every((resource) => LISTENING.has(resource));
+}
 
 const watching = new Set<Watchdog>();
 

@@ -1,33 +1,67 @@
-import type { Outcome } from "../../session/step.js";
+/** Steps whose result is a JavaScript value: function calls, and values that arrive unasked. */
+import type { Outcome, Step } from "../../session/step.js";
+import type { StepKind } from "../../session/step-kinds.js";
+import { decodeValue } from "../../session/values/decode.js";
+import type { Serializer } from "../../session/values/serializer.js";
+import type { CallScope } from "../call-scope.js";
 import type { OpenCall } from "../open-call.js";
-import { inScope, type Scope } from "../scope.js";
-import { playValue } from "./play-value.js";
+import { real } from "../real-clock.js";
+import { inScope } from "../shared-state.js";
+import { playFailure } from "../stored-error.js";
 import { type Invocation, ValueLog } from "./value-log.js";
 
-export type { Invocation };
-
 /** One call of a tool or another function with effects. When it is served, `body` does not run. */
-export function invoke(invocation: Invocation, scope: Scope, body: () => unknown): unknown {
+export function invoke(invocation: Invocation, scope: CallScope, body: () => unknown): unknown {
   const log = new ValueLog(invocation, scope.run);
   const call = scope.run.begin(() => log.call(), scope);
   if (invocation.arrived) call.noteEvent();
   call.partial = () => log.result("unfinished");
-  return new FunctionCall(call, log, { ...scope, tool: call }).start(invocation, body);
+  return new FunctionCall(call, log, { ...scope, tool: call }).start(body);
+}
+
+/** Something that comes to the agent unasked, such as a typed line. */
+export interface Arrival {
+  kind: StepKind;
+  name: string;
+  /** Abort it when the agent stops listening. On replay the promise then never settles, and nothing is used up. */
+  signal?: AbortSignal;
+}
+
+/**
+ * Waits for the next arrival. Its step begins only when it comes, so the wait for one that never does leaves no trace.
+ * On replay `waitLive` is not called. One wait at a time for each name.
+ */
+export function receive(arrival: Arrival, scope: CallScope, waitLive: () => Promise<unknown>): Promise<unknown> {
+  const { kind, name, signal } = arrival;
+  const { player } = scope.run;
+  return new Promise((resolve, reject) => {
+    const arrive = (value?: unknown) => {
+      try {
+        resolve(invoke({ kind, name, input: null, arrived: true }, scope, () => value));
+      } catch (error) {
+        reject(error);
+      }
+    };
+    if (!player) return void waitLive().then((value) => real.setImmediate(arrive, value), reject);
+
+    const cancel = player.awaitArrival({ kind, name }, arrive);
+    signal?.addEventListener("abort", cancel, { once: true });
+  });
 }
 
 class FunctionCall {
   constructor(
     private readonly call: OpenCall,
     private readonly log: ValueLog,
-    private readonly inside: Scope,
+    private readonly inside: CallScope,
   ) {}
 
-  start({ serializers }: Invocation, body: () => unknown): unknown {
+  start(body: () => unknown): unknown {
     const { answer } = this.call;
     let result: unknown;
     try {
       if (answer.from === "live") result = inScope(this.inside, body);
-      else if (answer.from === "recording") result = playValue(answer.step, this.call, serializers);
+      else if (answer.from === "recording") result = playValue(answer.step, this.call, this.log.serializers);
       else result = this.call.hold(answer.drift);
     } catch (error) {
       this.fail(error);
@@ -75,6 +109,35 @@ class FunctionCall {
 
   private end(outcome: Outcome, error?: unknown): void {
     this.call.end(() => this.log.result(outcome, error));
+  }
+}
+
+/** Does what the recorded function did, in the same shape: returns or throws, resolves or rejects, or yields. */
+function playValue(step: Step, call: OpenCall, serializers?: readonly Serializer[]): unknown {
+  const json = step.payload?.responseBody().data ?? "";
+  const value = () =>
+    step.outcome === "complete" ? decodeValue(json, serializers) : playFailure(step, call, serializers);
+
+  // Not a generator: one that is held for ever could not be closed.
+  const iterable = (): AsyncIterable<unknown> => {
+    const lines = (json ? json.split("\n") : []).values();
+    const next = async (): Promise<IteratorResult<unknown>> => {
+      const line = lines.next();
+      if (!line.done) return { value: decodeValue(line.value, serializers) };
+      return step.outcome === "complete" ? line : playFailure(step, call, serializers);
+    };
+    return { [Symbol.asyncIterator]: () => ({ next }) };
+  };
+
+  switch (step.payload?.returns ?? "promise") {
+    case "value":
+      return value();
+    case "promise":
+      return Promise.resolve().then(value);
+    case "iterable":
+      return iterable();
+    case "promised-iterable":
+      return Promise.resolve(iterable());
   }
 }
 

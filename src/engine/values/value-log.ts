@@ -1,10 +1,10 @@
-import { type Body, bodyOf } from "../../../exporters/body.js";
+import { bodyOf } from "../../../exporters/body.js";
 import type { Outcome, Returns } from "../../session/step.js";
 import type { StepKind } from "../../session/step-kinds.js";
 import { encodeValue } from "../../session/values/encode.js";
 import type { Serializer } from "../../session/values/serializer.js";
 import type { Call, CallResult } from "../call.js";
-import type { Run } from "../run.js";
+import type { RunCore } from "../call-scope.js";
 import { storedError } from "../stored-error.js";
 
 /** A call to a function, as opposed to one over HTTP. */
@@ -13,7 +13,7 @@ export interface Invocation {
   name: string;
   /** What it is matched on. */
   input: unknown;
-  /** Set when the call is itself an event in the recorded order, because it came unasked. */
+  /** Set when the call is itself an event in the recorded order, so that replay holds later events until it is made. */
   arrived?: boolean;
   /** What to store in place of a result. */
   stored?(value: unknown): unknown;
@@ -25,12 +25,15 @@ const LOSSES_SHOWN = 3;
 /** What goes into one function call and what has come out of it, encoded at once, before the agent can change it. */
 export class ValueLog {
   returns: Returns = "value";
+  readonly serializers: readonly Serializer[];
   private readonly lines: string[] = [];
 
   constructor(
     private readonly invocation: Invocation,
-    private readonly run: Run,
-  ) {}
+    private readonly run: RunCore,
+  ) {
+    this.serializers = [...run.serializers, ...(invocation.serializers ?? [])];
+  }
 
   call(): Call {
     const { kind, name, input } = this.invocation;
@@ -47,14 +50,14 @@ export class ValueLog {
 
   result(outcome: Outcome, error?: unknown): CallResult {
     const { redactor } = this.run;
-    const body: Body = redactor.response(bodyOf(this.lines.join("\n")), []).body;
-    const stored = outcome === "error" ? storedError(error, redactor, this.invocation.serializers) : undefined;
+    const { body } = redactor.response(bodyOf(this.lines.join("\n")), []);
+    const stored = outcome === "error" ? storedError(error, redactor, this.serializers) : undefined;
     return { outcome, returns: this.returns, body, error: stored };
   }
 
   private encode(value: unknown, part: "arguments" | "result"): string {
-    const { kind, name, serializers } = this.invocation;
-    const { json, losses } = encodeValue(value, serializers);
+    const { kind, name } = this.invocation;
+    const { json, losses } = encodeValue(value, this.serializers);
     const kept = losses.filter(({ what }) => part === "result" || what !== "the class AbortSignal");
     if (kept.length > 0 && this.run.recorder) {
       const shown = kept.slice(0, LOSSES_SHOWN).map(({ path, what }) => `${what} at ${path}`);

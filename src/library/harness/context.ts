@@ -62,7 +62,7 @@ function modelOf(client: ProviderClient | undefined, scope: () => Scope): AnyMod
       "messages" in request ? (client?.chat?.completions ?? client?.messages) : (client?.responses ?? client?.messages);
     if (!api?.create) {
       throw new ConfigurationError("ctx.model has no client for this request.", {
-        next: "Use a preset, such as createOpenAIRewind, or pass client.",
+        next: "Use your vendor's preset in place of createRewind, or pass client.",
       });
     }
     const current = scope();

@@ -1,14 +1,12 @@
 import workerThreads, { isMainThread } from "node:worker_threads";
-import { followChildren } from "../../boundaries/children/install.js";
+import { INSIDE_TOOL } from "../../boundaries/children/variables.js";
 import { setProjectRoot } from "../../boundaries/entropy/call-site.js";
-import { installEntropy } from "../../boundaries/entropy/install.js";
-import { installNetworkGuard } from "../../boundaries/guard/install.js";
-import { installStdin } from "../../boundaries/stdin/install.js";
-import { installTools } from "../../boundaries/tools/install.js";
+import { installBoundaries } from "../../boundaries/list.js";
 import type { Run } from "../../engine/run.js";
 import { setProcessRun } from "../../engine/scope.js";
 import type { Exit } from "../../session/facts.js";
 import type { Channel } from "../command/channel.js";
+import { currentLineage } from "./identity.js";
 import { watchLifetime } from "./lifetime.js";
 import { startProcessRun } from "./process-run.js";
 
@@ -16,15 +14,26 @@ import { startProcessRun } from "./process-run.js";
 export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void): () => void {
   const plan = channel.readPlan();
   const processRun = startProcessRun(plan, channel);
+  const { run } = processRun;
+  const lineage = currentLineage();
 
   setProjectRoot(plan.root);
-  installEntropy();
-  installNetworkGuard({ channel, allowHosts: plan.replay?.allowHosts });
-  installTools(plan.root);
-  followChildren();
-  setProcessRun(processRun.run);
-  if (isMainThread) installStdin();
-  else flushBeforeMessages(processRun.run);
+  setProcessRun(run, {
+    root: plan.root,
+    lineage,
+    insideTool: lineage.includes(INSIDE_TOOL),
+    claim: (name) => channel.claim(name),
+    isClaimed: (name) => channel.isClaimed(name),
+    release: (name) => channel.release(name),
+    leaveRun() {
+      if (!run.recorder) return;
+      run.recorder.addFacts({ insideTool: true });
+      run.flush();
+      setProcessRun(undefined);
+    },
+  });
+  installBoundaries("process");
+  if (!isMainThread) flushBeforeMessages(run);
 
   let ended = false;
   if (isMainThread) channel.post({ type: "started", pid: process.pid });

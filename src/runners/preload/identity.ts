@@ -1,14 +1,12 @@
 import fs from "node:fs";
-import path from "node:path";
 import { getEnvironmentData, isMainThread } from "node:worker_threads";
-import { placeholder } from "../../../exporters/redaction/placeholder.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { ownPath } from "../../base/own-files.js";
+import { INSIDE_TOOL, LINEAGE_VARIABLE } from "../../boundaries/children/variables.js";
 import type { ProcessIdentity } from "../../session/facts.js";
+import { portablePath, redactedWords } from "../../session/portable.js";
 
-export const LINEAGE_VARIABLE = "REWIND_LINEAGE";
-/** Marks, in a lineage, a child that a tool started. */
-export const INSIDE_TOOL = "t";
+export { INSIDE_TOOL, LINEAGE_VARIABLE, portablePath, redactedWords };
 
 /** Programs that only start the agent. Their own traffic, such as an update check, is not part of the run. */
 const STARTERS = [
@@ -17,7 +15,6 @@ const STARTERS = [
   /[\\/]tsx[\\/]dist[\\/]cli\.[cm]?js$/,
 ];
 const OUR_COMMAND = ownPath("cli");
-const SECRET_FLAG = /^--?[\w-]*(key|token|secret|password)$/i;
 const INLINE_CODE = /^(-e|-p|-pe|--eval|--print)(=|$)/;
 
 export function isStarter(): boolean {
@@ -37,20 +34,6 @@ export function processIdentity(root: string, redactor: Redactor): ProcessIdenti
 
 export function currentLineage(): string {
   return String((isMainThread ? process.env[LINEAGE_VARIABLE] : getEnvironmentData(LINEAGE_VARIABLE)) ?? "");
-}
-
-export function portablePath(root: string, file: string): string {
-  const portable = path.relative(root, file).replaceAll(path.sep, "/");
-  return portable.replace(/^.*\/node_modules\//, "node_modules/");
-}
-
-/** A command line without its secrets, the values of flags such as `--api-key` among them. */
-export function redactedWords(command: readonly string[], redactor: Redactor): string[] {
-  return command.map((word, index) => {
-    const [flag = "", value] = word.split("=", 2);
-    if (value !== undefined && SECRET_FLAG.test(flag)) return `${flag}=${placeholder("ARGUMENT")}`;
-    return SECRET_FLAG.test(command[index - 1] ?? "") ? placeholder("ARGUMENT") : redactor.text(word);
-  });
 }
 
 function entryScript(): string | undefined {

@@ -1,7 +1,7 @@
 import { isObject } from "../../../base/json.js";
 import { errorSerializer } from "../../../session/values/error-serializer.js";
 import type { Serializer } from "../../../session/values/serializer.js";
-import type { Exports } from "../../package-hooks/package-hook.js";
+import type { Exports } from "../../boundary.js";
 
 type Class = new (...args: unknown[]) => object;
 type Fields = Record<string, unknown>;

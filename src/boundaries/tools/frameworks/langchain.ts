@@ -1,7 +1,6 @@
 import { isObject } from "../../../base/json.js";
-import type { AnyFunction, Exports } from "../../package-hooks/package-hook.js";
-import { captureTool } from "../capture-tool.js";
-import type { Framework } from "./framework.js";
+import type { AnyFunction, BoundaryHost, Exports } from "../../boundary.js";
+import { captureTool, type Framework } from "../capture-tool.js";
 import { learnClasses, serializers } from "./langchain-values.js";
 
 interface Tool {
@@ -33,30 +32,32 @@ export const langChain: Framework = {
   ],
 };
 
-function patchBaseClass({ StructuredTool }: Exports): void {
+function patchBaseClass({ StructuredTool }: Exports, host: BoundaryHost): void {
   const prototype = (StructuredTool as { prototype?: Tool } | undefined)?.prototype;
   if (typeof prototype?.call !== "function") throw new Error("this version has no StructuredTool with a call method");
   if (patched.has(prototype)) return;
   patched.add(prototype);
-  const { call } = prototype;
-  prototype.call = function (this: Tool, ...args) {
-    if (!patched.has(this)) patchTool(this);
-    return call.apply(this, args);
-  };
+  host.patch(
+    prototype,
+    "call",
+    (call) =>
+      function (this: Tool, ...args) {
+        if (!patched.has(this)) host.patch(this, "_call", capturing);
+        patched.add(this);
+        return call.apply(this, args);
+      },
+  );
 }
 
 /** `_call` gets the parsed arguments, and its result is yet to be put in a message with this call's id. */
-function patchTool(tool: Tool): void {
-  patched.add(tool);
-  const body = tool._call;
-  async function _call(this: Tool, ...args: unknown[]): Promise<unknown> {
+function capturing(body: AnyFunction): AnyFunction {
+  return async function _call(this: Tool, ...args: unknown[]): Promise<unknown> {
     const result = await captureTool({ name: this.name, input: args[0], serializers }, async () => {
       const value = await body.apply(this, args);
       return isIterator(value) ? toProgress(value) : value;
     });
     return isProgress(result) ? fromProgress(result) : result;
-  }
-  Object.defineProperty(tool, "_call", { value: _call, writable: true, configurable: true });
+  };
 }
 
 async function* toProgress(iterator: AsyncIterator<unknown>): AsyncGenerator<Progress> {

@@ -1,8 +1,7 @@
 import { isObject } from "../../../base/json.js";
-import { currentScope } from "../../../engine/scope.js";
-import type { AnyFunction } from "../../package-hooks/package-hook.js";
-import { captureTool } from "../capture-tool.js";
-import type { Framework } from "./framework.js";
+import { currentPort } from "../../../engine/port.js";
+import type { AnyFunction } from "../../boundary.js";
+import { captureTool, type Framework } from "../capture-tool.js";
 
 export const openAiAgents: Framework = {
   name: "The OpenAI Agents SDK",
@@ -41,7 +40,7 @@ function warning(name: string, local: string): (makeTool: AnyFunction) => AnyFun
   return (makeTool) =>
     (options, ...rest) => {
       if (isObject(options) && options[local]) {
-        currentScope()?.run.warn(
+        currentPort()?.warn(
           `The ${local} given to ${name}() runs for real on replay, unless its methods are wrapped in wrapTool.`,
         );
       }

@@ -1,7 +1,6 @@
 import { isObject } from "../../../base/json.js";
-import type { AnyFunction } from "../../package-hooks/package-hook.js";
-import { captureTool } from "../capture-tool.js";
-import type { Framework } from "./framework.js";
+import type { AnyFunction } from "../../boundary.js";
+import { captureTool, type Framework } from "../capture-tool.js";
 
 type Tool = Record<string, unknown> & { execute: AnyFunction };
 

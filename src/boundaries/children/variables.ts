@@ -1,0 +1,12 @@
+/** The environment through which a process joins the run of the one that started it. */
+import { ownUrl } from "../../base/own-files.js";
+
+/** Names the folder through which the run's processes talk to the launcher. Empty for a child that is kept out. */
+export const CHANNEL_VARIABLE = "REWIND_CHANNEL";
+/** A process's place in the tree of the agent's processes, as in `/0/t1`. */
+export const LINEAGE_VARIABLE = "REWIND_LINEAGE";
+/** Marks, in a lineage, a child that a tool started. */
+export const INSIDE_TOOL = "t";
+
+export const PRELOAD_URL = ownUrl("register");
+export const PRELOAD_FLAG = `--import=${PRELOAD_URL}`;

@@ -1,0 +1,149 @@
+/** All that a boundary may use of the engine. */
+import type { Redactor } from "../../exporters/redaction/redactor.js";
+import type { DrawApi } from "../session/draws.js";
+import type { DrawValue } from "../session/journal.js";
+import type { CallSite } from "./entropy/entropy.js";
+import type { TimerHandle, TimerRequest } from "./entropy/virtual-timer.js";
+import type { SendLive, WireRequest, WireResponse } from "./http/wire.js";
+import { currentScope, inScope, type Scope, scopeForCall } from "./scope.js";
+import { type AgentProcess, state } from "./shared-state.js";
+import { Conversation, type Opening } from "./values/conversation.js";
+import { type Arrival, invoke, receive } from "./values/invoke.js";
+import { type Invocation, ValueLog } from "./values/value-log.js";
+
+export { clearTimer } from "./entropy/virtual-timer.js";
+export { allowsBody, type BodyReader } from "./http/wire.js";
+export { isLoopback } from "./matching/endpoint.js";
+export { real } from "./real-clock.js";
+export { installOnce, outsideRuns } from "./scope.js";
+export type { AgentProcess, CallSite, Conversation, Invocation, SendLive, TimerHandle, WireRequest, WireResponse };
+
+/**
+ * A boundary's handle on one place in a run. The boundary describes a call and says how to make it for real. The engine
+ * decides whether to make it or to serve it, and records it, so a boundary has the same code for record, replay and fork.
+ */
+export class Port {
+  constructor(private readonly scope: Scope) {}
+
+  /** An HTTP request, as one step. */
+  exchange(request: WireRequest, live: SendLive): Promise<WireResponse> {
+    return this.scope.run.exchange(request, this.scope, live);
+  }
+
+  /** A function call, such as a tool or a file read, as one step. `live` may return a value, a promise or an iterable. */
+  invoke<Result>(call: Invocation, live: () => Result): Result {
+    return invoke(call, this.scope, live) as Result;
+  }
+
+  /** Waits for something that comes unasked, such as a typed line, as one step. */
+  receive(arrival: Arrival, live: () => Promise<unknown>): Promise<unknown> {
+    return receive(arrival, this.scope, live);
+  }
+
+  /** Opens a two-way connection. The opening is a step, and so is each message after it. */
+  converse<Opened, Message>(opening: Opening<Opened>, live: () => Opened): Conversation<Opened, Message> {
+    return new Conversation(opening, this.scope, live);
+  }
+
+  /** Whether the recording has an unused step for exactly this call. */
+  expects(call: Invocation): boolean {
+    const { run } = this.scope;
+    const named = run.player?.unused.filter(({ name }) => name === call.name) ?? [];
+    const request = named.length > 0 ? new ValueLog(call, run).call().body.data : undefined;
+    return named.some((step) => step.payload?.requestBody().data === request);
+  }
+
+  /** Whether `draw` and `timer` are recorded in this run. If not, they pass through. */
+  get keepsEntropy(): boolean {
+    return this.scope.run.entropy !== undefined;
+  }
+
+  /** A clock reading or a random value: `live` when recording, and the recorded value on replay. It is not a step. */
+  draw<Value extends DrawValue>(api: DrawApi, site: CallSite, live: Value): Value {
+    return this.scope.run.entropy?.draw(api, site, this.scope, live) ?? live;
+  }
+
+  /** A timer that replay fires at its recorded place in the order of events, with no wait. */
+  timer(request: TimerRequest, site: CallSite, startReal: (fire: () => void) => TimerHandle): TimerHandle {
+    return this.scope.run.entropy?.timer(request, site, this.scope, startReal) ?? startReal(request.callback);
+  }
+
+  /** What to do with traffic that is not a step. To swallow it is to report success and send nothing. */
+  unrecorded(traffic: "connection" | "telemetry"): "allow" | "block" | "swallow" {
+    const { player, fork } = this.scope.run;
+    if (!player) return "allow";
+    if (traffic === "telemetry") return "swallow";
+    return fork?.isLive ? "allow" : "block";
+  }
+
+  /** Reports a blocked connection, which becomes the run's verdict. */
+  blocked(address: string, message: string): void {
+    this.scope.run.blocked(address, message);
+  }
+
+  /** Tells the user once, and stores the warning with the session. */
+  warn(message: string): void {
+    this.scope.run.warn(message);
+  }
+
+  /** True in a replay and in a fork. It is for a boundary that must replace a whole device, as stdin does. */
+  get isReplaying(): boolean {
+    return this.scope.run.player !== undefined;
+  }
+
+  get allowHosts(): readonly string[] {
+    return this.scope.run.options.allowHosts ?? [];
+  }
+
+  get redactor(): Redactor {
+    return this.scope.run.redactor;
+  }
+
+  /** The tool whose body the code is in, if any. Replay serves a tool whole, and does not run its body. */
+  get tool(): { readonly ended: boolean } | undefined {
+    return this.scope.tool;
+  }
+
+  /** Set when the run stands for this whole process, and not for one function in it. */
+  get process(): AgentProcess | undefined {
+    return this.scope.run.options.isProcess ? state.process : undefined;
+  }
+
+  isSameRun(other: Port): boolean {
+    return this.scope.run === other.scope.run;
+  }
+
+  /** Runs `work` at this port's place in the run, from wherever it is called. */
+  enter<T>(work: () => T): T {
+    return inScope(this.scope, work);
+  }
+
+  /** Calls `listener` just before each step begins: the last moment at which buffered input can be the earlier step. */
+  beforeEachStep(listener: () => void): void {
+    this.scope.run.beforeCall = listener;
+  }
+
+  /** A value that is made once for the run, or once for all the runs that stand for this process. */
+  stateFor<T>(name: string, create: () => T): T {
+    const owner = this.process ?? this.scope.run;
+    const values = state.boundaryState.get(owner) ?? new Map<string, unknown>();
+    if (!values.has(name)) state.boundaryState.set(owner, values.set(name, create()));
+    return values.get(name) as T;
+  }
+}
+
+/** The port of the run that the calling code is in, if any. */
+export function currentPort(): Port | undefined {
+  const scope = currentScope();
+  return scope && new Port(scope);
+}
+
+/** The same, but outside any run it gives the port of `RewindInstrumentation`, which records HTTP calls and tools. */
+export function portForCall(): Port | undefined {
+  const scope = scopeForCall();
+  return scope && new Port(scope);
+}
+
+export function agentProcess(): AgentProcess | undefined {
+  return state.process;
+}
