@@ -122,7 +122,9 @@ describe("order", () => {
       `${ASK}\n${call}\nawait new Promise((resolve) => setTimeout(resolve, 5));\nconsole.log("slept");`;
     const { agent } = await roundTrip(source(`await ask("a");`), await startProvider());
     agent.edit(source(""));
-    expect((await agent.replay()).stderr).to.include("never called model");
+    const { code, stderr } = await agent.replay();
+    expect(stderr).to.include("never called model");
+    expect(code).to.equal(3);
   });
 
   it("takes an answer that the agent no longer waits for as drift", async () => {
@@ -131,7 +133,9 @@ describe("order", () => {
       await answer.then((response) => response.text(), () => {});`;
     const { agent } = await roundTrip(source(""), await startJittery());
     agent.edit(source("control.abort();"));
-    expect((await agent.replay()).stderr).to.include("the agent aborted http GET");
+    const { code, stderr } = await agent.replay();
+    expect(stderr).to.include("the agent aborted http GET");
+    expect(code).to.equal(3);
   });
 
   it("ends a replay with the Ctrl-C that ended the recording", async () => {

@@ -91,7 +91,8 @@ describe("network guard", () => {
     const allowed = await agent.replay(
       [...hosts, new URL(provider.url).host].flatMap((host) => ["--allow-host", host]),
     );
-    expect(allowed.stdout).to.equal(recorded.stdout);
+    expect(allowed, allowed.stderr).to.include({ code: 0, stdout: recorded.stdout });
+    expect(allowed.stderr).to.include("matched");
     expect(counts()).to.deep.equal([10, 1, 2, 4, 1]);
 
     const refused = await agent.replay(["--allow-host", "postgres://db"]);
@@ -138,12 +139,14 @@ describe("network guard", () => {
   });
 
   it("allows the addresses that an allowed name resolved to", () => {
-    const network = new RunNetwork({ allowHosts: ["db.test:5432"] });
-    const check = (port) =>
-      network.check({ transport: "tcp", host: "192.0.2.1", port }, { run: { player: {}, blocked() {} } });
+    const network = new RunNetwork(["db.test:5432"]);
+    const reported = [];
+    const replaying = { unrecorded: () => "block", blocked: (address) => reported.push(address) };
+    const check = (port) => network.check({ transport: "tcp", host: "192.0.2.1", port }, replaying);
     expect(check(5432).message).to.include("192.0.2.1:5432");
     network.noteLookup("db.test", ["192.0.2.1"]);
     expect(check(5432)).to.equal(undefined);
-    expect(check(80).message).to.include("--allow-host db.test:80");
+    expect(check(80).message).to.include("db.test:80");
+    expect(reported).to.deep.equal(["192.0.2.1:5432", "db.test:80"]);
   });
 });

@@ -1,1 +1,0 @@
-export { exemptOwnRequestsWith as shieldOwnTrafficWith } from "./own-requests.js";
