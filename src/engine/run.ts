@@ -81,7 +81,7 @@ export class Run implements RunCore {
     this.fork = options.fork;
     const onDrift = (drift: DriftDetail) =>
       this.fork?.forkAtDrift(drift) ? this.player?.order.stop() : this.stop(drift);
-    this.player = replay && new TrackPlayer({ ...replay, onDrift, reentered: this.fork?.reentered });
+    this.player = replay && new TrackPlayer({ ...replay, onDrift, reentered: this.fork?.reentered }, redactor);
     if (this.fork?.hasForked) this.player?.order.stop();
     this.entropy = options.entropy ? new EntropyLog(this) : undefined;
     this.refreshSecrets();

@@ -1,3 +1,4 @@
+import type { Redactor } from "../../exporters/redaction/redactor.js";
 import { type Journal, type OrderEvent, readJournal } from "../session/journal.js";
 import { describeCall, type Step } from "../session/step.js";
 import type { Track } from "../session/tracks.js";
@@ -51,13 +52,16 @@ export class TrackPlayer {
   /** How many calls had begun and not ended when the recording was killed, as far as gaps in the numbering show. */
   private inFlight: number;
 
-  constructor(private readonly options: PlayerOptions) {
+  constructor(
+    private readonly options: PlayerOptions,
+    redactor: Redactor,
+  ) {
     const { track, ignore } = options;
     const entered = new Set(options.reentered?.filter((tool) => tool.track === track?.id).map(({ seq }) => seq));
     const steps = track ? servableSteps(track, entered) : [];
     this.toolNames = new Set(steps.flatMap(({ kind, name }) => (kind === "tool" ? [name] : [])));
     const journal = readJournal(track?.spans ?? []);
-    this.matcher = new Matcher(steps, ignore, options.sentOnly);
+    this.matcher = new Matcher(steps, ignore, options.sentOnly, (body) => redactor.body(body));
     this.journal = journal;
     this.draws = new DrawQueues(journal.draws);
     this.hasJournal = track !== undefined && !track.loose;

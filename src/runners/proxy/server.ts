@@ -3,13 +3,13 @@ import http, { type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { option } from "../../base/advice.js";
 import { messageOf, RewindError, systemCodeOf } from "../../base/errors.js";
+import { sendUpstream } from "../../boundaries/fetch/send-upstream.js";
 import { DriftError } from "../../engine/drift.js";
 import { driftText, reportDrift } from "../../engine/drift-report.js";
 import type { WireRequest, WireResponse } from "../../engine/http/wire.js";
 import type { Run } from "../../engine/run.js";
 import { checkHostAndOrigin, endToEnd, headersOf, ProxyError, readContent } from "./read-request.js";
 import { routeOf, type Upstreams, upstreamUrl } from "./routes.js";
-import { sendUpstream } from "./send-upstream.js";
 
 const HOST = "127.0.0.1";
 
