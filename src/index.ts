@@ -18,11 +18,11 @@ export type { StepDiff } from "./inspect/diff/diff-steps.js";
 export type { RunEvent } from "./inspect/events.js";
 export type { SessionSummary } from "./inspect/summary.js";
 export type { Timeline, TimelineStep } from "./inspect/timeline.js";
-export type { BlameOptions } from "./library/blame-session.js";
 export { explainRewindError } from "./library/explain-error.js";
+export type { Cassette } from "./library/explicit/cassette.js";
 export { Recorder, type RecorderOptions } from "./library/explicit/recorder.js";
+export { type AdapterReplayOptions, replayWithAdapters } from "./library/explicit/replay-with-adapters.js";
 export type { ReportOptions } from "./library/explicit/reported-call.js";
-export type { ForkOptions, ForkResult } from "./library/fork-session.js";
 export {
   type Agent,
   type Context,
@@ -57,8 +57,8 @@ export {
 } from "./library/presets/presets.js";
 export { assertProviderClient, type ProviderName } from "./library/presets/provider-client.js";
 export type { Replay } from "./library/replay.js";
+export type { BlameOptions, ForkOptions, ForkResult, SearchOptions } from "./library/replay-options.js";
 export type { RecordRunOptions, Rewind, RewindOptions } from "./library/rewind.js";
-export type { SearchOptions } from "./library/search-session.js";
 export { RewindFileExporter, RewindSpanProcessor } from "./library/span-processor.js";
 export { type ProcessRecording, type StartRecordingOptions, startRecording } from "./library/start-recording.js";
 export { type WithSessionOptions, withSession } from "./library/with-session.js";
@@ -70,13 +70,8 @@ export {
   type Adapters,
   recordedOutputAdapters,
 } from "./operations/adapters/adapters.js";
-export type { Cassette } from "./operations/adapters/cassette.js";
+export type { AdapterReplay } from "./operations/adapters/check-session.js";
 export type { Divergence } from "./operations/adapters/check-step.js";
-export {
-  type AdapterReplay,
-  type AdapterReplayOptions,
-  replayWithAdapters,
-} from "./operations/adapters/replay-with-adapters.js";
 export type { Message, Part, ToolDefinition } from "./providers/messages.js";
 export type { ModelRequest, ModelResponse, Provider, Usage } from "./providers/provider.js";
 export type { RecordedRun } from "./runners/function/record-run.js";

@@ -4,8 +4,6 @@
  */
 
 import { isMainThread } from "node:worker_threads";
-import { NO_RULES } from "../exporters/redaction/rules.js";
-import { RewindError } from "./base/errors.js";
 import { requireOwn } from "./base/own-files.js";
 import { tellUser, warnUser } from "./base/tell-user.js";
 import { installBoundaries } from "./boundaries/list.js";
@@ -29,25 +27,12 @@ function joinRun(channel: Channel): void {
   }
 }
 
-function startOwnRun(): void {
-  try {
-    if (mode !== "record" && mode !== "replay")
-      throw new RewindError("BAD_INPUT", `REWIND_MODE must be record, replay or update, and it is "${mode}".`);
-    const { openStore, recordThisProcess, replayThisProcess } = requireOwn<typeof Standalone>("standalone");
-    if (mode === "record") recordThisProcess({ store: openStore(), id: session || undefined }, NO_RULES);
-    else replayThisProcess(session ?? "", openStore());
-  } catch (error) {
-    if (!(error instanceof RewindError)) throw error;
-    tellUser([error.message, error.next].filter(Boolean).join("\nnext: "));
-    process.exit({ INTEGRITY: 1, DRIFT: 3 }[error.code as string] ?? 2);
-  }
-}
-
 installBoundaries("always");
 if (folder && !isStarter()) installOnce("process", () => joinRun(new Channel(folder)));
 else if (mode === "update" && !isStarter()) requireOwn<typeof UpdateLog>("update-log").joinUpdateLog();
 // An empty channel marks a child that was kept out of its parent's run.
-else if (folder === undefined && mode && isMainThread && !isStarter()) installOnce("process", startOwnRun);
+else if (folder === undefined && mode && isMainThread && !isStarter())
+  installOnce("process", () => requireOwn<typeof Standalone>("standalone").runThisProcess(mode, session));
 
 /** Vitest wants this export of a `globalSetup` file. Loading the module has already done the work. */
 export function setup(): void {}

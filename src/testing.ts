@@ -1,9 +1,9 @@
 import { installBoundaries } from "./boundaries/list.js";
 import { joinUpdateLog } from "./operations/fixtures/update-log.js";
 
+export { assertPromoted } from "./library/testing/assert-promoted.js";
 export { type AssertReplayOptions, assertReplay } from "./library/testing/assert-replay.js";
 export { type WithRecordingOptions, withRecording } from "./library/testing/with-recording.js";
-export { assertPromoted } from "./operations/promote/assert-promoted.js";
 export type { PromotedTest } from "./operations/promote/promoted-test.js";
 
 // Now, so that a client which the test file makes before its first test is captured too.

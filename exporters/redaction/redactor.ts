@@ -7,7 +7,7 @@ import { IncrementalScan } from "./incremental-scan.js";
 import { losslessBytes, losslessText } from "./lossless-text.js";
 import { NamedValues } from "./named-values.js";
 import { placeholder } from "./placeholder.js";
-import { compilePattern, NO_RULES, type RedactionRules } from "./rules.js";
+import { compilePattern, mergeRules, NO_RULES, type RedactionRules } from "./rules.js";
 import { Scanner } from "./scanner.js";
 import { type Environment, secretEnvNames } from "./secret-env.js";
 import { SecretNames } from "./secret-names.js";
@@ -29,20 +29,33 @@ export interface ChunkedBody {
  */
 export class Redactor {
   private readonly values = new EnvValues();
-  private readonly names: SecretNames;
-  private readonly named: NamedValues;
+  private names: SecretNames;
+  private named: NamedValues;
   private scanner: Scanner;
   /** One for each pass, as each pass sees its own version of a conversation. */
   private passes: IncrementalScan[] = [];
 
   constructor(
-    readonly rules: RedactionRules = NO_RULES,
+    public rules: RedactionRules = NO_RULES,
     private readonly env: Environment = process.env,
   ) {
     this.names = new SecretNames(rules.keys);
     this.named = new NamedValues(this.names, this.values);
     this.scanner = this.newScanner();
     this.refreshEnv();
+  }
+
+  /** Applies these rules too, from now on. False when it had them all. */
+  addRules(added: RedactionRules): boolean {
+    const rules = mergeRules(this.rules, added);
+    if (JSON.stringify(rules) === JSON.stringify(mergeRules(this.rules))) return false;
+    this.rules = rules;
+    this.names = new SecretNames(rules.keys);
+    this.named = new NamedValues(this.names, this.values);
+    this.scanner = this.newScanner();
+    this.passes = [];
+    this.refreshEnv();
+    return true;
   }
 
   /** Reads the environment again, since dotenv sets keys late. Values seen earlier stay secret. Returns the names. */

@@ -20,12 +20,15 @@ export function commandFor({ operation, input }: Advice): string {
   return commandLine(operation, ...[...operands, ...flags, ...agent].map(String));
 }
 
-/** Names an option inside a sentence, as the library takes it: `{ toolMiss: "live" }`, or just `{ baseUrl }`. */
+/**
+ * Names an option inside a sentence, as the library takes it: `{ toolMiss: "live" }`, or just `{ baseUrl }`. The spaces
+ * inside the braces are no-break spaces, so that code of the user's which a message quotes is never taken for one.
+ */
 export function option(name: string, value?: Value): string {
-  return value === undefined ? `{ ${name} }` : `{ ${name}: ${JSON.stringify(value)} }`;
+  return value === undefined ? `{\u00a0${name}\u00a0}` : `{\u00a0${name}: ${JSON.stringify(value)}\u00a0}`;
 }
 
-const OPTION = /\{ ([a-z][A-Za-z]*)(?:: ("[^"\\]*"|true|false|\d+))? \}/g;
+const OPTION = /\{\u00a0([a-z][A-Za-z]*)(?:: ("[^"\\]*"|true|false|\d+))?\u00a0\}/g;
 
 /** Spells each `option` in a message of ours as the command line takes it: `--tool-miss live`. */
 export function withFlags(message: string): string {

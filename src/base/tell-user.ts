@@ -1,9 +1,10 @@
 import { writeSync } from "node:fs";
+import { withFlags } from "./advice.js";
 
 /** Straight to the descriptor: the agent may have replaced `console`, and may be about to exit. */
 export function tellUser(message: string): void {
   try {
-    writeSync(2, `rewind-otel: ${message.replace(/[^\P{Cc}\n]/gu, " ")}\n`);
+    writeSync(2, `rewind-otel: ${withFlags(message).replace(/[^\P{Cc}\n]/gu, " ")}\n`);
   } catch {
     // With no standard error there is no one to tell.
   }

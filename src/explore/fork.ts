@@ -1,27 +1,24 @@
-import { Redactor } from "../../exporters/redaction/redactor.js";
-import { mergeRules, type RedactionRules } from "../../exporters/redaction/rules.js";
+/** One fork: runs the agent as a child of a session, saves the child, and says what it did and cost. */
 import { readSessionFolder } from "../../exporters/stores/session-folder.js";
+import { option } from "../base/advice.js";
 import { ConfigurationError, messageOf, RewindError } from "../base/errors.js";
-import { type Drift, DriftError, driftHeadline } from "../engine/drift.js";
+import { driftHeadline } from "../engine/drift.js";
+import type { TransformRequest } from "../engine/fork/edited-calls.js";
 import type { ForkSettings } from "../engine/fork/settings.js";
 import { totalsOf } from "../inspect/totals.js";
-import type { AgentRun, ForkLaunch } from "../runners/fork-launch.js";
+import { driftError, judgeRun, type Verdict } from "../runners/judge-run.js";
 import { NewSession, type NewSessionOptions } from "../runners/new-session.js";
-import type { Facts } from "../session/facts.js";
-import { refuseUnreplayable } from "../session/replayable.js";
+import { planFrom, type Replayed } from "../runners/run-session.js";
+import { outcomeOf, type Runner, type RunOutcome, type RunPlan, type RunRequest } from "../runners/runner.js";
 import { readSession, type Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
-import { isModelCall } from "../session/step-kinds.js";
+import { isModelCall, KINDS } from "../session/step-kinds.js";
 import type { Serializer } from "../session/values/serializer.js";
 import { type Trace, traceOf } from "./trace.js";
 
-/** Runs the agent once, as the child of a fork: a command, a harness, or one call sent again. */
-export type RunAgent = (launch: ForkLaunch) => Promise<AgentRun>;
-
-export interface ForkRequest extends NewSessionOptions {
+export interface ForkRequest extends NewSessionOptions, RunRequest {
   settings: ForkSettings;
-  /** Added to the parent's. */
-  rules?: RedactionRules;
+  transform?: TransformRequest;
   /** Kept with the child, for display. */
   command?: string[];
   /** Make a session that does not name its parent, to take the parent's place. */
@@ -29,9 +26,9 @@ export interface ForkRequest extends NewSessionOptions {
   serializers?: readonly Serializer[];
 }
 
-/** Why a fork did not run to its end. Its child keeps what it has, and is left unsealed. */
+/** Why a fork did not run to its end, or cannot be trusted to. Its child keeps what it has, and is left unsealed. */
 export interface Stopped {
-  reason: "tool-miss" | "provider-error" | "drift";
+  reason: "tool-miss" | "provider-error" | "drift" | "blocked";
   message: string;
 }
 
@@ -47,94 +44,96 @@ export interface Forked {
   uncountedCalls: number;
   /** Null when a live call has no known price. */
   costUsd: number | null;
-  /** The child's first tool or HTTP call that the parent did not make. */
+  /** The child's first call with effects that the parent did not make. */
   divergedAtStep: number | null;
   stopped?: Stopped;
-  run: AgentRun;
+  run: RunOutcome;
 }
 
 /** Forks at a chosen step. Throws, and leaves no child, if the agent never gets there or the step cannot go live. */
-export async function fork(parent: Session, request: ForkRequest, runAgent: RunAgent): Promise<Forked> {
-  const { forked, run } = await forkIfItDiffers(parent, request, runAgent);
+export async function fork(parent: Session, request: ForkRequest, runner: Runner): Promise<Forked> {
+  const { forked, outcome, verdict } = await forkIfItDiffers(parent, request, runner);
   if (forked) return forked;
-  throw new RewindError(
-    "DRIFT",
-    `The run ${run.interrupted ? "was interrupted" : "ended"} before step ${request.settings.at}, so there is no fork.`,
-  );
+  if ("drift" in verdict) throw driftError(verdict.drift, parent, outcome);
+  const how = outcome.interrupted ? "was interrupted" : "ended";
+  throw new RewindError("DRIFT", `The run ${how} before step ${request.settings.at}, so there is no fork.`);
 }
 
 /** The same, but a run that never leaves its parent is a plain replay, and gives no child. */
 export async function forkIfItDiffers(
   parent: Session,
   request: ForkRequest,
-  runAgent: RunAgent,
-): Promise<{ forked?: Forked; run: AgentRun }> {
-  const { settings, command, replacing, serializers } = request;
-  refuseUnreplayable(parent);
+  runner: Runner,
+): Promise<Replayed & { forked?: Forked }> {
+  const { settings, transform, command, replacing, serializers } = request;
+  const basis = planFrom(parent, request);
   refuseUnreachable(parent, settings);
-  const rules = mergeRules(parent.facts.rules, request.rules);
-  const parentAt = (step?: number): Facts => ({
-    parent: replacing || step === undefined ? undefined : { id: parent.id, step },
-  });
-  const session = await NewSession.start(request, { rules, command, ...parentAt(settings.at) });
+  const parentAt = (step?: number) => (replacing || step === undefined ? undefined : { id: parent.id, step });
+  const session = await NewSession.start(request, { rules: basis.rules, command, parent: parentAt(settings.at) });
   const read = () => readSession(readSessionFolder(session.target.folder), parent.apis);
+  const plan: RunPlan = { ...basis, mode: { kind: "fork", from: parent, into: session.target, settings, transform } };
 
-  let run: AgentRun;
-  try {
-    run = await runAgent({ parent, settings, rules, child: session });
-    if (run.drift && (run.forkedAt === undefined || !isWorthKeeping(read(), run.drift)))
-      throw errorOf(run.drift, parent);
-  } catch (error) {
-    session.discard();
-    throw error;
-  }
-  if (run.forkedAt === undefined) {
-    session.discard();
-    return { run };
-  }
-
-  const stopped = whyStopped(fromForkOn(read()), run.drift);
-  const redactor = new Redactor(rules);
-  const thrown = run.thrown === undefined ? undefined : redactor.text(messageOf(run.thrown.error));
-  session.finish({
-    exit: run.exit,
-    interrupted: run.interrupted || undefined,
-    thrown,
-    stopped: stopped && redactor.text(stopped.message),
-    ...parentAt(run.forkedAt),
+  // Whatever goes wrong, a child that holds a call which was paid for is kept.
+  const outcome = await runner.run(plan).catch(async (error) => {
+    if (!read().steps.some(wasPaidFor)) {
+      session.discard();
+      throw error;
+    }
+    const failed = outcomeOf({ exit: { code: 1, signal: null }, interrupted: false }, [], []);
+    session.finish(failed, { stopped: messageOf(error) });
+    await session.upload();
+    const message = `${messageOf(error)} What the fork had is in "${session.target.session}".`;
+    throw new RewindError(error instanceof RewindError ? error.code : "CHECK_FAILED", message, { cause: error });
   });
+  const verdict = judgeRun(plan, outcome);
+  const made = fromForkOn(read());
+  const parentStep = forkStepIfKept(verdict, outcome, made);
+  if (parentStep === undefined) {
+    session.discard();
+    const { drift } = outcome;
+    if (drift?.reason === "cannotGoLive") throw new ConfigurationError(drift.message, { next: drift.next });
+    if (verdict.kind === "drifted") throw driftError(verdict.drift, parent, outcome);
+    return { outcome, verdict };
+  }
+
+  const stopped = whyStopped(verdict, outcome, made);
+  session.finish(outcome, { stopped: stopped?.message, parent: parentAt(parentStep) });
   const uploaded = await session.upload();
   const child = uploaded ? readSession(uploaded, parent.apis) : read();
   const steps = fromForkOn(child);
   const { spent } = await totalsOf(child.steps);
   const isNew = ({ kind, provenance }: Step) =>
-    (kind === "tool" || kind === "http") && (provenance === "live" || provenance === "stub");
+    KINDS[kind].afterFork === "tool-miss" && (provenance === "live" || provenance === "stub");
   const forked = {
     child,
-    parentStep: run.forkedAt,
+    parentStep,
     step: child.steps.find(({ forkPoint }) => forkPoint),
-    trace: traceOf(steps, run.result, serializers),
+    trace: traceOf(steps, outcome.result, serializers),
     tokensSpent: spent.inputTokens + spent.outputTokens,
     uncountedCalls: spent.callsWithoutUsage,
     costUsd: spent.costUsd,
     divergedAtStep: steps.find(isNew)?.step ?? (stopped?.reason === "tool-miss" ? child.steps.length : null),
     stopped,
-    run,
+    run: outcome,
   };
-  return { forked, run };
+  return { forked, outcome, verdict };
 }
 
 /** The steps of a child that goals judge. */
 function fromForkOn({ steps }: Session): Step[] {
-  const first = steps.findIndex(
-    ({ forkPoint, kind, provenance }) => forkPoint || (kind === "model" && provenance !== "recorded"),
-  );
+  const first = steps.findIndex((step) => step.forkPoint || (isModelCall(step) && step.provenance !== "recorded"));
   return first < 0 ? [] : steps.slice(first);
 }
 
-/** A tool miss is a result in itself. Any other stop leaves a child only if something was paid for. */
-function isWorthKeeping(child: Session, drift: Drift): boolean {
-  return drift.reason === "toolMiss" || child.steps.some(wasPaidFor);
+/**
+ * The parent's step at which the child left it, or nothing when there is no child worth keeping. A tool miss and a
+ * blocked connection are results in themselves. Any other drift leaves a child only if something was paid for.
+ */
+function forkStepIfKept(verdict: Verdict, { forkedAt, drift }: RunOutcome, made: Step[]): number | undefined {
+  if (verdict.kind === "forked") return verdict.step;
+  // The report of the fork is missing when the agent has emptied the temporary folder.
+  if (made.some(wasPaidFor)) return forkedAt ?? made[0]?.step;
+  return !drift || drift.reason === "toolMiss" || drift.reason === "blocked" ? forkedAt : undefined;
 }
 
 /** An answer that came with no token counts was not free. */
@@ -144,28 +143,26 @@ function wasPaidFor(step: Step): boolean {
   return usage.outputTokens === undefined ? (payload?.head()?.status ?? 400) < 400 : usage.outputTokens > 0;
 }
 
-function errorOf(drift: Drift, parent: Session): RewindError {
-  if (drift.reason === "cannotGoLive") return new ConfigurationError(drift.message, { next: drift.next });
-  return Object.assign(new DriftError(drift), { selector: parent.location });
-}
-
-function whyStopped(steps: Step[], drift: Drift | undefined): Stopped | undefined {
+function whyStopped(verdict: Verdict, { failures, drift }: RunOutcome, made: Step[]): Stopped | undefined {
+  if (verdict.kind === "blocked") {
+    const allow = verdict.addresses.map((address) => option("allowHost", address)).join(" ");
+    const kept = `The fork blocked a connection to ${verdict.addresses.join(", ")}`;
+    return {
+      reason: "blocked",
+      message: `${kept}, so the agent may have gone another way. To let it through: ${allow}`,
+    };
+  }
   if (drift) return { reason: drift.reason === "toolMiss" ? "tool-miss" : "drift", message: driftHeadline(drift) };
+  if (verdict.kind === "drifted") return { reason: "drift", message: failures[0] ?? driftHeadline(verdict.drift) };
   // An error that a retry got past is only a step.
-  const last = steps.findLast(({ kind, provenance }) => kind === "model" && provenance !== "recorded");
-  return last?.failure === undefined
-    ? undefined
-    : { reason: "provider-error", message: `The provider failed at step ${last.step}: ${last.failure}` };
+  const last = made.findLast(({ kind, provenance }) => kind === "model" && provenance !== "recorded");
+  if (last?.failure === undefined) return undefined;
+  return { reason: "provider-error", message: `The provider failed at step ${last.step}: ${last.failure}` };
 }
 
 function refuseUnreachable({ steps, tracks }: Session, { at }: ForkSettings): void {
   const track = tracks.find((one) => one.steps.includes(steps[at ?? -1] as Step));
   if (!track?.facts.insideTool) return;
-  throw new RewindError(
-    "BAD_INPUT",
-    `Step ${at} was made by a process that a tool started, and a fork cannot enter that.`,
-    {
-      next: "Fork at the tool, with --tool-result.",
-    },
-  );
+  const message = `Step ${at} was made by a process that a tool started, and a fork cannot enter that.`;
+  throw new RewindError("BAD_INPUT", message, { next: `Fork at the tool, with ${option("toolResult")}.` });
 }

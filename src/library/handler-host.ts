@@ -1,15 +1,21 @@
 /** The program behind `--handler`: calls the user's function once for each recorded turn, and prints what it gives. */
+
 import { text } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
 import { messageOf } from "../base/errors.js";
-import { tellUser } from "../base/tell-user.js";
+import { tellUser, warnUser } from "../base/tell-user.js";
+import { processScope } from "../engine/scope.js";
 import { CHANNEL_VARIABLE, Channel } from "../runners/command/channel.js";
-import type { Work } from "../runners/function/work.js";
-import { runTurns } from "../runners/preload/process-turns.js";
+import { runTurns, type Work } from "../runners/function/function-runner.js";
+import type { OpenedRun } from "../runners/open-run.js";
+import { watchLifetime } from "../runners/preload/lifetime.js";
+import { endProcessRun, processHost, runPlanOf } from "../runners/preload/process-run.js";
+import type { Mode } from "../runners/runner.js";
 import type { Session } from "../session/session.js";
 import { bindHarness } from "./harness/bind.js";
 import { modelSource } from "./presets/model-source.js";
+import { presetOf } from "./presets/sdks.js";
 
 const [file = "", name = "default"] = process.argv.slice(2);
 const channel = new Channel(process.env[CHANNEL_VARIABLE] ?? "");
@@ -25,14 +31,8 @@ async function load(session: Session): Promise<Work> {
   if (!handler.harness && !("declaredTools" in handler)) return (_, input) => handler(input);
 
   const model = session.steps.find(({ kind }) => kind === "model");
-  const preset =
-    model?.payload?.http?.api === "anthropic-messages"
-      ? "anthropic"
-      : model?.vendor === "openrouter"
-        ? "openrouter"
-        : "openai";
   return bindHarness(handler, {
-    client: model && (await modelSource(preset, {})(false)),
+    client: model && (await modelSource(presetOf(session), {})(false)),
     tools: undefined,
     recording: false,
   });
@@ -58,21 +58,38 @@ function jsonOf(value: unknown): string {
   }
 }
 
-let exitCode = 0;
-await runTurns(channel, async (session) => {
-  const work = await load(session).catch((error) => {
-    channel.post({ type: "refused", message: `Cannot load the handler ${file}: ${messageOf(error)}` });
-    return process.exit(2);
-  });
-  return async (scope, input) => {
-    try {
-      const output = await printable(await work(scope, input));
-      if (output !== undefined) console.log(output);
-    } catch (error) {
-      exitCode = 1;
-      tellUser(`the handler threw: ${error instanceof Error ? error.stack : messageOf(error)}`);
-    }
-  };
+const plan = runPlanOf(channel.readPlan());
+const session = (plan.mode as Mode & { from: Session }).from;
+const work = await load(session).catch((error) => {
+  channel.post({ type: "refused", message: `Cannot load the handler ${file}: ${messageOf(error)}` });
+  return process.exit(2);
 });
+if (session.facts.input === undefined) warnUser("the session holds no input, so the handler is called with none.");
+
+let exitCode = 0;
+const printResult: Work = async (scope, input) => {
+  try {
+    const output = await printable(await work(scope, input));
+    if (output !== undefined) console.log(output);
+  } catch (error) {
+    exitCode = 1;
+    tellUser(`the handler threw: ${error instanceof Error ? error.stack : messageOf(error)}`);
+  }
+};
+
+let current: OpenedRun | undefined;
+const endTurn = () => current && endProcessRun(current, channel);
+watchLifetime({ onEnd: endTurn });
+// Code outside the turns belongs to the process's own run, whose fork they share.
+const host = { ...processHost(plan, channel, false), fork: processScope()?.run.fork };
+await runTurns(
+  plan,
+  () => host,
+  printResult,
+  (opened) => {
+    endTurn();
+    current = opened;
+  },
+);
 // The module may have opened a server or a pool, which nobody is going to close.
 process.exit(exitCode);

@@ -14,6 +14,7 @@ import { withoutDerived } from "../conventions/gen-ai-content.js";
 import { isAgentSpan } from "../conventions/is-agent-span.js";
 import { real } from "../engine/real-clock.js";
 import { isReplayProcess } from "../engine/scope.js";
+import { shareRules } from "../runners/nested-rules.js";
 import { watchLifetime } from "../runners/preload/lifetime.js";
 import { type RedactOption, rulesOf } from "../runners/redact-option.js";
 import { uploadBlocking } from "../runners/spool.js";
@@ -32,6 +33,7 @@ export interface SinkOptions {
 export function inboxSink({ store, redact }: SinkOptions, onError: (error: unknown) => void): SpanSink {
   const writer = writerUntilExit(openStore(store), onError);
   const redactor = new Redactor(rulesOf(redact));
+  shareRules(redactor.rules);
   const write = (span: StoredSpan) => {
     // Replay must redact a live request as this span was, and know which keys to stand in for.
     const facts = JSON.stringify({ rules: redactor.rules, secretEnv: redactor.refreshEnv() });

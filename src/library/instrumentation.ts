@@ -2,10 +2,12 @@ import { Redactor } from "../../exporters/redaction/redactor.js";
 import { warnOnce } from "../base/tell-user.js";
 import { installBoundaries } from "../boundaries/list.js";
 import { type AppTracerProvider, appTracer, otelApi } from "../engine/app-tracer.js";
-import { Run } from "../engine/run.js";
+import type { Run } from "../engine/run.js";
 import { type Scope, setLooseScope } from "../engine/scope.js";
-import { type StartSpan, TrackRecorder } from "../engine/track-recorder.js";
+import type { StartSpan } from "../engine/track-recorder.js";
 import { APIS } from "../providers/registry.js";
+import { shareRules } from "../runners/nested-rules.js";
+import { openRun } from "../runners/open-run.js";
 import { type RedactOption, rulesOf } from "../runners/redact-option.js";
 import { errorReporter } from "./inbox-sink.js";
 
@@ -47,6 +49,7 @@ export class RewindInstrumentation {
     installBoundaries("always");
     const startSpan = appTracer(() => this.provider, warnOnce);
     this.enabled = true;
+    shareRules(this.redactor.rules);
     setLooseScope(() => this.#scope(startSpan));
   }
 
@@ -84,7 +87,7 @@ export class RewindInstrumentation {
   #newRun(startSpan: StartSpan): Run {
     const { redactor, onError } = this;
     const content = this.options.messages ?? true;
-    const recorder = new TrackRecorder({ loose: true, content, startSpan, facts: { rules: redactor.rules }, onError });
-    return new Run({ apis: APIS, session: "", redactor, recorder, onWarning: warnOnce });
+    const plan = { mode: { kind: "trace", content, startSpan, onError } as const, rules: redactor.rules };
+    return openRun(plan, undefined, { apis: APIS, redactor, loose: true, warn: warnOnce }).run;
   }
 }

@@ -1,17 +1,32 @@
 import type { Store } from "../../exporters/stores/store.js";
+import { RewindError } from "../base/errors.js";
+import { tellUser } from "../base/tell-user.js";
 import type { BlameFile } from "../explore/blame/blame-file.js";
+import type { Forked } from "../explore/fork.js";
+import type { Scorer } from "../explore/scorers/scorer.js";
 import type { SearchFile } from "../explore/search/search-file.js";
 import { eventsOf, type RunEvent } from "../inspect/events.js";
-import { replayRun } from "../runners/function/replay-run.js";
+import type { ForkResult as ForkJson } from "../operations/fork.js";
+import { runOperation } from "../operations/operation.js";
+import type { RerunContext } from "../operations/rerun.js";
+import { functionRunner, type Work } from "../runners/function/function-runner.js";
 import type { RunSettings } from "../runners/function/work.js";
+import { driftError } from "../runners/judge-run.js";
+import { replaySession } from "../runners/run-session.js";
 import type { Session } from "../session/session.js";
-import { type BlameOptions, blameSession } from "./blame-session.js";
-import { type ForkOptions, type ForkResult, forkSession } from "./fork-session.js";
 import { bindHarness } from "./harness/bind.js";
 import type { Runnable, Tools } from "./harness/define.js";
-import type { ModelSource } from "./presets/model-source.js";
+import { clientSource, type ModelSource } from "./presets/model-source.js";
 import type { AnyModel } from "./presets/model-types.js";
-import { type SearchOptions, searchSession } from "./search-session.js";
+import { envOfClient } from "./presets/sdks.js";
+import type {
+  BlameOptions,
+  ForkOptions,
+  ForkResult,
+  GoLiveOptions,
+  ReplayRunOptions,
+  SearchOptions,
+} from "./replay-options.js";
 
 /** What a `Rewind` lends to the sessions that it opens. */
 export interface ReplayHost {
@@ -19,13 +34,6 @@ export interface ReplayHost {
   settings: RunSettings;
   models: ModelSource;
   tools: Tools | undefined;
-}
-
-export interface ReplayRunOptions {
-  /** Keep the recorded pace. Default: no waiting. */
-  realtime?: boolean;
-  /** In a fork, accept an edited request only as it was sent, which shows that the fix is in the code. Default: false. */
-  sentOnly?: boolean;
 }
 
 /** A verified session. */
@@ -51,27 +59,97 @@ export class Replay<T extends Tools = Tools, Model = AnyModel> {
   ): Promise<Awaited<Result>> {
     const { models, tools, settings } = this.#host;
     const work = bindHarness(harness, { client: await models(false), tools, recording: false });
-    return (await replayRun(this.#session, work, settings, options)) as Awaited<Result>;
+    return (await replayRun(this.#session, work, { ...settings, ...options })) as Awaited<Result>;
   }
 
   /** Serves the past, applies `overrides` at one step, and lets the harness run on live. Saves a child session. */
   async fork<Result = undefined, Input = unknown>(
     options: ForkOptions<Runnable<T, Model, Result, Input>>,
   ): Promise<ForkResult<Awaited<Result>>> {
-    return (await forkSession(this.#session, options, this.#host)) as ForkResult<Awaited<Result>>;
+    const { atStep: step, site, overrides: edits, goal, id, store: out } = options;
+    const input = { ...this.#input(options), step, site, edits, goal, id, out };
+    const { fork } = await import("../operations/fork.js");
+    const done = (await runOperation(fork, input, await this.#context(options))) as ForkJson;
+    const { forked } = done.details;
+    refuseFailed(forked);
+    const { path, reachedGoal, tokensSpent, costUsd, divergedAtStep, stopped } = done;
+    const { trace } = forked;
+    const result = trace.result as Awaited<Result>;
+    return { sessionId: done.id, path, result, reachedGoal, tokensSpent, costUsd, divergedAtStep, stopped, trace };
   }
 
   /** Forks many times, with each of `actions`, and ranks them by their scores. Every rollout is a child session. */
-  search<Result = undefined, Input = unknown>(
+  async search<Result = undefined, Input = unknown>(
     options: SearchOptions<Runnable<T, Model, Result, Input>, NoInfer<Awaited<Result>>>,
   ): Promise<SearchFile> {
-    return searchSession(this.#session, options, this.#host);
+    const { atStep: step, site, actions, goal, resume, strategy, budget, seed, beamWidth, exploration } = options;
+    const tuning = { strategy, budget, seed, beamWidth, exploration };
+    const input = { ...this.#input(options), step, site, actions, goal, resume, tuning };
+    const { search } = await import("../operations/search.js");
+    return (await runOperation(search, input, await this.#context(options))) as SearchFile;
   }
 
   /** Asks the model again from some of the steps, and names the last one from which the goal was within reach. */
-  blame<Result, Input = unknown>(
+  async blame<Result, Input = unknown>(
     options: BlameOptions<Runnable<T, Model, Result, Input>, NoInfer<Awaited<Result>>>,
   ): Promise<BlameFile> {
-    return blameSession(this.#session, options, this.#host);
+    const input = { ...this.#input(options), goal: options.goal, budget: options.budget };
+    const { blame } = await import("../operations/blame.js");
+    return (await runOperation(blame, input, await this.#context(options))) as BlameFile;
   }
+
+  #input({ toolMiss, baseUrl }: GoLiveOptions<unknown>) {
+    const { ignore, allowHosts: allowHost } = this.#host.settings;
+    return { session: this.id, ignore: ignore.paths, ignorePattern: ignore.patterns, allowHost, toolMiss, baseUrl };
+  }
+
+  /** The past needs no key, so a missing one is found only when a call is about to go live. */
+  async #context(
+    options: GoLiveOptions<unknown> & { score?: Scorer<never>; signal?: AbortSignal; onProgress?: unknown },
+  ) {
+    const { harness, score, signal, onProgress } = options;
+    const { store, settings, tools } = this.#host;
+    const models = options.client ? clientSource(options.client) : this.#host.models;
+    const client = await models(false);
+    const runner =
+      harness === undefined
+        ? (await import("../runners/resend/resend-runner.js")).resendRunner(process.env, envOfClient(client))
+        : functionRunner(bindHarness(harness, { client, tools, recording: false }), settings);
+    const context: RerunContext = {
+      ...settings,
+      store,
+      env: process.env,
+      opened: this.#session,
+      runner,
+      signal,
+      scorer: score && { name: "a function", score: score as Scorer },
+      judgeClient: () => models(true),
+      onEvent: ({ message }) => tellUser(message),
+    };
+    return { ...context, onProgress };
+  }
+}
+
+/** Calls `work` for each turn of the session, offline, and gives what the last call gave or throws what it threw. */
+export async function replayRun(
+  session: Session,
+  work: Work,
+  settings: RunSettings & ReplayRunOptions,
+): Promise<unknown> {
+  const { outcome, verdict } = await replaySession(functionRunner(work, settings), session, {
+    ...settings,
+    notify: tellUser,
+  });
+  if ("drift" in verdict) throw driftError(verdict.drift, session, outcome);
+  if (outcome.thrown) throw outcome.thrown.error;
+  return outcome.result;
+}
+
+/** The child is saved either way. What the harness threw comes out as it is, as from `recordRun`. */
+function refuseFailed({ stopped, run, child }: Forked): void {
+  if (stopped?.reason === "tool-miss") return;
+  if (run.thrown && !run.drift) throw run.thrown.error;
+  if (!stopped) return;
+  const code = stopped.reason === "provider-error" ? "PROVIDER_ERROR" : "DRIFT";
+  throw new RewindError(code, `${stopped.message} What it had is in "${child.id}".`);
 }

@@ -2,6 +2,7 @@ import { openStore } from "../../exporters/stores/open-store.js";
 import { ConfigurationError } from "../base/errors.js";
 import { installBoundaries } from "../boundaries/list.js";
 import { installOnce, processScope } from "../engine/scope.js";
+import { shareRules } from "../runners/nested-rules.js";
 import { recordThisProcess } from "../runners/preload/standalone.js";
 import { type RedactOption, rulesOf } from "../runners/redact-option.js";
 
@@ -26,16 +27,17 @@ export interface ProcessRecording {
  * same program can be replayed as it is.
  */
 export function startRecording({ id, store, redact, plain }: StartRecordingOptions = {}): ProcessRecording {
+  const rules = rulesOf(redact);
   const running = processScope()?.run;
+  shareRules(rules, running);
   if (running) return { id: running.session, path: running.location, stop() {} };
 
   let recording: ProcessRecording | undefined;
   const options = { store: openStore(store), id, plain };
-  const rules = rulesOf(redact);
   installBoundaries("always");
   installOnce("process", () => {
-    const { target, stop } = recordThisProcess(options, rules);
-    recording = { id: target.session, path: options.store.locationOf(target.session), stop };
+    const { id, stop } = recordThisProcess(options, rules);
+    recording = { id, path: options.store.locationOf(id), stop };
   });
   if (recording) return recording;
   throw new ConfigurationError("A process can be recorded only once.", {

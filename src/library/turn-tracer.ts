@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Span } from "@opentelemetry/api";
 import { Redactor } from "../../exporters/redaction/redactor.js";
 import { mergeRules, type RedactionRules } from "../../exporters/redaction/rules.js";
@@ -46,6 +47,8 @@ export function turnTracer(
 ): TurnTracer {
   const { context, trace } = otelApi();
   const rules = mergeRules(rulesOf(redact), outsideScope()?.run.redactor.rules);
+  // A turn that is nested in another may have added rules to this one.
+  if (!isDeepStrictEqual(redactors.get(JSON.stringify(rules))?.rules, rules)) redactors.delete(JSON.stringify(rules));
   const redactor = remembered(redactors, rules, () => new Redactor(rules));
   const inApp = !store && (tracerProvider !== undefined || hasAppTracer());
   const start = inApp

@@ -1,12 +1,12 @@
 import { newSessionId } from "../../exporters/stores/session-id.js";
 import { messageOf } from "../base/errors.js";
 import { warnOnce } from "../base/tell-user.js";
-import { installNetworkGuard } from "../boundaries/guard/install.js";
 import { installBoundaries } from "../boundaries/list.js";
-import { Run } from "../engine/run.js";
 import { currentScope, inScope } from "../engine/scope.js";
-import { TrackRecorder } from "../engine/track-recorder.js";
 import { type RunOptions, runSettings } from "../runners/function/work.js";
+import { shareRules } from "../runners/nested-rules.js";
+import { openRun } from "../runners/open-run.js";
+import { rulesOf } from "../runners/redact-option.js";
 import { type Tags, turnFacts } from "../runners/turns.js";
 import { type TurnDestination, turnTracer } from "./turn-tracer.js";
 
@@ -47,30 +47,30 @@ export async function withSession<Result, Input = undefined>(
 function beginTurn(given: string, options: WithSessionOptions<unknown>): Turn | undefined {
   const outer = currentScope()?.run;
   // A queue's worker often runs in the context of whichever request woke it, so another session's turn is no parent.
-  if (outer && (!outer.isTurn || outer.session === given)) return undefined;
-  if (given === "") warnOnce("withSession was given no id, so each such call is a session of its own.");
+  const isNested = outer !== undefined && (!outer.isTurn || outer.session === given);
+  if (given === "" && !isNested) warnOnce("withSession was given no id, so each such call is a session of its own.");
   try {
-    return recordedTurn(given || newSessionId(), options);
+    if (!isNested) return recordedTurn(given || newSessionId(), options);
+    shareRules(rulesOf(options.redact), outer);
   } catch (error) {
     warnOnce(`withSession cannot record, and the app runs on: ${messageOf(error)}`);
-    return undefined;
   }
+  return undefined;
 }
 
 function recordedTurn(session: string, options: WithSessionOptions<unknown>): Turn {
   const { serializers, apis } = runSettings(options);
   const { redactor, content, onError, startSpan, underRoot } = turnTracer(session, options);
-  const facts = { rules: redactor.rules, ...turnFacts(options, redactor, serializers) };
-  const recorder = new TrackRecorder({ session, facts, content, startSpan, onError });
-  const run = new Run({ session, redactor, serializers, apis, recorder, isTurn: true, onWarning: warnOnce });
+  const facts = turnFacts(options, redactor, serializers);
+  const plan = { mode: { kind: "trace", session, content, startSpan, onError } as const, rules: redactor.rules };
   installBoundaries("run");
-  installNetworkGuard({ run });
+  const { run } = openRun(plan, undefined, { apis, serializers, redactor, facts, warn: warnOnce });
   return {
     enter: (work) => inScope({ run }, () => underRoot(work)),
     // The run itself stays open: a streamed response goes on making calls after the handler has returned.
     end(failure) {
       run.flush();
-      recorder.end({ thrown: failure && redactor.text(messageOf(failure.error)) });
+      run.recorder?.end({ thrown: failure && redactor.text(messageOf(failure.error)) });
     },
   };
 }

@@ -4,6 +4,8 @@ import { Attr, payloadLength } from "../../exporters/attributes.js";
 import { RUN_SEGMENT, type SessionFiles } from "../../exporters/format/lines.js";
 import { readSegment, type Segment } from "../../exporters/format/segment-reader.js";
 import type { SegmentWriter } from "../../exporters/format/segment-writer.js";
+import { Redactor } from "../../exporters/redaction/redactor.js";
+import type { RedactionRules } from "../../exporters/redaction/rules.js";
 import { millisToNanos, SpanKind } from "../../exporters/span.js";
 import { removeSpool } from "../../exporters/stores/s3/spool-folder.js";
 import { createSegment, readSessionFolder } from "../../exporters/stores/session-folder.js";
@@ -12,6 +14,7 @@ import type { Store } from "../../exporters/stores/store.js";
 import { messageOf, RewindError } from "../base/errors.js";
 import { real } from "../engine/real-clock.js";
 import type { Facts } from "../session/facts.js";
+import type { RunOutcome } from "./runner.js";
 import { uploadBlocking, warnOfSpool } from "./spool.js";
 import type { RecordTarget } from "./track-file.js";
 
@@ -33,6 +36,7 @@ export class NewSession {
   /** Why the recording is incomplete. With any, it is left unsealed. */
   readonly failures: string[] = [];
   private readonly store: Store;
+  private readonly rules: RedactionRules | undefined;
   private readonly writer: SegmentWriter;
   private readonly ids = { track: hex(6), traceId: hex(16), rootId: hex(8) };
   private readonly startMs = real.dateNow();
@@ -54,6 +58,7 @@ export class NewSession {
     // A fleet starts many runs in the same second.
     const session = id ?? (store.isRemote ? newSessionId(createdAt, 6) : newSessionId(createdAt));
     this.store = store;
+    this.rules = facts.rules;
     this.target = { session, folder: store.create(session), plain };
     this.writer = createSegment(this.target.folder, RUN_SEGMENT, { session, role: "run", plain: true, createdAt });
     this.mark("start", facts);
@@ -65,8 +70,17 @@ export class NewSession {
   }
 
   /** Never throws. A run that was `stopped`, or that lost a process to a signal, is not known to be whole. */
-  finish(facts: Facts): void {
+  finish({ exit, interrupted, thrown, failures }: RunOutcome, more: Facts = {}): void {
+    this.failures.push(...failures);
     try {
+      const redacted = (text: string | undefined) => text && new Redactor(this.rules).text(text);
+      const facts = {
+        exit,
+        interrupted: interrupted || undefined,
+        thrown: redacted(thrown && messageOf(thrown.error)),
+        ...more,
+        stopped: redacted(more.stopped),
+      };
       this.mark("end", {
         ...facts,
         timeZone: this.timeZone(),

@@ -1,3 +1,112 @@
+/** A runner is one way to run an agent. What is to be done with the run is the plan's, and the same for all of them. */
+import os from "node:os";
+import type { RedactionRules } from "../../exporters/redaction/rules.js";
+import type { Drift } from "../engine/drift.js";
+import type { TransformRequest } from "../engine/fork/edited-calls.js";
+import type { ForkSettings } from "../engine/fork/settings.js";
+import type { IgnoreRules } from "../engine/matching/ignore.js";
+import type { Exit } from "../session/facts.js";
+import type { Session } from "../session/session.js";
+import type { Track } from "../session/tracks.js";
+import type { RecordTarget } from "./track-file.js";
+
 export interface Runner {
-  run(plan: never): Promise<unknown>;
+  /** `resend` runs no agent: it makes a fork's one call again. */
+  kind: "command" | "proxy" | "function" | "resend";
+  /** How the user named the agent, for a runner that starts a program. */
+  agent?: Agent;
+  run(plan: RunPlan): Promise<RunOutcome>;
+}
+
+export interface Agent {
+  command?: readonly string[];
+  /** `MODULE#EXPORT`, in place of a command. */
+  handler?: string;
+  /** Default: as the session was recorded. */
+  proxy?: boolean;
+}
+
+/** A runner writes tracks `into` a session. Its caller starts that session, and seals it. */
+export type Mode =
+  | { kind: "record"; into: RecordTarget }
+  | { kind: "replay"; from: Session }
+  | { kind: "fork"; from: Session; into: RecordTarget; settings: ForkSettings; transform?: TransformRequest };
+
+export interface ReplaySettings {
+  ignore?: IgnoreRules;
+  /** Hosts, with or without a port, that the agent may connect to. */
+  allowHosts?: readonly string[];
+  /** Accept an edited request only as it was sent, and not as the agent made it. */
+  sentOnly?: boolean;
+  /** Keep the recorded pace. Default: no waiting. */
+  realtime?: boolean;
+}
+
+/** What a caller says about a run, in any mode. */
+export interface RunRequest extends ReplaySettings {
+  /** Added to those of the session that the run is answered from. */
+  rules?: RedactionRules;
+  /** Stops the agent at once. The run then counts as interrupted. */
+  signal?: AbortSignal;
+  /** Told what a user must know before the agent starts. */
+  notify?(message: string): void;
+}
+
+export interface RunPlan extends RunRequest {
+  mode: Mode;
+  rules: RedactionRules;
+}
+
+/** What a run tells its runner as it goes. Plain data, since it may come from another process. */
+export type RunReport =
+  | { type: "served" | "forked"; step: number }
+  | { type: "drift"; drift: Drift }
+  | { type: "blocked"; address: string }
+  | { type: "warning" | "failed"; message: string };
+
+/** How the agent itself ended. */
+export interface Ending {
+  exit: Exit;
+  interrupted: boolean;
+  /** What a function returned, or a command's stdout if it was captured. */
+  result?: unknown;
+  thrown?: { error: unknown };
+  /** How many Node processes were captured. Only the command runner knows. */
+  processes?: number;
+}
+
+/** The facts of a run. `judgeRun` says what they amount to. */
+export interface RunOutcome extends Ending {
+  /** The recorded tracks that the agent was to use up, and the numbers of the steps that it was served. */
+  tracks: Track[];
+  served: number[];
+  /** What stopped the run. */
+  drift?: Drift;
+  /** The parent's step at which a fork left it. */
+  forkedAt?: number;
+  /** The addresses that the agent was kept from. */
+  blocked: string[];
+  warnings: string[];
+  /** Why what was recorded is incomplete. */
+  failures: string[];
+}
+
+export function outcomeOf(ending: Ending, reports: readonly { type: string }[], tracks: Track[]): RunOutcome {
+  const all = <Type extends RunReport["type"]>(type: Type) =>
+    reports.filter((report): report is RunReport & { type: Type } => report.type === type);
+  return {
+    ...ending,
+    tracks,
+    served: all("served").map(({ step }) => step),
+    drift: all("drift")[0]?.drift,
+    forkedAt: all("forked")[0]?.step,
+    blocked: [...new Set(all("blocked").map(({ address }) => address))],
+    warnings: [...new Set(all("warning").map(({ message }) => message))],
+    failures: all("failed").map(({ message }) => message),
+  };
+}
+
+/** As a shell reports it: 128 plus the number of the signal. */
+export function exitCodeOf({ code, signal }: Exit): number {
+  return code ?? 128 + (os.constants.signals[signal as NodeJS.Signals] ?? 0);
 }

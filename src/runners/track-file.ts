@@ -59,7 +59,7 @@ export function openTrackFile(
     const startSpan = privateTracer({ write }, onError);
     const recorder = new TrackRecorder({
       session,
-      facts: { rules: redactor.rules, ...facts },
+      facts,
       onError,
       startSpan,
       loose,

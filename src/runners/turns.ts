@@ -44,8 +44,3 @@ export function turnsOf({ tracks }: Session): (Track | undefined)[] {
 export function inputOf(track: Track | undefined, serializers: readonly Serializer[]): unknown {
   return track?.facts.input === undefined ? undefined : decodeValue(track.facts.input, serializers);
 }
-
-/** What a fork's turn keeps of its parent's, so that it can be run again in the same way. */
-export function carriedFacts(track: Track | undefined, entropy: boolean | undefined): Facts {
-  return { input: track?.facts.input, tags: track?.facts.tags, entropy: entropy || undefined };
-}

@@ -1,8 +1,6 @@
 import { RewindError } from "../../base/errors.js";
-import { selectorOf } from "../../catalog/locate.js";
 import { describeAdapterReplay } from "../../operations/adapters/describe-replay.js";
 import { type AdaptersInput, replayAdapters as operation } from "../../operations/replay-adapters.js";
-import type { Session } from "../../session/session.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
 
@@ -23,17 +21,6 @@ export async function replayWithModule(
   if (showsFingerprints && !options.showValues) rest.push(cli.out.paint("dim", "Add --show-values to see the values."));
   cli.printResult(result, () => [divergence ? cli.out.paint("red", first) : first, ...rest].join("\n"));
   if (divergence) cli.exitCode = ExitCode.drift;
-}
-
-export async function replayAdapters(
-  cli: Cli,
-  session: Session,
-  module: string,
-  { ignore, showValues }: { ignore: { paths?: string[]; patterns?: string[] }; showValues?: boolean },
-): Promise<number> {
-  const options = { ignore: ignore.paths, ignorePattern: ignore.patterns, showValues };
-  await replayWithModule(cli, selectorOf(session, cli.store), module, options);
-  return cli.exitCode;
 }
 
 /** Adapters run in our process. They must neither print into our JSON, nor end the process with a code that means a match. */

@@ -1,14 +1,9 @@
 import type { Command } from "commander";
-import { newSessionId } from "../../../exporters/stores/session-id.js";
 import { ownPath } from "../../base/own-files.js";
-import { openSession } from "../../catalog/locate.js";
-import { forkSettings } from "../../explore/edits.js";
-import { fork } from "../../explore/fork.js";
-import { diffSteps } from "../../inspect/diff/diff-steps.js";
-import { selectStep } from "../../inspect/select-step.js";
-import { forkCommand } from "../../runners/command/fork-command.js";
-import { recordCommand } from "../../runners/command/record-command.js";
-import { replayCommand } from "../../runners/command/replay-command.js";
+import { agentRunner } from "../../operations/agent.js";
+import { type ForkResult, fork } from "../../operations/fork.js";
+import { newSessionId, record } from "../../operations/record.js";
+import { replay } from "../../operations/replay.js";
 import type { Cli } from "../cli.js";
 import { startScriptedProvider } from "../demo/scripted-provider.js";
 import { ExitCode } from "../failure.js";
@@ -23,47 +18,50 @@ export function declare(command: Command, cli: Cli): void {
 }
 
 async function demo(cli: Cli): Promise<void> {
-  const { store, out } = cli;
+  const { out } = cli;
   const id = `demo-${newSessionId()}`;
   const provider = await startScriptedProvider();
-  const command = [process.execPath, AGENT];
-  const keyless = { ...process.env, OPENAI_BASE_URL: provider.baseUrl, OPENAI_API_KEY: undefined };
-  const offline = { command, stdout: "capture", env: keyless } as const;
-  const live = { ...offline, env: { ...keyless, OPENAI_API_KEY: "not-a-real-key" } };
-
+  const keyless = { ...cli.env, OPENAI_BASE_URL: provider.baseUrl, OPENAI_API_KEY: undefined };
+  const agent = { command: [process.execPath, AGENT] };
+  const offline = { runner: agentRunner(agent, { stdout: "capture", env: keyless }) };
+  const live = {
+    runner: agentRunner(agent, { stdout: "capture", env: { ...keyless, OPENAI_API_KEY: "not-a-real-key" } }),
+  };
   try {
-    const recording = await recordCommand({ ...live, store, id });
-    const session = await openSession(id, store);
+    const recording = await cli.run(record, { id, brief: true }, live);
+    const recorded = String(recording.details.outcome.result);
     const callsBefore = provider.calls();
-    const replay = await replayCommand(session, offline);
+    const again = await cli.run(replay, { session: id }, offline);
+    const replayed = String(again.details.outcome.result);
     const replayCalls = provider.calls() - callsBefore;
-    const matched =
-      recording.exit.code === 0 && !replay.drift && replay.output === recording.output && replayCalls === 0;
+    const matched = recording.exitCode === 0 && again.matched && replayed === recorded && replayCalls === 0;
 
-    const step = selectStep(session, { step: 0 });
-    const request = { store, id: `${id}-fix`, settings: forkSettings(step, { system: FIX }, {}) };
-    const forked = await fork(session, request, (launch) => forkCommand(launch, live, {}));
-    const fixed = forked.trace.reached("track_order") && !forked.trace.reached("refund_order");
-    const sideBySide = renderSideBySide(await diffSteps(step, forked.step ?? step), out);
-
-    const outputs = { recorded: recording.output, replayed: replay.output, forked: forked.run.result };
-    cli.printResult({ id, matched, forkId: forked.child.id, fixed, ...outputs }, () =>
+    const child = (await cli.run(
+      fork,
+      { session: id, step: 0, id: `${id}-fix`, edits: { system: FIX } },
+      live,
+    )) as ForkResult;
+    const { trace } = child.details.forked;
+    const fixed = trace.reached("track_order") && !trace.reached("refund_order");
+    const compared = await child.details.compare();
+    const outputs = { recorded, replayed, forked: String(trace.result) };
+    cli.printResult({ id, matched, forkId: child.id, fixed, ...outputs }, () =>
       [
         out.paint("bold", '1. Record. Asked "Where is order A-17?", a support agent calls the wrong tool.'),
-        said(recording.output),
+        said(recorded),
         out.paint("bold", `2. Replay, with no key. Calls to the provider: ${replayCalls}.`),
-        said(replay.output),
+        said(replayed),
         matched ? "   The same output, down to the ticket number." : out.paint("red", "   The replay did not match."),
         out.paint("bold", `3. Fork at step 0, with --system "${FIX}"`),
-        said(String(forked.run.result)),
+        said(outputs.forked),
         "",
-        sideBySide,
+        compared ? renderSideBySide(compared, out) : "",
         "",
-        `${out.paint("dim", "next:")} ${cli.suggest("diff", id, forked.child.id)}`,
+        `${out.paint("dim", "next:")} ${cli.suggest("diff", id, child.id)}`,
         `      ${cli.suggest("ui")}`,
       ].join("\n"),
     );
-    if (!matched || !fixed) process.exitCode = ExitCode.checkFailed;
+    if (!matched || !fixed) cli.exitCode = ExitCode.checkFailed;
   } finally {
     provider.close();
   }

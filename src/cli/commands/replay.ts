@@ -1,68 +1,86 @@
 import { type Command, Option } from "commander";
 import { commandLine } from "../../base/command-line.js";
 import { RewindError } from "../../base/errors.js";
-import { openSession } from "../../catalog/locate.js";
-import { replayAgent } from "../../runners/command/replay-agent.js";
-import { refuseAltered } from "../../session/session.js";
-import { type AgentOptions, addAgentOptions, agentChoiceOf } from "../agent-run/agent-options.js";
-import { reportReplay } from "../agent-run/replay-verdict.js";
+import { counted } from "../../base/quantities.js";
+import { safeLine } from "../../base/safe-text.js";
+import { replay } from "../../operations/replay.js";
+import { type AgentFlags, addAgentOptions, addLiveOptions, type LiveFlags, runnerOf } from "../agent-options.js";
 import type { Cli } from "../cli.js";
-import { addLiveOptions, type LiveFlags } from "../fork-options.js";
+import { ExitCode } from "../failure.js";
+import { printDrift } from "../views/drift.js";
+import { reportFork, reportReplay } from "../views/verdict.js";
 
-interface Options extends AgentOptions, LiveFlags {
+interface Flags extends AgentFlags, LiveFlags {
   drift?: "strict" | "live";
   id?: string;
+  realtime?: boolean;
   adapters?: string;
   showValues?: boolean;
 }
 
 export function declare(command: Command, cli: Cli): void {
+  const drift = "stop at a difference, or go live from it and save a fork (default: strict)";
   command.usage("[options] <session> [-- <command...>]").argument("<session>");
   addAgentOptions(command)
-    .addOption(
-      new Option(
-        "--drift <policy>",
-        "stop at a difference, or go live from it and save a fork (default: strict)",
-      ).choices(["strict", "live"]),
-    )
+    .addOption(new Option("--drift <policy>", drift).choices(["strict", "live"]))
     .option("--id <id>", "with --drift live, the fork's name (default: the date and time)");
   addLiveOptions(command)
     .option("--realtime", "keep the recorded pace")
     .option("--adapters <module>", "feed the recorded inputs to this module's adapters, which run for real")
     .option("--show-values", "with --adapters, show the values that differ as well as their fingerprints")
     .allowExcessArguments()
-    .action((selector: string, options: Options) => replay(cli, selector, options, command.args.slice(1)));
+    .action((session: string, flags: Flags) => run(cli, session, flags, command.args.slice(1)));
 }
 
-async function replay(cli: Cli, selector: string, options: Options, strayWords: string[]): Promise<void> {
+async function run(cli: Cli, session: string, flags: Flags, strayWords: string[]): Promise<void> {
   if (strayWords.length > 0) {
     throw new RewindError("BAD_INPUT", 'replay takes one session, and the agent\'s command after "--".', {
-      next: commandLine("replay", selector, "--", ...(cli.agentCommand.length > 0 ? cli.agentCommand : strayWords)),
+      next: commandLine("replay", session, "--", ...(cli.agentCommand.length > 0 ? cli.agentCommand : strayWords)),
     });
   }
-  const session = await openSession(selector, cli.store);
-  refuseAltered(session);
-  if (options.adapters !== undefined) {
-    const { replayAdapters } = await import("../agent-run/adapters.js");
-    const ignore = { paths: options.ignore, patterns: options.ignorePattern };
-    process.exitCode = await replayAdapters(cli, session, options.adapters, { ignore, showValues: options.showValues });
-    return;
-  }
-  if (options.showValues) throw new RewindError("BAD_INPUT", "--show-values needs --adapters MODULE.");
-  const choice = agentChoiceOf(cli, session, options);
-  if (options.drift === "live") {
-    const { replayOrGoLive } = await import("../agent-run/drift-live.js");
-    process.exitCode = await replayOrGoLive(cli, selector, session, choice, options);
-    return;
-  }
-  if ([options.toolMiss, options.baseUrl, options.dryRun, options.id].some((value) => value !== undefined)) {
+  if (flags.adapters !== undefined)
+    return (await import("../agent-run/adapters.js")).replayWithModule(cli, session, flags.adapters, flags);
+  if (flags.showValues) throw new RewindError("BAD_INPUT", "--show-values needs --adapters MODULE.");
+  const goesLive = flags.drift === "live";
+  if (!goesLive && [flags.toolMiss, flags.baseUrl, flags.dryRun, flags.id].some((value) => value !== undefined))
     throw new RewindError("BAD_INPUT", "--tool-miss, --base-url, --dry-run and --id need --drift live.");
+
+  const runner = runnerOf(cli, flags);
+  const input = { ...flags, session };
+  if (!runner) {
+    if (goesLive) throw new RewindError("BAD_INPUT", "--drift live needs the agent's command after --, or --handler.");
+    return playBack(cli, session);
   }
-  if (!choice) {
-    const { playBack } = await import("../agent-run/play-back.js");
-    process.exitCode = await playBack(cli, selector, session);
-    return;
+  if (goesLive && !flags.dryRun) {
+    const result = await cli.run((await import("../../operations/replay-live.js")).replayLive, input, { runner });
+    if ("parent" in result) return reportFork(cli, result);
+    return reportReplay(cli, result, "nothing went live, and no fork was saved; ");
   }
-  const replay = await replayAgent(session, choice, (notice) => cli.err.print(notice));
-  process.exitCode = reportReplay(cli, selector, session, replay, choice.words);
+
+  const result = await cli.run(replay, input, { runner });
+  const { id, drift, details } = result;
+  if (!flags.dryRun || details.verdict.kind !== "drifted" || !drift) return reportReplay(cli, result);
+  printDrift(cli, drift, details);
+  cli.err.print(`This was a dry run: it would go live at step ${drift.step}. Nothing was sent or saved.`);
+  if (cli.json) cli.printJson({ dryRun: true, parent: { id, step: drift.step }, drift });
+}
+
+/** With no agent, it rebuilds each response and prints the run. */
+async function playBack(cli: Cli, selector: string): Promise<void> {
+  const { renderTimeline } = await import("../views/timeline.js");
+  const result = await cli.run((await import("../../operations/play-back.js")).playBack, { session: selector });
+  const { rebuilt, problems } = result;
+  const { integrity, steps, fidelity } = result.details.session;
+  cli.printResult(result, () =>
+    [
+      renderTimeline(result, cli.out),
+      "",
+      ...problems.map(({ step, problem }) =>
+        cli.out.paint("red", `Step ${step} cannot be served: ${safeLine(problem)}.`),
+      ),
+      `The session is ${integrity.state}; rebuilt ${rebuilt} of ${counted(steps.length, "response")}. No agent ran.`,
+      `${cli.out.paint("dim", "next:")} ${cli.suggest("replay", selector, "--")} <your agent's command>`,
+    ].join("\n"),
+  );
+  if (problems.length > 0 || fidelity === "incomplete") cli.exitCode = ExitCode.drift;
 }

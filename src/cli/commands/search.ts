@@ -1,109 +1,140 @@
-import type { Command } from "commander";
-import { RewindError } from "../../base/errors.js";
-import { openSession, selectorOf } from "../../catalog/locate.js";
-import { forkSettings } from "../../explore/edits.js";
-import type { Goals } from "../../explore/goals.js";
-import { goalScorer, type Scorer } from "../../explore/scorers/scorer.js";
-import { openSearch } from "../../explore/search/resume.js";
-import { type SearchRequest, search } from "../../explore/search/search.js";
-import type { Action, SearchFile } from "../../explore/search/search-file.js";
-import { firstForks, searchStepOf, settingsOf } from "../../explore/search/search-settings.js";
-import { loadScorer } from "../../operations/load-scorer.js";
-import { dryRun } from "../../runners/resend/one-call.js";
-import { refuseAltered, type Session } from "../../session/session.js";
-import type { Step } from "../../session/step.js";
-import { agentChoiceOf } from "../agent-run/agent-options.js";
-import { warnOfRepeats } from "../agent-run/fork-agent.js";
-import { rolloutHost } from "../agent-run/rollout-host.js";
-import { exitCodeAfter } from "../budget-options.js";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { commandFor } from "../../base/advice.js";
+import { messageOf, RewindError } from "../../base/errors.js";
+import { isObject } from "../../base/json.js";
+import { safeJson, safeLine } from "../../base/safe-text.js";
+import type { Action, SearchFile, SearchNode } from "../../explore/search/search-file.js";
+import type { SearchTuning } from "../../explore/search/search-settings.js";
+import { checkActions, DEFAULT_ROLLOUTS, DEFAULT_STRATEGY, STRATEGIES, search } from "../../operations/search.js";
+import {
+  type AgentFlags,
+  addAgentOptions,
+  addGoalOptions,
+  addLiveOptions,
+  type GoalFlags,
+  goalsOf,
+  type LiveFlags,
+  runnerOf,
+  scorerOf,
+} from "../agent-options.js";
+import { addBudgetOptions, type BudgetOptions, budgetOf, countFromOne, exitCodeAfter } from "../budget-options.js";
 import type { Cli } from "../cli.js";
-import { goalsOf } from "../fork-options.js";
+import { readText } from "../edit-options.js";
 import { untilInterrupted } from "../interruption.js";
-import { actionsOf, unredacted } from "../search-actions.js";
-import { addSearchOptions, repeatedFlags, type SearchFlags, tuningOf } from "../search-options.js";
-import { safeJson, safeLine } from "../terminal.js";
+import { repeatable, wholeNumber } from "../options.js";
 import { renderProgress, renderSearch } from "../views/search.js";
 
-export function declare(command: Command, cli: Cli): void {
-  command.usage("[options] <session> [-- <command...>]").argument("<session>");
-  addSearchOptions(command).action((selector: string, flags: SearchFlags) => searchCommand(cli, selector, flags));
+interface Flags extends GoalFlags, BudgetOptions, LiveFlags, AgentFlags, Omit<SearchTuning, "budget"> {
+  step?: number;
+  site?: string;
+  candidate?: string[];
+  actions?: string;
+  depth?: number;
+  stopScore?: number;
+  resume?: string;
 }
 
-async function searchCommand(cli: Cli, selector: string, flags: SearchFlags): Promise<void> {
-  const parent = await openSession(selector, cli.store);
-  refuseAltered(parent);
-  const saved = flags.resume === undefined ? undefined : await openSearch(cli.store, flags.resume);
-  const actions = actionsOf(flags, saved);
-  const at = { step: flags.step ?? (flags.site === undefined ? saved?.parent.step : undefined), site: flags.site };
-  const step = searchStepOf(parent, at, actions, selector);
-  const choice = agentChoiceOf(cli, parent, flags);
-  const goals = goalsOf(flags) ?? (unredacted(saved?.setup.goals, "goals") as Goals | null | undefined) ?? null;
-  const scorer = flags.scorer === undefined ? undefined : await loadScorer(flags.scorer);
-  const score: Scorer | undefined = goals ? goalScorer(goals, scorer) : scorer;
-  if (flags.dryRun) return printPlan(cli, parent, step, actions, flags, saved);
-  if (!score) {
-    throw new RewindError("BAD_INPUT", "A search needs a way to score its rollouts.", {
-      next: "Add --goal-contains, --goal-regex, --goal-json, --goal-tool or --scorer.",
+export function declare(command: Command, cli: Cli): void {
+  const strategy = new Option("--strategy <name>", `how to spend the rollouts (default: ${DEFAULT_STRATEGY})`);
+  command
+    .usage("[options] <session> [-- <command...>]")
+    .argument("<session>")
+    .option("--step <n>", "the step to search from", wholeNumber)
+    .option("--site <name>", "the step at this site")
+    .option(
+      "--candidate <label::prompt>",
+      "a system prompt to try; with none, the recorded one (repeatable)",
+      repeatable,
+    )
+    .option("--actions <file>", "a JSON list of actions: { id, overrides, prior, atStep, site }")
+    .addOption(strategy.choices(Object.keys(STRATEGIES)))
+    .option("--depth <n>", "how many actions may be stacked (default: 1)", countFromOne)
+    .option("--stop-score <x>", "stop as soon as one rollout scores this much", anyNumber)
+    .option("--beam-width <n>", "how many candidates beam builds on (default: 3)", countFromOne)
+    .option("--exploration <x>", "how much ucb, mcts and puct favour the untried (default: 1)", anyNumber)
+    .option("--seed <n>", "fixes the strategy's random choices (default: 0)", wholeNumber)
+    .option("--resume <id>", 'go on with a saved search, or with "latest"');
+  addAgentOptions(addLiveOptions(addBudgetOptions(addGoalOptions(command), DEFAULT_ROLLOUTS))).action(
+    (session: string, flags: Flags) => run(cli, session, flags),
+  );
+}
+
+async function run(cli: Cli, session: string, flags: Flags): Promise<void> {
+  const { strategy, seed, beamWidth, exploration, depth: maxDepth, stopScore, scorer, toolMiss, baseUrl } = flags;
+  const tuning = { strategy, seed, beamWidth, exploration, budget: { ...budgetOf(flags), maxDepth, stopScore } };
+  const input = { ...flags, session, tuning, actions: actionsOf(flags), goal: goalsOf(flags) };
+  const context = {
+    // The agent's stdout is kept for the scorer: that of many rollouts at once would be unreadable.
+    runner: runnerOf(cli, flags, "capture"),
+    scorer: await scorerOf(flags),
+    onProgress: (state: SearchFile, node: SearchNode) =>
+      node.status !== "running" && cli.err.print(renderProgress(state, node, cli.err)),
+  };
+  const result = await untilInterrupted(cli, (signal) => cli.run(search, input, { ...context, signal }));
+
+  if ("dryRun" in result) {
+    const planned = result.actions.map(({ label, step, provider, request, answer }) => {
+      const what = answer === null ? (provider ? `sends to ${provider}` : "has the request") : "gives the answer";
+      return `"${safeLine(label)}" at step ${step} ${what}:\n${safeJson(answer ?? request)}\n`;
     });
+    const limits = `Up to ${result.budget.maxRollouts} rollouts, by ${result.strategy}, to depth ${result.budget.maxDepth}.`;
+    return cli.printResult(result, () =>
+      [...planned, limits, "This was a dry run: nothing was sent or saved."].join("\n"),
+    );
   }
 
-  if (choice) warnOfRepeats(cli, parent, step, choice);
-  const request: SearchRequest = {
-    ...tuningOf(flags),
-    actions,
-    score,
-    saved,
-    toolMiss: flags.toolMiss,
-    baseUrl: flags.baseUrl,
-    setup: { goals, scorer: flags.scorer ?? null, runsAgent: choice !== undefined },
-    onProgress: (state, node) => node.status !== "running" && cli.err.print(renderProgress(state, node, cli.err)),
-  };
-  const host = rolloutHost(cli, parent, choice);
-  const result = await untilInterrupted(cli, (signal) => search(parent, step, { ...request, signal }, host));
-
-  const screen = choice ? cli.err : cli.out;
-  if (cli.json) cli.printJson(result);
-  else screen.print(`\n${renderSearch(result, screen)}`);
-  const again = [...repeatedFlags(flags), ...(choice?.words ?? [])];
-  if (!cli.json) printNext(cli, result, selectorOf(parent, cli.store), again);
-  const missedGoals = goals !== null && result.diagnostics.some(({ code }) => code === "no-success");
-  process.exitCode = exitCodeAfter(result.stoppedReason, result.best !== null && !missedGoals);
-}
-
-function printNext(
-  cli: Cli,
-  { id, best, budget, stoppedReason, diagnostics }: SearchFile,
-  parent: string,
-  again: string[],
-) {
+  const { id, best, budget, stoppedReason, diagnostics } = result;
+  const { selector, agent, hasGoal } = result.details;
   const has = (wanted: string) => diagnostics.some(({ code }) => code === wanted);
-  const resume = (...flags: (string | number)[]) => cli.suggest("search", parent, "--resume", id, ...flags, ...again);
-  const commands = [
+  cli.exitCode = exitCodeAfter(stoppedReason, best !== null && !(hasGoal && has("no-success")));
+  if (cli.json) return cli.printJson(result);
+  const screen = agent ? cli.err : cli.out;
+  screen.print(`\n${renderSearch(result, screen)}`);
+
+  // A saved file never chooses code to run or where calls go, so those flags must be given again.
+  const resume = (maxRollouts?: number) => {
+    const input = { session: selector, resume: id, maxRollouts, scorer, toolMiss, baseUrl, ...agent };
+    return cli.pasteable(commandFor({ operation: "search", input }));
+  };
+  cli.printNext(
     stoppedReason === "interrupted" && resume(),
-    best && !has("no-success") && cli.suggest("diff", parent, best.sessionId),
+    best && !has("no-success") && cli.suggest("diff", selector, best.sessionId),
     stoppedReason === "max-rollouts" &&
       (has("weak-evidence") || has("untried")) &&
-      resume("--max-rollouts", 2 * (budget.maxRollouts ?? 0)),
-  ];
-  cli.printNext(...commands);
+      resume(2 * (budget.maxRollouts ?? 0)),
+  );
 }
 
-function printPlan(cli: Cli, parent: Session, from: Step, actions: Action[], flags: SearchFlags, saved?: SearchFile) {
-  const { strategy, seed, budget } = settingsOf(tuningOf(flags), saved);
-  const planned = firstForks(parent, from, actions, flags, budget.maxDepth).map(({ action, step }) => {
-    const { id, label = id, overrides = {} } = action;
-    const { provider, request, answer } = dryRun(parent, step, forkSettings(step, overrides, flags));
-    return { id, label, step: step.step, provider, request, answer };
+function actionsOf({ candidate = [], actions: file, resume }: Flags): Action[] | undefined {
+  const given = [...candidate.map(candidateAction), ...(file === undefined ? [] : readActions(file))];
+  if (given.length > 0) return given;
+  if (resume !== undefined) return undefined;
+  throw new RewindError("BAD_INPUT", "A search needs something to try.", {
+    next: 'Add --candidate "Label::system prompt" for each prompt, or --actions FILE.',
   });
-  const plan = { dryRun: true, parent: { id: parent.id, step: from.step }, strategy, seed, budget, actions: planned };
-  cli.printResult(plan, () =>
-    [
-      ...planned.map(({ label, step, provider, request, answer }) => {
-        const what = answer === null ? (provider ? `sends to ${provider}` : "has the request") : "gives the answer";
-        return `"${safeLine(label)}" at step ${step} ${what}:\n${safeJson(answer ?? request)}\n`;
-      }),
-      `Up to ${budget.maxRollouts} rollouts, by ${strategy}, to depth ${budget.maxDepth}.`,
-      "This was a dry run: nothing was sent or saved.",
-    ].join("\n"),
-  );
+}
+
+/** `Label::` alone leaves the prompt as it is, which gives the others something to beat. */
+function candidateAction(text: string): Action {
+  const [, label = "", system] = /^(.*?)::(.*)$/s.exec(text) ?? [];
+  if (label.trim() !== "") return { id: label.trim(), overrides: system ? { system } : {} };
+  throw new RewindError("BAD_INPUT", "--candidate takes a label, two colons and a system prompt.", {
+    next: 'As in: --candidate "Brief::Answer in one sentence."',
+  });
+}
+
+function readActions(file: string): Action[] {
+  const text = readText(file);
+  let parsed: unknown;
+  try {
+    parsed = JSON.parse(text);
+  } catch (cause) {
+    throw new RewindError("BAD_INPUT", `Cannot read ${file} as JSON: ${messageOf(cause)}`, { cause });
+  }
+  return checkActions(isObject(parsed) ? parsed.actions : parsed);
+}
+
+function anyNumber(value: string): number {
+  if (!/^-?\d*\.?\d+$/.test(value)) throw new InvalidArgumentError("It must be a number.");
+  return Number(value);
 }

@@ -1,8 +1,6 @@
+import { withFlags } from "../../base/advice.js";
 import { counted, SEPARATOR } from "../../base/quantities.js";
 import type { BlameFile, BlameRollout, BlameStep, BlameStop, Suspect } from "../../explore/blame/blame-file.js";
-import { previewMessage } from "../../inspect/preview.js";
-import type { Session } from "../../session/session.js";
-import { readResponse } from "../../session/step-content.js";
 import { BUDGET_STOPS } from "../budget-options.js";
 import { type Column, clip, fill, renderTable, type Screen, safeLine, wrap } from "../terminal.js";
 import { describeSpent } from "./search.js";
@@ -36,10 +34,14 @@ const figure = (chance: number) => chance.toFixed(2);
 /** Rounded down, since no number of rollouts makes it certain. */
 const percent = (probability: number) => `${Math.min(99, Math.floor(probability * 100))}%`;
 
-export function renderBlame(blame: BlameFile, parent: Session, screen: Screen): string {
+export function renderBlame(blame: BlameFile, answerAt: (step: number) => string, screen: Screen): string {
   const { id, session, steps, rollouts, verdict, stoppedReason } = blame;
-  const rows = steps.map((tried) => [tried.step === blame.step ? ">" : "", ...rowOf(tried, parent)]);
-  const wrapped = (text: string) => wrap(safeLine(text), screen.columns);
+  const rows = steps.map((tried) => [
+    tried.step === blame.step ? ">" : "",
+    ...rowOf(tried),
+    safeLine(answerAt(tried.step)),
+  ]);
+  const wrapped = (text: string) => wrap(safeLine(withFlags(text)), screen.columns);
   return [
     screen.paint("bold", `Blame ${id} of "${safeLine(session)}"`),
     ...fill([counted(rollouts.length, "rollout"), describeSpent(blame)], SEPARATOR, screen.columns),
@@ -54,16 +56,13 @@ export function renderBlame(blame: BlameFile, parent: Session, screen: Screen): 
   ].join("\n");
 }
 
-function rowOf({ step, samples, successes, chance, interval, unknown }: BlameStep, { steps }: Session): string[] {
-  const recorded = steps[step];
-  const answer = recorded && readResponse(recorded)?.messages[0];
+function rowOf({ step, samples, successes, chance, interval, unknown }: BlameStep): string[] {
   return [
     String(step),
     `${successes}/${samples}`,
     chance === null ? "?" : figure(chance),
     chance === null ? "" : interval.map(figure).join(" to "),
     unknown > 0 ? String(unknown) : "",
-    safeLine(answer ? previewMessage(answer) : (recorded?.failure ?? "")),
   ];
 }
 

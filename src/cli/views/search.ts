@@ -1,3 +1,4 @@
+import { withFlags } from "../../base/advice.js";
 import { counted, dollars, grouped, SEPARATOR } from "../../base/quantities.js";
 import type { Cost } from "../../explore/budget.js";
 import type { Ranked, SearchFile, SearchNode, SearchStop } from "../../explore/search/search-file.js";
@@ -32,7 +33,7 @@ export function renderSearch(search: SearchFile, screen: Screen): string {
   const { id, parent, strategy, ranking, nodes, diagnostics, stoppedReason } = search;
   const rows = ranking.slice(0, MAX_ROWS).map(rowOf);
   const facts = [safeLine(strategy), counted(nodes.length, "rollout"), describeSpent(search)];
-  const notes = diagnostics.flatMap(({ message }) => wrap(safeLine(message), screen.columns));
+  const notes = diagnostics.flatMap(({ message }) => wrap(safeLine(withFlags(message)), screen.columns));
   return [
     screen.paint("bold", `Search ${id} of "${safeLine(parent.id)}" from step ${parent.step}`),
     ...fill(facts, SEPARATOR, screen.columns),
@@ -74,5 +75,5 @@ export function renderProgress(search: SearchFile, node: SearchNode, screen: Scr
     describeSpent(search),
   ];
   const line = [`[${ended.length}/${budget.maxRollouts}] ${node.label} ${outcome}`, ...standing].join(SEPARATOR);
-  return screen.paint("dim", clip(safeLine(line), screen.columns));
+  return screen.paint("dim", clip(safeLine(withFlags(line)), screen.columns));
 }

@@ -1,12 +1,14 @@
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { messageOf, RewindError } from "../../base/errors.js";
 import { previewText } from "../../inspect/preview.js";
-import { withoutWire } from "../../providers/messages.js";
+import type { Runner } from "../../runners/runner.js";
 import { readSession, refuseAltered, type Session } from "../../session/session.js";
 import { addCosts, costOfSteps } from "../budget.js";
 import { type Edits, forkSettings, forkStepOf, type LiveOptions } from "../edits.js";
-import { type Forked, type ForkRequest, fork, type RunAgent } from "../fork.js";
-import { type JudgeQuestion, type Rollout, type Scorer, scoreWith } from "../scorers/scorer.js";
+import { type Forked, type ForkRequest, fork } from "../fork.js";
+import { type JudgeHost, judgeSessionId } from "../scorers/judge-call.js";
+import { rolloutOf } from "../scorers/rollout.js";
+import { type Scorer, scoreWith } from "../scorers/scorer.js";
 import { type Trace, traceOf } from "../trace.js";
 import { mergedEdits } from "./actions.js";
 import type { Base, Candidate } from "./candidate.js";
@@ -15,10 +17,9 @@ import type { NodeStatus, SearchNode } from "./search-file.js";
 
 /** What a face lends to a search. */
 export interface SearchHost {
-  request: Omit<ForkRequest, "settings" | "id"> & Pick<Session, "apis">;
-  agentFor(edits: Edits): RunAgent | Promise<RunAgent>;
-  /** Asks a model, and saves the call as the session `id`, under the child that it judges. */
-  ask(question: JudgeQuestion, session: { id: string; judged: Session }): Promise<string>;
+  request: Omit<ForkRequest, "settings" | "id"> & Pick<Session, "apis"> & JudgeHost;
+  runner: Runner;
+  agentFor(edits: Edits): Runner;
 }
 
 export interface RolloutContext {
@@ -41,11 +42,8 @@ export async function forkRollout(context: RolloutContext, candidate: Candidate,
     const base = id === parent.id ? parent : await openChild(host, id);
     if (!base) throw new RewindError("SESSION_NOT_FOUND", `The session "${id}" is no longer in the store.`);
     const settings = forkSettings(forkStepOf(base, { step }, edits), edits, context.live, host.request.serializers);
-    forked = await fork(
-      base,
-      { ...host.request, settings, id: node.sessionId ?? undefined },
-      await host.agentFor(edits),
-    );
+    const request = { ...host.request, settings, transform: edits.transformRequest, id: node.sessionId ?? undefined };
+    forked = await fork(base, request, host.runner);
   } catch (error) {
     if (signal?.aborted) return { result: { status: "interrupted", sessionId: null } };
     if (endsSearch(error, candidate)) throw error;
@@ -82,28 +80,14 @@ export async function judge(
   node: Pick<SearchNode, "actions" | "judgeSessionIds">,
 ): Promise<Outcome["result"]> {
   const { host, redactor } = context;
-  const { child, stopped, tokensSpent, uncountedCalls, costUsd } = forked;
+  const { stopped } = forked;
+  const unknown = stopped && { status: "unknown" as const, error: redactor.text(stopped.message) };
+  // The agent may have taken another path because it was blocked, so no score would say anything about the action.
+  if (unknown && stopped.reason === "blocked") return unknown;
   const failure = failureOf(forked);
   if (failure) return { status: "failed", error: redactor.text(failure) };
-
-  const prompt = child.steps.findLast(({ kind, within }) => kind === "model" && within === undefined)?.modelRequest();
-  const rollout: Rollout = {
-    ...trace,
-    sessionId: child.id,
-    actions: [...node.actions],
-    messages: withoutWire(prompt?.messages ?? []),
-    tokensSpent,
-    uncountedCalls,
-    costUsd,
-    ask(question) {
-      const id = judgeSessionId(child.id, node.judgeSessionIds.length);
-      node.judgeSessionIds.push(id);
-      return host.ask(question, { id, judged: child });
-    },
-  };
-  const unknown = stopped && { status: "unknown" as const, error: redactor.text(stopped.message) };
   try {
-    const { score, reason } = await scoreWith(context.score, rollout);
+    const { score, reason } = await scoreWith(context.score, rolloutOf(forked, trace, host.request, node));
     // A goal that names a new tool is met just where the fork stops. Any less might have become more.
     if (unknown && score !== 1) return unknown;
     return { status: "scored", score, reason: reason === undefined ? null : redactor.text(reason) };
@@ -117,10 +101,6 @@ function failureOf({ stopped, run }: Forked): string | undefined {
   if (run.thrown) return `The agent threw: ${messageOf(run.thrown.error)}`;
   const { code, signal } = run.exit;
   return code === 0 ? undefined : `The agent ended with ${signal ?? `exit code ${code}`}.`;
-}
-
-function judgeSessionId(childId: string, index: number): string {
-  return `${childId}-judge${index === 0 ? "" : index + 1}`;
 }
 
 /** Read from the sessions, so that it can also be found for a rollout whose search was killed. */

@@ -1,9 +1,13 @@
+import { openStore } from "../../../exporters/stores/open-store.js";
+import { openSession } from "../../catalog/locate.js";
 import { DriftError } from "../../engine/drift.js";
 import { explainRewindError } from "../explain-error.js";
 import type { Runnable, Tools } from "../harness/define.js";
+import { modelSource } from "../presets/model-source.js";
 import type { AnyModel } from "../presets/model-types.js";
-import { createAnthropicRewind, createOpenAIRewind, createRewind } from "../presets/presets.js";
-import type { Rewind } from "../rewind.js";
+import { createRewind } from "../presets/presets.js";
+import { presetOf } from "../presets/sdks.js";
+import { Rewind } from "../rewind.js";
 import { withPlaceholderKeys } from "./placeholder-keys.js";
 
 export interface AssertReplayOptions<T extends Tools, Model> {
@@ -38,13 +42,12 @@ export function withReport(error: unknown, advice?: string): unknown {
   return error;
 }
 
-async function presetFor(session: string): Promise<Rewind<Tools, unknown>> {
-  const plain = createRewind();
-  const { steps } = await plain.timeline(session, { kind: "model" });
+async function presetFor(selector: string): Promise<Rewind<Tools, unknown>> {
+  const preset = presetOf(await openSession(selector, openStore()));
   try {
-    return steps[0]?.provider === "anthropic" ? createAnthropicRewind() : createOpenAIRewind();
+    return new Rewind({}, modelSource(preset, {}));
   } catch {
     // With no SDK installed the harness cannot be using `ctx.model`.
-    return plain;
+    return createRewind();
   }
 }

@@ -1,15 +1,16 @@
 import { ConfigurationError } from "../../base/errors.js";
+import { tellUser } from "../../base/tell-user.js";
 import { processScope } from "../../engine/scope.js";
 import { describeUpdate } from "../../inspect/update-summary.js";
 import { Fixture } from "../../operations/fixtures/fixture.js";
-import { isCi, isUpdating, updateAdvice, updateFixture } from "../../operations/fixtures/update-fixture.js";
 import { logUpdate } from "../../operations/fixtures/update-log.js";
-import { forkRun } from "../../runners/function/fork-run.js";
+import { functionRunner, type Work } from "../../runners/function/function-runner.js";
 import { recordRun } from "../../runners/function/record-run.js";
-import { replayRun } from "../../runners/function/replay-run.js";
-import { type RunOptions, type RunSettings, runSettings, type Work } from "../../runners/function/work.js";
+import { type RunOptions, type RunSettings, runSettings } from "../../runners/function/work.js";
+import { replayRun } from "../replay.js";
 import { withReport } from "./assert-replay.js";
 import { withPlaceholderKeys } from "./placeholder-keys.js";
+import { isCi, isUpdating, updateAdvice, updateFixture } from "./update-fixture.js";
 
 export interface WithRecordingOptions extends RunOptions {
   /** Default: `test/recordings`. */
@@ -25,15 +26,15 @@ export async function withRecording<Result>(
   test: () => Result,
   options: WithRecordingOptions = {},
 ): Promise<Awaited<Result>> {
-  if (processScope()) return await test();
   const settings = runSettings(options);
+  if (processScope()) return await test();
   const fixture = new Fixture(name, options.store ?? "test/recordings");
   const session = fixture.read();
   const work = () => test();
   if (!session) return (await recordFirst(name, fixture, work, settings)) as Awaited<Result>;
 
   const run = isUpdating()
-    ? () => updateFixture(name, fixture, session, forkRun(work, settings), settings)
+    ? () => updateFixture(name, fixture, session, functionRunner(work, settings), { ...settings, notify: tellUser })
     : () => replayRun(session, work, settings);
   const running = withPlaceholderKeys(session.facts, run);
   return (await running.catch((error) => Promise.reject(withReport(error, updateAdvice())))) as Awaited<Result>;

@@ -1,87 +1,127 @@
 import fs from "node:fs";
+import { createRequire } from "node:module";
 import path from "node:path";
+import * as z from "zod";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { checkSessionId } from "../../../exporters/stores/session-id.js";
-import { shellWords } from "../../base/command-line.js";
+import { option } from "../../base/advice.js";
+import { PROGRAM, shellWords } from "../../base/command-line.js";
 import { messageOf, RewindError } from "../../base/errors.js";
 import { scannedCopy } from "../../catalog/packing.js";
-import { exitCodeOf } from "../../cli/agent-run/launch.js";
-import { goalTest } from "../../explore/goals.js";
-import { APIS } from "../../providers/registry.js";
-import { replayAgent } from "../../runners/command/replay-agent.js";
+import { type Goals, goalTest } from "../../explore/goals.js";
+import { sharedPromptNote } from "../../explore/shared-prompt.js";
+import { wasMadeUp } from "../../inspect/totals.js";
 import { redactedWords } from "../../runners/preload/identity.js";
+import { replaySession } from "../../runners/run-session.js";
+import { exitCodeOf } from "../../runners/runner.js";
+import { refuseUnreplayable } from "../../session/replayable.js";
 import { readSession, type Session } from "../../session/session.js";
+import { warnOfRepeats } from "../agent.js";
 import { Fixture } from "../fixtures/fixture.js";
-import { checkReplay, isAtEdit } from "./check-replay.js";
-import { realPath, relativePath } from "./portable.js";
-import type { PromotedTest } from "./promoted-test.js";
-import { agentOf } from "./test-agent.js";
-import { type Runner, testSource } from "./test-source.js";
+import { defineOperation } from "../operation.js";
+import { openRerun, rerunInput, withDetails } from "../rerun.js";
+import { namesOutsideFile, portableWord, realPath, relativePath } from "./portable.js";
+import { checkReplay, isAtEdit, type PromotedTest, testRunner } from "./promoted-test.js";
+import { TEST_FRAMEWORKS, type TestFramework, testSource } from "./test-source.js";
 
-export interface Promotion {
-  out: string;
-  name: string;
-  runner: Runner;
-  force: boolean;
-  test: Omit<PromotedTest, "session" | "cwd" | "fromStep" | "exitCode">;
-}
-
-export interface Promoted {
-  file: string;
-  session: string;
-  test: PromotedTest;
-  /** The edited step whose request the agent does not send yet. Until it does, the test fails. */
-  awaitsFixAtStep: number | null;
-}
+export const FRAMEWORK_NAMES = Object.keys(TEST_FRAMEWORKS) as TestFramework[];
 
 /** Tries the test, and writes it unless it fails for some reason other than that a fork's edit is not in the code yet. */
-export async function promote(original: Session, promotion: Promotion): Promise<Promoted> {
-  const { name, runner, force } = promotion;
-  const root = process.cwd();
-  const file = realPath(path.resolve(promotion.out, `${checkSessionId(name)}.test.mjs`));
-  const home = path.dirname(file);
-  const fixture = new Fixture(name, path.join(home, "recordings"));
-  const taken = force ? undefined : [file, fixture.folder].find((one) => fs.existsSync(one));
-  if (taken) {
-    throw new RewindError("BAD_INPUT", `${relativePath(root, taken)} exists already.`, {
-      next: "Choose another --name, or add --force to replace the test and its session.",
-    });
-  }
-  if (promotion.test.goals) goalTest(promotion.test.goals);
-  refuseUnfinished(original);
-  refuseSecrets(original, promotion.test);
+export const promote = defineOperation({
+  name: "promote",
+  summary: "Keep a session as a regression test",
+  effects: "runs-agent",
+  input: rerunInput.extend({
+    out: z.string().min(1, "it is empty"),
+    runner: z.enum(FRAMEWORK_NAMES),
+    name: z.string().optional(),
+    force: z.boolean().optional(),
+    goal: z.custom<Goals>().optional(),
+    scorer: z.string().optional(),
+  }),
+  async run(input, context) {
+    const { session: original, agent } = await openRerun(input, context);
+    refuseUnreplayable(original);
+    if (!agent) {
+      const message = "promote needs the agent. A command stored in a session is never run.";
+      throw new RewindError("BAD_INPUT", message, { next: "Give its command, or a handler." });
+    }
+    const warn = (message: string) => context.onEvent({ type: "warning", message });
+    warnOfRepeats(context, original);
+    // Before the trial, since it also explains why that may fail.
+    const note = sharedPromptNote(original);
+    if (note) warn(note);
 
-  const { files } = scannedCopy(original);
-  const session = readSession(files, APIS);
-  const planned = {
-    session: relativePath(home, fixture.folder),
-    cwd: relativePath(home, root),
-    ...promotion.test,
-    fromStep: (promotion.test.goals ?? promotion.test.scorer) ? forkStepOf(session) : undefined,
-  };
-  const { test, awaitsFixAtStep } = await tryOut(planned, root, session);
-  try {
-    await fixture.adopt(files);
-    fs.writeFileSync(file, testSource(runner, name, test));
-  } catch (cause) {
-    const next = "Choose another folder with --out.";
-    throw new RewindError("BAD_INPUT", `Cannot write the test to ${promotion.out}: ${messageOf(cause)}`, {
-      next,
-      cause,
-    });
-  }
-  return { file, session: fixture.folder, test, awaitsFixAtStep };
-}
+    // The id of a received session is a label from outside, and need not be a file name.
+    const { out, runner, goal: goals, name = new Fixture(original.id, ".").id } = input;
+    const root = process.cwd();
+    const file = realPath(path.resolve(out, `${checkSessionId(name)}.test.mjs`));
+    const home = path.dirname(file);
+    const fixture = new Fixture(name, path.join(home, "recordings"));
+    const taken = input.force ? undefined : [file, fixture.folder].find((one) => fs.existsSync(one));
+    if (taken) {
+      const next = `Choose another ${option("name")}, or add ${option("force")} to replace the test and its session.`;
+      throw new RewindError("BAD_INPUT", `${relativePath(root, taken)} exists already.`, { next });
+    }
 
-async function tryOut(planned: PromotedTest, root: string, session: Session) {
-  const strict = await replayAgent(session, agentOf(planned, root));
-  const replay = isAtEdit(strict.drift, session) ? await replayAgent(session, agentOf(planned, root, false)) : strict;
+    const portable = (word: string) => portableWord(word, root);
+    const { ignore: paths, ignorePattern: patterns, allowHost } = agent;
+    const planned: PromotedTest = {
+      session: relativePath(home, fixture.folder),
+      cwd: relativePath(home, root),
+      command: agent.command?.map(portable),
+      handler: agent.handler && portable(agent.handler),
+      proxy: agent.proxy || undefined,
+      ignore: (paths ?? patterns) && { paths: paths?.slice(), patterns: patterns?.slice() },
+      allowHosts: allowHost?.slice(),
+      goals,
+      scorer: input.scorer && portable(input.scorer),
+      fromStep: (goals ?? input.scorer) ? forkStepOf(original) : undefined,
+    };
+    if (goals) goalTest(goals);
+    refuseUnfinished(original);
+    refuseSecrets(original, planned);
+
+    const { files } = scannedCopy(original);
+    const { test, awaitsFixAtStep } = await tryOut(planned, root, readSession(files, original.apis), context.env);
+    try {
+      await fixture.adopt(files);
+      fs.writeFileSync(file, testSource(runner, name, test));
+    } catch (cause) {
+      const next = `Choose another folder with ${option("out")}.`;
+      throw new RewindError("BAD_INPUT", `Cannot write the test to ${out}: ${messageOf(cause)}`, { next, cause });
+    }
+    const warnings = warningsOf(original, file, test);
+    warnings.forEach(warn);
+    const result = {
+      id: original.id,
+      file,
+      session: fixture.folder,
+      runner,
+      run: shellWords([...TEST_FRAMEWORKS[runner].command, relativePath(root, file)]),
+      passes: awaitsFixAtStep === undefined,
+      warnings: note ? [note, ...warnings] : warnings,
+    };
+    return withDetails(result, {
+      awaitsFixAtStep,
+      written: [file, fixture.folder].map((one) => relativePath(root, one)),
+    });
+  },
+});
+
+/** `awaitsFixAtStep` is the edited step whose request the agent does not send yet. Until it does, the test fails. */
+async function tryOut(planned: PromotedTest, root: string, session: Session, env: NodeJS.ProcessEnv) {
+  const { ignore, allowHosts } = planned;
+  const replay = (sentOnly: boolean) =>
+    replaySession(testRunner(planned, root, env), session, { ignore, allowHosts, sentOnly });
+  const strict = await replay(true);
+  const replayed = isAtEdit(strict.outcome.drift, session) ? await replay(false) : strict;
   // A run may be meant to end badly, as when it refuses an order. A crash that the code has since mended is not.
-  const exitCode = exitCodeOf(replay.exit);
+  const exitCode = exitCodeOf(replayed.outcome.exit);
   const isAsRecorded = session.facts.exit !== undefined && exitCode === exitCodeOf(session.facts.exit);
   const test = { ...planned, exitCode: isAsRecorded && exitCode !== 0 ? exitCode : undefined };
-  await checkReplay(test, root, session, replay);
-  return { test, awaitsFixAtStep: strict.drift?.step ?? null };
+  await checkReplay(test, root, session, replayed);
+  return { test, awaitsFixAtStep: strict.outcome.drift?.step };
 }
 
 /** Goals judge a fork from its fork step on. The test keeps the number, since a refreshed session is no fork. */
@@ -90,7 +130,7 @@ function forkStepOf({ steps, facts }: Session): number | undefined {
 }
 
 /** The file is made to be committed, and a placeholder in it would not work. */
-function refuseSecrets({ facts }: Session, { command = [], goals, ignore }: Promotion["test"]): void {
+function refuseSecrets({ facts }: Session, { command = [], goals, ignore }: PromotedTest): void {
   const redactor = new Redactor(facts.rules);
   const texts = [...Object.values(goals ?? {}), ...Object.values(ignore ?? {})].flat().map(String);
   const redacted = [...redactedWords(command, redactor), ...texts.map((text) => redactor.text(text))];
@@ -107,4 +147,30 @@ function refuseUnfinished({ id, facts }: Session): void {
   throw new RewindError("BAD_INPUT", `Session "${id}" is unfinished, so no test could pass on it. ${facts.stopped}`, {
     next: "Fork again, and promote a child that ran to its end.",
   });
+}
+
+/** What would make the test weaker than it looks, or fail on another machine. */
+function warningsOf({ steps }: Session, file: string, test: PromotedTest): string[] {
+  const { command = [], handler = "", scorer = "", goals, exitCode } = test;
+  const outside = [...command, handler, scorer].filter(namesOutsideFile);
+  const madeUp = steps.filter((step) => wasMadeUp(step) || (step.provenance === "edited" && step.kind !== "model"));
+  const warnings = [
+    !goals && !scorer && "The test has no goal, so REWIND_MODE=update will accept any answer.",
+    madeUp.length > 0 &&
+      `The answer of step ${madeUp.map(({ step }) => step).join(", ")} was made up in a fork. The test serves it, and cannot tell if the real one is fixed.`,
+    exitCode !== undefined &&
+      `The agent ends with exit code ${exitCode}, as it did when recording. The test expects that.`,
+    outside.length > 0 &&
+      `The test names files outside this folder, which another machine may lack: ${outside.join(", ")}.`,
+    !findsPackage(file) && `The test imports ${PROGRAM}, so install it there: npm install --save-dev ${PROGRAM}`,
+  ];
+  return warnings.filter((warning) => warning !== false);
+}
+
+function findsPackage(file: string): boolean {
+  try {
+    return Boolean(createRequire(file).resolve(`${PROGRAM}/testing`));
+  } catch {
+    return false;
+  }
 }

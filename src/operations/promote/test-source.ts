@@ -1,10 +1,10 @@
-import { safeJson } from "../../cli/terminal.js";
+import { safeJson } from "../../base/safe-text.js";
 import type { PromotedTest } from "./promoted-test.js";
 
 /** Long enough for an update, in which the model is live. */
 const TIMEOUT = "300_000";
 
-export const RUNNERS = {
+export const TEST_FRAMEWORKS = {
   node: {
     imports: ['import { it } from "node:test";'],
     declare: (title: string) => `it(${title}, { timeout: ${TIMEOUT} }, check);`,
@@ -21,11 +21,11 @@ export const RUNNERS = {
     command: ["npx", "vitest", "run"],
   },
 };
-export type Runner = keyof typeof RUNNERS;
+export type TestFramework = keyof typeof TEST_FRAMEWORKS;
 
 /** An ES module, whatever the project's type. The user's text is only ever in a string literal. */
-export function testSource(runner: Runner, title: string, test: PromotedTest): string {
-  const { imports, declare } = RUNNERS[runner];
+export function testSource(runner: TestFramework, title: string, test: PromotedTest): string {
+  const { imports, declare } = TEST_FRAMEWORKS[runner];
   const fields = Object.entries(test).flatMap(([key, value]) =>
     value === undefined ? [] : [`    ${key}: ${literal(value)},`],
   );

@@ -1,13 +1,11 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import type { RedactionRules } from "../../../exporters/redaction/rules.js";
+import { mergeRules, type RedactionRules } from "../../../exporters/redaction/rules.js";
 import { messageOf } from "../../base/errors.js";
 import { ownUrl } from "../../base/own-files.js";
-import { AllowedHosts } from "../../boundaries/guard/allowed-hosts.js";
-import type { Drift } from "../../engine/drift.js";
 import type { ForkSettings } from "../../engine/fork/settings.js";
-import type { IgnoreRules } from "../../engine/matching/ignore.js";
+import type { ReplaySettings, RunReport } from "../runner.js";
 import type { RecordTarget } from "../track-file.js";
 
 // Taken now, so that an agent which mocks `fs` does not mock the channel.
@@ -33,31 +31,17 @@ export interface ReplaySource extends ReplaySettings {
   session: string;
   folder: string;
   lone: boolean;
-}
-
-export interface ReplaySettings {
-  /** Keep the recorded pace. Default: no waiting. */
-  realtime?: boolean;
-  ignore?: IgnoreRules;
-  /** Hosts, with or without a port, that the agent may connect to. */
-  allowHosts?: string[];
-  /** Accept an edited request only as it was sent. */
-  sentOnly?: boolean;
   /** Set when the command calls a function for each turn, so that the process itself stands for no track. */
   byTurns?: boolean;
 }
 
 /** What a process tells the launcher. */
-export type Report =
+export type ProcessReport =
+  | RunReport
   | { type: "started" | "ended"; pid: number }
   | { type: "signalled"; signal: string }
-  | { type: "served"; step: number; origin?: string }
-  | { type: "drift"; drift: Drift }
-  | { type: "unrecordedDraws"; files: string[] }
-  | { type: "forked"; step: number }
-  | { type: "refused"; message: string }
-  | { type: "blocked"; address: string }
-  | { type: "failed"; message: string };
+  | { type: "rules"; rules: RedactionRules }
+  | { type: "refused"; message: string };
 
 /**
  * A private folder through which the launcher and the agent's processes talk. Files, unlike a pipe, reach through
@@ -82,16 +66,17 @@ export class Channel {
   }
 
   writePlan(plan: Plan): void {
-    // Parsed here first, so that a bad host is refused before the agent starts.
-    new AllowedHosts(plan.replay?.allowHosts);
     writeFileSync(path.join(this.folder, "plan.json"), JSON.stringify(plan));
   }
 
+  /** With the redaction rules that the app has added since, so that a process which it starts has them too. */
   readPlan(): Plan {
-    return JSON.parse(fs.readFileSync(path.join(this.folder, "plan.json"), "utf8"));
+    const plan: Plan = JSON.parse(fs.readFileSync(path.join(this.folder, "plan.json"), "utf8"));
+    const added = reportsOf(this.reports(), "rules").map(({ rules }) => rules);
+    return { ...plan, rules: mergeRules(plan.rules, ...added) };
   }
 
-  post(report: Report): void {
+  post(report: ProcessReport): void {
     try {
       appendFileSync(this.reportFile, `${JSON.stringify(report)}\n`);
     } catch {
@@ -100,7 +85,7 @@ export class Channel {
   }
 
   /** A channel that cannot be read, as when the agent has emptied the temporary folder, reports just that. */
-  reports(): Report[] {
+  reports(): ProcessReport[] {
     try {
       const whole = fs.readFileSync(this.reportFile, "utf8").split("\n").slice(0, -1);
       return whole.map((line) => JSON.parse(line));
@@ -143,6 +128,9 @@ export class Channel {
   }
 }
 
-export function reportsOf<Type extends Report["type"]>(reports: Report[], type: Type): (Report & { type: Type })[] {
-  return reports.filter((report): report is Report & { type: Type } => report.type === type);
+export function reportsOf<Type extends ProcessReport["type"]>(
+  reports: ProcessReport[],
+  type: Type,
+): (ProcessReport & { type: Type })[] {
+  return reports.filter((report): report is ProcessReport & { type: Type } => report.type === type);
 }

@@ -1,10 +1,9 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, RewindError, systemCodeOf } from "../../base/errors.js";
-import type { Exit } from "../../session/facts.js";
-import { LINEAGE_VARIABLE } from "../preload/identity.js";
-import { CHANNEL_VARIABLE, type Channel, type Plan, PRELOAD_FLAG, reportsOf } from "./channel.js";
+import type { Ending } from "../runner.js";
+import { type Channel, reportsOf } from "./channel.js";
 import { killTree, livePids, relaySignals, relayUnacknowledged, signalAll } from "./signals.js";
 
 const POLL_MS = 25;
@@ -13,79 +12,54 @@ const STRAGGLER_MS = 5000;
 
 export interface Launch {
   command: readonly string[];
-  /** Default: ours. */
-  env?: NodeJS.ProcessEnv;
+  env: NodeJS.ProcessEnv;
   /** A real path, where the run begins. Default: ours. */
   cwd?: string;
   /** Default: ours. */
   stdin?: "ignore";
   /** Where the agent's stdout goes. Default: ours. */
   stdout?: "stdout" | "stderr" | "capture";
-  /** Kills the command and every process under it, at once. */
-  stop?: AbortSignal;
 }
 
-export interface CommandResult {
-  exit: Exit;
-  /** The agent's stdout, if it was captured. */
-  output: string;
-  /** Whether a signal reached the launcher. */
-  interrupted: boolean;
-}
-
-/** Runs the agent's command. With a plan, every Node process under it gets the preload, and is waited for. */
-export async function runCommand(launch: Launch, plan: Plan | undefined, channel: Channel): Promise<CommandResult> {
-  if (plan) channel.writePlan({ ...plan, root: launch.cwd ?? plan.root });
+/**
+ * Runs the agent's command to its end. `stop` kills it, and every process under it. `channel` is given when its
+ * processes have the preload, and so report their signals, their drift and their end.
+ */
+export async function runCommand(launch: Launch, stop?: AbortSignal, channel?: Channel): Promise<Ending> {
+  stop?.throwIfAborted();
   const [program = "", ...args] = launch.command;
   const stdout = ({ stdout: "inherit", stderr: 2, capture: "pipe" } as const)[launch.stdout ?? "stdout"];
-  const child = spawn(program, args, {
-    env: plan ? environment(launch, plan, channel) : launch.env,
-    cwd: launch.cwd,
-    stdio: [launch.stdin ?? "inherit", stdout, "inherit"],
-  });
+  const { env, cwd, stdin = "inherit" } = launch;
+  const child = spawn(program, args, { env, cwd, stdio: [stdin, stdout, "inherit"] });
   const output = child.stdout?.toArray();
-  const relay = plan ? relaySignals(child, channel) : relayUnacknowledged(child);
+  const relay = channel ? relaySignals(child, channel) : relayUnacknowledged(child);
   const kill = () => killTree(child);
-  launch.stop?.addEventListener("abort", kill);
-  // Drift in one process stops them all: a shell or a parent would otherwise carry on as if nothing had happened.
-  const stopOnDrift = () => {
-    if (reportsOf(channel.reports(), "drift").length > 0) signalAll(child, channel, "SIGKILL");
-  };
-  const watch = plan?.replay ? setInterval(stopOnDrift, POLL_MS * 4) : undefined;
-
+  stop?.addEventListener("abort", kill);
+  const watch = channel?.readPlan().replay && setInterval(stopOnDrift, POLL_MS * 4, child, channel);
   try {
     const [code, signal] = await once(child, "exit").catch((error) => Promise.reject(cannotRun(program, error)));
-    stopOnDrift();
-    const [refusal] = reportsOf(channel.reports(), "refused");
-    if (refusal) throw new RewindError("BAD_INPUT", refusal.message);
-    if (relay.received()) relay.passToStragglers();
-    for (let waited = 0; waited < STRAGGLER_MS && livePids(channel).length > 0; waited += POLL_MS) await sleep(POLL_MS);
+    if (channel) {
+      stopOnDrift(child, channel);
+      const [refusal] = reportsOf(channel.reports(), "refused");
+      if (refusal) throw new RewindError("BAD_INPUT", refusal.message);
+      if (relay.received()) relay.passToStragglers();
+      for (let ms = 0; ms < STRAGGLER_MS && livePids(channel).length > 0; ms += POLL_MS) await sleep(POLL_MS);
+    }
     return {
       exit: { code, signal },
-      output: Buffer.concat((await output) ?? []).toString(),
-      interrupted: relay.received(),
+      result: output && Buffer.concat(await output).toString(),
+      interrupted: relay.received() || stop?.aborted === true,
     };
   } finally {
     clearInterval(watch);
-    launch.stop?.removeEventListener("abort", kill);
+    stop?.removeEventListener("abort", kill);
     relay.stop();
   }
 }
 
-export function environment(
-  { env = process.env }: Pick<Launch, "env">,
-  plan: Plan,
-  channel: Channel,
-): NodeJS.ProcessEnv {
-  return {
-    ...env,
-    // First, so that `fetch` is wrapped before another preload can make a client.
-    NODE_OPTIONS: `${PRELOAD_FLAG} ${env.NODE_OPTIONS ?? ""}`.trim(),
-    REWIND_MODE: plan.replay ? "replay" : "record",
-    REWIND_SESSION: plan.replay?.session ?? plan.record?.session,
-    [CHANNEL_VARIABLE]: channel.folder,
-    [LINEAGE_VARIABLE]: "",
-  };
+/** Drift in one process stops them all: a shell or a parent would otherwise carry on as if nothing had happened. */
+function stopOnDrift(child: ChildProcess, channel: Channel): void {
+  if (reportsOf(channel.reports(), "drift").length > 0) signalAll(child, channel, "SIGKILL");
 }
 
 function cannotRun(program: string, cause: unknown): RewindError {

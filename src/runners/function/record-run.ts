@@ -1,12 +1,11 @@
-import { Redactor } from "../../../exporters/redaction/redactor.js";
-import { messageOf } from "../../base/errors.js";
 import { currentScope, processScope } from "../../engine/scope.js";
 import type { Facts } from "../../session/facts.js";
-import { NewSession, type NewSessionOptions } from "../new-session.js";
-import { openTrackFile } from "../track-file.js";
-import { type TurnStart, turnFacts } from "../turns.js";
-import { runLocally, type Settled, unwrap } from "./local-run.js";
-import type { RunSettings, Work } from "./work.js";
+import { shareRules } from "../nested-rules.js";
+import type { NewSessionOptions } from "../new-session.js";
+import { recordSession } from "../run-session.js";
+import type { TurnStart } from "../turns.js";
+import { functionRunner, type Work } from "./function-runner.js";
+import type { RunSettings } from "./work.js";
 
 export interface RecordedRun<Result> {
   id: string;
@@ -19,40 +18,18 @@ export interface RecordedRun<Result> {
 export async function recordRun(
   options: NewSessionOptions & TurnStart,
   work: Work,
-  settings: RunSettings,
-  sessionFacts: Facts = {},
+  settings: Pick<RunSettings, "rules" | "apis"> & Partial<RunSettings>,
+  facts?: Facts,
 ): Promise<RecordedRun<unknown>> {
+  const { rules } = settings;
   // Under the command line the whole process is one run already, and a run of its own would go live in a replay.
-  const outer = processScope();
-  if (outer)
-    return {
-      id: outer.run.session,
-      path: outer.run.location,
-      result: await work(currentScope() ?? outer, options.input),
-    };
-
-  const { rules, serializers, apis, entropy } = settings;
-  const redactor = new Redactor(rules);
-  const session = await NewSession.start(options, { rules, ...sessionFacts });
-  const { session: id, folder } = session.target;
-  const facts = { ...turnFacts(options, redactor, serializers), entropy };
-  const file = openTrackFile(session.target, {
-    facts,
-    redactor,
-    onFailure: (message) => session.failures.push(message),
-  });
-
-  const parts = { session: id, redactor, serializers, apis, recorder: file.recorder, entropy: entropy };
-  const { run, settled } = await runLocally(parts, (scope) => work(scope, options.input));
-  run.end();
-  file.seal();
-  session.finish(endFacts(settled, redactor));
-  const path = (await session.upload())?.location ?? folder;
-  return { id, path, result: unwrap(settled) };
-}
-
-/** A function that threw is a run that failed, as a process with a bad exit code is. */
-function endFacts(settled: Settled<unknown>, redactor: Redactor): Facts {
-  if ("value" in settled) return { exit: { code: 0, signal: null } };
-  return { exit: { code: 1, signal: null }, thrown: redactor.text(messageOf(settled.error)) };
+  const outer = processScope() && (currentScope() ?? processScope());
+  if (outer) {
+    shareRules(rules, outer.run);
+    return { id: outer.run.session, path: outer.run.location, result: await work(outer, options.input) };
+  }
+  const runner = functionRunner(work, settings, options);
+  const { id, path, outcome } = await recordSession(runner, { ...options, rules }, facts);
+  if (outcome.thrown) throw outcome.thrown.error;
+  return { id, path, result: outcome.result };
 }

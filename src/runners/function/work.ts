@@ -1,15 +1,12 @@
 import type { RedactionRules } from "../../../exporters/redaction/rules.js";
 import { ConfigurationError } from "../../base/errors.js";
 import { Ignore, type IgnoreRules } from "../../engine/matching/ignore.js";
-import type { Scope } from "../../engine/scope.js";
 import type { Provider } from "../../providers/provider.js";
 import { APIS } from "../../providers/registry.js";
 import { type WireApi, wireApiOf } from "../../providers/wire-api.js";
 import type { Serializer } from "../../session/values/serializer.js";
+import { shareRules } from "../nested-rules.js";
 import { type RedactOption, rulesOf } from "../redact-option.js";
-
-/** One turn of an agent, called inside its run. */
-export type Work = (scope: Scope, input: unknown) => unknown;
 
 /** JSON paths, and regular expressions for text, to leave out of matching. */
 export type IgnoreOption =
@@ -37,7 +34,7 @@ export interface RunSettings {
   allowHosts: readonly string[] | undefined;
 }
 
-/** Throws for an option that cannot be used. */
+/** Throws for an option that cannot be used. If the whole process is a run, it gets the redaction rules at once. */
 export function runSettings({
   redact,
   ignore = [],
@@ -57,8 +54,10 @@ export function runSettings({
       next: "Give it name, test(value), serialize(value) and deserialize(stored).",
     });
   }
+  const rules = rulesOf(redact);
+  shareRules(rules);
   return {
-    rules: rulesOf(redact),
+    rules,
     ignore: ignoreRules(ignore),
     serializers,
     apis: [...providers.map(wireApiOf), ...APIS],

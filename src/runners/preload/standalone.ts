@@ -1,79 +1,83 @@
+/** A process with no launcher is its own: it publishes the plan, joins it, and does the launcher's part at exit. */
 import fs from "node:fs";
 import path from "node:path";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
-import type { RedactionRules } from "../../../exporters/redaction/rules.js";
+import { NO_RULES, type RedactionRules } from "../../../exporters/redaction/rules.js";
+import { openStore } from "../../../exporters/stores/open-store.js";
 import { readSessionFolder } from "../../../exporters/stores/session-folder.js";
-import type { Store } from "../../../exporters/stores/store.js";
-import { commandLine } from "../../base/command-line.js";
 import { RewindError } from "../../base/errors.js";
 import { tellUser } from "../../base/tell-user.js";
 import { driftText, reportDrift } from "../../engine/drift-report.js";
 import { APIS } from "../../providers/registry.js";
-import type { Exit } from "../../session/facts.js";
 import { readSession } from "../../session/session.js";
-import { Channel, type Plan } from "../command/channel.js";
-import { finishRecording } from "../command/record-command.js";
-import { replayOutcome, replayPlan } from "../command/replay-command.js";
-import { offlineEnv } from "../command/replay-env.js";
-import { environment } from "../command/run-command.js";
+import { Channel } from "../command/channel.js";
+import { publishPlan } from "../command/command-runner.js";
+import { judgeRun } from "../judge-run.js";
 import { NewSession, type NewSessionOptions } from "../new-session.js";
-import type { RecordTarget } from "../track-file.js";
+import { planFrom } from "../run-session.js";
+import { outcomeOf, type RunOutcome, type RunPlan } from "../runner.js";
 import { attachProcess } from "./attach.js";
 import { portablePath, redactedWords } from "./identity.js";
 
-/** Records this process and its children with no launcher: it starts the session itself, and seals it at exit. */
-export function recordThisProcess(
-  options: NewSessionOptions,
-  rules: RedactionRules,
-): { target: RecordTarget; stop(): void } {
+/** Acts on `REWIND_MODE` and `REWIND_SESSION`, or says why it cannot and ends the process. */
+export function runThisProcess(mode: string, session = ""): void {
+  try {
+    if (mode === "record") recordThisProcess({ store: openStore(), id: session || undefined }, NO_RULES);
+    else if (mode === "replay") replayThisProcess(session);
+    else throw new RewindError("BAD_INPUT", `REWIND_MODE must be record, replay or update, and it is "${mode}".`);
+  } catch (error) {
+    if (!(error instanceof RewindError)) throw error;
+    tellUser([error.message, error.next].filter(Boolean).join("\nnext: "));
+    process.exit({ INTEGRITY: 1, DRIFT: 3 }[error.code as string] ?? 2);
+  }
+}
+
+/** Records this process and its children. `stop` seals the session, which otherwise happens at exit. */
+export function recordThisProcess(options: NewSessionOptions, rules: RedactionRules): { id: string; stop(): void } {
   const [script, ...args] = process.argv.slice(1);
   const words = ["node", ...(script ? [portablePath(process.cwd(), script)] : []), ...args];
   const session = new NewSession(options, { command: redactedWords(words, new Redactor(rules)), rules });
-  const channel = Channel.create();
-  const stop = launchSelf({ root: process.cwd(), rules, record: session.target }, channel, (exit) => {
-    finishRecording(session, channel, { exit, interrupted: Boolean(exit?.signal) || undefined });
+  const stop = launchSelf({ mode: { kind: "record", into: session.target }, rules }, (outcome, hasExited) => {
+    session.finish({ ...outcome, interrupted: outcome.exit.signal !== null }, hasExited ? {} : { exit: undefined });
     session.uploadBlocking();
   });
-  return { target: session.target, stop };
+  return { id: session.target.session, stop };
 }
 
-/** Replays this process with no launcher. The session is read before the agent starts, so it must be a local folder. */
-export function replayThisProcess(selector: string, store: Store): void {
+/** The session is read before the agent starts, so it must be a local folder. */
+function replayThisProcess(selector: string): void {
+  const store = openStore();
   if (store.isRemote && !fs.existsSync(selector)) {
-    throw new RewindError(
-      "BAD_INPUT",
-      `REWIND_MODE=replay reads only local folders, and the store is ${store.location}.`,
-      {
-        next: commandLine("replay", selector, "--", "node", "agent.js"),
-      },
-    );
+    const message = `REWIND_MODE=replay reads only local folders, and the store is ${store.location}.`;
+    const next = { operation: "replay", input: { session: selector, command: ["node", "agent.js"] } };
+    throw new RewindError("BAD_INPUT", message, { next });
   }
   const folder = [path.join(store.location, selector), selector].find((candidate) => fs.existsSync(candidate));
   if (!folder || !selector) {
     const message = `REWIND_SESSION must be a session's whole id or its folder, and there is no "${selector}".`;
-    throw new RewindError("SESSION_NOT_FOUND", message, { next: commandLine("list") });
+    throw new RewindError("SESSION_NOT_FOUND", message, { next: { operation: "list", input: {} } });
   }
-  const session = readSession(readSessionFolder(folder), APIS);
+  const from = readSession(readSessionFolder(folder), APIS);
+  const plan: RunPlan = { ...planFrom(from, { notify: tellUser }), mode: { kind: "replay", from } };
+  launchSelf(plan, (outcome) => {
+    const verdict = judgeRun(plan, { ...outcome, tracks: from.tracks });
+    if (!("drift" in verdict)) return;
+    tellUser(driftText(reportDrift(verdict.drift, { selector })));
+    process.exitCode = 3;
+  });
+}
+
+function launchSelf(plan: RunPlan, afterEnd: (outcome: RunOutcome, hasExited: boolean) => void): () => void {
   const channel = Channel.create();
   try {
-    Object.assign(process.env, offlineEnv(session.facts, process.env));
-    launchSelf(replayPlan(session, {}, channel), channel, (exit = { code: 0, signal: null }) => {
-      const { drift } = replayOutcome(session, channel.reports(), { exit, output: "", interrupted: false });
+    Object.assign(process.env, publishPlan(plan, channel, { env: process.env }));
+    return attachProcess(channel, (exit) => {
+      const outcome = outcomeOf({ exit: exit ?? { code: 0, signal: null }, interrupted: false }, channel.reports(), []);
       channel.close();
-      if (!drift) return;
-      tellUser(driftText(reportDrift(drift, { selector })));
-      process.exitCode = 3;
+      afterEnd(outcome, exit !== undefined);
     });
   } catch (error) {
     channel.close();
     throw error;
   }
 }
-
-function launchSelf(plan: Plan, channel: Channel, afterEnd: (exit?: Exit) => void): () => void {
-  channel.writePlan(plan);
-  Object.assign(process.env, environment({}, plan, channel));
-  return attachProcess(channel, afterEnd);
-}
-
-export { openStore } from "../../../exporters/stores/open-store.js";

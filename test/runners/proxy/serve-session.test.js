@@ -74,7 +74,7 @@ describe("serve", () => {
       env: provider.keyless,
       patienceMs: 50,
       onAllUsed() {},
-      onWarning() {},
+      warn() {},
       onDrift: (drift) => drifts.push(drift.reason),
     });
     try {

@@ -1,0 +1,87 @@
+/** The flags of the commands that run the agent against a session, and what an operation makes of them. */
+import { type Command, Option } from "commander";
+import { RewindError } from "../base/errors.js";
+import type { ToolMissPolicy } from "../engine/fork/settings.js";
+import type { Goals } from "../explore/goals.js";
+import { agentRunner, PROXIED } from "../operations/agent.js";
+import { type RerunContext, TOOL_MISS_POLICIES } from "../operations/rerun.js";
+import type { Launch } from "../runners/command/run-command.js";
+import type { Runner } from "../runners/runner.js";
+import type { Cli } from "./cli.js";
+import { addIgnoreOptions, repeatable } from "./options.js";
+
+export interface AgentFlags {
+  handler?: string;
+  proxy?: boolean;
+  ignore?: string[];
+  ignorePattern?: string[];
+  allowHost?: string[];
+}
+
+export interface LiveFlags {
+  toolMiss?: ToolMissPolicy;
+  baseUrl?: string;
+  dryRun?: boolean;
+}
+
+export interface GoalFlags {
+  goalContains?: string[];
+  goalRegex?: string[];
+  goalJson?: string[];
+  goalTool?: string[];
+  scorer?: string;
+}
+
+export function addAgentOptions(command: Command): Command {
+  return addIgnoreOptions(command)
+    .option("--handler <module#export>", "in place of a command, call this function with each turn's recorded input")
+    .option("--proxy", `answer through ${PROXIED}, for any language (default: as recorded)`)
+    .option("--no-proxy", "run in process, although the session was recorded with --proxy")
+    .option("--allow-host <host>", "let the agent connect to this host or host:port (repeatable)", repeatable);
+}
+
+/** For everything that goes live from a session. */
+export function addLiveOptions(command: Command): Command {
+  const toolMiss = "for a tool or HTTP call that the parent did not make (default: error)";
+  return command
+    .addOption(new Option("--tool-miss <policy>", toolMiss).choices(TOOL_MISS_POLICIES))
+    .option("--base-url <url>", "where live model calls go")
+    .option("--dry-run", "show what would be sent, with no key and no call");
+}
+
+export function addGoalOptions(command: Command): Command {
+  return command
+    .option("--goal-contains <text>", "the last answer must hold this text (repeatable)", repeatable)
+    .option("--goal-regex <re>", "the last answer must match (repeatable)", repeatable)
+    .option("--goal-json <path=value>", "the last answer, as JSON, must have this value (repeatable)", repeatable)
+    .option("--goal-tool <name>", "the model must ask for this tool (repeatable)", repeatable)
+    .option("--scorer <module>", "a module whose default export judges a rollout, from 0 to 1");
+}
+
+/** Nothing when the user gave neither a command nor a handler. Stdout is the agent's, unless `--json` needs it. */
+export function runnerOf(
+  cli: Cli,
+  { handler, proxy }: AgentFlags,
+  stdout: Launch["stdout"] = cli.json ? "stderr" : "stdout",
+): Runner | undefined {
+  const command = cli.agentCommand.length > 0 ? cli.agentCommand : undefined;
+  if (handler === undefined && !command) return undefined;
+  if (handler !== undefined && (command || proxy))
+    throw new RewindError("BAD_INPUT", "--handler takes the place of a command, and of --proxy.");
+  return agentRunner({ proxy, handler, command }, { env: cli.env, stdout });
+}
+
+export function goalsOf({
+  goalContains: contains,
+  goalRegex: regex,
+  goalJson: json,
+  goalTool: tool,
+}: GoalFlags): Goals | undefined {
+  return (contains ?? regex ?? json ?? tool) && { contains, regex, json, tool };
+}
+
+export async function scorerOf({ scorer: name }: GoalFlags): Promise<RerunContext["scorer"]> {
+  if (name === undefined) return undefined;
+  const { loadScorer } = await import("../operations/load-scorer.js");
+  return { name, score: await loadScorer(name) };
+}

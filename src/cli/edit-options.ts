@@ -1,0 +1,82 @@
+import fs from "node:fs";
+import { type Command, Option } from "commander";
+import { messageOf, RewindError } from "../base/errors.js";
+import { parseJson } from "../base/json.js";
+import type { Edits } from "../explore/edits.js";
+import { PROVIDER_CHOICES } from "../operations/fork.js";
+import { SCOPES } from "../operations/rerun.js";
+import { repeatable, wholeNumber } from "./options.js";
+
+export interface EditFlags extends Omit<Edits, "setMessage" | "toolResult" | "transformRequest"> {
+  systemFile?: string;
+  setMessage?: string[];
+  toolResult?: string;
+}
+
+export function addEditOptions(command: Command): Command {
+  return command
+    .option("--system <text>", "replace the system prompt")
+    .addOption(new Option("--system-file <file>", "the same, from a file").conflicts("system"))
+    .option("--model <name>", "ask another model")
+    .addOption(new Option("--provider <name>", "ask another vendor").choices(PROVIDER_CHOICES))
+    .option("--max-tokens <n>", "change the token limit", wholeNumber)
+    .option("--append-user <text>", "add a user message")
+    .option(
+      "--set-message <idx text>",
+      "replace a message's text; a negative index counts from the end (repeatable)",
+      repeatable,
+    )
+    .option("--response <text>", "replace the model's answer, with no call")
+    .option("--tool-result <json>", "replace the tool's result, with no call")
+    .option("--input <text>", "replace a line of stdin")
+    .addOption(
+      new Option("--scope <scope>", "how far the edits hold (default: the same conversation or site)").choices(SCOPES),
+    );
+}
+
+export function editsOf(options: EditFlags): Edits {
+  const { model, provider, maxTokens, appendUser, response, input, scope } = options;
+  const system = options.systemFile === undefined ? options.system : readText(options.systemFile);
+  const toolResult = options.toolResult === undefined ? undefined : jsonOf(options.toolResult);
+  return {
+    system,
+    model,
+    provider,
+    maxTokens,
+    appendUser,
+    setMessage: options.setMessage?.map(messageEdit),
+    response,
+    toolResult,
+    input,
+    scope,
+  };
+}
+
+/** The program has joined the flag's two words, since commander gives an option only one. */
+function messageEdit(joined: string): { index: number; text: string } {
+  const [, index, text] = /^(-?\d+)\0(.*)$/s.exec(joined) ?? [];
+  if (text !== undefined) return { index: Number(index), text };
+  throw new RewindError("BAD_INPUT", "--set-message takes a whole number and a text.", {
+    next: 'As in: --set-message -1 "Cancel my order."',
+  });
+}
+
+function jsonOf(text: string): unknown {
+  const value = parseJson(text);
+  if (value !== undefined) return value;
+  throw new RewindError("BAD_INPUT", "--tool-result takes JSON.", {
+    next: `Quote a plain text, as in: --tool-result '"not found"'`,
+  });
+}
+
+/** As an editor saves it: a byte order mark, Windows line ends and the last line end are not part of the text. */
+export function readText(file: string): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true })
+      .decode(fs.readFileSync(file))
+      .replaceAll("\r\n", "\n")
+      .replace(/\n+$/, "");
+  } catch (cause) {
+    throw new RewindError("BAD_INPUT", `Cannot read ${file} as UTF-8 text: ${messageOf(cause)}`, { cause });
+  }
+}

@@ -1,1 +1,0 @@
-export { addStepChoice, stepChoiceOf } from "./options.js";

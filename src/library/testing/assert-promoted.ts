@@ -1,0 +1,44 @@
+import fs from "node:fs";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { ConfigurationError } from "../../base/errors.js";
+import { tellUser } from "../../base/tell-user.js";
+import { DriftError } from "../../engine/drift.js";
+import { Fixture } from "../../operations/fixtures/fixture.js";
+import { checkReplay, isAtEdit, type PromotedTest, testRunner } from "../../operations/promote/promoted-test.js";
+import { replaySession } from "../../runners/run-session.js";
+import type { Session } from "../../session/session.js";
+import { withReport } from "./assert-replay.js";
+import { isUpdating, updateAdvice, updateFixture } from "./update-fixture.js";
+
+/**
+ * What a test written by `promote` calls, with its own `import.meta.url`. Under `REWIND_MODE=update` the agent goes
+ * live from its first difference, and the new session is kept only if this test passes on it.
+ */
+export async function assertPromoted(testUrl: string, test: PromotedTest): Promise<void> {
+  const home = path.dirname(fileURLToPath(testUrl));
+  const folder = path.resolve(home, test.session);
+  const fixture = new Fixture(path.basename(folder), path.dirname(folder));
+  const session = fixture.read();
+  if (!session) {
+    throw new ConfigurationError(`This test's session is missing from ${folder}.`, {
+      next: "Restore it from git, or promote a session again with --force.",
+    });
+  }
+  const root = fs.realpathSync(path.resolve(home, test.cwd));
+  const runner = testRunner(test, root, process.env);
+  const request = { ignore: test.ignore, allowHosts: test.allowHosts, sentOnly: true, notify: tellUser };
+  const check = async (kept: Session) => checkReplay(test, root, kept, await replaySession(runner, kept, request));
+  try {
+    await (isUpdating() ? updateFixture(fixture.id, fixture, session, runner, { ...request, check }) : check(session));
+  } catch (error) {
+    throw withReport(error, adviceFor(error, session));
+  }
+}
+
+/** Going by the usual advice would be the wrong way to deal with a fix that is missing. */
+function adviceFor(error: unknown, session: Session): string | undefined {
+  const isFix = error instanceof DriftError && isAtEdit(error.drift, session) && !isUpdating();
+  if (!isFix) return updateAdvice();
+  return `This request was edited in a fork, and the agent must now send it itself: is the fix in its code?\n${updateAdvice()}`;
+}

@@ -1,0 +1,65 @@
+import { RewindError } from "../../base/errors.js";
+import { forkSettings } from "../../explore/edits.js";
+import { type ForkRequest, forkIfItDiffers } from "../../explore/fork.js";
+import { describeUpdate } from "../../inspect/update-summary.js";
+import type { Fixture } from "../../operations/fixtures/fixture.js";
+import { logUpdate } from "../../operations/fixtures/update-log.js";
+import { driftError } from "../../runners/judge-run.js";
+import type { Runner, RunRequest } from "../../runners/runner.js";
+import type { Session } from "../../session/session.js";
+
+export function isCi(): boolean {
+  return Boolean(process.env.CI) && process.env.CI !== "false";
+}
+
+export function isUpdating(): boolean {
+  return process.env.REWIND_MODE === "update" && !isCi();
+}
+
+/** For a test that drifted. */
+export function updateAdvice(): string | undefined {
+  if (isUpdating()) return undefined;
+  return `If the change is intended, refresh the recording${isCi() ? " on your own machine, with CI unset" : ""}: REWIND_MODE=update npm test`;
+}
+
+export interface UpdateOptions extends RunRequest, Pick<ForkRequest, "serializers"> {
+  /** The rest of the test, for one that needs the whole session. It is given the one that would be kept. */
+  check?(session: Session): Promise<void>;
+}
+
+/**
+ * Runs the test from its recording and live from the first difference, and gives its result. The new session takes the
+ * fixture's place only if there was a difference and the test passed.
+ */
+export function updateFixture(
+  name: string,
+  fixture: Fixture,
+  before: Session,
+  runner: Runner,
+  { check, ...options }: UpdateOptions,
+): Promise<unknown> {
+  return fixture.remake(async (store, keep) => {
+    const settings = forkSettings(undefined, {}, { toolMiss: "live" });
+    const request = { ...options, store, id: fixture.id, plain: true, replacing: true, settings };
+    const {
+      forked,
+      outcome: run,
+      verdict,
+    } = await forkIfItDiffers(before, request, runner).catch((error) => {
+      logUpdate({ name, outcome: "failed" });
+      throw error;
+    });
+    try {
+      if (verdict.kind === "blocked") throw driftError(verdict.drift, before);
+      if (run.thrown) throw run.thrown.error;
+      if (forked?.stopped) throw new RewindError("PROVIDER_ERROR", forked.stopped.message);
+      if (run.interrupted) throw new RewindError("CHECK_FAILED", "The run was interrupted.");
+      await check?.(forked?.child ?? before);
+    } catch (error) {
+      logUpdate(forked ? await describeUpdate(name, "failed", forked.child, before) : { name, outcome: "failed" });
+      throw error;
+    }
+    logUpdate(forked ? await describeUpdate(name, "updated", keep(), before) : { name, outcome: "unchanged" });
+    return run.result;
+  });
+}

@@ -1,1 +1,0 @@
-export type { Cassette } from "../../library/explicit/cassette.js";

@@ -1,0 +1,59 @@
+/** The user's agent as a command or a handler: its runner, and what the operations that run it say about it. */
+
+import { Redactor } from "../../exporters/redaction/redactor.js";
+import type { RedactionRules } from "../../exporters/redaction/rules.js";
+import { toolCallsOf } from "../providers/messages.js";
+import { PROXY_VARIABLES } from "../providers/registry.js";
+import { commandRunner } from "../runners/command/command-runner.js";
+import { handlerCommand } from "../runners/command/handler-command.js";
+import type { Launch } from "../runners/command/run-command.js";
+import { redactedWords } from "../runners/preload/identity.js";
+import type { Agent, Runner } from "../runners/runner.js";
+import { enclosingTools } from "../session/enclosing-tools.js";
+import type { Session } from "../session/session.js";
+import type { Step } from "../session/step.js";
+import type { OperationContext } from "./operation.js";
+
+export const PROXIED = PROXY_VARIABLES.join(" and ");
+
+export function agentRunner(agent: Agent, options: Omit<Launch, "command">): Runner {
+  const { handler } = agent;
+  const launch = { ...options, command: handler === undefined ? (agent.command ?? []) : handlerCommand(handler) };
+  return {
+    kind: "command",
+    agent,
+    async run(plan) {
+      if (!usesProxy(agent, "from" in plan.mode ? plan.mode.from : undefined))
+        return commandRunner(launch, handler !== undefined).run(plan);
+      return (await import("../runners/proxy/proxy-runner.js")).proxyRunner(launch).run(plan);
+    },
+  };
+}
+
+export function usesProxy({ handler, proxy }: Agent, session?: Session): boolean {
+  return handler === undefined && (proxy ?? session?.facts.proxy !== undefined);
+}
+
+/** The agent's command as it is stored with a session, for display. */
+export function shownCommand({ runner, env }: OperationContext, rules?: RedactionRules): string[] | undefined {
+  const command = runner?.agent?.command;
+  return command && redactedWords(command, new Redactor(rules, env));
+}
+
+/** Says, before the agent starts, which of the past's effects will happen again. */
+export function warnOfRepeats({ runner, onEvent }: OperationContext, session: Session, until?: Step): void {
+  if (!runner?.agent) return;
+  const warn = (message: string) => onEvent({ type: "warning", message });
+  const proxy = usesProxy(runner.agent, session);
+  const captured = new Set(proxy ? [] : session.steps.filter(({ kind }) => kind === "tool").map(({ name }) => name));
+  const asked = session.steps
+    .slice(0, until?.step)
+    .flatMap((step) => step.modelResponse()?.messages.flatMap(toolCallsOf) ?? []);
+  const uncaptured = [...new Set(asked.map(({ name }) => name))].filter((name) => !captured.has(name));
+  if (uncaptured.length > 0)
+    warn(`These tools are not captured, so they run again for real: ${uncaptured.join(", ")}.`);
+  for (const { name } of proxy ? [] : enclosingTools(session, until))
+    warn(
+      `Step ${until?.step} is inside the tool ${name}, so its own code runs again. The calls it made before are served.`,
+    );
+}

@@ -1,0 +1,55 @@
+import * as z from "zod";
+import { RewindError } from "../base/errors.js";
+import { type BlameRequest, blameBudget, blame as runBlame } from "../explore/blame/blame.js";
+import { candidatesOf } from "../explore/blame/candidates.js";
+import { Evidence } from "../explore/blame/evidence.js";
+import type { BudgetLimits } from "../explore/budget.js";
+import { forkSettings } from "../explore/edits.js";
+import { previewMessage } from "../inspect/preview.js";
+import { dryRun } from "../runners/resend/one-call.js";
+import type { Step } from "../session/step.js";
+import { readResponse } from "../session/step-content.js";
+import { warnOfRepeats } from "./agent.js";
+import { defineOperation } from "./operation.js";
+import { liveInput, openRerun, type RerunContext, withDetails } from "./rerun.js";
+
+export { DEFAULT_BLAME_ROLLOUTS } from "../explore/blame/bisect.js";
+
+export const blame = defineOperation({
+  name: "blame",
+  summary: "Find the step at which a run went wrong",
+  effects: "runs-agent",
+  input: liveInput.extend({ budget: z.custom<BudgetLimits>().optional() }),
+  async run(input, context: RerunContext & Pick<BlameRequest, "onProgress">) {
+    const { goal, budget, toolMiss, baseUrl } = input;
+    const { runner, scorer, signal, onProgress } = context;
+    const rerun = await openRerun(input, context);
+    const { session: parent } = rerun;
+    const steps = candidatesOf(parent);
+
+    if (input.dryRun) {
+      const candidates = steps.map(({ step }) => step);
+      const step = parent.steps[new Evidence(candidates).nextStep()] as Step;
+      const { provider, request } = dryRun(parent, step, forkSettings(step, {}, input), undefined, context.env);
+      const first = { step: step.step, provider, request };
+      return { dryRun: true as const, session: parent.id, candidates, budget: blameBudget(budget).limits, first };
+    }
+    if (!goal && !scorer)
+      throw new RewindError("BAD_INPUT", "A blame needs the goal that the run missed, or a scorer.");
+    if (!runner || runner.kind === "resend") {
+      throw new RewindError("BAD_INPUT", "A blame needs the agent, to run on from each step that it tries.", {
+        next: "Give its command, a handler or the harness.",
+      });
+    }
+
+    warnOfRepeats(context, parent, steps.at(-1));
+    const request = { goal, score: scorer?.score, budget, toolMiss, baseUrl, signal, onProgress };
+    const result = await runBlame(parent, request, { request: rerun.request, runner, agentFor: () => runner });
+    return withDetails({ ...result }, { ...rerun, answerAt: (step: number) => recordedAnswer(parent.steps[step]) });
+  },
+});
+
+function recordedAnswer(step: Step | undefined): string {
+  const answer = step && readResponse(step)?.messages[0];
+  return answer ? previewMessage(answer) : (step?.failure ?? "");
+}

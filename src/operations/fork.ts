@@ -1,0 +1,82 @@
+import * as z from "zod";
+import { openStore } from "../../exporters/stores/open-store.js";
+import { RewindError } from "../base/errors.js";
+import { selectorOf } from "../catalog/locate.js";
+import { type Edits, forkSettings, forkStepOf } from "../explore/edits.js";
+import { type Forked, fork as forkSession } from "../explore/fork.js";
+import { goalTest } from "../explore/goals.js";
+import { rolloutOf } from "../explore/scorers/rollout.js";
+import { scoreWith } from "../explore/scorers/scorer.js";
+import { diffSteps } from "../inspect/diff/diff-steps.js";
+import { dryRun } from "../runners/resend/one-call.js";
+import { exitCodeOf } from "../runners/runner.js";
+import { warnOfRepeats } from "./agent.js";
+import { stepInput } from "./inputs.js";
+import { defineOperation, type OperationContext } from "./operation.js";
+import { forkRunner, liveInput, openRerun, type Rerun, type RerunContext, withDetails } from "./rerun.js";
+
+export { PROVIDER_CHOICES } from "../providers/registry.js";
+
+export const fork = defineOperation({
+  name: "fork",
+  summary: "Change one step, and let the run go on live from there",
+  effects: "runs-agent",
+  input: liveInput.extend(stepInput.shape).extend({
+    /** The span that the step must be. Steps are numbered on reading, so a run in progress may have moved it. */
+    spanId: z.string().optional(),
+    /** `forkSettings` checks these. */
+    edits: z.custom<Edits>().optional(),
+    id: z.string().optional(),
+    /** The store for the child. Default: the context's. */
+    out: z.string().optional(),
+  }),
+  async run(input, context: RerunContext) {
+    const { edits = {}, goal, id, out, spanId } = input;
+    const { scorer, signal, serializers } = context;
+    const rerun = await openRerun(input, context);
+    const { session: parent, selector } = rerun;
+    const step = forkStepOf(parent, { step: input.step, site: input.site }, edits, selector);
+    if (spanId !== undefined && step.span.spanId !== spanId) {
+      const next = "The run is still being recorded. Choose the step again.";
+      throw new RewindError("BAD_INPUT", `Step ${step.step} is no longer the call that was edited.`, { next });
+    }
+    const settings = forkSettings(step, edits, input, serializers);
+    const meetsGoal = goal && goalTest(goal);
+    if (input.dryRun) return dryRun(parent, step, settings, edits.transformRequest, context.env);
+
+    warnOfRepeats(context, parent, step);
+    const store = out ? openStore(out) : context.store;
+    const request = { ...rerun.request, store, id, settings, transform: edits.transformRequest, signal };
+    const forked = await forkSession(parent, request, await forkRunner(context));
+
+    // A scorer's goal is a full score.
+    const { trace } = forked;
+    const hasFullScore = async () =>
+      !scorer || (await scoreWith(scorer.score, rolloutOf(forked, trace, request))).score >= 1;
+    const reachedGoal = meetsGoal || scorer ? ((await meetsGoal?.(trace)) ?? true) && (await hasFullScore()) : null;
+    return forkResult(rerun, forked, reachedGoal, context);
+  },
+});
+
+export type ForkResult = ReturnType<typeof forkResult>;
+
+export function forkResult(rerun: Rerun, forked: Forked, reachedGoal: boolean | null, { store }: OperationContext) {
+  const { child, parentStep, tokensSpent, uncountedCalls, costUsd, divergedAtStep, stopped, trace, run } = forked;
+  const result = {
+    id: child.id,
+    parent: { id: rerun.session.id, step: parentStep },
+    reachedGoal,
+    tokensSpent,
+    uncountedCalls,
+    divergedAtStep,
+    costUsd,
+    stopped: stopped ?? null,
+    text: trace.text,
+    toolCalls: trace.toolCalls,
+    exitCode: exitCodeOf(run.exit),
+    path: child.location,
+  };
+  const before = rerun.session.steps[parentStep];
+  const compare = async () => before && forked.step && diffSteps(before, forked.step);
+  return withDetails(result, { ...rerun, forked, childSelector: selectorOf(child, store), compare });
+}

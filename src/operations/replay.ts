@@ -1,0 +1,48 @@
+import * as z from "zod";
+import { RewindError } from "../base/errors.js";
+import { type Replayed, replaySession } from "../runners/run-session.js";
+import { exitCodeOf } from "../runners/runner.js";
+import { placeholderWarnings } from "../session/replayable.js";
+import { defineOperation } from "./operation.js";
+import { openRerun, type Rerun, rerunInput, withDetails } from "./rerun.js";
+
+export const replay = defineOperation({
+  name: "replay",
+  summary: "Run an agent offline, answered from a session",
+  effects: "runs-agent",
+  input: rerunInput.extend({ realtime: z.boolean().optional() }),
+  async run(input, context) {
+    const { runner, signal } = context;
+    if (!runner) throw new RewindError("BAD_INPUT", "There is no agent to replay.");
+    const rerun = await openRerun(input, context);
+    const request = { ...rerun.request, realtime: input.realtime, signal };
+    return replayResult(rerun, await replaySession(runner, rerun.session, request));
+  },
+});
+
+export type ReplayResult = ReturnType<typeof replayResult>;
+
+export function replayResult(rerun: Rerun, { outcome, verdict }: Replayed) {
+  const { id, steps, facts } = rerun.session;
+  const numbers = new Set(outcome.served);
+  const served = steps.filter(({ step }) => numbers.has(step));
+  const result = {
+    id,
+    agentRan: true as const,
+    matched: verdict.kind === "matched",
+    served: served.length,
+    exitCode: exitCodeOf(outcome.exit),
+    recordedExitCode: facts.exit ? exitCodeOf(facts.exit) : null,
+    drift: verdict.kind === "drifted" ? verdict.drift : (outcome.drift ?? null),
+    blocked: outcome.blocked,
+    warnings: [
+      ...(facts.warnings ?? []).map((warning) => `When recording: ${warning}`),
+      ...(outcome.processes === 0
+        ? ["The command started no Node process, so replay controlled nothing that it did."]
+        : []),
+      ...outcome.warnings,
+      ...placeholderWarnings(served, "was"),
+    ],
+  };
+  return withDetails(result, { ...rerun, outcome, verdict });
+}

@@ -1,0 +1,91 @@
+/** What the operations that run a session again have in common: their input, their context, and how they begin. */
+import * as z from "zod";
+import type { RedactionRules } from "../../exporters/redaction/rules.js";
+import { selectorOf } from "../catalog/locate.js";
+import type { AgentInput } from "../engine/drift-report.js";
+import { TOOL_MISS_POLICIES } from "../engine/fork/settings.js";
+import type { Goal } from "../explore/goals.js";
+import type { Scorer } from "../explore/scorers/scorer.js";
+import type { SearchHost } from "../explore/search/fork-rollout.js";
+import { refuseAltered, type Session } from "../session/session.js";
+import type { Serializer } from "../session/values/serializer.js";
+import { shownCommand, usesProxy } from "./agent.js";
+import { sessionInput } from "./inputs.js";
+import { openSelected } from "./open-session.js";
+import type { OperationContext } from "./operation.js";
+
+export { driftText, reportDrift } from "../engine/drift-report.js";
+export { SCOPES, TOOL_MISS_POLICIES } from "../engine/fork/settings.js";
+
+export const rerunInput = sessionInput.extend({
+  ignore: z.array(z.string()).readonly().optional(),
+  ignorePattern: z
+    .array(z.union([z.string(), z.instanceof(RegExp)]))
+    .readonly()
+    .optional(),
+  allowHost: z.array(z.string()).readonly().optional(),
+});
+
+/** For what goes live. `goalTest` checks a goal. */
+export const liveInput = rerunInput.extend({
+  toolMiss: z.enum(TOOL_MISS_POLICIES).optional(),
+  baseUrl: z.string().optional(),
+  dryRun: z.boolean().optional(),
+  goal: z.custom<Goal>().optional(),
+});
+
+/** What a face may lend that is no data. Like the runner, none of it ever comes from a session or a request. */
+export interface RerunContext extends OperationContext {
+  /** The session that the input names, for a face that has it open. */
+  opened?: Session;
+  rules?: RedactionRules;
+  serializers?: readonly Serializer[];
+  scorer?: { name: string; score: Scorer };
+  judgeClient?(): Promise<object | undefined>;
+}
+
+/** A session that is about to be run again. */
+export interface Rerun {
+  session: Session;
+  /** How to name the session and the agent in advice. */
+  selector: string;
+  agent: AgentInput | undefined;
+  request: SearchHost["request"];
+}
+
+export async function openRerun(input: z.infer<typeof rerunInput>, context: RerunContext): Promise<Rerun> {
+  const { ignore, ignorePattern, allowHost } = input;
+  const { store, rules, serializers, judgeClient, runner, onEvent } = context;
+  const session = context.opened ?? (await openSelected(input.session, context));
+  refuseAltered(session);
+  const given = runner?.agent;
+  const agent = given && {
+    ...given,
+    proxy: usesProxy(given, session) || given.proxy,
+    ignore,
+    ignorePattern: ignorePattern?.map(String),
+    allowHost,
+  };
+  const request = {
+    store,
+    apis: session.apis,
+    rules,
+    serializers,
+    judgeClient,
+    ignore: { paths: ignore && [...ignore], patterns: ignorePattern && [...ignorePattern] },
+    allowHosts: allowHost,
+    command: shownCommand(context, session.facts.rules),
+    notify: (message: string) => onEvent({ type: "notice", message }),
+  };
+  return { session, selector: selectorOf(session, store), agent, request };
+}
+
+/** The runner of a fork. With no agent, a fork sends its one call again. */
+export async function forkRunner({ runner, env }: OperationContext) {
+  return runner ?? (await import("../runners/resend/resend-runner.js")).resendRunner(env);
+}
+
+/** A result, with more that a face may show. `details` is not enumerable, so it is no part of the JSON. */
+export function withDetails<Result extends object, Details>(result: Result, details: Details) {
+  return Object.defineProperty(result, "details", { value: details }) as Result & { readonly details: Details };
+}

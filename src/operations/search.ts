@@ -1,0 +1,94 @@
+import * as z from "zod";
+import { placeholdersIn } from "../../exporters/redaction/placeholder.js";
+import { option } from "../base/advice.js";
+import { RewindError } from "../base/errors.js";
+import { forkSettings } from "../explore/edits.js";
+import type { Goals } from "../explore/goals.js";
+import { goalScorer } from "../explore/scorers/scorer.js";
+import { checkActions } from "../explore/search/actions.js";
+import { openSearch } from "../explore/search/resume.js";
+import { type Actions, search as runSearch, type SearchRequest } from "../explore/search/search.js";
+import type { Action, SearchFile } from "../explore/search/search-file.js";
+import { firstForks, type SearchTuning, searchStepOf, settingsOf } from "../explore/search/search-settings.js";
+import { dryRun } from "../runners/resend/one-call.js";
+import { warnOfRepeats } from "./agent.js";
+import { stepInput } from "./inputs.js";
+import { defineOperation } from "./operation.js";
+import { forkRunner, liveInput, openRerun, type RerunContext, withDetails } from "./rerun.js";
+
+export { checkActions } from "../explore/search/actions.js";
+export { DEFAULT_ROLLOUTS } from "../explore/search/search-settings.js";
+export { DEFAULT_STRATEGY, STRATEGIES } from "../explore/search/strategies.js";
+
+export const search = defineOperation({
+  name: "search",
+  summary: "Fork one step many times, and rank the edits that were tried",
+  effects: "runs-agent",
+  input: liveInput.extend(stepInput.shape).extend({
+    /** The search itself checks these two. With no actions, those of the search that is resumed. */
+    actions: z.custom<Actions>().optional(),
+    tuning: z.custom<SearchTuning>().optional(),
+    resume: z.string().optional(),
+  }),
+  async run(input, context: RerunContext & Pick<SearchRequest, "onProgress">) {
+    const { site, resume, toolMiss, baseUrl, tuning = {} } = input;
+    const { store, scorer, signal, onProgress } = context;
+    const rerun = await openRerun(input, context);
+    const { session: parent } = rerun;
+    const saved = resume === undefined ? undefined : await openSearch(store, resume);
+    const actions = input.actions ?? savedActions(saved);
+    const listed = typeof actions === "function" ? [] : checkActions(actions);
+    const choice = { step: input.step ?? (site === undefined ? saved?.parent.step : undefined), site };
+    const from = searchStepOf(parent, choice, listed, rerun.selector);
+    const goal = input.goal ?? (unredacted(saved?.setup.goals, "goals") as Goals | null | undefined);
+    const score = goal ? goalScorer(goal, scorer?.score) : scorer?.score;
+
+    if (input.dryRun) {
+      const { strategy, seed, budget } = settingsOf(tuning, saved);
+      const planned = firstForks(parent, from, listed, input, budget.maxDepth).map(({ action, step }) => {
+        const { id, label = id, overrides = {} } = action;
+        const { provider, request, answer } = dryRun(
+          parent,
+          step,
+          forkSettings(step, overrides, input),
+          undefined,
+          context.env,
+        );
+        return { id, label, step: step.step, provider, request, answer };
+      });
+      return {
+        dryRun: true as const,
+        parent: { id: parent.id, step: from.step },
+        strategy,
+        seed,
+        budget,
+        actions: planned,
+      };
+    }
+    if (typeof score !== "function")
+      throw new RewindError("BAD_INPUT", "A search needs a way to score its rollouts: a goal, or a scorer.");
+
+    warnOfRepeats(context, parent, from);
+    const runner = await forkRunner(context);
+    const setup = {
+      goals: typeof goal === "object" ? goal : null,
+      scorer: scorer?.name ?? (typeof goal === "function" ? "a function" : null),
+      runsAgent: runner.kind !== "resend",
+    };
+    const request = { ...tuning, actions, score, saved, toolMiss, baseUrl, setup, signal, onProgress };
+    const result = await runSearch(parent, from, request, { request: rerun.request, runner, agentFor: () => runner });
+    return withDetails({ ...result }, { ...rerun, hasGoal: Boolean(goal) });
+  },
+});
+
+function savedActions(saved: SearchFile | undefined): Action[] {
+  // The last version of each is the one that was in use.
+  if (saved) return [...new Map(unredacted(saved.actions, "actions").map((one) => [one.id, one])).values()];
+  throw new RewindError("BAD_INPUT", "A search needs something to try.", { next: `Give it ${option("actions")}.` });
+}
+
+/** A placeholder must not be sent, or looked for, in the place of what the user wrote. */
+function unredacted<T>(saved: T, what: string): T {
+  if (placeholdersIn(JSON.stringify(saved) ?? "").length === 0) return saved;
+  throw new RewindError("BAD_INPUT", `A secret was redacted from the saved ${what}.`, { next: "Give them again." });
+}

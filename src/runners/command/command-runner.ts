@@ -1,0 +1,95 @@
+/** Runs a command with the preload in each of its Node processes. They get the plan, and report, through a `Channel`. */
+import fs from "node:fs";
+import path from "node:path";
+import { writeSessionFolder } from "../../../exporters/stores/session-folder.js";
+import { option } from "../../base/advice.js";
+import { RewindError } from "../../base/errors.js";
+import { looseNotices } from "../../session/replayable.js";
+import type { Session } from "../../session/session.js";
+import { LINEAGE_VARIABLE } from "../preload/identity.js";
+import { type Mode, outcomeOf, type Runner, type RunOutcome, type RunPlan } from "../runner.js";
+import { turnsOf } from "../turns.js";
+import { CHANNEL_VARIABLE, Channel, PRELOAD_FLAG, reportsOf } from "./channel.js";
+import { otherLanguageProgram } from "./other-language.js";
+import { offlineEnv, recordedEnv } from "./replay-env.js";
+import { type Launch, runCommand } from "./run-command.js";
+
+/** `byTurns` is for a command that calls a function once for each turn, so that its process stands for no track. */
+export function commandRunner(launch: Launch, byTurns = false): Runner {
+  return { kind: "command", run };
+
+  async function run(plan: RunPlan): Promise<RunOutcome> {
+    const { mode } = plan;
+    if (mode.kind !== "record") refuseOtherLanguage(mode.from, launch.command);
+    const channel = Channel.create();
+    try {
+      const env = publishPlan(plan, channel, { ...launch, byTurns });
+      const ending = await runCommand({ ...launch, env }, plan.signal, channel);
+      const reports = channel.reports();
+      const processes = reportsOf(reports, "started").length;
+      const tracks = mode.kind === "record" ? [] : byTurns ? turnsOf(mode.from) : mode.from.tracks;
+      return outcomeOf(
+        { ...ending, processes },
+        reports,
+        tracks.filter((track) => track !== undefined),
+      );
+    } finally {
+      // This also tells any process that is still running to stop writing, before the session is sealed.
+      channel.close();
+    }
+  }
+}
+
+/** Writes the plan to the channel, and gives the variables with which a process finds it. */
+export function publishPlan(
+  { mode, rules, ignore, allowHosts, sentOnly, realtime, notify }: RunPlan,
+  channel: Channel,
+  { env, cwd = process.cwd(), byTurns }: Pick<Launch, "env" | "cwd"> & { byTurns?: boolean },
+): NodeJS.ProcessEnv {
+  const from = mode.kind === "record" ? undefined : mode.from;
+  const record = mode.kind === "replay" ? undefined : mode.into;
+  const replay = from && { ...copySession(from, channel), ignore, allowHosts, sentOnly, realtime, byTurns };
+  for (const notice of from ? looseNotices(from) : []) notify?.(notice);
+  channel.writePlan({ root: cwd, rules, record, replay, fork: mode.kind === "fork" ? mode.settings : undefined });
+  return {
+    ...agentEnv(mode, env),
+    // First, so that `fetch` is wrapped before another preload can make a client.
+    NODE_OPTIONS: `${PRELOAD_FLAG} ${env.NODE_OPTIONS ?? ""}`.trim(),
+    REWIND_MODE: from ? "replay" : "record",
+    REWIND_SESSION: from?.id ?? record?.session,
+    [CHANNEL_VARIABLE]: channel.folder,
+    [LINEAGE_VARIABLE]: "",
+  };
+}
+
+/** In a fork the agent keeps its own keys and base URLs, so that its live calls go where it sends them. */
+export function agentEnv(mode: Mode, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  if (mode.kind === "record") return env;
+  return mode.kind === "fork" ? recordedEnv(mode.from.facts, env) : offlineEnv(mode.from.facts, env);
+}
+
+/** The processes get a copy of the very bytes that were verified, wherever those came from. */
+function copySession(session: Session, channel: Channel) {
+  refuseUncaptured(session);
+  const folder = path.join(channel.folder, "session");
+  fs.mkdirSync(folder);
+  writeSessionFolder(folder, session.files.segments);
+  return { session: session.id, folder, lone: session.files.lone ?? false };
+}
+
+/** A program that ran Node when recording, such as a Python wrapper, is trusted to do so again. */
+function refuseOtherLanguage({ id, facts }: Session, command: readonly string[]): void {
+  const program = otherLanguageProgram(command);
+  if (!program || (facts.process && otherLanguageProgram(facts.command ?? []) === program)) return;
+  const message = `${program} is not Node, so without ${option("proxy")} its calls would go live. It was not started.`;
+  throw new RewindError("BAD_INPUT", message, {
+    next: { operation: "replay", input: { session: id, proxy: true, command } },
+  });
+}
+
+/** What could not be captured when recording cannot be held back now, so running it again would be a live run. */
+function refuseUncaptured({ id, steps, tracks }: Session): void {
+  if (steps.length > 0 || tracks.some(({ facts }) => facts.process ?? facts.input !== undefined)) return;
+  const message = `Session "${id}" captured no process, so the agent would run live. It was not started.`;
+  throw new RewindError("DRIFT", message, { next: { operation: "doctor", input: { session: id } } });
+}

@@ -1,0 +1,123 @@
+/** Runs a function inside this process, beside any number of other runs. */
+import { Redactor } from "../../../exporters/redaction/redactor.js";
+import { installBoundaries } from "../../boundaries/list.js";
+import { inScope, type Scope } from "../../engine/scope.js";
+import { looseNotices, placeholderWarnings } from "../../session/replayable.js";
+import type { Track } from "../../session/tracks.js";
+import { judgeRun } from "../judge-run.js";
+import { type OpenedRun, openRun, type RunHost } from "../open-run.js";
+import { type Ending, outcomeOf, type Runner, type RunOutcome, type RunPlan, type RunReport } from "../runner.js";
+import { inputOf, type TurnStart, turnFacts, turnsOf } from "../turns.js";
+
+/** A test runner keeps timers of its own, so a stuck replay is never seen to be idle. This is below their usual timeouts. */
+const PATIENCE_MS = 1000;
+
+/** One turn of an agent, called inside its run. */
+export type Work = (scope: Scope, input: unknown) => unknown;
+
+/** `turn` is what a recording starts with. */
+export function functionRunner(
+  work: Work,
+  { apis, serializers = [], entropy: wanted }: Pick<RunHost, "apis" | "serializers" | "entropy">,
+  turn: TurnStart = {},
+): Runner {
+  return { kind: "function", run };
+
+  function run(plan: RunPlan): Promise<RunOutcome> {
+    const { mode, rules, notify } = plan;
+    if (mode.kind === "replay") {
+      const notices = [...looseNotices(mode.from), ...placeholderWarnings(mode.from.steps, "will be")];
+      for (const notice of notices) notify?.(notice);
+    }
+    const hostFor = (track: Track | undefined): RunHost => {
+      const entropy = wanted ?? track?.facts.entropy ?? false;
+      installBoundaries(entropy ? "entropy" : "run");
+      const redactor = new Redactor(rules);
+      const facts = mode.kind === "record" ? turnFacts(turn, redactor, serializers) : undefined;
+      const waiting = { patienceMs: PATIENCE_MS, sharesProcess: true, realTimers: !entropy };
+      return { apis, serializers, redactor, entropy, facts, waiting };
+    };
+    return runTurns(plan, hostFor, async (scope, input) =>
+      drained(await work(scope, mode.kind === "record" ? turn.input : input)),
+    );
+  }
+}
+
+/**
+ * Calls `work` for each turn, as a track of its own, until one fails to match. A turn that throws as it did when
+ * recording does not keep the next from running. The ending is the last turn's.
+ */
+export async function runTurns(
+  plan: RunPlan,
+  hostFor: (track: Track | undefined) => RunHost,
+  work: Work,
+  onOpen?: (opened: OpenedRun) => void,
+): Promise<RunOutcome> {
+  const reports: RunReport[] = [];
+  const tracks: Track[] = [];
+  let ending: Ending = { exit: { code: 0, signal: null }, interrupted: false };
+  let fork: RunHost["fork"];
+
+  for (const track of plan.mode.kind === "record" ? [undefined] : turnsOf(plan.mode.from)) {
+    const host = hostFor(track);
+    const firstReport = reports.length;
+    let stop = () => {};
+    const stopped = new Promise<never>((_, reject) => (stop = () => reject(opened.run.drift ?? plan.signal?.reason)));
+    const report = (one: RunReport) => {
+      reports.push(one);
+      host.report?.(one);
+      // At once, since the agent may catch the error and take another path, or wait for ever.
+      if (one.type === "blocked")
+        opened.run.stop({ reason: "blocked", step: opened.run.player?.dueStep ?? 0, address: one.address });
+      if (one.type === "drift") stop();
+    };
+    // A fork's turn keeps its parent's input and tags, so that it can be run again in the same way.
+    const facts = {
+      input: track?.facts.input,
+      tags: track?.facts.tags,
+      entropy: host.entropy || undefined,
+      ...host.facts,
+    };
+    const opened = openRun(plan, track, { fork, ...host, facts, report });
+    onOpen?.(opened);
+
+    const scope = { run: opened.run };
+    plan.signal?.addEventListener("abort", stop);
+    const running = inScope(scope, async () => {
+      plan.signal?.throwIfAborted();
+      return work(scope, inputOf(track, host.serializers ?? []));
+    });
+    const ended = await Promise.race([running, stopped]).then(
+      (result) => ({ exit: { code: 0, signal: null }, result }),
+      (error) => ({ exit: { code: 1, signal: null }, thrown: { error } }),
+    );
+    plan.signal?.removeEventListener("abort", stop);
+    ending = { ...ended, interrupted: plan.signal?.aborted === true };
+    opened.end();
+
+    fork = opened.run.fork;
+    const used = track ? [track] : [];
+    tracks.push(...used);
+    const verdict = judgeRun(plan, {
+      ...outcomeOf(ending, reports.slice(firstReport), used),
+      forkedAt: fork?.forkedAt,
+    });
+    if (verdict.kind === "forked") fork?.leaveParent(verdict.step);
+    else if (verdict.kind !== "matched") break;
+  }
+  return outcomeOf(ending, reports, tracks);
+}
+
+/**
+ * A generator's body runs in the context of whoever iterates it. Handed out of the run as it is, its calls would go
+ * unrecorded, and live in a replay: so it is run to its end here, and the caller gets what it gave.
+ */
+async function drained(value: unknown): Promise<unknown> {
+  if (typeof value !== "object" || value === null || !(Symbol.asyncIterator in value) || !("next" in value))
+    return value;
+  const items: unknown[] = [];
+  for await (const item of value as AsyncIterable<unknown>) items.push(item);
+  return (async function* () {
+    yield* items;
+  })();
+}

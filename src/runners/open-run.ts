@@ -1,0 +1,118 @@
+import { Redactor } from "../../exporters/redaction/redactor.js";
+import { warnUser } from "../base/tell-user.js";
+import type { Call } from "../engine/call.js";
+import { Fork } from "../engine/fork/fork.js";
+import { isLoopback } from "../engine/matching/endpoint.js";
+import { Run } from "../engine/run.js";
+import type { PlayerOptions } from "../engine/track-player.js";
+import { type RecorderOptions, TrackRecorder } from "../engine/track-recorder.js";
+import type { WireApi } from "../providers/wire-api.js";
+import type { Facts } from "../session/facts.js";
+import type { Step } from "../session/step.js";
+import type { Track } from "../session/tracks.js";
+import type { Serializer } from "../session/values/serializer.js";
+import type { Mode, RunPlan, RunReport } from "./runner.js";
+import { openTrackFile } from "./track-file.js";
+
+/** Recording through a tracer of the caller's, such as the app's own, and not into a session's folder. */
+export interface TraceMode extends Pick<RecorderOptions, "session" | "startSpan" | "content" | "onError"> {
+  kind: "trace";
+}
+
+/** What a runner lends to each track that it runs. */
+export interface RunHost {
+  apis: readonly WireApi[];
+  serializers?: readonly Serializer[];
+  /** Where secrets, keys and base URLs are read. Default: this process's. */
+  env?: NodeJS.ProcessEnv;
+  /** For a host that has made one already. It must have the plan's rules. */
+  redactor?: Redactor;
+  /** Stored with the track that is written. */
+  facts?: Facts;
+  /** Whether clocks, random values and timers are part of the run. Default: false. */
+  entropy?: boolean;
+  /** Set in a launched process, which shares its servers with the others of the run. */
+  isProcess?: boolean;
+  /** Set for calls that belong to no run, of which only the steps are written. */
+  loose?: boolean;
+  /** How this runner waits for a recorded call, and plays a recorded signal. */
+  waiting?: Pick<PlayerOptions, "patienceMs" | "sharesProcess" | "realTimers" | "sendSignal" | "confirm">;
+  /** The fork of an earlier turn, so that an edit made there holds in this one. */
+  fork?: Fork;
+  /** For a run of several processes: whether another has left the parent, and whether the launcher still waits. */
+  forkedElsewhere?(): boolean;
+  isOpen?(): boolean;
+  report?(report: RunReport): void;
+  /** Default: a line on stderr. */
+  warn?(message: string): void;
+}
+
+export interface OpenedRun {
+  run: Run;
+  /** Ends the run, and seals the segment that it wrote. */
+  end(): void;
+}
+
+/** Sets the engine up to record one track, to be answered from `track`, or both. Every run begins here. */
+export function openRun(
+  plan: Omit<RunPlan, "mode"> & { mode: Mode | TraceMode },
+  track: Track | undefined,
+  host: RunHost,
+): OpenedRun {
+  const { mode, ignore, sentOnly, realtime, allowHosts } = plan;
+  const { apis, serializers, env, entropy, loose, report = () => {} } = host;
+  const redactor = host.redactor ?? new Redactor(plan.rules, env);
+  const facts = { rules: redactor.rules, ...host.facts };
+
+  const from = "from" in mode ? mode.from : undefined;
+  const into = "into" in mode ? mode.into : undefined;
+  const onFailure = (message: string) => report({ type: "failed", message });
+  const file = into && openTrackFile(into, { facts, redactor, loose, onFailure, isOpen: host.isOpen });
+
+  const onServe = (step: Step, call: Call) => {
+    report({ type: "served", step: step.step });
+    const origin = changedOrigin(step, call);
+    if (origin) report({ type: "warning", message: `Model calls were addressed to ${origin}.` });
+  };
+  const newFork = () => {
+    if (mode.kind !== "fork") return undefined;
+    const { settings, transform } = mode;
+    const onFork = (step: number) => report({ type: "forked", step });
+    const { forkedElsewhere } = host;
+    return new Fork(mode.from, { ...settings, transform, ignore, sentOnly, env, onFork, forkedElsewhere });
+  };
+
+  const run = new Run({
+    session: mode.kind === "trace" ? (mode.session ?? "") : (from?.id ?? into?.session ?? ""),
+    location: into?.folder ?? from?.location,
+    isTurn: mode.kind === "trace" && !loose,
+    apis,
+    serializers,
+    redactor,
+    entropy,
+    allowHosts,
+    isProcess: host.isProcess,
+    recorder: mode.kind === "trace" ? new TrackRecorder({ ...mode, facts, loose }) : file?.recorder,
+    replay: from && { ...host.waiting, track, stepCount: from.steps.length, ignore, sentOnly, realtime, onServe },
+    fork: host.fork ?? newFork(),
+    onDrift: (drift) => report({ type: "drift", drift }),
+    onBlocked: (address) => report({ type: "blocked", address }),
+    onWarning: host.warn ?? warnUser,
+  });
+  return {
+    run,
+    end() {
+      if (run.ended) return;
+      run.end();
+      file?.seal();
+    },
+  };
+}
+
+/** A model step matches whatever its base URL, and a change is only mentioned. */
+function changedOrigin(step: Step, call: Call): string | undefined {
+  const [before, now] = [step.payload?.http?.url, call.http?.url].map((url = "") => URL.parse(url));
+  if (!before || !now || before.origin === now.origin) return undefined;
+  if (isLoopback(before.hostname) && isLoopback(now.hostname)) return undefined;
+  return `${now.origin}, recorded as ${before.origin}`;
+}

@@ -1,0 +1,104 @@
+/** A fork with no agent: the child is the parent's steps before the fork step, and that one call made again. */
+import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
+import { RewindError } from "../../base/errors.js";
+import type { Call } from "../../engine/call.js";
+import { copyDraws, copySteps, resultOf } from "../../engine/fork/copy-step.js";
+import { ResponseLog } from "../../engine/http/response-log.js";
+import type { SendLive } from "../../engine/http/wire.js";
+import type { OpenCall } from "../../engine/open-call.js";
+import type { Run } from "../../engine/run.js";
+import { outsideRuns } from "../../engine/scope.js";
+import { storedError } from "../../engine/stored-error.js";
+import type { RecordingStep, TrackRecorder } from "../../engine/track-recorder.js";
+import { readJournal } from "../../session/journal.js";
+import type { Step } from "../../session/step.js";
+import type { Track } from "../../session/tracks.js";
+import { openRun } from "../open-run.js";
+import { sendUpstream } from "../proxy/send-upstream.js";
+import { type Mode, outcomeOf, type Runner, type RunOutcome, type RunPlan, type RunReport } from "../runner.js";
+import { callAgain } from "./one-call.js";
+import { writtenOut } from "./written-out.js";
+
+type Copies = Map<number, RecordingStep>;
+
+/** Keys and base URLs come from `env`. Those of `clientEnv` come first, unless the fork names another provider. */
+export function resendRunner(env: NodeJS.ProcessEnv, clientEnv: NodeJS.ProcessEnv = {}): Runner {
+  return {
+    kind: "resend",
+    async run(plan) {
+      const { mode } = plan;
+      const step = mode.kind === "fork" ? mode.from.steps[mode.settings.at ?? -1] : undefined;
+      if (mode.kind !== "fork" || !step)
+        throw new RewindError("BAD_INPUT", "With no agent, only a step can be forked.");
+      return resend({ ...plan, mode }, step, mode.settings.request.provider ? env : { ...env, ...clientEnv });
+    },
+  };
+}
+
+async function resend(
+  plan: RunPlan & { mode: Mode & { kind: "fork" } },
+  step: Step,
+  env: NodeJS.ProcessEnv,
+): Promise<RunOutcome> {
+  const { from, settings } = plan.mode;
+  const call = callAgain(step, settings, env);
+  const reports: RunReport[] = [];
+  const report = (one: RunReport) => reports.push(one);
+
+  for (const track of from.tracks.filter(({ steps }) => steps.some((one) => one.step <= step.step))) {
+    const isForked = track.steps.includes(step);
+    const { process, insideTool, secretEnv, sharedSecrets, input, tags, entropy, proxy } = track.facts;
+    const facts = { process, insideTool, secretEnv, sharedSecrets, input, tags, entropy, proxy };
+    // The past is copied and not served, so the fork step is all that the engine may be asked for.
+    const due = { ...writtenOut(step), within: undefined, problem: undefined, rebuilt: undefined };
+    const served = { ...track, loose: false, steps: [due], spans: [] };
+    const { run, end } = openRun(plan, served, { apis: from.apis, env, facts, loose: track.loose, report });
+    try {
+      const copies: Copies = new Map();
+      if (run.recorder) copyPast(track, step, run.recorder, copies);
+      if (run.recorder && isForked) await makeCall(run, call, copies.get(step.within ?? -1), plan);
+    } finally {
+      end();
+    }
+  }
+  return outcomeOf({ exit: { code: 0, signal: null }, interrupted: plan.signal?.aborted === true }, reports, []);
+}
+
+/** With the steps go the clocks, ids and order that the agent will need to get as far as the fork step again. */
+function copyPast(track: Track, until: Step, recorder: TrackRecorder, copies: Copies): void {
+  copySteps(track.steps.filter(({ step }) => step < until.step).map(writtenOut), recorder, copies);
+  const { draws, order } = readJournal(track.spans);
+  copyDraws(draws, recorder, copies, true);
+  const lastSource = track.steps.includes(until) ? String(until.seq) : undefined;
+  for (const { source } of order) {
+    if (source === lastSource) return;
+    const copy = /^t\d+$/.test(source) ? source : copies.get(Number(source))?.seq;
+    if (copy !== undefined) recorder.noteEvent(String(copy));
+  }
+}
+
+/** A failure of the call is in its step, where the caller finds it. */
+async function makeCall(run: Run, call: Call, tool: RecordingStep | undefined, plan: RunPlan): Promise<void> {
+  const { wire } = call;
+  const open = run.begin(() => call, { run, tool: tool && ({ recording: tool } as OpenCall) });
+  const { answer } = open;
+  if (answer.from === "recording") return open.end(() => resultOf(answer.step, writtenOut(answer.step).payload));
+  if (answer.from !== "live" || !answer.send || !wire) return;
+  if (placeholdersIn(call.body.data).length > 0)
+    plan.notify?.("A secret was redacted from this request when recording, so a placeholder is sent in its place.");
+
+  const { signal } = plan;
+  const { send } = answer;
+  const sendLive: SendLive = (edited = wire) => sendUpstream({ ...edited, signal });
+  const log = new ResponseLog();
+  try {
+    const { head, body } = await outsideRuns(() => send(sendLive));
+    log.head = head;
+    open.noteEvent();
+    for (let chunk = await body?.read(); chunk; chunk = await body?.read()) log.add(chunk);
+    open.end(() => log.result("complete", run.redactor));
+  } catch (error) {
+    const failure = signal?.aborted ? undefined : storedError(error, run.redactor);
+    open.end(() => ({ ...log.result(failure ? "error" : "aborted", run.redactor), error: failure }));
+  }
+}
