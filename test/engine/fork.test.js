@@ -26,7 +26,7 @@ function decided({ at, forked, due = 0, toolMiss = "error", call, lookup }, time
   const fork = new Fork(PARENT, { at, request: {}, answer: {}, toolMiss });
   if (forked) fork.leaveParent(at ?? 0);
   const player = { dueStep: due, lookUp: () => lookup, drop: () => true, order: { stop() {} } };
-  const decisions = Array.from({ length: times }, () => fork.decide(call, player, new Redactor({}, {})));
+  const decisions = Array.from({ length: times }, () => fork.decide(call, player, new Redactor(undefined, {})));
   const { stop, from, step, reentered, provenance, call: recorded } = decisions.at(-1);
   if (stop) return `stop: ${stop.reason}`;
   if (reentered) return `runs step ${reentered.step} again`;
