@@ -8,13 +8,13 @@ export interface Convention {
   /** Whether the span is in this vocabulary. The first convention to claim a span is its only reader. */
   claims(span: StoredSpan): boolean;
   /** Nothing for a span that is no call of its own, such as an agent's or a chain's. Never throws on odd values. */
-  read(span: StoredSpan): Report | undefined;
+  read(span: StoredSpan): CallReport | undefined;
   /** How to make the instrumentation keep content, as in `set X=true`. */
   contentSetting(span: StoredSpan): string;
 }
 
 /** What one span says about one call. */
-export type Report = ModelReport | ToolReport;
+export type CallReport = ModelReport | ToolReport;
 
 /** A request as far as it was kept: without `messages` or `tools`, those are unknown. */
 export interface KeptRequest extends Partial<Omit<ModelRequest, "messages" | "tools">> {

@@ -1,24 +1,27 @@
-import { resolveItemReferences } from "../providers/apis/openai-responses/item-references.js";
-import type { Message } from "../providers/messages.js";
+import { groupBy } from "../base/groups.js";
+import { asLabel, asObject } from "../base/json.js";
+import type { Message, Part } from "../providers/messages.js";
 import type { ModelRequest, ModelResponse } from "../providers/provider.js";
 
-/** What a provider would remember of the answers that we gave in its place: a later request may only refer to them. */
+/**
+ * What a provider that keeps history would remember of the answers that we served in its place. A later request may
+ * only refer to them: to a whole response by its id, or to one item of it.
+ */
 export class ServerHistory {
-  private readonly answers: Message[] = [];
+  private readonly items = new Map<string | undefined, Part[]>();
   private readonly histories = new Map<string | undefined, Message[]>();
   private readonly madeUp = new Set<string | undefined>();
 
   /** `madeUp` is for an answer whose ids the real provider has never seen. */
   remember(request: ModelRequest, response: ModelResponse, madeUp: boolean): void {
     const answer = response.messages.slice(0, 1);
-    this.histories.set(response.id, [
-      ...this.whole(request).messages.filter(({ role }) => role !== "system"),
-      ...answer,
-    ]);
-    this.answers.push(...answer);
-    if (!madeUp) return;
-    this.madeUp.add(response.id);
-    for (const part of answer.flatMap(({ parts }) => parts)) this.madeUp.add(part.wire?.itemId);
+    const asked = this.whole(request).messages.filter((message) => !isSystem(message));
+    this.histories.set(response.id, [...asked, ...answer]);
+    // A polled response shows an item more than once, and the last showing is the whole one.
+    const items = groupBy(answer[0]?.parts ?? [], itemIdOf);
+    items.delete(undefined);
+    for (const [id, parts] of items) this.items.set(id, parts);
+    if (madeUp) for (const id of [response.id, ...items.keys()]) this.madeUp.add(id);
   }
 
   isMadeUp(id: string | undefined): boolean {
@@ -26,30 +29,37 @@ export class ServerHistory {
   }
 
   refersToMadeUp({ previousResponseId, messages }: ModelRequest): boolean {
-    const references = messages
-      .flatMap(({ parts }) => parts)
-      .filter((part) => part.type === "other" && part.name === "item_reference");
-    return (
-      this.isMadeUp(previousResponseId) ||
-      references.some((part) => [...this.madeUp].some((id) => id && JSON.stringify(part).includes(id)))
-    );
+    const references = messages.flatMap(({ parts }) => parts.filter(isReference));
+    return [previousResponseId, ...references.map(itemIdOf)].some((id) => this.isMadeUp(id));
   }
 
+  /** The request with each reference to an item that we know replaced by that item. */
   resolved(request: ModelRequest): ModelRequest {
-    return { ...request, messages: resolveItemReferences(request.messages, this.answers) };
+    const resolve = (part: Part) => (isReference(part) && this.items.get(itemIdOf(part))) || [part];
+    const messages = request.messages.map((message) => ({ ...message, parts: message.parts.flatMap(resolve) }));
+    return { ...request, messages };
   }
 
-  /** The request with its earlier turns written out, if we know them. */
+  /** The same, with its earlier turns put in too, if we know them. */
   whole(request: ModelRequest): ModelRequest {
     const resolved = this.resolved(request);
     const earlier = request.previousResponseId ? this.histories.get(request.previousResponseId) : undefined;
     if (!earlier) return resolved;
-    const isSystem = ({ role }: Message) => role === "system";
-    const messages = [
-      ...resolved.messages.filter(isSystem),
-      ...earlier,
-      ...resolved.messages.filter((message) => !isSystem(message)),
-    ];
+    const latest = resolved.messages.filter((message) => !isSystem(message));
+    const messages = [...resolved.messages.filter(isSystem), ...earlier, ...latest];
     return { ...resolved, messages, previousResponseId: undefined };
   }
+}
+
+function isSystem({ role }: Message): boolean {
+  return role === "system";
+}
+
+function isReference(part: Part): boolean {
+  return part.type === "other" && part.name === "item_reference";
+}
+
+function itemIdOf(part: Part): string | undefined {
+  if (part.type === "reasoning") return part.id;
+  return part.wire?.itemId ?? (part.type === "other" ? asLabel(asObject(part.value).id) : undefined);
 }

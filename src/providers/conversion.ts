@@ -1,10 +1,10 @@
 /** Converts a call to another API, through the neutral messages, and its answer back. */
 import { RewindError } from "../base/errors.js";
 import { asLabel, asObject, asObjects, type JsonObject, parseJson } from "../base/json.js";
-import { readToolChoice } from "./answer-constraints.js";
 import type { Message } from "./messages.js";
 import { refuseServerHistory } from "./portable-history.js";
 import type { ModelRequest, RenderedRequest } from "./provider.js";
+import { readToolChoice } from "./request-settings.js";
 import type { Vendor } from "./vendor.js";
 import type { ApiRequest, WireApi, WireBody } from "./wire-api.js";
 

@@ -6,75 +6,79 @@ import type { RequestEdit } from "./provider.js";
 import type { ApiRequest } from "./wire-api.js";
 
 /** The piece of a request that is read as one neutral message. */
-export interface Turn {
+export interface Entry {
   role: Message["role"];
 }
 
-/** What editing must know of an API. */
-export interface EditDialect<T extends Turn> {
-  /** One turn for each message of `parseRequest`, in its order. */
-  readTurns(request: JsonObject): T[];
-  writeTurns(request: JsonObject, turns: T[]): void;
-  newTurn(role: "system" | "user", text: string): T;
-  withText(turn: T, text: string): T;
+/** Where an API's request keeps its messages and its token limit. */
+export interface RequestLayout<T extends Entry> {
+  /** One entry for each message of `parseRequest`, in its order. */
+  readEntries(request: JsonObject): T[];
+  writeEntries(request: JsonObject, entries: T[]): void;
+  newEntry(role: "system" | "user", text: string): T;
+  withText(entry: T, text: string): T;
   maxTokensKey(request: JsonObject): string;
 }
 
 /** Makes a `WireApi.editRequest` that changes only the body. */
-export function requestEditor<T extends Turn>(dialect: EditDialect<T>) {
-  return (request: ApiRequest, edit: RequestEdit) => ({ ...request, body: editBody(dialect, request.body, edit) });
+export function requestEditor<T extends Entry>(layout: RequestLayout<T>) {
+  return (request: ApiRequest, edit: RequestEdit) => ({ ...request, body: editBody(layout, request.body, edit) });
 }
 
-function editBody<T extends Turn>(dialect: EditDialect<T>, body: string, edit: RequestEdit): string {
-  const editsTurns = edit.system !== undefined || (edit.messages ?? []).length > 0;
-  if (!editsTurns && edit.model === undefined && edit.maxTokens === undefined) return body;
+function editBody<T extends Entry>(layout: RequestLayout<T>, body: string, edit: RequestEdit): string {
+  const editsEntries = edit.system !== undefined || (edit.messages ?? []).length > 0;
+  if (!editsEntries && edit.model === undefined && edit.maxTokens === undefined) return body;
   const edited = rewriteJson(body, (request) => {
     if (edit.model !== undefined) request.model = edit.model;
-    if (edit.maxTokens !== undefined) request[dialect.maxTokensKey(request)] = edit.maxTokens;
-    if (!editsTurns) return;
-    const before = dialect.readTurns(request);
-    const after = editTurns(dialect, before, edit);
-    if (JSON.stringify(after) !== JSON.stringify(before)) dialect.writeTurns(request, after);
+    if (edit.maxTokens !== undefined) request[layout.maxTokensKey(request)] = edit.maxTokens;
+    if (!editsEntries) return;
+    const before = layout.readEntries(request);
+    const after = editEntries(layout, before, edit);
+    if (JSON.stringify(after) !== JSON.stringify(before)) layout.writeEntries(request, after);
   });
   if (edited === undefined) throw new RewindError("BAD_INPUT", "The request has no JSON body, so it cannot be edited.");
   return edited;
 }
 
-function editTurns<T extends Turn>(dialect: EditDialect<T>, turns: T[], { system, messages = [] }: RequestEdit): T[] {
-  const promptLength = skipping("system", turns, 0);
-  const kept: (T | undefined)[] = [...turns];
-  // What goes before each turn, and after the last.
-  const inserted = Array.from({ length: turns.length + 1 }, (): T[] => []);
+function editEntries<T extends Entry>(
+  layout: RequestLayout<T>,
+  entries: T[],
+  { system, messages = [] }: RequestEdit,
+): T[] {
+  const promptLength = skipping("system", entries, 0);
+  const kept: (T | undefined)[] = [...entries];
+  // What goes before each entry, and after the last.
+  const inserted = Array.from({ length: entries.length + 1 }, (): T[] => []);
 
   if (system !== undefined) {
     kept.fill(undefined, 0, promptLength);
-    const first = promptLength > 0 ? turns[0] : undefined;
-    if (system !== "" && first) kept[0] = dialect.withText(first, system);
-    else if (system !== "") inserted[0]?.push(dialect.newTurn("system", system));
+    const first = promptLength > 0 ? entries[0] : undefined;
+    if (system !== "" && first) kept[0] = layout.withText(first, system);
+    else if (system !== "") inserted[0]?.push(layout.newEntry("system", system));
   }
   for (const edit of messages) {
     if (edit.op === "set") {
-      kept[edit.index] = dialect.withText(turnAt(turns, edit.index), edit.text);
+      kept[edit.index] = layout.withText(entryAt(entries, edit.index), edit.text);
       continue;
     }
-    if (edit.after !== -1) turnAt(turns, edit.after);
-    const place = skipping("tool", turns, Math.max(edit.after + 1, promptLength));
-    inserted[place]?.push(dialect.newTurn("user", edit.text));
+    if (edit.after !== -1) entryAt(entries, edit.after);
+    const place = skipping("tool", entries, Math.max(edit.after + 1, promptLength));
+    inserted[place]?.push(layout.newEntry("user", edit.text));
   }
-  return inserted.flatMap((added, index) => [...added, kept[index]]).filter((turn) => turn !== undefined);
+  return inserted.flatMap((added, index) => [...added, kept[index]]).filter((entry) => entry !== undefined);
 }
 
-/** The first index from `start` whose turn has another role. */
-function skipping(role: Turn["role"], turns: Turn[], start: number): number {
+/** The first index from `start` whose entry has another role. */
+function skipping(role: Entry["role"], entries: Entry[], start: number): number {
   let index = start;
-  while (turns[index]?.role === role) index++;
+  while (entries[index]?.role === role) index++;
   return index;
 }
 
-function turnAt<T>(turns: T[], index: number): T {
-  const turn = turns[index];
-  if (turn) return turn;
-  const range = turns.length > 0 ? `messages 0 to ${turns.length - 1}` : "no messages";
+function entryAt<T>(entries: T[], index: number): T {
+  const entry = entries[index];
+  if (entry) return entry;
+  const range = entries.length > 0 ? `messages 0 to ${entries.length - 1}` : "no messages";
   throw new RewindError("BAD_INPUT", `There is no message ${index}: the request has ${range}.`);
 }
 

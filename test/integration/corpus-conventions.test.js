@@ -2,8 +2,8 @@ import fs from "node:fs";
 import { expect } from "chai";
 import { readOtlpFile } from "../../dist/collector/otlp-file.js";
 import { foldLogs } from "../../dist/src/catalog/received/fold-logs.js";
+import { ServerHistory } from "../../dist/src/engine/server-history.js";
 import { totalsOf } from "../../dist/src/inspect/totals.js";
-import { resolveItemReferences } from "../../dist/src/providers/apis/openai-responses/item-references.js";
 import { textOf, toolCallsOf, withoutWire } from "../../dist/src/providers/messages.js";
 import { APIS, identifyCall } from "../../dist/src/providers/registry.js";
 import { problemMessages } from "../../dist/src/session/session.js";
@@ -35,7 +35,9 @@ function truthOf(folder) {
 function expectTrueRequest(step, request, earlierAnswers) {
   const { kept } = step.rebuilt;
   const rebuilt = step.modelRequest();
-  const sent = resolveItemReferences(request.messages, earlierAnswers);
+  const history = new ServerHistory();
+  for (const answer of earlierAnswers) history.remember({ messages: [] }, { messages: [answer] }, false);
+  const sent = history.resolved(request).messages;
   expect(kept.input).to.equal(true);
   expect(comparable(rebuilt.messages)).to.eql(comparable(sent.filter(({ role }) => kept.system || role !== "system")));
   if (kept.tools) expect(rebuilt.tools).to.eql(request.tools);

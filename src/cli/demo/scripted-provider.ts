@@ -3,8 +3,6 @@ import { once } from "node:events";
 import http from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import { openaiChat } from "../../providers/apis/openai-chat/api.js";
-import { type Message, type Part, textOf } from "../../providers/messages.js";
 
 export interface ScriptedProvider {
   baseUrl: string;
@@ -13,22 +11,17 @@ export interface ScriptedProvider {
   close(): void;
 }
 
-/** Stands in for a model on loopback. Each answer holds a fresh number, so only a replay can repeat one. */
+/** Stands in for a Chat Completions model on loopback. Each answer holds a fresh number, so only a replay can repeat one. */
 export async function startScriptedProvider(): Promise<ScriptedProvider> {
   let calls = 0;
   const server = http.createServer(async (incoming, outgoing) => {
     calls++;
     const body = await text(incoming);
-    const request = openaiChat.parseRequest({ method: "POST", url: incoming.url ?? "", body });
-    const part = nextPart(request.messages);
-    const message: Message = {
-      role: "assistant",
-      parts: [part],
-      finish_reason: part.type === "text" ? "stop" : "tool_call",
-    };
-    const usage = { inputTokens: Math.ceil(body.length / 4), outputTokens: Math.ceil(JSON.stringify(part).length / 4) };
-    const rendered = openaiChat.renderResponse?.({ model: request.model, messages: [message], usage }, request);
-    outgoing.writeHead(200, { "content-type": rendered?.contentType }).end(rendered?.chunks.join(""));
+    const { model, messages } = JSON.parse(body);
+    const choice = nextChoice(messages);
+    const [prompt_tokens, completion_tokens] = [body, JSON.stringify(choice.message)].map(({ length }) => length >> 2);
+    const completion = { model, choices: [choice], usage: { prompt_tokens, completion_tokens } };
+    outgoing.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(completion));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {
@@ -39,12 +32,15 @@ export async function startScriptedProvider(): Promise<ScriptedProvider> {
 }
 
 /** An eager model: it refunds unless its system prompt warns against that. */
-function nextPart(messages: Message[]): Part {
+function nextChoice(messages: { role: string; content: string }[]) {
   const last = messages.at(-1);
   if (last?.role === "tool") {
-    const news = JSON.stringify(last.parts).includes("refunded") ? "I refunded $120.00" : "A-17 is out for delivery";
-    return { type: "text", content: `${news} (ticket ${randomInt(1000, 10_000)}).` };
+    const news = last.content.includes("refunded") ? "I refunded $120.00" : "A-17 is out for delivery";
+    const content = `${news} (ticket ${randomInt(1000, 10_000)}).`;
+    return { message: { role: "assistant", content }, finish_reason: "stop" };
   }
-  const warned = messages.some((message) => message.role === "system" && /refund/i.test(textOf(message)));
-  return { type: "tool_call", name: warned ? "track_order" : "refund_order", arguments: { order: "A-17" } };
+  const warned = messages.some(({ role, content }) => role === "system" && /refund/i.test(content));
+  const called = { name: warned ? "track_order" : "refund_order", arguments: '{"order":"A-17"}' };
+  const tool_calls = [{ id: "call_1", type: "function", function: called }];
+  return { message: { role: "assistant", content: null, tool_calls }, finish_reason: "tool_calls" };
 }

@@ -3,12 +3,12 @@ import { asLabel, asObjects } from "../../base/json.js";
 import type { Message } from "../../providers/messages.js";
 import { firstNumber, firstText, hasKey, isListWith, structured } from "../attribute-values.js";
 import { readAnswers, readMessages, readTools, withSystem } from "../content/messages.js";
-import type { Convention, KeptRequest, ModelReport, Report, ToolReport } from "../convention.js";
+import type { CallReport, Convention, KeptRequest, ModelReport, ToolReport } from "../convention.js";
 import { GenAi } from "../gen-ai-attributes.js";
 import { eventAnswers, eventMessages, eventToolContent, eventValues } from "./gen-ai-events.js";
 import { genAiUsage, includingCache } from "./gen-ai-usage.js";
 
-const KINDS = new Map<string, Report["kind"]>([
+const KINDS = new Map<string, CallReport["kind"]>([
   ["chat", "model"],
   ["text_completion", "model"],
   ["generate_content", "model"],
@@ -35,7 +35,7 @@ export const genAi: Convention = {
   },
 };
 
-export function genAiKind({ attributes }: StoredSpan): Report["kind"] | undefined {
+export function genAiKind({ attributes }: StoredSpan): CallReport["kind"] | undefined {
   const operation = firstText(attributes, GenAi.operation, "llm.request.type");
   if (operation) return KINDS.get(operation);
   const model = firstText(attributes, GenAi.requestModel);

@@ -1,13 +1,12 @@
-import type { Body } from "../../../exporters/body.js";
+import { type Body, bodyBytes } from "../../../exporters/body.js";
 import { sharedEnds } from "../../../exporters/format/delta.js";
-import { firstDifference, type JsonDifference } from "../../base/json-difference.js";
+import { firstDifference, type JsonDifference, parseExactJson } from "../../base/json-difference.js";
 import type { WireApi } from "../../providers/wire-api.js";
-import { originalRequestOf } from "../../session/exact-step.js";
-import { describeCall, type Step } from "../../session/step.js";
+import { headerValue, originalRequestOf } from "../../session/exact-step.js";
+import { describeCall, type HeaderList, type Step } from "../../session/step.js";
 import type { Call } from "../call.js";
 import type { DriftDetail } from "../drift.js";
 import { RebuiltSteps } from "../rebuilt/rebuilt-steps.js";
-import { comparable } from "./comparable.js";
 import { endpointOf } from "./endpoint.js";
 import { Ignore, type IgnoreRules } from "./ignore.js";
 import { showDifference } from "./shown-difference.js";
@@ -150,4 +149,15 @@ function beforeEdit(step: Step): Step | undefined {
     },
     modelRequest: () => originalRequestOf(step),
   };
+}
+
+/** A body in the form in which it is compared: parsed when it is JSON, and with no trace of a multipart boundary. */
+function comparable(body: Body, headers: HeaderList): unknown {
+  const boundary = /^multipart\/.*\bboundary="?([^";\s]+)/i.exec(headerValue(headers, "content-type") ?? "")?.[1];
+  const text = body.encoding === "utf8" ? body.data : bodyBytes(body).toString("latin1");
+  if (boundary) return { [`multipart (${body.encoding})`]: text.split(`--${boundary}`).slice(1, -1) };
+  if (body.encoding === "base64") return { "binary (base64)": body.data };
+  const parsed = parseExactJson(text);
+  // A JSON string must not equal the same text without its quotes.
+  return typeof parsed === "object" ? parsed : text;
 }

@@ -1,8 +1,8 @@
 import { asObjects, isObject, parseJson } from "../../base/json.js";
 import type { Message, Part } from "../../providers/messages.js";
 
-/** One turn of a conversation, with all that APIs and instrumentations spell differently taken out. */
-export interface Turn {
+/** One message, with all that APIs and instrumentations spell differently taken out. */
+export interface ComparableMessage {
   role: Message["role"];
   content: string;
   toolCalls: { id?: string; name: string; arguments: unknown }[];
@@ -12,7 +12,7 @@ export interface Turn {
 
 export interface ComparablePrompt {
   system: string;
-  messages: Turn[];
+  messages: ComparableMessage[];
   /** Whether any of the texts was joined from several blocks. */
   joined: boolean;
 }
@@ -20,7 +20,7 @@ export interface ComparablePrompt {
 /** Neighbours with one role are merged: where a turn is split into messages depends on the API. Reasoning is left out. */
 export function comparablePrompt(messages: readonly Message[]): ComparablePrompt {
   const system: string[] = [];
-  const turns: Turn[] = [];
+  const merged: ComparableMessage[] = [];
   let joined = false;
   for (const { role, parts } of messages) {
     for (const part of parts) {
@@ -30,23 +30,23 @@ export function comparablePrompt(messages: readonly Message[]): ComparablePrompt
         continue;
       }
       const partRole = part.type === "tool_call_response" ? "tool" : role;
-      if (turns.at(-1)?.role !== partRole)
-        turns.push({ role: partRole, content: "", toolCalls: [], toolResults: [], media: [] });
-      joined ||= part.type === "text" && turns.at(-1)?.content !== "";
-      addPart(turns.at(-1) as Turn, part);
+      if (merged.at(-1)?.role !== partRole)
+        merged.push({ role: partRole, content: "", toolCalls: [], toolResults: [], media: [] });
+      joined ||= part.type === "text" && merged.at(-1)?.content !== "";
+      addPart(merged.at(-1) as ComparableMessage, part);
     }
   }
-  return { system: system.join("\n"), messages: turns, joined: joined || system.length > 1 };
+  return { system: system.join("\n"), messages: merged, joined: joined || system.length > 1 };
 }
 
-function addPart(turn: Turn, part: Part): void {
-  if (part.type === "text") turn.content += (turn.content ? "\n" : "") + part.content;
+function addPart(message: ComparableMessage, part: Part): void {
+  if (part.type === "text") message.content += (message.content ? "\n" : "") + part.content;
   else if (part.type === "tool_call")
-    turn.toolCalls.push({ id: part.id, name: part.name, arguments: plainValue(part.arguments) });
+    message.toolCalls.push({ id: part.id, name: part.name, arguments: plainValue(part.arguments) });
   else if (part.type === "tool_call_response")
-    turn.toolResults.push({ id: part.id, result: plainValue(part.response) });
-  else if (part.type === "blob") turn.media.push(part.content);
-  else if (part.type === "uri") turn.media.push(part.uri);
+    message.toolResults.push({ id: part.id, result: plainValue(part.response) });
+  else if (part.type === "blob") message.media.push(part.content);
+  else if (part.type === "uri") message.media.push(part.uri);
 }
 
 /** A value may have been written as JSON text, more than once, or wrapped in text parts, on its way into a span. */

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { nanosToMillis, StatusCode, type StoredSpan } from "../../../exporters/span.js";
 import { firstText } from "../../conventions/attribute-values.js";
-import type { Convention, KeptRequest, ModelReport, Report, ToolReport } from "../../conventions/convention.js";
+import type { CallReport, Convention, KeptRequest, ModelReport, ToolReport } from "../../conventions/convention.js";
 import { conventionOf } from "../../conventions/registry.js";
 import { cutProblem, type Damage, damageOf } from "../../conventions/span-damage.js";
 import { neutralFinishReason } from "../../conventions/spellings.js";
@@ -89,7 +89,7 @@ function hasContent(part: Message["parts"][number]): boolean {
   return part.type !== "tool_call_response" || part.response !== undefined;
 }
 
-function failureOf({ status, attributes, events }: StoredSpan, report: Report): string | undefined {
+function failureOf({ status, attributes, events }: StoredSpan, report: CallReport): string | undefined {
   const type = firstText(attributes, "error.type");
   if (status?.code !== StatusCode.error) return report.error ?? type;
   const exception = events?.find(({ name }) => name === "exception")?.attributes ?? {};

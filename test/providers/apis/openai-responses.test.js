@@ -1,6 +1,6 @@
 import { expect } from "chai";
+import { ServerHistory } from "../../../dist/src/engine/server-history.js";
 import { openaiResponses } from "../../../dist/src/providers/apis/openai-responses/api.js";
-import { resolveItemReferences } from "../../../dist/src/providers/apis/openai-responses/item-references.js";
 import { withoutWire } from "../../../dist/src/providers/messages.js";
 import { parsersOf, sse, text } from "../bodies.js";
 
@@ -35,10 +35,12 @@ describe("openai-responses", () => {
   });
 
   it("resolves the item references that earlier answers explain, and keeps the others", () => {
-    const { messages: earlier } = parse.response({ status: "completed", output: [said] });
+    const earlier = parse.response({ status: "completed", output: [said] });
     const unknown = { type: "item_reference", id: "msg_0" };
-    const { messages } = parse.request({ input: [{ id: "msg_1" }, unknown] });
-    expect(withoutWire(resolveItemReferences(messages, [...earlier, ...earlier]))).to.eql([
+    const request = parse.request({ input: [{ id: "msg_1" }, unknown] });
+    const history = new ServerHistory();
+    for (const poll of [earlier, earlier]) history.remember(parse.request({}), poll, false);
+    expect(withoutWire(history.resolved(request).messages)).to.eql([
       { role: "assistant", parts: [text("Hi"), { type: "other", name: "item_reference", value: unknown }] },
     ]);
   });

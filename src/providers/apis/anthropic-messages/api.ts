@@ -7,12 +7,12 @@ import {
   type JsonObject,
   parseJson,
 } from "../../../base/json.js";
-import { readJsonFormat, readToolChoice } from "../../answer-constraints.js";
 import { pathMatcher } from "../../api-path.js";
 import { answerMessage } from "../../finish-reason.js";
 import { readJsonOrStream, SSE } from "../../framing.js";
 import { keyFinder } from "../../peek-body.js";
 import type { ModelRequest, ModelResponse } from "../../provider.js";
+import { readCommonSettings, readJsonFormat } from "../../request-settings.js";
 import { errorOf } from "../../response-error.js";
 import { toolDefinition } from "../../tool-calls.js";
 import type { ApiRequest, WireApi } from "../../wire-api.js";
@@ -43,13 +43,10 @@ export const anthropicMessages: WireApi = {
 function parseRequest({ body }: ApiRequest): ModelRequest {
   const request = asObject(parseJson(body));
   return definedFields({
-    model: asLabel(request.model),
-    stream: request.stream === true,
+    ...readCommonSettings(request),
     messages: fromAnthropicMessages(request.messages, request.system),
     tools: asObjects(request.tools).map((tool) => toolDefinition(tool, tool.input_schema)),
     maxTokens: asNumber(request.max_tokens),
-    temperature: asNumber(request.temperature),
-    toolChoice: readToolChoice(request.tool_choice),
     jsonFormat: readJsonFormat(asObject(request.output_config).format ?? request.output_format),
   });
 }

@@ -7,7 +7,7 @@ import { toolCallPart } from "../../tool-calls.js";
 export function fromAnthropicMessages(messages: unknown, system?: unknown): Message[] {
   const parts = fromAnthropicContent(system);
   const prompt: Message[] = parts.length > 0 ? [{ role: "system", parts }] : [];
-  return [...prompt, ...asObjects(messages).flatMap(splitMessage)];
+  return [...prompt, ...asObjects(messages).flatMap(splitAtResults).map(neutralMessage)];
 }
 
 /** A string or a list of content blocks as neutral parts. */
@@ -16,25 +16,30 @@ export function fromAnthropicContent(content: unknown): Part[] {
 }
 
 /** Tool results travel inside user messages here, and are messages of their own everywhere else. */
-function splitMessage(message: JsonObject): Message[] {
+export function splitAtResults(message: JsonObject): { role: Message["role"]; content: unknown }[] {
   const role = neutralRole(message.role);
   const blocks = asObjects(message.content);
-  if (!blocks.some((block) => block.type === "tool_result"))
-    return [{ role, parts: fromAnthropicContent(message.content) }];
+  if (!blocks.some(isResult)) return [{ role, content: message.content }];
 
-  const messages: Message[] = [];
+  const pieces: { role: Message["role"]; content: JsonObject[] }[] = [];
   for (const block of blocks) {
-    if (block.type === "tool_result") {
-      const wire = { isError: block.is_error === true || undefined };
-      messages.push(toolResultMessage(asLabel(block.tool_use_id), fromAnthropicContent(block.content), wire));
-      continue;
-    }
-    const parts = blockParts(block);
-    const last = messages.at(-1);
-    if (last?.role === role) last.parts.push(...parts);
-    else if (parts.length > 0) messages.push({ role, parts });
+    const last = pieces.at(-1);
+    if (isResult(block)) pieces.push({ role: "tool", content: [block] });
+    else if (last?.role === role) last.content.push(block);
+    else if (blockParts(block).length > 0) pieces.push({ role, content: [block] });
   }
-  return messages;
+  return pieces;
+}
+
+function neutralMessage({ role, content }: { role: Message["role"]; content: unknown }): Message {
+  const result = asObjects(content).find(isResult);
+  if (!result) return { role, parts: fromAnthropicContent(content) };
+  const wire = { isError: result.is_error === true || undefined };
+  return toolResultMessage(asLabel(result.tool_use_id), fromAnthropicContent(result.content), wire);
+}
+
+function isResult(block: JsonObject): boolean {
+  return block.type === "tool_result";
 }
 
 function blockParts(block: JsonObject): Part[] {
@@ -42,17 +47,9 @@ function blockParts(block: JsonObject): Part[] {
     case "text":
       return textParts(block.text);
     case "thinking":
-      return [
-        definedFields({
-          type: "reasoning",
-          content: asString(block.thinking) ?? "",
-          signature: asLabel(block.signature),
-        }),
-      ];
+      return [reasoningPart(asString(block.thinking) ?? "", block.signature)];
     case "redacted_thinking":
-      return [
-        definedFields({ type: "reasoning", content: "", signature: asLabel(block.data), wire: { redacted: true } }),
-      ];
+      return [withWire(reasoningPart("", block.data), { redacted: true })];
     case "tool_use":
       return [withWire(toolCallPart(block.id, block.name, block.input), { namespace: asLabel(block.toolset_name) })];
     case "image":
@@ -62,6 +59,10 @@ function blockParts(block: JsonObject): Part[] {
       // Server tools are here too: the agent neither runs nor answers them, so they are not tool calls.
       return [otherPart(block)];
   }
+}
+
+function reasoningPart(content: string, signature: unknown): Part {
+  return definedFields({ type: "reasoning", content, signature: asLabel(signature) });
 }
 
 function sourcePart(modality: string, source: JsonObject): Part | undefined {

@@ -7,13 +7,13 @@ import {
   type JsonObject,
   parseJson,
 } from "../../../base/json.js";
-import { readJsonFormat, readToolChoice } from "../../answer-constraints.js";
 import { pathMatcher } from "../../api-path.js";
 import { answerMessage } from "../../finish-reason.js";
 import { readJsonOrStream, SSE } from "../../framing.js";
 import { CHAT_USAGE, parseOpenaiUsage } from "../../openai-usage.js";
 import { keyFinder } from "../../peek-body.js";
 import type { ModelRequest, ModelResponse } from "../../provider.js";
+import { readCommonSettings, readJsonFormat } from "../../request-settings.js";
 import { errorOf } from "../../response-error.js";
 import { toolDefinition } from "../../tool-calls.js";
 import type { ApiRequest, WireApi } from "../../wire-api.js";
@@ -42,17 +42,13 @@ export const openaiChat: WireApi = {
 
 function parseRequest({ body }: ApiRequest): ModelRequest {
   const request = asObject(parseJson(body));
-  const stream = request.stream === true;
   const tools = asObjects(request.tools).map((tool) => asObject(tool.function ?? tool.custom ?? tool));
   return definedFields({
-    model: asLabel(request.model),
-    stream,
-    streamUsage: stream ? asObject(request.stream_options).include_usage === true : undefined,
+    ...readCommonSettings(request),
+    streamUsage: request.stream === true ? asObject(request.stream_options).include_usage === true : undefined,
     messages: fromChatMessages(request.messages),
     tools: [...tools, ...asObjects(request.functions)].map((tool) => toolDefinition(tool, tool.parameters)),
     maxTokens: asNumber(request.max_completion_tokens ?? request.max_tokens),
-    temperature: asNumber(request.temperature),
-    toolChoice: readToolChoice(request.tool_choice),
     jsonFormat: readJsonFormat(request.response_format),
   });
 }

@@ -1,24 +1,25 @@
 import { asObjects, asString, type JsonObject } from "../../../base/json.js";
 import { contentWithText, resultWithText, textOfContent } from "../../content-text.js";
-import { type EditDialect, requestEditor, type Turn } from "../../editing.js";
+import { type Entry, type RequestLayout, requestEditor } from "../../editing.js";
 import { neutralRole } from "../../parts.js";
 import { maxTokensKeyFor } from "./render-request.js";
 
-interface ChatTurn extends Turn {
+interface ChatEntry extends Entry {
   message: JsonObject;
 }
 
-const dialect: EditDialect<ChatTurn> = {
-  readTurns: (request) => asObjects(request.messages).map((message) => ({ role: neutralRole(message.role), message })),
-  writeTurns(request, turns) {
-    request.messages = turns.map(({ message }) => message);
+const layout: RequestLayout<ChatEntry> = {
+  readEntries: (request) =>
+    asObjects(request.messages).map((message) => ({ role: neutralRole(message.role), message })),
+  writeEntries(request, entries) {
+    request.messages = entries.map(({ message }) => message);
   },
-  newTurn: (role, content) => ({ role, message: { role, content } }),
-  withText(turn, text) {
-    const { role, message } = turn;
+  newEntry: (role, content) => ({ role, message: { role, content } }),
+  withText(entry, text) {
+    const { role, message } = entry;
     if (role === "tool")
       return { role, message: { ...message, content: resultWithText(message.content, text, "text") } };
-    if (textOfContent(message.content) + (asString(message.refusal) ?? "") === text) return turn;
+    if (textOfContent(message.content) + (asString(message.refusal) ?? "") === text) return entry;
     const content = contentWithText(message.content, text, "text") ?? text;
     return { role, message: { ...message, content, refusal: message.refusal ? null : message.refusal } };
   },
@@ -28,4 +29,4 @@ const dialect: EditDialect<ChatTurn> = {
   },
 };
 
-export const editRequest = requestEditor(dialect);
+export const editRequest = requestEditor(layout);

@@ -7,13 +7,13 @@ import {
   type JsonObject,
   parseJson,
 } from "../../../base/json.js";
-import { readJsonFormat, readToolChoice } from "../../answer-constraints.js";
 import { pathMatcher } from "../../api-path.js";
 import { answerMessage } from "../../finish-reason.js";
 import { readJsonOrStream, SSE } from "../../framing.js";
 import { parseOpenaiUsage, RESPONSES_USAGE } from "../../openai-usage.js";
 import { keyFinder } from "../../peek-body.js";
 import type { ModelRequest, ModelResponse } from "../../provider.js";
+import { readCommonSettings, readJsonFormat } from "../../request-settings.js";
 import { errorOf } from "../../response-error.js";
 import { toolDefinition } from "../../tool-calls.js";
 import type { ApiRequest, WireApi } from "../../wire-api.js";
@@ -50,13 +50,10 @@ export const openaiResponses: WireApi = {
 function parseRequest({ body }: ApiRequest): ModelRequest {
   const request = asObject(parseJson(body));
   return definedFields({
-    model: asLabel(request.model),
-    stream: request.stream === true,
+    ...readCommonSettings(request),
     messages: fromResponsesInput(request.input, request.instructions),
     tools: asObjects(request.tools).map((tool) => toolDefinition(tool, tool.parameters)),
     maxTokens: asNumber(request.max_output_tokens),
-    temperature: asNumber(request.temperature),
-    toolChoice: readToolChoice(request.tool_choice),
     jsonFormat: readJsonFormat(asObject(request.text).format),
     previousResponseId: asLabel(request.previous_response_id),
     conversationId: asLabel(request.conversation) ?? asLabel(asObject(request.conversation).id),

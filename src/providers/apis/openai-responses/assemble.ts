@@ -19,26 +19,18 @@ interface ItemDraft {
 interface DeltaTarget {
   itemType: string;
   field: string;
-  /** Absent when the field is the item's own. */
-  block?: { list: "content" | "summary"; type: string };
+  /** The item's list that holds the field's block, and the block's type. Absent when the field is the item's own. */
+  block?: [list: "content" | "summary", type: string];
 }
 
+/** Where the text of each `response.NAME.delta` event goes. */
 const DELTA_TARGETS = new Map<unknown, DeltaTarget>([
-  [
-    "response.output_text.delta",
-    { itemType: "message", field: "text", block: { list: "content", type: "output_text" } },
-  ],
-  ["response.refusal.delta", { itemType: "message", field: "refusal", block: { list: "content", type: "refusal" } }],
-  [
-    "response.reasoning_text.delta",
-    { itemType: "reasoning", field: "text", block: { list: "content", type: "reasoning_text" } },
-  ],
-  [
-    "response.reasoning_summary_text.delta",
-    { itemType: "reasoning", field: "text", block: { list: "summary", type: "summary_text" } },
-  ],
-  ["response.function_call_arguments.delta", { itemType: "function_call", field: "arguments" }],
-  ["response.custom_tool_call_input.delta", { itemType: "custom_tool_call", field: "input" }],
+  ["output_text", { itemType: "message", field: "text", block: ["content", "output_text"] }],
+  ["refusal", { itemType: "message", field: "refusal", block: ["content", "refusal"] }],
+  ["reasoning_text", { itemType: "reasoning", field: "text", block: ["content", "reasoning_text"] }],
+  ["reasoning_summary_text", { itemType: "reasoning", field: "text", block: ["summary", "summary_text"] }],
+  ["function_call_arguments", { itemType: "function_call", field: "arguments" }],
+  ["custom_tool_call_input", { itemType: "custom_tool_call", field: "input" }],
 ]);
 
 /** The response as far as the stream got. A resumed stream may begin anywhere, even inside an item. */
@@ -48,7 +40,7 @@ export function assembleResponse(events: JsonObject[]): JsonObject {
   const drafts = new Map<number, ItemDraft>();
   for (const event of events) {
     const index = asNumber(event.output_index) ?? 0;
-    const target = DELTA_TARGETS.get(event.type);
+    const target = DELTA_TARGETS.get(/^response\.(\w+)\.delta$/.exec(asString(event.type) ?? "")?.[1]);
     if (target) {
       const draft = drafts.get(index) ?? draftOf({ type: target.itemType, id: event.item_id });
       drafts.set(index, draft);
@@ -76,9 +68,10 @@ function addDelta(draft: ItemDraft, { field, block }: DeltaTarget, event: JsonOb
     appendText(draft.item, field, event.delta);
     return;
   }
-  const index = asNumber(event[`${block.list}_index`]) ?? 0;
-  const target = draft[block.list].get(index) ?? { type: block.type };
-  draft[block.list].set(index, target);
+  const [list, type] = block;
+  const index = asNumber(event[`${list}_index`]) ?? 0;
+  const target = draft[list].get(index) ?? { type };
+  draft[list].set(index, target);
   appendText(target, field, event.delta);
 }
 

@@ -1,49 +1,49 @@
 import { RewindError } from "../../../base/errors.js";
 import { asLabel, asObjects, asString, type JsonObject } from "../../../base/json.js";
 import { contentWithText, resultWithText, textOfContent } from "../../content-text.js";
-import { type EditDialect, requestEditor, type Turn } from "../../editing.js";
+import { type Entry, type RequestLayout, requestEditor } from "../../editing.js";
 import { itemMessage, itemType } from "./messages.js";
 
 /** `instructions`, and an `input` that is a string, are held as items, and marked with the field they came from. */
-interface ResponsesTurn extends Turn {
+interface ResponsesEntry extends Entry {
   items: JsonObject[];
   field?: "instructions" | "input";
 }
 
 const TEXT_RESULTS = new Set(["function_call_output", "custom_tool_call_output"]);
 
-const dialect: EditDialect<ResponsesTurn> = {
-  readTurns({ instructions, input }) {
+const layout: RequestLayout<ResponsesEntry> = {
+  readEntries({ instructions, input }) {
     const prompt = asLabel(instructions);
-    const turns = prompt ? [textTurn("system", prompt, "instructions")] : [];
-    if (typeof input === "string") return [...turns, textTurn("user", input, "input")];
+    const entries = prompt ? [textEntry("system", prompt, "instructions")] : [];
+    if (typeof input === "string") return [...entries, textEntry("user", input, "input")];
     for (const item of asObjects(input)) {
       const { role } = itemMessage(item);
-      const last = turns.at(-1);
+      const last = entries.at(-1);
       if (role === "assistant" && last?.role === "assistant") last.items.push(item);
-      else turns.push({ role, items: [item] });
+      else entries.push({ role, items: [item] });
     }
-    return turns;
+    return entries;
   },
-  writeTurns(request, turns) {
-    const prompt = turns.find(({ field }) => field === "instructions");
+  writeEntries(request, entries) {
+    const prompt = entries.find(({ field }) => field === "instructions");
     if (prompt || request.instructions) request.instructions = prompt?.items[0]?.content;
-    const input = turns.filter((turn) => turn !== prompt);
-    const items = input.flatMap((turn) => turn.items);
+    const input = entries.filter((entry) => entry !== prompt);
+    const items = input.flatMap((entry) => entry.items);
     if (input.length === 1 && input[0]?.field === "input") request.input = items[0]?.content;
     else if (items.length > 0 || request.input !== undefined) request.input = items;
   },
-  newTurn: (role, text) => textTurn(role, text, role === "system" ? "instructions" : undefined),
-  withText(turn, text) {
-    if (turn.role === "assistant") return { ...turn, items: answerWithText(turn.items, text) };
-    return { ...turn, items: turn.items.map((item) => itemWithText(item, text)) };
+  newEntry: (role, text) => textEntry(role, text, role === "system" ? "instructions" : undefined),
+  withText(entry, text) {
+    if (entry.role === "assistant") return { ...entry, items: answerWithText(entry.items, text) };
+    return { ...entry, items: entry.items.map((item) => itemWithText(item, text)) };
   },
   maxTokensKey: () => "max_output_tokens",
 };
 
-export const editRequest = requestEditor(dialect);
+export const editRequest = requestEditor(layout);
 
-function textTurn(role: Turn["role"], content: string, field: ResponsesTurn["field"]): ResponsesTurn {
+function textEntry(role: Entry["role"], content: string, field: ResponsesEntry["field"]): ResponsesEntry {
   return { role, items: [{ role, content }], field };
 }
 

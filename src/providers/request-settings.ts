@@ -1,6 +1,15 @@
-/** Reads the tool choice and the JSON format of a request. */
-import { asLabel, asObject, definedFields } from "../base/json.js";
+/** Reads the settings of a request that the APIs spell alike, or nearly so. */
+import { asLabel, asNumber, asObject, definedFields, type JsonObject } from "../base/json.js";
 import type { JsonFormat, ToolChoice } from "./provider.js";
+
+export function readCommonSettings(request: JsonObject) {
+  return {
+    model: asLabel(request.model),
+    stream: request.stream === true,
+    temperature: asNumber(request.temperature),
+    toolChoice: readToolChoice(request.tool_choice),
+  };
+}
 
 /** Reads the spelling of any of the APIs. A choice of a built-in tool has no neutral form. */
 export function readToolChoice(value: unknown): ToolChoice | undefined {
