@@ -3,8 +3,10 @@ import { placeholder } from "../../../exporters/redaction/placeholder.js";
 import { ConfigurationError } from "../../base/errors.js";
 import { capturing } from "../../boundaries/fetch/install.js";
 import { vendorNamed } from "../../providers/registry.js";
+import { type ProviderClient, providerOfClient } from "../../providers/sdk-clients.js";
 import type { Vendor } from "../../providers/vendor.js";
-import { assertProviderClient, type ProviderClient, type ProviderName, providerOfClient } from "./provider-client.js";
+import { capturedClient } from "../../runners/function/captured-client.js";
+import { assertProviderClient, type ProviderName } from "./provider-client.js";
 
 export interface ClientOptions {
   /** Your own SDK client. Default: one made from `apiKey` and `baseURL`. */
@@ -45,11 +47,6 @@ export function modelSource(provider: ProviderName, { client, apiKey, baseURL }:
 /** For a client of either SDK that the user gave, with no preset named. */
 export function clientSource(client: object): ModelSource {
   return modelSource(providerOfClient(client) ?? "openai", { client });
-}
-
-/** A client keeps the `fetch` that it was made with, which may be from before we were loaded, or the user's own. */
-function capturedClient(client: ProviderClient): ProviderClient {
-  return client.withOptions && client.fetch ? client.withOptions({ fetch: capturing(client.fetch) }) : client;
 }
 
 /** Not `import.meta.resolve`: it is missing where a loader such as tsx has turned us into CommonJS. */

@@ -1,9 +1,9 @@
 import { ConfigurationError } from "../../base/errors.js";
+import { providerOfClient } from "../../providers/sdk-clients.js";
 import type { Tools } from "../harness/define.js";
 import { Rewind, type RewindOptions } from "../rewind.js";
 import { type ClientOptions, modelSource } from "./model-source.js";
 import type { AnthropicModel, AnyModel, OpenAIModel, VendorFields } from "./model-types.js";
-import { providerOfClient } from "./provider-client.js";
 
 export type PresetOptions<T extends Tools> = RewindOptions<T> & ClientOptions;
 type NoTools = Record<never, never>;

@@ -1,7 +1,7 @@
 import { ConfigurationError } from "../../base/errors.js";
 import { providerOfClient } from "../../providers/sdk-clients.js";
 
-export { type ProviderClient, providerOfClient } from "../../providers/sdk-clients.js";
+export type { ProviderClient } from "../../providers/sdk-clients.js";
 
 export type ProviderName = "openai" | "openai-compatible" | "openrouter" | "anthropic";
 
