@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { systemCodeOf } from "../base/errors.js";
-import { exitDespiteGuests } from "../operations/for-setup.js";
+import { exitAfterUserModules } from "../operations/for-setup.js";
 import { runProgram } from "./program.js";
 
 // A reader such as `head` may leave early. The command still runs to its end, since it may have a session to seal.
@@ -12,4 +12,4 @@ for (const stream of [process.stdout, process.stderr]) {
 
 const exitCode = await runProgram(process.argv.slice(2), process);
 if (exitCode !== 0) process.exitCode = exitCode;
-exitDespiteGuests();
+exitAfterUserModules();

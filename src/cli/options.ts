@@ -1,8 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { RedactionRules } from "../../exporters/redaction/rules.js";
 import { RewindError } from "../base/errors.js";
 import type { StepChoice } from "../inspect/select-step.js";
-import { checkRules, mergeRules } from "../operations/for-setup.js";
 
 export interface RedactionOptions {
   redact?: string[];
@@ -29,13 +27,6 @@ export function addRedactionOptions(command: Command): Command {
     .option("--redact <pattern>", "also redact what this regular expression matches (repeatable)", repeatable)
     .option("--redact-key <key>", "also redact this JSON key, header or query name (repeatable)", repeatable)
     .option("--redact-env <var>", "also redact this environment variable's value (repeatable)", repeatable);
-}
-
-/** Throws BAD_INPUT for a rule that cannot be used or stored. */
-export function redactionRulesOf(options: RedactionOptions): RedactionRules {
-  const rules = mergeRules({ patterns: options.redact, keys: options.redactKey, env: options.redactEnv });
-  checkRules(rules);
-  return rules;
 }
 
 export function addIgnoreOptions(command: Command): Command {

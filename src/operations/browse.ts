@@ -8,6 +8,7 @@ import { findText } from "../inspect/find-text.js";
 import { selectStep } from "../inspect/select-step.js";
 import { previewsOf, sessionView } from "../inspect/session-view.js";
 import { stepView } from "../inspect/step-view.js";
+import { VENDORS } from "../providers/registry.js";
 import { sessionInput, wholeNumber } from "./inputs.js";
 import { listInput } from "./list.js";
 import { openSelected } from "./open-session.js";
@@ -86,4 +87,12 @@ export const forkedCall = defineOperation({
     if (!from || !call) throw new RewindError("BAD_INPUT", `Session "${child.id}" holds no forked call.`);
     return diffSteps(selectStep(await openSelected(from.id, context), { step: from.step }), call);
   },
+});
+
+export const vendors = defineOperation({
+  name: "vendors",
+  summary: "List the vendors that a fork's call can be sent to",
+  effects: "reads",
+  input: z.object({}),
+  run: async () => VENDORS.map(({ name }) => name),
 });

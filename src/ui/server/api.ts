@@ -1,13 +1,9 @@
 /** What the server answers. Each operation is `POST /api/NAME`, with JSON both ways. */
-import { RewindError } from "../../base/errors.js";
-import { forkSettings, forkStepOf } from "../../explore/edits.js";
-import { fork } from "../../explore/fork.js";
+import type { Edits } from "../../explore/edits.js";
 import * as browse from "../../operations/browse.js";
+import { type ForkResult, fork } from "../../operations/fork.js";
 import * as investigations from "../../operations/investigations.js";
-import { openSelected } from "../../operations/open-session.js";
-import { defineOperation, type Operation } from "../../operations/operation.js";
-import { resend } from "../../runners/resend/resend.js";
-import { refuseAltered } from "../../session/session.js";
+import { defineOperation, type Operation, runOperation } from "../../operations/operation.js";
 import { type CommandOptions, forkInput, shownCommands } from "./commands.js";
 
 export interface ApiOptions extends CommandOptions {
@@ -38,18 +34,10 @@ function forkCall(baseUrl: string | undefined) {
     summary: "Fork one call, with no agent, and give the new session's id",
     effects: "writes",
     input: forkInput,
-    async run({ session, step: n, spanId, edits: given }, context): Promise<string> {
-      const parent = await openSelected(session, context);
-      refuseAltered(parent);
-      const edits = given as Parameters<typeof forkSettings>[1];
-      const step = forkStepOf(parent, { step: n }, edits);
-      if (step.span.spanId !== spanId) {
-        throw new RewindError("BAD_INPUT", `Step ${step.step} is no longer the call that was edited.`, {
-          next: "The run is still being recorded. Choose the step again.",
-        });
-      }
-      const settings = forkSettings(step, edits, { baseUrl });
-      return (await fork(parent, { store: context.store, settings }, resend({ env: context.env }))).child.id;
+    async run({ session, step, spanId, edits }, context) {
+      // The context has no runner, so only this call is made. `fork` checks the provider's name.
+      const forked = await runOperation(fork, { session, step, spanId, edits: edits as Edits, baseUrl }, context);
+      return (forked as ForkResult).id;
     },
   });
 }

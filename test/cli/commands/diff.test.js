@@ -7,7 +7,7 @@ import { renderSideBySide } from "../../../dist/src/cli/views/side-by-side.js";
 import { align } from "../../../dist/src/inspect/diff/align.js";
 import { diffSessions } from "../../../dist/src/inspect/diff/diff-sessions.js";
 import { diffSteps } from "../../../dist/src/inspect/diff/diff-steps.js";
-import { providerFor } from "../../../dist/src/providers/registry.js";
+import { APIS } from "../../../dist/src/providers/registry.js";
 import { chat, toolCall, writeSession } from "../../support/scripted-session.js";
 import { workspace } from "../../support/workspace.js";
 
@@ -15,7 +15,7 @@ const said = (role, content) => ({ role, parts: [{ type: "text", content }] });
 
 /** The steps of an agent that looks up each city and then answers. */
 function trip({ cities, system = "Be brief.", answer = "Take a coat.", api = "openai-chat" }) {
-  const provider = providerFor(api);
+  const provider = APIS.find(({ id }) => id === api);
   const messages = [said("system", system), said("user", "What should I pack?")];
   const ask = (reply) => {
     const request = { model: "gpt-4o-mini", stream: false, tools: [], maxTokens: 99, messages };

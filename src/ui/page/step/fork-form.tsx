@@ -1,7 +1,6 @@
 import { useRef, useState } from "preact/hooks";
 import { counted } from "../../../base/quantities.js";
 import type { StepView } from "../../../inspect/step-view.js";
-import { VENDORS } from "../../../providers/live-vendors.js";
 import { type Message, textOf } from "../../../providers/messages.js";
 import type { ForkDraft } from "../../server/commands.js";
 import { Command } from "../parts/copy.js";
@@ -23,6 +22,7 @@ export function ForkForm({ step, forkId }: { step: StepView; forkId: string | un
   const [edits, setEdits] = useState(drafts.get(draftKey) ?? {});
   const [sending, setSending] = useState<{ busy?: boolean; error?: PageError }>({});
   const form = useRef<HTMLDivElement>(null);
+  const vendors = useLoad(() => ask("vendors", {}), []);
   const command = useLoad(() => ask("forkCommand", { ...target, edits }), [edits], { delayMs: 200 });
 
   function edit(changes: ForkDraft) {
@@ -60,7 +60,7 @@ export function ForkForm({ step, forkId }: { step: StepView; forkId: string | un
               onChange={({ currentTarget: { value } }) => edit({ provider: ifChanged(value, "") })}
             >
               <option value="">As recorded</option>
-              {Object.keys(VENDORS).map((vendor) => (
+              {vendors.data?.map((vendor) => (
                 <option key={vendor}>{vendor}</option>
               ))}
             </select>
