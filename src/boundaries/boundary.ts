@@ -26,7 +26,7 @@ export interface BoundaryHost {
   ): void;
   /** Call it during `install`. */
   hookPackage(hook: PackageHook): void;
-  /** Only for the `process` level. */
+  /** Set only at the `process` level. */
   readonly process: AgentProcess;
 }
 

@@ -1,5 +1,5 @@
 import { syncBuiltinESMExports } from "node:module";
-import { agentProcess, currentPort, installOnce } from "../engine/port.js";
+import { type AgentProcess, agentProcess, currentPort, installOnce } from "../engine/port.js";
 import { type Boundary, type BoundaryHost, LEVELS, type Level, type PackageHook, type Wrapper } from "./boundary.js";
 import { children } from "./children/install.js";
 import { clocks } from "./entropy/clocks.js";
@@ -38,11 +38,7 @@ export function installBoundaries(level: Level): void {
     port: currentPort,
     patch,
     hookPackage: (hook) => hooks.push(hook),
-    get process() {
-      const process = agentProcess();
-      if (!process) throw new Error("Only a boundary of the process level may use host.process.");
-      return process;
-    },
+    process: agentProcess() as AgentProcess,
   };
   let changed = false;
   // From the end, because the last patch of a function is the first to see a call.

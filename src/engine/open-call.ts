@@ -8,7 +8,7 @@ import type { RecordingStep, TrackRecorder } from "./track-recorder.js";
 
 /** Who answers a call. */
 export type Answer = {
-  /** What to record, when a fork has changed the call or has more to say of it. */
+  /** What to record, when a fork has changed the call or added to it. */
   call?: Call;
   provenance?: Provenance;
 } /** `reentered` is the parent's step for a tool that runs again, because the fork step is inside it. */ & (
@@ -42,16 +42,16 @@ export class OpenCall {
   }
 
   /**
-   * Passes on what `pending` gives, when it is this call's turn. Each event reaches the agent in a turn of the event
-   * loop of its own, when recording too. Otherwise how two streams interleave would depend on the depth of their promise chains.
+   * Passes on what `pending` gives, at this call's place in the order of events. Each event gets its own pass of the event
+   * loop, when recording too. Otherwise how two streams interleave would depend on the depth of their promise chains.
    */
-  inTurn<T>(pending: Promise<T>): Promise<T> {
+  inOrder<T>(pending: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       this.fail = reject;
       if (this.interruption) reject(this.interruption.reason);
       pending.then(
-        (value) => this.awaitTurn(() => resolve(value)),
-        (error) => this.awaitTurn(() => reject(error)),
+        (value) => this.deliverInOrder(() => resolve(value)),
+        (error) => this.deliverInOrder(() => reject(error)),
       );
     });
   }
@@ -62,7 +62,7 @@ export class OpenCall {
     return new Promise(() => {});
   }
 
-  /** Rejects what the agent waits for, now or later. It does not wait for its turn, since the agent itself aborted. */
+  /** Rejects what the agent waits for, now or later. It does not wait for the recorded order, since the agent itself aborted. */
   interrupt(reason: unknown): void {
     this.interruption ??= { reason };
     this.fail?.(reason);
@@ -90,10 +90,10 @@ export class OpenCall {
   abandonUnanswered(): void {
     const step = this.answer.from === "recording" ? this.answer.step : undefined;
     if (step && (step.payload?.head() || step.outcome !== "aborted") && step.outcome !== "unfinished")
-      this.parts.player?.leaveUnused(step);
+      this.parts.player?.reportAbandoned(step);
   }
 
-  private awaitTurn(deliver: () => void): void {
+  private deliverInOrder(deliver: () => void): void {
     const { player } = this.parts;
     const release = () => {
       this.noteEvent();

@@ -87,7 +87,7 @@ export class TrackPlayer {
   }
 
   lookUp(call: Call): Lookup {
-    if (this.options.confirm?.() === false) return { drift: this.beyond(call, "extra") };
+    if (this.options.confirm?.() === false) return { drift: this.pastTheEnd(call, "extra") };
     const { track } = this.options;
     if (track?.loose && call.kind === "tool" && !this.toolNames.has(call.name)) return { unrecordedTool: true };
     const step = this.matcher.take(call);
@@ -102,15 +102,15 @@ export class TrackPlayer {
     }
 
     const mismatch = this.matcher.explainMiss(call);
-    if (track?.ended !== false) return { drift: mismatch ?? this.beyond(call) };
+    if (track?.ended !== false) return { drift: mismatch ?? this.pastTheEnd(call) };
     if (mismatch && this.inFlight-- <= 0) return { drift: mismatch };
-    return this.order.scheduler.next() ? { held: this.beyond(call) } : { drift: this.beyond(call) };
+    return this.order.scheduler.next() ? { held: this.pastTheEnd(call) } : { drift: this.pastTheEnd(call) };
   }
 
-  /** Calls `arrive` at the turn of the next step with this kind and name. Returns the function that stops waiting. */
+  /** Calls `arrive` when the next step with this kind and name is due. Returns the function that stops waiting. */
   awaitArrival(call: Pick<Call, "kind" | "name">, arrive: () => void): () => void {
     const step = this.matcher.unused.find(({ kind, name }) => kind === call.kind && name === call.name);
-    if (!step) return this.order.hold(this.beyond(call));
+    if (!step) return this.order.hold(this.pastTheEnd(call));
     this.order.scheduler.wait(String(step.seq), { release: arrive });
     return () => this.order.scheduler.withdraw(String(step.seq));
   }
@@ -122,7 +122,7 @@ export class TrackPlayer {
     return isUnused;
   }
 
-  /** A child holds what happened inside a tool that it served, so that it stands alone and can be forked there. */
+  /** Copies the steps inside a served tool to a fork's session, so that it is complete and can be forked there. */
   copyInside(tool: Step, recorder: TrackRecorder, copy: RecordingStep): void {
     const { track } = this.options;
     if (!track || tool.kind !== "tool" || tool.seq < 0) return;
@@ -131,12 +131,13 @@ export class TrackPlayer {
     copyDraws(this.journal.draws, recorder, copies);
   }
 
-  leaveUnused(step: Step): void {
+  reportAbandoned(step: Step): void {
     if (this.order.stopped) return;
     this.options.onDrift({ reason: "abandoned", step: step.step, expected: describeCall(step) });
   }
 
-  private beyond(call: Pick<Call, "kind" | "name">, reason?: "extra"): DriftDetail {
+  /** The drift of a call that comes after all the recorded ones. */
+  private pastTheEnd(call: Pick<Call, "kind" | "name">, reason?: "extra"): DriftDetail {
     const { track, stepCount } = this.options;
     return {
       reason: reason ?? (track?.ended === false ? "ended" : "extra"),

@@ -13,7 +13,7 @@ const INTERNAL = 0;
 const CLIENT = 2;
 const ERROR = 2;
 
-/** Starts a span under `parent`, or where the tracer sees fit when there is none. */
+/** Starts a span under `parent`. With none, the tracer chooses the parent. */
 export type StartSpan = (name: string, options: SpanOptions, parent?: Span) => Span;
 
 export interface RecorderOptions {
@@ -78,7 +78,7 @@ export class TrackRecorder {
     return { seq, span, checkpoint: (result) => finish(start(), result), end: (result) => finish(span, result) };
   }
 
-  /** A span that is no step, and only gathers the calls under it. */
+  /** A span that is no step, and only groups the calls under it. */
   beginGroup(name: string, parent = this.root): { span: Span; end(attributes: SpanAttributes): void } {
     const span = this.options.startSpan(name, { startTime: this.now() }, parent);
     return { span, end: (attributes) => this.safely(() => this.finish(span, "group", attributes)) };

@@ -39,7 +39,7 @@ const CASES = [
   ["a signal is due that nobody can send", { log: ["!SIGINT"] }, ["skip", "skip", "skip", "skip"]],
   ["the agent polls with an unrecorded timer", { log: ["0"], timer: "expired" }, Array(4).fill("real timer")],
   [
-    "the agent polls while a call waits for its turn",
+    "the agent polls while a call is queued",
     { log: ["0", "1"], timer: "expired", waiting: true },
     ["wait", "unused", "unused", "unused"],
   ],

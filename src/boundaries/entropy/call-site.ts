@@ -1,14 +1,18 @@
-/** Reads from the stack which line of the agent, or which package, asked for a clock or a random value. */
+/** Finds which line of the agent, or which package, asked for a clock reading or a random value. */
+import { hash } from "node:crypto";
+import fs from "node:fs";
+import { findSourceMap } from "node:module";
+import path from "node:path";
 import { fileURLToPath } from "node:url";
-import { OWN_CODE_URL } from "../../base/own-files.js";
 import type { CallSite } from "../../engine/port.js";
-import type { SourceLine } from "../../session/draws.js";
-import { SourceLines } from "./source-lines.js";
+import { LINE_HASH_LENGTH, type SourceLine } from "../../session/draws.js";
+import { portablePath } from "../../session/portable.js";
+import { framesAbove, ownerOf, type StackTop } from "../stack.js";
 
-const FRAMES = 24;
+// Taken now, in case the agent mocks `fs`.
+const { readFileSync, statSync } = fs;
+
 const USER_LINES = 2;
-const OUR_PATH = fileURLToPath(OWN_CODE_URL);
-const PACKAGE = /.*[\\/]node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)/;
 /**
  * These always get the real thing. Node's `fetch` draws when live and not on replay; a tracer given recorded values
  * would repeat its span ids; and a compiler's draws depend on its cache.
@@ -20,15 +24,14 @@ export interface Caller extends CallSite {
   script: string;
 }
 
-// biome-ignore lint/complexity/noBannedTypes: V8 takes any function as the top of a stack trace
-export type StackTop = Function;
-
-const owners = new Map<string, string>();
-let sources = new SourceLines(process.cwd());
+const hashesByFile = new Map<string, string[]>();
+const linesByPosition = new Map<string, SourceLine>();
+let root = process.cwd();
 
 /** Files are named relative to this folder. Default: the working directory at start-up. */
-export function setProjectRoot(root: string): void {
-  sources = new SourceLines(root);
+export function setProjectRoot(folder: string): void {
+  root = folder;
+  linesByPosition.clear();
 }
 
 /** Who called `wrapper`, or nothing when it is not the agent or one of its packages. */
@@ -40,35 +43,49 @@ export function callerOf(wrapper: StackTop): Caller | undefined {
     if (!script) continue;
     const owner = ownerOf(script);
     if (!caller && INFRASTRUCTURE.test(owner)) return undefined;
-    caller ??= { script, packageName: owner, lines, lineExists: sources.exists };
-    if (owner === "") lines.push(sources.at(script, frame.getLineNumber() ?? 1, frame.getColumnNumber() ?? 1));
+    caller ??= { script, packageName: owner, lines, lineExists };
+    if (owner === "") lines.push(lineAt(script, frame.getLineNumber() ?? 1, frame.getColumnNumber() ?? 1));
     if (lines.length === USER_LINES) break;
   }
   return caller;
 }
 
-/** A package's name, `node:` for Node itself, or "" for the user's own code. */
-function ownerOf(script: string): string {
-  let owner = owners.get(script);
-  if (owner === undefined) {
-    if (script.startsWith("node:")) owner = "node:";
-    else if (script.startsWith(OWN_CODE_URL) || script.startsWith(OUR_PATH)) owner = "rewind-otel";
-    else owner = PACKAGE.exec(script)?.[1]?.replace("\\", "/") ?? "";
-    owners.set(script, owner);
-  }
-  return owner;
+function lineExists({ file, hash }: SourceLine): boolean {
+  return hashesOf(path.resolve(root, file)).includes(hash);
 }
 
-function framesAbove(wrapper: StackTop): NodeJS.CallSite[] {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  const holder: { stack?: unknown } = {};
+/** A line is known by its text, which stays the same when it or the project moves. `line` and `column` count from 1. */
+function lineAt(script: string, line: number, column: number): SourceLine {
+  const position = `${line}:${column}:${script}`;
+  let found = linesByPosition.get(position);
+  if (found) return found;
+  // tsx puts a whole module on one line, so the source map is the only way back to the line as it was written.
+  const mapped = findSourceMap(script)?.findEntry(line - 1, column - 1);
+  const original = mapped && "originalSource" in mapped ? mapped : undefined;
+  const name = original?.originalSource ?? script;
+  const file = path.resolve(root, name.startsWith("file:") ? fileURLToPath(name) : name);
+  const index = original?.originalLine ?? line - 1;
+  found = { file: portablePath(root, file), hash: hashesOf(file)[index] ?? hashOf(String(index)) };
+  linesByPosition.set(position, found);
+  return found;
+}
+
+function hashesOf(file: string): string[] {
+  const hashes = hashesByFile.get(file) ?? linesOf(file).map((text) => hashOf(text.trim()));
+  hashesByFile.set(file, hashes);
+  return hashes;
+}
+
+function hashOf(text: string): string {
+  return hash("sha256", text).slice(0, LINE_HASH_LENGTH);
+}
+
+/** Code from `node -e` or `vm` has no file, and is known by its line numbers. */
+function linesOf(file: string): string[] {
   try {
-    Error.stackTraceLimit = FRAMES;
-    Error.prepareStackTrace = (_, frames) => frames;
-    Error.captureStackTrace(holder, wrapper);
-    return Array.isArray(holder.stack) ? holder.stack : [];
-  } finally {
-    Error.prepareStackTrace = prepareStackTrace;
-    Error.stackTraceLimit = stackTraceLimit;
+    // The path may come from a stranger's session, and a device or a pipe would never end.
+    return statSync(file).isFile() ? readFileSync(file, "utf8").split(/\r\n|[\n\r\u2028\u2029]/) : [];
+  } catch {
+    return [];
   }
 }

@@ -1,7 +1,8 @@
 import { currentPort, type Port } from "../../engine/port.js";
 import type { DrawApi } from "../../session/draws.js";
 import type { DrawValue } from "../../session/journal.js";
-import { type Caller, callerOf, type StackTop } from "./call-site.js";
+import type { StackTop } from "../stack.js";
+import { type Caller, callerOf } from "./call-site.js";
 
 let makingId = false;
 

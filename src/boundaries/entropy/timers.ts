@@ -1,3 +1,4 @@
+import { EventEmitter, on, once } from "node:events";
 import nodeTimers from "node:timers";
 import promises from "node:timers/promises";
 import { promisify } from "node:util";
@@ -6,9 +7,8 @@ import type { AnyFunction, Boundary } from "../boundary.js";
 import { type EntropyCall, entropyCall } from "./draw.js";
 
 const MAX_DELAY_MS = 2 ** 31 - 1;
-const { setTimeout: realSleep } = promises;
 
-type SleepOptions = Parameters<typeof realSleep>[2];
+type SleepOptions = Parameters<typeof promises.setTimeout>[2];
 
 export const timers: Boundary = {
   name: "timers",
@@ -68,45 +68,26 @@ function wait(call: EntropyCall, delayMs?: number, options?: SleepOptions): Prom
   return sleep(call, delayMs, undefined, options);
 }
 
-function sleep(call: EntropyCall, delayMs?: number, value?: unknown, options: SleepOptions = {}): Promise<unknown> {
-  const { signal, ref = true } = options;
-  // Node's own function rejects, so that the error is exactly the one the agent knows.
-  const aborted = () => realSleep(1, value, { signal });
-  if (signal?.aborted) return aborted();
-  return new Promise((resolve) => {
-    const onAbort = () => {
-      timer.close();
-      resolve(aborted());
-    };
-    const finish = () => {
-      signal?.removeEventListener("abort", onAbort);
-      resolve(value);
-    };
-    const timer = startTimer(call, finish, delayMs);
-    if (!ref) timer.unref();
-    signal?.addEventListener("abort", onAbort, { once: true });
-  });
+// `once` and `on` reject with the same AbortError as Node's own timers.
+async function sleep(call: EntropyCall, delayMs?: number, value?: unknown, { signal, ref = true }: SleepOptions = {}) {
+  const clock = new EventEmitter();
+  const timer = signal?.aborted ? undefined : startTimer(call, () => clock.emit("tick"), delayMs);
+  if (!ref) timer?.unref();
+  try {
+    await once(clock, "tick", { signal });
+    return value;
+  } finally {
+    timer?.close();
+  }
 }
 
 async function* ticks(call: EntropyCall, delayMs?: number, value?: unknown, { signal, ref = true }: SleepOptions = {}) {
-  let due = 0;
-  let wake = () => {};
-  const onAbort = () => wake();
-  const tick = () => {
-    due++;
-    wake();
-  };
-  const timer = startTimer(call, tick, delayMs, true);
+  const clock = new EventEmitter();
+  const timer = startTimer(call, () => clock.emit("tick"), delayMs, true);
   if (!ref) timer.unref();
-  signal?.addEventListener("abort", onAbort);
   try {
-    while (!signal?.aborted) {
-      if (due === 0) await new Promise<void>((resolve) => (wake = resolve));
-      for (; due > 0; due--) yield value;
-    }
-    await realSleep(1, value, { signal });
+    for await (const _ of on(clock, "tick", { signal })) yield value;
   } finally {
     timer.close();
-    signal?.removeEventListener("abort", onAbort);
   }
 }

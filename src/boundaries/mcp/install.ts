@@ -1,16 +1,23 @@
 import type { ChildProcess } from "node:child_process";
+import path from "node:path";
+import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import type { Invocation, Port } from "../../engine/port.js";
-import type { Boundary, BoundaryHost } from "../boundary.js";
-import { spawner, withVariables } from "../children/install.js";
+import { redactedWords } from "../../session/portable.js";
+import { type Boundary, type BoundaryHost, interceptInRuns, type MethodCall } from "../boundary.js";
+import { type SpawnOptions, spawner, withVariables } from "../children/install.js";
 import { CHANNEL_VARIABLE } from "../children/variables.js";
+import { framesAbove, ownerOf } from "../stack.js";
 import { McpConnection, type ServerConversation } from "./connection.js";
 import { watchLines } from "./lines.js";
 import { answersOpening, opensMcp, parseMessage } from "./messages.js";
-import { serverCommand, spawnedByMcpClient } from "./server-command.js";
 import { isPipe, ServerProcess, standIn } from "./server-process.js";
 
 /** Set for a child whose parent holds both its input and its output, and so will know it for a server if it is one. */
 const PIPED_VARIABLE = "REWIND_PIPED";
+/** Where the clients that we know keep their stdio transports. */
+const CLIENT_TRANSPORT =
+  /node_modules\/(@modelcontextprotocol\/(sdk\/.*\/client|client)|@ai-sdk\/mcp|ai)\/(.*\/)?(mcp-)?stdio[./]/;
+const SPAWN_HELPERS = ["node:", "rewind-otel", "cross-spawn"];
 
 let servers = 0;
 
@@ -23,43 +30,53 @@ export const mcp: Boundary = {
   level: "process",
   install(host) {
     if (process.env[PIPED_VARIABLE]) leaveRunIfServer(host);
-    // A plain function: `spawnedByMcpClient` sees only the top ten frames of the stack, and `intercept` adds some.
-    host.patch(
-      spawner,
-      "spawn",
-      (spawn) =>
-        function (options) {
-          const port = host.port();
-          const stdio = Array.isArray(options.stdio) ? options.stdio : Array(3).fill(options.stdio);
-          if (!port || !isPipe(stdio[0]) || !isPipe(stdio[1])) return spawn.call(this, options);
-
-          const input = serverCommand(options.args ?? [], host.process.root, port.redactor);
-          const start: Invocation = { kind: "tool", name: "mcp:start", input };
-          if (!spawnedByMcpClient() && !port.expects(start)) {
-            const result = spawn.call(this, withVariables(options, { [PIPED_VARIABLE]: "1" }));
-            awaitHandshake(host, this, start, port);
-            return result;
-          }
-
-          const outsideRun = withVariables(options, { [CHANNEL_VARIABLE]: "" });
-          const conversation = converse(this, start, port, () => spawn.call(this, outsideRun));
-          if (!conversation.isLive) standIn(this, stdio, conversation.opened.running);
-          if (this.stdin && this.stdout) {
-            const connection = new McpConnection(
-              new ServerProcess(host, this, this.stdin, this.stdout),
-              conversation,
-              port,
-            );
-            watchLines(host, this.stdin, false, (line) => {
-              connection.fromAgent(line);
-              return true;
-            });
-          }
-          return 0;
-        },
-    );
+    const spawn = interceptInRuns<ChildProcess>((call, port) => spawnChild(call, port, host));
+    host.patch(spawner, "spawn", spawn);
   },
 };
+
+function spawnChild({ self: child, args, proceed }: MethodCall<ChildProcess>, port: Port, host: BoundaryHost): unknown {
+  const options = args[0] as SpawnOptions;
+  const stdio = Array.isArray(options.stdio) ? options.stdio : Array(3).fill(options.stdio);
+  if (!isPipe(stdio[0]) || !isPipe(stdio[1])) return proceed();
+
+  const command = serverCommand(options.args ?? [], host.process.root, port.redactor);
+  const start: Invocation = { kind: "tool", name: "mcp:start", input: { command } };
+  if (!spawnedByMcpClient() && !port.expects(start)) {
+    const result = proceed([withVariables(options, { [PIPED_VARIABLE]: "1" })]);
+    awaitHandshake(host, child, start, port);
+    return result;
+  }
+
+  const outsideRun = withVariables(options, { [CHANNEL_VARIABLE]: "" });
+  const conversation = converse(child, start, port, () => proceed([outsideRun]));
+  if (!conversation.isLive) standIn(child, stdio, conversation.opened.running);
+  if (child.stdin && child.stdout) {
+    const connection = new McpConnection(new ServerProcess(host, child, child.stdin, child.stdout), conversation, port);
+    watchLines(host, child.stdin, false, (line) => {
+      connection.fromAgent(line);
+      return true;
+    });
+  }
+  return 0;
+}
+
+/** What a server is matched on: its command line, without secrets or what belongs to one machine. */
+function serverCommand([program = "", ...args]: string[], root: string, redactor: Redactor): string[] {
+  const portable = (word: string) => {
+    const relative = path.dirname(root) === root ? word : word.replaceAll(root, ".");
+    return relative.replace(/^[^=\s]*[\\/]node_modules[\\/]/, "node_modules/");
+  };
+  const name = path.isAbsolute(program) ? path.basename(program) : program;
+  return redactedWords([name, ...args.map(portable)], redactor);
+}
+
+/** Whether the code that is spawning a process is an MCP client's transport. */
+function spawnedByMcpClient(): boolean {
+  const scripts = framesAbove(spawnedByMcpClient).flatMap((frame) => frame.getFileName() ?? []);
+  const caller = scripts.find((script) => !SPAWN_HELPERS.includes(ownerOf(script))) ?? "";
+  return CLIENT_TRANSPORT.test(caller.replaceAll(path.sep, "/"));
+}
 
 function converse(child: ChildProcess, start: Invocation, port: Port, spawn?: () => void): ServerConversation {
   return port.converse({ ...start, incomingName: ({ server }) => `mcp:server-${server}` }, () => {

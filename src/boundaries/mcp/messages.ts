@@ -1,4 +1,4 @@
-import { isObject } from "../../base/json.js";
+import { isObject, parseJson } from "../../base/json.js";
 
 export type RequestId = string | number;
 
@@ -13,12 +13,8 @@ export interface Message {
 }
 
 export function parseMessage(line: string): Message | undefined {
-  try {
-    const value: unknown = JSON.parse(line);
-    return isObject(value) && value.jsonrpc === "2.0" ? (value as unknown as Message) : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = parseJson(line);
+  return isObject(value) && value.jsonrpc === "2.0" ? (value as unknown as Message) : undefined;
 }
 
 /** Language servers and other protocols over JSON-RPC also open with `initialize`, but give no dated version. */

@@ -4,7 +4,7 @@ import { real } from "../../engine/port.js";
 import type { BoundaryHost } from "../boundary.js";
 import { splitLines } from "./lines.js";
 
-/** Above any real one, so that an agent which signals the server by its id reaches nothing. */
+/** Above any real process id, so that an agent which signals the server by its id reaches nothing. */
 const NO_PID = 2 ** 30;
 /** How long after the exit its output is waited for. A grandchild may keep the pipe open. */
 const LAST_OUTPUT_MS = 100;
@@ -39,7 +39,7 @@ export function isPipe(setting: unknown): boolean {
   return setting === undefined || setting === null || setting === "pipe" || setting === "overlapped";
 }
 
-/** Stands between a child process and the agent, which from now on sees only what `say` and `exit` pass on. */
+/** Takes over a child's output and exit events. From now on the agent sees only what `say` and `exit` pass on. */
 export class ServerProcess {
   onLine: (line: string) => void = () => {};
   onExit: (exit: Exit) => void = () => {};
@@ -66,7 +66,7 @@ export class ServerProcess {
     if (!this.stdout.destroyed) this.push(Buffer.from(`${line}\n`));
   }
 
-  /** A server that ended because it was asked to does not end before that. */
+  /** A server that ended because it was asked to does not end until the agent asks. */
   exit({ code, signal, error, asked }: Exit): void {
     if (asked && !this.asked) {
       this.whenAsked = () => real.setImmediate(() => this.exit({ code, signal, error, asked }));

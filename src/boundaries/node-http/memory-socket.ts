@@ -80,29 +80,13 @@ export class MemorySocket extends Duplex {
     this.end(() => this.destroy());
   }
 
-  address(): object {
-    return {};
-  }
-
-  getPeerCertificate(): object {
-    return {};
-  }
-
-  setNoDelay(): this {
-    return this;
-  }
-
-  setKeepAlive(): this {
-    return this;
-  }
-
-  ref(): this {
-    return this;
-  }
-
-  unref(): this {
-    return this;
-  }
+  // These mean nothing for a socket in memory, but clients call them.
+  address = () => ({});
+  getPeerCertificate = () => ({});
+  setNoDelay = () => this;
+  setKeepAlive = () => this;
+  ref = () => this;
+  unref = () => this;
 
   private deliver(next: IteratorResult<Uint8Array>): void {
     if (this.destroyed) return;

@@ -18,48 +18,45 @@ export class DescriptorReads {
 
   constructor(private readonly terminal: Terminal) {}
 
+  /** The whole of stdin. */
   now(port: Port, readLive: () => Buffer): Buffer {
-    const { live, input } = this.read(port, "all", readLive);
-    return live ?? inputBytes(input);
+    return this.read(port, "all", readLive).bytes;
   }
 
   async later(port: Port, readLive: () => Promise<Buffer>): Promise<Buffer> {
     let live: Buffer | undefined;
     const value = await port.invoke({ ...STDIN, input: { read: "all" } }, async () => {
       live = await outsideRuns(readLive);
-      return this.kept(live, port);
+      return this.stored(live, port);
     });
     return live ?? inputBytes(asInput(value));
   }
 
+  /** One read into the agent's buffer. Returns the number of bytes. */
   into(port: Port, target: Buffer, readLive: () => Buffer): number {
-    let bytes: Buffer | undefined = this.leftOver.length > 0 ? this.leftOver : undefined;
-    while (!bytes) {
-      const { live, input } = this.read(port, "some", readLive);
-      const served = live ?? inputBytes(input);
-      // A count of 0 would mean the end of input, so the reads that stored nothing are passed over.
-      if (served.length > 0 || input === null) bytes = served;
-    }
-    const count = bytes.copy(target);
-    this.leftOver = bytes.subarray(count);
+    // A count of 0 would mean the end of input, so the reads that stored nothing are passed over.
+    for (let isEnd = false; this.leftOver.length === 0 && !isEnd; )
+      ({ bytes: this.leftOver, isEnd } = this.read(port, "some", readLive));
+    const count = this.leftOver.copy(target);
+    this.leftOver = this.leftOver.subarray(count);
     return count;
   }
 
-  private read(port: Port, read: "all" | "some", readLive: () => Buffer): { live?: Buffer; input: Input } {
+  private read(port: Port, read: "all" | "some", readLive: () => Buffer): { bytes: Buffer; isEnd: boolean } {
     let live: Buffer | undefined;
     const value = port.invoke({ ...STDIN, input: { read } }, () => {
       live = outsideRuns(readLive);
-      return this.kept(live, port);
+      return this.stored(live, port);
     });
-    return { live, input: asInput(value) };
+    return { bytes: live ?? inputBytes(asInput(value)), isEnd: value === null };
   }
 
-  private kept(bytes: Buffer, port: Port): Input {
+  private stored(bytes: Buffer, port: Port): Input {
     if (bytes.length === 0) return null;
     const { hidden, isTerminal, isRaw } = this.terminal;
     if (!isTerminal() || !(isRaw() || isEchoOff())) return inputOf(bytes, port.redactor);
 
-    // Unseen keys may come a byte at a time. They are stored as one placeholder, with the read that ends their line.
+    // Keys typed with no echo may come a byte at a time. They are stored as one placeholder, with the read that ends their line.
     this.rawKeys += bytes.toString("latin1");
     const keys = Buffer.from(this.rawKeys, "latin1").toString();
     const end = keys.at(-1) ?? "";

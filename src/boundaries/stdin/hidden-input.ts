@@ -7,7 +7,7 @@ export const HIDDEN_NAME = "HIDDEN_INPUT";
 /** Anything shorter is all over ordinary text, and replacing it there would make every request drift. */
 const MIN_SCANNED_LENGTH = 4;
 
-/** Turns what was typed unseen into placeholders. The same text gets the same one, as a confirmation needs. */
+/** Turns what was typed with no echo into placeholders. The same text gets the same one, as a confirmation needs. */
 export class HiddenInput {
   private readonly placeholders = new Map<string, string>();
 

@@ -17,11 +17,11 @@ export function recordStream(
   hidden: HiddenInput,
 ): NodeJS.ReadStream {
   remembered(port, "buffer", stream.readableHighWaterMark);
-  new StreamTap(host, stream, port, hidden);
+  new StreamRecorder(host, stream, port, hidden);
   return stream;
 }
 
-class StreamTap {
+class StreamRecorder {
   private readonly readers: Readers;
   private readonly typing: Typing | undefined;
   private readonly push: (chunk: Buffer | null) => boolean;
@@ -61,14 +61,14 @@ class StreamTap {
   private awaitRest(): void {
     if (!(this.stream instanceof Socket)) return;
     const waiting = this.tail;
-    const giveUp = () => {
+    const stopWaiting = () => {
       if (this.tail !== waiting || this.stream.destroyed) return;
       if (!this.readers.listening || this.stream.readableLength > 0 || this.held.length > 0) return this.awaitRest();
       this.tail = Buffer.alloc(0);
       this.offer(waiting);
     };
     // Timers run before the poll for input, which must have its turn first.
-    this.tailTimer = real.setTimeout(() => real.setImmediate(giveUp), TAIL_WAIT_MS).unref();
+    this.tailTimer = real.setTimeout(() => real.setImmediate(stopWaiting), TAIL_WAIT_MS).unref();
   }
 
   private offer(chunk: Buffer | null): boolean {
@@ -92,8 +92,8 @@ class StreamTap {
     readers.nextRead();
     try {
       if (chunk && typing && stream.isRaw) return typing.read(chunk.toString(), () => this.push(chunk));
-      const unseen = chunk && stream.isTTY && isEchoOff();
-      const kept = unseen ? Buffer.from(this.hidden.hide(chunk.toString())) : chunk;
+      const isHidden = chunk && stream.isTTY && isEchoOff();
+      const kept = isHidden ? Buffer.from(this.hidden.hide(chunk.toString())) : chunk;
       const ports = (kept ? inputsOf(kept, this.port.redactor) : [null]).map((input) => readers.record(input));
       return (ports.at(-1) ?? this.port).enter(() => this.push(chunk));
     } finally {

@@ -9,7 +9,7 @@ interface Queue {
   values: Iterator<DrawValue, undefined>;
 }
 
-/** The recorded draws of one track. */
+/** The recorded clock readings and random values of one track, in a queue for each place that asked. */
 export class DrawQueues {
   private readonly unclaimed = new Map<string, Queue>();
   private readonly claimed = new Map<string, Queue | undefined>();

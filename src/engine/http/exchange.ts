@@ -37,7 +37,7 @@ export async function exchange(request: WireRequest, scope: CallScope, sendLive:
     call.interrupt(signal?.reason);
   };
   const receive = <T>(pending: Promise<T>) =>
-    call.inTurn(pending).catch((error) => {
+    call.inOrder(pending).catch((error) => {
       end("error", error);
       throw error;
     });

@@ -78,7 +78,7 @@ export class ReplayOrder {
    * | situation                                                        | action                               |
    * |------------------------------------------------------------------|--------------------------------------|
    * | A recorded signal is due                                         | send it, or skip it if nobody can    |
-   * | An unrecorded timer has expired, and no call waits for its turn  | make it real: the agent is polling   |
+   * | An unrecorded timer has expired, and no call is queued           | make it real: the agent is polling   |
    * | The agent may still move by itself (see `isStuck`)               | wait                                 |
    * | The due event is a timer or a body that the agent no longer uses | skip it, since it changes no answer  |
    * | A call is held, or the due event is a call that was never made   | drift                                |

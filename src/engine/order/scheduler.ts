@@ -23,7 +23,7 @@ export interface SchedulerOptions {
 }
 
 /**
- * Lets events reach the agent in their recorded order: one for each turn of the event loop, so that all that follows
+ * Lets events reach the agent in their recorded order: one for each pass of the event loop, so that all that follows
  * from one has happened before the next, and with no waiting.
  */
 export class Scheduler {
@@ -46,7 +46,7 @@ export class Scheduler {
     this.wake();
   }
 
-  /** Whether a call, as opposed to a timer, waits for its turn. */
+  /** Whether a call, as opposed to a timer, is queued. */
   get holdsCall(): boolean {
     return [...this.waiters.values()].some(({ dueAt }) => dueAt === undefined);
   }

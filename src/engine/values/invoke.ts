@@ -14,9 +14,53 @@ import { type Invocation, ValueLog } from "./value-log.js";
 export function invoke(invocation: Invocation, scope: CallScope, body: () => unknown): unknown {
   const log = new ValueLog(invocation, scope.run);
   const call = scope.run.begin(() => log.call(), scope);
+  const inside = { ...scope, tool: call };
   if (invocation.arrived) call.noteEvent();
   call.partial = () => log.result("unfinished");
-  return new FunctionCall(call, log, { ...scope, tool: call }).start(body);
+
+  const end = (outcome: Outcome, error?: unknown) => call.end(() => log.result(outcome, error));
+  const fail = (error: unknown): never => {
+    end("error", error);
+    throw error;
+  };
+  const settle = (value: unknown, ifIterable: "iterable" | "promised-iterable") => {
+    if (isPlainAsyncIterable(value)) {
+      log.returns = ifIterable;
+      return iterate(value[Symbol.asyncIterator]());
+    }
+    log.add(value);
+    end("complete");
+    return value;
+  };
+  // A generator's body runs in the context of whoever calls `next`, so each step is put back inside the tool.
+  async function* iterate(iterator: AsyncIterator<unknown>): AsyncGenerator<unknown> {
+    try {
+      for (;;) {
+        const { done, value } = await call.inOrder(inScope(inside, async () => iterator.next())).catch(fail);
+        if (done) return end("complete");
+        log.add(value);
+        yield value;
+      }
+    } finally {
+      if (!call.ended) {
+        end("cancelled");
+        await inScope(inside, () => iterator.return?.());
+      }
+    }
+  }
+
+  const { answer } = call;
+  let result: unknown;
+  try {
+    if (answer.from === "live") result = inScope(inside, body);
+    else if (answer.from === "recording") result = playValue(answer.step, call, log.serializers);
+    else result = call.hold(answer.drift);
+  } catch (error) {
+    fail(error);
+  }
+  if (!isThenable(result)) return settle(result, "iterable");
+  log.returns = "promise";
+  return call.inOrder(Promise.resolve(result)).then((value) => settle(value, "promised-iterable"), fail);
 }
 
 /** Something that comes to the agent unasked, such as a typed line. */
@@ -47,69 +91,6 @@ export function receive(arrival: Arrival, scope: CallScope, waitLive: () => Prom
     const cancel = player.awaitArrival({ kind, name }, arrive);
     signal?.addEventListener("abort", cancel, { once: true });
   });
-}
-
-class FunctionCall {
-  constructor(
-    private readonly call: OpenCall,
-    private readonly log: ValueLog,
-    private readonly inside: CallScope,
-  ) {}
-
-  start(body: () => unknown): unknown {
-    const { answer } = this.call;
-    let result: unknown;
-    try {
-      if (answer.from === "live") result = inScope(this.inside, body);
-      else if (answer.from === "recording") result = playValue(answer.step, this.call, this.log.serializers);
-      else result = this.call.hold(answer.drift);
-    } catch (error) {
-      this.fail(error);
-    }
-    if (!isThenable(result)) return this.settle(result, "iterable");
-    this.log.returns = "promise";
-    return this.call.inTurn(Promise.resolve(result)).then(
-      (value) => this.settle(value, "promised-iterable"),
-      (error) => this.fail(error),
-    );
-  }
-
-  private settle(value: unknown, ifIterable: "iterable" | "promised-iterable"): unknown {
-    if (isPlainAsyncIterable(value)) {
-      this.log.returns = ifIterable;
-      return this.iterate(value[Symbol.asyncIterator]());
-    }
-    this.log.add(value);
-    this.end("complete");
-    return value;
-  }
-
-  /** A generator's body runs in the context of whoever calls `next`, so each step is put back inside the tool. */
-  private async *iterate(iterator: AsyncIterator<unknown>): AsyncGenerator<unknown> {
-    try {
-      for (;;) {
-        const pending = inScope(this.inside, async () => iterator.next());
-        const { done, value } = await this.call.inTurn(pending).catch((error) => this.fail(error));
-        if (done) return this.end("complete");
-        this.log.add(value);
-        yield value;
-      }
-    } finally {
-      if (!this.call.ended) {
-        this.end("cancelled");
-        await inScope(this.inside, () => iterator.return?.());
-      }
-    }
-  }
-
-  private fail(error: unknown): never {
-    this.end("error", error);
-    throw error;
-  }
-
-  private end(outcome: Outcome, error?: unknown): void {
-    this.call.end(() => this.log.result(outcome, error));
-  }
 }
 
 /** Does what the recorded function did, in the same shape: returns or throws, resolves or rejects, or yields. */
