@@ -8,7 +8,7 @@ export interface DriftReport {
   headline: string;
   path?: string;
   diff: DiffPiece[];
-  next: { why: string; advice?: Advice; command: string }[];
+  next: { why: string; advice: Advice }[];
 }
 
 /** How the agent was run, as the input of the replay operation. */
@@ -26,16 +26,15 @@ export interface DriftContext {
   selector?: string;
   /** Absent when there is no agent to run again. */
   agent?: AgentInput;
-  agentWords?: string[];
 }
 
 /** What happened, and what to run next. */
-export function reportDrift(drift: Drift, context: DriftContext = {}): DriftReport {
-  const { selector: session = drift.session, agent = context.agentWords && agentOf(context.agentWords) } = context;
+export function reportDrift(drift: Drift, { selector, agent }: DriftContext = {}): DriftReport {
+  const session = selector ?? drift.session;
   const difference = drift.reason === "mismatch" ? drift.difference : undefined;
   const next: DriftReport["next"] = [];
   const advise = (why: string, operation: string, input: Advice["input"]) =>
-    next.push({ why, advice: { operation, input }, command: commandFor({ operation, input }) });
+    next.push({ why, advice: { operation, input } });
 
   if (agent && difference?.hint) {
     const { looksLike, option, value } = difference.hint;
@@ -57,23 +56,6 @@ export function reportDrift(drift: Drift, context: DriftContext = {}): DriftRepo
 /** `mark` styles a piece of the diff, and `spell` writes a piece of advice. */
 export function driftText({ headline, path, diff, next }: DriftReport, mark = markPiece, spell = commandFor): string {
   const difference = path ? ["", `  ${path}`, `    ${diff.map(mark).join("").replaceAll("\n", "\n    ")}`] : [];
-  const commands = next.flatMap(({ why, advice, command }) => [
-    `  ${why}:`,
-    `    ${spell === commandFor || !advice ? command : spell(advice)}`,
-  ]);
+  const commands = next.flatMap(({ why, advice }) => [`  ${why}:`, `    ${spell(advice)}`]);
   return [headline, ...difference, "", "Next,", ...commands].join("\n");
-}
-
-function agentOf(words: string[]): AgentInput {
-  const at = words.includes("--") ? words.indexOf("--") : words.length;
-  const flags = words.slice(0, at);
-  const values = (flag: string) => flags.filter((_, index) => flags[index - 1] === flag);
-  return {
-    proxy: flags.includes("--proxy") || (flags.includes("--no-proxy") ? false : undefined),
-    handler: values("--handler")[0],
-    ignore: values("--ignore"),
-    ignorePattern: values("--ignore-pattern"),
-    allowHost: values("--allow-host"),
-    command: at < words.length ? words.slice(at + 1) : undefined,
-  };
 }

@@ -92,7 +92,7 @@ export class Port {
   }
 
   get allowHosts(): readonly string[] {
-    return this.scope.run.options.allowHosts ?? this.process?.allowHosts ?? [];
+    return this.scope.run.options.allowHosts ?? [];
   }
 
   get redactor(): Redactor {
@@ -106,7 +106,7 @@ export class Port {
 
   /** Set when the run stands for this whole process, and not for one function in it. */
   get process(): AgentProcess | undefined {
-    return (this.scope.run.options.isProcess ?? this.scope.run.location) ? state.process : undefined;
+    return this.scope.run.options.isProcess ? state.process : undefined;
   }
 
   isSameRun(other: Port): boolean {

@@ -29,8 +29,6 @@ export interface RunOptions {
   replay?: Omit<PlayerOptions, "onDrift">;
   /** Set, with both of the above, when the run is a fork. */
   fork?: Fork;
-  /** For a run of one call, whose answer has been decided already. */
-  decided?: Answer;
   /** Whether clocks, random values and timers are part of the run. Default: false. */
   entropy?: boolean;
   /** Hosts, with or without a port, that a replay may connect to. */
@@ -164,7 +162,7 @@ export class Run implements RunCore {
 
   /** The one place that chooses between the real thing and the recording. */
   private decide(call: Call | undefined): Answer {
-    if (!this.player || !call) return this.options.decided ?? { from: "live" };
+    if (!this.player || !call) return { from: "live" };
     if (this.fork) {
       const decision = this.fork.decide(call, this.player, this.redactor);
       if ("stop" in decision) throw this.stop(decision.stop);

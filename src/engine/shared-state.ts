@@ -18,7 +18,6 @@ export interface AgentProcess {
   lineage: string;
   /** Whether a tool started it, or started one of its ancestors. */
   insideTool: boolean;
-  allowHosts?: readonly string[];
   /** Names that all the processes of the run can see. `claim` is true for the first process that asks. */
   claim(name: string): boolean;
   isClaimed(name: string): boolean;

@@ -98,6 +98,3 @@ function divertExport({ args, proceed }: MethodCall<unknown>, port: Port): unkno
   process.nextTick(callback, null, deserialize(Buffer.alloc(0)));
   return Object.assign(new EventEmitter(), { cancel() {}, getPeer: () => "unknown" });
 }
-
-/** Does nothing: the guard is installed at the `run` level. */
-export function installNetworkGuard(_: object): void {}

@@ -21,7 +21,6 @@ export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void
   setProcessRun(run, {
     root: plan.root,
     lineage,
-    allowHosts: plan.replay?.allowHosts,
     insideTool: lineage.includes(INSIDE_TOOL),
     claim: (name) => channel.claim(name),
     isClaimed: (name) => channel.isClaimed(name),

@@ -86,6 +86,9 @@ describe("network guard", () => {
     expect(replayed.stdout).to.equal(`${Array(8).fill("blocked").join(" ")}\n`);
     expect(replayed.stderr).to.include(`Replay blocked the agent's connection to 127.0.0.1:${port}`);
     expect(replayed.stderr).not.to.include("looked up");
+    // The agent caught every error and made its one recorded call, and that is still no match.
+    expect(replayed.stderr).not.to.include("matched");
+    expect(replayed.code).to.equal(3);
     expect(counts()).to.deep.equal([5, 1, 1, 2, 1]);
 
     const allowed = await agent.replay(
