@@ -80,9 +80,3 @@ export function identifyCall(
   }
   return undefined;
 }
-
-/** Goes with its last importer. */
-export function providerFor(id: string) {
-  const api = APIS.find((one) => one.id === id);
-  return api && { ...api, parseResponse: (text: string) => api.parseResponse(Buffer.from(text)) };
-}
