@@ -6,10 +6,11 @@
 import { isMainThread } from "node:worker_threads";
 import { requireOwn } from "./base/own-files.js";
 import { tellUser, warnUser } from "./base/tell-user.js";
+import { CHANNEL_VARIABLE } from "./boundaries/children/variables.js";
 import { installBoundaries } from "./boundaries/list.js";
 import { installOnce } from "./engine/scope.js";
 import type * as UpdateLog from "./operations/fixtures/update-log.js";
-import { CHANNEL_VARIABLE, Channel } from "./runners/command/channel.js";
+import { Channel } from "./runners/command/channel.js";
 import { attachProcess } from "./runners/preload/attach.js";
 import { isStarter } from "./runners/preload/identity.js";
 import type * as Standalone from "./runners/preload/standalone.js";

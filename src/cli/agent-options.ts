@@ -80,6 +80,14 @@ export function goalsOf({
   return (contains ?? regex ?? json ?? tool) && { contains, regex, json, tool };
 }
 
+/** For a command whose only use is to judge rollouts. */
+export function requireGoal(flags: GoalFlags & LiveFlags): void {
+  if (flags.dryRun || goalsOf(flags) || flags.scorer !== undefined) return;
+  throw new RewindError("BAD_INPUT", "This needs a goal or a scorer, to judge its rollouts.", {
+    next: "Add --goal-contains, --goal-regex, --goal-json, --goal-tool or --scorer.",
+  });
+}
+
 export async function scorerOf({ scorer: name }: GoalFlags): Promise<RerunContext["scorer"]> {
   if (name === undefined) return undefined;
   const { loadScorer } = await import("../operations/load-scorer.js");

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { ENDING_SIGNALS } from "../runners/preload/lifetime.js";
+import { ENDING_SIGNALS } from "../operations/for-setup.js";
 import type { Cli } from "./cli.js";
 
 export const INTERRUPTED_CODE = 130;

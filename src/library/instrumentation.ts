@@ -1,7 +1,8 @@
+import { context, trace } from "@opentelemetry/api";
 import { Redactor } from "../../exporters/redaction/redactor.js";
 import { warnOnce } from "../base/tell-user.js";
 import { installBoundaries } from "../boundaries/list.js";
-import { type AppTracerProvider, appTracer, otelApi } from "../engine/app-tracer.js";
+import { type AppTracerProvider, appTracer } from "../engine/app-tracer.js";
 import type { Run } from "../engine/run.js";
 import { type Scope, setLooseScope } from "../engine/scope.js";
 import type { StartSpan } from "../engine/track-recorder.js";
@@ -73,7 +74,6 @@ export class RewindInstrumentation {
   }
 
   #scope(startSpan: StartSpan): Scope | undefined {
-    const { context, trace } = otelApi();
     if (context.active().getValue(SUPPRESSED)) return undefined;
     const traceId = trace.getActiveSpan()?.spanContext().traceId;
     const run = this.runs.get(traceId ?? "") ?? this.#newRun(startSpan);

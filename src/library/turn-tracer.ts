@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Span } from "@opentelemetry/api";
+import { context, trace } from "@opentelemetry/api";
 import { Redactor } from "../../exporters/redaction/redactor.js";
 import { mergeRules, type RedactionRules } from "../../exporters/redaction/rules.js";
 import { warnOnce } from "../base/tell-user.js";
-import { type AppTracerProvider, appTracer, hasAppTracer, otelApi } from "../engine/app-tracer.js";
+import { type AppTracerProvider, appTracer, hasAppTracer } from "../engine/app-tracer.js";
 import { privateTracer } from "../engine/private-tracer.js";
 import { outsideScope } from "../engine/scope.js";
 import type { StartSpan } from "../engine/track-recorder.js";
@@ -45,7 +46,6 @@ export function turnTracer(
   session: string,
   { store, tracerProvider, redact, messages = true }: TurnDestination,
 ): TurnTracer {
-  const { context, trace } = otelApi();
   const rules = mergeRules(rulesOf(redact), outsideScope()?.run.redactor.rules);
   // A turn that is nested in another may have added rules to this one.
   if (!isDeepStrictEqual(redactors.get(JSON.stringify(rules))?.rules, rules)) redactors.delete(JSON.stringify(rules));

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { option } from "../base/advice.js";
 import { RewindError } from "../base/errors.js";
 import { type BlameRequest, blameBudget, blame as runBlame } from "../explore/blame/blame.js";
 import { candidatesOf } from "../explore/blame/candidates.js";
@@ -37,9 +38,13 @@ export const blame = defineOperation({
     if (!goal && !scorer)
       throw new RewindError("BAD_INPUT", "A blame needs the goal that the run missed, or a scorer.");
     if (!runner || runner.kind === "resend") {
-      throw new RewindError("BAD_INPUT", "A blame needs the agent, to run on from each step that it tries.", {
-        next: "Give its command, a handler or the harness.",
-      });
+      throw new RewindError(
+        "BAD_INPUT",
+        "A blame needs the harness or the agent's command, to run on from each step that it tries.",
+        {
+          next: `Give one of those, or ${option("handler")}.`,
+        },
+      );
     }
 
     warnOfRepeats(context, parent, steps.at(-1));

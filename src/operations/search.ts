@@ -65,8 +65,7 @@ export const search = defineOperation({
         actions: planned,
       };
     }
-    if (typeof score !== "function")
-      throw new RewindError("BAD_INPUT", "A search needs a way to score its rollouts: a goal, or a scorer.");
+    if (typeof score !== "function") throw new RewindError("BAD_INPUT", "A search needs a score function, or a goal.");
 
     warnOfRepeats(context, parent, from);
     const runner = await forkRunner(context);

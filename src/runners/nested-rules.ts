@@ -1,6 +1,7 @@
 import type { RedactionRules } from "../../exporters/redaction/rules.js";
+import { CHANNEL_VARIABLE } from "../boundaries/children/variables.js";
 import { processScope } from "../engine/scope.js";
-import { CHANNEL_VARIABLE, Channel } from "./command/channel.js";
+import { Channel } from "./command/channel.js";
 
 /**
  * Adds the app's own redaction rules to the run that it is in, such as the one that `rewind-otel record` made of the

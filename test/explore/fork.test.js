@@ -126,11 +126,11 @@ describe("fork", () => {
       expect(ran).to.deep.equal(["ada"]);
     });
 
-    it("stops the fork when it is new, and names the flag", async () => {
+    it("stops the fork when it is new, and names the option", async () => {
       const { rewind, ran, fork } = await setUpTool();
       const child = await fork({ atStep: 0, overrides: { response: "bob" } });
       expect(child).to.include({ result: undefined, divergedAtStep: 1 });
-      expect(child.stopped.message).to.include("--tool-miss live");
+      expect(child.stopped.message).to.match(/\{\stoolMiss: "live"\s\}/);
       expect(await rewind.summary(child.sessionId)).to.include({ sealed: false, stepCount: 1 });
       expect(ran).to.deep.equal(["ada"]);
     });

@@ -143,7 +143,7 @@ describe("replay.search", () => {
     const result = await search(options);
     expect(result).to.include({ best: null, stoppedReason: "exhausted" });
     expect(result.ranking[0]).to.include({ unknown: 3, failed: 0, samples: 0, score: null });
-    expect(result.diagnostics[0].message).to.include('{ toolMiss: "stub" }');
+    expect(result.diagnostics[0].message).to.match(/\{\stoolMiss: "stub"\s\}/);
     expect((await search({ ...options, toolMiss: "stub" })).ranking[0]).to.include({ unknown: 0, samples: 5 });
     expect(runs).to.equal(1);
   });

@@ -10,6 +10,7 @@ import {
   type GoalFlags,
   goalsOf,
   type LiveFlags,
+  requireGoal,
   runnerOf,
   scorerOf,
 } from "../agent-options.js";
@@ -28,6 +29,7 @@ export function declare(command: Command, cli: Cli): void {
 }
 
 async function run(cli: Cli, session: string, flags: Flags): Promise<void> {
+  requireGoal(flags);
   const input = { ...flags, session, goal: goalsOf(flags), budget: budgetOf(flags) };
   const context = {
     runner: runnerOf(cli, flags, "capture"),

@@ -7,7 +7,7 @@ import { replay } from "../../operations/replay.js";
 import { type AgentFlags, addAgentOptions, addLiveOptions, type LiveFlags, runnerOf } from "../agent-options.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
-import { printDrift } from "../views/drift.js";
+import { driftJson, printDrift } from "../views/drift.js";
 import { reportFork, reportReplay } from "../views/verdict.js";
 
 interface Flags extends AgentFlags, LiveFlags {
@@ -62,7 +62,7 @@ async function run(cli: Cli, session: string, flags: Flags, strayWords: string[]
   if (!flags.dryRun || details.verdict.kind !== "drifted" || !drift) return reportReplay(cli, result);
   printDrift(cli, drift, details);
   cli.err.print(`This was a dry run: it would go live at step ${drift.step}. Nothing was sent or saved.`);
-  if (cli.json) cli.printJson({ dryRun: true, parent: { id, step: drift.step }, drift });
+  if (cli.json) cli.printJson({ dryRun: true, parent: { id, step: drift.step }, drift: driftJson(drift) });
 }
 
 /** With no agent, it rebuilds each response and prints the run. */

@@ -14,6 +14,7 @@ import {
   type GoalFlags,
   goalsOf,
   type LiveFlags,
+  requireGoal,
   runnerOf,
   scorerOf,
 } from "../agent-options.js";
@@ -63,6 +64,7 @@ async function run(cli: Cli, session: string, flags: Flags): Promise<void> {
   const { strategy, seed, beamWidth, exploration, depth: maxDepth, stopScore, scorer, toolMiss, baseUrl } = flags;
   const tuning = { strategy, seed, beamWidth, exploration, budget: { ...budgetOf(flags), maxDepth, stopScore } };
   const input = { ...flags, session, tuning, actions: actionsOf(flags), goal: goalsOf(flags) };
+  if (flags.resume === undefined) requireGoal(flags);
   const context = {
     // The agent's stdout is kept for the scorer: that of many rollouts at once would be unreadable.
     runner: runnerOf(cli, flags, "capture"),

@@ -1,4 +1,4 @@
-import { commandFor, withFlags } from "../../base/advice.js";
+import { commandFor, option, withFlags } from "../../base/advice.js";
 import { safeLine, safeText } from "../../base/safe-text.js";
 import { type DiffPiece, markPiece } from "../../base/word-diff.js";
 import type { Drift } from "../../engine/drift.js";
@@ -7,6 +7,13 @@ import { driftText, reportDrift } from "../../operations/rerun.js";
 import type { Cli } from "../cli.js";
 
 const PIECE_STYLES = { same: undefined, removed: "red", added: "green" } as const;
+
+/** Drift as `--json` gives it, with the hint's option as a flag. */
+export function driftJson(drift: Drift | null) {
+  if (drift?.reason !== "mismatch" || !drift.difference?.hint) return drift;
+  const { option: name, ...hint } = drift.difference.hint;
+  return { ...drift, difference: { ...drift.difference, hint: { ...hint, flag: withFlags(option(name)) } } };
+}
 
 export function printDrift(cli: Cli, drift: Drift, { selector, agent }: DriftContext): void {
   const report = reportDrift(drift, { selector, agent });

@@ -6,7 +6,7 @@ import type { ForkResult } from "../../operations/fork.js";
 import type { ReplayResult } from "../../operations/replay.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
-import { printDrift } from "./drift.js";
+import { driftJson, printDrift } from "./drift.js";
 
 const STOPS: Record<string, string> = { ended: "ran past the recording", unservable: "could not be served" };
 
@@ -26,7 +26,7 @@ export function reportReplay(cli: Cli, result: ReplayResult, aside = ""): void {
   cli.err.print(
     `${cli.err.paint(color, `Replay of "${safeLine(id)}" ${how}`)}: ${counted(served, "step")} served; ${aside}${ending}.`,
   );
-  if (cli.json) cli.printJson({ ...result, warnings: result.warnings.map(withFlags) });
+  if (cli.json) cli.printJson({ ...result, drift: driftJson(drift), warnings: result.warnings.map(withFlags) });
 }
 
 function compareExits(now: number, recorded: number | null): string {

@@ -3,19 +3,12 @@ import os from "node:os";
 import path from "node:path";
 import { mergeRules, type RedactionRules } from "../../../exporters/redaction/rules.js";
 import { messageOf } from "../../base/errors.js";
-import { ownUrl } from "../../base/own-files.js";
 import type { ForkSettings } from "../../engine/fork/settings.js";
 import type { ReplaySettings, RunReport } from "../runner.js";
 import type { RecordTarget } from "../track-file.js";
 
 // Taken now, so that an agent which mocks `fs` does not mock the channel.
 const { appendFileSync, existsSync, rmSync, writeFileSync } = fs;
-
-/** Names the channel's folder to every process that the launcher's command starts. */
-export const CHANNEL_VARIABLE = "REWIND_CHANNEL";
-
-export const PRELOAD_URL = ownUrl("register");
-export const PRELOAD_FLAG = `--import=${PRELOAD_URL}`;
 
 /** What the launcher asks of each process: to record, to replay, or both. `root` is where the run began. */
 export interface Plan {

@@ -57,6 +57,9 @@ async function resend(
       const copies: Copies = new Map();
       if (run.recorder) copyPast(track, step, run.recorder, copies);
       if (run.recorder && isForked) await makeCall(run, call, copies.get(step.within ?? -1), plan);
+    } catch (error) {
+      // A call that cannot go live has been reported as drift.
+      if (error !== run.drift) throw error;
     } finally {
       end();
     }
