@@ -12,7 +12,7 @@ import { answer, completion, question, SYSTEM } from "./programs/conversation.js
 const MESSAGE_LENGTH = 256;
 const HTTP = { method: "POST", url: "http://127.0.0.1:9/v1/chat/completions", headers: [] };
 const HEAD = { status: 200, statusText: "OK", headers: [["content-type", "application/json"]] };
-const { provider, vendor, model } = identifyCall(
+const { api, vendor, model } = identifyCall(
   HTTP.method,
   new URL(HTTP.url),
   '{"model":"gpt-4o-mini","messages":[]}',
@@ -31,7 +31,7 @@ export function writeSession(store, session, steps) {
   for (let turn = 0; turn < steps; turn++) {
     const [asked, answered] = [question(turn, MESSAGE_LENGTH), answer(turn, MESSAGE_LENGTH)];
     const body = bodyOf(`${history},${JSON.stringify({ role: "user", content: asked })}]}`);
-    const call = { kind: "model", name: model, http: HTTP, model: { provider, vendor, requested: model }, body };
+    const call = { kind: "model", name: model, http: HTTP, model: { api, vendor, requested: model }, body };
     recorder.begin(call, "live").end({ outcome: "complete", head: HEAD, body: bodyOf(completion(turn, answered)) });
     history = `${body.data.slice(0, -2)},${JSON.stringify({ role: "assistant", content: answered })}`;
   }
