@@ -56,6 +56,7 @@ export {
   type PresetOptions,
 } from "./library/presets/presets.js";
 export { assertProviderClient, type ProviderName } from "./library/presets/provider-client.js";
+export type { RedactOption } from "./library/redact-option.js";
 export type { Replay } from "./library/replay.js";
 export type { BlameOptions, ForkOptions, ForkResult, SearchOptions } from "./library/replay-options.js";
 export type { RecordRunOptions, Rewind, RewindOptions } from "./library/rewind.js";
@@ -75,5 +76,4 @@ export type { Divergence } from "./operations/adapters/check-step.js";
 export type { Message, Part, ToolDefinition } from "./providers/messages.js";
 export type { ModelRequest, ModelResponse, Provider, Usage } from "./providers/provider.js";
 export type { RecordedRun } from "./runners/function/record-run.js";
-export type { RedactOption } from "./runners/redact-option.js";
 export type { Serializer } from "./session/values/serializer.js";

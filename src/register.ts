@@ -9,7 +9,7 @@ import { tellUser, warnUser } from "./base/tell-user.js";
 import { CHANNEL_VARIABLE } from "./boundaries/children/variables.js";
 import { installBoundaries } from "./boundaries/list.js";
 import { installOnce } from "./engine/scope.js";
-import type * as UpdateLog from "./operations/fixtures/update-log.js";
+import type * as UpdateLog from "./library/testing/update-log.js";
 import { Channel } from "./runners/command/channel.js";
 import { attachProcess } from "./runners/preload/attach.js";
 import { isStarter } from "./runners/preload/identity.js";

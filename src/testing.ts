@@ -1,5 +1,5 @@
 import { installBoundaries } from "./boundaries/list.js";
-import { joinUpdateLog } from "./operations/fixtures/update-log.js";
+import { joinUpdateLog } from "./library/testing/update-log.js";
 
 export { assertPromoted } from "./library/testing/assert-promoted.js";
 export { type AssertReplayOptions, assertReplay } from "./library/testing/assert-replay.js";

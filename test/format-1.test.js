@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect } from "chai";
 import { createRewind } from "rewind-otel";
 import { openStore } from "../dist/exporters/stores/open-store.js";
-import { readBlame } from "../dist/src/explore/blame/blame-file.js";
+import { BLAMES } from "../dist/src/explore/blame/blame-file.js";
 import { project, ROOT, rewind, rewindJson, start } from "./support/cli.js";
 import { startProvider } from "./support/servers.js";
 
@@ -60,7 +60,7 @@ describe("what was stored in format 1", () => {
   });
 
   it("opens a blame", async () => {
-    const blame = await readBlame(openStore(path.join(place.cwd, "store")), onlyIdIn("blames"));
+    const blame = await BLAMES.read(openStore(path.join(place.cwd, "store")), onlyIdIn("blames"));
     expect(blame.steps[0]).to.include({ step: 2, samples: 1, successes: 0 });
   });
 

@@ -15,8 +15,6 @@ import {
 } from "./lines.js";
 import { SpanDecoder } from "./span-decoder.js";
 
-export type { Damage };
-
 /** What a segment holds, up to its first damaged line. */
 export interface Segment {
   header?: HeaderLine;

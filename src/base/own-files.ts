@@ -11,7 +11,7 @@ export const ENTRY_POINTS = {
   "upload-main": "src/runners/upload-main.ts",
   "import-hooks": "src/boundaries/package-hooks/facade.ts",
   standalone: "src/runners/preload/standalone.ts",
-  "update-log": "src/operations/fixtures/update-log.ts",
+  "update-log": "src/library/testing/update-log.ts",
 };
 
 const OTHER_FILES = {

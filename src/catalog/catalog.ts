@@ -1,4 +1,4 @@
-import type { Damage } from "../../exporters/format/segment-reader.js";
+import type { Damage } from "../../exporters/format/lines.js";
 import type { Store } from "../../exporters/stores/store.js";
 import { mapConcurrently } from "../base/concurrency.js";
 import { RewindError } from "../base/errors.js";

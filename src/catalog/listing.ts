@@ -8,8 +8,6 @@ import { newestFirst, readCatalog } from "./catalog.js";
 import { type ListFilter, sessionTest } from "./list-filter.js";
 import { SummaryIndex } from "./summary-index.js";
 
-export type { ListFilter };
-
 export interface Listing {
   /** Newest first, with forks under their parents. */
   sessions: SessionSummary[];

@@ -1,10 +1,11 @@
 import type { Store } from "../../exporters/stores/store.js";
 import { commandFor, withFlags } from "../base/advice.js";
 import { commandLine, PROGRAM, shellWords } from "../base/command-line.js";
+import { safeJson, safeText } from "../base/safe-text.js";
 import { openStore } from "../operations/for-setup.js";
 import { type Operation, type OperationContext, runOperation } from "../operations/operation.js";
 import type { OutputStream } from "./terminal/output.js";
-import { Output, safeJson, safeText } from "./terminal.js";
+import { Output } from "./terminal.js";
 
 export interface GlobalOptions {
   store?: string;

@@ -2,9 +2,9 @@ import { CommanderError } from "commander";
 import { withFlags } from "../base/advice.js";
 import { PROGRAM } from "../base/command-line.js";
 import { messageOf, RewindError, type RewindErrorCode } from "../base/errors.js";
+import { safeText } from "../base/safe-text.js";
 import type { DriftError } from "../engine/drift.js";
 import type { Cli } from "./cli.js";
-import { safeText } from "./terminal.js";
 
 export const ExitCode = { fine: 0, checkFailed: 1, badInput: 2, drift: 3 } as const;
 

@@ -1,4 +1,3 @@
-export { safeJson, safeLine, safeText } from "../base/safe-text.js";
 export { flow } from "./terminal/flow.js";
 export { Output, type Screen, type Style } from "./terminal/output.js";
 export { type Cell, type Column, renderTable } from "./terminal/table.js";

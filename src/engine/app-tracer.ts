@@ -7,10 +7,6 @@ export interface AppTracerProvider {
   getTracer(name: string): unknown;
 }
 
-export function otelApi() {
-  return { context, trace };
-}
-
 export function hasAppTracer(): boolean {
   return Reflect.get(globalThis, Symbol.for("opentelemetry.js.api.1"))?.trace !== undefined;
 }

@@ -7,7 +7,7 @@ import type { Track } from "../session/tracks.js";
  */
 export function servableSteps(track: Track, entered?: ReadonlySet<number>): Step[] {
   if (track.facts.insideTool) return [];
-  if (track.loose)
+  if (track.outsideRun)
     return track.steps.filter(
       ({ rebuilt }) => !rebuilt?.tool || rebuilt.tool.hasResult || rebuilt.tool.error !== undefined,
     );

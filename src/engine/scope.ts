@@ -17,15 +17,15 @@ export function currentScope(): Scope | undefined {
 
 /** Where a call belongs: in the current run or, outside any, with `RewindInstrumentation` if it is enabled. */
 export function scopeForCall(): Scope | undefined {
-  return state.scopes.getStore() === null ? undefined : (currentScope() ?? outsideScope());
+  return state.scopes.getStore() === null ? undefined : (currentScope() ?? instrumentationScope());
 }
 
 /** The scope in which `RewindInstrumentation` records the calls made outside any run, if it is enabled. */
-export function outsideScope(): Scope | undefined {
+export function instrumentationScope(): Scope | undefined {
   return state.instrumentationScope?.() as Scope | undefined;
 }
 
-export function setLooseScope(find: (() => Scope | undefined) | undefined): void {
+export function setInstrumentationScope(find: (() => Scope | undefined) | undefined): void {
   state.instrumentationScope = find;
 }
 

@@ -64,7 +64,7 @@ export class TrackPlayer {
     this.matcher = new Matcher(steps, ignore, options.sentOnly, (body) => redactor.body(body));
     this.journal = journal;
     this.draws = new DrawQueues(journal.draws);
-    this.hasJournal = track !== undefined && !track.loose;
+    this.hasJournal = track !== undefined && !track.outsideRun;
     this.startMs = track?.startMs;
     this.inFlight = (track?.steps.at(-1)?.seq ?? -1) + 1 - (track?.steps.length ?? 0);
     const missingCall = (source: string) => {
@@ -89,13 +89,13 @@ export class TrackPlayer {
   lookUp(call: Call): Lookup {
     if (this.options.confirm?.() === false) return { drift: this.pastTheEnd(call, "extra") };
     const { track } = this.options;
-    if (track?.loose && call.kind === "tool" && !this.toolNames.has(call.name)) return { unrecordedTool: true };
+    if (track?.outsideRun && call.kind === "tool" && !this.toolNames.has(call.name)) return { unrecordedTool: true };
     const step = this.matcher.take(call);
     if (step?.problem) {
       return { drift: { reason: "unservable", step: step.step, expected: describeCall(step), problem: step.problem } };
     }
     if (step) {
-      if (track?.loose && step.kind === "tool" && !this.options.reentered?.some((tool) => tool.step === step.step))
+      if (track?.outsideRun && step.kind === "tool" && !this.options.reentered?.some((tool) => tool.step === step.step))
         this.matcher.drop(insideAny(track, new Set([step.step])));
       this.options.onServe?.(step, call);
       return { found: step };

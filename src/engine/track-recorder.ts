@@ -19,7 +19,7 @@ export type StartSpan = (name: string, options: SpanOptions, parent?: Span) => S
 export interface RecorderOptions {
   session?: string;
   /** For calls outside any run: only steps are written, with no markers and no journal. */
-  loose?: boolean;
+  outsideRun?: boolean;
   /** Whether spans repeat their content in the standard attributes, as those bound for another backend should. */
   content?: boolean;
   /** The track's id. Default: a random one. */
@@ -55,7 +55,7 @@ export class TrackRecorder {
   constructor(private readonly options: RecorderOptions) {
     this.track = options.track ?? randomBytes(6).toString("hex");
     this.addFacts(options.facts);
-    if (options.loose) return;
+    if (options.outsideRun) return;
     this.root = options.startSpan("rewind.run", { startTime: this.now() });
     this.mark("start");
   }

@@ -4,7 +4,6 @@ import { NO_RULES, type RedactionRules } from "../../exporters/redaction/rules.j
 import { type Advice, commandFor } from "../base/advice.js";
 import { groupBy } from "../base/groups.js";
 import { placeholdersOfSpan } from "../session/placeholders.js";
-import { type RebuiltStepReport, reportRebuiltSteps } from "../session/rebuilt/step-report.js";
 import { RequestSummaries } from "../session/request-summaries.js";
 import { problemMessages, type Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
@@ -119,4 +118,33 @@ function adviceFor({ steps, facts, fidelity, integrity }: Session, session: stri
     ...(failed ? [{ operation: "show", input: { session, step: failed.step } }] : []),
     fidelity === "incomplete" ? recordAgain : { operation: "replay", input: { session, command } },
   ];
+}
+
+/** What replay can do with one step that was rebuilt from spans. */
+export interface RebuiltStepReport {
+  step: number;
+  kind: StepKind;
+  name: string;
+  convention: string;
+  servable: boolean;
+  /** Why it cannot be served, and the setting that would fix that. */
+  problem: string | null;
+  repaired: string | null;
+  caveat: string | null;
+  /** What the spans did not keep, so that a change to it is not seen as drift. */
+  unchecked: string[];
+}
+
+export function reportRebuiltSteps(steps: readonly Step[]): RebuiltStepReport[] {
+  return steps.flatMap(({ step, kind, name, problem, rebuilt }) => {
+    if (!rebuilt) return [];
+    const { convention, kept, tool, repaired = null, caveat = null } = rebuilt;
+    const lacksResult = tool && !tool.hasResult && tool.error === undefined;
+    const reason = problem ?? (lacksResult ? "its span holds no result" : null);
+    const known = tool
+      ? { arguments: kept.input }
+      : { messages: kept.input, "system prompt": kept.system, "tool definitions": kept.tools };
+    const unchecked = Object.entries(known).flatMap(([what, isKept]) => (isKept ? [] : [what]));
+    return [{ step, kind, name, convention, servable: reason === null, problem: reason, repaired, caveat, unchecked }];
+  });
 }

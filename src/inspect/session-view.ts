@@ -1,10 +1,13 @@
 /** A whole session as the web page and the report show it. */
+
+import { setImmediate } from "node:timers/promises";
 import { addTo } from "../base/groups.js";
 import { RequestSummaries } from "../session/request-summaries.js";
 import type { Session } from "../session/session.js";
-import type { Step } from "../session/step.js";
+import { describeCall, type Step } from "../session/step.js";
 import { hasError } from "../session/step-content.js";
 import { type Diagnosis, diagnose } from "./diagnosis.js";
+import { fieldsOf } from "./diff/fields.js";
 import { measureStep, type StepMeasures } from "./step-measures.js";
 import { type TimelineTurn, timelineStep, turnsWithInput } from "./timeline.js";
 
@@ -70,4 +73,18 @@ function nested(steps: Step[]): { step: Step; depth: number }[] {
   const inside = (tool: Step | undefined, depth: number): ReturnType<typeof nested> =>
     (byTool.get(tool) ?? []).flatMap((step) => [{ step, depth }, ...inside(step, depth + 1)]);
   return inside(undefined, 0);
+}
+
+/** What each step adds to the run, for searching. Agents resend their history, which counts only the first time. */
+export async function stepTexts({ steps }: Session): Promise<string[]> {
+  const seen = new Set<string>();
+  const texts: string[] = [];
+  for (const step of steps) {
+    const fresh = fieldsOf(step).filter(({ group, text }) => group !== "context" || !seen.has(text));
+    for (const { text } of fresh) seen.add(text);
+    texts.push([...fresh.map(({ text }) => text), describeCall(step)].join("\n"));
+    // A long session takes seconds, in which the server must go on answering.
+    await setImmediate();
+  }
+  return texts;
 }

@@ -1,9 +1,8 @@
 import { asObject, parseJson } from "../base/json.js";
 import { toolCallsOf } from "../providers/messages.js";
 import type { ModelResponse } from "../providers/provider.js";
-import { enclosingTools } from "../session/enclosing-tools.js";
 import { endingPrompt, RequestSummaries, type RequestSummary } from "../session/request-summaries.js";
-import type { Session } from "../session/session.js";
+import { enclosingTools, type Session } from "../session/session.js";
 import type { Outcome, Step } from "../session/step.js";
 import { decodedResponseBody, hasError, readableBody, readResponse } from "../session/step-content.js";
 import type { StepKind } from "../session/step-kinds.js";

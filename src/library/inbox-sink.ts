@@ -16,8 +16,8 @@ import { real } from "../engine/real-clock.js";
 import { isReplayProcess } from "../engine/scope.js";
 import { shareRules } from "../runners/nested-rules.js";
 import { watchLifetime } from "../runners/preload/lifetime.js";
-import { type RedactOption, rulesOf } from "../runners/redact-option.js";
 import { uploadBlocking } from "../runners/spool.js";
+import { type RedactOption, rulesOf } from "./redact-option.js";
 
 const WARN_EVERY_MS = 60_000;
 

@@ -4,13 +4,13 @@ import { warnOnce } from "../base/tell-user.js";
 import { installBoundaries } from "../boundaries/list.js";
 import { type AppTracerProvider, appTracer } from "../engine/app-tracer.js";
 import type { Run } from "../engine/run.js";
-import { type Scope, setLooseScope } from "../engine/scope.js";
+import { type Scope, setInstrumentationScope } from "../engine/scope.js";
 import type { StartSpan } from "../engine/track-recorder.js";
 import { APIS } from "../providers/registry.js";
 import { shareRules } from "../runners/nested-rules.js";
 import { openRun } from "../runners/open-run.js";
-import { type RedactOption, rulesOf } from "../runners/redact-option.js";
 import { errorReporter } from "./inbox-sink.js";
+import { type RedactOption, rulesOf } from "./redact-option.js";
 
 const MAX_TRACES = 1000;
 /** Exporters set this around their own uploads. */
@@ -51,11 +51,11 @@ export class RewindInstrumentation {
     const startSpan = appTracer(() => this.provider, warnOnce);
     this.enabled = true;
     shareRules(this.redactor.rules);
-    setLooseScope(() => this.#scope(startSpan));
+    setInstrumentationScope(() => this.#scope(startSpan));
   }
 
   disable(): void {
-    if (this.enabled) setLooseScope(undefined);
+    if (this.enabled) setInstrumentationScope(undefined);
     this.enabled = false;
     this.runs.clear();
   }
@@ -88,6 +88,6 @@ export class RewindInstrumentation {
     const { redactor, onError } = this;
     const content = this.options.messages ?? true;
     const plan = { mode: { kind: "trace", content, startSpan, onError } as const, rules: redactor.rules };
-    return openRun(plan, undefined, { apis: APIS, redactor, loose: true, warn: warnOnce }).run;
+    return openRun(plan, undefined, { apis: APIS, redactor, outsideRun: true, warn: warnOnce }).run;
   }
 }

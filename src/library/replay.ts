@@ -10,7 +10,6 @@ import type { ForkResult as ForkJson } from "../operations/fork.js";
 import { runOperation } from "../operations/operation.js";
 import type { RerunContext } from "../operations/rerun.js";
 import { functionRunner, type Work } from "../runners/function/function-runner.js";
-import type { RunSettings } from "../runners/function/work.js";
 import { driftError } from "../runners/judge-run.js";
 import { replaySession } from "../runners/run-session.js";
 import type { Session } from "../session/session.js";
@@ -27,6 +26,7 @@ import type {
   ReplayRunOptions,
   SearchOptions,
 } from "./replay-options.js";
+import type { RunSettings } from "./run-options.js";
 
 /** What a `Rewind` lends to the sessions that it opens. */
 export interface ReplayHost {

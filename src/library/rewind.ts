@@ -1,23 +1,21 @@
 import { openStore } from "../../exporters/stores/open-store.js";
 import type { Store } from "../../exporters/stores/store.js";
 import { installBoundaries } from "../boundaries/list.js";
-import type { ListFilter } from "../catalog/listing.js";
+import type { ListFilter } from "../catalog/list-filter.js";
 import type { PackResult } from "../catalog/packing.js";
 import { isReplayProcess } from "../engine/scope.js";
 import type { SessionDiff } from "../inspect/diff/diff-sessions.js";
 import type { StepDiff } from "../inspect/diff/diff-steps.js";
 import type { Entropy, EntropyChoice } from "../inspect/entropy.js";
 import type { StepChoice } from "../inspect/select-step.js";
-import type { PromptContext } from "../inspect/step-detail.js";
+import type { PromptContext, ToolCall, ToolChoice } from "../inspect/step-detail.js";
 import type { SessionSummary } from "../inspect/summary.js";
 import type { Timeline, TimelineFilter } from "../inspect/timeline.js";
-import type { ToolCall, ToolChoice } from "../inspect/tool-call.js";
 import type { Verification } from "../inspect/verification.js";
 import { openSelected } from "../operations/open-session.js";
 import { type Operation, type OperationContext, runOperation } from "../operations/operation.js";
 import { APIS } from "../providers/registry.js";
 import { type RecordedRun, recordRun } from "../runners/function/record-run.js";
-import { type RunOptions, runSettings } from "../runners/function/work.js";
 import type { Tags } from "../runners/turns.js";
 import { refuseAltered } from "../session/session.js";
 import { bindHarness } from "./harness/bind.js";
@@ -25,6 +23,7 @@ import { defineTools, type Runnable, type Tools } from "./harness/define.js";
 import type { ModelSource } from "./presets/model-source.js";
 import type { AnyModel } from "./presets/model-types.js";
 import { Replay, type ReplayHost } from "./replay.js";
+import { type RunOptions, runSettings } from "./run-options.js";
 
 export interface RewindOptions<T extends Tools> extends RunOptions {
   /** Default: `$REWIND_STORE`, else `.rewind`. */

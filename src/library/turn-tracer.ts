@@ -6,10 +6,10 @@ import { mergeRules, type RedactionRules } from "../../exporters/redaction/rules
 import { warnOnce } from "../base/tell-user.js";
 import { type AppTracerProvider, appTracer, hasAppTracer } from "../engine/app-tracer.js";
 import { privateTracer } from "../engine/private-tracer.js";
-import { outsideScope } from "../engine/scope.js";
+import { instrumentationScope } from "../engine/scope.js";
 import type { StartSpan } from "../engine/track-recorder.js";
-import { type RedactOption, rulesOf } from "../runners/redact-option.js";
 import { errorReporter, inboxSink } from "./inbox-sink.js";
+import { type RedactOption, rulesOf } from "./redact-option.js";
 
 const MAX_TRACES = 10_000;
 
@@ -46,7 +46,7 @@ export function turnTracer(
   session: string,
   { store, tracerProvider, redact, messages = true }: TurnDestination,
 ): TurnTracer {
-  const rules = mergeRules(rulesOf(redact), outsideScope()?.run.redactor.rules);
+  const rules = mergeRules(rulesOf(redact), instrumentationScope()?.run.redactor.rules);
   // A turn that is nested in another may have added rules to this one.
   if (!isDeepStrictEqual(redactors.get(JSON.stringify(rules))?.rules, rules)) redactors.delete(JSON.stringify(rules));
   const redactor = remembered(redactors, rules, () => new Redactor(rules));

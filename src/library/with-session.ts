@@ -3,11 +3,11 @@ import { messageOf } from "../base/errors.js";
 import { warnOnce } from "../base/tell-user.js";
 import { installBoundaries } from "../boundaries/list.js";
 import { currentScope, inScope } from "../engine/scope.js";
-import { type RunOptions, runSettings } from "../runners/function/work.js";
 import { shareRules } from "../runners/nested-rules.js";
 import { openRun } from "../runners/open-run.js";
-import { rulesOf } from "../runners/redact-option.js";
 import { type Tags, turnFacts } from "../runners/turns.js";
+import { rulesOf } from "./redact-option.js";
+import { type RunOptions, runSettings } from "./run-options.js";
 import { type TurnDestination, turnTracer } from "./turn-tracer.js";
 
 export interface WithSessionOptions<Input> extends TurnDestination, Pick<RunOptions, "toolSerializers" | "providers"> {

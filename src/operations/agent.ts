@@ -7,10 +7,9 @@ import { PROXY_VARIABLES } from "../providers/registry.js";
 import { commandRunner } from "../runners/command/command-runner.js";
 import { handlerCommand } from "../runners/command/handler-command.js";
 import type { Launch } from "../runners/command/run-command.js";
-import { redactedWords } from "../runners/preload/identity.js";
 import type { Agent, Runner } from "../runners/runner.js";
-import { enclosingTools } from "../session/enclosing-tools.js";
-import type { Session } from "../session/session.js";
+import { redactedWords } from "../session/portable.js";
+import { enclosingTools, type Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
 import type { OperationContext } from "./operation.js";
 

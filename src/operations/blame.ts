@@ -2,7 +2,7 @@ import * as z from "zod";
 import { option } from "../base/advice.js";
 import { RewindError } from "../base/errors.js";
 import { type BlameRequest, blameBudget, blame as runBlame } from "../explore/blame/blame.js";
-import { candidatesOf } from "../explore/blame/candidates.js";
+import { blamableSteps } from "../explore/blame/candidates.js";
 import { Evidence } from "../explore/blame/evidence.js";
 import type { BudgetLimits } from "../explore/budget.js";
 import { forkSettings } from "../explore/edits.js";
@@ -26,12 +26,12 @@ export const blame = defineOperation({
     const { runner, scorer, signal, onProgress } = context;
     const rerun = await openRerun(input, context);
     const { session: parent } = rerun;
-    const steps = candidatesOf(parent);
+    const steps = blamableSteps(parent);
 
     if (input.dryRun) {
       const candidates = steps.map(({ step }) => step);
       const step = parent.steps[new Evidence(candidates).nextStep()] as Step;
-      const { provider, request } = dryRun(parent, step, forkSettings(step, {}, input), undefined, context.env);
+      const { provider, request } = dryRun(parent, step, forkSettings(step, {}, input), context.env);
       const first = { step: step.step, provider, request };
       return { dryRun: true as const, session: parent.id, candidates, budget: blameBudget(budget).limits, first };
     }
@@ -49,7 +49,7 @@ export const blame = defineOperation({
 
     warnOfRepeats(context, parent, steps.at(-1));
     const request = { goal, score: scorer?.score, budget, toolMiss, baseUrl, signal, onProgress };
-    const result = await runBlame(parent, request, { request: rerun.request, runner, agentFor: () => runner });
+    const result = await runBlame(parent, request, { request: rerun.request, runner });
     return withDetails({ ...result }, { ...rerun, answerAt: (step: number) => recordedAnswer(parent.steps[step]) });
   },
 });

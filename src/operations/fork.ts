@@ -42,7 +42,7 @@ export const fork = defineOperation({
     }
     const settings = forkSettings(step, edits, input, serializers);
     const meetsGoal = goal && goalTest(goal);
-    if (input.dryRun) return dryRun(parent, step, settings, edits.transformRequest, context.env);
+    if (input.dryRun) return dryRun(parent, step, settings, context.env, edits.transformRequest);
 
     warnOfRepeats(context, parent, step);
     const store = out ? openStore(out) : context.store;

@@ -1,12 +1,12 @@
 /** Reads the searches and blames that are saved in the store. */
+
 import * as z from "zod";
 import type { Store } from "../../exporters/stores/store.js";
 import { messageOf, RewindError } from "../base/errors.js";
-import { BLAME_FOLDER, readBlame } from "../explore/blame/blame-file.js";
-import { listSearches, readSearch, type SearchNode } from "../explore/search/search-file.js";
+import { BLAMES } from "../explore/blame/blame-file.js";
+import type { ResultFiles } from "../explore/result-files.js";
+import { SEARCHES, type SearchNode } from "../explore/search/search-file.js";
 import { defineOperation } from "./operation.js";
-
-type Reader<File> = (store: Store, id: string) => Promise<File | undefined>;
 
 export const investigations = defineOperation({
   name: "investigations",
@@ -15,18 +15,19 @@ export const investigations = defineOperation({
   input: z.object({}),
   async run(_, { store }) {
     const unreadable: string[] = [];
-    async function readAll<File extends { createdAt: string }>(ids: string[], read: Reader<File>): Promise<File[]> {
+    async function readAll<File extends { id: string; createdAt: string }>(
+      results: ResultFiles<File>,
+    ): Promise<File[]> {
       const files: File[] = [];
-      for (const id of ids) {
-        const file = await read(store, id).catch((error) => void unreadable.push(messageOf(error)));
-        if (file) files.push({ ...file, id });
+      for (const id of await results.list(store)) {
+        const file = await results.read(store, id).catch((error) => void unreadable.push(messageOf(error)));
+        if (file) files.push(file);
       }
       return files.sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
     }
 
-    const blameIds = (await store.documents.list(BLAME_FOLDER)).map((name) => name.replace(/^.*\/|\.json$/g, ""));
-    const searches = await readAll(await listSearches(store), readSearch);
-    const blames = await readAll(blameIds, readBlame);
+    const searches = await readAll(SEARCHES);
+    const blames = await readAll(BLAMES);
     return {
       searches: searches.map(({ id, createdAt, parent, strategy, best, costUsd, nodes }) => {
         return { id, createdAt, parent, strategy, best, costUsd, rollouts: nodes.length };
@@ -45,7 +46,7 @@ export const savedSearch = defineOperation({
   effects: "reads",
   input: z.object({ id: z.string() }),
   async run({ id }, { store }) {
-    const search = (await readSearch(store, id)) ?? notFound(`search "${id}"`, store);
+    const search = (await SEARCHES.read(store, id)) ?? notFound(`search "${id}"`, store);
     const below = (parent: number | null): SearchNode[] =>
       search.nodes
         .filter((node) => node.parent === parent && node.id > (parent ?? -1))
@@ -59,7 +60,7 @@ export const savedBlame = defineOperation({
   summary: "Give a saved blame",
   effects: "reads",
   input: z.object({ id: z.string() }),
-  run: async ({ id }, { store }) => (await readBlame(store, id)) ?? notFound(`blame "${id}"`, store),
+  run: async ({ id }, { store }) => (await BLAMES.read(store, id)) ?? notFound(`blame "${id}"`, store),
 });
 
 function notFound(what: string, { location }: Store): never {

@@ -2,12 +2,12 @@ import { messageOf, RewindError } from "../base/errors.js";
 import { asObject } from "../base/json.js";
 import type { Scorer } from "../explore/scorers/scorer.js";
 import { parseExport } from "../runners/command/handler-command.js";
-import { importGuest } from "../runners/user-module.js";
+import { importUserModule } from "../runners/user-module.js";
 
 /** Loads `MODULE` or `MODULE#EXPORT`. */
 export async function loadScorer(given: string): Promise<Scorer> {
   const { file, name } = parseExport(given);
-  const module = await importGuest(file).catch((cause) =>
+  const module = await importUserModule(file).catch((cause) =>
     Promise.reject(new RewindError("BAD_INPUT", `Cannot load the scorer ${given}: ${messageOf(cause)}`, { cause })),
   );
   const scorer = [module[name], asObject(module[name]).default, module.score].find((one) => typeof one === "function");

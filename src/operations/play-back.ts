@@ -1,5 +1,5 @@
 import { timelineOf } from "../inspect/timeline.js";
-import { rebuildProblem } from "../session/rebuild-check.js";
+import { rebuildProblem } from "../session/replayable.js";
 import { sessionInput } from "./inputs.js";
 import { defineOperation } from "./operation.js";
 import { openRerun, withDetails } from "./rerun.js";

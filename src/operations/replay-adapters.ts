@@ -4,7 +4,7 @@ import type { RedactionRules } from "../../exporters/redaction/rules.js";
 import { messageOf, RewindError } from "../base/errors.js";
 import { asObject } from "../base/json.js";
 import { parseExport } from "../runners/command/handler-command.js";
-import { importGuest } from "../runners/user-module.js";
+import { importUserModule } from "../runners/user-module.js";
 import type { Session } from "../session/session.js";
 import { STEP_KINDS } from "../session/step-kinds.js";
 import { checkAdapters } from "./adapters/adapters.js";
@@ -44,7 +44,7 @@ export async function runAdapters(
 async function loadAdapters(module: string, redactor: Redactor) {
   const next = "Give a module such as: export default { tool: (input, event) => output }";
   const { file, name } = parseExport(module);
-  const exported = await importGuest(file).catch((cause) => {
+  const exported = await importUserModule(file).catch((cause) => {
     redactor.refreshEnv();
     throw new RewindError("BAD_INPUT", `Cannot load ${module}: ${redactor.text(messageOf(cause))}`, { next, cause });
   });

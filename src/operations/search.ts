@@ -47,13 +47,7 @@ export const search = defineOperation({
       const { strategy, seed, budget } = settingsOf(tuning, saved);
       const planned = firstForks(parent, from, listed, input, budget.maxDepth).map(({ action, step }) => {
         const { id, label = id, overrides = {} } = action;
-        const { provider, request, answer } = dryRun(
-          parent,
-          step,
-          forkSettings(step, overrides, input),
-          undefined,
-          context.env,
-        );
+        const { provider, request, answer } = dryRun(parent, step, forkSettings(step, overrides, input), context.env);
         return { id, label, step: step.step, provider, request, answer };
       });
       return {
@@ -75,7 +69,7 @@ export const search = defineOperation({
       runsAgent: runner.kind !== "resend",
     };
     const request = { ...tuning, actions, score, saved, toolMiss, baseUrl, setup, signal, onProgress };
-    const result = await runSearch(parent, from, request, { request: rerun.request, runner, agentFor: () => runner });
+    const result = await runSearch(parent, from, request, { request: rerun.request, runner });
     return withDetails({ ...result }, { ...rerun, hasGoal: Boolean(goal) });
   },
 });

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Store } from "../../exporters/stores/store.js";
 import { RewindError } from "../base/errors.js";
 import { readCatalog } from "../catalog/catalog.js";
-import { stepTexts } from "../inspect/step-texts.js";
+import { stepTexts } from "../inspect/session-view.js";
 import { APIS } from "../providers/registry.js";
 import { readSession, type Session } from "../session/session.js";
 

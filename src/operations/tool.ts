@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { toolCall } from "../inspect/tool-call.js";
+import { toolCall } from "../inspect/step-detail.js";
 import { stepInput } from "./inputs.js";
 import { openWithSelector } from "./open-session.js";
 import { defineOperation } from "./operation.js";

@@ -34,7 +34,7 @@ export interface RunHost {
   /** Set in a launched process, which shares its servers with the others of the run. */
   isProcess?: boolean;
   /** Set for calls that belong to no run, of which only the steps are written. */
-  loose?: boolean;
+  outsideRun?: boolean;
   /** How this runner waits for a recorded call, and plays a recorded signal. */
   waiting?: Pick<PlayerOptions, "patienceMs" | "sharesProcess" | "realTimers" | "sendSignal" | "confirm">;
   /** The fork of an earlier turn, so that an edit made there holds in this one. */
@@ -60,14 +60,14 @@ export function openRun(
   host: RunHost,
 ): OpenedRun {
   const { mode, ignore, sentOnly, realtime, allowHosts } = plan;
-  const { apis, serializers, env, entropy, loose, report = () => {} } = host;
+  const { apis, serializers, env, entropy, outsideRun, report = () => {} } = host;
   const redactor = host.redactor ?? new Redactor(plan.rules, env);
   const facts = { rules: redactor.rules, ...host.facts };
 
   const from = "from" in mode ? mode.from : undefined;
   const into = "into" in mode ? mode.into : undefined;
   const onFailure = (message: string) => report({ type: "failed", message });
-  const file = into && openTrackFile(into, { facts, redactor, loose, onFailure, isOpen: host.isOpen });
+  const file = into && openTrackFile(into, { facts, redactor, outsideRun, onFailure, isOpen: host.isOpen });
 
   const onServe = (step: Step, call: Call) => {
     report({ type: "served", step: step.step });
@@ -85,14 +85,14 @@ export function openRun(
   const run = new Run({
     session: mode.kind === "trace" ? (mode.session ?? "") : (from?.id ?? into?.session ?? ""),
     location: into?.folder ?? from?.location,
-    isTurn: mode.kind === "trace" && !loose,
+    isTurn: mode.kind === "trace" && !outsideRun,
     apis,
     serializers,
     redactor,
     entropy,
     allowHosts,
     isProcess: host.isProcess,
-    recorder: mode.kind === "trace" ? new TrackRecorder({ ...mode, facts, loose }) : file?.recorder,
+    recorder: mode.kind === "trace" ? new TrackRecorder({ ...mode, facts, outsideRun }) : file?.recorder,
     replay: from && { ...host.waiting, track, stepCount: from.steps.length, ignore, sentOnly, realtime, onServe },
     fork: host.fork ?? newFork(),
     onDrift: (drift) => report({ type: "drift", drift }),

@@ -2,7 +2,7 @@ import childProcess from "node:child_process";
 import path from "node:path";
 import { removeSpool } from "../../exporters/stores/s3/spool-folder.js";
 import type { Store } from "../../exporters/stores/store.js";
-import { commandLine } from "../base/command-line.js";
+import { commandFor } from "../base/advice.js";
 import { messageOf } from "../base/errors.js";
 import { ownPath } from "../base/own-files.js";
 import { warnUser } from "../base/tell-user.js";
@@ -29,7 +29,7 @@ export function uploadBlocking(folder: string, store: Store): void {
 /** Says why an upload failed, and how to make up for it. */
 export function warnOfSpool(folder: string, store: Store, error: unknown): void {
   const spool = path.dirname(folder);
-  const upload = commandLine("upload", "--store", store.location, spool);
+  const upload = commandFor({ operation: "upload", input: { store: store.location, file: spool } });
   const kept = `What was NOT uploaded is kept in ${spool}`;
   warnUser(`the recording is incomplete. ${messageOf(error)}\n${kept}\nnext: ${upload}`);
 }

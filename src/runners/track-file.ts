@@ -22,7 +22,7 @@ export interface TrackFileOptions {
   /** Told of the first failure. The user has been told already. */
   onFailure(message: string): void;
   /** For copies of calls that were made outside any run. */
-  loose?: boolean;
+  outsideRun?: boolean;
   /** False once the session has been sealed. Default: it waits for this track. */
   isOpen?(): boolean;
 }
@@ -37,7 +37,7 @@ export interface TrackFile {
 /** One track in a segment of its own. If starting it or any later write fails, the user is told and the agent runs on. */
 export function openTrackFile(
   target: RecordTarget,
-  { facts, redactor, onFailure, loose, isOpen = () => true }: TrackFileOptions,
+  { facts, redactor, onFailure, outsideRun, isOpen = () => true }: TrackFileOptions,
 ): TrackFile {
   const { session } = target;
   let failed = false;
@@ -62,7 +62,7 @@ export function openTrackFile(
       facts,
       onError,
       startSpan,
-      loose,
+      outsideRun,
     });
     return { recorder, seal: () => void (failed || !isOpen() || recorder.safely(() => segment.seal())) };
   } catch (error) {

@@ -24,5 +24,3 @@ export async function importUserModule(file: string): Promise<JsonObject> {
 export function exitAfterUserModules(): void {
   if (hasLoadedUserModule) process.stdout.write("", () => process.stderr.write("", () => process.exit()));
 }
-
-export { exitAfterUserModules as exitDespiteGuests, importUserModule as importGuest };

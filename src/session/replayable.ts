@@ -1,6 +1,6 @@
-import { bodyText } from "../../exporters/body.js";
+import { bodyBytes, bodyText } from "../../exporters/body.js";
 import { placeholdersIn } from "../../exporters/redaction/placeholder.js";
-import { RewindError } from "../base/errors.js";
+import { messageOf, RewindError } from "../base/errors.js";
 import { toolCallsOf } from "../providers/messages.js";
 import { refuseAltered, type Session } from "./session.js";
 import type { Step } from "./step.js";
@@ -23,8 +23,8 @@ export function refuseUnreplayable(session: Session): void {
 }
 
 /** What to tell the user before replaying calls that were recorded outside any run, through an app's own pipeline. */
-export function looseNotices({ tracks }: Session): string[] {
-  const steps = tracks.find(({ loose }) => loose)?.steps ?? [];
+export function outsideRunNotices({ tracks }: Session): string[] {
+  const steps = tracks.find(({ outsideRun }) => outsideRun)?.steps ?? [];
   const names = (calls: { name: string }[]) => [...new Set(calls.map(({ name }) => name))].join(", ");
   const tools = steps.filter(({ kind, rebuilt }) => kind === "tool" && rebuilt?.tool?.hasResult !== false);
   const requested = steps.flatMap((step) => step.modelResponse()?.messages.flatMap(toolCallsOf) ?? []);
@@ -54,4 +54,18 @@ export function placeholderWarnings(steps: Step[], tense: "was" | "will be"): st
   if (redacted.length === 0) return [];
   const numbers = redacted.map(({ step }) => step).join(", ");
   return [`A secret was redacted when recording, so a placeholder ${tense} served in its place (step ${numbers}).`];
+}
+
+/** Builds a step's response as replay would, and says why that fails, if it does. */
+export function rebuildProblem({ problem, payload, modelResponse }: Step): string | undefined {
+  if (problem) return problem;
+  try {
+    modelResponse();
+    if (!payload?.head()) return undefined;
+    const size = bodyBytes(payload.responseBody()).length;
+    const chunked = payload.chunks().reduce((sum, length) => sum + length, 0);
+    return size === chunked ? undefined : `its chunks add up to ${chunked} bytes, and its body has ${size}`;
+  } catch (error) {
+    return messageOf(error);
+  }
 }

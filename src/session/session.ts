@@ -112,3 +112,11 @@ export function refuseAltered({ id, integrity }: Session): void {
     next: "Restore it from git or a backup, or record it again.",
   });
 }
+
+/** Innermost first. A tool begins before the calls inside it, which also rules out a cycle. */
+export function enclosingTools(session: Session, step: Step | undefined): Step[] {
+  const tool =
+    step?.within !== undefined &&
+    session.steps.find(({ track, seq }) => track === step.track && seq === step.within && seq < step.seq);
+  return tool ? [tool, ...enclosingTools(session, tool)] : [];
+}

@@ -20,7 +20,7 @@ export interface Track {
   /** How many of its spans are missing, or are markers that were cut. */
   lostSpans: number;
   /** Set when its calls were made outside any run. Such a track has no journal, and belongs to no process. */
-  loose?: boolean;
+  outsideRun?: boolean;
 }
 
 /** Groups our own spans by track, and leaves out everyone else's. */
@@ -54,6 +54,6 @@ function readTrack(id: string, spans: StoredSpan[], apis: readonly WireApi[]): T
     spans,
     ended: spans.some((span) => span.attributes[Attr.kind] === "end"),
     lostSpans: Math.max(0, expected - new Set(spans.map(indexOf)).size) + cutMarkers,
-    loose: spans.some((span) => span.attributes[Attr.loose] !== undefined) || undefined,
+    outsideRun: spans.some((span) => span.attributes[Attr.loose] !== undefined) || undefined,
   };
 }

@@ -1,5 +1,5 @@
 import { chainLine, unchainLine } from "../../../exporters/format/chain.js";
-import type { Damage } from "../../../exporters/format/segment-reader.js";
+import type { Damage } from "../../../exporters/format/lines.js";
 import type { StoredSpan } from "../../../exporters/span.js";
 import type { Inbox } from "../../../exporters/stores/inbox.js";
 import { mapConcurrently } from "../../base/concurrency.js";

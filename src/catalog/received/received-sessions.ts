@@ -1,6 +1,5 @@
 import { hash } from "node:crypto";
-import type { SessionFiles } from "../../../exporters/format/lines.js";
-import type { Damage } from "../../../exporters/format/segment-reader.js";
+import type { Damage, SessionFiles } from "../../../exporters/format/lines.js";
 import { SegmentWriter } from "../../../exporters/format/segment-writer.js";
 import type { StoredSpan } from "../../../exporters/span.js";
 import { INBOX_FOLDER } from "../../../exporters/stores/directory-inbox.js";

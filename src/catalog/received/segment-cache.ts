@@ -1,5 +1,6 @@
+import type { Damage } from "../../../exporters/format/lines.js";
 import { salvageSpans } from "../../../exporters/format/salvage.js";
-import { type Damage, readSegment, type Segment } from "../../../exporters/format/segment-reader.js";
+import { readSegment, type Segment } from "../../../exporters/format/segment-reader.js";
 import type { StoredSpan } from "../../../exporters/span.js";
 import { INBOX_FOLDER } from "../../../exporters/stores/directory-inbox.js";
 import type { Inbox } from "../../../exporters/stores/inbox.js";

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { counted } from "../../base/quantities.js";
+import { safeText } from "../../base/safe-text.js";
 import { collect } from "../../operations/collect.js";
 import type { Cli } from "../cli.js";
 import { endingSignal } from "../interruption.js";
 import { addRedactionOptions, portNumber } from "../options.js";
-import { safeText } from "../terminal.js";
 
 export function declare(command: Command, cli: Cli): void {
   command

@@ -1,10 +1,10 @@
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { counted } from "../../base/quantities.js";
+import { safeLine } from "../../base/safe-text.js";
 import { exportSession } from "../../operations/export.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
-import { safeLine } from "../terminal.js";
 
 export function declare(command: Command, cli: Cli): void {
   command

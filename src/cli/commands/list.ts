@@ -1,12 +1,12 @@
 import { type Command, Option } from "commander";
 import { RewindError } from "../../base/errors.js";
-import type { ListFilter } from "../../catalog/listing.js";
+import { safeLine } from "../../base/safe-text.js";
+import type { ListFilter } from "../../catalog/list-filter.js";
 import type { TimelineFilter } from "../../inspect/timeline.js";
 import { STEP_KINDS } from "../../operations/for-views.js";
 import { list } from "../../operations/list.js";
 import type { Cli } from "../cli.js";
 import { repeatable, wholeNumber } from "../options.js";
-import { safeLine } from "../terminal.js";
 import { renderSessionList } from "../views/session-list.js";
 import { printTimeline } from "./inspect.js";
 

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { counted, fileSize } from "../../base/quantities.js";
+import { safeLine } from "../../base/safe-text.js";
 import type { PackResult } from "../../catalog/packing.js";
 import { placeholder } from "../../operations/for-views.js";
 import { pack } from "../../operations/pack.js";
 import type { Cli } from "../cli.js";
 import { addRedactionOptions } from "../options.js";
-import { safeLine } from "../terminal.js";
 
 export function declare(command: Command, cli: Cli): void {
   addRedactionOptions(command.argument("<session>").argument("<file>", "the pack to write, such as bug.rewind"))

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { counted } from "../../base/quantities.js";
+import { safeLine } from "../../base/safe-text.js";
 import type { Pruned } from "../../catalog/prune/prune.js";
 import { prune } from "../../operations/prune.js";
 import type { Cli } from "../cli.js";
-import { safeLine } from "../terminal.js";
 
 export function declare(command: Command, cli: Cli): void {
   command

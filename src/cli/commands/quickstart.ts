@@ -1,8 +1,9 @@
 import { Argument, type Command, Option } from "commander";
 import type * as z from "zod";
+import { safeText } from "../../base/safe-text.js";
 import { DEFAULT_FILE, quickstart, quickstartInput } from "../../operations/quickstart.js";
 import type { Cli } from "../cli.js";
-import { indent, safeText } from "../terminal.js";
+import { indent } from "../terminal.js";
 
 type Input = z.infer<typeof quickstartInput>;
 

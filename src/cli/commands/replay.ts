@@ -39,7 +39,7 @@ async function run(cli: Cli, session: string, flags: Flags, strayWords: string[]
     });
   }
   if (flags.adapters !== undefined)
-    return (await import("../agent-run/adapters.js")).replayWithModule(cli, session, flags.adapters, flags);
+    return (await import("../adapters.js")).replayWithModule(cli, session, flags.adapters, flags);
   if (flags.showValues) throw new RewindError("BAD_INPUT", "--show-values needs --adapters MODULE.");
   const goesLive = flags.drift === "live";
   if (!goesLive && [flags.toolMiss, flags.baseUrl, flags.dryRun, flags.id].some((value) => value !== undefined))

@@ -1,12 +1,12 @@
 import path from "node:path";
 import type { Command } from "commander";
+import { safeLine } from "../../base/safe-text.js";
 import { failuresOf } from "../../operations/report/session-report.js";
 import { REPORT_FILES, report } from "../../operations/report.js";
-import { guardProcess } from "../agent-run/adapters.js";
+import { guardProcess } from "../adapters.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
 import { addRedactionOptions, repeatable } from "../options.js";
-import { safeLine } from "../terminal.js";
 
 export function declare(command: Command, cli: Cli): void {
   command

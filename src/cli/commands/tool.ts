@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ToolChoice } from "../../inspect/tool-call.js";
+import type { ToolChoice } from "../../inspect/step-detail.js";
 import { tool } from "../../operations/tool.js";
 import type { Cli } from "../cli.js";
 import { addStepChoice, stepChoiceOf } from "../options.js";

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
+import { safeLine } from "../../base/safe-text.js";
 import { startUi, type UiOptions } from "../../ui/server/server.js";
 import type { Cli } from "../cli.js";
 import { endingSignal } from "../interruption.js";
 import { portNumber } from "../options.js";
-import { safeLine } from "../terminal.js";
 
 const DEFAULT_PORT = 4321;
 

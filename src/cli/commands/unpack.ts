@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { counted } from "../../base/quantities.js";
+import { safeLine } from "../../base/safe-text.js";
 import { PACK_LIMITS, unpack } from "../../operations/unpack.js";
 import type { Cli } from "../cli.js";
-import { safeLine } from "../terminal.js";
 
 export function declare(command: Command, cli: Cli): void {
   command

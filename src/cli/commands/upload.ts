@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { counted } from "../../base/quantities.js";
+import { safeLine } from "../../base/safe-text.js";
 import { upload } from "../../operations/upload.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
-import { safeLine } from "../terminal.js";
 
 export function declare(command: Command, cli: Cli): void {
   command.argument("<folder...>", "a local store, or a spool that a recorder left behind");

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
+import { safeLine } from "../../base/safe-text.js";
 import type { Verification } from "../../inspect/verification.js";
 import { verify } from "../../operations/verify.js";
 import type { Cli } from "../cli.js";
 import { ExitCode } from "../failure.js";
-import { safeLine } from "../terminal.js";
 
 export function declare(command: Command, cli: Cli): void {
   command.argument("<session>").action(async (session: string) => {

@@ -1,8 +1,9 @@
 import { withFlags } from "../../base/advice.js";
 import { counted, SEPARATOR } from "../../base/quantities.js";
+import { safeLine } from "../../base/safe-text.js";
 import type { BlameFile, BlameRollout, BlameStep, BlameStop, Suspect } from "../../explore/blame/blame-file.js";
 import { BUDGET_STOPS } from "../budget-options.js";
-import { type Column, clip, fill, renderTable, type Screen, safeLine, wrap } from "../terminal.js";
+import { type Column, clip, fill, renderTable, type Screen, wrap } from "../terminal.js";
 import { describeSpent } from "./search.js";
 
 const STOPS: Record<BlameStop, string> = {

@@ -1,10 +1,10 @@
 import { withFlags } from "../../base/advice.js";
 import { shellWords } from "../../base/command-line.js";
 import { counted, SEPARATOR } from "../../base/quantities.js";
-import type { Diagnosis } from "../../inspect/diagnosis.js";
+import { safeLine } from "../../base/safe-text.js";
+import type { Diagnosis, RebuiltStepReport } from "../../inspect/diagnosis.js";
 import { describeBranch, describeSteps, describeTotals, placeholder } from "../../operations/for-views.js";
-import type { RebuiltStepReport } from "../../session/rebuilt/step-report.js";
-import { fill, pad, type Screen, type Style, safeLine, wrap } from "../terminal.js";
+import { fill, pad, type Screen, type Style, wrap } from "../terminal.js";
 
 const LABEL_WIDTH = 11;
 

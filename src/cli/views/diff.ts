@@ -1,12 +1,12 @@
 import { counted, dollars, grouped, SEPARATOR } from "../../base/quantities.js";
+import { safeLine, safeText } from "../../base/safe-text.js";
 import { type DiffPiece, markPiece } from "../../base/word-diff.js";
 import type { Change } from "../../inspect/diff/changes.js";
-import type { Delta } from "../../inspect/diff/delta.js";
 import type { AlignedSteps, SessionDiff } from "../../inspect/diff/diff-sessions.js";
-import type { StepDiff } from "../../inspect/diff/diff-steps.js";
+import type { Delta, StepDiff } from "../../inspect/diff/diff-steps.js";
 import type { SessionSummary } from "../../inspect/summary.js";
 import { describeCall, joinPhrases } from "../../operations/for-views.js";
-import { clip, fill, flow, pad, type Screen, safeLine, safeText } from "../terminal.js";
+import { clip, fill, flow, pad, type Screen } from "../terminal.js";
 
 const LABEL_WIDTH = 16;
 const PIECE_STYLES = { same: undefined, removed: "red", added: "green" } as const;

@@ -1,8 +1,9 @@
 import { groupBy } from "../../base/groups.js";
 import { counted, grouped, SEPARATOR } from "../../base/quantities.js";
+import { safeLine } from "../../base/safe-text.js";
 import type { Draw, Entropy, EntropySource } from "../../inspect/entropy.js";
 import { describeValue } from "../../operations/for-views.js";
-import { clip, type Screen, safeLine } from "../terminal.js";
+import { clip, type Screen } from "../terminal.js";
 
 const SHOWN_IN_GROUP = 10;
 

@@ -1,8 +1,9 @@
 import { parseJson } from "../../base/json.js";
 import { counted, fileSize, SEPARATOR } from "../../base/quantities.js";
+import { safeJson, safeLine, safeText } from "../../base/safe-text.js";
 import type { PromptContext } from "../../inspect/step-detail.js";
 import type { Message, Part, ToolDefinition } from "../../providers/messages.js";
-import { clip, indent, type Screen, type Style, safeJson, safeLine, safeText } from "../terminal.js";
+import { clip, indent, type Screen, type Style } from "../terminal.js";
 
 const ROLE_STYLES: Record<Message["role"], Style> = {
   system: "yellow",

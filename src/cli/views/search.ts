@@ -1,9 +1,10 @@
 import { withFlags } from "../../base/advice.js";
 import { counted, dollars, grouped, SEPARATOR } from "../../base/quantities.js";
+import { safeLine } from "../../base/safe-text.js";
 import type { Cost } from "../../explore/budget.js";
 import type { Ranked, SearchFile, SearchNode, SearchStop } from "../../explore/search/search-file.js";
 import { BUDGET_STOPS } from "../budget-options.js";
-import { type Column, clip, fill, renderTable, type Screen, safeLine, wrap } from "../terminal.js";
+import { type Column, clip, fill, renderTable, type Screen, wrap } from "../terminal.js";
 
 const MAX_ROWS = 20;
 

@@ -1,8 +1,9 @@
 import { compactCount, counted, dollars, localTime } from "../../base/quantities.js";
+import { safeLine } from "../../base/safe-text.js";
 import type { SessionSummary } from "../../inspect/summary.js";
 import type { Totals } from "../../inspect/totals.js";
 import { exitedBadly, withDepths } from "../../operations/for-views.js";
-import { type Cell, type Column, renderTable, type Screen, safeLine } from "../terminal.js";
+import { type Cell, type Column, renderTable, type Screen } from "../terminal.js";
 
 /** The id is never clipped: it is there to be copied. */
 const COLUMNS: Column[] = [

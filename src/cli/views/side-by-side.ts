@@ -1,6 +1,7 @@
 import { dollars, duration, grouped } from "../../base/quantities.js";
-import type { StepOutline } from "../../inspect/diff/step-outline.js";
-import { flow, pad, type Screen, type Style, safeLine, safeText } from "../terminal.js";
+import { safeLine, safeText } from "../../base/safe-text.js";
+import type { StepOutline } from "../../inspect/diff/diff-steps.js";
+import { flow, pad, type Screen, type Style } from "../terminal.js";
 
 const LABEL_WIDTH = 11;
 const DIVIDER = " │ ";

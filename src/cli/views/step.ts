@@ -1,8 +1,9 @@
 import { counted, dollars, duration, grouped, SEPARATOR } from "../../base/quantities.js";
+import { safeLine, safeText } from "../../base/safe-text.js";
 import type { Captured, StepDetail } from "../../inspect/step-detail.js";
 import { describeArguments, describeResults, describeValue, readableBody } from "../../operations/for-views.js";
 import type { StepValues } from "../../session/step-values.js";
-import { fill, indent, type Screen, safeLine, safeText } from "../terminal.js";
+import { fill, indent, type Screen } from "../terminal.js";
 import { promptBlocks, renderBodyText, renderMessage } from "./messages.js";
 import { PARTIAL_NOTES } from "./timeline.js";
 

@@ -1,10 +1,11 @@
 import { shellWords } from "../../base/command-line.js";
 import { compactCount, counted, dollars, duration, localTime, SEPARATOR } from "../../base/quantities.js";
+import { safeLine } from "../../base/safe-text.js";
 import type { Timeline, TimelineStep } from "../../inspect/timeline.js";
 import { describeBranch, describeTotals, isModelCall } from "../../operations/for-views.js";
 import type { Outcome } from "../../session/step.js";
 import type { Cell, Column, Screen, Style } from "../terminal.js";
-import { clip, fill, renderTable, safeLine, wrap } from "../terminal.js";
+import { clip, fill, renderTable, wrap } from "../terminal.js";
 
 const MAX_INDENTS = 4;
 const COLUMNS: Column[] = [

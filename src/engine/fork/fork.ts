@@ -1,8 +1,7 @@
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { RewindError } from "../../base/errors.js";
-import { enclosingTools } from "../../session/enclosing-tools.js";
 import { apiRequestOf, responseBytes } from "../../session/exact-step.js";
-import type { Session } from "../../session/session.js";
+import { enclosingTools, type Session } from "../../session/session.js";
 import { describeCall, type Step } from "../../session/step.js";
 import { KINDS } from "../../session/step-kinds.js";
 import type { Call } from "../call.js";

@@ -3,8 +3,6 @@ import type { BudgetLimits, BudgetStop, Cost } from "../budget.js";
 import { ResultFiles } from "../result-files.js";
 import type { Interval } from "../statistics.js";
 
-export const BLAME_FOLDER = "blames";
-
 /** The last two are unknown: they count neither for a step nor against it. A blocked connection is an `error`. */
 export type RolloutOutcome = "reached" | "missed" | "tool-miss" | "error";
 
@@ -75,5 +73,4 @@ const WHOLE_BLAME = z.object({
   rollouts: OBJECTS,
 });
 
-export const BLAMES = new ResultFiles<BlameFile>(BLAME_FOLDER, "blame", WHOLE_BLAME);
-export const readBlame = BLAMES.read.bind(BLAMES);
+export const BLAMES = new ResultFiles<BlameFile>("blames", "blame", WHOLE_BLAME);

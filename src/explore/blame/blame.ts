@@ -12,7 +12,7 @@ import type { SearchHost } from "../search/fork-rollout.js";
 import { traceOf } from "../trace.js";
 import { bisect, DEFAULT_BLAME_ROLLOUTS } from "./bisect.js";
 import { BLAMES, type BlameFile, type BlameRollout, type BlameStop } from "./blame-file.js";
-import { candidatesOf } from "./candidates.js";
+import { blamableSteps } from "./candidates.js";
 import { Evidence } from "./evidence.js";
 import { resample } from "./resample.js";
 
@@ -35,7 +35,7 @@ export async function blame(parent: Session, request: BlameRequest, host: Search
   refuseUnreplayable(parent);
   const score = scorerOf(request);
   const budget = blameBudget(request.budget);
-  const candidates = candidatesOf(parent).map(({ step }) => step);
+  const candidates = blamableSteps(parent).map(({ step }) => step);
   await assertMissedGoal(parent, request);
 
   const redactor = new Redactor(mergeRules(parent.facts.rules, host.request.rules));

@@ -9,7 +9,7 @@ const MAX_UNKNOWN = 3;
 type StepOutline = Pick<Step, "step" | "kind" | "site">;
 
 /** A session that a search can fork: the one searched, or a rollout's child. */
-export interface Base {
+export interface ForkableSession {
   sessionId: string;
   node?: SearchNode;
   /** From the step at which it was itself forked, or from the search's step. */
@@ -17,7 +17,7 @@ export interface Base {
 }
 
 export interface Placement {
-  base: Base;
+  base: ForkableSession;
   step: number;
 }
 
@@ -31,7 +31,7 @@ export class Candidate {
   /** The same for stacks that differ only in the order of actions at one step. */
   readonly key: string;
   readonly nodes: SearchNode[] = [];
-  readonly bases: Base[] = [];
+  readonly bases: ForkableSession[] = [];
   /** Set once its actions have been asked for. */
   children: Candidate[] | undefined;
   readonly scores: number[] = [];
@@ -105,7 +105,11 @@ export class Candidate {
 }
 
 /** In the searched session an action may take the first step. In a child, that one is already edited. */
-export function stepFor({ atStep, site }: Action, steps: Base["steps"], isRoot: boolean): StepOutline | undefined {
+export function stepFor(
+  { atStep, site }: Action,
+  steps: ForkableSession["steps"],
+  isRoot: boolean,
+): StepOutline | undefined {
   const free = isRoot ? steps : steps.slice(1);
   if (typeof atStep === "number") return free.find(({ step }) => step === atStep);
   if (site !== undefined) return free.find((step) => step.site === site);

@@ -4,22 +4,21 @@ import { previewText } from "../../inspect/preview.js";
 import type { Runner } from "../../runners/runner.js";
 import { readSession, refuseAltered, type Session } from "../../session/session.js";
 import { addCosts, costOfSteps } from "../budget.js";
-import { type Edits, forkSettings, forkStepOf, type LiveOptions } from "../edits.js";
+import { forkSettings, forkStepOf, type LiveOptions } from "../edits.js";
 import { type Forked, type ForkRequest, fork } from "../fork.js";
 import { type JudgeHost, judgeSessionId } from "../scorers/judge-call.js";
 import { rolloutOf } from "../scorers/rollout.js";
 import { type Scorer, scoreWith } from "../scorers/scorer.js";
 import { type Trace, traceOf } from "../trace.js";
 import { mergedEdits } from "./actions.js";
-import type { Base, Candidate } from "./candidate.js";
-import type { Outcome } from "./run-rollouts.js";
+import type { Candidate, ForkableSession } from "./candidate.js";
+import type { RolloutResult } from "./run-rollouts.js";
 import type { NodeStatus, SearchNode } from "./search-file.js";
 
 /** What a face lends to a search. */
 export interface SearchHost {
   request: Omit<ForkRequest, "settings" | "id"> & Pick<Session, "apis"> & JudgeHost;
   runner: Runner;
-  agentFor(edits: Edits): Runner;
 }
 
 export interface RolloutContext {
@@ -33,7 +32,11 @@ export interface RolloutContext {
 }
 
 /** One fork and one score. What goes wrong in either is the node's outcome. */
-export async function forkRollout(context: RolloutContext, candidate: Candidate, node: SearchNode): Promise<Outcome> {
+export async function forkRollout(
+  context: RolloutContext,
+  candidate: Candidate,
+  node: SearchNode,
+): Promise<RolloutResult> {
   const { parent, host, redactor, signal } = context;
   const edits = mergedEdits(candidate.together);
   const { id, step } = node.forkedFrom;
@@ -78,7 +81,7 @@ export async function judge(
   forked: Forked,
   trace: Trace,
   node: Pick<SearchNode, "actions" | "judgeSessionIds">,
-): Promise<Outcome["result"]> {
+): Promise<RolloutResult["result"]> {
   const { host, redactor } = context;
   const { stopped } = forked;
   const unknown = stopped && { status: "unknown" as const, error: redactor.text(stopped.message) };
@@ -129,7 +132,7 @@ export function traceFrom({ step, host }: RolloutContext, session: Session, resu
 }
 
 /** A child's steps from its own fork on, unless it was cut off by something that a further action cannot mend. */
-export function stepsToBuildOn(status: NodeStatus, { steps, facts }: Session): Base["steps"] | undefined {
+export function stepsToBuildOn(status: NodeStatus, { steps, facts }: Session): ForkableSession["steps"] | undefined {
   if (status === "interrupted" || (status === "failed" && facts.stopped)) return undefined;
   const first = steps.findLast(({ forkPoint }) => forkPoint)?.step ?? facts.parent?.step;
   return steps.slice(first).map(({ step, kind, site }) => ({ step, kind, site }));

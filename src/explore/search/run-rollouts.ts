@@ -1,13 +1,13 @@
 import type { Budget } from "../budget.js";
-import type { Base, Candidate, Placement } from "./candidate.js";
+import type { Candidate, ForkableSession, Placement } from "./candidate.js";
 import { seededRandom } from "./random.js";
 import type { SearchNode, SearchStop } from "./search-file.js";
 import type { Strategy, StrategySettings, Tree } from "./tree.js";
 
-export interface Outcome {
+export interface RolloutResult {
   result: Partial<SearchNode> & Pick<SearchNode, "status">;
   /** Given if the child can be forked in turn. */
-  steps?: Base["steps"];
+  steps?: ForkableSession["steps"];
   /** Why the fork could not start. */
   error?: unknown;
 }
@@ -22,7 +22,7 @@ interface RolloutPlan extends Omit<StrategySettings, "maxRollouts"> {
   /** Chosen and saved before the fork, so that its session can be found if this process is killed. */
   sessionIdOf(nodeId: number): string;
   /** Throws only to end the search. */
-  rollout(candidate: Candidate, node: SearchNode): Promise<Outcome>;
+  rollout(candidate: Candidate, node: SearchNode): Promise<RolloutResult>;
   /** Awaited before a rollout starts, and again when it has ended. */
   onChange?(node: SearchNode): Promise<void>;
 }

@@ -109,5 +109,3 @@ const WHOLE_SEARCH = z.object({
 });
 
 export const SEARCHES = new ResultFiles<SearchFile>("searches", "search", WHOLE_SEARCH);
-export const listSearches = SEARCHES.list.bind(SEARCHES);
-export const readSearch = SEARCHES.read.bind(SEARCHES);

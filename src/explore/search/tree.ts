@@ -1,10 +1,10 @@
 import { FREE } from "../budget.js";
-import { type Base, Candidate, type Placement } from "./candidate.js";
+import { Candidate, type ForkableSession, type Placement } from "./candidate.js";
 import type { Random } from "./random.js";
 import type { Action, SearchNode } from "./search-file.js";
 
 /** The actions that may follow a candidate. `base` is its first child session. */
-export type ActionsAfter = (candidate: Candidate, base: Base) => Promise<readonly Action[]>;
+export type ActionsAfter = (candidate: Candidate, base: ForkableSession) => Promise<readonly Action[]>;
 
 export interface StrategySettings {
   maxRollouts: number;
@@ -27,7 +27,7 @@ export class Tree {
   highest = Number.NEGATIVE_INFINITY;
 
   constructor(
-    searched: Base,
+    searched: ForkableSession,
     private readonly actionsAfter: ActionsAfter,
     readonly maxDepth: number,
   ) {
@@ -93,7 +93,7 @@ export class Tree {
   }
 
   /** Records a node's outcome. `steps` is given if its session can be forked in turn. */
-  end(candidate: Candidate, node: SearchNode, steps: Base["steps"] | undefined): void {
+  end(candidate: Candidate, node: SearchNode, steps: ForkableSession["steps"] | undefined): void {
     const { status, score, sessionId } = node;
     candidate.running--;
     if (status === "failed" || status === "unknown") candidate[status]++;

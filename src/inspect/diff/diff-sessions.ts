@@ -6,7 +6,7 @@ import { type SessionSummary, summarize } from "../summary.js";
 import { align, type Pair } from "./align.js";
 import { type Change, changeOf, differingFields } from "./changes.js";
 import { fingerprint } from "./content-text.js";
-import { type Delta, deltaOf } from "./delta.js";
+import { type Delta, deltaOf } from "./diff-steps.js";
 import { type Field, fieldsOf, withoutLoopbackPort } from "./fields.js";
 
 export interface AlignedSteps {

@@ -1,7 +1,10 @@
+import { textOf, toolCallsOf } from "../../providers/messages.js";
 import type { Step } from "../../session/step.js";
+import { readResponse } from "../../session/step-content.js";
+import { roundUsd } from "../cost.js";
+import { measureStep, type StepMeasures } from "../step-measures.js";
 import { type Change, changeOf, differingFields } from "./changes.js";
-import { type Delta, deltaOf } from "./delta.js";
-import { outlineStep, type StepOutline } from "./step-outline.js";
+import { fieldsOf } from "./fields.js";
 
 export interface StepDiff {
   same: boolean;
@@ -16,4 +19,40 @@ export async function diffSteps(stepA: Step, stepB: Step): Promise<StepDiff> {
   const changes = differingFields(stepA, stepB).map(changeOf);
   const [a, b] = [await outlineStep(stepA), await outlineStep(stepB)];
   return { same: changes.length === 0, a, b, changes, delta: deltaOf(a, b) };
+}
+
+/** The second minus the first. Null when either is unknown. */
+export interface Delta {
+  inputTokens: number | null;
+  outputTokens: number | null;
+  costUsd: number | null;
+}
+
+export function deltaOf(a: Delta, b: Delta): Delta {
+  const change = (key: keyof Delta) => (a[key] === null || b[key] === null ? null : roundUsd(b[key] - a[key]));
+  return { inputTokens: change("inputTokens"), outputTokens: change("outputTokens"), costUsd: change("costUsd") };
+}
+
+/** A step's result: one column of a side-by-side view. */
+export interface StepOutline extends StepMeasures {
+  provider: string | null;
+  /** The model's text, or the result of a call that is not to a model. */
+  text: string;
+  toolCalls: { name: string; arguments: unknown }[];
+  stopReason: string | null;
+  error: string | null;
+}
+
+export async function outlineStep(step: Step): Promise<StepOutline> {
+  const response = readResponse(step);
+  const answer = response?.messages[0];
+  const result = () => fieldsOf(step).find(({ label }) => label === "result" || label === "response body")?.text;
+  return {
+    ...(await measureStep(step)),
+    provider: step.vendor ?? null,
+    text: answer ? textOf(answer) : (result() ?? ""),
+    toolCalls: answer ? toolCallsOf(answer).map((call) => ({ name: call.name, arguments: call.arguments })) : [],
+    stopReason: answer?.finish_reason ?? null,
+    error: step.failure ?? response?.error?.message ?? null,
+  };
 }

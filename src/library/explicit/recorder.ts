@@ -6,7 +6,7 @@ import { checkSessionId, newSessionId } from "../../../exporters/stores/session-
 import { ConfigurationError } from "../../base/errors.js";
 import { warnUser } from "../../base/tell-user.js";
 import { real } from "../../engine/real-clock.js";
-import { type RedactOption, rulesOf } from "../../runners/redact-option.js";
+import { type RedactOption, rulesOf } from "../redact-option.js";
 import { type Cassette, cassetteOf } from "./cassette.js";
 import { type ReportedKind, type ReportOptions, reportedCall } from "./reported-call.js";
 import { stableSpans, type TimedCall } from "./stable-spans.js";

@@ -2,8 +2,8 @@ import { openStore } from "../../../exporters/stores/open-store.js";
 import { openSession } from "../../catalog/locate.js";
 import type { Adapters } from "../../operations/adapters/adapters.js";
 import { type AdapterReplay, checkSession } from "../../operations/adapters/check-session.js";
-import { type RedactOption, rulesOf } from "../../runners/redact-option.js";
 import type { Serializer } from "../../session/values/serializer.js";
+import { type RedactOption, rulesOf } from "../redact-option.js";
 import { type Cassette, openCassette } from "./cassette.js";
 
 export interface AdapterReplayOptions {

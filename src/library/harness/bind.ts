@@ -1,6 +1,6 @@
 import { ConfigurationError } from "../../base/errors.js";
+import type { ProviderClient } from "../../providers/sdk-clients.js";
 import type { Work } from "../../runners/function/function-runner.js";
-import type { ProviderClient } from "../presets/provider-client.js";
 import { createContext } from "./context.js";
 import { checkHarness, type Tools } from "./define.js";
 

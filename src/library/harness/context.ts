@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
 import { ConfigurationError } from "../../base/errors.js";
 import { currentScope, inScope, type Scope } from "../../engine/scope.js";
+import type { ProviderClient } from "../../providers/sdk-clients.js";
 import type { StepKind } from "../../session/step-kinds.js";
 import type { AnyModel, CallOptions } from "../presets/model-types.js";
-import type { ProviderClient } from "../presets/provider-client.js";
 import { toolInput } from "../wrap-tool.js";
 import type { Context, Tools } from "./define.js";
 

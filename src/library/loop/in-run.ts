@@ -1,5 +1,5 @@
 /** How a loop appears in a recorded run: as spans that group its calls, and as a step for each timeout. */
-import { otelApi } from "../../engine/app-tracer.js";
+import { trace } from "@opentelemetry/api";
 import { real } from "../../engine/real-clock.js";
 import { currentScope, inScope, parentSpanOf } from "../../engine/scope.js";
 
@@ -14,7 +14,7 @@ export async function inLoopSpan<T>(name: string, work: (attributes: Attributes)
   const start = () => work(attributes);
   const scope = currentScope();
   if (!scope) {
-    const tracer = otelApi().trace.getTracer("rewind-otel");
+    const tracer = trace.getTracer("rewind-otel");
     return tracer.startActiveSpan(name, (span) =>
       start().finally(() => span.setAttributes(prefixed(attributes)).end()),
     );

@@ -1,8 +1,6 @@
 import { ConfigurationError } from "../../base/errors.js";
 import { providerOfClient } from "../../providers/sdk-clients.js";
 
-export type { ProviderClient } from "../../providers/sdk-clients.js";
-
 export type ProviderName = "openai" | "openai-compatible" | "openrouter" | "anthropic";
 
 const PRESETS: Record<ProviderName, string> = {

@@ -3,10 +3,10 @@ import { forkSettings } from "../../explore/edits.js";
 import { type ForkRequest, forkIfItDiffers } from "../../explore/fork.js";
 import { describeUpdate } from "../../inspect/update-summary.js";
 import type { Fixture } from "../../operations/fixtures/fixture.js";
-import { logUpdate } from "../../operations/fixtures/update-log.js";
 import { driftError } from "../../runners/judge-run.js";
 import type { Runner, RunRequest } from "../../runners/runner.js";
 import type { Session } from "../../session/session.js";
+import { logUpdate } from "./update-log.js";
 
 export function isCi(): boolean {
   return Boolean(process.env.CI) && process.env.CI !== "false";

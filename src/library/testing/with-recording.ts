@@ -3,14 +3,14 @@ import { tellUser } from "../../base/tell-user.js";
 import { processScope } from "../../engine/scope.js";
 import { describeUpdate } from "../../inspect/update-summary.js";
 import { Fixture } from "../../operations/fixtures/fixture.js";
-import { logUpdate } from "../../operations/fixtures/update-log.js";
 import { functionRunner, type Work } from "../../runners/function/function-runner.js";
 import { recordRun } from "../../runners/function/record-run.js";
-import { type RunOptions, type RunSettings, runSettings } from "../../runners/function/work.js";
 import { replayRun } from "../replay.js";
+import { type RunOptions, type RunSettings, runSettings } from "../run-options.js";
 import { withReport } from "./assert-replay.js";
 import { withPlaceholderKeys } from "./placeholder-keys.js";
 import { isCi, isUpdating, updateAdvice, updateFixture } from "./update-fixture.js";
+import { logUpdate } from "./update-log.js";
 
 export interface WithRecordingOptions extends RunOptions {
   /** Default: `test/recordings`. */

@@ -76,9 +76,9 @@ export function flawOf({ integrity, tracks, steps, problems }: Session): string 
   return tracks.map(trackFlaw).find(Boolean) ?? steps.map(stepFlaw).find(Boolean);
 }
 
-function trackFlaw({ loose, lostSpans, steps }: Track): string | undefined {
+function trackFlaw({ outsideRun, lostSpans, steps }: Track): string | undefined {
   if (lostSpans > 0) return `${lostSpans} of its spans did not arrive whole`;
-  return !loose && steps.some(({ seq }, index) => seq !== index) ? "its sequence numbers have a gap" : undefined;
+  return !outsideRun && steps.some(({ seq }, index) => seq !== index) ? "its sequence numbers have a gap" : undefined;
 }
 
 function stepFlaw({ step, payload, problem }: Step): string | undefined {

@@ -1,4 +1,5 @@
-import { VENDORS, type VendorName } from "../../providers/live-vendors.js";
+import { vendorNamed } from "../../providers/registry.js";
+import type { Vendor } from "../../providers/vendor.js";
 
 const OPENAI = {
   sdk: "openai",
@@ -50,18 +51,20 @@ const PRESETS = {
   "openai-compatible": { ...OPENAI, preset: "createOpenAICompatibleRewind", model: "llama3.2" },
   openrouter: { ...OPENAI, preset: "createOpenRouterRewind", model: "openai/gpt-4o-mini" },
   anthropic: { ...ANTHROPIC, preset: "createAnthropicRewind", model: "claude-haiku-4-5" },
-} satisfies Record<VendorName, object>;
+};
 
-export const STARTER_PROVIDERS = Object.keys(PRESETS) as VendorName[];
+type StarterProvider = keyof typeof PRESETS;
+
+export const STARTER_PROVIDERS = Object.keys(PRESETS) as StarterProvider[];
 
 /**
  * The code, with the SDK and the environment variables that it needs.
  * It has no top-level `await`, so that it also runs as a `.ts` file of a CommonJS project.
  */
-export function starterFor(provider: VendorName) {
+export function starterFor(provider: StarterProvider) {
   const { sdk, importTypes, declareTool, messageType, turn, preset, model } = PRESETS[provider];
-  const { keyVariable, urlVariable, defaultUrl } = VENDORS[provider];
-  const variables = defaultUrl ? [keyVariable] : [urlVariable, keyVariable];
+  const { keyVariables, urlVariables, defaultUrl } = vendorNamed(provider) as Vendor;
+  const variables = [...(defaultUrl ? [] : urlVariables.slice(0, 1)), ...keyVariables.slice(0, 1)];
   const code = `${importTypes}
 import { ${preset}, defineAgent, defineHarness, defineTools, explainRewindError } from "rewind-otel";
 

@@ -1,6 +1,5 @@
 import { type BestDelta, RecentValues } from "../../../exporters/format/recent-values.js";
-import { type Previews, previewsOf, type SessionView, sessionView } from "../../inspect/session-view.js";
-import { stepTexts } from "../../inspect/step-texts.js";
+import { type Previews, previewsOf, type SessionView, sessionView, stepTexts } from "../../inspect/session-view.js";
 import { stepView } from "../../inspect/step-view.js";
 import type { Session } from "../../session/session.js";
 import { pageHtml } from "./page-html.js";

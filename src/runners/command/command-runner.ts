@@ -4,10 +4,9 @@ import path from "node:path";
 import { writeSessionFolder } from "../../../exporters/stores/session-folder.js";
 import { option } from "../../base/advice.js";
 import { RewindError } from "../../base/errors.js";
-import { CHANNEL_VARIABLE, PRELOAD_FLAG } from "../../boundaries/children/variables.js";
-import { looseNotices } from "../../session/replayable.js";
+import { CHANNEL_VARIABLE, LINEAGE_VARIABLE, PRELOAD_FLAG } from "../../boundaries/children/variables.js";
+import { outsideRunNotices } from "../../session/replayable.js";
 import type { Session } from "../../session/session.js";
-import { LINEAGE_VARIABLE } from "../preload/identity.js";
 import { type Mode, outcomeOf, type Runner, type RunOutcome, type RunPlan } from "../runner.js";
 import { turnsOf } from "../turns.js";
 import { Channel, reportsOf } from "./channel.js";
@@ -50,7 +49,7 @@ export function publishPlan(
   const from = mode.kind === "record" ? undefined : mode.from;
   const record = mode.kind === "replay" ? undefined : mode.into;
   const replay = from && { ...copySession(from, channel), ignore, allowHosts, sentOnly, realtime, byTurns };
-  for (const notice of from ? looseNotices(from) : []) notify?.(notice);
+  for (const notice of from ? outsideRunNotices(from) : []) notify?.(notice);
   channel.writePlan({ root: cwd, rules, record, replay, fork: mode.kind === "fork" ? mode.settings : undefined });
   return {
     ...agentEnv(mode, env),

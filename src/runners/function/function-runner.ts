@@ -2,7 +2,7 @@
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { installBoundaries } from "../../boundaries/list.js";
 import { inScope, type Scope } from "../../engine/scope.js";
-import { looseNotices, placeholderWarnings } from "../../session/replayable.js";
+import { outsideRunNotices, placeholderWarnings } from "../../session/replayable.js";
 import type { Track } from "../../session/tracks.js";
 import { judgeRun } from "../judge-run.js";
 import { type OpenedRun, openRun, type RunHost } from "../open-run.js";
@@ -26,7 +26,7 @@ export function functionRunner(
   function run(plan: RunPlan): Promise<RunOutcome> {
     const { mode, rules, notify } = plan;
     if (mode.kind === "replay") {
-      const notices = [...looseNotices(mode.from), ...placeholderWarnings(mode.from.steps, "will be")];
+      const notices = [...outsideRunNotices(mode.from), ...placeholderWarnings(mode.from.steps, "will be")];
       for (const notice of notices) notify?.(notice);
     }
     const hostFor = (track: Track | undefined): RunHost => {

@@ -2,10 +2,11 @@ import { currentScope, processScope } from "../../engine/scope.js";
 import type { Facts } from "../../session/facts.js";
 import { shareRules } from "../nested-rules.js";
 import type { NewSessionOptions } from "../new-session.js";
+import type { RunHost } from "../open-run.js";
 import { recordSession } from "../run-session.js";
+import type { RunPlan } from "../runner.js";
 import type { TurnStart } from "../turns.js";
 import { functionRunner, type Work } from "./function-runner.js";
-import type { RunSettings } from "./work.js";
 
 export interface RecordedRun<Result> {
   id: string;
@@ -18,7 +19,7 @@ export interface RecordedRun<Result> {
 export async function recordRun(
   options: NewSessionOptions & TurnStart,
   work: Work,
-  settings: Pick<RunSettings, "rules" | "apis"> & Partial<RunSettings>,
+  settings: Pick<RunPlan, "rules"> & Pick<RunHost, "apis" | "serializers" | "entropy">,
   facts?: Facts,
 ): Promise<RecordedRun<unknown>> {
   const { rules } = settings;

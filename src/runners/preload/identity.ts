@@ -2,11 +2,9 @@ import fs from "node:fs";
 import { getEnvironmentData, isMainThread } from "node:worker_threads";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { ownPath } from "../../base/own-files.js";
-import { INSIDE_TOOL, LINEAGE_VARIABLE } from "../../boundaries/children/variables.js";
+import { LINEAGE_VARIABLE } from "../../boundaries/children/variables.js";
 import type { ProcessIdentity } from "../../session/facts.js";
 import { portablePath, redactedWords } from "../../session/portable.js";
-
-export { INSIDE_TOOL, LINEAGE_VARIABLE, portablePath, redactedWords };
 
 /** Programs that only start the agent. Their own traffic, such as an update check, is not part of the run. */
 const STARTERS = [

@@ -2,6 +2,7 @@
 import { isMainThread } from "node:worker_threads";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { readSessionFolder } from "../../../exporters/stores/session-folder.js";
+import { INSIDE_TOOL } from "../../boundaries/children/variables.js";
 import type { Run } from "../../engine/run.js";
 import { APIS } from "../../providers/registry.js";
 import { readSession } from "../../session/session.js";
@@ -10,7 +11,7 @@ import { type OpenedRun, openRun, type RunHost } from "../open-run.js";
 import type { Mode, RunPlan, RunReport } from "../runner.js";
 import type { RecordTarget } from "../track-file.js";
 import { findTrack } from "./find-track.js";
-import { INSIDE_TOOL, processIdentity } from "./identity.js";
+import { processIdentity } from "./identity.js";
 import { signalPlayer } from "./replay-signals.js";
 
 const DRIFT_EXIT_CODE = 3;

@@ -9,6 +9,7 @@ import { RewindError } from "../../base/errors.js";
 import { tellUser } from "../../base/tell-user.js";
 import { driftText, reportDrift } from "../../engine/drift-report.js";
 import { APIS } from "../../providers/registry.js";
+import { portablePath, redactedWords } from "../../session/portable.js";
 import { readSession } from "../../session/session.js";
 import { Channel } from "../command/channel.js";
 import { publishPlan } from "../command/command-runner.js";
@@ -17,7 +18,6 @@ import { NewSession, type NewSessionOptions } from "../new-session.js";
 import { planFrom } from "../run-session.js";
 import { outcomeOf, type RunOutcome, type RunPlan } from "../runner.js";
 import { attachProcess } from "./attach.js";
-import { portablePath, redactedWords } from "./identity.js";
 
 /** Acts on `REWIND_MODE` and `REWIND_SESSION`, or says why it cannot and ends the process. */
 export function runThisProcess(mode: string, session = ""): void {

@@ -11,10 +11,10 @@ import { convertRequest } from "../../providers/conversion.js";
 import { vendorNamed, vendorToAskAgain } from "../../providers/registry.js";
 import type { Session } from "../../session/session.js";
 import { describeCall, type Step } from "../../session/step.js";
-import { refuseUnsendable, writtenOut } from "./written-out.js";
+import { refuseUnsendable, withPayload } from "./written-out.js";
 
 /** A recorded call as it would be made now: to the user's own base URL, never the session's. It has no key yet. */
-export function callAgain(step: Step, { request, answer, baseUrl }: ForkSettings, env: NodeJS.ProcessEnv): Call {
+export function rebuildCall(step: Step, { request, answer, baseUrl }: ForkSettings, env: NodeJS.ProcessEnv): Call {
   const call = recordedCall(step);
   if (Object.values(answer).some((value) => value !== undefined)) return call;
   const { model, wire } = call;
@@ -48,8 +48,8 @@ export function dryRun(
   parent: Session,
   step: Step,
   settings: ForkSettings,
+  env: NodeJS.ProcessEnv,
   transform?: TransformRequest,
-  env = process.env,
 ): DryRun {
   const { response, toolResult, input } = settings.answer;
   const answer = response ?? toolResult ?? input ?? null;
@@ -70,7 +70,7 @@ export function dryRun(
 }
 
 function recordedCall(step: Step): Call {
-  const written = writtenOut(step);
+  const written = withPayload(step);
   const call = callOf(written, written.payload);
   return { ...call, wire: call.http && { ...call.http, body: call.body.data } };
 }

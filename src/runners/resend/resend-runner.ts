@@ -1,6 +1,7 @@
 /** A fork with no agent: the child is the parent's steps before the fork step, and that one call made again. */
 import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
 import { RewindError } from "../../base/errors.js";
+import { sendUpstream } from "../../boundaries/fetch/send-upstream.js";
 import type { Call } from "../../engine/call.js";
 import { copyDraws, copySteps, resultOf } from "../../engine/fork/copy-step.js";
 import { ResponseLog } from "../../engine/http/response-log.js";
@@ -14,10 +15,9 @@ import { readJournal } from "../../session/journal.js";
 import type { Step } from "../../session/step.js";
 import type { Track } from "../../session/tracks.js";
 import { openRun } from "../open-run.js";
-import { sendUpstream } from "../proxy/send-upstream.js";
 import { type Mode, outcomeOf, type Runner, type RunOutcome, type RunPlan, type RunReport } from "../runner.js";
-import { callAgain } from "./one-call.js";
-import { writtenOut } from "./written-out.js";
+import { rebuildCall } from "./one-call.js";
+import { withPayload } from "./written-out.js";
 
 type Copies = Map<number, RecordingStep>;
 
@@ -41,7 +41,7 @@ async function resend(
   env: NodeJS.ProcessEnv,
 ): Promise<RunOutcome> {
   const { from, settings } = plan.mode;
-  const call = callAgain(step, settings, env);
+  const call = rebuildCall(step, settings, env);
   const reports: RunReport[] = [];
   const report = (one: RunReport) => reports.push(one);
 
@@ -50,9 +50,9 @@ async function resend(
     const { process, insideTool, secretEnv, sharedSecrets, input, tags, entropy, proxy } = track.facts;
     const facts = { process, insideTool, secretEnv, sharedSecrets, input, tags, entropy, proxy };
     // The past is copied and not served, so the fork step is all that the engine may be asked for.
-    const due = { ...writtenOut(step), within: undefined, problem: undefined, rebuilt: undefined };
-    const served = { ...track, loose: false, steps: [due], spans: [] };
-    const { run, end } = openRun(plan, served, { apis: from.apis, env, facts, loose: track.loose, report });
+    const due = { ...withPayload(step), within: undefined, problem: undefined, rebuilt: undefined };
+    const served = { ...track, outsideRun: false, steps: [due], spans: [] };
+    const { run, end } = openRun(plan, served, { apis: from.apis, env, facts, outsideRun: track.outsideRun, report });
     try {
       const copies: Copies = new Map();
       if (run.recorder) copyPast(track, step, run.recorder, copies);
@@ -69,7 +69,7 @@ async function resend(
 
 /** With the steps go the clocks, ids and order that the agent will need to get as far as the fork step again. */
 function copyPast(track: Track, until: Step, recorder: TrackRecorder, copies: Copies): void {
-  copySteps(track.steps.filter(({ step }) => step < until.step).map(writtenOut), recorder, copies);
+  copySteps(track.steps.filter(({ step }) => step < until.step).map(withPayload), recorder, copies);
   const { draws, order } = readJournal(track.spans);
   copyDraws(draws, recorder, copies, true);
   const lastSource = track.steps.includes(until) ? String(until.seq) : undefined;
@@ -85,7 +85,7 @@ async function makeCall(run: Run, call: Call, tool: RecordingStep | undefined, p
   const { wire } = call;
   const open = run.begin(() => call, { run, tool: tool && ({ recording: tool } as OpenCall) });
   const { answer } = open;
-  if (answer.from === "recording") return open.end(() => resultOf(answer.step, writtenOut(answer.step).payload));
+  if (answer.from === "recording") return open.end(() => resultOf(answer.step, withPayload(answer.step).payload));
   if (answer.from !== "live" || !answer.send || !wire) return;
   if (placeholdersIn(call.body.data).length > 0)
     plan.notify?.("A secret was redacted from this request when recording, so a placeholder is sent in its place.");

@@ -8,7 +8,7 @@ import type { Payload, Step } from "../../session/step.js";
 import { encodeValue } from "../../session/values/encode.js";
 
 /** A step with a payload. One from third-party spans is written out in its vendor's API, so that it can be copied or sent. */
-export function writtenOut(step: Step): Step & { payload: Payload } {
+export function withPayload(step: Step): Step & { payload: Payload } {
   const { payload, rebuilt, kind, name } = step;
   if (payload) return { ...step, payload };
   const tool = rebuilt?.tool;

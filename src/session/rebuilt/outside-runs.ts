@@ -19,8 +19,8 @@ type SpansByStep = Map<Step, StoredSpan[]>;
 
 /** A session's tracks, earliest first. Outside a run we write a track for each trace, and here they become one. */
 export function mergeCallsOutsideRuns(own: readonly Track[], spans: readonly StoredSpan[]): Track[] {
-  const outside = own.filter(({ loose }) => loose);
-  const tracks = own.filter(({ loose }) => !loose);
+  const outside = own.filter(({ outsideRun }) => outsideRun);
+  const tracks = own.filter(({ outsideRun }) => !outsideRun);
   const ancestry = ancestryOf(spans);
   const thirdParty = spans.filter((span) => stringAttribute(span, Attr.kind) === undefined);
   const spansByStep = rebuildSteps(thirdParty, [...outside, ...tracks], ancestry);
@@ -29,7 +29,7 @@ export function mergeCallsOutsideRuns(own: readonly Track[], spans: readonly Sto
     putInOrder(steps, spansByStep, ancestry);
     tracks.push({
       id: TRACK_ID,
-      loose: true,
+      outsideRun: true,
       startMs: steps[0]?.startMs ?? outside[0]?.startMs ?? 0,
       facts: outside.map((track) => track.facts).reduce(mergeFacts, {}),
       steps,

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { corpusPath } from "./corpus.js";
 
-const OTHER_APIS = /^(bedrock-|gemini-stream-|ollama-native-)/;
+const OTHER_APIS = /^(bedrock-|gemini-(?!openai-)|ollama-native-)/;
 
 /** Streams that the SDK's accumulators get wrong, by file and position. The values were read from the files. */
 const EXPECTED = {

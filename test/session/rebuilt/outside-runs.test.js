@@ -78,7 +78,7 @@ describe("calls outside any run", () => {
     );
     expect(session.fidelity).to.equal("rebuilt");
     expect(session.tracks).to.have.length(1);
-    expect(session.tracks[0]).to.include({ loose: true, ended: true, lostSpans: 0 });
+    expect(session.tracks[0]).to.include({ outsideRun: true, ended: true, lostSpans: 0 });
     expect(session.steps.map(({ kind, seq, within }) => [kind, seq, within])).to.eql([
       ["model", 0, undefined],
       ["tool", 1, undefined],

@@ -1,6 +1,6 @@
 import { useEffect, useRef } from "preact/hooks";
 import { duration } from "../../../base/quantities.js";
-import type { StepOutline } from "../../../inspect/diff/step-outline.js";
+import type { StepOutline } from "../../../inspect/diff/diff-steps.js";
 import { ChangeList } from "../parts/changes.js";
 import { cost, Figures, tokens } from "../parts/figures.js";
 import { Card } from "../parts/layout.js";

@@ -1,12 +1,12 @@
-import type { RedactionRules } from "../../../exporters/redaction/rules.js";
-import { ConfigurationError } from "../../base/errors.js";
-import { Ignore, type IgnoreRules } from "../../engine/matching/ignore.js";
-import type { Provider } from "../../providers/provider.js";
-import { APIS } from "../../providers/registry.js";
-import { type WireApi, wireApiOf } from "../../providers/wire-api.js";
-import type { Serializer } from "../../session/values/serializer.js";
-import { shareRules } from "../nested-rules.js";
-import { type RedactOption, rulesOf } from "../redact-option.js";
+import type { RedactionRules } from "../../exporters/redaction/rules.js";
+import { ConfigurationError } from "../base/errors.js";
+import { Ignore, type IgnoreRules } from "../engine/matching/ignore.js";
+import type { Provider } from "../providers/provider.js";
+import { APIS } from "../providers/registry.js";
+import { type WireApi, wireApiOf } from "../providers/wire-api.js";
+import { shareRules } from "../runners/nested-rules.js";
+import type { Serializer } from "../session/values/serializer.js";
+import { type RedactOption, rulesOf } from "./redact-option.js";
 
 /** JSON paths, and regular expressions for text, to leave out of matching. */
 export type IgnoreOption =

@@ -1,1 +1,0 @@
-export { sendUpstream } from "../../boundaries/fetch/send-upstream.js";
