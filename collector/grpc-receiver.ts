@@ -3,10 +3,8 @@ import { promisify } from "node:util";
 import * as grpc from "@grpc/grpc-js";
 import pLimit from "p-limit";
 import { ExportResponse, type Signal } from "./decode/schema.js";
-import type { Intake, PartialSuccess } from "./intake.js";
-import { MAX_GRPC_CALLS, MAX_REQUEST_BYTES, REQUEST_TIMEOUT_MS } from "./limits.js";
-import { hostAndPort, type Listener } from "./listener.js";
-import { RequestError } from "./request-error.js";
+import { hostAndPort, type Intake, type Listener, type PartialSuccess } from "./intake.js";
+import { MAX_GRPC_CALLS, MAX_REQUEST_BYTES, REQUEST_TIMEOUT_MS, RequestError } from "./request-error.js";
 
 const METHODS: [Signal, string][] = [
   ["traces", "/opentelemetry.proto.collector.trace.v1.TraceService/Export"],

@@ -1,15 +1,14 @@
 import { hash, timingSafeEqual } from "node:crypto";
 import type { StoredSpan } from "../exporters/span.js";
-import type { InboxWriter } from "../exporters/stores/inbox.js";
+import type { InboxWriter } from "../exporters/stores/store.js";
 import { messageOf } from "../src/base/errors.js";
 import { isObject, type JsonObject } from "../src/base/json.js";
-import { BadOtlp } from "./decode/bad-otlp.js";
 import { Batch, holds } from "./decode/batch.js";
+import { BadOtlp } from "./decode/fields.js";
 import { jsonDocuments } from "./decode/json.js";
 import { parseProtobuf } from "./decode/protobuf.js";
 import type { Signal } from "./decode/schema.js";
-import { MAX_REQUEST_VALUES } from "./limits.js";
-import { RequestError } from "./request-error.js";
+import { MAX_REQUEST_VALUES, RequestError } from "./request-error.js";
 
 export type Encoding = "protobuf" | "json";
 
@@ -92,4 +91,17 @@ function parseJson(body: Buffer, signal: Signal): JsonObject {
 
 function digest(text: string): Buffer {
   return hash("sha256", text, "buffer");
+}
+
+/** One transport of the receiver, once it has its port. */
+export interface Listener {
+  port: number;
+  /** Takes no more requests, and resolves when those in progress have been answered. */
+  drain(): Promise<void>;
+  /** Cuts off whoever is still connected. */
+  abort(): void;
+}
+
+export function hostAndPort(host: string, port: number): string {
+  return host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`;
 }

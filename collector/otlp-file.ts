@@ -2,8 +2,8 @@ import { gunzipSync } from "node:zlib";
 import type { StoredSpan } from "../exporters/span.js";
 import { messageOf, RewindError, systemCodeOf } from "../src/base/errors.js";
 import { isObject } from "../src/base/json.js";
-import { BadOtlp } from "./decode/bad-otlp.js";
 import { Batch, holds } from "./decode/batch.js";
+import { BadOtlp } from "./decode/fields.js";
 import { jsonDocuments } from "./decode/json.js";
 import { parseProtobuf, signalOf } from "./decode/protobuf.js";
 

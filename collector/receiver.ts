@@ -1,9 +1,8 @@
 import { option } from "../src/base/advice.js";
 import { messageOf, RewindError } from "../src/base/errors.js";
 import { listenHttp } from "./http-receiver.js";
-import { Intake, type IntakeOptions } from "./intake.js";
-import { DRAIN_TIMEOUT_MS } from "./limits.js";
-import { hostAndPort, type Listener } from "./listener.js";
+import { hostAndPort, Intake, type IntakeOptions, type Listener } from "./intake.js";
+import { DRAIN_TIMEOUT_MS } from "./request-error.js";
 
 export interface ReceiverOptions extends IntakeOptions {
   /** Default: 127.0.0.1. */

@@ -6,10 +6,9 @@ export { DriftError } from "./engine/drift.js";
 export type { BlameFile as BlameResult, BlameRollout, BlameStep } from "./explore/blame/blame-file.js";
 export type { Edits } from "./explore/edits.js";
 export type { Goal, Goals } from "./explore/goals.js";
-export { type CostPenalty, costAdjusted } from "./explore/scorers/cost-adjusted.js";
+export { type CostPenalty, costAdjusted, type Objective, weighted } from "./explore/scorers/combine.js";
 export { type JudgeOptions, llmJudge } from "./explore/scorers/llm-judge.js";
 export type { Rollout, Score, Scorer } from "./explore/scorers/scorer.js";
-export { type Objective, weighted } from "./explore/scorers/weighted.js";
 export type { ParentNode } from "./explore/search/search.js";
 export type { Action, SearchFile as SearchResult, SearchNode } from "./explore/search/search-file.js";
 export type { Trace } from "./explore/trace.js";
@@ -33,6 +32,7 @@ export {
   type Tools,
 } from "./library/harness/define.js";
 export type { SinkOptions } from "./library/inbox-sink.js";
+export { RewindFileExporter, RewindSpanProcessor } from "./library/inbox-sink.js";
 export { type InstrumentationOptions, RewindInstrumentation } from "./library/instrumentation.js";
 export {
   type Attempt,
@@ -46,6 +46,7 @@ export {
   type Worker,
 } from "./library/loop/loop-types.js";
 export { runLoop } from "./library/loop/run-loop.js";
+export { assertProviderClient, type ProviderName } from "./library/presets/model-source.js";
 export type { AnthropicModel, AnyModel, CallOptions, OpenAIModel } from "./library/presets/model-types.js";
 export {
   createAnthropicRewind,
@@ -55,16 +56,13 @@ export {
   createRewind,
   type PresetOptions,
 } from "./library/presets/presets.js";
-export { assertProviderClient, type ProviderName } from "./library/presets/provider-client.js";
-export type { RedactOption } from "./library/redact-option.js";
 export type { Replay } from "./library/replay.js";
 export type { BlameOptions, ForkOptions, ForkResult, SearchOptions } from "./library/replay-options.js";
 export type { RecordRunOptions, Rewind, RewindOptions } from "./library/rewind.js";
-export { RewindFileExporter, RewindSpanProcessor } from "./library/span-processor.js";
+export type { RedactOption } from "./library/run-options.js";
 export { type ProcessRecording, type StartRecordingOptions, startRecording } from "./library/start-recording.js";
 export { type WithSessionOptions, withSession } from "./library/with-session.js";
-export { withSite } from "./library/with-site.js";
-export { wrapTool } from "./library/wrap-tool.js";
+export { withSite, wrapTool } from "./library/wrap-tool.js";
 export {
   type Adapter,
   type AdapterEvent,

@@ -1,7 +1,6 @@
 /** Typed readers for the fields of an OTLP message, which may come from `JSON.parse` or from protobufjs. */
 import type { Attributes, AttributeValue, UnixNanos } from "../../exporters/span.js";
 import { isObject, type JsonObject } from "../../src/base/json.js";
-import { BadOtlp } from "./bad-otlp.js";
 
 interface Long {
   low: number;
@@ -127,4 +126,22 @@ function hexOf(value: unknown, bytes: number): string | undefined {
 
 function isLong(value: unknown): value is Long {
   return isObject(value) && Number.isInteger(value.low) && Number.isInteger(value.high);
+}
+
+/** Input that is not OTLP, or is too much of it. The message completes "cannot be read: …". */
+export class BadOtlp extends Error {
+  readonly tooLarge: boolean;
+  /** Counts from 1. Only JSON has lines. */
+  readonly line: number | undefined;
+
+  constructor(message: string, { tooLarge = false, line }: { tooLarge?: boolean; line?: number } = {}) {
+    super(message);
+    this.tooLarge = tooLarge;
+    this.line = line;
+  }
+}
+
+/** An empty message is two bytes on the wire and a hundred in memory, so a limit on bytes is not enough. */
+export function tooManyValues(limit: number): BadOtlp {
+  return new BadOtlp(`it holds more than ${limit.toLocaleString("en")} values`, { tooLarge: true });
 }

@@ -1,7 +1,7 @@
 /** Splits text into JSON documents, and parses each within limits on its size and depth. */
 import { closingQuote } from "../../exporters/redaction/json-tokens.js";
 import { messageOf } from "../../src/base/errors.js";
-import { BadOtlp, tooManyValues } from "./bad-otlp.js";
+import { BadOtlp, tooManyValues } from "./fields.js";
 
 const MAX_DEPTH = 256;
 /** A string's start, a bracket, a comma, or an integer that a double might round. */

@@ -1,8 +1,7 @@
 import protobuf from "protobufjs";
 import { messageOf } from "../../src/base/errors.js";
 import type { JsonObject } from "../../src/base/json.js";
-import { BadOtlp, tooManyValues } from "./bad-otlp.js";
-import { messages } from "./fields.js";
+import { BadOtlp, messages, tooManyValues } from "./fields.js";
 import { AnyRequest, REQUEST_TYPES, type Signal } from "./schema.js";
 
 /** Stops decoding at the limit on values, before they are all in memory. */

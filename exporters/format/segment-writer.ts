@@ -1,6 +1,7 @@
 import type { Attributes, StoredSpan } from "../span.js";
-import { chainLine } from "./chain.js";
+import { diffRepeats } from "./delta-values.js";
 import {
+  chainLine,
   type Delta,
   FORMAT_NAME,
   FORMAT_VERSION,
@@ -10,7 +11,6 @@ import {
   type SpanLine,
 } from "./lines.js";
 import { RecentValues } from "./recent-values.js";
-import { diffRepeats } from "./repeats.js";
 
 const MIN_DELTA_LENGTH = 128;
 /** Some instrumentations number their keys (`llm.input_messages.7.…`), so the histories need a bound. */

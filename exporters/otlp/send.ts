@@ -3,8 +3,7 @@ import { OTLPTraceExporter as JsonExporter } from "@opentelemetry/exporter-trace
 import { OTLPTraceExporter as ProtobufExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import { messageOf, RewindError, systemCodeOf } from "../../src/base/errors.js";
 import type { StoredSpan } from "../span.js";
-import { batchesOf, type Outgoing } from "./batches.js";
-import { toSdkSpans } from "./otlp-json.js";
+import { batchesOf, type Outgoing, toSdkSpans } from "./batches.js";
 import { shownUrl } from "./traces-url.js";
 
 export interface Delivery {

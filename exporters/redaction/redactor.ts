@@ -1,6 +1,5 @@
 import { type Body, bodyBytes, bodyOf } from "../body.js";
 import { decodeContent, encodeContent } from "../content-encoding.js";
-import { editedChunks } from "./chunk-lengths.js";
 import { type Edit, settle } from "./edits.js";
 import { EnvValues } from "./env-values.js";
 import { IncrementalScan } from "./incremental-scan.js";
@@ -9,9 +8,8 @@ import { NamedValues } from "./named-values.js";
 import { placeholder } from "./placeholder.js";
 import { compilePattern, mergeRules, NO_RULES, type RedactionRules } from "./rules.js";
 import { Scanner } from "./scanner.js";
-import { type Environment, secretEnvNames } from "./secret-env.js";
-import { SecretNames } from "./secret-names.js";
-import { findAcrossEvents } from "./stream-pieces.js";
+import { type Environment, SecretNames, secretEnvNames } from "./secret-names.js";
+import { editedChunks, findAcrossEvents } from "./stream-pieces.js";
 
 /** A shorter value, such as `test` or `1`, would match all over ordinary text. */
 const MIN_SECRET_LENGTH = 8;

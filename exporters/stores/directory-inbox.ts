@@ -5,8 +5,8 @@ import { SEGMENT_SUFFIX } from "../format/lines.js";
 import { SegmentWriter } from "../format/segment-writer.js";
 import type { StoredSpan } from "../span.js";
 import { type Directory, writeAtomically } from "./directory.js";
-import { type Inbox, type InboxSegment, type InboxWriter, nameByContent } from "./inbox.js";
 import { appendToSegment, segmentNames } from "./session-folder.js";
+import { type Inbox, type InboxSegment, type InboxWriter, nameByContent } from "./store.js";
 
 export const INBOX_FOLDER = "received";
 export const INBOX_INDEX = `${INBOX_FOLDER}/index.json`;

@@ -2,8 +2,7 @@ import { mapConcurrently } from "../../src/base/concurrency.js";
 import { RewindError } from "../../src/base/errors.js";
 import type { SessionFiles } from "../format/lines.js";
 import { peekHeader } from "../format/segment-reader.js";
-import type { Inbox } from "./inbox.js";
-import type { Store } from "./store.js";
+import type { Inbox, Store } from "./store.js";
 
 export interface Uploaded {
   sessions: string[];

@@ -1,5 +1,4 @@
 import { isObject, parseJson } from "./json.js";
-import type { JsonPath } from "./json-path.js";
 
 /** Where two values first differ. A side that lacks the path is `undefined`. */
 export interface JsonDifference {
@@ -49,4 +48,16 @@ function childKeys(a: unknown, b: unknown): Iterable<string | number> | undefine
 
 function child(parent: unknown, key: string | number): unknown {
   return Object.hasOwn(parent as object, key) ? Reflect.get(parent as object, key) : undefined;
+}
+
+/** Object keys and array indexes, from the root. */
+export type JsonPath = (string | number)[];
+
+/** As in `$.messages[0].content`. */
+export function formatPath(path: JsonPath): string {
+  const parts = path.map((part) => {
+    if (typeof part === "number") return `[${part}]`;
+    return /^[A-Za-z_$][\w$]*$/.test(part) ? `.${part}` : `[${JSON.stringify(part)}]`;
+  });
+  return `$${parts.join("")}`;
 }

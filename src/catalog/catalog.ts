@@ -4,7 +4,7 @@ import { mapConcurrently } from "../base/concurrency.js";
 import { RewindError } from "../base/errors.js";
 import { APIS } from "../providers/registry.js";
 import { readSession, type Session } from "../session/session.js";
-import type { ReceivedSession } from "./received/join.js";
+import type { ReceivedSession } from "./received/received-sessions.js";
 
 export interface CatalogEntry {
   id: string;

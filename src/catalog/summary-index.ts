@@ -1,4 +1,4 @@
-import { chainLine, unchainLine } from "../../exporters/format/chain.js";
+import { chainLine, unchainLine } from "../../exporters/format/lines.js";
 import type { Store } from "../../exporters/stores/store.js";
 import { type SessionSummary, summarize } from "../inspect/summary.js";
 import { type SessionAttributes, usualAttributes } from "./attributes.js";

@@ -1,3 +1,4 @@
+import type { StoredSpan } from "../../exporters/span.js";
 import type { Usage } from "../providers/provider.js";
 
 /** Attribute names of the OpenTelemetry GenAI conventions, v0.1.0. They are unstable upstream, so they are pinned here. */
@@ -35,4 +36,12 @@ export function usageAttributes(usage: Usage): Record<string, number | undefined
     [GenAi.cacheWriteTokens]: usage.cacheWriteTokens,
     [GenAi.reasoningTokens]: usage.reasoningTokens,
   };
+}
+
+const AGENT_ATTRIBUTE =
+  /^(rewind\.kind$|gen_ai\.|llm\.|ai\.(operationId|model\.|toolCall\.)|openinference\.span\.kind$|traceloop\.span\.kind$|langfuse\.observation\.)/;
+
+/** Whether a span is ours, or from any GenAI instrumentation. It reads only keys, so it is cheap enough for every span. */
+export function isAgentSpan({ attributes }: Pick<StoredSpan, "attributes">): boolean {
+  return Object.keys(attributes).some((key) => AGENT_ATTRIBUTE.test(key));
 }

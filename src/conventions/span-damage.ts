@@ -1,6 +1,6 @@
 import type { StoredSpan } from "../../exporters/span.js";
 import { parseJson } from "../base/json.js";
-import { hasContentEvents } from "./readers/gen-ai-events.js";
+import { hasContentEvents } from "./readers/gen-ai.js";
 
 const ALWAYS_JSON =
   /^(gen_ai\.(in|out)put\.messages|gen_ai\.event\.content|ai\.prompt\.messages|ai\.response\.toolCalls)$/;

@@ -1,7 +1,6 @@
 /** All that a boundary may use of the engine. */
 import type { Redactor } from "../../exporters/redaction/redactor.js";
-import type { DrawApi } from "../session/draws.js";
-import type { DrawValue } from "../session/journal.js";
+import type { DrawApi, DrawValue } from "../session/journal.js";
 import type { CallSite } from "./entropy/entropy.js";
 import type { TimerHandle, TimerRequest } from "./entropy/virtual-timer.js";
 import type { SendLive, WireRequest, WireResponse } from "./http/wire.js";

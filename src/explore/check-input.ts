@@ -1,7 +1,7 @@
 /** Checks the budgets, settings and actions that a user gives to a search or a blame, before anything is paid for. */
 import * as z from "zod";
 import { RewindError } from "../base/errors.js";
-import { formatPath, type JsonPath } from "../base/json-path.js";
+import { formatPath, type JsonPath } from "../base/json-difference.js";
 
 const count = z.int().positive().optional();
 const number = z.number().optional();

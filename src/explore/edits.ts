@@ -1,7 +1,7 @@
 /** Checks a user's edits, and turns them into a fork's step and settings. */
 import { RewindError } from "../base/errors.js";
 import type { TransformRequest } from "../engine/fork/edited-calls.js";
-import { checkBaseUrl } from "../engine/fork/live-target.js";
+import { checkBaseUrl } from "../engine/fork/live-model.js";
 import {
   type ForkSettings,
   hasRequestEdits,

@@ -1,6 +1,5 @@
 import { RewindError } from "../base/errors.js";
-import { type DrawApi, parseDrawKey } from "../session/draws.js";
-import { readJournal } from "../session/journal.js";
+import { type DrawApi, parseDrawKey, readJournal } from "../session/journal.js";
 import type { Session } from "../session/session.js";
 import { STDIN_NOTES } from "../session/stdin.js";
 import { describeCall, type Step } from "../session/step.js";

@@ -14,9 +14,8 @@ import { watchLifetime } from "../runners/preload/lifetime.js";
 import { endProcessRun, processHost, runPlanOf } from "../runners/preload/process-run.js";
 import type { Mode } from "../runners/runner.js";
 import type { Session } from "../session/session.js";
-import { bindHarness } from "./harness/bind.js";
-import { modelSource } from "./presets/model-source.js";
-import { presetOf } from "./presets/sdks.js";
+import { bindHarness } from "./harness/context.js";
+import { modelSource, presetOf } from "./presets/model-source.js";
 
 const [file = "", name = "default"] = process.argv.slice(2);
 const channel = new Channel(process.env[CHANNEL_VARIABLE] ?? "");

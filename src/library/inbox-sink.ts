@@ -3,21 +3,20 @@ import { Attr } from "../../exporters/attributes.js";
 import { redactSpan } from "../../exporters/redact-span.js";
 import { Redactor } from "../../exporters/redaction/redactor.js";
 import type { StoredSpan } from "../../exporters/span.js";
-import type { SpanSink } from "../../exporters/span-processor.js";
-import type { InboxWriter } from "../../exporters/stores/inbox.js";
+import { SinkSpanExporter, SinkSpanProcessor, type SpanSink } from "../../exporters/span-processor.js";
 import { openStore } from "../../exporters/stores/open-store.js";
-import type { Store } from "../../exporters/stores/store.js";
+import type { InboxWriter, Store } from "../../exporters/stores/store.js";
 import { TraceFilter } from "../../exporters/trace-filter.js";
 import { messageOf } from "../base/errors.js";
 import { tellUser } from "../base/tell-user.js";
+import { isAgentSpan } from "../conventions/gen-ai-attributes.js";
 import { withoutDerived } from "../conventions/gen-ai-content.js";
-import { isAgentSpan } from "../conventions/is-agent-span.js";
 import { real } from "../engine/real-clock.js";
 import { isReplayProcess } from "../engine/scope.js";
 import { shareRules } from "../runners/nested-rules.js";
 import { watchLifetime } from "../runners/preload/lifetime.js";
 import { uploadBlocking } from "../runners/spool.js";
-import { type RedactOption, rulesOf } from "./redact-option.js";
+import { type RedactOption, rulesOf } from "./run-options.js";
 
 const WARN_EVERY_MS = 60_000;
 
@@ -73,4 +72,23 @@ export function errorReporter(onError?: (error: unknown) => void): (error: unkno
       warn(error);
     }
   };
+}
+
+/**
+ * Add it to the app's tracer provider, on SDK 2.x or 3.x, and its GenAI spans become sessions. Each span is written as
+ * it ends, so none is dropped under load or lost at exit.
+ */
+export class RewindSpanProcessor extends SinkSpanProcessor {
+  constructor(options: SinkOptions = {}) {
+    const onError = errorReporter(options.onError);
+    super(inboxSink(options, onError), onError);
+  }
+}
+
+/** The same as a `SpanExporter`. Prefer the processor: a batching processor in front of this can still drop spans. */
+export class RewindFileExporter extends SinkSpanExporter {
+  constructor(options: SinkOptions = {}) {
+    const onError = errorReporter(options.onError);
+    super(inboxSink(options, onError), onError);
+  }
 }

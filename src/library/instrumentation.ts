@@ -10,7 +10,7 @@ import { APIS } from "../providers/registry.js";
 import { shareRules } from "../runners/nested-rules.js";
 import { openRun } from "../runners/open-run.js";
 import { errorReporter } from "./inbox-sink.js";
-import { type RedactOption, rulesOf } from "./redact-option.js";
+import { type RedactOption, rulesOf } from "./run-options.js";
 
 const MAX_TRACES = 1000;
 /** Exporters set this around their own uploads. */

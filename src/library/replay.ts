@@ -13,11 +13,10 @@ import { functionRunner, type Work } from "../runners/function/function-runner.j
 import { driftError } from "../runners/judge-run.js";
 import { replaySession } from "../runners/run-session.js";
 import type { Session } from "../session/session.js";
-import { bindHarness } from "./harness/bind.js";
+import { bindHarness } from "./harness/context.js";
 import type { Runnable, Tools } from "./harness/define.js";
-import { clientSource, type ModelSource } from "./presets/model-source.js";
+import { clientSource, envOfClient, type ModelSource } from "./presets/model-source.js";
 import type { AnyModel } from "./presets/model-types.js";
-import { envOfClient } from "./presets/sdks.js";
 import type {
   BlameOptions,
   ForkOptions,

@@ -18,7 +18,7 @@ import { APIS } from "../providers/registry.js";
 import { type RecordedRun, recordRun } from "../runners/function/record-run.js";
 import type { Tags } from "../runners/turns.js";
 import { refuseAltered } from "../session/session.js";
-import { bindHarness } from "./harness/bind.js";
+import { bindHarness } from "./harness/context.js";
 import { defineTools, type Runnable, type Tools } from "./harness/define.js";
 import type { ModelSource } from "./presets/model-source.js";
 import type { AnyModel } from "./presets/model-types.js";

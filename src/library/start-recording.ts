@@ -4,7 +4,7 @@ import { installBoundaries } from "../boundaries/list.js";
 import { installOnce, processScope } from "../engine/scope.js";
 import { shareRules } from "../runners/nested-rules.js";
 import { recordThisProcess } from "../runners/preload/standalone.js";
-import { type RedactOption, rulesOf } from "./redact-option.js";
+import { type RedactOption, rulesOf } from "./run-options.js";
 
 export interface StartRecordingOptions {
   /** Default: the date and time. */

@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { option } from "../base/advice.js";
 import { RewindError } from "../base/errors.js";
-import { type BlameRequest, blameBudget, blame as runBlame } from "../explore/blame/blame.js";
-import { blamableSteps } from "../explore/blame/candidates.js";
+import { type BlameRequest, blamableSteps, blameBudget, blame as runBlame } from "../explore/blame/blame.js";
 import { Evidence } from "../explore/blame/evidence.js";
 import type { BudgetLimits } from "../explore/budget.js";
 import { forkSettings } from "../explore/edits.js";
@@ -14,7 +13,7 @@ import { warnOfRepeats } from "./agent.js";
 import { defineOperation } from "./operation.js";
 import { liveInput, openRerun, type RerunContext, withDetails } from "./rerun.js";
 
-export { DEFAULT_BLAME_ROLLOUTS } from "../explore/blame/bisect.js";
+export { DEFAULT_BLAME_ROLLOUTS } from "../explore/blame/blame.js";
 
 export const blame = defineOperation({
   name: "blame",

@@ -2,12 +2,12 @@
 export { placeholder } from "../../exporters/redaction/placeholder.js";
 export { Redactor } from "../../exporters/redaction/redactor.js";
 export { NO_RULES } from "../../exporters/redaction/rules.js";
-export { describeBranch, describeTotals } from "../inspect/describe-totals.js";
 export { describeSteps } from "../inspect/diagnosis.js";
 export { joinPhrases } from "../inspect/diff/join-phrases.js";
 export { ENTROPY_SOURCES } from "../inspect/entropy.js";
 export { withDepths } from "../inspect/family.js";
 export { exitedBadly } from "../inspect/summary.js";
+export { describeBranch, describeTotals } from "../inspect/totals.js";
 export { describeCall } from "../session/step.js";
 export { readableBody } from "../session/step-content.js";
 export { isModelCall, STEP_KINDS } from "../session/step-kinds.js";

@@ -1,8 +1,7 @@
 import { messageOf, RewindError } from "../base/errors.js";
 import { asObject } from "../base/json.js";
 import type { Scorer } from "../explore/scorers/scorer.js";
-import { parseExport } from "../runners/command/handler-command.js";
-import { importUserModule } from "../runners/user-module.js";
+import { importUserModule, parseExport } from "../runners/user-module.js";
 
 /** Loads `MODULE` or `MODULE#EXPORT`. */
 export async function loadScorer(given: string): Promise<Scorer> {

@@ -2,7 +2,7 @@
 import type { SessionFiles } from "../../exporters/format/lines.js";
 import { mergeRules, NO_RULES } from "../../exporters/redaction/rules.js";
 import { RewindError } from "../base/errors.js";
-import { AllowedHosts } from "../boundaries/guard/allowed-hosts.js";
+import { AllowedHosts } from "../boundaries/guard/target.js";
 import { Ignore } from "../engine/matching/ignore.js";
 import type { Facts } from "../session/facts.js";
 import { refuseUnreplayable } from "../session/replayable.js";

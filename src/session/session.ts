@@ -1,11 +1,10 @@
-import { Attr } from "../../exporters/attributes.js";
+import { Attr, RunAttr } from "../../exporters/attributes.js";
 import type { SessionFiles } from "../../exporters/format/lines.js";
 import { describeDamage, type Integrity, readSessionFiles } from "../../exporters/format/session-reader.js";
-import { RunAttr } from "../../exporters/otlp/run-attributes.js";
 import { type StoredSpan, stringAttribute } from "../../exporters/span.js";
 import { IntegrityError } from "../base/errors.js";
+import { GenAi } from "../conventions/gen-ai-attributes.js";
 import type { WireApi } from "../providers/wire-api.js";
-import { countPollsOnce } from "./count-polls-once.js";
 import { type Facts, mergeFacts, readFacts } from "./facts.js";
 import { mergeCallsOutsideRuns } from "./rebuilt/outside-runs.js";
 import type { Step } from "./step.js";
@@ -119,4 +118,27 @@ export function enclosingTools(session: Session, step: Step | undefined): Step[]
     step?.within !== undefined &&
     session.steps.find(({ track, seq }) => track === step.track && seq === step.within && seq < step.seq);
   return tool ? [tool, ...enclosingTools(session, tool)] : [];
+}
+
+/**
+ * Every poll and resumed stream of a finished response repeats its usage. This leaves the usage on the first step that
+ * reports it, if the session made that response. The other steps get zeros, since absent counts would mean "unknown".
+ */
+export function countPollsOnce(steps: readonly Step[]): void {
+  /** The steps that began a response which has not reported its usage yet, by the response's id. */
+  const running = new Map<string | undefined, Step>();
+  for (const step of steps) {
+    const method = step.kind === "model" ? step.payload?.http?.method : undefined;
+    if (!method) continue;
+    const id = stringAttribute(step.span, GenAi.responseId);
+    // A response that is still running may report zeros.
+    const isReported = Boolean(step.usage.inputTokens || step.usage.outputTokens);
+    if (method !== "GET") {
+      if (!isReported && id !== undefined) running.set(id, step);
+      continue;
+    }
+    const creation = isReported ? running.get(id) : undefined;
+    if (creation) running.delete(id);
+    (creation ?? step).usage = { inputTokens: 0, outputTokens: 0 };
+  }
 }

@@ -1,8 +1,7 @@
 import fs from "node:fs";
 import { expect } from "chai";
 import { payloadLength } from "../../dist/exporters/attributes.js";
-import { chainLine } from "../../dist/exporters/format/chain.js";
-import { FORMAT_NAME } from "../../dist/exporters/format/lines.js";
+import { chainLine, FORMAT_NAME } from "../../dist/exporters/format/lines.js";
 import { chat, writeSession } from "../support/scripted-session.js";
 import { workspace } from "../support/workspace.js";
 

@@ -1,6 +1,6 @@
 import { BatchSpanProcessor, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-node";
 import { expect } from "chai";
-import { SinkSpanExporter } from "../../dist/exporters/file-exporter.js";
+import { SinkSpanExporter } from "../../dist/exporters/span-processor.js";
 import { diskSink, rethrow, tracing } from "./tracing.js";
 
 describe("the file exporter", () => {

@@ -1,7 +1,7 @@
 import Anthropic from "@anthropic-ai/sdk";
 import { expect } from "chai";
 import OpenAI from "openai";
-import { envOfClient, presetOf } from "../../dist/src/library/presets/sdks.js";
+import { envOfClient, presetOf } from "../../dist/src/library/presets/model-source.js";
 import { APIS } from "../../dist/src/providers/registry.js";
 
 describe("the preset for a session", () => {

@@ -1,4 +1,4 @@
-import { countPollsOnce } from "../../dist/src/session/count-polls-once.js";
+import { countPollsOnce } from "../../dist/src/session/session.js";
 
 /** The usage that is left on the step of each call, which is `{ method, response: { id, usage } }`. */
 export function countedUsage(calls) {

@@ -1,8 +1,8 @@
 import { renderSegment } from "../../format/segment-writer.js";
 import type { StoredSpan } from "../../span.js";
 import { INBOX_FOLDER, INBOX_INDEX } from "../directory-inbox.js";
-import { type Inbox, type InboxSegment, type InboxWriter, nameByContent } from "../inbox.js";
 import { isSegmentName } from "../session-folder.js";
+import { type Inbox, type InboxSegment, type InboxWriter, nameByContent } from "../store.js";
 import type { Bucket } from "./bucket.js";
 import { SpanSpool } from "./span-spool.js";
 

@@ -8,8 +8,7 @@ import { checkSegmentName, isSegmentName } from "../session-folder.js";
 import { checkSessionId, isSessionId } from "../session-id.js";
 import { type Store, sessionExists } from "../store.js";
 import { parseS3Url } from "./address.js";
-import { Bucket, type BucketObject } from "./bucket.js";
-import { checkSdkInstalled } from "./client.js";
+import { Bucket, type BucketObject, checkSdkInstalled } from "./bucket.js";
 import { S3Inbox } from "./s3-inbox.js";
 import { createSpool } from "./spool-folder.js";
 

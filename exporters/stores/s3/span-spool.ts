@@ -6,9 +6,9 @@ import { SEGMENT_SUFFIX } from "../../format/lines.js";
 import type { SegmentWriter } from "../../format/segment-writer.js";
 import type { StoredSpan } from "../../span.js";
 import { INBOX_FOLDER } from "../directory-inbox.js";
-import type { Inbox } from "../inbox.js";
 import { asOwnRequest } from "../own-requests.js";
 import { createSegment } from "../session-folder.js";
+import type { Inbox } from "../store.js";
 import { addSegment } from "../upload.js";
 import { createSpool, removeSpool } from "./spool-folder.js";
 

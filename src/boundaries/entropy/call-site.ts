@@ -4,8 +4,8 @@ import fs from "node:fs";
 import { findSourceMap } from "node:module";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import type { CallSite } from "../../engine/port.js";
-import { LINE_HASH_LENGTH, type SourceLine } from "../../session/draws.js";
+import { type CallSite, currentPort, type Port } from "../../engine/port.js";
+import { type DrawApi, type DrawValue, LINE_HASH_LENGTH, type SourceLine } from "../../session/journal.js";
 import { portablePath } from "../../session/portable.js";
 import { framesAbove, ownerOf, type StackTop } from "../stack.js";
 
@@ -35,7 +35,7 @@ export function setProjectRoot(folder: string): void {
 }
 
 /** Who called `wrapper`, or nothing when it is not the agent or one of its packages. */
-export function callerOf(wrapper: StackTop): Caller | undefined {
+function callerOf(wrapper: StackTop): Caller | undefined {
   let caller: Caller | undefined;
   const lines: SourceLine[] = [];
   for (const frame of framesAbove(wrapper)) {
@@ -88,4 +88,42 @@ function linesOf(file: string): string[] {
   } catch {
     return [];
   }
+}
+
+let makingId = false;
+
+export interface EntropyCall {
+  port: Port;
+  caller: Caller;
+}
+
+/** Set when the current call of `wrapper` comes from the agent, in a run that keeps clocks and random values. */
+export function entropyCall(wrapper: StackTop): EntropyCall | undefined {
+  const port = makingId ? undefined : currentPort();
+  const caller = port?.keepsEntropy ? callerOf(wrapper) : undefined;
+  return port && caller && { port, caller };
+}
+
+/** What the caller of `wrapper` gets in place of `live`. */
+export function draw<Value extends DrawValue>(api: DrawApi, wrapper: StackTop, live: Value): Value {
+  const call = entropyCall(wrapper);
+  return call ? call.port.draw(api, call.caller, live) : live;
+}
+
+/**
+ * Wraps an id library's function, so that the id is the draw and not the bytes behind it. Those come from a pool that
+ * all callers share, so one more id anywhere would shift all the rest.
+ */
+export function drawingIds<Args extends unknown[], Id>(makeId: (...args: Args) => Id): (...args: Args) => Id {
+  return function drawId(...args) {
+    const outer = makingId;
+    makingId = true;
+    let id: Id;
+    try {
+      id = makeId(...args);
+    } finally {
+      makingId = outer;
+    }
+    return typeof id === "string" ? draw("id", drawId, id) : id;
+  };
 }

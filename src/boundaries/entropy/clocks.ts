@@ -1,5 +1,5 @@
 import type { Boundary, BoundaryHost } from "../boundary.js";
-import { draw } from "./draw.js";
+import { draw } from "./call-site.js";
 
 const BILLION = 1_000_000_000n;
 

@@ -1,6 +1,6 @@
 import crypto from "node:crypto";
 import type { AnyFunction, Boundary, BoundaryHost } from "../boundary.js";
-import { draw, drawingIds, entropyCall } from "./draw.js";
+import { draw, drawingIds, entropyCall } from "./call-site.js";
 
 /** Raw random bytes can be keys, so they are kept only for id libraries, and for packages' own copies of those. */
 const ID_LIBRARY = /[\\/]node_modules[\\/](.*[\\/])?(uuid|nanoid|ulid|cuid2?)[\\/.]/;

@@ -4,7 +4,7 @@ import promises from "node:timers/promises";
 import { promisify } from "node:util";
 import { clearTimer, real, type TimerHandle } from "../../engine/port.js";
 import type { AnyFunction, Boundary } from "../boundary.js";
-import { type EntropyCall, entropyCall } from "./draw.js";
+import { type EntropyCall, entropyCall } from "./call-site.js";
 
 const MAX_DELAY_MS = 2 ** 31 - 1;
 

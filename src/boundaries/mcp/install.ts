@@ -7,10 +7,8 @@ import { type Boundary, type BoundaryHost, interceptInRuns, type MethodCall } fr
 import { type SpawnOptions, spawner, withVariables } from "../children/install.js";
 import { CHANNEL_VARIABLE } from "../children/variables.js";
 import { framesAbove, ownerOf } from "../stack.js";
-import { McpConnection, type ServerConversation } from "./connection.js";
-import { watchLines } from "./lines.js";
-import { answersOpening, opensMcp, parseMessage } from "./messages.js";
-import { isPipe, ServerProcess, standIn } from "./server-process.js";
+import { answersOpening, McpConnection, opensMcp, parseMessage, type ServerConversation } from "./connection.js";
+import { isPipe, ServerProcess, standIn, watchLines } from "./server-process.js";
 
 /** Set for a child whose parent holds both its input and its output, and so will know it for a server if it is one. */
 const PIPED_VARIABLE = "REWIND_PIPED";

@@ -1,12 +1,12 @@
+import type { Interface } from "node:readline";
 import { Readable } from "node:stream";
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
 import type { Port } from "../../engine/port.js";
-import { asInput, type Input, inputBytes, STDIN } from "../../session/stdin.js";
+import { asInput, CTRL_D, type Fragment, type Input, inputBytes, STDIN } from "../../session/stdin.js";
 import type { BoundaryHost } from "../boundary.js";
 import { HIDDEN_NAME } from "./hidden-input.js";
 import { Readers } from "./readers.js";
 import { type Device, remembered, type Timing } from "./remembered.js";
-import { keysOf, typeInto } from "./retype.js";
 
 const DEFAULT_BUFFER_BYTES = 65_536;
 const HIDDEN = new RegExp(placeholder(HIDDEN_NAME).replace(/__$/, "(_\\d+)?__\\n?"), "g");
@@ -132,4 +132,43 @@ export class ReplayStream extends Readable {
 function shown(bytes: Buffer): string {
   const visible = bytes.toString().replace(HIDDEN, "");
   return visible.replace(/[^\P{Cc}\t\n]/gu, "");
+}
+
+const ESCAPE = "\u001b";
+
+/** The keys that give `input` in raw mode, one for each read. */
+export function keysOf(input: Input): string[] {
+  const { text, end, keys } = fragmentOf(input);
+  return keys ?? [...text.replaceAll("\n", "\r"), ...(end ? [end] : [])];
+}
+
+/** Types into readline all at once, as lines that were pasted together must come with nothing between them. */
+function typeInto(editor: Interface, stream: Readable, input: Input): void {
+  const { text, end, keys } = fragmentOf(input);
+  const missing = keys ? [] : [...keepWhatFits(editor, text), ...(end ? [end] : [])];
+  for (const key of keys ?? missing) {
+    // Readline would wait half a second to see whether a sequence follows, and take the next key for one.
+    if (key === ESCAPE) {
+      stream.emit("keypress", undefined, { sequence: key, name: "escape", ctrl: false, meta: true, shift: false });
+    } else if (key === "\t" && !keys && key !== end) {
+      // Part of the line, so not a request for completion.
+      Object.assign(editor, { line: editor.line + key, cursor: editor.cursor + 1 });
+    } else {
+      stream.emit("data", stream.readableEncoding ? key : Buffer.from(key));
+    }
+  }
+}
+
+/** The line may hold something already, such as a default. Returns the text that is still to be typed. */
+function keepWhatFits(editor: Interface, text: string): string {
+  if (editor.cursor < editor.line.length) editor.write(null, { ctrl: true, name: "e" });
+  if (text.startsWith(editor.line)) return text.slice(editor.line.length);
+  editor.write(null, { ctrl: true, name: "u" });
+  return text;
+}
+
+function fragmentOf(input: Input): Fragment {
+  if (input === null) return { text: "", end: CTRL_D };
+  if (Buffer.isBuffer(input)) return { text: input.toString() };
+  return typeof input === "string" ? { text: input, end: "\r" } : input;
 }

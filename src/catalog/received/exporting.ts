@@ -1,8 +1,7 @@
 import { hash } from "node:crypto";
-import { Attr } from "../../../exporters/attributes.js";
+import { Attr, RunAttr } from "../../../exporters/attributes.js";
 import { bodyText } from "../../../exporters/body.js";
 import type { Outgoing } from "../../../exporters/otlp/batches.js";
-import { RunAttr } from "../../../exporters/otlp/run-attributes.js";
 import type { Attributes, StoredSpan } from "../../../exporters/span.js";
 import { modelContent, toolContent } from "../../conventions/gen-ai-content.js";
 import { refuseAltered, type Session } from "../../session/session.js";

@@ -1,9 +1,8 @@
-import { Attr } from "../../../exporters/attributes.js";
-import { RunAttr } from "../../../exporters/otlp/run-attributes.js";
+import { Attr, RunAttr } from "../../../exporters/attributes.js";
 import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
 import { type Attributes, nanosToMillis, type StoredSpan } from "../../../exporters/span.js";
 import { asLabel } from "../../base/json.js";
-import { isAgentSpan } from "../../conventions/is-agent-span.js";
+import { isAgentSpan } from "../../conventions/gen-ai-attributes.js";
 import { APIS } from "../../providers/registry.js";
 import { readSteps } from "../../session/session.js";
 import { type CallLinks, linksOf } from "./call-links.js";

@@ -1,11 +1,11 @@
-import type { StoredSpan } from "../../../exporters/span.js";
-import { asLabel, asObjects } from "../../base/json.js";
+import type { SpanEvent, StoredSpan } from "../../../exporters/span.js";
+import { asLabel, asObject, asObjects, isObject, type JsonObject } from "../../base/json.js";
 import type { Message } from "../../providers/messages.js";
 import { firstNumber, firstText, hasKey, isListWith, structured } from "../attribute-values.js";
 import { readAnswers, readMessages, readTools, withSystem } from "../content/messages.js";
+import { isBlockList } from "../content/parts.js";
 import type { CallReport, Convention, KeptRequest, ModelReport, ToolReport } from "../convention.js";
 import { GenAi } from "../gen-ai-attributes.js";
-import { eventAnswers, eventMessages, eventToolContent, eventValues } from "./gen-ai-events.js";
 import { genAiUsage, includingCache } from "./gen-ai-usage.js";
 
 const KINDS = new Map<string, CallReport["kind"]>([
@@ -122,4 +122,65 @@ function answersOf(span: StoredSpan): Message[] {
   if (completion === undefined) return eventAnswers(span);
   const content = span.attributes["gen_ai.completion"] ?? (asLabel(completion) || JSON.stringify(completion));
   return readAnswers(isListWith(completion, "role") ? completion : [{ content }]);
+}
+
+const MESSAGE_EVENT = /^gen_ai\.(system|user|assistant|tool)\.message$/;
+
+/** The older form of the conventions has an event or a log record for each message. */
+function eventMessages(span: StoredSpan): Message[] | undefined {
+  const messages = (span.events ?? []).flatMap((event) => {
+    const role = MESSAGE_EVENT.exec(nameOf(event))?.[1];
+    if (!role) return [];
+    const fields = fieldsOf(event);
+    return [{ ...fields, role, content: contentOf(fields.content, event) }];
+  });
+  return messages.length > 0 ? readMessages(messages) : undefined;
+}
+
+function eventAnswers(span: StoredSpan): Message[] {
+  const choices = eventsNamed(span, "gen_ai.choice").map((event) => {
+    const { message, finish_reason, tool_calls } = fieldsOf(event);
+    return { tool_calls, ...(isObject(message) ? message : { content: contentOf(message, event) }), finish_reason };
+  });
+  return readAnswers(choices);
+}
+
+/** The newer form may put its attributes on events. A streamed answer then has an event for each item. */
+function eventValues(span: StoredSpan, key: string): unknown[] {
+  const values = (span.events ?? []).map(({ attributes, body }) => attributes[key] ?? asObject(body)[key]);
+  return values.filter((value) => value !== undefined).map(structured);
+}
+
+/** On a tool's span, Strands puts the arguments in a tool message and the result in a choice. */
+function eventToolContent(span: StoredSpan): { arguments: unknown; result: unknown } {
+  const [asked] = eventsNamed(span, "gen_ai.tool.message").map(fieldsOf);
+  const [answered] = eventsNamed(span, "gen_ai.choice").map(fieldsOf);
+  const result = structured(answered?.message);
+  const [block, ...more] = asObjects(result);
+  return {
+    arguments: structured(asked?.content),
+    result: more.length > 0 ? result : (block?.text ?? block?.json ?? result),
+  };
+}
+
+export function hasContentEvents(span: StoredSpan): boolean {
+  return span.events?.some((event) => nameOf(event).startsWith("gen_ai.")) ?? false;
+}
+
+function eventsNamed(span: StoredSpan, name: string): SpanEvent[] {
+  return (span.events ?? []).filter((event) => nameOf(event) === name);
+}
+
+function nameOf({ name, attributes }: SpanEvent): string {
+  return firstText(attributes, "event.name") ?? name;
+}
+
+function fieldsOf({ body, attributes }: SpanEvent): JsonObject {
+  return asObject(structured(body ?? attributes["gen_ai.event.content"]) ?? attributes);
+}
+
+/** An attribute cannot hold a list of blocks, so there they are JSON text. In a body, text is only ever text. */
+function contentOf(value: unknown, { body }: SpanEvent): unknown {
+  const parsed = body === undefined ? structured(value) : value;
+  return isBlockList(parsed) ? parsed : value;
 }

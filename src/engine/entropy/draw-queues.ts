@@ -1,5 +1,4 @@
-import { type DrawPlace, drawKey, parseDrawKey, type SourceLine } from "../../session/draws.js";
-import type { DrawValue } from "../../session/journal.js";
+import { type DrawPlace, type DrawValue, drawKey, parseDrawKey, type SourceLine } from "../../session/journal.js";
 
 /** Whether a recorded line is still in its file. */
 export type LineExists = (line: SourceLine) => boolean;

@@ -1,5 +1,4 @@
-import { type DrawApi, type DrawPlace, drawKey } from "../../session/draws.js";
-import type { DrawValue } from "../../session/journal.js";
+import { type DrawApi, type DrawPlace, type DrawValue, drawKey } from "../../session/journal.js";
 import type { CallScope, RunCore } from "../call-scope.js";
 import { real } from "../real-clock.js";
 import type { LineExists } from "./draw-queues.js";

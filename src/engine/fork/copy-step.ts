@@ -1,7 +1,6 @@
 /** Copies recorded steps and draws from a parent into its child. */
 import { identifyCall } from "../../providers/registry.js";
-import { drawKey, parseDrawKey } from "../../session/draws.js";
-import type { Journal } from "../../session/journal.js";
+import { drawKey, type Journal, parseDrawKey } from "../../session/journal.js";
 import type { Payload, Provenance, Step } from "../../session/step.js";
 import type { Call, CallResult } from "../call.js";
 import type { RecordingStep, TrackRecorder } from "../track-recorder.js";

@@ -1,11 +1,14 @@
-import { bodyBytes } from "../../../exporters/body.js";
-import type { Outcome, Step } from "../../session/step.js";
+import { bodyBytes, bodyOf, withLengthGrown } from "../../../exporters/body.js";
+import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import { identifyCall } from "../../providers/registry.js";
+import type { WireApi } from "../../providers/wire-api.js";
+import { headerValue } from "../../session/exact-step.js";
+import type { Outcome, ResponseHead, Step } from "../../session/step.js";
+import type { Call, CallResult } from "../call.js";
 import type { CallScope } from "../call-scope.js";
 import type { OpenCall } from "../open-call.js";
 import { outsideRuns } from "../shared-state.js";
 import { playFailure, storedError } from "../stored-error.js";
-import { describeRequest } from "./describe-request.js";
-import { ResponseLog } from "./response-log.js";
 import { allowsBody, type SendLive, type WireRequest, type WireResponse } from "./wire.js";
 
 /** A body that the agent drops unread would otherwise hold its span and its socket for as long as a server runs. */
@@ -96,5 +99,53 @@ function* splitChunks(bytes: Buffer, lengths: number[]): Generator<Buffer, undef
     const chunk = bytes.subarray(offset, offset + length);
     offset += chunk.length;
     if (chunk.length > 0) yield chunk;
+  }
+}
+
+/** An HTTP request as a call: redacted, and a model call if one of `apis` knows it. */
+function describeRequest(request: WireRequest, redactor: Redactor, apis: readonly WireApi[]): Call {
+  const body = redactor.body(bodyOf(request.body ?? ""));
+  const http = { method: request.method, url: redactor.url(request.url), headers: redactor.headers(request.headers) };
+  // A secret variable can hold a host, and a placeholder in its place may leave no URL to parse.
+  const url = new URL(URL.canParse(http.url) ? http.url : "http://redacted");
+  const identified = identifyCall(http.method, url, body.encoding === "utf8" ? body.data : "", apis);
+  if (!identified) return { kind: "http", name: `${http.method} ${url.host}${url.pathname}`, http, body };
+
+  const { api, vendor, model, path } = identified;
+  return {
+    kind: api.kind,
+    name: model ?? `${http.method} ${path}`,
+    http,
+    model: { api, vendor, requested: model },
+    body,
+  };
+}
+
+const MAX_BODY_BYTES = 64 * 1024 * 1024;
+
+/** What the agent has been given of one response. */
+export class ResponseLog {
+  head: ResponseHead | undefined;
+  private chunks: Uint8Array[] = [];
+  private size = 0;
+
+  add(chunk: Uint8Array): void {
+    this.size += chunk.length;
+    if (this.size > MAX_BODY_BYTES) this.chunks = [];
+    else this.chunks.push(chunk);
+  }
+
+  result(outcome: Outcome, redactor: Redactor): CallResult {
+    if (!this.head) return { outcome };
+    const { headers, url } = this.head;
+    const head = { ...this.head, headers: redactor.headers(headers), url: url && redactor.url(url) };
+    if (this.size > MAX_BODY_BYTES)
+      return { outcome, head, problem: "its response is over the limit of 64 MiB, and was not kept" };
+
+    const original = bodyOf(Buffer.concat(this.chunks));
+    const lengths = this.chunks.map((chunk) => chunk.length);
+    const { body, chunks } = redactor.response(original, lengths, headerValue(headers, "content-encoding"));
+    if (body !== original) head.headers = withLengthGrown(head.headers, bodyBytes(body).length - this.size);
+    return { outcome, head, body, chunks };
   }
 }

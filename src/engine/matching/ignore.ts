@@ -1,6 +1,5 @@
 import { messageOf, RewindError } from "../../base/errors.js";
-import type { JsonDifference } from "../../base/json-difference.js";
-import type { JsonPath } from "../../base/json-path.js";
+import type { JsonDifference, JsonPath } from "../../base/json-difference.js";
 
 /** What to leave out of matching: JSON paths, and regular expressions for text. */
 export interface IgnoreRules {

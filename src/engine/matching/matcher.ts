@@ -1,15 +1,14 @@
 import { type Body, bodyBytes } from "../../../exporters/body.js";
 import { sharedEnds } from "../../../exporters/format/delta.js";
-import { firstDifference, type JsonDifference, parseExactJson } from "../../base/json-difference.js";
+import { firstDifference, formatPath, type JsonDifference, parseExactJson } from "../../base/json-difference.js";
 import type { WireApi } from "../../providers/wire-api.js";
 import { headerValue, originalRequestOf } from "../../session/exact-step.js";
 import { describeCall, type HeaderList, type Step } from "../../session/step.js";
 import type { Call } from "../call.js";
-import type { DriftDetail } from "../drift.js";
+import type { DriftDetail, IgnoreHint, ShownDifference } from "../drift.js";
 import { RebuiltSteps } from "../rebuilt/rebuilt-steps.js";
 import { endpointOf } from "./endpoint.js";
 import { Ignore, type IgnoreRules } from "./ignore.js";
-import { showDifference } from "./shown-difference.js";
 
 /** How many of the steps that are due are weighed when naming the one that a drifted call was meant to be. */
 const NEAREST_AMONG = 16;
@@ -160,4 +159,59 @@ function comparable(body: Body, headers: HeaderList): unknown {
   const parsed = parseExactJson(text);
   // A JSON string must not equal the same text without its quotes.
   return typeof parsed === "object" ? parsed : text;
+}
+
+/** How a drift report shows the first difference between two requests, and the way to ignore it if it looks harmless. */
+
+const BEFORE = 80;
+const AFTER = 400;
+
+/** Prompts run to megabytes, so only the text around the first change is kept. */
+function showDifference(difference: JsonDifference, path = formatPath(difference.path)): ShownDifference {
+  const bothText = typeof difference.expected === "string" && typeof difference.actual === "string";
+  const [expected, actual] = [difference.expected, difference.actual].map((value) =>
+    bothText ? String(value) : asJson(value),
+  );
+  let same = 0;
+  while (expected !== undefined && same < expected.length && expected[same] === actual?.[same]) same++;
+  return { path, expected: around(expected, same), actual: around(actual, same), hint: ignoreHint(difference) };
+}
+
+function asJson(value: unknown): string | undefined {
+  return JSON.stringify(value, (_, item) => (typeof item === "bigint" ? String(item) : item));
+}
+
+function around(text: string | undefined, at: number): string | undefined {
+  if (text === undefined) return undefined;
+  const start = Math.max(0, at - BEFORE);
+  const end = at + AFTER;
+  return `${start > 0 ? "…" : ""}${text.slice(start, end)}${end < text.length ? "…" : ""}`.toWellFormed();
+}
+
+const hex = (length: string) => `[0-9a-fA-F]{${length}}`;
+
+/** Narrowest first. */
+const VOLATILE = [
+  { looksLike: "a time", pattern: "\\d{4}-\\d\\d-\\d\\d[T ][\\d:.]+Z?" },
+  { looksLike: "a date", pattern: "\\d{4}-\\d\\d-\\d\\d" },
+  { looksLike: "a time", pattern: "\\b\\d\\d?:\\d\\d(:\\d\\d)?\\b" },
+  { looksLike: "a time", pattern: "\\b1\\d{9}(\\d{3}){0,3}\\b" },
+  { looksLike: "an id", pattern: `${hex("8")}(-${hex("4")}){3}-${hex("12")}` },
+  { looksLike: "an id", pattern: `(?<![0-9A-Za-z])${hex("8,")}\\b` },
+  { looksLike: "an id", pattern: "\\b(?=[\\w-]*\\d)[\\w-]{16,}" },
+];
+
+/** When the two sides differ only in what looks like times or ids, the way to leave that out. */
+function ignoreHint(difference: JsonDifference): IgnoreHint | undefined {
+  const pairs = VOLATILE.flatMap((a, index) =>
+    VOLATILE.slice(index + 1).map((b) => ({ looksLike: "a time or an id", pattern: `${a.pattern}|${b.pattern}` })),
+  );
+  const found = [...VOLATILE, ...pairs].find(({ pattern }) =>
+    new Ignore({ patterns: [pattern] }).tolerates(difference),
+  );
+  if (!found) return undefined;
+  const wholeValue = new Ignore({ patterns: [found.pattern] }).mask(String(difference.actual)) === "";
+  return wholeValue && difference.path.length > 0
+    ? { looksLike: found.looksLike, option: "ignore", value: formatPath(difference.path) }
+    : { looksLike: found.looksLike, option: "ignorePattern", value: found.pattern };
 }

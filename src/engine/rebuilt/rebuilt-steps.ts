@@ -9,8 +9,7 @@ import type { Call } from "../call.js";
 import { renderedPayload, valuePayload } from "../made-payload.js";
 import type { Ignore } from "../matching/ignore.js";
 import { ServerHistory } from "../server-history.js";
-import { plainValue } from "./comparable-prompt.js";
-import { requestDifference } from "./request-difference.js";
+import { plainValue, requestDifference } from "./request-difference.js";
 
 /** Matches and answers steps that were read from third-party spans, which hold messages and no wire bytes. */
 export class RebuiltSteps {

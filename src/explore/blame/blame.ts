@@ -4,17 +4,17 @@ import { newSessionId } from "../../../exporters/stores/session-id.js";
 import { messageOf, RewindError } from "../../base/errors.js";
 import { refuseUnreplayable } from "../../session/replayable.js";
 import type { Session } from "../../session/session.js";
-import { Budget, type BudgetLimits } from "../budget.js";
-import type { LiveOptions } from "../edits.js";
+import type { Step } from "../../session/step.js";
+import { Budget, type BudgetLimits, type Cost, FREE } from "../budget.js";
+import { forkSettings, type LiveOptions } from "../edits.js";
+import { type Forked, fork } from "../fork.js";
 import { type Goal, goalTest } from "../goals.js";
 import { goalScorer, type Scorer } from "../scorers/scorer.js";
-import type { SearchHost } from "../search/fork-rollout.js";
+import { costOfNode, judge, type RolloutContext, type SearchHost } from "../search/fork-rollout.js";
+import type { RolloutResult } from "../search/run-rollouts.js";
 import { traceOf } from "../trace.js";
-import { bisect, DEFAULT_BLAME_ROLLOUTS } from "./bisect.js";
-import { BLAMES, type BlameFile, type BlameRollout, type BlameStop } from "./blame-file.js";
-import { blamableSteps } from "./candidates.js";
+import { BLAMES, type BlameFile, type BlameRollout, type BlameStop, type RolloutOutcome } from "./blame-file.js";
 import { Evidence } from "./evidence.js";
-import { resample } from "./resample.js";
 
 export interface BlameRequest<Result = unknown> extends LiveOptions {
   /** What the run missed. It is judged on the whole of each rollout, the served steps too. */
@@ -90,4 +90,73 @@ async function assertMissedGoal({ id, steps, facts }: Session, { goal, score }: 
   throw new RewindError("BAD_INPUT", `Session "${id}" meets the goal, so there is nothing to blame.`, {
     next: "Give a goal that this run missed.",
   });
+}
+
+export const DEFAULT_BLAME_ROLLOUTS = 80;
+
+interface Bisection {
+  evidence: Evidence;
+  budget: Budget;
+  /** One fork from the step, judged. If it throws, the bisection ends with that error. */
+  rollOut(step: number): Promise<BlameRollout & { cost?: Cost }>;
+  onRollout?(rollout: BlameRollout): void | Promise<void>;
+  signal?: AbortSignal;
+}
+
+/** Rolls out from the most informative step until the evidence or the budget says to stop. Leaves no rollout running. */
+export async function bisect({ evidence, budget, rollOut, onRollout, signal }: Bisection): Promise<BlameStop> {
+  const job = async () => {
+    const { cost = FREE, ...rollout } = await rollOut(evidence.nextStep());
+    evidence.add(rollout);
+    budget.count(cost);
+    await onRollout?.(rollout);
+  };
+  // The question is asked again as each running rollout ends, since its outcome may unsettle the evidence.
+  await budget.run(async () => (signal?.aborted || evidence.stop ? undefined : job));
+  return signal?.aborted ? "interrupted" : (evidence.stop ?? budget.stop ?? "max-rollouts");
+}
+
+/** Forks at `step` with no edit, as the session `id`, and judges the child. Throws if the fork left none. */
+async function resample(context: RolloutContext, id: string): Promise<BlameRollout & { cost: Cost }> {
+  const { parent, step, host, live } = context;
+  const settings = forkSettings(parent.steps[step], {}, live);
+  const forked = await fork(parent, { ...host.request, settings, id }, host.runner);
+  const { child, run } = forked;
+  // The whole run is judged, or a part of the goal that the prefix had met would count against the later steps.
+  const trace = traceOf(child.steps, run.result, host.request.serializers);
+  const node = { actions: [], judgeSessionIds: [] };
+  const verdict: RolloutResult["result"] = run.interrupted
+    ? { status: "interrupted", error: "It was interrupted." }
+    : await judge(context, forked, trace, node);
+  return {
+    step,
+    outcome: outcomeOf(verdict, forked),
+    sessionId: child.id,
+    error: verdict.error ?? undefined,
+    cost: await costOfNode(host, node, child),
+  };
+}
+
+/** An agent that crashes has missed its goal. A failed provider or scorer, or a blocked connection, says nothing. */
+function outcomeOf({ status, score }: RolloutResult["result"], { stopped, run }: Forked): RolloutOutcome {
+  if (status === "scored") return (score ?? 0) >= 1 ? "reached" : "missed";
+  if (status === "unknown") return stopped?.reason === "tool-miss" ? "tool-miss" : "error";
+  return status === "failed" && !stopped && run.exit.code !== 0 ? "missed" : "error";
+}
+
+/**
+ * The steps that can be blamed: the agent's own model calls. Any other step would be served as it was, so a fork there
+ * is one at the next model call. A fork inside a tool would run that tool's code again, which nobody asked for.
+ */
+export function blamableSteps({ id, tracks }: Session): Step[] {
+  const steps = tracks.flatMap((track) => (track.facts.insideTool ? [] : track.steps.filter(isOwnModelCall)));
+  if (steps.length > 0) return steps.sort((a, b) => a.step - b.step);
+  throw new RewindError("BAD_INPUT", `Session "${id}" has no model call outside a tool, so no step can be blamed.`, {
+    next: { operation: "inspect", input: { session: id } },
+  });
+}
+
+/** A GET only polls for the answer to an earlier call. */
+function isOwnModelCall({ kind, within, payload }: Step): boolean {
+  return kind === "model" && within === undefined && payload?.http?.method !== "GET";
 }

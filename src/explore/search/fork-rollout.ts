@@ -6,8 +6,7 @@ import { readSession, refuseAltered, type Session } from "../../session/session.
 import { addCosts, costOfSteps } from "../budget.js";
 import { forkSettings, forkStepOf, type LiveOptions } from "../edits.js";
 import { type Forked, type ForkRequest, fork } from "../fork.js";
-import { type JudgeHost, judgeSessionId } from "../scorers/judge-call.js";
-import { rolloutOf } from "../scorers/rollout.js";
+import { type JudgeHost, judgeSessionId, rolloutOf } from "../scorers/rollout.js";
 import { type Scorer, scoreWith } from "../scorers/scorer.js";
 import { type Trace, traceOf } from "../trace.js";
 import { mergedEdits } from "./actions.js";

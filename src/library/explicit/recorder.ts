@@ -6,10 +6,9 @@ import { checkSessionId, newSessionId } from "../../../exporters/stores/session-
 import { ConfigurationError } from "../../base/errors.js";
 import { warnUser } from "../../base/tell-user.js";
 import { real } from "../../engine/real-clock.js";
-import { type RedactOption, rulesOf } from "../redact-option.js";
+import { type RedactOption, rulesOf } from "../run-options.js";
 import { type Cassette, cassetteOf } from "./cassette.js";
-import { type ReportedKind, type ReportOptions, reportedCall } from "./reported-call.js";
-import { stableSpans, type TimedCall } from "./stable-spans.js";
+import { type ReportedKind, type ReportOptions, reportedCall, stableSpans, type TimedCall } from "./reported-call.js";
 
 export interface RecorderOptions {
   /** The session's id. Default: the date and time. */

@@ -3,7 +3,7 @@ import { openSession } from "../../catalog/locate.js";
 import type { Adapters } from "../../operations/adapters/adapters.js";
 import { type AdapterReplay, checkSession } from "../../operations/adapters/check-session.js";
 import type { Serializer } from "../../session/values/serializer.js";
-import { type RedactOption, rulesOf } from "../redact-option.js";
+import { type RedactOption, rulesOf } from "../run-options.js";
 import { type Cassette, openCassette } from "./cassette.js";
 
 export interface AdapterReplayOptions {

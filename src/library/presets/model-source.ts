@@ -2,11 +2,12 @@ import { createRequire } from "node:module";
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
 import { ConfigurationError } from "../../base/errors.js";
 import { capturing } from "../../boundaries/fetch/install.js";
-import { vendorNamed } from "../../providers/registry.js";
+import { VENDORS, vendorNamed } from "../../providers/registry.js";
 import { type ProviderClient, providerOfClient } from "../../providers/sdk-clients.js";
 import type { Vendor } from "../../providers/vendor.js";
+import { anthropic } from "../../providers/vendors/anthropic.js";
 import { capturedClient } from "../../runners/function/captured-client.js";
-import { assertProviderClient, type ProviderName } from "./provider-client.js";
+import type { Session } from "../../session/session.js";
 
 export interface ClientOptions {
   /** Your own SDK client. Default: one made from `apiKey` and `baseURL`. */
@@ -56,4 +57,65 @@ function checkInstalled(name: string): void {
   } catch (cause) {
     throw new ConfigurationError(`The ${name} package is not installed.`, { next: `Run: npm install ${name}`, cause });
   }
+}
+
+/** Which SDK a session needs, and what an SDK's client says of where its calls go. */
+
+/** The preset whose SDK speaks the API of the session's first model call. Third-party spans name only the vendor. */
+export function presetOf({ steps }: Pick<Session, "steps">): ProviderName {
+  const step = steps.find(({ kind }) => kind === "model");
+  if (step?.api ? anthropic.apis.includes(step.api) : step?.vendor === "anthropic") return "anthropic";
+  return step?.vendor === "openrouter" ? "openrouter" : "openai";
+}
+
+/** The key and base URL variables that `client` stands for: those of every vendor that its SDK can call. */
+export function envOfClient(client: ProviderClient | undefined): NodeJS.ProcessEnv {
+  const own = VENDORS.find(({ name }) => name === providerOfClient(client));
+  const env: NodeJS.ProcessEnv = {};
+  for (const { apis, keyVariables, urlVariables } of VENDORS) {
+    if (!own?.apis.includes(apis[0])) continue;
+    if (keyVariables[0]) env[keyVariables[0]] = client?.apiKey;
+    env[urlVariables[0]] = client?.baseURL;
+  }
+  return env;
+}
+
+export type ProviderName = "openai" | "openai-compatible" | "openrouter" | "anthropic";
+
+const PRESETS: Record<ProviderName, string> = {
+  openai: "createOpenAIRewind",
+  "openai-compatible": "createOpenAICompatibleRewind",
+  openrouter: "createOpenRouterRewind",
+  anthropic: "createAnthropicRewind",
+};
+
+/**
+ * Throws a `ConfigurationError` unless `client` is one for `provider`. Both SDKs stream through the method that they
+ * create with, so a client that passes has both of `needs`.
+ */
+export function assertProviderClient(
+  client: unknown,
+  provider: ProviderName,
+  needs: readonly ("create" | "stream")[] = [],
+): void {
+  if (!Object.hasOwn(PRESETS, provider)) {
+    throw new ConfigurationError(`There is no provider "${provider}".`, {
+      next: `Use one of: ${Object.keys(PRESETS).join(", ")}.`,
+    });
+  }
+  const unknown = needs.find((need) => need !== "create" && need !== "stream");
+  if (unknown)
+    throw new ConfigurationError(`There is no capability "${unknown}".`, { next: 'Use "create" or "stream".' });
+
+  const found = providerOfClient(client);
+  const [wanted, method, example] =
+    provider === "anthropic"
+      ? ["anthropic", "messages.create", "new Anthropic()"]
+      : ["openai", "chat.completions.create", "new OpenAI()"];
+  if (found === wanted) return;
+  throw new ConfigurationError(`${PRESETS[provider]} needs a client with ${method}(), and this one has none.`, {
+    next: found
+      ? `It is an ${found} client: use ${PRESETS[found]}, or pass ${example}.`
+      : `Pass ${example}, or leave out client.`,
+  });
 }

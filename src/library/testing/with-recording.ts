@@ -7,8 +7,7 @@ import { functionRunner, type Work } from "../../runners/function/function-runne
 import { recordRun } from "../../runners/function/record-run.js";
 import { replayRun } from "../replay.js";
 import { type RunOptions, type RunSettings, runSettings } from "../run-options.js";
-import { withReport } from "./assert-replay.js";
-import { withPlaceholderKeys } from "./placeholder-keys.js";
+import { withPlaceholderKeys, withReport } from "./assert-replay.js";
 import { isCi, isUpdating, updateAdvice, updateFixture } from "./update-fixture.js";
 import { logUpdate } from "./update-log.js";
 

@@ -1,17 +1,17 @@
 import { hash } from "node:crypto";
 import { bodyOf } from "../../../exporters/body.js";
-import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
+import { locatePlaceholders, placeholdersIn } from "../../../exporters/redaction/placeholder.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
-import { formatPath } from "../../base/json-path.js";
+import { asObject, isObject } from "../../base/json.js";
+import { firstDifference, formatPath, type JsonDifference } from "../../base/json-difference.js";
 import type { Ignore } from "../../engine/matching/ignore.js";
 import { withSortedKeys } from "../../inspect/diff/content-text.js";
 import type { Step } from "../../session/step.js";
 import type { StepKind } from "../../session/step-kinds.js";
 import { encodeValue } from "../../session/values/encode.js";
-import type { Serializer } from "../../session/values/serializer.js";
+import { type Serializer, TAG } from "../../session/values/serializer.js";
 import type { Adapters } from "./adapters.js";
-import { comparableOutput, compareOutputs } from "./compare-outputs.js";
-import { adapterEvent, type CallOutput, recordedCall, responseValue } from "./recorded-call.js";
+import { adapterEvent, type CallOutput, jsonOrText, recordedCall, responseValue } from "./recorded-call.js";
 
 export interface Divergence {
   step: number;
@@ -104,4 +104,46 @@ export function fingerprintIfSecret(domain: Domain, text: string, redactor: Reda
   const holdsToken = runs.some((run) => /[a-z]/.test(run) && /[A-Z]/.test(run) && /\d/.test(run));
   const isSecret = holdsToken || redactor.text(text) !== text || placeholdersIn(text).length > 0;
   return isSecret ? fingerprint(domain, text) : text;
+}
+
+/** Where two outputs first differ, once both are redacted. */
+function compareOutputs(
+  recorded: CallOutput,
+  live: CallOutput,
+  { redactor, ignore }: { redactor: Redactor; ignore: Ignore },
+): JsonDifference | undefined {
+  const expected = comparableOutput(recorded, redactor);
+  const actual = comparableOutput(live, redactor);
+  if (recorded.threw !== live.threw) return { path: [], expected, actual };
+  const tolerates = (difference: JsonDifference) => equalExceptSecrets(difference) || ignore.tolerates(difference);
+  const difference = firstDifference(expected, actual, tolerates);
+  return difference && stopAtEncodedValue({ path: difference.path, expected, actual });
+}
+
+/** Errors are compared by name and message alone: their other fields tend to hold ports and request ids. */
+function comparableOutput({ threw, json }: CallOutput, redactor: Redactor): unknown {
+  const value = jsonOrText(redactor.response(bodyOf(json), []).body.data);
+  if (!threw || asObject(value)[TAG] !== "Error") return value;
+  const { name, message } = asObject(asObject(value).value);
+  return { name, message };
+}
+
+/** A placeholder is named after the variable that held the secret, which differs from one machine to the next. */
+function equalExceptSecrets({ expected, actual }: JsonDifference): boolean {
+  if (typeof expected !== "string" || typeof actual !== "string") return false;
+  return JSON.stringify(aroundPlaceholders(expected)) === JSON.stringify(aroundPlaceholders(actual));
+}
+
+function aroundPlaceholders(text: string): string[] {
+  const found = locatePlaceholders(text);
+  return [0, ...found.map(({ end }) => end)].map((from, index) => text.slice(from, found[index]?.start));
+}
+
+/** Follows `path` down both values and stops at a Date, a Map or the like, since our encoding means nothing to the user. */
+function stopAtEncodedValue({ path, expected, actual }: JsonDifference, depth = 0): JsonDifference {
+  const key = path[depth];
+  const isTagged = [expected, actual].some((value) => isObject(value) && Object.hasOwn(value, TAG));
+  if (key === undefined || isTagged) return { path: path.slice(0, depth), expected, actual };
+  const child = (parent: unknown) => Object.getOwnPropertyDescriptor(parent, key)?.value;
+  return stopAtEncodedValue({ path, expected: child(expected), actual: child(actual) }, depth + 1);
 }

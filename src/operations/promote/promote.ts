@@ -20,9 +20,16 @@ import { warnOfRepeats } from "../agent.js";
 import { Fixture } from "../fixtures/fixture.js";
 import { defineOperation } from "../operation.js";
 import { openRerun, rerunInput, withDetails } from "../rerun.js";
-import { namesOutsideFile, portableWord, realPath, relativePath } from "./portable.js";
 import { checkReplay, isAtEdit, type PromotedTest, testRunner } from "./promoted-test.js";
-import { TEST_FRAMEWORKS, type TestFramework, testSource } from "./test-source.js";
+import {
+  namesOutsideFile,
+  portableWord,
+  realPath,
+  relativePath,
+  TEST_FRAMEWORKS,
+  type TestFramework,
+  testSource,
+} from "./test-source.js";
 
 export const FRAMEWORK_NAMES = Object.keys(TEST_FRAMEWORKS) as TestFramework[];
 

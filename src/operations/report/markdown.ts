@@ -2,8 +2,8 @@
 import { shellWords } from "../../base/command-line.js";
 import { counted, dollars, duration, grouped, SEPARATOR } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
-import { describeBranch, describeSpend, describeTotals } from "../../inspect/describe-totals.js";
 import type { TimelineStep } from "../../inspect/timeline.js";
+import { describeBranch, describeSpend, describeTotals } from "../../inspect/totals.js";
 import { describeAdapterReplay } from "../adapters/describe-replay.js";
 import type { SelfCheck, Trial } from "./self-check.js";
 import { failuresOf, type SessionReport } from "./session-report.js";

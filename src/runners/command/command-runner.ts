@@ -10,7 +10,6 @@ import type { Session } from "../../session/session.js";
 import { type Mode, outcomeOf, type Runner, type RunOutcome, type RunPlan } from "../runner.js";
 import { turnsOf } from "../turns.js";
 import { Channel, reportsOf } from "./channel.js";
-import { otherLanguageProgram } from "./other-language.js";
 import { offlineEnv, recordedEnv } from "./replay-env.js";
 import { type Launch, runCommand } from "./run-command.js";
 
@@ -92,4 +91,20 @@ function refuseUncaptured({ id, steps, tracks }: Session): void {
   if (steps.length > 0 || tracks.some(({ facts }) => facts.process ?? facts.input !== undefined)) return;
   const message = `Session "${id}" captured no process, so the agent would run live. It was not started.`;
   throw new RewindError("DRIFT", message, { next: { operation: "doctor", input: { session: id } } });
+}
+
+const NOT_NODE = new RegExp(
+  `^(${[
+    "python[\\d.]*w?|py|pypy[\\d.]*|ipython|pytest|uvx?|pipx|pipenv|poetry|pdm|hatch|uvicorn|streamlit",
+    "ruby|bundle|rake|rails|rspec|php[\\d.]*|perl|lua|rscript|julia|elixir|mix|swift|dart",
+    "go|cargo|java|kotlin|scala|mvnw?|gradlew?|sbt|dotnet|deno|curl|wget",
+    ".+\\.(py|rb|php|pl|jar)",
+  ].join("|")})$`,
+);
+
+/** The name of the command's program, if that is plainly not Node and so would ignore the preload. */
+function otherLanguageProgram(command: readonly string[]): string | undefined {
+  const names = command.map((word) => (/^(-|\w+=)/.test(word) ? "" : path.basename(word).toLowerCase()));
+  const program = names.find((name) => name !== "" && name !== "env")?.replace(/\.(exe|cmd|bat)$/, "");
+  return program !== undefined && NOT_NODE.test(program) ? program : undefined;
 }

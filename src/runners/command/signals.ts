@@ -1,9 +1,8 @@
-import type { ChildProcess } from "node:child_process";
+import { type ChildProcess, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { isatty } from "node:tty";
 import { ENDING_SIGNALS } from "../preload/lifetime.js";
 import { type Channel, reportsOf } from "./channel.js";
-import { descendantsOf } from "./process-tree.js";
 
 /** How long the agent has to say that it got a signal by itself. */
 const ACKNOWLEDGE_MS = 150;
@@ -122,4 +121,36 @@ function isZombie(pid: number): boolean {
   } catch {
     return false;
   }
+}
+
+type Link = [pid: number, parent: number];
+
+/** Every process under `root`, parents first. For agents with no preload, whose processes do not report themselves. */
+function descendantsOf(root: number): number[] {
+  const links = fs.existsSync("/proc/self/stat") ? linksFromProc() : linksFromPs();
+  const found = new Set([root]);
+  for (const ancestor of found) {
+    for (const [pid, parent] of links) if (parent === ancestor) found.add(pid);
+  }
+  return [...found].slice(1);
+}
+
+/** Slim containers have no `ps`. */
+function linksFromProc(): Link[] {
+  const pids = fs.readdirSync("/proc").filter((name) => /^\d+$/.test(name));
+  return pids.flatMap((pid): Link[] => {
+    try {
+      const stat = fs.readFileSync(`/proc/${pid}/stat`, "utf8");
+      // The name, in brackets, may hold anything. The state and the parent follow it.
+      const [, parent] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+      return [[Number(pid), Number(parent)]];
+    } catch {
+      return [];
+    }
+  });
+}
+
+function linksFromPs(): Link[] {
+  const { stdout } = spawnSync("ps", ["-A", "-o", "pid=", "-o", "ppid="], { encoding: "utf8" });
+  return [...(stdout ?? "").matchAll(/(\d+) +(\d+)/g)].map(([, pid, parent]) => [Number(pid), Number(parent)]);
 }

@@ -1,18 +1,23 @@
 /** The run of one launched process: its part in the plan that the launcher published. */
+
+import { isDeepStrictEqual } from "node:util";
 import { isMainThread } from "node:worker_threads";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { readSessionFolder } from "../../../exporters/stores/session-folder.js";
 import { INSIDE_TOOL } from "../../boundaries/children/variables.js";
+import type { Standstill } from "../../engine/order/watchdog.js";
+import { real } from "../../engine/real-clock.js";
 import type { Run } from "../../engine/run.js";
 import { APIS } from "../../providers/registry.js";
+import type { ProcessIdentity } from "../../session/facts.js";
 import { readSession } from "../../session/session.js";
+import type { Track } from "../../session/tracks.js";
 import type { Channel, Plan } from "../command/channel.js";
 import { type OpenedRun, openRun, type RunHost } from "../open-run.js";
 import type { Mode, RunPlan, RunReport } from "../runner.js";
 import type { RecordTarget } from "../track-file.js";
-import { findTrack } from "./find-track.js";
 import { processIdentity } from "./identity.js";
-import { signalPlayer } from "./replay-signals.js";
+import { ENDING_SIGNALS } from "./lifetime.js";
 
 const DRIFT_EXIT_CODE = 3;
 const FORKED = "forked";
@@ -88,4 +93,51 @@ export function endProcessRun({ run, end }: OpenedRun, channel: Channel): void {
     const message = `${file} read a clock or a random value that is not in the recording, and got a fresh one.`;
     channel.post({ type: "warning", message });
   }
+}
+
+export interface FoundTrack {
+  track?: Track;
+  /** Asked before the first step is served. False when another process has taken the track. */
+  confirm(): boolean;
+}
+
+/**
+ * The recorded process that this one stands for: by entry script, then by arguments and spawn order. A script that the
+ * recording does not know may be the agent under a new name, or just a helper: it borrows the first free track, and
+ * takes it only when it makes a call.
+ */
+function findTrack(tracks: Track[], identity: ProcessIdentity, channel: Channel): FoundTrack {
+  const eligible = tracks.filter((track) => !track.facts.insideTool);
+  const likeness = ({ facts }: Track) =>
+    Number(isDeepStrictEqual(facts.process?.args, identity.args)) * 2 +
+    Number(facts.process?.lineage === identity.lineage);
+  const ranked = eligible.sort((a, b) => likeness(b) - likeness(a));
+
+  const sameScript = ranked.filter(({ facts }) => facts.process?.entry === identity.entry);
+  if (sameScript.length > 0) return { track: sameScript.find(({ id }) => channel.claim(id)), confirm: () => true };
+
+  const track = ranked.find(({ id, steps }) => steps.length > 0 && !channel.isClaimed(id));
+  let owned = false;
+  return { track, confirm: () => (owned ||= track !== undefined && channel.claim(track.id)) };
+}
+
+const FIRST_SIGNAL = "signal";
+const WAIT_MS = 50;
+
+/**
+ * Decides when a recorded signal is played. One that came from outside, such as Ctrl-C, will not come again: so it is
+ * played as soon as the agent stands still, in the first process before its children. One that the agent's processes
+ * sent each other does come again, and is waited for.
+ */
+function signalPlayer(channel: Channel, fromOutside: boolean, isChild: boolean) {
+  return (signal: string, how: Standstill): void => {
+    const due = fromOutside && (!isChild || channel.isClaimed(FIRST_SIGNAL));
+    if (!due && how !== "overdue") {
+      if (how === "drained") real.setTimeout(() => {}, WAIT_MS);
+      return;
+    }
+    channel.claim(FIRST_SIGNAL);
+    const ending = ENDING_SIGNALS.find((known) => known === signal);
+    if (ending) process.emit(ending, ending);
+  };
 }

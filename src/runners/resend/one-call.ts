@@ -1,17 +1,20 @@
 /** A recorded call on its own, with no agent: rebuilt to be sent again, or shown as it would be sent. */
+
+import { bodyOf } from "../../../exporters/body.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { RewindError } from "../../base/errors.js";
 import { parseJson } from "../../base/json.js";
 import type { Call } from "../../engine/call.js";
 import { callOf } from "../../engine/fork/copy-step.js";
 import { EditedCalls, type TransformRequest } from "../../engine/fork/edited-calls.js";
-import { liveBase } from "../../engine/fork/live-target.js";
+import { liveBase } from "../../engine/fork/live-model.js";
 import { type ForkSettings, hasRequestEdits } from "../../engine/fork/settings.js";
-import { convertRequest } from "../../providers/conversion.js";
-import { vendorNamed, vendorToAskAgain } from "../../providers/registry.js";
+import { renderedPayload, valuePayload } from "../../engine/made-payload.js";
+import { convertRequest, refuseUnportable } from "../../providers/conversion.js";
+import { usualApiOf, vendorNamed, vendorToAskAgain } from "../../providers/registry.js";
 import type { Session } from "../../session/session.js";
-import { describeCall, type Step } from "../../session/step.js";
-import { refuseUnsendable, withPayload } from "./written-out.js";
+import { describeCall, type Payload, type Step } from "../../session/step.js";
+import { encodeValue } from "../../session/values/encode.js";
 
 /** A recorded call as it would be made now: to the user's own base URL, never the session's. It has no key yet. */
 export function rebuildCall(step: Step, { request, answer, baseUrl }: ForkSettings, env: NodeJS.ProcessEnv): Call {
@@ -73,4 +76,49 @@ function recordedCall(step: Step): Call {
   const written = withPayload(step);
   const call = callOf(written, written.payload);
   return { ...call, wire: call.http && { ...call.http, body: call.body.data } };
+}
+
+/** A step with a payload. One from third-party spans is written out in its vendor's API, so that it can be copied or sent. */
+export function withPayload(step: Step): Step & { payload: Payload } {
+  const { payload, rebuilt, kind, name } = step;
+  if (payload) return { ...step, payload };
+  const tool = rebuilt?.tool;
+  if (tool) {
+    const call = { kind, name, body: bodyOf(encodeValue(tool.arguments).json) };
+    return { ...step, payload: valuePayload(call, bodyOf(encodeValue(tool.result).json)) };
+  }
+
+  const api = usualApiOf(step.vendor);
+  const request = {
+    messages: [],
+    tools: [],
+    ...step.modelRequest(),
+    model: step.modelRequest()?.model ?? name,
+    stream: false,
+  };
+  const { path = "", body = "" } = api.renderRequest?.(request) ?? {};
+  const http = { method: "POST", url: `http://rebuilt.invalid/v1${path}`, headers: [], api: api.id };
+  const call: Call = { kind, name, http, body: bodyOf(body) };
+  const rendered = api.renderResponse?.({ messages: [], ...step.modelResponse(), usage: step.usage }, request);
+  return {
+    ...step,
+    api,
+    payload: rendered ? renderedPayload(call, rendered) : valuePayload(call, bodyOf("")),
+  };
+}
+
+/** Sending what is left of a prompt would give an answer to another question. */
+function refuseUnsendable(step: Step): void {
+  const { rebuilt, payload } = step;
+  const toWriteOut = payload ? undefined : step.modelRequest();
+  if (toWriteOut) refuseUnportable(toWriteOut);
+  const lacksPrompt = rebuilt ? !rebuilt.kept.input || toWriteOut?.previousResponseId : step.problem?.includes("cut");
+  if (!lacksPrompt) return;
+  throw new RewindError(
+    "DRIFT",
+    `The session does not hold the whole request of step ${step.step}, so it cannot be sent again.`,
+    {
+      next: "Give the agent's command after --, and it will make the request itself.",
+    },
+  );
 }

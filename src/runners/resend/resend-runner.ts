@@ -1,10 +1,10 @@
 /** A fork with no agent: the child is the parent's steps before the fork step, and that one call made again. */
 import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
 import { RewindError } from "../../base/errors.js";
-import { sendUpstream } from "../../boundaries/fetch/send-upstream.js";
+import { sendUpstream } from "../../boundaries/fetch/responses.js";
 import type { Call } from "../../engine/call.js";
 import { copyDraws, copySteps, resultOf } from "../../engine/fork/copy-step.js";
-import { ResponseLog } from "../../engine/http/response-log.js";
+import { ResponseLog } from "../../engine/http/exchange.js";
 import type { SendLive } from "../../engine/http/wire.js";
 import type { OpenCall } from "../../engine/open-call.js";
 import type { Run } from "../../engine/run.js";
@@ -16,8 +16,7 @@ import type { Step } from "../../session/step.js";
 import type { Track } from "../../session/tracks.js";
 import { openRun } from "../open-run.js";
 import { type Mode, outcomeOf, type Runner, type RunOutcome, type RunPlan, type RunReport } from "../runner.js";
-import { rebuildCall } from "./one-call.js";
-import { withPayload } from "./written-out.js";
+import { rebuildCall, withPayload } from "./one-call.js";
 
 type Copies = Map<number, RecordingStep>;
 

@@ -5,11 +5,10 @@ import { mergeFacts } from "../facts.js";
 import type { Step } from "../step.js";
 import { KINDS } from "../step-kinds.js";
 import type { Track } from "../tracks.js";
-import { comparableReport, comparableStep } from "./comparable-span.js";
 import { mergeReports } from "./merge-reports.js";
 import { rebuiltStep } from "./rebuilt-step.js";
 import { reviewAnswers } from "./repair.js";
-import { type Ancestry, ancestryOf, groupByCall } from "./same-call.js";
+import { type Ancestry, ancestryOf, comparableReport, comparableStep, groupByCall } from "./same-call.js";
 import { readSpanReports, type SpanReport } from "./span-report.js";
 
 const TRACK_ID = "loose";

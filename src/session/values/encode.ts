@@ -1,5 +1,5 @@
 import { messageOf } from "../../base/errors.js";
-import { formatPath, type JsonPath } from "../../base/json-path.js";
+import { formatPath, type JsonPath } from "../../base/json-difference.js";
 import { BUILT_IN_SERIALIZERS } from "./built-in.js";
 import { type Serializer, TAG } from "./serializer.js";
 

@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import http, { type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -11,7 +11,6 @@ import { runOperation } from "../../operations/operation.js";
 import { pageHtml } from "../../operations/report/page-html.js";
 import { SessionCache } from "../../operations/session-cache.js";
 import { type ApiOptions, findOperation } from "./api.js";
-import { checkHostAndOrigin, HttpError, requireToken } from "./guard.js";
 
 const MAX_MEGABYTES = 16;
 const HOST = "127.0.0.1";
@@ -99,4 +98,35 @@ function sendError(response: ServerResponse, error: unknown, { env, pasteable }:
     "application/json",
     JSON.stringify({ message: redactor.text(withFlags(messageOf(error))), next }),
   );
+}
+
+/** Keeps other sites and other users of this machine away from the server. */
+
+/** Any port, so that a forwarded one works. */
+const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/;
+
+class HttpError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+    readonly next?: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Another site's page can send requests here, or have its own name resolve to this machine. */
+export function checkHostAndOrigin({ headers: { host = "", origin }, method }: IncomingMessage): void {
+  if (!LOOPBACK_HOST.test(host)) throw new HttpError(403, "This server answers only to localhost and 127.0.0.1.");
+  // Browsers leave the origin out of a page's own GET, and of no POST.
+  const isOwn = origin === undefined ? method === "GET" : origin === `http://${host}`;
+  if (!isOwn) throw new HttpError(403, "This server answers only its own page.");
+}
+
+/** The token is not a cookie, since a cookie would also go to every other port of this machine. */
+function requireToken({ headers }: IncomingMessage, token: string): void {
+  const digest = (text: string) => createHash("sha256").update(text).digest();
+  if (timingSafeEqual(digest(headers.authorization ?? ""), digest(`Bearer ${token}`))) return;
+  const next = "Open the whole address that rewind-otel ui printed. It is new at each start.";
+  throw new HttpError(401, "This page does not have the server's token.", next);
 }

@@ -4,7 +4,7 @@ import { openStore } from "../../../dist/exporters/stores/open-store.js";
 import { openSession } from "../../../dist/src/catalog/locate.js";
 import { widthOf } from "../../../dist/src/cli/terminal.js";
 import { renderSideBySide } from "../../../dist/src/cli/views/side-by-side.js";
-import { align } from "../../../dist/src/inspect/diff/align.js";
+import { align } from "../../../dist/src/inspect/diff/changes.js";
 import { diffSessions } from "../../../dist/src/inspect/diff/diff-sessions.js";
 import { diffSteps } from "../../../dist/src/inspect/diff/diff-steps.js";
 import { APIS } from "../../../dist/src/providers/registry.js";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
-import { otlpJson } from "../../../dist/exporters/otlp/otlp-json.js";
+import { otlpJson } from "../../../dist/exporters/otlp/batches.js";
 import { DirectoryStore } from "../../../dist/exporters/stores/directory-store.js";
 import { openSession } from "../../../dist/src/catalog/locate.js";
 import { chat, hexOf, plainSpan, said, user } from "../../catalog/received/spans.js";

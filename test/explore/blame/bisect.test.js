@@ -1,6 +1,6 @@
 import { setImmediate as tick } from "node:timers/promises";
 import { expect } from "chai";
-import { bisect } from "../../../dist/src/explore/blame/bisect.js";
+import { bisect } from "../../../dist/src/explore/blame/blame.js";
 import { Evidence } from "../../../dist/src/explore/blame/evidence.js";
 import { Budget } from "../../../dist/src/explore/budget.js";
 import { blameTrial, blameTrials } from "../../bench/blame-trials.js";

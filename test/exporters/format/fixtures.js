@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { chainLine } from "../../../dist/exporters/format/chain.js";
+import { chainLine } from "../../../dist/exporters/format/lines.js";
 import { readSegment } from "../../../dist/exporters/format/segment-reader.js";
 import { renderSegment } from "../../../dist/exporters/format/segment-writer.js";
 

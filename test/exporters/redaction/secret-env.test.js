@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { placeholder, placeholdersIn } from "../../../dist/exporters/redaction/placeholder.js";
 import { mergeRules, NO_RULES } from "../../../dist/exporters/redaction/rules.js";
-import { secretEnvNames } from "../../../dist/exporters/redaction/secret-env.js";
+import { secretEnvNames } from "../../../dist/exporters/redaction/secret-names.js";
 import { AWKWARD, filler, OPENAI_KEY, redactorWith } from "./fixtures.js";
 
 const envOf = (names) => Object.fromEntries(names.map((name) => [name, "x"]));

@@ -17,11 +17,9 @@ import { errorOf } from "../../response-error.js";
 import { toolDefinition } from "../../tool-calls.js";
 import type { ApiRequest, WireApi } from "../../wire-api.js";
 import { assembleMessage } from "./assemble.js";
-import { editRequest } from "./edit.js";
-import { fromAnthropicContent, fromAnthropicMessages } from "./messages.js";
+import { fromAnthropicContent, fromAnthropicMessages, parseUsage } from "./messages.js";
 import { renderResponse } from "./render.js";
-import { renderRequest } from "./render-request.js";
-import { parseUsage } from "./usage.js";
+import { editRequest, renderRequest } from "./render-request.js";
 
 const hasMessages = keyFinder("messages");
 

@@ -5,7 +5,7 @@ import type { Message, Part } from "../../messages.js";
 import type { ModelRequest, ModelResponse, RenderedResponse } from "../../provider.js";
 import { deltasOf, idMaker, jsonResponse, streamResponse } from "../../rendering.js";
 import { argumentsTextOf } from "../../tool-calls.js";
-import { renderUsage } from "./usage.js";
+import { renderUsage } from "./messages.js";
 
 const STOP_REASONS = new Map([
   ["stop", "end_turn"],

@@ -18,10 +18,9 @@ import { errorOf } from "../../response-error.js";
 import { toolDefinition } from "../../tool-calls.js";
 import type { ApiRequest, WireApi } from "../../wire-api.js";
 import { assembleCompletion } from "./assemble.js";
-import { editRequest } from "./edit.js";
 import { chatMessageParts, fromChatMessages } from "./messages.js";
 import { renderResponse } from "./render.js";
-import { renderRequest } from "./render-request.js";
+import { editRequest, renderRequest } from "./render-request.js";
 
 const hasMessages = keyFinder("messages");
 

@@ -1,4 +1,13 @@
-import type { JsonObject } from "../../../base/json.js";
+import { asObjects, asString, type JsonObject } from "../../../base/json.js";
+import {
+  contentWithText,
+  type Entry,
+  type RequestLayout,
+  requestEditor,
+  resultWithText,
+  textOfContent,
+} from "../../editing.js";
+import { neutralRole } from "../../parts.js";
 import {
   type Content,
   mediaUrl,
@@ -14,7 +23,7 @@ import { argumentsJsonOf } from "../../tool-calls.js";
 const OPENAI_MODEL = /^(?:ft:)?(?:gpt-(?!oss)|chatgpt-|o\d)/;
 
 /** OpenAI's newer models refuse `max_tokens`, and many compatible servers know nothing else. */
-export function maxTokensKeyFor(model: string | undefined): string {
+function maxTokensKeyFor(model: string | undefined): string {
   return OPENAI_MODEL.test(model ?? "") ? "max_completion_tokens" : "max_tokens";
 }
 
@@ -82,3 +91,30 @@ function blockOf(part: Content): JsonObject {
   }
   throw unsupportedMedia(part, "Chat Completions");
 }
+
+interface ChatEntry extends Entry {
+  message: JsonObject;
+}
+
+const layout: RequestLayout<ChatEntry> = {
+  readEntries: (request) =>
+    asObjects(request.messages).map((message) => ({ role: neutralRole(message.role), message })),
+  writeEntries(request, entries) {
+    request.messages = entries.map(({ message }) => message);
+  },
+  newEntry: (role, content) => ({ role, message: { role, content } }),
+  withText(entry, text) {
+    const { role, message } = entry;
+    if (role === "tool")
+      return { role, message: { ...message, content: resultWithText(message.content, text, "text") } };
+    if (textOfContent(message.content) + (asString(message.refusal) ?? "") === text) return entry;
+    const content = contentWithText(message.content, text, "text") ?? text;
+    return { role, message: { ...message, content, refusal: message.refusal ? null : message.refusal } };
+  },
+  maxTokensKey(request) {
+    const inUse = ["max_completion_tokens", "max_tokens"].find((key) => typeof request[key] === "number");
+    return inUse ?? maxTokensKeyFor(asString(request.model));
+  },
+};
+
+export const editRequest = requestEditor(layout);

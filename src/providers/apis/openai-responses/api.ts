@@ -18,10 +18,9 @@ import { errorOf } from "../../response-error.js";
 import { toolDefinition } from "../../tool-calls.js";
 import type { ApiRequest, WireApi } from "../../wire-api.js";
 import { assembleResponse } from "./assemble.js";
-import { editRequest } from "./edit.js";
 import { fromResponsesInput, fromResponsesOutput } from "./messages.js";
 import { renderResponse } from "./render.js";
-import { renderRequest } from "./render-request.js";
+import { editRequest, renderRequest } from "./render-request.js";
 
 const createPath = pathMatcher("POST", "/responses(?:/compact)?");
 // A background response delivers its answer and its usage only to a later GET, so that is a model call too.

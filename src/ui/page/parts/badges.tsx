@@ -2,6 +2,8 @@ import type { ComponentChildren } from "preact";
 import { counted } from "../../../base/quantities.js";
 import type { SessionSummary } from "../../../inspect/summary.js";
 import type { Provenance } from "../../../session/step.js";
+import { href } from "../route.js";
+import { Link, Text } from "./text.js";
 
 type Tone = "good" | "bad" | "warn" | "info" | "accent" | "plain";
 
@@ -43,6 +45,21 @@ export function StateBadges({ session }: { session: Omit<SessionSummary, "path">
       {badExit && <Badge tone="bad">{badExit}</Badge>}
       {thrown !== null && !badExit && <Badge tone="bad">threw</Badge>}
       {stopped !== null && <Badge tone="warn">stopped</Badge>}
+    </span>
+  );
+}
+
+/** With `linked`, each leads to the sessions that share it. */
+export function Tags({ tags, linked }: { tags: Record<string, string>; linked: boolean }) {
+  const conditions = Object.entries(tags).map(([key, value]) => `${key}=${value}`);
+  if (conditions.length === 0) return null;
+  return (
+    <span class="tags">
+      {conditions.map((where) => (
+        <span key={where} class="badge plain">
+          {linked ? <Link to={href([], { where })}>{where}</Link> : <Text>{where}</Text>}
+        </span>
+      ))}
     </span>
   );
 }

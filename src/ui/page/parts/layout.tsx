@@ -1,5 +1,6 @@
 /** The boxes that every view is built from. */
 import type { ComponentChildren } from "preact";
+import { hrefWith, setQuery } from "../route.js";
 import { Text } from "./text.js";
 
 /** A scrolling column. It is the page's `main` element, unless it is `inside` another view. */
@@ -56,5 +57,58 @@ export function Table({ label, columns, figures, children }: TableProps) {
         <tbody>{children}</tbody>
       </table>
     </div>
+  );
+}
+
+interface Props {
+  /** The query parameter that holds the choice. */
+  name: string;
+  /** Titles by key. The first is the default. */
+  tabs: Record<string, string>;
+  chosen: string;
+}
+
+export function chosenTab(tabs: Props["tabs"], wanted: string | undefined): string {
+  return wanted !== undefined && Object.hasOwn(tabs, wanted) ? wanted : (Object.keys(tabs)[0] ?? "");
+}
+
+export function Tabs({ name, tabs, chosen }: Props) {
+  const links = Object.entries(tabs).map(([key, title], index) => {
+    const change = { [name]: index === 0 ? undefined : key };
+    const choose = (event: MouseEvent) => {
+      if (event.metaKey || event.ctrlKey) return;
+      event.preventDefault();
+      setQuery(change);
+    };
+    return (
+      <a key={key} href={hrefWith(change)} onClick={choose} aria-current={key === chosen ? "page" : undefined}>
+        {title}
+      </a>
+    );
+  });
+  return <nav class="tabs">{links}</nav>;
+}
+
+type Place = { rows: { depth: number }[]; index: number };
+
+/** The lines to the left of one row of a tree, whose rows are in depth-first order. */
+export function TreeLines({ rows, index }: Place) {
+  const depth = rows[index]?.depth ?? 0;
+  const goesOn = (level: number) => rows.find((row, at) => at > index && row.depth <= level)?.depth === level;
+  const lines = Array.from({ length: depth }, (_, at) => (
+    <i key={at} class={`${goesOn(at + 1) ? "through" : ""} ${at + 1 === depth ? "elbow" : ""}`} />
+  ));
+  return depth > 0 ? <span class="tree-lines">{lines}</span> : null;
+}
+
+/** The first cell of a table's row that is part of a tree. */
+export function TreeCell({ children, ...place }: Place & { children: ComponentChildren }) {
+  return (
+    <td class="tree">
+      <div>
+        <TreeLines {...place} />
+        {children}
+      </div>
+    </td>
   );
 }

@@ -1,5 +1,5 @@
 import { createContext } from "preact";
-import { useContext, useMemo, useState } from "preact/hooks";
+import { useContext, useEffect, useMemo, useState } from "preact/hooks";
 import { parseJson } from "../../../base/json.js";
 import { grouped } from "../../../base/quantities.js";
 import { safeText } from "../../../base/safe-text.js";
@@ -78,4 +78,33 @@ function coloured(token: string, index: number) {
   if (index % 2 === 0) return safeText(token);
   const type = token.endsWith(":") ? "key" : token.startsWith('"') ? "string" : "literal";
   return <span class={`json-${type}`}>{safeText(token)}</span>;
+}
+
+export function CopyButton({ text, disabled }: { text: string; disabled?: boolean }) {
+  const [label, setLabel] = useState("Copy");
+  useEffect(() => setLabel("Copy"), [text]);
+
+  async function copy() {
+    try {
+      await navigator.clipboard.writeText(text);
+      setLabel("Copied");
+    } catch {
+      setLabel("Cannot copy");
+    }
+  }
+
+  return (
+    <button type="button" class="small" onClick={copy} disabled={disabled}>
+      {label}
+    </button>
+  );
+}
+
+export function Command({ text, stale }: { text: string; stale?: boolean }) {
+  return (
+    <div class="command">
+      <Text as="code">{text}</Text>
+      <CopyButton text={text} disabled={stale} />
+    </div>
+  );
 }

@@ -1,10 +1,9 @@
 import { grouped } from "../../../base/quantities.js";
 import { StateBadges } from "../parts/badges.js";
 import { cost, tokens } from "../parts/figures.js";
-import { Stack, Table } from "../parts/layout.js";
+import { Stack, Table, TreeCell } from "../parts/layout.js";
 import { Await } from "../parts/states.js";
 import { Link } from "../parts/text.js";
-import { TreeCell } from "../parts/tree-lines.js";
 import { compareHref, sessionHref } from "../route.js";
 import { type Answer, ask } from "../server.js";
 import { useLoad } from "../use-load.js";

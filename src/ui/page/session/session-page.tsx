@@ -1,18 +1,17 @@
 import { withFlags } from "../../../base/advice.js";
-import { localTime } from "../../../base/quantities.js";
-import { StateBadges } from "../parts/badges.js";
-import { SessionFigures } from "../parts/figures.js";
+import { shellWords } from "../../../base/command-line.js";
+import { counted, localTime } from "../../../base/quantities.js";
+import type { TimelineTurn } from "../../../inspect/timeline.js";
+import { StateBadges, Tags } from "../parts/badges.js";
+import { SessionFigures, UNKNOWN } from "../parts/figures.js";
+import { Card, chosenTab, Stack, Table, Tabs } from "../parts/layout.js";
 import { Await, Empty, Notice } from "../parts/states.js";
-import { chosenTab, Tabs } from "../parts/tabs.js";
-import { Tags } from "../parts/tags.js";
-import { StepLink, Text } from "../parts/text.js";
-import { compareHref, href, hrefWith, type Route, useTitle } from "../route.js";
+import { Block, StepLink, Text } from "../parts/text.js";
+import { compareHref, href, hrefWith, type Route, sessionHref, useTitle } from "../route.js";
 import type { SessionSource, VersionedView } from "../source.js";
 import { useLoad } from "../use-load.js";
 import { ForkTree } from "./fork-tree.js";
-import { Health } from "./health.js";
 import { Timeline } from "./timeline.js";
-import { Turns } from "./turns.js";
 
 const RUNNING_POLL_MS = 1000;
 const SEALED_POLL_MS = 10_000;
@@ -96,5 +95,57 @@ function NoSteps({ diagnosis: { integrity, warnings } }: { diagnosis: Diagnosis 
     <Empty title="No steps">
       <Text>{withFlags(warnings.join(" "))}</Text>
     </Empty>
+  );
+}
+
+const COMMAND = "Recorded command";
+
+/** What `doctor` says. */
+function Health({ diagnosis }: { diagnosis: VersionedView["diagnosis"] }) {
+  const { verification, reasons, warnings, stopped, thrown, providers, tools, redacted, command } = diagnosis;
+  const sections = {
+    [`Integrity: ${verification.state}`]: [verification.message],
+    "Why it is incomplete": reasons,
+    "Why it stopped": stopped === null ? [] : [stopped],
+    "What the agent threw": thrown === null ? [] : [thrown],
+    Warnings: warnings.map(withFlags),
+    Providers: providers.map(
+      ({ provider, models, calls }) => `${provider}: ${counted(calls, "call")} to ${models.join(", ")}`,
+    ),
+    Tools: tools.map(({ name, calls, errors }) => `${name}: ${counted(calls, "call")}, ${counted(errors, "error")}`),
+    Redacted: redacted.map(({ name, steps }) => `${name}: in ${counted(steps.length, "step")}`),
+    [COMMAND]: command ? [shellWords(command)] : [],
+  };
+  const shown = Object.entries(sections).filter(([, lines]) => lines.length > 0);
+  return (
+    <Stack inside narrow>
+      {shown.map(([title, lines]) => (
+        <Card key={title} title={title}>
+          <Block text={lines.join("\n")} code={title === COMMAND} />
+        </Card>
+      ))}
+    </Stack>
+  );
+}
+
+/** What started each piece of a server's work. */
+export function Turns({ id, turns }: { id: string; turns: TimelineTurn[] }) {
+  return (
+    <Stack inside>
+      <Table label="Turns" columns={["Turn", "From", "Input"]} figures={[]}>
+        {turns.map(({ firstStep, inputPreview, thrown }, index) => (
+          <tr key={index}>
+            <td class="muted">{index + 1}</td>
+            <td>
+              {firstStep === null ? UNKNOWN : <a href={sessionHref(id, { step: firstStep })}>step {firstStep}</a>}
+            </td>
+            <td class="wrapped">
+              <Text>{inputPreview}</Text>
+              {thrown !== null && <Text as="p" class="thrown">{`Threw: ${thrown}`}</Text>}
+            </td>
+          </tr>
+        ))}
+      </Table>
+    </Stack>
   );
 }

@@ -1,14 +1,13 @@
-import { useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { duration } from "../../../base/quantities.js";
 import type { StepRow } from "../../../inspect/session-view.js";
 import { Badge, ProvenanceBadge } from "../parts/badges.js";
 import { tokens } from "../parts/figures.js";
 import { KindIcon } from "../parts/icon.js";
+import { TreeLines } from "../parts/layout.js";
 import { Text } from "../parts/text.js";
-import { TreeLines } from "../parts/tree-lines.js";
 import type { SessionSource, VersionedView } from "../source.js";
 import { useLoad } from "../use-load.js";
-import { useWindow } from "./use-window.js";
 
 const ROW_HEIGHT = 46;
 const SPARE_ROWS = 6;
@@ -139,4 +138,34 @@ function usePreviews(source: SessionSource, rows: StepRow[]): Map<string, string
     { delayMs: 50 },
   );
   return known;
+}
+
+/** Which rows of a scrolling list of equal rows are in view. The row at `keepInView` is scrolled to when it changes. */
+function useWindow(rowHeight: number, count: number, keepInView: number) {
+  const ref = useRef<HTMLDivElement>(null);
+  const [top, setTop] = useState(0);
+  const [height, setHeight] = useState(0);
+  const measure = () => {
+    setTop(Math.floor((ref.current?.scrollTop ?? 0) / rowHeight));
+    setHeight(Math.ceil((ref.current?.clientHeight ?? 0) / rowHeight) + 1);
+  };
+
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(measure);
+    if (ref.current) observer.observe(ref.current);
+    return () => observer.disconnect();
+  }, []);
+
+  useLayoutEffect(() => {
+    const list = ref.current;
+    if (list && keepInView >= 0) {
+      const rowTop = keepInView * rowHeight;
+      const isFar = Math.abs(rowTop - list.scrollTop) > list.clientHeight + rowHeight;
+      const nearest = Math.min(rowTop, Math.max(list.scrollTop, rowTop + rowHeight - list.clientHeight));
+      list.scrollTop = isFar ? rowTop - list.clientHeight / 2 : nearest;
+    }
+    measure();
+  }, [keepInView]);
+
+  return { ref, onScroll: measure, first: Math.min(top, count - 1), end: Math.min(top + height, count) };
 }

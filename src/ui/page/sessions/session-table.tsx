@@ -2,12 +2,10 @@ import { Fragment } from "preact";
 import { useState } from "preact/hooks";
 import { counted, duration, grouped, localTime } from "../../../base/quantities.js";
 import type { Branch } from "../../../inspect/family.js";
-import { StateBadges } from "../parts/badges.js";
+import { StateBadges, Tags } from "../parts/badges.js";
 import { tokens, totalCost } from "../parts/figures.js";
-import { Table } from "../parts/layout.js";
-import { Tags } from "../parts/tags.js";
+import { Table, TreeCell } from "../parts/layout.js";
 import { Link, Text } from "../parts/text.js";
-import { TreeCell } from "../parts/tree-lines.js";
 import { sessionHref } from "../route.js";
 
 interface Props {

@@ -1,20 +1,19 @@
-import { dollars, duration, grouped } from "../../../base/quantities.js";
+import { counted, dollars, duration, fileSize, grouped } from "../../../base/quantities.js";
+import type { Captured } from "../../../inspect/step-detail.js";
 import type { StepView } from "../../../inspect/step-view.js";
 import { isModelCall } from "../../../session/step-kinds.js";
 import { Badge, ProvenanceBadge } from "../parts/badges.js";
 import { ChangeList } from "../parts/changes.js";
 import { Figures, tokens } from "../parts/figures.js";
 import { KindIcon } from "../parts/icon.js";
-import { Stack } from "../parts/layout.js";
+import { Card, chosenTab, Stack, Tabs } from "../parts/layout.js";
 import { Await, Notice } from "../parts/states.js";
-import { chosenTab, Tabs } from "../parts/tabs.js";
-import { Text } from "../parts/text.js";
+import { Block, Code, CopyButton, Text } from "../parts/text.js";
 import { hrefWith, type Route } from "../route.js";
 import type { SessionSource, VersionedView } from "../source.js";
 import { useLoad } from "../use-load.js";
 import { Chat } from "./chat.js";
 import { ForkForm } from "./fork-form.js";
-import { Raw, Values } from "./payloads.js";
 
 /** A held key repeats faster than this, so the steps that it passes over are not asked for. */
 const HELD_KEY_MS = 40;
@@ -118,5 +117,61 @@ function Since({ step, changes }: NonNullable<StepView["since"]>) {
       </p>
       <ChangeList changes={changes} />
     </>
+  );
+}
+
+/** A call that is not HTTP. */
+export function Values({ step: { values, calls } }: { step: StepView }) {
+  const sections = { Input: values?.arguments, Output: values?.results, Threw: values?.thrown ? [values.thrown] : [] };
+  const shown = Object.entries(sections).filter(([, texts]) => texts?.length);
+  return (
+    <>
+      {shown.map(([title, texts = []]) => (
+        <Card key={title} title={title} beside={<CopyButton text={texts.join("\n")} />}>
+          <Code value={texts.join("\n")} />
+        </Card>
+      ))}
+      {calls.length > 0 && (
+        <Card title="Calls inside">
+          {calls.map(({ step, name }) => (
+            <a key={step} class="block" href={hrefWith({ step })}>
+              <Text>{`Step ${step}: ${name}`}</Text>
+            </a>
+          ))}
+        </Card>
+      )}
+    </>
+  );
+}
+
+export function Raw({ step: { request, response, rebuilt } }: { step: StepView }) {
+  if (rebuilt && request.body === "")
+    return <p class="muted">These spans hold messages, not the bytes that were sent.</p>;
+  const chunks = response.chunks > 1 && `(${counted(response.chunks, "chunk")})`;
+  return (
+    <>
+      <Side title="Request" line={[request.method, request.url]} captured={request} />
+      <Side title="Response" line={[response.status, response.statusText, chunks]} captured={response} />
+    </>
+  );
+}
+
+function Side({ title, line, captured }: { title: string; line: unknown[]; captured: Captured }) {
+  const { headers, body, encoding } = captured;
+  const firstLine = line.filter(Boolean).join(" ");
+  return (
+    <Card title={title} aria-label={title} beside={body !== "" && <CopyButton text={body} />}>
+      {firstLine && <Block text={firstLine} code />}
+      {headers.length > 0 && (
+        <details>
+          <summary>{counted(headers.length, "header")}</summary>
+          <Block text={headers.map(([name, value]) => `${name}: ${value}`).join("\n")} code />
+        </details>
+      )}
+      {encoding !== "utf8" && (
+        <p class="block muted">{fileSize(Math.floor(body.length * 0.75))} of binary data, in base64</p>
+      )}
+      {body === "" ? <p class="block muted">No body</p> : <Code value={body} />}
+    </Card>
   );
 }
