@@ -85,8 +85,9 @@ export class Run implements RunCore {
     this.refreshSecrets();
   }
 
-  exchange(request: WireRequest, scope: CallScope, sendLive: SendLive): Promise<WireResponse> {
-    return exchange(request, scope, sendLive);
+  /** Give `described` for a request that no agent made, such as a recorded one that is sent again. */
+  exchange(request: WireRequest, scope: CallScope, sendLive: SendLive, described?: Call): Promise<WireResponse> {
+    return exchange(request, scope, sendLive, described);
   }
 
   invoke(invocation: Invocation, scope: CallScope, body: () => unknown): unknown {

@@ -1,11 +1,10 @@
 import { bodyBytes, bodyOf, withLengthGrown } from "../../../exporters/body.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { identifyCall } from "../../providers/registry.js";
-import type { WireApi } from "../../providers/wire-api.js";
 import { headerValue } from "../../session/exact-step.js";
 import type { Outcome, ResponseHead, Step } from "../../session/step.js";
 import type { Call, CallResult } from "../call.js";
-import type { CallScope } from "../call-scope.js";
+import type { CallScope, RunCore } from "../call-scope.js";
 import type { OpenCall } from "../open-call.js";
 import { outsideRuns } from "../shared-state.js";
 import { playFailure, storedError } from "../stored-error.js";
@@ -15,11 +14,11 @@ import { allowsBody, type SendLive, type WireRequest, type WireResponse } from "
 const dropped = new FinalizationRegistry<() => void>((cancel) => cancel());
 
 /** One HTTP call, from whichever client. The agent reads a live and a recorded response through the same code. */
-export async function exchange(request: WireRequest, scope: CallScope, sendLive: SendLive): Promise<WireResponse> {
+export async function exchange(request: WireRequest, scope: CallScope, sendLive: SendLive, described?: Call) {
   const { run } = scope;
   const { signal } = request;
   signal?.throwIfAborted();
-  const call = run.begin(() => ({ ...describeRequest(request, run.redactor, run.apis), wire: request }), scope);
+  const call = run.begin(() => ({ ...(described ?? describeRequest(request, run)), wire: request }), scope);
   const log = new ResponseLog();
   call.partial = () => log.result("unfinished", run.redactor);
 
@@ -103,7 +102,7 @@ function* splitChunks(bytes: Buffer, lengths: number[]): Generator<Buffer, undef
 }
 
 /** An HTTP request as a call: redacted, and a model call if one of `apis` knows it. */
-function describeRequest(request: WireRequest, redactor: Redactor, apis: readonly WireApi[]): Call {
+function describeRequest(request: WireRequest, { redactor, apis }: RunCore): Call {
   const body = redactor.body(bodyOf(request.body ?? ""));
   const http = { method: request.method, url: redactor.url(request.url), headers: redactor.headers(request.headers) };
   // A secret variable can hold a host, and a placeholder in its place may leave no URL to parse.
