@@ -97,15 +97,15 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
   }
 
   async promptContext(session: string, choice?: StepChoice): Promise<PromptContext> {
-    return this.#runOnUnaltered((await import("../operations/context.js")).prompt, { ...choice, session });
+    return this.#runOnUnaltered((await import("../operations/steps.js")).prompt, { ...choice, session });
   }
 
   async toolCall(session: string, choice?: ToolChoice): Promise<ToolCall> {
-    return this.#runOnUnaltered((await import("../operations/tool.js")).tool, { ...choice, session });
+    return this.#runOnUnaltered((await import("../operations/steps.js")).tool, { ...choice, session });
   }
 
   async entropyDraw(session: string, choice?: EntropyChoice): Promise<Entropy> {
-    return this.#runOnUnaltered((await import("../operations/entropy.js")).entropy, { ...choice, session });
+    return this.#runOnUnaltered((await import("../operations/steps.js")).entropy, { ...choice, session });
   }
 
   /** Two runs, aligned. */
@@ -118,7 +118,7 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
   }
 
   async verify(session: string): Promise<Verification> {
-    return this.#run((await import("../operations/verify.js")).verify, { session });
+    return this.#run((await import("../operations/inspect.js")).verify, { session });
   }
 
   async pack(session: string, file: string): Promise<PackResult> {
@@ -127,7 +127,7 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
   }
 
   async unpack(file: string, { id }: { id?: string } = {}): Promise<SessionSummary> {
-    return this.#run((await import("../operations/unpack.js")).unpack, { file, id });
+    return this.#run((await import("../operations/pack.js")).unpack, { file, id });
   }
 
   /** A library prints nothing, so warnings are dropped. The results say the same in their fields. */

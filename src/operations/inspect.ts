@@ -1,10 +1,13 @@
+/** The operations that show a whole session. */
 import * as z from "zod";
 import { forksOf } from "../catalog/forks.js";
+import { diagnose } from "../inspect/diagnosis.js";
 import { summarize } from "../inspect/summary.js";
 import { timelineOf } from "../inspect/timeline.js";
+import { verifySession } from "../inspect/verification.js";
 import { STEP_KINDS } from "../session/step-kinds.js";
 import { sessionInput } from "./inputs.js";
-import { openForReading } from "./open-session.js";
+import { onSession, openForReading, openSelected } from "./open-session.js";
 import { defineOperation } from "./operation.js";
 
 const input = sessionInput.extend({ kind: z.enum(STEP_KINDS).optional(), errors: z.boolean().optional() });
@@ -34,4 +37,20 @@ export const summary = defineOperation({
   effects: "reads",
   input: sessionInput,
   run: async ({ session }, context) => summarize(await openForReading(session, context)),
+});
+
+export const doctor = defineOperation({
+  name: "doctor",
+  summary: "Say what a session holds, and whether it can be replayed",
+  effects: "reads",
+  input: sessionInput,
+  run: onSession((session, _, { selector }) => diagnose(session, selector)),
+});
+
+export const verify = defineOperation({
+  name: "verify",
+  summary: "Check a session's hash chain and seal",
+  effects: "reads",
+  input: sessionInput,
+  run: async ({ session }, context) => verifySession(await openSelected(session, context)),
 });

@@ -27,3 +27,13 @@ export async function openWithSelector(given: string, context: OperationContext)
   const session = await openForReading(given, context);
   return { session, selector: selectorOf(session, context.store) };
 }
+
+/** Makes the `run` of an operation that only shows something of the session which its input names. */
+export function onSession<Input extends { session: string }, Result>(
+  show: (session: Session, input: Input, options: { selector: string }) => Result | Promise<Result>,
+) {
+  return async (input: Input, context: OperationContext): Promise<Result> => {
+    const { session, selector } = await openWithSelector(input.session, context);
+    return show(session, input, { selector });
+  };
+}

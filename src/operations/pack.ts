@@ -1,8 +1,11 @@
 import * as z from "zod";
-import { packSession } from "../catalog/packing.js";
+import { packSession, unpackSession } from "../catalog/packing.js";
+import { summarize } from "../inspect/summary.js";
 import { openSelected } from "./open-session.js";
 import { defineOperation } from "./operation.js";
 import { redactionInput, scanRules } from "./redaction-input.js";
+
+export { PACK_LIMITS } from "../../exporters/pack/pack-format.js";
 
 export const pack = defineOperation({
   name: "pack",
@@ -17,5 +20,18 @@ export const pack = defineOperation({
       context.onEvent({ type: "warning", message: `Session "${session.id}" is unsealed, and so is its pack.` });
     }
     return result;
+  },
+});
+
+export const unpack = defineOperation({
+  name: "unpack",
+  summary: "Add the session in a pack to the store",
+  effects: "writes",
+  input: z.object({ file: z.string(), id: z.string().optional() }),
+  async run({ file, id }, { store, onEvent }) {
+    const summary = await summarize(await unpackSession(file, store, id));
+    const message = `Session "${summary.id}" is unsealed: its run was killed or had not ended.`;
+    if (summary.integrity === "unsealed") onEvent({ type: "warning", message });
+    return summary;
   },
 });
