@@ -15,8 +15,8 @@ import { RewindError } from "../base/errors.js";
 import { asObject, parseJson } from "../base/json.js";
 import { APIS } from "../providers/registry.js";
 import { type Facts, mergeFacts, readFacts } from "../session/facts.js";
-import { placeholdersOfSpan } from "../session/placeholders.js";
 import { readSession, refuseAltered, type Session } from "../session/session.js";
+import { placeholdersOfSpan } from "../session/step-content.js";
 import { openStored } from "./catalog.js";
 import { readUserFile } from "./locate-path.js";
 

@@ -25,17 +25,15 @@ export async function costOf(step: Step): Promise<number | null> {
     cache_write_tokens: step.usage.cacheWriteTokens,
   };
   const providerId = step.vendor && priceListId(step.vendor);
-  // The model that answered comes first: the requested one may be an alias, a router or a deployment's name.
-  for (const model of step.responseModel ? [step.responseModel, step.name] : [step.name]) {
-    try {
-      const price = calcPrice(usage, model, { providerId, timestamp: new Date(step.startMs) });
-      if (price) return roundUsd(price.total_price);
-    } catch {
-      // The library throws on counts that contradict each other, such as more cached tokens than input tokens.
-      return null;
-    }
+  const priceOf = (model: string) => calcPrice(usage, model, { providerId, timestamp: new Date(step.startMs) });
+  try {
+    // The model that answered comes first: the requested one may be an alias, a router or a deployment's name.
+    const price = (step.responseModel && priceOf(step.responseModel)) || priceOf(step.name);
+    return price ? roundUsd(price.total_price) : null;
+  } catch {
+    // The library throws on counts that contradict each other, such as more cached tokens than input tokens.
+    return null;
   }
-  return null;
 }
 
 /** Rounds away floating-point error. */

@@ -52,11 +52,8 @@ const JOURNAL_SOURCES = new Map<DrawApi, Pick<Draw, "source" | "name">>([
 /** Default: every draw. A chosen step gives its own value or, for a tool, what was drawn in its body. */
 export function entropyDraw(session: Session, choice: EntropyChoice = {}, options: SelectOptions = {}): Entropy {
   const { source } = choice;
-  const all = [
-    ...session.tracks.flatMap(stepDraws).sort((a, b) => Number(a.step) - Number(b.step)),
-    ...session.tracks.flatMap(journalDraws),
-  ];
-  const draws = all.filter((draw) => !source || draw.source === source);
+  const steps = session.tracks.flatMap(stepDraws).sort((a, b) => Number(a.step) - Number(b.step));
+  const draws = [...steps, ...session.tracks.flatMap(journalDraws)].filter((draw) => !source || draw.source === source);
   if (choice.step === undefined && choice.site === undefined) return { session: session.id, draws };
 
   const atSite = choice.step === undefined ? draws.filter(({ site }) => site === choice.site) : [];

@@ -1,6 +1,6 @@
 import { bodyText } from "../../exporters/body.js";
 import { parseJson } from "../base/json.js";
-import { responseText } from "../session/exact-step.js";
+import { responseBytes } from "../session/exact-step.js";
 import type { Outcome, Step } from "../session/step.js";
 import { decodeValue } from "../session/values/decode.js";
 import type { Serializer } from "../session/values/serializer.js";
@@ -36,7 +36,7 @@ function inputOf({ payload, rebuilt, modelRequest }: Step, serializers: readonly
 
 function outputOf({ payload, rebuilt, modelResponse }: Step, serializers: readonly Serializer[]): unknown {
   if (!payload) return rebuilt?.tool ? rebuilt.tool.result : modelResponse();
-  const text = responseText(payload);
+  const text = responseBytes(payload).toString();
   if (payload.http) return parseJson(text) ?? text;
   if (!payload.returns.endsWith("iterable")) return text ? decodeValue(text, serializers) : undefined;
   return text ? text.split("\n").map((line) => decodeValue(line, serializers)) : [];

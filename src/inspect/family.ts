@@ -1,13 +1,9 @@
 import type { SessionSummary } from "./summary.js";
 
-export interface Branch {
-  session: SessionSummary;
-  /** 0 for a session whose parent is not in the list. */
-  depth: number;
-}
+export type Branch = ReturnType<typeof withDepths>[number];
 
-/** `listed` is in the order of `listSessions`, which puts forks under their parents. */
-export function withDepths(listed: SessionSummary[]): Branch[] {
+/** `listed` has forks under their parents, as `listSessions` gives them. One whose parent is not listed has depth 0. */
+export function withDepths(listed: SessionSummary[]): { session: SessionSummary; depth: number }[] {
   const depths = new Map<string | undefined, number>();
   return listed.map((session) => {
     const depth = (depths.get(session.parent?.id) ?? -1) + 1;

@@ -1,10 +1,7 @@
 const BEFORE = 24;
 const AFTER = 120;
 
-export interface Hit {
-  step: number;
-  snippet: string;
-}
+export type Hit = ReturnType<typeof findText>[number];
 
 /** Matches the text as it is typed, in any case. The group keeps the matches in a `split`. */
 export function patternOf(query: string): RegExp {
@@ -12,7 +9,7 @@ export function patternOf(query: string): RegExp {
 }
 
 /** `texts` has one entry for each step. This runs in the server, and in the page of a report. */
-export function findText(texts: string[], query: string): Hit[] {
+export function findText(texts: string[], query: string): { step: number; snippet: string }[] {
   const pattern = patternOf(query);
   return texts.flatMap((text, step) => {
     const at = text.search(pattern);

@@ -4,11 +4,8 @@ const PREVIEW_LENGTH = 300;
 
 /** The start of some text, on one line. */
 export function previewText(text: string): string {
-  const line = text
-    .trimStart()
-    .slice(0, PREVIEW_LENGTH * 8)
-    .replace(/\s+/g, " ")
-    .trimEnd();
+  const start = text.trimStart().slice(0, PREVIEW_LENGTH * 8);
+  const line = start.replace(/\s+/g, " ").trimEnd();
   return line.length > PREVIEW_LENGTH ? `${line.slice(0, PREVIEW_LENGTH).replace(/\p{Surrogate}$/u, "")}…` : line;
 }
 
@@ -21,23 +18,13 @@ export function previewMessage({ parts }: Message): string {
 }
 
 function previewPart(part: Part): string {
-  switch (part.type) {
-    case "text":
-      return part.content;
-    case "reasoning":
-      return `[reasoning] ${part.content}`;
-    case "tool_call":
-      return `${part.name}(${compact(part.arguments)})`;
-    case "tool_call_response":
-      return compact(part.response);
-    case "blob":
-    case "uri":
-      return `[${part.modality}]`;
-    case "other":
-      return `[${part.name}]`;
-  }
+  if (part.type === "text") return part.content;
+  if (part.type === "reasoning") return `[reasoning] ${part.content}`;
+  if (part.type === "tool_call") return `${part.name}(${asText(part.arguments)})`;
+  if (part.type === "tool_call_response") return asText(part.response);
+  return `[${part.type === "other" ? part.name : part.modality}]`;
 }
 
-function compact(value: unknown): string {
+export function asText(value: unknown): string {
   return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
 }

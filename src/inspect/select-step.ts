@@ -28,7 +28,7 @@ export function selectStep(session: Session, { step, site }: StepChoice, options
   const ofKind = session.steps.filter((candidate) => !kind || candidate.kind === kind);
   const eligible = ofKind.filter((candidate) => name === undefined || candidate.name === name);
   const noun = [name !== undefined && ofKind.length > 0 && `"${name}"`, kind, "step"].filter(Boolean).join(" ");
-  if (eligible.length === 0) throw notFound(`Session "${session.id}" has no ${noun}s.${describeNames(ofKind)}`);
+  if (eligible.length === 0) throw notFound(`Session "${session.id}" has no ${noun}s.${listValues(ofKind, "name")}`);
 
   if (step !== undefined) {
     const found = session.steps[step];
@@ -44,7 +44,8 @@ export function selectStep(session: Session, { step, site }: StepChoice, options
 
   const candidates = eligible.filter((candidate) => site === undefined || candidate.site === site);
   const [first] = candidates;
-  if (!first) throw notFound(`No ${noun} is at the site "${site}". ${describeSites(eligible)}`);
+  const sites = () => listValues(eligible, "site") || " This session names no sites.";
+  if (!first) throw notFound(`No ${noun} is at the site "${site}".${sites()}`);
   if (candidates.length === 1 || (firstByDefault && site === undefined)) return first;
   const where = site === undefined ? `Session "${session.id}"` : `The site "${site}"`;
   throw new RewindError("AMBIGUOUS", `${where} has ${candidates.length} ${noun}s:${listSteps(candidates)}`, {
@@ -56,12 +57,7 @@ function listSteps(steps: Step[]): string {
   return candidateList(steps.map((step) => `step ${step.step}: ${describeCall(step)}`));
 }
 
-function describeNames(steps: Step[]): string {
-  const names = [...new Set(steps.map(({ name }) => name))];
-  return names.length > 0 ? ` The names are:${candidateList(names)}` : "";
-}
-
-function describeSites(steps: Step[]): string {
-  const sites = [...new Set(steps.flatMap(({ site }) => site ?? []))];
-  return sites.length > 0 ? `The sites are:${candidateList(sites)}` : "This session names no sites.";
+function listValues(steps: Step[], field: "name" | "site"): string {
+  const values = [...new Set(steps.flatMap((step) => step[field] ?? []))];
+  return values.length > 0 ? ` The ${field}s are:${candidateList(values)}` : "";
 }

@@ -2,67 +2,49 @@
 
 import { setImmediate } from "node:timers/promises";
 import { addTo } from "../base/groups.js";
-import { RequestSummaries } from "../session/request-summaries.js";
+import { requestSummarizer } from "../session/request-summaries.js";
 import type { Session } from "../session/session.js";
 import { describeCall, type Step } from "../session/step.js";
 import { hasError } from "../session/step-content.js";
-import { type Diagnosis, diagnose } from "./diagnosis.js";
+import { diagnose } from "./diagnosis.js";
 import { fieldsOf } from "./diff/fields.js";
-import { measureStep, type StepMeasures } from "./step-measures.js";
-import { type TimelineTurn, timelineStep, turnsWithInput } from "./timeline.js";
+import { measureStep } from "./step-measures.js";
+import { timelineStep, turnsWithInput } from "./timeline.js";
 
-/** One bar of the waterfall. Making it expands no request, so a long session opens at the cost of its size on disk. */
-export interface StepRow extends StepMeasures {
-  /** Numbers shift while a run is being recorded, since a call is stored when it ends. This does not. */
-  spanId: string;
-  /** From the start of the first step. */
-  offsetMs: number;
-  /** How many tools enclose it. */
-  depth: number;
-  failed: boolean;
-  forkPoint: boolean;
-}
-
-export interface SessionView {
-  /** Without the session's path, since a report is made to be shared. */
-  diagnosis: Omit<Diagnosis, "path">;
-  /** In the order the calls began, but with those made inside a tool straight after it. */
-  rows: StepRow[];
-  turns: TimelineTurn[];
-}
-
+export type SessionView = Awaited<ReturnType<typeof sessionView>>;
+export type StepRow = SessionView["rows"][number];
 /** By span id. */
 export type Previews = Record<string, string>;
 
-export async function sessionView(session: Session): Promise<SessionView> {
+/** Making it expands no request, so a long session opens at the cost of its size on disk. */
+export async function sessionView(session: Session) {
+  // The session's path is left out, since a report is made to be shared.
   const { path: _, ...diagnosis } = await diagnose(session);
   const firstStart = session.steps[0]?.startMs ?? 0;
-  const rows: StepRow[] = [];
-  for (const { step, depth } of nested(session.steps)) {
-    rows.push({
-      ...(await measureStep(step)),
-      spanId: step.span.spanId,
-      offsetMs: Math.round((step.startMs - firstStart) * 10) / 10,
-      depth,
-      failed: hasError(step),
-      forkPoint: step.forkPoint === true,
-    });
-  }
-  return { diagnosis, rows, turns: turnsWithInput(session) };
+  const rows = nested(session.steps).map(async ({ step, depth }) => ({
+    ...(await measureStep(step)),
+    /** Step numbers shift while a run is being recorded, since a call is stored when it ends. This does not. */
+    spanId: step.span.spanId,
+    offsetMs: Math.round((step.startMs - firstStart) * 10) / 10,
+    depth,
+    failed: hasError(step),
+    forkPoint: step.forkPoint === true,
+  }));
+  return { diagnosis, rows: await Promise.all(rows), turns: turnsWithInput(session) };
 }
 
 export async function previewsOf(steps: Step[], session: Session): Promise<Previews> {
   const previews = new Map<string, string>();
-  const summaries = new RequestSummaries();
+  const summaryOf = requestSummarizer();
   for (const step of steps) {
-    const { error, problem, inputPreview, preview } = await timelineStep(step, session, summaries);
+    const { error, problem, inputPreview, preview } = await timelineStep(step, session, summaryOf(step));
     const sides = step.kind === "model" ? [preview] : [inputPreview, preview];
     previews.set(step.span.spanId, error ?? problem ?? sides.filter(Boolean).join(" → "));
   }
   return Object.fromEntries(previews);
 }
 
-/** The steps in order, with the calls made inside a tool moved to straight after it. */
+/** The steps in order, with the calls made inside a tool moved to straight after it. `depth` counts the tools around. */
 function nested(steps: Step[]): { step: Step; depth: number }[] {
   const earlier = new Map<string, Step>();
   const byTool = new Map<Step | undefined, Step[]>();

@@ -1,6 +1,5 @@
-import type { Body } from "../../exporters/body.js";
+import { type Body, EMPTY_BODY } from "../../exporters/body.js";
 import { parseJson } from "../base/json.js";
-import type { Message, ToolDefinition } from "../providers/messages.js";
 import type { ModelRequest, ModelResponse } from "../providers/provider.js";
 import type { Session } from "../session/session.js";
 import type { HeaderList, Rebuilt, Step } from "../session/step.js";
@@ -9,13 +8,8 @@ import { type StepValues, stepValues } from "../session/step-values.js";
 import { type SelectOptions, type StepChoice, selectStep } from "./select-step.js";
 import { type TimelineStep, timelineStep } from "./timeline.js";
 
-/** A request or a response as it was captured. `json` is the body parsed, when it is JSON. */
-export interface Captured {
-  headers: HeaderList;
-  body: string;
-  encoding: Body["encoding"];
-  json?: unknown;
-}
+export type Captured = ReturnType<typeof captured>;
+export type PromptContext = ReturnType<typeof promptContext>;
 
 /** One step whole. For a model call, `request` and `response` also hold the neutral form's fields. */
 export interface StepDetail extends TimelineStep {
@@ -27,21 +21,6 @@ export interface StepDetail extends TimelineStep {
   values?: StepValues;
   /** The calls made directly inside a tool. Replay serves them with it. */
   calls: Pick<Step, "step" | "kind" | "name">[];
-}
-
-/** What a model saw at one step. */
-export interface PromptContext {
-  session: string;
-  step: number;
-  model: string;
-  site: string | null;
-  inputTokens: number | null;
-  messages: Message[];
-  tools: ToolDefinition[];
-  /** Set when earlier turns are kept by the provider, and so are not in `messages`. */
-  previousResponseId: string | null;
-  /** For a rebuilt step, which parts of the prompt its spans kept. */
-  kept: Rebuilt["kept"] | null;
 }
 
 export async function stepDetail(step: Step, session: Session): Promise<StepDetail> {
@@ -71,8 +50,8 @@ export async function stepDetail(step: Step, session: Session): Promise<StepDeta
   };
 }
 
-/** Default: the first model call. */
-export function promptContext(session: Session, choice: StepChoice = {}, options: SelectOptions = {}): PromptContext {
+/** What a model saw at one step. Default: the first model call. */
+export function promptContext(session: Session, choice: StepChoice = {}, options: SelectOptions = {}) {
   const step = selectStep(session, choice, { ...options, kind: "model", firstByDefault: true });
   const request = step.modelRequest();
   return {
@@ -83,12 +62,15 @@ export function promptContext(session: Session, choice: StepChoice = {}, options
     inputTokens: step.usage.inputTokens ?? null,
     messages: request?.messages ?? [],
     tools: request?.tools ?? [],
+    /** Set when earlier turns are kept by the provider, and so are not in `messages`. */
     previousResponseId: request?.previousResponseId ?? null,
+    /** For a rebuilt step, which parts of the prompt its spans kept. */
     kept: step.rebuilt?.kept ?? null,
   };
 }
 
-function captured(headers: HeaderList = [], { data, encoding }: Body = { data: "", encoding: "utf8" }): Captured {
+/** A request or a response as it was captured. `json` is the body parsed, when it is JSON. */
+function captured(headers: HeaderList = [], { data, encoding }: Body = EMPTY_BODY) {
   return { headers, body: data, encoding, json: encoding === "utf8" ? parseJson(data) : undefined };
 }
 
@@ -104,11 +86,8 @@ export interface ToolCall extends StepDetail {
 }
 
 /** With nothing chosen, the session must have just one tool call. */
-export async function toolCall(
-  session: Session,
-  { name, ...choice }: ToolChoice = {},
-  options: SelectOptions = {},
-): Promise<ToolCall> {
-  const detail = await stepDetail(selectStep(session, choice, { ...options, kind: "tool", name }), session);
+export async function toolCall(session: Session, choice: ToolChoice, options: SelectOptions): Promise<ToolCall> {
+  const step = selectStep(session, choice, { ...options, kind: "tool", name: choice.name });
+  const detail = await stepDetail(step, session);
   return { ...detail, args: detail.values?.input ?? null, result: detail.values?.output ?? null };
 }

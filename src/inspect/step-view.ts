@@ -1,25 +1,21 @@
 /** One step as the web page and the report show it. */
+
 import { type Message, withoutWire } from "../providers/messages.js";
 import type { Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
+import type { StepValues } from "../session/step-values.js";
 import { describeArguments, describeResults } from "../session/step-values.js";
 import { describeValue } from "../session/values/describe.js";
 import { type Change, changeOf, differingFields } from "./diff/changes.js";
-import { type StepDetail, stepDetail } from "./step-detail.js";
+import { stepDetail } from "./step-detail.js";
 
 /** How many model calls back a conversation is looked for, among those that are interleaved with it. */
 const LOOK_BACK = 8;
 const INDENT = "  ";
 
-export interface StepView extends Omit<StepDetail, "values"> {
-  spanId: string;
-  /** For a call that is not HTTP. */
-  values: { arguments: string[]; results: string[]; thrown: string | null } | null;
-  /** How this request differs from that of the previous model call. */
-  since: { step: number; changes: Change[] } | null;
-}
+export type StepView = Awaited<ReturnType<typeof stepView>>;
 
-export async function stepView(step: Step, session: Session): Promise<StepView> {
+export async function stepView(step: Step, session: Session) {
   const { request, response, values, ...detail } = await stepDetail(step, session);
   const previous = step.kind === "model" ? previousCall(step, request.messages ?? [], session) : undefined;
   return {
@@ -28,15 +24,15 @@ export async function stepView(step: Step, session: Session): Promise<StepView> 
     // The parsed bodies would double the size, and the page has their text.
     request: { ...request, json: undefined },
     response: { ...response, json: undefined },
-    values: values
-      ? {
-          arguments: describeArguments(step.kind, values, INDENT),
-          results: describeResults(step.kind, values, INDENT),
-          thrown: values.thrown === undefined ? null : describeValue(values.thrown, INDENT),
-        }
-      : null,
+    values: values ? describeValues(step, values) : null,
+    /** How this request differs from that of the previous model call. */
     since: previous ? { step: previous.step, changes: requestChanges(previous, step) } : null,
   };
+}
+
+function describeValues({ kind }: Step, values: StepValues) {
+  const thrown = values.thrown === undefined ? null : describeValue(values.thrown, INDENT);
+  return { arguments: describeArguments(kind, values, INDENT), results: describeResults(kind, values, INDENT), thrown };
 }
 
 /** The latest call whose last message this one repeats, and else simply the latest. */

@@ -1,7 +1,7 @@
 import { asObject, parseJson } from "../base/json.js";
 import { toolCallsOf } from "../providers/messages.js";
 import type { ModelResponse } from "../providers/provider.js";
-import { endingPrompt, RequestSummaries, type RequestSummary } from "../session/request-summaries.js";
+import { endingPrompt, type RequestSummary, requestSummarizer } from "../session/request-summaries.js";
 import { enclosingTools, type Session } from "../session/session.js";
 import type { Outcome, Step } from "../session/step.js";
 import { decodedResponseBody, hasError, readableBody, readResponse } from "../session/step-content.js";
@@ -59,18 +59,21 @@ export interface Timeline extends SessionSummary {
 export async function timelineOf(session: Session, { kind, errors }: TimelineFilter = {}): Promise<Timeline> {
   const chosen = session.steps.filter((step) => (!kind || step.kind === kind) && (!errors || hasError(step)));
   const steps: TimelineStep[] = [];
-  const summaries = new RequestSummaries();
+  const summaryOf = requestSummarizer();
   // One at a time and in order, since each request is read from the one before.
-  for (const step of chosen) steps.push(await timelineStep(step, session, summaries));
+  for (const step of chosen) steps.push(await timelineStep(step, session, summaryOf(step)));
   return { ...(await summarize(session)), turns: turnsWithInput(session), steps };
 }
 
-export async function timelineStep(step: Step, session: Session, summaries?: RequestSummaries): Promise<TimelineStep> {
-  const request = summaries?.of(step) ?? wholeRequest(step);
+/** With no `summary`, the request is read whole. */
+export async function timelineStep(step: Step, session: Session, summary?: RequestSummary): Promise<TimelineStep> {
+  const messages = summary ? undefined : step.modelRequest()?.messages;
+  const request = messages ? { messages: messages.length, prompt: endingPrompt(messages) } : summary;
   const response = readResponse(step);
   const answer = response?.messages[0];
   const tools = enclosingTools(session, step);
   const values = request && answer ? undefined : stepValues(step);
+  const prompt = request?.prompt && previewMessage(request.prompt);
   return {
     ...(await measureStep(step)),
     outcome: step.outcome,
@@ -87,17 +90,9 @@ export async function timelineStep(step: Step, session: Session, summaries?: Req
     error: step.failure ?? response?.error?.message ?? null,
     problem: step.problem ?? null,
     repaired: step.rebuilt?.repaired ?? null,
-    inputPreview:
-      (values
-        ? previewText(describeArguments(step.kind, values).join(", "))
-        : request?.prompt && previewMessage(request.prompt)) || null,
+    inputPreview: (values ? previewText(describeArguments(step.kind, values).join(", ")) : prompt) || null,
     preview: values ? previewText(describeResults(step.kind, values).join(", ")) : outputPreview(step, response),
   };
-}
-
-function wholeRequest(step: Step): Omit<RequestSummary, "placeholders"> | undefined {
-  const messages = step.modelRequest()?.messages;
-  return messages && { messages: messages.length, prompt: endingPrompt(messages) };
 }
 
 function outputPreview({ payload }: Step, response: ModelResponse | undefined): string {

@@ -67,10 +67,8 @@ function wasRejected({ usage, payload }: Step): boolean {
 
 /** A stub, or an answer that the user wrote, came from no provider: it is free, not of unknown price. */
 export function wasMadeUp({ provenance, usage, outcome }: Step): boolean {
-  return (
-    provenance === "stub" ||
-    (provenance === "edited" && outcome === "complete" && usage.inputTokens === 0 && !usage.outputTokens)
-  );
+  const isFree = outcome === "complete" && usage.inputTokens === 0 && !usage.outputTokens;
+  return provenance === "stub" || (provenance === "edited" && isFree);
 }
 
 function sum(values: number[]): number {

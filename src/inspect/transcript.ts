@@ -1,8 +1,9 @@
 import { bodyText } from "../../exporters/body.js";
 import type { Message, Part } from "../providers/messages.js";
-import { responseText } from "../session/exact-step.js";
+import { responseBytes } from "../session/exact-step.js";
 import type { Session } from "../session/session.js";
 import { describeCall, type Step } from "../session/step.js";
+import { asText } from "./preview.js";
 
 const MAX_BODY = 4000;
 
@@ -30,14 +31,13 @@ function messageText({ role, parts }: Message): string {
 function partText(part: Part): string[] {
   if (part.type === "text") return [part.content];
   if (part.type === "tool_call") return [`calls ${part.name}(${JSON.stringify(part.arguments)})`];
-  if (part.type === "tool_call_response")
-    return [typeof part.response === "string" ? part.response : JSON.stringify(part.response)];
+  if (part.type === "tool_call_response") return [asText(part.response)];
   return part.type === "reasoning" ? [] : [`[${part.type === "other" ? part.name : part.modality}]`];
 }
 
 function plainLines({ payload }: Step): string[] {
   if (!payload) return [];
-  const sides = { in: bodyText(payload.requestBody()), out: responseText(payload) };
+  const sides = { in: bodyText(payload.requestBody()), out: responseBytes(payload).toString() };
   return Object.entries(sides).flatMap(([side, text]) =>
     text && text !== "null" ? [`${side}: ${text.slice(0, MAX_BODY)}`] : [],
   );

@@ -6,7 +6,6 @@ import { previewMessage } from "./preview.js";
 import { totalsOf } from "./totals.js";
 
 const MAX_CHANGES = 5;
-const MAX_ANSWER = 120;
 
 /** What an update did to one recording. Plain data, since it travels from a test runner's worker. */
 export interface UpdateEntry {
@@ -18,12 +17,7 @@ export interface UpdateEntry {
 }
 
 /** `before` is absent for a first recording. */
-export async function describeUpdate(
-  name: string,
-  outcome: UpdateEntry["outcome"],
-  after: Session,
-  before?: Session,
-): Promise<UpdateEntry> {
+export async function describeUpdate(name: string, outcome: UpdateEntry["outcome"], after: Session, before?: Session) {
   const now = await totalsOf(after.steps);
   const spent = { tokensSpent: now.spent.inputTokens + now.spent.outputTokens, costUsd: now.spent.costUsd };
   if (!before) return { name, outcome, ...spent };
@@ -60,11 +54,8 @@ function changedAnswers(before: Session, after: Session): string[] {
   const [was = [], now = []] = [before, after].map(({ steps }) =>
     steps.flatMap((step) => readResponse(step)?.messages.slice(0, 1).map(previewMessage) ?? []),
   );
-  const changed = Array.from({ length: Math.max(was.length, now.length) }, (_, index) => index).filter(
-    (index) => was[index] !== now[index],
-  );
-  const shown = (text = "(none)") => (text.length > MAX_ANSWER ? `${text.slice(0, MAX_ANSWER).toWellFormed()}…` : text);
-  const lines = changed.slice(0, MAX_CHANGES).flatMap((index) => [`- ${shown(was[index])}`, `+ ${shown(now[index])}`]);
+  const changed = [...(was.length > now.length ? was : now).keys()].filter((index) => was[index] !== now[index]);
+  const lines = changed.slice(0, MAX_CHANGES).flatMap((at) => [`- ${was[at] ?? "(none)"}`, `+ ${now[at] ?? "(none)"}`]);
   return changed.length > MAX_CHANGES ? [...lines, `and ${changed.length - MAX_CHANGES} more answers`] : lines;
 }
 

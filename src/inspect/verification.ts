@@ -4,22 +4,15 @@ import type { Session } from "../session/session.js";
 /** `segment`, `line` and `reason` are there when the state is `altered`. */
 export type Verification = Integrity & { id: string; ok: boolean; segments: number; steps: number; message: string };
 
+const EXPLANATIONS = {
+  intact: "Every line matches its hash, and the seal is in place.",
+  "open-ended": "Every line matches its hash. Its writer cannot know when a run ends, so it has no seal.",
+  unsealed: "The run was killed, is still going, or its last lines are gone. Every whole line matches its hash.",
+};
+
 export function verifySession({ id, integrity, files, steps }: Session): Verification {
   const ok = integrity.state === "intact" || integrity.state === "open-ended";
-  const scope = files.lone ? " Only this one segment was checked." : "";
-  const message = explain(integrity) + scope;
+  const finding = integrity.state === "altered" ? `${describeDamage(integrity)}.` : EXPLANATIONS[integrity.state];
+  const message = files.lone ? `${finding} Only this one segment was checked.` : finding;
   return { id, ok, ...integrity, segments: files.segments.length, steps: steps.length, message };
-}
-
-function explain(integrity: Integrity): string {
-  switch (integrity.state) {
-    case "intact":
-      return "Every line matches its hash, and the seal is in place.";
-    case "open-ended":
-      return "Every line matches its hash. Its writer cannot know when a run ends, so it has no seal.";
-    case "unsealed":
-      return "The run was killed, is still going, or its last lines are gone. Every whole line matches its hash.";
-    case "altered":
-      return `${describeDamage(integrity)}.`;
-  }
 }

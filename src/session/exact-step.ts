@@ -17,6 +17,7 @@ import { STEP_KINDS } from "./step-kinds.js";
 const OUTCOMES: Outcome[] = ["complete", "error", "cancelled", "aborted", "unfinished"];
 const RETURNS: Returns[] = ["value", "promise", "iterable", "promised-iterable"];
 const PROVENANCES: Provenance[] = ["live", "recorded", "edited", "stub"];
+const WAS_CUT = "its payload was cut or dropped on the way, by a span limit or a pipeline";
 
 /** Reads one of our own spans as a step, still unnumbered. A marker, or anyone else's span, gives nothing. */
 export function readExactStep(span: StoredSpan, apis: readonly WireApi[]): Step | undefined {
@@ -27,6 +28,7 @@ export function readExactStep(span: StoredSpan, apis: readonly WireApi[]): Step 
 
   const payload = payloadOf(span);
   const api = apis.find(({ id }) => id === payload.http?.api);
+  const edits = text(Attr.edits);
   const startMs = nanosToMillis(span.start);
   return {
     step: -1,
@@ -36,9 +38,7 @@ export function readExactStep(span: StoredSpan, apis: readonly WireApi[]): Step 
     provenance: PROVENANCES.find((known) => known === text(Attr.provenance)) ?? "live",
     outcome: OUTCOMES.find((known) => known === text(Attr.outcome)) ?? "complete",
     failure: span.status?.code === StatusCode.error ? (span.status.message ?? "error") : undefined,
-    problem: wasCut(span)
-      ? "its payload was cut or dropped on the way, by a span limit or a pipeline"
-      : text(Attr.problem),
+    problem: wasCut(span) ? WAS_CUT : text(Attr.problem),
     startMs,
     durationMs: nanosToMillis(span.end) - startMs,
     span,
@@ -54,7 +54,7 @@ export function readExactStep(span: StoredSpan, apis: readonly WireApi[]): Step 
       cacheWriteTokens: number(GenAi.cacheWriteTokens),
       reasoningTokens: number(GenAi.reasoningTokens),
     },
-    edits: asObjectsOrNothing(text(Attr.edits)),
+    edits: edits === undefined ? undefined : asObjects(parseJson(edits)),
     forkPoint: number(Attr.forkPoint) === 1 || undefined,
     rebuilt: rebuiltOf(text(Attr.rebuilt)),
     api,
@@ -92,10 +92,6 @@ export function responseBytes(payload: Pick<Payload, "head" | "responseBody">): 
   return encoding ? decodeContent(bytes, encoding) : bytes;
 }
 
-export function responseText(payload: Payload): string {
-  return responseBytes(payload).toString();
-}
-
 export function headerValue(headers: HeaderList, name: string): string | undefined {
   return headers.find(([key]) => key.toLowerCase() === name)?.[1];
 }
@@ -105,12 +101,10 @@ function payloadOf(span: StoredSpan): Payload {
   const encodingOf = (key: string) => (text(key) === "base64" ? "base64" : "utf8");
   const body = (data: string, encoding: string): Body => ({ data: text(data) ?? "", encoding: encodingOf(encoding) });
   const method = text(Attr.method);
+  const target = { url: text(Attr.url) ?? "", api: text(Attr.api), originalUrl: text(Attr.originalUrl) };
   const status = numberAttribute(span, Attr.status);
   return {
-    http:
-      method === undefined
-        ? undefined
-        : { method, url: text(Attr.url) ?? "", api: text(Attr.api), originalUrl: text(Attr.originalUrl) },
+    http: method === undefined ? undefined : { method, ...target },
     returns: RETURNS.find((known) => known === text(Attr.returns)) ?? "promise",
     hasRequestBody: ({ data, encoding }) =>
       encoding === encodingOf(Attr.requestEncoding) &&
@@ -133,10 +127,6 @@ function payloadOf(span: StoredSpan): Payload {
 function headerList(json = "[]"): HeaderList {
   const pairs = parseJson(json);
   return Array.isArray(pairs) ? pairs.filter(Array.isArray).map(([name, value]) => [String(name), String(value)]) : [];
-}
-
-function asObjectsOrNothing(json: string | undefined): unknown[] | undefined {
-  return json === undefined ? undefined : asObjects(parseJson(json));
 }
 
 function rebuiltOf(json: string | undefined): Rebuilt | undefined {

@@ -1,5 +1,5 @@
 import { Attr } from "../../exporters/attributes.js";
-import { mergeRules, NO_RULES, parseRules, type RedactionRules } from "../../exporters/redaction/rules.js";
+import { mergeRules, NO_RULES, parseRules } from "../../exporters/redaction/rules.js";
 import type { Attributes } from "../../exporters/span.js";
 import { asNumber, asObject, asString, definedFields, isObject, type JsonObject, parseJson } from "../base/json.js";
 
@@ -11,15 +11,6 @@ export interface Exit {
   signal: string | null;
 }
 
-/** How replay finds a process again. */
-export interface ProcessIdentity {
-  /** The entry script, relative to where the run began. */
-  entry: string;
-  args: string[];
-  /** Which child of which child it was, as in `/0/2`. */
-  lineage: string;
-}
-
 /** The session that a fork was made from, and the step at which it left. */
 export interface Parent {
   id: string;
@@ -27,72 +18,54 @@ export interface Parent {
 }
 
 /** What a track knows beyond its steps. Facts are stored on whichever span ends next, so they survive a crash. */
-export interface Facts {
-  /** For display only: a session may come from a stranger, so this is never run. */
-  command?: string[];
-  parent?: Parent;
-  process?: ProcessIdentity;
-  /** Set for a process started by a tool, which replay does not start. */
-  insideTool?: boolean;
-  /** Set for a track recorded by the proxy: the base URLs behind it. They sort steps, and are never called. */
-  proxy?: string[];
-  exit?: Exit;
-  /** Set when a signal from outside, such as Ctrl-C, reached the run. */
-  interrupted?: boolean;
-  timeZone?: string;
-  /** What started the turn, as an encoded value. */
-  input?: string;
-  tags?: Record<string, string>;
-  /** The message of what the turn's function threw. */
-  thrown?: string;
-  /** Set for a library run that recorded the global clocks and timers. */
-  entropy?: boolean;
-  /** Why the run was stopped before the agent had finished. */
-  stopped?: string;
-  rules?: RedactionRules;
-  /** The names of the secret variables that were set. */
-  secretEnv?: string[];
-  /** The placeholders of those that had another's value, and so do not have one named after them. */
-  sharedSecrets?: Record<string, string>;
-  warnings?: string[];
-}
+export type Facts = { [Name in keyof typeof READERS]?: ReturnType<(typeof READERS)[Name]> };
+export type ProcessIdentity = NonNullable<Facts["process"]>;
 
-/** One lenient reader for each fact: a value of the wrong type reads as absent. */
-const READERS: { [Name in keyof Required<Facts>]: (stored: unknown) => Facts[Name] } = {
+const flag = (value: unknown): boolean | undefined => value === true || undefined;
+
+/** Every fact, with its lenient reader: a value of the wrong type reads as absent. */
+const READERS = {
+  /** For display only: a session may come from a stranger, so this is never run. */
   command: strings,
-  parent: object(({ id, step }) => ({ id: asString(id) ?? "", step: asNumber(step) ?? 0 })),
+  parent: object(({ id, step }): Parent => ({ id: asString(id) ?? "", step: asNumber(step) ?? 0 })),
+  /** How replay finds a process again. */
   process: object(({ entry, args, lineage }) => ({
+    /** The entry script, relative to where the run began. */
     entry: asString(entry) ?? "",
     args: strings(args) ?? [],
+    /** Which child of which child it was, as in `/0/2`. */
     lineage: asString(lineage) ?? "",
   })),
+  /** Set for a process started by a tool, which replay does not start. */
   insideTool: flag,
+  /** Set for a track recorded by the proxy: the base URLs behind it. They sort steps, and are never called. */
   proxy: strings,
-  exit: object(({ code, signal }) => ({ code: asNumber(code) ?? null, signal: asString(signal) ?? null })),
+  exit: object(({ code, signal }): Exit => ({ code: asNumber(code) ?? null, signal: asString(signal) ?? null })),
+  /** Set when a signal from outside, such as Ctrl-C, reached the run. */
   interrupted: flag,
   timeZone: asString,
+  /** What started the turn, as an encoded value. */
   input: asString,
   tags: object(stringValues),
+  /** The message of what the turn's function threw. */
   thrown: asString,
+  /** Set for a library run that recorded the global clocks and timers. */
   entropy: flag,
+  /** Why the run was stopped before the agent had finished. */
   stopped: asString,
   rules: parseRules,
+  /** The names of the secret variables that were set. */
   secretEnv: strings,
+  /** The placeholders of those that had another's value, and so do not have one named after them. */
   sharedSecrets: object(stringValues),
   warnings: strings,
 };
 
 /** Takes the attributes of a span or of a resource. */
 export function readFacts(attributes: Attributes): Facts {
-  const text = attributes[Attr.facts];
-  if (typeof text !== "string") return {};
-  const stored = asObject(parseJson(text));
+  const stored = asObject(parseJson(asString(attributes[Attr.facts]) ?? "{}"));
   const present = Object.entries(READERS).filter(([name]) => name in stored);
   return Object.fromEntries(present.map(([name, read]) => [name, read(stored[name])]));
-}
-
-function flag(value: unknown): true | undefined {
-  return value === true || undefined;
 }
 
 function object<Value>(read: (fields: JsonObject) => Value): (value: unknown) => Value | undefined {

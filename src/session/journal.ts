@@ -22,14 +22,9 @@ export interface Journal {
 
 /** One batch. Events are `source+gap`, with the source left out when it repeats. A run of equal draws is `[value, n]`. */
 export function encodeJournal({ order, draws }: Journal): string {
-  const tokens = order.map(
-    ({ source, gapMs }, index) => `${source === order[index - 1]?.source ? "" : source}+${gapMs}`,
-  );
-  const queues = [...draws].map(([key, values]) => [key, packRuns(values)]);
-  return JSON.stringify({
-    order: tokens.join(" ") || undefined,
-    draws: draws.size ? Object.fromEntries(queues) : undefined,
-  });
+  const tokens = order.map(({ source, gapMs }, at) => `${source === order[at - 1]?.source ? "" : source}+${gapMs}`);
+  const queues = Object.fromEntries([...draws].map(([key, values]) => [key, packRuns(values)]));
+  return JSON.stringify({ order: tokens.join(" ") || undefined, draws: draws.size ? queues : undefined });
 }
 
 /** All the batches on a track's spans, which must be in the order they ended. */
@@ -94,19 +89,14 @@ export interface DrawPlace {
 }
 
 export function drawKey({ api, packageName, within, lines }: DrawPlace): string {
-  return [api, packageName, within ?? "", ...lines.map(({ file, hash }) => `${hash}${file.replaceAll("|", "_")}`)].join(
-    "|",
-  );
+  const places = lines.map(({ file, hash }) => `${hash}${file.replaceAll("|", "_")}`);
+  return [api, packageName, within ?? "", ...places].join("|");
 }
 
 export const LINE_HASH_LENGTH = 8;
 
 export function parseDrawKey(key: string): DrawPlace {
-  const [api, packageName = "", within, ...lines] = key.split("|");
-  return {
-    api: api as DrawApi,
-    packageName,
-    within: within ? Number(within) : undefined,
-    lines: lines.map((line) => ({ hash: line.slice(0, LINE_HASH_LENGTH), file: line.slice(LINE_HASH_LENGTH) })),
-  };
+  const [api, packageName = "", within, ...places] = key.split("|");
+  const lines = places.map((line) => ({ hash: line.slice(0, LINE_HASH_LENGTH), file: line.slice(LINE_HASH_LENGTH) }));
+  return { api: api as DrawApi, packageName, within: within ? Number(within) : undefined, lines };
 }

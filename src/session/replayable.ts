@@ -48,11 +48,9 @@ export function outsideRunNotices({ tracks }: Session): string[] {
 }
 
 export function placeholderWarnings(steps: Step[], tense: "was" | "will be"): string[] {
-  const redacted = steps.filter(
-    ({ payload }) => payload && placeholdersIn(bodyText(payload.responseBody()) + (payload.error() ?? "")).length > 0,
-  );
-  if (redacted.length === 0) return [];
-  const numbers = redacted.map(({ step }) => step).join(", ");
+  const served = ({ payload }: Step) => (payload ? bodyText(payload.responseBody()) + (payload.error() ?? "") : "");
+  const numbers = steps.flatMap((step) => (placeholdersIn(served(step)).length > 0 ? step.step : [])).join(", ");
+  if (numbers === "") return [];
   return [`A secret was redacted when recording, so a placeholder ${tense} served in its place (step ${numbers}).`];
 }
 

@@ -30,26 +30,24 @@ interface Abridged {
 /**
  * Reads a session's requests in time that follows their new text, when it is given the steps in order. Where a delta
  * copies the middle of its base's history, what was learnt of that middle is carried over, and it is never expanded.
+ * Gives nothing unless the step is a model call in a known API that is stored as a delta: read the others whole.
  */
-export class RequestSummaries {
-  private readonly recent = new Map<StoredValue | undefined, Abridged>();
-
-  /** Nothing unless the step is a model call in a known API that is stored as a delta: read those whole. */
-  of({ kind, span, payload, rebuilt, api }: Step): RequestSummary | undefined {
+export function requestSummarizer(): (step: Step) => RequestSummary | undefined {
+  const recent = new Map<StoredValue | undefined, Abridged>();
+  return ({ kind, span, payload, rebuilt, api }) => {
     const http = payload?.http;
     const delta = deltaOf(span, Attr.requestBody);
     if (kind !== "model" || rebuilt || !http || !api || !delta) return undefined;
     if (span.attributes[Attr.requestEncoding] !== undefined) return undefined;
 
     const messagesOf = (body: string) => api.parseRequest({ ...http, body }).messages;
-    const base = this.recent.get(delta.base);
+    const base = recent.get(delta.base);
     const carried = base && carriedOver(base, delta);
     const reading = (carried && read(carried, messagesOf)) ?? read(uncut(payload.requestBody().data), messagesOf);
-    if (reading?.abridged) this.recent.set(delta, reading.abridged);
-    const [oldest] = this.recent.keys();
-    if (this.recent.size > KEPT_REQUESTS) this.recent.delete(oldest);
+    if (reading?.abridged) recent.set(delta, reading.abridged);
+    if (recent.size > KEPT_REQUESTS) recent.delete(recent.keys().next().value);
     return reading?.summary;
-  }
+  };
 }
 
 export function endingPrompt(messages: Message[]): Message | undefined {
@@ -85,19 +83,13 @@ function carriedOver({ text, cut, around }: Abridged, { ops }: DeltaValue): Abri
 }
 
 /** The summary, and the request with as much cut as can be. Nothing when the cut has ended up outside a history. */
-function read(
-  { text, cut, around }: Abridged,
-  messagesOf: (body: string) => Message[],
-): { summary: RequestSummary; abridged?: Abridged } | undefined {
+function read({ text, cut, around }: Abridged, messagesOf: (body: string) => Message[]) {
   const messages = messagesOf(text);
   const offsets = messages.length > 0 ? historyOffsets(text) : [];
   if (cut.length > 0 && ![around.start, cut.at, around.end].every((at) => offsets.includes(at))) return undefined;
   const withCut = (part: string) => [...new Set([...placeholdersIn(part), ...cut.placeholders])];
-  const summary = {
-    messages: messages.length + cut.messages,
-    prompt: endingPrompt(messages),
-    placeholders: withCut(text),
-  };
+  const count = messages.length + cut.messages;
+  const summary: RequestSummary = { messages: count, prompt: endingPrompt(messages), placeholders: withCut(text) };
 
   const [start = 0, from = 0] = offsets.slice(FIRST_ITEMS);
   const [to = 0, end = 0] = offsets.slice(-LAST_ITEMS - 1);
@@ -108,7 +100,7 @@ function read(
   const wider = {
     at: from,
     length: cut.length + to - from,
-    messages: summary.messages - messagesOf(shorter).length,
+    messages: count - messagesOf(shorter).length,
     placeholders: withCut(text.slice(from, to)),
   };
   return { summary, abridged: { text: shorter, cut: wider, around: { start, end: end - (to - from) } } };

@@ -46,15 +46,12 @@ export interface Session {
 export function readSession(files: SessionFiles, apis: readonly WireApi[]): Session {
   const { id, location, createdAt, integrity, spans } = readSessionFiles(files);
   const { tracks, steps } = readSteps(spans, apis);
-  const isRebuilt = steps.some((step) => step.rebuilt) || (tracks.length === 0 && spans.length > 0);
-  const problems = findProblems({ integrity, spans, tracks, steps }, isRebuilt);
+  const problems = findProblems({ integrity, spans, tracks, steps });
   // A receiver or a span processor puts facts on the resource, such as the rules by which it redacted.
   const resources = new Map(spans.map(({ resource }) => [resource[Attr.facts], resource]));
-  const facts = [...tracks.map((track) => track.facts), ...[...resources.values()].map(readFacts)].reduce(
-    mergeFacts,
-    {},
-  );
-  const fidelity = problems.length > 0 ? "incomplete" : isRebuilt ? "rebuilt" : "exact";
+  const allFacts = [...tracks.map((track) => track.facts), ...[...resources.values()].map(readFacts)];
+  const facts = allFacts.reduce(mergeFacts, {});
+  const fidelity = problems.length > 0 ? "incomplete" : steps.some((step) => step.rebuilt) ? "rebuilt" : "exact";
   return { id, location, createdAt, files, apis, integrity, spans, tracks, steps, facts, fidelity, problems };
 }
 
@@ -68,10 +65,7 @@ export function readSteps(spans: StoredSpan[], apis: readonly WireApi[]): Pick<S
   return { tracks, steps };
 }
 
-function findProblems(
-  { integrity, spans, tracks, steps }: Pick<Session, "integrity" | "spans" | "tracks" | "steps">,
-  isRebuilt: boolean,
-): Problem[] {
+function findProblems({ integrity, spans, tracks, steps }: Pick<Session, "integrity" | "spans" | "tracks" | "steps">) {
   const problems: Problem[] = [];
   const add = (code: Problem["code"], message: string) => problems.push({ code, message });
   if (integrity.state === "altered") add("altered", `The session was altered: ${describeDamage(integrity)}.`);
@@ -84,6 +78,7 @@ function findProblems(
     if (kind === undefined || isKnownKind(kind)) continue;
     add("unknown-kind", `It has steps of the unknown kind ${JSON.stringify(kind)}. A newer rewind-otel may read them.`);
   }
+  const isRebuilt = steps.some((step) => step.rebuilt) || (tracks.length === 0 && spans.length > 0);
   if (isRebuilt && !steps.some(({ kind }) => kind === "model")) add("no-model-call", NO_MODEL_CALL);
   for (const { step, problem } of steps) {
     if (problem) add("unservable-step", `Step ${step} cannot be served: ${problem}.`);

@@ -1,7 +1,10 @@
-import { type Body, bodyBytes, bodyOf } from "../../exporters/body.js";
+import { Attr } from "../../exporters/attributes.js";
+import { type Body, bodyBytes, bodyOf, bodyText } from "../../exporters/body.js";
+import { placeholdersIn } from "../../exporters/redaction/placeholder.js";
+import type { StoredSpan } from "../../exporters/span.js";
 import { RewindError } from "../base/errors.js";
 import type { ModelResponse } from "../providers/provider.js";
-import { headerValue, responseBytes } from "./exact-step.js";
+import { headerValue, readExactStep, responseBytes } from "./exact-step.js";
 import type { Payload, Step } from "./step.js";
 
 /** An agent that stops reading a stream does so on purpose, so `cancelled` is partial but no error. */
@@ -16,10 +19,9 @@ export function readResponse(step: Step): ModelResponse | undefined {
 
 /** The response body without its content encoding, or as it is stored when that cannot be undone. */
 export function decodedResponseBody(payload: Payload): Body {
-  const stored = payload.responseBody();
-  const encoding = headerValue(payload.head()?.headers ?? [], "content-encoding");
-  if (!encoding) return stored;
-  return unlessUndecodable(() => bodyOf(responseBytes(payload))) ?? stored;
+  const isEncoded = headerValue(payload.head()?.headers ?? [], "content-encoding");
+  const decoded = isEncoded ? unlessUndecodable(() => bodyOf(responseBytes(payload))) : undefined;
+  return decoded ?? payload.responseBody();
 }
 
 /** The text of a body, or its size when it is binary. A stream cut inside its last character still counts as text. */
@@ -28,6 +30,18 @@ export function readableBody(body: Body): string {
   const bytes = bodyBytes(body);
   const text = bytes.toString().slice(0, -1);
   return text === "" || /[\0\ufffd]/.test(text) ? `[${bytes.length} bytes of binary data]` : text;
+}
+
+/**
+ * The names of the placeholders in a span, those inside compressed and binary bodies included. `inRequest` saves
+ * expanding the request, for a caller that knows what it holds.
+ */
+export function placeholdersOfSpan(span: StoredSpan, inRequest?: string[]): string[] {
+  const payload = readExactStep(span, [])?.payload;
+  const bodies = payload ? [...(inRequest ? [] : [payload.requestBody()]), decodedResponseBody(payload)] : [];
+  const keys = Object.keys(span.attributes).filter((key) => key !== Attr.requestBody && key !== Attr.responseBody);
+  const rest = JSON.stringify({ ...span, attributes: keys.map((key) => span.attributes[key]) });
+  return [...new Set([...(inRequest ?? []), ...[...bodies.map(bodyText), rest].flatMap(placeholdersIn)])];
 }
 
 function unlessUndecodable<T>(read: () => T): T | undefined {

@@ -36,9 +36,8 @@ export type StepKind = keyof typeof RULES;
 export const KINDS: Record<StepKind, KindRules> = RULES;
 export const STEP_KINDS = Object.keys(KINDS) as StepKind[];
 
-export type EntropyKind = {
-  [Kind in StepKind]: (typeof RULES)[Kind] extends { entropy: true } ? Kind : never;
-}[StepKind];
+type KindsWith<Rule> = { [Kind in StepKind]: (typeof RULES)[Kind] extends Rule ? Kind : never }[StepKind];
+export type EntropyKind = KindsWith<{ entropy: true }>;
 export const ENTROPY_KINDS = STEP_KINDS.filter((kind): kind is EntropyKind => KINDS[kind].entropy === true);
 
 /** The kinds of our own spans that are not steps: a track's markers, and the span around a loop. */

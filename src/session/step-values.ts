@@ -19,13 +19,9 @@ export function stepValues({ payload, rebuilt }: Step): StepValues | undefined {
   if (!payload || payload.http) return undefined;
   const iterable = payload.returns.endsWith("iterable");
   const { data } = payload.responseBody();
-  const outputs = iterable ? data.split("\n").filter(Boolean).map(parsed) : undefined;
-  return {
-    input: parsed(payload.requestBody().data),
-    output: outputs ?? parsed(data),
-    iterable,
-    thrown: parsed(payload.error() ?? ""),
-  };
+  const input = parsed(payload.requestBody().data);
+  const output = iterable ? data.split("\n").filter(Boolean).map(parsed) : parsed(data);
+  return { input, output, iterable, thrown: parsed(payload.error() ?? "") };
 }
 
 /** A payload that was cut on its way here is no longer JSON, and is shown as the text that it is. */

@@ -44,12 +44,11 @@ function readTrack(id: string, spans: StoredSpan[], apis: readonly WireApi[]): T
   }
 
   const expected = indexOf(spans.at(-1) as StoredSpan) + 1;
+  const facts = spans.flatMap(({ attributes }) => (Attr.facts in attributes ? readFacts(attributes) : []));
   return {
     id,
     startMs: spans.reduce((earliest, span) => Math.min(earliest, nanosToMillis(span.start)), Infinity),
-    facts: spans
-      .flatMap(({ attributes }) => (Attr.facts in attributes ? readFacts(attributes) : []))
-      .reduce(mergeFacts, {}),
+    facts: facts.reduce(mergeFacts, {}),
     steps: [...steps.values()].sort((a, b) => a.seq - b.seq),
     spans,
     ended: spans.some((span) => span.attributes[Attr.kind] === "end"),

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { placeholdersIn } from "../../dist/exporters/redaction/placeholder.js";
 import { APIS as WIRE_APIS } from "../../dist/src/providers/registry.js";
 import { readExactStep } from "../../dist/src/session/exact-step.js";
-import { endingPrompt, RequestSummaries } from "../../dist/src/session/request-summaries.js";
+import { endingPrompt, requestSummarizer } from "../../dist/src/session/request-summaries.js";
 import { read, render, SEEDED, span } from "../exporters/format/fixtures.js";
 
 const user = (content) => ({ role: "user", content });
@@ -48,9 +48,9 @@ function stepsOf(api, bodies) {
 }
 
 function expectAsWhole(steps) {
-  const summaries = new RequestSummaries();
+  const summaryOf = requestSummarizer();
   for (const step of steps) {
-    const summary = summaries.of(step);
+    const summary = summaryOf(step);
     if (!summary) continue;
     const { messages } = step.modelRequest();
     expect(summary).to.deep.include({ messages: messages.length, prompt: endingPrompt(messages) });
@@ -86,10 +86,10 @@ describe("the summary of a request", () => {
 
     it(`needs no request expanded once the history is long, though its start changes (${api})`, () => {
       const bodies = history.map((_, turn) => JSON.stringify(body(`It is ${turn}.`, history.slice(0, turn + 1))));
-      const summaries = new RequestSummaries();
+      const summaryOf = requestSummarizer();
       const counts = stepsOf(api, bodies).map((step, turn) => {
         if (turn > 10) step.payload.requestBody = () => expect.fail(`Request ${turn} was expanded.`);
-        return summaries.of(step)?.messages;
+        return summaryOf(step)?.messages;
       });
       expect(counts.at(-1)).to.equal(31);
     });

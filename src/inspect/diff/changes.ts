@@ -22,18 +22,11 @@ export function differingFields(a: Step, b: Step): Pair<Field>[] {
 }
 
 export function changeOf([before, after]: Pair<Field>): Change {
-  const field = after ?? before;
-  return {
-    label: field?.label ?? "",
-    side: field?.group === "output" ? "response" : "request",
-    message: field?.message ?? null,
-    before: before?.text ?? null,
-    after: after?.text ?? null,
-    pieces:
-      before && after
-        ? wordDiff(before.text, after.text)
-        : [{ change: after ? "added" : "removed", text: field?.text ?? "" }],
-  };
+  const { label, group, message = null, text } = (after ?? before) as Field;
+  const lone: DiffPiece = { change: after ? "added" : "removed", text };
+  const pieces = before && after ? wordDiff(before.text, after.text) : [lone];
+  const side = group === "output" ? "response" : "request";
+  return { label, side, message, before: before?.text ?? null, after: after?.text ?? null, pieces };
 }
 
 /** A field that third-party spans did not keep is unknown, and so is not reported as a difference. */
@@ -63,19 +56,15 @@ export function align<T>(a: T[], b: T[], keys: ((item: T) => string)[]): Pair<T>
 
   const [restA, restB] = [[...a], [...b]];
   const groups: Pair<T>[][] = [];
-  let gap: [T[], T[]] = [[], []];
+  let [gapA, gapB]: [T[], T[]] = [[], []];
   for (const { added, removed, count } of runs) {
-    const fromA = added ? [] : restA.splice(0, count);
-    const fromB = removed ? [] : restB.splice(0, count);
-    if (added || removed) {
-      gap = [gap[0].concat(fromA), gap[1].concat(fromB)];
-      continue;
+    if (removed) gapA = gapA.concat(restA.splice(0, count));
+    else if (added) gapB = gapB.concat(restB.splice(0, count));
+    else {
+      const equalB = restB.splice(0, count);
+      groups.push(align(gapA.splice(0), gapB.splice(0), looser));
+      groups.push(restA.splice(0, count).map((item, index) => [item, equalB[index]]));
     }
-    groups.push(
-      align(...gap, looser),
-      fromA.map((item, index) => [item, fromB[index]]),
-    );
-    gap = [[], []];
   }
-  return [...groups, align(...gap, looser)].flat();
+  return [...groups, align(gapA, gapB, looser)].flat();
 }

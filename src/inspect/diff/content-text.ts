@@ -19,11 +19,8 @@ export function valueText(value: unknown): string {
 export function withSortedKeys(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withSortedKeys);
   if (!isObject(value)) return value;
-  return Object.fromEntries(
-    Object.keys(value)
-      .sort()
-      .map((key) => [key, withSortedKeys(value[key])]),
-  );
+  const keys = Object.keys(value).sort();
+  return Object.fromEntries(keys.map((key) => [key, withSortedKeys(value[key])]));
 }
 
 export function fingerprint(text: string): string {
@@ -31,22 +28,12 @@ export function fingerprint(text: string): string {
 }
 
 function partText(part: Part): string[] {
-  switch (part.type) {
-    case "text":
-      return [part.content];
-    case "reasoning":
-      return [];
-    case "tool_call":
-      return [`${part.name}(${valueText(part.wire?.argumentsText || part.arguments)})`];
-    case "tool_call_response":
-      return [(part.wire?.isError ? "[error] " : "") + valueText(part.response)];
-    case "blob":
-      return [`[${part.modality} ${fingerprint(part.content)}]`];
-    case "uri":
-      return [`[${part.modality} ${part.uri}]`];
-    case "other":
-      return [`[${part.name}] ${sortedJson(part.value, ID_KEY)}`];
-  }
+  if (part.type === "reasoning") return [];
+  if (part.type === "text") return [part.content];
+  if (part.type === "tool_call") return [`${part.name}(${valueText(part.wire?.argumentsText || part.arguments)})`];
+  if (part.type === "tool_call_response") return [(part.wire?.isError ? "[error] " : "") + valueText(part.response)];
+  if (part.type === "other") return [`[${part.name}] ${sortedJson(part.value, ID_KEY)}`];
+  return [`[${part.modality} ${part.type === "blob" ? fingerprint(part.content) : part.uri}]`];
 }
 
 function sortedJson(value: unknown, leftOut?: RegExp): string {
@@ -54,8 +41,6 @@ function sortedJson(value: unknown, leftOut?: RegExp): string {
   if (Array.isArray(value)) return `[${value.map((item) => sortedJson(item, leftOut)).join(", ")}]`;
   if (!isObject(value)) return JSON.stringify(value) ?? "";
   const keys = Object.keys(value).filter((key) => !leftOut?.test(key));
-  return `{${keys
-    .sort()
-    .map((key) => `${JSON.stringify(key)}: ${sortedJson(value[key], leftOut)}`)
-    .join(", ")}}`;
+  const members = keys.sort().map((key) => `${JSON.stringify(key)}: ${sortedJson(value[key], leftOut)}`);
+  return `{${members.join(", ")}}`;
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import { isModelCall } from "../../session/step-kinds.js";
@@ -38,8 +39,7 @@ export async function diffSessions(sessionA: Session, sessionB: Session): Promis
 
   const row = steps.findIndex(({ status }) => status !== "same");
   const first = steps[row];
-  const exitDiffers =
-    a.exit !== null && b.exit !== null && (a.exit.code !== b.exit.code || a.exit.signal !== b.exit.signal);
+  const exitDiffers = a.exit !== null && b.exit !== null && !isDeepStrictEqual(a.exit, b.exit);
   return {
     same: !first && !exitDiffers,
     a,
@@ -53,7 +53,8 @@ export async function diffSessions(sessionA: Session, sessionB: Session): Promis
 
 /** Agents resend their history, so `shown` keeps each side's texts that earlier rows have shown to differ. */
 async function compare([a, b]: Pair<Step>, shown: Set<string>): Promise<AlignedSteps> {
-  const differing = a && b ? differingFields(a, b) : loneFields([a, b]);
+  const own = (step?: Step) => (step ? fieldsOf(step).filter(({ group }) => group !== "context") : []);
+  const differing = a && b ? differingFields(a, b) : align(own(a), own(b), []);
   const keysOf = (pair: Pair<Field>) => pair.flatMap((field, side) => (field ? [`${side}${field.text}`] : []));
   const isResent = (pair: Pair<Field>) => pair.every((field) => !field || field.group === "context");
   const fresh = differing.filter((pair) => !isResent(pair) || !keysOf(pair).every((key) => shown.has(key)));
@@ -65,14 +66,6 @@ async function compare([a, b]: Pair<Step>, shown: Set<string>): Promise<AlignedS
     b: b ? await measureStep(b) : null,
     changes: fresh.map(changeOf),
   };
-}
-
-function loneFields([a, b]: Pair<Step>): Pair<Field>[] {
-  const own = (step: Step | undefined) => (step ? fieldsOf(step).filter(({ group }) => group !== "context") : []);
-  return [
-    ...own(a).map((field): Pair<Field> => [field, undefined]),
-    ...own(b).map((field): Pair<Field> => [undefined, field]),
-  ];
 }
 
 /** Totals that are only lower bounds count as unknown, since their difference means nothing. */

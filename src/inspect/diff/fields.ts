@@ -30,18 +30,17 @@ export interface Field {
 
 /** Ids, headers, chunks, usage and timing are left out, since they differ between runs that did the same. */
 export function fieldsOf(step: Step): Field[] {
-  const { payload, outcome, failure } = step;
+  const { outcome, failure } = step;
+  const partial = outcome === "complete" || outcome === "error" ? undefined : outcome;
+  return [...contentFields(step), ...field("output", "error", failure), ...field("output", "outcome", partial)];
+}
+
+function contentFields(step: Step): Field[] {
   const values = stepValues(step);
-  const request = values ? undefined : step.modelRequest();
-  const fields: Field[] = [];
-  if (values) fields.push(...valueFields(step, values));
-  else if (request) fields.push(...promptFields(step, request), ...answerFields(readResponse(step)));
-  else if (payload) fields.push(...httpFields(payload));
-  return [
-    ...fields,
-    ...field("output", "error", failure),
-    ...field("output", "outcome", outcome === "complete" || outcome === "error" ? undefined : outcome),
-  ];
+  if (values) return valueFields(step, values);
+  const request = step.modelRequest();
+  if (request) return [...promptFields(step, request), ...answerFields(readResponse(step))];
+  return step.payload ? httpFields(step.payload) : [];
 }
 
 /** A test server has another port on each run. */
@@ -55,18 +54,13 @@ function field(group: Field["group"], label: string, value: unknown): Field[] {
 
 function promptFields(step: Step, request: ModelRequest): Field[] {
   const lastAnswer = request.messages.findLastIndex(({ role }) => role === "assistant");
-  const tools = request.tools.map(({ name, ...definition }): Field => {
-    return { group: "context", label: `tool ${name}`, text: valueText(definition), keptAs: "tools" };
+  const tools = request.tools.flatMap(({ name, ...definition }) => field("context", `tool ${name}`, definition));
+  const messages = request.messages.map((message, index): Field => {
+    const { role } = message;
+    const group = role === "system" || index <= lastAnswer ? "context" : "input";
+    const keptAs = role === "system" ? "system" : "input";
+    return { group, label: role === "tool" ? "tool result" : role, text: messageText(message), message: index, keptAs };
   });
-  const messages = request.messages.map(
-    (message, index): Field => ({
-      group: message.role === "system" || index <= lastAnswer ? "context" : "input",
-      label: message.role === "tool" ? "tool result" : message.role,
-      text: messageText(message),
-      message: index,
-      keptAs: message.role === "system" ? "system" : "input",
-    }),
-  );
   const settings = [
     ...field("context", "max tokens", request.maxTokens),
     ...field("context", "temperature", request.temperature),
@@ -77,7 +71,7 @@ function promptFields(step: Step, request: ModelRequest): Field[] {
   return [
     ...field("context", "model", step.name),
     ...settings.map((setting): Field => ({ ...setting, keptAs: "settings" })),
-    ...tools.sort((a, b) => a.label.localeCompare(b.label)),
+    ...tools.sort((a, b) => a.label.localeCompare(b.label)).map((tool): Field => ({ ...tool, keptAs: "tools" })),
     ...messages,
   ];
 }
@@ -123,6 +117,5 @@ function httpFields(payload: Payload): Field[] {
 function bodyText(body: Body, boundary?: string): string | undefined {
   const steady = (text: string) => (boundary ? text.replaceAll(boundary, "boundary") : text);
   if (body.encoding === "utf8") return valueText(steady(body.data)) || undefined;
-  const bytes = steady(bodyBytes(body).toString("latin1"));
-  return `[binary data ${fingerprint(bytes)}]`;
+  return `[binary data ${fingerprint(steady(bodyBytes(body).toString("latin1")))}]`;
 }

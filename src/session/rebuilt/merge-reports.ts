@@ -30,6 +30,7 @@ function mergeModels(reports: readonly ModelSpanReport[]): ModelSpanReport {
   const byInput = ranked(reports, ({ kept, damage }) => [kept.input, !damage.problem, kept.system, kept.tools]);
   const [lead, asked] = [byAnswer[0], byInput[0]] as [ModelSpanReport, ModelSpanReport];
   const withTools = byInput.find(({ kept }) => kept.tools);
+  const requestWithTools = () => ({ ...asked.request(), tools: withTools?.request().tools });
   const first = <Key extends keyof ModelSpanReport>(key: Key) => byAnswer.find((report) => report[key])?.[key];
   const usages = byAnswer.map(({ usage }) => definedFields(usage));
   return {
@@ -42,20 +43,15 @@ function mergeModels(reports: readonly ModelSpanReport[]): ModelSpanReport {
     usage: Object.assign({}, ...usages.reverse()),
     kept: { ...asked.kept, tools: withTools !== undefined },
     history: asked.history,
-    request:
-      withTools && withTools !== asked
-        ? () => ({ ...asked.request(), tools: withTools.request().tools })
-        : asked.request,
+    request: withTools && withTools !== asked ? requestWithTools : asked.request,
   };
 }
 
 function mergeTools(reports: readonly ToolSpanReport[]): ToolSpanReport {
   const best = ranked(reports, ({ result, damage }) => [result !== undefined, !damage.problem]);
-  return {
-    ...(best[0] as ToolSpanReport),
-    callId: best.find(({ callId }) => callId)?.callId,
-    arguments: best.find((report) => report.arguments !== undefined)?.arguments,
-  };
+  const callId = best.find((report) => report.callId)?.callId;
+  const given = best.find((report) => report.arguments !== undefined)?.arguments;
+  return { ...(best[0] as ToolSpanReport), callId, arguments: given };
 }
 
 /** Best first, where each merit outweighs all those after it. */

@@ -62,8 +62,7 @@ function rebuildSteps(thirdParty: readonly StoredSpan[], own: readonly Track[], 
 /** Sorts the steps in place, and gives each its `track`, `seq` and `within`. */
 function putInOrder(steps: Step[], spansByStep: SpansByStep, ancestry: Ancestry): void {
   const enclosing = enclosingTools(steps, spansByStep, ancestry);
-  const depths = new Map(steps.map((step) => [step, [...ancestry(step.span)].length]));
-  const outermostFirst = (a: Step, b: Step) => (depths.get(a) ?? 0) - (depths.get(b) ?? 0);
+  const outermostFirst = (a: Step, b: Step) => ancestry(a.span).length - ancestry(b.span).length;
   // Two SDKs' clocks differ by a little, which must not put a call before the tool that made it.
   for (const step of steps.toSorted(outermostFirst)) {
     step.startMs = Math.max(step.startMs, enclosing.get(step)?.startMs ?? 0);
@@ -85,7 +84,7 @@ function enclosingTools(steps: readonly Step[], spansByStep: SpansByStep, ancest
   const ownTools = new Map(tools.map((tool) => [`${tool.track}-${tool.seq}`, tool]));
   const enclosing = new Map<Step, Step>();
   for (const step of steps) {
-    const above = spansOf(step).flatMap((span) => [...ancestry(span)].map((ancestor) => toolOfSpan.get(ancestor)));
+    const above = spansOf(step).flatMap((span) => ancestry(span).map((ancestor) => toolOfSpan.get(ancestor)));
     const tool = above.find((found) => found && found !== step) ?? ownTools.get(`${step.track}-${step.within}`);
     if (tool) enclosing.set(step, tool);
   }

@@ -6,6 +6,8 @@ import type { Review } from "./repair.js";
 import type { ModelSpanReport, SpanReport, ToolSpanReport } from "./span-report.js";
 
 const USE_OURS = "add RewindInstrumentation, which keeps the call exactly";
+const LOSES_CALLS = "its instrumentation loses tool calls";
+const REBUILDABLE: Part["type"][] = ["text", "reasoning", "tool_call"];
 
 /** The step is still unnumbered, and on no track. */
 export function rebuiltStep(call: SpanReport, review?: Review): Step {
@@ -23,9 +25,7 @@ export function rebuiltStep(call: SpanReport, review?: Review): Step {
     usage: {},
     modelRequest: () => undefined,
     modelResponse: () => undefined,
-    ...(call.kind === "tool"
-      ? toolFields(call)
-      : modelFields(call, review ?? { answers: call.answers, calls: "whole" })),
+    ...(call.kind === "tool" ? toolFields(call) : modelFields(call, review)),
   };
 }
 
@@ -37,12 +37,14 @@ function toolFields({ name, callId, arguments: given, result, failure, damage, c
   return { kind: "tool", name, problem: damage.problem, rebuilt: { convention: convention.name, kept, tool } };
 }
 
-function modelFields(call: ModelSpanReport, review: Review): Fields {
+function modelFields(call: ModelSpanReport, review: Review = { answers: call.answers, calls: "whole" }): Fields {
   const { kind, model, responseModel, responseId, usage, kept, failure, convention, request } = call;
   const problem = problemOf(call, review);
   const error = failure === undefined ? undefined : { message: failure };
   const messages = kind === "model" ? review.answers : [];
-  const isUnconfirmed = review.calls === "unconfirmed" && !problem;
+  const repaired = review.calls === "repaired" ? "its tool calls were taken from the next call's input" : undefined;
+  const doubt = `${convention.name} drops tool calls from such answers, and no later call confirms that this one had none`;
+  const caveat = review.calls === "unconfirmed" && !problem ? doubt : undefined;
   return {
     kind,
     name: model ?? responseModel ?? call.span.name,
@@ -50,14 +52,7 @@ function modelFields(call: ModelSpanReport, review: Review): Fields {
     vendor: neutralVendor(call.vendor),
     responseModel,
     usage,
-    rebuilt: definedFields({
-      convention: convention.name,
-      kept,
-      repaired: review.calls === "repaired" ? "its tool calls were taken from the next call's input" : undefined,
-      caveat: isUnconfirmed
-        ? `${convention.name} drops tool calls from such answers, and no later call confirms that this one had none`
-        : undefined,
-    }),
+    rebuilt: definedFields({ convention: convention.name, kept, repaired, caveat }),
     modelRequest() {
       const { approximate: _, systemUnknown: __, messages = [], tools = [], stream = false, ...settings } = request();
       return definedFields({ ...settings, model, stream, messages, tools });
@@ -78,16 +73,10 @@ function problemOf(call: ModelSpanReport, { answers, calls }: Review): string | 
   if (!kept.input && (!hasAnswer || calls === "lost")) {
     return `its span holds no ${hasAnswer ? "tool arguments" : "answer"}; ${convention.contentSetting(span)}`;
   }
-  if (calls === "lost")
-    return `its instrumentation loses tool calls, and no later call's input restores them; ${USE_OURS}`;
-  if (!hasAnswer && call.callsLost)
-    return `its instrumentation loses tool calls, and kept no other answer; ${USE_OURS}`;
+  if (calls === "lost") return `${LOSES_CALLS}, and no later call's input restores them; ${USE_OURS}`;
+  if (!hasAnswer && call.callsLost) return `${LOSES_CALLS}, and kept no other answer; ${USE_OURS}`;
   if (!hasAnswer) return `its span holds the input but no answer; ${convention.contentSetting(span)}, or ${USE_OURS}`;
-  const foreign = verbatim || calls === "repaired" ? undefined : parts.find((part) => !canBeRebuilt(part));
+  const foreign = verbatim || calls === "repaired" ? undefined : parts.find(({ type }) => !REBUILDABLE.includes(type));
   if (!foreign) return undefined;
   return `its answer has a part (${foreign.type === "other" ? foreign.name : foreign.type}) that cannot be rebuilt; ${USE_OURS}`;
-}
-
-function canBeRebuilt({ type }: Part): boolean {
-  return type === "text" || type === "reasoning" || type === "tool_call";
 }

@@ -1,10 +1,12 @@
 /** Restores the tool calls that an instrumentation dropped from an answer, from its echo: the copy in a later request. */
+
 import { isDeepStrictEqual } from "node:util";
 import { addTo } from "../../base/groups.js";
 import { neutralFinishReason } from "../../conventions/spellings.js";
 import { type Message, type Part, textOf, toolCallsOf } from "../../providers/messages.js";
 import { lacksCalls } from "./merge-reports.js";
 import type { ModelSpanReport, SpanReport } from "./span-report.js";
+import { callIdsOf } from "./span-report.js";
 
 /** What the rest of a session says about an answer. */
 export interface Review {
@@ -15,11 +17,9 @@ export interface Review {
 
 /** Checks each answer against the later requests in which the agent sent it back. */
 export function reviewAnswers(inStartOrder: readonly SpanReport[]): Map<SpanReport, Review> {
-  const calls = inStartOrder.filter((call): call is ModelSpanReport => call.kind === "model" && !call.failure);
-  const echoes = echoFinder(
-    inStartOrder.filter((call): call is ModelSpanReport => call.kind === "model" && !call.damage.problem),
-    calls,
-  );
+  const models = inStartOrder.filter((call): call is ModelSpanReport => call.kind === "model");
+  const calls = models.filter(({ failure }) => !failure);
+  const echoes = echoFinder(models);
   const reviews = new Map<SpanReport, Review>(calls.map((call) => [call, review(call, echoes(call))]));
   markUnexplained(inStartOrder, reviews);
   return reviews;
@@ -45,14 +45,20 @@ function review(call: ModelSpanReport, echoes: Message[]): Review {
 }
 
 /** Gives the assistant turns in later inputs that can be a call's own answer. */
-function echoFinder(all: readonly ModelSpanReport[], answered: readonly ModelSpanReport[]) {
-  const idsOf = (message?: Message) => (message ? toolCallsOf(message).flatMap(({ id }) => id ?? []) : []);
-  const byCallId = indexBy(all, ({ history }) => idsOf(history?.lastTurn?.message));
-  const byEarlierHistory = indexBy(all, ({ history }) => (history?.lastTurn ? [history.lastTurn.key] : []));
-  const byHistory = indexBy(answered, ({ history }) => (history ? [history.key] : []));
+function echoFinder(calls: readonly ModelSpanReport[]) {
+  const byCallId = new Map<string, ModelSpanReport[]>();
+  const byEarlierHistory = new Map<string, ModelSpanReport[]>();
+  const byHistory = new Map<string, ModelSpanReport[]>();
+  for (const call of calls) {
+    const { history, failure, damage } = call;
+    if (history && !failure) addTo(byHistory, history.key, call);
+    if (!history?.lastTurn || damage.problem) continue;
+    addTo(byEarlierHistory, history.lastTurn.key, call);
+    for (const id of callIdsOf(history.lastTurn.message)) addTo(byCallId, id, call);
+  }
 
   return (call: ModelSpanReport): Message[] => {
-    const named = idsOf(call.answers[0]).flatMap((id) => byCallId.get(id) ?? []);
+    const named = callIdsOf(call.answers[0]).flatMap((id) => byCallId.get(id) ?? []);
     const key = call.history?.key ?? "";
     const followers = named.length > 0 ? named : (byEarlierHistory.get(key) ?? []);
     return followers.flatMap((next) => {
@@ -121,12 +127,4 @@ function markUnexplained(inStartOrder: readonly SpanReport[], reviews: Map<SpanR
     if (calls.length > 0) asked.add(undefined);
     if (call.callsLost) doubtful = found.calls === "unconfirmed" ? found : undefined;
   }
-}
-
-function indexBy<T>(items: readonly T[], keysOf: (item: T) => string[]): Map<string, T[]> {
-  const index = new Map<string, T[]>();
-  for (const item of items) {
-    for (const key of keysOf(item)) addTo(index, key, item);
-  }
-  return index;
 }

@@ -5,27 +5,28 @@ import { type StoredSpan, stringAttribute } from "../../../exporters/span.js";
 import { addTo } from "../../base/groups.js";
 import { parseJson } from "../../base/json.js";
 import { GenAi } from "../../conventions/gen-ai-attributes.js";
-import { type Message, textOf, toolCallsOf } from "../../providers/messages.js";
+import { type Message, textOf } from "../../providers/messages.js";
 import type { Step } from "../step.js";
 import { readResponse } from "../step-content.js";
 import type { StepKind } from "../step-kinds.js";
-import { historyOf, type SpanReport } from "./span-report.js";
+import { callIdsOf, type History, historyOf, type SpanReport } from "./span-report.js";
 
 /** SDKs take a span's start from a clock that counts whole milliseconds. */
 const CLOCK_SLACK_MS = 2;
 
-type Calls = Map<ComparableSpan, ComparableSpan[]>;
-
 /** Groups the spans that report one call, innermost first. A span that only wraps several calls is left out. */
-export function groupByCall(comparables: readonly ComparableSpan[], ancestry: Ancestry): ComparableSpan[][] {
-  const calls: Calls = new Map(comparables.map((comparable) => [comparable, [comparable]]));
-  const depths = new Map(comparables.map((comparable) => [comparable, [...ancestry(comparable.span)].length]));
-  const innermostFirst = (a: ComparableSpan, b: ComparableSpan) => (depths.get(b) ?? 0) - (depths.get(a) ?? 0);
+export function groupByCall(comparables: ComparableSpan[], ancestry: Ancestry): ComparableSpan[][] {
+  const calls = new Map(comparables.map((comparable) => [comparable, [comparable]]));
+  const join = (a: ComparableSpan, b: ComparableSpan) => {
+    const group = [...new Set([...(calls.get(a) ?? []), ...(calls.get(b) ?? [])])];
+    for (const comparable of group) calls.set(comparable, group);
+  };
+  const innermostFirst = (a: ComparableSpan, b: ComparableSpan) => ancestry(b.span).length - ancestry(a.span).length;
 
   for (const [a, b] of overlappingPairs(comparables, ancestry)) {
     // One instrumentation reports a call once, so equal calls made together stay apart.
     const scopes = new Set(calls.get(a)?.map(({ span }) => span.scope.name));
-    if (!calls.get(b)?.some(({ span }) => scopes.has(span.scope.name))) join(calls, a, b);
+    if (!calls.get(b)?.some(({ span }) => scopes.has(span.scope.name))) join(a, b);
   }
 
   const wrappers = new Set<ComparableSpan>();
@@ -35,24 +36,16 @@ export function groupByCall(comparables: readonly ComparableSpan[], ancestry: An
     const answered = inner.filter(({ failed }) => !failed);
     const [first, ...more] = answered.length > 0 ? answered : inner.slice(-1);
     const isOneCall = first && !wrappers.has(first) && more.every((other) => calls.get(other) === calls.get(first));
-    if (isOneCall) join(calls, outer, first);
+    if (isOneCall) join(outer, first);
     else if (!outer.exact) wrappers.add(outer);
   }
   const groups = [...new Set(calls.values())].map((group) => group.filter((comparable) => !wrappers.has(comparable)));
   return groups.filter((group) => group.length > 0).map((group) => group.sort(innermostFirst));
 }
 
-function join(calls: Calls, a: ComparableSpan, b: ComparableSpan): void {
-  const group = [...new Set([...(calls.get(a) ?? []), ...(calls.get(b) ?? [])])];
-  for (const comparable of group) calls.set(comparable, group);
-}
-
 /** Pairs from different instrumentations that overlap in time and look alike, the likeliest first. */
-function overlappingPairs(
-  comparables: readonly ComparableSpan[],
-  ancestry: Ancestry,
-): [ComparableSpan, ComparableSpan][] {
-  const isInside = (inner: ComparableSpan, outer: ComparableSpan) => [...ancestry(inner.span)].includes(outer.span);
+function overlappingPairs(comparables: ComparableSpan[], ancestry: Ancestry): [ComparableSpan, ComparableSpan][] {
+  const isInside = (inner: ComparableSpan, outer: ComparableSpan) => ancestry(inner.span).includes(outer.span);
   const pairs: { pair: [ComparableSpan, ComparableSpan]; score: number; gapMs: number }[] = [];
   let open: ComparableSpan[] = [];
   for (const b of comparables.toSorted((x, y) => x.startMs - y.startMs)) {
@@ -72,7 +65,7 @@ function nestedIn(comparables: readonly ComparableSpan[], ancestry: Ancestry): M
   const bySpan = new Map(comparables.map((comparable) => [comparable.span, comparable]));
   const nested = new Map<ComparableSpan, ComparableSpan[]>();
   for (const inner of comparables) {
-    const outerSpan = [...ancestry(inner.span)].find((span) => bySpan.has(span));
+    const outerSpan = ancestry(inner.span).find((span) => bySpan.has(span));
     const outer = outerSpan && bySpan.get(outerSpan);
     if (outer && isSameWork(outer, inner)) addTo(nested, outer, inner);
   }
@@ -93,23 +86,25 @@ function isSameWork(outer: ComparableSpan, inner: ComparableSpan): boolean {
 }
 
 /** Gives a span's ancestors, nearest first, as far as they are here. */
-export type Ancestry = (span: StoredSpan) => Generator<StoredSpan>;
+export type Ancestry = (span: StoredSpan) => StoredSpan[];
 
 export function ancestryOf(spans: readonly StoredSpan[]): Ancestry {
   const byId = new Map(spans.map((span) => [`${span.traceId}-${span.spanId}`, span]));
   const parentOf = ({ traceId, parentSpanId }: StoredSpan) => byId.get(`${traceId}-${parentSpanId}`);
-  return function* (span) {
+  const chains = new Map<StoredSpan, StoredSpan[]>();
+  return (span) => {
+    const known = chains.get(span);
+    if (known) return known;
     // Spans come from outside, so they may be each other's parents.
     const seen = new Set([span]);
-    for (let parent = parentOf(span); parent && !seen.has(parent); parent = parentOf(parent)) {
-      seen.add(parent);
-      yield parent;
-    }
+    for (let parent = parentOf(span); parent && !seen.has(parent); parent = parentOf(parent)) seen.add(parent);
+    chains.set(span, [...seen].slice(1));
+    return chains.get(span) ?? [];
   };
 }
 
 /** What tells one call from another. It is made either from a third-party span's `report` or from our `exact` step. */
-export interface ComparableSpan {
+interface ComparableSpan {
   report?: SpanReport;
   exact?: Step;
   span: StoredSpan;
@@ -119,7 +114,7 @@ export interface ComparableSpan {
   failed: boolean;
   responseId?: string;
   callIds: string[];
-  /** The answer's text, unless they may have been cut. */
+  /** The answer's text, unless it may have been cut. */
   text?: string;
   historyKey?: string;
   tokens?: string;
@@ -131,8 +126,7 @@ export function comparableReport(report: SpanReport): ComparableSpan {
   const base = { report, span, kind, startMs, endMs, failed: failure !== undefined };
   if (report.kind === "tool") return { ...base, callIds: report.callId ? [report.callId] : [], tool: report };
   const { responseId, history, answers, usage, damage } = report;
-  const answer = answerFields(damage.problem ? undefined : answers[0]);
-  return { ...base, ...answer, responseId, historyKey: history?.key, tokens: tokensOf(usage) };
+  return { ...base, responseId, ...modelFields(history, damage.problem ? undefined : answers[0], usage) };
 }
 
 export function comparableStep(exact: Step): ComparableSpan {
@@ -142,13 +136,8 @@ export function comparableStep(exact: Step): ComparableSpan {
     return { ...base, callIds: [], tool: { name, arguments: parseJson(payload?.requestBody().data ?? "") } };
   }
   const request = exact.modelRequest();
-  return {
-    ...base,
-    ...answerFields(readResponse(exact)?.messages[0]),
-    responseId: stringAttribute(span, GenAi.responseId),
-    historyKey: request && historyOf(request.messages).key,
-    tokens: tokensOf(usage),
-  };
+  const fields = modelFields(request && historyOf(request.messages), readResponse(exact)?.messages[0], usage);
+  return { ...base, responseId: stringAttribute(span, GenAi.responseId), ...fields };
 }
 
 /** How much two spans that ran at the same time look like one call: from 0 (not at all) to 4 (they share an id). */
@@ -175,10 +164,7 @@ function answersDiffer(a: ComparableSpan, b: ComparableSpan): boolean {
   return Boolean(a.text && b.text) && a.text !== b.text;
 }
 
-function answerFields(answer: Message | undefined): Pick<ComparableSpan, "callIds" | "text"> {
-  return { callIds: answer ? toolCallsOf(answer).flatMap(({ id }) => id ?? []) : [], text: answer && textOf(answer) };
-}
-
-function tokensOf({ inputTokens, outputTokens }: Step["usage"]): string | undefined {
-  return inputTokens ? `${inputTokens}/${outputTokens}` : undefined;
+function modelFields(history: History | undefined, answer: Message | undefined, usage: Step["usage"]) {
+  const tokens = usage.inputTokens ? `${usage.inputTokens}/${usage.outputTokens}` : undefined;
+  return { historyKey: history?.key, callIds: callIdsOf(answer), text: answer && textOf(answer), tokens };
 }

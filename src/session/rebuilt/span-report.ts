@@ -44,8 +44,8 @@ export function readSpanReports(spans: readonly StoredSpan[]): SpanReport[] {
   const reports = spans.flatMap((span) => readSpanReport(span) ?? []);
   const limits = new Set(reports.flatMap(({ damage }) => damage.limit ?? []));
   for (const { damage } of reports) {
-    if (damage.longestText && limits.has(damage.longestText))
-      damage.problem = cutProblem("a value", damage.longestText);
+    const length = damage.longestText;
+    if (length && limits.has(length)) damage.problem = cutProblem("a value", length);
   }
   return reports;
 }
@@ -63,16 +63,12 @@ function modelSpanReport(seen: SpanFields, { request, ...report }: ModelReport):
   const { messages = [], approximate, systemUnknown, tools, model } = request;
   // With content switched off, some instrumentations still list the messages' roles.
   const input = !approximate && messages.some(({ parts, role }) => role !== "assistant" && parts.some(hasContent));
-  const answers = report.answers
-    .map((answer) => {
-      const reason = neutralFinishReason(answer.finish_reason ?? report.finishReason, answer.parts);
-      return { ...answer, finish_reason: reason };
-    })
-    .filter(({ parts }) => parts.length > 0 || report.verbatim);
+  const reasonOf = (answer: Message) => neutralFinishReason(answer.finish_reason ?? report.finishReason, answer.parts);
+  const answers = report.answers.filter(({ parts }) => parts.length > 0 || report.verbatim);
   return {
     ...seen,
     ...report,
-    answers,
+    answers: answers.map((answer) => ({ ...answer, finish_reason: reasonOf(answer) })),
     model,
     kept: { input, system: input && !systemUnknown, tools: tools !== undefined },
     history: input ? historyOf(messages) : undefined,
@@ -105,11 +101,13 @@ export function historyOf(all: readonly Message[]): History {
   for (const [index, message] of messages.entries()) {
     // A copy, since a slice of a parsed text may keep all of that text alive.
     if (index === at) lastTurn = { message: structuredClone(message), key: hash.copy().digest("hex") };
-    const results = message.parts.flatMap((part) => (part.type === "tool_call_response" ? [part.response] : []));
+    const results = resultsOf(message).map(({ response }) => response);
     const calls = toolCallsOf(message).map((call) => [call.name, call.arguments]);
     hash.update(JSON.stringify([message.role, textOf(message), calls, results]));
   }
-  const after = messages.slice(at + 1).flatMap(({ parts }) => parts);
-  const resultIds = after.flatMap((part) => (part.type === "tool_call_response" ? [part.id] : []));
+  const resultIds = messages.slice(at + 1).flatMap((message) => resultsOf(message).map(({ id }) => id));
   return { key: hash.digest("hex"), lastTurn, resultIds };
 }
+
+export const resultsOf = ({ parts }: Message) => parts.filter((part) => part.type === "tool_call_response");
+export const callIdsOf = (answer?: Message) => (answer ? toolCallsOf(answer).flatMap(({ id }) => id ?? []) : []);

@@ -24,7 +24,14 @@ export const errorSerializer: Serializer<Error, StoredError> = {
     const { name: _name, message: _message, stack: _stack, ...fields } = { ...error } as Record<string, unknown>;
     const known = KNOWN_FIELDS.map((key) => [key, Reflect.get(error, key)] as const);
     const hidden = Object.fromEntries(known.filter(([key, value]) => value !== undefined && !(key in fields)));
-    return { class: classOf(error), name, message, fields, hidden };
+    const standard = Object.entries({ ...CLASSES, AggregateError, DOMException });
+    return {
+      class: standard.find(([, Class]) => error instanceof Class)?.[0] ?? "Error",
+      name,
+      message,
+      fields,
+      hidden,
+    };
   },
 
   deserialize(stored) {
@@ -37,11 +44,6 @@ export const errorSerializer: Serializer<Error, StoredError> = {
   },
 };
 
-function classOf(error: Error): string {
-  const standard = Object.entries({ ...CLASSES, AggregateError, DOMException });
-  return standard.find(([, Class]) => error instanceof Class)?.[0] ?? "Error";
-}
-
 function construct({ class: className, name, message }: StoredError): Error {
   if (className === "DOMException") return new DOMException(message, name);
   if (className === "AggregateError") return new AggregateError([], message);
@@ -49,20 +51,9 @@ function construct({ class: className, name, message }: StoredError): Error {
   return new Class(message);
 }
 
-const TYPED_ARRAYS = {
-  Uint8Array,
-  Uint8ClampedArray,
-  Int8Array,
-  Uint16Array,
-  Int16Array,
-  Uint32Array,
-  Int32Array,
-  Float32Array,
-  Float64Array,
-  BigInt64Array,
-  BigUint64Array,
-  DataView,
-};
+const BYTE_ARRAYS = { Uint8Array, Uint8ClampedArray, Int8Array, DataView };
+const INTEGER_ARRAYS = { Uint16Array, Int16Array, Uint32Array, Int32Array, BigInt64Array, BigUint64Array };
+const TYPED_ARRAYS = { ...BYTE_ARRAYS, ...INTEGER_ARRAYS, Float32Array, Float64Array };
 
 type StoredBytes = string | { utf8: string };
 
@@ -76,6 +67,9 @@ function storeBytes(view: ArrayBufferView): StoredBytes {
 const toBuffer = (stored: StoredBytes) =>
   typeof stored === "string" ? Buffer.from(stored, "base64") : Buffer.from(stored.utf8);
 const toArrayBuffer = (stored: StoredBytes) => new Uint8Array(toBuffer(stored)).buffer;
+const storeArrayBuffer = (buffer: ArrayBuffer) => storeBytes(new Uint8Array(buffer));
+const storeRegExp = ({ source, flags }: RegExp) => ({ source, flags });
+const toRegExp = ({ source, flags }: RegExp) => new RegExp(source, flags);
 const storeNumber = (value: number) => (Object.is(value, -0) ? "-0" : String(value));
 const storeDate = (date: Date) => date.toJSON() ?? "invalid";
 const toArray = (items: Iterable<unknown>) => [...items];
@@ -90,20 +84,10 @@ export const BUILT_IN_SERIALIZERS: Serializer[] = [
   { name: "Date", test: types.isDate, serialize: storeDate, deserialize: (text: string) => new Date(text) },
   { name: "Map", test: types.isMap, serialize: toArray, deserialize: (pairs: [unknown, unknown][]) => new Map(pairs) },
   { name: "Set", test: types.isSet, serialize: toArray, deserialize: (items: unknown[]) => new Set(items) },
-  {
-    name: "RegExp",
-    test: types.isRegExp,
-    serialize: ({ source, flags }: RegExp) => ({ source, flags }),
-    deserialize: ({ source, flags }: RegExp) => new RegExp(source, flags),
-  },
+  { name: "RegExp", test: types.isRegExp, serialize: storeRegExp, deserialize: toRegExp },
   { name: "URL", test: (value) => value instanceof URL, serialize: String, deserialize: (url: string) => new URL(url) },
   { name: "Buffer", test: Buffer.isBuffer, serialize: storeBytes, deserialize: toBuffer },
-  {
-    name: "ArrayBuffer",
-    test: types.isArrayBuffer,
-    serialize: (buffer: ArrayBuffer) => storeBytes(new Uint8Array(buffer)),
-    deserialize: toArrayBuffer,
-  },
+  { name: "ArrayBuffer", test: types.isArrayBuffer, serialize: storeArrayBuffer, deserialize: toArrayBuffer },
   ...Object.entries<new (buffer: ArrayBuffer) => ArrayBufferView>(TYPED_ARRAYS).map(([name, View]) => ({
     name,
     test: (value: unknown) => ArrayBuffer.isView(value) && tagOf(value) === name,
