@@ -5,13 +5,12 @@ import { RewindError } from "../base/errors.js";
 import { APIS } from "../providers/registry.js";
 import { readSession, type Session } from "../session/session.js";
 import type { ReceivedSession } from "./received/received-sessions.js";
+import type { SummaryIndex } from "./summary-index.js";
 
 export interface CatalogEntry {
   id: string;
   /** Set for a session that is joined from the inbox, and has no folder. */
   received?: ReceivedSession;
-  /** The store knows those of recorded sessions. */
-  stamp?(): string;
   open(): Promise<Session>;
 }
 
@@ -25,29 +24,20 @@ export interface Catalog {
 export async function readCatalog(store: Store): Promise<Catalog> {
   const recorded = (await store.list()).map((id) => ({ id, open: () => openStored(id, store) }));
   if ((await store.inbox.segments()).length === 0) return { entries: recorded, damage: [] };
-  const { ReceivedSessions } = await import("./received/received-sessions.js");
-  const inbox = await ReceivedSessions.of(store);
-  const joined = inbox.all.map((received) => ({
-    id: received.id,
-    received,
-    stamp: () => inbox.stamp(received),
-    open: async () => readSession(await inbox.files(received), APIS),
-  }));
-  return { entries: [...recorded, ...joined], damage: inbox.damage };
+  const { readInbox } = await import("./received/received-sessions.js");
+  const { sessions, damage } = await readInbox(store);
+  const joined = sessions.map((received) => ({ id: received.id, received, open: received.open }));
+  return { entries: [...recorded, ...joined], damage };
 }
 
 /** Reads at most headers. A session whose header cannot be read comes last. */
-export async function newestFirst(
-  { entries }: Catalog,
-  store: Store,
-  knownTime?: (entry: CatalogEntry) => string | undefined,
-): Promise<CatalogEntry[]> {
-  const dated = await mapConcurrently(entries, async (entry) => {
-    const createdAt = entry.received
-      ? undefined
-      : (knownTime?.(entry) ?? (await store.header(entry.id).catch(() => undefined))?.createdAt);
-    return { entry, time: entry.received?.startMs ?? (Date.parse(String(createdAt)) || 0) };
-  });
+export async function newestFirst({ entries }: Catalog, store: Store, index?: SummaryIndex): Promise<CatalogEntry[]> {
+  const timeOf = async (entry: CatalogEntry) => {
+    if (entry.received) return entry.received.startMs;
+    const header = index?.known(entry)?.summary ?? (await store.header(entry.id).catch(() => undefined));
+    return Date.parse(String(header?.createdAt)) || 0;
+  };
+  const dated = await mapConcurrently(entries, async (entry) => ({ entry, time: await timeOf(entry) }));
   return dated.sort((a, b) => b.time - a.time || b.entry.id.localeCompare(a.entry.id)).map(({ entry }) => entry);
 }
 

@@ -2,7 +2,7 @@ import type { Store } from "../../exporters/stores/store.js";
 import { type SessionSummary, summarize } from "../inspect/summary.js";
 import { APIS } from "../providers/registry.js";
 import { readSession, type Session } from "../session/session.js";
-import { SummaryIndex } from "./summary-index.js";
+import { readSummaryIndex } from "./summary-index.js";
 
 /** The fact's key on disk, where it is JSON inside JSON. Only the key, since writers space their JSON differently. */
 const PARENT_FACT = '\\"parent\\"';
@@ -10,7 +10,7 @@ const PARENT_FACT = '\\"parent\\"';
 /** The forks made from a session, oldest first. One that cannot be read is left for `list` to report. */
 export async function forksOf(parent: Session, store: Store): Promise<SessionSummary[]> {
   const forks: SessionSummary[] = [];
-  const index = await SummaryIndex.of(store).catch(() => undefined);
+  const index = await readSummaryIndex(store).catch(() => undefined);
   for (const id of await store.list().catch(() => [])) {
     const known = index?.known({ id })?.summary;
     if (known && known.parent?.id !== parent.id) continue;
@@ -22,10 +22,9 @@ export async function forksOf(parent: Session, store: Store): Promise<SessionSum
 
 /** The header, and then a search of the bytes, rule out nearly every session before any span is parsed. */
 async function readFork(id: string, parent: Session, store: Store): Promise<Session | undefined> {
+  const createdMs = Date.parse(String((await store.header(id))?.createdAt));
   // A session older than the parent can only be a fork of an earlier session with the same name.
-  if (id === parent.id || Date.parse(String((await store.header(id))?.createdAt)) < Date.parse(parent.createdAt)) {
-    return undefined;
-  }
+  if (id === parent.id || createdMs < Date.parse(parent.createdAt)) return undefined;
   const files = await store.read(id);
   if (!files?.segments.some(({ bytes }) => bytes.includes(PARENT_FACT) && bytes.includes(parent.id))) return undefined;
   const session = readSession(files, APIS);

@@ -22,36 +22,28 @@ export interface ListFilter {
   limit?: number;
 }
 
-export type SessionTest = (indexed: Indexed, open: () => Promise<Session>) => Promise<boolean>;
-
 /** Throws BAD_INPUT at once. The test opens a session only when its index entry cannot rule it out. */
-export function sessionTest({ since, until, where = [], grep, errors }: ListFilter): SessionTest {
+export function sessionTest({ since, until, where = [], grep, errors }: ListFilter) {
   const from = since === undefined ? -Infinity : parseTime(since, "start");
   const to = until === undefined ? Infinity : parseTime(until, "end");
-  const conditions = Array.isArray(where)
-    ? where.map(condition)
-    : Object.entries(where).map(([key, value]) => ({ key, value: String(value) }));
+  const conditions = Array.isArray(where) ? where.map(parseCondition) : Object.entries(where);
 
-  return async ({ summary, attributes }, open) => {
+  return async ({ summary, attributes }: Indexed, open: () => Promise<Session>): Promise<boolean> => {
     const startMs = Date.parse(summary.createdAt);
     if (startMs + summary.durationMs < from || startMs > to || (errors && !wentWrong(summary))) return false;
-    const isIndexed = (key: string) => isUsualKey(key) || Object.hasOwn(attributes, key);
-    const unmet = conditions.filter(
-      ({ key, value }) => !(Object.hasOwn(attributes, key) && attributes[key]?.includes(value)),
-    );
-    if (unmet.some(({ key }) => isIndexed(key))) return false;
+    const indexed = (key: string) => (Object.hasOwn(attributes, key) ? attributes[key] : undefined);
+    const unmet = conditions.filter(([key, value]) => !indexed(key)?.includes(String(value)));
+    if (unmet.some(([key]) => isUsualKey(key) || indexed(key))) return false;
     if (unmet.length === 0 && !grep) return true;
     const session = await open();
-    return (
-      unmet.every(({ key, value }) => attributeValues(session, key).includes(value)) &&
-      (!grep || holdsText(session, grep))
-    );
+    const areMet = unmet.every(([key, value]) => attributeValues(session, key).includes(String(value)));
+    return areMet && (!grep || holdsText(session, grep));
   };
 }
 
-function condition(text: string): { key: string; value: string } {
+function parseCondition(text: string): [key: string, value: string] {
   const [, key, value = ""] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
-  if (key) return { key, value };
+  if (key) return [key, value];
   throw new RewindError("BAD_INPUT", `A condition is KEY=VALUE, as in user.id=42, and this is "${text}".`);
 }
 
@@ -62,24 +54,21 @@ function wentWrong(summary: SessionSummary): boolean {
 
 function holdsText({ tracks, steps }: Session, text: string): boolean {
   const wanted = text.toLowerCase();
-  const holds = (value: unknown): boolean =>
-    typeof value === "object" && value !== null
-      ? Object.values(value).some(holds)
-      : String(value ?? "")
-          .toLowerCase()
-          .includes(wanted);
-  return (
-    tracks.some(({ facts }) => holds([parseJson(facts.input ?? ""), facts.tags, facts.thrown])) ||
-    steps.some((step) => holds(contentOf(step)))
-  );
+  const holds = (value: unknown): boolean => {
+    if (value === undefined || value === null) return false;
+    return typeof value === "object" ? Object.values(value).some(holds) : String(value).toLowerCase().includes(wanted);
+  };
+  const inFacts = tracks.some(({ facts }) => holds([parseJson(facts.input ?? ""), facts.tags, facts.thrown]));
+  return inFacts || steps.some((step) => holds(contentOf(step)));
 }
 
 /** The content is parsed first, since raw bodies hold JSON escapes, and a stream splits words across its events. */
 function contentOf(step: Step): unknown[] {
   const { name, failure, payload, rebuilt } = step;
-  const messages = [...(step.modelRequest()?.messages ?? []), ...(readResponse(step)?.messages ?? [])];
-  if (step.kind === "model")
+  if (step.kind === "model") {
+    const messages = [...(step.modelRequest()?.messages ?? []), ...(readResponse(step)?.messages ?? [])];
     return [name, failure, messages.flatMap(({ parts }) => parts.map(({ type: _, ...part }) => part))];
+  }
   const bodies = payload ? [payload.requestBody(), decodedResponseBody(payload)].map(readableBody) : [];
   return [name, failure, payload?.http?.url, rebuilt?.tool, bodies.map((body) => parseJson(body) ?? body)];
 }

@@ -6,29 +6,24 @@ import type { SessionSummary } from "../inspect/summary.js";
 import type { Session } from "../session/session.js";
 import { newestFirst, readCatalog } from "./catalog.js";
 import { type ListFilter, sessionTest } from "./list-filter.js";
-import { SummaryIndex } from "./summary-index.js";
+import { readSummaryIndex } from "./summary-index.js";
 
-export interface Listing {
-  /** Newest first, with forks under their parents. */
-  sessions: SessionSummary[];
-  unreadable: { id: string; reason: string }[];
-}
-
-export async function listSessions(store: Store, filter: ListFilter = {}): Promise<Listing> {
+/** The sessions come newest first, with forks under their parents. */
+export async function listSessions(store: Store, filter: ListFilter = {}) {
   const passes = sessionTest(filter);
-  const index = await SummaryIndex.of(store);
+  const index = await readSummaryIndex(store);
   const sessions: SessionSummary[] = [];
   const catalog = await readCatalog(store);
   const unreadable = catalog.damage.map((damage) => ({
     id: damage.segment,
     reason: `received spans are damaged, so sessions may be missing. ${describeDamage(damage)}.`,
   }));
-  for (const entry of await newestFirst(catalog, store, (one) => index.known(one)?.summary.createdAt)) {
+  for (const entry of await newestFirst(catalog, store, index)) {
     if (sessions.length >= (filter.limit ?? Infinity)) break;
     try {
       let opened: Promise<Session> | undefined;
       const open = () => (opened ??= entry.open());
-      const indexed = await index.get({ ...entry, open });
+      const indexed = index.known(entry) ?? (await index.add(entry, await open()));
       if (await passes(indexed, open)) sessions.push(indexed.summary);
     } catch (error) {
       unreadable.push({ id: entry.id, reason: messageOf(error) });

@@ -53,15 +53,14 @@ async function readFile(file: string): Promise<SessionFiles | undefined> {
   const name = path.basename(file);
   const header = peekHeader(bytes);
   if (!header && (!name.endsWith(SEGMENT_SUFFIX) || bytes.length === 0)) return undefined;
-  if (isInSessionFolder(file, bytes)) return readSessionFolder(path.dirname(file));
+  if (isInSessionFolder(file, header)) return readSessionFolder(path.dirname(file));
   const id = typeof header?.session === "string" ? header.session : path.basename(name, SEGMENT_SUFFIX);
   return { id, location: file, segments: [{ name, bytes }], lone: true };
 }
 
 /** A session's folder may have been renamed, so the run segment in it counts as well as its name. */
-function isInSessionFolder(file: string, bytes: Buffer): boolean {
+function isInSessionFolder(file: string, header: ReturnType<typeof peekHeader>): boolean {
   if (path.basename(file) === RUN_SEGMENT) return true;
-  const header = peekHeader(bytes);
   if (!header || header.role === "run" || !file.endsWith(SEGMENT_SUFFIX)) return false;
   const folder = path.dirname(file);
   const run = path.join(folder, RUN_SEGMENT);

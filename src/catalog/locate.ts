@@ -35,7 +35,7 @@ export async function openSession(selector: string, store: Store): Promise<Sessi
   if (files) return readSession(files, APIS);
 
   const [match, ...others] = await candidates(selector, catalog, store);
-  if (match === undefined) throw withDamage(notFound(selector, catalog, store), catalog);
+  if (match === undefined) throw notFound(selector, catalog, store);
   if (others.length === 0) return match.open();
   const ids = [match, ...others].map(({ id }) => id).sort();
   const isPrefix = ids.every((id) => id.startsWith(selector));
@@ -75,30 +75,28 @@ async function holdsTrace(id: string, traceId: string, store: Store): Promise<bo
 async function openLatest(store: Store, fork: boolean): Promise<Session> {
   const catalog = await readCatalog(store);
   // In a bucket each header costs two requests. In a folder the index would cost more to load than it saves.
-  const index = store.isRemote ? await (await import("./summary-index.js")).SummaryIndex.of(store) : undefined;
-  for (const { open } of await newestFirst(catalog, store, (entry) => index?.known(entry)?.summary.createdAt)) {
+  const index = store.isRemote ? await (await import("./summary-index.js")).readSummaryIndex(store) : undefined;
+  for (const { open } of await newestFirst(catalog, store, index)) {
     const session = await open();
     if ((session.facts.parent !== undefined) === fork) return session;
   }
   if (catalog.entries.length > 0) throw noSession(`There are ${fork ? "no" : "only"} forks in ${store.location}.`);
-  throw withDamage(noSession(`There are no sessions in ${store.location}.`, RECORD), catalog);
+  throw noSession(`There are no sessions in ${store.location}.${damageNote(catalog)}`, RECORD);
 }
 
-function notFound(selector: string, { entries }: Catalog, store: Store): RewindError {
-  if (looksLikePath(selector) || !isSessionId(selector)) {
-    return noSession(`There is no session at ${selector}: no such file or folder.`);
-  }
+function notFound(selector: string, catalog: Catalog, store: Store): RewindError {
+  const error = (message: string, next?: Advice) => noSession(message + damageNote(catalog), next);
+  const isPath = looksLikePath(selector) || !isSessionId(selector);
+  if (isPath) return error(`There is no session at ${selector}: no such file or folder.`);
   const missing = `There is no session "${selector}" in ${store.location}`;
-  if (entries.length === 0) return noSession(`${missing}, which holds no sessions.`, RECORD);
-  const ids = entries.map(({ id }) => id);
+  const ids = catalog.entries.map(({ id }) => id);
+  if (ids.length === 0) return error(`${missing}, which holds no sessions.`, RECORD);
   const near = nearNames(selector, ids);
-  return noSession(near.length > 0 ? `${missing}. Did you mean:${candidateList(near)}` : `${missing}.`);
+  return error(near.length > 0 ? `${missing}. Did you mean:${candidateList(near)}` : `${missing}.`);
 }
 
-function withDamage(error: RewindError, { damage: [damage] }: Catalog): RewindError {
-  if (!damage) return error;
-  const message = `${error.message}\nIt may have been lost with received spans that are damaged: ${describeDamage(damage)}.`;
-  return new RewindError(error.code, message, { next: error.advice });
+function damageNote({ damage: [damage] }: Catalog): string {
+  return damage ? `\nIt may have been lost with received spans that are damaged: ${describeDamage(damage)}.` : "";
 }
 
 function noSession(message: string, next = LIST): RewindError {

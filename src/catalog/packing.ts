@@ -50,11 +50,10 @@ export function packSession(session: Session, file: string, options: PackOptions
 }
 
 /** A session's files, scanned again for secrets so that they can be shared. */
-export function scannedCopy(session: Session, options: Omit<PackOptions, "force"> = {}) {
+export function scannedCopy(session: Session, options: PackOptions = {}) {
   refuseAltered(session);
-  const { env = process.env } = options;
   const rules = mergeRules(session.facts.rules, options.rules);
-  const redactor = new Redactor(rules, env);
+  const redactor = new Redactor(rules, options.env ?? process.env);
   const redact = (span: StoredSpan) => redactSpan(span, redactor);
 
   // Redacted spans are not kept from this pass: expanded, a session can be hundreds of times its size on disk.
@@ -65,15 +64,12 @@ export function scannedCopy(session: Session, options: Omit<PackOptions, "force"
   const placeholders = [...new Set(found.flat())].sort();
   const rewritten = found.length > 0 || JSON.stringify(rules) !== JSON.stringify(mergeRules(session.facts.rules));
 
-  let files = withoutTornLines(wholeSession(session));
-  if (rewritten) {
-    // Replay needs both to redact live requests as this copy was, and to stand in for the variables.
-    const added = { rules, ...secretVariables(redactor, placeholders) };
-    const firstSpanId = session.tracks[0]?.spans[0]?.spanId;
-    files = rewriteSession(files, (span) =>
-      span.spanId === firstSpanId ? withFacts(redact(span), added) : redact(span),
-    );
-  }
+  const stored = withoutTornLines(wholeSession(session));
+  // Replay needs both to redact live requests as this copy was, and to stand in for the variables.
+  const added = { rules, ...secretVariables(redactor, placeholders) };
+  const firstSpanId = session.tracks[0]?.spans[0]?.spanId;
+  const rewrite = (span: StoredSpan) => (span.spanId === firstSpanId ? withFacts(redact(span), added) : redact(span));
+  const files = rewritten ? rewriteSession(stored, rewrite) : stored;
   return { files, rewritten, redactedSpans: found.length, placeholders };
 }
 
@@ -100,10 +96,8 @@ function secretVariables(redactor: Redactor, names: string[]): Facts {
   const held = names.map(placeholder);
   const used = Object.entries(redactor.envPlaceholders()).filter(([, standIn]) => held.includes(standIn));
   const shared = used.filter(([name, standIn]) => standIn !== placeholder(name));
-  return {
-    secretEnv: used.map(([name]) => name),
-    sharedSecrets: shared.length > 0 ? Object.fromEntries(shared) : undefined,
-  };
+  const sharedSecrets = shared.length > 0 ? Object.fromEntries(shared) : undefined;
+  return { secretEnv: used.map(([name]) => name), sharedSecrets };
 }
 
 function withFacts(span: StoredSpan, added: Facts): StoredSpan {

@@ -2,23 +2,15 @@
 import type { Step } from "../session/step.js";
 import { costOf } from "./cost.js";
 
-export interface StepIdentity extends Pick<Step, "step" | "kind" | "name" | "provenance"> {
-  site: string | null;
-}
-
 /** What is unknown is null. */
-export interface StepMeasures extends StepIdentity {
-  inputTokens: number | null;
-  outputTokens: number | null;
-  costUsd: number | null;
-  durationMs: number;
-}
+export type StepMeasures = Awaited<ReturnType<typeof measureStep>>;
+export type StepIdentity = ReturnType<typeof identifyStep>;
 
-export function identifyStep({ step, kind, name, site, provenance }: Step): StepIdentity {
+export function identifyStep({ step, kind, name, site, provenance }: Step) {
   return { step, kind, name, site: site ?? null, provenance };
 }
 
-export async function measureStep(step: Step): Promise<StepMeasures> {
+export async function measureStep(step: Step) {
   return {
     ...identifyStep(step),
     inputTokens: step.usage.inputTokens ?? null,

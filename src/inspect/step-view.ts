@@ -6,7 +6,7 @@ import type { Step } from "../session/step.js";
 import type { StepValues } from "../session/step-values.js";
 import { describeArguments, describeResults } from "../session/step-values.js";
 import { describeValue } from "../session/values/describe.js";
-import { type Change, changeOf, differingFields } from "./diff/changes.js";
+import { changeOf, differingFields } from "./diff/changes.js";
 import { stepDetail } from "./step-detail.js";
 
 /** How many model calls back a conversation is looked for, among those that are interleaved with it. */
@@ -18,6 +18,8 @@ export type StepView = Awaited<ReturnType<typeof stepView>>;
 export async function stepView(step: Step, session: Session) {
   const { request, response, values, ...detail } = await stepDetail(step, session);
   const previous = step.kind === "model" ? previousCall(step, request.messages ?? [], session) : undefined;
+  const differing = previous ? differingFields(previous, step) : [];
+  const changes = differing.filter((pair) => pair.every((field) => field?.group !== "output")).map(changeOf);
   return {
     ...detail,
     spanId: step.span.spanId,
@@ -26,7 +28,7 @@ export async function stepView(step: Step, session: Session) {
     response: { ...response, json: undefined },
     values: values ? describeValues(step, values) : null,
     /** How this request differs from that of the previous model call. */
-    since: previous ? { step: previous.step, changes: requestChanges(previous, step) } : null,
+    since: previous ? { step: previous.step, changes } : null,
   };
 }
 
@@ -46,10 +48,4 @@ function previousCall(step: Step, messages: Message[], { steps }: Session): Step
     return messages.findLast((message) => message.role === last?.role && textOf(message) === wanted) !== undefined;
   };
   return nearestFirst.find(isContinued) ?? nearestFirst[0];
-}
-
-function requestChanges(previous: Step, step: Step): Change[] {
-  return differingFields(previous, step)
-    .filter((pair) => pair.every((field) => field?.group !== "output"))
-    .map(changeOf);
 }

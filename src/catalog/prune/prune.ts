@@ -8,7 +8,7 @@ import { mapConcurrently } from "../../base/concurrency.js";
 import { RewindError } from "../../base/errors.js";
 import { inboxPath, type SegmentEntry } from "../received/inbox-index.js";
 import { markTraces, readMarks } from "../received/prune-marks.js";
-import { ReceivedSessions } from "../received/received-sessions.js";
+import { readInbox } from "../received/received-sessions.js";
 
 /** These hold prompts and answers too. */
 const RESULT_FOLDERS = ["searches", "blames"];
@@ -17,19 +17,19 @@ const UPLOAD_GRACE_MS = 60 * 60 * 1000;
 /** A segment that grows while it is being copied takes another round. */
 const MAX_ROUNDS = 5;
 
-export interface Pruned {
-  dryRun: boolean;
-  /** Whatever was last active before this time is old. */
-  cutoff: string;
-  /** Oldest first. */
-  sessions: { id: string; lastActive: string }[];
-  /** The results of searches and blames. */
-  documents: string[];
-  kept: PrunePlan["kept"];
+export type Pruned = Awaited<ReturnType<typeof pruneStore>>;
+
+/** What a prune will do. It is worked out before anything is deleted. */
+interface PrunePlan {
+  old: { id: string; lastActiveMs: number }[];
+  /** What may be old, but cannot safely be deleted. */
+  kept: { id: string; reason: string }[];
+  /** The received traces to erase. */
+  traceIds: string[];
 }
 
 /** Deletes each session whose last span ended before the cutoff: all of it, and nothing of any other. */
-export async function pruneStore(store: Store, cutoff: Date, { dryRun = false } = {}): Promise<Pruned> {
+export async function pruneStore(store: Store, cutoff: Date, { dryRun = false } = {}) {
   const cutoffMs = cutoff.getTime();
   const recorded = await planRecorded(store, cutoffMs);
   const received = await planReceived(store, cutoffMs);
@@ -58,8 +58,7 @@ async function eraseTraces(store: Store, traceIds: string[]): Promise<void> {
   if (marks.names.length === 0) return;
   for (let round = 0; round < MAX_ROUNDS; round++) {
     // This also takes what was deleted out of the index.
-    const { segments } = (await ReceivedSessions.of(store)).index;
-    const holders = segments.filter(({ traces }) => Object.keys(traces).some((id) => marks.traceIds.has(id)));
+    const holders = (await readInbox(store)).holders([...marks.traceIds]);
     if (holders.length === 0) return void (await mapConcurrently(marks.names, (name) => store.documents.remove(name)));
     await mapConcurrently(holders, async ({ name, damage }) => damage ?? eraseFrom(store.inbox, name, marks.traceIds));
   }
@@ -80,14 +79,6 @@ async function eraseFrom(inbox: Inbox, name: string, traceIds: Set<string>): Pro
   await inbox.remove({ name, size: bytes.length });
 }
 
-/** Decides which sessions are old enough to delete, without deleting anything. */
-
-export interface PrunePlan {
-  old: { id: string; lastActiveMs: number }[];
-  /** What may be old, but cannot safely be deleted. */
-  kept: { id: string; reason: string }[];
-}
-
 /** When the last of these spans ended, or 0 when none has a time. */
 function lastActiveMs(spans: Iterable<StoredSpan>): number {
   let last = 0;
@@ -97,7 +88,7 @@ function lastActiveMs(spans: Iterable<StoredSpan>): number {
 
 /** Only a session that began before the cutoff is read, to see whether it also ended before. */
 async function planRecorded(store: Store, cutoffMs: number): Promise<PrunePlan> {
-  const plan: PrunePlan = { old: [], kept: [] };
+  const plan: PrunePlan = { old: [], kept: [], traceIds: [] };
   await mapConcurrently(await store.list(), async (id) => {
     const createdMs = Date.parse(String((await store.header(id))?.createdAt));
     if (createdMs >= cutoffMs) return;
@@ -120,37 +111,24 @@ function lastWriteOf(file: SegmentFile): number {
   return Math.max(Date.parse(String(header?.createdAt)) || 0, lastActiveMs(damage ? salvageSpans(file.bytes) : spans));
 }
 
-interface ReceivedPlan extends PrunePlan {
-  /** Those of the old sessions, and the old traces that belong to no session. */
-  traceIds: string[];
-}
-
-/** A received session is old only when all of its traces are. */
-async function planReceived(store: Store, cutoffMs: number): Promise<ReceivedPlan> {
-  const { all, index } = await ReceivedSessions.of(store);
-  const inSessions = new Set(all.flatMap(({ traceIds }) => traceIds));
-  const strays = index.traces.flatMap(({ traceId }) =>
-    inSessions.has(traceId) ? [] : { id: "", traceIds: [traceId] },
-  );
+/** A received session is old only when all of its traces are. An old trace that is in no session goes too. */
+async function planReceived(store: Store, cutoffMs: number): Promise<PrunePlan> {
+  const { sessions, index, holders } = await readInbox(store);
+  const inSessions = new Set(sessions.flatMap(({ traceIds }) => traceIds));
   const beganEarly = new Set(index.traces.flatMap(({ traceId, startMs }) => (startMs < cutoffMs ? traceId : [])));
-  const candidates = [...all, ...strays].filter(({ traceIds }) => traceIds.every((id) => beganEarly.has(id)));
+  const strays = [...beganEarly].flatMap((traceId) => (inSessions.has(traceId) ? [] : { id: "", traceIds: [traceId] }));
+  const candidates = [...sessions.filter(({ traceIds }) => traceIds.every((id) => beganEarly.has(id))), ...strays];
+  const segments = new Set(candidates.flatMap(({ traceIds }) => holders(traceIds)).filter(({ damage }) => !damage));
+  const times = await lastTimes(store.inbox, [...segments]);
 
-  const undamaged = index.segments.filter(({ damage }) => !damage);
-  const times = await lastTimes(store.inbox, undamaged, new Set(candidates.flatMap(({ traceIds }) => traceIds)));
-  const damagedHolder = new Map(
-    index.segments.flatMap(({ name, traces, damage }) => Object.keys(damage ? traces : {}).map((id) => [id, name])),
-  );
-
-  const plan: ReceivedPlan = { old: [], kept: [], traceIds: [] };
+  const plan: PrunePlan = { old: [], kept: [], traceIds: [] };
   for (const { id, traceIds } of candidates) {
     const last = traceIds.reduce((latest, traceId) => Math.max(latest, times.get(traceId) ?? 0), 0);
     if (last >= cutoffMs) continue;
     // Copying the rest of a damaged segment would make it look intact.
-    const damaged = traceIds.map((traceId) => damagedHolder.get(traceId)).find(Boolean);
-    if (damaged) {
-      if (id) plan.kept.push({ id, reason: `some of its spans are in ${inboxPath(damaged)}, which is damaged` });
-      continue;
-    }
+    const damaged = holders(traceIds).find(({ damage }) => damage)?.name;
+    if (damaged && id) plan.kept.push({ id, reason: `it has spans in ${inboxPath(damaged)}, which is damaged` });
+    if (damaged) continue;
     if (id) plan.old.push({ id, lastActiveMs: last });
     for (const traceId of traceIds) plan.traceIds.push(traceId);
   }
@@ -158,10 +136,9 @@ async function planReceived(store: Store, cutoffMs: number): Promise<ReceivedPla
 }
 
 /** A span with no time of its own counts from when its segment was created. */
-async function lastTimes(inbox: Inbox, segments: SegmentEntry[], wanted: Set<string>): Promise<Map<string, number>> {
+async function lastTimes(inbox: Inbox, segments: SegmentEntry[]): Promise<Map<string, number>> {
   const times = new Map<string, number>();
-  const holders = segments.filter(({ traces }) => Object.keys(traces).some((id) => wanted.has(id)));
-  await mapConcurrently(holders, async ({ name, traces }) => {
+  await mapConcurrently(segments, async ({ name, traces }) => {
     const bytes = await inbox.read(name);
     // Another prune has moved its spans, so their age is not known this time.
     if (!bytes) for (const traceId of Object.keys(traces)) times.set(traceId, Infinity);

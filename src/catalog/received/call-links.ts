@@ -6,6 +6,7 @@ import { asLabel, asObject, parseJson } from "../../base/json.js";
 import { withSortedKeys } from "../../inspect/diff/content-text.js";
 import { type Message, type Part, textOf, toolCallsOf } from "../../providers/messages.js";
 import type { ModelRequest, ModelResponse } from "../../providers/provider.js";
+import { callIdsOf, resultsOf } from "../../session/rebuilt/span-report.js";
 import type { Step } from "../../session/step.js";
 
 /** Local servers number their ids (`call_0`), and many conversations get "Yes.": neither identifies a conversation. */
@@ -52,15 +53,15 @@ export function linksOf(step: Step): CallLinks | undefined {
 
 function givenBy(history: Message[], response?: ModelResponse): Pick<CallLinks, "gives" | "asked" | "whole"> {
   const choices = response?.messages.length ? response.messages : [{ role: "assistant", parts: [] } as Message];
-  const calls = choices.flatMap(toolCallsOf);
+  const asked = choices.flatMap(callIdsOf);
   const gives = [
     ...(response?.id ? [responseKey(response.id)] : []),
     ...choices.flatMap((choice) => turnKeys(history, [choice])),
-    ...calls.map((call) => toolKey(call.name, call.arguments)),
-    ...calls.flatMap(({ id }) => (id ? [idKey(id)] : [])),
+    ...choices.flatMap(toolCallsOf).map((call) => toolKey(call.name, call.arguments)),
+    ...asked.filter(Boolean).map(idKey),
   ];
   const whole = history.length > 0 ? digest(transcript(history), choices.map(words)) : undefined;
-  return { gives: [...new Set(gives)], asked: calls.flatMap(({ id }) => id ?? []), whole };
+  return { gives: [...new Set(gives)], asked, whole };
 }
 
 /** The turn that a request continues is its last run of assistant messages, with the tool results after it. */
@@ -69,14 +70,16 @@ function neededBy(history: Message[], request?: ModelRequest): Pick<CallLinks, "
   const start = history.slice(0, end).findLastIndex((message) => !isAnswer(message)) + 1;
   const turn = history.slice(start, end);
   const before = history.slice(0, start);
-  const results = history.slice(end).flatMap(({ parts }) => parts.filter(({ type }) => type === "tool_call_response"));
+  const results = history.slice(end).flatMap(resultsOf);
   const answers = [...turn.flatMap(toolCallsOf), ...results].flatMap((part) => idOf(part) ?? []);
+  const resultsStart = history.findLastIndex(({ parts }) => parts[0]?.type !== "tool_call_response") + 1;
+  const input = turn.length > 0 ? before : history.slice(0, resultsStart);
   const needs = [
     ...(request?.previousResponseId ? [responseKey(request.previousResponseId)] : []),
     ...uniqueIdKeys(results),
     ...(turn.length > 0 ? turnKeys(before, turn) : []),
     // Some instrumentations lose a call's whole answer. That call then shows only by its input.
-    ...(turn.length > 0 || results.length > 0 ? turnKeys(turn.length > 0 ? before : withoutResults(history), []) : []),
+    ...(turn.length > 0 || results.length > 0 ? turnKeys(input, []) : []),
   ];
   return { needs: [...new Set(needs)], answers: [...new Set(answers)] };
 }
@@ -88,10 +91,6 @@ function toolNeeds({ name, payload, rebuilt }: Step): string[] {
 
 function isAnswer({ role, parts }: Message): boolean {
   return role === "assistant" || parts.some(isReference);
-}
-
-function withoutResults(history: Message[]): Message[] {
-  return history.slice(0, history.findLastIndex(({ parts }) => parts[0]?.type !== "tool_call_response") + 1);
 }
 
 function digest(...values: unknown[]): string {

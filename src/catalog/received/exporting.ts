@@ -15,18 +15,15 @@ export function outgoingSpans(session: Session): Outgoing {
   // A span that was exported before keeps its run and its count, so that what was lost then still shows.
   const isMarked = ({ resource }: StoredSpan) => resource[RunAttr.id] !== undefined;
   const unmarked = spans.filter((span) => !isMarked(span));
-  const run = { [RunAttr.id]: unmarked[0] && runId(unmarked[0]), [RunAttr.spans]: unmarked.length };
+  // Span ids are random, so the first one tells this recording from any other, and is the same at each export.
+  const runId = unmarked[0] && hash("sha256", spanKey(unmarked[0])).slice(0, 32);
+  const run = { [RunAttr.id]: runId, [RunAttr.spans]: unmarked.length };
   const marked = (span: StoredSpan) => ({ ...span.resource, ...(!isMarked(span) && run), [Attr.session]: id });
   const stepOf = new Map(steps.map((step) => [spanKey(step.span), step]));
   return {
     spans: spans.map((span) => ({ ...span, resource: marked(span) })),
     derive: (span) => derivedContent(stepOf.get(spanKey(span))),
   };
-}
-
-/** Span ids are random, so the first one tells this recording from any other, and is the same at each export. */
-function runId(first: StoredSpan): string {
-  return hash("sha256", spanKey(first)).slice(0, 32);
 }
 
 function derivedContent(step: Step | undefined): Attributes {

@@ -105,13 +105,10 @@ function withoutResent(batches: LogRecord[][]): LogRecord[][] {
 }
 
 function compareBatches(a: LogRecord[], b: LogRecord[]): number {
-  const spanAt = (batch: LogRecord[], index: number) => (batch.at(index) as LogRecord).span;
-  return (
-    compareTimes(spanAt(a, 0), spanAt(b, 0)) ||
-    compareTimes(spanAt(a, -1), spanAt(b, -1)) ||
-    usualPlace(spanAt(a, 0)) - usualPlace(spanAt(b, 0)) ||
-    compareText(textOf(a), textOf(b))
-  );
+  const ends = (batch: LogRecord[]) => [batch[0]?.span, batch.at(-1)?.span] as [StoredSpan, StoredSpan];
+  const [[firstA, lastA], [firstB, lastB]] = [ends(a), ends(b)];
+  const byTime = compareTimes(firstA, firstB) || compareTimes(lastA, lastB);
+  return byTime || usualPlace(firstA) - usualPlace(firstB) || compareText(textOf(a), textOf(b));
 }
 
 function compareTimes(a: StoredSpan, b: StoredSpan): number {

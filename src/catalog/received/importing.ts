@@ -10,13 +10,12 @@ import type { Store } from "../../../exporters/stores/store.js";
 import { option } from "../../base/advice.js";
 import { RewindError } from "../../base/errors.js";
 import { isAgentSpan } from "../../conventions/gen-ai-attributes.js";
-import { APIS } from "../../providers/registry.js";
-import { readSession, type Session } from "../../session/session.js";
+import type { Session } from "../../session/session.js";
 import { openStored } from "../catalog.js";
 import { readUserFile } from "../locate-path.js";
 import { foldLogs, spanKey } from "./fold-logs.js";
 import { prepareReceived } from "./prepare.js";
-import { ReceivedSessions } from "./received-sessions.js";
+import { readInbox } from "./received-sessions.js";
 
 export interface ImportOptions {
   /** Puts everything in one sealed session of this name. Default: traces go to the inbox, and are joined on reading. */
@@ -46,18 +45,18 @@ export async function* importFiles(files: string[], store: Store, options: Impor
 async function* addToInbox(received: StoredSpan[], store: Store, { warn }: ImportOptions): AsyncGenerator<Session> {
   if (received.length === 0) throw nothingToImport("Give a file of OTLP traces or logs.");
   const traceIds = new Set(received.map(({ traceId }) => traceId));
-  const { spans: present } = await (await ReceivedSessions.of(store)).read([...traceIds]);
+  const { spans: present } = await (await readInbox(store)).read([...traceIds]);
   const fresh = withoutStored(present, received);
   if (fresh.length > 0) await store.inbox.writer().commit(fresh);
   warnOfOrphans(received, [...present, ...received], "they are kept for when it comes", warn);
 
-  const inbox = await ReceivedSessions.of(store);
-  const sessions = inbox.all.filter((session) => session.traceIds.some((traceId) => traceIds.has(traceId)));
+  const inbox = await readInbox(store);
+  const sessions = inbox.sessions.filter((session) => session.traceIds.some((traceId) => traceIds.has(traceId)));
   if (sessions.length === 0 && received.some((span) => !span.log)) {
     const why = received.some(isAgentSpan) ? "no model call" : "no span from a GenAI instrumentation";
     warn(`The files hold ${why}, so they make no session. To keep them as one anyway, give ${option("id")}.`);
   }
-  for (const session of sessions) yield readSession(await inbox.files(session), APIS);
+  for (const session of sessions) yield await session.open();
 }
 
 /** A span's log records are stored all or none, since their order is read from the batch that they came in. */

@@ -13,6 +13,10 @@ import { digestTrace, type TraceDigest } from "./trace-digest.js";
  * hash starts from this text, so an index of another version is rebuilt, as a corrupt one is.
  */
 const SEED = "rewind-otel index 4";
+const MAX_CACHED_BYTES = 64 * 1024 * 1024;
+
+type InboxContent = ReturnType<typeof parse>;
+type ReadSegment = (name: string) => Promise<InboxContent>;
 
 export interface SegmentEntry {
   name: string;
@@ -30,15 +34,16 @@ export interface InboxIndex {
 }
 
 /** Brings the index up to date. It reads only the segments that changed, and others that share a changed trace. */
-export async function currentIndex(inbox: Inbox, cache: SegmentCache): Promise<InboxIndex> {
+export async function currentIndex(inbox: Inbox, read: ReadSegment): Promise<InboxIndex> {
   // The index is read first, so that it is never newer than the segments.
-  const stored = await readIndex(inbox);
+  const checked = unchainLine(SEED, (await inbox.readIndex().catch(() => undefined)) ?? "");
+  const stored: InboxIndex = checked ? JSON.parse(checked.json) : { segments: [], traces: [] };
   const known = new Map(stored.segments.map((entry) => [entry.name, entry]));
   const digests = new Map(stored.traces.map((trace) => [trace.traceId, trace]));
   const segments = await mapConcurrently(await inbox.segments(), async ({ name, size }) => {
     const before = known.get(name);
     // A damaged segment is read each time, since it may have been restored.
-    return before?.size === size && !before.damage ? before : entryOf(name, await cache.read(name), before);
+    return before?.size === size && !before.damage ? before : entryOf(name, await read(name), before);
   });
   const stale = new Set<string>();
   let changed = false;
@@ -57,7 +62,7 @@ export async function currentIndex(inbox: Inbox, cache: SegmentCache): Promise<I
   const holders = segmentsByTrace(segments);
   for (const id of stale) {
     let spans: StoredSpan[] = [];
-    for (const { name } of holders.get(id) ?? []) spans = spans.concat((await cache.read(name)).seen.get(id) ?? []);
+    for (const { name } of holders.get(id) ?? []) spans = spans.concat((await read(name)).seen.get(id) ?? []);
     if (spans.length > 0) digests.set(id, digestTrace(id, spans));
     else if (!holders.has(id)) digests.delete(id);
   }
@@ -73,32 +78,13 @@ export function segmentsByTrace(segments: SegmentEntry[]): Map<string, SegmentEn
   return holders;
 }
 
-async function readIndex(inbox: Inbox): Promise<InboxIndex> {
-  const text = await inbox.readIndex().catch(() => undefined);
-  const checked = unchainLine(SEED, text ?? "");
-  return checked ? JSON.parse(checked.json) : { segments: [], traces: [] };
-}
-
-function entryOf(name: string, content: InboxContent, before?: SegmentEntry): SegmentEntry {
-  const { size, lines, seen, damage } = content;
+function entryOf(name: string, { size, lines, seen, damage }: InboxContent, before?: SegmentEntry): SegmentEntry {
   const traces = Object.fromEntries([...seen].map(([id, spans]) => [id, spans.length]));
   if (!before || lines >= before.lines) return { name, size, lines, traces, damage };
   // A chain cannot show that its last lines are gone, but a segment never shrinks.
   const reason = `it had ${before.lines} lines, and those from here on are gone`;
   const loss = damage ?? { segment: inboxPath(name), line: lines + 1, reason };
   return { name, size, lines: before.lines, traces: { ...before.traces, ...traces }, damage: loss };
-}
-
-const MAX_CACHED_BYTES = 64 * 1024 * 1024;
-
-export interface InboxContent {
-  size: number;
-  lines: number;
-  /** By trace id: the spans whose hashes were checked. */
-  verified: Map<string, StoredSpan[]>;
-  /** The same, with what could be salvaged after any damage. */
-  seen: Map<string, StoredSpan[]>;
-  damage?: Damage;
 }
 
 /** Reading stops with this error, since going on without the segment would give only a part of a session. */
@@ -109,35 +95,33 @@ export class SegmentGone extends RewindError {
 }
 
 /** Reads an inbox's segments, and keeps the last few, since neighbouring sessions share them. */
-export class SegmentCache {
-  private readonly cached = new Map<string, InboxContent>();
-  private bytes = 0;
-
-  constructor(private readonly inbox: Inbox) {}
-
-  async read(name: string): Promise<InboxContent> {
-    const known = this.cached.get(name);
+export function cachingReader(inbox: Inbox): ReadSegment {
+  const cached = new Map<string, InboxContent>();
+  let cachedBytes = 0;
+  return async (name) => {
+    const known = cached.get(name);
     if (known) return known;
-    const bytes = await this.inbox.read(name);
+    const bytes = await inbox.read(name);
     if (!bytes) throw new SegmentGone(name);
     const content = parse(name, bytes);
-    if (this.cached.has(name)) return content;
-    for (const [oldest, { size }] of this.cached) {
-      if (this.bytes <= MAX_CACHED_BYTES) break;
-      this.cached.delete(oldest);
-      this.bytes -= size;
+    if (cached.has(name)) return content;
+    for (const [oldest, { size }] of cached) {
+      if (cachedBytes <= MAX_CACHED_BYTES) break;
+      cached.delete(oldest);
+      cachedBytes -= size;
     }
-    this.cached.set(name, content);
-    this.bytes += content.size;
+    cached.set(name, content);
+    cachedBytes += content.size;
     return content;
-  }
+  };
 }
 
 export function inboxPath(name: string): string {
   return `${INBOX_FOLDER}/${name}`;
 }
 
-function parse(name: string, bytes: Buffer): InboxContent {
+/** `verified` has each trace's spans whose hashes were checked. `seen` adds what could be salvaged after any damage. */
+function parse(name: string, bytes: Buffer) {
   let segment: Pick<Segment, "spans" | "damage"> & { end: { lines: number } };
   try {
     segment = readSegment({ name: inboxPath(name), bytes });

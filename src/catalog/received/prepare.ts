@@ -14,8 +14,7 @@ export function prepareReceived(redactor: Redactor): (span: StoredSpan) => Store
     const known = resources.get(span.resource);
     if (known) return known;
     const redacted = redactResource(span.resource, redactor);
-    const facts = mergeFacts(readFacts(redacted), ours);
-    const resource = { ...redacted, [Attr.facts]: JSON.stringify(facts) };
+    const resource = { ...redacted, [Attr.facts]: JSON.stringify(mergeFacts(readFacts(redacted), ours)) };
     resources.set(span.resource, resource);
     return resource;
   };

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { Damage, SessionFiles } from "../../../exporters/format/lines.js";
+import type { Damage } from "../../../exporters/format/lines.js";
 import { SegmentWriter } from "../../../exporters/format/segment-writer.js";
 import type { StoredSpan } from "../../../exporters/span.js";
 import { INBOX_FOLDER } from "../../../exporters/stores/directory-inbox.js";
@@ -7,109 +7,80 @@ import { isSessionId } from "../../../exporters/stores/session-id.js";
 import type { Store } from "../../../exporters/stores/store.js";
 import { mapConcurrently } from "../../base/concurrency.js";
 import { groupBy } from "../../base/groups.js";
+import { APIS } from "../../providers/registry.js";
+import { readSession, type Session } from "../../session/session.js";
 import { joinContinuations, TraceGroups } from "./continuations.js";
 import { compareText, foldLogs } from "./fold-logs.js";
-import {
-  currentIndex,
-  type InboxIndex,
-  SegmentCache,
-  type SegmentEntry,
-  SegmentGone,
-  segmentsByTrace,
-} from "./inbox-index.js";
+import { cachingReader, currentIndex, SegmentGone, segmentsByTrace } from "./inbox-index.js";
 import { readMarks } from "./prune-marks.js";
 import type { TraceDigest } from "./trace-digest.js";
 
 const ATTEMPTS = 3;
+const MAX_STEM_LENGTH = 60;
 
-/** The sessions in a store's inbox, as it stood at one moment. Writers may go on adding to it. */
-export class ReceivedSessions {
-  private readonly holders: Map<string, SegmentEntry[]>;
-  /** Damage can hide whole sessions, so whoever lists them or misses one must pass this on. */
-  readonly damage: Damage[];
+type JoinedTraces = ReturnType<typeof nameSession>;
+/** A session that exists only as traces in the inbox. */
+export type ReceivedSession = Awaited<ReturnType<typeof readInbox>>["sessions"][number];
 
-  private constructor(
-    private readonly store: Store,
-    private readonly cache: SegmentCache,
-    /** With the traces that a prune has marked, which belong to no session. */
-    readonly index: InboxIndex,
-    /** Earliest first. */
-    readonly all: ReceivedSession[],
-  ) {
-    this.holders = segmentsByTrace(index.segments);
-    this.damage = index.segments.flatMap(({ damage }) => damage ?? []);
-  }
+/** The sessions in a store's inbox, earliest first, as it stood at one moment. Writers may go on adding to it. */
+export async function readInbox(store: Store) {
+  const { index, traces, readSegment } = await snapshot(store);
+  const byTrace = segmentsByTrace(index.segments);
+  /** The segments that hold any of these traces, even one that a prune has marked. */
+  const holders = (traceIds: string[]) => [...new Set(traceIds.flatMap((id) => byTrace.get(id) ?? []))];
 
-  static async of(store: Store): Promise<ReceivedSessions> {
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return await ReceivedSessions.readOnce(store);
-      } catch (error) {
-        if (!(error instanceof SegmentGone) || attempt === ATTEMPTS) throw error;
-      }
-    }
-  }
-
-  private static async readOnce(store: Store): Promise<ReceivedSessions> {
-    const cache = new SegmentCache(store.inbox);
-    // A prune may end, or begin, while the segments are being read.
-    const before = await readMarks(store);
-    const index = await currentIndex(store.inbox, cache);
-    const after = await readMarks(store);
-    const traces = index.traces.filter(({ traceId }) => !before.traceIds.has(traceId) && !after.traceIds.has(traceId));
-    const recordedIds = traces.length > 0 ? await store.list() : [];
-    return new ReceivedSessions(store, cache, index, joinTraces(traces, recordedIds));
+  /** The spans and log records of these traces, as they were received. */
+  async function read(traceIds: string[]): Promise<{ spans: StoredSpan[]; damage?: Damage }> {
+    const found = await mapConcurrently(holders(traceIds), async (entry) => {
+      const { verified, damage = entry.damage } = await readSegment(entry.name);
+      return { spans: traceIds.flatMap((id) => verified.get(id) ?? []), damage };
+    });
+    return { spans: found.flatMap(({ spans }) => spans), damage: found.find(({ damage }) => damage)?.damage };
   }
 
   /** A session with spans in a damaged segment is altered, since the damaged line may have been one of its own. */
-  async files({ id, traceIds, startMs }: ReceivedSession): Promise<SessionFiles> {
-    const { spans, damage } = await this.read(traceIds);
-    // The spans are written as one open segment, so that whatever reads a stored session can read this one too.
+  async function open({ id, traceIds, startMs }: JoinedTraces): Promise<Session> {
+    const { spans, damage } = await read(traceIds);
+    // The spans are written as one unsealed segment, so that whatever reads a stored session can read this one too.
     const lines: Buffer[] = [];
     const header = { session: id, role: "open", createdAt: new Date(startMs) } as const;
     const writer = new SegmentWriter((line) => lines.push(Buffer.from(line)), header);
     for (const span of foldLogs(spans)) writer.write(span);
     const segments = [{ name: "received.jsonl", bytes: Buffer.concat(lines) }];
-    return { id, location: `${this.store.location}/${INBOX_FOLDER}`, segments, received: { damage } };
+    return readSession({ id, location: `${store.location}/${INBOX_FOLDER}`, segments, received: { damage } }, APIS);
   }
 
   /** Changes whenever more of the session arrives, or some of it is lost. */
-  stamp({ traceIds }: ReceivedSession): string {
-    const parts = traceIds.map((id) => [
-      id,
-      this.holders.get(id)?.map(({ name, traces, damage }) => [name, traces[id], damage]),
-    ]);
-    return hash("sha1", JSON.stringify(parts), "base64");
+  function stamp({ traceIds }: JoinedTraces): string {
+    const partsOf = (id: string) => byTrace.get(id)?.map(({ name, traces, damage }) => [name, traces[id], damage]);
+    return hash("sha1", JSON.stringify(traceIds.map((id) => [id, partsOf(id)])), "base64");
   }
 
-  /** The spans and log records of these traces, as they were received. */
-  async read(traceIds: readonly string[]): Promise<{ spans: StoredSpan[]; damage?: Damage }> {
-    const entries = new Set(traceIds.flatMap((id) => this.holders.get(id) ?? []));
-    const found = await mapConcurrently([...entries], async (entry) => {
-      const { verified, damage = entry.damage } = await this.cache.read(entry.name);
-      return { spans: traceIds.flatMap((id) => verified.get(id) ?? []), damage };
-    });
-    return { spans: found.flatMap(({ spans }) => spans), damage: found.find(({ damage }) => damage)?.damage };
+  const joined = joinTraces(traces, traces.length > 0 ? await store.list() : []);
+  const sessions = joined.map((session) => ({ ...session, open: () => open(session), stamp: () => stamp(session) }));
+  // Damage can hide whole sessions, so whoever lists them or misses one must pass it on.
+  return { sessions, index, holders, read, damage: index.segments.flatMap(({ damage }) => damage ?? []) };
+}
+
+/** A current index, and its traces but for those that a prune has marked. */
+async function snapshot(store: Store) {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      const readSegment = cachingReader(store.inbox);
+      // A prune may end, or begin, while the segments are being read.
+      const before = await readMarks(store);
+      const index = await currentIndex(store.inbox, readSegment);
+      const marked = new Set([...before.traceIds, ...(await readMarks(store)).traceIds]);
+      return { index, traces: index.traces.filter(({ traceId }) => !marked.has(traceId)), readSegment };
+    } catch (error) {
+      if (!(error instanceof SegmentGone) || attempt === ATTEMPTS) throw error;
+    }
   }
 }
 
-/** Groups received traces into sessions, and gives each session an id. */
-
-const MAX_STEM_LENGTH = 60;
-
-/** A session that exists only as traces in the inbox. */
-export interface ReceivedSession {
-  id: string;
-  /** The id that it has when its label cannot be one. It opens the session either way. */
-  distinctId: string;
-  label?: string;
-  startMs: number;
-  traceIds: string[];
-}
-
-/** Earliest first. The result depends only on which traces there are, never on their order. */
-function joinTraces(digests: Iterable<TraceDigest>, recordedIds: readonly string[]): ReceivedSession[] {
-  const traces = [...digests].filter(({ role }) => role !== "other");
+/** Groups traces into sessions, earliest first. The result depends only on which traces there are, not on their order. */
+function joinTraces(digests: TraceDigest[], recordedIds: readonly string[]): JoinedTraces[] {
+  const traces = digests.filter(({ role }) => role !== "other");
   traces.sort((a, b) => a.startMs - b.startMs || compareText(a.traceId, b.traceId));
 
   const groups = new TraceGroups();
@@ -125,11 +96,7 @@ function joinTraces(digests: Iterable<TraceDigest>, recordedIds: readonly string
   const members = groupBy(traces, (trace) => groups.of(trace));
   const sessions = [...members].filter(([, group]) => group.some(({ role }) => role === "agent"));
   const taken = new Set(recordedIds);
-  return sessions.map(([root, group]) => {
-    const session = describe(root, group, taken);
-    taken.add(session.id);
-    return session;
-  });
+  return sessions.map(([root, group]) => nameSession(root, group, taken));
 }
 
 function nameOf({ run, label }: TraceDigest): string | undefined {
@@ -137,7 +104,8 @@ function nameOf({ run, label }: TraceDigest): string | undefined {
   return label === undefined ? undefined : `label ${label}`;
 }
 
-function describe(root: TraceDigest, group: TraceDigest[], taken: ReadonlySet<string>): ReceivedSession {
+/** Chooses an id, and adds it to `taken`. `distinctId` is the id when the label cannot be, and opens it either way. */
+function nameSession(root: TraceDigest, group: TraceDigest[], taken: Set<string>) {
   const { traceId, startMs } = group[0] as TraceDigest;
   const { label } = root;
   const wanted = label ?? traceId;
@@ -146,5 +114,6 @@ function describe(root: TraceDigest, group: TraceDigest[], taken: ReadonlySet<st
   let distinctId = `${stem}-${hash("sha256", nameOf(root) ?? traceId).slice(0, 8)}`;
   while (taken.has(distinctId)) distinctId += "_";
   const id = isSessionId(wanted) && !taken.has(wanted) ? wanted : distinctId;
+  taken.add(id);
   return { id, distinctId, label, startMs, traceIds: group.map((trace) => trace.traceId) };
 }

@@ -1,6 +1,6 @@
 import { Attr, RunAttr } from "../../../exporters/attributes.js";
 import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
-import { type Attributes, nanosToMillis, type StoredSpan } from "../../../exporters/span.js";
+import { nanosToMillis, type StoredSpan } from "../../../exporters/span.js";
 import { asLabel } from "../../base/json.js";
 import { isAgentSpan } from "../../conventions/gen-ai-attributes.js";
 import { APIS } from "../../providers/registry.js";
@@ -70,23 +70,18 @@ function isAside(agentSpans: StoredSpan[]): boolean {
 }
 
 function labelOf(spans: readonly StoredSpan[]): string | undefined {
-  const onSpans = spans.map((span) => span.attributes);
-  const onResources = spans.map((span) => span.resource);
   // A resource describes a whole process, which may hold many conversations, so a span's own label comes first.
-  return firstLabel(onSpans) ?? firstLabel(onResources);
-}
-
-function firstLabel(maps: readonly Attributes[]): string | undefined {
-  for (const key of LABEL_KEYS) {
-    for (const map of maps) {
-      const value = map[key];
-      if (typeof value === "number" || (typeof value === "string" && isUsable(value))) return String(value);
+  for (const place of ["attributes", "resource"] as const) {
+    for (const key of LABEL_KEYS) {
+      const labelled = spans.find((span) => isUsable(span[place][key]));
+      if (labelled) return String(labelled[place][key]);
     }
   }
   return undefined;
 }
 
 /** Redaction makes different labels alike, such as two users' email addresses. */
-function isUsable(label: string): boolean {
+function isUsable(label: unknown): boolean {
+  if (typeof label !== "string") return typeof label === "number";
   return label.trim() !== "" && placeholdersIn(label).length === 0;
 }

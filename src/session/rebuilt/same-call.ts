@@ -98,8 +98,9 @@ export function ancestryOf(spans: readonly StoredSpan[]): Ancestry {
     // Spans come from outside, so they may be each other's parents.
     const seen = new Set([span]);
     for (let parent = parentOf(span); parent && !seen.has(parent); parent = parentOf(parent)) seen.add(parent);
-    chains.set(span, [...seen].slice(1));
-    return chains.get(span) ?? [];
+    const chain = [...seen].slice(1);
+    chains.set(span, chain);
+    return chain;
   };
 }
 

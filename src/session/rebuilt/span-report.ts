@@ -10,14 +10,7 @@ import { type Message, textOf, toolCallsOf } from "../../providers/messages.js";
 import type { Rebuilt } from "../step.js";
 
 /** What is needed of a call's input to relate it to other calls. Histories grow as n², so they are not held. */
-export interface History {
-  /** Equal for equal histories. */
-  key: string;
-  /** The last assistant turn, and the key of what came before it. */
-  lastTurn?: { message: Message; key: string };
-  /** The ids of the tool results that follow that turn. */
-  resultIds: (string | undefined)[];
-}
+export type History = ReturnType<typeof historyOf>;
 
 interface SpanFields {
   span: StoredSpan;
@@ -92,12 +85,15 @@ function failureOf({ status, attributes, events }: StoredSpan, report: CallRepor
   return status.message || (report.error ?? firstText(exception, "exception.message") ?? type ?? "error");
 }
 
-/** The system prompt is left out: some spans lack it, and some agents change it on every call. */
-export function historyOf(all: readonly Message[]): History {
+/**
+ * `key` is equal for equal histories. `lastTurn` is the last assistant turn with the key of what came before it, and
+ * `resultIds` are the tool results after it. The system prompt is left out: spans may lack it, and agents may change it.
+ */
+export function historyOf(all: readonly Message[]) {
   const messages = all.filter(({ role }) => role !== "system");
   const at = messages.findLastIndex(({ role }) => role === "assistant");
   const hash = createHash("sha256");
-  let lastTurn: History["lastTurn"];
+  let lastTurn: { message: Message; key: string } | undefined;
   for (const [index, message] of messages.entries()) {
     // A copy, since a slice of a parsed text may keep all of that text alive.
     if (index === at) lastTurn = { message: structuredClone(message), key: hash.copy().digest("hex") };

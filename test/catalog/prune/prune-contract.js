@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { pruneStore } from "../../../dist/src/catalog/prune/prune.js";
-import { ReceivedSessions } from "../../../dist/src/catalog/received/received-sessions.js";
+import { readInbox } from "../../../dist/src/catalog/received/received-sessions.js";
 import { render } from "../../exporters/format/fixtures.js";
 import { failureOf } from "../../exporters/stores/store-contract.js";
 import { chat, contents, nanos, plainSpan, said, user } from "../received/spans.js";
@@ -114,11 +114,11 @@ export function describePruning(name, newPlace) {
 
     it("gives a reader from before the prune an error, and not a part of a session", async () => {
       const store = await mixedStore();
-      await ReceivedSessions.of(store);
-      const reader = await ReceivedSessions.of(store);
+      await readInbox(store);
+      const reader = await readInbox(store);
       await pruneStore(store, CUTOFF);
-      for (const session of reader.all) {
-        expect((await failureOf(() => reader.files(session))).message).to.include("pruned");
+      for (const session of reader.sessions) {
+        expect((await failureOf(session.open)).message).to.include("pruned");
       }
     });
 
@@ -130,7 +130,7 @@ export function describePruning(name, newPlace) {
       const { sessions, kept } = await pruneStore(store, CUTOFF);
       expect([sessions, kept.map(({ id }) => id)]).to.eql([[], ["data", "stale"]]);
       expect(await store.list()).to.eql(["data"]);
-      expect((await ReceivedSessions.of(store)).all[0].traceIds).to.have.length(4);
+      expect((await readInbox(store)).sessions[0].traceIds).to.have.length(4);
     });
   });
 }
