@@ -27,12 +27,13 @@ export interface Agent {
 }
 
 /** A runner writes tracks `into` a session. Its caller starts that session, and seals it. */
-export type Mode =
+export type Mode<From = Session> =
   | { kind: "record"; into: RecordTarget }
-  | { kind: "replay"; from: Session }
-  | { kind: "fork"; from: Session; into: RecordTarget; settings: ForkSettings; transform?: TransformRequest };
+  | { kind: "replay"; from: From }
+  | { kind: "fork"; from: From; into: RecordTarget; settings: ForkSettings; transform?: TransformRequest };
 
-export interface ReplaySettings {
+/** What a caller says about a run, in any mode. */
+export interface RunRequest {
   ignore?: IgnoreRules;
   /** Hosts, with or without a port, that the agent may connect to. */
   allowHosts?: readonly string[];
@@ -40,10 +41,6 @@ export interface ReplaySettings {
   sentOnly?: boolean;
   /** Keep the recorded pace. Default: no waiting. */
   realtime?: boolean;
-}
-
-/** What a caller says about a run, in any mode. */
-export interface RunRequest extends ReplaySettings {
   /** Added to those of the session that the run is answered from. */
   rules?: RedactionRules;
   /** Stops the agent at once. The run then counts as interrupted. */
@@ -91,9 +88,12 @@ export interface RunOutcome extends Ending {
   failures: string[];
 }
 
-export function outcomeOf(ending: Ending, reports: readonly { type: string }[], tracks: Track[]): RunOutcome {
-  const all = <Type extends RunReport["type"]>(type: Type) =>
-    reports.filter((report): report is RunReport & { type: Type } => report.type === type);
+export function reportsOf<Report extends { type: string }, Type extends Report["type"]>(reports: Report[], type: Type) {
+  return reports.filter((report): report is Report & { type: Type } => report.type === type);
+}
+
+export function outcomeOf(ending: Ending, reports: { type: string }[], tracks: Track[]): RunOutcome {
+  const all = <Type extends RunReport["type"]>(type: Type) => reportsOf(reports as RunReport[], type);
   return {
     ...ending,
     tracks,

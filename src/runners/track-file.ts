@@ -27,18 +27,11 @@ export interface TrackFileOptions {
   isOpen?(): boolean;
 }
 
-export interface TrackFile {
-  /** Absent when the segment could not be started. */
-  recorder?: TrackRecorder;
-  /** Call it after the run has ended. */
-  seal(): void;
-}
-
 /** One track in a segment of its own. If starting it or any later write fails, the user is told and the agent runs on. */
 export function openTrackFile(
   target: RecordTarget,
   { facts, redactor, onFailure, outsideRun, isOpen = () => true }: TrackFileOptions,
-): TrackFile {
+): { recorder?: TrackRecorder; seal(): void } {
   const { session } = target;
   let failed = false;
   const onError = (error: unknown) => {
@@ -57,13 +50,7 @@ export function openTrackFile(
       segment.write(span);
     };
     const startSpan = privateTracer({ write }, onError);
-    const recorder = new TrackRecorder({
-      session,
-      facts,
-      onError,
-      startSpan,
-      outsideRun,
-    });
+    const recorder = new TrackRecorder({ session, facts, onError, startSpan, outsideRun });
     return { recorder, seal: () => void (failed || !isOpen() || recorder.safely(() => segment.seal())) };
   } catch (error) {
     onError(error);

@@ -18,27 +18,19 @@ export interface TurnStart {
 
 export function turnFacts({ input, tags }: TurnStart, redactor: Redactor, serializers: readonly Serializer[]): Facts {
   const { json, losses } = encodeValue(input, serializers);
-  const warnings = losses
-    .slice(0, 1)
-    .map(({ what, path }) => redactor.text(`The run's input cannot be kept whole: ${what} at ${path}.`));
-  warnings.forEach(warnOnce);
-  const tagTexts = Object.entries(tags ?? {}).flatMap(([key, value]) =>
-    value === undefined ? [] : [[key, String(value)]],
-  );
-  const redactedTags = JSON.parse(redactor.text(JSON.stringify(Object.fromEntries(tagTexts))));
-  return {
-    input: redactor.text(json),
-    tags: tags && redactedTags,
-    warnings: warnings.length > 0 ? warnings : undefined,
-  };
+  const [loss] = losses;
+  const warning = loss && redactor.text(`The run's input cannot be kept whole: ${loss.what} at ${loss.path}.`);
+  if (warning) warnOnce(warning);
+  const asText = (_: string, value: unknown) => (value === tags || value === undefined ? value : String(value));
+  const storedTags = tags && JSON.parse(redactor.text(JSON.stringify(tags, asText)));
+  return { input: redactor.text(json), tags: storedTags, warnings: warning ? [warning] : undefined };
 }
 
-/** The tracks for which a function is called once each. A session with none gets one call, in which all is drift. */
-export function turnsOf({ tracks }: Session): (Track | undefined)[] {
+/** The tracks for which a function is called once each. */
+export function turnsOf({ tracks }: Session): Track[] {
   // Calls that a server made around its turns, as in its middleware, are not the function's.
   const withInput = tracks.filter((track) => track.facts.input !== undefined);
-  const turns = withInput.length > 0 ? withInput : tracks.filter((track) => servableSteps(track).length > 0);
-  return turns.length > 0 ? turns : [undefined];
+  return withInput.length > 0 ? withInput : tracks.filter((track) => servableSteps(track).length > 0);
 }
 
 export function inputOf(track: Track | undefined, serializers: readonly Serializer[]): unknown {

@@ -1,3 +1,4 @@
+/** Modules of the user's that a flag names: handlers, scorers and adapters. */
 import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
@@ -28,8 +29,6 @@ export function exitAfterUserModules(): void {
   if (hasLoadedUserModule) process.stdout.write("", () => process.stderr.write("", () => process.exit()));
 }
 
-const HOST = ownPath("handler-host");
-
 /** `MODULE#EXPORT`, with the module as a path from the working directory. */
 export function parseExport(given: string): { file: string; name: string } {
   const [, module = given, name = "default"] = /^(.*)#([^#/\\]+)$/s.exec(given) ?? [];
@@ -43,5 +42,6 @@ export function parseExport(given: string): { file: string; name: string } {
 /** A handler runs in a process of its own, like any agent: so its imports are guarded, and it cannot outlive the run. */
 export function handlerCommand(given: string): string[] {
   const { file, name } = parseExport(given);
-  return [process.execPath, ...(isTypeScript(file) ? ["--import", import.meta.resolve("tsx")] : []), HOST, file, name];
+  const loader = isTypeScript(file) ? ["--import", import.meta.resolve("tsx")] : [];
+  return [process.execPath, ...loader, ownPath("handler-host"), file, name];
 }

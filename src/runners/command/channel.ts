@@ -3,27 +3,16 @@ import os from "node:os";
 import path from "node:path";
 import { mergeRules, type RedactionRules } from "../../../exporters/redaction/rules.js";
 import { messageOf } from "../../base/errors.js";
-import type { ForkSettings } from "../../engine/fork/settings.js";
-import type { ReplaySettings, RunReport } from "../runner.js";
-import type { RecordTarget } from "../track-file.js";
+import { type Mode, type RunPlan, type RunReport, reportsOf } from "../runner.js";
 
 // Taken now, so that an agent which mocks `fs` does not mock the channel.
 const { appendFileSync, existsSync, rmSync, writeFileSync } = fs;
 
-/** What the launcher asks of each process: to record, to replay, or both. `root` is where the run began. */
-export interface Plan {
+/** A `RunPlan` as JSON. The session that the run is answered from is a folder with a copy of its segments. */
+export interface PublishedPlan extends Omit<RunPlan, "mode"> {
+  mode: Mode<{ id: string; folder: string; lone?: boolean }>;
+  /** Where the run began. */
   root: string;
-  rules: RedactionRules;
-  record?: RecordTarget;
-  replay?: ReplaySource;
-  fork?: ForkSettings;
-}
-
-/** `folder` holds a copy of the session's segments. */
-export interface ReplaySource extends ReplaySettings {
-  session: string;
-  folder: string;
-  lone: boolean;
   /** Set when the command calls a function for each turn, so that the process itself stands for no track. */
   byTurns?: boolean;
 }
@@ -58,14 +47,14 @@ export class Channel {
     return existsSync(this.reportFile);
   }
 
-  writePlan(plan: Plan): void {
+  writePlan(plan: PublishedPlan): void {
     writeFileSync(path.join(this.folder, "plan.json"), JSON.stringify(plan));
   }
 
   /** With the redaction rules that the app has added since, so that a process which it starts has them too. */
-  readPlan(): Plan {
-    const plan: Plan = JSON.parse(fs.readFileSync(path.join(this.folder, "plan.json"), "utf8"));
-    const added = reportsOf(this.reports(), "rules").map(({ rules }) => rules);
+  readPlan(): PublishedPlan {
+    const plan: PublishedPlan = JSON.parse(fs.readFileSync(path.join(this.folder, "plan.json"), "utf8"));
+    const added = this.reportsOf("rules").map(({ rules }) => rules);
     return { ...plan, rules: mergeRules(plan.rules, ...added) };
   }
 
@@ -85,6 +74,10 @@ export class Channel {
     } catch (error) {
       return [{ type: "failed", message: `the run's temporary files were lost (${messageOf(error)})` }];
     }
+  }
+
+  reportsOf<Type extends ProcessReport["type"]>(type: Type) {
+    return reportsOf(this.reports(), type);
   }
 
   /** True for the first process that asks for `name`. */
@@ -119,11 +112,4 @@ export class Channel {
   private claimFile(name: string): string {
     return path.join(this.folder, `claim-${Buffer.from(name).toString("hex")}`);
   }
-}
-
-export function reportsOf<Type extends ProcessReport["type"]>(
-  reports: ProcessReport[],
-  type: Type,
-): (ProcessReport & { type: Type })[] {
-  return reports.filter((report): report is ProcessReport & { type: Type } => report.type === type);
 }

@@ -9,7 +9,7 @@ import { outsideRunNotices } from "../../session/replayable.js";
 import type { Session } from "../../session/session.js";
 import { type Mode, outcomeOf, type Runner, type RunOutcome, type RunPlan } from "../runner.js";
 import { turnsOf } from "../turns.js";
-import { Channel, reportsOf } from "./channel.js";
+import { Channel } from "./channel.js";
 import { offlineEnv, recordedEnv } from "./replay-env.js";
 import { type Launch, runCommand } from "./run-command.js";
 
@@ -23,15 +23,9 @@ export function commandRunner(launch: Launch, byTurns = false): Runner {
     const channel = Channel.create();
     try {
       const env = publishPlan(plan, channel, { ...launch, byTurns });
-      const ending = await runCommand({ ...launch, env }, plan.signal, channel);
-      const reports = channel.reports();
-      const processes = reportsOf(reports, "started").length;
+      const ending = await runCommand({ ...launch, env }, plan.signal, channel, mode.kind !== "record");
       const tracks = mode.kind === "record" ? [] : byTurns ? turnsOf(mode.from) : mode.from.tracks;
-      return outcomeOf(
-        { ...ending, processes },
-        reports,
-        tracks.filter((track) => track !== undefined),
-      );
+      return outcomeOf({ ...ending, processes: channel.reportsOf("started").length }, channel.reports(), tracks);
     } finally {
       // This also tells any process that is still running to stop writing, before the session is sealed.
       channel.close();
@@ -45,17 +39,16 @@ export function publishPlan(
   channel: Channel,
   { env, cwd = process.cwd(), byTurns }: Pick<Launch, "env" | "cwd"> & { byTurns?: boolean },
 ): NodeJS.ProcessEnv {
-  const from = mode.kind === "record" ? undefined : mode.from;
-  const record = mode.kind === "replay" ? undefined : mode.into;
-  const replay = from && { ...copySession(from, channel), ignore, allowHosts, sentOnly, realtime, byTurns };
+  const from = "from" in mode ? mode.from : undefined;
+  const published = "from" in mode ? { ...mode, from: copySession(mode.from, channel) } : mode;
   for (const notice of from ? outsideRunNotices(from) : []) notify?.(notice);
-  channel.writePlan({ root: cwd, rules, record, replay, fork: mode.kind === "fork" ? mode.settings : undefined });
+  channel.writePlan({ mode: published, rules, ignore, allowHosts, sentOnly, realtime, root: cwd, byTurns });
   return {
     ...agentEnv(mode, env),
     // First, so that `fetch` is wrapped before another preload can make a client.
     NODE_OPTIONS: `${PRELOAD_FLAG} ${env.NODE_OPTIONS ?? ""}`.trim(),
     REWIND_MODE: from ? "replay" : "record",
-    REWIND_SESSION: from?.id ?? record?.session,
+    REWIND_SESSION: "from" in mode ? mode.from.id : mode.into.session,
     [CHANNEL_VARIABLE]: channel.folder,
     [LINEAGE_VARIABLE]: "",
   };
@@ -73,7 +66,7 @@ function copySession(session: Session, channel: Channel) {
   const folder = path.join(channel.folder, "session");
   fs.mkdirSync(folder);
   writeSessionFolder(folder, session.files.segments);
-  return { session: session.id, folder, lone: session.files.lone ?? false };
+  return { id: session.id, folder, lone: session.files.lone };
 }
 
 /** A program that ran Node when recording, such as a Python wrapper, is trusted to do so again. */

@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, RewindError, systemCodeOf } from "../../base/errors.js";
 import type { Ending } from "../runner.js";
-import { type Channel, reportsOf } from "./channel.js";
-import { killTree, livePids, relaySignals, relayUnacknowledged, signalAll } from "./signals.js";
+import type { Channel } from "./channel.js";
+import { killTree, livePids, relaySignals, signalAll } from "./signals.js";
 
 const POLL_MS = 25;
 /** How long processes may go on after the command itself has ended. `npm` leaves before its script has cleaned up. */
@@ -25,24 +25,29 @@ export interface Launch {
  * Runs the agent's command to its end. `stop` kills it, and every process under it. `channel` is given when its
  * processes have the preload, and so report their signals, their drift and their end.
  */
-export async function runCommand(launch: Launch, stop?: AbortSignal, channel?: Channel): Promise<Ending> {
+export async function runCommand(
+  launch: Launch,
+  stop?: AbortSignal,
+  channel?: Channel,
+  mayDrift = false,
+): Promise<Ending> {
   stop?.throwIfAborted();
   const [program = "", ...args] = launch.command;
   const stdout = ({ stdout: "inherit", stderr: 2, capture: "pipe" } as const)[launch.stdout ?? "stdout"];
   const { env, cwd, stdin = "inherit" } = launch;
   const child = spawn(program, args, { env, cwd, stdio: [stdin, stdout, "inherit"] });
   const output = child.stdout?.toArray();
-  const relay = channel ? relaySignals(child, channel) : relayUnacknowledged(child);
+  const relay = relaySignals(child, channel);
   const kill = () => killTree(child);
   stop?.addEventListener("abort", kill);
-  const watch = channel?.readPlan().replay && setInterval(stopOnDrift, POLL_MS * 4, child, channel);
+  const watch = channel && mayDrift ? setInterval(stopOnDrift, POLL_MS * 4, child, channel) : undefined;
   try {
     const [code, signal] = await once(child, "exit").catch((error) => Promise.reject(cannotRun(program, error)));
     if (channel) {
       stopOnDrift(child, channel);
-      const [refusal] = reportsOf(channel.reports(), "refused");
+      const [refusal] = channel.reportsOf("refused");
       if (refusal) throw new RewindError("BAD_INPUT", refusal.message);
-      if (relay.received()) relay.passToStragglers();
+      relay.passToStragglers();
       for (let ms = 0; ms < STRAGGLER_MS && livePids(channel).length > 0; ms += POLL_MS) await sleep(POLL_MS);
     }
     return {
@@ -59,7 +64,7 @@ export async function runCommand(launch: Launch, stop?: AbortSignal, channel?: C
 
 /** Drift in one process stops them all: a shell or a parent would otherwise carry on as if nothing had happened. */
 function stopOnDrift(child: ChildProcess, channel: Channel): void {
-  if (reportsOf(channel.reports(), "drift").length > 0) signalAll(child, channel, "SIGKILL");
+  if (channel.reportsOf("drift").length > 0) signalAll(child, channel, "SIGKILL");
 }
 
 function cannotRun(program: string, cause: unknown): RewindError {

@@ -1,26 +1,21 @@
+/** Signals to and from the agent's processes. */
 import { type ChildProcess, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { isatty } from "node:tty";
 import { ENDING_SIGNALS } from "../preload/lifetime.js";
-import { type Channel, reportsOf } from "./channel.js";
+import type { Channel } from "./channel.js";
 
 /** How long the agent has to say that it got a signal by itself. */
 const ACKNOWLEDGE_MS = 150;
 
-export interface SignalRelay {
-  received(): boolean;
-  /** For when a shell between us and the agent died of the signal without passing it on. */
-  passToStragglers(): void;
-  stop(): void;
-}
-
 /**
  * Keeps the launcher alive through a signal, so that it can seal, and sees that the agent gets the signal exactly once.
  * A terminal sends Ctrl-C to both of us and `kill` only to us, and the two look alike: so we pass on what the agent
- * does not report having got.
+ * does not report having got. An agent with no preload reports nothing. For it, the first SIGINT on a terminal is taken
+ * for Ctrl-C, since a second one would interrupt its cleaning up.
  */
-export function relaySignals(child: ChildProcess, channel: Channel): SignalRelay {
-  const acknowledged = () => reportsOf(channel.reports(), "signalled").length;
+export function relaySignals(child: ChildProcess, channel?: Channel) {
+  const acknowledged = () => channel?.reportsOf("signalled").length ?? 0;
   let last: NodeJS.Signals | undefined;
   let accounted = 0;
   let unanswered = false;
@@ -31,7 +26,7 @@ export function relaySignals(child: ChildProcess, channel: Channel): SignalRelay
     if (count > accounted) {
       accounted = count;
       unanswered = false;
-    } else if (unanswered && livePids(channel).length > 0) {
+    } else if (unanswered && channel && livePids(channel).length > 0) {
       // Our listener in the agent turns a signal into an event, which a busy loop never gets to.
       signalAll(child, channel, "SIGKILL");
     } else {
@@ -44,40 +39,21 @@ export function relaySignals(child: ChildProcess, channel: Channel): SignalRelay
     }
   };
   const onSignal = (signal: NodeJS.Signals) => {
-    last = signal;
     clearTimeout(timer);
-    timer = setTimeout(settle, ACKNOWLEDGE_MS, signal);
+    if (channel) timer = setTimeout(settle, ACKNOWLEDGE_MS, signal);
+    else if (signal !== "SIGINT" || last || ![0, 1, 2].some(isatty)) child.kill(signal);
+    last = signal;
   };
 
   for (const signal of ENDING_SIGNALS) process.on(signal, onSignal);
   return {
     received: () => last !== undefined,
+    /** For when a shell between us and the agent died of the signal without passing it on. */
     passToStragglers() {
-      if (last && unanswered && acknowledged() === accounted) signalAll(child, channel, last);
+      if (channel && last && unanswered && acknowledged() === accounted) signalAll(child, channel, last);
     },
     stop() {
       clearTimeout(timer);
-      for (const signal of ENDING_SIGNALS) process.off(signal, onSignal);
-    },
-  };
-}
-
-/**
- * For an agent with no preload, which cannot say what it got. On a terminal the first SIGINT is taken for Ctrl-C, which
- * reached the agent too: a second one would interrupt its cleaning up.
- */
-export function relayUnacknowledged(child: ChildProcess): SignalRelay {
-  let last: NodeJS.Signals | undefined;
-  const onSignal = (signal: NodeJS.Signals) => {
-    const fromKeyboard = signal === "SIGINT" && last === undefined && [0, 1, 2].some((fd) => isatty(fd));
-    last = signal;
-    if (!fromKeyboard) child.kill(signal);
-  };
-  for (const signal of ENDING_SIGNALS) process.on(signal, onSignal);
-  return {
-    received: () => last !== undefined,
-    passToStragglers() {},
-    stop() {
       for (const signal of ENDING_SIGNALS) process.off(signal, onSignal);
     },
   };
@@ -93,12 +69,9 @@ export function killTree(child: ChildProcess): void {
 
 /** The agent's processes that have started and neither ended nor died. */
 export function livePids(channel: Channel): number[] {
-  const pids = new Set<number>();
-  for (const report of channel.reports()) {
-    if (report.type === "started") pids.add(report.pid);
-    if (report.type === "ended") pids.delete(report.pid);
-  }
-  return [...pids].filter((pid) => send(pid, 0) && !isZombie(pid));
+  const ended = new Set(channel.reportsOf("ended").map(({ pid }) => pid));
+  const started = channel.reportsOf("started").map(({ pid }) => pid);
+  return started.filter((pid) => !ended.has(pid) && send(pid, 0) && !isZombie(pid));
 }
 
 export function signalAll(child: ChildProcess, channel: Channel, signal: NodeJS.Signals): void {
@@ -116,10 +89,16 @@ function send(pid: number, signal: NodeJS.Signals | 0): boolean {
 
 /** In a container with no init, nobody reaps an orphan, and it still answers to signal 0. */
 function isZombie(pid: number): boolean {
+  return procStat(pid)[0] === "Z";
+}
+
+/** The fields that follow the name, which may hold anything: the state, then the parent. None if the process is gone. */
+function procStat(pid: number | string): string[] {
   try {
-    return /\) Z /.test(fs.readFileSync(`/proc/${pid}/stat`, "utf8"));
+    const stat = fs.readFileSync(`/proc/${pid}/stat`, "utf8");
+    return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
   } catch {
-    return false;
+    return [];
   }
 }
 
@@ -138,16 +117,7 @@ function descendantsOf(root: number): number[] {
 /** Slim containers have no `ps`. */
 function linksFromProc(): Link[] {
   const pids = fs.readdirSync("/proc").filter((name) => /^\d+$/.test(name));
-  return pids.flatMap((pid): Link[] => {
-    try {
-      const stat = fs.readFileSync(`/proc/${pid}/stat`, "utf8");
-      // The name, in brackets, may hold anything. The state and the parent follow it.
-      const [, parent] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-      return [[Number(pid), Number(parent)]];
-    } catch {
-      return [];
-    }
-  });
+  return pids.map((pid) => [Number(pid), Number(procStat(pid)[1])]);
 }
 
 function linksFromPs(): Link[] {

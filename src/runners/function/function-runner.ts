@@ -54,11 +54,12 @@ export async function runTurns(
   onOpen?: (opened: OpenedRun) => void,
 ): Promise<RunOutcome> {
   const reports: RunReport[] = [];
-  const tracks: Track[] = [];
   let ending: Ending = { exit: { code: 0, signal: null }, interrupted: false };
   let fork: RunHost["fork"];
 
-  for (const track of plan.mode.kind === "record" ? [undefined] : turnsOf(plan.mode.from)) {
+  // A recording is one call. So is a session with no turn, in which all is drift.
+  const turns = plan.mode.kind === "record" ? [] : turnsOf(plan.mode.from);
+  for (const track of turns.length > 0 ? turns : [undefined]) {
     const host = hostFor(track);
     const firstReport = reports.length;
     let stop = () => {};
@@ -72,12 +73,8 @@ export async function runTurns(
       if (one.type === "drift") stop();
     };
     // A fork's turn keeps its parent's input and tags, so that it can be run again in the same way.
-    const facts = {
-      input: track?.facts.input,
-      tags: track?.facts.tags,
-      entropy: host.entropy || undefined,
-      ...host.facts,
-    };
+    const { input, tags } = track?.facts ?? {};
+    const facts = { input, tags, entropy: host.entropy || undefined, ...host.facts };
     const opened = openRun(plan, track, { fork, ...host, facts, report });
     onOpen?.(opened);
 
@@ -96,16 +93,12 @@ export async function runTurns(
     opened.end();
 
     fork = opened.run.fork;
-    const used = track ? [track] : [];
-    tracks.push(...used);
-    const verdict = judgeRun(plan, {
-      ...outcomeOf(ending, reports.slice(firstReport), used),
-      forkedAt: fork?.forkedAt,
-    });
+    const outcome = outcomeOf(ending, reports.slice(firstReport), track ? [track] : []);
+    const verdict = judgeRun(plan, { ...outcome, forkedAt: fork?.forkedAt });
     if (verdict.kind === "forked") fork?.leaveParent(verdict.step);
     else if (verdict.kind !== "matched") break;
   }
-  return outcomeOf(ending, reports, tracks);
+  return outcomeOf(ending, reports, turns);
 }
 
 /**

@@ -1,4 +1,5 @@
 import workerThreads, { isMainThread } from "node:worker_threads";
+import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { INSIDE_TOOL } from "../../boundaries/children/variables.js";
 import { setProjectRoot } from "../../boundaries/entropy/call-site.js";
 import { installBoundaries } from "../../boundaries/list.js";
@@ -6,22 +7,32 @@ import type { Run } from "../../engine/run.js";
 import { setProcessRun } from "../../engine/scope.js";
 import type { Exit } from "../../session/facts.js";
 import type { Channel } from "../command/channel.js";
-import { currentLineage } from "./identity.js";
+import { openRun } from "../open-run.js";
+import { findTrack, processIdentity } from "./identity.js";
 import { watchLifetime } from "./lifetime.js";
-import { startProcessRun } from "./process-run.js";
+import { endProcessRun, processHost, runPlanOf } from "./process-run.js";
 
 /** Makes this whole process, or worker, one track of the launcher's run. Returns the function that ends it early. */
 export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void): () => void {
-  const plan = channel.readPlan();
-  const processRun = startProcessRun(plan, channel);
-  const { run } = processRun;
-  const lineage = currentLineage();
+  const published = channel.readPlan();
+  const { root, byTurns } = published;
+  const plan = runPlanOf(published);
+  const redactor = new Redactor(plan.rules);
+  const identity = processIdentity(root, redactor);
+  const { lineage } = identity;
+  const insideTool = lineage.includes(INSIDE_TOOL);
+  const found = "from" in plan.mode && !byTurns ? findTrack(plan.mode.from.tracks, identity, channel) : undefined;
+  const host = processHost(plan, channel, lineage !== "");
+  const facts = { process: identity, insideTool: insideTool || undefined };
+  const waiting = { ...host.waiting, confirm: found?.confirm };
+  const opened = openRun(plan, found?.track, { ...host, redactor, facts, waiting });
+  const { run } = opened;
 
-  setProjectRoot(plan.root);
+  setProjectRoot(root);
   setProcessRun(run, {
-    root: plan.root,
+    root,
     lineage,
-    insideTool: lineage.includes(INSIDE_TOOL),
+    insideTool,
     claim: (name) => channel.claim(name),
     isClaimed: (name) => channel.isClaimed(name),
     release: (name) => channel.release(name),
@@ -40,14 +51,15 @@ export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void
   const end = (exit?: Exit) => {
     if (ended) return;
     ended = true;
-    processRun.end();
+    endProcessRun(opened, channel);
     if (isMainThread) channel.post({ type: "ended", pid: process.pid });
     afterEnd?.(exit);
   };
   watchLifetime({
     onSignal(signal) {
       channel.post({ type: "signalled", signal });
-      processRun.onSignal(signal);
+      run.recorder?.noteEvent(`!${signal}`);
+      run.player?.order.signalArrived(signal);
     },
     onEnd: end,
   });

@@ -1,10 +1,14 @@
+/** Which process this is, and which recorded process it stands for. */
 import fs from "node:fs";
+import { isDeepStrictEqual } from "node:util";
 import { getEnvironmentData, isMainThread } from "node:worker_threads";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { ownPath } from "../../base/own-files.js";
 import { LINEAGE_VARIABLE } from "../../boundaries/children/variables.js";
 import type { ProcessIdentity } from "../../session/facts.js";
 import { portablePath, redactedWords } from "../../session/portable.js";
+import type { Track } from "../../session/tracks.js";
+import type { Channel } from "../command/channel.js";
 
 /** Programs that only start the agent. Their own traffic, such as an update check, is not part of the run. */
 const STARTERS = [
@@ -26,22 +30,34 @@ export function processIdentity(root: string, redactor: Redactor): ProcessIdenti
   return {
     entry: script === undefined ? "[inline]" : portablePath(root, script),
     args: redactedWords(process.argv.slice(script === undefined ? 1 : 2), redactor),
-    lineage: currentLineage(),
+    lineage: String((isMainThread ? process.env[LINEAGE_VARIABLE] : getEnvironmentData(LINEAGE_VARIABLE)) ?? ""),
   };
-}
-
-export function currentLineage(): string {
-  return String((isMainThread ? process.env[LINEAGE_VARIABLE] : getEnvironmentData(LINEAGE_VARIABLE)) ?? "");
 }
 
 function entryScript(): string | undefined {
   const script = process.argv[1];
-  if (
-    !script ||
-    script === "-" ||
-    script === "[worker eval]" ||
-    process.execArgv.some((flag) => INLINE_CODE.test(flag))
-  )
-    return undefined;
+  const isInline =
+    script === "-" || script === "[worker eval]" || process.execArgv.some((flag) => INLINE_CODE.test(flag));
+  if (!script || isInline) return undefined;
   return fs.existsSync(script) ? fs.realpathSync(script) : script;
+}
+
+/**
+ * The recorded process that this one stands for: by entry script, then by arguments and spawn order. A script that the
+ * recording does not know may be the agent under a new name, or just a helper: it borrows the first free track, and
+ * takes it only when it makes a call: `confirm` is false if another process has taken it by then.
+ */
+export function findTrack(tracks: Track[], identity: ProcessIdentity, channel: Channel) {
+  const eligible = tracks.filter((track) => !track.facts.insideTool);
+  const likeness = ({ facts }: Track) =>
+    Number(isDeepStrictEqual(facts.process?.args, identity.args)) * 2 +
+    Number(facts.process?.lineage === identity.lineage);
+  const ranked = eligible.sort((a, b) => likeness(b) - likeness(a));
+
+  const sameScript = ranked.filter(({ facts }) => facts.process?.entry === identity.entry);
+  if (sameScript.length > 0) return { track: sameScript.find(({ id }) => channel.claim(id)), confirm: () => true };
+
+  const track = ranked.find(({ id, steps }) => steps.length > 0 && !channel.isClaimed(id));
+  let owned = false;
+  return { track, confirm: () => (owned ||= track !== undefined && channel.claim(track.id)) };
 }

@@ -33,7 +33,7 @@ export function refuseEmpty({ id }: Session, track: Track): void {
 function knownBases({ facts, steps }: Session, upstreams: Upstreams): URL[] {
   const recorded = [...(facts.proxy ?? []), ...new Set(steps.flatMap((step) => baseOf(step) ?? []))];
   return [
-    ...recorded.filter((address) => URL.canParse(address)).map((address) => new URL(address)),
+    ...recorded.flatMap((address) => URL.parse(address) ?? []),
     ...Object.values(upstreams),
     ...Object.values(upstreamsOf({})),
   ].sort((a, b) => b.pathname.length - a.pathname.length);
@@ -41,8 +41,8 @@ function knownBases({ facts, steps }: Session, upstreams: Upstreams): URL[] {
 
 function baseOf({ payload, api }: Step): string | undefined {
   const http = payload?.http;
-  if (!http || !api || !URL.canParse(http.url)) return undefined;
-  const url = new URL(http.url);
+  const url = URL.parse(http?.url ?? "");
+  if (!http || !api || !url) return undefined;
   const ownPath = api.match(http.method, url)?.path.split("?")[0];
   return ownPath && url.origin + url.pathname.slice(0, url.pathname.lastIndexOf(ownPath));
 }

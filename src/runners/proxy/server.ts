@@ -121,8 +121,6 @@ function write(response: ServerResponse, chunk: Uint8Array): Promise<void> {
   });
 }
 
-/** Checks and reads a request to the proxy. */
-
 /** These describe one connection, and each side of the proxy has its own. */
 const HOP_BY_HOP =
   /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|http2-settings|expect|host|content-length)$/i;
@@ -150,11 +148,8 @@ function headersOf({ headersDistinct }: IncomingMessage): HeaderList {
 export function checkHostAndOrigin({ headers, url = "" }: IncomingMessage): void {
   const hostname = (headers.host ?? "").replace(/:\d+$/, "");
   if (!isLoopback(hostname) || headers.origin !== undefined || headers["sec-fetch-site"] !== undefined) {
-    throw new ProxyError(
-      403,
-      "rewind_forbidden",
-      "rewind-otel answers only programs that call it at a loopback address.",
-    );
+    const message = "rewind-otel answers only programs that call it at a loopback address.";
+    throw new ProxyError(403, "rewind_forbidden", message);
   }
   if (!url.startsWith("/")) {
     throw new ProxyError(400, "rewind_bad_request", "rewind-otel is a base URL for model calls, not an HTTP proxy.");

@@ -89,22 +89,13 @@ export function withPayload(step: Step): Step & { payload: Payload } {
   }
 
   const api = usualApiOf(step.vendor);
-  const request = {
-    messages: [],
-    tools: [],
-    ...step.modelRequest(),
-    model: step.modelRequest()?.model ?? name,
-    stream: false,
-  };
+  const asked = step.modelRequest();
+  const request = { messages: [], tools: [], ...asked, model: asked?.model ?? name, stream: false };
   const { path = "", body = "" } = api.renderRequest?.(request) ?? {};
   const http = { method: "POST", url: `http://rebuilt.invalid/v1${path}`, headers: [], api: api.id };
   const call: Call = { kind, name, http, body: bodyOf(body) };
   const rendered = api.renderResponse?.({ messages: [], ...step.modelResponse(), usage: step.usage }, request);
-  return {
-    ...step,
-    api,
-    payload: rendered ? renderedPayload(call, rendered) : valuePayload(call, bodyOf("")),
-  };
+  return { ...step, api, payload: rendered ? renderedPayload(call, rendered) : valuePayload(call, bodyOf("")) };
 }
 
 /** Sending what is left of a prompt would give an answer to another question. */
@@ -114,11 +105,7 @@ function refuseUnsendable(step: Step): void {
   if (toWriteOut) refuseUnportable(toWriteOut);
   const lacksPrompt = rebuilt ? !rebuilt.kept.input || toWriteOut?.previousResponseId : step.problem?.includes("cut");
   if (!lacksPrompt) return;
-  throw new RewindError(
-    "DRIFT",
-    `The session does not hold the whole request of step ${step.step}, so it cannot be sent again.`,
-    {
-      next: "Give the agent's command after --, and it will make the request itself.",
-    },
-  );
+  const message = `The session does not hold the whole request of step ${step.step}, so it cannot be sent again.`;
+  const next = "Give the agent's command after --, and it will make the request itself.";
+  throw new RewindError("DRIFT", message, { next });
 }

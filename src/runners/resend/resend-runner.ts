@@ -4,12 +4,8 @@ import { RewindError } from "../../base/errors.js";
 import { sendUpstream } from "../../boundaries/fetch/responses.js";
 import type { Call } from "../../engine/call.js";
 import { copyDraws, copySteps, resultOf } from "../../engine/fork/copy-step.js";
-import { ResponseLog } from "../../engine/http/exchange.js";
-import type { SendLive } from "../../engine/http/wire.js";
 import type { OpenCall } from "../../engine/open-call.js";
 import type { Run } from "../../engine/run.js";
-import { outsideRuns } from "../../engine/scope.js";
-import { storedError } from "../../engine/stored-error.js";
 import type { RecordingStep, TrackRecorder } from "../../engine/track-recorder.js";
 import { readJournal } from "../../session/journal.js";
 import type { Step } from "../../session/step.js";
@@ -57,7 +53,7 @@ async function resend(
       if (run.recorder) copyPast(track, step, run.recorder, copies);
       if (run.recorder && isForked) await makeCall(run, call, copies.get(step.within ?? -1), plan);
     } catch (error) {
-      // A call that cannot go live has been reported as drift.
+      // An answer that cannot be replaced has been reported as drift.
       if (error !== run.drift) throw error;
     } finally {
       end();
@@ -79,28 +75,21 @@ function copyPast(track: Track, until: Step, recorder: TrackRecorder, copies: Co
   }
 }
 
-/** A failure of the call is in its step, where the caller finds it. */
 async function makeCall(run: Run, call: Call, tool: RecordingStep | undefined, plan: RunPlan): Promise<void> {
-  const { wire } = call;
-  const open = run.begin(() => call, { run, tool: tool && ({ recording: tool } as OpenCall) });
-  const { answer } = open;
-  if (answer.from === "recording") return open.end(() => resultOf(answer.step, withPayload(answer.step).payload));
-  if (answer.from !== "live" || !answer.send || !wire) return;
+  const scope = { run, tool: tool && ({ recording: tool } as OpenCall) };
+  if (!call.wire || !call.authorizeAs) {
+    const open = run.begin(() => call, scope);
+    const { answer } = open;
+    if (answer.from === "recording") open.end(() => resultOf(answer.step, withPayload(answer.step).payload));
+    return;
+  }
   if (placeholdersIn(call.body.data).length > 0)
     plan.notify?.("A secret was redacted from this request when recording, so a placeholder is sent in its place.");
-
-  const { signal } = plan;
-  const { send } = answer;
-  const sendLive: SendLive = (edited = wire) => sendUpstream({ ...edited, signal });
-  const log = new ResponseLog();
+  const request = { ...call.wire, signal: plan.signal };
   try {
-    const { head, body } = await outsideRuns(() => send(sendLive));
-    log.head = head;
-    open.noteEvent();
-    for (let chunk = await body?.read(); chunk; chunk = await body?.read()) log.add(chunk);
-    open.end(() => log.result("complete", run.redactor));
-  } catch (error) {
-    const failure = signal?.aborted ? undefined : storedError(error, run.redactor);
-    open.end(() => ({ ...log.result(failure ? "error" : "aborted", run.redactor), error: failure }));
+    const { body } = await run.exchange(request, scope, (edited = request) => sendUpstream(edited), call);
+    while (await body?.read());
+  } catch {
+    // A call that failed has its error in its step, and one that cannot go live has been reported as drift.
   }
 }
