@@ -56,8 +56,7 @@ export {
   createRewind,
   type PresetOptions,
 } from "./library/presets/presets.js";
-export type { Replay } from "./library/replay.js";
-export type { BlameOptions, ForkOptions, ForkResult, SearchOptions } from "./library/replay-options.js";
+export type { BlameOptions, ForkOptions, ForkResult, Replay, SearchOptions } from "./library/replay.js";
 export type { RecordRunOptions, Rewind, RewindOptions } from "./library/rewind.js";
 export type { RedactOption } from "./library/run-options.js";
 export { type ProcessRecording, type StartRecordingOptions, startRecording } from "./library/start-recording.js";

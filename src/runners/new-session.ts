@@ -11,6 +11,7 @@ import { removeSpool } from "../../exporters/stores/s3/spool-folder.js";
 import { createSegment, readSessionFolder } from "../../exporters/stores/session-folder.js";
 import { newSessionId } from "../../exporters/stores/session-id.js";
 import type { Store } from "../../exporters/stores/store.js";
+import { withFlags } from "../base/advice.js";
 import { messageOf, RewindError } from "../base/errors.js";
 import { real } from "../engine/real-clock.js";
 import type { Facts } from "../session/facts.js";
@@ -79,7 +80,7 @@ export class NewSession {
         interrupted: interrupted || undefined,
         thrown: redacted(thrown && messageOf(thrown.error)),
         ...more,
-        stopped: redacted(more.stopped),
+        stopped: redacted(more.stopped && withFlags(more.stopped)),
       };
       this.mark("end", {
         ...facts,

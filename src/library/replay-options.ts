@@ -1,1 +1,0 @@
-export type { BlameOptions, ForkOptions, ForkResult, SearchOptions } from "./replay.js";
