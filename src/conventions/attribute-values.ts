@@ -1,5 +1,5 @@
 import type { Attributes } from "../../exporters/span.js";
-import { asLabel, asNumber, isObject, type JsonObject, parseJson } from "../base/json.js";
+import { asLabel, asNumber, inIndexOrder, isObject, type JsonObject, parseJson } from "../base/json.js";
 
 /** The first of `keys` that holds text. */
 export function firstText(attributes: JsonObject, ...keys: string[]): string | undefined {
@@ -33,7 +33,7 @@ export function flattenedList(attributes: JsonObject, prefix: string): JsonObjec
     items.set(Number(match[1]), entries);
     entries.push([match[2] as string, attributes[key]]);
   }
-  return [...items].sort(([a], [b]) => a - b).map(([, entries]) => Object.fromEntries(entries));
+  return inIndexOrder(items).map((entries) => Object.fromEntries(entries));
 }
 
 /** Whether a value is a list of objects that each have one of `keys`. */

@@ -1,5 +1,5 @@
 import type { StoredSpan } from "../../exporters/span.js";
-import type { Message, ToolDefinition } from "../providers/messages.js";
+import type { Message } from "../providers/messages.js";
 import type { ModelRequest, Usage } from "../providers/provider.js";
 
 /** One vocabulary of span attributes. */
@@ -17,9 +17,7 @@ export interface Convention {
 export type CallReport = ModelReport | ToolReport;
 
 /** A request as far as it was kept: without `messages` or `tools`, those are unknown. */
-export interface KeptRequest extends Partial<Omit<ModelRequest, "messages" | "tools">> {
-  messages?: Message[];
-  tools?: ToolDefinition[];
+export interface KeptRequest extends Partial<ModelRequest> {
   /** Set when `messages` is fit to be shown, but is not the history as it was sent. */
   approximate?: boolean;
   /** Set when the instrumentation is known to leave the system prompt out. */

@@ -1,3 +1,4 @@
+/** Finds out whether a span lost content to a limit in the telemetry pipeline. */
 import type { StoredSpan } from "../../exporters/span.js";
 import { parseJson } from "../base/json.js";
 import { hasContentEvents } from "./readers/gen-ai.js";
@@ -20,15 +21,10 @@ export interface Damage {
 
 /** SDKs count the attributes that they drop, but cut long values without a trace, so a cut has to be inferred. */
 export function damageOf(span: StoredSpan): Damage {
-  const { attributes: droppedAttributes, events: droppedEvents } = span.dropped ?? {};
-  if (droppedAttributes) {
-    return {
-      problem: `its span lost ${droppedAttributes} attributes to a limit; raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT`,
-    };
-  }
-  if (droppedEvents && hasContentEvents(span)) {
-    return { problem: `its span lost ${droppedEvents} events to a limit; raise OTEL_SPAN_EVENT_COUNT_LIMIT` };
-  }
+  const { attributes, events } = span.dropped ?? {};
+  const lost = (what: string, setting: string) => ({ problem: `its span lost ${what} to a limit; raise ${setting}` });
+  if (attributes) return lost(`${attributes} attributes`, "OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT");
+  if (events && hasContentEvents(span)) return lost(`${events} events`, "OTEL_SPAN_EVENT_COUNT_LIMIT");
   if (span.attributes["anthropic.content.truncated"] === true) {
     return { problem: "the Anthropic SDK cut its content; raise ANTHROPIC_OPEN_TELEMETRY_TRACES_MAX_CONTENT_BYTES" };
   }

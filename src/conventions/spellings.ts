@@ -1,3 +1,4 @@
+/** The names of vendors and finish reasons, from an instrumentation's spelling to ours. */
 import { finishReasonOf, knownFinishReason } from "../providers/finish-reason.js";
 import type { FinishReason, Part } from "../providers/messages.js";
 

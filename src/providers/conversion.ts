@@ -2,9 +2,9 @@
 import { RewindError } from "../base/errors.js";
 import { asLabel, asObject, asObjects, type JsonObject, parseJson } from "../base/json.js";
 import type { Message } from "./messages.js";
+import { readToolChoice, toolFields } from "./parsing.js";
 import { refuseServerHistory } from "./portable-history.js";
 import type { ModelRequest, RenderedRequest } from "./provider.js";
-import { readToolChoice } from "./request-settings.js";
 import type { Vendor } from "./vendor.js";
 import type { ApiRequest, WireApi, WireBody } from "./wire-api.js";
 
@@ -51,9 +51,8 @@ export function convertRequest(
 
 /** The error for something that needs a function which the API lacks. */
 export function unsupported({ id }: WireApi, member: keyof WireApi, consequence: string): RewindError {
-  return new RewindError("BAD_INPUT", `${consequence}, since the ${id} API has no ${member} function.`, {
-    next: `Add ${member} to that provider.`,
-  });
+  const message = `${consequence}, since the ${id} API has no ${member} function.`;
+  return new RewindError("BAD_INPUT", message, { next: `Add ${member} to that provider.` });
 }
 
 /** What the model is meant to read, but has no neutral form: uploaded files, compacted turns, built-in tools' results. */
@@ -81,7 +80,7 @@ function withWireSettings(request: ModelRequest, wire: JsonObject): ModelRequest
   const choice = asObject(wire.tool_choice);
   if (choice.type !== "allowed_tools") return request;
   const { mode, tools } = asObject(choice.allowed_tools ?? choice);
-  const names = asObjects(tools).map((tool) => asObject(tool.function ?? tool.custom ?? tool).name);
+  const names = asObjects(tools).map((tool) => toolFields(tool).name);
   const allowed = request.tools.filter(({ name }) => names.includes(name));
   return { ...request, tools: allowed, toolChoice: readToolChoice(mode) };
 }

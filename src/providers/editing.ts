@@ -6,12 +6,10 @@ import type { RequestEdit } from "./provider.js";
 import type { ApiRequest } from "./wire-api.js";
 
 /** The piece of a request that is read as one neutral message. */
-export interface Entry {
-  role: Message["role"];
-}
+type Entry = Pick<Message, "role">;
 
 /** Where an API's request keeps its messages and its token limit. */
-export interface RequestLayout<T extends Entry> {
+interface RequestLayout<T extends Entry> {
   /** One entry for each message of `parseRequest`, in its order. */
   readEntries(request: JsonObject): T[];
   writeEntries(request: JsonObject, entries: T[]): void;
@@ -22,30 +20,23 @@ export interface RequestLayout<T extends Entry> {
 
 /** Makes a `WireApi.editRequest` that changes only the body. */
 export function requestEditor<T extends Entry>(layout: RequestLayout<T>) {
-  return (request: ApiRequest, edit: RequestEdit) => ({ ...request, body: editBody(layout, request.body, edit) });
+  return (request: ApiRequest, edit: RequestEdit): ApiRequest => {
+    const editsEntries = edit.system !== undefined || (edit.messages ?? []).length > 0;
+    if (!editsEntries && edit.model === undefined && edit.maxTokens === undefined) return request;
+    const body = rewriteJson(request.body, (json) => {
+      if (edit.model !== undefined) json.model = edit.model;
+      if (edit.maxTokens !== undefined) json[layout.maxTokensKey(json)] = edit.maxTokens;
+      if (!editsEntries) return;
+      const before = layout.readEntries(json);
+      const after = editEntries(layout, before, edit);
+      if (JSON.stringify(after) !== JSON.stringify(before)) layout.writeEntries(json, after);
+    });
+    return { ...request, body };
+  };
 }
 
-function editBody<T extends Entry>(layout: RequestLayout<T>, body: string, edit: RequestEdit): string {
-  const editsEntries = edit.system !== undefined || (edit.messages ?? []).length > 0;
-  if (!editsEntries && edit.model === undefined && edit.maxTokens === undefined) return body;
-  const edited = rewriteJson(body, (request) => {
-    if (edit.model !== undefined) request.model = edit.model;
-    if (edit.maxTokens !== undefined) request[layout.maxTokensKey(request)] = edit.maxTokens;
-    if (!editsEntries) return;
-    const before = layout.readEntries(request);
-    const after = editEntries(layout, before, edit);
-    if (JSON.stringify(after) !== JSON.stringify(before)) layout.writeEntries(request, after);
-  });
-  if (edited === undefined) throw new RewindError("BAD_INPUT", "The request has no JSON body, so it cannot be edited.");
-  return edited;
-}
-
-function editEntries<T extends Entry>(
-  layout: RequestLayout<T>,
-  entries: T[],
-  { system, messages = [] }: RequestEdit,
-): T[] {
-  const promptLength = skipping("system", entries, 0);
+function editEntries<T extends Entry>(layout: RequestLayout<T>, entries: T[], { system, messages = [] }: RequestEdit) {
+  const promptLength = indexAfterRole("system", entries, 0);
   const kept: (T | undefined)[] = [...entries];
   // What goes before each entry, and after the last.
   const inserted = Array.from({ length: entries.length + 1 }, (): T[] => []);
@@ -62,14 +53,14 @@ function editEntries<T extends Entry>(
       continue;
     }
     if (edit.after !== -1) entryAt(entries, edit.after);
-    const place = skipping("tool", entries, Math.max(edit.after + 1, promptLength));
+    const place = indexAfterRole("tool", entries, Math.max(edit.after + 1, promptLength));
     inserted[place]?.push(layout.newEntry("user", edit.text));
   }
   return inserted.flatMap((added, index) => [...added, kept[index]]).filter((entry) => entry !== undefined);
 }
 
 /** The first index from `start` whose entry has another role. */
-function skipping(role: Entry["role"], entries: Entry[], start: number): number {
+function indexAfterRole(role: Entry["role"], entries: Entry[], start: number): number {
   let index = start;
   while (entries[index]?.role === role) index++;
   return index;
@@ -87,11 +78,11 @@ const HELD_INTEGER = /\{"\\u0000integer":"(-?\d+)"\}/g;
 
 /**
  * Lets `change` alter a JSON object in place. Integers too large for a double, such as ids in a tool's arguments, keep
- * their digits, and text that was not changed keeps its layout. Undefined when the text is not a JSON object.
+ * their digits, and text that was not changed keeps its layout.
  */
-function rewriteJson(text: string, change: (value: JsonObject) => void): string | undefined {
+function rewriteJson(text: string, change: (value: JsonObject) => void): string {
   const value = parseJson(/\d{16}/.test(text) ? text.replace(STRING_OR_NUMBER, holdLargeInteger) : text);
-  if (!isObject(value)) return undefined;
+  if (!isObject(value)) throw new RewindError("BAD_INPUT", "The request has no JSON body, so it cannot be edited.");
   const before = JSON.stringify(value);
   change(value);
   const after = JSON.stringify(value);
@@ -103,8 +94,6 @@ function holdLargeInteger(token: string): string {
   return isLarge ? `{"\\u0000integer":"${token}"}` : token;
 }
 
-/** Reads and replaces the text of a message whose content is a string or a list of blocks. */
-
 const TEXT_BLOCKS = new Set<unknown>(["text", "input_text", "output_text", "refusal"]);
 const REASONING_BLOCKS = new Set<unknown>(["thinking", "redacted_thinking"]);
 
@@ -112,13 +101,14 @@ function isTextBlock(block: JsonObject): boolean {
   return TEXT_BLOCKS.has(block.type);
 }
 
+/** `content` is a string or a list of blocks. */
 export function textOfContent(content: unknown): string {
   const blocks = asObjects(content).filter(isTextBlock);
   return asString(content) ?? blocks.map((block) => asString(block.text ?? block.refusal) ?? "").join("");
 }
 
 /** Content (a string or blocks) whose text is one block of type `textType`, where its first text was. */
-export function contentWithText(content: unknown, text: string, textType: string): unknown {
+export function contentWithText(content: unknown, text: string, textType = "text"): unknown {
   if (textOfContent(content) === text) return content;
   if (!Array.isArray(content)) return text;
   const blocks = asObjects(content);
@@ -137,7 +127,7 @@ export function contentWithText(content: unknown, text: string, textType: string
 }
 
 /** A tool's result is replaced whole, media and all. */
-export function resultWithText(content: unknown, text: string, textType: string): unknown {
-  const hasMedia = asObjects(content).some((block) => !isTextBlock(block));
-  return contentWithText(hasMedia ? asObjects(content).filter(isTextBlock) : content, text, textType);
+export function resultWithText(content: unknown, text: string, textType = "text"): unknown {
+  const blocks = asObjects(content);
+  return contentWithText(blocks.every(isTextBlock) ? content : blocks.filter(isTextBlock), text, textType);
 }

@@ -2,32 +2,23 @@ import { asLabel, definedFields } from "../base/json.js";
 import type { FinishReason, Message, Part } from "./messages.js";
 
 /** The spellings of APIs, frameworks and instrumentations, in lower case and with no separators. */
-const SPELLINGS: Record<string, string[]> = {
-  stop: ["stop", "completed", "endturn", "stopsequence"],
-  tool_call: ["toolcall", "toolcalls", "tooluse", "toolexecution", "functioncall"],
-  length: ["length", "maxtokens", "maxoutputtokens", "modellength", "modelcontextwindowexceeded", "incomplete"],
-  content_filter: [
-    "contentfilter",
-    "contentfiltered",
-    "refusal",
-    "guardrailintervened",
-    "safety",
-    "recitation",
-    "blocklist",
-    "prohibitedcontent",
-    "spii",
-  ],
-  error: ["error", "failed", "malformedfunctioncall"],
+const SPELLINGS: Record<string, RegExp> = {
+  stop: /^(stop|completed|endturn|stopsequence)$/,
+  tool_call: /^(toolcalls?|tooluse|toolexecution|functioncall)$/,
+  length: /^(length|maxtokens|maxoutputtokens|modellength|modelcontextwindowexceeded|incomplete)$/,
+  content_filter:
+    /^(contentfilter(ed)?|refusal|guardrailintervened|safety|recitation|blocklist|prohibitedcontent|spii)$/,
+  error: /^(error|failed|malformedfunctioncall)$/,
   // Anthropic's own, each of which tells the agent to do something other than take the answer.
-  pause_turn: ["pauseturn"],
-  compaction: ["compaction"],
-  server_timeout: ["servertimeout"],
-  schema_enforcement_failed: ["schemaenforcementfailed"],
+  pause_turn: /^pauseturn$/,
+  compaction: /^compaction$/,
+  server_timeout: /^servertimeout$/,
+  schema_enforcement_failed: /^schemaenforcementfailed$/,
 };
 
 export function knownFinishReason(spelling: string): FinishReason | undefined {
   const key = spelling.toLowerCase().replace(/[^a-z]/g, "");
-  return Object.keys(SPELLINGS).find((reason) => SPELLINGS[reason]?.includes(key));
+  return Object.keys(SPELLINGS).find((reason) => SPELLINGS[reason]?.test(key));
 }
 
 /**

@@ -28,13 +28,8 @@ export const SSE: Framing<string> = {
 };
 
 /** The JSON object that a body is, or else the one that `assemble` makes of its events. */
-export function readJsonOrStream(
-  bytes: Uint8Array,
-  framing: Framing,
-  assemble: (events: JsonObject[]) => JsonObject,
-): JsonObject {
-  const value = parseJson(new TextDecoder().decode(bytes));
-  if (value === undefined) return assemble(framing.decode(bytes));
+export function readJsonOrStream(bytes: Uint8Array, framing: Framing, assemble: (events: JsonObject[]) => unknown) {
+  const value = parseJson(new TextDecoder().decode(bytes)) ?? assemble(framing.decode(bytes));
   // Gemini's compatible endpoint wraps an error in a list.
   return asObject(Array.isArray(value) ? value[0] : value);
 }

@@ -1,5 +1,5 @@
 /** Makes the parts of neutral messages. */
-import { asString, definedFields, type JsonObject } from "../base/json.js";
+import { asLabel, asString, definedFields, type JsonObject } from "../base/json.js";
 import type { Message, Part, WireDetails } from "./messages.js";
 
 const DATA_URL = /^data:([^;,]*)(?:;[^;,]*)*?;base64,/;
@@ -12,6 +12,10 @@ export function textParts(value: unknown): Part[] {
 
 export function refusalParts(value: unknown): Part[] {
   return textParts(value).map((part) => withWire(part, { refusal: true }));
+}
+
+export function reasoningPart(content: string, signature: unknown, id?: string): Part {
+  return definedFields({ type: "reasoning", content, id, signature: asLabel(signature) });
 }
 
 export function otherPart(value: JsonObject): Part {

@@ -1,12 +1,11 @@
 /** A neutral history in the form that every API can carry, for writing a request out. */
 import { RewindError } from "../base/errors.js";
-import { asObject, isObject } from "../base/json.js";
-import type { Message, Part, ToolCall } from "./messages.js";
+import { asObject } from "../base/json.js";
+import { type Message, type Part, type ToolCall, toolCallsOf } from "./messages.js";
 import { textParts } from "./parts.js";
 import type { ModelRequest } from "./provider.js";
 
 export type Content = Extract<Part, { type: "text" | "blob" | "uri" }>;
-type Media = Exclude<Content, { type: "text" }>;
 
 /** A message that every API can carry. */
 export type PortableMessage =
@@ -20,14 +19,15 @@ const VALID_ID = /^[\w-]{1,40}$/;
 export function portableHistory(request: ModelRequest): PortableMessage[] {
   const history: PortableMessage[] = [];
   const idFor = idChooser(request.messages);
-  const waiting: { call: ToolCall; id: string; place: PortableMessage }[] = [];
+  const waiting: { givenId?: string; id: string; place: PortableMessage }[] = [];
 
-  for (const { role, parts } of request.messages) {
+  for (const message of request.messages) {
+    const { role, parts } = message;
     for (const part of parts.filter((candidate) => candidate.type === "tool_call_response")) {
       const content = resultContent(part.response);
       const result = { role: "tool", content, isError: part.wire?.isError === true } as const;
-      const sameId = waiting.findIndex(({ call }) => call.id === part.id);
-      const index = sameId >= 0 ? sameId : waiting.findIndex(({ call }) => !call.id || !part.id);
+      const sameId = waiting.findIndex(({ givenId }) => givenId === part.id);
+      const index = sameId >= 0 ? sameId : waiting.findIndex(({ givenId }) => !givenId || !part.id);
       const [answered] = index >= 0 ? waiting.splice(index, 1) : [];
       if (answered) history.splice(endOfResults(history, answered.place), 0, { ...result, callId: answered.id });
       else if (part.id && continuesOnServer(request)) history.push({ ...result, callId: part.id });
@@ -35,29 +35,13 @@ export function portableHistory(request: ModelRequest): PortableMessage[] {
       else if (content.length > 0) history.push({ role: "user", content, calls: [] });
     }
     const content = parts.filter(isContent);
-    const asked = parts.filter((part) => part.type === "tool_call").map((call) => ({ call, id: idFor(call.id) }));
-    if (content.length + asked.length === 0) continue;
-    const calls = asked.map(({ call, id }) => ({ ...call, id }));
+    const calls = toolCallsOf(message).map((call) => ({ ...call, givenId: call.id, id: idFor(call.id) }));
+    if (content.length + calls.length === 0) continue;
     const place: PortableMessage = { role: role === "tool" ? "user" : role, content, calls };
     history.push(place);
-    waiting.push(...asked.map((call) => ({ ...call, place })));
+    waiting.push(...calls.map((call) => ({ ...call, place })));
   }
   return history;
-}
-
-export function mediaUrl(part: Media): string {
-  return part.type === "uri" ? part.uri : `data:${part.mime_type ?? ""};base64,${part.content}`;
-}
-
-/** A string when that says it all, since some servers take nothing else. */
-export function renderContent<Block>(content: Content[], blockOf: (part: Content) => Block): string | Block[] {
-  const [first] = content;
-  if (!first) return "";
-  return content.length === 1 && first.type === "text" ? first.content : content.map(blockOf);
-}
-
-export function unsupportedMedia({ modality }: Media, api: string): RewindError {
-  return new RewindError("BAD_INPUT", `The request holds ${modality} content in a form that ${api} does not take.`);
 }
 
 /** Sending only the part of a history that we hold would get a wrong answer quietly. */
@@ -77,6 +61,7 @@ function endOfResults(history: PortableMessage[], asking: PortableMessage): numb
   return index;
 }
 
+/** A call keeps its id if that is valid and not yet taken. Otherwise it gets one that no call has. */
 function idChooser(messages: Message[]): (id: string | undefined) => string {
   const given = new Set(messages.flatMap(({ parts }) => parts.map((part) => ("id" in part ? part.id : undefined))));
   const used = new Set<string>();
@@ -105,6 +90,6 @@ function resultContent(response: unknown): Content[] {
 
 function isPart(value: unknown): value is Part {
   const { type, content, uri } = asObject(value);
-  if (type === "other") return isObject(value) && "value" in value;
+  if (type === "other") return "value" in asObject(value);
   return type === "uri" ? typeof uri === "string" : (type === "text" || type === "blob") && typeof content === "string";
 }

@@ -53,22 +53,11 @@ export function vendorToAskAgain(
   return !hasCompatibleKey && (baseUrl || env.OPENAI_BASE_URL) ? openai : openaiCompatible;
 }
 
-export interface IdentifiedCall {
-  api: WireApi;
-  /** It holds the query, so redact it as you would the URL. */
-  path: string;
-  model: string | undefined;
-  /** The GenAI conventions' `gen_ai.provider.name`. */
-  vendor: string;
-}
-
-/** The first of `apis` that a request belongs to. The body is looked at only when the URL fits. */
-export function identifyCall(
-  method: string,
-  url: URL,
-  body: string,
-  apis: readonly WireApi[],
-): IdentifiedCall | undefined {
+/**
+ * The first of `apis` that a request belongs to. The body is looked at only when the URL fits. `path` holds the query, so
+ * redact it as you would the URL. `vendor` is the GenAI conventions' `gen_ai.provider.name`.
+ */
+export function identifyCall(method: string, url: URL, body: string, apis: readonly WireApi[]) {
   const upperMethod = method.toUpperCase();
   for (const api of apis) {
     const match = api.match(upperMethod, url);

@@ -1,30 +1,44 @@
-/** What the APIs share in writing a neutral response out. */
+/** What the APIs share in writing a neutral request or response out. */
 import { hash } from "node:crypto";
+import { RewindError } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
 import type { Framing } from "./framing.js";
+import type { Content } from "./portable-history.js";
 import type { ModelRequest, ModelResponse, RenderedResponse } from "./provider.js";
 
 const MAX_DELTAS = 64;
 const MIN_DELTA_CHARS = 8;
 
-/** Gives the id for `place` in an answer. The same place always has the same id. */
-export type IdMaker = (prefix: string, place?: string | number) => string;
-
-/** The history is hashed too, or an agent that repeats a tool call would be given the same call id twice. */
-export function idMaker(response: ModelResponse, request: ModelRequest): IdMaker {
+/**
+ * Makes the ids that an answer lacks, always the same for one place in it. The history is hashed too, or an agent that
+ * repeats a tool call would be given the same call id twice.
+ */
+export function idMaker(response: ModelResponse, request: ModelRequest) {
   const seed = hash("sha256", JSON.stringify([request.previousResponseId, request.messages, response]));
-  return (prefix, place = "") => prefix + hash("sha256", `${seed}:${prefix}:${place}`).slice(0, 24);
+  return (prefix: string, at: string | number = "") => prefix + hash("sha256", `${seed}:${prefix}:${at}`).slice(0, 24);
 }
 
 /** Cuts between code points: half a surrogate pair in a delta breaks clients in other languages. */
 export function deltasOf(text: string): string[] {
   const characters = [...text];
   const size = Math.max(MIN_DELTA_CHARS, Math.ceil(characters.length / MAX_DELTAS));
-  const deltas: string[] = [];
-  for (let start = 0; start < characters.length; start += size) {
-    deltas.push(characters.slice(start, start + size).join(""));
-  }
-  return deltas;
+  const length = Math.ceil(characters.length / size);
+  return Array.from({ length }, (_, at) => characters.slice(at * size, (at + 1) * size).join(""));
+}
+
+export function mediaUrl(part: Exclude<Content, { type: "text" }>): string {
+  return part.type === "uri" ? part.uri : `data:${part.mime_type ?? ""};base64,${part.content}`;
+}
+
+/** A string when that says it all, since some servers take nothing else. */
+export function renderContent<Block>(content: Content[], blockOf: (part: Content) => Block): string | Block[] {
+  const [first] = content;
+  if (!first) return "";
+  return content.length === 1 && first.type === "text" ? first.content : content.map(blockOf);
+}
+
+export function unsupportedMedia(modality: string, api: string): RewindError {
+  return new RewindError("BAD_INPUT", `The request holds ${modality} content in a form that ${api} does not take.`);
 }
 
 export function jsonResponse(body: JsonObject): RenderedResponse {

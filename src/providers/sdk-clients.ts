@@ -1,8 +1,8 @@
 /** The clients of OpenAI's and Anthropic's SDKs, known by their methods: the SDKs are optional, and never imported here. */
 import { ConfigurationError } from "../base/errors.js";
 import { asObject } from "../base/json.js";
-import { fromAnthropicResponse } from "./apis/anthropic-messages/api.js";
-import { fromChatCompletion } from "./apis/openai-chat/api.js";
+import { fromAnthropicResponse } from "./apis/anthropic-messages/parse.js";
+import { fromChatCompletion } from "./apis/openai-chat/parse.js";
 import { textOf } from "./messages.js";
 import type { ModelResponse } from "./provider.js";
 

@@ -1,18 +1,13 @@
 import { asLabel, asString, definedFields, isObject, type JsonObject, parseJson } from "../base/json.js";
-import type { Part, ToolCall, ToolDefinition } from "./messages.js";
+import type { Part, ToolCall } from "./messages.js";
 import { withWire } from "./parts.js";
 
 /** `given` is the arguments' JSON text, or the value itself where a server sends that. */
 export function toolCallPart(id: unknown, name: unknown, given: unknown): Part {
   const value = typeof given === "string" ? parseArguments(given) : (given ?? {});
-  const part: Part = definedFields({
-    type: "tool_call",
-    id: asLabel(id),
-    name: asString(name) ?? "",
-    arguments: value,
-  });
-  if (typeof given !== "string" || writeArguments(value) === given) return part;
-  return withWire(part, { argumentsText: given });
+  const call: Part = { type: "tool_call", id: asLabel(id), name: asString(name) ?? "", arguments: value };
+  const argumentsText = typeof given === "string" && writeArguments(value) !== given ? given : undefined;
+  return withWire(definedFields(call), { argumentsText });
 }
 
 /** A custom tool's input is free text, even when it looks like JSON. */
@@ -39,16 +34,7 @@ export function argumentsJsonOf(call: ToolCall): string {
   return isObject(call.arguments) ? argumentsTextOf(call) : JSON.stringify(argumentsObjectOf(call));
 }
 
-/** A built-in tool has no name, and goes by its type. */
-export function toolDefinition(tool: JsonObject, parameters: unknown): ToolDefinition {
-  return definedFields({
-    name: asLabel(tool.name) ?? asString(tool.type) ?? "",
-    description: asLabel(tool.description),
-    parameters: parameters ?? undefined,
-  });
-}
-
-function parseArguments(text: string): unknown {
+export function parseArguments(text: string): unknown {
   // Some servers send nothing at all for a tool without parameters.
   if (text === "") return {};
   const value = parseJson(text);

@@ -23,13 +23,8 @@ export function otherVendorOfHost(hostname: string): string | undefined {
   return Object.entries(HOSTS).find(([, pattern]) => pattern.test(`.${hostname}`))?.[0];
 }
 
-const PRICE_LIST_IDS = new Map([
-  ["azure.ai.openai", "azure"],
-  ["azure.ai.inference", "azure"],
-  ["x_ai", "x-ai"],
-]);
-
 /** A vendor's name as the price list spells it. */
 export function priceListId(vendor: string): string {
-  return PRICE_LIST_IDS.get(vendor) ?? vendor;
+  if (vendor.startsWith("azure.")) return "azure";
+  return vendor === "x_ai" ? "x-ai" : vendor;
 }

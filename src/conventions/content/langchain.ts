@@ -3,14 +3,6 @@ import type { Message } from "../../providers/messages.js";
 import type { ModelReport, ToolReport } from "../convention.js";
 import { readAnswers, readMessages } from "./messages.js";
 
-const ROLES = new Map([
-  ["System", "system"],
-  ["Human", "user"],
-  ["AI", "assistant"],
-  ["Tool", "tool"],
-  ["Function", "tool"],
-]);
-
 /** A chat model's input, `{messages: [[…]]}`, whose messages are serialised `lc` objects. */
 export function langChainInput(input: JsonObject): Message[] | undefined {
   const [batch] = Array.isArray(input.messages) ? input.messages : [];
@@ -41,6 +33,7 @@ function isSerialised(value: unknown): value is JsonObject {
   return isObject(value) && value.lc === 1 && isObject(value.kwargs);
 }
 
+/** As in `Human`, `AI` or `Tool`. */
 function classOf({ id }: JsonObject): string {
   return (Array.isArray(id) ? (asLabel(id.at(-1)) ?? "") : "").replace(/Message(Chunk)?$/, "");
 }
@@ -52,7 +45,7 @@ function plainMessage(message: JsonObject): JsonObject {
   const sent = asObjects(asObject(fields.additional_kwargs).tool_calls);
   const parsed = [...asObjects(fields.tool_calls), ...asObjects(fields.invalid_tool_calls)];
   return {
-    role: ROLES.get(classOf(message)) ?? fields.role,
+    role: fields.role ?? classOf(message),
     content: fields.content,
     tool_call_id: fields.tool_call_id,
     tool_calls: sent.length > 0 ? sent : parsed,

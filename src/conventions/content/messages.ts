@@ -1,8 +1,8 @@
 import { asLabel, asObject, asObjects, asString, definedFields, isObject, type JsonObject } from "../../base/json.js";
-import { chatMessageParts } from "../../providers/apis/openai-chat/messages.js";
+import { chatMessageParts } from "../../providers/apis/openai-chat/parse.js";
 import { type Message, type Part, type ToolDefinition, textOf } from "../../providers/messages.js";
+import { toolDefinition } from "../../providers/parsing.js";
 import { neutralRole, toolResultMessage } from "../../providers/parts.js";
-import { toolDefinition } from "../../providers/tool-calls.js";
 import { structured } from "../attribute-values.js";
 import { keptCall, readParts, resultParts } from "./parts.js";
 
@@ -37,10 +37,8 @@ export function withSystem(messages: Message[], prompt: unknown): Message[] {
 /** Undefined when there is no list. Each item may be JSON text of its own. */
 export function readTools(list: unknown): ToolDefinition[] | undefined {
   if (!Array.isArray(list)) return undefined;
-  return asObjects(list.map(structured)).map((entry) => {
-    const tool = asObject(entry.function ?? entry.custom ?? entry);
-    return toolDefinition(tool, structured(tool.parameters ?? tool.input_schema ?? tool.inputSchema));
-  });
+  const tools = asObjects(list.map(structured)).map(toolDefinition);
+  return tools.map((tool) => definedFields({ ...tool, parameters: structured(tool.parameters) }));
 }
 
 /** Responses has an item for each piece of a turn, and instrumentations make a message of each. */

@@ -1,8 +1,7 @@
 import { asLabel, asObject, asString, definedFields, isObject, type JsonObject } from "../../base/json.js";
-import { fromAnthropicContent } from "../../providers/apis/anthropic-messages/messages.js";
-import { chatMessageParts } from "../../providers/apis/openai-chat/messages.js";
+import { contentParts } from "../../providers/content-blocks.js";
 import type { Part } from "../../providers/messages.js";
-import { blobPart, mediaPart, otherPart, textParts, toolResultMessage, withWire } from "../../providers/parts.js";
+import { blobPart, mediaPart, reasoningPart, textParts, toolResultMessage, withWire } from "../../providers/parts.js";
 import { toolCallPart } from "../../providers/tool-calls.js";
 import { isListWith } from "../attribute-values.js";
 
@@ -11,22 +10,19 @@ import { isListWith } from "../attribute-values.js";
  * any vocabulary, so blocks are told apart by their own shape.
  */
 export function readParts(content: unknown): Part[] {
-  if (!Array.isArray(content)) return isObject(content) ? blockParts(content) : textParts(content);
-  return content.flatMap((block) => (isObject(block) ? blockParts(block) : textParts(block)));
+  return [content].flat().flatMap((block) => (isObject(block) ? blockParts(block) : textParts(block)));
 }
 
 /** Arguments that were not kept stay undefined, where a provider's reader would take them for `{}`. */
 export function keptCall(id: unknown, name: unknown, given: unknown): Part {
   const part = toolCallPart(id, name, given);
-  return (given === undefined || given === null) && part.type === "tool_call"
-    ? { ...part, arguments: undefined }
-    : part;
+  const wasKept = given !== undefined && given !== null;
+  return part.type === "tool_call" && !wasKept ? { ...part, arguments: undefined } : part;
 }
 
 /** A tool's result as the model was sent it: data goes on the wire as JSON text. */
 export function resultParts(id: unknown, result: unknown): Part[] {
-  if (result === undefined)
-    return [definedFields({ type: "tool_call_response", id: asLabel(id), response: undefined })];
+  if (result === undefined) return [definedFields({ type: "tool_call_response", id: asLabel(id), response: result })];
   const isContent = typeof result === "string" || isBlockList(result);
   return toolResultMessage(asLabel(id), readParts(isContent ? result : JSON.stringify(result))).parts;
 }
@@ -42,6 +38,7 @@ function blockParts(block: JsonObject): Part[] {
   // The AI SDK keeps what is particular to a provider beside the part.
   const { openai, anthropic } = asObject(block.providerOptions);
   const itemId = asLabel(asObject(openai).itemId);
+  const modality = asString(block.modality) ?? "document";
   switch (block.type) {
     case "text":
     case "input_text":
@@ -50,7 +47,7 @@ function blockParts(block: JsonObject): Part[] {
     case "reasoning": {
       const content = asString(block.content ?? block.text ?? block.reasoning) ?? "";
       const signature = block.signature ?? asObject(anthropic).signature ?? asObject(openai).reasoningEncryptedContent;
-      return [definedFields({ type: "reasoning", content, id: itemId, signature: asLabel(signature) })];
+      return [reasoningPart(content, signature, itemId)];
     }
     case "tool_call": {
       // On Responses, `id` names the item and `call_id` the call.
@@ -66,21 +63,15 @@ function blockParts(block: JsonObject): Part[] {
     case "tool_result":
       return resultParts(block.tool_use_id, block.content ?? "");
     case "blob":
-      return [
-        blobPart(asString(block.modality) ?? "document", asLabel(block.mime_type), asString(block.content) ?? ""),
-      ];
+      return [blobPart(modality, asLabel(block.mime_type), asString(block.content) ?? "")];
     case "uri":
-      return [mediaPart(asString(block.modality) ?? "document", asString(block.uri) ?? "")];
+      return [mediaPart(modality, asString(block.uri) ?? "")];
     case "file":
-      return typeof block.data === "string" ? [filePart(block.data, block)] : chatMessageParts({ content: [block] });
-    case "image_url":
-    case "input_audio":
-    case "refusal":
-      return chatMessageParts({ content: [block] });
+      return typeof block.data === "string" ? [filePart(block.data, block)] : contentParts([block]);
     case undefined:
       return converseParts(block);
     default:
-      return fromAnthropicContent([block]);
+      return contentParts([block]);
   }
 }
 
@@ -97,5 +88,5 @@ function converseParts(block: JsonObject): Part[] {
   if (json !== undefined) return textParts(JSON.stringify(json));
   if (isObject(toolUse)) return [keptCall(toolUse.toolUseId, toolUse.name, toolUse.input)];
   if (isObject(toolResult)) return resultParts(toolResult.toolUseId, toolResult.content);
-  return [otherPart(block)];
+  return contentParts([block]);
 }

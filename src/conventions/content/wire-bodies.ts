@@ -1,9 +1,9 @@
-import { asLabel, asNumber, asObject, asObjects, definedFields, isObject, type JsonObject } from "../../base/json.js";
-import { fromAnthropicResponse } from "../../providers/apis/anthropic-messages/api.js";
-import { fromChatCompletion } from "../../providers/apis/openai-chat/api.js";
-import { fromResponse } from "../../providers/apis/openai-responses/api.js";
-import { fromResponsesInput } from "../../providers/apis/openai-responses/messages.js";
+import { asObjects, definedFields, isObject, type JsonObject } from "../../base/json.js";
+import { fromAnthropicResponse } from "../../providers/apis/anthropic-messages/parse.js";
+import { fromChatCompletion } from "../../providers/apis/openai-chat/parse.js";
+import { fromResponse, historyIds, inputMessages } from "../../providers/apis/openai-responses/parse.js";
 import type { Message } from "../../providers/messages.js";
+import { readSettings } from "../../providers/parsing.js";
 import type { ModelResponse } from "../../providers/provider.js";
 import { isListWith } from "../attribute-values.js";
 import type { KeptRequest } from "../convention.js";
@@ -11,14 +11,8 @@ import { readMessages, readTools, withSystem } from "./messages.js";
 
 /** The settings in a request body of any of the APIs, or in what is left of one. */
 export function requestSettings(body: JsonObject): KeptRequest {
-  return definedFields({
-    model: asLabel(body.model),
-    stream: body.stream === true || undefined,
-    maxTokens: asNumber(body.max_completion_tokens ?? body.max_output_tokens ?? body.max_tokens),
-    temperature: asNumber(body.temperature),
-    previousResponseId: asLabel(body.previous_response_id),
-    conversationId: asLabel(body.conversation) ?? asLabel(asObject(body.conversation).id),
-  });
+  const { model, stream, maxTokens, temperature } = readSettings(body);
+  return definedFields({ model, stream: stream || undefined, maxTokens, temperature, ...historyIds(body) });
 }
 
 /** A request body that a span kept whole, without saying which API it was for. */
@@ -41,7 +35,7 @@ export function readKeptResponse(body: JsonObject): ModelResponse | undefined {
 
 /** Responses input items, as the API spells them or as the Agents SDK does. */
 export function readItems(input: unknown, instructions?: unknown): Message[] {
-  return fromResponsesInput(Array.isArray(input) ? asObjects(input).map(wireItem) : input, instructions);
+  return inputMessages({ instructions, input: Array.isArray(input) ? asObjects(input).map(wireItem) : input });
 }
 
 function wireItem(item: JsonObject): JsonObject {

@@ -6,22 +6,17 @@ import { firstNumber } from "../attribute-values.js";
 /** Every spelling that the conventions and their users have had. */
 export function genAiUsage(attributes: Attributes): Usage {
   const count = (...names: string[]) => firstNumber(attributes, ...names.map((name) => `gen_ai.usage.${name}`));
+  const cache = (name: string) => [`${name}.input_tokens`, `${name}_input_tokens`, `details.${name}_tokens`];
   return definedFields({
     inputTokens: count("input_tokens", "prompt_tokens"),
     outputTokens: count("output_tokens", "completion_tokens"),
-    cacheReadTokens: count("cache_read.input_tokens", "cache_read_input_tokens", "details.cache_read_tokens"),
-    cacheWriteTokens: count(
-      "cache_creation.input_tokens",
-      "cache_write.input_tokens",
-      "cache_creation_input_tokens",
-      "cache_write_input_tokens",
-      "details.cache_write_tokens",
-    ),
+    cacheReadTokens: count(...cache("cache_read")),
+    cacheWriteTokens: count(...cache("cache_creation"), ...cache("cache_write")),
     reasoningTokens: count("reasoning.output_tokens", "reasoning_tokens", "details.reasoning_tokens"),
   });
 }
 
-/** Anthropic's input count leaves the cache out. Where that was copied, it is known, or shows as a count too small. */
+/** Some spans copy Anthropic's input count, which leaves cached tokens out. A count below the cached one shows that. */
 export function includingCache(usage: Usage, knownToExclude = false): Usage {
   const { inputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 } = usage;
   const cached = cacheReadTokens + cacheWriteTokens;

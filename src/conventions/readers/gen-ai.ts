@@ -8,17 +8,7 @@ import type { CallReport, Convention, KeptRequest, ModelReport, ToolReport } fro
 import { GenAi } from "../gen-ai-attributes.js";
 import { genAiUsage, includingCache } from "./gen-ai-usage.js";
 
-const KINDS = new Map<string, CallReport["kind"]>([
-  ["chat", "model"],
-  ["text_completion", "model"],
-  ["generate_content", "model"],
-  ["completion", "model"],
-  ["chat.completions", "model"],
-  ["chat.streaming_completions", "model"],
-  ["embeddings", "embedding"],
-  ["embedding", "embedding"],
-  ["execute_tool", "tool"],
-]);
+const MODEL_OPERATION = /^(chat|text_completion|generate_content|completion|chat\.(streaming_)?completions)$/;
 
 /** The OpenTelemetry GenAI conventions, with content in attributes, span events or log records. */
 export const genAi: Convention = {
@@ -37,7 +27,9 @@ export const genAi: Convention = {
 
 export function genAiKind({ attributes }: StoredSpan): CallReport["kind"] | undefined {
   const operation = firstText(attributes, GenAi.operation, "llm.request.type");
-  if (operation) return KINDS.get(operation);
+  if (operation === "execute_tool") return "tool";
+  if (operation === "embeddings" || operation === "embedding") return "embedding";
+  if (operation) return MODEL_OPERATION.test(operation) ? "model" : undefined;
   const model = firstText(attributes, GenAi.requestModel);
   if (!model || attributes["gen_ai.agent.name"] !== undefined) return undefined;
   // The AWS SDK's instrumentation names no operation for InvokeModel.
@@ -81,9 +73,11 @@ export function genAiTool(span: StoredSpan): ToolReport {
   };
 }
 
-function valuesOf(span: StoredSpan, key: string): unknown[] {
-  const own = span.attributes[key];
-  return own === undefined ? eventValues(span, key) : [structured(own)];
+/** The attributes may be on events instead of the span. A streamed answer then has an event for each item. */
+function valuesOf({ attributes, events = [] }: StoredSpan, key: string): unknown[] {
+  if (attributes[key] !== undefined) return [structured(attributes[key])];
+  const values = events.map((event) => event.attributes[key] ?? asObject(event.body)[key]);
+  return values.filter((value) => value !== undefined).map(structured);
 }
 
 function historyOf(span: StoredSpan): KeptRequest {
@@ -143,12 +137,6 @@ function eventAnswers(span: StoredSpan): Message[] {
     return { tool_calls, ...(isObject(message) ? message : { content: contentOf(message, event) }), finish_reason };
   });
   return readAnswers(choices);
-}
-
-/** The newer form may put its attributes on events. A streamed answer then has an event for each item. */
-function eventValues(span: StoredSpan, key: string): unknown[] {
-  const values = (span.events ?? []).map(({ attributes, body }) => attributes[key] ?? asObject(body)[key]);
-  return values.filter((value) => value !== undefined).map(structured);
 }
 
 /** On a tool's span, Strands puts the arguments in a tool message and the result in a choice. */

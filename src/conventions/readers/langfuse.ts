@@ -1,6 +1,5 @@
-import type { StoredSpan } from "../../../exporters/span.js";
 import { asLabel, asNumber, asObject, asObjects, definedFields, isObject, type JsonObject } from "../../base/json.js";
-import { fromResponsesOutput } from "../../providers/apis/openai-responses/messages.js";
+import { itemParts } from "../../providers/apis/openai-responses/parse.js";
 import type { Usage } from "../../providers/provider.js";
 import { firstNumber, isListWith, structured } from "../attribute-values.js";
 import { readAnswers, readMessages, readTools } from "../content/messages.js";
@@ -14,7 +13,7 @@ type Answer = Pick<ModelReport, "answers" | "callsLost" | "verbatim" | "response
 export const langfuse: Convention = {
   name: "Langfuse",
   claims: ({ attributes }) => "langfuse.observation.type" in attributes,
-  read({ name, attributes }: StoredSpan) {
+  read({ name, attributes }) {
     const field: Field = (key) => attributes[`langfuse.observation.${key}`];
     const type = field("type");
     const error = field("level") === "ERROR" ? (asLabel(field("status_message")) ?? "error") : undefined;
@@ -65,7 +64,7 @@ function answerOf(stored: unknown, isResponses: boolean): Answer {
   if (body) return { answers: body.messages, responseId: body.id, verbatim: true };
   const items = [output].flat();
   if (isResponses && isListWith(items, "type") && items.every(isOutputItem)) {
-    return { answers: [{ role: "assistant", parts: fromResponsesOutput(items) }], verbatim: true };
+    return { answers: [{ role: "assistant", parts: items.flatMap(itemParts) }], verbatim: true };
   }
   if (isObject(output) && output.role === "assistant") return { answers: readAnswers([output]) };
   if (isObject(output) && Object.keys(output).join() === "tool_calls") {

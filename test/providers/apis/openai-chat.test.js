@@ -27,6 +27,13 @@ describe("openai-chat", () => {
     ]);
   });
 
+  it("puts calls in the order of their indexes, and joins the pieces of an audio answer", () => {
+    expect(argumentsOf(streamed(fragment(1, "b", "f", "[2]"), fragment(0, "a", "f", "[1]")))).to.eql([[1], [2]]);
+    const piece = { data: "AA", transcript: "ha" };
+    const { parts } = streamed({ audio: { id: "audio_1", ...piece } }, { audio: piece });
+    expect(parts.map(({ value }) => value)).to.eql([{ id: "audio_1", data: "AAAA", transcript: "haha" }]);
+  });
+
   it("lets the content decide the finish reason, unless the answer was cut by length", () => {
     expect(whole(fragment(0, "a", "f", "{}"), "stop").finish_reason).to.equal("tool_call");
     expect(whole({ refusal: "No." }, "stop").finish_reason).to.equal("content_filter");

@@ -28,6 +28,12 @@ describe("openai-responses", () => {
     expect(response.error).to.eql({ type: "server_error", message: "Oops" });
   });
 
+  it("joins the deltas of each part, when a stream resumes after an item's first part", () => {
+    const delta = (content_index, piece) => ({ type: "response.output_text.delta", content_index, delta: piece });
+    const { messages } = parse.response(sse(delta(1, "a"), delta(1, "b"), delta(2, "c")));
+    expect(messages[0].parts).to.eql([text("ab"), text("c")]);
+  });
+
   it("keeps the streamed items when the last event has no output", () => {
     const end = { type: "response.completed", response: { status: "completed", output: [] } };
     const { messages } = parse.response(sse({ type: "response.output_item.done", output_index: 0, item: said }, end));

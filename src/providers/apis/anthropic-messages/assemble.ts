@@ -1,13 +1,6 @@
-import {
-  appendText,
-  asNumber,
-  asObject,
-  asObjects,
-  inIndexOrder,
-  type JsonObject,
-  parseJson,
-} from "../../../base/json.js";
-import { errorOf } from "../../response-error.js";
+import { appendText, asNumber, asObject, asObjects, inIndexOrder, type JsonObject } from "../../../base/json.js";
+import { errorOf } from "../../parsing.js";
+import { parseArguments } from "../../tool-calls.js";
 
 /** The message that the same call would have returned without streaming. */
 export function assembleMessage(events: JsonObject[]): JsonObject {
@@ -36,7 +29,8 @@ export function assembleMessage(events: JsonObject[]): JsonObject {
         break;
       case "message_delta":
         message.stop_reason = asObject(event.delta).stop_reason ?? message.stop_reason;
-        message.usage = updatedUsage(message.usage, event.usage);
+        // The counts are running totals, and null means unchanged.
+        message.usage = { ...asObject(message.usage), ...withoutNulls(asObject(event.usage)) };
         break;
       case "error":
         message.error = errorOf(event);
@@ -53,14 +47,12 @@ function addDelta(block: JsonObject, delta: JsonObject): void {
   else for (const field of ["text", "thinking", "partial_json"]) appendText(block, field, delta[field]);
 }
 
-/** The counts are running totals, and null means unchanged. */
-function updatedUsage(earlier: unknown, later: unknown): JsonObject {
-  const given = Object.entries(asObject(later)).filter(([, count]) => count !== null);
-  return { ...asObject(earlier), ...Object.fromEntries(given) };
+function withoutNulls(fields: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
 }
 
 function finishedBlock({ partial_json: json, ...block }: JsonObject): JsonObject {
   if (typeof json !== "string" || json === "") return block;
   // A tool call is handed its text, so that the spelling can be kept.
-  return { ...block, input: block.type === "tool_use" ? json : (parseJson(json) ?? json) };
+  return { ...block, input: block.type === "tool_use" ? json : parseArguments(json) };
 }

@@ -1,16 +1,10 @@
 import { asObject, asObjects, type JsonObject } from "../../../base/json.js";
-import { contentWithText, type Entry, type RequestLayout, requestEditor, resultWithText } from "../../editing.js";
-import {
-  type Content,
-  type PortableMessage,
-  portableHistory,
-  refuseServerHistory,
-  renderContent,
-  unsupportedMedia,
-} from "../../portable-history.js";
+import { contentWithText, requestEditor, resultWithText } from "../../editing.js";
+import { type Content, type PortableMessage, portableHistory, refuseServerHistory } from "../../portable-history.js";
 import type { ModelRequest, RenderedRequest, ToolChoice } from "../../provider.js";
+import { renderContent, unsupportedMedia } from "../../rendering.js";
 import { argumentsObjectOf } from "../../tool-calls.js";
-import { fromAnthropicContent, splitAtResults } from "./messages.js";
+import { type Entry, readEntries } from "./parse.js";
 
 /** The API requires a limit, and every one of its models allows this much. */
 const DEFAULT_MAX_TOKENS = 4096;
@@ -65,38 +59,21 @@ function blocksOf(message: PortableMessage): JsonObject[] {
     const content = renderContent(message.content, blockOf);
     return [{ type: "tool_result", tool_use_id: message.callId, content, is_error: message.isError || undefined }];
   }
-  const calls = message.calls.map((call) => ({
-    type: "tool_use",
-    id: call.id,
-    name: call.name,
-    input: argumentsObjectOf(call),
-  }));
-  return [...message.content.map(blockOf), ...calls];
+  const { content, calls } = message;
+  const uses = calls.map((use) => ({ type: "tool_use", id: use.id, name: use.name, input: argumentsObjectOf(use) }));
+  return [...content.map(blockOf), ...uses];
 }
 
 function blockOf(part: Content): JsonObject {
   if (part.type === "text") return { type: "text", text: part.content };
-  if (part.modality !== "image" && part.modality !== "document") throw unsupportedMedia(part, "Anthropic's API");
-  const source =
-    part.type === "uri"
-      ? { type: "url", url: part.uri }
-      : { type: "base64", media_type: part.mime_type, data: part.content };
-  return { type: part.modality, source };
+  const type = part.modality;
+  if (type !== "image" && type !== "document") throw unsupportedMedia(type, "Anthropic's API");
+  if (part.type === "uri") return { type, source: { type: "url", url: part.uri } };
+  return { type, source: { type: "base64", media_type: part.mime_type, data: part.content } };
 }
 
-interface AnthropicEntry extends Entry {
-  content: unknown;
-  /** The message that holds it, which a tool result shares with others. None for the `system` field. */
-  message?: JsonObject;
-}
-
-const layout: RequestLayout<AnthropicEntry> = {
-  readEntries({ system, messages }) {
-    const entries = asObjects(messages).flatMap((message) =>
-      splitAtResults(message).map((entry) => ({ ...entry, message })),
-    );
-    return fromAnthropicContent(system).length > 0 ? [{ role: "system", content: system }, ...entries] : entries;
-  },
+export const editRequest = requestEditor<Entry>({
+  readEntries,
   writeEntries(request, entries) {
     request.system = entries.find(({ message }) => !message)?.content || undefined;
     const messages: JsonObject[] = [];
@@ -110,17 +87,15 @@ const layout: RequestLayout<AnthropicEntry> = {
   },
   newEntry: (role, content) => ({ role, content, message: role === "user" ? { role } : undefined }),
   withText(entry, text) {
-    if (entry.role !== "tool") return { ...entry, content: contentWithText(entry.content, text, "text") };
+    if (entry.role !== "tool") return { ...entry, content: contentWithText(entry.content, text) };
     return { ...entry, content: asObjects(entry.content).map((block) => withResult(block, text)) };
   },
   maxTokensKey: () => "max_tokens",
-};
-
-export const editRequest = requestEditor(layout);
+});
 
 /** A new result is no longer the failure that the old one was. */
 function withResult(block: JsonObject, text: string): JsonObject {
-  const content = resultWithText(block.content, text, "text");
+  const content = resultWithText(block.content, text);
   if (content === block.content) return block;
   return { ...block, content, is_error: block.is_error === true ? undefined : block.is_error };
 }

@@ -10,75 +10,52 @@ import {
   type JsonObject,
   parseJson,
 } from "../../../base/json.js";
-import { errorOf } from "../../response-error.js";
-import { thinkingText } from "./messages.js";
+import { thinkingText } from "../../content-blocks.js";
+import { errorOf } from "../../parsing.js";
 
-interface CallDraft {
-  index: number | undefined;
-  id: string | undefined;
-  field: "function" | "custom";
-  target: JsonObject;
-}
-
-interface ChoiceDraft {
-  message: JsonObject;
-  content: JsonObject[];
-  reasoningDetails: JsonObject[];
-  calls: CallDraft[];
-  finishReason?: string;
-}
+/** `target` is the same object as the call's `function` or `custom` field. */
+type CallDraft = { index?: number; id?: string; target: JsonObject };
+type MessageDraft = JsonObject & { content: JsonObject[]; reasoning_details: JsonObject[]; tool_calls: CallDraft[] };
 
 /** The completion that the same call would have returned without streaming. */
 export function assembleCompletion(chunks: JsonObject[]): JsonObject {
   const completion: JsonObject = {};
-  const drafts = new Map<number, ChoiceDraft>();
+  const choices = new Map<number, { message: MessageDraft; finish_reason?: string }>();
   for (const chunk of chunks) {
     // Azure opens with a chunk whose id and model are empty.
     completion.id ??= asLabel(chunk.id);
     completion.model ??= asLabel(chunk.model);
     completion.usage = chunk.usage ?? asObject(chunk.x_groq).usage ?? completion.usage;
     completion.error ??= errorOf(chunk);
-    for (const choice of asObjects(chunk.choices)) {
-      const index = asNumber(choice.index) ?? 0;
-      const draft = drafts.get(index) ?? { message: {}, content: [], reasoningDetails: [], calls: [] };
-      drafts.set(index, draft);
-      addDelta(draft, asObject(choice.delta));
-      draft.finishReason = asLabel(choice.finish_reason) ?? draft.finishReason;
-      completion.error ??= choice.error;
+    for (const piece of asObjects(chunk.choices)) {
+      const index = asNumber(piece.index) ?? 0;
+      const choice = choices.get(index) ?? { message: { content: [], reasoning_details: [], tool_calls: [] } };
+      choices.set(index, choice);
+      addDelta(choice.message, asObject(piece.delta));
+      choice.finish_reason = asLabel(piece.finish_reason) ?? choice.finish_reason;
+      completion.error ??= piece.error;
     }
   }
-  return { ...completion, choices: inIndexOrder(drafts).map(finishedChoice) };
+  return { ...completion, choices: inIndexOrder(choices) };
 }
 
-function addDelta(draft: ChoiceDraft, delta: JsonObject): void {
-  const { message } = draft;
+function addDelta(message: MessageDraft, delta: JsonObject): void {
   for (const field of ["reasoning", "reasoning_content", "refusal"]) appendText(message, field, delta[field]);
-  for (const detail of asObjects(delta.reasoning_details)) draft.reasoningDetails.push(detail);
+  message.reasoning_details.push(...asObjects(delta.reasoning_details));
   const blocks = asLabel(delta.content) ? [{ type: "text", text: delta.content }] : asObjects(delta.content);
-  for (const block of blocks) addBlock(draft.content, block);
-  for (const fragment of asObjects(delta.tool_calls)) addCallFragment(draft.calls, fragment);
-  if (isObject(delta.function_call)) {
-    message.function_call = addToCall(asObject(message.function_call), delta.function_call);
-  }
-  if (isObject(delta.audio)) {
-    const { data, transcript, ...rest } = delta.audio;
-    const audio = { ...asObject(message.audio), ...rest };
-    appendText(audio, "data", data);
-    appendText(audio, "transcript", transcript);
-    message.audio = audio;
+  for (const block of blocks) addBlock(message.content, block);
+  for (const fragment of asObjects(delta.tool_calls)) addCallFragment(message.tool_calls, fragment);
+  for (const field of ["function_call", "audio"]) {
+    if (isObject(delta[field])) message[field] = addPiece(asObject(message[field]), delta[field]);
   }
 }
 
 function addBlock(content: JsonObject[], block: JsonObject): void {
-  const { type } = block;
-  if (type !== "text" && type !== "thinking") {
-    content.push(block);
-    return;
-  }
-  const piece = type === "text" ? block.text : thinkingText(block);
   const last = content.at(-1);
-  if (last?.type === type) appendText(last, type, piece);
-  else content.push({ type, [type]: piece });
+  const continuedType = last?.type === block.type && block.type;
+  if (last && continuedType === "text") appendText(last, "text", block.text);
+  else if (last && continuedType === "thinking") last.thinking = thinkingText(last) + thinkingText(block);
+  else content.push(block);
 }
 
 function addCallFragment(calls: CallDraft[], fragment: JsonObject): void {
@@ -88,11 +65,13 @@ function addCallFragment(calls: CallDraft[], fragment: JsonObject): void {
   const piece = asObject(fragment[field]);
   let call = calls.findLast((candidate) => candidate.index === index);
   if (!call || beginsAnotherCall(call, id, piece)) {
-    call = { index, id, field, target: {} };
+    const target = {};
+    call = { index, id, target, [field]: target };
     calls.push(call);
+    calls.sort((a, b) => (a.index ?? 0) - (b.index ?? 0));
   }
   call.id ??= id;
-  addToCall(call.target, piece);
+  addPiece(call.target, piece);
 }
 
 /** Gemini and older Ollama give parallel calls one index or none, and Gemini may give them no id either. */
@@ -102,21 +81,13 @@ function beginsAnotherCall(current: CallDraft, id: string | undefined, piece: Js
   return Boolean(piece.arguments) && parseJson(asString(current.target.arguments) ?? "") !== undefined;
 }
 
-function addToCall(target: JsonObject, piece: JsonObject): JsonObject {
-  target.name = asLabel(piece.name) ?? target.name;
-  if (isObject(piece.arguments)) target.arguments = piece.arguments;
-  appendText(target, "arguments", piece.arguments);
-  appendText(target, "input", piece.input);
-  return target;
-}
+const STREAMED_FIELDS = ["arguments", "input", "data", "transcript"];
 
-function finishedChoice(draft: ChoiceDraft): JsonObject {
-  const calls = draft.calls.toSorted((a, b) => (a.index ?? 0) - (b.index ?? 0));
-  const message = {
-    ...draft.message,
-    content: draft.content,
-    reasoning_details: draft.reasoningDetails,
-    tool_calls: calls.map(({ id, field, target }) => ({ id, [field]: target })),
-  };
-  return { message, finish_reason: draft.finishReason };
+/** Adds a piece to a call or to an audio answer. Streamed text is appended, and any other value replaces the last one. */
+function addPiece(target: JsonObject, piece: JsonObject): JsonObject {
+  for (const [field, value] of Object.entries(piece)) {
+    if (STREAMED_FIELDS.includes(field) && typeof value === "string") appendText(target, field, value);
+    else if (value) target[field] = value;
+  }
+  return target;
 }

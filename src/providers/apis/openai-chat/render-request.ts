@@ -1,23 +1,9 @@
 import { asObjects, asString, type JsonObject } from "../../../base/json.js";
-import {
-  contentWithText,
-  type Entry,
-  type RequestLayout,
-  requestEditor,
-  resultWithText,
-  textOfContent,
-} from "../../editing.js";
+import { contentWithText, requestEditor, resultWithText, textOfContent } from "../../editing.js";
 import { neutralRole } from "../../parts.js";
-import {
-  type Content,
-  mediaUrl,
-  type PortableMessage,
-  portableHistory,
-  refuseServerHistory,
-  renderContent,
-  unsupportedMedia,
-} from "../../portable-history.js";
+import { type Content, type PortableMessage, portableHistory, refuseServerHistory } from "../../portable-history.js";
 import type { JsonFormat, ModelRequest, RenderedRequest } from "../../provider.js";
+import { mediaUrl, renderContent, unsupportedMedia } from "../../rendering.js";
 import { argumentsJsonOf } from "../../tool-calls.js";
 
 const OPENAI_MODEL = /^(?:ft:)?(?:gpt-(?!oss)|chatgpt-|o\d)/;
@@ -31,13 +17,11 @@ export function renderRequest(request: ModelRequest): RenderedRequest {
   refuseServerHistory(request);
   const { model, stream, tools, toolChoice, jsonFormat } = request;
   const choice = typeof toolChoice === "object" ? { type: "function", function: toolChoice } : toolChoice;
+  const functions = tools.map((tool) => ({ type: "function", function: tool }));
   const body = {
     model,
     messages: wireMessages(portableHistory(request)),
-    ...(tools.length > 0 && {
-      tools: tools.map((tool) => ({ type: "function", function: tool })),
-      tool_choice: choice,
-    }),
+    ...(tools.length > 0 && { tools: functions, tool_choice: choice }),
     response_format: jsonFormat && wireFormat(jsonFormat),
     [maxTokensKeyFor(model)]: request.maxTokens,
     temperature: request.temperature,
@@ -89,32 +73,23 @@ function blockOf(part: Content): JsonObject {
   if (part.type === "blob" && part.modality === "document") {
     return { type: "file", file: { filename: "document", file_data: mediaUrl(part) } };
   }
-  throw unsupportedMedia(part, "Chat Completions");
+  throw unsupportedMedia(part.modality, "Chat Completions");
 }
 
-interface ChatEntry extends Entry {
-  message: JsonObject;
-}
+const entryOf = (message: JsonObject) => ({ role: neutralRole(message.role), message });
 
-const layout: RequestLayout<ChatEntry> = {
-  readEntries: (request) =>
-    asObjects(request.messages).map((message) => ({ role: neutralRole(message.role), message })),
-  writeEntries(request, entries) {
-    request.messages = entries.map(({ message }) => message);
-  },
-  newEntry: (role, content) => ({ role, message: { role, content } }),
-  withText(entry, text) {
-    const { role, message } = entry;
-    if (role === "tool")
-      return { role, message: { ...message, content: resultWithText(message.content, text, "text") } };
-    if (textOfContent(message.content) + (asString(message.refusal) ?? "") === text) return entry;
-    const content = contentWithText(message.content, text, "text") ?? text;
-    return { role, message: { ...message, content, refusal: message.refusal ? null : message.refusal } };
+export const editRequest = requestEditor({
+  readEntries: (request) => asObjects(request.messages).map(entryOf),
+  writeEntries: (request, entries) => Object.assign(request, { messages: entries.map(({ message }) => message) }),
+  newEntry: (role, content) => entryOf({ role, content }),
+  withText({ role, message }, text) {
+    if (role === "tool") return entryOf({ ...message, content: resultWithText(message.content, text) });
+    if (textOfContent(message.content) + (asString(message.refusal) ?? "") === text) return entryOf(message);
+    const content = contentWithText(message.content, text) ?? text;
+    return entryOf({ ...message, content, refusal: message.refusal ? null : message.refusal });
   },
   maxTokensKey(request) {
     const inUse = ["max_completion_tokens", "max_tokens"].find((key) => typeof request[key] === "number");
     return inUse ?? maxTokensKeyFor(asString(request.model));
   },
-};
-
-export const editRequest = requestEditor(layout);
+});

@@ -1,38 +1,11 @@
 import type { JsonObject } from "../../../base/json.js";
 import { reasonToRender } from "../../finish-reason.js";
 import { SSE } from "../../framing.js";
-import { type Message, type Part, type ToolCall, toolCallsOf } from "../../messages.js";
-import { CHAT_USAGE, renderOpenaiUsage } from "../../openai-usage.js";
+import { type Message, type ToolCall, toolCallsOf } from "../../messages.js";
+import { renderOpenaiUsage } from "../../openai-usage.js";
 import type { ModelRequest, ModelResponse, RenderedResponse } from "../../provider.js";
-import { deltasOf, type IdMaker, idMaker, jsonResponse, streamResponse } from "../../rendering.js";
+import { deltasOf, idMaker, jsonResponse, streamResponse } from "../../rendering.js";
 import { argumentsTextOf } from "../../tool-calls.js";
-
-/** The shapes that rendering writes. Parsing assumes none of them. */
-interface WireFunction {
-  name: string;
-  arguments: string;
-}
-
-type WireCall =
-  | { id: string; type: "function"; function: WireFunction }
-  | { id: string; type: "custom"; custom: { name: string; input: string } };
-
-interface WireMessage {
-  role: "assistant";
-  content: string | null;
-  refusal: string | null;
-  reasoning_content?: string;
-  reasoning_details?: { type: "reasoning.text"; text: string; signature: string }[];
-  function_call?: WireFunction;
-  tool_calls?: WireCall[];
-}
-
-interface WireChoice {
-  index: number;
-  message: WireMessage;
-  logprobs: null;
-  finish_reason: string;
-}
 
 export function renderResponse(response: ModelResponse, request: ModelRequest): RenderedResponse {
   const error = response.error && { ...response.error, param: null, code: null };
@@ -40,11 +13,18 @@ export function renderResponse(response: ModelResponse, request: ModelRequest): 
 
   const makeId = idMaker(response, request);
   const head = { id: response.id ?? makeId("chatcmpl-"), created: 0, model: response.model ?? request.model ?? "" };
-  const choices = response.messages.map((message, index) => wireChoice(message, index, makeId));
-  const usage = renderOpenaiUsage(response.usage, CHAT_USAGE);
+  const choices = response.messages.map((answer, index) => {
+    const message = wireMessage(answer, (at) => makeId("call_", `${index}.${at}`));
+    return { index, message, logprobs: null, finish_reason: wireReason(answer, message) };
+  });
+  const usage = renderOpenaiUsage(response.usage, "prompt_tokens", "completion_tokens");
   if (!request.stream) return jsonResponse({ ...head, object: "chat.completion", choices, usage, error });
 
-  const bodies: JsonObject[] = choices.flatMap(choiceChunks).map((choice) => ({ choices: [choice] }));
+  const pieces = choices.flatMap(({ index, message, finish_reason }) => [
+    ...messageDeltas(message).map((delta) => ({ index, delta, logprobs: null, finish_reason: null })),
+    { index, delta: {}, logprobs: null, finish_reason },
+  ]);
+  const bodies: JsonObject[] = pieces.map((piece) => ({ choices: [piece] }));
   // This chunk has no choice, which breaks an app that did not ask for it.
   if (usage && request.streamUsage !== false) bodies.push({ choices: [], usage });
   const events = bodies.map((body) => ({ ...head, object: "chat.completion.chunk", ...body }));
@@ -53,32 +33,30 @@ export function renderResponse(response: ModelResponse, request: ModelRequest): 
   return stream;
 }
 
-function wireChoice(answer: Message, index: number, makeId: IdMaker): WireChoice {
-  const { parts } = answer;
+type WireMessage = ReturnType<typeof wireMessage>;
+
+function wireMessage(answer: Message, spareId: (at: number) => string) {
+  const joined = (parts: { content: string }[]) => parts.map(({ content }) => content).join("");
+  const texts = answer.parts.filter((part) => part.type === "text");
+  const refusal = joined(texts.filter(({ wire }) => wire?.refusal));
+  const thoughts = answer.parts.filter((part) => part.type === "reasoning");
+  const signature = thoughts.findLast((part) => part.signature)?.signature;
   const calls = toolCallsOf(answer);
-  const message: WireMessage = {
+  const legacyCall = calls.length === 1 ? calls.find(({ wire }) => wire?.callStyle === "legacy") : undefined;
+  const listedCalls = legacyCall ? [] : calls.map((call, at) => wireCall(call, call.id ?? spareId(at)));
+  return {
     role: "assistant",
-    content: joined(parts, (part) => part.type === "text" && !part.wire?.refusal) ?? (calls.length > 0 ? null : ""),
-    refusal: joined(parts, (part) => part.type === "text" && part.wire?.refusal === true) ?? null,
-    reasoning_content: joined(parts, (part) => part.type === "reasoning"),
+    content: joined(texts.filter(({ wire }) => !wire?.refusal)) || (refusal || calls.length > 0 ? null : ""),
+    refusal: refusal || null,
+    reasoning_content: joined(thoughts) || undefined,
+    // OpenAI's own API has no field for a signature, so this is OpenRouter's.
+    reasoning_details: signature ? [{ type: "reasoning.text", text: joined(thoughts), signature }] : undefined,
+    function_call: legacyCall && { name: legacyCall.name, arguments: argumentsTextOf(legacyCall) },
+    tool_calls: listedCalls.length > 0 ? listedCalls : undefined,
   };
-  if (message.refusal) message.content ||= null;
-
-  const signature = parts.filter((part) => part.type === "reasoning").findLast((part) => part.signature)?.signature;
-  // OpenAI's own API has no field for a signature, so this is OpenRouter's.
-  if (signature)
-    message.reasoning_details = [{ type: "reasoning.text", text: message.reasoning_content ?? "", signature }];
-
-  const [first] = calls;
-  if (first?.wire?.callStyle === "legacy" && calls.length === 1) {
-    message.function_call = { name: first.name, arguments: argumentsTextOf(first) };
-  } else if (first) {
-    message.tool_calls = calls.map((call, at) => wireCall(call, call.id ?? makeId("call_", `${index}.${at}`)));
-  }
-  return { index, message, logprobs: null, finish_reason: wireReason(answer, message) };
 }
 
-function wireCall(call: ToolCall, id: string): WireCall {
+function wireCall(call: ToolCall, id: string) {
   const text = argumentsTextOf(call);
   if (call.wire?.callStyle === "custom") return { id, type: "custom", custom: { name: call.name, input: text } };
   return { id, type: "function", function: { name: call.name, arguments: text } };
@@ -88,17 +66,6 @@ function wireReason(answer: Message, message: WireMessage): string {
   const reason = reasonToRender(answer);
   if (reason === "tool_call") return message.function_call ? "function_call" : "tool_calls";
   return reason === "content_filter" && message.refusal ? "stop" : reason;
-}
-
-function joined(parts: Part[], isWanted: (part: Part) => boolean): string | undefined {
-  const pieces = parts.filter(isWanted).map((part) => ("content" in part ? part.content : ""));
-  return pieces.join("") || undefined;
-}
-
-/** One choice as the `choices[0]` of successive chunks. */
-function choiceChunks({ index, message, finish_reason }: WireChoice): JsonObject[] {
-  const chunks = messageDeltas(message).map((delta) => ({ index, delta, logprobs: null, finish_reason: null }));
-  return [...chunks, { index, delta: {}, logprobs: null, finish_reason }];
 }
 
 function messageDeltas(message: WireMessage): JsonObject[] {
@@ -114,12 +81,11 @@ function messageDeltas(message: WireMessage): JsonObject[] {
   ];
 }
 
-function callDeltas(call: WireCall, index: number): JsonObject[] {
-  const { id, type } = call;
-  const pieces = type === "function" ? functionPieces(call.function) : [call.custom];
+function callDeltas({ id, type, ...call }: ReturnType<typeof wireCall>, index: number): JsonObject[] {
+  const pieces = call.function ? functionPieces(call.function) : [call.custom];
   return pieces.map((piece, at) => ({ tool_calls: [{ index, ...(at === 0 && { id, type }), [type]: piece }] }));
 }
 
-function functionPieces({ name, arguments: text }: WireFunction): JsonObject[] {
+function functionPieces({ name, arguments: text }: { name: string; arguments: string }): JsonObject[] {
   return [{ name, arguments: "" }, ...deltasOf(text).map((piece) => ({ arguments: piece }))];
 }

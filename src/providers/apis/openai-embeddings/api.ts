@@ -1,12 +1,11 @@
 import { asLabel, asNumber, asObject, definedFields, parseJson } from "../../../base/json.js";
-import { pathMatcher } from "../../api-path.js";
 import { readJsonOrStream, SSE } from "../../framing.js";
 import type { Message } from "../../messages.js";
+import { neutralResponse } from "../../parsing.js";
 import { textParts } from "../../parts.js";
 import { keyFinder } from "../../peek-body.js";
 import type { ModelRequest, ModelResponse } from "../../provider.js";
-import { errorOf } from "../../response-error.js";
-import type { ApiRequest, WireApi } from "../../wire-api.js";
+import { type ApiRequest, pathMatcher, type WireApi } from "../../wire-api.js";
 
 const hasInput = keyFinder("input");
 
@@ -37,12 +36,7 @@ function inputMessage(input: unknown): Message {
 function parseResponse(bytes: Uint8Array): ModelResponse {
   const response = readJsonOrStream(bytes, SSE, () => ({}));
   const usage = asObject(response.usage);
-  return definedFields({
-    id: asLabel(response.id),
-    model: asLabel(response.model),
-    messages: [],
-    // Voyage gives only the total, which is all input.
-    usage: definedFields({ inputTokens: asNumber(usage.prompt_tokens ?? usage.total_tokens) }),
-    error: errorOf(response),
-  });
+  // Voyage gives only the total, which is all input.
+  const inputTokens = asNumber(usage.prompt_tokens ?? usage.total_tokens);
+  return neutralResponse(response, [], definedFields({ inputTokens }));
 }

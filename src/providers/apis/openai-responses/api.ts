@@ -1,24 +1,9 @@
-import {
-  asLabel,
-  asNumber,
-  asObject,
-  asObjects,
-  definedFields,
-  type JsonObject,
-  parseJson,
-} from "../../../base/json.js";
-import { pathMatcher } from "../../api-path.js";
-import { answerMessage } from "../../finish-reason.js";
 import { readJsonOrStream, SSE } from "../../framing.js";
-import { parseOpenaiUsage, RESPONSES_USAGE } from "../../openai-usage.js";
 import { keyFinder } from "../../peek-body.js";
-import type { ModelRequest, ModelResponse } from "../../provider.js";
-import { readCommonSettings, readJsonFormat } from "../../request-settings.js";
-import { errorOf } from "../../response-error.js";
-import { toolDefinition } from "../../tool-calls.js";
-import type { ApiRequest, WireApi } from "../../wire-api.js";
+import type { ModelRequest } from "../../provider.js";
+import { type ApiRequest, pathMatcher, type WireApi } from "../../wire-api.js";
 import { assembleResponse } from "./assemble.js";
-import { fromResponsesInput, fromResponsesOutput } from "./messages.js";
+import { fromResponse, parseRequest } from "./parse.js";
 import { renderResponse } from "./render.js";
 import { editRequest, renderRequest } from "./render-request.js";
 
@@ -45,40 +30,6 @@ export const openaiResponses: WireApi = {
   renderRequest,
   renderResponse,
 };
-
-function parseRequest({ body }: ApiRequest): ModelRequest {
-  const request = asObject(parseJson(body));
-  return definedFields({
-    ...readCommonSettings(request),
-    messages: fromResponsesInput(request.input, request.instructions),
-    tools: asObjects(request.tools).map((tool) => toolDefinition(tool, tool.parameters)),
-    maxTokens: asNumber(request.max_output_tokens),
-    jsonFormat: readJsonFormat(asObject(request.text).format),
-    previousResponseId: asLabel(request.previous_response_id),
-    conversationId: asLabel(request.conversation) ?? asLabel(asObject(request.conversation).id),
-  });
-}
-
-export function fromResponse(response: JsonObject): ModelResponse {
-  const error = errorOf(response);
-  const parts = fromResponsesOutput(response.output);
-  const reason = error ? "error" : endingOf(response);
-  // A response that is queued, or failed before its first word, has no answer.
-  const hasAnswer = parts.length > 0 || (reason !== undefined && !error);
-  return definedFields({
-    id: asLabel(response.id),
-    model: asLabel(response.model),
-    messages: hasAnswer ? [answerMessage(parts, reason)] : [],
-    usage: parseOpenaiUsage(response.usage, RESPONSES_USAGE),
-    error,
-  });
-}
-
-function endingOf(response: JsonObject): string | undefined {
-  const status = asLabel(response.status);
-  if (status === "queued" || status === "in_progress") return undefined;
-  return status === "incomplete" ? (asLabel(asObject(response.incomplete_details).reason) ?? "length") : status;
-}
 
 function inlineHistory(request: ApiRequest, whole: ModelRequest): ApiRequest {
   const { input, instructions } = JSON.parse(renderRequest(whole).body);

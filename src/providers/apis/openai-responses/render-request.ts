@@ -1,24 +1,11 @@
 import { RewindError } from "../../../base/errors.js";
-import { asLabel, asObjects, asString, type JsonObject } from "../../../base/json.js";
-import {
-  contentWithText,
-  type Entry,
-  type RequestLayout,
-  requestEditor,
-  resultWithText,
-  textOfContent,
-} from "../../editing.js";
-import {
-  type Content,
-  mediaUrl,
-  type PortableMessage,
-  portableHistory,
-  renderContent,
-  unsupportedMedia,
-} from "../../portable-history.js";
+import { asString, type JsonObject } from "../../../base/json.js";
+import { contentWithText, requestEditor, resultWithText, textOfContent } from "../../editing.js";
+import { type Content, type PortableMessage, portableHistory } from "../../portable-history.js";
 import type { JsonFormat, ModelRequest, RenderedRequest } from "../../provider.js";
+import { mediaUrl, renderContent, unsupportedMedia } from "../../rendering.js";
 import { argumentsJsonOf } from "../../tool-calls.js";
-import { itemMessage, itemType } from "./messages.js";
+import { type Entry, itemType, readEntries, textEntry } from "./parse.js";
 
 export function renderRequest(request: ModelRequest): RenderedRequest {
   const { toolChoice, jsonFormat } = request;
@@ -67,32 +54,13 @@ function itemsOf(message: PortableMessage): JsonObject[] {
 function blockOf(part: Content): JsonObject {
   if (part.type === "text") return { type: "input_text", text: part.content };
   if (part.modality === "image") return { type: "input_image", image_url: mediaUrl(part), detail: "auto" };
-  if (part.modality !== "document") throw unsupportedMedia(part, "the Responses API");
+  if (part.modality !== "document") throw unsupportedMedia(part.modality, "the Responses API");
   if (part.type === "uri") return { type: "input_file", file_url: part.uri };
   return { type: "input_file", filename: "document", file_data: mediaUrl(part) };
 }
 
-/** `instructions`, and an `input` that is a string, are held as items, and marked with the field they came from. */
-interface ResponsesEntry extends Entry {
-  items: JsonObject[];
-  field?: "instructions" | "input";
-}
-
-const TEXT_RESULTS = new Set(["function_call_output", "custom_tool_call_output"]);
-
-const layout: RequestLayout<ResponsesEntry> = {
-  readEntries({ instructions, input }) {
-    const prompt = asLabel(instructions);
-    const entries = prompt ? [textEntry("system", prompt, "instructions")] : [];
-    if (typeof input === "string") return [...entries, textEntry("user", input, "input")];
-    for (const item of asObjects(input)) {
-      const { role } = itemMessage(item);
-      const last = entries.at(-1);
-      if (role === "assistant" && last?.role === "assistant") last.items.push(item);
-      else entries.push({ role, items: [item] });
-    }
-    return entries;
-  },
+export const editRequest = requestEditor<Entry>({
+  readEntries,
   writeEntries(request, entries) {
     const prompt = entries.find(({ field }) => field === "instructions");
     if (prompt || request.instructions) request.instructions = prompt?.items[0]?.content;
@@ -107,13 +75,9 @@ const layout: RequestLayout<ResponsesEntry> = {
     return { ...entry, items: entry.items.map((item) => itemWithText(item, text)) };
   },
   maxTokensKey: () => "max_output_tokens",
-};
+});
 
-export const editRequest = requestEditor(layout);
-
-function textEntry(role: Entry["role"], content: string, field: ResponsesEntry["field"]): ResponsesEntry {
-  return { role, items: [{ role, content }], field };
-}
+const TEXT_RESULTS = new Set(["function_call_output", "custom_tool_call_output"]);
 
 function itemWithText(item: JsonObject, text: string): JsonObject {
   const type = itemType(item);
