@@ -45,23 +45,18 @@ function serverAttributes({ hostname, port, protocol }: URL): SpanAttributes {
 }
 
 /** What a finished call adds to its span, and why it failed if it did. */
-export function resultAttributes(
-  call: Call,
-  result: CallResult,
-  content = false,
-): { attributes: SpanAttributes; failure?: string } {
+export function resultAttributes(call: Call, result: CallResult, withContent = false) {
   const { head, body = EMPTY_BODY, error } = result;
   const response = head && call.model?.api.parseResponse(responseBytes({ head: () => head, responseBody: () => body }));
+  const request = () => call.model?.api.parseRequest(apiRequestOf(call.http, call.body));
   const badStatus = head && head.status >= 400 ? String(head.status) : undefined;
-  const attributes = {
+  const attributes: SpanAttributes = {
     ...(response && responseAttributes(response, result)),
     "http.response.status_code": call.model ? undefined : head?.status,
     "error.type": error?.type ?? badStatus ?? (response?.error && (response.error.type ?? "_OTHER")),
     ...replayAttributes(call, result),
-    ...(content &&
-      call.kind === "model" &&
-      modelContent(call.model?.api.parseRequest(apiRequestOf(call.http, call.body)), response)),
-    ...(content && call.kind === "tool" && toolContent(call.body.data, body.data)),
+    ...(withContent && call.kind === "model" && modelContent(request(), response)),
+    ...(withContent && call.kind === "tool" && toolContent(call.body.data, body.data)),
   };
   const reported = [badStatus, response?.error?.message ?? (badStatus && head?.statusText)].filter(Boolean).join(" ");
   return { attributes, failure: error ? `${error.type}: ${error.message}` : reported || undefined };
@@ -80,10 +75,8 @@ function responseAttributes({ id, model, messages, usage }: ModelResponse, { out
 }
 
 /** Defaults are left out, which keeps lines short. */
-function replayAttributes(
-  call: Call,
-  { outcome, returns, head, body, chunks, error, problem }: CallResult,
-): SpanAttributes {
+function replayAttributes(call: Call, result: CallResult): SpanAttributes {
+  const { outcome, returns, head, body, chunks, error, problem } = result;
   return {
     [Attr.name]: call.name,
     [Attr.site]: call.site,

@@ -9,21 +9,10 @@ import type { RecordingStep, TrackRecorder } from "../track-recorder.js";
 export function callOf(step: Step, payload: Payload): Call {
   const { kind, name, site, rebuilt } = step;
   const body = payload.requestBody();
-  const http = payload.http && {
-    method: payload.http.method,
-    url: payload.http.url,
-    originalUrl: payload.http.originalUrl,
-    headers: payload.requestHeaders(),
-  };
-  const identified =
-    http && step.api && URL.canParse(http.url)
-      ? identifyCall(http.method, new URL(http.url), body.data, [step.api])
-      : undefined;
-  const model = identified && {
-    api: identified.api,
-    vendor: step.vendor ?? identified.vendor,
-    requested: identified.model,
-  };
+  const http = payload.http && { ...payload.http, headers: payload.requestHeaders() };
+  const url = http && URL.canParse(http.url) && new URL(http.url);
+  const known = url && step.api ? identifyCall(http.method, url, body.data, [step.api]) : undefined;
+  const model = known && { api: known.api, vendor: step.vendor ?? known.vendor, requested: known.model };
   return { kind, name, site, http, model, body, rebuilt, original: payload.originalBody?.(), edits: step.edits };
 }
 
@@ -32,25 +21,18 @@ export function resultOf({ outcome, problem, failure = "" }: Step, payload: Payl
   const [type = "Error", ...message] = failure.split(": ");
   const error = json === undefined ? undefined : { json, type, message: message.join(": ") };
   const returns = payload.http ? undefined : payload.returns;
-  return {
-    outcome,
-    problem,
-    error,
-    returns,
-    head: payload.head(),
-    body: payload.responseBody(),
-    chunks: payload.chunks(),
-  };
+  const response = { head: payload.head(), body: payload.responseBody(), chunks: payload.chunks() };
+  return { outcome, problem, error, returns, ...response };
 }
 
-/**
- * Writes a parent's steps into a child without anyone making the calls. `copies` maps each `seq` to its copy, and
- * starts with the tools that enclose them.
- */
+/** The copy of each step, by the original's `seq`. */
+type Copies = Map<number, RecordingStep>;
+
+/** Writes a parent's steps into a child without anyone making the calls. `copies` starts with their enclosing tools. */
 export function copySteps(
   steps: readonly Step[],
   recorder: TrackRecorder,
-  copies: Map<number, RecordingStep>,
+  copies: Copies,
   provenance: Provenance = "recorded",
 ): void {
   for (const step of steps) {
@@ -62,12 +44,7 @@ export function copySteps(
 }
 
 /** The draws made inside the copied tools, and with `outside` also the rest. Timers inside a tool are left to be real. */
-export function copyDraws(
-  draws: Journal["draws"],
-  recorder: TrackRecorder,
-  copies: Map<number, RecordingStep>,
-  outside = false,
-): void {
+export function copyDraws(draws: Journal["draws"], recorder: TrackRecorder, copies: Copies, outside = false): void {
   for (const [key, values] of draws) {
     const place = parseDrawKey(key);
     const within = copies.get(place.within ?? -1)?.seq;

@@ -46,12 +46,12 @@ export class EditedCalls {
         this.standing.push({ edit, transform: edits === added.at(-1) ? transform : undefined });
       }
       const standing = this.standing[index] as (typeof this.standing)[number];
-      const { edit, holds } = standing.edit.editFor(parsed, call.site);
-      if (!holds && !edit.messages?.length) continue;
+      const { edit, applies } = standing.edit.editFor(parsed, call.site);
+      if (!applies && !edit.messages?.length) continue;
       if (!api.editRequest) throw unsupported(api, "editRequest", "The request cannot be edited");
       request = api.editRequest(request, edit);
-      if (holds) vendor = vendorNamed(standing.edit.edits.provider) ?? vendor;
-      if (holds && standing.transform) request = transformed(request, standing.transform);
+      if (applies) vendor = vendorNamed(standing.edit.edits.provider) ?? vendor;
+      if (applies && standing.transform) request = transformed(request, standing.transform);
     }
 
     const edits =

@@ -67,19 +67,14 @@ export class Fork {
   decide(call: Call, player: TrackPlayer, redactor: Redactor): Decision {
     try {
       const decision = this.choose(call, player, redactor);
-      if (this.hasForked || ("from" in decision && decision.from === "live" && !decision.reentered && call.model))
-        player.order.stop();
+      const asksModelLive = "from" in decision && decision.from === "live" && !decision.reentered && call.model;
+      // A live answer takes its own time, so the recorded order of events can no longer be kept.
+      if (this.hasForked || asksModelLive) player.order.stop();
       return decision;
     } catch (error) {
       if (!(error instanceof RewindError)) throw error;
-      return {
-        stop: {
-          reason: "cannotGoLive",
-          step: this.forkedAt ?? player.dueStep,
-          message: error.message,
-          next: error.next,
-        },
-      };
+      const { message, next } = error;
+      return { stop: { reason: "cannotGoLive", step: this.forkedAt ?? player.dueStep, message, next } };
     }
   }
 
@@ -91,11 +86,11 @@ export class Fork {
   }
 
   /** The fork step itself. */
-  atFork(step: Step, call: Call, redactor: Redactor): Decision {
+  private atFork(step: Step, call: Call, redactor: Redactor): Decision {
     this.leaveParent(step.step);
     const marked = { ...call, forkPoint: true };
     const replaced = replacedAnswer(step, marked, this.options.answer);
-    if (!replaced) return call.kind === "model" ? this.goLive(marked, redactor) : this.after(marked, step, redactor);
+    if (!replaced) return this.after(marked, step, redactor);
     const edited = call.kind === "model" ? this.applyEdits(marked, redactor).call : marked;
     this.remember(call, replaced, true);
     return { from: "recording", step: replaced, provenance: "edited", call: edited };
@@ -151,11 +146,8 @@ export class Fork {
     const carriesOn = !this.options.sentOnly && (step.matchedOriginal || (step.edits && !original));
     if (!step.payload || !carriesOn) return { from: "recording", step };
     const { call: edited } = this.edited.apply(call, redactor, step.edits as RequestEdits[] | undefined);
-    return {
-      from: "recording",
-      step,
-      call: { ...edited, body: step.payload.requestBody(), original: original && call.body, name: step.name },
-    };
+    const sent = { ...edited, body: step.payload.requestBody(), original: original && call.body, name: step.name };
+    return { from: "recording", step, call: sent };
   }
 
   /** A call after the fork, by its row in `KINDS`. `found` is the unused step of the parent that it matches. */
@@ -165,9 +157,10 @@ export class Fork {
     if (afterFork === "live") return { from: "live", call };
     const step = found && isWhole(found) ? found : this.repeated(call, redactor);
     if (step) return { from: "recording", step, call };
-    if (afterFork === "reuse" || this.options.toolMiss === "live") return { from: "live", call };
-    if (this.options.toolMiss === "error")
-      return { stop: { reason: "toolMiss", step: this.forkedAt ?? 0, actual: describeCall(call) } };
+    const { toolMiss } = this.options;
+    if (afterFork === "reuse" || toolMiss === "live") return { from: "live", call };
+    const actual = describeCall(call);
+    if (toolMiss === "error") return { stop: { reason: "toolMiss", step: this.forkedAt ?? 0, actual } };
     const like = this.parent.steps.find(({ kind, name }) => kind === call.kind && name === call.name);
     return { from: "recording", step: stubStep(call, like), provenance: "stub", call };
   }
@@ -177,17 +170,17 @@ export class Fork {
     this.reusable ??= new Matcher(this.parent.steps.filter(isRepeatable), this.options.ignore, false, redact);
     const step = this.reusable.peek(call);
     if (!step) return undefined;
-    this.repeats.set(step.step, (this.repeats.get(step.step) ?? 0) + 1);
-    return (this.repeats.get(step.step) ?? 0) <= MAX_REPEATS ? { ...step, seq: -1 } : undefined;
+    const repeats = (this.repeats.get(step.step) ?? 0) + 1;
+    this.repeats.set(step.step, repeats);
+    return repeats <= MAX_REPEATS ? { ...step, seq: -1 } : undefined;
   }
 
   private goLive(call: Call, redactor: Redactor): Decision {
-    const { env = process.env, baseUrl } = this.options;
     // With no agent the call has a new address, and the child holds that one.
     const { http, wire, authorizeAs } = call;
     const addressed = authorizeAs && http && wire ? { ...call, http: { ...http, url: redactor.url(wire.url) } } : call;
     const edited = this.applyEdits(addressed, redactor);
-    const send = liveSender(edited, { env, baseUrl, history: this.history });
+    const send = liveSender(edited, this.history, this.options);
     const beginsEdits = edited.call.edits !== call.edits;
     return { from: "live", call: edited.call, send, provenance: beginsEdits ? "edited" : "live" };
   }
@@ -221,9 +214,6 @@ function isRepeatable(step: Step): boolean {
 }
 
 function isWhole({ outcome, problem, rebuilt }: Step): boolean {
-  return (
-    !problem &&
-    (outcome === "complete" || outcome === "error" || outcome === "cancelled") &&
-    rebuilt?.tool?.hasResult !== false
-  );
+  const hasEnded = outcome === "complete" || outcome === "error" || outcome === "cancelled";
+  return hasEnded && !problem && rebuilt?.tool?.hasResult !== false;
 }

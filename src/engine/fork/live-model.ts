@@ -1,5 +1,4 @@
 /** Sends a fork's live model calls: as the agent addressed them, or to a vendor with that vendor's key. */
-
 import { placeholder, placeholdersIn } from "../../../exporters/redaction/placeholder.js";
 import { option } from "../../base/advice.js";
 import { RewindError } from "../../base/errors.js";
@@ -14,18 +13,20 @@ import type { ServerHistory } from "../server-history.js";
 import type { EditedCall } from "./edited-calls.js";
 
 const JSON_BODY: HeaderList = [["content-type", "application/json"]];
+const CREDENTIAL = /^authorization$|api-key$/i;
 
 /** Makes a live call through the boundary that captured it. */
 export type Sender = (sendLive: SendLive) => Promise<WireResponse>;
 
-export interface LiveOptions {
-  env: NodeJS.ProcessEnv;
-  baseUrl?: string;
-  history: ServerHistory;
-}
+type LiveOptions = { env?: NodeJS.ProcessEnv; baseUrl?: string };
 
 /** How to send a model call of a fork. Throws at once when it cannot be sent, as with no key. */
-export function liveSender({ call, request, vendor }: EditedCall, { env, baseUrl, history }: LiveOptions): Sender {
+export function liveSender(
+  { call, request, vendor }: EditedCall,
+  history: ServerHistory,
+  options: LiveOptions,
+): Sender {
+  const { env = process.env, baseUrl } = options;
   const { wire, model, authorizeAs } = call;
   if (!wire || !model) return (sendLive) => sendLive();
   const { api } = model;
@@ -72,11 +73,8 @@ function withMadeUpTurns(api: WireApi, request: ApiRequest, history: ServerHisto
   return api.keepsHistory.inline(request, whole);
 }
 
-async function convertedResponse(
-  { head, body }: WireResponse,
-  conversion: Conversion,
-  onAnswer: (answer: WireBody) => void,
-): Promise<WireResponse> {
+async function convertedResponse(response: WireResponse, conversion: Conversion, onAnswer: (answer: WireBody) => void) {
+  const { head, body } = response;
   const received: Uint8Array[] = [];
   for (let chunk = await body?.read(); chunk; chunk = await body?.read()) received.push(chunk);
   const failed = head.status >= 400;
@@ -92,11 +90,7 @@ async function convertedResponse(
   };
 }
 
-/** Where a fork's live model call goes, and whether there is a key for it. A session has no say in either. */
-
-const CREDENTIAL = /^authorization$|api-key$/i;
-
-/** The base URL that the user gave, else the vendor's own. It ends in the API's version. */
+/** The base URL that the user gave, else the vendor's own, and never a session's. It ends in the API's version. */
 export function liveBase(vendor: Vendor, env: NodeJS.ProcessEnv, baseUrl?: string): string {
   const [variable] = vendor.urlVariables;
   const base = baseUrl || env[variable] || vendor.defaultUrl?.(env);

@@ -1,10 +1,10 @@
 /** Steps whose answer a fork makes up: one that the user gave, or a stub. */
 import { bodyOf } from "../../../exporters/body.js";
 import { unsupported } from "../../providers/conversion.js";
-import type { Message } from "../../providers/messages.js";
+import { answerMessage } from "../../providers/finish-reason.js";
 import { bytesOf } from "../../providers/wire-api.js";
 import { apiRequestOf } from "../../session/exact-step.js";
-import type { Step } from "../../session/step.js";
+import type { Payload, Step } from "../../session/step.js";
 import type { Call } from "../call.js";
 import { renderedPayload, valuePayload } from "../made-payload.js";
 import { apiToEdit } from "./edited-calls.js";
@@ -21,16 +21,11 @@ export function replacedAnswer(step: Step, call: Call, { response, toolResult, i
   if (!api.renderResponse) throw unsupported(api, "renderResponse", "The answer cannot be replaced");
 
   const request = api.parseRequest(apiRequestOf(call.http, call.body));
-  const messages: Message[] = [
-    { role: "assistant", parts: [{ type: "text", content: response }], finish_reason: "stop" },
-  ];
+  const messages = [answerMessage([{ type: "text", content: response }], "stop")];
   const answer = { model: call.model?.requested, messages, usage: { inputTokens: 0, outputTokens: 0 } };
   const rendered = api.renderResponse(answer, request);
-  return {
-    ...complete(step),
-    payload: renderedPayload(call, rendered),
-    modelResponse: () => api.parseResponse(bytesOf(rendered)),
-  };
+  const modelResponse = () => api.parseResponse(bytesOf(rendered));
+  return { ...completed(step, renderedPayload(call, rendered)), modelResponse };
 }
 
 /** Stands in for a call that the parent never made. `like` is another call of the same tool, which shows its shape. */
@@ -39,14 +34,10 @@ export function stubStep(call: Call, like: Step | undefined): Step {
 }
 
 function withValue(step: Step, call: Call, json: string): Step {
-  if (call.http)
-    return { ...complete(step), payload: renderedPayload(call, { contentType: "application/json", chunks: [json] }) };
-  return {
-    ...complete(step),
-    payload: { ...valuePayload(call, bodyOf(json)), returns: step.payload?.returns ?? "promise" },
-  };
+  if (call.http) return completed(step, renderedPayload(call, { contentType: "application/json", chunks: [json] }));
+  return completed(step, { ...valuePayload(call, bodyOf(json)), returns: step.payload?.returns ?? "promise" });
 }
 
-function complete(step: Step): Step {
-  return { ...step, outcome: "complete", problem: undefined, failure: undefined };
+function completed(step: Step, payload: Payload): Step {
+  return { ...step, payload, outcome: "complete", problem: undefined, failure: undefined };
 }

@@ -1,9 +1,7 @@
 import { RewindError } from "../../base/errors.js";
 import { type Message, systemTextOf, withoutWire } from "../../providers/messages.js";
-import type { ModelRequest, RequestEdit } from "../../providers/provider.js";
+import type { MessageEdit, ModelRequest, RequestEdit } from "../../providers/provider.js";
 import type { RequestEdits } from "./settings.js";
-
-type MessageEdit = NonNullable<RequestEdit["messages"]>[number];
 
 /** How much of two system prompts must agree for one to be the other with some state written into it. */
 const SAME_OPENING = 40;
@@ -11,8 +9,8 @@ const SAME_OPENING = 40;
 /** Edits made at one call, and carried on to the later calls that they concern: the agent itself knows nothing of them. */
 export class StandingEdit {
   private readonly anchored: { edit: MessageEdit; index: number; message: Message }[];
-  /** The last message of the conversation's latest request. */
-  private tip: string;
+  /** The fingerprint of the last message in the conversation's latest request. */
+  private lastMessage: string;
 
   /** Throws BAD_INPUT for an index that `first` does not have. */
   constructor(
@@ -33,43 +31,37 @@ export class StandingEdit {
       ...setMessages.map(({ index: given, text }) => anchor(given, (index) => ({ op: "set", index, text }))),
       ...(appendUser === undefined ? [] : [anchor(-1, (after) => ({ op: "insert-user", after, text: appendUser }))]),
     ];
-    this.tip = fingerprint(messages.at(-1));
+    this.lastMessage = fingerprint(messages.at(-1));
   }
 
-  /** What to change in `request`, and whether the settings hold for it. Call it once for each request, in order. */
-  editFor(request: ModelRequest, site: string | undefined): { edit: RequestEdit; holds: boolean } {
-    const isFirst = request === this.first || sameMessages(request, this.first);
+  /** What to change in `request`, and whether the settings apply to it. Call it once for each request, in order. */
+  editFor(request: ModelRequest, site: string | undefined): { edit: RequestEdit; applies: boolean } {
+    const isFirst = sameMessages(request, this.first);
     const continues = isFirst || this.continuedBy(request);
-    if (continues) this.tip = fingerprint(request.messages.at(-1));
+    if (continues) this.lastMessage = fingerprint(request.messages.at(-1));
     const { system, model, maxTokens, scope } = this.edits;
     const isSameCall = isFirst && sameAgent(request, this.first);
-    const holds = isSameCall || this.holdsFor(request, site, continues);
+    const applies = isSameCall || this.appliesTo(request, site, continues);
     const messages = isSameCall || (continues && scope !== "call") ? this.messageEdits(request) : [];
-    return { edit: { ...(holds && { system, model, maxTokens }), messages }, holds };
+    return { edit: { ...(applies && { system, model, maxTokens }), messages }, applies };
   }
 
-  private holdsFor(request: ModelRequest, site: string | undefined, continues: boolean): boolean {
-    const sameSite = site !== undefined && site === this.site;
-    switch (this.edits.scope) {
-      case "call":
-        return false;
-      case "tail":
-        return true;
-      case "site":
-        return this.site === undefined ? site === undefined && sameAgent(request, this.first) : sameSite;
-      case undefined:
-        return sameSite || (continues && sameAgent(request, this.first));
-    }
+  private appliesTo(request: ModelRequest, site: string | undefined, continues: boolean): boolean {
+    const { scope } = this.edits;
+    if (scope === "call" || scope === "tail") return scope === "tail";
+    if (site !== undefined && site === this.site) return true;
+    // Calls that have no site can only be told apart by what they ask.
+    const isRelated = scope === "site" ? site === undefined && this.site === undefined : continues;
+    return isRelated && sameAgent(request, this.first);
   }
 
   /** A conversation goes on when its last message has been answered, or when the server keeps it for the same agent. */
   private continuedBy(request: ModelRequest): boolean {
     if (request.previousResponseId ?? request.conversationId) return sameAgent(request, this.first);
     const { messages } = request;
-    const at = messages.findLastIndex(
-      (message, index) => messages[index + 1]?.role === "assistant" && fingerprint(message) === this.tip,
-    );
-    return at >= 0 || (fingerprint(messages.at(-1)) === this.tip && sameAgent(request, this.first));
+    const isKnown = (message: Message | undefined) => fingerprint(message) === this.lastMessage;
+    const wasAnswered = messages.findLast((message, at) => messages[at + 1]?.role === "assistant" && isKnown(message));
+    return wasAnswered !== undefined || (isKnown(messages.at(-1)) && sameAgent(request, this.first));
   }
 
   /** Each message is found again by its content, since a sliding window moves it. A server that keeps the history has the edit. */
@@ -78,9 +70,8 @@ export class StandingEdit {
     return this.anchored.flatMap(({ edit, index: was, message }) => {
       const wanted = fingerprint(message);
       const isSystem = message.role === "system" && sameAgent(request, this.first);
-      const index = isSystem
-        ? was
-        : request.messages.findLastIndex((other, at) => at <= was && fingerprint(other) === wanted);
+      const isWanted = (other: Message, at: number) => at <= was && fingerprint(other) === wanted;
+      const index = isSystem ? was : request.messages.findLastIndex(isWanted);
       if (index < 0) return [];
       return [edit.op === "set" ? { ...edit, index } : { ...edit, after: index }];
     });
@@ -93,10 +84,8 @@ function fingerprint(message: Message | undefined): string {
 }
 
 function sameMessages(a: ModelRequest, b: ModelRequest): boolean {
-  const same = (message: Message, index: number) => fingerprint(message) === fingerprint(b.messages[index]);
-  return (
-    a.previousResponseId === b.previousResponseId && a.messages.length === b.messages.length && a.messages.every(same)
-  );
+  if (a.previousResponseId !== b.previousResponseId || a.messages.length !== b.messages.length) return false;
+  return a.messages.every((message, index) => fingerprint(message) === fingerprint(b.messages[index]));
 }
 
 /** A hand-off keeps the history and changes the instructions. A clock or a counter in them does not make another agent. */
@@ -104,8 +93,6 @@ function sameAgent(a: ModelRequest, b: ModelRequest): boolean {
   const [first = "", second = ""] = [a, b].map(({ messages }) => systemTextOf(messages).replace(/\d+/g, "0"));
   const sameTools = String(a.tools.map(({ name }) => name)) === String(b.tools.map(({ name }) => name));
   const sharedLine = first.includes("\n") && first.split("\n")[0] === second.split("\n")[0];
-  return (
-    first === second ||
-    (sameTools && (sharedLine || (first.length > SAME_OPENING && second.startsWith(first.slice(0, SAME_OPENING)))))
-  );
+  const sharedOpening = first.length > SAME_OPENING && second.startsWith(first.slice(0, SAME_OPENING));
+  return first === second || (sameTools && (sharedLine || sharedOpening));
 }

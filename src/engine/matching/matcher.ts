@@ -3,7 +3,7 @@ import { sharedEnds } from "../../../exporters/format/delta.js";
 import { firstDifference, formatPath, type JsonDifference, parseExactJson } from "../../base/json-difference.js";
 import type { WireApi } from "../../providers/wire-api.js";
 import { headerValue, originalRequestOf } from "../../session/exact-step.js";
-import { describeCall, type HeaderList, type Step } from "../../session/step.js";
+import { describeCall, type HeaderList, type Payload, type Step } from "../../session/step.js";
 import type { Call } from "../call.js";
 import type { DriftDetail, IgnoreHint, ShownDifference } from "../drift.js";
 import { RebuiltSteps } from "../rebuilt/rebuilt-steps.js";
@@ -138,16 +138,13 @@ function beforeEdit(step: Step): Step | undefined {
   const { payload } = step;
   if (!payload?.originalBody) return undefined;
   const { http, originalBody } = payload;
-  return {
-    ...step,
-    payload: {
-      ...payload,
-      http: http && { ...http, url: http.originalUrl ?? http.url },
-      requestBody: originalBody,
-      hasRequestBody: ({ data }) => data === originalBody().data,
-    },
-    modelRequest: () => originalRequestOf(step),
+  const asMade: Payload = {
+    ...payload,
+    http: http && { ...http, url: http.originalUrl ?? http.url },
+    requestBody: originalBody,
+    hasRequestBody: ({ data }) => data === originalBody().data,
   };
+  return { ...step, payload: asMade, modelRequest: () => originalRequestOf(step) };
 }
 
 /** A body in the form in which it is compared: parsed when it is JSON, and with no trace of a multipart boundary. */
@@ -161,17 +158,15 @@ function comparable(body: Body, headers: HeaderList): unknown {
   return typeof parsed === "object" ? parsed : text;
 }
 
-/** How a drift report shows the first difference between two requests, and the way to ignore it if it looks harmless. */
-
+/** How many characters a drift report shows before and after the first one that differs. */
 const BEFORE = 80;
 const AFTER = 400;
 
 /** Prompts run to megabytes, so only the text around the first change is kept. */
 function showDifference(difference: JsonDifference, path = formatPath(difference.path)): ShownDifference {
   const bothText = typeof difference.expected === "string" && typeof difference.actual === "string";
-  const [expected, actual] = [difference.expected, difference.actual].map((value) =>
-    bothText ? String(value) : asJson(value),
-  );
+  const asText = (value: unknown) => (bothText ? String(value) : asJson(value));
+  const [expected, actual] = [difference.expected, difference.actual].map(asText);
   let same = 0;
   while (expected !== undefined && same < expected.length && expected[same] === actual?.[same]) same++;
   return { path, expected: around(expected, same), actual: around(actual, same), hint: ignoreHint(difference) };
@@ -206,11 +201,10 @@ function ignoreHint(difference: JsonDifference): IgnoreHint | undefined {
   const pairs = VOLATILE.flatMap((a, index) =>
     VOLATILE.slice(index + 1).map((b) => ({ looksLike: "a time or an id", pattern: `${a.pattern}|${b.pattern}` })),
   );
-  const found = [...VOLATILE, ...pairs].find(({ pattern }) =>
-    new Ignore({ patterns: [pattern] }).tolerates(difference),
-  );
+  const ignoring = (pattern: string) => new Ignore({ patterns: [pattern] });
+  const found = [...VOLATILE, ...pairs].find(({ pattern }) => ignoring(pattern).tolerates(difference));
   if (!found) return undefined;
-  const wholeValue = new Ignore({ patterns: [found.pattern] }).mask(String(difference.actual)) === "";
+  const wholeValue = ignoring(found.pattern).mask(String(difference.actual)) === "";
   return wholeValue && difference.path.length > 0
     ? { looksLike: found.looksLike, option: "ignore", value: formatPath(difference.path) }
     : { looksLike: found.looksLike, option: "ignorePattern", value: found.pattern };

@@ -3,7 +3,7 @@ import { firstDifference, type JsonDifference, parseExactJson } from "../../base
 import type { ModelRequest } from "../../providers/provider.js";
 import { bytesOf } from "../../providers/wire-api.js";
 import { apiRequestOf } from "../../session/exact-step.js";
-import type { Step } from "../../session/step.js";
+import type { Payload, Step } from "../../session/step.js";
 import { encodeValue } from "../../session/values/encode.js";
 import type { Call } from "../call.js";
 import { renderedPayload, valuePayload } from "../made-payload.js";
@@ -40,25 +40,23 @@ export class RebuiltSteps {
   answer(step: Step, call: Call): Step {
     const tool = step.rebuilt?.tool;
     if (tool?.error !== undefined) {
-      return {
-        ...step,
-        outcome: "error",
-        payload: valuePayload(call, bodyOf(""), encodeValue(new Error(tool.error)).json),
-      };
+      const thrown = encodeValue(new Error(tool.error)).json;
+      return { ...step, outcome: "error", payload: valuePayload(call, bodyOf(""), thrown) };
     }
-    if (tool)
-      return { ...step, outcome: "complete", payload: valuePayload(call, bodyOf(encodeValue(tool.result).json)) };
+    const completed = (payload: Payload): Step => ({ ...step, outcome: "complete", payload });
+    if (tool) return completed(valuePayload(call, bodyOf(encodeValue(tool.result).json)));
 
+    const api = call.model?.api;
     const live = this.requestOf(call);
     const response = step.modelResponse();
-    const rendered = live && response && call.model?.api.renderResponse?.(response, live);
-    if (!live || !rendered)
+    if (!api?.renderResponse || !live || !response) {
       return { ...step, problem: step.problem ?? "its spans hold no answer that this API can give" };
-
+    }
+    const rendered = api.renderResponse(response, live);
     // Read back, because rendering makes up the ids that the spans lack.
-    const served = call.model?.api.parseResponse(bytesOf(rendered));
-    if (served) this.history.remember(live, served, served.id !== response?.id);
-    return { ...step, outcome: "complete", payload: renderedPayload(call, rendered) };
+    const served = api.parseResponse(bytesOf(rendered));
+    this.history.remember(live, served, served.id !== response.id);
+    return completed(renderedPayload(call, rendered));
   }
 
   private requestOf(call: Call): ModelRequest | undefined {

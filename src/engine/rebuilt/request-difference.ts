@@ -1,4 +1,4 @@
-import { asObjects, isObject, parseJson } from "../../base/json.js";
+import { asObject, parseJson } from "../../base/json.js";
 import { firstDifference, type JsonDifference } from "../../base/json-difference.js";
 import type { Message, Part, ToolDefinition } from "../../providers/messages.js";
 import type { ModelRequest } from "../../providers/provider.js";
@@ -8,40 +8,26 @@ import type { Ignore } from "../matching/ignore.js";
 type Kept = Rebuilt["kept"];
 
 /** A span may lack these, and then they are unknown. An absent message, call or result is a real difference. */
-const MAY_BE_LOST = new Set([
-  "id",
-  "arguments",
-  "result",
-  "model",
-  "temperature",
-  "maxTokens",
-  "previousResponseId",
-  "description",
-  "parameters",
-]);
+const MAY_BE_LOST = /^(id|arguments|result|model|temperature|maxTokens|previousResponseId|description|parameters)$/;
+/** What lies below these is the app's own data. */
+const VALUE_KEYS = new Set<unknown>(["arguments", "result", "parameters"]);
 /** Frameworks add and remove these between their own form of a schema, which spans hold, and the wire. */
 const SCHEMA_NOISE = new Set(["$schema", "additionalProperties", "strict"]);
 /** Spans often name the dated model that answered, where the request named its alias. */
 const DATE_SUFFIX = /-(\d{4}-\d\d-\d\d|\d{8})$/;
 
 /** Where a live request first differs from what third-party spans kept of the recorded one. */
-export function requestDifference(
-  recorded: ModelRequest,
-  kept: Kept,
-  live: ModelRequest,
-  ignore: Ignore,
-): JsonDifference | undefined {
-  const expected = compared(recorded, kept);
-  const actual = compared(live, kept);
+export function requestDifference(recorded: ModelRequest, kept: Kept, live: ModelRequest, ignore: Ignore) {
+  const [recordedPrompt, livePrompt] = [comparablePrompt(recorded.messages), comparablePrompt(live.messages)];
+  const expected = compared(recorded, recordedPrompt, kept);
+  const actual = compared(live, livePrompt, kept);
   const keptMedia = expected.messages?.some(({ media }) => media.length > 0);
-  const hasJoins = comparablePrompt(live.messages).joined || comparablePrompt(recorded.messages).joined;
+  const hasJoins = recordedPrompt.joined || livePrompt.joined;
   return firstDifference(expected, actual, (difference) => {
     const { path } = difference;
     const key = String(path.at(-1));
-    const inValue = path
-      .slice(0, -1)
-      .some((part) => part === "arguments" || part === "result" || part === "parameters");
-    if (difference.expected === undefined && !inValue && MAY_BE_LOST.has(key)) return true;
+    const inValue = path.slice(0, -1).some((part) => VALUE_KEYS.has(part));
+    if (difference.expected === undefined && !inValue && MAY_BE_LOST.test(key)) return true;
     if (path[2] === "media" && !keptMedia) return true;
     if (path[0] === "tools" && inValue && SCHEMA_NOISE.has(key)) return true;
     // Frameworks leave out a setting that a model does not take after their span has noted it.
@@ -53,8 +39,8 @@ export function requestDifference(
   });
 }
 
-function compared({ model, messages, tools, temperature, maxTokens, previousResponseId }: ModelRequest, kept: Kept) {
-  const prompt = comparablePrompt(messages);
+function compared(request: ModelRequest, prompt: ReturnType<typeof comparablePrompt>, kept: Kept) {
+  const { model, tools, temperature, maxTokens, previousResponseId } = request;
   return {
     system: kept.system ? prompt.system : undefined,
     messages: kept.input ? prompt.messages : undefined,
@@ -82,7 +68,7 @@ function differsOnlyInJoins({ path, expected, actual }: JsonDifference): boolean
 }
 
 /** One message, with all that APIs and instrumentations spell differently taken out. */
-export interface ComparableMessage {
+interface ComparableMessage {
   role: Message["role"];
   content: string;
   toolCalls: { id?: string; name: string; arguments: unknown }[];
@@ -90,17 +76,11 @@ export interface ComparableMessage {
   media: string[];
 }
 
-export interface ComparablePrompt {
-  system: string;
-  messages: ComparableMessage[];
-  /** Whether any of the texts was joined from several blocks. */
-  joined: boolean;
-}
-
 /** Neighbours with one role are merged: where a turn is split into messages depends on the API. Reasoning is left out. */
-function comparablePrompt(messages: readonly Message[]): ComparablePrompt {
+function comparablePrompt(messages: readonly Message[]) {
   const system: string[] = [];
   const merged: ComparableMessage[] = [];
+  // Whether any text was joined from several blocks.
   let joined = false;
   for (const { role, parts } of messages) {
     for (const part of parts) {
@@ -110,23 +90,23 @@ function comparablePrompt(messages: readonly Message[]): ComparablePrompt {
         continue;
       }
       const partRole = part.type === "tool_call_response" ? "tool" : role;
-      if (merged.at(-1)?.role !== partRole)
-        merged.push({ role: partRole, content: "", toolCalls: [], toolResults: [], media: [] });
-      joined ||= part.type === "text" && merged.at(-1)?.content !== "";
-      addPart(merged.at(-1) as ComparableMessage, part);
+      const empty: ComparableMessage = { role: partRole, content: "", toolCalls: [], toolResults: [], media: [] };
+      if (merged.at(-1)?.role !== partRole) merged.push(empty);
+      const message = merged.at(-1) ?? empty;
+      joined ||= part.type === "text" && message.content !== "";
+      addPart(message, part);
     }
   }
   return { system: system.join("\n"), messages: merged, joined: joined || system.length > 1 };
 }
 
 function addPart(message: ComparableMessage, part: Part): void {
+  const { toolCalls: calls, toolResults: results, media } = message;
   if (part.type === "text") message.content += (message.content ? "\n" : "") + part.content;
-  else if (part.type === "tool_call")
-    message.toolCalls.push({ id: part.id, name: part.name, arguments: plainValue(part.arguments) });
-  else if (part.type === "tool_call_response")
-    message.toolResults.push({ id: part.id, result: plainValue(part.response) });
-  else if (part.type === "blob") message.media.push(part.content);
-  else if (part.type === "uri") message.media.push(part.uri);
+  if (part.type === "tool_call") calls.push({ id: part.id, name: part.name, arguments: plainValue(part.arguments) });
+  if (part.type === "tool_call_response") results.push({ id: part.id, result: plainValue(part.response) });
+  if (part.type === "blob") media.push(part.content);
+  if (part.type === "uri") media.push(part.uri);
 }
 
 /** A value may have been written as JSON text, more than once, or wrapped in text parts, on its way into a span. */
@@ -135,10 +115,7 @@ export function plainValue(value: unknown): unknown {
     const parsed = parseJson(value);
     return parsed === undefined ? value : plainValue(parsed);
   }
-  const parts = isObject(value) ? [value] : asObjects(value);
+  const parts = [value].flat().map(asObject);
   const texts = parts.map(({ type, text, content }) => (type === "text" ? (text ?? content) : undefined));
-  const allText = texts.length > 0 && texts.every((text) => typeof text === "string");
-  return allText && (isObject(value) || (value as unknown[]).length === texts.length)
-    ? plainValue(texts.join(""))
-    : value;
+  return texts.length > 0 && texts.every((text) => typeof text === "string") ? plainValue(texts.join("")) : value;
 }
