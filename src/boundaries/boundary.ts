@@ -80,3 +80,8 @@ export function observe<This>(listener: (args: unknown[], self: This) => void) {
 export function callbackOf(args: unknown[]): AnyFunction | undefined {
   return args.findLast((arg): arg is AnyFunction => typeof arg === "function");
 }
+
+/** A property as an assignment would make it. */
+export function plainProperty(value: unknown): PropertyDescriptor {
+  return { value, enumerable: true, writable: true, configurable: true };
+}

@@ -1,6 +1,6 @@
 import { syncBuiltinESMExports } from "node:module";
 import { type AgentProcess, agentProcess, currentPort, installOnce } from "../engine/port.js";
-import { type Boundary, type BoundaryHost, LEVELS, type Level, type PackageHook, type Wrapper } from "./boundary.js";
+import { type Boundary, type BoundaryHost, LEVELS, type Level, type PackageHook } from "./boundary.js";
 import { children } from "./children/install.js";
 import { clocks } from "./entropy/clocks.js";
 import { idLibraries, random } from "./entropy/random.js";
@@ -54,13 +54,9 @@ export function installBoundaries(level: Level): void {
   if (changed) syncBuiltinESMExports();
 }
 
-function patch<Owner extends object, Key extends keyof Owner>(
-  owner: Owner,
-  key: Key,
-  wrap: Wrapper<Owner[Key]> | PropertyDescriptor,
-): void {
+const patch: BoundaryHost["patch"] = (owner, key, wrap) => {
   if (typeof wrap !== "function") Object.defineProperty(owner, key, { ...wrap, configurable: true });
   else if (Object.hasOwn(owner, key)) owner[key] = wrap(owner[key]);
   // An inherited method is shadowed by one that is not enumerable, so that the object prints as it did.
   else Object.defineProperty(owner, key, { value: wrap(owner[key]), writable: true, configurable: true });
-}
+};

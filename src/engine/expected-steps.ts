@@ -7,10 +7,8 @@ import type { Track } from "../session/tracks.js";
  */
 export function servableSteps(track: Track, entered?: ReadonlySet<number>): Step[] {
   if (track.facts.insideTool) return [];
-  if (track.outsideRun)
-    return track.steps.filter(
-      ({ rebuilt }) => !rebuilt?.tool || rebuilt.tool.hasResult || rebuilt.tool.error !== undefined,
-    );
+  const hasAnswer = ({ rebuilt }: Step) => !rebuilt?.tool || rebuilt.tool.hasResult || rebuilt.tool.error !== undefined;
+  if (track.outsideRun) return track.steps.filter(hasAnswer);
   return track.steps.filter((step) => step.within === undefined || entered?.has(step.within));
 }
 

@@ -6,29 +6,17 @@ import { real } from "./real-clock.js";
 import type { TrackPlayer } from "./track-player.js";
 import type { RecordingStep, TrackRecorder } from "./track-recorder.js";
 
-/** Who answers a call. */
-export type Answer = {
-  /** What to record, when a fork has changed the call or added to it. */
-  call?: Call;
-  provenance?: Provenance;
-} /** `reentered` is the parent's step for a tool that runs again, because the fork step is inside it. */ & (
+/** Who answers a call. `reentered` is the parent's step for a tool that runs again, as the fork step is inside it. */
+type Source =
   | { from: "live"; send?: Sender; reentered?: Step }
   | { from: "recording"; step: Step }
-  | { from: "nobody"; drift: DriftDetail }
-);
+  | { from: "nobody"; drift: DriftDetail };
 
-export interface OpenCallParts {
-  answer: Answer;
-  recorder?: TrackRecorder;
-  recording?: RecordingStep;
-  player?: TrackPlayer;
-  onEnd(): void;
-}
+/** `call` is what to record, when a fork has changed the call or added to it. */
+export type Answer = Source & { call?: Call; provenance?: Provenance };
 
 /** A call between its beginning and its end, the same whether it is being recorded, served, or both. */
 export class OpenCall {
-  readonly answer: Answer;
-  readonly recording: RecordingStep | undefined;
   ended = false;
   /** What the call holds so far, for when the run ends first. */
   partial: () => CallResult = () => ({ outcome: "unfinished" });
@@ -36,10 +24,12 @@ export class OpenCall {
   private fail: ((reason: unknown) => void) | undefined;
   private interruption: { reason: unknown } | undefined;
 
-  constructor(private readonly parts: OpenCallParts) {
-    this.answer = parts.answer;
-    this.recording = parts.recording;
-  }
+  constructor(
+    readonly answer: Answer,
+    readonly recording: RecordingStep | undefined,
+    private readonly run: { recorder?: TrackRecorder; player?: TrackPlayer },
+    private readonly onEnd: () => void,
+  ) {}
 
   /**
    * Passes on what `pending` gives, at this call's place in the order of events. Each event gets its own pass of the event
@@ -58,7 +48,7 @@ export class OpenCall {
 
   /** Never settles. If the agent has nothing else to do, that is `drift`. */
   hold(drift: DriftDetail): Promise<never> {
-    if (!this.ended) this.endHold = this.parts.player?.order.hold(drift);
+    if (!this.ended) this.endHold = this.run.player?.order.hold(drift);
     return new Promise(() => {});
   }
 
@@ -69,11 +59,11 @@ export class OpenCall {
   }
 
   noteEvent(): void {
-    if (this.recording && !this.ended) this.parts.recorder?.noteEvent(String(this.recording.seq));
+    if (this.recording && !this.ended) this.run.recorder?.noteEvent(String(this.recording.seq));
   }
 
   checkpoint(): void {
-    this.parts.recorder?.safely(() => this.recording?.checkpoint(this.partial()));
+    this.run.recorder?.safely(() => this.recording?.checkpoint(this.partial()));
   }
 
   /** `result` is called only if the call is being recorded. Only the first end counts. */
@@ -81,20 +71,20 @@ export class OpenCall {
     if (this.ended) return;
     this.ended = true;
     this.endHold?.();
-    if (this.answer.from === "recording") this.parts.player?.order.scheduler.forget(String(this.answer.step.seq));
-    this.parts.recorder?.safely(() => this.recording?.end(result()));
-    this.parts.onEnd();
+    if (this.answer.from === "recording") this.run.player?.order.scheduler.forget(String(this.answer.step.seq));
+    this.run.recorder?.safely(() => this.recording?.end(result()));
+    this.onEnd();
   }
 
   /** The agent gave up on the call before any answer. If the recording has one, it has gone unused. */
   abandonUnanswered(): void {
     const step = this.answer.from === "recording" ? this.answer.step : undefined;
     if (step && (step.payload?.head() || step.outcome !== "aborted") && step.outcome !== "unfinished")
-      this.parts.player?.reportAbandoned(step);
+      this.run.player?.reportAbandoned(step);
   }
 
   private deliverInOrder(deliver: () => void): void {
-    const { player } = this.parts;
+    const { player } = this.run;
     const release = () => {
       this.noteEvent();
       deliver();

@@ -1,7 +1,7 @@
 /** All that a boundary may use of the engine. */
 import type { Redactor } from "../../exporters/redaction/redactor.js";
 import type { DrawApi, DrawValue } from "../session/journal.js";
-import type { CallSite } from "./entropy/entropy.js";
+import type { CallSite, StartRealTimer } from "./entropy/entropy.js";
 import type { TimerHandle, TimerRequest } from "./entropy/virtual-timer.js";
 import type { SendLive, WireRequest, WireResponse } from "./http/wire.js";
 import { currentScope, inScope, type Scope, scopeForCall } from "./scope.js";
@@ -63,7 +63,7 @@ export class Port {
   }
 
   /** A timer that replay fires at its recorded place in the order of events, with no wait. */
-  timer(request: TimerRequest, site: CallSite, startReal: (fire: () => void) => TimerHandle): TimerHandle {
+  timer(request: TimerRequest, site: CallSite, startReal: StartRealTimer): TimerHandle {
     return this.scope.run.entropy?.timer(request, site, this.scope, startReal) ?? startReal(request.callback);
   }
 
@@ -77,7 +77,8 @@ export class Port {
 
   /** Reports a blocked connection, which becomes the run's verdict. */
   blocked(address: string, message: string): void {
-    this.scope.run.blocked(address, message);
+    this.warn(message);
+    this.scope.run.options.onBlocked?.(address);
   }
 
   /** Tells the user once, and stores the warning with the session. */
@@ -129,6 +130,11 @@ export class Port {
     if (!values.has(name)) state.boundaryState.set(owner, values.set(name, create()));
     return values.get(name) as T;
   }
+}
+
+/** The call site for a draw or a timer that a boundary makes itself, and that so has no line in the agent's code. */
+export function packageSite(packageName: string): CallSite {
+  return { packageName, lines: [], lineExists: () => true };
 }
 
 /** The port of the run that the calling code is in, if any. */

@@ -109,23 +109,14 @@ export class Run implements RunCore {
     const call = player ? described() : recorder?.safely(described);
     const answer = this.decide(call);
     const { provenance = answer.from === "live" ? "live" : "recorded" } = answer;
-    const recording =
-      call &&
-      recorder?.safely(() =>
-        recorder.begin(answer.call ?? call, provenance, scope.tool?.recording, parentSpanOf(scope)),
-      );
-    if (recorder && recording && answer.from === "recording" && provenance === "recorded") {
+    const record = () =>
+      call && recorder?.begin(answer.call ?? call, provenance, scope.tool?.recording, parentSpanOf(scope));
+    const recording = recorder?.safely(record);
+    if (recorder && recording && answer.from === "recording" && provenance === "recorded")
       recorder.safely(() => player?.copyInside(answer.step, recorder, recording));
-    }
 
     const overtaken = [...this.unread];
-    const open: OpenCall = new OpenCall({
-      answer,
-      recorder,
-      recording,
-      player,
-      onEnd: () => this.closed(open, overtaken),
-    });
+    const open: OpenCall = new OpenCall(answer, recording, this, () => this.closed(open, overtaken));
     this.open.add(open);
     return open;
   }
@@ -137,11 +128,6 @@ export class Run implements RunCore {
     this.warnings.add(message);
     this.recorder?.addFacts({ warnings: [message] });
     this.options.onWarning?.(message);
-  }
-
-  blocked(address: string, message: string): void {
-    this.warn(message);
-    this.options.onBlocked?.(address);
   }
 
   /** Writes all that is known so far, for when the process may be stopped with no warning. */
@@ -202,9 +188,7 @@ export class Run implements RunCore {
     for (const name of added) this.secretEnv.add(name);
     if (added.length === 0) return;
     const shared = Object.entries(this.redactor.envPlaceholders()).filter(([name, text]) => text !== placeholder(name));
-    this.recorder?.addFacts({
-      secretEnv: added,
-      sharedSecrets: shared.length ? Object.fromEntries(shared) : undefined,
-    });
+    const sharedSecrets = shared.length > 0 ? Object.fromEntries(shared) : undefined;
+    this.recorder?.addFacts({ secretEnv: added, sharedSecrets });
   }
 }

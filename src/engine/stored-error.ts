@@ -4,14 +4,9 @@ import { describeCall, type Step } from "../session/step.js";
 import { decodeValue } from "../session/values/decode.js";
 import { encodeValue } from "../session/values/encode.js";
 import type { Serializer } from "../session/values/serializer.js";
-import type { CallResult } from "./call.js";
 import type { OpenCall } from "./open-call.js";
 
-export function storedError(
-  error: unknown,
-  redactor: Redactor,
-  serializers?: readonly Serializer[],
-): CallResult["error"] {
+export function storedError(error: unknown, redactor: Redactor, serializers?: readonly Serializer[]) {
   const cause = error instanceof Error && error.cause !== undefined ? ` (${messageOf(error.cause)})` : "";
   return {
     json: redactor.text(encodeValue(error, serializers).json),

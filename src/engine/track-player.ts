@@ -60,10 +60,9 @@ export class TrackPlayer {
     const entered = new Set(options.reentered?.filter((tool) => tool.track === track?.id).map(({ seq }) => seq));
     const steps = track ? servableSteps(track, entered) : [];
     this.toolNames = new Set(steps.flatMap(({ kind, name }) => (kind === "tool" ? [name] : [])));
-    const journal = readJournal(track?.spans ?? []);
+    this.journal = readJournal(track?.spans ?? []);
     this.matcher = new Matcher(steps, ignore, options.sentOnly, (body) => redactor.body(body));
-    this.journal = journal;
-    this.draws = new DrawQueues(journal.draws);
+    this.draws = new DrawQueues(this.journal.draws);
     this.hasJournal = track !== undefined && !track.outsideRun;
     this.startMs = track?.startMs;
     this.inFlight = (track?.steps.at(-1)?.seq ?? -1) + 1 - (track?.steps.length ?? 0);
@@ -72,10 +71,8 @@ export class TrackPlayer {
       const due = unused.find((step) => String(step.seq) === source);
       return due && unusedDrift(unused, due);
     };
-    this.order = new ReplayOrder(track, eventsToCome(journal.order, steps, entered, options), {
-      ...options,
-      missingCall,
-    });
+    const events = eventsToCome(this.journal.order, steps, entered, options.realTimers);
+    this.order = new ReplayOrder(track, events, { ...options, missingCall });
   }
 
   get unused(): Step[] {
@@ -87,13 +84,12 @@ export class TrackPlayer {
   }
 
   lookUp(call: Call): Lookup {
-    if (this.options.confirm?.() === false) return { drift: this.pastTheEnd(call, "extra") };
+    if (this.options.confirm?.() === false) return { drift: this.pastTheEnd(call, false) };
     const { track } = this.options;
     if (track?.outsideRun && call.kind === "tool" && !this.toolNames.has(call.name)) return { unrecordedTool: true };
     const step = this.matcher.take(call);
-    if (step?.problem) {
+    if (step?.problem)
       return { drift: { reason: "unservable", step: step.step, expected: describeCall(step), problem: step.problem } };
-    }
     if (step) {
       if (track?.outsideRun && step.kind === "tool" && !this.options.reentered?.some((tool) => tool.step === step.step))
         this.matcher.drop(insideAny(track, new Set([step.step])));
@@ -137,23 +133,13 @@ export class TrackPlayer {
   }
 
   /** The drift of a call that comes after all the recorded ones. */
-  private pastTheEnd(call: Pick<Call, "kind" | "name">, reason?: "extra"): DriftDetail {
-    const { track, stepCount } = this.options;
-    return {
-      reason: reason ?? (track?.ended === false ? "ended" : "extra"),
-      step: stepCount,
-      actual: describeCall(call),
-    };
+  private pastTheEnd(call: Pick<Call, "kind" | "name">, wasCutOff = this.options.track?.ended === false): DriftDetail {
+    return { reason: wasCutOff ? "ended" : "extra", step: this.options.stepCount, actual: describeCall(call) };
   }
 }
 
 /** The events that replay will see. The time that the others took goes to the next one that is kept. */
-function eventsToCome(
-  events: OrderEvent[],
-  steps: Step[],
-  entered: Set<number>,
-  { realTimers }: PlayerOptions,
-): OrderEvent[] {
+function eventsToCome(events: OrderEvent[], steps: Step[], entered: Set<number>, realTimers = false): OrderEvent[] {
   const served = new Set(steps.filter(({ seq }) => !entered.has(seq)).map(({ seq }) => String(seq)));
   let skippedMs = 0;
   return events.flatMap(({ source, gapMs }) => {

@@ -62,11 +62,8 @@ export class TrackRecorder {
 
   begin(call: Call, provenance: Provenance, tool?: RecordingStep, parent = tool?.span): RecordingStep {
     const seq = this.nextSeq++;
-    const options = {
-      kind: call.http ? CLIENT : INTERNAL,
-      startTime: this.now(),
-      attributes: defined(standardAttributes(call)),
-    };
+    const kind = call.http ? CLIENT : INTERNAL;
+    const options = { kind, startTime: this.now(), attributes: defined(standardAttributes(call)) };
     const start = () => this.options.startSpan(spanName(call), options, parent ?? this.root);
     const finish = (span: Span, result: CallResult) => {
       const { attributes, failure } = resultAttributes(call, result, this.options.content);
@@ -128,9 +125,8 @@ export class TrackRecorder {
   }
 
   private mark(kind: MarkerKind): void {
-    this.safely(() =>
-      this.finish(this.options.startSpan(`rewind.${kind}`, { startTime: this.now() }, this.root), kind),
-    );
+    const start = () => this.options.startSpan(`rewind.${kind}`, { startTime: this.now() }, this.root);
+    this.safely(() => this.finish(start(), kind));
   }
 
   private finish(span: Span, kind: string, attributes: SpanAttributes = {}): void {

@@ -64,19 +64,21 @@ describe("MCP over stdio", () => {
     expect(allText(`${agent.cwd}/.rewind`)).not.to.include("hunter22");
   });
 
-  it("knows the official client under tsx, which applies source maps to stack traces", async () => {
-    const source = `${CLIENT}
+  for (const flags of [["--enable-source-maps"], ["--import", "tsx"]]) {
+    it(`knows the official client under ${flags.join(" ")}, which applies source maps to stack traces`, async () => {
+      const source = `${CLIENT}
       await connect("node", "server.mjs");
       console.log(await call("append", "one"));
       await client.close();`;
-    const agent = agentProject(source, undefined, { files, command: ["node", "--import", "tsx", "agent.mjs"] });
-    await runsOnce(agent, ["start", "append"]);
-    // A client that is known only by its handshake would start the changed server.
-    agent.edit(source.replace('"server.mjs"', '"server.mjs", "--other"'));
-    const { code, stderr } = await agent.replay();
-    expect(stderr).to.include("mcp:start").and.not.include("An MCP server was started");
-    expect(code).to.equal(3);
-  });
+      const agent = agentProject(source, undefined, { files, command: ["node", ...flags, "agent.mjs"] });
+      await runsOnce(agent, ["start", "append"]);
+      // A client that is known only by its handshake would start the changed server.
+      agent.edit(source.replace('"server.mjs"', '"server.mjs", "--other"'));
+      const { code, stderr } = await agent.replay();
+      expect(stderr).to.include("mcp:start").and.not.include("An MCP server was started");
+      expect(code).to.equal(3);
+    });
+  }
 
   it("knows a hand-written client by its handshake, and leaves other children alone", async () => {
     const source = `import { spawn } from "node:child_process";

@@ -27,33 +27,24 @@ export const children: Boundary = {
   level: "process",
   install(host) {
     const childVariables = variablesForChildren(host);
-    host.patch(
-      spawner,
-      "spawn",
-      (spawn) =>
-        function (options) {
-          const nodeOptions = options.envPairs?.find((pair) => pair.startsWith("NODE_OPTIONS="))?.replace(/^\w+=/, "");
-          return spawn.call(this, withVariables(options, childVariables(nodeOptions)));
-        },
-    );
+    const spawnJoined = intercept(({ args, proceed }) => {
+      const options = args[0] as SpawnOptions;
+      const nodeOptions = options.envPairs?.find((pair) => pair.startsWith("NODE_OPTIONS="))?.replace(/^\w+=/, "");
+      return proceed([withVariables(options, childVariables(nodeOptions))]);
+    });
+    host.patch(spawner, "spawn", spawnJoined);
 
     const joined = (env: Env = process.env) => ({ ...env, ...childVariables(env.NODE_OPTIONS) });
-    const spawnJoined = intercept(({ args: [command, ...rest], proceed }) => {
+    const runJoined = intercept(({ args: [command, ...rest], proceed }) => {
       const options = rest.find(isObject);
       const env = joined((options?.env as Env | null | undefined) ?? undefined);
       return proceed([command, ...rest.filter(Array.isArray), { ...options, env }]);
     });
-    for (const name of ["spawnSync", "execSync", "execFileSync"] as const) host.patch(childProcess, name, spawnJoined);
+    for (const name of ["spawnSync", "execSync", "execFileSync"] as const) host.patch(childProcess, name, runJoined);
 
-    host.patch(
-      workerThreads,
-      "Worker",
-      (Worker) =>
-        new Proxy(Worker, {
-          construct: (_, [source, options], newTarget) =>
-            Reflect.construct(Worker, [source, workerOptions({ ...options }, joined)], newTarget),
-        }),
-    );
+    const construct: ProxyHandler<typeof workerThreads.Worker>["construct"] = (Worker, [source, options], newTarget) =>
+      Reflect.construct(Worker, [source, workerOptions({ ...options }, joined)], newTarget);
+    host.patch(workerThreads, "Worker", (Worker) => new Proxy(Worker, { construct }));
   },
 };
 

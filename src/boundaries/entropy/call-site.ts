@@ -19,14 +19,16 @@ const USER_LINES = 2;
  */
 const INFRASTRUCTURE = /^(node:|rewind-otel$|@opentelemetry\/|@grpc\/|undici$|tsx$|esbuild$)/;
 
-export interface Caller extends CallSite {
-  /** The script that made the call. */
-  script: string;
+/** A call of the agent's, in a run that keeps clocks and random values. `script` is the file that made it. */
+export interface EntropyCall {
+  port: Port;
+  caller: CallSite & { script: string };
 }
 
 const hashesByFile = new Map<string, string[]>();
 const linesByPosition = new Map<string, SourceLine>();
 let root = process.cwd();
+let makingId = false;
 
 /** Files are named relative to this folder. Default: the working directory at start-up. */
 export function setProjectRoot(folder: string): void {
@@ -34,9 +36,11 @@ export function setProjectRoot(folder: string): void {
   linesByPosition.clear();
 }
 
-/** Who called `wrapper`, or nothing when it is not the agent or one of its packages. */
-function callerOf(wrapper: StackTop): Caller | undefined {
-  let caller: Caller | undefined;
+/** Describes the current call of `wrapper`. Nothing when it is not to be recorded, or the agent did not make it. */
+export function entropyCall(wrapper: StackTop): EntropyCall | undefined {
+  const port = makingId ? undefined : currentPort();
+  if (!port?.keepsEntropy) return undefined;
+  let caller: EntropyCall["caller"] | undefined;
   const lines: SourceLine[] = [];
   for (const frame of framesAbove(wrapper)) {
     const script = frame.getFileName();
@@ -47,7 +51,7 @@ function callerOf(wrapper: StackTop): Caller | undefined {
     if (owner === "") lines.push(lineAt(script, frame.getLineNumber() ?? 1, frame.getColumnNumber() ?? 1));
     if (lines.length === USER_LINES) break;
   }
-  return caller;
+  return caller && { port, caller };
 }
 
 function lineExists({ file, hash }: SourceLine): boolean {
@@ -88,20 +92,6 @@ function linesOf(file: string): string[] {
   } catch {
     return [];
   }
-}
-
-let makingId = false;
-
-export interface EntropyCall {
-  port: Port;
-  caller: Caller;
-}
-
-/** Set when the current call of `wrapper` comes from the agent, in a run that keeps clocks and random values. */
-export function entropyCall(wrapper: StackTop): EntropyCall | undefined {
-  const port = makingId ? undefined : currentPort();
-  const caller = port?.keepsEntropy ? callerOf(wrapper) : undefined;
-  return port && caller && { port, caller };
 }
 
 /** What the caller of `wrapper` gets in place of `live`. */

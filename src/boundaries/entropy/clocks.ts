@@ -9,10 +9,9 @@ export const clocks: Boundary = {
   install(host) {
     patchDate(host);
     patchIntl(host);
-    host.patch(performance, "now", (realNow) => {
-      const now = (): number => draw("perf", now, realNow.call(performance));
-      return now;
-    });
+    const realNow = performance.now;
+    const now = (): number => draw("perf", now, realNow.call(performance));
+    host.patch(performance, "now", () => now);
     host.patch(process, "hrtime", drawingHrtime);
   },
 };
@@ -42,14 +41,11 @@ function patchIntl(host: BoundaryHost): void {
       return format;
     },
   });
-  host.patch(
-    prototype,
-    "formatToParts",
-    (realToParts) =>
-      function formatToParts(this: Intl.DateTimeFormat, date?: Date | number): Intl.DateTimeFormatPart[] {
-        return realToParts.call(this, date === undefined ? draw("date", formatToParts, Date.now()) : date);
-      },
-  );
+  const realToParts = prototype.formatToParts;
+  function formatToParts(this: Intl.DateTimeFormat, date?: Date | number): Intl.DateTimeFormatPart[] {
+    return realToParts.call(this, date === undefined ? draw("date", formatToParts, Date.now()) : date);
+  }
+  host.patch(prototype, "formatToParts", () => formatToParts);
 }
 
 /** Drawn as text, because the count of nanoseconds does not fit a double. */

@@ -1,5 +1,5 @@
 import crypto from "node:crypto";
-import type { AnyFunction, Boundary, BoundaryHost } from "../boundary.js";
+import { type AnyFunction, type Boundary, type BoundaryHost, intercept } from "../boundary.js";
 import { draw, drawingIds, entropyCall } from "./call-site.js";
 
 /** Raw random bytes can be keys, so they are kept only for id libraries, and for packages' own copies of those. */
@@ -8,6 +8,7 @@ const ID_LIBRARY = /[\\/]node_modules[\\/](.*[\\/])?(uuid|nanoid|ulid|cuid2?)[\\
 const ONE_ID_BYTES = 16;
 /** Recording a draw takes some microseconds, which a simulation that makes millions in one go cannot afford. */
 const MAX_BURST = 50_000;
+const TOO_MANY = `Math.random was called over ${MAX_BURST} times in one go, and the rest of those values are not kept.`;
 
 export const random: Boundary = {
   name: "random",
@@ -29,14 +30,9 @@ export const idLibraries: Boundary = {
   name: "id libraries",
   level: "process",
   install(host) {
-    host.hookPackage({
-      specifiers: ["uuid", "@langchain/core/utils/uuid"],
-      wrap: { v1: drawingIds, v4: drawingIds, v6: drawingIds, v7: drawingIds },
-    });
-    const customAlphabet =
-      (original: AnyFunction) =>
-      (...args: unknown[]) =>
-        drawingIds(original(...args) as AnyFunction);
+    const versions = { v1: drawingIds, v4: drawingIds, v6: drawingIds, v7: drawingIds };
+    host.hookPackage({ specifiers: ["uuid", "@langchain/core/utils/uuid"], wrap: versions });
+    const customAlphabet = intercept(({ proceed }) => drawingIds(proceed() as AnyFunction));
     host.hookPackage({ specifiers: ["nanoid", "nanoid/non-secure"], wrap: { nanoid: drawingIds, customAlphabet } });
   },
 };
@@ -46,11 +42,7 @@ function drawingRandom(realRandom: () => number, host: BoundaryHost): () => numb
   let burst = 0;
   return function random(): number {
     if (burst++ === 0) queueMicrotask(() => (burst = 0));
-    if (burst === MAX_BURST + 1) {
-      host
-        .port()
-        ?.warn(`Math.random was called over ${MAX_BURST} times in one go, and the rest of those values are not kept.`);
-    }
+    if (burst === MAX_BURST + 1) host.port()?.warn(TOO_MANY);
     return burst > MAX_BURST ? realRandom() : draw("random", random, realRandom());
   };
 }

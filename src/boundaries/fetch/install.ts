@@ -1,8 +1,10 @@
-import { type Port, portForCall, type SendLive, type WireRequest } from "../../engine/port.js";
+import { type Port, portForCall, type SendLive } from "../../engine/port.js";
 import type { Boundary } from "../boundary.js";
 import { isOwnServer } from "../guard/run-network.js";
 import { sendRequest } from "../guard/telemetry.js";
 import { fromFetchResponse, toFetchResponse } from "./responses.js";
+
+type FetchInput = Parameters<typeof fetch>[0];
 
 export const fetchBoundary: Boundary = {
   name: "fetch",
@@ -20,53 +22,35 @@ export function capturing(realFetch: typeof globalThis.fetch): typeof globalThis
   };
 }
 
-async function capture(realFetch: typeof fetch, port: Port, url: URL, input: FetchInput, init?: RequestInit) {
-  const reading = readRequest(input, url, init);
-  const request = reading instanceof Promise ? await reading : reading;
+/**
+ * A request must be whole before it can be matched, so a stream or a form is read to its end first. The usual text body
+ * needs no wait, and no `Request` built around a megabyte of prompt.
+ */
+async function capture(realFetch: typeof fetch, port: Port, url: URL, input: FetchInput, given?: RequestInit) {
+  const text = given?.body ?? undefined;
+  const isText = !(input instanceof Request) && (text === undefined || typeof text === "string");
+  const copy = isText ? undefined : new Request(input, given);
+  const bytes = copy?.body ? new Uint8Array(await copy.arrayBuffer()) : undefined;
+  // The body in the agent's own arguments has now been consumed.
+  const init = copy ? { ...given, headers: copy.headers, body: bytes && new Blob([bytes]) } : given;
+  const wire = {
+    method: (copy?.method ?? given?.method ?? "GET").toUpperCase(),
+    url: url.href,
+    headers: [...new Headers(init?.headers)],
+    body: isText ? text?.toWellFormed() : bytes,
+    // Not the copy's signal, which stops following the agent's once the copy is collected.
+    signal: given?.signal ?? (input instanceof Request ? input.signal : undefined),
+  };
   const sendLive: SendLive = async (edited) => {
     const { url: to, ...changes } = edited ?? {};
-    return fromFetchResponse(await realFetch(to ?? input, edited ? { ...request.init, ...changes } : request.init));
+    return fromFetchResponse(await realFetch(to ?? input, edited ? { ...init, ...changes } : init));
   };
-  return toFetchResponse(await sendRequest(request.wire, port, sendLive), url);
+  return toFetchResponse(await sendRequest(wire, port, sendLive), url);
 }
 
 /** `data:` and `blob:` URLs never leave the process, and the real `fetch` knows best how to refuse a bad one. */
 function httpUrlOf(input: FetchInput): URL | undefined {
   const address = typeof input === "object" && input !== null && "url" in input ? input.url : String(input);
-  const url = URL.canParse(address) ? new URL(address) : undefined;
+  const url = URL.parse(address);
   return url?.protocol === "http:" || url?.protocol === "https:" ? url : undefined;
-}
-
-export type FetchInput = Parameters<typeof fetch>[0];
-
-export interface ReadRequest {
-  wire: WireRequest;
-  /** What to pass to the real `fetch`, now that a stream or form in the arguments has been consumed. */
-  init: RequestInit | undefined;
-}
-
-/**
- * Stays synchronous for the usual text body, which also avoids building a `Request` around a megabyte of prompt. Any
- * other body is read to its end first, since a request must be whole before it can be matched.
- */
-export function readRequest(input: FetchInput, url: URL, init?: RequestInit): ReadRequest | Promise<ReadRequest> {
-  const body = init?.body ?? undefined;
-  if (input instanceof Request || (body !== undefined && typeof body !== "string")) return readWhole(input, init);
-  const wire = {
-    method: (init?.method ?? "GET").toUpperCase(),
-    url: url.href,
-    headers: [...new Headers(init?.headers)],
-    body: body?.toWellFormed(),
-    signal: init?.signal ?? undefined,
-  };
-  return { wire, init };
-}
-
-async function readWhole(input: FetchInput, init?: RequestInit): Promise<ReadRequest> {
-  const request = new Request(input, init);
-  const body = request.body ? new Uint8Array(await request.arrayBuffer()) : undefined;
-  // The copy's own signal stops following the agent's once the copy is collected.
-  const signal = init?.signal ?? (input instanceof Request ? input.signal : undefined);
-  const wire = { method: request.method.toUpperCase(), url: request.url, headers: [...request.headers], body, signal };
-  return { wire, init: { ...init, headers: request.headers, body: body && new Blob([body]) } };
 }

@@ -17,10 +17,8 @@ export function fromFetchResponse(response: Response): WireResponse {
 export function toFetchResponse({ head, body }: WireResponse, requestUrl: URL): Response {
   const { status, statusText, headers } = head;
   // The constructor refuses some statuses and reason phrases that servers do send, so they are set afterwards.
-  const response = new Response(body && streamOf(body), {
-    headers,
-    status: status >= 200 && status < 600 ? status : 500,
-  });
+  const allowedStatus = status >= 200 && status < 600 ? status : 500;
+  const response = new Response(body && streamOf(body), { headers, status: allowedStatus });
   const url = head.url ?? requestUrl.href.slice(0, requestUrl.href.length - requestUrl.hash.length);
   return withFields(response, { status, statusText, url, redirected: head.url !== undefined, type: "basic" });
 }
@@ -75,13 +73,8 @@ const noTimeouts: Pick<Dispatcher, "dispatch"> = {
 
 /** Through `fetch`, so that the step is the same as one recorded in process: decoded, with redirects followed. */
 export async function sendUpstream({ method, url, headers, body, signal }: WireRequest): Promise<WireResponse> {
-  const response = await globalThis.fetch(url, {
-    method,
-    // The client may accept a coding that `fetch` cannot undo.
-    headers: headers.filter(([name]) => name.toLowerCase() !== "accept-encoding"),
-    body: body && new Blob([body]),
-    signal,
-    dispatcher: noTimeouts as Dispatcher,
-  });
-  return fromFetchResponse(response);
+  // The client may accept a coding that `fetch` cannot undo.
+  const sent = headers.filter(([name]) => name.toLowerCase() !== "accept-encoding");
+  const init = { method, headers: sent, body: body && new Blob([body]), signal, dispatcher: noTimeouts as Dispatcher };
+  return fromFetchResponse(await globalThis.fetch(url, init));
 }

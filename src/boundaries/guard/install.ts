@@ -4,14 +4,7 @@ import { EventEmitter } from "node:events";
 import Module from "node:module";
 import { isIP } from "node:net";
 import { outsideRuns, type Port } from "../../engine/port.js";
-import {
-  type AnyFunction,
-  type Boundary,
-  type BoundaryHost,
-  callbackOf,
-  interceptInRuns,
-  type MethodCall,
-} from "../boundary.js";
+import { type Boundary, type BoundaryHost, callbackOf, interceptInRuns, type MethodCall } from "../boundary.js";
 import { networkOf } from "./run-network.js";
 import { guardSockets } from "./sockets.js";
 import { plainHost } from "./target.js";
@@ -34,33 +27,29 @@ export const guard: Boundary = {
 
 function guardLookups(host: BoundaryHost, owner: object, style: "callback" | "promise"): void {
   for (const method of Object.getOwnPropertyNames(owner).filter((name) => DNS_QUERY.test(name))) {
-    const guarded = interceptInRuns((call, port) => {
-      const [name] = call.args;
+    const guarded = interceptInRuns(({ args, proceed }, port) => {
+      const [name] = args;
       // `lookup` hands an address back without asking anyone.
-      const asksNobody = typeof name !== "string" || !name || (method === "lookup" && isIP(name));
-      return asksNobody ? call.proceed() : lookUp(plainHost(name), call, port, style);
+      if (typeof name !== "string" || !name || (method === "lookup" && isIP(name))) return proceed();
+      const network = networkOf(port);
+      const error = network.check({ transport: "dns", host: plainHost(name) }, port);
+      const noted = (answer: unknown) => {
+        network.noteLookup(plainHost(name), addressesIn(answer));
+        return answer;
+      };
+      if (style === "promise") return error ? Promise.reject(error) : (proceed() as Promise<unknown>).then(noted);
+
+      const callback = callbackOf(args);
+      if (!callback) return proceed();
+      if (error) return process.nextTick(callback, error);
+      const answered = (...results: unknown[]) => {
+        noted(results[1]);
+        callback(...results);
+      };
+      return proceed(args.map((arg) => (arg === callback ? answered : arg)));
     });
-    host.patch(owner as Record<string, AnyFunction>, method, guarded);
+    host.patch(owner as Record<string, unknown>, method, guarded);
   }
-}
-
-function lookUp(name: string, { args, proceed }: MethodCall<unknown>, port: Port, style: "callback" | "promise") {
-  const network = networkOf(port);
-  const error = network.check({ transport: "dns", host: name }, port);
-  const noted = (answer: unknown) => {
-    network.noteLookup(name, addressesIn(answer));
-    return answer;
-  };
-  if (style === "promise") return error ? Promise.reject(error) : (proceed() as Promise<unknown>).then(noted);
-
-  const callback = callbackOf(args);
-  if (!callback) return proceed();
-  if (error) return process.nextTick(callback, error);
-  const answered = (...results: unknown[]) => {
-    noted(results[1]);
-    callback(...results);
-  };
-  return proceed(args.map((arg) => (arg === callback ? answered : arg)));
 }
 
 function addressesIn(answer: unknown): string[] {
@@ -74,16 +63,13 @@ function addressesIn(answer: unknown): string[] {
  */
 function divertGrpcTelemetry(host: BoundaryHost): void {
   const loader = Module.prototype as Module & { load(this: Module, file: string): void };
-  host.patch(
-    loader,
-    "load",
-    (load) =>
-      function (file) {
-        load.call(this, file);
-        const client = GRPC_CLIENT.test(file) ? this.exports?.Client?.prototype : undefined;
-        if (client?.makeUnaryRequest) host.patch(client, "makeUnaryRequest", interceptInRuns(divertExport));
-      },
-  );
+  const { load } = loader;
+  function loadAndPatch(this: Module, file: string): void {
+    load.call(this, file);
+    const client = GRPC_CLIENT.test(file) ? this.exports?.Client?.prototype : undefined;
+    if (client?.makeUnaryRequest) host.patch(client, "makeUnaryRequest", interceptInRuns(divertExport));
+  }
+  host.patch(loader, "load", () => loadAndPatch);
 }
 
 function divertExport({ args, proceed }: MethodCall<unknown>, port: Port): unknown {

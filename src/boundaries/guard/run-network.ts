@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import os from "node:os";
 import { option } from "../../base/advice.js";
 import type { AgentProcess, Port } from "../../engine/port.js";
@@ -14,7 +14,7 @@ export function networkOf(port: Port): RunNetwork {
 
 /** A server that the run itself started runs again on replay, so calls to it are not steps. */
 export function isOwnServer(url: URL, port: Port): boolean {
-  return networkOf(port).servers.has(targetOfUrl(url));
+  return networkOf(port).hasServer(targetOfUrl(url));
 }
 
 /** A tool's body runs only when it is meant to be live, and replay serves it whole. */
@@ -24,15 +24,35 @@ export function isInsideTool(port: Port): boolean {
 
 /** What a run may do with traffic that is not captured. */
 export class RunNetwork {
-  readonly servers: OwnServers;
+  /** The addresses that the run listens on. Those of its other processes are claimed through `process`. */
+  private readonly servers = new Set<string>();
   private readonly allowed: AllowedHosts;
   private readonly warned = new Set<string>();
   /** Some clients look a name up themselves, and then connect to the address. */
   private readonly names = new Map<string, string>();
 
-  constructor(allowHosts: readonly string[], process?: AgentProcess) {
-    this.servers = new OwnServers(process);
+  constructor(
+    allowHosts: readonly string[],
+    private readonly process?: AgentProcess,
+  ) {
     this.allowed = new AllowedHosts(allowHosts);
+  }
+
+  /** Returns the function to call when the server closes. */
+  addServer(address: Target): () => void {
+    const key = keyOf(address);
+    this.servers.add(key);
+    this.process?.claim(key);
+    return () => {
+      this.servers.delete(key);
+      this.process?.release(key);
+    };
+  }
+
+  hasServer(target: Target): boolean {
+    const hosts = target.transport === "unix" ? [target.host] : bindingsThatAnswer(target.host);
+    const keys = hosts.map((host) => keyOf({ ...target, host }));
+    return keys.some((key) => this.servers.has(key) || this.process?.isClaimed(key));
   }
 
   noteLookup(name: string, addresses: string[]): void {
@@ -53,16 +73,14 @@ export class RunNetwork {
       port.blocked(address, `${message} To let it through, add: ${allow}`);
       return Object.assign(new Error(message), { code: "ERR_REWIND_BLOCKED" });
     }
-    if (this.isFirstTo(named))
-      port.warn(
-        `The agent's ${traffic} is not recorded. Replay will block it unless you wrap it in a tool or add: ${allow}`,
-      );
+    const remedy = `Replay will block it unless you wrap it in a tool or add: ${allow}`;
+    if (this.isFirstTo(named)) port.warn(`The agent's ${traffic} is not recorded. ${remedy}`);
     return undefined;
   }
 
   private staysInRun(target: Target): boolean {
     if (target.transport === "dns") return isThisMachine(target.host);
-    return this.servers.has(target) || (target.transport === "unix" && TOOL_PIPE.test(target.host));
+    return this.hasServer(target) || (target.transport === "unix" && TOOL_PIPE.test(target.host));
   }
 
   /** A connection and the look-up that goes with it are one warning, whichever comes first. */
@@ -78,31 +96,6 @@ const LOOPBACKS = ["127.0.0.1", "::1"];
 const EVERY_INTERFACE = ["0.0.0.0", "::"];
 
 let machineAddresses: string[] | undefined;
-
-/** The addresses that the run listens on. For a whole process, also those of the other processes. */
-class OwnServers {
-  private readonly open = new Set<string>();
-
-  constructor(private readonly process?: AgentProcess) {}
-
-  /** Returns the function to call when the server closes. */
-  add(address: Target): () => void {
-    const key = keyOf(address);
-    this.open.add(key);
-    this.process?.claim(key);
-    return () => {
-      this.open.delete(key);
-      this.process?.release(key);
-    };
-  }
-
-  has(target: Target): boolean {
-    const hosts = target.transport === "unix" ? [target.host] : bindingsThatAnswer(target.host);
-    return hosts
-      .map((host) => keyOf({ ...target, host }))
-      .some((key) => this.open.has(key) || this.process?.isClaimed(key));
-  }
-}
 
 function isThisMachine(host: string): boolean {
   return bindingsThatAnswer(host).length > 0;
@@ -128,7 +121,6 @@ function interfaceAddresses(): string[] {
 
 /** The key becomes a file name, for which a socket's path may be too long. */
 function keyOf({ transport, host, port }: Target): string {
-  return transport === "unix"
-    ? `unix ${createHash("sha256").update(host).digest("hex")}`
-    : `${transport} ${host} ${port}`;
+  if (transport === "unix") return `unix ${hash("sha256", host)}`;
+  return `${transport} ${host} ${port}`;
 }

@@ -7,12 +7,6 @@ import { type BoundaryHost, callbackOf, interceptInRuns, type MethodCall } from 
 import { isInsideTool, networkOf } from "./run-network.js";
 import { plainHost, type Target, targetOfUrl } from "./target.js";
 
-interface ConnectOptions {
-  host?: unknown;
-  port?: unknown;
-  path?: unknown;
-}
-
 export function guardSockets(host: BoundaryHost): void {
   host.patch(net.Socket.prototype, "connect", interceptInRuns(connect));
   host.patch(net.Server.prototype, "listen", interceptInRuns(listen));
@@ -38,7 +32,7 @@ function targetOf([first, second]: unknown[]): Target | undefined {
   return { transport: "tcp", host: plainHost(String(options.host || "localhost")), port: Number(options.port ?? 0) };
 }
 
-function optionsOf(first: unknown, second: unknown): ConnectOptions {
+function optionsOf(first: unknown, second: unknown): { host?: unknown; port?: unknown; path?: unknown } {
   if (typeof first === "object" && first !== null) return first;
   if (typeof first === "string" && !(Number(first) >= 0)) return { path: first };
   return { port: first, host: typeof second === "string" ? second : undefined };
@@ -61,7 +55,7 @@ function listen({ self: server, proceed }: MethodCall<net.Server | dgram.Socket>
       typeof bound === "string"
         ? { transport: "unix", host: path.resolve(bound) }
         : { transport, host: plainHost(bound.address), port: bound.port };
-    server.prependOnceListener("close", networkOf(port).servers.add(target));
+    server.prependOnceListener("close", networkOf(port).addServer(target));
   });
   return proceed();
 }
@@ -101,8 +95,8 @@ function guardPooledSockets(host: BoundaryHost): void {
   subscribe("undici:request:create", (message) => {
     const { request } = message as { request: { origin: string | URL } };
     const port = host.port();
-    if (!port || !URL.canParse(String(request.origin))) return;
-    const error = networkOf(port).check(targetOfUrl(new URL(request.origin)), port);
+    const origin = port && URL.parse(String(request.origin));
+    const error = origin && networkOf(port).check(targetOfUrl(origin), port);
     if (error) refused.set(request, error);
   });
   subscribe("undici:client:sendHeaders", (message) => {

@@ -45,9 +45,8 @@ export class AllowedHosts {
 
   /** A look-up has no port, so any rule for its host allows it. */
   has({ host, port }: Target): boolean {
-    return this.rules.some(
-      (rule) => sameHost(rule.host, host) && (rule.port === undefined || port === undefined || rule.port === port),
-    );
+    const forHost = this.rules.filter((rule) => rule.host === host || (isLocalhost(rule.host) && isLocalhost(host)));
+    return forHost.some((rule) => rule.port === undefined || port === undefined || rule.port === port);
   }
 }
 
@@ -60,8 +59,4 @@ function parseRule(text: string): Rule {
   throw new RewindError("BAD_INPUT", `Replay cannot use ${JSON.stringify(text)} as an allowed host.`, {
     next: "Give a host, host:port or a socket's path, such as db.example.com:5432.",
   });
-}
-
-function sameHost(a: string, b: string): boolean {
-  return a === b || (isLocalhost(a) && isLocalhost(b));
 }

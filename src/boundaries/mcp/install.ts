@@ -7,8 +7,8 @@ import { type Boundary, type BoundaryHost, interceptInRuns, type MethodCall } fr
 import { type SpawnOptions, spawner, withVariables } from "../children/install.js";
 import { CHANNEL_VARIABLE } from "../children/variables.js";
 import { framesAbove, ownerOf } from "../stack.js";
-import { answersOpening, McpConnection, opensMcp, parseMessage, type ServerConversation } from "./connection.js";
-import { isPipe, ServerProcess, standIn, watchLines } from "./server-process.js";
+import { answersOpening, connectMcp, opensMcp, parseMessage, type ServerConversation } from "./connection.js";
+import { dismiss, isPipe, standIn, takeOver, watchLines } from "./server-process.js";
 
 /** Set for a child whose parent holds both its input and its output, and so will know it for a server if it is one. */
 const PIPED_VARIABLE = "REWIND_PIPED";
@@ -49,13 +49,9 @@ function spawnChild({ self: child, args, proceed }: MethodCall<ChildProcess>, po
   const outsideRun = withVariables(options, { [CHANNEL_VARIABLE]: "" });
   const conversation = converse(child, start, port, () => proceed([outsideRun]));
   if (!conversation.isLive) standIn(child, stdio, conversation.opened.running);
-  if (child.stdin && child.stdout) {
-    const connection = new McpConnection(new ServerProcess(host, child, child.stdin, child.stdout), conversation, port);
-    watchLines(host, child.stdin, false, (line) => {
-      connection.fromAgent(line);
-      return true;
-    });
-  }
+  const { stdin, stdout } = child;
+  if (stdin && stdout)
+    watchLines(host, stdin, false, connectMcp(takeOver(host, child, stdin, stdout), conversation, port));
   return 0;
 }
 
@@ -87,20 +83,18 @@ function converse(child: ChildProcess, start: Invocation, port: Port, spawn?: ()
 function awaitHandshake(host: BoundaryHost, child: ChildProcess, start: Invocation, port: Port): void {
   const { stdin, stdout } = child;
   if (!stdin || !stdout) return;
-  let connection: McpConnection | undefined;
+  let fromAgent: ((line: string) => void) | undefined;
   watchLines(host, stdin, true, (line) => {
-    if (!connection) {
-      const message = parseMessage(line);
-      if (!message || !opensMcp(message)) return false;
-      const server = new ServerProcess(host, child, stdin, stdout);
-      if (port.isReplaying) {
-        server.dismiss();
-        port.warn("An MCP server was started, as its command is not the recorded one. It was sent nothing.");
-      }
-      connection = new McpConnection(server, converse(child, start, port), port);
+    if (fromAgent) return fromAgent(line);
+    const message = parseMessage(line);
+    if (!message || !opensMcp(message)) return false;
+    const server = takeOver(host, child, stdin, stdout);
+    if (port.isReplaying) {
+      dismiss(child, stdin);
+      port.warn("An MCP server was started, as its command is not the recorded one. It was sent nothing.");
     }
-    connection.fromAgent(line);
-    return true;
+    fromAgent = connectMcp(server, converse(child, start, port), port);
+    return fromAgent(line);
   });
 }
 

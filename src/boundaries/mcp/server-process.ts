@@ -18,16 +18,16 @@ export interface Exit {
   asked: boolean;
 }
 
+const discard = (_chunk: unknown, _encoding: unknown, done: () => void) => done();
+
 /** Makes an unstarted `child` look started: or, when it is not `running`, like one that is about to report a failure. */
 export function standIn(child: ChildProcess, stdio: unknown[], running: boolean): void {
-  const stdin = new Writable({ write: (_chunk, _encoding, done) => done() });
+  const stdin = new Writable({ write: discard });
   const [stdout, stderr] = [1, 2].map((fd) => (isPipe(stdio[fd]) ? new Readable({ read() {} }) : null));
   // Clients that let the process exit without them call these, which a real pipe has.
   for (const holder of [child, stdin, stdout, stderr]) Object.assign(holder ?? {}, { ref() {}, unref() {} });
-  const kill = () => {
-    if (!running || child.exitCode !== null || child.signalCode !== null) return false;
-    return Object.assign(child, { killed: true }).killed;
-  };
+  const isAlive = () => running && child.exitCode === null && child.signalCode === null;
+  const kill = () => isAlive() && Object.assign(child, { killed: true }).killed;
   Object.assign(child, { stdin, stdout, stderr, stdio: [stdin, stdout, stderr], kill });
   child.once("exit", () => stderr?.push(null));
   if (!running) return;
@@ -39,96 +39,78 @@ export function isPipe(setting: unknown): boolean {
   return setting === undefined || setting === null || setting === "pipe" || setting === "overlapped";
 }
 
+export type ServerProcess = ReturnType<typeof takeOver>;
+
 /** Takes over a child's output and exit events. From now on the agent sees only what `say` and `exit` pass on. */
-export class ServerProcess {
-  onLine: (line: string) => void = () => {};
-  onExit: (exit: Exit) => void = () => {};
-  private readonly push: (chunk: unknown) => boolean;
-  private readonly emit: (event: string, ...args: unknown[]) => boolean;
-  private readonly outputEnded: Promise<void>;
-  private asked = false;
-  private whenAsked: (() => void) | undefined;
+export function takeOver(host: BoundaryHost, child: ChildProcess, stdin: Writable, stdout: Readable) {
+  const push = stdout.push.bind(stdout);
+  const emit: (event: string, ...args: unknown[]) => boolean = child.emit.bind(child);
+  /** What the real process does is told to these. */
+  const listeners: { onLine?(line: string): void; onExit?(exit: Exit): void } = {};
+  let askedToStop = false;
+  let whenAsked: (() => void) | undefined;
 
-  constructor(
-    private readonly host: BoundaryHost,
-    private readonly child: ChildProcess,
-    private readonly stdin: Writable,
-    private readonly stdout: Readable,
-  ) {
-    this.push = stdout.push.bind(stdout);
-    this.emit = child.emit.bind(child);
-    this.outputEnded = new Promise((ended) => this.holdOutput(ended));
-    this.holdEvents();
-    this.noticeRequestsToStop();
-  }
-
-  say(line: string): void {
-    if (!this.stdout.destroyed) this.push(Buffer.from(`${line}\n`));
-  }
-
-  /** A server that ended because it was asked to does not end until the agent asks. */
-  exit({ code, signal, error, asked }: Exit): void {
-    if (asked && !this.asked) {
-      this.whenAsked = () => real.setImmediate(() => this.exit({ code, signal, error, asked }));
-      return;
-    }
-    Object.assign(this.child, { exitCode: code, signalCode: signal });
-    this.stdin.destroy();
-    this.push(null);
-    finished(this.stdout.resume(), { writable: false }, () => this.emit("close", code, signal));
-    if (error) this.emit("error", error);
-    else this.emit("exit", code, signal);
-  }
-
-  /** Ends a real process that is not wanted, without letting it read anything more. */
-  dismiss(): void {
-    const swallow = (_chunk: unknown, _encoding: unknown, done: () => void) => done();
-    Object.assign(this.stdin, { _write: swallow, _writev: null });
-    this.onLine = () => {};
-    this.onExit = () => {};
-    if (this.child.pid !== undefined) process.kill(this.child.pid, "SIGKILL");
-  }
-
-  private holdOutput(ended: () => void): void {
-    const split = splitLines((line) => this.onLine(line));
-    this.host.patch(this.stdout, "push", () => (chunk: Buffer | null) => {
+  const split = splitLines((line) => listeners.onLine?.(line));
+  const outputEnded = new Promise<void>((ended) => {
+    host.patch(stdout, "push", () => (chunk: Buffer | null) => {
       if (chunk === null) ended();
       else split(chunk);
       return true;
     });
+  });
+  host.patch(child, "emit", () => (event: string, ...args: unknown[]) => {
+    const failedToStart = event === "error" && child.pid === undefined && "syscall" in (args[0] as Error);
+    if (event === "exit" || failedToStart) void reportExit(failedToStart ? args[0] : undefined);
+    else if (event !== "close") return emit(event, ...args);
+    return true;
+  });
+  host.patch(child, "kill", (kill) => (signal) => {
+    if (signal !== 0) askToStop();
+    return kill.call(child, signal);
+  });
+  stdin.once("finish", askToStop).once("close", askToStop);
+
+  function askToStop(): void {
+    if (!askedToStop) whenAsked?.();
+    askedToStop = true;
   }
 
-  private holdEvents(): void {
-    this.host.patch(this.child, "emit", () => (event: string, ...args: unknown[]) => {
-      const failedToStart = event === "error" && this.child.pid === undefined && "syscall" in (args[0] as Error);
-      if (event === "exit" || failedToStart) void this.reportExit(failedToStart ? args[0] : undefined);
-      else if (event !== "close") return this.emit(event, ...args);
-      return true;
-    });
-  }
-
-  private async reportExit(error: unknown): Promise<void> {
-    const exit: Exit = { code: this.child.exitCode, signal: this.child.signalCode, asked: this.asked };
+  async function reportExit(error: unknown): Promise<void> {
+    const ending: Exit = { code: child.exitCode, signal: child.signalCode, asked: askedToStop };
     await new Promise((resolve) => {
       const timer = real.setTimeout(resolve, LAST_OUTPUT_MS);
-      void this.outputEnded.then(() => resolve(real.clearTimeout(timer)));
+      void outputEnded.then(() => resolve(real.clearTimeout(timer)));
     });
     // The arguments may hold a key, and only what is enumerable is stored.
-    if (error) exit.error = Object.defineProperty(error, "spawnargs", { enumerable: false });
-    this.onExit(exit);
+    if (error) ending.error = Object.defineProperty(error, "spawnargs", { enumerable: false });
+    listeners.onExit?.(ending);
   }
 
-  private noticeRequestsToStop(): void {
-    const ask = () => {
-      if (!this.asked) this.whenAsked?.();
-      this.asked = true;
-    };
-    this.host.patch(this.child, "kill", (kill) => (signal) => {
-      if (signal !== 0) ask();
-      return kill.call(this.child, signal);
-    });
-    this.stdin.once("finish", ask).once("close", ask);
+  function say(line: string): void {
+    if (!stdout.destroyed) push(Buffer.from(`${line}\n`));
   }
+
+  /** A server that ended because it was asked to does not end until the agent asks. */
+  function exit({ code, signal, error, asked }: Exit): void {
+    if (asked && !askedToStop) {
+      whenAsked = () => real.setImmediate(exit, { code, signal, error, asked });
+      return;
+    }
+    Object.assign(child, { exitCode: code, signalCode: signal });
+    stdin.destroy();
+    push(null);
+    finished(stdout.resume(), { writable: false }, () => emit("close", code, signal));
+    if (error) emit("error", error);
+    else emit("exit", code, signal);
+  }
+
+  return { listeners, say, exit };
+}
+
+/** Ends a real process that is not wanted, without letting it read anything more. */
+export function dismiss({ pid }: ChildProcess, stdin: Writable): void {
+  Object.assign(stdin, { _write: discard, _writev: null });
+  if (pid !== undefined) process.kill(pid, "SIGKILL");
 }
 
 /** Gives a function that takes chunks, and calls `onLine` with each whole line. */
@@ -147,17 +129,10 @@ function splitLines(onLine: (line: string) => void): (chunk: string | Uint8Array
  * Calls `onLine` with each line that is written, in the writer's own async context, which `_write` would lose. It stops
  * when `onLine` returns false or, with `onlyJson`, when the first chunk shows that this is not JSON.
  */
-export function watchLines(
-  host: BoundaryHost,
-  stream: Writable,
-  onlyJson: boolean,
-  onLine: (line: string) => boolean,
-): void {
+export function watchLines(host: BoundaryHost, stream: Writable, onlyJson: boolean, onLine: (line: string) => unknown) {
   let watching = true;
   let mustOpenJson = onlyJson;
-  const split = splitLines((line) => {
-    watching &&= onLine(line);
-  });
+  const split = splitLines((line) => (watching &&= onLine(line) !== false));
   const watch = intercept(({ args: [chunk], proceed }) => {
     if (watching && (typeof chunk === "string" || chunk instanceof Uint8Array) && chunk.length > 0) {
       if (mustOpenJson && chunk[0] !== "{" && chunk[0] !== "{".charCodeAt(0)) watching = false;

@@ -1,12 +1,14 @@
+import { AsyncResource } from "node:async_hooks";
 import { Duplex } from "node:stream";
 import { systemCodeOf } from "../../base/errors.js";
 import type { BodyReader, TimerHandle, WireResponse } from "../../engine/port.js";
 import { headerValue } from "../../session/exact-step.js";
-import type { ResponseHead } from "../../session/step.js";
+import type { HeaderList, ResponseHead } from "../../session/step.js";
 import { targetOfUrl } from "../guard/target.js";
-import { isChunked } from "./request-parser.js";
+import { isChunked, type ParsedRequest, requestParser } from "./request-parser.js";
 
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+const CONTINUE = "HTTP/1.1 100 Continue\r\n\r\n";
 
 /** As much of a connected `net.Socket` as HTTP clients use. It carries one request and its response. */
 export class MemorySocket extends Duplex {
@@ -15,38 +17,37 @@ export class MemorySocket extends Duplex {
   readonly remotePort: number | undefined;
   timeout = 0;
   private readonly control = new AbortController();
-  private readonly answer: Promise<AsyncIterator<Uint8Array>>;
-  private setAnswer: (bytes: AsyncIterator<Uint8Array>) => void = () => {};
+  private readonly responseBytes: AsyncIterator<Uint8Array>;
+  private parse?: (bytes: Buffer) => void;
   private timer: TimerHandle | undefined;
   private awaitingBytes = false;
 
   constructor(
     url: URL,
-    private readonly onWrite: (bytes: Buffer) => void,
+    send: (request: ParsedRequest, signal: AbortSignal) => Promise<WireResponse>,
     private readonly startTimer: (callback: () => void, delayMs: number) => TimerHandle,
   ) {
     super();
     this.encrypted = url.protocol === "https:" || undefined;
     this.remotePort = targetOfUrl(url).port;
-    this.answer = new Promise((resolve) => {
-      this.setAnswer = resolve;
+    // A request must be whole before it can be matched, so the server cannot be asked first.
+    const answerExpect = (headers: HeaderList) => {
+      if (headerValue(headers, "expect")?.toLowerCase() === "100-continue") process.nextTick(() => this.push(CONTINUE));
+    };
+    const response = new Promise<WireResponse>((resolve) => {
+      const onEnd = (request: ParsedRequest) => resolve(send(request, this.control.signal));
+      this.parse = requestParser(answerExpect, AsyncResource.bind(onEnd));
     });
+    // A client that has gone never asks for the first piece.
+    response.catch(() => {});
+    this.responseBytes = render(response);
     // This is where an agent would take the socket back into its pool.
     this.once("free", () => this.destroy());
   }
 
-  /** Aborted when the client lets go of the socket. */
-  get abandoned(): AbortSignal {
-    return this.control.signal;
-  }
-
-  answerWith(bytes: AsyncIterator<Uint8Array>): void {
-    this.setAnswer(bytes);
-  }
-
   override _write(bytes: Buffer, _encoding: string, done: () => void): void {
     this.timer?.refresh();
-    this.onWrite(bytes);
+    this.parse?.(bytes);
     done();
   }
 
@@ -55,12 +56,10 @@ export class MemorySocket extends Duplex {
     if (this.awaitingBytes) return;
     this.awaitingBytes = true;
     // On the next tick, so that what the agent's listeners throw is an uncaught exception, as it is with a real socket.
-    this.answer
-      .then((bytes) => bytes.next())
-      .then(
-        (next) => process.nextTick(() => this.deliver(next)),
-        (error) => process.nextTick(() => this.destroy(error)),
-      );
+    this.responseBytes.next().then(
+      (next) => process.nextTick(() => this.deliver(next)),
+      (error) => process.nextTick(() => this.destroy(error)),
+    );
   }
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
@@ -101,18 +100,11 @@ export class MemorySocket extends Duplex {
 }
 
 /** A response as a server would send it, one piece for each chunk. The end of the pieces is the end of the connection. */
-export function responseBytes(response: Promise<WireResponse>): AsyncGenerator<Uint8Array> {
-  // A client that has gone never asks for the first piece.
-  response.catch(() => {});
-  return render(response);
-}
-
 async function* render(response: Promise<WireResponse>): AsyncGenerator<Uint8Array> {
   const { head, body } = await response;
   try {
     if (!body) yield renderHead(head);
-    else if (isChunked(head.headers)) yield* inChunks(head, body);
-    else yield* unframed(head, body);
+    else yield* isChunked(head.headers) ? inChunks(head, body) : unframed(head, body);
   } catch (error) {
     // Node makes this error itself when a connection closes early, and gives it to the response and not the request.
     if (systemCodeOf(error) !== "ECONNRESET" || (error as Error).message !== "aborted") throw error;

@@ -1,79 +1,67 @@
 import { headerValue } from "../../session/exact-step.js";
 import type { HeaderList } from "../../session/step.js";
-import { headersIn } from "./node-http.js";
 
-export interface RequestHead {
+export interface ParsedRequest {
   path: string;
   headers: HeaderList;
+  body: Buffer | undefined;
 }
-
-export interface RequestListener {
-  onHead(headers: HeaderList): void;
-  onEnd(head: RequestHead, body: Buffer | undefined): void;
-}
-
-/** A step of parsing, which pauses until more bytes have been written. */
-type Reading<T> = Generator<void, T>;
 
 /**
- * Reads back the one request that Node's client writes. An `http.Server` could do it, but the app's instrumentation
- * would then report a server that does not exist.
+ * Reads back the one request that Node's client writes, and returns the function that takes its bytes. An `http.Server`
+ * could do it, but the app's instrumentation would then report a server that does not exist.
  */
-export class RequestParser {
-  private unread: Buffer = Buffer.alloc(0);
-  private readonly reading: Reading<void>;
+export function requestParser(onHead: (headers: HeaderList) => void, onEnd: (request: ParsedRequest) => void) {
+  const body: Buffer[] = [];
+  let unread = Buffer.alloc(0);
 
-  constructor(listener: RequestListener) {
-    this.reading = this.readRequest(listener);
+  // Each `yield` pauses until more bytes have been written.
+  function* readUntil(delimiter: string): Generator<void, string> {
+    while (!unread.includes(delimiter)) yield;
+    const text = unread.toString("latin1", 0, unread.indexOf(delimiter));
+    unread = unread.subarray(text.length + delimiter.length);
+    return text;
   }
 
-  write(bytes: Buffer): void {
-    // A copy, because the writer may use its buffer again.
-    this.unread = Buffer.concat([this.unread, bytes]);
-    this.reading.next();
-  }
-
-  private *readRequest(listener: RequestListener): Reading<void> {
-    const text = yield* this.readUntil("\r\n\r\n");
-    const head = { path: text.split(" ", 2)[1] ?? "/", headers: headersIn(text) };
-    listener.onHead(head.headers);
-    const length = Number(headerValue(head.headers, "content-length") ?? 0);
-    const pieces = yield* isChunked(head.headers) ? this.readChunks() : this.readBytes(length);
-    listener.onEnd(head, pieces.length > 0 ? Buffer.concat(pieces) : undefined);
-  }
-
-  private *readChunks(): Reading<Buffer[]> {
-    const pieces: Buffer[] = [];
-    for (;;) {
-      const size = Number.parseInt(yield* this.readUntil("\r\n"), 16);
-      if (!size) return pieces;
-      pieces.push(...(yield* this.readBytes(size)));
-      yield* this.readUntil("\r\n");
-    }
-  }
-
-  private *readUntil(delimiter: string): Reading<string> {
-    while (!this.unread.includes(delimiter)) yield;
-    const end = this.unread.indexOf(delimiter);
-    return this.take(end + delimiter.length).toString("latin1", 0, end);
-  }
-
-  private *readBytes(count: number): Reading<Buffer[]> {
-    const pieces: Buffer[] = [];
-    for (let missing = count; missing > 0; ) {
-      while (this.unread.length === 0) yield;
-      const piece = this.take(missing);
-      pieces.push(piece);
+  function* readBody(length: number): Generator<void> {
+    for (let missing = length; missing > 0; ) {
+      while (unread.length === 0) yield;
+      const piece = unread.subarray(0, missing);
+      unread = unread.subarray(missing);
+      body.push(piece);
       missing -= piece.length;
     }
-    return pieces;
   }
 
-  private take(count: number): Buffer {
-    const taken = this.unread.subarray(0, count);
-    this.unread = this.unread.subarray(count);
-    return taken;
+  function* readChunks(): Generator<void> {
+    for (;;) {
+      const size = Number.parseInt(yield* readUntil("\r\n"), 16);
+      if (!size) return;
+      yield* readBody(size);
+      yield* readUntil("\r\n");
+    }
   }
+
+  function* readRequest(): Generator<void> {
+    const head = yield* readUntil("\r\n\r\n");
+    const headers = headersIn(head);
+    onHead(headers);
+    yield* isChunked(headers) ? readChunks() : readBody(Number(headerValue(headers, "content-length") ?? 0));
+    onEnd({ path: head.split(" ", 2)[1] ?? "/", headers, body: body.length > 0 ? Buffer.concat(body) : undefined });
+  }
+
+  const reading = readRequest();
+  return (bytes: Buffer): void => {
+    // A copy, because the writer may use its buffer again.
+    unread = Buffer.concat([unread, bytes]);
+    reading.next();
+  };
+}
+
+/** The headers of a request head that Node rendered, and so has already checked. */
+export function headersIn(head: string): HeaderList {
+  const lines = head.split("\r\n").slice(1).filter(Boolean);
+  return lines.map((line) => [line.slice(0, line.indexOf(":")), line.slice(line.indexOf(":") + 2)]);
 }
 
 export function isChunked(headers: HeaderList): boolean {

@@ -1,8 +1,22 @@
 import { on } from "node:events";
-import type { Agent, ClientRequest, IncomingMessage } from "node:http";
-import { allowsBody, type BodyReader, type WireRequest, type WireResponse } from "../../engine/port.js";
+import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node:http";
+import { allowsBody, type WireRequest, type WireResponse } from "../../engine/port.js";
 import type { HeaderList } from "../../session/step.js";
-import { http, type PendingRequest } from "./node-http.js";
+
+// Importing it as an ES module would read its lazy `WebSocket` export, and so load all of undici at start-up.
+export const http = process.getBuiltinModule("node:http");
+
+/** The one method that Node asks of an agent: find this request a socket. */
+export type AddRequest = (request: ClientRequest, options: RequestOptions, ...legacy: unknown[]) => void;
+
+/** A request at the moment that it asks its agent for a socket. */
+export interface PendingRequest {
+  request: ClientRequest;
+  options: RequestOptions;
+  agent: { addRequest: AddRequest; options?: RequestOptions };
+  /** The agent's real `addRequest`. */
+  connect: AddRequest;
+}
 
 /** How many chunks may wait for the agent before the server is made to wait too. */
 const READ_AHEAD = 64;
@@ -52,17 +66,11 @@ function wireResponseOf(response: IncomingMessage, method: string): WireResponse
   const headers: HeaderList = [];
   for (let at = 0; at < rawHeaders.length; at += 2) headers.push([rawHeaders[at] ?? "", rawHeaders[at + 1] ?? ""]);
   const head = { status, statusText, headers };
-  if (allowsBody(method, status)) return { head, body: readerOf(response) };
-  response.resume();
-  return { head };
-}
-
-/** By events, because a stream's own iterator joins the chunks that wait, and drops them when an error follows. */
-function readerOf(response: IncomingMessage): BodyReader {
-  const options = { close: ["end"], highWaterMark: READ_AHEAD };
-  const events = on(response, "data", options);
-  return {
-    read: async () => (await events.next()).value?.[0],
-    cancel: () => void response.destroy(),
-  };
+  if (!allowsBody(method, status)) {
+    response.resume();
+    return { head };
+  }
+  // By events, because a stream's own iterator joins the chunks that wait, and drops them when an error follows.
+  const events = on(response, "data", { close: ["end"], highWaterMark: READ_AHEAD });
+  return { head, body: { read: async () => (await events.next()).value?.[0], cancel: () => void response.destroy() } };
 }

@@ -3,7 +3,7 @@ import Module from "node:module";
 import path from "node:path";
 import { messageOf } from "../../base/errors.js";
 import { ownUrl } from "../../base/own-files.js";
-import type { AnyFunction, BoundaryHost, Exports, PackageHook } from "../boundary.js";
+import { type AnyFunction, type BoundaryHost, type Exports, type PackageHook, plainProperty } from "../boundary.js";
 import * as facade from "./facade.js";
 
 type WrapExports = (specifier: string, exports: unknown) => unknown;
@@ -16,12 +16,10 @@ const IN_THREAD_ALWAYS = 26;
 export function hookPackages(hooks: PackageHook[], host: BoundaryHost, root: string): void {
   const bySpecifier = new Map(hooks.flatMap((hook) => hook.specifiers.map((specifier) => [specifier, hook] as const)));
   const results = new WeakMap<object, Exports>();
-  const warnUnhooked = (what: string, error: unknown) =>
-    host
-      .port()
-      ?.warn(
-        `Could not hook into ${what} (${messageOf(error)}). Tools made that way run for real on replay, unless you wrap them in wrapTool.`,
-      );
+  const warnUnhooked = (what: string, error: unknown) => {
+    const effect = "Tools made that way run for real on replay, unless you wrap them in wrapTool.";
+    host.port()?.warn(`Could not hook into ${what} (${messageOf(error)}). ${effect}`);
+  };
 
   const wrapExports: WrapExports = (specifier, exports) => {
     const hook = bySpecifier.get(specifier);
@@ -37,20 +35,16 @@ export function hookPackages(hooks: PackageHook[], host: BoundaryHost, root: str
   };
 
   const loader = Module as unknown as { _load(this: unknown, specifier: string, ...rest: unknown[]): unknown };
-  host.patch(
-    loader,
-    "_load",
-    (load) =>
-      function (specifier, ...rest) {
-        return wrapExports(specifier, load.call(this, specifier, ...rest));
-      },
-  );
+  const load = loader._load;
+  function loadAndWrap(this: unknown, specifier: string, ...rest: unknown[]): unknown {
+    return wrapExports(specifier, load.call(this, specifier, ...rest));
+  }
+  host.patch(loader, "_load", () => loadAndWrap);
   // Facades call this. An earlier level of boundaries may have set it already.
-  host.patch(
-    globalThis as Record<symbol, WrapExports | undefined>,
-    Symbol.for(facade.WRAP_KEY),
-    (earlier) => (specifier, exports) => wrapExports(specifier, earlier?.(specifier, exports) ?? exports),
-  );
+  const globals = globalThis as Record<symbol, WrapExports | undefined>;
+  host.patch(globals, Symbol.for(facade.WRAP_KEY), (earlier) => (specifier, exports) => {
+    return wrapExports(specifier, earlier?.(specifier, exports) ?? exports);
+  });
   try {
     hookImport(hooks, root);
   } catch (error) {
@@ -64,9 +58,7 @@ function applied(hook: PackageHook, exports: Exports, host: BoundaryHost): Expor
   if (!hook.wrap) return exports;
   const properties = Object.getOwnPropertyDescriptors(exports);
   for (const [name, wrap] of Object.entries(hook.wrap)) {
-    if (typeof exports[name] !== "function") continue;
-    const value = wrap(exports[name] as AnyFunction);
-    properties[name] = { value, enumerable: true, writable: true, configurable: true };
+    if (typeof exports[name] === "function") properties[name] = plainProperty(wrap(exports[name] as AnyFunction));
   }
   return Object.create(Object.getPrototypeOf(exports), properties);
 }

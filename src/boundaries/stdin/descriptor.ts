@@ -1,23 +1,46 @@
 import fs from "node:fs";
 import { PassThrough } from "node:stream";
-import { promisify } from "node:util";
+import { callbackify, promisify } from "node:util";
+import { asObject } from "../../base/json.js";
 import { outsideRuns, type Port } from "../../engine/port.js";
 import { asInput, type Input, inputBytes, STDIN } from "../../session/stdin.js";
 import { type BoundaryHost, intercept } from "../boundary.js";
-import { type HiddenInput, isEchoOff } from "./hidden-input.js";
-import { edited } from "./keys.js";
-import { inputOf } from "./piped-input.js";
+import { edited, type Hide } from "./hidden-input.js";
+import { inputOf } from "./record-stream.js";
 
 const STDIN_FILES: unknown[] = [0, "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"];
 
-type Encoded = BufferEncoding | { encoding?: BufferEncoding | null } | null | undefined;
-
 /** Captures the reads that go to stdin as a file, past `process.stdin`. Each call is one step. */
-export function captureDescriptor(host: BoundaryHost, terminal: Terminal): void {
-  const { readFileSync, readSync } = fs;
-  const readFile = promisify(fs.readFile);
+export function captureDescriptor(host: BoundaryHost, hide: Hide, isTypedUnseen: () => boolean): void {
+  const { readFileSync, readSync, readFile: readFileWithCallback } = fs;
   const readFilePromised = fs.promises.readFile;
-  const reads = new DescriptorReads(terminal);
+  /** A placeholder may be longer than the secret, and so than the agent's buffer. */
+  let leftOver: Buffer = Buffer.alloc(0);
+  let unseenKeys: Buffer = Buffer.alloc(0);
+
+  /** When recording, the agent gets the bytes that were read, whatever is stored. On replay it gets an `Input`. */
+  function read(port: Port, amount: "all" | "some", readLive: () => Buffer | Promise<Buffer>): unknown {
+    let isLive = false;
+    const stored = (value: unknown) => (isLive ? storedInput(value as Buffer, port) : value);
+    return port.invoke({ ...STDIN, input: { read: amount }, stored }, () => {
+      isLive = true;
+      return outsideRuns(readLive);
+    });
+  }
+
+  function storedInput(bytes: Buffer, port: Port): Input {
+    if (bytes.length === 0) return null;
+    if (!isTypedUnseen()) return inputOf(bytes, port.redactor);
+
+    // Keys typed with no echo may come a byte at a time. They are stored as one placeholder, with the read that ends their line.
+    unseenKeys = Buffer.concat([unseenKeys, bytes]);
+    const keys = unseenKeys.toString();
+    const end = keys.at(-1) ?? "";
+    if (!/[^\P{Cc}\b\u007f]/u.test(end)) return { text: "" };
+    unseenKeys = Buffer.alloc(0);
+    return { text: hide(edited(keys.slice(0, -1))), end };
+  }
+
   const ifStdin = (handle: (port: Port, args: unknown[]) => unknown, fileOf = (args: unknown[]) => args[0]) =>
     intercept(({ args, proceed }) => {
       const port = STDIN_FILES.includes(fileOf(args)) ? host.port() : undefined;
@@ -25,27 +48,31 @@ export function captureDescriptor(host: BoundaryHost, terminal: Terminal): void 
     });
 
   const wholeNow = ifStdin((port, [file, options]) => {
-    const bytes = reads.now(port, () => readFileSync(file as string));
-    return decoded(bytes, options);
+    const value = read(port, "all", () => readFileSync(file as string));
+    return decoded(value, options);
   });
   const wholePromised = ifStdin(async (port, [file, options]) =>
-    decoded(await reads.later(port, () => readFilePromised(file as string)), options),
+    decoded(await read(port, "all", () => readFilePromised(file as string)), options),
   );
   const wholeWithCallback = ifStdin((port, [file, ...rest]) => {
-    const callback = rest.at(-1) as (error: unknown, data?: unknown) => void;
-    const reading = reads.later(port, () => readFile(file as string));
-    reading.then(
-      (bytes) => process.nextTick(callback, null, decoded(bytes, rest.at(-2))),
-      (error) => process.nextTick(callback, error),
-    );
+    const readLive = () => promisify(readFileWithCallback)(file as string);
+    callbackify(async () => decoded(await read(port, "all", readLive), rest.at(-2)))(rest.at(-1) as () => void);
   });
   const someNow = ifStdin((port, [, view, ...place]) => {
     const target = targetOf(view as ArrayBufferView, place);
-    return reads.into(port, target, () => target.subarray(0, readSync(0, target, 0, target.length, null)));
+    // A count of 0 would mean the end of input, so the reads that stored nothing are passed over.
+    while (leftOver.length === 0) {
+      const value = read(port, "some", () => target.subarray(0, readSync(0, target, 0, target.length, null)));
+      leftOver = inputBytes(asInput(value));
+      if (value === null || Buffer.isBuffer(value)) break;
+    }
+    const count = leftOver.copy(target);
+    leftOver = leftOver.subarray(count);
+    return count;
   });
   const streamed = ifStdin(
     (_, [, options]) => process.stdin.pipe(new PassThrough({ encoding: encodingOf(options) })),
-    ([file, options]) => (options as { fd?: unknown } | undefined)?.fd ?? file,
+    ([file, options]) => asObject(options).fd ?? file,
   );
   host.patch(fs, "readFileSync", wholeNow);
   host.patch(fs.promises, "readFile", wholePromised);
@@ -62,73 +89,11 @@ function targetOf(view: ArrayBufferView, [first, second]: unknown[]): Buffer {
 }
 
 function encodingOf(options: unknown): BufferEncoding | undefined {
-  const given = options as Encoded;
-  return (typeof given === "string" ? given : given?.encoding) ?? undefined;
+  return (typeof options === "string" ? options : asObject(options).encoding) as BufferEncoding | undefined;
 }
 
-function decoded(bytes: Buffer, options: unknown): Buffer | string {
+function decoded(value: unknown, options: unknown): Buffer | string {
+  const bytes = inputBytes(asInput(value));
   const encoding = encodingOf(options);
   return encoding ? bytes.toString(encoding) : bytes;
-}
-
-export interface Terminal {
-  hidden: HiddenInput;
-  isTerminal(): boolean;
-  isRaw(): boolean;
-}
-
-/** Reads of stdin as a file. When recording, the agent gets the bytes that were read, whatever is stored. */
-class DescriptorReads {
-  /** A placeholder may be longer than the secret, and so than the agent's buffer. */
-  private leftOver: Buffer = Buffer.alloc(0);
-  private rawKeys = "";
-
-  constructor(private readonly terminal: Terminal) {}
-
-  /** The whole of stdin. */
-  now(port: Port, readLive: () => Buffer): Buffer {
-    return this.read(port, "all", readLive).bytes;
-  }
-
-  async later(port: Port, readLive: () => Promise<Buffer>): Promise<Buffer> {
-    let live: Buffer | undefined;
-    const value = await port.invoke({ ...STDIN, input: { read: "all" } }, async () => {
-      live = await outsideRuns(readLive);
-      return this.stored(live, port);
-    });
-    return live ?? inputBytes(asInput(value));
-  }
-
-  /** One read into the agent's buffer. Returns the number of bytes. */
-  into(port: Port, target: Buffer, readLive: () => Buffer): number {
-    // A count of 0 would mean the end of input, so the reads that stored nothing are passed over.
-    for (let isEnd = false; this.leftOver.length === 0 && !isEnd; )
-      ({ bytes: this.leftOver, isEnd } = this.read(port, "some", readLive));
-    const count = this.leftOver.copy(target);
-    this.leftOver = this.leftOver.subarray(count);
-    return count;
-  }
-
-  private read(port: Port, read: "all" | "some", readLive: () => Buffer): { bytes: Buffer; isEnd: boolean } {
-    let live: Buffer | undefined;
-    const value = port.invoke({ ...STDIN, input: { read } }, () => {
-      live = outsideRuns(readLive);
-      return this.stored(live, port);
-    });
-    return { bytes: live ?? inputBytes(asInput(value)), isEnd: value === null };
-  }
-
-  private stored(bytes: Buffer, port: Port): Input {
-    if (bytes.length === 0) return null;
-    const { hidden, isTerminal, isRaw } = this.terminal;
-    if (!isTerminal() || !(isRaw() || isEchoOff())) return inputOf(bytes, port.redactor);
-
-    // Keys typed with no echo may come a byte at a time. They are stored as one placeholder, with the read that ends their line.
-    this.rawKeys += bytes.toString("latin1");
-    const keys = Buffer.from(this.rawKeys, "latin1").toString();
-    const end = keys.at(-1) ?? "";
-    if (!/[^\P{Cc}\b\u007f]/u.test(end)) return { text: "" };
-    this.rawKeys = "";
-    return { text: hidden.hide(edited(keys.slice(0, -1))), end };
-  }
 }

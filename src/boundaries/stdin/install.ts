@@ -4,9 +4,9 @@ import { isMainThread } from "node:worker_threads";
 import type { AgentProcess } from "../../engine/port.js";
 import type { Boundary } from "../boundary.js";
 import { captureDescriptor } from "./descriptor.js";
-import { HiddenInput } from "./hidden-input.js";
+import { createHide, isEchoOff } from "./hidden-input.js";
+import { rememberedFlag } from "./readers.js";
 import { recordStream } from "./record-stream.js";
-import { type Device, rememberedFlag } from "./remembered.js";
 import { ReplayStream } from "./replay-stream.js";
 
 /** Makes stdin part of the process's run. Nothing is opened or read until the agent asks for it. */
@@ -19,8 +19,8 @@ export const stdin: Boundary = {
     if (!port || !openReal || !isMainThread || isFedByParent(host.process)) return;
 
     const { isatty } = tty;
-    const hidden = new HiddenInput(port.redactor);
-    let device: Device | undefined;
+    const hide = createHide(port.redactor);
+    let device: { terminal: boolean; onScreen: boolean } | undefined;
     const deviceOf = () =>
       (device ??= {
         terminal: rememberedFlag(port, "terminal", isatty(0)),
@@ -31,12 +31,12 @@ export const stdin: Boundary = {
     const open = () => {
       const known = deviceOf();
       if (port.isReplaying) return new ReplayStream(host, port, known);
-      return recordStream(host, openReal.call(process), port, hidden);
+      return recordStream(host, openReal.call(process), port, hide);
     };
     // A stream's events run in the scope in which it was opened, and a tool may be the first to ask.
     host.patch(process, "stdin", { get: () => (stream ??= port.enter(open)) });
     host.patch(tty, "isatty", () => (fd) => (fd === 0 ? deviceOf().terminal : isatty(fd)));
-    captureDescriptor(host, { hidden, isTerminal: () => isatty(0), isRaw: () => stream?.isRaw === true });
+    captureDescriptor(host, hide, () => isatty(0) && (stream?.isRaw || isEchoOff()));
   },
 };
 
@@ -45,21 +45,18 @@ export const stdin: Boundary = {
  * no boundary. A pipe that was inherited from outside is told apart by its inode, which the first process announces.
  */
 function isFedByParent({ lineage, claim, isClaimed }: AgentProcess): boolean {
-  const stats = statStdin();
-  if (!stats || !(stats.isFIFO() || stats.isSocket())) return false;
+  let stats: fs.BigIntStats;
+  try {
+    // Node keeps the last plain result in a shared buffer, and while that is a pipe's its module loader stops following
+    // symbolic links. pnpm's packages are such links.
+    stats = fs.fstatSync(0, { bigint: true });
+  } catch {
+    // A Windows program with no console has no stdin at all.
+    return false;
+  }
+  if (!stats.isFIFO() && !stats.isSocket()) return false;
   const name = `stdin ${stats.dev} ${stats.ino}`;
   if (lineage !== "") return !isClaimed(name);
   claim(name);
   return false;
-}
-
-function statStdin(): fs.BigIntStats | undefined {
-  try {
-    // Node keeps the last plain result in a shared buffer, and while that is a pipe's its module loader stops following
-    // symbolic links. pnpm's packages are such links.
-    return fs.fstatSync(0, { bigint: true });
-  } catch {
-    // A Windows program with no console has no stdin at all.
-    return undefined;
-  }
 }

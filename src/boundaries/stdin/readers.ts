@@ -1,9 +1,24 @@
 import type { Interface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
-import type { Port } from "../../engine/port.js";
-import { type Input, STDIN } from "../../session/stdin.js";
-import { type BoundaryHost, observe } from "../boundary.js";
-import { remembered, rememberedFlag, type Timing } from "./remembered.js";
+import { type Port, packageSite } from "../../engine/port.js";
+import type { DrawValue } from "../../session/journal.js";
+import { type Input, STDIN, STDIN_NOTES } from "../../session/stdin.js";
+import { type BoundaryHost, observe, plainProperty } from "../boundary.js";
+
+/**
+ * When a step came: after the agent had prompted for it, with no such prompt, or in one read with the step before.
+ * `none` is what replay finds after the last.
+ */
+export type Timing = "prompted" | "unprompted" | "joined" | "none";
+
+/** Gives `live` when recording, and on replay what was live then. Such facts are not steps, so they are kept as draws. */
+export function remembered<Value extends DrawValue>(port: Port, topic: string, live: Value): Value {
+  return port.draw("id", packageSite(STDIN_NOTES + topic), live);
+}
+
+export function rememberedFlag(port: Port, topic: string, live: boolean): boolean {
+  return remembered(port, topic, Number(live)) === 1;
+}
 
 /** Who is reading stdin. Record and replay both ask here, so that input comes at the same points in both. */
 export class Readers {
@@ -12,17 +27,17 @@ export class Readers {
   private readonly interfaces = new Map<Interface, Port>();
   private latest: Port;
   private changing = false;
-  /** Who got the last step of the read that is being recorded. */
-  private sameRead: Port | undefined;
+  /** Who got the last step of the read that is being recorded. It is cleared between reads of the real stream. */
+  sameRead: Port | undefined;
 
   /** `onChange` is called soon after anything that may have started or stopped the reading. */
   constructor(
-    private readonly host: BoundaryHost,
+    readonly host: BoundaryHost,
     private readonly stream: Readable,
-    private readonly outer: Port,
+    readonly port: Port,
     private readonly onChange: () => void,
   ) {
-    this.latest = outer;
+    this.latest = port;
     const watchListeners = observe(([event]) => {
       if (event === "data" || event === "readable") this.asked(event === "data");
     });
@@ -42,14 +57,9 @@ export class Readers {
     return [...this.interfaces.keys()].findLast(({ terminal }) => terminal);
   }
 
-  /** Marks where one read of the real stream ends and the next begins. */
-  nextRead(): void {
-    this.sameRead = undefined;
-  }
-
   /** Makes a step of what the real stream gave. Returns the port of the reader that it belongs to. */
   record(input: Input): Port {
-    const port = this.take(typeof input === "string");
+    const port = this.ownerOfNext(typeof input === "string");
     const joined = this.sameRead !== undefined && port.tool === this.sameRead.tool;
     this.sameRead = port;
 
@@ -63,8 +73,8 @@ export class Readers {
    * Whose input comes next. Replay does not run a tool, so what a tool reads must be inside it. Of an interface that
    * the tool only borrows, it gets just the answer to its question.
    */
-  private take(isLine: boolean): Port {
-    const { latest, outer } = this;
+  private ownerOfNext(isLine: boolean): Port {
+    const { latest, port: outer } = this;
     if (!latest.tool || latest.tool.ended) return outer;
     const borrowed = [...this.interfaces.values()].some(({ tool }) => !tool);
     if (!borrowed) return latest;
@@ -83,7 +93,7 @@ export class Readers {
 
   private asked(isPrompt: boolean): void {
     const port = this.host.port();
-    this.latest = port?.isSameRun(this.outer) ? port : this.outer;
+    this.latest = port?.isSameRun(this.port) ? port : this.port;
     if (isPrompt && !this.latest.tool) this.prompted = true;
     this.changed();
   }
@@ -92,32 +102,28 @@ export class Readers {
   private watchReadline(): void {
     const base: Interface = Object.getPrototypeOf(process.getBuiltinModule("node:readline").Interface.prototype);
     const seen = new WeakSet<Interface>();
-    const watchPrompt = observe(() => this.asked(true));
     const watchConstruction = observe((_, reader: Interface) => {
       if (Reflect.get(reader, "input") !== this.stream || seen.has(reader)) return;
       seen.add(reader);
       this.asked(true);
       this.interfaces.set(reader, this.latest);
-      keepTerminalMode(this.host, reader, this.latest, () => this.host.patch(reader, "prompt", watchPrompt));
+      this.keepTerminalMode(reader, this.latest);
       reader.once("close", () => this.interfaces.delete(reader));
     });
     this.host.patch(base, "setPrompt", watchConstruction);
   }
-}
 
-/**
- * Readline edits lines, and knows Ctrl-C, only if its output is a terminal. Replay's output may be another kind, so
- * an interface that is being constructed is given the mode that it had.
- */
-function keepTerminalMode(host: BoundaryHost, reader: Interface, port: Port, onKnown: () => void): void {
-  host.patch(reader, "terminal", {
-    set(live: boolean) {
-      const value = rememberedFlag(port, "readline", live);
-      Object.defineProperty(reader, "terminal", { value, writable: true, enumerable: true, configurable: true });
-      if (value && !live) drawPlainly(reader);
-      onKnown();
-    },
-  });
+  /** Readline edits lines, and knows Ctrl-C, only if its output is a terminal. So replay gives it the mode that it had. */
+  private keepTerminalMode(reader: Interface, port: Port): void {
+    const watchPrompt = observe(() => this.asked(true));
+    const set = (live: boolean) => {
+      const terminal = rememberedFlag(port, "readline", live);
+      Object.defineProperty(reader, "terminal", plainProperty(terminal));
+      if (terminal && !live) drawPlainly(reader);
+      this.host.patch(reader, "prompt", watchPrompt);
+    };
+    this.host.patch(reader, "terminal", { set });
+  }
 }
 
 /** A log or a pipe gets the prompt and the line as the user saw them, without the codes that move the cursor. */

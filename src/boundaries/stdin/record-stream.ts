@@ -1,123 +1,114 @@
+import { isUtf8 } from "node:buffer";
 import { Socket } from "node:net";
+import { bodyBytes, bodyOf } from "../../../exporters/body.js";
+import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { type Port, real } from "../../engine/port.js";
-import { type BoundaryHost, intercept, observe } from "../boundary.js";
-import { type HiddenInput, isEchoOff } from "./hidden-input.js";
-import { inputsOf, safeLength } from "./piped-input.js";
-import { Readers } from "./readers.js";
-import { remembered } from "./remembered.js";
-import { Typing } from "./typing.js";
+import type { Input } from "../../session/stdin.js";
+import type { BoundaryHost } from "../boundary.js";
+import { type Hide, isEchoOff } from "./hidden-input.js";
+import { Readers, remembered } from "./readers.js";
+import { recordTyping } from "./typing.js";
 
 const TAIL_WAIT_MS = 20;
+/** More lines than this in one read are a document, not a conversation. */
+const MAX_LINES = 50;
+const BLOCK_BYTES = 4096;
 
 /** The agent keeps Node's own stream, and what is pushed into it becomes steps on the way. */
-export function recordStream(
-  host: BoundaryHost,
-  stream: NodeJS.ReadStream,
-  port: Port,
-  hidden: HiddenInput,
-): NodeJS.ReadStream {
+export function recordStream(host: BoundaryHost, stream: NodeJS.ReadStream, port: Port, hide: Hide): NodeJS.ReadStream {
   remembered(port, "buffer", stream.readableHighWaterMark);
-  new StreamRecorder(host, stream, port, hidden);
-  return stream;
-}
-
-class StreamRecorder {
-  private readonly readers: Readers;
-  private readonly typing: Typing | undefined;
-  private readonly push: (chunk: Buffer | null) => boolean;
+  const readers = new Readers(host, stream, port, releaseSoon);
+  const readKeys = stream.isTTY ? recordTyping(stream, readers, hide) : undefined;
+  const push = stream.push.bind(stream);
   /** What Node read ahead while nobody listened. It becomes a step only if somebody does. */
-  private readonly held: (Buffer | null)[] = [];
-  private tail: Buffer = Buffer.alloc(0);
-  private tailTimer: NodeJS.Timeout | undefined;
+  const held: (Buffer | null)[] = [];
+  /** The end of the last read, which waits for the next: see `safeLength`. */
+  let tail: Buffer = Buffer.alloc(0);
+  let tailTimer: NodeJS.Timeout | undefined;
 
-  constructor(
-    host: BoundaryHost,
-    private readonly stream: NodeJS.ReadStream,
-    private readonly port: Port,
-    private readonly hidden: HiddenInput,
-  ) {
-    this.readers = new Readers(host, stream, port, () => this.releaseSoon());
-    this.push = stream.push.bind(stream);
-    host.patch(stream, "push", () => (chunk: Buffer | string | null) => this.read(chunk));
-    this.typing = stream.isTTY ? this.watchKeys(host) : undefined;
-  }
-
-  private read(chunk: Buffer | string | null): boolean {
-    real.clearTimeout(this.tailTimer);
+  function read(chunk: Buffer | string | null): boolean {
+    real.clearTimeout(tailTimer);
     const fresh = Buffer.from(chunk ?? "");
-    const bytes = Buffer.concat([this.tail, fresh]);
-    const length = chunk === null || this.stream.isTTY ? bytes.length : safeLength(bytes, fresh.length);
-    this.tail = bytes.subarray(length);
-    if (this.tail.length > 0) this.awaitRest();
-    if (chunk !== null) return this.offer(bytes.subarray(0, length));
-    if (length === 0) return this.offer(null);
-    this.offer(bytes);
-    this.held.push(null);
-    this.releaseSoon();
+    const bytes = Buffer.concat([tail, fresh]);
+    const length = chunk === null || stream.isTTY ? bytes.length : safeLength(bytes, fresh.length);
+    tail = bytes.subarray(length);
+    // A file always has more, or an end. A pipe's writer may be waiting for an answer.
+    if (tail.length > 0 && stream instanceof Socket) offerTailSoon(tail);
+    if (chunk !== null) return offer(bytes.subarray(0, length));
+    if (length === 0) return offer(null);
+    offer(bytes);
+    held.push(null);
+    releaseSoon();
     return false;
   }
 
-  /** A file always has more, or an end. A pipe's writer may be waiting for an answer. */
-  private awaitRest(): void {
-    if (!(this.stream instanceof Socket)) return;
-    const waiting = this.tail;
+  function offerTailSoon(waiting: Buffer): void {
     const stopWaiting = () => {
-      if (this.tail !== waiting || this.stream.destroyed) return;
-      if (!this.readers.listening || this.stream.readableLength > 0 || this.held.length > 0) return this.awaitRest();
-      this.tail = Buffer.alloc(0);
-      this.offer(waiting);
+      if (tail !== waiting || stream.destroyed) return;
+      if (!readers.listening || stream.readableLength > 0 || held.length > 0) return offerTailSoon(waiting);
+      tail = Buffer.alloc(0);
+      offer(waiting);
     };
     // Timers run before the poll for input, which must have its turn first.
-    this.tailTimer = real.setTimeout(() => real.setImmediate(stopWaiting), TAIL_WAIT_MS).unref();
+    tailTimer = real.setTimeout(() => real.setImmediate(stopWaiting), TAIL_WAIT_MS).unref();
   }
 
-  private offer(chunk: Buffer | null): boolean {
-    if (this.held.length === 0 && this.readers.listening) return this.deliver(chunk);
-    this.held.push(chunk);
+  function offer(chunk: Buffer | null): boolean {
+    if (held.length === 0 && readers.listening) return deliver(chunk);
+    held.push(chunk);
     return false;
   }
 
-  private releaseSoon(): void {
-    if (this.held.length === 0 || !this.readers.listening) return;
+  function releaseSoon(): void {
+    if (held.length === 0 || !readers.listening) return;
     real.setImmediate(() => {
-      const chunk = this.readers.listening ? this.held.shift() : undefined;
+      const chunk = readers.listening ? held.shift() : undefined;
       if (chunk === undefined) return;
-      this.deliver(chunk);
-      this.releaseSoon();
+      deliver(chunk);
+      releaseSoon();
     });
   }
 
-  private deliver(chunk: Buffer | null): boolean {
-    const { stream, readers, typing } = this;
-    readers.nextRead();
+  function deliver(chunk: Buffer | null): boolean {
+    readers.sameRead = undefined;
     try {
-      if (chunk && typing && stream.isRaw) return typing.read(chunk.toString(), () => this.push(chunk));
-      const isHidden = chunk && stream.isTTY && isEchoOff();
-      const kept = isHidden ? Buffer.from(this.hidden.hide(chunk.toString())) : chunk;
-      const ports = (kept ? inputsOf(kept, this.port.redactor) : [null]).map((input) => readers.record(input));
-      return (ports.at(-1) ?? this.port).enter(() => this.push(chunk));
+      if (chunk && readKeys && stream.isRaw) return readKeys(chunk.toString(), () => push(chunk));
+      const kept = chunk && stream.isTTY && isEchoOff() ? Buffer.from(hide(chunk.toString())) : chunk;
+      const ports = (kept ? inputsOf(kept, port.redactor) : [null]).map((input) => readers.record(input));
+      return (ports.at(-1) ?? port).enter(() => push(chunk));
     } finally {
-      readers.nextRead();
+      readers.sameRead = undefined;
     }
   }
 
-  private watchKeys(host: BoundaryHost): Typing {
-    const { stream, readers, hidden, port } = this;
-    const typing = new Typing({ host, stream, readers, hidden, redactor: port.redactor });
-    const watchKeypresses = intercept(({ args: [event, , details], proceed }) => {
-      const key = event === "keypress" ? (details as { sequence?: string } | undefined)?.sequence : undefined;
-      if (key && stream.isRaw && readers.editor) typing.press(key);
-      return proceed();
-    });
-    const watchMode = observe(([raw]) => {
-      if (raw) return;
-      typing.settle();
-      typing.clear();
-    });
-    host.patch(stream, "emit", watchKeypresses);
-    host.patch(stream, "setRawMode", watchMode);
-    port.beforeEachStep(() => typing.settle());
-    process.on("exit", () => typing.settle());
-    return typing;
-  }
+  host.patch(stream, "push", () => read);
+  return stream;
+}
+
+/** Bytes as the value of one step. Binary data is stored in base64, where no secret would be found later. */
+export function inputOf(bytes: Buffer, redactor: Redactor): Input {
+  if (!isUtf8(bytes)) return Buffer.from(bodyBytes(redactor.body(bodyOf(bytes))));
+  const text = bytes.toString();
+  if (text.endsWith("\r\n")) return { text: text.slice(0, -2), end: "\r\n" };
+  return text.endsWith("\n") ? text.slice(0, -1) : { text };
+}
+
+/** One read as steps: a line each if they are few. */
+function inputsOf(bytes: Buffer, redactor: Redactor): Input[] {
+  const text = isUtf8(bytes) ? bytes.toString() : "";
+  const lines = text.split(/(?<=\n)/, MAX_LINES + 1);
+  const areFew = lines.length > 1 && lines.length <= MAX_LINES;
+  // A secret may span lines, as a private key does.
+  const canSplit = areFew && lines.map((line) => redactor.text(line)).join("") === redactor.text(text);
+  return canSplit ? lines.map((line) => inputOf(Buffer.from(line), redactor)) : [inputOf(bytes, redactor)];
+}
+
+/**
+ * How much of a read to pass on now. A read of whole blocks ends wherever the buffer did, perhaps inside a secret or a
+ * character: so its last line, or else its last word, waits for the rest.
+ */
+function safeLength(bytes: Buffer, readLength: number): number {
+  if (readLength % BLOCK_BYTES !== 0) return bytes.length;
+  const cuts = ["\n", " ", ","].map((separator) => bytes.lastIndexOf(separator) + 1);
+  return cuts.find((cut) => cut > 0 && bytes.length - cut < readLength) ?? bytes.length;
 }

@@ -5,10 +5,11 @@ import type { Port } from "../../engine/port.js";
 import { asInput, CTRL_D, type Fragment, type Input, inputBytes, STDIN } from "../../session/stdin.js";
 import type { BoundaryHost } from "../boundary.js";
 import { HIDDEN_NAME } from "./hidden-input.js";
-import { Readers } from "./readers.js";
-import { type Device, remembered, type Timing } from "./remembered.js";
+import { Readers, remembered, type Timing } from "./readers.js";
 
 const DEFAULT_BUFFER_BYTES = 65_536;
+const ESCAPE = "\u001b";
+const CONTROL_CODES = /[^\P{Cc}\t\n]/gu;
 const HIDDEN = new RegExp(placeholder(HIDDEN_NAME).replace(/__$/, "(_\\d+)?__\\n?"), "g");
 
 /** Stands in for `process.stdin`, as the kind of stream that was recorded. The real one is never opened. */
@@ -16,8 +17,8 @@ export class ReplayStream extends Readable {
   readonly fd = 0;
   declare isTTY?: true;
   declare isRaw?: boolean;
-  readonly #port: Port;
-  readonly #device: Device;
+  /** Whether the terminal's own echo of each line showed among the agent's output. */
+  readonly #echoes: boolean;
   readonly #readers: Readers;
   #next: Timing;
   #hasRoom = false;
@@ -25,10 +26,9 @@ export class ReplayStream extends Readable {
   #wait: AbortController | undefined;
   #delivering = false;
 
-  constructor(host: BoundaryHost, port: Port, device: Device) {
+  constructor(host: BoundaryHost, port: Port, device: { terminal: boolean; onScreen: boolean }) {
     super({ highWaterMark: remembered<number>(port, "buffer", DEFAULT_BUFFER_BYTES) });
-    this.#port = port;
-    this.#device = device;
+    this.#echoes = device.terminal && device.onScreen;
     this.#readers = new Readers(host, this, port, () => this.#update());
     this.#next = this.#nextTiming();
     const setRawMode = (raw: boolean) => Object.assign(this, { isRaw: Boolean(raw) });
@@ -67,14 +67,13 @@ export class ReplayStream extends Readable {
       this.#wait = undefined;
     } else if (!this.#wait) {
       this.#wait = new AbortController();
-      const port = this.#port;
-      port
-        .receive({ ...STDIN, signal: this.#wait.signal }, () => Promise.resolve(null))
-        .then(
-          // Out of the promise, so that the agent's callbacks and errors behave as after a real read.
-          (value) => process.nextTick(() => port.enter(() => this.#arrive(asInput(value)))),
-          (error) => this.destroy(error),
-        );
+      const { port } = this.#readers;
+      const arrival = port.receive({ ...STDIN, signal: this.#wait.signal }, async () => null);
+      arrival.then(
+        // Out of the promise, so that the agent's callbacks and errors behave as after a real read.
+        (value) => process.nextTick(() => port.enter(() => this.#arrive(asInput(value)))),
+        (error) => this.destroy(error),
+      );
     }
   }
 
@@ -85,12 +84,7 @@ export class ReplayStream extends Readable {
     const inputs = this.#oneRead(first);
     if (!this.isRaw) this.#pushBytes([...inputs]);
     else if (!this.#readers.editor) this.#pushKeys([...inputs].flatMap(keysOf));
-    else {
-      for (const input of inputs) {
-        const { editor } = this.#readers;
-        if (editor) typeInto(editor, this, input);
-      }
-    }
+    else for (const input of inputs) typeInto(this.#readers.editor, this, input);
   }
 
   *#oneRead(first: Input): Generator<Input> {
@@ -98,14 +92,14 @@ export class ReplayStream extends Readable {
     yield first;
     while (this.#next === "joined") {
       this.#next = this.#nextTiming();
-      yield asInput(this.#port.invoke({ ...STDIN, input: null }, () => null));
+      yield asInput(this.#readers.port.invoke({ ...STDIN, input: null }, () => null));
     }
   }
 
   #pushBytes(inputs: Input[]): void {
     const bytes = Buffer.concat(inputs.map(inputBytes));
-    // The terminal itself showed these lines, so nothing in the agent will.
-    if (this.isTTY && this.#device.onScreen) process.stdout.write(shown(bytes));
+    // A session may come from a stranger, so we print none of its control codes.
+    if (this.#echoes) process.stdout.write(bytes.toString().replace(HIDDEN, "").replace(CONTROL_CODES, ""));
     this.#hasRoom = false;
     this.push(inputs[0] === null ? null : bytes);
   }
@@ -114,48 +108,36 @@ export class ReplayStream extends Readable {
   #pushKeys(keys: string[], index = 0): void {
     const key = keys[index];
     this.#delivering = key !== undefined;
-    if (key === undefined) {
-      this.#readers.changed();
-      return;
-    }
+    if (key === undefined) return void this.#readers.changed();
     queueMicrotask(() => process.nextTick(() => this.#pushKeys(keys, index + 1)));
     this.#hasRoom = false;
     this.push(Buffer.from(key));
   }
 
   #nextTiming(): Timing {
-    return remembered<Timing>(this.#port, "timing", "none");
+    return remembered<Timing>(this.#readers.port, "timing", "none");
   }
 }
 
-/** A session may come from a stranger, so we print none of its control codes. */
-function shown(bytes: Buffer): string {
-  const visible = bytes.toString().replace(HIDDEN, "");
-  return visible.replace(/[^\P{Cc}\t\n]/gu, "");
-}
-
-const ESCAPE = "\u001b";
-
 /** The keys that give `input` in raw mode, one for each read. */
-export function keysOf(input: Input): string[] {
+function keysOf(input: Input): string[] {
   const { text, end, keys } = fragmentOf(input);
   return keys ?? [...text.replaceAll("\n", "\r"), ...(end ? [end] : [])];
 }
 
 /** Types into readline all at once, as lines that were pasted together must come with nothing between them. */
-function typeInto(editor: Interface, stream: Readable, input: Input): void {
+function typeInto(editor: Interface | undefined, stream: Readable, input: Input): void {
+  // An earlier line of the same read may have closed the interface.
+  if (!editor) return;
   const { text, end, keys } = fragmentOf(input);
-  const missing = keys ? [] : [...keepWhatFits(editor, text), ...(end ? [end] : [])];
-  for (const key of keys ?? missing) {
+  for (const key of keys ?? [...keepWhatFits(editor, text), ...(end ? [end] : [])]) {
     // Readline would wait half a second to see whether a sequence follows, and take the next key for one.
     if (key === ESCAPE) {
       stream.emit("keypress", undefined, { sequence: key, name: "escape", ctrl: false, meta: true, shift: false });
     } else if (key === "\t" && !keys && key !== end) {
       // Part of the line, so not a request for completion.
       Object.assign(editor, { line: editor.line + key, cursor: editor.cursor + 1 });
-    } else {
-      stream.emit("data", stream.readableEncoding ? key : Buffer.from(key));
-    }
+    } else stream.emit("data", stream.readableEncoding ? key : Buffer.from(key));
   }
 }
 

@@ -1,168 +1,109 @@
-import type { Readable } from "node:stream";
-import { stripVTControlCharacters } from "node:util";
-import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { real } from "../../engine/port.js";
 import { CTRL_C, CTRL_D, type Input } from "../../session/stdin.js";
-import { type BoundaryHost, observe } from "../boundary.js";
-import type { HiddenInput } from "./hidden-input.js";
-import { edited, isEnter, isErase, isText } from "./keys.js";
+import { intercept, observe } from "../boundary.js";
+import { Echo, edited, editsLine, type Hide } from "./hidden-input.js";
 import type { Readers } from "./readers.js";
 
-export interface TypingParts {
-  host: BoundaryHost;
-  stream: Readable;
-  readers: Readers;
-  hidden: HiddenInput;
-  redactor: Redactor;
-}
-
-/** Gathers the keys of a terminal in raw mode into lines. The agent gets each key at once, as ever. */
-export class Typing {
-  private readonly echo: Echo;
-  private keys: string[] = [];
+/**
+ * Gathers the keys of a terminal in raw mode into lines, while the agent still gets each key at once. Returns the
+ * function that takes one read from the terminal, and calls `deliver` to pass it on.
+ */
+export function recordTyping(stream: NodeJS.ReadStream, readers: Readers, hide: Hide) {
+  const { host, port } = readers;
+  const echo = new Echo(host);
+  let keys: string[] = [];
   /** Whether anything but readline saw the keys. If not, only the line that they made matters. */
-  private watched = false;
-  private justPressed = false;
-  private afterReturn = false;
-
-  constructor(private readonly parts: TypingParts) {
-    this.echo = new Echo(parts.host);
-  }
-
-  /** One read from the terminal. Readline splits it into keypresses, and otherwise it counts as one key. */
-  read<Result>(text: string, deliver: () => Result): Result {
-    const withoutReadline = !this.parts.readers.editor;
-    this.afterReturn = false;
-    if (withoutReadline) this.press(text);
-    this.echo.inKey = true;
-    try {
-      return deliver();
-    } finally {
-      this.echo.inKey = false;
-      // A pasted line comes with its Enter, so whether it is shown is known only now.
-      if (withoutReadline && /[\r\n]$/.test(text)) this.finish();
-    }
-  }
+  let watched = false;
+  let justPressed = false;
+  let afterReturn = false;
 
   /** Called before the agent gets the key. */
-  press(key: string): void {
-    const { stream, readers } = this.parts;
-    const { editor } = readers;
-    const secondHalf = this.afterReturn && key === "\n";
-    this.afterReturn = key === "\r";
-    if (secondHalf) return;
+  function press(key: string): void {
+    const endsCrLf = afterReturn && key === "\n";
+    afterReturn = key === "\r";
+    if (endsCrLf) return;
 
-    this.echo.startLine(editor?.line ?? "");
-    this.keys.push(key);
-    this.watched ||= !editor || stream.listenerCount("keypress") > 1 || stream.listenerCount("data") > 1;
-    this.justPressed = true;
-    real.setImmediate(() => (this.justPressed = false));
+    const line = readers.editor?.line ?? "";
+    echo.line ??= { all: line, direct: line };
+    keys.push(key);
+    watched ||= !readers.editor || stream.listenerCount("keypress") > 1 || stream.listenerCount("data") > 1;
+    justPressed = true;
+    real.setImmediate(() => (justPressed = false));
 
-    const endsInput = key === CTRL_D && (editor?.line ?? "") === "";
-    const isCommand = this.watched && this.keys.length === 1 && controlOf(key) !== "";
-    if (isEnter(key) || key === CTRL_C || endsInput || isCommand) this.finish();
+    const isCommand = watched && keys.length === 1 && isControlKey(key);
+    if (["\r", "\n", CTRL_C].includes(key) || (key === CTRL_D && line === "") || isCommand) recordLine();
   }
 
   /** The agent is making a call, or has stopped reading keys. If that may be its answer to a key, the key is a step. */
-  settle(): void {
-    const last = this.keys.at(-1);
-    if (last === undefined || !this.watched) return;
-    const isLone = [...this.keys.join("")].length === 1 && !this.echo.asksForSecret;
-    if (this.justPressed || isLone || !(isText(last) || isErase(last))) this.finish();
+  function recordIfActedOn(): void {
+    const last = keys.at(-1);
+    if (last === undefined || !watched) return;
+    const isLone = [...keys.join("")].length === 1 && !echo.asksForSecret;
+    if (justPressed || isLone || !editsLine(last)) recordLine();
   }
 
-  /** Forgets a line that was never entered. */
-  clear(): void {
-    this.keys = [];
-    this.watched = false;
-    this.echo.endLine();
+  function forgetLine(): void {
+    keys = [];
+    watched = false;
+    echo.line = undefined;
   }
 
-  private finish(): void {
-    if (this.keys.length === 0) return;
-    const input = this.input();
-    this.clear();
-    this.parts.readers.record(input);
+  function recordLine(): void {
+    if (keys.length === 0) return;
+    const input = lineAsInput();
+    forgetLine();
+    readers.record(input);
   }
 
-  private input(): Input {
-    const { readers, hidden, redactor } = this.parts;
-    const pressed = this.keys.join("");
-    const last = this.keys.at(-1) ?? "";
-    const end = /[\r\n]$/.test(last) ? last.slice(-1) : isText(last) || isErase(last) ? "" : controlOf(last);
+  function lineAsInput(): Input {
+    const pressed = keys.join("");
+    const last = keys.at(-1) ?? "";
+    const end = /[\r\n]$/.exec(last)?.[0] ?? (isControlKey(last) && !editsLine(last) ? last : "");
     const typed = readers.editor?.line ?? edited(pressed).replace(/\n$/, "");
-    const text = this.isHidden(typed) ? hidden.hide(typed) : typed;
+    const text = echo.isHidden(typed) ? hide(typed) : typed;
 
     // Keys would also hold what was erased, and spell a secret in pieces that no redactor finds.
     const runs = pressed.split(/\p{Cc}(?:[[O][\d;]*.)?/u);
-    const harmless = text === typed && runs.every((run) => !this.isHidden(run));
-    const clean = [typed, ...runs].every((part) => redactor.text(part) === part);
-    const plain = this.keys.join("\0") === [...typed, ...(end ? [end] : [])].join("\0");
-    if (this.watched && !plain && harmless && clean) return { text, end, keys: this.keys };
+    const allShown = text === typed && !runs.some((run) => echo.isHidden(run));
+    const hasNoSecret = [typed, ...runs].every((part) => port.redactor.text(part) === part);
+    const keysAreTheText = keys.join("\0") === [...typed, ...(end ? [end] : [])].join("\0");
+    if (watched && !keysAreTheText && allShown && hasNoSecret) return { text, end, keys };
     if (end === CTRL_D && text === "") return null;
     return end === "\r" || (end === "\n" && readers.editor) ? text : { text, end };
   }
 
-  /** One character is an answer or a command, not a password. */
-  private isHidden(text: string): boolean {
-    return [...text.replace(/\s/g, "")].length > 1 && !this.echo.showed(text);
-  }
-}
+  const watchKeypresses = intercept(({ args: [event, , details], proceed }) => {
+    const key = event === "keypress" ? (details as { sequence?: string } | undefined)?.sequence : undefined;
+    if (key && stream.isRaw && readers.editor) press(key);
+    return proceed();
+  });
+  const watchMode = observe(([raw]) => {
+    if (raw) return;
+    recordIfActedOn();
+    forgetLine();
+  });
+  host.patch(stream, "emit", watchKeypresses);
+  host.patch(stream, "setRawMode", watchMode);
+  port.beforeEachStep(recordIfActedOn);
+  process.on("exit", recordIfActedOn);
 
-/** The key itself, or nothing for pasted text that merely has a control character in it. */
-function controlOf(key: string): string {
-  return /^\p{Cc}(?:[[O][\d;]*.|.)?$/u.test(key) ? key : "";
-}
-
-const MAX_KEPT = 256 * 1024;
-const ASKS_FOR_SECRET = /pass(word|phrase|code)|secret|token|api.?key|\bpin\b/i;
-
-/** In raw mode only the agent can show what is typed. This watches its output to learn whether it did. */
-class Echo {
-  /** Whether a key is being handled right now. */
-  inKey = false;
-  private prompt = "";
-  /** Since the line began: all output, and the part that answered a key, free of any stream printed meanwhile. */
-  private line: { all: string; direct: string } | undefined;
-
-  constructor(host: BoundaryHost) {
-    const watch = observe(([chunk]) => this.written(String(chunk)));
-    for (const output of [process.stdout, process.stderr]) host.patch(output, "write", watch);
-  }
-
-  get asksForSecret(): boolean {
-    return ASKS_FOR_SECRET.test(this.prompt);
-  }
-
-  /** `offered` is text that the line began with. */
-  startLine(offered: string): void {
-    this.line ??= { all: offered, direct: offered };
-  }
-
-  endLine(): void {
-    this.line = undefined;
-  }
-
-  /** Word by word, since a long line may be wrapped inside a frame. */
-  showed(text: string): boolean {
-    // A prompt is drawn again after each key, and must not pass for the echo of a password that is part of it.
-    if (this.asksForSecret && this.prompt.includes(text)) return false;
-    const words = text.split(/\s+/);
-    const views = [this.line?.direct ?? "", this.line?.all ?? ""].map((output) => edited(output).replace(/\s/g, ""));
-    return views.some((view) => words.every((word) => view.includes(word)));
-  }
-
-  private written(output: string): void {
-    const { line } = this;
-    if (!line) {
-      this.prompt = stripVTControlCharacters(output.slice(-1024)).trim() || this.prompt;
-      return;
+  return (text: string, deliver: () => boolean): boolean => {
+    // Readline splits a read into keypresses. Without it, the whole read counts as one key.
+    const withoutReadline = !readers.editor;
+    afterReturn = false;
+    if (withoutReadline) press(text);
+    echo.inKey = true;
+    try {
+      return deliver();
+    } finally {
+      echo.inKey = false;
+      // A pasted line comes with its Enter, so whether it is shown is known only now.
+      if (withoutReadline && /[\r\n]$/.test(text)) recordLine();
     }
-    line.all = appended(line.all, output);
-    if (this.inKey) line.direct = appended(line.direct, output);
-  }
+  };
 }
 
-function appended(kept: string, output: string): string {
-  return kept.length > 2 * MAX_KEPT ? kept.slice(-MAX_KEPT) + output : kept + output;
+/** False for pasted text that merely has a control character in it. */
+function isControlKey(key: string): boolean {
+  return /^\p{Cc}(?:[[O][\d;]*.|.)?$/u.test(key);
 }

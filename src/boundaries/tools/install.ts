@@ -1,11 +1,14 @@
 import { AsyncResource } from "node:async_hooks";
 import { subscribe } from "node:diagnostics_channel";
-import type { Boundary } from "../boundary.js";
+import type { Boundary, Exports } from "../boundary.js";
 import { langChain } from "./frameworks/langchain.js";
 import { openAiAgents } from "./frameworks/openai-agents.js";
 import { vercelAi } from "./frameworks/vercel-ai.js";
 
 const FRAMEWORKS = [vercelAi, langChain, openAiAgents];
+const NOT_HOOKED =
+  "was loaded in a way that cannot be hooked, as in a bundle, so its tools run for real on replay. " +
+  "Leave it out of the bundle, or wrap them in wrapTool.";
 
 /** Makes steps of the tools of frameworks, and warns when one that no hook has seen makes a request. */
 export const frameworkTools: Boundary = {
@@ -15,13 +18,11 @@ export const frameworkTools: Boundary = {
     const unseen = new Set(FRAMEWORKS);
     for (const framework of FRAMEWORKS) {
       for (const hook of framework.hooks) {
-        host.hookPackage({
-          ...hook,
-          onLoad(exports) {
-            unseen.delete(framework);
-            hook.onLoad?.(exports, host);
-          },
-        });
+        const onLoad = (exports: Exports) => {
+          unseen.delete(framework);
+          hook.onLoad?.(exports, host);
+        };
+        host.hookPackage({ ...hook, onLoad });
       }
     }
 
@@ -29,12 +30,7 @@ export const frameworkTools: Boundary = {
     const warn = AsyncResource.bind((text: string) => host.port()?.warn(text));
     subscribe("undici:request:create", (message) => {
       const userAgent = userAgentOf((message as { request: { headers: unknown } }).request.headers);
-      for (const { name } of [...unseen].filter((framework) => framework.userAgent.test(userAgent))) {
-        warn(
-          `${name} was loaded in a way that cannot be hooked, as in a bundle, so its tools run for real on replay. ` +
-            "Leave it out of the bundle, or wrap them in wrapTool.",
-        );
-      }
+      for (const framework of unseen) if (framework.userAgent.test(userAgent)) warn(`${framework.name} ${NOT_HOOKED}`);
     });
   },
 };

@@ -9,6 +9,8 @@ export interface CallSite extends Pick<DrawPlace, "packageName" | "lines"> {
   lineExists: LineExists;
 }
 
+export type StartRealTimer = (fire: () => void) => TimerHandle;
+
 /** Clocks, random values and timers: they are kept in the track's journal, and are not steps. */
 export class EntropyLog {
   /** The user's files in which replay met a draw that the recording does not have. */
@@ -29,18 +31,14 @@ export class EntropyLog {
     if (usable === undefined && this.run.player?.hasJournal && !this.run.fork && !site.packageName && site.lines[0]) {
       this.unrecorded.add(site.lines[0].file);
     }
-    const value = isClock(api) ? (this.onClock(api, usable, live) as Value) : (usable ?? live);
+    const isClock = api === "date" || api === "perf" || api === "hrtime";
+    const value = isClock ? (this.onClock(api, usable, live) as Value) : (usable ?? live);
     this.note(api, site, scope, value);
     return value;
   }
 
   /** Starts a timer whose firings are part of the recorded order. `startReal` is used unless replay knows the timer. */
-  timer(
-    request: TimerRequest,
-    site: CallSite,
-    scope: CallScope,
-    startReal: (callback: () => void) => TimerHandle,
-  ): TimerHandle {
+  timer(request: TimerRequest, site: CallSite, scope: CallScope, startReal: StartRealTimer): TimerHandle {
     const { player, recorder } = this.run;
     const id = this.nextTimer++;
     const recordedId = this.recorded("timer", site, scope);
@@ -51,20 +49,15 @@ export class EntropyLog {
       if (!this.run.ended) recorder?.noteEvent(source);
       request.callback();
     };
-    const virtual =
-      recordedId === undefined
-        ? undefined
-        : player?.order.timer(timerSource(recordedId, reenteredSeq(scope)), { ...request, callback });
-    return virtual ?? startReal(callback);
+    if (recordedId === undefined) return startReal(callback);
+    const recordedSource = timerSource(recordedId, reenteredSeq(scope));
+    return player?.order.timer(recordedSource, { ...request, callback }) ?? startReal(callback);
   }
 
-  private recorded(api: DrawApi, site: CallSite, scope: CallScope): DrawValue | undefined {
+  private recorded(api: DrawApi, { packageName, lines, lineExists }: CallSite, scope: CallScope) {
     const within = reenteredSeq(scope);
     if (scope.tool && within === undefined) return undefined;
-    return this.run.player?.draws.take(
-      { api, packageName: site.packageName, lines: site.lines, within },
-      site.lineExists,
-    );
+    return this.run.player?.draws.take({ api, packageName, lines, within }, lineExists);
   }
 
   private note(api: DrawApi, { packageName, lines }: CallSite, scope: CallScope, value: DrawValue): void {
@@ -80,10 +73,6 @@ export class EntropyLog {
     const offset = this.offsets.get(api) ?? 0;
     return typeof live === "number" ? live + offset : String(BigInt(live) + BigInt(offset));
   }
-}
-
-function isClock(api: DrawApi): boolean {
-  return api === "date" || api === "perf" || api === "hrtime";
 }
 
 /** The tool is part of the name, so that replay can leave out the timers of a tool that it serves. */

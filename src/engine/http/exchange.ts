@@ -106,18 +106,13 @@ function describeRequest(request: WireRequest, { redactor, apis }: RunCore): Cal
   const body = redactor.body(bodyOf(request.body ?? ""));
   const http = { method: request.method, url: redactor.url(request.url), headers: redactor.headers(request.headers) };
   // A secret variable can hold a host, and a placeholder in its place may leave no URL to parse.
-  const url = new URL(URL.canParse(http.url) ? http.url : "http://redacted");
+  const url = URL.parse(http.url) ?? new URL("http://redacted");
   const identified = identifyCall(http.method, url, body.encoding === "utf8" ? body.data : "", apis);
   if (!identified) return { kind: "http", name: `${http.method} ${url.host}${url.pathname}`, http, body };
 
   const { api, vendor, model, path } = identified;
-  return {
-    kind: api.kind,
-    name: model ?? `${http.method} ${path}`,
-    http,
-    model: { api, vendor, requested: model },
-    body,
-  };
+  const name = model ?? `${http.method} ${path}`;
+  return { kind: api.kind, name, http, model: { api, vendor, requested: model }, body };
 }
 
 const MAX_BODY_BYTES = 64 * 1024 * 1024;

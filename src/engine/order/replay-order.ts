@@ -39,10 +39,8 @@ export class ReplayOrder {
   ) {
     const last = track?.spans.at(-1);
     const lifeMs = track && last ? nanosToMillis(last.end) - track.startMs : 0;
-    const tailMs = Math.max(
-      0,
-      events.reduce((left, { gapMs }) => left - gapMs, lifeMs),
-    );
+    const eventsMs = events.reduce((sum, { gapMs }) => sum + gapMs, 0);
+    const tailMs = Math.max(0, lifeMs - eventsMs);
     this.scheduler = new Scheduler(events, { ...options, tailMs, onStandstill: (how) => this.atStandstill(how) });
   }
 

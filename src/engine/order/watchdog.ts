@@ -11,21 +11,15 @@ const QUIET_MS = 250;
 export type Standstill = "drained" | "quiet" | "slow" | "overdue";
 
 /** Handles that may stay open for ever without anything being about to happen. */
-const LISTENING = new Set([
-  "TCPServerWrap",
-  "TTYWrap",
-  "PipeWrap",
-  "FSEventWrap",
-  "StatWatcher",
-  "UDPWrap",
-  "SignalWrap",
-]);
+const LISTENING = ["TCPServerWrap", "TTYWrap", "PipeWrap", "FSEventWrap", "StatWatcher", "UDPWrap", "SignalWrap"];
 /** What keeps the loop turning, without being work that the agent waits for. */
-const PACING = new Set(["Timeout", "Immediate"]);
+const PACING = ["Timeout", "Immediate"];
 
 /** True while the agent waits for something that replay does not control: a file, a child process, a socket. */
 export function localWorkPending(): boolean {
-  return process.getActiveResourcesInfo().some((resource) => !LISTENING.has(resource) && !PACING.has(resource));
+  return process
+    .getActiveResourcesInfo()
+    .some((resource) => !LISTENING.includes(resource) && !PACING.includes(resource));
 }
 
 /**
@@ -34,7 +28,7 @@ export function localWorkPending(): boolean {
  */
 function onlyListening(): boolean {
   const resources = process.getActiveResourcesInfo();
-  return resources.length > 0 && resources.every((resource) => LISTENING.has(resource));
+  return resources.length > 0 && resources.every((resource) => LISTENING.includes(resource));
 }
 
 const watching = new Set<Watchdog>();

@@ -1,6 +1,5 @@
 /** Steps whose result is a JavaScript value: function calls, and values that arrive unasked. */
 import type { Outcome, Step } from "../../session/step.js";
-import type { StepKind } from "../../session/step-kinds.js";
 import { decodeValue } from "../../session/values/decode.js";
 import type { Serializer } from "../../session/values/serializer.js";
 import type { CallScope } from "../call-scope.js";
@@ -64,9 +63,7 @@ export function invoke(invocation: Invocation, scope: CallScope, body: () => unk
 }
 
 /** Something that comes to the agent unasked, such as a typed line. */
-export interface Arrival {
-  kind: StepKind;
-  name: string;
+export interface Arrival extends Pick<Invocation, "kind" | "name"> {
   /** Abort it when the agent stops listening. On replay the promise then never settles, and nothing is used up. */
   signal?: AbortSignal;
 }

@@ -37,15 +37,13 @@ export class ValueLog {
 
   call(): Call {
     const { kind, name, input } = this.invocation;
-    return {
-      kind,
-      name: this.run.redactor.text(name),
-      body: this.run.redactor.body(bodyOf(this.encode(input, "arguments"))),
-    };
+    const { redactor } = this.run;
+    return { kind, name: redactor.text(name), body: redactor.body(bodyOf(this.encode(input, "arguments"))) };
   }
 
   add(value: unknown): void {
-    if (this.run.recorder) this.lines.push(this.encode(this.invocation.stored?.(value) ?? value, "result"));
+    const { stored } = this.invocation;
+    if (this.run.recorder) this.lines.push(this.encode(stored ? stored(value) : value, "result"));
   }
 
   result(outcome: Outcome, error?: unknown): CallResult {

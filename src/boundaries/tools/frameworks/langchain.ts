@@ -1,7 +1,7 @@
 import { isObject } from "../../../base/json.js";
 import { errorSerializer } from "../../../session/values/built-in.js";
 import type { Serializer } from "../../../session/values/serializer.js";
-import type { AnyFunction, BoundaryHost, Exports } from "../../boundary.js";
+import { type AnyFunction, type BoundaryHost, type Exports, intercept } from "../../boundary.js";
 import { captureTool, type Framework } from "../capture-tool.js";
 
 interface Tool {
@@ -21,15 +21,8 @@ export const langChain: Framework = {
   userAgent: /^langchainjs/,
   hooks: [
     { specifiers: ["@langchain/core/tools"], dependents: ["langchain"], onLoad: patchBaseClass },
-    {
-      specifiers: [
-        "@langchain/core/messages",
-        "@langchain/core/documents",
-        "@langchain/langgraph",
-        "@langchain/langgraph/web",
-      ],
-      onLoad: learnClasses,
-    },
+    { specifiers: ["@langchain/core/messages", "@langchain/core/documents"], onLoad: learnClasses },
+    { specifiers: ["@langchain/langgraph", "@langchain/langgraph/web"], onLoad: learnClasses },
   ],
 };
 
@@ -38,16 +31,12 @@ function patchBaseClass({ StructuredTool }: Exports, host: BoundaryHost): void {
   if (typeof prototype?.call !== "function") throw new Error("this version has no StructuredTool with a call method");
   if (patched.has(prototype)) return;
   patched.add(prototype);
-  host.patch(
-    prototype,
-    "call",
-    (call) =>
-      function (this: Tool, ...args) {
-        if (!patched.has(this)) host.patch(this, "_call", capturing);
-        patched.add(this);
-        return call.apply(this, args);
-      },
-  );
+  const patchBody = intercept<Tool>(({ self: tool, proceed }) => {
+    if (!patched.has(tool)) host.patch(tool, "_call", capturing);
+    patched.add(tool);
+    return proceed();
+  });
+  host.patch(prototype, "call", patchBody);
 }
 
 /** `_call` gets the parsed arguments, and its result is yet to be put in a message with this call's id. */
@@ -95,32 +84,22 @@ function isProgress(value: unknown): value is AsyncIterable<Progress> {
 type Class = new (...args: unknown[]) => object;
 type Fields = Record<string, unknown>;
 
-const FROM_FIELDS = [
-  "ToolMessage",
-  "AIMessage",
-  "AIMessageChunk",
-  "HumanMessage",
-  "SystemMessage",
-  "ChatMessage",
-  "RemoveMessage",
-  "Document",
-  "Command",
-];
+const MESSAGES = ["Tool", "AI", "Human", "System", "Chat", "Remove"].map((role) => `${role}Message`);
+/** The classes whose constructor takes their public fields as one object. */
+const FROM_FIELDS = [...MESSAGES, "AIMessageChunk", "Document", "Command"];
 /** LangGraph steers by throwing these, and knows them by a getter on their prototype. */
 const SIGNALS = ["GraphInterrupt", "NodeInterrupt", "ParentCommand", "GraphDrained"];
 
 /** The agent's own copies, the first loaded first. There are two when it has both the ESM and the CommonJS build. */
 const classes = new Map<string, Class[]>();
 
+const onlyValue = ({ value }: Fields) => ({ value });
+
 /** What LangChain and LangGraph tell apart by class when a tool returns or throws it. */
-export const serializers: Serializer[] = [
+const serializers: Serializer[] = [
   ...FROM_FIELDS.map((name) => classSerializer(name, publicFields, (Class, fields) => new Class(fields))),
   classSerializer("Send", publicFields, (Send, { node, args, timeout }) => new Send(node, args, { timeout })),
-  classSerializer(
-    "Overwrite",
-    ({ value }) => ({ value }),
-    (Overwrite, { value }) => new Overwrite(value),
-  ),
+  classSerializer("Overwrite", onlyValue, (Overwrite, { value }) => new Overwrite(value)),
   ...SIGNALS.map((name) =>
     classSerializer(
       name,

@@ -1,6 +1,6 @@
 import { isObject } from "../../../base/json.js";
 import { currentPort } from "../../../engine/port.js";
-import type { AnyFunction } from "../../boundary.js";
+import { type AnyFunction, intercept } from "../../boundary.js";
 import { captureTool, type Framework } from "../capture-tool.js";
 
 export const openAiAgents: Framework = {
@@ -37,13 +37,9 @@ function capturing(makeTool: AnyFunction): AnyFunction {
 
 /** These tools act through an object of the user's, in the option `local`. Without one, the provider runs them. */
 function warning(name: string, local: string): (makeTool: AnyFunction) => AnyFunction {
-  return (makeTool) =>
-    (options, ...rest) => {
-      if (isObject(options) && options[local]) {
-        currentPort()?.warn(
-          `The ${local} given to ${name}() runs for real on replay, unless its methods are wrapped in wrapTool.`,
-        );
-      }
-      return makeTool(options, ...rest);
-    };
+  const message = `The ${local} given to ${name}() runs for real on replay, unless its methods are wrapped in wrapTool.`;
+  return intercept(({ args: [options], proceed }) => {
+    if (isObject(options) && options[local]) currentPort()?.warn(message);
+    return proceed();
+  });
 }

@@ -1,5 +1,5 @@
 import { isObject } from "../../../base/json.js";
-import type { AnyFunction } from "../../boundary.js";
+import { type AnyFunction, plainProperty } from "../../boundary.js";
 import { captureTool, type Framework } from "../capture-tool.js";
 
 type Tool = Record<string, unknown> & { execute: AnyFunction };
@@ -72,10 +72,8 @@ function captured(tool: Tool, name: string): Tool {
   const body = bodies.get(tool.execute) ?? tool.execute.bind(tool);
   const execute: AnyFunction = (...args) => captureTool({ name, input: args[0] }, () => body(...args));
   bodies.set(execute, body);
-  return Object.create(Object.getPrototypeOf(tool), {
-    ...Object.getOwnPropertyDescriptors(tool),
-    execute: { value: execute, enumerable: true, writable: true, configurable: true },
-  });
+  const properties = { ...Object.getOwnPropertyDescriptors(tool), execute: plainProperty(execute) };
+  return Object.create(Object.getPrototypeOf(tool), properties);
 }
 
 function isTool(value: unknown): value is Tool {
