@@ -1,5 +1,6 @@
 import { placeholder } from "../../exporters/redaction/placeholder.js";
 import type { Redactor } from "../../exporters/redaction/redactor.js";
+import { withFlags } from "../base/advice.js";
 import type { WireApi } from "../providers/wire-api.js";
 import type { Facts } from "../session/facts.js";
 import type { Serializer } from "../session/values/serializer.js";
@@ -126,7 +127,7 @@ export class Run implements RunCore {
     const message = this.redactor.text(text);
     if (this.warnings.has(message)) return;
     this.warnings.add(message);
-    this.recorder?.addFacts({ warnings: [message] });
+    this.recorder?.addFacts({ warnings: [withFlags(message)] });
     this.options.onWarning?.(message);
   }
 
