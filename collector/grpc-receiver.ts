@@ -3,13 +3,15 @@ import { promisify } from "node:util";
 import * as grpc from "@grpc/grpc-js";
 import pLimit from "p-limit";
 import { ExportResponse, type Signal } from "./decode/schema.js";
-import { hostAndPort, type Intake, type Listener, type PartialSuccess } from "./intake.js";
-import { MAX_GRPC_CALLS, MAX_REQUEST_BYTES, REQUEST_TIMEOUT_MS, RequestError } from "./request-error.js";
+import type { Intake, Listener, PartialSuccess } from "./intake.js";
+import { hostAndPort, MAX_REQUEST_BYTES, REQUEST_TIMEOUT_MS, RequestError } from "./intake.js";
 
 const METHODS: [Signal, string][] = [
   ["traces", "/opentelemetry.proto.collector.trace.v1.TraceService/Export"],
   ["logs", "/opentelemetry.proto.collector.logs.v1.LogsService/Export"],
 ];
+/** A message's size is not known until it has been read, so memory is bounded by counting calls. */
+const MAX_CONCURRENT_CALLS = 4;
 
 export async function listenGrpc(intake: Intake, host: string, port: number): Promise<Listener> {
   // It would print a failure to bind, which we report ourselves.
@@ -38,7 +40,7 @@ export async function listenGrpc(intake: Intake, host: string, port: number): Pr
 
 /** A message is read only once its call is authenticated and within the limit. Until then flow control holds it back. */
 function admission(intake: Intake): grpc.ServerInterceptor {
-  const limit = pLimit(MAX_GRPC_CALLS);
+  const limit = pLimit(MAX_CONCURRENT_CALLS);
   return (_method, call) => {
     const reject = (error: unknown) => call.sendStatus(statusOf(intake.reject(error)));
     const ended = new AbortController();
@@ -50,10 +52,7 @@ function admission(intake: Intake): grpc.ServerInterceptor {
         } catch (error) {
           return reject(error);
         }
-        timer = setTimeout(
-          () => reject(new RequestError("unavailable", "The request took too long.")),
-          REQUEST_TIMEOUT_MS,
-        );
+        timer = setTimeout(() => reject(new RequestError(503, "The request took too long.")), REQUEST_TIMEOUT_MS);
         limit(() => {
           if (ended.signal.aborted) return;
           const end = once(ended.signal, "abort");

@@ -4,11 +4,32 @@ import type { InboxWriter } from "../exporters/stores/store.js";
 import { messageOf } from "../src/base/errors.js";
 import { isObject, type JsonObject } from "../src/base/json.js";
 import { Batch, holds } from "./decode/batch.js";
-import { BadOtlp } from "./decode/fields.js";
-import { jsonDocuments } from "./decode/json.js";
+import { BadOtlp, TooMuchOtlp } from "./decode/fields.js";
+import { eachJsonDocument } from "./decode/json.js";
 import { parseProtobuf } from "./decode/protobuf.js";
 import type { Signal } from "./decode/schema.js";
-import { MAX_REQUEST_VALUES, RequestError } from "./request-error.js";
+
+/** After decompression. */
+export const MAX_REQUEST_BYTES = 64 * 1024 * 1024;
+const MAX_REQUEST_VALUES = 4_000_000;
+/** How long a sender may take over one request. */
+export const REQUEST_TIMEOUT_MS = 30_000;
+
+/** The gRPC code for each HTTP status with which a request is rejected. OTLP clients retry only 503. */
+const GRPC_CODES = { 400: 3, 401: 16, 404: 12, 405: 12, 413: 8, 415: 3, 503: 14 };
+
+/** Why an export request was rejected. Nothing in it counts as received. */
+export class RequestError extends Error {
+  readonly grpcCode: number;
+
+  constructor(
+    readonly httpStatus: keyof typeof GRPC_CODES,
+    message: string,
+  ) {
+    super(message);
+    this.grpcCode = GRPC_CODES[httpStatus];
+  }
+}
 
 export type Encoding = "protobuf" | "json";
 
@@ -22,10 +43,7 @@ export interface IntakeOptions {
   onProblem?(message: string): void;
 }
 
-export interface PartialSuccess {
-  rejected: number;
-  errorMessage: string;
-}
+export type PartialSuccess = { rejected: number; errorMessage: string };
 
 /** Authenticates, decodes and stores export requests, for both HTTP and gRPC. */
 export class Intake {
@@ -37,12 +55,10 @@ export class Intake {
     const { token } = this.options;
     if (token === undefined) return;
     const given = /^bearer +(.*)$/i.exec(authorization)?.[1];
+    const digest = (text: string) => hash("sha256", text, "buffer");
     // Digests all have the same length, so the time taken does not reveal the token's length.
     if (given !== undefined && timingSafeEqual(digest(given), digest(token))) return;
-    throw new RequestError(
-      "unauthenticated",
-      'The bearer token is missing or wrong. Send "Authorization: Bearer TOKEN".',
-    );
+    throw new RequestError(401, 'The bearer token is missing or wrong. Send "Authorization: Bearer TOKEN".');
   }
 
   /** Resolves once the spans are on disk. */
@@ -60,7 +76,7 @@ export class Intake {
   /** Reports an error, and returns what to answer. One that is not the sender's fault asks for a retry. */
   reject(cause: unknown): RequestError {
     const isKnown = cause instanceof RequestError;
-    const error = isKnown ? cause : new RequestError("unavailable", "The receiver cannot store spans at the moment.");
+    const error = isKnown ? cause : new RequestError(503, "The receiver cannot store spans at the moment.");
     this.options.onProblem?.(`Refused a request. ${error.message}${isKnown ? "" : ` ${messageOf(cause)}`}`);
     return error;
   }
@@ -73,24 +89,22 @@ function decode(body: Buffer, signal: Signal, encoding: Encoding): Batch {
     return batch;
   } catch (error) {
     if (!(error instanceof BadOtlp)) throw error;
-    if (error.tooLarge)
-      throw new RequestError("tooLarge", `The body is too large: ${error.message}. Send smaller batches.`);
-    throw new RequestError("malformed", `The body cannot be read as OTLP ${signal}: ${error.message}.`);
+    const reason = `The body cannot be read as OTLP ${signal}: ${error.message}.`;
+    if (error instanceof TooMuchOtlp) throw new RequestError(413, `${reason} Send smaller batches.`);
+    throw new RequestError(400, reason);
   }
 }
 
 function parseJson(body: Buffer, signal: Signal): JsonObject {
-  const [first, second] = jsonDocuments(body.toString(), MAX_REQUEST_VALUES);
-  const request = first?.value ?? {};
-  if (second || !isObject(request)) throw new BadOtlp("it must be one JSON object");
-  // Unknown fields must be ignored, but a 200 for another signal's data would claim that it was stored.
-  const misdirected = ["resourceSpans", "resourceLogs", "resourceMetrics"].find((key) => key in request);
-  if (misdirected && !holds(request, signal)) throw new BadOtlp(`it holds "${misdirected}"`);
-  return request;
-}
-
-function digest(text: string): Buffer {
-  return hash("sha256", text, "buffer");
+  let request: JsonObject | undefined;
+  eachJsonDocument(body.toString(), MAX_REQUEST_VALUES, (document) => {
+    if (request || !isObject(document)) throw new BadOtlp("it must be one JSON object");
+    request = document;
+    // Unknown fields must be ignored, but a 200 for another signal's data would claim that it was stored.
+    const misdirected = ["resourceSpans", "resourceLogs", "resourceMetrics"].find((key) => key in document);
+    if (misdirected && !holds(document, signal)) throw new BadOtlp(`it holds "${misdirected}"`);
+  });
+  return request ?? {};
 }
 
 /** One transport of the receiver, once it has its port. */

@@ -1,10 +1,9 @@
 import { gunzipSync } from "node:zlib";
-import type { StoredSpan } from "../exporters/span.js";
 import { messageOf, RewindError, systemCodeOf } from "../src/base/errors.js";
 import { isObject } from "../src/base/json.js";
 import { Batch, holds } from "./decode/batch.js";
-import { BadOtlp } from "./decode/fields.js";
-import { jsonDocuments } from "./decode/json.js";
+import { BadOtlp, TooMuchOtlp } from "./decode/fields.js";
+import { eachJsonDocument } from "./decode/json.js";
 import { parseProtobuf, signalOf } from "./decode/protobuf.js";
 
 /** After decompression. A file is read whole. */
@@ -12,17 +11,14 @@ const MAX_FILE_BYTES = 256 * 1024 * 1024;
 const MAX_VALUES = 20_000_000;
 const METRICS = "a batch of metrics was skipped";
 const ZSTD = "it is compressed with zstd, and only gzip is supported";
-const FORMATS = "Give OTLP traces or logs, as JSON, JSON Lines or protobuf, gzipped or not.";
+const TOO_MUCH = ["LIMIT_EXCEEDED", "Split it into smaller files."] as const;
+const UNREADABLE = ["BAD_INPUT", "Give OTLP traces or logs, as JSON, JSON Lines or protobuf, gzipped or not."] as const;
 
-export interface OtlpFile {
-  spans: StoredSpan[];
-  /** How many spans, log records and batches of metrics were left out. */
-  rejected: number;
-  reasons: string[];
-}
-
-/** Reads OTLP traces and logs in any of their saved forms, told apart by content. `name` is only for messages. */
-export function readOtlpFile(bytes: Buffer, name: string): OtlpFile {
+/**
+ * Reads OTLP traces and logs in any of their saved forms, told apart by content. `name` is only for messages. `rejected`
+ * counts the spans, log records and batches of metrics that were left out.
+ */
+export function readOtlpFile(bytes: Buffer, name: string) {
   const batch = new Batch();
   try {
     addContent(batch, decompressed(bytes));
@@ -33,13 +29,13 @@ export function readOtlpFile(bytes: Buffer, name: string): OtlpFile {
   } catch (error) {
     if (!(error instanceof BadOtlp)) throw error;
     const message = `Cannot read ${name}${error.line ? `, line ${error.line}` : ""}: ${error.message}.`;
-    if (error.tooLarge) throw new RewindError("LIMIT_EXCEEDED", message, { next: "Split it into smaller files." });
-    throw new RewindError("BAD_INPUT", message, { next: FORMATS });
+    const [code, next] = error instanceof TooMuchOtlp ? TOO_MUCH : UNREADABLE;
+    throw new RewindError(code, message, { next });
   }
 }
 
 function decompressed(bytes: Buffer): Buffer {
-  const tooLarge = new BadOtlp(`it holds more than ${MAX_FILE_BYTES / 2 ** 20} MiB`, { tooLarge: true });
+  const tooLarge = new TooMuchOtlp(`it holds more than ${MAX_FILE_BYTES / 2 ** 20} MiB`);
   if (bytes.length > MAX_FILE_BYTES) throw tooLarge;
   if (!startsWith(bytes, "1f8b")) return bytes;
   try {
@@ -66,13 +62,9 @@ function isText(bytes: Buffer): boolean {
 
 function addJson(batch: Batch, text: string): void {
   if (text.trim() === "") throw new BadOtlp("it is empty");
-  for (const { value, line } of jsonDocuments(text, MAX_VALUES)) {
-    try {
-      for (const request of Array.isArray(value) ? value : [value]) addRequest(batch, request);
-    } catch (error) {
-      throw error instanceof BadOtlp ? new BadOtlp(error.message, { line: line() }) : error;
-    }
-  }
+  eachJsonDocument(text, MAX_VALUES, (document) => {
+    for (const request of [document].flat()) addRequest(batch, request);
+  });
 }
 
 function addRequest(batch: Batch, value: unknown): void {

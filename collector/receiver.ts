@@ -2,7 +2,9 @@ import { option } from "../src/base/advice.js";
 import { messageOf, RewindError } from "../src/base/errors.js";
 import { listenHttp } from "./http-receiver.js";
 import { hostAndPort, Intake, type IntakeOptions, type Listener } from "./intake.js";
-import { DRAIN_TIMEOUT_MS } from "./request-error.js";
+
+/** Less than the ten seconds after which Docker follows SIGTERM with SIGKILL. */
+const DRAIN_TIMEOUT_MS = 8000;
 
 export interface ReceiverOptions extends IntakeOptions {
   /** Default: 127.0.0.1. */
@@ -13,19 +15,8 @@ export interface ReceiverOptions extends IntakeOptions {
   grpcPort?: number;
 }
 
-export interface Receiver {
-  url: string;
-  port: number;
-  grpcUrl?: string;
-  grpcPort?: number;
-  /** How many spans and log records have been acknowledged. */
-  stored: Intake["stored"];
-  /** Answers the requests in progress, then stops. */
-  close(): Promise<void>;
-}
-
 /** Resolves when the store has proved writable and every port is open. */
-export async function startReceiver(options: ReceiverOptions): Promise<Receiver> {
+export async function startReceiver(options: ReceiverOptions) {
   const { host = "127.0.0.1", port, grpcPort, writer } = options;
   await writer.commit([]);
   const intake = new Intake(options);
@@ -45,11 +36,13 @@ export async function startReceiver(options: ReceiverOptions): Promise<Receiver>
     port: http.port,
     grpcUrl: grpc && `http://${hostAndPort(host, grpc.port)}`,
     grpcPort: grpc?.port,
+    /** How many spans and log records have been acknowledged. */
     stored: intake.stored,
     close: () => close(grpc ? [http, grpc] : [http]),
   };
 }
 
+/** Answers the requests in progress, then stops. */
 async function close(listeners: Listener[]): Promise<void> {
   const timers = listeners.map((listener) => setTimeout(listener.abort, DRAIN_TIMEOUT_MS));
   await Promise.all(listeners.map((listener) => listener.drain()));

@@ -12,17 +12,14 @@ const SPAN_ID_BYTES = 8;
 const NO_SPAN = "0".repeat(SPAN_ID_BYTES * 2);
 
 /** Each level's names: today's first, then those of Tempo and of OTLP before 0.19. */
-const LAYOUT = {
-  traces: {
-    resources: ["resourceSpans", "batches"],
-    scopes: ["scopeSpans", "instrumentationLibrarySpans"],
-    items: "spans",
-  },
-  logs: { resources: ["resourceLogs"], scopes: ["scopeLogs", "instrumentationLibraryLogs"], items: "logRecords" },
+const RESOURCE_LISTS = { traces: ["resourceSpans", "batches"], logs: ["resourceLogs"] };
+const SCOPE_LISTS = {
+  traces: ["scopeSpans", "instrumentationLibrarySpans"],
+  logs: ["scopeLogs", "instrumentationLibraryLogs"],
 };
 
 export function holds(request: JsonObject, signal: Signal): boolean {
-  return LAYOUT[signal].resources.some((key) => key in request);
+  return RESOURCE_LISTS[signal].some((key) => key in request);
 }
 
 /** The spans of one or more export requests. An item without valid ids is counted as rejected, and the rest are kept. */
@@ -37,13 +34,12 @@ export class Batch {
 
   /** Throws `BadOtlp` when a field has the wrong type. */
   add(request: JsonObject, signal: Signal): void {
-    const layout = LAYOUT[signal];
     const ordinals = new Map<string, number>();
-    for (const group of firstList(request, layout.resources)) {
+    for (const group of firstList(request, RESOURCE_LISTS[signal])) {
       const resource = attributes(message(group, "resource"));
-      for (const scoped of firstList(group, layout.scopes)) {
+      for (const scoped of firstList(group, SCOPE_LISTS[signal])) {
         const origin = { resource, scope: scopeOf(scoped) };
-        for (const item of messages(scoped, layout.items)) {
+        for (const item of messages(scoped, signal === "traces" ? "spans" : "logRecords")) {
           const result = signal === "traces" ? spanOf(item, origin) : logOf(item, origin, ordinals);
           if (typeof result === "string") this.reject(result);
           else this.spans.push(result);

@@ -1,17 +1,23 @@
 /** Typed readers for the fields of an OTLP message, which may come from `JSON.parse` or from protobufjs. */
-import type { Attributes, AttributeValue, UnixNanos } from "../../exporters/span.js";
+import type { AttributeValue, UnixNanos } from "../../exporters/span.js";
 import { isObject, type JsonObject } from "../../src/base/json.js";
+import { grouped } from "../../src/base/quantities.js";
 
-interface Long {
-  low: number;
-  high: number;
-  unsigned: boolean;
+/** Input that is not OTLP, or is too much of it. The message completes "cannot be read: …". */
+export class BadOtlp extends Error {
+  /** In a JSON file, the line on which the bad document begins. */
+  line?: number;
 }
 
-const EMPTY: JsonObject = {};
+export class TooMuchOtlp extends BadOtlp {}
+
+/** An empty message is two bytes on the wire and a hundred in memory, so a limit on bytes is not enough. */
+export function tooManyValues(limit: number): BadOtlp {
+  return new TooMuchOtlp(`it holds more than ${grouped(limit)} values`);
+}
 
 export function message(fields: JsonObject, key: string): JsonObject {
-  const value = fields[key] ?? EMPTY;
+  const value = fields[key] ?? {};
   if (!isObject(value)) throw wrongType(key, "an object");
   return value;
 }
@@ -32,8 +38,10 @@ export function integer(fields: JsonObject, key: string): bigint {
   const value = fields[key] ?? 0;
   if (Number.isInteger(value)) return BigInt(value as number);
   if (typeof value === "string" && /^-?\d{1,20}$/.test(value)) return BigInt(value);
-  if (!isLong(value)) throw wrongType(key, "a whole number");
-  return (BigInt(value.unsigned ? value.high >>> 0 : value.high) << 32n) + BigInt(value.low >>> 0);
+  // What is left is protobufjs's Long, which is two halves of 32 bits.
+  const { low, high, unsigned } = value as { low: number; high: number; unsigned: boolean };
+  if (!Number.isInteger(low) || !Number.isInteger(high)) throw wrongType(key, "a whole number");
+  return (BigInt(unsigned ? high >>> 0 : high) << 32n) + BigInt(low >>> 0);
 }
 
 export function nanos(fields: JsonObject, key: string): UnixNanos {
@@ -52,12 +60,11 @@ export function enumeration(fields: JsonObject, key: string, names: string[]): n
 /** Lower-case hex. Empty when the id is absent or all zeros, and undefined when it is not an id of this size. */
 export function id(fields: JsonObject, key: string, bytes: number): string | undefined {
   const hex = hexOf(fields[key] ?? "", bytes);
-  if (hex === undefined) return undefined;
-  if (/^0*$/.test(hex)) return "";
-  return hex.length === bytes * 2 ? hex : undefined;
+  if (hex !== undefined && /^0*$/.test(hex)) return "";
+  return hex?.length === bytes * 2 ? hex : undefined;
 }
 
-export function attributes(fields: JsonObject, key = "attributes"): Attributes & Record<string, AttributeValue> {
+export function attributes(fields: JsonObject, key = "attributes"): Record<string, AttributeValue> {
   let result: Record<string, AttributeValue> = {};
   for (const pair of messages(fields, key)) {
     const name = text(pair, "key");
@@ -78,7 +85,8 @@ export function anyValue(value: JsonObject): AttributeValue {
       case "stringValue":
         return text(value, key);
       case "boolValue":
-        return boolean(content);
+        if (![true, false, "true", "false"].includes(content as string)) throw wrongType(key, "true or false");
+        return String(content) === "true";
       case "intValue": {
         const exact = integer(value, key);
         return Number.isSafeInteger(Number(exact)) ? Number(exact) : String(exact);
@@ -96,15 +104,9 @@ export function anyValue(value: JsonObject): AttributeValue {
   return null;
 }
 
-function boolean(content: unknown): boolean {
-  if (content === true || content === "true") return true;
-  if (content === false || content === "false") return false;
-  throw wrongType("boolValue", "true or false");
-}
-
 function double(content: unknown): number | string {
   const number = typeof content === "string" ? Number(content) : content;
-  if (typeof number !== "number" || (typeof content === "string" && Number.isNaN(number) && content !== "NaN")) {
+  if (typeof number !== "number" || (Number.isNaN(number) && String(content) !== "NaN")) {
     throw wrongType("doubleValue", "a number");
   }
   return Number.isFinite(number) ? number : String(number);
@@ -122,26 +124,4 @@ function hexOf(value: unknown, bytes: number): string | undefined {
   if (value.length === bytes * 2 && /^[0-9a-f]+$/i.test(value)) return value.toLowerCase();
   // OTLP asks for hex, but every generic protobuf-to-JSON printer writes base64.
   return /^[\w+/-]*={0,2}$/.test(value) ? Buffer.from(value, "base64").toString("hex") : undefined;
-}
-
-function isLong(value: unknown): value is Long {
-  return isObject(value) && Number.isInteger(value.low) && Number.isInteger(value.high);
-}
-
-/** Input that is not OTLP, or is too much of it. The message completes "cannot be read: …". */
-export class BadOtlp extends Error {
-  readonly tooLarge: boolean;
-  /** Counts from 1. Only JSON has lines. */
-  readonly line: number | undefined;
-
-  constructor(message: string, { tooLarge = false, line }: { tooLarge?: boolean; line?: number } = {}) {
-    super(message);
-    this.tooLarge = tooLarge;
-    this.line = line;
-  }
-}
-
-/** An empty message is two bytes on the wire and a hundred in memory, so a limit on bytes is not enough. */
-export function tooManyValues(limit: number): BadOtlp {
-  return new BadOtlp(`it holds more than ${limit.toLocaleString("en")} values`, { tooLarge: true });
 }

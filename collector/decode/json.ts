@@ -1,29 +1,30 @@
 /** Splits text into JSON documents, and parses each within limits on its size and depth. */
 import { closingQuote } from "../../exporters/redaction/json-tokens.js";
-import { messageOf } from "../../src/base/errors.js";
+import { parseJson } from "../../src/base/json.js";
 import { BadOtlp, tooManyValues } from "./fields.js";
 
 const MAX_DEPTH = 256;
 /** A string's start, a bracket, a comma, or an integer that a double might round. */
 const TOKEN = /["{}[\],]|(?<![\d.eE+-])-?\d{16,20}(?![\d.eE])/g;
 const SNAKE_CASE_KEY = /"[a-z]{1,16}(?:_[a-z]{1,16}){1,4}"(?=\s*:)/y;
-const NOT_BLANK = /[^\s\uFEFF]/g;
+const NOT_BLANK = /\S/g;
 
-interface JsonDocument {
-  value: unknown;
-  /** The line on which it begins. */
-  line(): number;
-}
-
-/** Each of the JSON objects or arrays in a text, with keys in camel case and long integers as strings. */
-export function* jsonDocuments(text: string, maxValues: number): Generator<JsonDocument> {
-  for (let start = nextDocument(text, 0); start < text.length; ) {
-    const from = start;
-    const line = () => lineAt(text, from);
-    if (!"{[".includes(text.charAt(start))) throw new BadOtlp("a JSON object was expected", { line: line() });
-    const { source, end } = scan(text, start, maxValues);
-    yield { value: parse(source, line), line };
-    start = nextDocument(text, end);
+/** Calls `use` with each JSON object or array in a text, with keys in camel case and long integers as strings. */
+export function eachJsonDocument(text: string, maxValues: number, use: (document: unknown) => void): void {
+  NOT_BLANK.lastIndex = 0;
+  for (let first = NOT_BLANK.exec(text); first; first = NOT_BLANK.exec(text)) {
+    try {
+      if (!"{[".includes(first[0])) throw new BadOtlp("a JSON object was expected");
+      const { source, end } = scan(text, first.index, maxValues);
+      // V8's own message is not repeated, since it quotes the text, which may hold a secret.
+      const document = parseJson(source);
+      if (document === undefined) throw new BadOtlp("it is not valid JSON, or is cut short");
+      use(document);
+      NOT_BLANK.lastIndex = end;
+    } catch (error) {
+      if (error instanceof BadOtlp) error.line = lineAt(text, first.index);
+      throw error;
+    }
   }
 }
 
@@ -51,9 +52,7 @@ function scan(text: string, start: number, maxValues: number): { source: string;
     } else if (found === "}" || found === "]") depth--;
     else if (found.length > 1) respell(index, `"${found}"`);
     else if (++values > maxValues) throw tooManyValues(maxValues);
-    else if (found !== "," && ++depth > MAX_DEPTH) {
-      throw new BadOtlp("its values are nested too deeply", { line: lineAt(text, index) });
-    }
+    else if (found !== "," && ++depth > MAX_DEPTH) throw new BadOtlp("its values are nested too deeply");
   } while (depth > 0);
   return { source: source + text.slice(copied, at), end: at };
 }
@@ -61,33 +60,6 @@ function scan(text: string, start: number, maxValues: number): { source: string;
 /** The keys of OTLP are all its own: a user's names are the values of `key` fields. */
 function camelCase(key: string): string {
   return key.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
-}
-
-function parse(source: string, firstLine: () => number): unknown {
-  try {
-    return JSON.parse(source);
-  } catch (error) {
-    const { cause, offset } = syntaxFault(messageOf(error), source);
-    const first = firstLine();
-    const line = first + lineAt(source, offset) - 1;
-    // In JSON Lines, a line that was cut short shows only on the next.
-    const subject = line === first ? "it" : `the document that begins on line ${first}`;
-    throw new BadOtlp(`${subject} is not valid JSON (${cause})`, { line });
-  }
-}
-
-/** V8 gives a position, or else quotes ten characters on each side. We do not repeat those: they may be a secret. */
-function syntaxFault(message: string, source: string): { cause: string; offset: number } {
-  const end = source.trimEnd().length;
-  const [, token, cut, excerpt] = /^(Unexpected token '.+?'), (\.{3})?"(.*)"/s.exec(message) ?? [];
-  if (token && excerpt) return { cause: token, offset: cut ? source.indexOf(excerpt) + 10 : 0 };
-  const [, cause = "", position = end] = /^(.*?)(?: in JSON)? at position (\d+)/.exec(message) ?? [];
-  return Number(position) < end ? { cause, offset: Number(position) } : { cause: "it is cut short", offset: end };
-}
-
-function nextDocument(text: string, from: number): number {
-  NOT_BLANK.lastIndex = from;
-  return NOT_BLANK.exec(text)?.index ?? text.length;
 }
 
 function lineAt(text: string, offset: number): number {

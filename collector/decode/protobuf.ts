@@ -6,6 +6,7 @@ import { AnyRequest, REQUEST_TYPES, type Signal } from "./schema.js";
 
 /** Stops decoding at the limit on values, before they are all in memory. */
 class CountingReader extends protobuf.BufferReader {
+  override discardUnknown = true;
   private count = 0;
 
   constructor(
@@ -13,7 +14,6 @@ class CountingReader extends protobuf.BufferReader {
     private readonly maxValues: number,
   ) {
     super(bytes);
-    this.discardUnknown = true;
   }
 
   override tag(): number {

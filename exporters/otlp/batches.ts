@@ -1,5 +1,6 @@
 import { JsonTraceSerializer } from "@opentelemetry/otlp-transformer";
 import { groupBy } from "../../src/base/groups.js";
+import { definedFields } from "../../src/base/json.js";
 import type { SdkSpan } from "../sdk-span.js";
 import type { Attributes, StoredSpan, UnixNanos } from "../span.js";
 import { withBodyAsAttribute } from "./event-body.js";
@@ -8,6 +9,11 @@ import { withBodyAsAttribute } from "./event-body.js";
 const MAX_BATCH_BYTES = 3 * 1024 * 1024;
 /** Derived attributes are optional, so they are left out of a span that a backend might otherwise reject. */
 const MAX_DERIVED_SPAN_BYTES = 16 * 1024 * 1024;
+/** This cannot match inside a string, where quotes are escaped. */
+const INT_VALUE = /\{"intValue":([^}]+)\}/g;
+const SAMPLED = 1;
+
+type ReadableSpans = Parameters<typeof JsonTraceSerializer.serializeRequest>[0];
 
 export interface Outgoing {
   spans: Iterable<StoredSpan>;
@@ -38,25 +44,24 @@ export function* otlpLines(outgoing: Outgoing): Generator<string> {
 }
 
 function expanded(stored: StoredSpan, derived: Attributes): { span: StoredSpan; bytes: number } {
-  const added = Object.entries(derived).filter(([, value]) => value !== undefined);
-  const attributes = { ...stored.attributes, ...Object.fromEntries(added) };
-  const span = { ...stored, attributes, events: stored.events?.map(withBodyAsAttribute) };
+  const added = definedFields(derived);
+  const span = { ...stored, attributes: { ...stored.attributes, ...added } };
   const bytes = Buffer.byteLength(otlpJson([span]));
-  return bytes > MAX_DERIVED_SPAN_BYTES && added.length > 0 ? expanded(stored, {}) : { span, bytes };
+  return bytes > MAX_DERIVED_SPAN_BYTES && Object.keys(added).length > 0 ? expanded(stored, {}) : { span, bytes };
 }
 
-/** Turns stored spans back into the SDK's form, so that its serializers and exporters can take them. */
-
-type ReadableSpans = Parameters<typeof JsonTraceSerializer.serializeRequest>[0];
-
-const SAMPLED = 1;
-
-/** An `ExportTraceServiceRequest` in OTLP's JSON encoding. */
+/**
+ * An `ExportTraceServiceRequest` in OTLP's JSON encoding. The SDK writes every whole number as a bare `intValue`, even
+ * 1e300. OTLP wants integers as strings, and a number past 2^53 reached us as a double.
+ */
 export function otlpJson(spans: readonly StoredSpan[]): string {
-  return new TextDecoder().decode(JsonTraceSerializer.serializeRequest(toSdkSpans(spans)));
+  const json = new TextDecoder().decode(JsonTraceSerializer.serializeRequest(toSdkSpans(spans)));
+  return json.replace(INT_VALUE, (_, digits: string) =>
+    Number.isSafeInteger(Number(digits)) ? `{"intValue":"${digits}"}` : `{"doubleValue":${digits}}`,
+  );
 }
 
-/** The SDK groups spans by the identity of their resource, so equal resources must be one object. */
+/** For the SDK's serializers. They group spans by the identity of their resource, so equal ones must be one object. */
 export function toSdkSpans(spans: readonly StoredSpan[]): ReadableSpans {
   return [...groupBy(spans, (span) => JSON.stringify(span.resource))].flatMap(([json, group]) => {
     const resource = { attributes: JSON.parse(json) };
@@ -66,6 +71,7 @@ export function toSdkSpans(spans: readonly StoredSpan[]): ReadableSpans {
 
 function toSdkSpan(span: StoredSpan, resource: SdkSpan["resource"]): SdkSpan {
   const context = (spanId: string, traceId = span.traceId) => ({ traceId, spanId, traceFlags: SAMPLED });
+  const { events = [], links = [] } = span;
   return {
     name: span.name,
     // OTLP numbers kinds from 1, and the API from 0.
@@ -75,12 +81,9 @@ function toSdkSpan(span: StoredSpan, resource: SdkSpan["resource"]): SdkSpan {
     startTime: hrTime(span.start),
     endTime: hrTime(span.end),
     status: span.status ?? { code: 0 },
-    attributes: span.attributes,
-    events: (span.events ?? []).map(({ name, time, attributes }) => ({ name, time: hrTime(time), attributes })),
-    links: (span.links ?? []).map((link) => ({
-      context: context(link.spanId, link.traceId),
-      attributes: link.attributes,
-    })),
+    attributes: definedFields(span.attributes),
+    events: events.map(withBodyAsAttribute).map((event) => ({ ...event, time: hrTime(event.time) })),
+    links: links.map(({ spanId, traceId, attributes }) => ({ context: context(spanId, traceId), attributes })),
     resource,
     instrumentationScope: span.scope,
     droppedAttributesCount: span.dropped?.attributes ?? 0,

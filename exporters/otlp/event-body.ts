@@ -1,4 +1,5 @@
-import type { SpanEvent } from "../span.js";
+import { parseJson } from "../../src/base/json.js";
+import type { AttributeValue, SpanEvent } from "../span.js";
 
 /** OTLP's span events have no body, so that of a folded log record travels in this attribute, as JSON. */
 const BODY = "rewind.event.body";
@@ -10,10 +11,7 @@ export function withBodyAsAttribute({ body, ...event }: SpanEvent): SpanEvent {
 export function withBodyRestored(event: SpanEvent): SpanEvent {
   const { [BODY]: text, ...attributes } = event.attributes;
   if (typeof text !== "string") return event;
-  try {
-    return { ...event, attributes, body: JSON.parse(text) };
-  } catch {
-    // Cut on the way. The text is kept, since leaving it out would look like a message that had no content.
-    return { ...event, attributes, body: text };
-  }
+  const body = parseJson(text) as AttributeValue | undefined;
+  // Text that was cut on the way is kept, since leaving it out would look like a message that had no content.
+  return { ...event, attributes, body: body === undefined ? text : body };
 }

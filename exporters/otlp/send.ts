@@ -1,66 +1,67 @@
 import { DiagLogLevel, diag } from "@opentelemetry/api";
-import { OTLPTraceExporter as JsonExporter } from "@opentelemetry/exporter-trace-otlp-http";
-import { OTLPTraceExporter as ProtobufExporter } from "@opentelemetry/exporter-trace-otlp-proto";
+import { convertLegacyHttpOptions, createOtlpHttpExportDelegate } from "@opentelemetry/otlp-exporter-base/node-http";
+import { JsonTraceSerializer, ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
 import { messageOf, RewindError, systemCodeOf } from "../../src/base/errors.js";
 import type { StoredSpan } from "../span.js";
-import { batchesOf, type Outgoing, toSdkSpans } from "./batches.js";
+import { batchesOf, type Outgoing, otlpJson, toSdkSpans } from "./batches.js";
 import { shownUrl } from "./traces-url.js";
 
-export interface Delivery {
-  /** How many spans were sent, and how many of those the backend said that it rejected. */
-  spans: number;
-  rejected: number;
-  /** What the backend or the exporter had to say. */
-  remarks: string[];
-}
+const JSON_ENCODING = {
+  ...JsonTraceSerializer,
+  serializeRequest: (batch: StoredSpan[]) => Buffer.from(otlpJson(batch)),
+  contentType: "application/json",
+};
+const PROTOBUF_ENCODING = {
+  ...ProtobufTraceSerializer,
+  serializeRequest: (batch: StoredSpan[]) => ProtobufTraceSerializer.serializeRequest(toSdkSpans(batch)),
+  contentType: "application/x-protobuf",
+};
 
 /**
- * Sends one batch at a time, and throws at the first that fails. The exporter reads the `OTEL_EXPORTER_OTLP_*` headers,
- * timeout, compression and certificates. It takes over the API's diagnostic logger, so it is for the CLI's own process.
+ * Sends one batch at a time, and throws at the first that fails. Returns how many spans were sent, how many of those the
+ * backend rejected, and its remarks. It takes over the API's diagnostic logger, so it is for the CLI's own process.
  */
-export async function sendSpans(outgoing: Outgoing, url: URL): Promise<Delivery> {
-  const delivery: Delivery = { spans: 0, rejected: 0, remarks: [] };
+export async function sendSpans(outgoing: Outgoing, url: URL) {
+  let [spans, rejected] = [0, 0];
+  const remarks = new Set<string>();
   // The exporter reports a partial success as a success, and gives the details only to this logger.
-  const note = (message: string, detail?: unknown) => noteWarning(delivery, message, detail);
-  const ignore = () => {};
-  const logger = { error: note, warn: note, info: ignore, debug: ignore, verbose: ignore };
-  diag.setLogger(logger, { logLevel: DiagLogLevel.WARN, suppressOverrideMessage: true });
-  const protocol = process.env.OTEL_EXPORTER_OTLP_TRACES_PROTOCOL || process.env.OTEL_EXPORTER_OTLP_PROTOCOL;
-  const exporter = new (protocol === "http/protobuf" ? ProtobufExporter : JsonExporter)({ url: url.href });
+  const note = (...parts: unknown[]) => {
+    const partial = String(parts[0]).includes("Partial Success") ? JSON.parse(String(parts[1])) : undefined;
+    rejected += Number(partial?.rejectedSpans) || 0;
+    const remark = partial ? partial.errorMessage : parts.filter((part) => typeof part === "string").join(" ");
+    if (remark) remarks.add(String(remark));
+  };
+  diag.setLogger({ error: note, warn: note, info: note, debug: note, verbose: note }, DiagLogLevel.WARN);
+  const exporter = exporterFor(url);
   try {
     for (const batch of batchesOf(outgoing)) {
-      await send(exporter, batch).catch((cause) => Promise.reject(notSent(url, delivery, cause)));
-      delivery.spans += batch.length;
+      const { code, error } = await new Promise<{ code: number; error?: Error }>((done) =>
+        exporter.export(batch, done),
+      );
+      if (code !== 0) throw notSent(url, spans, error);
+      spans += batch.length;
     }
-    return delivery;
+    return { spans, rejected, remarks: [...remarks] };
   } finally {
     await exporter.shutdown();
     diag.disable();
   }
 }
 
-function send(exporter: Pick<JsonExporter, "export">, batch: StoredSpan[]): Promise<void> {
-  return new Promise((resolve, reject) => {
-    exporter.export(toSdkSpans(batch), ({ code, error }) => (code === 0 ? resolve() : reject(error)));
-  });
+/** The SDK's transport with our serializers. It reads the `OTEL_EXPORTER_OTLP_*` headers, timeout and compression. */
+function exporterFor(url: URL) {
+  const protocol = process.env.OTEL_EXPORTER_OTLP_TRACES_PROTOCOL || process.env.OTEL_EXPORTER_OTLP_PROTOCOL;
+  const { contentType, ...serializer } = protocol === "http/protobuf" ? PROTOBUF_ENCODING : JSON_ENCODING;
+  const options = convertLegacyHttpOptions({ url: url.href }, "TRACES", "v1/traces", { "Content-Type": contentType });
+  const metrics = { name: "span" as const, countItems: (batch: StoredSpan[]) => batch.length };
+  return createOtlpHttpExportDelegate(options, serializer, "otlp_http_span_exporter", metrics, undefined);
 }
 
-function noteWarning(delivery: Delivery, message: string, detail: unknown): void {
-  const partial = message.includes("Partial Success") ? JSON.parse(String(detail)) : undefined;
-  delivery.rejected += Number(partial?.rejectedSpans) || 0;
-  const remark = partial
-    ? partial.errorMessage
-    : [message, detail].filter((part) => typeof part === "string").join(" ");
-  if (remark && !delivery.remarks.includes(remark)) delivery.remarks.push(String(remark));
-}
-
-function notSent(url: URL, { spans }: Delivery, cause: unknown): RewindError {
+function notSent(url: URL, spans: number, cause: unknown): RewindError {
   const why = [...new Set([systemCodeOf(cause), messageOf(cause)])].filter(Boolean).join(" ");
   const progress = spans > 0 ? ` ${spans} spans had been sent, and sending them again is safe.` : "";
-  return new RewindError("STORE_UNAVAILABLE", `Cannot send to ${shownUrl(url)}: ${why}.${progress}`, {
-    next: why.startsWith("415")
-      ? "If it takes only protobuf, set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf."
-      : "Check that it is an OTLP/HTTP endpoint, and set OTEL_EXPORTER_OTLP_HEADERS if it needs a key.",
-    cause,
-  });
+  const next = why.startsWith("415")
+    ? "If it takes only protobuf, set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf."
+    : "Check that it is an OTLP/HTTP endpoint, and set OTEL_EXPORTER_OTLP_HEADERS if it needs a key.";
+  return new RewindError("STORE_UNAVAILABLE", `Cannot send to ${shownUrl(url)}: ${why}.${progress}`, { next, cause });
 }

@@ -1,16 +1,13 @@
 import { RewindError } from "../../src/base/errors.js";
 
-const TRACES_PATH = "/v1/traces";
-
 /** Where to send spans. A URL with no path gets the standard one, and any other is used as it is. */
 export function tracesUrl(given: string): URL {
-  const url = URL.canParse(given) ? new URL(given) : undefined;
+  const url = URL.parse(given);
   if (url?.protocol !== "http:" && url?.protocol !== "https:") {
-    throw new RewindError("BAD_INPUT", "The OTLP endpoint must be an http or https URL.", {
-      next: "Give one such as http://localhost:4318.",
-    });
+    const next = "Give one such as http://localhost:4318.";
+    throw new RewindError("BAD_INPUT", "The OTLP endpoint must be an http or https URL.", { next });
   }
-  if (url.pathname === "/") url.pathname = TRACES_PATH;
+  if (url.pathname === "/") url.pathname = "/v1/traces";
   return url;
 }
 
