@@ -4,20 +4,17 @@ import { messageOf, RewindError, systemCodeOf } from "../src/base/errors.js";
 /** A few kilobytes of gzip can expand to gigabytes. */
 export const MAX_DECODED_BYTES = 128 * 1024 * 1024;
 
-interface Codec {
-  decode(bytes: Buffer): Buffer;
-  encode(bytes: Buffer): Buffer;
-}
+type Codec = Record<"decode" | "encode", (bytes: Buffer) => Buffer>;
 
 // Ending with a flush makes zlib give what it has of a truncated stream instead of failing.
 const ZLIB = { finishFlush: zlib.constants.Z_SYNC_FLUSH, maxOutputLength: MAX_DECODED_BYTES };
 const BROTLI = { finishFlush: zlib.constants.BROTLI_OPERATION_FLUSH, maxOutputLength: MAX_DECODED_BYTES };
 
-const gzip: Codec = { decode: (bytes) => zlib.gunzipSync(bytes, ZLIB), encode: (bytes) => zlib.gzipSync(bytes) };
+const gzip: Codec = { decode: (bytes) => zlib.gunzipSync(bytes, ZLIB), encode: zlib.gzipSync };
 const deflate: Codec = {
   // Some servers leave out the zlib header that "deflate" calls for.
   decode: (bytes) => (hasZlibHeader(bytes) ? zlib.inflateSync(bytes, ZLIB) : zlib.inflateRawSync(bytes, ZLIB)),
-  encode: (bytes) => zlib.deflateSync(bytes),
+  encode: zlib.deflateSync,
 };
 const brotli: Codec = {
   decode: (bytes) => zlib.brotliDecompressSync(bytes, BROTLI),
@@ -49,13 +46,12 @@ export function encodeContent(bytes: Buffer, contentEncoding: string | undefined
 
 function codecsOf(contentEncoding = ""): Codec[] {
   const names = contentEncoding.split(",").map((name) => name.trim().toLowerCase());
-  return names
-    .filter((name) => name !== "" && name !== "identity")
-    .map((name) => {
-      const codec = CODECS.get(name);
-      if (!codec) throw new RewindError("BAD_INPUT", `The content encoding ${JSON.stringify(name)} is not supported.`);
-      return codec;
-    });
+  const used = names.filter((name) => name !== "" && name !== "identity");
+  return used.map((name) => {
+    const codec = CODECS.get(name);
+    if (!codec) throw new RewindError("BAD_INPUT", `The content encoding ${JSON.stringify(name)} is not supported.`);
+    return codec;
+  });
 }
 
 function hasZlibHeader(bytes: Buffer): boolean {

@@ -1,18 +1,9 @@
 import { parseJson } from "../src/base/json.js";
 import { Attr, payloadLength } from "./attributes.js";
 import { type Body, bodyBytes, withLengthGrown } from "./body.js";
-import { AttributeValues, mapChildren } from "./redaction/attribute-values.js";
+import { mapChildren } from "./redaction/attribute-values.js";
 import type { Redactor } from "./redaction/redactor.js";
-import {
-  type Attributes,
-  type AttributeValue,
-  numberAttribute,
-  type SpanEvent,
-  type StoredSpan,
-  stringAttribute,
-} from "./span.js";
-
-type Headers = [string, string][];
+import { type Attributes, type AttributeValue, numberAttribute, type StoredSpan, stringAttribute } from "./span.js";
 
 /** Our own bookkeeping: a broad pattern such as `\d{4}` must not make a span unreadable. */
 const STRUCTURAL: string[] = [Attr.kind, Attr.track, Attr.provenance, Attr.outcome, Attr.api, Attr.chunks];
@@ -34,22 +25,21 @@ export function redactSpan(span: StoredSpan, redactor: Redactor): StoredSpan {
     const redacted = redactAttribute(key, value, redactor);
     if (!Object.is(redacted, value)) changes[key] = redacted;
   }
-  const values = AttributeValues.of(redactor);
-  const redactBody = (body?: AttributeValue) => body && values.value(body);
-  const redactEvent = (event: SpanEvent) =>
-    updated(event, {
-      name: redactor.text(event.name),
-      attributes: values.attributes(event.attributes),
-      body: redactBody(event.body),
+  const values = redactor.attributeValues;
+  /** An event, a link or a log record. */
+  const redactPart = <Part>(part: Part): Part =>
+    mapChildren(part, (value, field) => {
+      if (field === "attributes") return mapChildren(value, (item, key) => values.attribute(key, item));
+      return field === "name" || field === "body" ? values.value(value) : value;
     });
   const redacted = updated(span, {
     name: redactor.text(span.name),
     status: redactDeep(span.status, redactor),
     resource: redactResource(span.resource, redactor),
     scope: redactDeep(span.scope, redactor),
-    events: mapList(span.events, redactEvent),
-    links: mapList(span.links, (link) => updated(link, { attributes: values.attributes(link.attributes) })),
-    log: span.log && updated(span.log, { body: redactBody(span.log.body) }),
+    events: mapChildren(span.events, redactPart),
+    links: mapChildren(span.links, redactPart),
+    log: redactPart(span.log),
   });
   return Object.keys(changes).length > 0 ? withAttributes(redacted, changes) : redacted;
 }
@@ -62,15 +52,14 @@ export function redactResource(resource: Attributes, redactor: Redactor): Attrib
 export function withAttributes(span: StoredSpan, changes: Attributes): StoredSpan {
   const attributes = { ...span.attributes, ...changes };
   const declared = numberAttribute(span, Attr.length);
-  if (declared !== undefined) {
-    attributes[Attr.length] = declared + payloadLength(attributes) - payloadLength(span.attributes);
-  }
+  if (declared === undefined) return { ...span, attributes };
+  attributes[Attr.length] = declared + payloadLength(attributes) - payloadLength(span.attributes);
   return { ...span, attributes };
 }
 
 function redactAttribute(key: string, value: AttributeValue, redactor: Redactor): AttributeValue {
   // Our own keys are never secret by name: hiding `status` must not hide `rewind.response.status`.
-  if (!key.startsWith("rewind.")) return AttributeValues.of(redactor).attribute(key, value);
+  if (!key.startsWith("rewind.")) return redactor.attributeValues.attribute(key, value);
   if (typeof value !== "string") return redactDeep(value, redactor);
   if (key === Attr.url || key === Attr.originalUrl || key === Attr.responseUrl) return redactor.url(value);
   if (key === Attr.originalBody) return redactor.body({ data: value, encoding: "utf8" }).data;
@@ -124,13 +113,8 @@ function updated<T extends object>(object: T, fields: Partial<T>): T {
   return changes.length > 0 ? { ...object, ...Object.fromEntries(changes) } : object;
 }
 
-function mapList<T>(items: T[] | undefined, change: (item: T) => T): T[] | undefined {
-  const changed = items?.map(change);
-  return changed?.some((item, index) => item !== items?.[index]) ? changed : items;
-}
-
 /** Undefined for a list that was truncated. */
-function parseHeaders(text: string | undefined): Headers | undefined {
+function parseHeaders(text: string | undefined): [string, string][] | undefined {
   const pairs = parseJson(text ?? "");
   const isPair = (pair: unknown) =>
     Array.isArray(pair) && pair.length === 2 && pair.every((item) => typeof item === "string");

@@ -1,11 +1,7 @@
 import type { Attributes, StoredSpan, UnixNanos } from "./span.js";
 
 type HrTime = readonly [seconds: number, nanos: number];
-
-interface SdkContext {
-  traceId: string;
-  spanId: string;
-}
+type SdkContext = { traceId: string; spanId: string };
 
 /** The part of the SDK's `ReadableSpan` that we read. Typed by shape, so that spans of SDK 2.x and 3.x both fit. */
 export interface SdkSpan {
@@ -28,21 +24,10 @@ export interface SdkSpan {
 
 export function fromSdkSpan(span: SdkSpan): StoredSpan {
   const { traceId, spanId } = span.spanContext();
-  const dropped = {
-    attributes: span.droppedAttributesCount,
-    events: span.droppedEventsCount,
-    links: span.droppedLinksCount,
-  };
-  const events = span.events.map(({ name, time, attributes }) => ({
-    name,
-    time: nanos(time),
-    attributes: own(attributes),
-  }));
-  const links = span.links.map(({ context, attributes }) => ({
-    traceId: context.traceId,
-    spanId: context.spanId,
-    attributes: own(attributes),
-  }));
+  const { droppedAttributesCount, droppedEventsCount, droppedLinksCount } = span;
+  const dropped = { attributes: droppedAttributesCount, events: droppedEventsCount, links: droppedLinksCount };
+  const events = span.events.map((event) => ({ name: event.name, time: nanos(event.time), ...attributesOf(event) }));
+  const links = span.links.map((link) => ({ ...idsOf(link.context), ...attributesOf(link) }));
   return {
     traceId,
     spanId,
@@ -53,17 +38,21 @@ export function fromSdkSpan(span: SdkSpan): StoredSpan {
     start: nanos(span.startTime),
     end: nanos(span.endTime),
     status: span.status.code ? { code: span.status.code, message: span.status.message } : undefined,
-    attributes: own(span.attributes),
+    attributes: { ...span.attributes },
     events: events.length > 0 ? events : undefined,
     links: links.length > 0 ? links : undefined,
     dropped: Object.values(dropped).some(Boolean) ? dropped : undefined,
-    resource: own(span.resource.attributes),
+    resource: { ...span.resource.attributes },
     scope: { name: span.instrumentationScope.name, version: span.instrumentationScope.version },
   };
 }
 
-function own(attributes: object = {}): Attributes {
-  return { ...attributes };
+function idsOf({ traceId, spanId }: SdkContext): SdkContext {
+  return { traceId, spanId };
+}
+
+function attributesOf({ attributes }: { attributes?: object }): { attributes: Attributes } {
+  return { attributes: { ...attributes } };
 }
 
 function nanos([seconds, fraction]: HrTime): UnixNanos {

@@ -9,16 +9,24 @@ export interface SpanSink {
   flush?(): Promise<void>;
 }
 
-/**
- * Hands each span to a sink as it ends. There is no queue, so nothing is dropped under load or lost at exit. A failure
- * goes to `onError`, never into the app.
- */
-export class SinkSpanProcessor {
+/** What the SDK's processors and exporters have in common. A failure goes to `onError`, never into the app. */
+class SinkAdapter {
   constructor(
-    private readonly sink: SpanSink,
-    private readonly onError: (error: unknown) => void,
+    protected readonly sink: SpanSink,
+    protected readonly onError: (error: unknown) => void,
   ) {}
 
+  async forceFlush(): Promise<void> {
+    await this.sink.flush?.().catch(this.onError);
+  }
+
+  shutdown(): Promise<void> {
+    return this.forceFlush();
+  }
+}
+
+/** Hands each span to a sink as it ends. There is no queue, so nothing is dropped under load or lost at exit. */
+export class SinkSpanProcessor extends SinkAdapter {
   onStart(): void {}
 
   onEnd(span: SdkSpan): void {
@@ -28,29 +36,13 @@ export class SinkSpanProcessor {
       this.onError(error);
     }
   }
-
-  async forceFlush(): Promise<void> {
-    await this.sink.flush?.().catch(this.onError);
-  }
-
-  shutdown(): Promise<void> {
-    return this.forceFlush();
-  }
 }
 
 /** The SDK's `ExportResult`: code 0 is success, 1 failure. */
-export interface ExportResult {
-  code: 0 | 1;
-  error?: Error;
-}
+type ExportResult = { code: 0 | 1; error?: Error };
 
 /** The same sink behind the SDK's `SpanExporter` interface. One bad span does not cost the rest of its batch. */
-export class SinkSpanExporter {
-  constructor(
-    private readonly sink: SpanSink,
-    private readonly onError: (error: unknown) => void,
-  ) {}
-
+export class SinkSpanExporter extends SinkAdapter {
   export(spans: readonly SdkSpan[], done: (result: ExportResult) => void): void {
     let result: ExportResult = { code: 0 };
     const processor = new SinkSpanProcessor(this.sink, (error) => {
@@ -59,13 +51,5 @@ export class SinkSpanExporter {
     });
     for (const span of spans) processor.onEnd(span);
     done(result);
-  }
-
-  async forceFlush(): Promise<void> {
-    await this.sink.flush?.().catch(this.onError);
-  }
-
-  shutdown(): Promise<void> {
-    return this.forceFlush();
   }
 }

@@ -1,3 +1,4 @@
+import { addTo } from "../src/base/groups.js";
 import type { StoredSpan } from "./span.js";
 import type { SpanSink } from "./span-processor.js";
 
@@ -29,9 +30,7 @@ export class TraceFilter implements SpanSink {
   }
 
   private keepWaiting(span: StoredSpan): void {
-    const spans = this.waiting.get(span.traceId) ?? [];
-    this.waiting.set(span.traceId, spans);
-    spans.push(span);
+    addTo(this.waiting, span.traceId, span);
     if (++this.waitingCount > MAX_WAITING_SPANS) this.takeWaiting(this.waiting.keys().next().value as string);
   }
 

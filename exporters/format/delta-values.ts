@@ -1,6 +1,6 @@
 /** Reads deltas: expands an attribute only when it is used, and without building the values in between. */
 import { textLength } from "../attributes.js";
-import type { StoredSpan } from "../span.js";
+import type { Attributes, StoredSpan } from "../span.js";
 import { DeltaBuilder, type DeltaOp, insertedLength, matchBackward, matchForward, opLength } from "./delta.js";
 
 /** Expansions kept, so that reading spans in order costs one delta each. */
@@ -20,21 +20,10 @@ export interface DeltaValue {
 }
 
 /** `length` units from `offset` of some value in the chain, which belong at `target` in the result. */
-interface Wanted {
-  offset: number;
-  length: number;
-  target: number;
-}
+type Wanted = { offset: number; length: number; target: number };
+type Piece = { target: number; text: string };
 
-interface Piece {
-  target: number;
-  text: string;
-}
-
-const deltasOfSpan = new WeakMap<
-  StoredSpan["attributes"],
-  { deltas: Map<string, DeltaValue>; expander: DeltaExpander }
->();
+const deltasOfSpan = new WeakMap<Attributes, { deltas: Map<string, DeltaValue>; expander: DeltaExpander }>();
 
 /** How an attribute is stored, if it is a delta. */
 export function deltaOf(span: StoredSpan, key: string): DeltaValue | undefined {
@@ -59,7 +48,7 @@ export class DeltaExpander {
   private cachedCharacters = 0;
 
   /** Gives `attributes` a getter for each delta. */
-  attach(attributes: StoredSpan["attributes"], deltas: Map<string, DeltaValue>): void {
+  attach(attributes: Attributes, deltas: Map<string, DeltaValue>): void {
     deltasOfSpan.set(attributes, { deltas, expander: this });
     for (const [key, value] of deltas) {
       Object.defineProperty(attributes, key, { enumerable: true, get: () => this.expand(value) });
@@ -70,8 +59,7 @@ export class DeltaExpander {
     if (value.length !== text.length) return false;
     const pieces = this.cache.has(value) ? undefined : this.gatherPieces(value);
     if (!pieces) return this.expand(value) === text;
-    if (!pieces.every((piece) => piece.text === text.slice(piece.target, piece.target + piece.text.length)))
-      return false;
+    if (pieces.some((piece) => piece.text !== text.slice(piece.target, piece.target + piece.text.length))) return false;
     // Replay has moved on from the base. Long strings that outlive their turn are slow to be collected.
     if (typeof value.base === "object") this.forget(value.base);
     this.remember(value, text);
@@ -81,14 +69,10 @@ export class DeltaExpander {
   expand(value: DeltaValue): string {
     const cached = this.cache.get(value);
     if (cached !== undefined) return cached;
-    const text = value.base === undefined ? applyRepeats(value.ops, value.length) : this.applyChain(value);
+    const pieces = this.gatherPieces(value)?.map((piece) => piece.text);
+    const text = value.base === undefined ? applyRepeats(value) : (pieces?.join("") ?? this.applyInTurn(value));
     this.remember(value, text);
     return text;
-  }
-
-  private applyChain(value: DeltaValue): string {
-    const pieces = this.gatherPieces(value);
-    return pieces ? pieces.map((piece) => piece.text).join("") : this.applyInTurn(value);
   }
 
   /**
@@ -100,15 +84,14 @@ export class DeltaExpander {
     const found: Piece[] = [];
     let wanted: Wanted[] = [{ offset: 0, length: value.length, target: 0 }];
     let current: StoredValue = value;
-    while (typeof current !== "string" && wanted.length > 0) {
+    for (; typeof current !== "string" && wanted.length > 0; current = this.baseOf(current)) {
       const fromBase = throughDelta(current.ops, wanted, found);
       if (!fromBase) return undefined;
       wanted = fromBase;
-      current = this.baseOf(current);
     }
-    if (typeof current === "string") {
-      for (const { offset, length, target } of wanted)
-        found.push({ target, text: current.slice(offset, offset + length) });
+    // Whatever is still wanted is in the whole value at the end of the chain.
+    for (const { offset, length, target } of wanted) {
+      found.push({ target, text: (current as string).slice(offset, offset + length) });
     }
     return found.sort((a, b) => a.target - b.target);
   }
@@ -206,7 +189,7 @@ export function diffRepeats(text: string): DeltaOp[] | undefined {
 }
 
 /** The inverse of `diffRepeats`. Copies read what is still being built, which a string does not allow cheaply. */
-function applyRepeats(ops: DeltaOp[], length: number): string {
+function applyRepeats({ ops, length }: DeltaValue): string {
   const units = Buffer.alloc(2 * length);
   let written = 0;
   for (const op of ops) {

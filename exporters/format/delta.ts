@@ -1,4 +1,5 @@
 /** Computes copy/insert deltas between two strings, which keep a resent history from being stored again. */
+
 /** Copy `[offset, length]` from the base, or insert a string. Offsets count UTF-16 code units. */
 export type DeltaOp = [offset: number, length: number] | string;
 
@@ -73,8 +74,8 @@ export class DeltaBuilder {
   constructor(private readonly target: string) {}
 
   copy(baseOffset: number, targetOffset: number, length: number): void {
-    const lead = this.splitsPair(targetOffset) ? 1 : 0;
-    const kept = length - lead - (this.splitsPair(targetOffset + length) ? 1 : 0);
+    const lead = splitsPair(this.target, targetOffset) ? 1 : 0;
+    const kept = length - lead - (splitsPair(this.target, targetOffset + length) ? 1 : 0);
     if (kept < MIN_COPY) return;
     this.insertUpTo(targetOffset + lead);
     this.ops.push([baseOffset + lead, kept]);
@@ -90,17 +91,17 @@ export class DeltaBuilder {
     if (offset > this.covered) this.ops.push(this.target.slice(this.covered, offset));
     this.covered = offset;
   }
+}
 
-  private splitsPair(offset: number): boolean {
-    return (this.target.codePointAt(offset - 1) ?? 0) > 0xffff;
-  }
+/** Whether `offset` lies between the halves of a surrogate pair. */
+export function splitsPair(text: string, offset: number): boolean {
+  return (text.codePointAt(offset - 1) ?? 0) > 0xffff;
 }
 
 export function matchForward(a: string, aStart: number, b: string, bStart: number, limit: number): number {
-  let matched = gallop(
-    limit,
-    (from, to) => a.slice(aStart + from, aStart + to) === b.slice(bStart + from, bStart + to),
-  );
+  const equal = (from: number, to: number) =>
+    a.slice(aStart + from, aStart + to) === b.slice(bStart + from, bStart + to);
+  let matched = gallop(limit, equal);
   while (matched < limit && a.charCodeAt(aStart + matched) === b.charCodeAt(bStart + matched)) matched++;
   return matched;
 }

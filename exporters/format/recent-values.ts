@@ -10,15 +10,8 @@ const SHORT = 1024;
 /** Bases that share less than two of these at their ends rank as equal. */
 const EDGE = 128;
 
-interface Entry<Label> {
-  value: string;
-  label: Label;
-}
-
-export interface BestDelta<Label> {
-  base: Label;
-  ops: DeltaOp[];
-}
+type Entry<Label> = { value: string; label: Label };
+export type BestDelta<Label> = { base: Label; ops: DeltaOp[] };
 
 /** The last few values of one attribute, as bases for the next. */
 export class RecentValues<Label> {
@@ -51,8 +44,7 @@ export class RecentValues<Label> {
   private rankedFor(value: string): Entry<Label>[] {
     if (this.entries.length < 2) return this.entries;
     const [head, tail] = [value.slice(0, EDGE), value.slice(-EDGE)];
-    const sharesEdge = (entry: Entry<Label>) =>
-      entry.value.slice(0, EDGE) === head || entry.value.slice(-EDGE) === tail;
+    const sharesEdge = (old: Entry<Label>) => old.value.slice(0, EDGE) === head || old.value.slice(-EDGE) === tail;
     if (!this.entries.some(sharesEdge)) return this.entries;
     const scoreOf = (entry: Entry<Label>) => Math.floor(sharedEnds(entry.value, value) / (2 * EDGE));
     const scored = this.entries.map((entry) => ({ entry, score: scoreOf(entry) }));

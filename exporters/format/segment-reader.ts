@@ -1,22 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { messageOf, RewindError } from "../../src/base/errors.js";
 import { parseJson } from "../../src/base/json.js";
-import type { StoredSpan } from "../span.js";
+import { type StoredSpan, stringAttribute } from "../span.js";
 import { opLength } from "./delta.js";
-import { DeltaExpander, type DeltaValue, type StoredValue } from "./delta-values.js";
-import {
-  type Damage,
-  type Delta,
-  FORMAT_NAME,
-  FORMAT_VERSION,
-  type HeaderLine,
-  type Line,
-  type SealLine,
-  type SegmentEnd,
-  type SegmentFile,
-  type SpanLine,
-  unchainLine,
-} from "./lines.js";
+import { DeltaExpander, type DeltaValue, deltaOf, type StoredValue } from "./delta-values.js";
+import type { Damage, Delta, HeaderLine, Line, SealLine, SegmentEnd, SegmentFile, SpanLine } from "./lines.js";
+import { FORMAT_NAME, FORMAT_VERSION, unchainLine } from "./lines.js";
 
 /** What a segment holds, up to its first damaged line. */
 export interface Segment {
@@ -53,8 +42,8 @@ export const HEADER_BYTES = 4096;
 
 /** The header alone, unverified, from the first bytes of a segment. */
 export function peekHeader(bytes: Buffer): HeaderLine | undefined {
-  for (const { text } of textLines(bytes)) return asHeader(parseJson(text));
-  return undefined;
+  const [first] = textLines(bytes);
+  return first && asHeader(parseJson(first.text));
 }
 
 function accept(segment: Segment, line: Line, decoder: SpanDecoder): void {
@@ -67,9 +56,7 @@ function accept(segment: Segment, line: Line, decoder: SpanDecoder): void {
   } else if (line.type === "seal") {
     if (line.lines !== segment.end.lines) throw new Error(`the seal counts ${line.lines} lines`);
     segment.seal = line;
-  } else {
-    throw new Error("it is neither a span nor a seal");
-  }
+  } else throw new Error("it is neither a span nor a seal");
 }
 
 /** JSON text never holds a raw control character, so one means whole lines with other line ends. */
@@ -80,8 +67,7 @@ function isTorn(text: string): boolean {
 function whyUnchained(text: string, segment: Segment): string {
   if (text.includes("\r")) return "its lines end in a carriage return alone, and must end in LF or CRLF";
   if (segment.header) return "its hash does not match: it was changed, or a line before it was removed";
-  if (text === "{" || text === "[")
-    return "the file was pretty-printed, and a segment must keep one record on each line";
+  if (text === "{" || text === "[") return "the file was pretty-printed, and must keep one record on each line";
   if (text.includes("\0")) return "the file is not UTF-8 text";
   if (asHeader(parseJson(text))) return "its hash does not match: it was changed or reformatted";
   return "it is not the header of a session segment";
@@ -100,9 +86,7 @@ function asHeader(value: unknown): HeaderLine | undefined {
 }
 
 /** Lines that are not blank. `trim` also drops a carriage return and a byte order mark. */
-export function* textLines(
-  bytes: Buffer,
-): Generator<{ text: string; raw: Buffer; number: number; terminated: boolean }> {
+export function* textLines(bytes: Buffer) {
   for (let start = 0, number = 1; start < bytes.length; number++) {
     const newline = bytes.indexOf(0x0a, start);
     const end = newline < 0 ? bytes.length : newline;
@@ -116,15 +100,10 @@ export function* textLines(
 /** Deltas can double a value on every line, so a small file could otherwise ask for any amount of memory. */
 const MAX_ATTRIBUTE_LENGTH = 256 * 1024 * 1024;
 
-interface DecodedLine {
-  attributes: StoredSpan["attributes"];
-  deltas?: Map<string, DeltaValue>;
-}
-
 /** Turns the span lines of one segment, in order, into spans. Throws on a line that no writer of ours produces. */
 export class SpanDecoder {
   private readonly expander = new DeltaExpander();
-  private readonly decoded = new Map<number, DecodedLine>();
+  private readonly decoded = new Map<number, StoredSpan>();
   private resource: StoredSpan["resource"] = {};
   private scope: StoredSpan["scope"] = { name: "" };
 
@@ -137,7 +116,7 @@ export class SpanDecoder {
 
     const deltas = encoded && new Map(Object.entries(encoded).map(([key, delta]) => [key, this.link(key, delta)]));
     if (deltas) this.expander.attach(span.attributes, deltas);
-    this.decoded.set(lineNumber, { attributes: span.attributes, deltas });
+    this.decoded.set(lineNumber, span);
     return span;
   }
 
@@ -156,11 +135,8 @@ export class SpanDecoder {
   }
 
   private valueAt(lineNumber: number, key: string): StoredValue | undefined {
-    const line = this.decoded.get(lineNumber);
-    const delta = line?.deltas?.get(key);
-    if (delta) return delta;
-    const value = line?.attributes[key];
-    return typeof value === "string" ? value : undefined;
+    const span = this.decoded.get(lineNumber);
+    return span && (deltaOf(span, key) ?? stringAttribute(span, key));
   }
 }
 

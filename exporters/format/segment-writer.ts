@@ -1,15 +1,7 @@
 import type { Attributes, StoredSpan } from "../span.js";
 import { diffRepeats } from "./delta-values.js";
-import {
-  chainLine,
-  type Delta,
-  FORMAT_NAME,
-  FORMAT_VERSION,
-  type Line,
-  type SegmentEnd,
-  type SegmentRole,
-  type SpanLine,
-} from "./lines.js";
+import type { Delta, Line, SegmentEnd, SegmentRole, SpanLine } from "./lines.js";
+import { chainLine, FORMAT_NAME, FORMAT_VERSION } from "./lines.js";
 import { RecentValues } from "./recent-values.js";
 
 const MIN_DELTA_LENGTH = 128;
@@ -29,8 +21,8 @@ export interface SegmentOptions {
 export class SegmentWriter {
   private lines = 0;
   private hash = "";
-  private readonly resource = new LastValue();
-  private readonly scope = new LastValue();
+  private readonly resourceChangesTo = changeDetector();
+  private readonly scopeChangesTo = changeDetector();
   private readonly histories = new Map<string, RecentValues<number>>();
   private failure: { error: unknown } | undefined;
 
@@ -46,8 +38,8 @@ export class SegmentWriter {
   write(span: StoredSpan): void {
     const { resource, scope, attributes, ...fields } = span;
     const line: SpanLine = { type: "span", ...fields, ...this.encode(attributes) };
-    if (this.resource.changesTo(resource)) line.resource = resource;
-    if (this.scope.changesTo(scope)) line.scope = scope;
+    if (this.resourceChangesTo(resource)) line.resource = resource;
+    if (this.scopeChangesTo(scope)) line.scope = scope;
     this.writeLine(line);
   }
 
@@ -75,12 +67,9 @@ export class SegmentWriter {
   private deltaFor(key: string, value: string): Delta | undefined {
     const repeats = diffRepeats(value);
     if (repeats) return { ops: repeats };
-    let history = this.histories.get(key);
-    if (!history) {
-      if (this.histories.size >= MAX_HISTORIES) return undefined;
-      history = new RecentValues();
-      this.histories.set(key, history);
-    }
+    if (!this.histories.has(key) && this.histories.size < MAX_HISTORIES) this.histories.set(key, new RecentValues());
+    const history = this.histories.get(key);
+    if (!history) return undefined;
     const delta = history.bestDelta(value);
     history.add(value, this.lines + 1, delta);
     return delta;
@@ -101,18 +90,14 @@ export class SegmentWriter {
   }
 }
 
-class LastValue {
-  private value: object | undefined;
-  private json = "";
-
-  /** The spans of a received batch share one object, which then needs no comparing. */
-  changesTo(value: object): boolean {
-    if (value === this.value) return false;
-    const before = this.json;
-    this.value = value;
-    this.json = JSON.stringify(value);
-    return this.json !== before;
-  }
+/** Tells whether a value differs from the one before. A received batch shares one object, which needs no comparing. */
+function changeDetector(): (value: object) => boolean {
+  let last = { value: {}, json: "" };
+  return (value) => {
+    const before = last;
+    if (value !== before.value) last = { value, json: JSON.stringify(value) };
+    return last !== before && last.json !== before.json;
+  };
 }
 
 /** A whole, sealed segment in memory. */

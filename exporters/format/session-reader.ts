@@ -1,4 +1,3 @@
-import type { StoredSpan } from "../span.js";
 import { type Damage, RUN_SEGMENT, type SessionFiles } from "./lines.js";
 import { readSegment, type Segment } from "./segment-reader.js";
 
@@ -8,24 +7,14 @@ import { readSegment, type Segment } from "./segment-reader.js";
  */
 export type Integrity = { state: "intact" | "unsealed" | "open-ended" } | ({ state: "altered" } & Damage);
 
-export interface StoredSession {
-  id: string;
-  location: string;
-  createdAt: string;
-  integrity: Integrity;
-  segments: Segment[];
-  spans: StoredSpan[];
-}
-
-export function readSessionFiles(files: SessionFiles): StoredSession {
+export function readSessionFiles(files: SessionFiles) {
   const segments = files.segments.map(readSegment);
   const times = segments.flatMap((segment) => (segment.header ? [String(segment.header.createdAt)] : []));
-  const damage = files.received?.damage;
   return {
     id: files.id,
     location: files.location,
     createdAt: times.sort()[0] ?? new Date(0).toISOString(),
-    integrity: damage ? { state: "altered", ...damage } : integrityOf(segments, files.lone ?? false),
+    integrity: integrityOf(segments, files),
     segments,
     spans: segments.flatMap((segment) => segment.spans),
   };
@@ -35,7 +24,8 @@ export function describeDamage({ segment, line, reason }: Damage): string {
   return `${segment}${line === undefined ? "" : `, line ${line}`}: ${reason}`;
 }
 
-function integrityOf(segments: Segment[], lone: boolean): Integrity {
+function integrityOf(segments: Segment[], { lone, received }: SessionFiles): Integrity {
+  if (received?.damage) return { state: "altered", ...received.damage };
   const run = segments.find((segment) => segment.header?.role === "run");
   const hasMembers = segments.some((segment) => segment.header?.role === "member");
   const damage = segments.find((segment) => segment.damage)?.damage ?? (run && damageAgainstSeal(run, segments));

@@ -6,14 +6,10 @@ import type { SegmentFile, SessionFiles } from "../format/lines.js";
 import { isSessionId } from "../stores/session-id.js";
 import { isGzip, isSegmentName, MAX_PACK_BYTES, MAX_PACK_ENTRIES, PACK_LIMITS } from "./pack-format.js";
 
-const FILE_TYPES = ["File", "OldFile", "ContiguousFile"];
+const ALLOWED_TYPES = ["Directory", "File", "OldFile", "ContiguousFile"];
 const ZSTD_MAGIC = 0x28b52ffd;
 
-interface Entry {
-  path: string;
-  type: string;
-  chunks: Buffer[];
-}
+type Entry = { path: string; type: string; chunks: Buffer[] };
 
 /** Reads in memory, so that no name in the archive reaches the file system unchecked. It does not verify the chains. */
 export function readPack(bytes: Buffer, location: string): SessionFiles {
@@ -21,15 +17,11 @@ export function readPack(bytes: Buffer, location: string): SessionFiles {
     return { ...sessionIn(readEntries(expand(bytes))), location };
   } catch (cause) {
     if (cause instanceof RangeError) {
-      throw new RewindError("LIMIT_EXCEEDED", `${location} is past the limit for a pack: ${PACK_LIMITS}.`, {
-        next: "If you trust its sender, ask for the session's folder instead.",
-        cause,
-      });
+      const next = "If you trust its sender, ask for the session's folder instead.";
+      throw new RewindError("LIMIT_EXCEEDED", `${location} is past the limit for a pack: ${PACK_LIMITS}.`, { next });
     }
-    throw new RewindError("BAD_PACK", `${location} is not a usable pack: ${messageOf(cause)}.`, {
-      next: "Ask its sender to pack the session again.",
-      cause,
-    });
+    const next = "Ask its sender to pack the session again.";
+    throw new RewindError("BAD_PACK", `${location} is not a usable pack: ${messageOf(cause)}.`, { next, cause });
   }
 }
 
@@ -71,34 +63,24 @@ function readEntries(tar: Buffer): Entry[] {
 function sessionIn(entries: Entry[]): Pick<SessionFiles, "id" | "segments"> {
   const ids = new Set<string>();
   const segments = new Map<string, SegmentFile>();
-  for (const entry of entries) {
-    const parts = pathParts(entry);
+  for (const { path, type, chunks } of entries) {
+    const shown = JSON.stringify(path);
+    const parts = path.split("/").filter((part) => part !== "" && part !== ".");
+    if (/^\/|^[a-z]:|\\/i.test(path) || parts.includes("..")) throw new Error(`${shown} points outside the pack`);
+    if (!ALLOWED_TYPES.includes(type)) throw new Error(`${shown} is a link, or otherwise not a plain file`);
     // The tar of macOS adds `._name` beside each file.
-    if (entry.type === "Directory" || /^\._|^\.DS_Store$/.test(parts.at(-1) ?? "")) continue;
+    if (type === "Directory" || /^\._|^\.DS_Store$/.test(parts.at(-1) ?? "")) continue;
     const [id = "", name = ""] = parts;
-    if (parts.length !== 2 || !isSegmentName(name)) {
-      throw new Error(`${JSON.stringify(entry.path)} is not a segment in a session's folder`);
-    }
+    if (parts.length !== 2 || !isSegmentName(name)) throw new Error(`${shown} is not a segment in a session's folder`);
     if (!isSessionId(id)) throw new Error(`${JSON.stringify(id)} cannot be a session id`);
     if (ids.add(id).size > 1) throw new Error("it holds more than one session");
     // These would be one file on the default disks of macOS and Windows.
     const key = name.normalize().toLowerCase();
-    if (segments.has(key)) throw new Error(`it holds ${JSON.stringify(entry.path)} twice`);
-    segments.set(key, { name, bytes: Buffer.concat(entry.chunks) });
+    if (segments.has(key)) throw new Error(`it holds ${shown} twice`);
+    segments.set(key, { name, bytes: Buffer.concat(chunks) });
   }
   const [id] = ids;
   const isEmpty = [...segments.values()].every(({ bytes }) => !bytes.includes("\n"));
   if (id === undefined || isEmpty) throw new Error("it holds no session");
   return { id, segments: [...segments.values()].sort((a, b) => (a.name < b.name ? -1 : 1)) };
-}
-
-function pathParts({ path, type }: Entry): string[] {
-  const parts = path.split("/").filter((part) => part !== "" && part !== ".");
-  if (/^\/|^[a-z]:|\\/i.test(path) || parts.includes("..")) {
-    throw new Error(`the name ${JSON.stringify(path)} points outside the session's folder`);
-  }
-  if (type !== "Directory" && !FILE_TYPES.includes(type)) {
-    throw new Error(`${JSON.stringify(path)} is ${type.endsWith("Link") ? "a link" : "not a plain file"}`);
-  }
-  return parts;
 }

@@ -42,15 +42,14 @@ function renderTar({ id, segments }: SessionFiles): Buffer {
   });
   const tar = Buffer.concat([...entries, Buffer.alloc(2 * BLOCK_BYTES)]);
   if (tar.length > MAX_PACK_BYTES || segments.length > MAX_PACK_ENTRIES) {
-    throw new RewindError("LIMIT_EXCEEDED", `Session "${id}" is past the limit for a pack: ${PACK_LIMITS}.`, {
-      next: "Share its folder instead.",
-    });
+    const next = "Share its folder instead.";
+    throw new RewindError("LIMIT_EXCEEDED", `Session "${id}" is past the limit for a pack: ${PACK_LIMITS}.`, { next });
   }
   return tar;
 }
 
 /** A hard link fails if the file exists, where a rename would replace it. Disks without links get a plain check. */
-function moveUnlessTaken(staging: string, file: string): void {
+function moveUnlessTaken(staging: fs.PathLike, file: fs.PathLike): void {
   try {
     fs.linkSync(staging, file);
   } catch (error) {

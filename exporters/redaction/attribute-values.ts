@@ -1,6 +1,5 @@
-import type { Attributes, AttributeValue } from "../span.js";
-import type { Redactor } from "./redactor.js";
-import { SecretNames } from "./secret-names.js";
+import type { AttributeValue } from "../span.js";
+import type { SecretNames } from "./secret-names.js";
 
 const HEADER_KEY = /(?:^|\.)(?:headers?|(?:request|response)\.metadata)\.(.+)$/i;
 const URL_KEYS = ["url.full", "http.url", "http.target"];
@@ -10,26 +9,14 @@ const MAX_KEY_PARTS = 8;
 const MAX_REMEMBERED_KEYS = 4096;
 const MAX_REMEMBERED_LENGTH = 128;
 
-const instances = new WeakMap<Redactor, AttributeValues>();
-
 /** Redacts structured values by their text and by the keys they go under. Gives back what did not change. */
 export class AttributeValues {
-  private readonly names: SecretNames;
   private readonly secretNames = new Map<string, string | undefined>();
 
-  static of(redactor: Redactor): AttributeValues {
-    const instance = instances.get(redactor) ?? new AttributeValues(redactor);
-    instances.set(redactor, instance);
-    return instance;
-  }
-
-  private constructor(private readonly redactor: Redactor) {
-    this.names = new SecretNames(redactor.rules.keys);
-  }
-
-  attributes(attributes: Attributes): Attributes {
-    return mapChildren(attributes, (value, key) => this.attribute(key, value));
-  }
+  constructor(
+    private readonly names: SecretNames,
+    private readonly redactor: Record<"text" | "url", (value: string) => string>,
+  ) {}
 
   attribute(key: string, value: AttributeValue): AttributeValue {
     const name = this.secretNameIn(key);
@@ -69,10 +56,10 @@ export class AttributeValues {
   /** A dotted key is secret by its whole name or by how it ends, as `db.password` is. */
   private findSecretName(key: string): string | undefined {
     const parts = key.split(".").slice(-MAX_KEY_PARTS);
-    const endings = parts
-      .map((_, index) => parts.slice(index).join("."))
-      .filter((end) => !COMMON_ENDINGS.includes(end));
-    const field = [key, ...endings].find((name) => this.names.isField(name));
+    const endings = parts.map((_, index) => parts.slice(index).join("."));
+    const field = [key, ...endings.filter((end) => !COMMON_ENDINGS.includes(end))].find((name) =>
+      this.names.isField(name),
+    );
     // Some instrumentations write a header's dashes as underscores.
     const header = HEADER_KEY.exec(key)?.[1] ?? "";
     const isSecretHeader = [header, header.replaceAll("_", "-")].some((name) => this.names.isHeader(name));

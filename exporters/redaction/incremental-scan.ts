@@ -8,20 +8,10 @@ const MAX_LENGTH = 2 * 1024 * 1024;
 const CHECKPOINT_SPACING = 256;
 
 /** A place just after a comma, with the number of brackets open there. */
-interface Checkpoint {
-  offset: number;
-  open: number;
-}
-
-interface Scan {
-  edits: Edit[];
-  checkpoints: Checkpoint[];
-}
-
+type Checkpoint = { offset: number; open: number };
+type Scan = { edits: Edit[]; checkpoints: Checkpoint[] };
 /** A range of the new text that equals the base's text `shift` characters earlier. */
-interface Copy extends Range {
-  shift: number;
-}
+type Copy = Range & { shift: number };
 
 /**
  * Scans a resent history in time that follows its new text. Between two checkpoints the scanner reads nothing outside

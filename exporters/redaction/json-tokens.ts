@@ -1,16 +1,10 @@
+import { parseJson } from "../../src/base/json.js";
 import type { Edit, Range } from "./edits.js";
 
 export type Token = Range &
   ({ kind: "open" | "close" | "comma" | "colon" | "scalar" } | { kind: "key" | "string"; value: string });
 
-const PUNCTUATION = new Map<string, "open" | "close" | "comma" | "colon">([
-  ["{", "open"],
-  ["[", "open"],
-  ["}", "close"],
-  ["]", "close"],
-  [",", "comma"],
-  [":", "colon"],
-]);
+const PUNCTUATION = { "{": "open", "[": "open", "}": "close", "]": "close", ",": "comma", ":": "colon" } as const;
 const SCALAR = /(?:-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null)(?=[ \t\r\n]*(?:[,\]}]|$))/y;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: JSON allows none inside a string
 const NEEDS_PARSING = /[\\\x00-\x1f]/;
@@ -23,7 +17,7 @@ export function readToken(text: string, from: number): Token | undefined {
   const start = skipSpace(text, from);
   const first = text.charAt(start);
   if (first === '"') return readString(text, start);
-  const kind = PUNCTUATION.get(first);
+  const kind = PUNCTUATION[first as keyof typeof PUNCTUATION];
   if (kind) return { kind, start, end: start + 1 };
   SCALAR.lastIndex = start;
   return SCALAR.test(text) ? { kind: "scalar", start, end: SCALAR.lastIndex } : undefined;
@@ -96,10 +90,6 @@ function readString(text: string, start: number): Token | undefined {
   if (next !== "" && !":,]}".includes(next)) return undefined;
   const kind = next === ":" ? "key" : "string";
   const content = text.slice(start + 1, end - 1);
-  if (!NEEDS_PARSING.test(content)) return { kind, start, end, value: content };
-  try {
-    return { kind, start, end, value: JSON.parse(text.slice(start, end)) as string };
-  } catch {
-    return undefined;
-  }
+  const value = NEEDS_PARSING.test(content) ? parseJson(text.slice(start, end)) : content;
+  return typeof value === "string" ? { kind, start, end, value } : undefined;
 }

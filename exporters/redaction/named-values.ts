@@ -15,15 +15,9 @@ const URL_PARAMETER = /[?&#;]([^?&#;=]{1,128})=/g;
 const URL_VALUE = /[^&#]+/y;
 
 /** Where a secret value ends, and the edit that hides it unless it is hidden already. */
-interface Found {
-  end: number;
-  edits: Edit[];
-}
-
-interface Member extends Found {
-  /** False when the text stopped being JSON inside the value. */
-  whole: boolean;
-}
+type Found = { end: number; edits: Edit[] };
+/** `whole` is false when the text stopped being JSON inside the value. */
+type Member = Found & { whole: boolean };
 
 /** Finds the values that go under a secret name: in JSON, in forms and in URLs. */
 export class NamedValues {

@@ -4,11 +4,7 @@ const START = "__REDACTED_";
 const ANY = new RegExp(`${START}([A-Za-z0-9]\\w{0,${MAX_NAME_LENGTH - 1}}?)__`, "g");
 const WHOLE = new RegExp(`^${START}[A-Za-z0-9]+(?:_[A-Za-z0-9]+)*__$`);
 
-export interface PlaceholderAt {
-  name: string;
-  start: number;
-  end: number;
-}
+export type PlaceholderAt = { name: string; start: number; end: number };
 
 /**
  * Needs no escaping in a URL, a header or JSON, and says nothing about the value that it stands for. Punctuation and
@@ -26,11 +22,8 @@ export function placeholdersIn(text: string): string[] {
 
 export function locatePlaceholders(text: string): PlaceholderAt[] {
   if (!text.includes(START)) return [];
-  return Array.from(text.matchAll(ANY), ({ 0: whole, 1: name = "", index }) => ({
-    name,
-    start: index,
-    end: index + whole.length,
-  }));
+  const matches = [...text.matchAll(ANY)];
+  return matches.map(({ 0: whole, 1: name = "", index: start }) => ({ name, start, end: start + whole.length }));
 }
 
 export function isPlaceholder(text: string): boolean {

@@ -1,5 +1,6 @@
 import { type Body, bodyBytes, bodyOf } from "../body.js";
 import { decodeContent, encodeContent } from "../content-encoding.js";
+import { AttributeValues } from "./attribute-values.js";
 import { type Edit, settle } from "./edits.js";
 import { EnvValues } from "./env-values.js";
 import { IncrementalScan } from "./incremental-scan.js";
@@ -15,21 +16,20 @@ import { editedChunks, findAcrossEvents } from "./stream-pieces.js";
 const MIN_SECRET_LENGTH = 8;
 const URL_HEADER = /^(?:(?:content-|operation-)?location|referer)$/i;
 
-export interface ChunkedBody {
-  body: Body;
-  /** Byte lengths that sum to the body's. */
-  chunks: number[];
-}
+/** `chunks` are byte lengths that sum to the body's. */
+type ChunkedBody = { body: Body; chunks: number[] };
 
 /**
  * Replaces secrets with placeholders. Every method is deterministic and idempotent, because replay compares a redacted
  * live request with a stored one, and gives back its very input when there is nothing to hide.
  */
 export class Redactor {
+  /** Redacts span attributes, by their keys as well as their text. */
+  attributeValues!: AttributeValues;
   private readonly values = new EnvValues();
-  private names: SecretNames;
-  private named: NamedValues;
-  private scanner: Scanner;
+  private names!: SecretNames;
+  private named!: NamedValues;
+  private scanner!: Scanner;
   /** One for each pass, as each pass sees its own version of a conversation. */
   private passes: IncrementalScan[] = [];
 
@@ -37,9 +37,7 @@ export class Redactor {
     public rules: RedactionRules = NO_RULES,
     private readonly env: Environment = process.env,
   ) {
-    this.names = new SecretNames(rules.keys);
-    this.named = new NamedValues(this.names, this.values);
-    this.scanner = this.newScanner();
+    this.rebuild();
     this.refreshEnv();
   }
 
@@ -48,10 +46,7 @@ export class Redactor {
     const rules = mergeRules(this.rules, added);
     if (JSON.stringify(rules) === JSON.stringify(mergeRules(this.rules))) return false;
     this.rules = rules;
-    this.names = new SecretNames(rules.keys);
-    this.named = new NamedValues(this.names, this.values);
-    this.scanner = this.newScanner();
-    this.passes = [];
+    this.rebuild();
     this.refreshEnv();
     return true;
   }
@@ -69,11 +64,7 @@ export class Redactor {
 
   /** Hides `value` from now on, however short it is. Returns its placeholder: a value keeps the first name it got. */
   addSecret(name: string, value: string): string {
-    if (this.values.add(name, value)) {
-      // What was clean before may hold the new value.
-      this.scanner = this.newScanner();
-      this.passes = [];
-    }
+    if (this.values.add(name, value)) this.rebuild();
     return this.values.placeholderFor(value) ?? placeholder(name);
   }
 
@@ -132,8 +123,13 @@ export class Redactor {
     return edits.length > 0 ? edits : this.scanner.find(text);
   }
 
-  private newScanner(): Scanner {
-    return new Scanner(this.values, this.named, this.rules.patterns.map(compilePattern));
+  /** Starts afresh after a new rule or secret, since text that was remembered as clean may hold it. */
+  private rebuild(): void {
+    this.names = new SecretNames(this.rules.keys);
+    this.named = new NamedValues(this.names, this.values);
+    this.scanner = new Scanner(this.values, this.named, this.rules.patterns.map(compilePattern));
+    this.attributeValues = new AttributeValues(this.names, this);
+    this.passes = [];
   }
 }
 

@@ -1,5 +1,6 @@
 import { option } from "../../src/base/advice.js";
 import { RewindError } from "../../src/base/errors.js";
+import { asObject } from "../../src/base/json.js";
 
 /** What the user asked to have redacted. Stored in sessions, so it must hold no secret itself. */
 export interface RedactionRules {
@@ -20,12 +21,8 @@ export function mergeRules(...all: (Partial<RedactionRules> | undefined)[]): Red
 
 /** Reads stored rules, keeping whatever is usable: a bad rule must not make a session unreadable. */
 export function parseRules(stored: unknown): RedactionRules {
-  const fields: Record<string, unknown> = typeof stored === "object" ? { ...stored } : {};
-  return {
-    patterns: stringsIn(fields.patterns).filter(compiles),
-    keys: stringsIn(fields.keys),
-    env: stringsIn(fields.env),
-  };
+  const { patterns, keys, env } = asObject(stored);
+  return { patterns: stringsIn(patterns).filter(compiles), keys: stringsIn(keys), env: stringsIn(env) };
 }
 
 export function checkRules(rules: RedactionRules): void {
@@ -42,19 +39,18 @@ export function compilePattern(source: string): RegExp {
 
 function checkPattern(source: string, subject: string): void {
   if (!compiles(source)) {
-    throw new RewindError("BAD_INPUT", `${subject} is not a valid regular expression.`, {
-      next: `Give ${option("redact")} a JavaScript regular expression with no slashes around it, such as 'ACME-[0-9]{8}'.`,
-    });
+    const next = `Give ${option("redact")} a JavaScript regular expression with no slashes around it, such as 'ACME-[0-9]{8}'.`;
+    throw new RewindError("BAD_INPUT", `${subject} is not a valid regular expression.`, { next });
   }
   const pattern = compilePattern(source);
   if ("".search(pattern) >= 0) {
-    throw new RewindError("BAD_INPUT", `${subject} matches the empty string.`, {
-      next: "Make it need at least one character, for example with + in place of *.",
-    });
+    const next = "Make it need at least one character, for example with + in place of *.";
+    throw new RewindError("BAD_INPUT", `${subject} matches the empty string.`, { next });
   }
   if (spellsItsOwnMatch(source, pattern)) {
+    const next = `Put the secret in an environment variable and pass its name: ${option("redactEnv", "NAME")}.`;
     throw new RewindError("BAD_INPUT", `${subject} matches its own text, and patterns are stored with the session.`, {
-      next: `Put the secret in an environment variable and pass its name: ${option("redactEnv", "NAME")}.`,
+      next,
     });
   }
 }

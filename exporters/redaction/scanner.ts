@@ -1,3 +1,5 @@
+import { parseJson } from "../../src/base/json.js";
+import { splitsPair } from "../format/delta.js";
 import { around, type Edit, overlapping, shifted, withoutOverlaps } from "./edits.js";
 import type { EnvValues } from "./env-values.js";
 import { inLiteral, readToken, skipSpace, type Token } from "./json-tokens.js";
@@ -118,12 +120,7 @@ function nextJson(text: string, from: number): number {
 /** `[1, "a"]` and `"a"` are JSON, where `[1] a` and `"a" he said` are prose. Only parsing tells them apart. */
 function isJsonDocument(text: string, first: number): boolean {
   if (!["[]", "{}", '""'].includes(text.charAt(first) + text.trimEnd().slice(-1))) return false;
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
+  return parseJson(text) !== undefined;
 }
 
 const NAME = "PATTERN";
@@ -152,8 +149,4 @@ function matchesOf(pattern: RegExp, text: string, present: PlaceholderAt[]): Edi
     else matches.push({ start, end, text: placeholder(NAME) });
   }
   return matches;
-}
-
-function splitsPair(text: string, offset: number): boolean {
-  return (text.codePointAt(offset - 1) ?? 0) > 0xffff;
 }

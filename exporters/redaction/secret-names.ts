@@ -53,22 +53,20 @@ const ALSO_SECRET = /(?:ACCESS_KEY_ID|_PWD|_AUTH|AUTHORIZATION)$/;
 
 /** The variables that are set and are secret by their name or by the rules, sorted. */
 export function secretEnvNames(env: Environment, rules: RedactionRules): string[] {
-  const isSecret = (name: string) => rules.env.includes(name) || isSecretName(name);
-  return Object.keys(env)
-    .filter((name) => isSecret(name) && env[name])
-    .sort();
+  const isSecret = (name: string) => (rules.env.includes(name) || isSecretName(name)) && env[name];
+  return Object.keys(env).filter(isSecret).sort();
 }
 
 /** The environment is read on every recorded call, and its names hardly change. */
-const verdicts = new Map<string, boolean>();
+const secretByName = new Map<string, boolean>();
 
 function isSecretName(name: string): boolean {
-  const verdict = verdicts.get(name) ?? judge(name.replace(/([a-z])([A-Z])/g, "$1_$2").toUpperCase());
-  verdicts.set(name, verdict);
-  return verdict;
+  const isSecret = secretByName.get(name) ?? looksSecret(name.replace(/([a-z])([A-Z])/g, "$1_$2").toUpperCase());
+  secretByName.set(name, isSecret);
+  return isSecret;
 }
 
-function judge(name: string): boolean {
+function looksSecret(name: string): boolean {
   if (NOT_SECRET.test(name)) return false;
   if (ALSO_SECRET.test(name)) return true;
   const words = name.split(/[^A-Z0-9]+/);

@@ -1,3 +1,4 @@
+import { groupBy } from "../../src/base/groups.js";
 import { type Edit, overlapping, type Range } from "./edits.js";
 import { inLiteral, readToken } from "./json-tokens.js";
 import type { Scanner } from "./scanner.js";
@@ -17,26 +18,14 @@ interface Frame {
   indexes: string;
 }
 
-interface Piece {
-  literalStart: number;
-  value: string;
-  key: string;
-  frame: Frame;
-}
+type Piece = { literalStart: number; value: string; key: string; frame: Frame };
 
 /**
  * Finds secrets in the text that a stream's events spell out together. Strings belong together when they have the same
  * key and the same index fields around them. The placeholder goes into the first piece; the later ones only lose text.
  */
 export function findAcrossEvents(text: string, scanner: Scanner): Edit[] {
-  const groups = new Map<string, Piece[]>();
-  for (const piece of streamPieces(text)) {
-    const place = placeOf(piece);
-    const group = groups.get(place);
-    if (group) group.push(piece);
-    else groups.set(place, [piece]);
-  }
-  return [...groups.values()]
+  return [...groupBy(streamPieces(text), placeOf).values()]
     .filter((pieces) => pieces.length > 1 && !isRepeatedLabel(pieces))
     .flatMap((pieces) => findInJoined(text, pieces, scanner))
     .sort((a, b) => a.start - b.start);
@@ -108,16 +97,13 @@ function readEvent(text: string, start: number, pieces: Piece[]): number {
   return offset;
 }
 
+type ByteLength = (text: string) => number;
+
 /**
  * The byte lengths of a body's chunks once `edits` are made to its `text`. A replacement belongs to the chunk in which
  * its edit starts, and a chunk that loses all its bytes is left out.
  */
-export function editedChunks(
-  chunks: number[],
-  text: string,
-  edits: Edit[],
-  byteLength: (text: string) => number,
-): number[] {
+export function editedChunks(chunks: number[], text: string, edits: Edit[], byteLength: ByteLength): number[] {
   const lengths = [...chunks];
   let index = 0;
   let left = chunks[0] ?? 0;

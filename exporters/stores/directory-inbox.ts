@@ -43,15 +43,14 @@ export class DirectoryInbox implements Inbox {
   }
 
   async add(bytes: Buffer, createdMs: number): Promise<void> {
-    this.directory.prepare(INBOX_FOLDER);
     const staging = path.join(this.folder, `.${newName(createdMs)}`);
     try {
-      fs.writeFileSync(staging, bytes, { flag: "wx" });
+      this.directory.writeIn(INBOX_FOLDER, () => fs.writeFileSync(staging, bytes, { flag: "wx" }));
       await sync(staging);
       fs.renameSync(staging, path.join(this.folder, nameByContent(bytes, createdMs)));
-      if (process.platform !== "win32") await sync(this.folder);
+      await sync(this.folder);
     } finally {
-      fs.rmSync(staging, { force: true });
+      if (fs.existsSync(staging)) fs.rmSync(staging);
     }
   }
 
@@ -102,10 +101,7 @@ class RollingWriter implements InboxWriter {
     const segment = this.append(spans);
     try {
       await sync(segment.file);
-      // Windows cannot sync a folder, and does not need to.
-      if (!segment.isFolderSynced && process.platform !== "win32") {
-        await Promise.all([sync(this.folder), sync(path.dirname(this.folder))]);
-      }
+      if (!segment.isFolderSynced) await Promise.all([sync(this.folder), sync(path.dirname(this.folder))]);
       segment.isFolderSynced = true;
     } catch (error) {
       // A failed sync may have discarded pages, and lines after a hole could never be read.
@@ -119,12 +115,7 @@ class RollingWriter implements InboxWriter {
   spool(): undefined {}
 
   private prepare(): void {
-    try {
-      this.directory.prepare(INBOX_FOLDER);
-      fs.accessSync(this.folder, fs.constants.W_OK);
-    } catch (error) {
-      throw this.directory.failure("write to", error);
-    }
+    this.directory.writeIn(INBOX_FOLDER, () => fs.accessSync(this.folder, fs.constants.W_OK));
   }
 
   /** After a failure the chain in memory is ahead of the file, so the next write starts a new segment. */
@@ -161,6 +152,9 @@ function isUsable({ file, length, createdAt }: OpenSegment): boolean {
 }
 
 async function sync(file: string): Promise<void> {
-  const handle = await fs.promises.open(file, file.endsWith(SEGMENT_SUFFIX) ? "r+" : "r");
+  const isFolder = !file.endsWith(SEGMENT_SUFFIX);
+  // Windows cannot sync a folder, and does not need to.
+  if (isFolder && process.platform === "win32") return;
+  const handle = await fs.promises.open(file, isFolder ? "r" : "r+");
   await handle.sync().finally(() => handle.close());
 }

@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { RewindError } from "../../src/base/errors.js";
 import { type HeaderLine, RUN_SEGMENT, type SessionFiles } from "../format/lines.js";
 import { HEADER_BYTES, peekHeader } from "../format/segment-reader.js";
 import { Directory } from "./directory.js";
@@ -61,7 +60,7 @@ export class DirectoryStore implements Store {
 
   async put({ id, segments }: SessionFiles): Promise<void> {
     const folder = this.locationOf(id);
-    this.writing(id, () => {
+    this.claiming(id, () => {
       if (fs.existsSync(folder)) throw sessionExists(id, this.location);
       const staging = fs.mkdtempSync(path.join(this.location, INCOMING));
       try {
@@ -80,7 +79,7 @@ export class DirectoryStore implements Store {
 
   create(id: string): string {
     const folder = this.locationOf(id);
-    this.writing(id, () => fs.mkdirSync(folder));
+    this.claiming(id, () => fs.mkdirSync(folder));
     return folder;
   }
 
@@ -118,15 +117,15 @@ export class DirectoryStore implements Store {
     return this.directory.unlessMissing("read", read) ?? [];
   }
 
-  private writing(id: string, write: () => void): void {
-    try {
-      this.directory.prepare();
-      write();
-    } catch (error) {
-      if (error instanceof RewindError) throw error;
-      if (fs.existsSync(this.locationOf(id))) throw sessionExists(id, this.location);
-      throw this.directory.failure("write to", error);
-    }
+  /** A failure while the folder exists means that another writer took the id. */
+  private claiming(id: string, write: () => void): void {
+    this.directory.writeIn("", () => {
+      try {
+        write();
+      } catch (error) {
+        throw fs.existsSync(this.locationOf(id)) ? sessionExists(id, this.location) : error;
+      }
+    });
   }
 }
 

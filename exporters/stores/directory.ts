@@ -23,12 +23,7 @@ export class Directory implements Files {
   }
 
   async put(key: string, text: string): Promise<void> {
-    try {
-      this.prepare(path.dirname(key));
-      writeAtomically(path.join(this.location, key), text);
-    } catch (error) {
-      throw this.failure("write to", error);
-    }
+    this.writeIn(path.dirname(key), () => writeAtomically(path.join(this.location, key), text));
   }
 
   async remove(key: string): Promise<void> {
@@ -39,14 +34,18 @@ export class Directory implements Files {
     return this.unlessMissing("read", () => fs.readdirSync(path.join(this.location, folder))) ?? [];
   }
 
-  /** Creates the store's folder if need be, and `folder` in it. */
-  prepare(folder?: string): void {
-    const created = fs.mkdirSync(this.location, { recursive: true });
-    // Only the default store is hidden from git: a folder that the user named may well be meant for it.
-    if (created && path.basename(this.location) === DEFAULT_STORE) {
-      fs.writeFileSync(path.join(this.location, ".gitignore"), "*\n");
+  /** Runs `write`, after creating the store's folder and `folder` in it if need be. */
+  writeIn(folder: string, write: () => void): void {
+    try {
+      const created = fs.mkdirSync(this.location, { recursive: true });
+      // Only the default store is hidden from git: a folder that the user named may well be meant for it.
+      const isNewDefault = created && path.basename(this.location) === DEFAULT_STORE;
+      if (isNewDefault) fs.writeFileSync(path.join(this.location, ".gitignore"), "*\n");
+      fs.mkdirSync(path.join(this.location, folder), { recursive: true });
+      write();
+    } catch (error) {
+      throw error instanceof RewindError ? error : this.failure("write to", error);
     }
-    if (folder) fs.mkdirSync(path.join(this.location, folder), { recursive: true });
   }
 
   /** Returns undefined if `work` meets a file or folder that does not exist. */
@@ -59,20 +58,15 @@ export class Directory implements Files {
     }
   }
 
-  failure(action: string, cause: unknown): RewindError {
-    return new RewindError("STORE_UNAVAILABLE", `Cannot ${action} the store ${this.location}: ${messageOf(cause)}`, {
-      next: `Choose another folder with ${option("store")} or REWIND_STORE.`,
-      cause,
-    });
+  private failure(action: string, cause: unknown): RewindError {
+    const message = `Cannot ${action} the store ${this.location}: ${messageOf(cause)}`;
+    const next = `Choose another folder with ${option("store")} or REWIND_STORE.`;
+    return new RewindError("STORE_UNAVAILABLE", message, { next, cause });
   }
 }
 
 /** Writes a temporary file and then moves it into place, so that a reader never sees part of the content. */
-export function writeAtomically(
-  file: string,
-  content: string | Buffer,
-  move: (from: string, to: string) => void = fs.renameSync,
-): void {
+export function writeAtomically(file: string, content: string | Buffer, move = fs.renameSync): void {
   const staging = path.join(path.dirname(file), `.${randomBytes(8).toString("hex")}.partial`);
   try {
     fs.writeFileSync(staging, content, { flag: "wx" });

@@ -45,7 +45,6 @@ function isName(name: string): boolean {
 
 function checkName(name: string): string {
   if (isName(name)) return name;
-  throw new RewindError("INVALID_ID", `${JSON.stringify(name)} cannot name a document of the store.`, {
-    next: "Use an id of letters, digits, dots, dashes and underscores.",
-  });
+  const next = "Use an id of letters, digits, dots, dashes and underscores.";
+  throw new RewindError("INVALID_ID", `${JSON.stringify(name)} cannot name a document of the store.`, { next });
 }

@@ -9,10 +9,8 @@ import type { Store } from "./store.js";
 export function openStore(location?: string): Store {
   const chosen = location || process.env.REWIND_STORE || DEFAULT_STORE;
   if (isS3Url(chosen)) return new S3Store(chosen);
-  if (/^[a-z][a-z0-9+.-]+:\/\//i.test(chosen)) {
-    throw new RewindError("BAD_INPUT", `The store must be a folder or s3://bucket/prefix, and ${chosen} is neither.`, {
-      next: "For an S3-compatible server, give its URL in AWS_ENDPOINT_URL_S3.",
-    });
-  }
-  return new DirectoryStore(chosen);
+  if (!/^[a-z][a-z0-9+.-]+:\/\//i.test(chosen)) return new DirectoryStore(chosen);
+  const message = `The store must be a folder or s3://bucket/prefix, and ${chosen} is neither.`;
+  const next = "For an S3-compatible server, give its URL in AWS_ENDPOINT_URL_S3.";
+  throw new RewindError("BAD_INPUT", message, { next });
 }

@@ -9,8 +9,7 @@ const { appendFileSync, closeSync, openSync, writeFileSync } = fs;
 
 export function segmentNames(folder: string): string[] {
   const entries = fs.readdirSync(folder, { withFileTypes: true });
-  const segments = entries.filter(({ name }) => isSegmentName(name));
-  return segments.flatMap((entry) => (entry.isDirectory() ? [] : [entry.name])).sort();
+  return entries.flatMap((entry) => (isSegmentName(entry.name) && !entry.isDirectory() ? entry.name : [])).sort();
 }
 
 /** Another name would be written outside the session's folder, or never be read back. */

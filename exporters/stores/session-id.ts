@@ -14,9 +14,8 @@ export function isSessionId(id: string): boolean {
 export function checkSessionId(id: string): string {
   if (isSessionId(id)) return id;
   const why = RESERVED.has(id.toLowerCase()) ? "it is a reserved word" : "it must be a plain name";
-  throw new RewindError("INVALID_ID", `${JSON.stringify(id)} cannot be a session id: ${why}.`, {
-    next: "Use up to 100 letters, digits, dots, dashes and underscores, starting with a letter or digit.",
-  });
+  const next = "Use up to 100 letters, digits, dots, dashes and underscores, starting with a letter or digit.";
+  throw new RewindError("INVALID_ID", `${JSON.stringify(id)} cannot be a session id: ${why}.`, { next });
 }
 
 /** Sorts by time, as in `20260102-150405-9f3a`. */

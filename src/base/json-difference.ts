@@ -29,10 +29,7 @@ export function firstDifference(
 ): JsonDifference | undefined {
   if (expected === actual) return undefined;
   const keys = childKeys(expected, actual);
-  if (!keys) {
-    const difference = { path, expected, actual };
-    return tolerates(difference) ? undefined : difference;
-  }
+  if (!keys) return tolerates({ path, expected, actual }) ? undefined : { path, expected, actual };
   for (const key of keys) {
     const difference = firstDifference(child(expected, key), child(actual, key), tolerates, [...path, key]);
     if (difference) return difference;

@@ -10,14 +10,10 @@ export interface DiffPiece {
 }
 
 export function wordDiff(before: string, after: string): DiffPiece[] {
-  const changes = diffWordsWithSpace(before, after, { maxEditLength: MAX_EDITS }) ?? [
-    { value: before, removed: true, added: false },
-    { value: after, removed: false, added: true },
-  ];
-  return changes.map(({ value, added, removed }) => ({
-    text: value,
-    change: added ? "added" : removed ? "removed" : "same",
-  }));
+  const piece = (change: DiffPiece["change"], text: string) => ({ text, change });
+  const changes = diffWordsWithSpace(before, after, { maxEditLength: MAX_EDITS });
+  if (!changes) return [piece("removed", before), piece("added", after)];
+  return changes.map(({ value, added, removed }) => piece(added ? "added" : removed ? "removed" : "same", value));
 }
 
 /** In git's notation, which needs no colour: `[-removed-]{+added+}`. */

@@ -25,6 +25,14 @@ function spanWith(text, attributes = {}) {
 describe("redactSpan", () => {
   const redactor = new Redactor(undefined, { DB_PASSWORD: SECRET });
 
+  it("follows rules that were added after its first use", () => {
+    const growing = new Redactor(undefined, {});
+    const span = spanWith("text", { "user.email": "a@example.com" });
+    expect(redactSpan(span, growing)).to.equal(span);
+    growing.addRules({ keys: ["email"] });
+    expect(redactSpan(span, growing).attributes["user.email"]).to.equal("__REDACTED_VALUE__");
+  });
+
   it("reaches every string, and leaves its input alone", () => {
     const span = spanWith(SECRET);
     expect(redactSpan(span, redactor)).to.deep.equal(spanWith("__REDACTED_DB_PASSWORD__"));

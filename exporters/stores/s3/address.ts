@@ -19,13 +19,9 @@ export function parseS3Url(text: string): S3Address {
   const folders = path.split("/").filter(Boolean);
   if (!bucket || folders.some((folder) => folder === "." || folder === "..")) {
     // Not repeated in the message, since a URL of the wrong shape may well have a key in it.
-    throw new RewindError("BAD_INPUT", "An S3 store is written as s3://bucket or s3://bucket/prefix.", {
-      next: "Give the endpoint in AWS_ENDPOINT_URL_S3, and keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.",
-    });
+    const next = "Give the endpoint in AWS_ENDPOINT_URL_S3, and keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.";
+    throw new RewindError("BAD_INPUT", "An S3 store is written as s3://bucket or s3://bucket/prefix.", { next });
   }
-  return {
-    bucket,
-    prefix: folders.map((folder) => `${folder}/`).join(""),
-    url: `s3://${[bucket, ...folders].join("/")}`,
-  };
+  const prefix = folders.map((folder) => `${folder}/`).join("");
+  return { bucket, prefix, url: `s3://${[bucket, ...folders].join("/")}` };
 }

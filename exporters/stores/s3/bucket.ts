@@ -19,11 +19,8 @@ export interface BucketObject {
   etag: string;
 }
 
-interface ListOptions {
-  /** A folder to skip. At most one page of it is fetched. */
-  skipped?: string;
-  abortSignal?: AbortSignal;
-}
+/** `skipped` is a folder of which at most one page is fetched. */
+type ListOptions = { skipped?: string; abortSignal?: AbortSignal };
 
 /** The objects under a store's prefix. Every failure is a STORE_UNAVAILABLE error, thrown after the SDK's retries. */
 export class Bucket implements Files {
@@ -36,8 +33,7 @@ export class Bucket implements Files {
     const objects: BucketObject[] = [];
     let from: { ContinuationToken?: string; StartAfter?: string } = {};
     for (;;) {
-      const { Bucket, Key: Prefix } = this.at(prefix);
-      const request = { Bucket, Prefix, ...from };
+      const request = { Bucket: this.address.bucket, Prefix: this.address.prefix + prefix, ...from };
       const page = await this.call("read", (s3) => s3.listObjectsV2(request, { abortSignal }));
       for (const { Key = "", Size = 0, LastModified, ETag: etag = "" } of page.Contents ?? []) {
         objects.push({ key: Key.slice(this.address.prefix.length), size: Size, writtenMs: Number(LastModified), etag });
@@ -143,10 +139,8 @@ export function checkSdkInstalled(): void {
   try {
     createRequire(import.meta.url).resolve(/* webpackIgnore: true */ SDK);
   } catch (cause) {
-    throw new ConfigurationError(`An S3 store needs the ${SDK} package, which is not installed.`, {
-      next: `Run: npm install ${SDK}`,
-      cause,
-    });
+    const next = `Run: npm install ${SDK}`;
+    throw new ConfigurationError(`An S3 store needs the ${SDK} package, which is not installed.`, { next, cause });
   }
 }
 

@@ -21,11 +21,7 @@ const WHOLE = ".whole";
 const SKIP_INBOX = { skipped: INBOX_FOLDER };
 
 /** What a listing shows of one session's folder. */
-interface SessionObjects {
-  segments: (BucketObject & { name: string })[];
-  claim?: BucketObject;
-  whole?: BucketObject;
-}
+type SessionObjects = { segments: (BucketObject & { name: string })[]; claim?: BucketObject; whole?: BucketObject };
 
 /** Sessions in a bucket, laid out as in a directory store. */
 export class S3Store implements Store {

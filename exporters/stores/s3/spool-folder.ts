@@ -15,10 +15,8 @@ export function createSpool(name: string): string {
     fs.mkdirSync(folder);
     return folder;
   } catch (cause) {
-    throw new RewindError("STORE_UNAVAILABLE", `Cannot keep a recording in ${root}: ${messageOf(cause)}`, {
-      next: "Choose another folder with REWIND_SPOOL.",
-      cause,
-    });
+    const message = `Cannot keep a recording in ${root}: ${messageOf(cause)}`;
+    throw new RewindError("STORE_UNAVAILABLE", message, { next: "Choose another folder with REWIND_SPOOL.", cause });
   }
 }
 
