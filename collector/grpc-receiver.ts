@@ -2,14 +2,11 @@ import { once } from "node:events";
 import { promisify } from "node:util";
 import * as grpc from "@grpc/grpc-js";
 import pLimit from "p-limit";
-import { ExportResponse, type Signal } from "./decode/schema.js";
+import { ExportResponse } from "./decode/schema.js";
 import type { Intake, Listener, PartialSuccess } from "./intake.js";
 import { hostAndPort, MAX_REQUEST_BYTES, REQUEST_TIMEOUT_MS, RequestError } from "./intake.js";
 
-const METHODS: [Signal, string][] = [
-  ["traces", "/opentelemetry.proto.collector.trace.v1.TraceService/Export"],
-  ["logs", "/opentelemetry.proto.collector.logs.v1.LogsService/Export"],
-];
+const SERVICES = { traces: "trace.v1.TraceService", logs: "logs.v1.LogsService" };
 /** A message's size is not known until it has been read, so memory is bounded by counting calls. */
 const MAX_CONCURRENT_CALLS = 4;
 
@@ -20,13 +17,16 @@ export async function listenGrpc(intake: Intake, host: string, port: number): Pr
     "grpc.max_receive_message_length": MAX_REQUEST_BYTES,
     interceptors: [admission(intake)],
   });
-  for (const [signal, path] of METHODS) {
+  const serialize = (partialSuccess?: PartialSuccess) =>
+    Buffer.from(ExportResponse.encode({ partialSuccess }).finish());
+  for (const signal of ["traces", "logs"] as const) {
     const handle: grpc.handleUnaryCall<Buffer, PartialSuccess | undefined> = ({ request }, reply) => {
       intake.accept(request, signal, "protobuf").then(
         (partial) => reply(null, partial),
         (error) => reply(statusOf(intake.reject(error))),
       );
     };
+    const path = `/opentelemetry.proto.collector.${SERVICES[signal]}/Export`;
     // Decoded in the handler, since grpc-js would call a malformed message an internal error.
     server.register(path, handle, serialize, (bytes) => bytes, "unary");
   }
@@ -68,10 +68,6 @@ function admission(intake: Intake): grpc.ServerInterceptor {
     };
     return new grpc.ServerInterceptingCall(call, { start: (next) => next(listener) });
   };
-}
-
-function serialize(partialSuccess: PartialSuccess | undefined): Buffer {
-  return Buffer.from(ExportResponse.encode({ partialSuccess }).finish());
 }
 
 function statusOf({ grpcCode, message }: RequestError): { code: number; details: string } {

@@ -12,14 +12,9 @@ export interface Edit extends Range {
 const MAX_PASSES = 16;
 
 /** Edits `text` until `find` has nothing more to say, which is what makes redacting twice the same as redacting once. */
-export function settle(text: string, find: (text: string, pass: number) => Edit[]): string {
-  let current = text;
-  for (let pass = 0; pass < MAX_PASSES; pass++) {
-    const edits = find(current, pass);
-    if (edits.length === 0) break;
-    current = applyEdits(current, edits);
-  }
-  return current;
+export function settle(text: string, find: (text: string, pass: number) => Edit[], pass = 0): string {
+  const edits = pass < MAX_PASSES ? find(text, pass) : [];
+  return edits.length === 0 ? text : settle(applyEdits(text, edits), find, pass + 1);
 }
 
 export function shifted(edit: Edit, by: number): Edit {
@@ -70,12 +65,6 @@ export function firstWhere<T>(items: T[], holds: (item: T) => boolean): number {
 }
 
 function applyEdits(text: string, edits: Edit[]): string {
-  const parts: string[] = [];
-  let copied = 0;
-  for (const edit of edits) {
-    parts.push(text.slice(copied, edit.start), edit.text);
-    copied = edit.end;
-  }
-  parts.push(text.slice(copied));
-  return parts.join("");
+  const parts = edits.map(({ start, text: added }, index) => text.slice(edits[index - 1]?.end ?? 0, start) + added);
+  return [...parts, text.slice(edits.at(-1)?.end)].join("");
 }

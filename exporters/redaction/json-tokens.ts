@@ -8,6 +8,7 @@ const PUNCTUATION = { "{": "open", "[": "open", "}": "close", "]": "close", ",":
 const SCALAR = /(?:-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null)(?=[ \t\r\n]*(?:[,\]}]|$))/y;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: JSON allows none inside a string
 const NEEDS_PARSING = /[\\\x00-\x1f]/;
+const isSpace = (code: number) => code === 32 || code === 10 || code === 13 || code === 9;
 
 /**
  * The JSON token at or after `from`, or nothing where the text stops being JSON. A token that is returned depends on no
@@ -25,9 +26,7 @@ export function readToken(text: string, from: number): Token | undefined {
 
 export function skipSpace(text: string, from: number): number {
   let at = from;
-  for (let code = text.charCodeAt(at); code === 32 || code === 10 || code === 13 || code === 9; ) {
-    code = text.charCodeAt(++at);
-  }
+  while (isSpace(text.charCodeAt(at))) at++;
   return at;
 }
 

@@ -47,7 +47,8 @@ export class NamedValues {
   /** In text that is not JSON: a member quoted without its object, form fields, and the queries of URLs. */
   inText(text: string): Edit[] {
     const isField = (name: string) => this.names.isField(name);
-    const members = text.includes('"') ? [...this.looseMembers(text), ...this.multipartFields(text)] : [];
+    const looseMembers = () => this.each(text, LOOSE_KEY, (key, end) => this.member(text, key, end - 1));
+    const members = text.includes('"') ? [...looseMembers(), ...this.multipartFields(text)] : [];
     const fields = text.includes("=") ? this.parameters(text, FORM_NAME, FORM_VALUE, isField) : [];
     return withoutOverlaps([...members, ...fields]);
   }
@@ -62,10 +63,6 @@ export class NamedValues {
       ...this.hide({ start: userEnd + 1, end: userEnd + 1 + password.length }, password),
       ...this.parameters(url, URL_PARAMETER, URL_VALUE, (name) => this.names.isParameter(name)),
     ]);
-  }
-
-  private looseMembers(text: string): Edit[] {
-    return this.each(text, LOOSE_KEY, (key, end) => this.member(text, key, end - 1));
   }
 
   private multipartFields(text: string): Edit[] {

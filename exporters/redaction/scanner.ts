@@ -114,13 +114,9 @@ function nextJson(text: string, from: number): number {
   const found = JSON_START.exec(text)?.index ?? text.length;
   if (from > 0) return found;
   const first = skipSpace(text, 0);
-  return first < found && isJsonDocument(text, first) ? first : found;
-}
-
-/** `[1, "a"]` and `"a"` are JSON, where `[1] a` and `"a" he said` are prose. Only parsing tells them apart. */
-function isJsonDocument(text: string, first: number): boolean {
-  if (!["[]", "{}", '""'].includes(text.charAt(first) + text.trimEnd().slice(-1))) return false;
-  return parseJson(text) !== undefined;
+  // `[1, "a"]` and `"a"` are JSON, where `[1] a` and `"a" he said` are prose. Only parsing tells them apart.
+  const mayBeJson = first < found && ["[]", "{}", '""'].includes(text.charAt(first) + text.trimEnd().slice(-1));
+  return mayBeJson && parseJson(text) !== undefined ? first : found;
 }
 
 const NAME = "PATTERN";

@@ -10,6 +10,7 @@ import { type Inbox, type InboxSegment, type InboxWriter, nameByContent } from "
 
 export const INBOX_FOLDER = "received";
 export const INBOX_INDEX = `${INBOX_FOLDER}/index.json`;
+export const INBOX_SEGMENT = { session: INBOX_FOLDER, role: "open" } as const;
 /** Opening a session reads the whole of each segment that holds part of it, so segments are kept small. */
 const MAX_SEGMENT_LENGTH = 4 * 1024 * 1024;
 /** Deleting old spans means copying the newer ones in their segment, so a segment covers only a short time. */
@@ -97,7 +98,8 @@ class RollingWriter implements InboxWriter {
   }
 
   async commit(spans: readonly StoredSpan[]): Promise<void> {
-    if (spans.length === 0) return this.prepare();
+    const checkWritable = () => fs.accessSync(this.folder, fs.constants.W_OK);
+    if (spans.length === 0) return this.directory.writeIn(INBOX_FOLDER, checkWritable);
     const segment = this.append(spans);
     try {
       await sync(segment.file);
@@ -114,10 +116,6 @@ class RollingWriter implements InboxWriter {
 
   spool(): undefined {}
 
-  private prepare(): void {
-    this.directory.writeIn(INBOX_FOLDER, () => fs.accessSync(this.folder, fs.constants.W_OK));
-  }
-
   /** After a failure the chain in memory is ahead of the file, so the next write starts a new segment. */
   private append(spans: readonly StoredSpan[]): OpenSegment {
     const segment = this.segment && isUsable(this.segment) ? this.segment : this.start();
@@ -133,12 +131,11 @@ class RollingWriter implements InboxWriter {
   }
 
   private start(): OpenSegment {
-    this.prepare();
     const createdAt = Date.now();
     const file = path.join(this.folder, newName(createdAt));
-    fs.writeFileSync(file, "", { flag: "wx" });
+    this.directory.writeIn(INBOX_FOLDER, () => fs.writeFileSync(file, "", { flag: "wx" }));
     const lines: string[] = [];
-    const writer = new SegmentWriter((line) => lines.push(line), { session: INBOX_FOLDER, role: "open" });
+    const writer = new SegmentWriter((line) => lines.push(line), INBOX_SEGMENT);
     return { file, writer, lines, length: 0, createdAt, isFolderSynced: false };
   }
 }

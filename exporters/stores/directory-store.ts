@@ -59,8 +59,7 @@ export class DirectoryStore implements Store {
   }
 
   async put({ id, segments }: SessionFiles): Promise<void> {
-    const folder = this.locationOf(id);
-    this.claiming(id, () => {
+    this.claim(id, (folder) => {
       if (fs.existsSync(folder)) throw sessionExists(id, this.location);
       const staging = fs.mkdtempSync(path.join(this.location, INCOMING));
       try {
@@ -78,9 +77,7 @@ export class DirectoryStore implements Store {
   }
 
   create(id: string): string {
-    const folder = this.locationOf(id);
-    this.claiming(id, () => fs.mkdirSync(folder));
-    return folder;
+    return this.claim(id, fs.mkdirSync);
   }
 
   locationOf(id: string): string {
@@ -117,15 +114,15 @@ export class DirectoryStore implements Store {
     return this.directory.unlessMissing("read", read) ?? [];
   }
 
-  /** A failure while the folder exists means that another writer took the id. */
-  private claiming(id: string, write: () => void): void {
-    this.directory.writeIn("", () => {
-      try {
-        write();
-      } catch (error) {
-        throw fs.existsSync(this.locationOf(id)) ? sessionExists(id, this.location) : error;
-      }
-    });
+  /** Returns the session's folder, once `make` has made it. If that fails and it exists, another writer took the id. */
+  private claim(id: string, make: (folder: string) => void): string {
+    const folder = this.locationOf(id);
+    try {
+      this.directory.writeIn("", () => make(folder));
+      return folder;
+    } catch (error) {
+      throw fs.existsSync(folder) ? sessionExists(id, this.location) : error;
+    }
   }
 }
 

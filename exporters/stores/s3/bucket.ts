@@ -49,10 +49,11 @@ export class Bucket implements Files {
 
   /** Undefined if there is no such object. With `firstBytes`, the object must not be empty. */
   get(key: string, firstBytes?: number): Promise<Buffer | undefined> {
+    const unlessMissing = (error: unknown) => (isNamed(error, "NoSuchKey") ? undefined : Promise.reject(error));
     const request = { ...this.at(key), Range: firstBytes ? `bytes=0-${firstBytes - 1}` : undefined };
     return this.call("read", async (s3) => {
       for (let attempt = 1; ; attempt++) {
-        const found = await s3.getObject(request).catch(unless("NoSuchKey"));
+        const found = await s3.getObject(request).catch(unlessMissing);
         try {
           return found?.Body && Buffer.from(await found.Body.transformToByteArray());
         } catch (error) {
@@ -73,10 +74,12 @@ export class Bucket implements Files {
     return this.call("write to", async (s3) => {
       for (let attempt = 1; ; attempt++) {
         try {
-          return (await s3.putObject(request).catch(unless("PreconditionFailed"))) !== undefined;
+          await s3.putObject(request);
+          return true;
         } catch (error) {
+          if (isNamed(error, "PreconditionFailed")) return false;
           // S3 gives this error to concurrent writes of one key, and the SDK does not retry it.
-          if (attempt === ATTEMPTS || nameOf(error) !== "ConditionalRequestConflict") throw error;
+          if (attempt === ATTEMPTS || !isNamed(error, "ConditionalRequestConflict")) throw error;
         }
       }
     });
@@ -101,7 +104,7 @@ export class Bucket implements Files {
         this.client ??= createClient();
         return await request(await this.client);
       } catch (cause) {
-        const next = nameOf(cause) === "NotImplemented" ? CHECK_FEATURES : CHECK_SETTINGS;
+        const next = isNamed(cause, "NotImplemented") ? CHECK_FEATURES : CHECK_SETTINGS;
         throw this.failure(action, reasonOf(cause), next, cause);
       }
     });
@@ -113,14 +116,8 @@ export class Bucket implements Files {
   }
 }
 
-function unless(name: string): (error: unknown) => undefined {
-  return (error) => {
-    if (nameOf(error) !== name) throw error;
-  };
-}
-
-function nameOf(error: unknown): string | undefined {
-  return (error as Error | undefined)?.name;
+function isNamed(error: unknown, name: string): boolean {
+  return (error as Error | undefined)?.name === name;
 }
 
 /** A refused connection to a name with several addresses has no message, and a proxy's error page no S3 code. */
