@@ -4,7 +4,7 @@ import { expect } from "chai";
 import { createRewind } from "rewind-otel";
 import { openStore } from "../dist/exporters/stores/open-store.js";
 import { BLAMES } from "../dist/src/explore/blame/blame-file.js";
-import { project, ROOT, rewind, rewindJson, start } from "./support/cli.js";
+import { project, ROOT, rewindInProcess, rewindJson, start } from "./support/cli.js";
 import { startProvider } from "./support/servers.js";
 
 // The first release wrote these files, and users hold others like them. They are never to be edited or made again.
@@ -29,7 +29,7 @@ describe("what was stored in format 1", () => {
   for (const { session, state, agent, output } of SESSIONS) {
     it(`verifies and replays: ${session}`, async () => {
       expect(await rewindJson(["verify", session], place)).to.include({ ok: true, state });
-      const { code, stdout, stderr } = await rewind(["replay", session, ...agent], place);
+      const { code, stdout, stderr } = await rewindInProcess(["replay", session, ...agent], place);
       expect([code, stdout], stderr).to.deep.equal([0, output]);
     });
   }
@@ -56,7 +56,7 @@ describe("what was stored in format 1", () => {
     const resume = ["search", "recorded", "--resume", onlyIdIn("searches"), "--max-rollouts", "3", ...AGENT];
     const { nodes, best } = await rewindJson(resume, { ...place, env: { ...place.env, ...provider.env } });
     expect([nodes.length, provider.requests.length]).to.deep.equal([3, 1]);
-    expect((await rewind(["replay", best.sessionId, ...AGENT], place)).code).to.equal(0);
+    expect((await rewindInProcess(["replay", best.sessionId, ...AGENT], place)).code).to.equal(0);
   });
 
   it("opens a blame", async () => {

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
 import { ASK, agentProject, roundTrip } from "../support/agent.js";
-import { allText, rewind } from "../support/cli.js";
+import { allText, rewindInProcess } from "../support/cli.js";
 import { startProvider } from "../support/servers.js";
 
 const DRAWS = `
@@ -32,7 +32,10 @@ describe("clocks and random values", () => {
     );
     const moved = path.join(agent.cwd, "../moved");
     fs.renameSync(agent.cwd, moved);
-    const replayed = await rewind(["replay", "s", "--", "node", "agent.mjs"], { cwd: moved, env: { TZ: "UTC" } });
+    const replayed = await rewindInProcess(["replay", "s", "--", "node", "agent.mjs"], {
+      cwd: moved,
+      env: { TZ: "UTC" },
+    });
     expect(replayed, replayed.stderr).to.include({ code: 0, stdout });
     expect(replayed.stderr).to.include("agent.mjs read a clock or a random value that is not in the recording");
   });

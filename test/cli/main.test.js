@@ -15,7 +15,7 @@ function shell(script, cwd) {
 
 describe("the command line", () => {
   it("prints the package's version, and a command's options", async () => {
-    const { run } = workspace({ inProcess: true });
+    const { run } = workspace();
     const { version } = JSON.parse(fs.readFileSync(new URL("../../package.json", import.meta.url)));
     expect((await run(["--version"])).stdout).to.equal(`${version}\n`);
     expect((await run(["help", "ls"])).stdout).to.include("--limit");
@@ -24,7 +24,7 @@ describe("the command line", () => {
 
   for (const args of [["lst"], ["list", "--nope"], ["list", "--limit", "x"], ["show"], ["list", "--", "node"]]) {
     it(`exits 2 with advice and a JSON error for: ${args.join(" ")}`, async () => {
-      const { code, stdout, stderr } = await workspace({ inProcess: true }).run(["--json", ...args]);
+      const { code, stdout, stderr } = await workspace().run(["--json", ...args]);
       expect(code).to.equal(2);
       expect(stderr).to.match(/^error: .*\nnext: rewind-otel .*--help\n$/s);
       expect(stderr).not.to.match(/^\s+at /m);
@@ -33,7 +33,7 @@ describe("the command line", () => {
   }
 
   it("takes --store on either side of the command, and suggests commands that can be pasted", async () => {
-    const { dir, run, json } = workspace({ inProcess: true });
+    const { dir, run, json } = workspace();
     writeSession(dir, "first", [chat()]);
     fs.renameSync(`${dir}/.rewind`, `${dir}/Ann's store`);
     expect(await json(["--store", "Ann's store", "list"])).to.have.length(1);
@@ -53,7 +53,7 @@ describe("the command line", () => {
     "verify s",
   ]) {
     it(`gives the same from the built program as in this process, for: ${line}`, async () => {
-      const { dir, run } = workspace({ inProcess: true });
+      const { dir, run } = workspace();
       writeSession(dir, "s", [chat(), toolCall("weather", "Paris", "Sunny")]);
       const spawned = await rewind(line.split(" "), { cwd: dir });
       expect(spawned).to.include({ code: line.startsWith("diff") ? 1 : 0, stderr: "" });
@@ -62,14 +62,14 @@ describe("the command line", () => {
   }
 
   it("gives big output whole to a slow reader, and is quiet when the reader leaves", () => {
-    const { dir } = workspace({ inProcess: true });
+    const { dir } = workspace();
     writeSession(dir, "big", [chat({ prompt: "word\n".repeat(100_000), answer: "the very end" })]);
     expect(shell("rewind-otel show big 0 | (sleep 1; tail -n 1)", dir).stdout).to.include("the very end");
     expect(shell("rewind-otel show big 0 | head -n 1", dir)).to.include({ stderr: "", status: 0 });
   });
 
   it("never lets a session's text carry control codes to the terminal", async () => {
-    const { dir, run, json } = workspace({ inProcess: true });
+    const { dir, run, json } = workspace();
     const text = "a\u001b]0;title\u0007b\u009b2Jc\u202ed\re";
     const step = chat({ model: text, prompt: text, answer: text, failure: text, "rewind.site": text });
     writeSession(dir, "odd", [step], { facts: { command: [text], warnings: [text], parent: { id: text, step: 0 } } });

@@ -112,7 +112,7 @@ describe("the commands on a bucket", () => {
     writeSession(local, "newest", STEPS, { at: "2025-03-01T00:00:00Z" });
     await openStore(store).put(await openStore(path.join(local, ".rewind")).read("newest"));
     s3.requests = [];
-    expect(await rewindJson(["verify", "latest"], options)).to.include({ id: "newest" });
+    expect(await rewindJson(["verify", "latest"], { ...options, spawned: true })).to.include({ id: "newest" });
     expect(s3.requests.filter((request) => /older|newer/.test(request))).to.eql([]);
   });
 });

@@ -29,7 +29,7 @@ describe("a team on one bucket", () => {
       ...{ provider, store, cwd, options },
       spools: () => fs.readdirSync(spool).map((name) => path.join(spool, name)),
       run: (...args) => rewind(args, options),
-      json: (...args) => rewindJson(args, options),
+      json: (...args) => rewindJson(args, { ...options, spawned: true }),
       node: () => start(process.execPath, ["agent.mjs"], options).done,
     };
   }

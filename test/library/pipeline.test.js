@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { expect } from "chai";
 import { ASK, agentProject } from "../support/agent.js";
-import { allText, rewind, start } from "../support/cli.js";
+import { allText, rewindInProcess, start } from "../support/cli.js";
 import { API_KEY, startProvider } from "../support/servers.js";
 import { tracedApp } from "../support/tracing-app.js";
 
@@ -14,7 +14,8 @@ async function runApp(source, env) {
     env: { ...provider.env, ...env },
   }).done;
   expect(ran.code, ran.stderr).to.equal(0);
-  const replay = () => rewind(["replay", "latest", "--", "node", "agent.mjs"], { cwd: app.cwd, env: provider.keyless });
+  const replay = () =>
+    rewindInProcess(["replay", "latest", "--", "node", "agent.mjs"], { cwd: app.cwd, env: provider.keyless });
   return { ...app, ran, provider, replay };
 }
 

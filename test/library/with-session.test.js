@@ -2,7 +2,7 @@ import path from "node:path";
 import { expect } from "chai";
 import { createRewind, withSession, wrapTool } from "rewind-otel";
 import { ASK, agentProject } from "../support/agent.js";
-import { allText, ROOT, rewind, start, startRewind, tempDir } from "../support/cli.js";
+import { allText, ROOT, rewindInProcess, start, startRewind, tempDir } from "../support/cli.js";
 import { expectSeparateSessions, holdConversations } from "../support/conversations.js";
 import { rejection } from "../support/library.js";
 import { startProvider } from "../support/servers.js";
@@ -31,11 +31,13 @@ describe("withSession", () => {
 
     const other = await startProvider(() => "Fixed.");
     const flags = ["--system", "Be fair.", "--tool-miss", "stub", "--handler", handler];
-    const forked = await rewind(["fork", "c17", "7", ...flags], { cwd, env: other.env });
+    const forked = await rewindInProcess(["fork", "c17", "7", ...flags], { cwd, env: other.env });
     expect(forked.stdout.trim().split("\n").map(JSON.parse), forked.stderr).to.deep.equal(
       [answers[17][0], answers[17][1], "Fixed."].map((answer) => ({ answer })),
     );
-    expect((await rewind(["replay", "latest-fork", "--handler", handler], { cwd })).stdout).to.equal(forked.stdout);
+    expect((await rewindInProcess(["replay", "latest-fork", "--handler", handler], { cwd })).stdout).to.equal(
+      forked.stdout,
+    );
     expect(other.requests).to.have.length(1);
   });
 
@@ -64,12 +66,12 @@ describe("withSession", () => {
     const second = await turn("two").finally(() => collector.child.kill());
     await collector.done;
 
-    const replayed = await rewind(["replay", second.stderr.trim(), "--handler", "handler.ts#handle"], { cwd });
+    const replayed = await rewindInProcess(["replay", second.stderr.trim(), "--handler", "handler.ts#handle"], { cwd });
     expect(replayed.stdout, replayed.stderr)
       .to.equal(first.stdout + second.stdout)
       .and.include("two1970");
     expect(replayed.code, replayed.stderr).to.equal(0);
-    expect((await rewind(["replay", "talk", "--handler", "handler.ts#other"], { cwd })).stderr).to.include(
+    expect((await rewindInProcess(["replay", "talk", "--handler", "handler.ts#other"], { cwd })).stderr).to.include(
       'no function "other"',
     );
   });

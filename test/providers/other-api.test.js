@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { agentProject } from "../support/agent.js";
-import { rewind } from "../support/cli.js";
+import { rewindInProcess } from "../support/cli.js";
 import { startProvider } from "../support/servers.js";
 
 const TO_ANTHROPIC = ["--provider", "anthropic", "--model", "claude-haiku-4-5"];
@@ -14,7 +14,7 @@ async function forked(path, body, flags, answer) {
   const source = `console.log(await (await fetch(process.env.OPENAI_BASE_URL + "${path}", ${JSON.stringify(request)})).text());`;
   const agent = agentProject(source, provider);
   await agent.record();
-  const result = await rewind(["fork", "s", "0", ...flags, "--", "node", "agent.mjs"], {
+  const result = await rewindInProcess(["fork", "s", "0", ...flags, "--", "node", "agent.mjs"], {
     cwd: agent.cwd,
     env: provider.env,
   });

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import net from "node:net";
 import { expect } from "chai";
 import { ASK, agentProject } from "../support/agent.js";
-import { allText, rewind, start } from "../support/cli.js";
+import { allText, rewindInProcess, start } from "../support/cli.js";
 import { startProvider } from "../support/servers.js";
 
 describe("a blocked connection that the agent catches", () => {
@@ -24,7 +24,7 @@ describe("a blocked connection that the agent catches", () => {
     await agent.record();
     const run = async (...words) => {
       const args = [...words, "--json", "--", "node", "agent.mjs"];
-      const { code, stdout } = await rewind(args, { cwd: agent.cwd, env: provider.env });
+      const { code, stdout } = await rewindInProcess(args, { cwd: agent.cwd, env: provider.env });
       return { code, ...JSON.parse(stdout) };
     };
 
@@ -80,7 +80,7 @@ describe("a scorer module", () => {
     await agent.record();
     const run = async (...words) => {
       const args = [...words, "--scorer", "scorer.mjs", "--json", "--", "node", "agent.mjs"];
-      return JSON.parse((await rewind(args, { cwd: agent.cwd, env: provider.env })).stdout);
+      return JSON.parse((await rewindInProcess(args, { cwd: agent.cwd, env: provider.env })).stdout);
     };
     expect(await run("fork", "s", "0")).to.include({ reachedGoal: true });
     expect((await run("search", "s", "--candidate", "a::", "--max-rollouts", "1")).best).to.include({ score: 1 });

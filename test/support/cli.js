@@ -3,10 +3,9 @@ import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { PassThrough } from "node:stream";
-import { text as textOf } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import pLimit from "p-limit";
+import { captureStdio } from "./capture-stdio.js";
 import { HOOKED_PACKAGES, lendPackages } from "./lent-packages.js";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -101,29 +100,29 @@ export function rewind(args, options) {
 const oneAtATime = pLimit(1);
 
 /**
- * Like `rewind`, but in this process, which is far quicker. It is for commands that end by themselves and start no agent.
+ * Like `rewind`, but in this process, which saves a fifth of a second. An agent still gets a process of its own.
  * The working folder and the variables belong to the whole process, so they are put back, and calls wait for each other.
  */
-export function rewindInProcess(args, { cwd = process.cwd(), env } = {}) {
+export function rewindInProcess(args, { cwd = process.cwd(), env, input } = {}) {
   return oneAtATime(async () => {
     const { runProgram } = await import("../../dist/src/cli/program.js");
     const before = { cwd: process.cwd(), env: { ...process.env } };
-    const io = { stdout: new PassThrough(), stderr: new PassThrough(), env: process.env };
-    const printed = Promise.all([textOf(io.stdout), textOf(io.stderr)]);
     process.chdir(cwd);
     replaceEnv(cleanEnv(env));
+    const { stdout, stderr, output, restore } = captureStdio(input);
     try {
-      const code = await runProgram(args.map(String), io);
-      io.stdout.end();
-      io.stderr.end();
-      const [stdout, stderr] = await printed;
-      return { code, signal: null, stdout, stderr };
+      const code = await runProgram(args.map(String), { stdout, stderr, env: process.env });
+      return { code, signal: null, ...(await output()) };
     } finally {
+      restore();
       process.chdir(before.cwd);
       replaceEnv(before.env);
     }
   });
 }
+
+/** The helpers run the command line in this process, unless a test asks for the built program with `spawned`. */
+export const commandLineFor = ({ spawned } = {}) => (spawned ? rewind : rewindInProcess);
 
 function replaceEnv(env) {
   for (const name of Object.keys({ ...process.env, ...env })) {
@@ -133,8 +132,8 @@ function replaceEnv(env) {
 }
 
 /** Runs a command with `--json`, and gives what it printed. */
-export async function rewindJson(args, { inProcess, ...options } = {}) {
-  const { stdout, stderr } = await (inProcess ? rewindInProcess : rewind)(["--json", ...args], options);
+export async function rewindJson(args, options) {
+  const { stdout, stderr } = await commandLineFor(options)(["--json", ...args], options);
   if (!stdout) throw new Error(`No JSON came from ${args.join(" ")}:\n${stderr}`);
   return JSON.parse(stdout);
 }

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
 import { textOf } from "../../dist/src/providers/messages.js";
-import { allText, project, ROOT, rewind, start, writeFiles } from "./cli.js";
+import { allText, project, ROOT, rewindInProcess, start, writeFiles } from "./cli.js";
 import { startProvider } from "./servers.js";
 
 export const COMMAND = ["--", "node", "agent.js"];
@@ -30,7 +30,7 @@ ${ending}`;
 export async function forkedProject({ files, flags = [], system = "Be kind." } = {}) {
   const provider = await startProvider(({ messages }) => textOf(messages[0]).toLowerCase());
   const place = { cwd: project({ "package.json": "{}", "agent.js": agentSource("Be rude."), ...files }) };
-  const cli = (args, env = provider.keyless) => rewind(args, { cwd: place.cwd, env });
+  const cli = (args, env = provider.keyless) => rewindInProcess(args, { cwd: place.cwd, env });
   for (const args of [
     ["record", "--id", "s"],
     ["fork", "s", "1", "--id", "fix", "--system", system],

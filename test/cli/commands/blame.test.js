@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect } from "chai";
 import { textOf } from "../../../dist/src/providers/messages.js";
 import { agentProject } from "../../support/agent.js";
-import { startRewind } from "../../support/cli.js";
+import { rewindInProcess, startRewind } from "../../support/cli.js";
 import { startProvider } from "../../support/servers.js";
 
 const AGENT = `
@@ -26,8 +26,9 @@ async function failedRun(retry = () => "GOOD") {
   await record();
   plan = retry;
   provider.requests.length = 0;
-  const start = (args, env = provider.env) => startRewind(["blame", "s", ...args], { cwd, env });
-  return { cwd, provider, start, blame: (...args) => start(...args).done };
+  const start = (args) => startRewind(["blame", "s", ...args], { cwd, env: provider.env });
+  const blame = (args, env = provider.env) => rewindInProcess(["blame", "s", ...args], { cwd, env });
+  return { cwd, provider, start, blame };
 }
 
 describe("rewind-otel blame", () => {

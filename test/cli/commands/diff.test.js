@@ -41,7 +41,7 @@ describe("diff", () => {
   const cities = ["Paris", "Oslo"];
   const compared = async (a, b) => diffSessions(await open(a), await open(b));
   before(() => {
-    ({ dir, run, json } = workspace({ inProcess: true }));
+    ({ dir, run, json } = workspace());
     open = (id) => openSession(id, openStore(`${dir}/.rewind`));
     writeSession(dir, "base", trip({ cities }));
     writeSession(dir, "claude", trip({ cities, api: "anthropic-messages" }), { at: "2025-09-02T10:00:00Z" });

@@ -4,7 +4,7 @@ import { workspace } from "../../support/workspace.js";
 
 describe("doctor", () => {
   it("reports providers, counts, warnings, redactions and what to run next", async () => {
-    const { dir, run, json } = workspace({ inProcess: true });
+    const { dir, run, json } = workspace();
     const steps = [chat(), toolCall("login", { key: "__REDACTED_DB_PASSWORD__" }, true)];
     writeSession(dir, "s", steps, { facts: { warnings: ["A socket was not recorded."] } });
     expect(await json(["doctor", "s"])).to.deep.include({
@@ -18,20 +18,20 @@ describe("doctor", () => {
   });
 
   it("says which step cannot be served, and does not suggest a replay", async () => {
-    const { dir, run } = workspace({ inProcess: true });
+    const { dir, run } = workspace();
     writeSession(dir, "s", [chat(), chat({ lost: 5 })]);
     const { stdout } = await run(["doctor", "s"]);
     expect(stdout).to.include("incomplete").and.include("Step 1 cannot be served").and.not.include("otel replay");
   });
 
   it("says when nothing was captured", async () => {
-    const { dir, run } = workspace({ inProcess: true });
+    const { dir, run } = workspace();
     writeSession(dir, "s", []);
     expect((await run(["doctor", "s"])).stdout).to.include("has no steps");
   });
 
   it("exits 1 for an altered session", async () => {
-    const { dir, run } = workspace({ inProcess: true });
+    const { dir, run } = workspace();
     editFile(`${writeSession(dir, "s", [chat()])}/agent.jsonl`, "Hello", "Hallo");
     const { code, stdout } = await run(["doctor", "s"]);
     expect(code).to.equal(1);

@@ -25,7 +25,7 @@ function startServices() {
   );
 }
 
-const json = ({ cwd }, ...args) => rewindJson(args, { cwd, inProcess: true });
+const json = ({ cwd }, ...args) => rewindJson(args, { cwd });
 
 const spansOf = (request) =>
   request.resourceSpans.flatMap(({ scopeSpans }) => scopeSpans.flatMap(({ spans }) => spans));

@@ -3,7 +3,7 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "chai";
 import { ASK, agentProject } from "../../support/agent.js";
-import { allText, rewind } from "../../support/cli.js";
+import { allText, rewindInProcess } from "../../support/cli.js";
 import { EFFECT, effectsOf } from "../../support/effects.js";
 import { importedChat } from "../../support/imported-chat.js";
 import { API_KEY, answerModel, startProvider, startServer } from "../../support/servers.js";
@@ -16,7 +16,7 @@ async function recorded(source, server, flags) {
   const { code, stdout, stderr } = await agent.record(flags);
   expect(code, stderr).to.equal(0);
   const before = server.requests.length;
-  const run = (args, env = server.env) => rewind(args, { cwd: agent.cwd, env });
+  const run = (args, env = server.env) => rewindInProcess(args, { cwd: agent.cwd, env });
   const live = () => server.requests.slice(before).map(({ body }) => JSON.parse(body));
   const children = async () => (await agent.json("list")).filter(({ parent }) => parent);
   return { agent, stdout, run, live, children };
@@ -125,7 +125,7 @@ describe("the fork command", () => {
     const agent = agentProject(source, provider);
     await agent.record([], { input: "hello\n" });
     const step = (await agent.json("inspect", "s")).steps.find(({ kind }) => kind === "input").step;
-    const forked = await rewind(["fork", "s", `${step}`, "--input", "goodbye", ...AGENT], {
+    const forked = await rewindInProcess(["fork", "s", `${step}`, "--input", "goodbye", ...AGENT], {
       cwd: agent.cwd,
       env: provider.env,
     });
@@ -143,7 +143,7 @@ describe("the fork command", () => {
       },
     });
     await agent.rewind("import", "spans.json", "--id", "s");
-    const run = (args) => rewind(args, { cwd: agent.cwd, env: provider.env });
+    const run = (args) => rewindInProcess(args, { cwd: agent.cwd, env: provider.env });
     const forked = await run(["fork", "s", "1", "--id", "c", "--append-user", "more", ...AGENT]);
     expect(forked.stdout, forked.stderr).to.match(/^1\nYou said more/);
     expect((await run(["replay", "c", ...AGENT])).stdout).to.equal(forked.stdout);

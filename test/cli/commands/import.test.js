@@ -21,7 +21,7 @@ function logsFor({ traceId, spanId, start }, texts) {
 
 describe("import", () => {
   it("with --id makes one sealed, redacted session, all or nothing, whose logs survive an export", async () => {
-    const { dir, run, json } = workspace({ inProcess: true });
+    const { dir, run, json } = workspace();
     writeFiles(dir, {
       "traces.json": otlpJson([...SPANS, { ...plainSpan("bad", 0), traceId: "xyz" }]),
       "logs.json": logsFor(SPANS[0], ["same", "same", "ACME-1234"]),
@@ -47,7 +47,7 @@ describe("import", () => {
   });
 
   it("without --id makes a session of each conversation, once, on which other commands work", async () => {
-    const { dir, run, json } = workspace();
+    const { dir, run, json } = workspace({ spawned: true });
     writeFiles(dir, { "traces.json": otlpJson(SPANS), "logs.json": logsFor(SPANS[0], ["note"]) });
     const made = await json(["import", "traces.json", "logs.json"]);
     expect(made.map(({ id, spans }) => [id, spans])).to.deep.equal([

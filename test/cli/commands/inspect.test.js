@@ -5,7 +5,7 @@ import { workspace } from "../../support/workspace.js";
 describe("inspect", () => {
   let dir, run, json;
   before(() => {
-    ({ dir, run, json } = workspace({ inProcess: true }));
+    ({ dir, run, json } = workspace());
     writeSession(dir, "trip", [
       rateLimited(),
       chat({ tool: "weather", "rewind.site": "triage" }),

@@ -6,7 +6,7 @@ describe("list", () => {
   let run, json;
   const ids = async (...args) => (await json(["list", ...args])).map(({ id }) => id);
   before(() => {
-    const space = workspace({ inProcess: true });
+    const space = workspace();
     ({ run, json } = space);
     writeSession(space.dir, "old", [chat()], { at: "2025-01-01" });
     writeSession(space.dir, "limited", [rateLimited()], { at: "2025-01-02" });
@@ -39,7 +39,7 @@ describe("list", () => {
   });
 
   it("fits 80 columns without clipping an id", async () => {
-    const { dir, run } = workspace({ inProcess: true });
+    const { dir, run } = workspace();
     const id = "20260102-150405-9f3a-refund";
     writeSession(dir, id, [chat()]);
     const { stdout } = await run(["list"]);
@@ -49,7 +49,7 @@ describe("list", () => {
   });
 
   it("says how to begin when the store is empty", async () => {
-    expect((await workspace({ inProcess: true }).run(["list"])).stdout).to.include("rewind-otel record --");
-    expect(await workspace({ inProcess: true }).json(["list"])).to.deep.equal([]);
+    expect((await workspace().run(["list"])).stdout).to.include("rewind-otel record --");
+    expect(await workspace().json(["list"])).to.deep.equal([]);
   });
 });

@@ -13,7 +13,7 @@ const expanded = (file) => zlib.gunzipSync(fs.readFileSync(file)).toString();
 
 describe("pack", () => {
   it("keeps the bytes of a clean session, in an archive that tar reads", async () => {
-    const { dir, json } = workspace({ inProcess: true });
+    const { dir, json } = workspace();
     const id = `görev-${"x".repeat(94)}`;
     const folder = writeSession(dir, id, [chat(), chat()]);
     expect(await json(["pack", id, "s.rewind"])).to.include({ rewritten: false, steps: 2 });
@@ -24,7 +24,7 @@ describe("pack", () => {
   });
 
   it("redacts the packed copy, which stays intact and exact, and leaves the stored session alone", async () => {
-    const { dir, run, json } = workspace({ inProcess: true });
+    const { dir, run, json } = workspace();
     const step = chat({ prompt: `Use ${SECRET}`, answer: `Used ${SECRET}`, failure: SECRET });
     const folder = writeSession(dir, "s", [step, step], { facts: { command: ["node", "a.js", SECRET] } });
     const stored = filesIn(folder);
@@ -41,7 +41,7 @@ describe("pack", () => {
   });
 
   it("applies the session's rules and new ones, and stores both", async () => {
-    const { dir, json } = workspace({ inProcess: true });
+    const { dir, json } = workspace();
     const facts = { rules: { patterns: ["ACME-\\d+"], keys: [], env: [] } };
     writeSession(dir, "s", [chat({ prompt: "ACME-123 and ORD-456" })], { facts });
     await json(["pack", "s", "s.rewind", "--redact", "ORD-\\d+"]);
@@ -50,21 +50,21 @@ describe("pack", () => {
   });
 
   it("does not make an unsealed session or a cut span look whole", async () => {
-    const { dir, json } = workspace({ inProcess: true });
+    const { dir, json } = workspace();
     writeSession(dir, "s", [chat({ prompt: SECRET, lost: 3 })], { sealed: false });
     expect(await json(["pack", "s", "s.rewind"], ENV)).to.include({ rewritten: true });
     expect(await json(["doctor", "s.rewind"])).to.include({ integrity: "unsealed", fidelity: "incomplete" });
   });
 
   it("leaves out the half line of a killed writer", async () => {
-    const { dir, json } = workspace({ inProcess: true });
+    const { dir, json } = workspace();
     fs.appendFileSync(`${writeSession(dir, "s", [chat()], { sealed: false })}/agent.jsonl`, `{"name":"${SECRET}`);
     await json(["pack", "s", "s.rewind"], ENV);
     expect(expanded(`${dir}/s.rewind`)).not.to.include(SECRET);
   });
 
   it("replaces a file only with --force", async () => {
-    const { dir, run, json } = workspace();
+    const { dir, run, json } = workspace({ spawned: true });
     writeSession(dir, "s", [chat()]);
     fs.writeFileSync(`${dir}/s.rewind`, "precious");
     expect((await run(["pack", "s", "s.rewind"])).code).to.equal(2);
@@ -75,7 +75,7 @@ describe("pack", () => {
   });
 
   it("refuses an altered session, one segment of a session, and a folder that does not exist", async () => {
-    const { dir, run } = workspace({ inProcess: true });
+    const { dir, run } = workspace();
     const segment = `${writeSession(dir, "s", [chat()])}/agent.jsonl`;
     fs.copyFileSync(segment, `${dir}/lone.jsonl`);
     expect((await run(["pack", "lone.jsonl", "s.rewind"])).stderr).to.include("only one segment");

@@ -5,7 +5,7 @@ import { workspace } from "../../support/workspace.js";
 
 describe("quickstart", () => {
   it("prints the steps with the code, the code alone, or JSON", async () => {
-    const { dir, run, json } = workspace({ inProcess: true });
+    const { dir, run, json } = workspace();
     const [guide, bare, data] = await Promise.all([
       run(["quickstart", "anthropic", "--manager", "pnpm"]),
       run(["quickstart", "anthropic", "--format", "ts"]),
@@ -22,7 +22,7 @@ describe("quickstart", () => {
   });
 
   it("writes a new file, and never overwrites one", async () => {
-    const { dir, run } = workspace();
+    const { dir, run } = workspace({ spawned: true });
     const first = await run(["quickstart", "openrouter", "--manager", "yarn", "--out", "src/my agent.ts"]);
     expect(first.stdout).to.include("yarn tsx 'src/my agent.ts'");
     const second = await run(["quickstart", "openai", "--out", "src/my agent.ts"]);
@@ -32,7 +32,7 @@ describe("quickstart", () => {
   });
 
   it("says what it accepts", async () => {
-    const { run } = workspace({ inProcess: true });
+    const { run } = workspace();
     const cases = [
       [["gemini"], "openrouter"],
       [["openai", "--manager", "pip"], "pnpm"],

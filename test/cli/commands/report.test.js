@@ -17,7 +17,7 @@ async function reportIn({ dir, run }, session, ...flags) {
 
 describe("report", () => {
   it("writes a session's integrity, totals, steps, lineage and self-check, and no local path", async () => {
-    const place = workspace({ inProcess: true });
+    const place = workspace();
     for (const [day, id, parent] of [
       [1, "a", "gone"],
       [2, "b", "a"],
@@ -52,7 +52,7 @@ describe("report", () => {
   });
 
   it("keeps users' text as text", async () => {
-    const place = workspace({ inProcess: true });
+    const place = workspace();
     const text = "\n# x</script><script>y</script>\u001b[2J\u202e|![i](http://a.test/i) [l](u) www.a.test";
     const step = chat({ model: text, prompt: text, answer: text, "rewind.site": text });
     const facts = { command: [text], stopped: text, parent: { id: text, step: 0 } };
@@ -69,7 +69,7 @@ describe("report", () => {
   });
 
   it("gives the adapters' result, runs each once, and exits 3 when they diverge", async () => {
-    const place = workspace();
+    const place = workspace({ spawned: true });
     writeSession(place.dir, "s", STEPS);
     const tool = '() => (console.log("ran"), { sky: "grey" })';
     writeFiles(place.dir, { "a.mjs": `export default { model: (_, { output }) => output, tool: ${tool} };` });
@@ -83,7 +83,7 @@ describe("report", () => {
   });
 
   it("scans again for secrets, and still tells of damage", async () => {
-    const place = workspace({ inProcess: true });
+    const place = workspace();
     const folder = writeSession(place.dir, "s", [chat({ prompt: `${KEY} for ORDER-17` }), ...STEPS]);
     editFile(path.join(folder, "agent.jsonl"), "clear", "rainy");
     const { code, json, md, html } = await reportIn(place, "s", "--redact", "ORDER-\\d+");
@@ -99,14 +99,14 @@ describe("report", () => {
   });
 
   it("refuses the options of adapters when there are none", async () => {
-    const { run } = workspace({ inProcess: true });
+    const { run } = workspace();
     const { code, stderr } = await run(["report", "s", "--out", "out", "--show-values"]);
     expect(code).to.equal(2);
     expect(stderr).to.include("--show-values, --ignore and --ignore-pattern need --adapters");
   });
 
   it("replaces the user's own index.html only when forced", async () => {
-    const place = workspace({ inProcess: true });
+    const place = workspace();
     writeSession(place.dir, "s", []);
     writeFiles(place.dir, { "out/index.html": "mine" });
     expect((await place.run(["report", "s", "--out", "out"])).code).to.equal(2);

@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect } from "chai";
 import { textOf } from "../../../dist/src/providers/messages.js";
 import { ASK, agentProject } from "../../support/agent.js";
-import { startRewind, writeFiles } from "../../support/cli.js";
+import { rewindInProcess, startRewind, writeFiles } from "../../support/cli.js";
 import { startProvider } from "../../support/servers.js";
 
 const AGENT = `${ASK} console.log(await ask(await ask("PREFIX")));`;
@@ -16,8 +16,9 @@ async function recorded(answer = parrot) {
   const { cwd, record } = agentProject(AGENT, provider);
   await record();
   provider.requests.length = 0;
-  const start = (args, env = provider.env) => startRewind(["search", "s", ...args], { cwd, env });
-  return { cwd, provider, start, search: (...args) => start(...args).done };
+  const start = (args) => startRewind(["search", "s", ...args], { cwd, env: provider.env });
+  const search = (args, env = provider.env) => rewindInProcess(["search", "s", ...args], { cwd, env });
+  return { cwd, provider, start, search };
 }
 
 describe("rewind-otel search", () => {

@@ -5,7 +5,7 @@ import { workspace } from "../../support/workspace.js";
 describe("show and context", () => {
   let run, json;
   before(() => {
-    const space = workspace({ inProcess: true });
+    const space = workspace();
     ({ run, json } = space);
     const undecodable = { "rewind.response.headers": '[["content-encoding","gzip"]]' };
     writeSession(space.dir, "s", [

@@ -26,7 +26,7 @@ describe("tool and entropy", () => {
   let agent, drawn;
   const run = (line) => rewindInProcess(line.split(" "), { cwd: agent.cwd });
   const printed = async (line) => (await run(line)).stdout;
-  const json = (...args) => rewindJson(args, { cwd: agent.cwd, inProcess: true });
+  const json = (...args) => rewindJson(args, { cwd: agent.cwd });
   before(async () => {
     agent = agentProject(AGENT, undefined, {
       files: { "node_modules/dice/index.js": "module.exports = () => Math.random();" },

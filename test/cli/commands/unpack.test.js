@@ -44,7 +44,7 @@ const REFUSED = {
 describe("unpack", () => {
   for (const [what, [make, message]] of Object.entries(REFUSED)) {
     it(`refuses ${what}, and writes nothing`, async () => {
-      const { dir, run } = workspace({ inProcess: true });
+      const { dir, run } = workspace();
       fs.writeFileSync(`${dir}/p.rewind`, make(dir));
       const { code, stderr } = await run(["unpack", "p.rewind"]);
       expect(stderr).to.match(message);
@@ -54,7 +54,7 @@ describe("unpack", () => {
   }
 
   it("refuses an id that is in use or invalid, and takes another", async () => {
-    const { dir, run, json } = workspace();
+    const { dir, run, json } = workspace({ spawned: true });
     writeSession(dir, "s", [chat()]);
     await json(["pack", "s", "p.rewind"]);
     expect(await run(["unpack", "p.rewind"])).to.include({ code: 2 });
@@ -64,7 +64,7 @@ describe("unpack", () => {
   });
 
   it("takes an archive made with tar, unless its content was altered", async () => {
-    const { dir, run, json } = workspace({ inProcess: true });
+    const { dir, run, json } = workspace();
     const folder = writeSession(dir, "s", [chat()]);
     const archive = () => execFileSync("tar", ["czf", "p.rewind", "-C", ".rewind", "./s"], { cwd: dir });
     archive();

@@ -4,7 +4,7 @@ import { chat, editFile, writeSession } from "../../support/scripted-session.js"
 import { workspace } from "../../support/workspace.js";
 
 async function verifyAfter(damage, options) {
-  const { dir, run } = workspace({ inProcess: true });
+  const { dir, run } = workspace();
   damage(`${writeSession(dir, "s", [chat(), chat({ answer: "Yes" })], options)}/agent.jsonl`);
   return { ...(await run(["verify", "s"])), data: JSON.parse((await run(["verify", "s", "--json"])).stdout) };
 }

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
 import { ASK, agentProject, roundTrip } from "../../support/agent.js";
-import { project, ROOT, rewind, startRewind, tempDir } from "../../support/cli.js";
+import { project, ROOT, rewindInProcess, startRewind, tempDir } from "../../support/cli.js";
 import { answerModel, startProvider, startServer } from "../../support/servers.js";
 
 const HELLO = `${ASK} console.log(await ask("hello"));`;
@@ -39,7 +39,7 @@ describe("launching an agent", () => {
     const provider = await startProvider();
     const { agent, stdout } = await roundTrip(HELLO, provider);
     agent.edit(HELLO, "renamed.mjs");
-    expect(await rewind(["replay", "s", "--", "node", "renamed.mjs"], { cwd: agent.cwd })).to.include({
+    expect(await rewindInProcess(["replay", "s", "--", "node", "renamed.mjs"], { cwd: agent.cwd })).to.include({
       code: 0,
       stdout,
     });
@@ -64,7 +64,10 @@ describe("launching an agent", () => {
     const agent = agentProject(HELLO, await startProvider());
     await agent.record();
     agent.edit(HELLO.replace("hello", "goodbye"));
-    expect(await rewind(["replay", "s", "--", ...command], { cwd: agent.cwd })).to.include({ code: 3, stdout: "" });
+    expect(await rewindInProcess(["replay", "s", "--", ...command], { cwd: agent.cwd })).to.include({
+      code: 3,
+      stdout: "",
+    });
   });
 
   it("records whole spans whatever the OTEL variables say", async () => {
@@ -113,7 +116,7 @@ describe("launching an agent", () => {
   });
 
   it("runs the demo with no key", async () => {
-    const { code, stdout } = await rewind(["demo"], { cwd: project() });
+    const { code, stdout } = await rewindInProcess(["demo"], { cwd: project() });
     expect(code).to.equal(0);
     const tickets = stdout.match(/> I refunded .*/g);
     expect(tickets).to.deep.equal([tickets[0], tickets[0]]);
@@ -122,7 +125,7 @@ describe("launching an agent", () => {
   describe("bad input", () => {
     const RUNS = ["--", "node", "-e", "console.log('ran')"];
     const refused = async (cwd, args, message) => {
-      const result = await rewind(args, { cwd });
+      const result = await rewindInProcess(args, { cwd });
       expect(result, result.stderr).to.include({ code: 2, stdout: "" });
       expect(result.stderr).to.match(message).and.not.include("    at ");
     };
@@ -140,9 +143,9 @@ describe("launching an agent", () => {
     it("does not use up an id on a command that cannot run, and never overwrites one", async () => {
       const cwd = project();
       await refused(cwd, ["record", "--id", "a", "--", path.join(ROOT, "no-such-program")], /no such command/);
-      await rewind(["record", "--id", "a", ...RUNS], { cwd });
+      await rewindInProcess(["record", "--id", "a", ...RUNS], { cwd });
       await refused(cwd, ["record", "--id", "a", ...RUNS], /already/);
-      expect((await rewind(["verify", "a"], { cwd })).code).to.equal(0);
+      expect((await rewindInProcess(["verify", "a"], { cwd })).code).to.equal(0);
     });
   });
 

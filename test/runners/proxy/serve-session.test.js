@@ -9,7 +9,7 @@ import { openSession } from "../../../dist/src/catalog/locate.js";
 import { proxiedEnv, routeOf, upstreamsOf, upstreamUrl } from "../../../dist/src/runners/proxy/routes.js";
 import { serveSession } from "../../../dist/src/runners/proxy/serve-session.js";
 import { ASK, agentProject } from "../../support/agent.js";
-import { rewind, startRewind, tempDir } from "../../support/cli.js";
+import { rewindInProcess, startRewind, tempDir } from "../../support/cli.js";
 import { chat, writeSession } from "../../support/scripted-session.js";
 import { startProvider, startServer } from "../../support/servers.js";
 
@@ -22,7 +22,7 @@ describe("serve", () => {
   it("refuses a session that lost a span, where an equal request could get another's answer", async () => {
     const cwd = tempDir();
     writeSession(cwd, "s", [chat(), chat({ "rewind.index": 2 })]);
-    const { code, stderr } = await rewind(["serve", "s", "--port", "0"], { cwd });
+    const { code, stderr } = await rewindInProcess(["serve", "s", "--port", "0"], { cwd });
     expect(stderr).to.include("1 of its spans did not arrive whole");
     expect(code).to.equal(3);
   });
