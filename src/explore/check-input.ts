@@ -1,7 +1,8 @@
 /** Checks the budgets, settings and actions that a user gives to a search or a blame, before anything is paid for. */
+
 import * as z from "zod";
-import { RewindError } from "../base/errors.js";
 import { formatPath, type JsonPath } from "../base/json-difference.js";
+import { assertInput } from "./assertions.js";
 
 const count = z.int().positive().optional();
 const number = z.number().optional();
@@ -37,18 +38,11 @@ const ACTION = onlyFields({
   .refine(({ id, label }) => id ?? label, "it needs an id")
   .refine(({ atStep, site }) => atStep === undefined || site === undefined, "give only one of atStep and site");
 
-export function checkBudget(limits: unknown): void {
-  check(onlyFields(LIMITS), limits, "The budget");
-}
+const EXAMPLE = 'Write actions like this: [{ "id": "brief", "overrides": { "system": "Be brief." } }]';
 
-export function checkSearchSettings(settings: unknown): void {
-  check(SEARCH_SETTINGS, settings, "The search");
-}
-
-export function checkActionList(actions: unknown): void {
-  const next = 'Write actions like this: [{ "id": "brief", "overrides": { "system": "Be brief." } }]';
-  check(z.array(ACTION), actions, "The list of actions", next);
-}
+export const checkBudget = checker("The budget", onlyFields(LIMITS));
+export const checkSearchSettings = checker("The search", SEARCH_SETTINGS);
+export const checkActionList = checker("The list of actions", z.array(ACTION), EXAMPLE);
 
 /** An unknown field is an error, since a misspelled limit would otherwise be no limit. */
 function onlyFields<Shape extends z.ZodRawShape>(shape: Shape) {
@@ -58,9 +52,10 @@ function onlyFields<Shape extends z.ZodRawShape>(shape: Shape) {
   });
 }
 
-function check(schema: z.ZodType, value: unknown, subject: string, next?: string): void {
-  const [issue] = schema.safeParse(value).error?.issues ?? [];
-  if (!issue) return;
-  const place = issue.path.length > 0 ? ` at ${formatPath(issue.path as JsonPath)}` : "";
-  throw new RewindError("BAD_INPUT", `${subject} is not valid${place}: ${issue.message}.`, { next });
+function checker(subject: string, schema: z.ZodType, next?: string) {
+  return (value: unknown): void => {
+    const [issue] = schema.safeParse(value).error?.issues ?? [];
+    const place = issue?.path.length ? ` at ${formatPath(issue.path as JsonPath)}` : "";
+    assertInput(!issue, `${subject} is not valid${place}: ${issue?.message}.`, next);
+  };
 }

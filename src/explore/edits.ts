@@ -1,5 +1,5 @@
 /** Checks a user's edits, and turns them into a fork's step and settings. */
-import { RewindError } from "../base/errors.js";
+
 import type { TransformRequest } from "../engine/fork/edited-calls.js";
 import { checkBaseUrl } from "../engine/fork/live-model.js";
 import {
@@ -19,6 +19,7 @@ import { describeCall, type Step } from "../session/step.js";
 import { KINDS, STEP_KINDS } from "../session/step-kinds.js";
 import { encodeValue } from "../session/values/encode.js";
 import type { Serializer } from "../session/values/serializer.js";
+import { assertInput, assertOneOf } from "./assertions.js";
 
 type MessageText = { index: number; text: string };
 
@@ -41,25 +42,18 @@ export interface LiveOptions {
 }
 
 const REQUEST_EDITS = ["system", "model", "provider", "maxTokens", "appendUser", "setMessage", "scope"];
-const ANSWER_EDITS = ["response", "toolResult", "input"] as const;
+export const ANSWER_EDITS = ["response", "toolResult", "input"] as const;
 const EDIT_NAMES = [...REQUEST_EDITS, ...ANSWER_EDITS, "transformRequest"];
 
 /** The step to fork at. With none chosen, there must be only one that the edits fit. */
 export function forkStepOf(session: Session, choice: StepChoice, edits: Edits, selector?: string): Step {
   const [answer, ...others] = ANSWER_EDITS.filter((name) => edits[name] !== undefined);
-  if (others.length > 0)
-    throw new RewindError("BAD_INPUT", `A step has one answer, and both ${answer} and ${others[0]} were given.`);
+  assertInput(others.length === 0, `A step has one answer, and both ${answer} and ${others[0]} were given.`);
   const kinds = answer && STEP_KINDS.filter((kind) => KINDS[kind].answerEdit === answer);
-  const step = selectStep(session, choice, {
-    selector,
-    kind: choice.step === undefined ? (kinds?.[0] ?? "model") : undefined,
-  });
-  if (kinds && !kinds.includes(step.kind)) {
-    throw new RewindError(
-      "BAD_INPUT",
-      `Step ${step.step} is ${describeCall(step)}, and ${answer} replaces the answer of a ${kinds[0]} step.`,
-    );
-  }
+  const kind = kinds?.[0] ?? "model";
+  const step = selectStep(session, choice, { selector, kind: choice.step === undefined ? kind : undefined });
+  const misfit = `Step ${step.step} is ${describeCall(step)}, and ${answer} replaces the answer of a ${kind} step.`;
+  assertInput(!kinds || kinds.includes(step.kind), misfit);
   return step;
 }
 
@@ -71,25 +65,18 @@ export function forkSettings(
   serializers?: readonly Serializer[],
 ): ForkSettings {
   const { setMessage, response, toolResult, input, transformRequest, ...request } = edits;
-  for (const name of Object.keys(edits)) requireOneOf("override", name, EDIT_NAMES);
-  requireOneOf("provider", request.provider, PROVIDER_CHOICES);
-  requireOneOf("scope", request.scope, SCOPES);
-  requireOneOf("tool-miss policy", toolMiss, TOOL_MISS_POLICIES);
-  if (request.maxTokens !== undefined && !(Number.isInteger(request.maxTokens) && request.maxTokens > 0)) {
-    throw new RewindError("BAD_INPUT", "The token limit must be a whole number, from 1.");
-  }
+  for (const name of Object.keys(edits)) assertOneOf("override", name, EDIT_NAMES);
+  assertOneOf("provider", request.provider, PROVIDER_CHOICES);
+  assertOneOf("scope", request.scope, SCOPES);
+  assertOneOf("tool-miss policy", toolMiss, TOOL_MISS_POLICIES);
+  const { maxTokens = 1 } = request;
+  assertInput(Number.isInteger(maxTokens) && maxTokens > 0, "The token limit must be a whole number, from 1.");
+  const provider = vendorNamed(request.provider)?.name;
+  const encodedResult = toolResult === undefined ? undefined : encodeValue(toolResult, serializers).json;
   const settings = {
     at: step?.step,
-    request: {
-      ...request,
-      provider: vendorNamed(request.provider)?.name,
-      setMessages: setMessage && [setMessage].flat(),
-    },
-    answer: {
-      response,
-      input,
-      toolResult: toolResult === undefined ? undefined : encodeValue(toolResult, serializers).json,
-    },
+    request: { ...request, provider, setMessages: setMessage && [setMessage].flat() },
+    answer: { response, input, toolResult: encodedResult },
     toolMiss,
     baseUrl: baseUrl && checkBaseUrl(baseUrl),
   };
@@ -101,12 +88,7 @@ export function forkSettings(
     throw unsupported(api, "editRequest", "The request cannot be edited");
   }
   // Made only to have an index that is out of range refused before anything runs.
-  const recorded = step?.kind === "model" && step.rebuilt?.kept.input !== false ? step.modelRequest() : undefined;
-  if (recorded && !step?.rebuilt) new StandingEdit(settings.request, recorded, undefined);
+  const recorded = step?.kind === "model" && !step.rebuilt && step.modelRequest();
+  if (recorded) new StandingEdit(settings.request, recorded, undefined);
   return settings;
-}
-
-function requireOneOf(what: string, value: string | undefined, known: readonly string[]): void {
-  if (value === undefined || known.includes(value)) return;
-  throw new RewindError("BAD_INPUT", `There is no ${what} "${value}".`, { next: `Use one of: ${known.join(", ")}.` });
 }

@@ -1,4 +1,5 @@
 /** One fork: runs the agent as a child of a session, saves the child, and says what it did and cost. */
+
 import { readSessionFolder } from "../../exporters/stores/session-folder.js";
 import { option } from "../base/advice.js";
 import { ConfigurationError, messageOf, RewindError } from "../base/errors.js";
@@ -14,6 +15,7 @@ import { readSession, type Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
 import { isModelCall, KINDS } from "../session/step-kinds.js";
 import type { Serializer } from "../session/values/serializer.js";
+import { assertInput } from "./assertions.js";
 import { type Trace, traceOf } from "./trace.js";
 
 export interface ForkRequest extends NewSessionOptions, RunRequest {
@@ -67,7 +69,9 @@ export async function forkIfItDiffers(
 ): Promise<Replayed & { forked?: Forked }> {
   const { settings, transform, command, replacing, serializers } = request;
   const basis = planFrom(parent, request);
-  refuseUnreachable(parent, settings);
+  const track = parent.tracks.find(({ steps }) => steps.some(({ step }) => step === settings.at));
+  const unreachable = `Step ${settings.at} was made by a process that a tool started, and a fork cannot enter that.`;
+  assertInput(!track?.facts.insideTool, unreachable, `Fork at the tool, with ${option("toolResult")}.`);
   const parentAt = (step?: number) => (replacing || step === undefined ? undefined : { id: parent.id, step });
   const session = await NewSession.start(request, { rules: basis.rules, command, parent: parentAt(settings.at) });
   const read = () => readSession(readSessionFolder(session.target.folder), parent.apis);
@@ -146,11 +150,8 @@ function wasPaidFor(step: Step): boolean {
 function whyStopped(verdict: Verdict, { failures, drift }: RunOutcome, made: Step[]): Stopped | undefined {
   if (verdict.kind === "blocked") {
     const allow = verdict.addresses.map((address) => option("allowHost", address)).join(" ");
-    const kept = `The fork blocked a connection to ${verdict.addresses.join(", ")}`;
-    return {
-      reason: "blocked",
-      message: `${kept}, so the agent may have gone another way. To let it through: ${allow}`,
-    };
+    const what = `The fork blocked a connection to ${verdict.addresses.join(", ")}, so the agent may have gone another way.`;
+    return { reason: "blocked", message: `${what} To let it through: ${allow}` };
   }
   if (drift) return { reason: drift.reason === "toolMiss" ? "tool-miss" : "drift", message: driftHeadline(drift) };
   if (verdict.kind === "drifted") return { reason: "drift", message: failures[0] ?? driftHeadline(verdict.drift) };
@@ -158,11 +159,4 @@ function whyStopped(verdict: Verdict, { failures, drift }: RunOutcome, made: Ste
   const last = made.findLast(({ kind, provenance }) => kind === "model" && provenance !== "recorded");
   if (last?.failure === undefined) return undefined;
   return { reason: "provider-error", message: `The provider failed at step ${last.step}: ${last.failure}` };
-}
-
-function refuseUnreachable({ steps, tracks }: Session, { at }: ForkSettings): void {
-  const track = tracks.find((one) => one.steps.includes(steps[at ?? -1] as Step));
-  if (!track?.facts.insideTool) return;
-  const message = `Step ${at} was made by a process that a tool started, and a fork cannot enter that.`;
-  throw new RewindError("BAD_INPUT", message, { next: `Fork at the tool, with ${option("toolResult")}.` });
 }

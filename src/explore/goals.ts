@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { messageOf, RewindError } from "../base/errors.js";
 import { parseJson } from "../base/json.js";
+import { assertInput } from "./assertions.js";
 import type { Trace } from "./trace.js";
 
 type OneOrMore<T> = T | readonly T[];
@@ -29,9 +30,8 @@ export function goalTest(goal: Goal): (trace: Trace) => Promise<boolean> {
     ...[json].flat().map(jsonTest),
     ...[tool].flat().map((name) => (trace: Trace) => trace.reached(name)),
   ];
-  if (tests.length === 0 || Object.keys(unknown).length > 0) {
-    throw new RewindError("BAD_INPUT", "A goal is a function, or an object with contains, regex, json or tool.");
-  }
+  const isUsable = tests.length > 0 && Object.keys(unknown).length === 0;
+  assertInput(isUsable, "A goal is a function, or an object with contains, regex, json or tool.");
   return async (trace) => tests.every((test) => test(trace));
 }
 
@@ -57,17 +57,11 @@ function regexTest(source: string | RegExp): (trace: Trace) => boolean {
 
 function jsonTest(goal: string): (trace: Trace) => boolean {
   const [, path, value = ""] = /^([^=]+)=(.*)$/s.exec(goal) ?? [];
-  if (!path)
-    throw new RewindError(
-      "BAD_INPUT",
-      `A JSON goal is PATH=VALUE, as in order.status=refunded, and this is "${goal}".`,
-    );
+  assertInput(path, `A JSON goal is PATH=VALUE, as in order.status=refunded, and this is "${goal}".`);
   const keys = path.replace(/^\$/, "").match(/[^.[\]"']+/g) ?? [];
+  const child = (parent: unknown, key: string) => Object.getOwnPropertyDescriptor(Object(parent), key)?.value;
   return ({ text }) => {
-    const found = keys.reduce(
-      (parent, key) => (Object.hasOwn(Object(parent), key) ? Reflect.get(Object(parent), key) : undefined),
-      jsonIn(text),
-    );
+    const found = keys.reduce(child, jsonIn(text));
     // The shell has no types, so 42 is met by the number and by the string.
     return found !== undefined && (found === value || isDeepStrictEqual(found, parseJson(value)));
   };

@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import type { Store } from "../../exporters/stores/store.js";
 import { RewindError } from "../base/errors.js";
 import { asObject, parseJson } from "../base/json.js";
+import { assertInput } from "./assertions.js";
 
 const RESULT_VERSION = 1;
 
@@ -19,20 +20,19 @@ export class ResultFiles<File extends { id: string }> {
     return (await documents.list(this.folder)).map((name) => name.slice(this.folder.length + 1, -".json".length));
   }
 
-  /** Undefined if there is none with this id. Throws for a file that is damaged or too new. */
-  async read({ documents, location }: Store, id: string): Promise<File | undefined> {
+  /** Throws for a file that is missing, damaged or too new. */
+  async read({ documents, location }: Store, id: string): Promise<File> {
     const text = await documents.read(`${this.folder}/${id}.json`);
-    if (text === undefined) return undefined;
+    assertInput(text !== undefined, `There is no ${this.noun} "${id}" in ${location}.`);
     const file = asObject(parseJson(text.replace(/^\uFEFF/, "")));
-    if (file.version === RESULT_VERSION && this.schema.safeParse(file).success) return { ...file, id } as File;
     if (Number(file.version) > RESULT_VERSION) {
-      throw new RewindError("NEWER_FORMAT", `The ${this.noun} "${id}" was saved in a newer format (${file.version}).`, {
-        next: "Update rewind-otel.",
-      });
+      const message = `The ${this.noun} "${id}" was saved in a newer format (${file.version}).`;
+      throw new RewindError("NEWER_FORMAT", message, { next: "Update rewind-otel." });
     }
-    throw new RewindError("BAD_INPUT", `${this.folder}/${id}.json in ${location} is not a whole ${this.noun} file.`, {
-      next: `Start a new ${this.noun}. The rollouts of this one are still in the store.`,
-    });
+    const isWhole = file.version === RESULT_VERSION && this.schema.safeParse(file).success;
+    const next = `Start a new ${this.noun}. The rollouts of this one are still in the store.`;
+    assertInput(isWhole, `${this.folder}/${id}.json in ${location} is not a whole ${this.noun} file.`, next);
+    return { ...file, id } as File;
   }
 
   /** The function writes one state at a time, so that on a slow store an older state never overwrites a newer. */

@@ -9,6 +9,7 @@ import type { Session } from "../session/session.js";
  * before the fork too, whose recorded answers no longer hold. Nothing when no earlier step shares the edited prompt.
  */
 export function sharedPromptNote({ steps }: Session): string | undefined {
+  const systemOf = (request: ModelRequest | undefined) => request && systemTextOf(request.messages);
   const edited = steps.find(({ payload }) => payload?.originalBody);
   const before = edited && systemOf(originalRequestOf(edited));
   if (!edited || !before || before === systemOf(edited.modelRequest())) return undefined;
@@ -22,8 +23,4 @@ export function sharedPromptNote({ steps }: Session): string | undefined {
     `The old system prompt is also in ${describeSteps(sharing)}, before the edit. If the fix in your code changes it there ` +
     `too, that is drift. Then fork from step ${sharing[0]}, or refresh a promoted test once with REWIND_MODE=update.`
   );
-}
-
-function systemOf(request: ModelRequest | undefined): string | undefined {
-  return request && systemTextOf(request.messages);
 }

@@ -19,14 +19,10 @@ export interface Trace {
 }
 
 export function traceOf(steps: readonly Step[], result: unknown, serializers: readonly Serializer[] = []): Trace {
-  const answers = steps.flatMap((step) =>
-    step.kind === "model"
-      ? (step
-          .modelResponse()
-          ?.messages.slice(0, 1)
-          .map((message) => ({ step, message })) ?? [])
-      : [],
-  );
+  const answers = steps.flatMap((step) => {
+    const message = step.kind === "model" && step.modelResponse()?.messages[0];
+    return message ? [{ step, message }] : [];
+  });
   // A sub-agent's answer inside a tool is not the agent's.
   const last = answers.findLast(({ step }) => step.within === undefined) ?? answers.at(-1);
   const toolCalls = answers
@@ -39,11 +35,9 @@ export function traceOf(steps: readonly Step[], result: unknown, serializers: re
     result,
     events,
     reached(tool, args) {
-      const asked = toolCalls.filter(({ name }) => name === tool).map((call) => call.arguments);
-      const called = events()
-        .filter(({ kind, name }) => kind === "tool" && name === tool)
-        .map(({ input }) => input);
-      return [...asked, ...called].some((actual) => args === undefined || includes(actual, args));
+      const called = events().filter(({ kind }) => kind === "tool");
+      const all = [...toolCalls, ...called.map(({ name, input }) => ({ name, arguments: input }))];
+      return all.some((call) => call.name === tool && (args === undefined || includes(call.arguments, args)));
     },
   };
 }

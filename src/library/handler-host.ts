@@ -1,5 +1,4 @@
 /** The program behind `--handler`: calls the user's function once for each recorded turn, and prints what it gives. */
-
 import { text } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
@@ -23,19 +22,14 @@ const channel = new Channel(process.env[CHANNEL_VARIABLE] ?? "");
 async function load(session: Session): Promise<Work> {
   const module = await import(pathToFileURL(file).href);
   // CommonJS exports that Node cannot list are still on the default export.
-  const handler = [module[name]?.default, module[name], module.default?.[name]].find(
-    (one) => typeof one === "function" || one?.harness,
-  );
-  if (!handler)
-    throw new Error(`it exports no function "${name}". Its exports are: ${Object.keys(module).join(", ") || "none"}`);
+  const candidates = [module[name]?.default, module[name], module.default?.[name]];
+  const handler = candidates.find((one) => typeof one === "function" || one?.harness);
+  const names = Object.keys(module).join(", ") || "none";
+  if (!handler) throw new Error(`it exports no function "${name}". Its exports are: ${names}`);
   if (!handler.harness && !("declaredTools" in handler)) return (_, input) => handler(input);
 
   const model = session.steps.find(({ kind }) => kind === "model");
-  return bindHarness(handler, {
-    client: model && (await modelSource(presetOf(session), {})(false)),
-    tools: undefined,
-    recording: false,
-  });
+  return bindHarness(handler, model && (await modelSource(presetOf(session), {})(false)));
 }
 
 /** A streamed result makes its calls while it is read, so it is read inside the turn. */
@@ -82,14 +76,10 @@ const endTurn = () => current && endProcessRun(current, channel);
 watchLifetime({ onEnd: endTurn });
 // Code outside the turns belongs to the process's own run, whose fork they share.
 const host = { ...processHost(plan, channel, false), fork: processScope()?.run.fork };
-await runTurns(
-  plan,
-  () => host,
-  printResult,
-  (opened) => {
-    endTurn();
-    current = opened;
-  },
-);
+const onTurn = (opened: OpenedRun) => {
+  endTurn();
+  current = opened;
+};
+await runTurns(plan, () => host, printResult, onTurn);
 // The module may have opened a server or a pool, which nobody is going to close.
 process.exit(exitCode);

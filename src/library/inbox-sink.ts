@@ -5,7 +5,6 @@ import { Redactor } from "../../exporters/redaction/redactor.js";
 import type { StoredSpan } from "../../exporters/span.js";
 import { SinkSpanExporter, SinkSpanProcessor, type SpanSink } from "../../exporters/span-processor.js";
 import { openStore } from "../../exporters/stores/open-store.js";
-import type { InboxWriter, Store } from "../../exporters/stores/store.js";
 import { TraceFilter } from "../../exporters/trace-filter.js";
 import { messageOf } from "../base/errors.js";
 import { tellUser } from "../base/tell-user.js";
@@ -29,9 +28,17 @@ export interface SinkOptions {
 }
 
 /** Keeps the traces that have a GenAI span or one of ours in a store's inbox, redacted. */
-export function inboxSink({ store, redact }: SinkOptions, onError: (error: unknown) => void): SpanSink {
-  const writer = writerUntilExit(openStore(store), onError);
-  const redactor = new Redactor(rulesOf(redact));
+export function inboxSink(options: SinkOptions, onError: (error: unknown) => void): SpanSink {
+  const store = openStore(options.store);
+  const writer = store.inbox.writer(onError);
+  // An app seldom shuts its tracer provider down, and what is still in the spool must not stay behind.
+  const onEnd = () => {
+    const folder = writer.spool();
+    if (folder && fs.existsSync(folder)) uploadBlocking(folder, store);
+  };
+  if (store.isRemote) watchLifetime({ onEnd });
+
+  const redactor = new Redactor(rulesOf(options.redact));
   shareRules(redactor.rules);
   const write = (span: StoredSpan) => {
     // Replay must redact a live request as this span was, and know which keys to stand in for.
@@ -42,17 +49,6 @@ export function inboxSink({ store, redact }: SinkOptions, onError: (error: unkno
   const filter = new TraceFilter({ write }, isAgentSpan);
   // The spans of a replayed app describe calls that never happened.
   return { write: (span) => void (isReplayProcess() || filter.write(span)), flush: () => writer.flush() };
-}
-
-/** An app seldom shuts its tracer provider down, and what is still in the spool must not stay behind. */
-function writerUntilExit(store: Store, onError: (error: unknown) => void): InboxWriter {
-  const writer = store.inbox.writer(onError);
-  const onEnd = () => {
-    const folder = writer.spool();
-    if (folder && fs.existsSync(folder)) uploadBlocking(folder, store);
-  };
-  if (store.isRemote) watchLifetime({ onEnd });
-  return writer;
 }
 
 /** Never throws, even if the user's own handler does. */

@@ -5,7 +5,7 @@ import type { BlameRequest } from "../explore/blame/blame.js";
 import type { BlameFile } from "../explore/blame/blame-file.js";
 import type { Edits, LiveOptions } from "../explore/edits.js";
 import type { Forked, Stopped } from "../explore/fork.js";
-import type { Goal } from "../explore/goals.js";
+import { type Goal, goalTest } from "../explore/goals.js";
 import type { Scorer } from "../explore/scorers/scorer.js";
 import type { SearchRequest } from "../explore/search/search.js";
 import type { SearchFile } from "../explore/search/search-file.js";
@@ -14,15 +14,15 @@ import type { StrategyName } from "../explore/search/strategies.js";
 import type { Trace } from "../explore/trace.js";
 import { eventsOf, type RunEvent } from "../inspect/events.js";
 import type { ForkResult as ForkJson } from "../operations/fork.js";
-import { runOperation } from "../operations/operation.js";
-import type { RerunContext } from "../operations/rerun.js";
+import { type OperationEvent, runOperation } from "../operations/operation.js";
+import { providerOfClient } from "../providers/sdk-clients.js";
 import { functionRunner, type Work } from "../runners/function/function-runner.js";
 import { driftError } from "../runners/judge-run.js";
 import { replaySession } from "../runners/run-session.js";
 import type { Session } from "../session/session.js";
 import { bindHarness } from "./harness/context.js";
 import type { Runnable, Tools } from "./harness/define.js";
-import { clientSource, envOfClient, type ModelSource } from "./presets/model-source.js";
+import { envOfClient, type ModelSource, modelSource } from "./presets/model-source.js";
 import type { AnyModel } from "./presets/model-types.js";
 import type { RunSettings } from "./run-options.js";
 
@@ -87,6 +87,8 @@ export interface BlameOptions<Harness, Result = unknown> extends GoLiveOptions<H
   harness: Harness;
 }
 
+type LiveRunOptions = GoLiveOptions<unknown> & { score?: Scorer<never>; signal?: AbortSignal; onProgress?: unknown };
+
 /** What a `Rewind` lends to the sessions that it opens. */
 export interface ReplayHost {
   store: Store;
@@ -117,7 +119,7 @@ export class Replay<T extends Tools = Tools, Model = AnyModel> {
     options?: ReplayRunOptions,
   ): Promise<Awaited<Result>> {
     const { models, tools, settings } = this.#host;
-    const work = bindHarness(harness, { client: await models(false), tools, recording: false });
+    const work = bindHarness(harness, await models(false), tools);
     return (await replayRun(this.#session, work, { ...settings, ...options })) as Awaited<Result>;
   }
 
@@ -126,13 +128,15 @@ export class Replay<T extends Tools = Tools, Model = AnyModel> {
     options: ForkOptions<Runnable<T, Model, Result, Input>>,
   ): Promise<ForkResult<Awaited<Result>>> {
     const { atStep: step, site, overrides: edits, goal, id, store: out } = options;
-    const input = { ...this.#input(options), step, site, edits, goal, id, out };
+    const meetsGoal = goal && goalTest(goal);
+    const input = { ...this.#input(options), step, site, edits, id, out };
     const { fork } = await import("../operations/fork.js");
     const done = (await runOperation(fork, input, await this.#context(options))) as ForkJson;
-    const { forked } = done.details;
-    refuseFailed(forked);
-    const { path, reachedGoal, tokensSpent, costUsd, divergedAtStep, stopped } = done;
-    const { trace } = forked;
+    // The goal is tested last, since on a failed run it might throw and hide the real error.
+    refuseFailed(done.details.forked);
+    const { trace } = done.details.forked;
+    const reachedGoal = (await meetsGoal?.(trace)) ?? null;
+    const { path, tokensSpent, costUsd, divergedAtStep, stopped } = done;
     const result = trace.result as Awaited<Result>;
     return { sessionId: done.id, path, result, reachedGoal, tokensSpent, costUsd, divergedAtStep, stopped, trace };
   }
@@ -141,9 +145,9 @@ export class Replay<T extends Tools = Tools, Model = AnyModel> {
   async search<Result = undefined, Input = unknown>(
     options: SearchOptions<Runnable<T, Model, Result, Input>, NoInfer<Awaited<Result>>>,
   ): Promise<SearchFile> {
-    const { atStep: step, site, actions, goal, resume, strategy, budget, seed, beamWidth, exploration } = options;
-    const tuning = { strategy, budget, seed, beamWidth, exploration };
-    const input = { ...this.#input(options), step, site, actions, goal, resume, tuning };
+    // A saved goal is never used here, because a `RegExp` in it was saved as text.
+    const { atStep: step, site, actions, goal = null, resume } = options;
+    const input = { ...this.#input(options), step, site, actions, goal, resume, tuning: options };
     const { search } = await import("../operations/search.js");
     return (await runOperation(search, input, await this.#context(options))) as SearchFile;
   }
@@ -163,42 +167,26 @@ export class Replay<T extends Tools = Tools, Model = AnyModel> {
   }
 
   /** The past needs no key, so a missing one is found only when a call is about to go live. */
-  async #context(
-    options: GoLiveOptions<unknown> & { score?: Scorer<never>; signal?: AbortSignal; onProgress?: unknown },
-  ) {
-    const { harness, score, signal, onProgress } = options;
+  async #context(options: LiveRunOptions) {
+    const { harness, score, signal, client: given } = options;
     const { store, settings, tools } = this.#host;
-    const models = options.client ? clientSource(options.client) : this.#host.models;
+    const models = given ? modelSource(providerOfClient(given) ?? "openai", { client: given }) : this.#host.models;
     const client = await models(false);
     const runner =
       harness === undefined
         ? (await import("../runners/resend/resend-runner.js")).resendRunner(process.env, envOfClient(client))
-        : functionRunner(bindHarness(harness, { client, tools, recording: false }), settings);
-    const context: RerunContext = {
-      ...settings,
-      store,
-      env: process.env,
-      opened: this.#session,
-      runner,
-      signal,
-      scorer: score && { name: "a function", score: score as Scorer },
-      judgeClient: () => models(true),
-      onEvent: ({ message }) => tellUser(message),
-    };
-    return { ...context, onProgress };
+        : functionRunner(bindHarness(harness, client, tools), settings);
+    const scorer = score && { name: "a function", score: score as Scorer };
+    const hooks = { scorer, onProgress: options.onProgress, judgeClient: () => models(true) };
+    const onEvent = ({ message }: OperationEvent) => tellUser(message);
+    return { ...settings, ...hooks, store, env: process.env, opened: this.#session, runner, signal, onEvent };
   }
 }
 
 /** Calls `work` for each turn of the session, offline, and gives what the last call gave or throws what it threw. */
-export async function replayRun(
-  session: Session,
-  work: Work,
-  settings: RunSettings & ReplayRunOptions,
-): Promise<unknown> {
-  const { outcome, verdict } = await replaySession(functionRunner(work, settings), session, {
-    ...settings,
-    notify: tellUser,
-  });
+export async function replayRun(session: Session, work: Work, settings: RunSettings & ReplayRunOptions) {
+  const request = { ...settings, notify: tellUser };
+  const { outcome, verdict } = await replaySession(functionRunner(work, settings), session, request);
   if ("drift" in verdict) throw driftError(verdict.drift, session, outcome);
   if (outcome.thrown) throw outcome.thrown.error;
   return outcome.result;

@@ -1,5 +1,4 @@
 import { openStore } from "../../exporters/stores/open-store.js";
-import type { Store } from "../../exporters/stores/store.js";
 import { installBoundaries } from "../boundaries/list.js";
 import type { ListFilter } from "../catalog/list-filter.js";
 import type { PackResult } from "../catalog/packing.js";
@@ -45,17 +44,11 @@ export interface RecordRunOptions<Input> {
 
 /** Records and replays harnesses. Each `session` is a selector, as on the command line: an id, `latest`, a path. */
 export class Rewind<T extends Tools = Tools, Model = AnyModel> {
-  readonly #store: Store;
   readonly #host: ReplayHost;
 
   constructor(options: RewindOptions<T>, models: ModelSource) {
-    this.#store = openStore(options.store);
-    this.#host = {
-      store: this.#store,
-      settings: runSettings(options),
-      models,
-      tools: options.tools && defineTools(options.tools),
-    };
+    const tools = options.tools && defineTools(options.tools);
+    this.#host = { store: openStore(options.store), settings: runSettings(options), models, tools };
     installBoundaries("always");
   }
 
@@ -64,9 +57,9 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
     options: RecordRunOptions<Input>,
     harness: Runnable<T, Model, Result, Input>,
   ): Promise<RecordedRun<Awaited<Result>>> {
-    const { models, tools, settings } = this.#host;
-    const work = bindHarness(harness, { client: await models(!isReplayProcess()), tools, recording: true });
-    return (await recordRun({ ...options, store: this.#store }, work, settings)) as RecordedRun<Awaited<Result>>;
+    const { store, models, tools, settings } = this.#host;
+    const work = bindHarness(harness, await models(!isReplayProcess()), tools, "recording");
+    return (await recordRun({ ...options, store }, work, settings)) as RecordedRun<Awaited<Result>>;
   }
 
   /** Runs the harness offline and gives its result. Throws a `DriftError` if it does not do what was recorded. */
@@ -132,8 +125,9 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
 
   /** A library prints nothing, so warnings are dropped. The results say the same in their fields. */
   get #context(): OperationContext {
-    const { apis } = this.#host.settings;
-    return { store: this.#store, env: process.env, apis: apis.length > APIS.length ? apis : undefined, onEvent() {} };
+    const { store, settings } = this.#host;
+    const apis = settings.apis.length > APIS.length ? settings.apis : undefined;
+    return { store, env: process.env, apis, onEvent() {} };
   }
 
   /** Each method imports its operation when it is called, so that importing the library does not load zod. */

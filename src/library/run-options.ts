@@ -1,9 +1,9 @@
 import { checkRules, mergeRules, type RedactionRules } from "../../exporters/redaction/rules.js";
-import { ConfigurationError } from "../base/errors.js";
 import { Ignore, type IgnoreRules } from "../engine/matching/ignore.js";
+import { assertConfig } from "../explore/assertions.js";
 import type { Provider } from "../providers/provider.js";
 import { APIS } from "../providers/registry.js";
-import { type WireApi, wireApiOf } from "../providers/wire-api.js";
+import { wireApiOf } from "../providers/wire-api.js";
 import { shareRules } from "../runners/nested-rules.js";
 import type { Serializer } from "../session/values/serializer.js";
 
@@ -24,55 +24,32 @@ export interface RunOptions {
   allowHosts?: readonly string[];
 }
 
-export interface RunSettings {
-  rules: RedactionRules;
-  ignore: IgnoreRules;
-  serializers: readonly Serializer[];
-  apis: readonly WireApi[];
-  entropy: boolean | undefined;
-  allowHosts: readonly string[] | undefined;
-}
+export type RunSettings = ReturnType<typeof runSettings>;
 
 /** Throws for an option that cannot be used. If the whole process is a run, it gets the redaction rules at once. */
-export function runSettings({
-  redact,
-  ignore = [],
-  toolSerializers = [],
-  providers = [],
-  entropy,
-  allowHosts,
-}: RunOptions): RunSettings {
-  const serializers = Array.isArray(toolSerializers)
+export function runSettings(options: RunOptions) {
+  const { redact, ignore = [], toolSerializers = [], providers = [], entropy, allowHosts } = options;
+  const serializers: readonly Serializer[] = Array.isArray(toolSerializers)
     ? toolSerializers
     : Object.entries(toolSerializers).map(([name, serializer]) => ({ ...serializer, name }));
-  const incomplete = serializers.find(
-    (one) => !one.name || [one.test, one.serialize, one.deserialize].some((part) => typeof part !== "function"),
-  );
-  if (incomplete) {
-    throw new ConfigurationError("A tool serializer is incomplete.", {
-      next: "Give it name, test(value), serialize(value) and deserialize(stored).",
-    });
-  }
+  const isComplete = ({ name, test, serialize, deserialize }: Serializer) =>
+    name && [test, serialize, deserialize].every((part) => typeof part === "function");
+  const next = "Give it name, test(value), serialize(value) and deserialize(stored).";
+  assertConfig(serializers.every(isComplete), "A tool serializer is incomplete.", next);
   const rules = rulesOf(redact);
   shareRules(rules);
-  return {
-    rules,
-    ignore: ignoreRules(ignore),
-    serializers,
-    apis: [...providers.map(wireApiOf), ...APIS],
-    entropy,
-    allowHosts,
-  };
+  const apis = [...providers.map(wireApiOf), ...APIS];
+  return { rules, ignore: ignoreRules(ignore), serializers, apis, entropy, allowHosts };
 }
 
 function ignoreRules(option: IgnoreOption): IgnoreRules {
-  const { paths = [], patterns = [] } = Array.isArray(option)
-    ? {
-        paths: option.filter((rule) => typeof rule === "string"),
-        patterns: option.filter((rule) => rule instanceof RegExp),
-      }
-    : (option as Exclude<IgnoreOption, readonly unknown[]>);
+  if (Array.isArray(option)) {
+    const patterns = option.filter((rule) => rule instanceof RegExp);
+    return ignoreRules({ paths: option.filter((rule) => typeof rule === "string"), patterns });
+  }
+  const { paths = [], patterns = [] } = option as Exclude<IgnoreOption, readonly unknown[]>;
   const rules = { paths: [...paths], patterns: [...patterns] };
+  // Made only to have a bad rule refused now.
   new Ignore(rules);
   return rules;
 }
@@ -97,8 +74,7 @@ export function rulesOf({ patterns = [], keys = [], env = [] }: RedactOption = {
 function sourceOf(pattern: string | RegExp): string {
   if (typeof pattern === "string") return pattern;
   const flags = pattern.flags.replace(/[gd]/g, "");
-  if (flags === "") return pattern.source;
-  throw new ConfigurationError(`A redaction pattern cannot have the flag "${flags}".`, {
-    next: "Spell it out in the pattern, as in [Ss]ecret.",
-  });
+  const next = "Spell it out in the pattern, as in [Ss]ecret.";
+  assertConfig(flags === "", `A redaction pattern cannot have the flag "${flags}".`, next);
+  return pattern.source;
 }

@@ -1,7 +1,7 @@
 import { openStore } from "../../exporters/stores/open-store.js";
-import { ConfigurationError } from "../base/errors.js";
 import { installBoundaries } from "../boundaries/list.js";
 import { installOnce, processScope } from "../engine/scope.js";
+import { assertConfig } from "../explore/assertions.js";
 import { shareRules } from "../runners/nested-rules.js";
 import { recordThisProcess } from "../runners/preload/standalone.js";
 import { type RedactOption, rulesOf } from "./run-options.js";
@@ -39,8 +39,6 @@ export function startRecording({ id, store, redact, plain }: StartRecordingOptio
     const { id, stop } = recordThisProcess(options, rules);
     recording = { id, path: options.store.locationOf(id), stop };
   });
-  if (recording) return recording;
-  throw new ConfigurationError("A process can be recorded only once.", {
-    next: "Use recordRun for several runs in one process.",
-  });
+  assertConfig(recording, "A process can be recorded only once.", "Use recordRun for several runs in one process.");
+  return recording;
 }

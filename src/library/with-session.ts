@@ -16,17 +16,29 @@ import { type Tags, turnFacts } from "../runners/turns.js";
 import { errorReporter, inboxSink } from "./inbox-sink.js";
 import { type RedactOption, type RunOptions, rulesOf, runSettings } from "./run-options.js";
 
-export interface WithSessionOptions<Input> extends TurnDestination, Pick<RunOptions, "toolSerializers" | "providers"> {
+export interface WithSessionOptions<Input> extends Pick<RunOptions, "toolSerializers" | "providers"> {
   /** Stored with the turn, and given to the function: now, and again by `replay --handler`. */
   input?: Input;
   /** For finding the session again, as in `list --where user.id=42`. */
   tags?: Tags;
+  /** Write straight to this store. Default: the app's tracer provider if it has one, else `$REWIND_STORE` or `.rewind`. */
+  store?: string;
+  /** Default: the global one. */
+  tracerProvider?: AppTracerProvider;
+  /** Added to the rules of an enabled `RewindInstrumentation`. */
+  redact?: RedactOption;
+  /** In the app's pipeline, also set `gen_ai.input.messages` and its siblings, for other viewers. Default: true. */
+  messages?: boolean;
 }
 
-interface Turn {
-  enter<T>(work: () => T): T;
-  end(error?: { error: unknown }): void;
-}
+const MAX_TRACES = 10_000;
+
+const onError = errorReporter();
+/** Kept for the life of the process: a writer's deltas and a redactor's scans reach from one turn to the next. */
+const redactors = new Map<string, Redactor>();
+const storeTracers = new Map<string, StartSpan>();
+/** The session that each recent trace belongs to. */
+const owners = new Map<string, string>();
 
 /**
  * Records one piece of a server's work as the next turn of session `id`. It gives what `work` gives, and if recording
@@ -43,14 +55,14 @@ export async function withSession<Result, Input = undefined>(
   try {
     const result = await turn.enter(call);
     turn.end();
-    return keptInTurn(result, turn);
+    return keptInTurn(result, turn.enter);
   } catch (error) {
     turn.end({ error });
     throw error;
   }
 }
 
-function beginTurn(given: string, options: WithSessionOptions<unknown>): Turn | undefined {
+function beginTurn(given: string, options: WithSessionOptions<unknown>) {
   const outer = currentScope()?.run;
   // A queue's worker often runs in the context of whichever request woke it, so another session's turn is no parent.
   const isNested = outer !== undefined && (!outer.isTurn || outer.session === given);
@@ -64,17 +76,45 @@ function beginTurn(given: string, options: WithSessionOptions<unknown>): Turn | 
   return undefined;
 }
 
-function recordedTurn(session: string, options: WithSessionOptions<unknown>): Turn {
-  const { serializers, apis } = runSettings(options);
-  const { redactor, content, onError, startSpan, underRoot } = turnTracer(session, options);
+type Enter = <T>(work: () => T) => T;
+
+function recordedTurn(session: string, options: WithSessionOptions<unknown>) {
+  const { store, tracerProvider, messages = true } = options;
+  const { serializers, apis, rules: own } = runSettings(options);
+  const rules = mergeRules(own, instrumentationScope()?.run.redactor.rules);
+  // A turn that is nested in another may have added rules to this one.
+  if (!isDeepStrictEqual(redactors.get(JSON.stringify(rules))?.rules, rules)) redactors.delete(JSON.stringify(rules));
+  const redactor = remembered(redactors, rules, () => new Redactor(rules));
+  const inApp = !store && (tracerProvider !== undefined || hasAppTracer());
+  const start = inApp ? appTracer(() => tracerProvider, warnOnce) : storeTracer(store, rules);
+
+  // The first span that is started is the turn's root.
+  let root: Span | undefined;
+  const startSpan: StartSpan = (name, spanOptions, parent) => {
+    if (root) return start(name, spanOptions, parent);
+    const active = trace.getActiveSpan();
+    const attributes = { "session.id": redactor.text(session) };
+    // A trace belongs to one session, so a job that handles many conversations gives the others traces of their own.
+    const isTaken = active !== undefined && (owners.get(active.spanContext().traceId) ?? session) !== session;
+    const place = isTaken && { root: true, links: [{ context: active.spanContext() }] };
+    root = start(name, { ...spanOptions, attributes, ...place }, active);
+    owners.set(root.spanContext().traceId, session);
+    if (owners.size > MAX_TRACES) owners.delete(owners.keys().next().value as string);
+    return root;
+  };
+  // This nests the app's own spans under the turn.
+  const underRoot: Enter = (work) =>
+    inApp && root ? context.with(trace.setSpan(context.active(), root), work) : work();
+
   const facts = turnFacts(options, redactor, serializers);
+  const content = inApp && messages;
   const plan = { mode: { kind: "trace", session, content, startSpan, onError } as const, rules: redactor.rules };
   installBoundaries("run");
   const { run } = openRun(plan, undefined, { apis, serializers, redactor, facts, warn: warnOnce });
   return {
-    enter: (work) => inScope({ run }, () => underRoot(work)),
+    enter: <T>(work: () => T) => inScope({ run }, () => underRoot(work)),
     // The run itself stays open: a streamed response goes on making calls after the handler has returned.
-    end(failure) {
+    end(failure?: { error: unknown }) {
       run.flush();
       run.recorder?.end({ thrown: failure && redactor.text(messageOf(failure.error)) });
     },
@@ -82,7 +122,7 @@ function recordedTurn(session: string, options: WithSessionOptions<unknown>): Tu
 }
 
 /** A generator's body runs in the context of whoever iterates it. */
-function keptInTurn<T>(result: T, { enter }: Turn): T {
+function keptInTurn<T>(result: T, enter: Enter): T {
   if (Object.prototype.toString.call(result) !== "[object AsyncGenerator]") return result;
   const generator = result as AsyncGenerator;
   for (const name of ["next", "return", "throw"] as const) {
@@ -92,73 +132,9 @@ function keptInTurn<T>(result: T, { enter }: Turn): T {
   return result;
 }
 
-const MAX_TRACES = 10_000;
-
-export interface TurnDestination {
-  /** Write straight to this store. Default: the app's tracer provider if it has one, else `$REWIND_STORE` or `.rewind`. */
-  store?: string;
-  /** Default: the global one. */
-  tracerProvider?: AppTracerProvider;
-  /** Added to the rules of an enabled `RewindInstrumentation`. */
-  redact?: RedactOption;
-  /** In the app's pipeline, also set `gen_ai.input.messages` and its siblings, for other viewers. Default: true. */
-  messages?: boolean;
-}
-
-export interface TurnTracer {
-  redactor: Redactor;
-  content: boolean;
-  onError(error: unknown): void;
-  /** The first span that it starts is the turn's root. */
-  startSpan: StartSpan;
-  /** Nests the app's own spans under the turn. */
-  underRoot<T>(work: () => T): T;
-}
-
-const onError = errorReporter();
-/** Kept for the life of the process: a writer's deltas and a redactor's scans reach from one turn to the next. */
-const redactors = new Map<string, Redactor>();
-const storeTracers = new Map<string, StartSpan>();
-/** The session that each recent trace belongs to. */
-const owners = new Map<string, string>();
-
-/** Where one turn's spans go, and where in the app's trace they hang. */
-function turnTracer(session: string, { store, tracerProvider, redact, messages = true }: TurnDestination): TurnTracer {
-  const rules = mergeRules(rulesOf(redact), instrumentationScope()?.run.redactor.rules);
-  // A turn that is nested in another may have added rules to this one.
-  if (!isDeepStrictEqual(redactors.get(JSON.stringify(rules))?.rules, rules)) redactors.delete(JSON.stringify(rules));
-  const redactor = remembered(redactors, rules, () => new Redactor(rules));
-  const inApp = !store && (tracerProvider !== undefined || hasAppTracer());
-  const start = inApp
-    ? appTracer(() => tracerProvider, warnOnce)
-    : storeTracer(store ?? process.env.REWIND_STORE, rules);
-
-  let root: Span | undefined;
-  const startSpan: StartSpan = (name, options, parent) => {
-    if (root) return start(name, options, parent);
-    const active = trace.getActiveSpan();
-    const attributes = { "session.id": redactor.text(session) };
-    // A trace belongs to one session, so a job that handles many conversations gives the others traces of their own.
-    const isTaken = active !== undefined && (owners.get(active.spanContext().traceId) ?? session) !== session;
-    const place = isTaken && { root: true, links: [{ context: active.spanContext() }] };
-    root = start(name, { ...options, attributes, ...place }, active);
-    owners.set(root.spanContext().traceId, session);
-    if (owners.size > MAX_TRACES) owners.delete(owners.keys().next().value as string);
-    return root;
-  };
-  return {
-    redactor,
-    content: inApp && messages,
-    onError,
-    startSpan,
-    underRoot: (work) => (inApp && root ? context.with(trace.setSpan(context.active(), root), work) : work()),
-  };
-}
-
-function storeTracer(store: string | undefined, rules: RedactionRules): StartSpan {
-  return remembered(storeTracers, [store, rules], () =>
-    privateTracer(inboxSink({ store, redact: rules }, onError), onError),
-  );
+function storeTracer(given: string | undefined, rules: RedactionRules): StartSpan {
+  const sink = { store: given ?? process.env.REWIND_STORE, redact: rules };
+  return remembered(storeTracers, sink, () => privateTracer(inboxSink(sink, onError), onError));
 }
 
 function remembered<T>(cache: Map<string, T>, key: unknown, make: () => T): T {

@@ -22,8 +22,8 @@ export function agentRunner(agent: Agent, options: Omit<Launch, "command">): Run
     kind: "command",
     agent,
     async run(plan) {
-      if (!usesProxy(agent, "from" in plan.mode ? plan.mode.from : undefined))
-        return commandRunner(launch, handler !== undefined).run(plan);
+      const isProxied = usesProxy(agent, "from" in plan.mode ? plan.mode.from : undefined);
+      if (!isProxied) return commandRunner(launch, handler !== undefined).run(plan);
       return (await import("../runners/proxy/proxy-runner.js")).proxyRunner(launch).run(plan);
     },
   };
@@ -45,14 +45,11 @@ export function warnOfRepeats({ runner, onEvent }: OperationContext, session: Se
   const warn = (message: string) => onEvent({ type: "warning", message });
   const proxy = usesProxy(runner.agent, session);
   const captured = new Set(proxy ? [] : session.steps.filter(({ kind }) => kind === "tool").map(({ name }) => name));
-  const asked = session.steps
-    .slice(0, until?.step)
-    .flatMap((step) => step.modelResponse()?.messages.flatMap(toolCallsOf) ?? []);
-  const uncaptured = [...new Set(asked.map(({ name }) => name))].filter((name) => !captured.has(name));
-  if (uncaptured.length > 0)
-    warn(`These tools are not captured, so they run again for real: ${uncaptured.join(", ")}.`);
-  for (const { name } of proxy ? [] : enclosingTools(session, until))
-    warn(
-      `Step ${until?.step} is inside the tool ${name}, so its own code runs again. The calls it made before are served.`,
-    );
+  const answers = session.steps.slice(0, until?.step).flatMap((step) => step.modelResponse()?.messages ?? []);
+  const asked = new Set(answers.flatMap(toolCallsOf).map(({ name }) => name));
+  const uncaptured = [...asked].filter((name) => !captured.has(name)).join(", ");
+  if (uncaptured) warn(`These tools are not captured, so they run again for real: ${uncaptured}.`);
+  const effect = "so its own code runs again. The calls it made before are served";
+  const tools = proxy ? [] : enclosingTools(session, until);
+  for (const { name } of tools) warn(`Step ${until?.step} is inside the tool ${name}, ${effect}.`);
 }

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { option } from "../base/advice.js";
-import { RewindError } from "../base/errors.js";
-import { type BlameRequest, blamableSteps, blameBudget, blame as runBlame } from "../explore/blame/blame.js";
+import { assertInput } from "../explore/assertions.js";
+import { type BlameRequest, blamableSteps, DEFAULT_BLAME_ROLLOUTS, blame as runBlame } from "../explore/blame/blame.js";
 import { Evidence } from "../explore/blame/evidence.js";
-import type { BudgetLimits } from "../explore/budget.js";
+import { Budget, type BudgetLimits } from "../explore/budget.js";
 import { forkSettings } from "../explore/edits.js";
 import { previewMessage } from "../inspect/preview.js";
 import { dryRun } from "../runners/resend/one-call.js";
@@ -13,7 +13,7 @@ import { warnOfRepeats } from "./agent.js";
 import { defineOperation } from "./operation.js";
 import { liveInput, openRerun, type RerunContext, withDetails } from "./rerun.js";
 
-export { DEFAULT_BLAME_ROLLOUTS } from "../explore/blame/blame.js";
+export { DEFAULT_BLAME_ROLLOUTS };
 
 export const blame = defineOperation({
   name: "blame",
@@ -32,19 +32,11 @@ export const blame = defineOperation({
       const step = parent.steps[new Evidence(candidates).nextStep()] as Step;
       const { provider, request } = dryRun(parent, step, forkSettings(step, {}, input), context.env);
       const first = { step: step.step, provider, request };
-      return { dryRun: true as const, session: parent.id, candidates, budget: blameBudget(budget).limits, first };
+      const { limits } = new Budget(budget ?? {}, DEFAULT_BLAME_ROLLOUTS);
+      return { dryRun: true as const, session: parent.id, candidates, budget: limits, first };
     }
-    if (!goal && !scorer)
-      throw new RewindError("BAD_INPUT", "A blame needs the goal that the run missed, or a scorer.");
-    if (!runner || runner.kind === "resend") {
-      throw new RewindError(
-        "BAD_INPUT",
-        "A blame needs the harness or the agent's command, to run on from each step that it tries.",
-        {
-          next: `Give one of those, or ${option("handler")}.`,
-        },
-      );
-    }
+    const noAgent = "A blame needs the harness or the agent's command, to run on from each step that it tries.";
+    assertInput(runner && runner.kind !== "resend", noAgent, `Give one of those, or ${option("handler")}.`);
 
     warnOfRepeats(context, parent, steps.at(-1));
     const request = { goal, score: scorer?.score, budget, toolMiss, baseUrl, signal, onProgress };

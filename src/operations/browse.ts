@@ -1,7 +1,8 @@
 /** What the web page asks about sessions: small pieces, so that a long session opens quickly and can be watched. */
+
 import * as z from "zod";
-import { RewindError } from "../base/errors.js";
 import { listSessions } from "../catalog/listing.js";
+import { assertInput } from "../explore/assertions.js";
 import { diffSteps } from "../inspect/diff/diff-steps.js";
 import { familyOf, withDepths } from "../inspect/family.js";
 import { findText } from "../inspect/find-text.js";
@@ -84,7 +85,7 @@ export const forkedCall = defineOperation({
   async run({ session }, context) {
     const child = await openSelected(session, context);
     const [from, call] = [child.facts.parent, child.steps.find(({ forkPoint }) => forkPoint)];
-    if (!from || !call) throw new RewindError("BAD_INPUT", `Session "${child.id}" holds no forked call.`);
+    assertInput(from && call, `Session "${child.id}" holds no forked call.`);
     return diffSteps(selectStep(await openSelected(from.id, context), { step: from.step }), call);
   },
 });

@@ -2,8 +2,9 @@ import * as z from "zod";
 import { startReceiver } from "../../collector/receiver.js";
 import { Redactor } from "../../exporters/redaction/redactor.js";
 import { option } from "../base/advice.js";
-import { RewindError } from "../base/errors.js";
 import { prepareReceived } from "../catalog/received/prepare.js";
+import { assertInput } from "../explore/assertions.js";
+import { portNumber } from "./inputs.js";
 import { defineOperation, type OperationContext } from "./operation.js";
 import { redactionInput, redactionRules } from "./redaction-input.js";
 
@@ -11,14 +12,12 @@ const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|::1)$/;
 const WARN_EVERY_MS = 60_000;
 const MAX_KINDS_OF_WARNING = 100;
 
+const bareHost = (host: string) => host.trim().replace(/^\[(.*)\]$/, "$1");
 const input = redactionInput.extend({
   // Node takes an empty host for every address, and an unset shell variable must not open the port to everyone.
-  host: z
-    .string()
-    .transform((host) => host.trim().replace(/^\[(.*)\]$/, "$1"))
-    .pipe(z.string().min(1, "it must be a host name or an address")),
-  port: z.int().min(0).max(65_535),
-  grpcPort: z.int().min(0).max(65_535).optional(),
+  host: z.string().overwrite(bareHost).min(1, "it must be a host name or an address"),
+  port: portNumber,
+  grpcPort: portNumber.optional(),
   tokenEnv: z.string().optional(),
 });
 
@@ -29,7 +28,9 @@ export const collect = defineOperation({
   effects: "writes",
   input,
   async run({ tokenEnv, ...options }, { store, env, onEvent }) {
-    const token = tokenEnv === undefined ? undefined : tokenFrom(tokenEnv, env);
+    const token = tokenEnv === undefined ? undefined : (env[tokenEnv]?.trim() ?? "");
+    const next = "Set that variable to the token that senders must present.";
+    assertInput(token !== "", `${option("tokenEnv")} names ${tokenEnv}, which is not set or is empty.`, next);
     const prepare = prepareReceived(new Redactor(redactionRules(options), env));
     const warn = throttledWarning(onEvent);
     const receiver = await startReceiver({ ...options, token, writer: store.inbox.writer(), prepare, onProblem: warn });
@@ -51,11 +52,4 @@ function throttledWarning(onEvent: OperationContext["onEvent"]): (message: strin
     given.add(kind);
     onEvent({ type: "warning", message });
   };
-}
-
-function tokenFrom(name: string, env: NodeJS.ProcessEnv): string {
-  const token = env[name]?.trim();
-  if (token) return token;
-  const next = "Set that variable to the token that senders must present.";
-  throw new RewindError("BAD_INPUT", `${option("tokenEnv")} names ${name}, which is not set or is empty.`, { next });
 }

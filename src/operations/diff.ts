@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { RewindError } from "../base/errors.js";
+import { assertInput } from "../explore/assertions.js";
 import { diffSessions } from "../inspect/diff/diff-sessions.js";
 import { diffSteps } from "../inspect/diff/diff-steps.js";
 import { selectStep } from "../inspect/select-step.js";
@@ -14,9 +14,8 @@ export const diff = defineOperation({
   effects: "reads",
   input: stepInput.extend({ other: z.string().optional(), otherStep: wholeNumber.optional() }),
   async run({ session, other, step, site, otherStep }, context) {
-    if ((other === undefined) === (otherStep === undefined)) {
-      throw new RewindError("BAD_INPUT", "Give two sessions, or one session and two step numbers.");
-    }
+    const isOnePair = (other === undefined) !== (otherStep === undefined);
+    assertInput(isOnePair, "Give two sessions, or one session and two step numbers.");
     const a = await openWithSelector(session, context);
     const b = other === undefined ? a : await openWithSelector(other, context);
     if ((step ?? site ?? otherStep) === undefined) return diffSessions(a.session, b.session);

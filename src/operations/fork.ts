@@ -1,12 +1,11 @@
 import * as z from "zod";
 import { openStore } from "../../exporters/stores/open-store.js";
-import { RewindError } from "../base/errors.js";
 import { selectorOf } from "../catalog/locate.js";
+import { assertInput } from "../explore/assertions.js";
 import { type Edits, forkSettings, forkStepOf } from "../explore/edits.js";
 import { type Forked, fork as forkSession } from "../explore/fork.js";
-import { goalTest } from "../explore/goals.js";
 import { rolloutOf } from "../explore/scorers/rollout.js";
-import { scoreWith } from "../explore/scorers/scorer.js";
+import { scorerFor, scoreWith } from "../explore/scorers/scorer.js";
 import { diffSteps } from "../inspect/diff/diff-steps.js";
 import { dryRun } from "../runners/resend/one-call.js";
 import { exitCodeOf } from "../runners/runner.js";
@@ -36,12 +35,11 @@ export const fork = defineOperation({
     const rerun = await openRerun(input, context);
     const { session: parent, selector } = rerun;
     const step = forkStepOf(parent, { step: input.step, site: input.site }, edits, selector);
-    if (spanId !== undefined && step.span.spanId !== spanId) {
-      const next = "The run is still being recorded. Choose the step again.";
-      throw new RewindError("BAD_INPUT", `Step ${step.step} is no longer the call that was edited.`, { next });
-    }
+    const moved = `Step ${step.step} is no longer the call that was edited.`;
+    const isSameCall = spanId === undefined || step.span.spanId === spanId;
+    assertInput(isSameCall, moved, "The run is still being recorded. Choose the step again.");
     const settings = forkSettings(step, edits, input, serializers);
-    const meetsGoal = goal && goalTest(goal);
+    const score = scorerFor(goal, scorer?.score);
     if (input.dryRun) return dryRun(parent, step, settings, context.env, edits.transformRequest);
 
     warnOfRepeats(context, parent, step);
@@ -50,33 +48,27 @@ export const fork = defineOperation({
     const forked = await forkSession(parent, request, await forkRunner(context));
 
     // A scorer's goal is a full score.
-    const { trace } = forked;
-    const hasFullScore = async () =>
-      !scorer || (await scoreWith(scorer.score, rolloutOf(forked, trace, request))).score >= 1;
-    const reachedGoal = meetsGoal || scorer ? ((await meetsGoal?.(trace)) ?? true) && (await hasFullScore()) : null;
-    return forkResult(rerun, forked, reachedGoal, context);
+    const scored = score && (await scoreWith(score, rolloutOf(forked, forked.trace, request)));
+    return forkResult(rerun, forked, scored ? scored.score >= 1 : null, context);
   },
 });
 
 export type ForkResult = ReturnType<typeof forkResult>;
 
 export function forkResult(rerun: Rerun, forked: Forked, reachedGoal: boolean | null, { store }: OperationContext) {
-  const { child, parentStep, tokensSpent, uncountedCalls, costUsd, divergedAtStep, stopped, trace, run } = forked;
+  const { child, parentStep, step, stopped = null, trace, run, ...counts } = forked;
   const result = {
     id: child.id,
     parent: { id: rerun.session.id, step: parentStep },
     reachedGoal,
-    tokensSpent,
-    uncountedCalls,
-    divergedAtStep,
-    costUsd,
-    stopped: stopped ?? null,
+    ...counts,
+    stopped,
     text: trace.text,
     toolCalls: trace.toolCalls,
     exitCode: exitCodeOf(run.exit),
     path: child.location,
   };
   const before = rerun.session.steps[parentStep];
-  const compare = async () => before && forked.step && diffSteps(before, forked.step);
+  const compare = async () => before && step && diffSteps(before, step);
   return withDetails(result, { ...rerun, forked, childSelector: selectorOf(child, store), compare });
 }

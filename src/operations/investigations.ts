@@ -1,8 +1,6 @@
 /** Reads the searches and blames that are saved in the store. */
-
 import * as z from "zod";
-import type { Store } from "../../exporters/stores/store.js";
-import { messageOf, RewindError } from "../base/errors.js";
+import { messageOf } from "../base/errors.js";
 import { BLAMES } from "../explore/blame/blame-file.js";
 import type { ResultFiles } from "../explore/result-files.js";
 import { SEARCHES, type SearchNode } from "../explore/search/search-file.js";
@@ -15,9 +13,7 @@ export const investigations = defineOperation({
   input: z.object({}),
   async run(_, { store }) {
     const unreadable: string[] = [];
-    async function readAll<File extends { id: string; createdAt: string }>(
-      results: ResultFiles<File>,
-    ): Promise<File[]> {
+    async function readAll<File extends { id: string; createdAt: string }>(results: ResultFiles<File>) {
       const files: File[] = [];
       for (const id of await results.list(store)) {
         const file = await results.read(store, id).catch((error) => void unreadable.push(messageOf(error)));
@@ -26,17 +22,13 @@ export const investigations = defineOperation({
       return files.sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
     }
 
-    const searches = await readAll(SEARCHES);
-    const blames = await readAll(BLAMES);
-    return {
-      searches: searches.map(({ id, createdAt, parent, strategy, best, costUsd, nodes }) => {
-        return { id, createdAt, parent, strategy, best, costUsd, rollouts: nodes.length };
-      }),
-      blames: blames.map(({ id, createdAt, session, verdict, step, costUsd, rollouts }) => {
-        return { id, createdAt, session, verdict, step, costUsd, rollouts: rollouts.length };
-      }),
-      unreadable,
-    };
+    const searches = (await readAll(SEARCHES)).map(({ id, createdAt, parent, strategy, best, costUsd, nodes }) => {
+      return { id, createdAt, parent, strategy, best, costUsd, rollouts: nodes.length };
+    });
+    const blames = (await readAll(BLAMES)).map(({ id, createdAt, session, verdict, step, costUsd, rollouts }) => {
+      return { id, createdAt, session, verdict, step, costUsd, rollouts: rollouts.length };
+    });
+    return { searches, blames, unreadable };
   },
 });
 
@@ -46,7 +38,7 @@ export const savedSearch = defineOperation({
   effects: "reads",
   input: z.object({ id: z.string() }),
   async run({ id }, { store }) {
-    const search = (await SEARCHES.read(store, id)) ?? notFound(`search "${id}"`, store);
+    const search = await SEARCHES.read(store, id);
     const below = (parent: number | null): SearchNode[] =>
       search.nodes
         .filter((node) => node.parent === parent && node.id > (parent ?? -1))
@@ -60,9 +52,5 @@ export const savedBlame = defineOperation({
   summary: "Give a saved blame",
   effects: "reads",
   input: z.object({ id: z.string() }),
-  run: async ({ id }, { store }) => (await BLAMES.read(store, id)) ?? notFound(`blame "${id}"`, store),
+  run: ({ id }, { store }) => BLAMES.read(store, id),
 });
-
-function notFound(what: string, { location }: Store): never {
-  throw new RewindError("BAD_INPUT", `There is no ${what} in ${location}.`);
-}

@@ -1,5 +1,6 @@
 import { messageOf, RewindError } from "../base/errors.js";
 import { asObject } from "../base/json.js";
+import { assertInput } from "../explore/assertions.js";
 import type { Scorer } from "../explore/scorers/scorer.js";
 import { importUserModule, parseExport } from "../runners/user-module.js";
 
@@ -10,8 +11,6 @@ export async function loadScorer(given: string): Promise<Scorer> {
     Promise.reject(new RewindError("BAD_INPUT", `Cannot load the scorer ${given}: ${messageOf(cause)}`, { cause })),
   );
   const scorer = [module[name], asObject(module[name]).default, module.score].find((one) => typeof one === "function");
-  if (scorer) return scorer as Scorer;
-  throw new RewindError("BAD_INPUT", `${given} exports no function to score with.`, {
-    next: "Export default (rollout) => a number from 0 to 1.",
-  });
+  assertInput(scorer, `${given} exports no function to score with.`, "Export default (rollout) => a number up to 1.");
+  return scorer as Scorer;
 }

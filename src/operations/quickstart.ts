@@ -17,13 +17,11 @@ const MANAGERS = {
   bun: { add: "bun add", exec: "bunx" },
 };
 
+const typeScriptFile = z.string().regex(/\.[cm]?ts$/, "the starter is TypeScript, so it must end in .ts, .mts or .cts");
 export const quickstartInput = z.object({
   provider: z.enum(STARTER_PROVIDERS),
   manager: z.enum(Object.keys(MANAGERS) as (keyof typeof MANAGERS)[]),
-  out: z
-    .string()
-    .regex(/\.[cm]?ts$/, "the starter is TypeScript, so it must end in .ts, .mts or .cts")
-    .optional(),
+  out: typeScriptFile.optional(),
 });
 
 /** The result has the starter's code, and the shell commands that install, run and inspect it. */

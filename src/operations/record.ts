@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { RewindError } from "../base/errors.js";
+import { assertInput } from "../explore/assertions.js";
 import { APIS } from "../providers/registry.js";
 import { recordSession } from "../runners/run-session.js";
 import { exitCodeOf } from "../runners/runner.js";
@@ -25,12 +25,11 @@ export const record = defineOperation({
   async run(input, context) {
     const { id: wanted, plain, brief } = input;
     const { store, runner, signal, onEvent } = context;
-    if (!runner) throw new RewindError("BAD_INPUT", "There is no agent to record.");
+    assertInput(runner, "There is no agent to record.");
     const rules = redactionRules(input);
     const request = { store, id: wanted, plain, rules, signal };
-    const { id, outcome, failures, ...saved } = await recordSession(runner, request, {
-      command: shownCommand(context, rules),
-    });
+    const facts = { command: shownCommand(context, rules) };
+    const { id, outcome, failures, ...saved } = await recordSession(runner, request, facts);
 
     for (const failure of failures) onEvent({ type: "warning", message: `The recording is incomplete: ${failure}` });
     const files = store.isRemote ? saved.files : await store.read(id);

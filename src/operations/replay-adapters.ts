@@ -3,6 +3,7 @@ import { Redactor } from "../../exporters/redaction/redactor.js";
 import type { RedactionRules } from "../../exporters/redaction/rules.js";
 import { messageOf, RewindError } from "../base/errors.js";
 import { asObject } from "../base/json.js";
+import { assertInput } from "../explore/assertions.js";
 import { importUserModule, parseExport } from "../runners/user-module.js";
 import type { Session } from "../session/session.js";
 import { STEP_KINDS } from "../session/step-kinds.js";
@@ -51,7 +52,7 @@ async function loadAdapters(module: string, redactor: Redactor) {
   const named = (key: string) => exported[key] ?? asObject(exported.default)[key];
   const byKind = STEP_KINDS.some((kind) => kind in exported) ? exported : undefined;
   const adapters = module.endsWith(`#${name}`) ? named(name) : (named("adapters") ?? exported.default ?? byKind);
-  if (adapters === undefined) throw new RewindError("BAD_INPUT", `There are no adapters at ${module}.`, { next });
+  assertInput(adapters !== undefined, `There are no adapters at ${module}.`, next);
   checkAdapters(adapters);
   const serializers = named("serializers");
   return { adapters, serializers: Array.isArray(serializers) ? serializers : undefined };

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { RewindError } from "../base/errors.js";
+import { assertInput } from "../explore/assertions.js";
 import { forkSettings } from "../explore/edits.js";
 import { forkIfItDiffers } from "../explore/fork.js";
 import { warnOfRepeats } from "./agent.js";
@@ -17,8 +17,7 @@ export const replayLive = defineOperation({
     .extend({ id: z.string().optional(), realtime: z.boolean().optional() }),
   async run(input, context) {
     const { runner, signal } = context;
-    if (!runner)
-      throw new RewindError("BAD_INPUT", "Going live from a difference needs the agent: a command, or a handler.");
+    assertInput(runner, "Going live from a difference needs the agent: a command, or a handler.");
     const rerun = await openRerun(input, context);
     const { id, realtime } = input;
     const request = { ...rerun.request, id, realtime, signal, settings: forkSettings(undefined, {}, input) };

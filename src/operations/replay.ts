@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { RewindError } from "../base/errors.js";
+import { assertInput } from "../explore/assertions.js";
 import { type Replayed, replaySession } from "../runners/run-session.js";
 import { exitCodeOf } from "../runners/runner.js";
 import { placeholderWarnings } from "../session/replayable.js";
@@ -13,7 +13,7 @@ export const replay = defineOperation({
   input: rerunInput.extend({ realtime: z.boolean().optional() }),
   async run(input, context) {
     const { runner, signal } = context;
-    if (!runner) throw new RewindError("BAD_INPUT", "There is no agent to replay.");
+    assertInput(runner, "There is no agent to replay.");
     const rerun = await openRerun(input, context);
     const request = { ...rerun.request, realtime: input.realtime, signal };
     return replayResult(rerun, await replaySession(runner, rerun.session, request));
@@ -26,6 +26,7 @@ export function replayResult(rerun: Rerun, { outcome, verdict }: Replayed) {
   const { id, steps, facts } = rerun.session;
   const numbers = new Set(outcome.served);
   const served = steps.filter(({ step }) => numbers.has(step));
+  const noNode = "The command started no Node process, so replay controlled nothing that it did.";
   const result = {
     id,
     agentRan: true as const,
@@ -37,9 +38,7 @@ export function replayResult(rerun: Rerun, { outcome, verdict }: Replayed) {
     blocked: outcome.blocked,
     warnings: [
       ...(facts.warnings ?? []).map((warning) => `When recording: ${warning}`),
-      ...(outcome.processes === 0
-        ? ["The command started no Node process, so replay controlled nothing that it did."]
-        : []),
+      ...(outcome.processes === 0 ? [noNode] : []),
       ...outcome.warnings,
       ...placeholderWarnings(served, "was"),
     ],

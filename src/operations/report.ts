@@ -4,6 +4,7 @@ import * as z from "zod";
 import { option } from "../base/advice.js";
 import { messageOf, RewindError } from "../base/errors.js";
 import { safeJson } from "../base/safe-text.js";
+import { assertInput } from "../explore/assertions.js";
 import { openSelected } from "./open-session.js";
 import { defineOperation } from "./operation.js";
 import { redactionInput, scanRules } from "./redaction-input.js";
@@ -33,13 +34,9 @@ export const report = defineOperation({
     const rules = scanRules(options, context);
     const session = await openSelected(options.session, context);
     // The folder is checked before the adapters run, because they have real effects.
-    const foreign = writing(out, () => prepareFolder(out));
-    if (foreign.length > 0 && !force) {
-      const next = `Choose another folder, or add ${option("force")} to replace what is there.`;
-      throw new RewindError("BAD_INPUT", `${out} already holds ${foreign.join(" and ")}, and no report of ours.`, {
-        next,
-      });
-    }
+    const foreign = writing(out, () => prepareFolder(out)).join(" and ");
+    const next = `Choose another folder, or add ${option("force")} to replace what is there.`;
+    assertInput(force || !foreign, `${out} already holds ${foreign}, and no report of ours.`, next);
     const replay = adapters === undefined ? null : await runAdapters(session, { ...options, adapters }, env, rules);
 
     const redacted = redactedCopy(session, rules, env);

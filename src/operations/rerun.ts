@@ -2,7 +2,6 @@
 import * as z from "zod";
 import type { RedactionRules } from "../../exporters/redaction/rules.js";
 import { selectorOf } from "../catalog/locate.js";
-import type { AgentInput } from "../engine/drift-report.js";
 import { TOOL_MISS_POLICIES } from "../engine/fork/settings.js";
 import type { Goal } from "../explore/goals.js";
 import type { Scorer } from "../explore/scorers/scorer.js";
@@ -17,12 +16,10 @@ import type { OperationContext } from "./operation.js";
 export { driftText, reportDrift } from "../engine/drift-report.js";
 export { SCOPES, TOOL_MISS_POLICIES } from "../engine/fork/settings.js";
 
+const pattern = z.union([z.string(), z.instanceof(RegExp)]);
 export const rerunInput = sessionInput.extend({
   ignore: z.array(z.string()).readonly().optional(),
-  ignorePattern: z
-    .array(z.union([z.string(), z.instanceof(RegExp)]))
-    .readonly()
-    .optional(),
+  ignorePattern: z.array(pattern).readonly().optional(),
   allowHost: z.array(z.string()).readonly().optional(),
 });
 
@@ -34,7 +31,7 @@ export const liveInput = rerunInput.extend({
   goal: z.custom<Goal>().optional(),
 });
 
-/** What a face may lend that is no data. Like the runner, none of it ever comes from a session or a request. */
+/** The functions and settings that a face may add. Like the runner, they never come from a session or a request. */
 export interface RerunContext extends OperationContext {
   /** The session that the input names, for a face that has it open. */
   opened?: Session;
@@ -44,29 +41,18 @@ export interface RerunContext extends OperationContext {
   judgeClient?(): Promise<object | undefined>;
 }
 
-/** A session that is about to be run again. */
-export interface Rerun {
-  session: Session;
-  /** How to name the session and the agent in advice. */
-  selector: string;
-  agent: AgentInput | undefined;
-  request: SearchHost["request"];
-}
+export type Rerun = Awaited<ReturnType<typeof openRerun>>;
 
-export async function openRerun(input: z.infer<typeof rerunInput>, context: RerunContext): Promise<Rerun> {
+/** Opens the session that is to be run again. `selector` and `agent` say how to name it and its agent in advice. */
+export async function openRerun(input: z.infer<typeof rerunInput>, context: RerunContext) {
   const { ignore, ignorePattern, allowHost } = input;
   const { store, rules, serializers, judgeClient, runner, onEvent } = context;
   const session = context.opened ?? (await openSelected(input.session, context));
   refuseAltered(session);
   const given = runner?.agent;
-  const agent = given && {
-    ...given,
-    proxy: usesProxy(given, session) || given.proxy,
-    ignore,
-    ignorePattern: ignorePattern?.map(String),
-    allowHost,
-  };
-  const request = {
+  const matching = { ignore, ignorePattern: ignorePattern?.map(String), allowHost };
+  const agent = given && { ...given, proxy: usesProxy(given, session) || given.proxy, ...matching };
+  const request: SearchHost["request"] = {
     store,
     apis: session.apis,
     rules,

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { placeholdersIn } from "../../exporters/redaction/placeholder.js";
 import { option } from "../base/advice.js";
-import { RewindError } from "../base/errors.js";
+import { assertInput } from "../explore/assertions.js";
 import { forkSettings } from "../explore/edits.js";
 import type { Goals } from "../explore/goals.js";
-import { goalScorer } from "../explore/scorers/scorer.js";
+import { scorerFor } from "../explore/scorers/scorer.js";
 import { checkActions } from "../explore/search/actions.js";
 import { openSearch } from "../explore/search/resume.js";
 import { type Actions, search as runSearch, type SearchRequest } from "../explore/search/search.js";
@@ -29,6 +29,8 @@ export const search = defineOperation({
     actions: z.custom<Actions>().optional(),
     tuning: z.custom<SearchTuning>().optional(),
     resume: z.string().optional(),
+    /** With none, that of the search which is resumed. Null means no goal. */
+    goal: liveInput.shape.goal.nullable(),
   }),
   async run(input, context: RerunContext & Pick<SearchRequest, "onProgress">) {
     const { site, resume, toolMiss, baseUrl, tuning = {} } = input;
@@ -40,26 +42,19 @@ export const search = defineOperation({
     const listed = typeof actions === "function" ? [] : checkActions(actions);
     const choice = { step: input.step ?? (site === undefined ? saved?.parent.step : undefined), site };
     const from = searchStepOf(parent, choice, listed, rerun.selector);
-    const goal = input.goal ?? (unredacted(saved?.setup.goals, "goals") as Goals | null | undefined);
-    const score = goal ? goalScorer(goal, scorer?.score) : scorer?.score;
+    const goal = input.goal === undefined ? (unredacted(saved?.setup.goals, "goals") as Goals | null) : input.goal;
+    const score = scorerFor(goal, scorer?.score);
 
     if (input.dryRun) {
-      const { strategy, seed, budget } = settingsOf(tuning, saved);
-      const planned = firstForks(parent, from, listed, input, budget.maxDepth).map(({ action, step }) => {
+      const settings = settingsOf(tuning, saved);
+      const planned = firstForks(parent, from, listed, input, settings.budget.maxDepth).map(({ action, step }) => {
         const { id, label = id, overrides = {} } = action;
         const { provider, request, answer } = dryRun(parent, step, forkSettings(step, overrides, input), context.env);
         return { id, label, step: step.step, provider, request, answer };
       });
-      return {
-        dryRun: true as const,
-        parent: { id: parent.id, step: from.step },
-        strategy,
-        seed,
-        budget,
-        actions: planned,
-      };
+      return { dryRun: true as const, parent: { id: parent.id, step: from.step }, ...settings, actions: planned };
     }
-    if (typeof score !== "function") throw new RewindError("BAD_INPUT", "A search needs a score function, or a goal.");
+    assertInput(score, "A search needs a score function, or a goal.");
 
     warnOfRepeats(context, parent, from);
     const runner = await forkRunner(context);
@@ -75,13 +70,14 @@ export const search = defineOperation({
 });
 
 function savedActions(saved: SearchFile | undefined): Action[] {
+  assertInput(saved, "A search needs something to try.", `Give it ${option("actions")}.`);
   // The last version of each is the one that was in use.
-  if (saved) return [...new Map(unredacted(saved.actions, "actions").map((one) => [one.id, one])).values()];
-  throw new RewindError("BAD_INPUT", "A search needs something to try.", { next: `Give it ${option("actions")}.` });
+  return [...new Map(unredacted(saved.actions, "actions").map((one) => [one.id, one])).values()];
 }
 
 /** A placeholder must not be sent, or looked for, in the place of what the user wrote. */
 function unredacted<T>(saved: T, what: string): T {
-  if (placeholdersIn(JSON.stringify(saved) ?? "").length === 0) return saved;
-  throw new RewindError("BAD_INPUT", `A secret was redacted from the saved ${what}.`, { next: "Give them again." });
+  const isWhole = placeholdersIn(JSON.stringify(saved) ?? "").length === 0;
+  assertInput(isWhole, `A secret was redacted from the saved ${what}.`, "Give them again.");
+  return saved;
 }

@@ -1,7 +1,7 @@
-import * as z from "zod";
 import { proxyVariables } from "../runners/proxy/routes.js";
 import { type ServeEvents, serveSession } from "../runners/proxy/serve-session.js";
 import { placeholderWarnings } from "../session/replayable.js";
+import { portNumber } from "./inputs.js";
 import { defineOperation, type OperationContext } from "./operation.js";
 import { openRerun, rerunInput, withDetails } from "./rerun.js";
 
@@ -10,7 +10,7 @@ export const serve = defineOperation({
   name: "serve",
   summary: "Serve a session as an endpoint of the providers' APIs",
   effects: "runs-agent",
-  input: rerunInput.omit({ allowHost: true }).extend({ port: z.int().min(0).max(65_535) }),
+  input: rerunInput.omit({ allowHost: true }).extend({ port: portNumber }),
   async run(input, context: OperationContext & ServeEvents) {
     const { env, onDrift, onAllUsed, onEvent } = context;
     const { session, request } = await openRerun(input, context);

@@ -29,18 +29,16 @@ export class SessionCache {
   /** As it is stored now. It is parsed again only if it has changed. */
   async current(id: string): Promise<CachedSession> {
     const files = await this.store.read(id);
-    const stamps = files ? files.segments.map(({ bytes }) => bytes) : await this.inboxStamps();
-    const version = stamps.reduce((hash, stamp) => hash.update(stamp), createHash("sha256")).digest("hex");
+    const stamps = files?.segments.map(({ bytes }) => bytes) ?? [JSON.stringify(await this.store.inbox.segments())];
+    const hash = createHash("sha256");
+    for (const stamp of stamps) hash.update(stamp);
+    const version = hash.digest("hex");
     const kept = this.kept.get(id);
     if (kept?.version === version) return this.keep(id, kept);
 
     const session = files ? readSession(files, APIS) : await this.received(id);
     let texts: Promise<string[]> | undefined;
     return this.keep(id, { session, version, texts: () => (texts ??= stepTexts(session)) });
-  }
-
-  private async inboxStamps(): Promise<Buffer[]> {
-    return [Buffer.from(JSON.stringify(await this.store.inbox.segments()))];
   }
 
   private async received(id: string): Promise<Session> {

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { DirectoryStore } from "../../exporters/stores/directory-store.js";
 import { type Uploaded, uploadStore } from "../../exporters/stores/upload.js";
 import { option } from "../base/advice.js";
-import { RewindError } from "../base/errors.js";
+import { assertInput } from "../explore/assertions.js";
 import { defineOperation, type OperationContext } from "./operation.js";
 
 export const upload = defineOperation({
@@ -29,11 +29,11 @@ export const upload = defineOperation({
 });
 
 function sourceAt(folder: string, target: string): DirectoryStore {
-  if (!fs.existsSync(folder)) throw new RewindError("BAD_INPUT", `There is no folder ${folder}.`);
+  assertInput(fs.existsSync(folder), `There is no folder ${folder}.`);
   const source = new DirectoryStore(folder);
-  if (source.location !== target) return source;
   const next = `Name the store to upload to, as in ${option("store", "s3://bucket/prefix")}.`;
-  throw new RewindError("BAD_INPUT", `${folder} is the store itself.`, { next });
+  assertInput(source.location !== target, `${folder} is the store itself.`, next);
+  return source;
 }
 
 function warnOfConflict(id: string, source: DirectoryStore, onEvent: OperationContext["onEvent"]): void {

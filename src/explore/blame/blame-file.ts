@@ -65,12 +65,7 @@ export interface BlameFile extends Finding, Cost {
 }
 
 const OBJECTS = z.array(z.object({}));
-const WHOLE_BLAME = z.object({
-  session: z.string(),
-  candidates: z.array(z.number()),
-  steps: OBJECTS,
-  suspects: OBJECTS,
-  rollouts: OBJECTS,
-});
+const FINDING = { steps: OBJECTS, suspects: OBJECTS };
+const WHOLE_BLAME = z.object({ ...FINDING, session: z.string(), candidates: z.array(z.number()), rollouts: OBJECTS });
 
 export const BLAMES = new ResultFiles<BlameFile>("blames", "blame", WHOLE_BLAME);

@@ -5,16 +5,19 @@ import { messageOf, RewindError } from "../../base/errors.js";
 import { refuseUnreplayable } from "../../session/replayable.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
+import { assertInput } from "../assertions.js";
 import { Budget, type BudgetLimits, type Cost, FREE } from "../budget.js";
 import { forkSettings, type LiveOptions } from "../edits.js";
 import { type Forked, fork } from "../fork.js";
 import { type Goal, goalTest } from "../goals.js";
-import { goalScorer, type Scorer } from "../scorers/scorer.js";
+import { type Scorer, scorerFor } from "../scorers/scorer.js";
 import { costOfNode, judge, type RolloutContext, type SearchHost } from "../search/fork-rollout.js";
 import type { RolloutResult } from "../search/run-rollouts.js";
 import { traceOf } from "../trace.js";
 import { BLAMES, type BlameFile, type BlameRollout, type BlameStop, type RolloutOutcome } from "./blame-file.js";
 import { Evidence } from "./evidence.js";
+
+export const DEFAULT_BLAME_ROLLOUTS = 80;
 
 export interface BlameRequest<Result = unknown> extends LiveOptions {
   /** What the run missed. It is judged on the whole of each rollout, the served steps too. */
@@ -31,15 +34,16 @@ export interface BlameRequest<Result = unknown> extends LiveOptions {
 
 /** Finds the last step from which the goal was within reach. Throws if no fork can start, or the store fails. */
 export async function blame(parent: Session, request: BlameRequest, host: SearchHost): Promise<BlameFile> {
-  const { signal, toolMiss, baseUrl } = request;
+  const { signal } = request;
   refuseUnreplayable(parent);
-  const score = scorerOf(request);
-  const budget = blameBudget(request.budget);
+  const score = scorerFor(request.goal, request.score);
+  assertInput(score, "A blame needs the goal that the run missed, or a scorer.");
+  const budget = new Budget(request.budget ?? {}, DEFAULT_BLAME_ROLLOUTS);
   const candidates = blamableSteps(parent).map(({ step }) => step);
   await assertMissedGoal(parent, request);
 
   const redactor = new Redactor(mergeRules(parent.facts.rules, host.request.rules));
-  const context = { parent, score, live: { toolMiss, baseUrl }, host, redactor };
+  const context = { parent, score, live: request, host, redactor };
   const now = new Date();
   const head = { version: 1 as const, id: newSessionId(now), session: parent.id, createdAt: now.toISOString() };
   const evidence = new Evidence(candidates);
@@ -73,26 +77,13 @@ export async function blame(parent: Session, request: BlameRequest, host: Search
   }
 }
 
-export function blameBudget(limits: BudgetLimits = {}): Budget {
-  return new Budget(limits, DEFAULT_BLAME_ROLLOUTS);
-}
-
-function scorerOf({ goal, score }: BlameRequest): Scorer {
-  const scorer = goal ? goalScorer(goal, score) : score;
-  if (typeof scorer === "function") return scorer;
-  throw new RewindError("BAD_INPUT", "A blame needs the goal that the run missed, or a score function.");
-}
-
 /** A goal function or a scorer is not run: it may need the agent's result, which a session does not hold, or a paid judge. */
 async function assertMissedGoal({ id, steps, facts }: Session, { goal, score }: BlameRequest): Promise<void> {
   const hasCrashed = facts.thrown !== undefined || (facts.exit !== undefined && facts.exit.code !== 0);
-  if (typeof goal !== "object" || score || hasCrashed || !(await goalTest(goal)(traceOf(steps, undefined)))) return;
-  throw new RewindError("BAD_INPUT", `Session "${id}" meets the goal, so there is nothing to blame.`, {
-    next: "Give a goal that this run missed.",
-  });
+  if (typeof goal !== "object" || score || hasCrashed) return;
+  const isMet = await goalTest(goal)(traceOf(steps, undefined));
+  assertInput(!isMet, `Session "${id}" meets the goal, so there is nothing to blame.`, "Give a goal that it missed.");
 }
-
-export const DEFAULT_BLAME_ROLLOUTS = 80;
 
 interface Bisection {
   evidence: Evidence;
@@ -125,16 +116,10 @@ async function resample(context: RolloutContext, id: string): Promise<BlameRollo
   // The whole run is judged, or a part of the goal that the prefix had met would count against the later steps.
   const trace = traceOf(child.steps, run.result, host.request.serializers);
   const node = { actions: [], judgeSessionIds: [] };
-  const verdict: RolloutResult["result"] = run.interrupted
-    ? { status: "interrupted", error: "It was interrupted." }
-    : await judge(context, forked, trace, node);
-  return {
-    step,
-    outcome: outcomeOf(verdict, forked),
-    sessionId: child.id,
-    error: verdict.error ?? undefined,
-    cost: await costOfNode(host, node, child),
-  };
+  const interrupted = { status: "interrupted" as const, error: "It was interrupted." };
+  const verdict = run.interrupted ? interrupted : await judge(context, forked, trace, node);
+  const cost = await costOfNode(host, node, child);
+  return { step, outcome: outcomeOf(verdict, forked), sessionId: child.id, error: verdict.error ?? undefined, cost };
 }
 
 /** An agent that crashes has missed its goal. A failed provider or scorer, or a blocked connection, says nothing. */
@@ -150,10 +135,9 @@ function outcomeOf({ status, score }: RolloutResult["result"], { stopped, run }:
  */
 export function blamableSteps({ id, tracks }: Session): Step[] {
   const steps = tracks.flatMap((track) => (track.facts.insideTool ? [] : track.steps.filter(isOwnModelCall)));
-  if (steps.length > 0) return steps.sort((a, b) => a.step - b.step);
-  throw new RewindError("BAD_INPUT", `Session "${id}" has no model call outside a tool, so no step can be blamed.`, {
-    next: { operation: "inspect", input: { session: id } },
-  });
+  const next = { operation: "inspect", input: { session: id } };
+  assertInput(steps.length > 0, `Session "${id}" has no model call outside a tool, so no step can be blamed.`, next);
+  return steps.sort((a, b) => a.step - b.step);
 }
 
 /** A GET only polls for the answer to an earlier call. */

@@ -13,13 +13,17 @@ const CAUTION = 0.4;
 const UNKNOWNS_TO_GIVE_UP = 10;
 const MAX_SUSPECTS = 5;
 
-interface Tally extends Counts {
-  step: number;
-  toolMisses: number;
-  errors: number;
+/** The outcomes of the rollouts from one step. */
+interface Counts {
+  successes: number;
+  failures: number;
 }
 
+type Tally = Counts & { step: number; toolMisses: number; errors: number };
+
 const COUNTED_AS = { reached: "successes", missed: "failures", "tool-miss": "toolMisses", error: "errors" } as const;
+const samplesOf = ({ successes, failures }: Tally) => successes + failures;
+const unknownOf = ({ toolMisses, errors }: Tally) => toolMisses + errors;
 
 /** The outcomes so far: where to look next, and what they show. */
 export class Evidence {
@@ -47,11 +51,8 @@ export class Evidence {
   }
 
   nextStep(): number {
-    const weakened = this.tallies.map(({ successes, failures }) => ({
-      successes: successes * CAUTION,
-      failures: failures * CAUTION,
-    }));
-    const information = informationAt(dropsOf(weakened));
+    const weaken = (one: Tally) => ({ successes: one.successes * CAUTION, failures: one.failures * CAUTION });
+    const information = informationAt(dropsOf(this.tallies.map(weaken)));
     const worth = this.tallies.map((tally, index) => {
       const chanceOfAnswer = (samplesOf(tally) + 1) / (samplesOf(tally) + unknownOf(tally) + 1);
       return { step: tally.step, value: (information[index] ?? 0) * chanceOfAnswer };
@@ -65,13 +66,8 @@ export class Evidence {
     const isClear = best.probability >= ENOUGH && !hangsOnToolMisses;
     const step = isClear ? this.stepAt(best) : null;
     const clearVerdict = step === null ? "never" : "found";
-    return {
-      verdict: isClear ? clearVerdict : "weak",
-      step,
-      suspects: this.suspects(),
-      hangsOnToolMisses,
-      steps: this.tallies.filter((tally) => samplesOf(tally) + unknownOf(tally) > 0).map(summaryOf),
-    };
+    const steps = this.tallies.filter((tally) => samplesOf(tally) + unknownOf(tally) > 0).map(summaryOf);
+    return { verdict: isClear ? clearVerdict : "weak", step, suspects: this.suspects(), hangsOnToolMisses, steps };
   }
 
   /** Whether the answer would change if the tool misses had succeeded, as rollouts that take a new path well may. */
@@ -100,14 +96,6 @@ function likeliest(drops: Drop[]): Drop {
   return drops.reduce((best, drop) => (drop.probability > best.probability ? drop : best));
 }
 
-function samplesOf({ successes, failures }: Tally): number {
-  return successes + failures;
-}
-
-function unknownOf({ toolMisses, errors }: Tally): number {
-  return toolMisses + errors;
-}
-
 function summaryOf(tally: Tally): BlameStep {
   const { step, successes } = tally;
   const samples = samplesOf(tally);
@@ -115,16 +103,10 @@ function summaryOf(tally: Tally): BlameStep {
   return { step, samples, successes, unknown: unknownOf(tally), chance, interval: wilsonInterval(successes, samples) };
 }
 
-/** Bayesian change-point detection: after which step does the chance of success fall? */
-
-/** The outcomes of the rollouts from one step. */
-export interface Counts {
-  successes: number;
-  failures: number;
-}
+// The rest is Bayesian change-point detection: after which step does the chance of success fall?
 
 /** One place where the chance of success might fall. */
-export interface Drop {
+interface Drop {
   /** The index of the last step with the higher chance, or -1 if the chance was low from the start. */
   after: number;
   probability: number;
@@ -154,10 +136,8 @@ const PAIRS = HIGHS.flatMap((high) =>
 /** The posterior of a model in which the chance of success has one value up to some step, and a lower one after it. */
 function dropsOf(tallies: readonly Counts[]): Drop[] {
   const before = { successes: 0, failures: 0 };
-  const rest = {
-    successes: sum(tallies.map((one) => one.successes)),
-    failures: sum(tallies.map((one) => one.failures)),
-  };
+  const total = (field: keyof Counts) => sum(tallies.map((one) => one[field]));
+  const rest = { successes: total("successes"), failures: total("failures") };
   const fits = [fitRates(before, rest)];
   for (const { successes, failures } of tallies) {
     before.successes += successes;

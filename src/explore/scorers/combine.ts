@@ -1,4 +1,4 @@
-import { RewindError } from "../../base/errors.js";
+import { assertInput } from "../assertions.js";
 import { type Scorer, scoreWith } from "./scorer.js";
 
 export interface CostPenalty {
@@ -14,17 +14,12 @@ export function costAdjusted<Result>(
   { perThousandTokens = 0, perUsd = 0 }: CostPenalty = {},
 ): Scorer<Result> {
   const rates = [perThousandTokens, perUsd];
-  if (!rates.every((rate) => Number.isFinite(rate) && rate >= 0) || perThousandTokens + perUsd === 0) {
-    throw new RewindError("BAD_INPUT", "costAdjusted needs perThousandTokens or perUsd, as a number above 0.");
-  }
+  const areSound = rates.every((rate) => Number.isFinite(rate) && rate >= 0) && perThousandTokens + perUsd > 0;
+  assertInput(areSound, "costAdjusted needs perThousandTokens or perUsd, as a number above 0.");
   return async (rollout) => {
     const { tokensSpent, uncountedCalls, costUsd } = rollout;
-    if (uncountedCalls > 0) {
-      throw new RewindError("BAD_INPUT", "A call of this rollout reported no usage, so its cost is not known.");
-    }
-    if (perUsd > 0 && costUsd === null) {
-      throw new RewindError("BAD_INPUT", "This rollout has no known price. Adjust by perThousandTokens, not perUsd.");
-    }
+    assertInput(!uncountedCalls, "A call of this rollout reported no usage, so its cost is not known.");
+    assertInput(!perUsd || costUsd !== null, "This rollout has no known price. Use perThousandTokens, not perUsd.");
     const { score, reason } = await scoreWith(scorer, rollout);
     return { score: score - (perThousandTokens * tokensSpent) / 1000 - perUsd * (costUsd ?? 0), reason };
   };
@@ -40,9 +35,7 @@ export interface Objective<Result = unknown> {
 export function weighted<Result>(objectives: Record<string, Objective<Result>>): Scorer<Result> {
   const parts = Object.entries(objectives).map(([name, { score, weight = 1 }]) => ({ name, scorer: score, weight }));
   const areSound = parts.every(({ scorer, weight }) => typeof scorer === "function" && weight > 0 && weight < Infinity);
-  if (parts.length === 0 || !areSound) {
-    throw new RewindError("BAD_INPUT", "weighted takes { name: { score, weight } }, with weights above 0.");
-  }
+  assertInput(parts.length > 0 && areSound, "weighted takes { name: { score, weight } }, with weights above 0.");
   const weights = parts.reduce((total, { weight }) => total + weight, 0);
   return async (rollout) => {
     let total = 0;

@@ -1,7 +1,8 @@
 import { RewindError } from "../../base/errors.js";
-import { isObject } from "../../base/json.js";
+import { asObject, asString } from "../../base/json.js";
 import { previewText } from "../../inspect/preview.js";
 import { textOf } from "../../providers/messages.js";
+import { assertInput } from "../assertions.js";
 import { jsonIn } from "../goals.js";
 import type { Rollout, Scorer } from "./scorer.js";
 
@@ -21,14 +22,12 @@ Answer with JSON alone: {"reason": "<one sentence>", "score": <a number from 0 t
 
 /** Has a model grade each rollout. A verdict that cannot be read fails the rollout, and is never guessed at. */
 export function llmJudge({ model, rubric, client, describe = describeRun }: JudgeOptions): Scorer {
-  if (!model || !rubric) throw new RewindError("BAD_INPUT", "llmJudge needs a model and a rubric.");
+  assertInput(model && rubric, "llmJudge needs a model and a rubric.");
   return async (rollout) => {
     const system = `${INSTRUCTIONS}\n\nRubric:\n${rubric}`;
     const text = await rollout.ask({ model, client, system, user: describe(rollout) });
-    const verdict = jsonIn(text);
-    if (isObject(verdict) && typeof verdict.score === "number" && verdict.score >= 0 && verdict.score <= 1) {
-      return { score: verdict.score, reason: typeof verdict.reason === "string" ? verdict.reason : undefined };
-    }
+    const { score, reason } = asObject(jsonIn(text));
+    if (typeof score === "number" && score >= 0 && score <= 1) return { score, reason: asString(reason) };
     throw new RewindError("PROVIDER_ERROR", `The judge gave no score from 0 to 1. It said: ${previewText(text)}`);
   };
 }

@@ -1,12 +1,12 @@
 import { mergeRules } from "../../../exporters/redaction/rules.js";
 import type { Store } from "../../../exporters/stores/store.js";
-import { ConfigurationError, RewindError } from "../../base/errors.js";
 import { inScope } from "../../engine/scope.js";
 import { withoutWire } from "../../providers/messages.js";
 import { askClient } from "../../providers/sdk-clients.js";
 import { capturedClient } from "../../runners/function/captured-client.js";
 import { recordRun } from "../../runners/function/record-run.js";
 import type { Session } from "../../session/session.js";
+import { assertConfig, assertInput } from "../assertions.js";
 import type { Forked } from "../fork.js";
 import type { Trace } from "../trace.js";
 import type { JudgeQuestion, Rollout } from "./scorer.js";
@@ -28,7 +28,7 @@ export function rolloutOf(
     uncountedCalls,
     costUsd,
     async ask(question) {
-      if (!host) throw new RewindError("BAD_INPUT", "A test runs offline, so its scorer cannot ask a model.");
+      assertInput(host, "A test runs offline, so its scorer cannot ask a model.");
       const id = judgeSessionId(child.id, judgeSessionIds.length);
       judgeSessionIds.push(id);
       return askJudge(host, child, id, question);
@@ -45,7 +45,7 @@ export interface JudgeHost {
 /** Asks a model, and records the call as the session `id`, under the session that it judges. */
 async function askJudge(host: JudgeHost, judged: Session, id: string, question: JudgeQuestion): Promise<string> {
   const given = question.client ?? (await host.judgeClient?.());
-  if (!given) throw new ConfigurationError("The judge has no model to ask.", { next: "Pass it an SDK client." });
+  assertConfig(given, "The judge has no model to ask.", "Pass it an SDK client.");
   const { result } = await recordRun(
     { store: host.store, id },
     (scope) => inScope({ ...scope, site: "judge" }, () => askClient(capturedClient(given), question)),

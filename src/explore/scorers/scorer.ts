@@ -1,5 +1,5 @@
-import { RewindError } from "../../base/errors.js";
 import type { Message } from "../../providers/messages.js";
+import { assertInput } from "../assertions.js";
 import { type Goal, goalTest } from "../goals.js";
 import type { Trace } from "../trace.js";
 
@@ -31,20 +31,17 @@ export interface Rollout<Result = unknown> extends Trace {
 export type Score = boolean | number | { score: number; reason?: string };
 export type Scorer<Result = unknown> = (rollout: Rollout<Result>) => Score | Promise<Score>;
 
-export async function scoreWith<Result>(
-  scorer: Scorer<Result>,
-  rollout: Rollout<Result>,
-): Promise<{ score: number; reason?: string }> {
+export async function scoreWith<Result>(scorer: Scorer<Result>, rollout: Rollout<Result>) {
   const given = await scorer(rollout);
   const { score, reason } = typeof given === "object" && given !== null ? given : { score: given, reason: undefined };
-  if (typeof score === "boolean" || Number.isFinite(score)) {
-    return { score: Number(score), reason: reason === undefined ? undefined : String(reason) };
-  }
-  throw new RewindError("BAD_INPUT", `A score is a number, a boolean or { score }, and this one is ${String(score)}.`);
+  const isValid = typeof score === "boolean" || Number.isFinite(score);
+  assertInput(isValid, `A score is a number, a boolean or { score }, and this one is ${String(score)}.`);
+  return { score: Number(score), reason: reason === undefined ? undefined : String(reason) };
 }
 
-/** 1 when the goal holds and 0 when not. With `then`, that scores the rollouts which meet the goal. */
-export function goalScorer(goal: Goal, then: Scorer = () => 1): Scorer {
+/** A rollout that misses the goal gets 0. One that meets it gets its `score`, or 1. Undefined if neither is given. */
+export function scorerFor(goal: Goal | null | undefined, score: Scorer | undefined): Scorer | undefined {
+  if (!goal) return typeof score === "function" ? score : undefined;
   const test = goalTest(goal);
-  return async (rollout) => ((await test(rollout)) ? then(rollout) : 0);
+  return async (rollout) => (await test(rollout)) && (score ? score(rollout) : 1);
 }

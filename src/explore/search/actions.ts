@@ -1,29 +1,26 @@
-import { RewindError } from "../../base/errors.js";
+import { definedFields } from "../../base/json.js";
+import { assertInput } from "../assertions.js";
 import { checkActionList } from "../check-input.js";
-import { type Edits, forkSettings } from "../edits.js";
+import { ANSWER_EDITS, type Edits, forkSettings } from "../edits.js";
 import type { Action } from "./search-file.js";
-
-const ANSWERS = ["response", "toolResult", "input"];
 
 /** Checks actions that came from a file or from the user's code, and gives each an id. */
 export function checkActions(given: unknown): Action[] {
   checkActionList(given);
   const actions = (given as Action[]).map((action) => ({ ...action, id: action.id ?? action.label }));
   for (const [index, { id, overrides }] of actions.entries()) {
-    const isRepeated = actions.findIndex((other) => other.id === id) < index;
-    if (isRepeated) throw new RewindError("BAD_INPUT", `Two actions are named "${id}".`);
+    assertInput(actions.findIndex((other) => other.id === id) === index, `Two actions are named "${id}".`);
     forkSettings(undefined, { ...overrides, toolResult: undefined }, {});
   }
   return actions;
 }
 
+const isAnswerEdit = (name: string) => ANSWER_EDITS.some((edit) => edit === name);
+
 /** The parts of a step that the edits change. Two actions that change the same part cannot share a step. */
 function partsChanged({ scope: _, setMessage = [], ...edits }: Edits = {}): string[] {
-  const names = Object.entries(edits).flatMap(([name, value]) => (value === undefined ? [] : [name]));
-  return [
-    ...names.map((name) => (ANSWERS.includes(name) ? "answer" : name)),
-    ...[setMessage].flat().map(({ index }) => `message ${index}`),
-  ];
+  const parts = Object.keys(definedFields(edits)).map((name) => (isAnswerEdit(name) ? "answer" : name));
+  return [...parts, ...[setMessage].flat().map(({ index }) => `message ${index}`)];
 }
 
 export function changesNothing({ overrides }: Action): boolean {
@@ -39,8 +36,7 @@ export function canShareStep(a: Action, b: Action): boolean {
 
 /** The edits of actions that share a step. */
 export function mergedEdits(actions: readonly Action[]): Edits {
-  const all = actions.map(({ overrides = {} }) => overrides);
-  const entries = all.flatMap((edits) => Object.entries(edits)).filter(([, value]) => value !== undefined);
+  const all = actions.map(({ overrides = {} }) => definedFields(overrides));
   const messages = all.flatMap(({ setMessage = [] }) => setMessage);
-  return { ...Object.fromEntries(entries), ...(messages.length > 0 && { setMessage: messages }) };
+  return Object.assign({}, ...all, messages.length > 0 && { setMessage: messages });
 }

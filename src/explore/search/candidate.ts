@@ -105,11 +105,7 @@ export class Candidate {
 }
 
 /** In the searched session an action may take the first step. In a child, that one is already edited. */
-export function stepFor(
-  { atStep, site }: Action,
-  steps: ForkableSession["steps"],
-  isRoot: boolean,
-): StepOutline | undefined {
+export function stepFor({ atStep, site }: Action, steps: readonly StepOutline[], isRoot: boolean) {
   const free = isRoot ? steps : steps.slice(1);
   if (typeof atStep === "number") return free.find(({ step }) => step === atStep);
   if (site !== undefined) return free.find((step) => step.site === site);

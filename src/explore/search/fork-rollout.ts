@@ -57,14 +57,9 @@ export async function forkRollout(
   const trace = isFromStart ? forked.trace : traceFrom(context, child, run.result);
   const verdict = run.interrupted ? { status: "interrupted" as const } : await judge(context, forked, trace, node);
   const asked = trace.toolCalls.at(-1);
-  return {
-    result: {
-      ...verdict,
-      ...(await costOfNode(host, node, child)),
-      preview: previewText(trace.text || (asked ? `${asked.name}(${JSON.stringify(asked.arguments)})` : "")),
-    },
-    steps: stepsToBuildOn(verdict.status, child),
-  };
+  const preview = previewText(trace.text || (asked ? `${asked.name}(${JSON.stringify(asked.arguments)})` : ""));
+  const cost = await costOfNode(host, node, child);
+  return { result: { ...verdict, ...cost, preview }, steps: stepsToBuildOn(verdict.status, child) };
 }
 
 /** The store is unusable, or the agent cannot reach the step at all, whatever the action. */
@@ -76,12 +71,11 @@ function endsSearch(error: unknown, { anchor }: Candidate): boolean {
 
 /** Scores a fork. The sessions of the judge's calls are added to `node`. */
 export async function judge(
-  context: Pick<RolloutContext, "host" | "redactor" | "score">,
+  { host, redactor, score: scorer }: RolloutContext,
   forked: Forked,
   trace: Trace,
   node: Pick<SearchNode, "actions" | "judgeSessionIds">,
 ): Promise<RolloutResult["result"]> {
-  const { host, redactor } = context;
   const { stopped } = forked;
   const unknown = stopped && { status: "unknown" as const, error: redactor.text(stopped.message) };
   // The agent may have taken another path because it was blocked, so no score would say anything about the action.
@@ -89,7 +83,7 @@ export async function judge(
   const failure = failureOf(forked);
   if (failure) return { status: "failed", error: redactor.text(failure) };
   try {
-    const { score, reason } = await scoreWith(context.score, rolloutOf(forked, trace, host.request, node));
+    const { score, reason } = await scoreWith(scorer, rolloutOf(forked, trace, host.request, node));
     // A goal that names a new tool is met just where the fork stops. Any less might have become more.
     if (unknown && score !== 1) return unknown;
     return { status: "scored", score, reason: reason === undefined ? null : redactor.text(reason) };

@@ -6,6 +6,13 @@ import type { Candidate } from "./candidate.js";
 import type { Ranked, SearchDiagnostic } from "./search-file.js";
 import type { Tree } from "./tree.js";
 
+const FEW_SAMPLES = 3;
+
+const meanOf = (values: number[]) => sum(values) / values.length;
+/** Drops the noise of binary fractions, which would otherwise break ties. */
+const rounded = (value: number) => Number(value.toPrecision(12));
+const rollouts = (count: number) => counted(count, "rollout");
+
 /**
  * Best first, by the mean less one standard error. The error comes from the spread within all candidates, so one
  * lucky rollout ranks below nine out of ten, and scores that never vary rank as they are.
@@ -15,56 +22,35 @@ export function rank(tree: Tree): Ranked[] {
   const [low, high] = tree.range;
   const valuesOf = ({ scores, failed }: Candidate): number[] => [...scores, ...Array(failed).fill(low)];
   const variance = pooledVariance(candidates.map(valuesOf));
-  const merit = (candidate: Candidate) =>
-    candidate.scores.length > 0
-      ? rounded(meanOf(valuesOf(candidate)) - Math.sqrt(variance / candidate.samples))
-      : -Number.MAX_VALUE;
+  const lowerBound = (one: Candidate) => rounded(meanOf(valuesOf(one)) - Math.sqrt(variance / one.samples));
+  const merit = (one: Candidate) => (one.scores.length > 0 ? lowerBound(one) : -Number.MAX_VALUE);
 
-  return candidates
-    .map((candidate) => ({ candidate, merit: merit(candidate) }))
-    .sort((a, b) => b.merit - a.merit || b.candidate.samples - a.candidate.samples)
-    .map(({ candidate }): Ranked => {
-      const { path, label, samples, failed, unknown, nodes } = candidate;
-      const [from, to] = wilsonInterval(tree.totalScore(candidate), samples);
-      const scored = nodes.filter(({ score }) => score !== null).sort((a, b) => Number(b.score) - Number(a.score));
-      return {
-        actions: path.map(({ id }) => id),
-        label,
-        samples,
-        failed,
-        unknown,
-        score: samples > 0 ? rounded(meanOf(valuesOf(candidate))) : null,
-        interval:
-          samples > 0 && high > low ? [rounded(low + from * (high - low)), rounded(low + to * (high - low))] : null,
-        tokensSpent: sum(nodes.map(({ tokensSpent }) => tokensSpent)),
-        sessionId: (scored[0] ?? nodes.find(({ sessionId }) => sessionId))?.sessionId ?? null,
-      };
-    });
+  const merits = candidates.map((candidate) => ({ candidate, merit: merit(candidate) }));
+  merits.sort((a, b) => b.merit - a.merit || b.candidate.samples - a.candidate.samples);
+  const onScale = (share: number) => rounded(low + share * (high - low));
+  return merits.map(({ candidate }): Ranked => {
+    const { path, label, samples, failed, unknown, nodes } = candidate;
+    const [from, to] = wilsonInterval(tree.totalScore(candidate), samples);
+    const scored = nodes.filter(({ score }) => score !== null).sort((a, b) => Number(b.score) - Number(a.score));
+    return {
+      actions: path.map(({ id }) => id),
+      label,
+      samples,
+      failed,
+      unknown,
+      score: samples > 0 ? rounded(meanOf(valuesOf(candidate))) : null,
+      interval: samples > 0 && high > low ? [onScale(from), onScale(to)] : null,
+      tokensSpent: sum(nodes.map(({ tokensSpent }) => tokensSpent)),
+      sessionId: (scored[0] ?? nodes.find(({ sessionId }) => sessionId))?.sessionId ?? null,
+    };
+  });
 }
 
 function pooledVariance(groups: number[][]): number {
-  let squares = 0;
-  let freedom = 0;
-  for (const values of groups.filter(({ length }) => length > 1)) {
-    const mean = meanOf(values);
-    for (const value of values) squares += (value - mean) ** 2;
-    freedom += values.length - 1;
-  }
-  return freedom > 0 ? squares / freedom : 0;
+  const varying = groups.filter(({ length }) => length > 1).map((values) => ({ values, mean: meanOf(values) }));
+  const squares = varying.flatMap(({ values, mean }) => values.map((value) => (value - mean) ** 2));
+  return varying.length > 0 ? sum(squares) / (squares.length - varying.length) : 0;
 }
-
-function meanOf(values: number[]): number {
-  return sum(values) / values.length;
-}
-
-/** Drops the noise of binary fractions, which would otherwise break ties. */
-function rounded(value: number): number {
-  return Number(value.toPrecision(12));
-}
-
-const FEW_SAMPLES = 3;
-
-const rollouts = (count: number) => counted(count, "rollout");
 
 /** What a reader must know before trusting the ranking. */
 export function diagnose(tree: Tree, ranking: Ranked[], { limits, spent }: Budget): SearchDiagnostic[] {
@@ -91,8 +77,8 @@ export function diagnose(tree: Tree, ranking: Ranked[], { limits, spent }: Budge
     "over-budget": isOver && "The budget was passed, by a rollout that cost more than any before it.",
   };
   return Object.entries(messages).flatMap(([code, message]) =>
-    message ? [{ code: code as SearchDiagnostic["code"], message }] : [],
-  );
+    message ? { code, message } : [],
+  ) as SearchDiagnostic[];
 }
 
 function weakness([best, ...others]: Ranked[]): string | false {

@@ -3,11 +3,12 @@ import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import type { Store } from "../../../exporters/stores/store.js";
 import { RewindError } from "../../base/errors.js";
 import { candidateList } from "../../base/near-names.js";
+import { assertInput } from "../assertions.js";
 import type { Budget } from "../budget.js";
 import type { Candidate } from "./candidate.js";
 import { costOfNode, openChild, type RolloutContext, stepsToBuildOn } from "./fork-rollout.js";
 import { isCounted } from "./run-rollouts.js";
-import { type Action, SEARCHES, type SearchFile, type SearchNode } from "./search-file.js";
+import { type Action, SEARCHES, type SearchFile } from "./search-file.js";
 import type { Tree } from "./tree.js";
 
 /** By its id, a unique prefix of it, or `latest`. */
@@ -17,10 +18,9 @@ export async function openSearch(store: Store, selector: string): Promise<Search
   const [id, ...others] = selector === "latest" ? ids.slice(-1) : named;
   if (others.length > 0)
     throw new RewindError("AMBIGUOUS", `"${selector}" begins several searches:${candidateList(named)}`);
-  const search = id === undefined ? undefined : await SEARCHES.read(store, id);
-  if (search) return search;
   const known = ids.length > 0 ? ` Its searches are:${candidateList(ids.toReversed())}` : "";
-  throw new RewindError("BAD_INPUT", `There is no search "${selector}" in ${store.location}.${known}`);
+  assertInput(id !== undefined, `There is no search "${selector}" in ${store.location}.${known}`);
+  return SEARCHES.read(store, id);
 }
 
 /** A value as the search file stores it: plain JSON, redacted. */
@@ -40,13 +40,14 @@ export function assertUnchanged(saved: SearchFile, now: Pick<SearchFile, "parent
   const settingsOf = ({ parent, setup }: typeof now) => ({ session: parent.id, step: parent.step, ...setup });
   const before: Record<string, unknown> = settingsOf(saved);
   for (const [name, value] of Object.entries(settingsOf(now))) {
-    if (isDeepStrictEqual(before[name], value)) continue;
-    throw cannotResume(saved, `its ${name} was ${JSON.stringify(before[name])}, and is now ${JSON.stringify(value)}`);
+    const change = `its ${name} was ${JSON.stringify(before[name])}, and is now ${JSON.stringify(value)}`;
+    if (!isDeepStrictEqual(before[name], value)) throw cannotResume(saved, change);
   }
 }
 
 /** Puts a saved search's rollouts back in the tree and the budget, without running any. */
 export async function restore(saved: SearchFile, tree: Tree, budget: Budget, context: RolloutContext): Promise<void> {
+  const meaningOf = ({ id, overrides = {}, atStep, site }: Action) => ({ id, overrides, atStep, site });
   const wasOffered = (action: Action) => {
     const now = meaningOf(storedAction(action, context.redactor));
     return saved.actions.some((before) => isDeepStrictEqual(meaningOf(before), now));
@@ -66,21 +67,13 @@ export async function restore(saved: SearchFile, tree: Tree, budget: Budget, con
     }
     tree.begin(candidate, node);
     tree.end(candidate, node, child && stepsToBuildOn(node.status, child));
-    if (isCounted(node)) budget.count(node, { isCutOff: isCutOff(node) });
+    // A call that never ended gave no token counts, which says nothing of the calls to come.
+    const isCutOff = node.status === "interrupted" || (node.status !== "scored" && Boolean(node.callsWithoutUsage));
+    if (isCounted(node)) budget.count(node, { isCutOff });
   }
 }
 
-/** A call that never ended gave no token counts, which says nothing of the calls to come. */
-function isCutOff({ status, callsWithoutUsage }: SearchNode): boolean {
-  return status === "interrupted" || (status !== "scored" && Boolean(callsWithoutUsage));
-}
-
-function meaningOf({ id, overrides = {}, atStep, site }: Action) {
-  return { id, overrides, atStep, site };
-}
-
 function cannotResume({ id }: SearchFile, why: string): RewindError {
-  return new RewindError("BAD_INPUT", `Cannot resume the search "${id}": ${why}.`, {
-    next: "Give what it was started with, or start a new search.",
-  });
+  const next = "Give what it was started with, or start a new search.";
+  return new RewindError("BAD_INPUT", `Cannot resume the search "${id}": ${why}.`, { next });
 }

@@ -27,7 +27,7 @@ interface RolloutPlan extends Omit<StrategySettings, "maxRollouts"> {
   onChange?(node: SearchNode): Promise<void>;
 }
 
-/** Runs rollouts until something stops the search. Those in progress are always waited for and kept. */
+/** Runs rollouts until something stops the search, and waits for those in progress. Throws if none could start. */
 export async function runRollouts(plan: RolloutPlan): Promise<SearchStop> {
   const { tree, strategy, budget, seed, stopScore = Number.POSITIVE_INFINITY, signal, beamWidth, exploration } = plan;
   const settings = { maxRollouts: budget.limits.maxRollouts, beamWidth, exploration };
@@ -36,12 +36,14 @@ export async function runRollouts(plan: RolloutPlan): Promise<SearchStop> {
     return tree.highest >= stopScore ? "stop-score" : budget.stop;
   };
 
+  const startErrors: unknown[] = [];
   const run = async (candidate: Candidate, placement: Placement) => {
     const node = { ...tree.newNode(candidate, placement), sessionId: plan.sessionIdOf(tree.nodes.length) };
     tree.begin(candidate, node);
     try {
       await plan.onChange?.(node);
-      const { result, steps } = await plan.rollout(candidate, node);
+      const { result, steps, error } = await plan.rollout(candidate, node);
+      if (error !== undefined) startErrors.push(error);
       tree.end(candidate, Object.assign(node, result), steps);
     } catch (error) {
       tree.end(candidate, Object.assign(node, { status: "interrupted", sessionId: null }), undefined);
@@ -57,6 +59,7 @@ export async function runRollouts(plan: RolloutPlan): Promise<SearchStop> {
     const placement = stopReason() ? undefined : candidate?.placement();
     return candidate && placement && (() => run(candidate, placement));
   });
+  if (startErrors.length > 0 && tree.nodes.every(({ sessionId }) => sessionId === null)) throw startErrors[0];
   return stopReason() ?? "exhausted";
 }
 

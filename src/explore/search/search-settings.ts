@@ -1,8 +1,8 @@
-import { RewindError } from "../../base/errors.js";
 import { definedFields } from "../../base/json.js";
 import type { StepChoice } from "../../inspect/select-step.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
+import { assertInput } from "../assertions.js";
 import type { BudgetLimits } from "../budget.js";
 import { checkSearchSettings } from "../check-input.js";
 import { forkSettings, forkStepOf, type LiveOptions } from "../edits.js";
@@ -52,24 +52,18 @@ export function searchStepOf(parent: Session, choice: StepChoice, actions: reado
 
 /** Where each action applies in the searched session. One that names a step which only a child has is left out. */
 export function firstForks(parent: Session, from: Step, actions: readonly Action[], live: LiveOptions, depth: number) {
-  demand(actions.length > 0, "A search needs at least one action.");
+  assertInput(actions.length > 0, "A search needs at least one action.");
   const forks = actions.flatMap((action) => {
     const { id, atStep, site, overrides = {} } = action;
     const place = stepFor(action, parent.steps.slice(from.step), true);
     const where = site === undefined ? `step ${atStep}` : `the site "${site}"`;
-    demand(
-      place !== undefined || depth > 1,
-      `The action "${id}" names ${where}, which the session lacks from step ${from.step} on.`,
-    );
+    const lacking = `The action "${id}" names ${where}, which the session lacks from step ${from.step} on.`;
+    assertInput(place || depth > 1, lacking);
     if (!place) return [];
     const step = forkStepOf(parent, { step: place.step }, overrides);
     // A tool result is checked when it is used, because the user's serializers are not available here.
     return [{ action, step, settings: forkSettings(step, { ...overrides, toolResult: undefined }, live) }];
   });
-  demand(forks.length > 0, `No action names a step that the session has from step ${from.step} on.`);
+  assertInput(forks.length > 0, `No action names a step that the session has from step ${from.step} on.`);
   return forks;
-}
-
-function demand(holds: boolean, message: string): void {
-  if (!holds) throw new RewindError("BAD_INPUT", message);
 }

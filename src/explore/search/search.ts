@@ -45,12 +45,7 @@ export interface SearchRequest extends SearchTuning, LiveOptions {
 }
 
 /** Many forks from one step, ranked. Throws only if the search cannot go on, or no fork at all could start. */
-export async function search(
-  parent: Session,
-  from: Step,
-  request: SearchRequest,
-  host: SearchHost,
-): Promise<SearchFile> {
+export async function search(parent: Session, from: Step, request: SearchRequest, host: SearchHost) {
   const { saved, signal, score, toolMiss = "error", baseUrl } = request;
   refuseUnreplayable(parent);
   const redactor = new Redactor(mergeRules(parent.facts.rules, host.request.rules));
@@ -78,33 +73,22 @@ export async function search(
   if (saved) await restore(saved, tree, budget, context);
 
   const write = SEARCHES.saver(host.request.store);
-  const save = (stoppedReason: SearchStop | null) =>
-    write({ version: 1, ...head, stoppedReason, ...resultsOf(tree, budget) });
-  const startErrors: unknown[] = [];
+  const save = (stoppedReason: SearchStop | null) => {
+    const ranking = rank(tree);
+    const [first] = ranking;
+    const best = first && first.samples > first.failed ? (first as SearchFile["best"]) : null;
+    const results = { ...budget.spent, best, diagnostics: diagnose(tree, ranking, budget), ranking };
+    return write({ version: 1, ...head, stoppedReason, ...results, nodes: tree.nodes.map((node) => ({ ...node })) });
+  };
+  const sessionIdOf = (node: number) => `${head.id}-${String(node).padStart(3, "0")}`;
+  const rollout = forkRollout.bind(undefined, context);
+  const onChange = async ({ ...node }: SearchNode) => {
+    const file = await save(null);
+    request.onProgress?.(file, node);
+  };
+  const tuning = { strategy, seed: settings.seed, stopScore, beamWidth, exploration };
   try {
-    const stoppedReason = await runRollouts({
-      stopScore,
-      beamWidth,
-      exploration,
-      tree,
-      strategy,
-      budget,
-      signal,
-      seed: settings.seed,
-      sessionIdOf: (node) => `${head.id}-${String(node).padStart(3, "0")}`,
-      async rollout(candidate, node) {
-        const outcome = await forkRollout(context, candidate, node);
-        if ("error" in outcome) startErrors.push(outcome.error);
-        return outcome;
-      },
-      async onChange(node) {
-        const copy = { ...node };
-        const file = await save(null);
-        request.onProgress?.(file, copy);
-      },
-    });
-    if (startErrors.length > 0 && tree.nodes.every(({ sessionId }) => sessionId === null)) throw startErrors[0];
-    return await save(stoppedReason);
+    return await save(await runRollouts({ ...tuning, tree, budget, signal, sessionIdOf, rollout, onChange }));
   } catch (error) {
     // If this fails too, the first error says why.
     await save("error").catch(() => {});
@@ -126,18 +110,5 @@ function actionSource(actions: Actions, context: RolloutContext, offered: Action
     const stored = checked.map((action) => storedAction(action, context.redactor));
     offered.push(...stored.filter((action) => !offered.some((other) => isDeepStrictEqual(other, action))));
     return checked;
-  };
-}
-
-function resultsOf(tree: Tree, budget: Budget) {
-  const ranking = rank(tree);
-  const [first] = ranking;
-  const isScored = first !== undefined && first.samples > first.failed;
-  return {
-    ...budget.spent,
-    best: isScored ? (first as SearchFile["best"]) : null,
-    diagnostics: diagnose(tree, ranking, budget),
-    ranking,
-    nodes: tree.nodes.map((node) => ({ ...node })),
   };
 }

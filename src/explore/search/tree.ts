@@ -59,9 +59,8 @@ export class Tree {
   async childrenOf(candidate: Candidate): Promise<Candidate[]> {
     const [base] = candidate.bases;
     if (!base || candidate.path.length >= this.maxDepth) return [];
-    candidate.children ??= (await this.actionsAfter(candidate, base)).flatMap(
-      (action) => candidate.stacked(action) ?? [],
-    );
+    const stack = (action: Action) => candidate.stacked(action) ?? [];
+    candidate.children ??= (await this.actionsAfter(candidate, base)).flatMap(stack);
     return candidate.children;
   }
 

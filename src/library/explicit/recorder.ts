@@ -3,9 +3,9 @@ import { renderSegment } from "../../../exporters/format/segment-writer.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { openStore } from "../../../exporters/stores/open-store.js";
 import { checkSessionId, newSessionId } from "../../../exporters/stores/session-id.js";
-import { ConfigurationError } from "../../base/errors.js";
 import { warnUser } from "../../base/tell-user.js";
 import { real } from "../../engine/real-clock.js";
+import { assertConfig } from "../../explore/assertions.js";
 import { type RedactOption, rulesOf } from "../run-options.js";
 import { type Cassette, cassetteOf } from "./cassette.js";
 import { type ReportedKind, type ReportOptions, reportedCall, stableSpans, type TimedCall } from "./reported-call.js";
@@ -39,9 +39,8 @@ export class Recorder {
 
   constructor(private readonly options: RecorderOptions = {}) {
     const { runId, createdAt = real.dateNow(), redactKeys = [], redact = {} } = options;
-    if (!Array.isArray(redactKeys) || redactKeys.some((key) => typeof key !== "string")) {
-      throw new ConfigurationError("redactKeys must be a list of names.", { next: 'Pass redactKeys: ["email"].' });
-    }
+    const areNames = Array.isArray(redactKeys) && redactKeys.every((key) => typeof key === "string");
+    assertConfig(areNames, "redactKeys must be a list of names.", 'Pass redactKeys: ["email"].');
     this.createdAt = dateOf(createdAt);
     this.runId = checkSessionId(String(runId ?? newSessionId(this.createdAt)));
     this.redactor = new Redactor(rulesOf({ ...redact, keys: [...(redact.keys ?? []), ...redactKeys] }));
@@ -98,8 +97,8 @@ export class Recorder {
 function dateOf(given: Date | string | number): Date {
   const iso = /^\d{4}-\d\d-\d\d(?:(T[\d:.]+)(Z|[+-]\d\d:?\d\d)?)?$/.exec(String(given));
   const date = new Date(iso?.[1] && !iso[2] ? `${given}Z` : given);
-  if (date.getTime() >= 0 && (iso || typeof given !== "string")) return date;
-  throw new ConfigurationError("createdAt is not a date from 1970 on.", {
-    next: 'Pass a Date, milliseconds, or ISO text such as "2026-01-02T03:04:05Z".',
-  });
+  const next = 'Pass a Date, milliseconds, or ISO text such as "2026-01-02T03:04:05Z".';
+  const isValid = date.getTime() >= 0 && (iso || typeof given !== "string");
+  assertConfig(isValid, "createdAt is not a date from 1970 on.", next);
+  return date;
 }

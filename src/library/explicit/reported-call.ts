@@ -6,7 +6,6 @@ import { StatusCode, type StoredSpan } from "../../../exporters/span.js";
 import { asLabel, asObject, definedFields, parseJson } from "../../base/json.js";
 import { GenAi, usageAttributes } from "../../conventions/gen-ai-attributes.js";
 import { neutralVendor } from "../../conventions/spellings.js";
-import type { Call, CallResult } from "../../engine/call.js";
 import { privateTracer } from "../../engine/private-tracer.js";
 import { TrackRecorder } from "../../engine/track-recorder.js";
 import { previewText } from "../../inspect/preview.js";
@@ -36,22 +35,15 @@ export interface ReportOptions {
   durationMs?: number;
 }
 
-/** A finished call, encoded and redacted at once, before the host can change its values. */
-export interface ReportedCall {
-  call: Call;
-  result: CallResult;
-  /** Standard attributes, for totals and for other backends. */
-  attributes: Attributes;
-  failure?: string;
-  warnings: string[];
-}
+export type TimedCall = ReturnType<typeof reportedCall> & { startMs: number; endMs: number };
 
+/** A finished call, encoded and redacted at once, before the host can change its values. */
 export function reportedCall(
   kind: ReportedKind,
   values: { input: unknown; output: unknown },
   options: ReportOptions,
   redactor: Redactor,
-): ReportedCall {
+) {
   const encoded = { input: encodeValue(values.input), output: encodeValue(values.output) };
   const request = redactor.body(bodyOf(encoded.input.json));
   const response = redactor.response(bodyOf(encoded.output.json), []).body;
@@ -62,13 +54,13 @@ export function reportedCall(
   const found = NAME_FIELDS[kind].map((field) => asLabel(asObject(input)[field])).find(Boolean);
   const name = givenName ?? found ?? (kind === "model" ? asLabel(asObject(output).model) : undefined) ?? kind;
   const warnings = Object.entries(encoded).flatMap(([part, { losses }]) => {
-    const [loss] = losses;
-    if (!loss) return [];
-    return redactor.text(`The ${part} of ${kind} ${name} cannot be kept whole: ${loss.what} at ${loss.path}.`);
+    const what = `The ${part} of ${kind} ${name} cannot be kept whole`;
+    return losses[0] ? redactor.text(`${what}: ${losses[0].what} at ${losses[0].path}.`) : [];
   });
   return {
     call: { kind, name, site, body: request },
-    result: { outcome: "complete", body: response },
+    result: { outcome: "complete" as const, body: response },
+    // Standard attributes, for totals and for other backends.
     attributes: kind === "model" ? modelAttributes(name, input, output) : {},
     failure: kind === "error" ? failureOf(values.output === undefined ? input : output) : undefined,
     warnings,
@@ -89,11 +81,6 @@ function modelAttributes(name: string, input: unknown, output: unknown): Attribu
 
 function failureOf(value: unknown): string {
   return previewText(asLabel(value) ?? asLabel(asObject(value).message) ?? describeValue(value));
-}
-
-export interface TimedCall extends ReportedCall {
-  startMs: number;
-  endMs: number;
 }
 
 /** The spans of a run, with nothing in them that depends on the process, the machine or the moment. */

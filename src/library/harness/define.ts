@@ -1,4 +1,4 @@
-import { ConfigurationError } from "../../base/errors.js";
+import { assertConfig } from "../../explore/assertions.js";
 import type { AnyModel } from "../presets/model-types.js";
 
 export type Tools = Record<string, (...args: never[]) => unknown>;
@@ -42,14 +42,11 @@ export type Runnable<T extends Tools, Model, Result, Input = unknown> =
   Typed<Result, Input> | HarnessFunction<T, Result, Model, Input>;
 
 export function defineTools<T extends Tools>(tools: T): T {
-  const wrong = Object.keys(tools ?? {}).find((name) => typeof tools[name] !== "function");
-  if (typeof tools === "object" && tools !== null && wrong === undefined) return tools;
-  throw new ConfigurationError(
-    wrong ? `The tool "${wrong}" is not a function.` : "Tools must be an object of functions.",
-    {
-      next: "Write them as in defineTools({ findOrder: async (args) => ... }).",
-    },
-  );
+  const next = "Write them as in defineTools({ findOrder: async (args) => ... }).";
+  assertConfig(typeof tools === "object" && tools !== null, "Tools must be an object of functions.", next);
+  const wrong = Object.keys(tools).find((name) => typeof tools[name] !== "function");
+  assertConfig(wrong === undefined, `The tool "${wrong}" is not a function.`, next);
+  return tools;
 }
 
 /** `tools` gives `ctx.tools` its types. What runs is what you pass to `defineAgent` or to the preset. */
@@ -62,25 +59,20 @@ export function defineHarness<T extends Tools, Result, Input = unknown>(
 ): Harness<T, Result, Input>;
 export function defineHarness(...args: unknown[]): unknown {
   const harness = checkHarness(args.at(-1));
-  return Object.assign((ctx: Context) => harness(ctx), {
-    declaredTools: args.length > 1 ? defineTools(args[0] as Tools) : undefined,
-  });
+  const declaredTools = args.length > 1 ? defineTools(args[0] as Tools) : undefined;
+  return Object.assign((ctx: Context) => harness(ctx), { declaredTools });
 }
 
 export function defineAgent<T extends Tools, Result, Input = unknown>(agent: {
   tools: T;
   harness: HarnessFunction<NoInfer<T>, Result, AnyModel, Input>;
 }): Agent<T, Result, Input> {
-  return { tools: defineTools(agent.tools ?? {}), harness: checkHarness(agent.harness) } as unknown as Agent<
-    T,
-    Result,
-    Input
-  >;
+  const checked = { tools: defineTools(agent.tools ?? {}), harness: checkHarness(agent.harness) };
+  return checked as unknown as Agent<T, Result, Input>;
 }
 
 export function checkHarness(harness: unknown): HarnessFunction<Tools, unknown> {
-  if (typeof harness === "function") return harness as HarnessFunction<Tools, unknown>;
-  throw new ConfigurationError("A harness must be a function.", {
-    next: "Pass async (ctx) => ..., or what defineAgent returned.",
-  });
+  const next = "Pass async (ctx) => ..., or what defineAgent returned.";
+  assertConfig(typeof harness === "function", "A harness must be a function.", next);
+  return harness as HarnessFunction<Tools, unknown>;
 }

@@ -1,11 +1,15 @@
-import { messageOf, RewindError } from "../../base/errors.js";
+import { messageOf } from "../../base/errors.js";
 import { warnUser } from "../../base/tell-user.js";
 import { real } from "../../engine/real-clock.js";
+import { assertInput } from "../../explore/assertions.js";
 import { startDeadline } from "./in-run.js";
-import type { Attempt, LoopOptions, Verdict, WorkerInstance } from "./loop-types.js";
+import type { Attempt, LoopOptions, WorkerInstance } from "./loop-types.js";
 
 /** How long a worker that was stopped may take to be disposed of, before the loop goes on without it. */
 const GRACE_MS = 5000;
+
+const timeoutError = (message: string) => new DOMException(message, "TimeoutError");
+const asError = (cause: unknown) => (cause instanceof Error ? cause : new Error(messageOf(cause), { cause }));
 
 export type AnyAttempt = Attempt<unknown, unknown>;
 
@@ -18,10 +22,7 @@ export interface Loop extends LoopOptions<unknown, unknown> {
 }
 
 /** Runs one task on a fresh worker, validates the output, and disposes of the worker. Never rejects. */
-export async function runAttempt(
-  planned: Pick<AnyAttempt, "index" | "round" | "task">,
-  loop: Loop,
-): Promise<AnyAttempt> {
+export async function runAttempt(planned: Pick<AnyAttempt, "index" | "round" | "task">, loop: Loop) {
   const { worker, validate, timeoutMs } = loop;
   const { index, task } = planned;
   const attempt: AnyAttempt = { ...planned, output: undefined, verdict: undefined, error: undefined };
@@ -29,8 +30,7 @@ export async function runAttempt(
   const { signal } = controller;
   const onAbort = () => controller.abort(loop.signal.reason);
   loop.signal.addEventListener("abort", onAbort);
-  const onTimeout = () =>
-    controller.abort(new DOMException(`The attempt timed out after ${timeoutMs} ms.`, "TimeoutError"));
+  const onTimeout = () => controller.abort(timeoutError(`The attempt timed out after ${timeoutMs} ms.`));
   const name = `attempt ${index} of loop ${loop.number} timed out`;
   const cancelDeadline = timeoutMs === undefined ? undefined : startDeadline(name, timeoutMs, onTimeout);
 
@@ -42,7 +42,10 @@ export async function runAttempt(
     const output = await untilAborted(signal, () => instance.run(task, { signal }));
     attempt.output = output;
     const verdict = validate ? await untilAborted(signal, () => validate(output, { task, signal })) : { valid: true };
-    attempt.verdict = checked(verdict);
+    const { valid, score = 0 } = verdict ?? {};
+    const isVerdict = typeof valid === "boolean" && typeof score === "number" && !Number.isNaN(score);
+    assertInput(isVerdict, "validate must give { valid, score }: a boolean and a number.");
+    attempt.verdict = verdict;
   } catch (error) {
     attempt.error = asError(error);
   }
@@ -70,21 +73,11 @@ function withinGrace(disposing: Promise<Error | undefined>, index: number): Prom
     const giveUp = () => {
       const message = `the worker of attempt ${index} was not disposed of within ${GRACE_MS} ms.`;
       warnUser(message);
-      resolve(new DOMException(message, "TimeoutError"));
+      resolve(timeoutError(message));
     };
     const timer = real.setTimeout(giveUp, GRACE_MS);
     void disposing.then(resolve).finally(() => real.clearTimeout(timer));
   });
-}
-
-function checked(verdict: Verdict | undefined): Verdict {
-  const { valid, score = 0 } = verdict ?? {};
-  if (verdict && typeof valid === "boolean" && typeof score === "number" && !Number.isNaN(score)) return verdict;
-  throw new RewindError("BAD_INPUT", "validate must give { valid, score }: a boolean and a number.");
-}
-
-function asError(thrown: unknown): Error {
-  return thrown instanceof Error ? thrown : new Error(messageOf(thrown), { cause: thrown });
 }
 
 /** Starts `work` unless the signal has fired, and rejects as soon as it does, whether or not `work` takes notice. */

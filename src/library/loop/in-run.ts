@@ -1,5 +1,5 @@
 /** How a loop appears in a recorded run: as spans that group its calls, and as a step for each timeout. */
-import { trace } from "@opentelemetry/api";
+import { type Span, trace } from "@opentelemetry/api";
 import { real } from "../../engine/real-clock.js";
 import { currentScope, inScope, parentSpanOf } from "../../engine/scope.js";
 
@@ -14,10 +14,8 @@ export async function inLoopSpan<T>(name: string, work: (attributes: Attributes)
   const start = () => work(attributes);
   const scope = currentScope();
   if (!scope) {
-    const tracer = trace.getTracer("rewind-otel");
-    return tracer.startActiveSpan(name, (span) =>
-      start().finally(() => span.setAttributes(prefixed(attributes)).end()),
-    );
+    const underSpan = (span: Span) => start().finally(() => span.setAttributes(prefixed(attributes)).end());
+    return trace.getTracer("rewind-otel").startActiveSpan(name, underSpan);
   }
   const { run, tool } = scope;
   const { recorder, redactor } = run;

@@ -1,11 +1,11 @@
 import { setMaxListeners } from "node:events";
-import { ConfigurationError } from "../../base/errors.js";
 import { currentScope } from "../../engine/scope.js";
+import { assertConfig } from "../../explore/assertions.js";
 import { type AnyAttempt, type Loop, runAttempt, untilAborted } from "./attempt.js";
 import { inLoopSpan, nextLoopNumber } from "./in-run.js";
 import { type LoopOptions, type LoopResult, TERMINAL_DECISIONS, type Verdict } from "./loop-types.js";
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /**
  * Plans a round of tasks, runs each on a fresh worker, validates the outputs and asks the driver what next, until it
@@ -43,15 +43,14 @@ async function runRounds(loop: Loop) {
     const stopReason = await inLoopSpan(`round ${round}`, async (attributes) => {
       attributes.round = round;
       const tasks = await untilAborted(signal, () => driver.plan(task, [...iterations]));
-      if (!Array.isArray(tasks))
-        throw new ConfigurationError("driver.plan must give an array of tasks, or [] to stop.");
+      assertConfig(Array.isArray(tasks), "driver.plan must give an array of tasks, or [] to stop.");
       await attemptAll(loop, tasks.slice(0, maxIterations - iterations.length), round);
       // An attempt catches drift like any other error, and another round would only repeat it.
       const drift = currentScope()?.run.drift;
       if (drift) throw drift;
 
       const decision = await untilAborted(signal, () => driver.decide([...iterations]));
-      if (typeof decision !== "string") throw new ConfigurationError('driver.decide must give a word, such as "done".');
+      assertConfig(typeof decision === "string", 'driver.decide must give a word, such as "done".');
       loop.decision = decision;
       attributes.decision = decision;
       if (tasks.length === 0) return "empty-plan";
@@ -91,21 +90,14 @@ function winnerOf(attempts: AnyAttempt[]): AnyAttempt | undefined {
 }
 
 function checkOptions<Task, Output>(options: LoopOptions<Task, Output>): void {
-  const { driver, worker, validate, maxIterations, maxConcurrency, timeoutMs } = options;
-  if (typeof driver?.plan !== "function" || typeof driver.decide !== "function") {
-    throw new ConfigurationError("runLoop needs a driver with plan(task, history) and decide(history).");
+  const { driver, worker, validate = () => {}, maxIterations, maxConcurrency, timeoutMs = 1 } = options;
+  const isDriver = typeof driver?.plan === "function" && typeof driver.decide === "function";
+  assertConfig(isDriver, "runLoop needs a driver with plan(task, history) and decide(history).");
+  const isWorker = typeof worker === "function" || typeof worker?.create === "function";
+  assertConfig(isWorker, "runLoop needs a worker: a function, or an object with create().");
+  assertConfig(typeof validate === "function", "validate must be a function that gives { valid, score }.");
+  for (const [name, value = 1] of Object.entries({ maxIterations, maxConcurrency })) {
+    assertConfig(Number.isInteger(value) && value > 0, `${name} must be a whole number, from 1.`);
   }
-  if (typeof worker !== "function" && typeof worker?.create !== "function") {
-    throw new ConfigurationError("runLoop needs a worker: a function, or an object with create().");
-  }
-  if (validate !== undefined && typeof validate !== "function") {
-    throw new ConfigurationError("validate must be a function that gives { valid, score }.");
-  }
-  for (const [name, value] of Object.entries({ maxIterations, maxConcurrency })) {
-    if (value === undefined || (Number.isInteger(value) && value > 0)) continue;
-    throw new ConfigurationError(`${name} must be a whole number, from 1.`);
-  }
-  if (timeoutMs !== undefined && !(timeoutMs > 0 && timeoutMs <= LONGEST_TIMER_MS)) {
-    throw new ConfigurationError(`timeoutMs must be above 0, and at most ${LONGEST_TIMER_MS}.`);
-  }
+  assertConfig(timeoutMs > 0 && timeoutMs <= MAX_TIMER_MS, `timeoutMs must be above 0, and at most ${MAX_TIMER_MS}.`);
 }

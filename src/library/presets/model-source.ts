@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
 import { ConfigurationError } from "../../base/errors.js";
 import { capturing } from "../../boundaries/fetch/install.js";
+import { assertConfig } from "../../explore/assertions.js";
 import { VENDORS, vendorNamed } from "../../providers/registry.js";
 import { type ProviderClient, providerOfClient } from "../../providers/sdk-clients.js";
 import type { Vendor } from "../../providers/vendor.js";
@@ -37,17 +38,11 @@ export function modelSource(provider: ProviderName, { client, apiKey, baseURL }:
   return async (live) => {
     const key = apiKey || process.env[keyVariable] || (live ? undefined : placeholder(keyVariable));
     const url = baseURL || process.env[urlVariable] || defaultUrl?.(process.env) || (live ? undefined : NOWHERE);
-    if (!key) throw new ConfigurationError("A live run needs a key.", { next: `Set ${keyVariable}, or pass apiKey.` });
-    if (!url)
-      throw new ConfigurationError("A live run needs a base URL.", { next: `Set ${urlVariable}, or pass baseURL.` });
+    assertConfig(key, "A live run needs a key.", `Set ${keyVariable}, or pass apiKey.`);
+    assertConfig(url, "A live run needs a base URL.", `Set ${urlVariable}, or pass baseURL.`);
     const { default: Client } = await import(/* webpackIgnore: true */ sdk);
     return new Client({ apiKey: key, baseURL: url, fetch: capturing(globalThis.fetch) });
   };
-}
-
-/** For a client of either SDK that the user gave, with no preset named. */
-export function clientSource(client: object): ModelSource {
-  return modelSource(providerOfClient(client) ?? "openai", { client });
 }
 
 /** Not `import.meta.resolve`: it is missing where a loader such as tsx has turned us into CommonJS. */
@@ -58,8 +53,6 @@ function checkInstalled(name: string): void {
     throw new ConfigurationError(`The ${name} package is not installed.`, { next: `Run: npm install ${name}`, cause });
   }
 }
-
-/** Which SDK a session needs, and what an SDK's client says of where its calls go. */
 
 /** The preset whose SDK speaks the API of the session's first model call. Third-party spans name only the vendor. */
 export function presetOf({ steps }: Pick<Session, "steps">): ProviderName {
@@ -98,24 +91,17 @@ export function assertProviderClient(
   provider: ProviderName,
   needs: readonly ("create" | "stream")[] = [],
 ): void {
-  if (!Object.hasOwn(PRESETS, provider)) {
-    throw new ConfigurationError(`There is no provider "${provider}".`, {
-      next: `Use one of: ${Object.keys(PRESETS).join(", ")}.`,
-    });
-  }
+  const names = Object.keys(PRESETS);
+  assertConfig(names.includes(provider), `There is no provider "${provider}".`, `Use one of: ${names.join(", ")}.`);
   const unknown = needs.find((need) => need !== "create" && need !== "stream");
-  if (unknown)
-    throw new ConfigurationError(`There is no capability "${unknown}".`, { next: 'Use "create" or "stream".' });
+  assertConfig(!unknown, `There is no capability "${unknown}".`, 'Use "create" or "stream".');
 
   const found = providerOfClient(client);
   const [wanted, method, example] =
     provider === "anthropic"
       ? ["anthropic", "messages.create", "new Anthropic()"]
       : ["openai", "chat.completions.create", "new OpenAI()"];
-  if (found === wanted) return;
-  throw new ConfigurationError(`${PRESETS[provider]} needs a client with ${method}(), and this one has none.`, {
-    next: found
-      ? `It is an ${found} client: use ${PRESETS[found]}, or pass ${example}.`
-      : `Pass ${example}, or leave out client.`,
-  });
+  const otherPreset = found && `It is an ${found} client: use ${PRESETS[found]}, or pass ${example}.`;
+  const problem = `${PRESETS[provider]} needs a client with ${method}(), and this one has none.`;
+  assertConfig(found === wanted, problem, otherPreset ?? `Pass ${example}, or leave out client.`);
 }

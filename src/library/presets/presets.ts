@@ -1,4 +1,4 @@
-import { ConfigurationError } from "../../base/errors.js";
+import { assertConfig } from "../../explore/assertions.js";
 import { providerOfClient } from "../../providers/sdk-clients.js";
 import type { Tools } from "../harness/define.js";
 import { Rewind, type RewindOptions } from "../rewind.js";
@@ -14,10 +14,9 @@ export function createRewind<T extends Tools = NoTools>(
 ): Rewind<T, AnyModel> {
   if (options.client === undefined) return new Rewind(options, async () => undefined);
   const provider = providerOfClient(options.client);
-  if (provider) return new Rewind(options, modelSource(provider, options));
-  throw new ConfigurationError("The client is neither OpenAI's nor Anthropic's.", {
-    next: "Leave out client, and call yours inside the harness.",
-  });
+  const next = "Leave out client, and call yours inside the harness.";
+  assertConfig(provider, "The client is neither OpenAI's nor Anthropic's.", next);
+  return new Rewind(options, modelSource(provider, options));
 }
 
 export function createOpenAIRewind<T extends Tools = NoTools>(options: PresetOptions<T> = {}): Rewind<T, OpenAIModel> {

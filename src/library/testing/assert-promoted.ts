@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import { ConfigurationError } from "../../base/errors.js";
 import { tellUser } from "../../base/tell-user.js";
 import { DriftError } from "../../engine/drift.js";
+import { assertConfig } from "../../explore/assertions.js";
 import { Fixture } from "../../operations/fixtures/fixture.js";
 import { checkReplay, isAtEdit, type PromotedTest, testRunner } from "../../operations/promote/promoted-test.js";
 import { replaySession } from "../../runners/run-session.js";
@@ -20,11 +20,8 @@ export async function assertPromoted(testUrl: string, test: PromotedTest): Promi
   const folder = path.resolve(home, test.session);
   const fixture = new Fixture(path.basename(folder), path.dirname(folder));
   const session = fixture.read();
-  if (!session) {
-    throw new ConfigurationError(`This test's session is missing from ${folder}.`, {
-      next: "Restore it from git, or promote a session again with --force.",
-    });
-  }
+  const next = "Restore it from git, or promote a session again with --force.";
+  assertConfig(session, `This test's session is missing from ${folder}.`, next);
   const root = fs.realpathSync(path.resolve(home, test.cwd));
   const runner = testRunner(test, root, process.env);
   const request = { ignore: test.ignore, allowHosts: test.allowHosts, sentOnly: true, notify: tellUser };

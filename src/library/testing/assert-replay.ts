@@ -26,18 +26,16 @@ export async function assertReplay<Result, T extends Tools = Tools, Model = AnyM
 ): Promise<Awaited<Result>> {
   const rewind = options.rewind ?? ((await presetFor(session)) as unknown as Rewind<T, Model>);
   const replay = await rewind.replay(session);
-  return await withPlaceholderKeys({}, () => replay.run(harness, { sentOnly: true })).catch((error) =>
-    Promise.reject(withReport(error)),
-  );
+  const running = withPlaceholderKeys({}, () => replay.run(harness, { sentOnly: true }));
+  return await running.catch((error) => Promise.reject(withReport(error)));
 }
 
 /** A test runner shows only the message. */
 export function withReport(error: unknown, advice?: string): unknown {
   if (!(error instanceof DriftError)) return error;
   const { message, cause } = error;
-  error.message = [cause ? explainRewindError(new Error(message)) : explainRewindError(error), advice]
-    .filter(Boolean)
-    .join("\n\n");
+  const report = explainRewindError(cause ? new Error(message) : error);
+  error.message = advice ? `${report}\n\n${advice}` : report;
   error.stack = error.stack?.replace(message, () => error.message);
   return error;
 }
@@ -56,10 +54,8 @@ async function presetFor(selector: string): Promise<Rewind<Tools, unknown>> {
 const users = new Map<string, number>();
 
 /** An SDK will not start without a key, so the missing ones have placeholders for as long as any replay needs them. */
-export async function withPlaceholderKeys<T>(
-  { secretEnv = USUAL_KEYS, sharedSecrets }: Facts,
-  work: () => Promise<T>,
-): Promise<T> {
+export async function withPlaceholderKeys<T>(facts: Facts, work: () => Promise<T>): Promise<T> {
+  const { secretEnv = USUAL_KEYS, sharedSecrets } = facts;
   const added = missingSecrets({ secretEnv, sharedSecrets }, process.env);
   const names = [...new Set([...Object.keys(added), ...secretEnv.filter((name) => users.has(name))])];
   Object.assign(process.env, added);

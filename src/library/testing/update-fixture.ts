@@ -1,6 +1,6 @@
 import { RewindError } from "../../base/errors.js";
 import { forkSettings } from "../../explore/edits.js";
-import { type ForkRequest, forkIfItDiffers } from "../../explore/fork.js";
+import { type Forked, type ForkRequest, forkIfItDiffers } from "../../explore/fork.js";
 import { describeUpdate } from "../../inspect/update-summary.js";
 import type { Fixture } from "../../operations/fixtures/fixture.js";
 import { driftError } from "../../runners/judge-run.js";
@@ -41,15 +41,12 @@ export function updateFixture(
   return fixture.remake(async (store, keep) => {
     const settings = forkSettings(undefined, {}, { toolMiss: "live" });
     const request = { ...options, store, id: fixture.id, plain: true, replacing: true, settings };
-    const {
-      forked,
-      outcome: run,
-      verdict,
-    } = await forkIfItDiffers(before, request, runner).catch((error) => {
-      logUpdate({ name, outcome: "failed" });
-      throw error;
-    });
+    let forked: Forked | undefined;
+    let result: unknown;
     try {
+      const { outcome: run, verdict, ...made } = await forkIfItDiffers(before, request, runner);
+      forked = made.forked;
+      result = run.result;
       if (verdict.kind === "blocked") throw driftError(verdict.drift, before);
       if (run.thrown) throw run.thrown.error;
       if (forked?.stopped) throw new RewindError("PROVIDER_ERROR", forked.stopped.message);
@@ -60,6 +57,6 @@ export function updateFixture(
       throw error;
     }
     logUpdate(forked ? await describeUpdate(name, "updated", keep(), before) : { name, outcome: "unchanged" });
-    return run.result;
+    return result;
   });
 }

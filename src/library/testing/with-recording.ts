@@ -1,6 +1,6 @@
-import { ConfigurationError } from "../../base/errors.js";
 import { tellUser } from "../../base/tell-user.js";
 import { processScope } from "../../engine/scope.js";
+import { assertConfig } from "../../explore/assertions.js";
 import { describeUpdate } from "../../inspect/update-summary.js";
 import { Fixture } from "../../operations/fixtures/fixture.js";
 import { functionRunner, type Work } from "../../runners/function/function-runner.js";
@@ -40,11 +40,8 @@ export async function withRecording<Result>(
 }
 
 function recordFirst(name: string, fixture: Fixture, work: Work, settings: RunSettings): Promise<unknown> {
-  if (isCi()) {
-    throw new ConfigurationError(`There is no recording for "${name}", and none is made when CI is set.`, {
-      next: `Run the test on your own machine, and commit ${fixture.folder}.`,
-    });
-  }
+  const next = `Run the test on your own machine, and commit ${fixture.folder}.`;
+  assertConfig(!isCi(), `There is no recording for "${name}", and none is made when CI is set.`, next);
   return fixture.remake(async (store, keep) => {
     const { result } = await recordRun({ store, id: fixture.id, plain: true }, work, settings);
     const session = keep();

@@ -1,5 +1,5 @@
-import { ConfigurationError } from "../../base/errors.js";
 import { isObject } from "../../base/json.js";
+import { assertConfig } from "../../explore/assertions.js";
 import { STEP_KINDS, type StepKind } from "../../session/step-kinds.js";
 
 /** A recorded step, as an adapter sees it: a frozen copy of its own. */
@@ -32,7 +32,7 @@ export function recordedOutputAdapters(): Record<StepKind, Adapter> {
 
 export function checkAdapters(adapters: unknown): asserts adapters is Adapters {
   const next = "Give a function for each step kind, as in { tool: (input, event) => output }.";
-  if (!isObject(adapters)) throw new ConfigurationError("The adapters are not an object.", { next });
+  assertConfig(isObject(adapters), "The adapters are not an object.", next);
   const wrong = STEP_KINDS.find((kind) => adapters[kind] !== undefined && typeof adapters[kind] !== "function");
-  if (wrong) throw new ConfigurationError(`The ${wrong} adapter is not a function.`, { next });
+  assertConfig(!wrong, `The ${wrong} adapter is not a function.`, next);
 }

@@ -32,11 +32,7 @@ interface CheckOptions extends Pick<StepCheck, "serializers" | "showValues"> {
   env?: NodeJS.ProcessEnv;
 }
 
-export async function checkSession(
-  session: Session,
-  adapters: Adapters,
-  options: CheckOptions = {},
-): Promise<AdapterReplay> {
+export async function checkSession(session: Session, adapters: Adapters, options: CheckOptions = {}) {
   refuseIncomplete(session);
   checkAdapters(adapters);
   const redactor = new Redactor(mergeRules(session.facts.rules, options.rules), options.env);
@@ -59,7 +55,7 @@ export async function checkSession(
   }
   await refuseChanged(session);
   const id = fingerprintIfSecret("id", session.id, redactor);
-  return { schemaVersion: 1, session: id, matched, total: steps.length, skipped, divergence };
+  return { schemaVersion: 1, session: id, matched, total: steps.length, skipped, divergence } satisfies AdapterReplay;
 }
 
 /** Checks the chain, the seal, the sequence and the schema. With a step missing, the rest could match and hide it. */
@@ -94,7 +90,6 @@ async function refuseChanged({ id, files, location }: Session): Promise<void> {
   if (files.received || !path.isAbsolute(location)) return;
   const now = await readSessionPath(location).catch(() => undefined);
   if (isDeepStrictEqual(now?.segments, files.segments)) return;
-  throw new IntegrityError(`Session "${id}" changed while its adapters ran, so the result cannot be trusted.`, {
-    next: "Restore it from git or a backup, and keep the adapters from writing to it.",
-  });
+  const next = "Restore it from git or a backup, and keep the adapters from writing to it.";
+  throw new IntegrityError(`Session "${id}" changed while its adapters ran, so no result can be trusted.`, { next });
 }

@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { bodyOf } from "../../../exporters/body.js";
 import { locatePlaceholders, placeholdersIn } from "../../../exporters/redaction/placeholder.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
@@ -107,11 +108,7 @@ export function fingerprintIfSecret(domain: Domain, text: string, redactor: Reda
 }
 
 /** Where two outputs first differ, once both are redacted. */
-function compareOutputs(
-  recorded: CallOutput,
-  live: CallOutput,
-  { redactor, ignore }: { redactor: Redactor; ignore: Ignore },
-): JsonDifference | undefined {
+function compareOutputs(recorded: CallOutput, live: CallOutput, { redactor, ignore }: StepCheck) {
   const expected = comparableOutput(recorded, redactor);
   const actual = comparableOutput(live, redactor);
   if (recorded.threw !== live.threw) return { path: [], expected, actual };
@@ -131,7 +128,7 @@ function comparableOutput({ threw, json }: CallOutput, redactor: Redactor): unkn
 /** A placeholder is named after the variable that held the secret, which differs from one machine to the next. */
 function equalExceptSecrets({ expected, actual }: JsonDifference): boolean {
   if (typeof expected !== "string" || typeof actual !== "string") return false;
-  return JSON.stringify(aroundPlaceholders(expected)) === JSON.stringify(aroundPlaceholders(actual));
+  return isDeepStrictEqual(aroundPlaceholders(expected), aroundPlaceholders(actual));
 }
 
 function aroundPlaceholders(text: string): string[] {

@@ -17,10 +17,7 @@ export interface CallOutput {
   json: string;
 }
 
-export interface RecordedCall {
-  inputJson: string;
-  output: CallOutput;
-}
+type RecordedCall = { inputJson: string; output: CallOutput };
 
 const encoded = (value: unknown) => encodeValue(value).json;
 

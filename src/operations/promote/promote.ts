@@ -8,6 +8,7 @@ import { option } from "../../base/advice.js";
 import { PROGRAM, shellWords } from "../../base/command-line.js";
 import { messageOf, RewindError } from "../../base/errors.js";
 import { scannedCopy } from "../../catalog/packing.js";
+import { assertInput } from "../../explore/assertions.js";
 import { type Goals, goalTest } from "../../explore/goals.js";
 import { sharedPromptNote } from "../../explore/shared-prompt.js";
 import { wasMadeUp } from "../../inspect/totals.js";
@@ -21,17 +22,9 @@ import { Fixture } from "../fixtures/fixture.js";
 import { defineOperation } from "../operation.js";
 import { openRerun, rerunInput, withDetails } from "../rerun.js";
 import { checkReplay, isAtEdit, type PromotedTest, testRunner } from "./promoted-test.js";
-import {
-  namesOutsideFile,
-  portableWord,
-  realPath,
-  relativePath,
-  TEST_FRAMEWORKS,
-  type TestFramework,
-  testSource,
-} from "./test-source.js";
+import { namesOutsideFile, portableWord, realPath, relativePath, TEST_FRAMEWORKS, testSource } from "./test-source.js";
 
-export const FRAMEWORK_NAMES = Object.keys(TEST_FRAMEWORKS) as TestFramework[];
+export const FRAMEWORK_NAMES = Object.keys(TEST_FRAMEWORKS) as (keyof typeof TEST_FRAMEWORKS)[];
 
 /** Tries the test, and writes it unless it fails for some reason other than that a fork's edit is not in the code yet. */
 export const promote = defineOperation({
@@ -49,10 +42,8 @@ export const promote = defineOperation({
   async run(input, context) {
     const { session: original, agent } = await openRerun(input, context);
     refuseUnreplayable(original);
-    if (!agent) {
-      const message = "promote needs the agent. A command stored in a session is never run.";
-      throw new RewindError("BAD_INPUT", message, { next: "Give its command, or a handler." });
-    }
+    const noAgent = "promote needs the agent. A command stored in a session is never run.";
+    assertInput(agent, noAgent, "Give its command, or a handler.");
     const warn = (message: string) => context.onEvent({ type: "warning", message });
     warnOfRepeats(context, original);
     // Before the trial, since it also explains why that may fail.
@@ -65,11 +56,10 @@ export const promote = defineOperation({
     const file = realPath(path.resolve(out, `${checkSessionId(name)}.test.mjs`));
     const home = path.dirname(file);
     const fixture = new Fixture(name, path.join(home, "recordings"));
-    const taken = input.force ? undefined : [file, fixture.folder].find((one) => fs.existsSync(one));
-    if (taken) {
-      const next = `Choose another ${option("name")}, or add ${option("force")} to replace the test and its session.`;
-      throw new RewindError("BAD_INPUT", `${relativePath(root, taken)} exists already.`, { next });
-    }
+    const [shownFile, shownFolder] = [relativePath(root, file), relativePath(root, fixture.folder)];
+    const taken = [shownFile, shownFolder].find((one) => fs.existsSync(one));
+    const replace = `Choose another ${option("name")}, or add ${option("force")} to replace the test and its session.`;
+    assertInput(input.force || !taken, `${taken} exists already.`, replace);
 
     const portable = (word: string) => portableWord(word, root);
     const { ignore: paths, ignorePattern: patterns, allowHost } = agent;
@@ -86,7 +76,9 @@ export const promote = defineOperation({
       fromStep: (goals ?? input.scorer) ? forkStepOf(original) : undefined,
     };
     if (goals) goalTest(goals);
-    refuseUnfinished(original);
+    const { stopped } = original.facts;
+    const unfinished = `Session "${original.id}" is unfinished, so no test could pass on it. ${stopped}`;
+    assertInput(stopped === undefined, unfinished, "Fork again, and promote a child that ran to its end.");
     refuseSecrets(original, planned);
 
     const { files } = scannedCopy(original);
@@ -105,14 +97,11 @@ export const promote = defineOperation({
       file,
       session: fixture.folder,
       runner,
-      run: shellWords([...TEST_FRAMEWORKS[runner].command, relativePath(root, file)]),
+      run: shellWords([...TEST_FRAMEWORKS[runner].command, shownFile]),
       passes: awaitsFixAtStep === undefined,
       warnings: note ? [note, ...warnings] : warnings,
     };
-    return withDetails(result, {
-      awaitsFixAtStep,
-      written: [file, fixture.folder].map((one) => relativePath(root, one)),
-    });
+    return withDetails(result, { awaitsFixAtStep, written: [shownFile, shownFolder] });
   },
 });
 
@@ -144,16 +133,8 @@ function refuseSecrets({ facts }: Session, { command = [], goals, ignore }: Prom
   const at = [...command, ...texts].findIndex((word, index) => word !== redacted[index]);
   if (at < 0) return;
   const place = shellWords(at < command.length ? redacted.slice(0, at + 1) : redacted.slice(at, at + 1));
-  throw new RewindError("BAD_INPUT", `This holds a secret, which the test file would then hold too: ${place}`, {
-    next: "Leave it out, or let the agent read it from an environment variable.",
-  });
-}
-
-function refuseUnfinished({ id, facts }: Session): void {
-  if (facts.stopped === undefined) return;
-  throw new RewindError("BAD_INPUT", `Session "${id}" is unfinished, so no test could pass on it. ${facts.stopped}`, {
-    next: "Fork again, and promote a child that ran to its end.",
-  });
+  const next = "Leave it out, or let the agent read it from an environment variable.";
+  throw new RewindError("BAD_INPUT", `This holds a secret, which the test file would hold too: ${place}`, { next });
 }
 
 /** What would make the test weaker than it looks, or fail on another machine. */

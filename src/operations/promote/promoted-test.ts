@@ -1,9 +1,11 @@
 /** What a promoted test's file says, and how it is run and checked: once by `promote`, and then by the test itself. */
+
 import path from "node:path";
-import { ConfigurationError, RewindError } from "../../base/errors.js";
+import { RewindError } from "../../base/errors.js";
 import { safeJson, safeLine } from "../../base/safe-text.js";
 import type { Drift } from "../../engine/drift.js";
 import type { IgnoreRules } from "../../engine/matching/ignore.js";
+import { assertConfig } from "../../explore/assertions.js";
 import { type Goals, missedGoals } from "../../explore/goals.js";
 import { rolloutOf } from "../../explore/scorers/rollout.js";
 import { scoreWith } from "../../explore/scorers/scorer.js";
@@ -42,7 +44,7 @@ export function testRunner(test: PromotedTest, root: string, given: NodeJS.Proce
   const { proxy = false } = test;
   const handler = test.handler && path.resolve(root, test.handler);
   const command = test.command?.map((word, index) => (index === 0 && word === "node" ? process.execPath : word));
-  if (!handler && !command?.length) throw new ConfigurationError("A promoted test needs a command or a handler.");
+  assertConfig(handler || command?.length, "A promoted test needs a command or a handler.");
   // The mode is the test's. An agent that inherited it would go on to update recordings of its own.
   const { REWIND_MODE: _, ...env } = given;
   return agentRunner({ command, handler, proxy }, { env, cwd: root, stdin: "ignore", stdout: "capture" });
@@ -50,28 +52,24 @@ export function testRunner(test: PromotedTest, root: string, given: NodeJS.Proce
 
 /** Throws unless the agent did all that was recorded, ended as the test says, and met its goals. */
 export async function checkReplay(test: PromotedTest, root: string, session: Session, { outcome, verdict }: Replayed) {
-  if (verdict.kind === "blocked")
-    throw failure(
-      `The agent tried to reach ${verdict.addresses.join(", ")}, which replay blocks unless the host is allowed.`,
-    );
   if (verdict.kind === "drifted") throw driftError(verdict.drift, session);
-  if (verdict.kind === "interrupted") throw failure("The run was interrupted.");
+  const blocked = outcome.blocked.join(", ");
+  expect(!blocked, `The agent tried to reach ${blocked}, which replay blocks unless the host is allowed.`);
+  expect(verdict.kind !== "interrupted", "The run was interrupted.");
   const { exitCode = 0, goals = {}, scorer, fromStep = 0 } = test;
-  if (exitCodeOf(outcome.exit) !== exitCode)
-    throw failure(`The agent ended with exit code ${exitCodeOf(outcome.exit)}, and the test expects ${exitCode}.`);
+  const actual = exitCodeOf(outcome.exit);
+  expect(actual === exitCode, `The agent ended with exit code ${actual}, and the test expects ${exitCode}.`);
 
   // A refreshed run may be shorter than the promoted one, and its last answer still counts.
   const lastAnswer = session.steps.findLast(({ kind, within }) => kind === "model" && within === undefined);
   const trace = traceOf(session.steps.slice(Math.min(fromStep, lastAnswer?.step ?? fromStep)), outcome.result);
   const missed = await missedGoals(goals, trace);
-  if (missed.length > 0)
-    throw failure(
-      `The run missed its goal: ${missed.join(", ")}. Its last answer: ${safeJson(previewText(trace.text))}`,
-    );
+  const answer = safeJson(previewText(trace.text));
+  expect(missed.length === 0, `The run missed its goal: ${missed.join(", ")}. Its last answer: ${answer}`);
   if (scorer === undefined) return;
   const rollout = rolloutOf({ child: session, tokensSpent: 0, uncountedCalls: 0, costUsd: 0 }, trace, undefined);
   const { score } = await scoreWith(await loadScorer(path.resolve(root, scorer)), rollout);
-  if (score < 1) throw failure(`The run missed its goal: ${scorer} scored it ${score}, and 1 is needed.`);
+  expect(score >= 1, `The run missed its goal: ${scorer} scored it ${score}, and 1 is needed.`);
 }
 
 /** Whether the agent differs at a request that a fork had edited. */
@@ -79,6 +77,6 @@ export function isAtEdit(drift: Drift | undefined, { steps }: Session): boolean 
   return drift?.reason === "mismatch" && steps[drift.step]?.payload?.originalBody !== undefined;
 }
 
-function failure(message: string): RewindError {
-  return new RewindError("CHECK_FAILED", safeLine(message));
+function expect(holds: boolean, message: string): void {
+  if (!holds) throw new RewindError("CHECK_FAILED", safeLine(message));
 }

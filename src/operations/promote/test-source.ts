@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { definedFields } from "../../base/json.js";
 import { safeJson } from "../../base/safe-text.js";
 import type { PromotedTest } from "./promoted-test.js";
 
@@ -28,23 +29,18 @@ export type TestFramework = keyof typeof TEST_FRAMEWORKS;
 /** An ES module, whatever the project's type. The user's text is only ever in a string literal. */
 export function testSource(runner: TestFramework, title: string, test: PromotedTest): string {
   const { imports, declare } = TEST_FRAMEWORKS[runner];
-  const fields = Object.entries(test).flatMap(([key, value]) =>
-    value === undefined ? [] : [`    ${key}: ${literal(value)},`],
-  );
-  return [
-    "// Replays the agent offline, and checks that it still sends the recorded requests and meets its goals.",
-    "// After a change that you meant, run it with REWIND_MODE=update and your provider's key, and commit the session.",
-    ...imports,
-    'import { assertPromoted } from "rewind-otel/testing";',
-    "",
-    "const check = () =>",
-    "  assertPromoted(import.meta.url, {",
-    ...fields,
-    "  });",
-    "",
-    declare(literal(title)),
-    "",
-  ].join("\n");
+  const fields = Object.entries(definedFields(test)).map(([key, value]) => `    ${key}: ${literal(value)},`);
+  return `// Replays the agent offline, and checks that it still sends the recorded requests and meets its goals.
+// After a change that you meant, run it with REWIND_MODE=update and your provider's key, and commit the session.
+${[...imports, 'import { assertPromoted } from "rewind-otel/testing";'].join("\n")}
+
+const check = () =>
+  assertPromoted(import.meta.url, {
+${fields.join("\n")}
+  });
+
+${declare(literal(title))}
+`;
 }
 
 /** Vitest and Vite act on some phrases wherever in a file they stand, strings included. */

@@ -10,29 +10,23 @@ import { failuresOf, type SessionReport } from "./session-report.js";
 
 const PREVIEW_LENGTH = 120;
 const STEP_COLUMNS = ["step", "kind", "name", "site", "provenance", "in", "out", "time", "cost", "input", "result"];
+const SELF_CHECK_NOTE = "A step was deliberately altered in a copy of the session, to show that these checks can fail.";
 
 export function reportMarkdown(report: SessionReport): string {
-  const { session, adapters, steps } = report;
+  const { session, integrity, adapters, steps } = report;
+  const problems = session.problems.map((problem) => [problem]);
   const blocks = [
     `# Session ${literal(session.id)}`,
     report.ok ? "**No check failed.**" : `**A check failed:** ${failuresOf(report).join("; ")}.`,
-    ["## Integrity", ...integrityBlocks(report)],
+    ["## Integrity", `The session is **${integrity.state}**. ${literal(integrity.message)}`],
+    [`Its fidelity is **${session.fidelity}**.`, ...(problems.length > 0 ? [table(["why"], problems)] : [])],
     ["## Totals", totalsList(report)],
     ["## Lineage", lineageTable(report)],
     ["## Adapters", ...(adapters ? describeAdapterReplay(adapters).map(literal) : ["None were run."])],
-    ["## Self-check", ...selfCheckBlocks(report.selfCheck)],
+    ["## Self-check", SELF_CHECK_NOTE, selfCheckTable(report.selfCheck)],
     ["## Steps", steps.length > 0 ? table(STEP_COLUMNS, steps.map(stepRow)) : "The session has no steps."],
   ];
   return `${blocks.flat().join("\n\n")}\n`;
-}
-
-function integrityBlocks({ integrity, session }: SessionReport): string[] {
-  const problems = session.problems.map((problem) => [problem]);
-  return [
-    `The session is **${integrity.state}**. ${literal(integrity.message)}`,
-    `Its fidelity is **${session.fidelity}**.`,
-    ...(problems.length > 0 ? [table(["why"], problems)] : []),
-  ];
 }
 
 function totalsList({ session, totals }: SessionReport): string {
@@ -58,15 +52,12 @@ function lineageTable({ lineage: { ancestors, forks } }: SessionReport): string 
   return table(["relation", "session", "forked at step", "note"], rows);
 }
 
-function selfCheckBlocks({ chain, replay }: SelfCheck): string[] {
+function selfCheckTable({ chain, replay }: SelfCheck): string {
   const rows = [
     ["hash chain", "one byte of a stored step", describeTrial(chain)],
     ["replay comparison", "the output of a step", describeTrial(replay)],
   ];
-  return [
-    "A step was deliberately altered in a copy of the session, to show that these checks can fail.",
-    table(["check", "what was altered", "result"], rows),
-  ];
+  return table(["check", "what was altered", "result"], rows);
 }
 
 function describeTrial(trial: Trial): string {

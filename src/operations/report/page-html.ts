@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import fs from "node:fs/promises";
 import { ownPath } from "../../base/own-files.js";
 
@@ -7,10 +7,9 @@ import { ownPath } from "../../base/own-files.js";
  * Its content security policy allows no other script or style, and no request to another origin.
  */
 export async function pageHtml(embedded?: object): Promise<string> {
-  const [script, style] = await Promise.all([
-    fs.readFile(ownPath("page-script"), "utf8"),
-    fs.readFile(ownPath("page-style"), "utf8"),
-  ]);
+  const script = await fs.readFile(ownPath("page-script"), "utf8");
+  const style = await fs.readFile(ownPath("page-style"), "utf8");
+  const hashSource = (text: string) => `'sha256-${hash("sha256", text, "base64")}'`;
   const policy = [
     "default-src 'none'",
     `script-src ${hashSource(script)}`,
@@ -41,8 +40,4 @@ ${data ? `<script type="application/json" id="embedded">${data}</script>` : ""}
 </body>
 </html>
 `;
-}
-
-function hashSource(text: string): string {
-  return `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
 }

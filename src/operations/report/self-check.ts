@@ -24,11 +24,10 @@ const skipped = (reason: string): Trial => ({ result: "skipped", reason });
 /** Shows that the checks in a report can fail. It runs none of the user's code, and changes nothing that is stored. */
 export async function selfCheck(session: Session): Promise<SelfCheck> {
   const { steps, integrity } = session;
-  if (integrity.state !== "altered" && steps.length > 0) {
-    return { chain: tryChain(session), replay: await tryReplay(session) };
-  }
-  const trial = skipped(integrity.state === "altered" ? "the session is already altered" : "the session has no steps");
-  return { chain: trial, replay: trial };
+  const skipBoth = (reason: string) => ({ chain: skipped(reason), replay: skipped(reason) });
+  if (integrity.state === "altered") return skipBoth("the session is already altered");
+  if (steps.length === 0) return skipBoth("the session has no steps");
+  return { chain: tryChain(session), replay: await tryReplay(session) };
 }
 
 function tryChain({ files, steps }: Session): Trial {

@@ -61,11 +61,8 @@ export async function buildReport(
   return { format: REPORT_FORMAT, schemaVersion: 1, ok: failuresOf(findings).length === 0, ...findings };
 }
 
-export function failuresOf({
-  integrity,
-  adapters,
-  selfCheck,
-}: Pick<SessionReport, "integrity" | "adapters" | "selfCheck">): string[] {
+export function failuresOf(report: Pick<SessionReport, "integrity" | "adapters" | "selfCheck">): string[] {
+  const { integrity, adapters, selfCheck } = report;
   return [
     !integrity.ok && `the session is ${integrity.state}`,
     adapters?.divergence && `the adapters diverged at step ${adapters.divergence.step}`,

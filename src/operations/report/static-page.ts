@@ -15,17 +15,7 @@ export interface EmbeddedSession {
 
 /** One HTML file that shows a session, and opens from disk with no network. */
 export async function staticPage(session: Session): Promise<string> {
-  const embedded: EmbeddedSession = {
-    view: await sessionView(session),
-    previews: await previewsOf(session.steps, session),
-    texts: await stepTexts(session),
-    steps: await packedSteps(session),
-  };
-  return pageHtml(embedded);
-}
-
-async function packedSteps(session: Session): Promise<EmbeddedSession["steps"]> {
-  const packed: EmbeddedSession["steps"] = [];
+  const steps: EmbeddedSession["steps"] = [];
   // Model calls have a cache of their own, so that a burst of tool calls does not evict the conversation.
   const [modelCalls, others] = [new RecentValues<number>(), new RecentValues<number>()];
   for (const step of session.steps) {
@@ -33,7 +23,9 @@ async function packedSteps(session: Session): Promise<EmbeddedSession["steps"]> 
     const recent = step.kind === "model" ? modelCalls : others;
     const delta = recent.bestDelta(text);
     recent.add(text, step.step, delta);
-    packed.push(delta ?? text);
+    steps.push(delta ?? text);
   }
-  return packed;
+  const view = await sessionView(session);
+  const previews = await previewsOf(session.steps, session);
+  return pageHtml({ view, previews, texts: await stepTexts(session), steps } satisfies EmbeddedSession);
 }

@@ -50,17 +50,13 @@ function treeSearch(rule: SelectionRule): Strategy {
     const descend = async (from: Candidate): Promise<Candidate | undefined> => {
       const children = await tree.childrenOf(from);
       const options = [from, ...children].filter((option) => tree.isOpen(option) || (option !== from && option.tries));
-      const branches = shuffled(options, random).map((option) => ({
-        option,
-        branch: branchOf(tree, option === from ? [from] : withDescendants(option)),
-      }));
-      const visits = sum(branches.map(({ branch }) => branch.visits));
+      const branches = shuffled(options, random).map((option) => {
+        return { option, ...branchOf(tree, option === from ? [from] : withDescendants(option)) };
+      });
+      const visits = sum(branches.map((branch) => branch.visits));
       const priors = sum(options.map(({ prior }) => prior));
-      const valued = branches.map(({ option, branch }) => ({
-        option,
-        value: rule(branch, { visits, prior: option.prior / priors, exploration }),
-      }));
-      for (const { option } of valued.sort((a, b) => b.value - a.value || b.option.prior - a.option.prior)) {
+      const value = (one: (typeof branches)[0]) => rule(one, { visits, prior: one.option.prior / priors, exploration });
+      for (const { option } of branches.sort((a, b) => value(b) - value(a) || b.option.prior - a.option.prior)) {
         const found = option === from ? from : await descend(option);
         if (found) return found;
       }
