@@ -15,14 +15,13 @@ import type { Trace } from "../explore/trace.js";
 import { eventsOf, type RunEvent } from "../inspect/events.js";
 import type { ForkResult as ForkJson } from "../operations/fork.js";
 import { type OperationEvent, runOperation } from "../operations/operation.js";
-import { providerOfClient } from "../providers/sdk-clients.js";
 import { functionRunner, type Work } from "../runners/function/function-runner.js";
 import { driftError } from "../runners/judge-run.js";
 import { replaySession } from "../runners/run-session.js";
 import type { Session } from "../session/session.js";
 import { bindHarness } from "./harness/context.js";
 import type { Runnable, Tools } from "./harness/define.js";
-import { envOfClient, type ModelSource, modelSource } from "./presets/model-source.js";
+import { clientSource, envOfClient, type ModelSource } from "./presets/model-source.js";
 import type { AnyModel } from "./presets/model-types.js";
 import type { RunSettings } from "./run-options.js";
 
@@ -168,9 +167,9 @@ export class Replay<T extends Tools = Tools, Model = AnyModel> {
 
   /** The past needs no key, so a missing one is found only when a call is about to go live. */
   async #context(options: LiveRunOptions) {
-    const { harness, score, signal, client: given } = options;
+    const { harness, score, signal } = options;
     const { store, settings, tools } = this.#host;
-    const models = given ? modelSource(providerOfClient(given) ?? "openai", { client: given }) : this.#host.models;
+    const models = options.client ? clientSource(options.client) : this.#host.models;
     const client = await models(false);
     const runner =
       harness === undefined

@@ -57,6 +57,17 @@ describe("fork", () => {
     });
   }
 
+  it("throws what the harness threw, and does not test the goal on a run with no result", async () => {
+    const harness = async (ctx) => {
+      const answer = await ask(ctx, "a");
+      if (answer === "bad") throw new Error("The harness failed.");
+      return answer;
+    };
+    const { fork } = await recorded(harness);
+    const error = await rejection(fork({ overrides: { response: "bad" }, goal: ({ result }) => result.length > 0 }));
+    expect(error.message).to.equal("The harness failed.");
+  });
+
   it("sends a later model call live although the parent made the same one", async () => {
     const { result, fork, livePrompts } = await recorded(async (ctx) => [await ask(ctx, "a"), await ask(ctx, "b")]);
     expect((await fork({ atStep: 0 })).result[1]).to.not.equal(result[1]);

@@ -45,6 +45,9 @@ export function modelSource(provider: ProviderName, { client, apiKey, baseURL }:
   };
 }
 
+/** For a client of either SDK that the user gave, with no preset named. */
+export const clientSource = (client: object) => modelSource(providerOfClient(client) ?? "openai", { client });
+
 /** Not `import.meta.resolve`: it is missing where a loader such as tsx has turned us into CommonJS. */
 function checkInstalled(name: string): void {
   try {
