@@ -31,7 +31,8 @@ export async function sendSpans(outgoing: Outgoing, url: URL) {
     const remark = partial ? partial.errorMessage : parts.filter((part) => typeof part === "string").join(" ");
     if (remark) remarks.add(String(remark));
   };
-  diag.setLogger({ error: note, warn: note, info: note, debug: note, verbose: note }, DiagLogLevel.WARN);
+  const logger = { error: note, warn: note, info: note, debug: note, verbose: note };
+  diag.setLogger(logger, { logLevel: DiagLogLevel.WARN, suppressOverrideMessage: true });
   const exporter = exporterFor(url);
   try {
     for (const batch of batchesOf(outgoing)) {
