@@ -1,8 +1,7 @@
 import { RewindError } from "../base/errors.js";
 import { describeAdapterReplay } from "../operations/adapters/describe-replay.js";
 import { type AdaptersInput, replayAdapters as operation } from "../operations/replay-adapters.js";
-import type { Cli } from "./cli.js";
-import { ExitCode } from "./failure.js";
+import { type Cli, ExitCode } from "./cli.js";
 
 /** `replay --adapters`. */
 export async function replayWithModule(

@@ -6,25 +6,16 @@ import type { Goals } from "../explore/goals.js";
 import { agentRunner, PROXIED } from "../operations/agent.js";
 import { type RerunContext, TOOL_MISS_POLICIES } from "../operations/rerun.js";
 import type { Launch } from "../runners/command/run-command.js";
-import type { Runner } from "../runners/runner.js";
 import type { Cli } from "./cli.js";
 import { addIgnoreOptions, repeatable } from "./options.js";
 
+/** Those that the command line reads itself. The others go to the operation as they are. */
 export interface AgentFlags {
   handler?: string;
   proxy?: boolean;
-  ignore?: string[];
-  ignorePattern?: string[];
-  allowHost?: string[];
-}
-
-export interface LiveFlags {
   toolMiss?: ToolMissPolicy;
   baseUrl?: string;
   dryRun?: boolean;
-}
-
-export interface GoalFlags {
   goalContains?: string[];
   goalRegex?: string[];
   goalJson?: string[];
@@ -59,11 +50,8 @@ export function addGoalOptions(command: Command): Command {
 }
 
 /** Nothing when the user gave neither a command nor a handler. Stdout is the agent's, unless `--json` needs it. */
-export function runnerOf(
-  cli: Cli,
-  { handler, proxy }: AgentFlags,
-  stdout: Launch["stdout"] = cli.json ? "stderr" : "stdout",
-): Runner | undefined {
+export function runnerOf(cli: Cli, flags: AgentFlags, stdout: Launch["stdout"] = cli.json ? "stderr" : "stdout") {
+  const { handler, proxy } = flags;
   const command = cli.agentCommand.length > 0 ? cli.agentCommand : undefined;
   if (handler === undefined && !command) return undefined;
   if (handler !== undefined && (command || proxy))
@@ -71,24 +59,12 @@ export function runnerOf(
   return agentRunner({ proxy, handler, command }, { env: cli.env, stdout });
 }
 
-export function goalsOf({
-  goalContains: contains,
-  goalRegex: regex,
-  goalJson: json,
-  goalTool: tool,
-}: GoalFlags): Goals | undefined {
+export function goalsOf(flags: AgentFlags): Goals | undefined {
+  const { goalContains: contains, goalRegex: regex, goalJson: json, goalTool: tool } = flags;
   return (contains ?? regex ?? json ?? tool) && { contains, regex, json, tool };
 }
 
-/** For a command whose only use is to judge rollouts. */
-export function requireGoal(flags: GoalFlags & LiveFlags): void {
-  if (flags.dryRun || goalsOf(flags) || flags.scorer !== undefined) return;
-  throw new RewindError("BAD_INPUT", "This needs a goal or a scorer, to judge its rollouts.", {
-    next: "Add --goal-contains, --goal-regex, --goal-json, --goal-tool or --scorer.",
-  });
-}
-
-export async function scorerOf({ scorer: name }: GoalFlags): Promise<RerunContext["scorer"]> {
+export async function scorerOf({ scorer: name }: AgentFlags): Promise<RerunContext["scorer"]> {
   if (name === undefined) return undefined;
   const { loadScorer } = await import("../operations/load-scorer.js");
   return { name, score: await loadScorer(name) };

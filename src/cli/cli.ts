@@ -1,16 +1,17 @@
+import type { Command } from "commander";
 import type { Store } from "../../exporters/stores/store.js";
-import { commandFor, withFlags } from "../base/advice.js";
+import { type Advice, commandFor, withFlags } from "../base/advice.js";
 import { commandLine, PROGRAM, shellWords } from "../base/command-line.js";
-import { safeJson, safeText } from "../base/safe-text.js";
+import { safeText } from "../base/safe-text.js";
 import { openStore } from "../operations/for-setup.js";
 import { type Operation, type OperationContext, runOperation } from "../operations/operation.js";
-import type { OutputStream } from "./terminal/output.js";
-import { Output } from "./terminal.js";
+import { Output, type OutputStream } from "./output.js";
 
-export interface GlobalOptions {
-  store?: string;
-  json?: boolean;
-}
+export const ExitCode = { fine: 0, checkFailed: 1, badInput: 2, drift: 3, interrupted: 130 } as const;
+
+/** What each command's file exports as `declare`. It adds the arguments, the options and the action. */
+export type Declare = (command: Command, cli: Cli, findOperation: FindOperation) => void;
+export type FindOperation = (commandName: string) => Promise<Operation<unknown, unknown> | undefined>;
 
 /** The streams and variables that the command line works with. `process` is one. */
 export interface Io {
@@ -29,7 +30,7 @@ export class Cli {
   exitCode = 0;
 
   constructor(
-    private readonly options: () => GlobalOptions,
+    private readonly options: () => { store?: string; json?: boolean },
     /** Everything after `--`, untouched. Empty when there was none. */
     readonly agentCommand: string[],
     { stdout, stderr, env }: Io,
@@ -55,22 +56,30 @@ export class Cli {
       onEvent: ({ type, message, next }) => {
         if (type === "warning") this.warn(message);
         else this.err.print(safeText(withFlags(message)));
-        this.printNext(next && this.pasteable(commandFor(next)));
+        this.printNext(next && this.advise(next));
       },
     };
   }
 
   /** Runs an operation. `more` adds to the context, as a runner or a signal does. */
-  run<Input, Result>(
-    operation: Operation<Input, Result>,
-    input: NoInfer<Input>,
-    more?: Partial<OperationContext>,
-  ): Promise<Result> {
+  run<Input, Result>(operation: Operation<Input, Result>, input: NoInfer<Input>, more?: object): Promise<Result> {
     return runOperation(operation, input, { ...this.context, ...more });
   }
 
+  /** Runs an operation, and prints its result as `printResult` does. */
+  async runAndPrint<Input, Result>(
+    operation: Operation<Input, Result>,
+    input: NoInfer<Input>,
+    render: (result: Result) => string,
+  ): Promise<Result> {
+    const result = await this.run(operation, input);
+    this.printResult(result, () => render(result));
+    return result;
+  }
+
+  /** Prints only under `--json`. */
   printJson(value: unknown): void {
-    this.out.print(safeJson(value));
+    if (this.json) this.out.print(safeText(JSON.stringify(value, spellOptions, 2)));
   }
 
   /** Prints `data` under `--json`, and otherwise what `render` makes. */
@@ -94,6 +103,11 @@ export class Cli {
     return this.pasteable(commandLine(...words));
   }
 
+  /** The same, for an operation and its input. */
+  advise(advice: Advice): string {
+    return this.pasteable(commandFor(advice));
+  }
+
   /** Makes the commands in some advice work as this one did: with the same store, and through npx if that ran us. */
   pasteable(advice: string): string {
     const { store } = this.options();
@@ -105,4 +119,11 @@ export class Cli {
     });
     return safeText(completed);
   }
+}
+
+/** Spells the options in a result's own messages as flags. Its other fields may hold the user's data, and stay as they are. */
+function spellOptions(key: string, value: unknown): unknown {
+  const spell = (text: unknown) => (typeof text === "string" ? withFlags(text) : text);
+  if (key === "warnings" && Array.isArray(value)) return value.map(spell);
+  return key === "message" || key === "error" ? spell(value) : value;
 }

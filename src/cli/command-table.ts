@@ -1,22 +1,14 @@
-import type { Command } from "commander";
 import type { Operation } from "../operations/operation.js";
-import type { Cli } from "./cli.js";
+import type { Declare } from "./cli.js";
 
-export interface CommandEntry {
+interface CommandEntry {
   name: string;
   alias?: string;
   summary: string;
   /** Set when it takes `-- CMD`. */
   runsAgent?: boolean;
-  /** Only the command that runs is loaded. */
-  load(): Promise<CommandModule>;
-}
-
-interface CommandModule {
-  /** Adds the arguments, the options and the action. */
-  declare(command: Command, cli: Cli, findOperation: typeof commandOperation): void;
-  /** Offered to the web server, which answers it at `/api/NAME` if it allows its effects. */
-  operation?: Operation<unknown, unknown>;
+  /** Only the command that runs is loaded. The web server answers `operation` at `/api/NAME`, if it only reads. */
+  load(): Promise<{ declare: Declare; operation?: Operation<unknown, unknown> }>;
 }
 
 // biome-ignore format: a table reads best with one row on each line
@@ -50,6 +42,6 @@ export const COMMANDS: CommandEntry[] = [
   { name: "export", summary: "Write a session as OTLP, or send it to a backend", load: () => import("./commands/export.js") },
 ];
 
-export async function commandOperation(name: string): Promise<Operation<unknown, unknown> | undefined> {
-  return (await COMMANDS.find((entry) => entry.name === name)?.load())?.operation;
+export function findCommand(word: string | undefined): CommandEntry | undefined {
+  return COMMANDS.find(({ name, alias = name }) => word === name || word === alias);
 }

@@ -14,6 +14,8 @@ export interface EditFlags extends Omit<Edits, "setMessage" | "toolResult" | "tr
 }
 
 export function addEditOptions(command: Command): Command {
+  const setMessage = "replace a message's text; a negative index counts from the end (repeatable)";
+  const scope = "how far the edits hold (default: the same conversation or site)";
   return command
     .option("--system <text>", "replace the system prompt")
     .addOption(new Option("--system-file <file>", "the same, from a file").conflicts("system"))
@@ -21,35 +23,19 @@ export function addEditOptions(command: Command): Command {
     .addOption(new Option("--provider <name>", "ask another vendor").choices(PROVIDER_CHOICES))
     .option("--max-tokens <n>", "change the token limit", wholeNumber)
     .option("--append-user <text>", "add a user message")
-    .option(
-      "--set-message <idx text>",
-      "replace a message's text; a negative index counts from the end (repeatable)",
-      repeatable,
-    )
+    .option("--set-message <idx text>", setMessage, repeatable)
     .option("--response <text>", "replace the model's answer, with no call")
     .option("--tool-result <json>", "replace the tool's result, with no call")
     .option("--input <text>", "replace a line of stdin")
-    .addOption(
-      new Option("--scope <scope>", "how far the edits hold (default: the same conversation or site)").choices(SCOPES),
-    );
+    .addOption(new Option("--scope <scope>", scope).choices(SCOPES));
 }
 
 export function editsOf(options: EditFlags): Edits {
   const { model, provider, maxTokens, appendUser, response, input, scope } = options;
   const system = options.systemFile === undefined ? options.system : readText(options.systemFile);
   const toolResult = options.toolResult === undefined ? undefined : jsonOf(options.toolResult);
-  return {
-    system,
-    model,
-    provider,
-    maxTokens,
-    appendUser,
-    setMessage: options.setMessage?.map(messageEdit),
-    response,
-    toolResult,
-    input,
-    scope,
-  };
+  const setMessage = options.setMessage?.map(messageEdit);
+  return { system, model, provider, maxTokens, appendUser, setMessage, response, toolResult, input, scope };
 }
 
 /** The program has joined the flag's two words, since commander gives an option only one. */
@@ -72,10 +58,8 @@ function jsonOf(text: string): unknown {
 /** As an editor saves it: a byte order mark, Windows line ends and the last line end are not part of the text. */
 export function readText(file: string): string {
   try {
-    return new TextDecoder("utf-8", { fatal: true })
-      .decode(fs.readFileSync(file))
-      .replaceAll("\r\n", "\n")
-      .replace(/\n+$/, "");
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(fs.readFileSync(file));
+    return text.replaceAll("\r\n", "\n").replace(/\n+$/, "");
   } catch (cause) {
     throw new RewindError("BAD_INPUT", `Cannot read ${file} as UTF-8 text: ${messageOf(cause)}`, { cause });
   }

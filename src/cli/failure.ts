@@ -1,25 +1,17 @@
 import { CommanderError } from "commander";
 import { withFlags } from "../base/advice.js";
 import { PROGRAM } from "../base/command-line.js";
-import { messageOf, RewindError, type RewindErrorCode } from "../base/errors.js";
+import { messageOf, RewindError } from "../base/errors.js";
 import { safeText } from "../base/safe-text.js";
 import type { DriftError } from "../engine/drift.js";
-import type { Cli } from "./cli.js";
+import { type Cli, ExitCode } from "./cli.js";
 
-export const ExitCode = { fine: 0, checkFailed: 1, badInput: 2, drift: 3 } as const;
-
-const EXIT_CODES: Partial<Record<RewindErrorCode, number>> = {
+const EXIT_CODES: Record<string, number | undefined> = {
   CHECK_FAILED: ExitCode.checkFailed,
   INTEGRITY: ExitCode.checkFailed,
   PROVIDER_ERROR: ExitCode.checkFailed,
   DRIFT: ExitCode.drift,
 };
-
-interface Failure {
-  code: RewindErrorCode | "UNEXPECTED";
-  message: string;
-  next?: string;
-}
 
 /** Says what happened and what to run next, and gives the exit code. */
 export async function reportFailure(error: unknown, cli: Cli, commandName?: string): Promise<number> {
@@ -31,15 +23,15 @@ export async function reportFailure(error: unknown, cli: Cli, commandName?: stri
   } else cli.err.print(`${cli.err.paint("red", "error:")} ${safeText(message)}`);
   cli.printNext(next);
   if (cli.env.REWIND_DEBUG && error instanceof Error) cli.err.print(safeText(error.stack ?? ""));
-  if (cli.json) cli.printJson({ error: { code, message, next: next ?? null } });
-  return code === "UNEXPECTED" ? ExitCode.badInput : (EXIT_CODES[code] ?? ExitCode.badInput);
+  cli.printJson({ error: { code, message, next: next ?? null } });
+  return EXIT_CODES[code] ?? ExitCode.badInput;
 }
 
 function isDriftError(error: unknown): error is DriftError {
   return error instanceof RewindError && "drift" in error;
 }
 
-function describeFailure(error: unknown, cli: Cli, commandName?: string): Failure {
+function describeFailure(error: unknown, cli: Cli, commandName?: string) {
   if (error instanceof RewindError) {
     return { code: error.code, message: withFlags(error.message), next: error.next && cli.pasteable(error.next) };
   }

@@ -1,38 +1,19 @@
-import { setMaxListeners } from "node:events";
 import { ENDING_SIGNALS } from "../operations/for-setup.js";
-import type { Cli } from "./cli.js";
 
-export const INTERRUPTED_CODE = 130;
-const SIGNALS = ["SIGINT", "SIGTERM"] as const;
-
-/** The first Ctrl-C aborts `signal`, so that `work` can keep what it has. The next has its usual effect. */
-export async function untilInterrupted<T>(cli: Cli, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-  const controller = new AbortController();
+/** Calls `stop` at the first of these signals, after which a second has its usual effect. Returns how to stop listening. */
+export function onFirstSignal(signals: readonly NodeJS.Signals[], stop: () => void): () => void {
   const stopListening = () => {
-    for (const name of SIGNALS) process.off(name, interrupt);
+    for (const name of signals) process.off(name, listener);
   };
-  const interrupt = () => {
+  const listener = () => {
     stopListening();
-    controller.abort();
-    cli.err.print("\nStopping. No more rollouts will start.");
+    stop();
   };
-  // Each running agent has listeners of its own, and Node takes more than ten for a leak.
-  setMaxListeners(0, process);
-  for (const name of SIGNALS) process.on(name, interrupt);
-  try {
-    return await work(controller.signal);
-  } finally {
-    stopListening();
-  }
+  for (const name of signals) process.on(name, listener);
+  return stopListening;
 }
 
-/** For a server: resolves at the first signal, after which a second has its usual effect. */
+/** For a server, which runs until it is told to end. */
 export function endingSignal(): Promise<void> {
-  return new Promise((resolve) => {
-    const stop = () => {
-      for (const name of ENDING_SIGNALS) process.off(name, stop);
-      resolve();
-    };
-    for (const name of ENDING_SIGNALS) process.on(name, stop);
-  });
+  return new Promise((resolve) => onFirstSignal(ENDING_SIGNALS, resolve));
 }

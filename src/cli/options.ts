@@ -2,24 +2,21 @@ import { type Command, InvalidArgumentError } from "commander";
 import { RewindError } from "../base/errors.js";
 import type { StepChoice } from "../inspect/select-step.js";
 
-export interface RedactionOptions {
-  redact?: string[];
-  redactKey?: string[];
-  redactEnv?: string[];
-}
-
 export function repeatable(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-export function wholeNumber(value: string): number {
-  if (!/^\d+$/.test(value)) throw new InvalidArgumentError("It must be a whole number, from 0.");
-  return Number(value);
-}
+export const wholeNumber = numberParser(/^\d+$/, "a whole number, from 0");
+export const countFromOne = numberParser(/^\d+$/, "a whole number, from 1", (count) => count >= 1);
+export const portNumber = numberParser(/^\d+$/, "from 0 to 65535", (port) => port <= 65_535);
+export const anyNumber = numberParser(/^-?\d*\.?\d+$/, "a number");
+export const positiveNumber = numberParser(/^\d*\.?\d+$/, "a number above 0", (amount) => amount > 0);
 
-export function portNumber(value: string): number {
-  if (!/^\d+$/.test(value) || Number(value) > 65_535) throw new InvalidArgumentError("It must be from 0 to 65535.");
-  return Number(value);
+function numberParser(form: RegExp, expected: string, isInRange = (_: number) => true) {
+  return (text: string): number => {
+    if (form.test(text) && isInRange(Number(text))) return Number(text);
+    throw new InvalidArgumentError(`It must be ${expected}.`);
+  };
 }
 
 export function addRedactionOptions(command: Command): Command {
@@ -35,17 +32,24 @@ export function addIgnoreOptions(command: Command): Command {
     .option("--ignore-pattern <re>", "leave text that matches out of matching (repeatable)", repeatable);
 }
 
-/** Adds `[n]`, `--step` and `--site`. Call it after declaring the session argument. */
+/** For a command about one step. Its action is made with `stepAction`. */
 export function addStepChoice(command: Command): Command {
   return command
+    .argument("<session>")
     .argument("[n]", "the step's number, from 0", wholeNumber)
     .option("--step <n>", "the same as giving n", wholeNumber)
     .option("--site <name>", "the step made at this named site");
 }
 
-export function stepChoiceOf(positional: number | undefined, { step = positional, site }: StepChoice): StepChoice {
-  if (positional !== undefined && step !== positional) {
-    throw new RewindError("BAD_INPUT", `Two steps were chosen, ${positional} and ${step}.`, { next: "Give only one." });
-  }
-  return { step, site };
+/** Hands `run` the flags together with the session and the step, in whichever way that was chosen. */
+export function stepAction<Flags>(run: (input: Flags & StepChoice & { session: string }) => Promise<unknown>) {
+  return async (session: string, positional: number | undefined, flags: Flags & StepChoice): Promise<void> => {
+    const { step = positional } = flags;
+    if (positional !== undefined && step !== positional) {
+      throw new RewindError("BAD_INPUT", `Two steps were chosen, ${positional} and ${step}.`, {
+        next: "Give only one.",
+      });
+    }
+    await run({ ...flags, session, step });
+  };
 }

@@ -4,9 +4,10 @@ import { commandLine, PROGRAM } from "../base/command-line.js";
 import { RewindError } from "../base/errors.js";
 import { ownPath } from "../base/own-files.js";
 import { Cli, type Io } from "./cli.js";
-import { COMMANDS, commandOperation } from "./command-table.js";
+import { COMMANDS, findCommand } from "./command-table.js";
 import { reportFailure } from "./failure.js";
 
+const STORE_HELP = "where sessions are kept: a folder or s3://bucket/prefix (default: $REWIND_STORE, else .rewind)";
 const SESSION_HELP = `
 A SESSION is an id or its unique prefix, a trace id, "latest", "latest-fork",
 a folder, a .jsonl segment or a .rewind pack.
@@ -26,8 +27,7 @@ export async function runProgram(argv: string[], io: Io): Promise<number> {
     await program.parseAsync(ours.length > 0 ? ours : ["--help"], { from: "user" });
     return cli.exitCode;
   } catch (error) {
-    const known = COMMANDS.find(({ name, alias }) => [name, alias ?? name].includes(program.args[0] ?? ""));
-    return reportFailure(error, cli, known?.name);
+    return reportFailure(error, cli, findCommand(program.args[0])?.name);
   }
 }
 
@@ -35,11 +35,8 @@ export async function runProgram(argv: string[], io: Io): Promise<number> {
 function withPairsJoined(words: string[]): string[] {
   const at = words.indexOf("--set-message");
   if (at < 0) return words;
-  return [
-    ...words.slice(0, at),
-    `--set-message=${words.slice(at + 1, at + 3).join("\0")}`,
-    ...withPairsJoined(words.slice(at + 3)),
-  ];
+  const joined = `--set-message=${words.slice(at + 1, at + 3).join("\0")}`;
+  return [...words.slice(0, at), joined, ...withPairsJoined(words.slice(at + 3))];
 }
 
 function declareProgram(program: Command, cli: Cli): void {
@@ -47,10 +44,7 @@ function declareProgram(program: Command, cli: Cli): void {
   program
     .description("A time-travel debugger for LLM agents: record a run, then replay it offline.")
     .version(version, "-V, --version", "print the version")
-    .option(
-      "--store <dir>",
-      "where sessions are kept: a folder or s3://bucket/prefix (default: $REWIND_STORE, else .rewind)",
-    )
+    .option("--store <dir>", STORE_HELP)
     .option("--json", "print the result as JSON")
     .helpCommand(false)
     .configureHelp({
@@ -67,10 +61,8 @@ function declareProgram(program: Command, cli: Cli): void {
     .hook("preSubcommand", (_, command) => load(command, cli));
 
   for (const { name, alias, summary } of COMMANDS) {
-    program
-      .command(name)
-      .aliases(alias ? [alias] : [])
-      .description(summary);
+    const command = program.command(name).description(summary);
+    if (alias) command.alias(alias);
   }
   // Commander's own help command skips the hook above, and would show a command with no options.
   program
@@ -86,12 +78,11 @@ function declareProgram(program: Command, cli: Cli): void {
 }
 
 async function load(command: Command, cli: Cli): Promise<void> {
-  const entry = COMMANDS.find(({ name }) => name === command.name());
+  const entry = findCommand(command.name());
   if (!entry) return;
   if (cli.agentCommand.length > 0 && !entry.runsAgent) {
-    throw new RewindError("BAD_INPUT", `${entry.name} runs no agent, so it takes nothing after "--".`, {
-      next: commandLine(entry.name, "--help"),
-    });
+    const next = commandLine(entry.name, "--help");
+    throw new RewindError("BAD_INPUT", `${entry.name} runs no agent, so it takes nothing after "--".`, { next });
   }
-  (await entry.load()).declare(command, cli, commandOperation);
+  (await entry.load()).declare(command, cli, async (name) => (await findCommand(name)?.load())?.operation);
 }

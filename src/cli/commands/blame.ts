@@ -1,52 +1,36 @@
-import type { Command } from "commander";
 import { safeJson } from "../../base/safe-text.js";
 import type { BlameFile, BlameRollout } from "../../explore/blame/blame-file.js";
 import { blame, DEFAULT_BLAME_ROLLOUTS } from "../../operations/blame.js";
+import { goalsOf } from "../agent-options.js";
+import type { Cli, Declare } from "../cli.js";
 import {
-  type AgentFlags,
-  addAgentOptions,
-  addGoalOptions,
-  addLiveOptions,
-  type GoalFlags,
-  goalsOf,
-  type LiveFlags,
+  addRolloutOptions,
+  budgetOf,
+  exitCodeAfter,
+  type RolloutFlags,
   requireGoal,
-  runnerOf,
-  scorerOf,
-} from "../agent-options.js";
-import { addBudgetOptions, type BudgetOptions, budgetOf, exitCodeAfter } from "../budget-options.js";
-import type { Cli } from "../cli.js";
-import { untilInterrupted } from "../interruption.js";
+  runRollouts,
+} from "../rollouts.js";
 import { renderBlame, renderRollout } from "../views/blame.js";
 
-interface Flags extends GoalFlags, BudgetOptions, LiveFlags, AgentFlags {}
+export const declare: Declare = (command, cli) => {
+  addRolloutOptions(command, DEFAULT_BLAME_ROLLOUTS)
+    .usage("[options] <session> -- <command...>")
+    .argument("<session>")
+    .action((session: string, flags: RolloutFlags) => run(cli, session, flags));
+};
 
-export function declare(command: Command, cli: Cli): void {
-  command.usage("[options] <session> -- <command...>").argument("<session>");
-  addAgentOptions(addLiveOptions(addBudgetOptions(addGoalOptions(command), DEFAULT_BLAME_ROLLOUTS))).action(
-    (session: string, flags: Flags) => run(cli, session, flags),
-  );
-}
-
-async function run(cli: Cli, session: string, flags: Flags): Promise<void> {
+async function run(cli: Cli, session: string, flags: RolloutFlags): Promise<void> {
   requireGoal(flags);
   const input = { ...flags, session, goal: goalsOf(flags), budget: budgetOf(flags) };
-  const context = {
-    runner: runnerOf(cli, flags, "capture"),
-    scorer: await scorerOf(flags),
-    onProgress: (state: BlameFile, rollout: BlameRollout) => cli.err.print(renderRollout(state, rollout, cli.err)),
-  };
-  const result = await untilInterrupted(cli, (signal) => cli.run(blame, input, { ...context, signal }));
+  const onProgress = (state: BlameFile, rollout: BlameRollout) => cli.err.print(renderRollout(state, rollout, cli.err));
+  const result = await runRollouts(cli, flags, (context) => cli.run(blame, input, { ...context, onProgress }));
 
   if ("dryRun" in result) {
     const { first, budget, candidates } = result;
-    return cli.printResult(result, () =>
-      [
-        `The first rollout, from step ${first.step}, sends to ${first.provider}:\n${safeJson(first.request)}\n`,
-        `Up to ${budget.maxRollouts} rollouts, each from one of these steps to the end: ${candidates.join(", ")}.`,
-        "This was a dry run: nothing was sent or saved.",
-      ].join("\n"),
-    );
+    const sends = `The first rollout, from step ${first.step}, sends to ${first.provider}:\n${safeJson(first.request)}`;
+    const limits = `Up to ${budget.maxRollouts} rollouts, each from one of these steps to the end: ${candidates.join(", ")}.`;
+    return cli.printResult(result, () => `${sends}\n\n${limits}\nThis was a dry run: nothing was sent or saved.`);
   }
 
   const { step, verdict, candidates, rollouts, stoppedReason } = result;

@@ -1,12 +1,11 @@
-import type { Command } from "commander";
 import { counted } from "../../base/quantities.js";
 import { safeText } from "../../base/safe-text.js";
 import { collect } from "../../operations/collect.js";
-import type { Cli } from "../cli.js";
+import type { Declare } from "../cli.js";
 import { endingSignal } from "../interruption.js";
 import { addRedactionOptions, portNumber } from "../options.js";
 
-export function declare(command: Command, cli: Cli): void {
+export const declare: Declare = (command, cli) => {
   command
     .option("--host <host>", "the address to listen on", "127.0.0.1")
     .option("--port <port>", "the port for OTLP/HTTP, or 0 for any free one", portNumber, 4318)
@@ -25,4 +24,4 @@ export function declare(command: Command, cli: Cli): void {
     await close();
     cli.err.print(`Stored ${counted(stored.traces, "span")} and ${counted(stored.logs, "log record")}.`);
   });
-}
+};

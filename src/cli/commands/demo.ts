@@ -1,46 +1,40 @@
-import type { Command } from "commander";
 import { ownPath } from "../../base/own-files.js";
 import { agentRunner } from "../../operations/agent.js";
 import { type ForkResult, fork } from "../../operations/fork.js";
 import { newSessionId, record } from "../../operations/record.js";
 import { replay } from "../../operations/replay.js";
-import type { Cli } from "../cli.js";
+import { type Cli, type Declare, ExitCode } from "../cli.js";
 import { startScriptedProvider } from "../demo/scripted-provider.js";
-import { ExitCode } from "../failure.js";
 import { indent } from "../terminal.js";
 import { renderSideBySide } from "../views/side-by-side.js";
 
 const FIX = "Never refund unless asked.";
 const AGENT = ownPath("demo-agent");
 
-export function declare(command: Command, cli: Cli): void {
+export const declare: Declare = (command, cli) => {
   command.action(() => demo(cli));
-}
+};
 
 async function demo(cli: Cli): Promise<void> {
   const { out } = cli;
   const id = `demo-${newSessionId()}`;
   const provider = await startScriptedProvider();
-  const keyless = { ...cli.env, OPENAI_BASE_URL: provider.baseUrl, OPENAI_API_KEY: undefined };
-  const agent = { command: [process.execPath, AGENT] };
-  const offline = { runner: agentRunner(agent, { stdout: "capture", env: keyless }) };
-  const live = {
-    runner: agentRunner(agent, { stdout: "capture", env: { ...keyless, OPENAI_API_KEY: "not-a-real-key" } }),
+  const agentWith = (OPENAI_API_KEY?: string) => {
+    const env = { ...cli.env, OPENAI_BASE_URL: provider.baseUrl, OPENAI_API_KEY };
+    return { runner: agentRunner({ command: [process.execPath, AGENT] }, { stdout: "capture", env }) };
   };
+  const [offline, live] = [agentWith(), agentWith("not-a-real-key")];
   try {
     const recording = await cli.run(record, { id, brief: true }, live);
     const recorded = String(recording.details.outcome.result);
-    const callsBefore = provider.calls();
+    const callsBefore = provider.callsAnswered();
     const again = await cli.run(replay, { session: id }, offline);
     const replayed = String(again.details.outcome.result);
-    const replayCalls = provider.calls() - callsBefore;
+    const replayCalls = provider.callsAnswered() - callsBefore;
     const matched = recording.exitCode === 0 && again.matched && replayed === recorded && replayCalls === 0;
 
-    const child = (await cli.run(
-      fork,
-      { session: id, step: 0, id: `${id}-fix`, edits: { system: FIX } },
-      live,
-    )) as ForkResult;
+    const fix = { session: id, step: 0, id: `${id}-fix`, edits: { system: FIX } };
+    const child = (await cli.run(fork, fix, live)) as ForkResult;
     const { trace } = child.details.forked;
     const fixed = trace.reached("track_order") && !trace.reached("refund_order");
     const compared = await child.details.compare();

@@ -1,17 +1,15 @@
-import type { Command } from "commander";
 import { commandLine } from "../../base/command-line.js";
 import { RewindError } from "../../base/errors.js";
 import type { StepChoice } from "../../inspect/select-step.js";
 import { diff } from "../../operations/diff.js";
-import type { Cli } from "../cli.js";
-import { ExitCode } from "../failure.js";
+import { type Cli, type Declare, ExitCode } from "../cli.js";
 import { wholeNumber } from "../options.js";
 import { renderSessionDiff, renderStepDiff } from "../views/diff.js";
 
 /** The web page compares sessions with it too. */
 export const operation = diff;
 
-export function declare(command: Command, cli: Cli): void {
+export const declare: Declare = (command, cli) => {
   command
     .argument("<session>")
     .argument("<other>", "a second session, or the first of two steps")
@@ -26,7 +24,7 @@ export function declare(command: Command, cli: Cli): void {
       );
       if (!result.same) cli.exitCode = ExitCode.checkFailed;
     });
-}
+};
 
 /** The second word is a step if a third follows, and otherwise a session. */
 async function readOperands(other: string, otherStep: number | undefined, choice: StepChoice, cli: Cli) {

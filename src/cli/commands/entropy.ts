@@ -1,16 +1,56 @@
-import { type Command, Option } from "commander";
-import type { EntropyChoice } from "../../inspect/entropy.js";
+import { Option } from "commander";
+import { groupBy } from "../../base/groups.js";
+import { counted, grouped, SEPARATOR } from "../../base/quantities.js";
+import { safeLine } from "../../base/safe-text.js";
+import type { Draw, Entropy, EntropySource } from "../../inspect/entropy.js";
 import { entropy } from "../../operations/entropy.js";
-import { ENTROPY_SOURCES } from "../../operations/for-views.js";
-import type { Cli } from "../cli.js";
-import { addStepChoice, stepChoiceOf } from "../options.js";
-import { renderEntropy } from "../views/entropy.js";
+import { describeValue, ENTROPY_SOURCES } from "../../operations/for-views.js";
+import type { Declare } from "../cli.js";
+import { addStepChoice, stepAction } from "../options.js";
+import { clip, type Screen } from "../terminal.js";
 
-export function declare(command: Command, cli: Cli): void {
-  addStepChoice(command.argument("<session>"))
+const SHOWN_IN_GROUP = 10;
+
+export const declare: Declare = (command, cli) => {
+  const action = stepAction<{ source?: EntropySource }>((input) =>
+    cli.runAndPrint(entropy, input, (drawn) => renderEntropy(drawn, cli.out, input.source)),
+  );
+  addStepChoice(command)
     .addOption(new Option("--source <source>", "only values from this source").choices(ENTROPY_SOURCES))
-    .action(async (session: string, step: number | undefined, options: EntropyChoice) => {
-      const drawn = await cli.run(entropy, { session, source: options.source, ...stepChoiceOf(step, options) });
-      cli.printResult(drawn, () => renderEntropy(drawn, cli.out, options.source));
-    });
+    .action(action);
+};
+
+/** The values, under a heading for each source and place. */
+function renderEntropy({ draws }: Entropy, screen: Screen, source?: EntropySource): string {
+  if (draws.length === 0) return `This session drew no ${source ? `${source} ` : ""}values.`;
+  const groups = groupBy(draws, headingOf);
+  const lines = [...groups].flatMap(([heading, group]) => {
+    const more = group.length - SHOWN_IN_GROUP;
+    return [
+      screen.paint("bold", safeLine(heading)),
+      ...group.slice(0, SHOWN_IN_GROUP).map((draw) => clip(`  ${safeLine(valueText(draw))}`, screen.columns)),
+      ...(more > 0 ? [screen.paint("dim", `  and ${grouped(more)} more, which --json lists`)] : []),
+    ];
+  });
+  return [...lines, "", counted(draws.length, "value")].join("\n");
+}
+
+function headingOf({ source, name, step, input, site, within, file, package: packageName }: Draw): string {
+  const parts = [
+    step !== null && `step ${step}`,
+    source,
+    name !== source && name,
+    typeof input === "string" && input !== name && input,
+    site && `@${site}`,
+    packageName ? `by ${packageName}${file ? `, for ${file}` : ""}` : file,
+    within !== null && `inside step ${within}`,
+  ];
+  return parts.filter(Boolean).join(SEPARATOR);
+}
+
+function valueText({ source, name, step, value }: Draw): string {
+  if (typeof value === "string" && value !== "") return value;
+  const isDate = source === "clock" && typeof value === "number" && (step !== null || name === "Date");
+  const date = isDate ? new Date(value).toJSON() : null;
+  return date ? `${value} (${date})` : describeValue(value);
 }

@@ -1,12 +1,10 @@
 import { pipeline } from "node:stream/promises";
-import type { Command } from "commander";
 import { counted } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
 import { exportSession } from "../../operations/export.js";
-import type { Cli } from "../cli.js";
-import { ExitCode } from "../failure.js";
+import { type Declare, ExitCode } from "../cli.js";
 
-export function declare(command: Command, cli: Cli): void {
+export const declare: Declare = (command, cli) => {
   command
     .argument("<session>")
     .option("--out <file>", "write OTLP JSON Lines to this file (default: stdout)")
@@ -19,4 +17,4 @@ export function declare(command: Command, cli: Cli): void {
       cli.printResult(result, () => safeLine(`Exported ${counted(spans - rejected, "span")} of "${id}" to ${places}.`));
       if (rejected > 0) cli.exitCode = ExitCode.checkFailed;
     });
-}
+};

@@ -1,4 +1,3 @@
-import type { Command } from "commander";
 import { safeJson, safeLine, safeText } from "../../base/safe-text.js";
 import { fork } from "../../operations/fork.js";
 import type { DryRun } from "../../runners/resend/one-call.js";
@@ -7,47 +6,36 @@ import {
   addAgentOptions,
   addGoalOptions,
   addLiveOptions,
-  type GoalFlags,
   goalsOf,
-  type LiveFlags,
   runnerOf,
   scorerOf,
 } from "../agent-options.js";
-import type { Cli } from "../cli.js";
+import type { Declare } from "../cli.js";
 import { addEditOptions, type EditFlags, editsOf } from "../edit-options.js";
-import { addStepChoice, stepChoiceOf } from "../options.js";
+import { addStepChoice, stepAction } from "../options.js";
 import { renderSideBySide } from "../views/side-by-side.js";
 import { reportFork } from "../views/verdict.js";
 
-interface Flags extends EditFlags, LiveFlags, GoalFlags, AgentFlags {
-  step?: number;
-  site?: string;
-  id?: string;
-  out?: string;
-}
-
-export function declare(command: Command, cli: Cli): void {
-  addStepChoice(command.usage("[options] <session> [step] [-- <command...>]").argument("<session>"))
+export const declare: Declare = (command, cli) => {
+  addStepChoice(command.usage("[options] <session> [step] [-- <command...>]"))
     .option("--id <id>", "the child's name (default: the date and time)")
     .option("--out <dir>", "the store for the child (default: --store)");
   addAgentOptions(addGoalOptions(addLiveOptions(addEditOptions(command)))).action(
-    async (session: string, step: number | undefined, flags: Flags) => {
-      const input = { ...flags, ...stepChoiceOf(step, flags), session, edits: editsOf(flags), goal: goalsOf(flags) };
+    stepAction<EditFlags & AgentFlags>(async (flags) => {
+      const input = { ...flags, edits: editsOf(flags), goal: goalsOf(flags) };
       const context = { runner: runnerOf(cli, flags), scorer: await scorerOf(flags) };
       const result = await cli.run(fork, input, context);
       if ("dryRun" in result) return cli.printResult(result, () => renderDryRun(result));
       const compared = !context.runner && !cli.json && (await result.details.compare());
       if (compared) cli.out.print(renderSideBySide(compared, cli.out));
       reportFork(cli, result);
-    },
+    }),
   );
-}
+};
 
 function renderDryRun({ parent, call, provider, request, answer }: DryRun): string {
-  const unsent =
-    answer === null
-      ? "is served, and the model calls after it go live. Its request:"
-      : "would be answered with no call:";
+  const served = "is served, and the model calls after it go live. Its request:";
+  const unsent = answer === null ? served : "would be answered with no call:";
   const what = provider ? `would be sent to ${provider} as:` : unsent;
   const detail = answer === null ? safeJson(request) : safeText(answer);
   return `Step ${parent.step} (${safeLine(call)}) ${what}\n${detail}\nThis was a dry run: nothing was sent or saved.`;

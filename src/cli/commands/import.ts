@@ -1,21 +1,19 @@
-import type { Command } from "commander";
 import { counted } from "../../base/quantities.js";
 import { importSessions } from "../../operations/import.js";
-import type { Cli } from "../cli.js";
+import type { Declare } from "../cli.js";
 import { addRedactionOptions } from "../options.js";
 import { renderSessionList } from "../views/session-list.js";
 
-export function declare(command: Command, cli: Cli): void {
+export const declare: Declare = (command, cli) => {
   command
     .argument("<files...>", "OTLP traces and logs: JSON, JSON Lines or protobuf, gzipped or not; - is stdin")
     .option("--id <id>", "put everything in one session of this name (default: one for each conversation)");
   addRedactionOptions(command).action(async (files: string[], options: object) => {
-    const sessions = await cli.run(importSessions, { files, ...options });
-    cli.printResult(sessions, () => {
+    await cli.runAndPrint(importSessions, { files, ...options }, (sessions) => {
       const [newest] = sessions;
       if (!newest) return "No session was made.";
       const next = cli.suggest(newest.fidelity === "incomplete" ? "doctor" : "inspect", newest.id);
       return `Imported ${counted(sessions.length, "session")}.\n${renderSessionList(sessions, cli.out)}\nnext: ${next}`;
     });
   });
-}
+};

@@ -1,16 +1,16 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { RewindError } from "../../base/errors.js";
 import { safeLine } from "../../base/safe-text.js";
 import type { ListFilter } from "../../catalog/list-filter.js";
 import type { TimelineFilter } from "../../inspect/timeline.js";
 import { STEP_KINDS } from "../../operations/for-views.js";
 import { list } from "../../operations/list.js";
-import type { Cli } from "../cli.js";
+import type { Cli, Declare } from "../cli.js";
 import { repeatable, wholeNumber } from "../options.js";
 import { renderSessionList } from "../views/session-list.js";
 import { printTimeline } from "./inspect.js";
 
-export function declare(command: Command, cli: Cli): void {
+export const declare: Declare = (command, cli) => {
   command
     .argument("[session]", "show this session's timeline instead, as inspect does")
     .option("--since <time>", "only sessions active since then: 2h, 3d, today, yesterday, a date, or a date and time")
@@ -27,11 +27,10 @@ export function declare(command: Command, cli: Cli): void {
       if (flag) throw new RewindError("BAD_INPUT", `--${flag} chooses among sessions, not one's steps.`);
       return printTimeline(selector, filter, cli);
     });
-}
+};
 
 async function printList(filter: ListFilter, cli: Cli): Promise<void> {
-  const sessions = await cli.run(list, filter);
-  cli.printResult(sessions, () => {
+  await cli.runAndPrint(list, filter, (sessions) => {
     if (sessions.length > 0) return renderSessionList(sessions, cli.out);
     const none = `No sessions to show in ${safeLine(cli.store.location)}.`;
     const isFiltered = Object.keys(filter).length > 0;

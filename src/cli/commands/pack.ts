@@ -1,20 +1,20 @@
-import type { Command } from "commander";
 import { counted, fileSize } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
 import type { PackResult } from "../../catalog/packing.js";
 import { placeholder } from "../../operations/for-views.js";
 import { pack } from "../../operations/pack.js";
-import type { Cli } from "../cli.js";
+import type { Declare } from "../cli.js";
 import { addRedactionOptions } from "../options.js";
 
-export function declare(command: Command, cli: Cli): void {
+export const declare: Declare = (command, cli) => {
   addRedactionOptions(command.argument("<session>").argument("<file>", "the pack to write, such as bug.rewind"))
     .option("--force", "replace the file if it exists")
     .action(async (session: string, file: string, options: object) => {
-      const result = await cli.run(pack, { session, file, ...options });
-      cli.printResult(result, () => describe(result, file).map(safeLine).join("\n"));
+      await cli.runAndPrint(pack, { session, file, ...options }, (packed) =>
+        describe(packed, file).map(safeLine).join("\n"),
+      );
     });
-}
+};
 
 function describe({ id, steps, bytes, rewritten, redactedSpans, placeholders }: PackResult, file: string): string[] {
   const names = placeholders.length > 0 ? `: ${placeholders.map(placeholder).join(", ")}` : "";

@@ -1,25 +1,13 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { safeText } from "../../base/safe-text.js";
 import { FRAMEWORK_NAMES, promote } from "../../operations/promote/promote.js";
 import type { TestFramework } from "../../operations/promote/test-source.js";
-import {
-  type AgentFlags,
-  addAgentOptions,
-  addGoalOptions,
-  type GoalFlags,
-  goalsOf,
-  runnerOf,
-} from "../agent-options.js";
-import type { Cli } from "../cli.js";
+import { type AgentFlags, addAgentOptions, addGoalOptions, goalsOf, runnerOf } from "../agent-options.js";
+import type { Declare } from "../cli.js";
 
-interface Flags extends GoalFlags, AgentFlags {
-  out: string;
-  runner: TestFramework;
-  name?: string;
-  force?: boolean;
-}
+type Flags = AgentFlags & { out: string; runner: TestFramework };
 
-export function declare(command: Command, cli: Cli): void {
+export const declare: Declare = (command, cli) => {
   command
     .usage("[options] <session> --out <dir> -- <command...>")
     .argument("<session>")
@@ -28,11 +16,8 @@ export function declare(command: Command, cli: Cli): void {
     .option("--name <name>", "the name of the test and its file (default: the session's id)")
     .option("--force", "replace a test of that name, and its session");
   addAgentOptions(addGoalOptions(command)).action(async (session: string, flags: Flags) => {
-    const result = await cli.run(
-      promote,
-      { ...flags, session, goal: goalsOf(flags) },
-      { runner: runnerOf(cli, flags) },
-    );
+    const input = { ...flags, session, goal: goalsOf(flags) };
+    const result = await cli.run(promote, input, { runner: runnerOf(cli, flags) });
     if (cli.json) return cli.printJson(result);
     const { awaitsFixAtStep, written } = result.details;
     const standing = result.passes
@@ -41,4 +26,4 @@ export function declare(command: Command, cli: Cli): void {
     cli.err.print(safeText(`Wrote ${written.join(" and ")}/. Commit both.\n${standing}`));
     cli.printNext(safeText(result.run));
   });
-}
+};

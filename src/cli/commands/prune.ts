@@ -1,19 +1,17 @@
-import type { Command } from "commander";
 import { counted } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
 import type { Pruned } from "../../catalog/prune/prune.js";
 import { prune } from "../../operations/prune.js";
-import type { Cli } from "../cli.js";
+import type { Cli, Declare } from "../cli.js";
 
-export function declare(command: Command, cli: Cli): void {
+export const declare: Declare = (command, cli) => {
   command
     .requiredOption("--older-than <age>", "delete sessions whose last span is older than this, as in 30d or 12h")
     .option("--dry-run", "only list what would be deleted")
     .action(async (options: { olderThan: string }) => {
-      const pruned = await cli.run(prune, options);
-      cli.printResult(pruned, () => describe(pruned, options.olderThan, cli));
+      await cli.runAndPrint(prune, options, (pruned) => describe(pruned, options.olderThan, cli));
     });
-}
+};
 
 function describe({ dryRun, sessions, documents }: Pruned, age: string, cli: Cli): string {
   const store = safeLine(cli.store.location);

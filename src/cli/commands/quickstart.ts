@@ -1,13 +1,13 @@
-import { Argument, type Command, Option } from "commander";
+import { Argument, Option } from "commander";
 import type * as z from "zod";
 import { safeText } from "../../base/safe-text.js";
 import { DEFAULT_FILE, quickstart, quickstartInput } from "../../operations/quickstart.js";
-import type { Cli } from "../cli.js";
+import type { Declare } from "../cli.js";
 import { indent } from "../terminal.js";
 
 type Input = z.infer<typeof quickstartInput>;
 
-export function declare(command: Command, cli: Cli): void {
+export const declare: Declare = (command, cli) => {
   const { provider: providers, manager: managers } = quickstartInput.shape;
   command
     .addArgument(new Argument("<provider>", "whom the starter calls").choices(providers.options))
@@ -30,4 +30,4 @@ export function declare(command: Command, cli: Cli): void {
         return options.format ? code : guide;
       });
     });
-}
+};

@@ -1,4 +1,3 @@
-import type { Command } from "commander";
 import { commandLine } from "../../base/command-line.js";
 import { messageOf, RewindError } from "../../base/errors.js";
 import { counted } from "../../base/quantities.js";
@@ -6,17 +5,12 @@ import { PROXIED } from "../../operations/agent.js";
 import { record, shownUrl, tracesUrl } from "../../operations/record.js";
 import type { Session } from "../../session/session.js";
 import { runnerOf } from "../agent-options.js";
-import type { Cli } from "../cli.js";
-import { addRedactionOptions, type RedactionOptions } from "../options.js";
+import type { Cli, Declare } from "../cli.js";
+import { addRedactionOptions } from "../options.js";
 
-interface Flags extends RedactionOptions {
-  id?: string;
-  plain?: boolean;
-  proxy?: boolean;
-  otlp?: string;
-}
+type Flags = { id?: string; proxy?: boolean; otlp?: string };
 
-export function declare(command: Command, cli: Cli): void {
+export const declare: Declare = (command, cli) => {
   command.usage("[options] -- <command...>").option("--id <id>", "the session's name (default: the date and time)");
   addRedactionOptions(command)
     .option("--proxy", `capture through ${PROXIED}, for any language`)
@@ -24,7 +18,7 @@ export function declare(command: Command, cli: Cli): void {
     .option("--otlp <url>", "also send the session to this OTLP/HTTP endpoint, when the run has ended")
     .allowExcessArguments()
     .action((flags: Flags) => run(cli, flags, command.args));
-}
+};
 
 async function run(cli: Cli, flags: Flags, strayWords: string[]): Promise<void> {
   const runner = runnerOf(cli, flags);
@@ -41,7 +35,7 @@ async function run(cli: Cli, flags: Flags, strayWords: string[]): Promise<void> 
   if (!session) return;
   describe(cli, session, outcome.processes);
   if (otlp) await forward(cli, session, otlp);
-  if (cli.json) cli.printJson(result);
+  cli.printJson(result);
 }
 
 /** The agent has run and its session is saved, so a failure here changes neither that nor the exit code. */

@@ -1,24 +1,22 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { commandLine } from "../../base/command-line.js";
 import { RewindError } from "../../base/errors.js";
 import { counted } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
 import { replay } from "../../operations/replay.js";
-import { type AgentFlags, addAgentOptions, addLiveOptions, type LiveFlags, runnerOf } from "../agent-options.js";
-import type { Cli } from "../cli.js";
-import { ExitCode } from "../failure.js";
+import { type AgentFlags, addAgentOptions, addLiveOptions, runnerOf } from "../agent-options.js";
+import { type Cli, type Declare, ExitCode } from "../cli.js";
 import { driftJson, printDrift } from "../views/drift.js";
 import { reportFork, reportReplay } from "../views/verdict.js";
 
-interface Flags extends AgentFlags, LiveFlags {
+interface Flags extends AgentFlags {
   drift?: "strict" | "live";
   id?: string;
-  realtime?: boolean;
   adapters?: string;
   showValues?: boolean;
 }
 
-export function declare(command: Command, cli: Cli): void {
+export const declare: Declare = (command, cli) => {
   const drift = "stop at a difference, or go live from it and save a fork (default: strict)";
   command.usage("[options] <session> [-- <command...>]").argument("<session>");
   addAgentOptions(command)
@@ -30,7 +28,7 @@ export function declare(command: Command, cli: Cli): void {
     .option("--show-values", "with --adapters, show the values that differ as well as their fingerprints")
     .allowExcessArguments()
     .action((session: string, flags: Flags) => run(cli, session, flags, command.args.slice(1)));
-}
+};
 
 async function run(cli: Cli, session: string, flags: Flags, strayWords: string[]): Promise<void> {
   if (strayWords.length > 0) {
@@ -62,7 +60,7 @@ async function run(cli: Cli, session: string, flags: Flags, strayWords: string[]
   if (!flags.dryRun || details.verdict.kind !== "drifted" || !drift) return reportReplay(cli, result);
   printDrift(cli, drift, details);
   cli.err.print(`This was a dry run: it would go live at step ${drift.step}. Nothing was sent or saved.`);
-  if (cli.json) cli.printJson({ dryRun: true, parent: { id, step: drift.step }, drift: driftJson(drift) });
+  cli.printJson({ dryRun: true, parent: { id, step: drift.step }, drift: driftJson(drift) });
 }
 
 /** With no agent, it rebuilds each response and prints the run. */
@@ -71,16 +69,13 @@ async function playBack(cli: Cli, selector: string): Promise<void> {
   const result = await cli.run((await import("../../operations/play-back.js")).playBack, { session: selector });
   const { rebuilt, problems } = result;
   const { integrity, steps, fidelity } = result.details.session;
-  cli.printResult(result, () =>
-    [
-      renderTimeline(result, cli.out),
-      "",
-      ...problems.map(({ step, problem }) =>
-        cli.out.paint("red", `Step ${step} cannot be served: ${safeLine(problem)}.`),
-      ),
-      `The session is ${integrity.state}; rebuilt ${rebuilt} of ${counted(steps.length, "response")}. No agent ran.`,
-      `${cli.out.paint("dim", "next:")} ${cli.suggest("replay", selector, "--")} <your agent's command>`,
-    ].join("\n"),
-  );
+  const lines = [
+    ...problems.map(({ step, problem }) =>
+      cli.out.paint("red", `Step ${step} cannot be served: ${safeLine(problem)}.`),
+    ),
+    `The session is ${integrity.state}; rebuilt ${rebuilt} of ${counted(steps.length, "response")}. No agent ran.`,
+    `${cli.out.paint("dim", "next:")} ${cli.suggest("replay", selector, "--")} <your agent's command>`,
+  ];
+  cli.printResult(result, () => `${renderTimeline(result, cli.out)}\n\n${lines.join("\n")}`);
   if (problems.length > 0 || fidelity === "incomplete") cli.exitCode = ExitCode.drift;
 }

@@ -1,14 +1,12 @@
 import path from "node:path";
-import type { Command } from "commander";
 import { safeLine } from "../../base/safe-text.js";
 import { failuresOf } from "../../operations/report/session-report.js";
 import { REPORT_FILES, report } from "../../operations/report.js";
 import { guardProcess } from "../adapters.js";
-import type { Cli } from "../cli.js";
-import { ExitCode } from "../failure.js";
+import { type Declare, ExitCode } from "../cli.js";
 import { addRedactionOptions, repeatable } from "../options.js";
 
-export function declare(command: Command, cli: Cli): void {
+export const declare: Declare = (command, cli) => {
   command
     .argument("<session>")
     .requiredOption("--out <dir>", "the folder for report.json, report.md and index.html")
@@ -28,4 +26,4 @@ export function declare(command: Command, cli: Cli): void {
     cli.printResult(result, () => `${lines.join("\n  ")}\n${verdict}`);
     if (!result.ok) cli.exitCode = result.adapters?.divergence ? ExitCode.drift : ExitCode.checkFailed;
   });
-}
+};

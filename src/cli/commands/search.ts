@@ -1,33 +1,25 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
-import { commandFor } from "../../base/advice.js";
+import { Option } from "commander";
 import { messageOf, RewindError } from "../../base/errors.js";
 import { isObject } from "../../base/json.js";
 import { safeJson, safeLine } from "../../base/safe-text.js";
 import type { Action, SearchFile, SearchNode } from "../../explore/search/search-file.js";
 import type { SearchTuning } from "../../explore/search/search-settings.js";
 import { checkActions, DEFAULT_ROLLOUTS, DEFAULT_STRATEGY, STRATEGIES, search } from "../../operations/search.js";
-import {
-  type AgentFlags,
-  addAgentOptions,
-  addGoalOptions,
-  addLiveOptions,
-  type GoalFlags,
-  goalsOf,
-  type LiveFlags,
-  requireGoal,
-  runnerOf,
-  scorerOf,
-} from "../agent-options.js";
-import { addBudgetOptions, type BudgetOptions, budgetOf, countFromOne, exitCodeAfter } from "../budget-options.js";
-import type { Cli } from "../cli.js";
+import { goalsOf } from "../agent-options.js";
+import type { Cli, Declare } from "../cli.js";
 import { readText } from "../edit-options.js";
-import { untilInterrupted } from "../interruption.js";
-import { repeatable, wholeNumber } from "../options.js";
+import { anyNumber, countFromOne, repeatable, wholeNumber } from "../options.js";
+import {
+  addRolloutOptions,
+  budgetOf,
+  exitCodeAfter,
+  type RolloutFlags,
+  requireGoal,
+  runRollouts,
+} from "../rollouts.js";
 import { renderProgress, renderSearch } from "../views/search.js";
 
-interface Flags extends GoalFlags, BudgetOptions, LiveFlags, AgentFlags, Omit<SearchTuning, "budget"> {
-  step?: number;
-  site?: string;
+interface Flags extends RolloutFlags, Omit<SearchTuning, "budget"> {
   candidate?: string[];
   actions?: string;
   depth?: number;
@@ -35,18 +27,15 @@ interface Flags extends GoalFlags, BudgetOptions, LiveFlags, AgentFlags, Omit<Se
   resume?: string;
 }
 
-export function declare(command: Command, cli: Cli): void {
+export const declare: Declare = (command, cli) => {
+  const candidate = "a system prompt to try; with none, the recorded one (repeatable)";
   const strategy = new Option("--strategy <name>", `how to spend the rollouts (default: ${DEFAULT_STRATEGY})`);
   command
     .usage("[options] <session> [-- <command...>]")
     .argument("<session>")
     .option("--step <n>", "the step to search from", wholeNumber)
     .option("--site <name>", "the step at this site")
-    .option(
-      "--candidate <label::prompt>",
-      "a system prompt to try; with none, the recorded one (repeatable)",
-      repeatable,
-    )
+    .option("--candidate <label::prompt>", candidate, repeatable)
     .option("--actions <file>", "a JSON list of actions: { id, overrides, prior, atStep, site }")
     .addOption(strategy.choices(Object.keys(STRATEGIES)))
     .option("--depth <n>", "how many actions may be stacked (default: 1)", countFromOne)
@@ -55,24 +44,17 @@ export function declare(command: Command, cli: Cli): void {
     .option("--exploration <x>", "how much ucb, mcts and puct favour the untried (default: 1)", anyNumber)
     .option("--seed <n>", "fixes the strategy's random choices (default: 0)", wholeNumber)
     .option("--resume <id>", 'go on with a saved search, or with "latest"');
-  addAgentOptions(addLiveOptions(addBudgetOptions(addGoalOptions(command), DEFAULT_ROLLOUTS))).action(
-    (session: string, flags: Flags) => run(cli, session, flags),
-  );
-}
+  addRolloutOptions(command, DEFAULT_ROLLOUTS).action((session: string, flags: Flags) => run(cli, session, flags));
+};
 
 async function run(cli: Cli, session: string, flags: Flags): Promise<void> {
   const { strategy, seed, beamWidth, exploration, depth: maxDepth, stopScore, scorer, toolMiss, baseUrl } = flags;
   const tuning = { strategy, seed, beamWidth, exploration, budget: { ...budgetOf(flags), maxDepth, stopScore } };
   const input = { ...flags, session, tuning, actions: actionsOf(flags), goal: goalsOf(flags) };
   if (flags.resume === undefined) requireGoal(flags);
-  const context = {
-    // The agent's stdout is kept for the scorer: that of many rollouts at once would be unreadable.
-    runner: runnerOf(cli, flags, "capture"),
-    scorer: await scorerOf(flags),
-    onProgress: (state: SearchFile, node: SearchNode) =>
-      node.status !== "running" && cli.err.print(renderProgress(state, node, cli.err)),
-  };
-  const result = await untilInterrupted(cli, (signal) => cli.run(search, input, { ...context, signal }));
+  const onProgress = (state: SearchFile, node: SearchNode) =>
+    node.status !== "running" && cli.err.print(renderProgress(state, node, cli.err));
+  const result = await runRollouts(cli, flags, (context) => cli.run(search, input, { ...context, onProgress }));
 
   if ("dryRun" in result) {
     const planned = result.actions.map(({ label, step, provider, request, answer }) => {
@@ -80,8 +62,9 @@ async function run(cli: Cli, session: string, flags: Flags): Promise<void> {
       return `"${safeLine(label)}" at step ${step} ${what}:\n${safeJson(answer ?? request)}\n`;
     });
     const limits = `Up to ${result.budget.maxRollouts} rollouts, by ${result.strategy}, to depth ${result.budget.maxDepth}.`;
-    return cli.printResult(result, () =>
-      [...planned, limits, "This was a dry run: nothing was sent or saved."].join("\n"),
+    return cli.printResult(
+      result,
+      () => `${planned.join("\n")}\n${limits}\nThis was a dry run: nothing was sent or saved.`,
     );
   }
 
@@ -94,16 +77,13 @@ async function run(cli: Cli, session: string, flags: Flags): Promise<void> {
   screen.print(`\n${renderSearch(result, screen)}`);
 
   // A saved file never chooses code to run or where calls go, so those flags must be given again.
-  const resume = (maxRollouts?: number) => {
-    const input = { session: selector, resume: id, maxRollouts, scorer, toolMiss, baseUrl, ...agent };
-    return cli.pasteable(commandFor({ operation: "search", input }));
-  };
+  const again = { session: selector, resume: id, maxRollouts: undefined, scorer, toolMiss, baseUrl, ...agent };
+  const resume = (maxRollouts?: number) => cli.advise({ operation: "search", input: { ...again, maxRollouts } });
+  const needsMore = stoppedReason === "max-rollouts" && (has("weak-evidence") || has("untried"));
   cli.printNext(
     stoppedReason === "interrupted" && resume(),
     best && !has("no-success") && cli.suggest("diff", selector, best.sessionId),
-    stoppedReason === "max-rollouts" &&
-      (has("weak-evidence") || has("untried")) &&
-      resume(2 * (budget.maxRollouts ?? 0)),
+    needsMore && resume(2 * (budget.maxRollouts ?? 0)),
   );
 }
 
@@ -134,9 +114,4 @@ function readActions(file: string): Action[] {
     throw new RewindError("BAD_INPUT", `Cannot read ${file} as JSON: ${messageOf(cause)}`, { cause });
   }
   return checkActions(isObject(parsed) ? parsed.actions : parsed);
-}
-
-function anyNumber(value: string): number {
-  if (!/^-?\d*\.?\d+$/.test(value)) throw new InvalidArgumentError("It must be a number.");
-  return Number(value);
 }

@@ -1,10 +1,8 @@
-import type { Command } from "commander";
 import { counted } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
 import type { Drift } from "../../engine/drift.js";
 import { serve } from "../../operations/serve.js";
-import type { Cli } from "../cli.js";
-import { ExitCode } from "../failure.js";
+import { type Cli, type Declare, ExitCode } from "../cli.js";
 import { endingSignal } from "../interruption.js";
 import { addIgnoreOptions, portNumber } from "../options.js";
 import { printDrift } from "../views/drift.js";
@@ -12,16 +10,15 @@ import { printDrift } from "../views/drift.js";
 const DEFAULT_PORT = 4320;
 const STARTING_OVER = "Starting over for the client's next run.";
 
-export function declare(command: Command, cli: Cli): void {
+export const declare: Declare = (command, cli) => {
   addIgnoreOptions(command)
     .argument("<session>")
     .option("--port <n>", "the loopback port; 0 takes any free one", portNumber, DEFAULT_PORT)
     .action((session: string, flags: { port: number }) => run(cli, session, flags));
-}
+};
 
 async function run(cli: Cli, session: string, flags: { port: number }): Promise<void> {
   const events = {
-    signal: undefined,
     onAllUsed: () => cli.err.print(`${cli.err.paint("green", "Every step was used.")} ${STARTING_OVER}`),
     onDrift(drift: Drift) {
       printDrift(cli, drift, { selector: session });
@@ -40,8 +37,7 @@ async function run(cli: Cli, session: string, flags: { port: number }): Promise<
   await close();
   const { served, completed, drifted, unused } = tally;
   const unfinished = unused > 0 ? ` The last run left ${counted(unused, "step")} unused.` : "";
-  cli.err.print(
-    `Served ${counted(served, "step")}: ${counted(completed, "whole run")}, ${counted(drifted, "drift")}.${unfinished}`,
-  );
+  const runs = `${counted(completed, "whole run")}, ${counted(drifted, "drift")}`;
+  cli.err.print(`Served ${counted(served, "step")}: ${runs}.${unfinished}`);
   if (drifted > 0) cli.exitCode = ExitCode.drift;
 }

@@ -1,13 +1,12 @@
-import type { Command } from "commander";
 import { safeLine } from "../../base/safe-text.js";
 import { startUi, type UiOptions } from "../../ui/server/server.js";
-import type { Cli } from "../cli.js";
+import type { Declare } from "../cli.js";
 import { endingSignal } from "../interruption.js";
 import { portNumber } from "../options.js";
 
 const DEFAULT_PORT = 4321;
 
-export function declare(command: Command, cli: Cli, commandOperation: UiOptions["commandOperation"]): void {
+export const declare: Declare = (command, cli, commandOperation) => {
   command
     .option("--port <n>", "the loopback port; 0 takes any free one", portNumber, DEFAULT_PORT)
     .option("--base-url <url>", "where the model calls of forks go")
@@ -22,4 +21,4 @@ export function declare(command: Command, cli: Cli, commandOperation: UiOptions[
       await signalled;
       await server.close();
     });
-}
+};

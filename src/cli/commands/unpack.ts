@@ -1,10 +1,9 @@
-import type { Command } from "commander";
 import { counted } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
 import { PACK_LIMITS, unpack } from "../../operations/unpack.js";
-import type { Cli } from "../cli.js";
+import type { Declare } from "../cli.js";
 
-export function declare(command: Command, cli: Cli): void {
+export const declare: Declare = (command, cli) => {
   command
     .argument("<file>", `a pack, of at most ${PACK_LIMITS}`)
     .option("--id <id>", "store it under this id (default: the one it was packed with)")
@@ -13,4 +12,4 @@ export function declare(command: Command, cli: Cli): void {
       const done = `Unpacked "${summary.id}" (${counted(summary.stepCount, "step")}) into ${safeLine(summary.path)}.`;
       cli.printResult(summary, () => `${done}\nnext: ${cli.suggest("inspect", summary.id)}`);
     });
-}
+};

@@ -1,11 +1,9 @@
-import type { Command } from "commander";
 import { counted } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
 import { upload } from "../../operations/upload.js";
-import type { Cli } from "../cli.js";
-import { ExitCode } from "../failure.js";
+import { type Declare, ExitCode } from "../cli.js";
 
-export function declare(command: Command, cli: Cli): void {
+export const declare: Declare = (command, cli) => {
   command.argument("<folder...>", "a local store, or a spool that a recorder left behind");
   command.action(async (folders: string[]) => {
     const result = await cli.run(upload, { folders });
@@ -16,4 +14,4 @@ export function declare(command: Command, cli: Cli): void {
     cli.printResult(result, () => `Uploaded ${counted(sessions.length, "session")}${received} to ${store}.${already}`);
     if (conflicts.length > 0) cli.exitCode = ExitCode.checkFailed;
   });
-}
+};

@@ -1,17 +1,14 @@
-import type { Command } from "commander";
 import { safeLine } from "../../base/safe-text.js";
 import type { Verification } from "../../inspect/verification.js";
 import { verify } from "../../operations/verify.js";
-import type { Cli } from "../cli.js";
-import { ExitCode } from "../failure.js";
+import { type Cli, type Declare, ExitCode } from "../cli.js";
 
-export function declare(command: Command, cli: Cli): void {
+export const declare: Declare = (command, cli) => {
   command.argument("<session>").action(async (session: string) => {
-    const verification = await cli.run(verify, { session });
-    cli.printResult(verification, () => renderVerdict(verification, session, cli));
-    if (!verification.ok) cli.exitCode = ExitCode.checkFailed;
+    const { ok } = await cli.runAndPrint(verify, { session }, (found) => renderVerdict(found, session, cli));
+    if (!ok) cli.exitCode = ExitCode.checkFailed;
   });
-}
+};
 
 function renderVerdict({ id, ok, state, message }: Verification, selector: string, cli: Cli): string {
   const verdict = cli.out.paint(ok ? "green" : state === "altered" ? "red" : "yellow", state);

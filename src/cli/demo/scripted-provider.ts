@@ -4,15 +4,8 @@ import http from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 
-export interface ScriptedProvider {
-  baseUrl: string;
-  /** How many calls it has answered. */
-  calls(): number;
-  close(): void;
-}
-
 /** Stands in for a Chat Completions model on loopback. Each answer holds a fresh number, so only a replay can repeat one. */
-export async function startScriptedProvider(): Promise<ScriptedProvider> {
+export async function startScriptedProvider() {
   let calls = 0;
   const server = http.createServer(async (incoming, outgoing) => {
     calls++;
@@ -26,7 +19,7 @@ export async function startScriptedProvider(): Promise<ScriptedProvider> {
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {
     baseUrl: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
-    calls: () => calls,
+    callsAnswered: () => calls,
     close: () => server.close().closeAllConnections(),
   };
 }

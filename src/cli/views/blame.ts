@@ -1,18 +1,9 @@
-import { withFlags } from "../../base/advice.js";
-import { counted, SEPARATOR } from "../../base/quantities.js";
+import { counted } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
-import type { BlameFile, BlameRollout, BlameStep, BlameStop, Suspect } from "../../explore/blame/blame-file.js";
-import { BUDGET_STOPS } from "../budget-options.js";
-import { type Column, clip, fill, renderTable, type Screen, wrap } from "../terminal.js";
-import { describeSpent } from "./search.js";
-
-const STOPS: Record<BlameStop, string> = {
-  ...BUDGET_STOPS,
-  settled: "more rollouts would add little",
-  unusable: "most rollouts had no known outcome",
-  interrupted: "it was interrupted",
-  error: "an error ended it",
-};
+import type { BlameFile, BlameRollout, BlameStep, Suspect } from "../../explore/blame/blame-file.js";
+import { fill, type Screen, wrap } from "../terminal.js";
+import { closingLines, describeSpent, figure, progressLine } from "./rollouts.js";
+import { type Column, renderTable } from "./table.js";
 
 const OUTCOMES: Record<BlameRollout["outcome"], string> = {
   reached: "reached the goal",
@@ -21,74 +12,50 @@ const OUTCOMES: Record<BlameRollout["outcome"], string> = {
   error: "has no outcome",
 };
 
-const COLUMNS: Column[] = [
-  { title: "" },
-  { title: "from step", align: "right" },
-  { title: "reached", align: "right" },
-  { title: "chance", align: "right" },
-  { title: "95% interval" },
-  { title: "unknown", align: "right" },
-  { title: "recorded answer", minWidth: 16 },
-];
-
-const figure = (chance: number) => chance.toFixed(2);
 /** Rounded down, since no number of rollouts makes it certain. */
 const percent = (probability: number) => `${Math.min(99, Math.floor(probability * 100))}%`;
 
 export function renderBlame(blame: BlameFile, answerAt: (step: number) => string, screen: Screen): string {
   const { id, session, steps, rollouts, verdict, stoppedReason } = blame;
-  const rows = steps.map((tried) => [
-    tried.step === blame.step ? ">" : "",
-    ...rowOf(tried),
-    safeLine(answerAt(tried.step)),
-  ]);
-  const wrapped = (text: string) => wrap(safeLine(withFlags(text)), screen.columns);
+  const columns: Column<BlameStep>[] = [
+    { title: "", cell: ({ step }) => (step === blame.step ? ">" : "") },
+    { title: "from step", align: "right", cell: ({ step }) => String(step) },
+    { title: "reached", align: "right", cell: ({ successes, samples }) => `${successes}/${samples}` },
+    { title: "chance", align: "right", cell: ({ chance }) => (chance === null ? "?" : figure(chance)) },
+    {
+      title: "95% interval",
+      cell: ({ chance, interval }) => (chance === null ? "" : interval.map(figure).join(" to ")),
+    },
+    { title: "unknown", align: "right", cell: ({ unknown }) => String(unknown || "") },
+    { title: "recorded answer", minWidth: 16, cell: ({ step }) => safeLine(answerAt(step)) },
+  ];
   return [
     screen.paint("bold", `Blame ${id} of "${safeLine(session)}"`),
-    ...fill([counted(rollouts.length, "rollout"), describeSpent(blame)], SEPARATOR, screen.columns),
+    ...fill([counted(rollouts.length, "rollout"), describeSpent(blame)], screen.columns),
     "",
-    ...renderTable(COLUMNS, rows, screen),
+    ...renderTable(columns, steps, screen),
     "",
-    ...wrapped(verdictOf(blame)).map((line) => screen.paint(verdict === "found" ? "bold" : "yellow", line)),
-    ...notesOf(blame)
-      .flatMap(wrapped)
-      .map((line) => screen.paint("yellow", line)),
-    ...(stoppedReason ? wrapped(`Stopped: ${STOPS[stoppedReason]}.`) : []),
+    ...wrap(verdictOf(blame), screen.columns).map((line) =>
+      screen.paint(verdict === "found" ? "bold" : "yellow", line),
+    ),
+    ...closingLines(notesOf(blame), stoppedReason, screen),
   ].join("\n");
-}
-
-function rowOf({ step, samples, successes, chance, interval, unknown }: BlameStep): string[] {
-  return [
-    String(step),
-    `${successes}/${samples}`,
-    chance === null ? "?" : figure(chance),
-    chance === null ? "" : interval.map(figure).join(" to "),
-    unknown > 0 ? String(unknown) : "",
-  ];
 }
 
 function verdictOf({ verdict, step, suspects, steps }: BlameFile): string {
   const sureness = `${percent(suspects[0]?.probability ?? 0)} likely`;
-  switch (verdict) {
-    case "found":
-      return `The run was lost at step ${step} (${sureness}): it is the last from which the goal was within reach.`;
-    case "never":
-      return (
-        `No step is to blame (${sureness}): the chance is low from the first on. ` +
-        "Look at the prompt, the tools' results and the goal."
-      );
-    case "weak": {
-      const likeliest = steps.some(({ samples }) => samples > 0) ? suspects.map(describeSuspect).join(", ") : "";
-      return `The evidence is too weak to name a step.${likeliest && ` Likeliest: ${likeliest}.`}`;
-    }
-  }
+  if (verdict === "found")
+    return `The run was lost at step ${step} (${sureness}): it is the last from which the goal was within reach.`;
+  if (verdict === "never")
+    return `No step is to blame (${sureness}): the chance is low from the first on. Look at the prompt, the tools' results and the goal.`;
+  const likeliest = steps.some(({ samples }) => samples > 0) ? suspects.map(describeSuspect).join(", ") : "";
+  return `The evidence is too weak to name a step.${likeliest && ` Likeliest: ${likeliest}.`}`;
 }
 
 function describeSuspect({ step, probability }: Suspect): string {
   return `${step === null ? "no step" : `step ${step}`} (${percent(probability)})`;
 }
 
-/** What a reader must know before trusting the verdict. */
 function notesOf({ rollouts, hangsOnToolMisses, budget, tokensSpent, costUsd }: BlameFile): string[] {
   const misses = rollouts.filter(({ outcome }) => outcome === "tool-miss");
   const errors = rollouts.filter(({ outcome }) => outcome === "error");
@@ -103,10 +70,8 @@ function notesOf({ rollouts, hangsOnToolMisses, budget, tokensSpent, costUsd }: 
   return notes.filter((note) => note !== false);
 }
 
-/** One line for each rollout that ends. */
 export function renderRollout(blame: BlameFile, { step, outcome, error }: BlameRollout, screen: Screen): string {
   const count = `[${blame.rollouts.length}/${blame.budget.maxRollouts}]`;
-  const why = error === undefined || outcome === "tool-miss" ? [] : [error];
-  const line = [`${count} from step ${step}: ${OUTCOMES[outcome]}`, describeSpent(blame), ...why].join(SEPARATOR);
-  return screen.paint("dim", clip(safeLine(line), screen.columns));
+  const why = outcome !== "tool-miss" && error;
+  return progressLine([`${count} from step ${step}: ${OUTCOMES[outcome]}`, describeSpent(blame), why], screen);
 }

@@ -29,7 +29,7 @@ export function renderSessionDiff(diff: SessionDiff, screen: Screen, full = fals
   return paragraphs([
     [screen.paint("red", `- ${sessionName(a)}`), screen.paint("green", `+ ${sessionName(b)}`), verdict],
     ...(first ? rowBlocks(steps.slice(first.row), screen, full) : []),
-    fill(footer, SEPARATOR, screen.columns),
+    fill(footer, screen.columns),
   ]);
 }
 
@@ -38,7 +38,7 @@ export function renderStepDiff({ a, b, same, changes, delta }: StepDiff, screen:
   return paragraphs([
     [screen.paint("red", `- ${title(a)}`), screen.paint("green", `+ ${title(b)}`)],
     same ? ["The steps are the same."] : changes.flatMap((change) => changeLines(change, screen, full)),
-    fill(usageChanges(a, b, delta), SEPARATOR, screen.columns),
+    fill(usageChanges(a, b, delta), screen.columns),
   ]);
 }
 
@@ -90,14 +90,9 @@ function changeLines({ label, message, pieces }: Change, screen: Screen, full: b
 
 function usageChanges(a: Delta, b: Delta, delta: Delta): string[] {
   if (!a.inputTokens && !b.inputTokens) return [];
-  const line = (label: string, key: keyof Delta, format: (amount: number) => string) =>
-    `${label} ${fromTo(a[key], b[key], delta[key], format)}`;
+  const change = (key: keyof Delta, format = grouped) => fromTo(a[key], b[key], delta[key], format);
   if (delta.inputTokens === null) return ["the change in tokens and cost is unknown"];
-  return [
-    line("tokens in", "inputTokens", grouped),
-    line("out", "outputTokens", grouped),
-    line("cost", "costUsd", dollars),
-  ];
+  return [`tokens in ${change("inputTokens")}`, `out ${change("outputTokens")}`, `cost ${change("costUsd", dollars)}`];
 }
 
 function fromTo(a: number | null, b: number | null, delta: number | null, format: (amount: number) => string): string {

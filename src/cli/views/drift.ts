@@ -1,4 +1,4 @@
-import { commandFor, option, withFlags } from "../../base/advice.js";
+import { option, withFlags } from "../../base/advice.js";
 import { safeLine, safeText } from "../../base/safe-text.js";
 import { type DiffPiece, markPiece } from "../../base/word-diff.js";
 import type { Drift } from "../../engine/drift.js";
@@ -20,5 +20,5 @@ export function printDrift(cli: Cli, drift: Drift, { selector, agent }: DriftCon
   const headline = cli.err.paint("bold", safeLine(withFlags(report.headline)));
   const mark = (piece: DiffPiece) => cli.err.paint(PIECE_STYLES[piece.change], safeText(markPiece(piece)));
   const shown = { ...report, headline, path: report.path && safeLine(report.path) };
-  cli.err.print(`\n${driftText(shown, mark, (advice) => cli.pasteable(commandFor(advice)))}\n`);
+  cli.err.print(`\n${driftText(shown, mark, (advice) => cli.advise(advice))}\n`);
 }

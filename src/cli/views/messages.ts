@@ -2,7 +2,7 @@ import { parseJson } from "../../base/json.js";
 import { counted, fileSize, SEPARATOR } from "../../base/quantities.js";
 import { safeJson, safeLine, safeText } from "../../base/safe-text.js";
 import type { PromptContext } from "../../inspect/step-detail.js";
-import type { Message, Part, ToolDefinition } from "../../providers/messages.js";
+import type { Message, Part } from "../../providers/messages.js";
 import { clip, indent, type Screen, type Style } from "../terminal.js";
 
 const ROLE_STYLES: Record<Message["role"], Style> = {
@@ -19,18 +19,11 @@ export function renderContext(context: PromptContext, screen: Screen): string {
   return [screen.paint("bold", safeLine(heading.join(SEPARATOR))), ...promptBlocks(context, screen)].join("\n\n");
 }
 
-interface Prompt {
-  messages?: Message[];
-  tools?: ToolDefinition[];
-  previousResponseId?: string | null;
-  kept?: PromptContext["kept"];
-}
+type Prompt = Partial<Pick<PromptContext, "messages" | "tools" | "previousResponseId" | "kept">>;
 
 /** Content is indented, so that none of it can pass for one of our headings. */
-export function promptBlocks(
-  { messages = [], tools = [], previousResponseId, kept }: Prompt,
-  screen: Screen,
-): string[] {
+export function promptBlocks(prompt: Prompt, screen: Screen): string[] {
+  const { messages = [], tools = [], previousResponseId, kept } = prompt;
   const blocks = messages.map((message, index) => renderMessage(message, `[${index}] `, screen));
   if (previousResponseId) {
     blocks.unshift(screen.paint("dim", `The provider keeps the earlier turns, under ${safeLine(previousResponseId)}.`));

@@ -3,36 +3,30 @@ import { safeLine } from "../../base/safe-text.js";
 import type { SessionSummary } from "../../inspect/summary.js";
 import type { Totals } from "../../inspect/totals.js";
 import { exitedBadly, withDepths } from "../../operations/for-views.js";
-import { type Cell, type Column, renderTable, type Screen } from "../terminal.js";
+import type { Screen } from "../terminal.js";
+import { type Cell, type Column, renderTable } from "./table.js";
 
 /** The id is never clipped: it is there to be copied. */
-const COLUMNS: Column[] = [
-  { title: "session" },
-  { title: "recorded" },
-  { title: "steps", align: "right" },
-  { title: "tokens", align: "right", optional: true },
-  { title: "cost", align: "right" },
-  { title: "spent", align: "right" },
-  { title: "state", minWidth: 10 },
-  { title: "models", minWidth: 11, optional: true },
+const COLUMNS: Column<SessionSummary & { branch: string }>[] = [
+  { title: "session", cell: ({ branch, id }) => ({ text: branch + safeLine(id), style: "bold" }) },
+  { title: "recorded", cell: ({ createdAt }) => localTime(createdAt) },
+  { title: "steps", align: "right", cell: ({ stepCount }) => String(stepCount) },
+  { title: "tokens", align: "right", optional: true, cell: ({ totals }) => tokensOf(totals) },
+  { title: "cost", align: "right", cell: ({ totals }) => costOf(totals) },
+  { title: "spent", align: "right", cell: ({ parent, totals }) => (parent ? spentOf(totals) : "") },
+  { title: "state", minWidth: 10, cell: stateOf },
+  {
+    title: "models",
+    minWidth: 11,
+    optional: true,
+    cell: (row) => ({ text: safeLine(row.models.join(", ")), style: "dim" }),
+  },
 ];
 
 /** Takes forks after their parents, as `listSessions` gives them. */
 export function renderSessionList(sessions: SessionSummary[], screen: Screen): string {
-  const rows = withDepths(sessions).map(({ session: summary, depth }): Cell[] => {
-    const { id, parent, createdAt, stepCount, totals, models } = summary;
-    const branch = depth > 0 ? `${"  ".repeat(depth - 1)}└ ` : "";
-    return [
-      { text: branch + safeLine(id), style: "bold" },
-      localTime(createdAt),
-      String(stepCount),
-      tokensOf(totals),
-      costOf(totals),
-      parent ? spentOf(totals) : "",
-      stateOf(summary),
-      { text: safeLine(models.join(", ")), style: "dim" },
-    ];
-  });
+  const branchAt = (depth: number) => (depth > 0 ? `${"  ".repeat(depth - 1)}└ ` : "");
+  const rows = withDepths(sessions).map(({ session, depth }) => ({ ...session, branch: branchAt(depth) }));
   return renderTable(COLUMNS, rows, screen).join("\n");
 }
 

@@ -7,7 +7,7 @@ const LABEL_WIDTH = 11;
 const DIVIDER = " │ ";
 
 /** A row is left out when neither side has anything for it. `marked` rows are coloured when the sides differ. */
-const ROWS: { label: string; read(step: StepOutline): string | null; marked?: true }[] = [
+const ROWS: { label: string; read(step: StepOutline): string | null | false; marked?: true }[] = [
   { label: "call", read: ({ name }) => safeLine(name), marked: true },
   { label: "text", read: ({ text }) => safeText(text).trim(), marked: true },
   { label: "tool calls", read: toolCallsText, marked: true },
@@ -15,33 +15,21 @@ const ROWS: { label: string; read(step: StepOutline): string | null; marked?: tr
   { label: "stop", read: ({ stopReason }) => stopReason && safeLine(stopReason), marked: true },
   { label: "tokens", read: tokensText },
   { label: "latency", read: ({ durationMs }) => duration(durationMs) },
-  {
-    label: "cost",
-    read: ({ costUsd, kind }) => (costUsd === null ? (kind === "model" ? "unknown" : null) : dollars(costUsd)),
-  },
+  { label: "cost", read: ({ costUsd, kind }) => (costUsd === null ? kind === "model" && "unknown" : dollars(costUsd)) },
 ];
 
 /** Takes what `diffSteps` gives. */
-export function renderSideBySide(
-  { a, b }: { a: StepOutline; b: StepOutline },
-  screen: Screen,
-  titles: [string, string] = ["original", "fork"],
-): string {
+export function renderSideBySide({ a, b }: { a: StepOutline; b: StepOutline }, screen: Screen): string {
   const width = Math.floor((screen.columns - LABEL_WIDTH - DIVIDER.length) / 2);
-  const row = (label: string, texts: (string | null)[], styles: Style[] = []) => {
+  const divider = screen.paint("dim", DIVIDER);
+  const row = (label: string, texts: (string | null | false)[], styles: Style[] = []) => {
     const [left = [], right = []] = texts.map((text, side) =>
       flow([{ text: text || "-", style: styles[side] }], width, screen),
     );
     return Array.from({ length: Math.max(left.length, right.length) }, (_, index) => {
       const { painted = "", width: used = 0 } = left[index] ?? {};
       const name = screen.paint("dim", pad(index === 0 ? label : "", LABEL_WIDTH));
-      return (
-        name +
-        painted +
-        pad("", width - used) +
-        screen.paint("dim", DIVIDER) +
-        (right[index]?.painted ?? "")
-      ).trimEnd();
+      return [name, painted, pad("", width - used), divider, right[index]?.painted].join("").trimEnd();
     });
   };
   const body = ROWS.flatMap(({ label, read, marked }) => {
@@ -49,7 +37,7 @@ export function renderSideBySide(
     return left || right ? row(label, [left, right], marked && left !== right ? ["red", "green"] : []) : [];
   });
   const rule = screen.paint("dim", `${"─".repeat(LABEL_WIDTH + width)}─┼─${"─".repeat(width)}`);
-  return [...row("", titles.map(safeLine), ["bold", "bold"]), rule, ...body].join("\n");
+  return [...row("", ["original", "fork"], ["bold", "bold"]), rule, ...body].join("\n");
 }
 
 function toolCallsText({ toolCalls }: StepOutline): string {

@@ -51,10 +51,8 @@ function wireBlocks(detail: StepDetail, raw: boolean, screen: Screen): string[] 
   const asMessages = !raw || rebuilt !== null;
   const bodyBlocks = (side: Captured) =>
     rebuilt ? [indent(screen.paint("dim", "(not kept)"))] : capturedBlocks(side, raw, screen);
-  const asked =
-    asMessages && request.messages?.length
-      ? promptBlocks({ ...request, kept: rebuilt?.kept }, screen)
-      : bodyBlocks(request);
+  const prompt = { ...request, kept: rebuilt?.kept };
+  const asked = asMessages && request.messages?.length ? promptBlocks(prompt, screen) : bodyBlocks(request);
   const answers = asMessages ? (response.messages ?? []) : [];
   const label = (index: number) => (answers.length > 1 ? `[choice ${index}] ` : "");
   const answered = answers.map((message, index) => renderMessage(message, label(index), screen));
@@ -81,7 +79,7 @@ function headingLines(detail: StepDetail, screen: Screen): string[] {
     detail.stopReason,
   ].filter((fact) => typeof fact === "string");
   const title = [`step ${step}`, kind, site ? `${name} @${site}` : name].join(SEPARATOR);
-  return [screen.paint("bold", safeLine(title)), ...fill(facts.map(safeLine), SEPARATOR, screen.columns)];
+  return [screen.paint("bold", safeLine(title)), ...fill(facts.map(safeLine), screen.columns)];
 }
 
 function requestLines({ request }: StepDetail, screen: Screen): string[] {

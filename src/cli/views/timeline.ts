@@ -1,26 +1,13 @@
 import { shellWords } from "../../base/command-line.js";
-import { compactCount, counted, dollars, duration, localTime, SEPARATOR } from "../../base/quantities.js";
+import { compactCount, counted, dollars, duration, localTime } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
 import type { Timeline, TimelineStep } from "../../inspect/timeline.js";
 import { describeBranch, describeTotals, isModelCall } from "../../operations/for-views.js";
 import type { Outcome } from "../../session/step.js";
-import type { Cell, Column, Screen, Style } from "../terminal.js";
-import { clip, fill, renderTable, wrap } from "../terminal.js";
+import { clip, fill, type Screen, type Style, wrap } from "../terminal.js";
+import { type Cell, type Column, renderTable } from "./table.js";
 
 const MAX_INDENTS = 4;
-const COLUMNS: Column[] = [
-  { title: "#", align: "right" },
-  { title: "kind" },
-  { title: "name", minWidth: 10 },
-  { title: "from" },
-  { title: "msgs", align: "right", optional: true },
-  { title: "in", align: "right" },
-  { title: "out", align: "right" },
-  { title: "time", align: "right" },
-  { title: "cost", align: "right" },
-  { title: "stop", minWidth: 10 },
-];
-
 const PROVENANCE_STYLES = { recorded: "dim", edited: "yellow", live: "green", stub: "magenta" } as const;
 
 export const PARTIAL_NOTES: Partial<Record<Outcome, string>> = {
@@ -35,60 +22,55 @@ export function renderTimeline(timeline: Timeline, screen: Screen): string {
   const top = headingLines(timeline, screen);
   if (stepCount === 0) return [...top, "", "This session has no steps."].join("\n");
 
-  const cells = steps.map((step) => cellsOf(step, parent !== null));
-  const [titles = "", ...rows] = renderTable(COLUMNS, cells, screen);
+  const [titles = "", ...rows] = renderTable(columnsOf(parent !== null), steps, screen);
   const margin = String(steps.at(-1)?.step ?? 0).length + 2;
-  const body = steps.flatMap((step, index) => [
-    rows[index] ?? "",
-    ...noteLines(step, steps[index - 1], margin, screen),
-  ]);
+  const body = steps.flatMap((step, at) => [rows[at], ...noteLines(step, steps[at - 1], margin, screen)]);
   const table = steps.length > 0 ? [titles, ...body] : ["No step matches."];
   const shown = steps.length < stepCount ? `${steps.length} shown of ` : "";
   const footer = [`${shown}${counted(stepCount, "step")} in ${duration(durationMs)}`, ...describeTotals(totals)];
-  const branch = parent ? fill(describeBranch(totals), SEPARATOR, screen.columns) : [];
-  return [...top, "", ...table, "", ...fill(footer, SEPARATOR, screen.columns), ...branch].join("\n");
+  const branch = parent ? fill(describeBranch(totals), screen.columns) : [];
+  return [...top, "", ...table, "", ...fill(footer, screen.columns), ...branch].join("\n");
 }
 
 function headingLines(timeline: Timeline, screen: Screen): string[] {
   const { id, parent, createdAt, integrity, fidelity, exit, command, stopped } = timeline;
-  const facts = [
-    id,
-    ...(parent ? [`fork of ${parent.id} at step ${parent.step}`] : []),
-    localTime(createdAt),
-    integrity === "intact" ? "sealed" : integrity,
-    fidelity,
-    ...(exit ? [exit.signal ?? `exit ${exit.code}`] : []),
-  ];
-  const lines = fill(facts.map(safeLine), SEPARATOR, screen.columns).map((line) => screen.paint("bold", line));
+  const fork = parent && `fork of ${parent.id} at step ${parent.step}`;
+  const seal = integrity === "intact" ? "sealed" : integrity;
+  const ending = exit && (exit.signal ?? `exit ${exit.code}`);
+  const facts = [id, fork, localTime(createdAt), seal, fidelity, ending].filter((fact) => typeof fact === "string");
+  const lines = fill(facts.map(safeLine), screen.columns).map((line) => screen.paint("bold", line));
   if (command) lines.push(screen.paint("dim", clip(safeLine(`$ ${shellWords(command)}`), screen.columns)));
   const tags = Object.entries(timeline.tags).map(([key, value]) => safeLine(`${key}=${value}`));
-  if (tags.length > 0) lines.push(...fill(tags, SEPARATOR, screen.columns));
+  lines.push(...fill(tags, screen.columns));
   for (const [index, { firstStep, inputPreview, thrown }] of timeline.turns.entries()) {
     const from = firstStep === null ? "" : `, from step ${firstStep}`;
     lines.push(clip(safeLine(`turn ${index + 1}${from}: ${inputPreview}`), screen.columns));
     if (thrown !== null) lines.push(screen.paint("red", clip(safeLine(`  threw: ${thrown}`), screen.columns)));
   }
-  const warning = stopped === null ? [] : wrap(safeLine(`stopped early: ${stopped}`), screen.columns);
+  const warning = stopped === null ? [] : wrap(`stopped early: ${stopped}`, screen.columns);
   return [...lines, ...warning.map((line) => screen.paint("yellow", line))];
 }
 
-function cellsOf(step: TimelineStep, inFork: boolean): Cell[] {
-  const { kind, name, site, provenance, messages, inputTokens, outputTokens, costUsd } = step;
-  const missing = (applies: boolean): Cell => ({ text: applies ? "-" : "", style: "dim" });
-  const label = `${name}${site ? ` @${site}` : ""}`;
-  const billable = isModelCall(step);
+function columnsOf(inFork: boolean): Column<TimelineStep>[] {
+  const kindStyle = (step: TimelineStep) => (isModelCall(step) ? "cyan" : step.kind === "tool" ? "magenta" : "blue");
+  const origin = ({ provenance }: TimelineStep) => (inFork || provenance !== "live" ? provenance : "");
   return [
-    { text: String(step.step), style: "bold" },
-    { text: indentOf(step) + kind, style: billable ? "cyan" : kind === "tool" ? "magenta" : "blue" },
-    safeLine(label),
-    { text: inFork || provenance !== "live" ? provenance : "", style: PROVENANCE_STYLES[provenance] },
-    messages === null ? "" : String(messages),
-    inputTokens === null ? missing(billable) : compactCount(inputTokens),
-    outputTokens === null ? missing(kind === "model") : compactCount(outputTokens),
-    kind === "input" ? "" : duration(step.durationMs),
-    costUsd === null ? missing(billable) : dollars(costUsd),
-    endingOf(step),
+    { title: "#", align: "right", cell: ({ step }) => ({ text: String(step), style: "bold" }) },
+    { title: "kind", cell: (step) => ({ text: indentOf(step) + step.kind, style: kindStyle(step) }) },
+    { title: "name", minWidth: 10, cell: ({ name, site }) => safeLine(site ? `${name} @${site}` : name) },
+    { title: "from", cell: (step) => ({ text: origin(step), style: PROVENANCE_STYLES[step.provenance] }) },
+    { title: "msgs", align: "right", optional: true, cell: ({ messages }) => String(messages ?? "") },
+    { title: "in", align: "right", cell: (step) => amount(step.inputTokens, compactCount, isModelCall(step)) },
+    { title: "out", align: "right", cell: (step) => amount(step.outputTokens, compactCount, step.kind === "model") },
+    { title: "time", align: "right", cell: ({ kind, durationMs }) => (kind === "input" ? "" : duration(durationMs)) },
+    { title: "cost", align: "right", cell: (step) => amount(step.costUsd, dollars, isModelCall(step)) },
+    { title: "stop", minWidth: 10, cell: endingOf },
   ];
+}
+
+/** An unknown amount is a dash, or nothing for a step that is not expected to have one. */
+function amount(value: number | null, format: (value: number) => string, isExpected: boolean): Cell {
+  return value === null ? { text: isExpected ? "-" : "", style: "dim" } : format(value);
 }
 
 function endingOf({ error, outcome, status, stopReason }: TimelineStep): Cell {

@@ -1,11 +1,10 @@
 /** How a replay or a fork went, on stderr. Each function ends on the verdict, and sets the exit code. */
-import { commandFor, withFlags } from "../../base/advice.js";
+import { withFlags } from "../../base/advice.js";
 import { counted, dollars, grouped, SEPARATOR } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
 import type { ForkResult } from "../../operations/fork.js";
 import type { ReplayResult } from "../../operations/replay.js";
-import type { Cli } from "../cli.js";
-import { ExitCode } from "../failure.js";
+import { type Cli, ExitCode } from "../cli.js";
 import { driftJson, printDrift } from "./drift.js";
 
 const STOPS: Record<string, string> = { ended: "ran past the recording", unservable: "could not be served" };
@@ -26,7 +25,7 @@ export function reportReplay(cli: Cli, result: ReplayResult, aside = ""): void {
   cli.err.print(
     `${cli.err.paint(color, `Replay of "${safeLine(id)}" ${how}`)}: ${counted(served, "step")} served; ${aside}${ending}.`,
   );
-  if (cli.json) cli.printJson({ ...result, drift: driftJson(drift), warnings: result.warnings.map(withFlags) });
+  cli.printJson({ ...result, drift: driftJson(drift) });
 }
 
 function compareExits(now: number, recorded: number | null): string {
@@ -35,11 +34,10 @@ function compareExits(now: number, recorded: number | null): string {
 }
 
 export function reportFork(cli: Cli, result: ForkResult): void {
-  const { id, parent, tokensSpent, uncountedCalls, costUsd, reachedGoal, details } = result;
+  const { id, parent, tokensSpent, uncountedCalls, costUsd, reachedGoal, stopped, details } = result;
   const { selector, childSelector: child, agent, forked } = details;
   const { err } = cli;
-  const stopped = result.stopped && { ...result.stopped, message: withFlags(result.stopped.message) };
-  if (cli.json) cli.printJson({ ...result, stopped });
+  cli.printJson(result);
 
   const { steps } = forked.child;
   const served = steps.filter(({ provenance }) => provenance === "recorded").length;
@@ -49,11 +47,10 @@ export function reportFork(cli: Cli, result: ForkResult): void {
     uncountedCalls > 0 && `${counted(uncountedCalls, "call")} reported no usage`,
     reachedGoal !== null && (reachedGoal ? err.paint("green", "goal reached") : err.paint("red", "goal missed")),
   ];
-  if (stopped) err.print(`\n${err.paint("yellow", safeLine(stopped.message))}`);
+  if (stopped) err.print(`\n${err.paint("yellow", safeLine(withFlags(stopped.message)))}`);
   err.print(`Forked "${safeLine(parent.id)}" at step ${parent.step} as "${id}"${stopped ? ", unfinished" : ""}.`);
   err.print(facts.filter(Boolean).join(SEPARATOR));
-  const replay =
-    agent && !stopped && cli.pasteable(commandFor({ operation: "replay", input: { session: child, ...agent } }));
+  const replay = agent && !stopped && cli.advise({ operation: "replay", input: { session: child, ...agent } });
   cli.printNext(cli.suggest("diff", selector, child), replay);
   cli.exitCode = forkExitCode(result);
 }

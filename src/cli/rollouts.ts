@@ -1,0 +1,61 @@
+/** What `search` and `blame` share: both run many forks within a budget, and judge each. */
+import { setMaxListeners } from "node:events";
+import type { Command } from "commander";
+import { RewindError } from "../base/errors.js";
+import type { BudgetLimits } from "../explore/budget.js";
+import {
+  type AgentFlags,
+  addAgentOptions,
+  addGoalOptions,
+  addLiveOptions,
+  goalsOf,
+  runnerOf,
+  scorerOf,
+} from "./agent-options.js";
+import { type Cli, ExitCode } from "./cli.js";
+import { onFirstSignal } from "./interruption.js";
+import { countFromOne, positiveNumber } from "./options.js";
+
+export interface RolloutFlags extends AgentFlags, Omit<BudgetLimits, "maxTokens"> {
+  maxTokensSpent?: number;
+}
+
+export function addRolloutOptions(command: Command, defaultRollouts: number): Command {
+  addGoalOptions(command)
+    .option("--max-rollouts <n>", `the most forks to run, failed ones too (default: ${defaultRollouts})`, countFromOne)
+    .option("--max-tokens-spent <n>", "start no rollout that could take the live tokens past this", countFromOne)
+    .option("--max-usd <x>", "the same in US dollars, at list prices", positiveNumber)
+    .option("--concurrency <n>", "rollouts at a time (default: 1)", countFromOne);
+  return addAgentOptions(addLiveOptions(command));
+}
+
+export function budgetOf({ maxRollouts, maxTokensSpent, maxUsd, concurrency }: RolloutFlags): BudgetLimits {
+  return { maxRollouts, maxTokens: maxTokensSpent, maxUsd, concurrency };
+}
+
+export function requireGoal(flags: AgentFlags): void {
+  if (flags.dryRun || goalsOf(flags) || flags.scorer !== undefined) return;
+  const next = "Add --goal-contains, --goal-regex, --goal-json, --goal-tool or --scorer.";
+  throw new RewindError("BAD_INPUT", "This needs a goal or a scorer, to judge its rollouts.", { next });
+}
+
+/** Gives `work` the agent, the scorer and a signal. The first Ctrl-C aborts the signal, so that `work` can keep what it has. */
+export async function runRollouts<T>(cli: Cli, flags: AgentFlags, work: (context: object) => Promise<T>): Promise<T> {
+  // The agent's stdout is kept for the scorer: that of many rollouts at once would be unreadable.
+  const context = { runner: runnerOf(cli, flags, "capture"), scorer: await scorerOf(flags) };
+  const controller = new AbortController();
+  // Each running agent has listeners of its own, and Node takes more than ten for a leak.
+  setMaxListeners(0, process);
+  const stopListening = onFirstSignal(["SIGINT", "SIGTERM"], () => {
+    controller.abort();
+    cli.err.print("\nStopping. No more rollouts will start.");
+  });
+  return work({ ...context, signal: controller.signal }).finally(stopListening);
+}
+
+/** A limit that could not be kept is bad input, whatever was found before that. */
+export function exitCodeAfter(stoppedReason: string | null, hasFound: boolean): number {
+  if (stoppedReason === "interrupted") return ExitCode.interrupted;
+  if (stoppedReason === "unknown-price" || stoppedReason === "unknown-usage") return ExitCode.badInput;
+  return hasFound ? ExitCode.fine : ExitCode.checkFailed;
+}
