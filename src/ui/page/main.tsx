@@ -1,19 +1,18 @@
 /*! Includes Preact. The MIT License (MIT), Copyright (c) 2015-present Jason Miller. */
-import { type ComponentChildren, render } from "preact";
-import { useMemo } from "preact/hooks";
+
+import { render } from "preact";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { ComparePage } from "./compare/compare-page.js";
-import { embeddedSource } from "./embedded-source.js";
 import { BlamePage } from "./explore/blame-page.js";
 import { InvestigationsPage } from "./explore/investigations-page.js";
 import { SearchPage } from "./explore/search-page.js";
-import { Icon } from "./parts/icon.js";
-import { Empty } from "./parts/states.js";
-import { ThemeSwitch } from "./parts/theme-switch.js";
+import { Icon } from "./parts/badges.js";
+import { Empty } from "./parts/layout.js";
 import { href, type Route, useRoute } from "./route.js";
-import { serverSource, takeToken } from "./server.js";
+import { takeToken } from "./server.js";
 import { SessionPage } from "./session/session-page.js";
 import { SessionsPage } from "./sessions/sessions-page.js";
-import type { SessionSource } from "./source.js";
+import { embeddedSource, serverSource } from "./source.js";
 import "./styles/all.css";
 
 const SECTIONS = [
@@ -21,6 +20,10 @@ const SECTIONS = [
   { title: "Compare", paths: ["compare"] },
   { title: "Searches and blames", paths: ["searches", "blames"] },
 ];
+
+/** A report has its one session inside the page, and no server. */
+const embedded = document.getElementById("embedded")?.textContent;
+const report = embedded ? embeddedSource(JSON.parse(embedded)) : undefined;
 
 function App() {
   const route = useRoute();
@@ -31,17 +34,17 @@ function App() {
     </a>
   ));
   return (
-    <Frame nav={links}>
-      <View key={route.path.join("/")} {...route} />
-    </Frame>
-  );
-}
-
-function Report({ source }: { source: SessionSource }) {
-  return (
-    <Frame nav={<span class="muted">Report</span>}>
-      <SessionPage source={source} query={useRoute().query} />
-    </Frame>
+    <>
+      <header class="top">
+        <a class="brand" href={href([])} aria-label="rewind-otel">
+          <Icon name="rewind" />
+          <span>rewind-otel</span>
+        </a>
+        <nav>{report ? <span class="muted">Report</span> : links}</nav>
+        <ThemeSwitch />
+      </header>
+      {report ? <SessionPage source={report} query={route.query} /> : <View key={route.path.join("/")} {...route} />}
+    </>
   );
 }
 
@@ -55,28 +58,35 @@ function View({ path: [section = "sessions", id], query }: Route) {
   return <Empty title="There is no such view." />;
 }
 
-function Frame({ nav, children }: { nav: ComponentChildren; children: ComponentChildren }) {
+/** The system's theme holds until this is pressed. */
+function ThemeSwitch() {
+  const [chosen, setChosen] = useState(() => remembering(() => localStorage.getItem("theme")));
+  useLayoutEffect(() => {
+    if (chosen) document.documentElement.dataset.theme = chosen;
+  }, [chosen]);
+
+  function flip() {
+    const isDark = chosen ? chosen === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    const theme = isDark ? "light" : "dark";
+    setChosen(theme);
+    remembering(() => localStorage.setItem("theme", theme));
+  }
+
   return (
-    <>
-      <header class="top">
-        <a class="brand" href={href([])} aria-label="rewind-otel">
-          <Icon name="rewind" />
-          <span>rewind-otel</span>
-        </a>
-        <nav>{nav}</nav>
-        <ThemeSwitch />
-      </header>
-      {children}
-    </>
+    <button type="button" class="quiet" onClick={flip} title="Light or dark" aria-label="Light or dark">
+      <Icon name="theme" />
+    </button>
   );
 }
 
-const embedded = document.getElementById("embedded")?.textContent;
-const root = document.getElementById("app") as HTMLElement;
-
-if (embedded) {
-  render(<Report source={embeddedSource(JSON.parse(embedded))} />, root);
-} else {
-  takeToken();
-  render(<App />, root);
+/** A report may be shown in a sandbox, as CI artefacts are, where storage throws. */
+function remembering<T>(use: () => T): T | undefined {
+  try {
+    return use();
+  } catch {
+    return undefined;
+  }
 }
+
+if (!report) takeToken();
+render(<App />, document.getElementById("app") as HTMLElement);

@@ -47,6 +47,11 @@ export function setQuery(changes: Query): void {
   if (writing === undefined) writeAddress();
 }
 
+/** A handler that keeps a field's value in the query, under `name`. `changes` are made with it. */
+export function toQuery(name: string, changes?: Query) {
+  return (event: { currentTarget: { value: string } }) => setQuery({ [name]: event.currentTarget.value, ...changes });
+}
+
 /** Browsers ignore a page that changes its address as fast as a held key repeats, so the address may lag a moment. */
 function writeAddress(): void {
   const isBehind = location.hash !== fragment;

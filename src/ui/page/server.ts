@@ -1,10 +1,11 @@
 /** The page's client for the server. */
+
 import type { SessionDiff } from "../../inspect/diff/diff-sessions.js";
 import type * as browse from "../../operations/browse.js";
 import type * as investigations from "../../operations/investigations.js";
 import type { Operation } from "../../operations/operation.js";
 import type { ForkInput, shownCommands } from "../server/commands.js";
-import type { SessionSource } from "./source.js";
+import { useLoad } from "./use-load.js";
 
 /** `forkCall` is spelled out, since the engine behind it uses Node's `fetch` and cannot be checked with a browser's types. */
 type Requests = typeof browse &
@@ -13,18 +14,12 @@ type Requests = typeof browse &
     diff: Operation<{ session: string; other: string }, SessionDiff>;
     forkCall: Operation<ForkInput, string>;
   };
-type Input<Name extends keyof Requests> = Parameters<Requests[Name]["run"]>[0];
 
-export type Answer<Name extends keyof Requests> = Awaited<ReturnType<Requests[Name]["run"]>>;
+type Request = keyof Requests;
+type Input<Name extends Request> = Parameters<Requests[Name]["run"]>[0];
+export type Answer<Name extends Request> = Awaited<ReturnType<Requests[Name]["run"]>>;
 
-export class PageError extends Error {
-  constructor(
-    message: string,
-    readonly next?: string,
-  ) {
-    super(message);
-  }
-}
+const WATCH_MS = 2000;
 
 /** Moves the token out of the address, so that a link or a screenshot does not give it away, to where new tabs find it. */
 export function takeToken(): void {
@@ -34,26 +29,18 @@ export function takeToken(): void {
   history.replaceState(null, "", `/${location.hash}`);
 }
 
-export async function ask<Name extends keyof Requests>(name: Name, input: Input<Name>): Promise<Answer<Name>> {
+export async function ask<Name extends Request>(name: Name, input: Input<Name>): Promise<Answer<Name>> {
   const headers = { authorization: `Bearer ${localStorage.getItem("token")}`, "content-type": "application/json" };
   const response = await fetch(`/api/${name}`, { method: "POST", headers, body: JSON.stringify(input) }).catch(() => {
-    throw new PageError(
-      "The server does not answer.",
-      "Run rewind-otel ui again, and open the address that it prints.",
-    );
+    const next = "Run rewind-otel ui again, and open the address that it prints.";
+    throw Object.assign(new Error("The server does not answer."), { next });
   });
   const answer = await response.json();
-  if (!response.ok) throw new PageError(answer.message, answer.next);
+  if (!response.ok) throw Object.assign(new Error(answer.message), { next: answer.next });
   return answer;
 }
 
-export function serverSource(id: string): SessionSource {
-  return {
-    id,
-    live: true,
-    view: (version) => ask("overview", { session: id, version }),
-    previews: (steps) => ask("previews", { session: id, steps }),
-    step: (step) => ask("step", { session: id, step }),
-    find: (query) => ask("find", { session: id, query }),
-  };
+/** Asks whenever the input changes. With `watch`, it also asks again and again, for an answer that changes by itself. */
+export function useAnswer<Name extends Request>(name: Name, input: Input<Name>, watch?: "watch") {
+  return useLoad(() => ask(name, input), [input], watch && { everyMs: () => WATCH_MS });
 }

@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { PageError } from "./server.js";
+
+export type PageError = Error & { next?: string };
 
 export interface Loaded<T> {
   /** The last answer. It stays while the next is on its way, so that nothing flickers. */
@@ -9,7 +10,7 @@ export interface Loaded<T> {
   stale: boolean;
 }
 
-export interface LoadOptions<T> {
+interface LoadOptions<T> {
   /** Asks again this long after each answer, while the tab is in view. */
   everyMs?: (data: T | undefined) => number;
   /** Waits this long first, for inputs that change with each key. */

@@ -11,21 +11,13 @@ export interface ApiOptions extends CommandOptions {
   commandOperation(name: string): Promise<Operation<unknown, unknown> | undefined>;
 }
 
-/** A request may write only through the page's own `forkCall`, which limits what can be edited. None runs an agent. */
-const ALLOWED_EFFECTS = ["reads"];
-
-export async function findOperation(
-  name: string,
-  options: ApiOptions,
-): Promise<Operation<unknown, unknown> | undefined> {
-  const forPage = [
-    ...Object.values({ ...browse, ...investigations, ...shownCommands(options) }),
-    forkCall(options.baseUrl),
-  ];
-  const own = forPage.find((operation) => operation.name === name);
+export async function findOperation(name: string, options: ApiOptions) {
+  const forPage = { ...browse, ...investigations, ...shownCommands(options), forkCall: forkCall(options.baseUrl) };
+  const own = Object.values<Operation<unknown, unknown>>(forPage).find((operation) => operation.name === name);
   if (own) return own;
   const operation = await options.commandOperation(name);
-  return operation && ALLOWED_EFFECTS.includes(operation.effects) ? operation : undefined;
+  // A request may write only through `forkCall`, which limits what can be edited. None runs an agent.
+  return operation?.effects === "reads" ? operation : undefined;
 }
 
 function forkCall(baseUrl: string | undefined) {

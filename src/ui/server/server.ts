@@ -28,14 +28,7 @@ export interface UiOptions extends ApiOptions {
   env: NodeJS.ProcessEnv;
 }
 
-export interface UiServer {
-  /** With the token. */
-  url: string;
-  /** Waits for requests in progress, since a fork has been paid for. */
-  close(): Promise<void>;
-}
-
-export async function startUi(options: UiOptions): Promise<UiServer> {
+export async function startUi(options: UiOptions) {
   const token = randomBytes(24).toString("base64url");
   // Warnings are dropped: the page shows a session's state from the fields of the results.
   const context = { store: options.store, env: options.env, cache: new SessionCache(options.store), onEvent() {} };
@@ -67,6 +60,7 @@ export async function startUi(options: UiOptions): Promise<UiServer> {
   });
   return {
     url: `http://${HOST}:${(server.address() as AddressInfo).port}/?token=${token}`,
+    /** Waits for requests in progress, since a fork has been paid for. */
     async close() {
       server.close();
       await Promise.all(pending);
@@ -92,15 +86,9 @@ function sendError(response: ServerResponse, error: unknown, { env, pasteable }:
   const isOurs = error instanceof RewindError || error instanceof HttpError;
   const status = error instanceof HttpError ? error.status : isOurs ? 400 : 500;
   const next = isOurs && error.next ? redactor.text(pasteable(error.next)) : undefined;
-  send(
-    response,
-    status,
-    "application/json",
-    JSON.stringify({ message: redactor.text(withFlags(messageOf(error))), next }),
-  );
+  const message = redactor.text(withFlags(messageOf(error)));
+  send(response, status, "application/json", JSON.stringify({ message, next }));
 }
-
-/** Keeps other sites and other users of this machine away from the server. */
 
 /** Any port, so that a forwarded one works. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/;
@@ -116,7 +104,7 @@ class HttpError extends Error {
 }
 
 /** Another site's page can send requests here, or have its own name resolve to this machine. */
-export function checkHostAndOrigin({ headers: { host = "", origin }, method }: IncomingMessage): void {
+function checkHostAndOrigin({ headers: { host = "", origin }, method }: IncomingMessage): void {
   if (!LOOPBACK_HOST.test(host)) throw new HttpError(403, "This server answers only to localhost and 127.0.0.1.");
   // Browsers leave the origin out of a page's own GET, and of no POST.
   const isOwn = origin === undefined ? method === "GET" : origin === `http://${host}`;

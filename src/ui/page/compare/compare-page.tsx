@@ -2,30 +2,25 @@ import { useState } from "preact/hooks";
 import { counted } from "../../../base/quantities.js";
 import type { AlignedSteps, SessionDiff } from "../../../inspect/diff/diff-sessions.js";
 import type { SessionSummary } from "../../../inspect/summary.js";
-import { Badge, ProvenanceBadge, StateBadges } from "../parts/badges.js";
+import { Badge, KindIcon, ProvenanceBadge, StateBadges } from "../parts/badges.js";
 import { changeTitle, Pieces } from "../parts/changes.js";
 import { SessionFigures, tokens } from "../parts/figures.js";
-import { KindIcon } from "../parts/icon.js";
-import { Stack } from "../parts/layout.js";
-import { Await, Empty, Notice } from "../parts/states.js";
-import { Link, Text } from "../parts/text.js";
-import { type Route, sessionHref, setQuery, useTitle } from "../route.js";
-import { ask } from "../server.js";
-import { useLoad } from "../use-load.js";
+import { Await, Empty, Notice, Stack } from "../parts/layout.js";
+import { Button, Link, SessionLink, Text } from "../parts/text.js";
+import { type Route, sessionHref, setQuery, toQuery, useTitle } from "../route.js";
+import { useAnswer } from "../server.js";
 
 const OFFERED_SESSIONS = 200;
 
 export function ComparePage({ query: { a, b } }: { query: Route["query"] }) {
   useTitle("Compare");
-  const listed = useLoad(() => ask("sessionTree", { limit: OFFERED_SESSIONS }), []);
+  const listed = useAnswer("sessionTree", { limit: OFFERED_SESSIONS });
   const ids = listed.data?.branches.map(({ session }) => session.id) ?? [];
   return (
     <Stack>
       <div class="page-head">
         <h1>Compare</h1>
-        <button type="button" disabled={!a || !b} onClick={() => setQuery({ a: b, b: a })}>
-          Swap sides
-        </button>
+        <Button label="Swap sides" disabled={!a || !b} onClick={() => setQuery({ a: b, b: a })} />
       </div>
       <div class="pair">
         <Picker name="a" label="Left" chosen={a} ids={ids} />
@@ -43,7 +38,7 @@ export function ComparePage({ query: { a, b } }: { query: Route["query"] }) {
 }
 
 function Comparison({ a, b }: { a: string; b: string }) {
-  const loaded = useLoad(() => ask("diff", { session: a, other: b }), [a, b]);
+  const loaded = useAnswer("diff", { session: a, other: b });
   return <Await loaded={loaded}>{(diff) => <AlignedRuns diff={diff} />}</Await>;
 }
 
@@ -51,7 +46,7 @@ function Picker({ name, label, chosen, ids }: { name: string; label: string; cho
   return (
     <label class="field">
       <span>{label}</span>
-      <select value={chosen ?? ""} onChange={(event) => setQuery({ [name]: event.currentTarget.value })}>
+      <select value={chosen ?? ""} onChange={toQuery(name)}>
         <option value="">Choose a session</option>
         {[...new Set([...ids, ...(chosen ? [chosen] : [])])].map((id) => (
           <option key={id} value={id}>
@@ -77,6 +72,8 @@ function AlignedRuns({ diff }: { diff: SessionDiff }) {
   const first = diff.firstDifference?.row ?? diff.steps.length;
   const [from, setFrom] = useState(first);
   const [to, setTo] = useState(first + PAGE_SIZE);
+  const showEarlier = () => setFrom(Math.max(0, from - PAGE_SIZE));
+  const laterLabel = `Show more of the last ${counted(diff.steps.length - to, "step")}`;
   return (
     <>
       <div class="pair">
@@ -85,11 +82,7 @@ function AlignedRuns({ diff }: { diff: SessionDiff }) {
       </div>
       {diff.same && <Notice tone="info">The two runs are the same.</Notice>}
       {diff.exitDiffers && <Notice tone="warn">The agent's exit differs.</Notice>}
-      {from > 0 && (
-        <button type="button" class="fold" onClick={() => setFrom(Math.max(0, from - PAGE_SIZE))}>
-          Show {counted(from, "equal step")}
-        </button>
-      )}
+      {from > 0 && <Button class="fold" label={`Show ${counted(from, "equal step")}`} onClick={showEarlier} />}
       {diff.steps.slice(from, to).map((row, index) => (
         <>
           {from + index === first && <h3 class="rule">First difference</h3>}
@@ -99,11 +92,7 @@ function AlignedRuns({ diff }: { diff: SessionDiff }) {
           </section>
         </>
       ))}
-      {to < diff.steps.length && (
-        <button type="button" class="fold" onClick={() => setTo(to + PAGE_SIZE)}>
-          Show more of the last {counted(diff.steps.length - to, "step")}
-        </button>
-      )}
+      {to < diff.steps.length && <Button class="fold" label={laterLabel} onClick={() => setTo(to + PAGE_SIZE)} />}
     </>
   );
 }
@@ -112,7 +101,7 @@ function Run({ session }: { session: SessionSummary }) {
   return (
     <section class="card outcome">
       <h3>
-        <Link to={sessionHref(session.id)}>{session.id}</Link>
+        <SessionLink id={session.id} />
         <StateBadges session={session} />
       </h3>
       <SessionFigures session={session} />
@@ -124,6 +113,7 @@ function Side({ row, side, id }: { row: AlignedSteps; side: "a" | "b"; id: strin
   const step = row[side];
   if (!step) return <div class="absent" />;
   const text = side === "a" ? "before" : "after";
+  const changes = row.changes.filter((change) => change[text] !== null);
   const { tone, title } = STATUSES[row.status];
   return (
     <div class="side">
@@ -134,15 +124,12 @@ function Side({ row, side, id }: { row: AlignedSteps; side: "a" | "b"; id: strin
         {(side === "b" || !row.b) && <Badge tone={tone}>{title}</Badge>}
         <span class="index">{tokens(step)}</span>
       </h3>
-      {row.changes.map(
-        (change, index) =>
-          change[text] !== null && (
-            <div key={index}>
-              <Text as="h4">{changeTitle(change)}</Text>
-              <Pieces change={change} side={text} />
-            </div>
-          ),
-      )}
+      {changes.map((change, index) => (
+        <div key={index}>
+          <Text as="h4">{changeTitle(change)}</Text>
+          <Pieces change={change} side={text} />
+        </div>
+      ))}
     </div>
   );
 }

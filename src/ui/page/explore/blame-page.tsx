@@ -1,30 +1,23 @@
-import type { BlameFile } from "../../../explore/blame/blame-file.js";
+import { withFlags } from "../../../base/advice.js";
+import type { BlameFile, BlameRollout, BlameStep } from "../../../explore/blame/blame-file.js";
 import { percent, UNKNOWN } from "../parts/figures.js";
-import { Stack, Table } from "../parts/layout.js";
-import { Await, Notice } from "../parts/states.js";
-import { Link } from "../parts/text.js";
+import { Await, Notice, Stack } from "../parts/layout.js";
+import { type Column, Table } from "../parts/table.js";
+import { SessionLink } from "../parts/text.js";
 import { sessionHref, useTitle } from "../route.js";
-import { ask } from "../server.js";
-import { useLoad } from "../use-load.js";
+import { useAnswer } from "../server.js";
 import { InvestigationHead } from "./investigation-head.js";
 
-const POLL_MS = 2000;
 const OUTCOME_TONES = { reached: "good", missed: "bad", "tool-miss": "warn", error: "plain" };
 
 export function verdictOf({ verdict, step }: Pick<BlameFile, "verdict" | "step">): string {
-  switch (verdict) {
-    case "found":
-      return `Step ${step} is the last from which the goal was within reach.`;
-    case "never":
-      return "The chance is low from the first step on.";
-    case "weak":
-      return "The evidence is too weak to name a step.";
-  }
+  if (verdict === "found") return `Step ${step} is the last from which the goal was within reach.`;
+  return verdict === "never" ? "The chance is low from the first step on." : "The evidence is too weak to name a step.";
 }
 
 export function BlamePage({ id }: { id: string }) {
   useTitle(`Blame ${id}`);
-  const loaded = useLoad(() => ask("savedBlame", { id }), [id], { everyMs: () => POLL_MS });
+  const loaded = useAnswer("savedBlame", { id }, "watch");
   return (
     <Stack>
       <Await loaded={loaded}>{(blame) => <Blame id={id} blame={blame} />}</Await>
@@ -40,7 +33,7 @@ function Blame({ id, blame }: { id: string; blame: BlameFile }) {
   return (
     <>
       <InvestigationHead title={`Blame ${id}`} file={blame} rollouts={rollouts.length}>
-        of <Link to={sessionHref(session)}>{session}</Link>
+        of <SessionLink id={session} />
       </InvestigationHead>
       <Notice tone={blame.verdict === "found" ? "info" : "warn"}>
         <strong>{verdictOf(blame)}</strong> {likely.length > 0 && `Likeliest: ${likely.join(", ")}.`}
@@ -53,38 +46,24 @@ function Blame({ id, blame }: { id: string; blame: BlameFile }) {
 }
 
 function Steps({ blame: { session, steps, rollouts, step: named } }: { blame: BlameFile }) {
+  const dots = ({ step }: BlameStep) => rollouts.filter((rollout) => rollout.step === step).map(dot);
+  const columns: Column<BlameStep>[] = [
+    { title: "From", cell: ({ step }) => <a href={sessionHref(session, { step })}>Step {step}</a> },
+    { title: "Rollouts", cell: dots },
+    { title: "Reached the goal", class: "figure", cell: ({ successes, samples }) => `${successes} of ${samples}` },
+    { title: "Unknown", class: "figure", cell: ({ unknown }) => unknown },
+    { title: "Chance", class: "figure", cell: ({ chance }) => (chance === null ? UNKNOWN : percent(chance)) },
+    { title: "95% interval", class: "figure muted", cell: ({ interval }) => interval.map(percent).join(" to ") },
+  ];
+  return <Table label="Steps tried" columns={columns} rows={steps} isCurrent={({ step }) => step === named} />;
+}
+
+function dot({ outcome, sessionId, error }: BlameRollout) {
+  const link = sessionId === null ? undefined : sessionHref(sessionId);
   return (
-    <Table
-      label="Steps tried"
-      columns={["From", "Rollouts"]}
-      figures={["Reached the goal", "Unknown", "Chance", "95% interval"]}
-    >
-      {steps.map(({ step, samples, successes, unknown, chance, interval }) => (
-        <tr key={step} aria-current={step === named}>
-          <td>
-            <a href={sessionHref(session, { step })}>Step {step}</a>
-          </td>
-          <td>
-            {rollouts
-              .filter((rollout) => rollout.step === step)
-              .map(({ outcome, sessionId, error }, index) => (
-                <a
-                  key={index}
-                  class={`dot ${OUTCOME_TONES[outcome]}`}
-                  href={sessionId === null ? undefined : sessionHref(sessionId)}
-                  title={error ?? outcome}
-                >
-                  {outcome === "reached" ? "✓" : outcome === "missed" ? "✕" : "?"}
-                </a>
-              ))}
-          </td>
-          <td class="figure">{`${successes} of ${samples}`}</td>
-          <td class="figure">{unknown}</td>
-          <td class="figure">{chance === null ? UNKNOWN : percent(chance)}</td>
-          <td class="figure muted">{interval.map(percent).join(" to ")}</td>
-        </tr>
-      ))}
-    </Table>
+    <a class={`dot ${OUTCOME_TONES[outcome]}`} href={link} title={withFlags(error ?? outcome)}>
+      {outcome === "reached" ? "✓" : outcome === "missed" ? "✕" : "?"}
+    </a>
   );
 }
 
@@ -92,13 +71,14 @@ const [TOP, HEIGHT] = [12, 200];
 const GRID = [0, 0.25, 0.5, 0.75, 1];
 const MOST_LABELS = 12;
 
-/** The chance of success from each step that was tried. Across is in shares of the width, so that text keeps its size. */
+/** The chance of success from each step that was tried. Each x is a percentage of the width, so that text keeps its size. */
 function BlamePlot({ blame: { candidates, steps, step: named } }: { blame: BlameFile }) {
   const across = (place: number) => `${(100 * place) / candidates.length}%`;
   const x = (step: number) => across(candidates.indexOf(step) + 0.5);
   const y = (chance: number) => TOP + HEIGHT * (1 - chance);
   const points = steps.flatMap(({ step, chance, interval }) => (chance === null ? [] : [{ step, chance, interval }]));
   const labelEvery = Math.ceil(candidates.length / MOST_LABELS);
+  const labelled = candidates.filter((_, index) => index % labelEvery === 0);
 
   return (
     <figure class="card plot">
@@ -113,14 +93,11 @@ function BlamePlot({ blame: { candidates, steps, step: named } }: { blame: Blame
             </text>
           </g>
         ))}
-        {candidates.map(
-          (step, index) =>
-            index % labelEvery === 0 && (
-              <text key={step} x={x(step)} y={y(0) + 20} text-anchor="middle">
-                {step}
-              </text>
-            ),
-        )}
+        {labelled.map((step) => (
+          <text key={step} x={x(step)} y={y(0) + 20} text-anchor="middle">
+            {step}
+          </text>
+        ))}
         {points.map(({ step, chance, interval: [low, high] }, index) => {
           const next = points[index + 1];
           return (

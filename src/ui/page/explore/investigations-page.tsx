@@ -1,33 +1,46 @@
 import { localTime } from "../../../base/quantities.js";
 import { cost } from "../parts/figures.js";
-import { Stack, Table } from "../parts/layout.js";
-import { Await, Empty, Notice } from "../parts/states.js";
-import { Link, StepLink, Text } from "../parts/text.js";
-import { href, sessionHref, useTitle } from "../route.js";
-import { type Answer, ask } from "../server.js";
-import { useLoad } from "../use-load.js";
+import { Await, Empty, Notices, Stack } from "../parts/layout.js";
+import { type Column, Table } from "../parts/table.js";
+import { Link, SessionLink, StepLink } from "../parts/text.js";
+import { href, useTitle } from "../route.js";
+import { type Answer, useAnswer } from "../server.js";
 import { verdictOf } from "./blame-page.js";
 
-const POLL_MS = 3000;
+type Search = Answer<"investigations">["searches"][number];
+type Blame = Answer<"investigations">["blames"][number];
 
-type Listed = Answer<"investigations">;
+const SEARCH_COLUMNS: Column<Search>[] = [
+  { title: "Search", cell: ({ id }) => <Link to={href(["searches", id])}>{id}</Link> },
+  { title: "From", cell: ({ parent }) => <StepLink {...parent} /> },
+  { title: "Started", class: "muted", cell: ({ createdAt }) => localTime(createdAt) },
+  { title: "Strategy", cell: ({ strategy }) => strategy },
+  { title: "Best", class: "clipped", cell: ({ best }) => best?.label },
+  { title: "Rollouts", class: "figure", cell: ({ rollouts }) => rollouts },
+  { title: "Cost", class: "figure", cell: cost },
+];
+
+const BLAME_COLUMNS: Column<Blame>[] = [
+  { title: "Blame", cell: ({ id }) => <Link to={href(["blames", id])}>{id}</Link> },
+  { title: "Session", cell: ({ session }) => <SessionLink id={session} /> },
+  { title: "Started", class: "muted", cell: ({ createdAt }) => localTime(createdAt) },
+  { title: "Finding", cell: verdictOf },
+  { title: "Rollouts", class: "figure", cell: ({ rollouts }) => rollouts },
+  { title: "Cost", class: "figure", cell: cost },
+];
 
 export function InvestigationsPage() {
   useTitle("Searches and blames");
-  const loaded = useLoad(() => ask("investigations", {}), [], { everyMs: () => POLL_MS });
+  const loaded = useAnswer("investigations", {}, "watch");
   return (
     <Stack>
       <h1>Searches and blames</h1>
       <Await loaded={loaded}>
         {({ searches, blames, unreadable }) => (
           <>
-            {unreadable.map((reason) => (
-              <Notice key={reason} tone="warn">
-                {reason}
-              </Notice>
-            ))}
-            {searches.length > 0 && <Searches searches={searches} />}
-            {blames.length > 0 && <Blames blames={blames} />}
+            <Notices tone="warn" of={unreadable} />
+            {searches.length > 0 && <Table label="Searches" columns={SEARCH_COLUMNS} rows={searches} />}
+            {blames.length > 0 && <Table label="Blames" columns={BLAME_COLUMNS} rows={blames} />}
             {searches.length + blames.length === 0 && (
               <Empty title="None yet">What “rewind-otel search” and “rewind-otel blame” find appears here.</Empty>
             )}
@@ -35,50 +48,5 @@ export function InvestigationsPage() {
         )}
       </Await>
     </Stack>
-  );
-}
-
-function Searches({ searches }: Pick<Listed, "searches">) {
-  return (
-    <Table label="Searches" columns={["Search", "From", "Started", "Strategy", "Best"]} figures={["Rollouts", "Cost"]}>
-      {searches.map(({ id, parent, createdAt, strategy, best, rollouts, costUsd }) => (
-        <tr key={id}>
-          <td>
-            <Link to={href(["searches", id])}>{id}</Link>
-          </td>
-          <td>
-            <StepLink {...parent} />
-          </td>
-          <td class="muted">{localTime(createdAt)}</td>
-          <td>{strategy}</td>
-          <Text as="td" class="clipped">
-            {best?.label ?? ""}
-          </Text>
-          <td class="figure">{rollouts}</td>
-          <td class="figure">{cost({ costUsd })}</td>
-        </tr>
-      ))}
-    </Table>
-  );
-}
-
-function Blames({ blames }: Pick<Listed, "blames">) {
-  return (
-    <Table label="Blames" columns={["Blame", "Session", "Started", "Finding"]} figures={["Rollouts", "Cost"]}>
-      {blames.map((blame) => (
-        <tr key={blame.id}>
-          <td>
-            <Link to={href(["blames", blame.id])}>{blame.id}</Link>
-          </td>
-          <td>
-            <Link to={sessionHref(blame.session)}>{blame.session}</Link>
-          </td>
-          <td class="muted">{localTime(blame.createdAt)}</td>
-          <td>{verdictOf(blame)}</td>
-          <td class="figure">{blame.rollouts}</td>
-          <td class="figure">{cost(blame)}</td>
-        </tr>
-      ))}
-    </Table>
   );
 }

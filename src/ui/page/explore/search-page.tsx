@@ -1,23 +1,23 @@
+import { withFlags } from "../../../base/advice.js";
 import { grouped } from "../../../base/quantities.js";
 import type { Ranked } from "../../../explore/search/search-file.js";
 import { Badge } from "../parts/badges.js";
 import { cost, UNKNOWN } from "../parts/figures.js";
-import { Stack, Table, TreeCell } from "../parts/layout.js";
-import { Await, Notice } from "../parts/states.js";
-import { Link, StepLink, Text } from "../parts/text.js";
+import { Await, Notices, Stack } from "../parts/layout.js";
+import { type Column, Table, TreeLines } from "../parts/table.js";
+import { Link, SessionLink, StepLink, Text } from "../parts/text.js";
 import { compareHref, sessionHref, useTitle } from "../route.js";
-import { type Answer, ask } from "../server.js";
-import { useLoad } from "../use-load.js";
+import { type Answer, useAnswer } from "../server.js";
 import { InvestigationHead } from "./investigation-head.js";
 
-const POLL_MS = 2000;
 const STATUS_TONES = { running: "info", scored: "plain", failed: "bad", unknown: "warn", interrupted: "warn" } as const;
 
 type Search = Answer<"savedSearch">;
+type Rollout = Search["nodes"][number];
 
 export function SearchPage({ id }: { id: string }) {
   useTitle(`Search ${id}`);
-  const loaded = useLoad(() => ask("savedSearch", { id }), [id], { everyMs: () => POLL_MS });
+  const loaded = useAnswer("savedSearch", { id }, "watch");
   return (
     <Stack>
       <Await loaded={loaded}>
@@ -26,11 +26,7 @@ export function SearchPage({ id }: { id: string }) {
             <InvestigationHead title={`Search ${search.id}`} file={search} rollouts={search.nodes.length}>
               from <StepLink {...search.parent} />
             </InvestigationHead>
-            {search.diagnostics.map(({ message }) => (
-              <Notice key={message} tone="warn">
-                {message}
-              </Notice>
-            ))}
+            <Notices tone="warn" of={search.diagnostics.map(({ message }) => message)} />
             <h2 class="rule">Ranking</h2>
             <Ranking search={search} />
             <h2 class="rule">Tree of rollouts</h2>
@@ -46,27 +42,18 @@ function Ranking({ search: { ranking, parent } }: { search: Search }) {
   const ends = ranking.flatMap(({ interval }) => interval ?? []);
   const [least, most] = [Math.min(0, ...ends), Math.max(1, ...ends)];
   const place = (score: number) => (100 * (score - least)) / (most - least);
-  const columns = ["Rank", "Candidate", "Score, 95% interval"];
-  return (
-    <Table label="Ranking" columns={columns} figures={["Samples", "Failed", "Unknown", "Tokens", "Best run"]}>
-      {ranking.map((ranked, index) => (
-        <tr key={index}>
-          <td class="muted">{index + 1}</td>
-          <Text as="td" class="clipped">
-            {ranked.label}
-          </Text>
-          <td>
-            <Score ranked={ranked} place={place} />
-          </td>
-          <td class="figure">{ranked.samples}</td>
-          <td class="figure">{ranked.failed}</td>
-          <td class="figure">{ranked.unknown}</td>
-          <td class="figure">{grouped(ranked.tokensSpent)}</td>
-          <td class="figure">{ranked.sessionId && <a href={compareHref(parent.id, ranked.sessionId)}>Compare</a>}</td>
-        </tr>
-      ))}
-    </Table>
-  );
+  const compare = ({ sessionId }: Ranked) => sessionId && <a href={compareHref(parent.id, sessionId)}>Compare</a>;
+  const columns: Column<Ranked>[] = [
+    { title: "Rank", class: "muted", cell: (_, index) => index + 1 },
+    { title: "Candidate", class: "clipped", cell: ({ label }) => label },
+    { title: "Score, 95% interval", cell: (ranked) => <Score ranked={ranked} place={place} /> },
+    { title: "Samples", class: "figure", cell: ({ samples }) => samples },
+    { title: "Failed", class: "figure", cell: ({ failed }) => failed },
+    { title: "Unknown", class: "figure", cell: ({ unknown }) => unknown },
+    { title: "Tokens", class: "figure", cell: ({ tokensSpent }) => grouped(tokensSpent) },
+    { title: "Best run", class: "figure", cell: compare },
+  ];
+  return <Table label="Ranking" columns={columns} rows={ranking} />;
 }
 
 function Score({ ranked: { score, interval }, place }: { ranked: Ranked; place(score: number): number }) {
@@ -86,32 +73,31 @@ function Score({ ranked: { score, interval }, place }: { ranked: Ranked; place(s
 }
 
 function Rollouts({ search: { nodes, parent } }: { search: Search }) {
-  const rows = [{ depth: 0 }, ...nodes];
+  const name = ({ sessionId, label, forkedFrom }: Rollout, index: number) => (
+    <div>
+      <TreeLines rows={nodes} index={index} />
+      {sessionId ? <Link to={sessionHref(sessionId)}>{label}</Link> : <Text>{label}</Text>}
+      <span class="muted">at step {forkedFrom.step}</span>
+    </div>
+  );
+  const outcome = ({ error, reason, preview }: Rollout) =>
+    error ? withFlags(error) : [reason, preview].filter(Boolean).join(" · ");
+  const columns: Column<Rollout>[] = [
+    { title: "Rollout", class: "tree", cell: name },
+    { title: "State", cell: ({ status }) => <Badge tone={STATUS_TONES[status]}>{status}</Badge> },
+    { title: "Outcome", class: "clipped wide muted", cell: outcome },
+    { title: "Score", class: "figure", cell: ({ score }) => score?.toFixed(2) ?? UNKNOWN },
+    { title: "Cost", class: "figure", cell: cost },
+  ];
   return (
-    <Table label="Rollouts" columns={["Rollout", "State", "Outcome"]} figures={["Score", "Cost"]}>
+    <Table label="Rollouts" columns={columns} rows={nodes}>
       <tr>
-        <td class="tree" colSpan={5}>
+        <td class="tree" colSpan={columns.length}>
           <div>
-            <Link to={sessionHref(parent.id)}>{parent.id}</Link>
+            <SessionLink id={parent.id} />
           </div>
         </td>
       </tr>
-      {nodes.map((node, index) => (
-        <tr key={node.id}>
-          <TreeCell rows={rows} index={index + 1}>
-            {node.sessionId ? <Link to={sessionHref(node.sessionId)}>{node.label}</Link> : <Text>{node.label}</Text>}
-            <span class="muted">at step {node.forkedFrom.step}</span>
-          </TreeCell>
-          <td>
-            <Badge tone={STATUS_TONES[node.status]}>{node.status}</Badge>
-          </td>
-          <Text as="td" class="clipped wide muted">
-            {node.error ?? [node.reason, node.preview].filter(Boolean).join(" · ")}
-          </Text>
-          <td class="figure">{node.score?.toFixed(2) ?? UNKNOWN}</td>
-          <td class="figure">{cost(node)}</td>
-        </tr>
-      ))}
     </Table>
   );
 }

@@ -1,13 +1,17 @@
+/** The small marks beside a name: badges, tags and icons. */
+
 import type { ComponentChildren } from "preact";
 import { counted } from "../../../base/quantities.js";
 import type { SessionSummary } from "../../../inspect/summary.js";
 import type { Provenance } from "../../../session/step.js";
+import type { StepKind } from "../../../session/step-kinds.js";
 import { href } from "../route.js";
 import { Link, Text } from "./text.js";
 
 type Tone = "good" | "bad" | "warn" | "info" | "accent" | "plain";
 
 const FIDELITY_TONES = { exact: "good", rebuilt: "info", incomplete: "warn" } as const;
+const UNSEALED = { tone: "warn", title: "Still running, or it was killed" } as const;
 const PROVENANCES: Record<Provenance, { tone: Tone; title: string }> = {
   live: { tone: "good", title: "Answered by the real thing" },
   recorded: { tone: "plain", title: "Served from the parent session" },
@@ -15,12 +19,8 @@ const PROVENANCES: Record<Provenance, { tone: Tone; title: string }> = {
   stub: { tone: "warn", title: "Answered by a stand-in" },
 };
 
-export function Badge({ tone, title, children }: { tone: Tone; title?: string; children: ComponentChildren }) {
-  return (
-    <span class={`badge ${tone}`} title={title}>
-      {children}
-    </span>
-  );
+export function Badge({ tone, ...attributes }: { tone: Tone; title?: string; children: ComponentChildren }) {
+  return <span class={`badge ${tone}`} {...attributes} />;
 }
 
 export function ProvenanceBadge({ provenance }: { provenance: Provenance }) {
@@ -36,11 +36,7 @@ export function StateBadges({ session }: { session: Omit<SessionSummary, "path">
         {fidelity}
       </Badge>
       {integrity === "altered" && <Badge tone="bad">altered</Badge>}
-      {integrity === "unsealed" && stopped === null && (
-        <Badge tone="warn" title="Still running, or it was killed">
-          unsealed
-        </Badge>
-      )}
+      {integrity === "unsealed" && stopped === null && <Badge {...UNSEALED}>unsealed</Badge>}
       {totals.errors > 0 && <Badge tone="bad">{counted(totals.errors, "error")}</Badge>}
       {badExit && <Badge tone="bad">{badExit}</Badge>}
       {thrown !== null && !badExit && <Badge tone="bad">threw</Badge>}
@@ -51,15 +47,47 @@ export function StateBadges({ session }: { session: Omit<SessionSummary, "path">
 
 /** With `linked`, each leads to the sessions that share it. */
 export function Tags({ tags, linked }: { tags: Record<string, string>; linked: boolean }) {
-  const conditions = Object.entries(tags).map(([key, value]) => `${key}=${value}`);
-  if (conditions.length === 0) return null;
+  const badges = Object.entries(tags).map(([key, value]) => {
+    const where = `${key}=${value}`;
+    return <Badge tone="plain">{linked ? <Link to={href([], { where })}>{where}</Link> : <Text>{where}</Text>}</Badge>;
+  });
+  return badges.length > 0 ? <span class="tags">{badges}</span> : null;
+}
+
+const CIRCLE = "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2z";
+const PAGE = "M4 2h5l3 3v9H4zM9 2v3h3";
+
+const PATHS = {
+  rewind: "M8 4v8L2 8zM14 4v8L8 8z",
+  fork: "M4.5 2v12M4.5 10.5c0-3 7-1.5 7-5.5M11.5 2a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3z",
+  theme: `${CIRCLE}M8 2v12M8 5l4-1M8 8l5.5-1.5M8 11l5.8-1.6`,
+  model: "M8 2l1.6 4.4L14 8l-4.4 1.6L8 14 6.4 9.6 2 8l4.4-1.6z",
+  embedding: "M3 13V3M3 13h10M3 13l8-8M8 5h3v3",
+  tool: "M13.8 4.8a3.5 3.5 0 0 1-4.7 4L4.5 13.5a1.4 1.4 0 0 1-2-2l4.7-4.6a3.5 3.5 0 0 1 4-4.7L9.3 4.5l2.2 2.2z",
+  http: `${CIRCLE}M2 8h12M8 2c-3 3-3 9 0 12 3-3 3-9 0-12z`,
+  file: PAGE,
+  approval: "M3 8.5l3.5 3.5L13 4.5",
+  clock: `${CIRCLE}M8 5v3l2 1.5`,
+  random: "M3 3h10v10H3zM6 6h.01M10 10h.01M10 6h.01M6 10h.01",
+  uuid: "M6.5 3l-1 10M10.5 3l-1 10M3 6h10M3 10h10",
+  env: "M3 5h10M3 11h10M6 3v4M10 9v4",
+  input: "M3 4l4 4-4 4M8.5 12H13",
+  error: `${CIRCLE}M8 5v3.5M8 11h.01`,
+  note: `${PAGE}M6 9h4M6 11.5h4`,
+} satisfies Record<StepKind | "rewind" | "fork" | "theme", string>;
+
+export function Icon({ name }: { name: keyof typeof PATHS }) {
   return (
-    <span class="tags">
-      {conditions.map((where) => (
-        <span key={where} class="badge plain">
-          {linked ? <Link to={href([], { where })}>{where}</Link> : <Text>{where}</Text>}
-        </span>
-      ))}
+    <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">
+      <path d={PATHS[name]} />
+    </svg>
+  );
+}
+
+export function KindIcon({ kind }: { kind: StepKind }) {
+  return (
+    <span class="kind" data-kind={kind} title={kind}>
+      <Icon name={kind} />
     </span>
   );
 }

@@ -14,14 +14,8 @@ export function changeTitle({ label, message }: Change): string {
 /** One side of a change, or with `both` the two in one text. */
 export function Pieces({ change, side }: { change: Change; side: "before" | "after" | "both" }) {
   const hidden = { before: "added", after: "removed", both: undefined }[side];
-  const pieces = joinPhrases(change.pieces).map(
-    ({ change: kind, text }, index) =>
-      kind !== hidden && (
-        <Text key={index} as={TAGS[kind]}>
-          {text}
-        </Text>
-      ),
-  );
+  const shown = joinPhrases(change.pieces).filter((piece) => piece.change !== hidden);
+  const pieces = shown.map((piece) => <Text as={TAGS[piece.change]}>{piece.text}</Text>);
   return <div class="block pieces">{pieces}</div>;
 }
 

@@ -1,4 +1,4 @@
-import { compactCount, dollars, duration, grouped } from "../../../base/quantities.js";
+import { compactCount, dollars, duration, fileSize, grouped } from "../../../base/quantities.js";
 import type { SessionSummary } from "../../../inspect/summary.js";
 import type { Spend, Totals } from "../../../inspect/totals.js";
 import { Text } from "./text.js";
@@ -7,17 +7,13 @@ export const UNKNOWN = "–";
 
 /** Labelled values in a row. Those that are null are left out. */
 export function Figures({ of }: { of: Record<string, string | null> }) {
-  const figures = Object.entries(of).map(
-    ([label, value]) =>
-      value !== null && (
-        <div key={label}>
-          <dt>{label}</dt>
-          <dd>
-            <Text>{value}</Text>
-          </dd>
-        </div>
-      ),
-  );
+  const known = Object.entries(of).flatMap(([label, value]) => (value === null ? [] : { label, value }));
+  const figures = known.map(({ label, value }) => (
+    <div key={label}>
+      <dt>{label}</dt>
+      <Text as="dd">{value}</Text>
+    </div>
+  ));
   return <dl class="figures">{figures}</dl>;
 }
 
@@ -48,4 +44,8 @@ export function totalCost(totals: Totals): string {
 
 export function percent(share: number): string {
   return `${Math.round(share * 100)}%`;
+}
+
+export function base64Size(base64: string): string {
+  return fileSize(Math.floor(base64.length * 0.75));
 }

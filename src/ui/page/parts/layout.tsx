@@ -1,6 +1,8 @@
-/** The boxes that every view is built from. */
+/** The boxes that every view is built from, and what stands in for an answer that is empty, late or an error. */
 import type { ComponentChildren } from "preact";
+import { withFlags } from "../../../base/advice.js";
 import { hrefWith, setQuery } from "../route.js";
+import type { Loaded, PageError } from "../use-load.js";
 import { Text } from "./text.js";
 
 /** A scrolling column. It is the page's `main` element, unless it is `inside` another view. */
@@ -33,46 +35,12 @@ export function Card({ title, beside, children, ...attributes }: CardProps) {
   );
 }
 
-interface TableProps {
-  label: string;
-  columns: string[];
-  /** The last columns, which are aligned right. */
-  figures: string[];
-  children: ComponentChildren;
-}
-
-export function Table({ label, columns, figures, children }: TableProps) {
-  return (
-    <div class="table">
-      <table aria-label={label}>
-        <thead>
-          <tr>
-            {[...columns, ...figures].map((title, index) => (
-              <th key={index} class={index < columns.length ? undefined : "figure"}>
-                {title}
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>{children}</tbody>
-      </table>
-    </div>
-  );
-}
-
-interface Props {
-  /** The query parameter that holds the choice. */
-  name: string;
-  /** Titles by key. The first is the default. */
-  tabs: Record<string, string>;
-  chosen: string;
-}
-
-export function chosenTab(tabs: Props["tabs"], wanted: string | undefined): string {
+export function chosenTab(tabs: Record<string, string>, wanted: string | undefined): string {
   return wanted !== undefined && Object.hasOwn(tabs, wanted) ? wanted : (Object.keys(tabs)[0] ?? "");
 }
 
-export function Tabs({ name, tabs, chosen }: Props) {
+/** `tabs` has the titles by key, the default first. `name` is the query parameter that holds the choice. */
+export function Tabs({ name, tabs, chosen }: { name: string; tabs: Record<string, string>; chosen: string }) {
   const links = Object.entries(tabs).map(([key, title], index) => {
     const change = { [name]: index === 0 ? undefined : key };
     const choose = (event: MouseEvent) => {
@@ -89,26 +57,48 @@ export function Tabs({ name, tabs, chosen }: Props) {
   return <nav class="tabs">{links}</nav>;
 }
 
-type Place = { rows: { depth: number }[]; index: number };
-
-/** The lines to the left of one row of a tree, whose rows are in depth-first order. */
-export function TreeLines({ rows, index }: Place) {
-  const depth = rows[index]?.depth ?? 0;
-  const goesOn = (level: number) => rows.find((row, at) => at > index && row.depth <= level)?.depth === level;
-  const lines = Array.from({ length: depth }, (_, at) => (
-    <i key={at} class={`${goesOn(at + 1) ? "through" : ""} ${at + 1 === depth ? "elbow" : ""}`} />
-  ));
-  return depth > 0 ? <span class="tree-lines">{lines}</span> : null;
+export function Empty({ title, children }: { title: string; children?: ComponentChildren }) {
+  return (
+    <div class="empty">
+      <h2>{title}</h2>
+      {children}
+    </div>
+  );
 }
 
-/** The first cell of a table's row that is part of a tree. */
-export function TreeCell({ children, ...place }: Place & { children: ComponentChildren }) {
+type NoticeTone = "bad" | "warn" | "info";
+
+/** A lone string is shown as `Text`, since it may come from a session. */
+export function Notice({ tone, children }: { tone: NoticeTone; children: ComponentChildren }) {
   return (
-    <td class="tree">
-      <div>
-        <TreeLines {...place} />
-        {children}
-      </div>
-    </td>
+    <div class={`notice ${tone}`} role={tone === "bad" ? "alert" : "note"}>
+      {typeof children === "string" ? <Text>{children}</Text> : children}
+    </div>
+  );
+}
+
+/** A notice for each message. One that is no text is left out. */
+export function Notices({ tone, of }: { tone: NoticeTone; of: (string | null | undefined)[] }) {
+  return of.map((message) => message && <Notice tone={tone}>{withFlags(message)}</Notice>);
+}
+
+export function Failure({ error }: { error: PageError | undefined }) {
+  if (!error) return null;
+  return (
+    <Notice tone="bad">
+      <Text as="strong">{error.message}</Text>{" "}
+      {error.next && !error.message.includes(error.next) && <Text>{error.next}</Text>}
+    </Notice>
+  );
+}
+
+/** Shows the error, if any, above the last answer. */
+export function Await<T>({ loaded, children }: { loaded: Loaded<T>; children: (data: T) => ComponentChildren }) {
+  const { data, error } = loaded;
+  return (
+    <>
+      <Failure error={error} />
+      {data === undefined ? !error && <p class="loading">Loading…</p> : children(data)}
+    </>
   );
 }

@@ -16,7 +16,7 @@ export const Highlight = createContext("");
 
 interface TextProps {
   /** The element to put it in. Default: none. */
-  as?: "b" | "code" | "del" | "h4" | "ins" | "p" | "span" | "strong" | "td";
+  as?: "b" | "code" | "dd" | "del" | "h4" | "ins" | "p" | "span" | "strong";
   class?: string;
   children: string;
 }
@@ -30,6 +30,11 @@ export function Text({ as: Tag, children, ...attributes }: TextProps) {
   return Tag ? <Tag {...attributes}>{marked}</Tag> : marked;
 }
 
+/** Text from a session, in a span of this class. */
+export function Span(props: { class: string; children: string }) {
+  return <Text as="span" {...props} />;
+}
+
 /** Text from a session, as a link to one of our own views. */
 export function Link({ to, children }: { to: string; children: string }) {
   return (
@@ -37,6 +42,10 @@ export function Link({ to, children }: { to: string; children: string }) {
       <Text>{children}</Text>
     </a>
   );
+}
+
+export function SessionLink({ id }: { id: string }) {
+  return <Link to={sessionHref(id)}>{id}</Link>;
 }
 
 export function StepLink({ id, step }: { id: string; step: number }) {
@@ -54,9 +63,7 @@ export function Block({ text, code = false }: { text: string; code?: boolean }) 
     <div class={code ? "block code" : "block"}>
       {isJson ? shown.split(JSON_TOKEN).map(coloured) : <Text>{shown}</Text>}
       {!isWhole && (
-        <button type="button" class="more" onClick={() => setUnfolded(true)}>
-          Show all {grouped(text.length)} characters
-        </button>
+        <Button class="more" label={`Show all ${grouped(text.length)} characters`} onClick={() => setUnfolded(true)} />
       )}
     </div>
   );
@@ -80,6 +87,22 @@ function coloured(token: string, index: number) {
   return <span class={`json-${type}`}>{safeText(token)}</span>;
 }
 
+export function Button({
+  label,
+  ...attributes
+}: {
+  label: string;
+  class?: string;
+  disabled?: boolean;
+  onClick(): void;
+}) {
+  return (
+    <button type="button" {...attributes}>
+      {label}
+    </button>
+  );
+}
+
 export function CopyButton({ text, disabled }: { text: string; disabled?: boolean }) {
   const [label, setLabel] = useState("Copy");
   useEffect(() => setLabel("Copy"), [text]);
@@ -93,11 +116,7 @@ export function CopyButton({ text, disabled }: { text: string; disabled?: boolea
     }
   }
 
-  return (
-    <button type="button" class="small" onClick={copy} disabled={disabled}>
-      {label}
-    </button>
-  );
+  return <Button class="small" label={label} onClick={copy} disabled={disabled} />;
 }
 
 export function Command({ text, stale }: { text: string; stale?: boolean }) {

@@ -1,11 +1,11 @@
-import { withFlags } from "../../../base/advice.js";
 import { shellWords } from "../../../base/command-line.js";
 import { counted, localTime } from "../../../base/quantities.js";
+import { safeText } from "../../../base/safe-text.js";
 import type { TimelineTurn } from "../../../inspect/timeline.js";
 import { StateBadges, Tags } from "../parts/badges.js";
 import { SessionFigures, UNKNOWN } from "../parts/figures.js";
-import { Card, chosenTab, Stack, Table, Tabs } from "../parts/layout.js";
-import { Await, Empty, Notice } from "../parts/states.js";
+import { Await, Card, chosenTab, Empty, Notice, Stack, Tabs } from "../parts/layout.js";
+import { type Column, Table } from "../parts/table.js";
 import { Block, StepLink, Text } from "../parts/text.js";
 import { compareHref, href, hrefWith, type Route, sessionHref, useTitle } from "../route.js";
 import type { SessionSource, VersionedView } from "../source.js";
@@ -77,9 +77,8 @@ function Heading({ diagnosis, live }: { diagnosis: Diagnosis; live: boolean }) {
 }
 
 function Trouble({ diagnosis: { reasons, stopped, thrown, readable } }: { diagnosis: Diagnosis }) {
-  const [first, ...others] = [...reasons, stopped, thrown === null ? null : `The agent threw: ${thrown}`].filter(
-    (text) => text !== null,
-  );
+  const troubles = [...reasons, stopped, thrown === null ? null : `The agent threw: ${thrown}`];
+  const [first, ...others] = troubles.filter((text) => text !== null);
   if (first === undefined) return null;
   return (
     <Notice tone={readable ? "warn" : "bad"}>
@@ -91,27 +90,21 @@ function Trouble({ diagnosis: { reasons, stopped, thrown, readable } }: { diagno
 
 function NoSteps({ diagnosis: { integrity, warnings } }: { diagnosis: Diagnosis }) {
   if (integrity === "unsealed") return <Empty title="No steps yet">Each call appears here when it ends.</Empty>;
-  return (
-    <Empty title="No steps">
-      <Text>{withFlags(warnings.join(" "))}</Text>
-    </Empty>
-  );
+  return <Empty title="No steps">{safeText(warnings.join(" "))}</Empty>;
 }
 
 const COMMAND = "Recorded command";
 
 /** What `doctor` says. */
-function Health({ diagnosis }: { diagnosis: VersionedView["diagnosis"] }) {
+function Health({ diagnosis }: { diagnosis: Diagnosis }) {
   const { verification, reasons, warnings, stopped, thrown, providers, tools, redacted, command } = diagnosis;
   const sections = {
     [`Integrity: ${verification.state}`]: [verification.message],
     "Why it is incomplete": reasons,
     "Why it stopped": stopped === null ? [] : [stopped],
     "What the agent threw": thrown === null ? [] : [thrown],
-    Warnings: warnings.map(withFlags),
-    Providers: providers.map(
-      ({ provider, models, calls }) => `${provider}: ${counted(calls, "call")} to ${models.join(", ")}`,
-    ),
+    Warnings: warnings,
+    Providers: providers.map((use) => `${use.provider}: ${counted(use.calls, "call")} to ${use.models.join(", ")}`),
     Tools: tools.map(({ name, calls, errors }) => `${name}: ${counted(calls, "call")}, ${counted(errors, "error")}`),
     Redacted: redacted.map(({ name, steps }) => `${name}: in ${counted(steps.length, "step")}`),
     [COMMAND]: command ? [shellWords(command)] : [],
@@ -129,23 +122,23 @@ function Health({ diagnosis }: { diagnosis: VersionedView["diagnosis"] }) {
 }
 
 /** What started each piece of a server's work. */
-export function Turns({ id, turns }: { id: string; turns: TimelineTurn[] }) {
+function Turns({ id, turns }: { id: string; turns: TimelineTurn[] }) {
+  const from = ({ firstStep: step }: TimelineTurn) =>
+    step === null ? UNKNOWN : <a href={sessionHref(id, { step })}>step {step}</a>;
+  const input = ({ inputPreview, thrown }: TimelineTurn) => (
+    <>
+      <Text>{inputPreview}</Text>
+      {thrown !== null && <Text as="p" class="thrown">{`Threw: ${thrown}`}</Text>}
+    </>
+  );
+  const columns: Column<TimelineTurn>[] = [
+    { title: "Turn", class: "muted", cell: (_, index) => index + 1 },
+    { title: "From", cell: from },
+    { title: "Input", class: "wrapped", cell: input },
+  ];
   return (
     <Stack inside>
-      <Table label="Turns" columns={["Turn", "From", "Input"]} figures={[]}>
-        {turns.map(({ firstStep, inputPreview, thrown }, index) => (
-          <tr key={index}>
-            <td class="muted">{index + 1}</td>
-            <td>
-              {firstStep === null ? UNKNOWN : <a href={sessionHref(id, { step: firstStep })}>step {firstStep}</a>}
-            </td>
-            <td class="wrapped">
-              <Text>{inputPreview}</Text>
-              {thrown !== null && <Text as="p" class="thrown">{`Threw: ${thrown}`}</Text>}
-            </td>
-          </tr>
-        ))}
-      </Table>
+      <Table label="Turns" columns={columns} rows={turns} />
     </Stack>
   );
 }

@@ -1,20 +1,13 @@
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { counted } from "../../../base/quantities.js";
-import { Empty, Failure } from "../parts/states.js";
+import { Empty, Failure } from "../parts/layout.js";
 import { Highlight } from "../parts/text.js";
-import { type Route, setQuery } from "../route.js";
-import type { SessionSource, VersionedView } from "../source.js";
-import { StepPane } from "../step/step-pane.js";
+import { setQuery, toQuery } from "../route.js";
+import { type SessionProps, StepPane } from "../step/step-pane.js";
 import { useLoad } from "../use-load.js";
 import { Waterfall } from "./waterfall.js";
 
-interface Props {
-  source: SessionSource;
-  view: VersionedView;
-  query: Route["query"];
-}
-
-export function Timeline({ source, view, query }: Props) {
+export function Timeline({ source, view, query }: SessionProps) {
   const { q: text = "", show = "" } = query;
   const found = useLoad(async () => (text ? source.find(text) : null), [text, text && view.version], { delayMs: 150 });
   const hits = text ? found.data : undefined;
@@ -25,8 +18,7 @@ export function Timeline({ source, view, query }: Props) {
   }, [view, snippets, show]);
 
   const usual = rows.find(({ forkPoint }) => forkPoint) ?? rows[0];
-  const stepOf = (given: string | undefined) => (given === undefined ? usual?.step : Number(given));
-  const step = stepOf(query.step);
+  const step = query.step === undefined ? usual?.step : Number(query.step);
   const box = useRef<HTMLInputElement>(null);
 
   // Keys can come faster than renders, so the place is kept here too.
@@ -66,14 +58,10 @@ export function Timeline({ source, view, query }: Props) {
               placeholder="Search this run"
               aria-label="Search this run"
               value={text}
-              onInput={(event) => setQuery({ q: event.currentTarget.value, step: undefined })}
+              onInput={toQuery("q", { step: undefined })}
               onKeyDown={onSearchKey}
             />
-            <select
-              aria-label="Steps to show"
-              value={show}
-              onChange={(event) => setQuery({ show: event.currentTarget.value, step: undefined })}
-            >
+            <select aria-label="Steps to show" value={show} onChange={toQuery("show", { step: undefined })}>
               <option value="">All steps</option>
               <option value="errors">Errors</option>
               {Object.keys(view.diagnosis.counts).map((kind) => (

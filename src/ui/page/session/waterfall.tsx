@@ -1,11 +1,10 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { duration } from "../../../base/quantities.js";
 import type { StepRow } from "../../../inspect/session-view.js";
-import { Badge, ProvenanceBadge } from "../parts/badges.js";
+import { Badge, KindIcon, ProvenanceBadge } from "../parts/badges.js";
 import { tokens } from "../parts/figures.js";
-import { KindIcon } from "../parts/icon.js";
-import { TreeLines } from "../parts/layout.js";
-import { Text } from "../parts/text.js";
+import { TreeLines } from "../parts/table.js";
+import { Span, Text } from "../parts/text.js";
 import type { SessionSource, VersionedView } from "../source.js";
 import { useLoad } from "../use-load.js";
 
@@ -27,17 +26,54 @@ interface Props {
 /** Only the rows in view are drawn, and only their previews are asked for. */
 export function Waterfall({ source, view, rows, snippets, step, choose }: Props) {
   const chosen = rows.findIndex((row) => row.step === step);
-  const { ref, onScroll, first, end } = useWindow(ROW_HEIGHT, rows.length, chosen);
+  const { ref, onScroll, first, end } = useWindow(rows.length, chosen);
   const from = Math.max(0, first - SPARE_ROWS);
   const drawn = rows.slice(from, end + SPARE_ROWS);
   const previews = usePreviews(source, snippets ? [] : drawn);
   const [zoomed, setZoomed] = useState(view.rows.length > ZOOM_FROM);
-  const [startMs, endMs] = zoomed
-    ? extent(rows.slice(first, Math.max(end, first + 1)))
-    : [0, view.diagnosis.durationMs];
+  const inView = rows.slice(first, Math.max(end, first + 1));
+  const [startMs, endMs] = zoomed ? extent(inView) : [0, view.diagnosis.durationMs];
   const share = (millis: number) => `${(100 * millis) / Math.max(1, endMs - startMs)}%`;
   const turns = useMemo(() => new Map(view.turns.map(({ firstStep }, index) => [firstStep, index + 1])), [view]);
   const isFiltered = rows.length < view.rows.length;
+  const isFork = view.diagnosis.parent !== null;
+
+  const buttons = drawn.map((row, index) => (
+    <button
+      key={row.step}
+      type="button"
+      class={`row ${row.provenance} ${row.failed ? "failed" : ""}`}
+      style={{ top: `${(from + index) * ROW_HEIGHT}px`, height: `${ROW_HEIGHT}px` }}
+      data-step={row.step}
+      data-kind={row.kind}
+      aria-current={row.step === step}
+      onClick={() => choose(row.step)}
+    >
+      <span class="label">
+        <span class="number">{row.step}</span>
+        {!isFiltered && <TreeLines rows={rows} index={from + index} />}
+        <KindIcon kind={row.kind} />
+        <span class="words">
+          <span class="title">
+            <Text as="b">{row.name}</Text>
+            {row.site && <Span class="muted">{`@${row.site}`}</Span>}
+            {view.turns.length > 1 && turns.has(row.step) && <Badge tone="info">turn {turns.get(row.step)}</Badge>}
+            {(isFork || row.provenance !== "live") && <ProvenanceBadge provenance={row.provenance} />}
+          </span>
+          <Span class="preview">{snippets?.get(row.step) ?? previews.get(row.spanId) ?? ""}</Span>
+        </span>
+      </span>
+      <span class="lane">
+        <span class="measures">
+          <span>{tokens(row)}</span>
+          <span>{duration(row.durationMs)}</span>
+        </span>
+        <span class="track">
+          <i style={{ left: `min(${share(row.offsetMs - startMs)}, 100% - 3px)`, width: share(row.durationMs) }} />
+        </span>
+      </span>
+    </button>
+  ));
 
   return (
     <>
@@ -51,69 +87,9 @@ export function Waterfall({ source, view, rows, snippets, step, choose }: Props)
         </span>
       </div>
       <div class="waterfall" ref={ref} onScroll={onScroll}>
-        <div style={{ height: `${rows.length * ROW_HEIGHT}px` }}>
-          {drawn.map((row, index) => (
-            <button
-              key={row.step}
-              type="button"
-              class={`row ${row.provenance} ${row.failed ? "failed" : ""}`}
-              style={{ top: `${(from + index) * ROW_HEIGHT}px`, height: `${ROW_HEIGHT}px` }}
-              data-step={row.step}
-              data-kind={row.kind}
-              aria-current={row.step === step}
-              onClick={() => choose(row.step)}
-            >
-              <span class="label">
-                <span class="number">{row.step}</span>
-                {!isFiltered && <TreeLines rows={rows} index={from + index} />}
-                <KindIcon kind={row.kind} />
-                <RowWords
-                  row={row}
-                  preview={snippets?.get(row.step) ?? previews.get(row.spanId) ?? ""}
-                  turn={view.turns.length > 1 ? turns.get(row.step) : undefined}
-                  inFork={view.diagnosis.parent !== null}
-                />
-              </span>
-              <span class="lane">
-                <span class="measures">
-                  <span>{tokens(row)}</span>
-                  <span>{duration(row.durationMs)}</span>
-                </span>
-                <span class="track">
-                  <i
-                    style={{ left: `min(${share(row.offsetMs - startMs)}, 100% - 3px)`, width: share(row.durationMs) }}
-                  />
-                </span>
-              </span>
-            </button>
-          ))}
-        </div>
+        <div style={{ height: `${rows.length * ROW_HEIGHT}px` }}>{buttons}</div>
       </div>
     </>
-  );
-}
-
-interface WordsProps {
-  row: StepRow;
-  preview: string;
-  /** Set for the first step of a turn. */
-  turn: number | undefined;
-  inFork: boolean;
-}
-
-function RowWords({ row, preview, turn, inFork }: WordsProps) {
-  return (
-    <span class="words">
-      <span class="title">
-        <Text as="b">{row.name}</Text>
-        {row.site && <Text as="span" class="muted">{`@${row.site}`}</Text>}
-        {turn && <Badge tone="info">turn {turn}</Badge>}
-        {(inFork || row.provenance !== "live") && <ProvenanceBadge provenance={row.provenance} />}
-      </span>
-      <Text as="span" class="preview">
-        {preview}
-      </Text>
-    </span>
   );
 }
 
@@ -132,22 +108,19 @@ function usePreviews(source: SessionSource, rows: StepRow[]): Map<string, string
     const previews = await source.previews(missing.map(({ step }) => step));
     for (const [spanId, preview] of Object.entries(previews)) known.set(spanId, preview);
   };
-  useLoad(
-    load,
-    missing.map(({ step, spanId }) => [step, spanId]),
-    { delayMs: 50 },
-  );
+  const asked = missing.map(({ step, spanId }) => [step, spanId]);
+  useLoad(load, asked, { delayMs: 50 });
   return known;
 }
 
-/** Which rows of a scrolling list of equal rows are in view. The row at `keepInView` is scrolled to when it changes. */
-function useWindow(rowHeight: number, count: number, keepInView: number) {
+/** Which rows of the scrolling list are in view. The row at `keepInView` is scrolled to when it changes. */
+function useWindow(count: number, keepInView: number) {
   const ref = useRef<HTMLDivElement>(null);
   const [top, setTop] = useState(0);
   const [height, setHeight] = useState(0);
   const measure = () => {
-    setTop(Math.floor((ref.current?.scrollTop ?? 0) / rowHeight));
-    setHeight(Math.ceil((ref.current?.clientHeight ?? 0) / rowHeight) + 1);
+    setTop(Math.floor((ref.current?.scrollTop ?? 0) / ROW_HEIGHT));
+    setHeight(Math.ceil((ref.current?.clientHeight ?? 0) / ROW_HEIGHT) + 1);
   };
 
   useLayoutEffect(() => {
@@ -159,9 +132,9 @@ function useWindow(rowHeight: number, count: number, keepInView: number) {
   useLayoutEffect(() => {
     const list = ref.current;
     if (list && keepInView >= 0) {
-      const rowTop = keepInView * rowHeight;
-      const isFar = Math.abs(rowTop - list.scrollTop) > list.clientHeight + rowHeight;
-      const nearest = Math.min(rowTop, Math.max(list.scrollTop, rowTop + rowHeight - list.clientHeight));
+      const rowTop = keepInView * ROW_HEIGHT;
+      const isFar = Math.abs(rowTop - list.scrollTop) > list.clientHeight + ROW_HEIGHT;
+      const nearest = Math.min(rowTop, Math.max(list.scrollTop, rowTop + ROW_HEIGHT - list.clientHeight));
       list.scrollTop = isFar ? rowTop - list.clientHeight / 2 : nearest;
     }
     measure();

@@ -1,52 +1,63 @@
-import { Fragment } from "preact";
 import { useState } from "preact/hooks";
 import { counted, duration, grouped, localTime } from "../../../base/quantities.js";
 import type { Branch } from "../../../inspect/family.js";
 import { StateBadges, Tags } from "../parts/badges.js";
 import { tokens, totalCost } from "../parts/figures.js";
-import { Table, TreeCell } from "../parts/layout.js";
-import { Link, Text } from "../parts/text.js";
-import { sessionHref } from "../route.js";
-
-interface Props {
-  branches: Branch[];
-  picked: string[];
-  pick(id: string): void;
-}
+import { type Column, Table, TreeLines } from "../parts/table.js";
+import { Button, SessionLink } from "../parts/text.js";
 
 /** A search leaves dozens of forks, which would push every other run out of sight. */
 const SHOWN_FORKS = 5;
 
-export function SessionTable({ branches, ...picking }: Props) {
+export function SessionTable({
+  branches,
+  picked,
+  pick,
+}: {
+  branches: Branch[];
+  picked: string[];
+  pick(id: string): void;
+}) {
   const [unfolded, setUnfolded] = useState<string[]>([]);
-  return (
-    <Table
-      label="Sessions"
-      columns={["", "Session", "State", "Started", "Models"]}
-      figures={["Steps", "Tokens", "Cost", "Duration"]}
-    >
-      {families(branches).map(([id, family]) => {
-        const rows = unfolded.includes(id) ? family : family.slice(0, 1 + SHOWN_FORKS);
-        return (
-          <Fragment key={id}>
-            {rows.map(({ session }, index) => (
-              <Row key={session.id} {...{ session, rows, index }} {...picking} />
-            ))}
-            {rows.length < family.length && (
-              <tr>
-                <td class="pick" />
-                <td colSpan={8}>
-                  <button type="button" class="more" onClick={() => setUnfolded([...unfolded, id])}>
-                    Show {counted(family.length - rows.length, "more fork")}
-                  </button>
-                </td>
-              </tr>
-            )}
-          </Fragment>
-        );
-      })}
-    </Table>
+  const unfold = (root: string) => setUnfolded([...unfolded, root]);
+  const rows = families(branches).flatMap(([root, family]) => {
+    const shown = unfolded.includes(root) ? family : family.slice(0, 1 + SHOWN_FORKS);
+    const hiddenBelow = (index: number) => (index === shown.length - 1 ? family.length - shown.length : 0);
+    return shown.map(({ session, depth }, index) => ({ ...session, depth, root, hidden: hiddenBelow(index) }));
+  });
+  type Row = (typeof rows)[number];
+
+  const checkbox = ({ id }: Row) => (
+    <input type="checkbox" aria-label={`Compare ${id}`} checked={picked.includes(id)} onChange={() => pick(id)} />
   );
+  const name = ({ id, parent, tags }: Row, index: number) => (
+    <div>
+      <TreeLines rows={rows} index={index} />
+      <SessionLink id={id} />
+      {parent && <span class="muted">at step {parent.step}</span>}
+      <Tags tags={tags} linked />
+    </div>
+  );
+  const moreForks = ({ root, hidden }: Row) => (
+    <tr>
+      <td class="pick" />
+      <td colSpan={8}>
+        <Button class="more" label={`Show ${counted(hidden, "more fork")}`} onClick={() => unfold(root)} />
+      </td>
+    </tr>
+  );
+  const columns: Column<Row>[] = [
+    { title: "", class: "pick", cell: checkbox },
+    { title: "Session", class: "tree", cell: name },
+    { title: "State", cell: (session) => <StateBadges session={session} /> },
+    { title: "Started", class: "muted", cell: ({ createdAt }) => localTime(createdAt) },
+    { title: "Models", class: "clipped models minor", cell: ({ models }) => models.join(", ") },
+    { title: "Steps", class: "figure minor", cell: ({ stepCount }) => grouped(stepCount) },
+    { title: "Tokens", class: "figure minor", cell: ({ totals }) => tokens(totals) },
+    { title: "Cost", class: "figure", cell: ({ totals }) => totalCost(totals) },
+    { title: "Duration", class: "figure minor", cell: ({ durationMs }) => duration(durationMs) },
+  ];
+  return <Table label="Sessions" columns={columns} rows={rows} below={(row) => row.hidden > 0 && moreForks(row)} />;
 }
 
 function families(branches: Branch[]): [rootId: string, Branch[]][] {
@@ -56,41 +67,4 @@ function families(branches: Branch[]): [rootId: string, Branch[]][] {
     found.at(-1)?.[1].push(branch);
   }
   return found;
-}
-
-interface RowProps extends Omit<Props, "branches"> {
-  session: Branch["session"];
-  rows: Branch[];
-  index: number;
-}
-
-function Row({ session, rows, index, picked, pick }: RowProps) {
-  return (
-    <tr>
-      <td class="pick">
-        <input
-          type="checkbox"
-          aria-label={`Compare ${session.id}`}
-          checked={picked.includes(session.id)}
-          onChange={() => pick(session.id)}
-        />
-      </td>
-      <TreeCell rows={rows} index={index}>
-        <Link to={sessionHref(session.id)}>{session.id}</Link>
-        {session.parent && <span class="muted">at step {session.parent.step}</span>}
-        <Tags tags={session.tags} linked />
-      </TreeCell>
-      <td>
-        <StateBadges session={session} />
-      </td>
-      <td class="muted">{localTime(session.createdAt)}</td>
-      <Text as="td" class="clipped models minor">
-        {session.models.join(", ")}
-      </Text>
-      <td class="figure minor">{grouped(session.stepCount)}</td>
-      <td class="figure minor">{tokens(session.totals)}</td>
-      <td class="figure">{totalCost(session.totals)}</td>
-      <td class="figure minor">{duration(session.durationMs)}</td>
-    </tr>
-  );
 }

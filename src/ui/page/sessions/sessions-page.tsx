@@ -1,10 +1,10 @@
 import { useState } from "preact/hooks";
 import { counted } from "../../../base/quantities.js";
-import { Stack } from "../parts/layout.js";
-import { Await, Empty, Notice } from "../parts/states.js";
-import { Command, Text } from "../parts/text.js";
-import { compareHref, type Route, setQuery, useTitle } from "../route.js";
-import { ask } from "../server.js";
+import { safeText } from "../../../base/safe-text.js";
+import { Await, Empty, Notices, Stack } from "../parts/layout.js";
+import { Button, Command } from "../parts/text.js";
+import { compareHref, type Route, setQuery, toQuery, useTitle } from "../route.js";
+import { ask, useAnswer } from "../server.js";
 import { useLoad } from "../use-load.js";
 import { SessionTable } from "./session-table.js";
 
@@ -22,15 +22,15 @@ export function SessionsPage({ query }: { query: Route["query"] }) {
     setPicked(picked.includes(id) ? picked.filter((one) => one !== id) : [...picked.slice(-1), id]);
   const [a, b] = picked;
   const isFiltered = Object.values(filter).some((value) => value !== undefined);
+  const moreLabel = `These are the newest ${counted(limit, "session")}. Show more`;
+  const showMore = () => setQuery({ limit: limit + PAGE_SIZE });
 
   return (
     <Stack>
       <div class="page-head">
         <div class="heading">
           <h1>Sessions</h1>
-          <Text as="p" class="muted">
-            {loaded.data?.store ?? ""}
-          </Text>
+          <p class="muted">{safeText(loaded.data?.store ?? "")}</p>
         </div>
         {a && b ? (
           <a class="button primary" href={compareHref(a, b)}>
@@ -44,16 +44,10 @@ export function SessionsPage({ query }: { query: Route["query"] }) {
       <Await loaded={loaded}>
         {({ branches, unreadable }) => (
           <>
-            {unreadable.map(({ id, reason }) => (
-              <Notice key={id} tone="warn">{`Session "${id}" cannot be read: ${reason}`}</Notice>
-            ))}
+            <Notices tone="warn" of={unreadable.map(({ id, reason }) => `Session "${id}" cannot be read: ${reason}`)} />
             {branches.length > 0 && <SessionTable branches={branches} picked={picked} pick={pick} />}
             {branches.length === 0 && (isFiltered ? <Empty title="No session matches" /> : <NoSessions />)}
-            {branches.length >= limit && (
-              <button type="button" class="fold" onClick={() => setQuery({ limit: limit + PAGE_SIZE })}>
-                These are the newest {counted(limit, "session")}. Show more
-              </button>
-            )}
+            {branches.length >= limit && <Button class="fold" label={moreLabel} onClick={showMore} />}
           </>
         )}
       </Await>
@@ -62,7 +56,7 @@ export function SessionsPage({ query }: { query: Route["query"] }) {
 }
 
 function NoSessions() {
-  const command = useLoad(() => ask("recordCommand", {}), []);
+  const command = useAnswer("recordCommand", {});
   return (
     <Empty title="No sessions yet">
       <p>Record one into this store, and it appears here as it runs.</p>
@@ -86,24 +80,17 @@ function filterOf({ grep, where, since, until, errors }: Route["query"]) {
 }
 
 function Filters({ query }: { query: Route["query"] }) {
+  const errorsOnly = query.errors !== undefined;
   return (
     <search class="filters">
       {FIELDS.map(({ name, label, hint }) => (
         <label key={name} class={`field ${name}`}>
           <span>{label}</span>
-          <input
-            placeholder={hint}
-            value={query[name] ?? ""}
-            onInput={(event) => setQuery({ [name]: event.currentTarget.value })}
-          />
+          <input placeholder={hint} value={query[name] ?? ""} onInput={toQuery(name)} />
         </label>
       ))}
       <label class="check">
-        <input
-          type="checkbox"
-          checked={query.errors !== undefined}
-          onChange={(event) => setQuery({ errors: event.currentTarget.checked ? 1 : undefined })}
-        />
+        <input type="checkbox" checked={errorsOnly} onChange={() => setQuery({ errors: errorsOnly ? undefined : 1 })} />
         Errors only
       </label>
     </search>

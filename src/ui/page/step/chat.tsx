@@ -3,8 +3,8 @@ import { counted } from "../../../base/quantities.js";
 import { patternOf } from "../../../inspect/find-text.js";
 import type { StepView } from "../../../inspect/step-view.js";
 import { type ToolDefinition, toolCallsOf } from "../../../providers/messages.js";
-import { Notice } from "../parts/states.js";
-import { Block, Code, Highlight, Text } from "../parts/text.js";
+import { Notice } from "../parts/layout.js";
+import { Block, Button, Code, Highlight, Text } from "../parts/text.js";
 import { MessageCard } from "./message.js";
 
 /** A history this short is shown whole. */
@@ -14,8 +14,9 @@ const UNFOLD_BY = 200;
 const MOST_FOUND = 10;
 
 export function Chat({ step }: { step: StepView }) {
-  const { messages = [], tools = [], previousResponseId } = step.request;
+  const { messages = [], tools = [], previousResponseId: earlierId } = step.request;
   const { kept } = step.rebuilt ?? {};
+  const unkept = kept?.input ? "system prompt" : "messages";
   const changes = new Map(step.since?.changes.filter(({ after }) => after !== null).map((one) => [one.message, one]));
   const opening = messages[0]?.role === "system" ? 1 : 0;
   const lastAnswer = messages.findLastIndex(({ role }) => role === "assistant");
@@ -27,6 +28,7 @@ export function Chat({ step }: { step: StepView }) {
   const isFound = (value: unknown) =>
     query !== "" && patternOf(JSON.stringify(query).slice(1, -1)).test(JSON.stringify(value));
   const folded = messages.length <= SHORT_HISTORY ? 0 : Math.max(0, history - unfolded);
+  const foldLabel = `Show ${folded > UNFOLD_BY ? `${UNFOLD_BY} of ` : ""}${counted(folded, "earlier message")}`;
   const found = messages.flatMap((message, index) =>
     index >= opening && index < opening + folded && isFound(message.parts) ? [index] : [],
   );
@@ -40,23 +42,12 @@ export function Chat({ step }: { step: StepView }) {
 
   return (
     <>
-      {kept && !kept.system && (
-        <Notice tone="warn">The spans did not keep the {kept.input ? "system prompt" : "messages"}.</Notice>
-      )}
-      {previousResponseId && (
-        <Notice tone="info">
-          The provider keeps the earlier turns, under <Text>{previousResponseId}</Text>.
-        </Notice>
-      )}
+      {kept && !kept.system && <Notice tone="warn">The spans did not keep the {unkept}.</Notice>}
+      {earlierId && <Notice tone="info">{`The provider keeps the earlier turns, under ${earlierId}.`}</Notice>}
       {opening > 0 && card(0)}
       {tools.length > 0 && <Tools tools={tools} open={isFound(tools)} />}
       {found.slice(-MOST_FOUND).map(card)}
-      {folded > 0 && (
-        <button type="button" class="fold" onClick={() => setUnfolded(unfolded + UNFOLD_BY)}>
-          Show {folded > UNFOLD_BY && `${UNFOLD_BY} of `}
-          {counted(folded, "earlier message")}
-        </button>
-      )}
+      {folded > 0 && <Button class="fold" label={foldLabel} onClick={() => setUnfolded(unfolded + UNFOLD_BY)} />}
       {messages.map((_, index) => index >= opening + folded && card(index))}
       <section class="response" aria-label="Response">
         <h3 class="rule">Response</h3>

@@ -6,12 +6,11 @@ import { type Message, textOf } from "../../../providers/messages.js";
 import type { ForkDraft } from "../../server/commands.js";
 import { ChangeList } from "../parts/changes.js";
 import { cost, Figures, tokens } from "../parts/figures.js";
-import { Card } from "../parts/layout.js";
-import { Await, Failure, Notice } from "../parts/states.js";
-import { Block, Command, Link, Text } from "../parts/text.js";
-import { compareHref, sessionHref, setQuery } from "../route.js";
-import { ask, type PageError } from "../server.js";
-import { useLoad } from "../use-load.js";
+import { Await, Card, Failure, Notice } from "../parts/layout.js";
+import { Block, Button, Command, SessionLink, Span } from "../parts/text.js";
+import { compareHref, setQuery } from "../route.js";
+import { ask, useAnswer } from "../server.js";
+import { type PageError, useLoad } from "../use-load.js";
 import { ToolCall } from "./message.js";
 
 const LAST_MESSAGES = 4;
@@ -26,13 +25,15 @@ export function ForkForm({ step, forkId }: { step: StepView; forkId: string | un
   const [edits, setEdits] = useState(drafts.get(draftKey) ?? {});
   const [sending, setSending] = useState<{ busy?: boolean; error?: PageError }>({});
   const form = useRef<HTMLDivElement>(null);
-  const vendors = useLoad(() => ask("vendors", {}), []);
+  const vendors = useAnswer("vendors", {});
   const command = useLoad(() => ask("forkCommand", { ...target, edits }), [edits], { delayMs: 200 });
 
   function edit(changes: ForkDraft) {
     drafts.set(draftKey, { ...edits, ...changes });
     setEdits({ ...edits, ...changes });
   }
+  const setModel = (name: string) => edit({ model: ifChanged(name.trim(), step.name) });
+  const setProvider = (name: string) => edit({ provider: ifChanged(name, "") });
 
   async function send() {
     setSending({ busy: true });
@@ -52,17 +53,11 @@ export function ForkForm({ step, forkId }: { step: StepView; forkId: string | un
         <div class="pair">
           <label>
             Model
-            <input
-              defaultValue={edits.model ?? step.name}
-              onInput={({ currentTarget: { value } }) => edit({ model: ifChanged(value.trim(), step.name) })}
-            />
+            <input defaultValue={edits.model ?? step.name} onInput={(event) => setModel(event.currentTarget.value)} />
           </label>
           <label>
             Provider
-            <select
-              value={edits.provider ?? ""}
-              onChange={({ currentTarget: { value } }) => edit({ provider: ifChanged(value, "") })}
-            >
+            <select value={edits.provider ?? ""} onChange={(event) => setProvider(event.currentTarget.value)}>
               <option value="">As recorded</option>
               {vendors.data?.map((vendor) => (
                 <option key={vendor}>{vendor}</option>
@@ -71,12 +66,6 @@ export function ForkForm({ step, forkId }: { step: StepView; forkId: string | un
           </label>
         </div>
         <MessageFields messages={step.request.messages ?? []} edits={edits} edit={edit} />
-        <Field
-          label="Add a user message"
-          original=""
-          edited={edits.appendUser}
-          set={(appendUser) => edit({ appendUser })}
-        />
         <div class="actions">
           <button type="button" class="primary" onClick={send} disabled={sending.busy || edits.model === ""}>
             {sending.busy ? "Waiting for the model…" : "Fork this call"}
@@ -99,16 +88,16 @@ function MessageFields(props: { messages: Message[]; edits: ForkDraft; edit(chan
   const opening = messages.findIndex(({ role }) => role !== "system");
   const prompts = opening < 0 ? messages : messages.slice(0, opening);
   const folded = Math.max(0, messages.length - prompts.length - shown);
-  const { setMessage = [] } = edits;
+  const unfold = () => setShown(shown + UNFOLD_BY);
+  const systemPrompt = prompts.map(textOf).join("\n\n");
+  const { setMessage = [], appendUser } = edits;
 
   const fields = messages.map((message, index) => {
     const edited = setMessage.find((one) => one.index === index)?.text;
     if (index < prompts.length + (edited === undefined ? folded : 0)) return null;
     const set = (text: string | undefined) => {
-      const all = [
-        ...setMessage.filter((one) => one.index !== index),
-        ...(text === undefined ? [] : [{ index, text }]),
-      ];
+      const others = setMessage.filter((one) => one.index !== index);
+      const all = text === undefined ? others : [...others, { index, text }];
       edit({ setMessage: all.length > 0 ? all : undefined });
     };
     const calls = message.parts.flatMap((part) => (part.type === "tool_call" ? [`, calls ${part.name}`] : []));
@@ -117,18 +106,10 @@ function MessageFields(props: { messages: Message[]; edits: ForkDraft; edit(chan
   });
   return (
     <>
-      <Field
-        label="System prompt"
-        original={prompts.map(textOf).join("\n\n")}
-        edited={edits.system}
-        set={(system) => edit({ system })}
-      />
-      {folded > 0 && (
-        <button type="button" class="fold" onClick={() => setShown(shown + UNFOLD_BY)}>
-          {counted(folded, "earlier message")}
-        </button>
-      )}
+      <Field label="System prompt" original={systemPrompt} edited={edits.system} set={(system) => edit({ system })} />
+      {folded > 0 && <Button class="fold" label={counted(folded, "earlier message")} onClick={unfold} />}
       {fields}
+      <Field label="Add a user message" original="" edited={appendUser} set={(text) => edit({ appendUser: text })} />
     </>
   );
 }
@@ -140,10 +121,7 @@ function Field(props: { label: string; original: string; edited?: string; set(te
   return (
     <label class={edited === undefined ? "" : "edited"}>
       {label}
-      <textarea
-        value={edited ?? unedited}
-        onInput={({ currentTarget: { value } }) => set(ifChanged(value, unedited))}
-      />
+      <textarea value={edited ?? unedited} onInput={(event) => set(ifChanged(event.currentTarget.value, unedited))} />
     </label>
   );
 }
@@ -160,7 +138,7 @@ function ifChanged(value: string, original: string): string | undefined {
 
 /** A fork's call beside the original. */
 function ForkedCall({ parentId, id }: { parentId: string; id: string }) {
-  const loaded = useLoad(() => ask("forkedCall", { session: id }), [id]);
+  const loaded = useAnswer("forkedCall", { session: id });
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => {
     heading.current?.scrollIntoView({ block: "start" });
@@ -178,8 +156,7 @@ function ForkedCall({ parentId, id }: { parentId: string; id: string }) {
             <Outcome title="Fork" outline={b} />
           </div>
           <p class="muted">
-            Saved as <Link to={sessionHref(id)}>{id}</Link> ·{" "}
-            <a href={compareHref(parentId, id)}>Compare the two runs</a>
+            Saved as <SessionLink id={id} /> · <a href={compareHref(parentId, id)}>Compare the two runs</a>
           </p>
           <ChangeList changes={changes.filter(({ side }) => side === "request")} />
         </>
@@ -190,11 +167,7 @@ function ForkedCall({ parentId, id }: { parentId: string; id: string }) {
 
 function Outcome({ title, outline }: { title: string; outline: StepOutline }) {
   const { name, text, toolCalls, error, durationMs } = outline;
-  const model = (
-    <Text as="span" class="index">
-      {name}
-    </Text>
-  );
+  const model = <Span class="index">{name}</Span>;
   return (
     <Card title={title} class="card outcome" aria-label={title} beside={model}>
       {error && <Notice tone="bad">{error}</Notice>}

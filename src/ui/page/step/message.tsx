@@ -1,10 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { asObject } from "../../../base/json.js";
-import { fileSize } from "../../../base/quantities.js";
 import type { Message, Part } from "../../../providers/messages.js";
-import { Badge } from "../parts/badges.js";
-import { Icon } from "../parts/icon.js";
-import { Block, Code, Text } from "../parts/text.js";
+import { Badge, Icon } from "../parts/badges.js";
+import { base64Size } from "../parts/figures.js";
+import { Block, Code, Span, Text } from "../parts/text.js";
 
 const SHOWN_IMAGE = /^image\/(png|jpeg|gif|webp|avif)$/;
 
@@ -18,15 +17,11 @@ interface Props {
 }
 
 export function MessageCard({ message: { role, parts }, index, badge, isAnswer, calls }: Props) {
-  const answered = parts.flatMap(
-    (part) => (part.type === "tool_call_response" && part.id && calls?.get(part.id)) || [],
-  );
+  const answered = parts.flatMap((part) => (part.type === "tool_call_response" && calls?.get(part.id ?? "")) || []);
   return (
     <article class={`card message ${isAnswer ? "answer" : ""}`} data-role={role}>
       <h3>
-        <Text as="span" class="role">
-          {role}
-        </Text>
+        <Span class="role">{role}</Span>
         <Text>{answered.join(", ")}</Text>
         {badge && <Badge tone="accent">{badge}</Badge>}
         <span class="index">{index}</span>
@@ -61,12 +56,9 @@ function PartView({ part }: { part: Part }) {
         </Boxed>
       );
     case "blob":
-      if (SHOWN_IMAGE.test(part.mime_type ?? "")) {
+      if (SHOWN_IMAGE.test(part.mime_type ?? ""))
         return <img src={`data:${part.mime_type};base64,${part.content}`} alt="Sent with the message" />;
-      }
-      return (
-        <Boxed title={`${part.mime_type ?? part.modality}, ${fileSize(Math.floor(part.content.length * 0.75))}`} />
-      );
+      return <Boxed title={`${part.mime_type ?? part.modality}, ${base64Size(part.content)}`} />;
     case "uri":
       return (
         <Boxed title={`Remote ${part.modality}, not fetched`}>
@@ -96,9 +88,7 @@ function Boxed(props: { title: string; id?: string; isCall?: boolean; children?:
       <h4>
         {props.isCall && <Icon name="tool" />}
         <Text>{props.title}</Text>
-        <Text as="span" class="index">
-          {props.id ?? ""}
-        </Text>
+        <Span class="index">{props.id ?? ""}</Span>
       </h4>
       {props.children}
     </div>

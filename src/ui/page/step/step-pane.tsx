@@ -1,14 +1,12 @@
-import { counted, dollars, duration, fileSize, grouped } from "../../../base/quantities.js";
+import { counted, dollars, duration, grouped } from "../../../base/quantities.js";
 import type { Captured } from "../../../inspect/step-detail.js";
 import type { StepView } from "../../../inspect/step-view.js";
 import { isModelCall } from "../../../session/step-kinds.js";
-import { Badge, ProvenanceBadge } from "../parts/badges.js";
+import { Badge, KindIcon, ProvenanceBadge } from "../parts/badges.js";
 import { ChangeList } from "../parts/changes.js";
-import { Figures, tokens } from "../parts/figures.js";
-import { KindIcon } from "../parts/icon.js";
-import { Card, chosenTab, Stack, Tabs } from "../parts/layout.js";
-import { Await, Notice } from "../parts/states.js";
-import { Block, Code, CopyButton, Text } from "../parts/text.js";
+import { base64Size, Figures, tokens } from "../parts/figures.js";
+import { Await, Card, chosenTab, Notice, Notices, Stack, Tabs } from "../parts/layout.js";
+import { Block, Code, CopyButton, Span, Text } from "../parts/text.js";
 import { hrefWith, type Route } from "../route.js";
 import type { SessionSource, VersionedView } from "../source.js";
 import { useLoad } from "../use-load.js";
@@ -18,14 +16,13 @@ import { ForkForm } from "./fork-form.js";
 /** A held key repeats faster than this, so the steps that it passes over are not asked for. */
 const HELD_KEY_MS = 40;
 
-interface Props {
+export interface SessionProps {
   source: SessionSource;
   view: VersionedView;
-  step: number;
   query: Route["query"];
 }
 
-export function StepPane({ source, view, step, query }: Props) {
+export function StepPane({ source, view, step, query }: SessionProps & { step: number }) {
   const spanId = view.rows.find((row) => row.step === step)?.spanId;
   const loaded = useLoad(() => source.step(step), [step, spanId], { delayMs: source.live ? HELD_KEY_MS : 0 });
   return (
@@ -38,6 +35,8 @@ export function StepPane({ source, view, step, query }: Props) {
 }
 
 function Step({ step, query, live }: { step: StepView; query: Route["query"]; live: boolean }) {
+  const { outcome, error, problem, repaired, rebuilt } = step;
+  const origin = rebuilt && `Rebuilt from ${rebuilt.convention} spans.${repaired ? ` Repaired: ${repaired}` : ""}`;
   const isChat = step.kind === "model" && step.request.messages !== undefined;
   const tabs = {
     ...(isChat && { chat: "Chat" }),
@@ -52,20 +51,18 @@ function Step({ step, query, live }: { step: StepView; query: Route["query"]; li
       <header>
         <h2>
           <KindIcon kind={step.kind} />
-          <Text as="span" class="name">
-            {step.name}
-          </Text>
+          <Span class="name">{step.name}</Span>
           <span class="muted">step {step.step}</span>
           <ProvenanceBadge provenance={step.provenance} />
-          {step.outcome !== "complete" && (
-            <Badge tone={step.outcome === "error" ? "bad" : "warn"}>{step.outcome}</Badge>
-          )}
+          {outcome !== "complete" && <Badge tone={outcome === "error" ? "bad" : "warn"}>{outcome}</Badge>}
         </h2>
         <Figures of={figuresOf(step)} />
         <Tabs name="tab" tabs={tabs} chosen={tab} />
       </header>
       <Stack inside>
-        <Notices step={step} />
+        {error && <Notice tone="bad">{error}</Notice>}
+        <Notices tone="warn" of={[problem && `Replay cannot serve this step: ${problem}.`, rebuilt?.caveat]} />
+        {origin && <Notice tone="info">{origin}</Notice>}
         {tab === "chat" && <Chat step={step} />}
         {tab === "values" && <Values step={step} />}
         {tab === "new" && step.since && <Since {...step.since} />}
@@ -91,23 +88,6 @@ function figuresOf(step: StepView): Record<string, string | null> {
   };
 }
 
-function Notices({ step: { error, problem, repaired, rebuilt } }: { step: StepView }) {
-  const notices = [
-    ["bad", error],
-    ["warn", problem && `Replay cannot serve this step: ${problem}.`],
-    ["warn", rebuilt?.caveat],
-    ["info", rebuilt && `Rebuilt from ${rebuilt.convention} spans.${repaired ? ` Repaired: ${repaired}` : ""}`],
-  ] as const;
-  return notices.map(
-    ([tone, text]) =>
-      text && (
-        <Notice key={text} tone={tone}>
-          {text}
-        </Notice>
-      ),
-  );
-}
-
 function Since({ step, changes }: NonNullable<StepView["since"]>) {
   return (
     <>
@@ -121,7 +101,7 @@ function Since({ step, changes }: NonNullable<StepView["since"]>) {
 }
 
 /** A call that is not HTTP. */
-export function Values({ step: { values, calls } }: { step: StepView }) {
+function Values({ step: { values, calls } }: { step: StepView }) {
   const sections = { Input: values?.arguments, Output: values?.results, Threw: values?.thrown ? [values.thrown] : [] };
   const shown = Object.entries(sections).filter(([, texts]) => texts?.length);
   return (
@@ -144,7 +124,7 @@ export function Values({ step: { values, calls } }: { step: StepView }) {
   );
 }
 
-export function Raw({ step: { request, response, rebuilt } }: { step: StepView }) {
+function Raw({ step: { request, response, rebuilt } }: { step: StepView }) {
   if (rebuilt && request.body === "")
     return <p class="muted">These spans hold messages, not the bytes that were sent.</p>;
   const chunks = response.chunks > 1 && `(${counted(response.chunks, "chunk")})`;
@@ -168,9 +148,7 @@ function Side({ title, line, captured }: { title: string; line: unknown[]; captu
           <Block text={headers.map(([name, value]) => `${name}: ${value}`).join("\n")} code />
         </details>
       )}
-      {encoding !== "utf8" && (
-        <p class="block muted">{fileSize(Math.floor(body.length * 0.75))} of binary data, in base64</p>
-      )}
+      {encoding !== "utf8" && <p class="block muted">{base64Size(body)} of binary data, in base64</p>}
       {body === "" ? <p class="block muted">No body</p> : <Code value={body} />}
     </Card>
   );
