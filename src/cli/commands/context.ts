@@ -1,4 +1,4 @@
-import { prompt } from "../../operations/context.js";
+import { prompt } from "../../operations/steps.js";
 import type { Declare } from "../cli.js";
 import { addStepChoice, stepAction } from "../options.js";
 import { renderContext } from "../views/messages.js";

@@ -3,8 +3,8 @@ import { groupBy } from "../../base/groups.js";
 import { counted } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
 import type { Diagnosis, RebuiltStepReport } from "../../inspect/diagnosis.js";
-import { doctor } from "../../operations/doctor.js";
 import { describeBranch, describeSteps, describeTotals, placeholder } from "../../operations/for-views.js";
+import { doctor } from "../../operations/inspect.js";
 import { type Declare, ExitCode } from "../cli.js";
 import { fill, pad, type Screen, type Style, wrap } from "../terminal.js";
 

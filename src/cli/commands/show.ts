@@ -1,4 +1,4 @@
-import { show } from "../../operations/show.js";
+import { show } from "../../operations/steps.js";
 import type { Declare } from "../cli.js";
 import { addStepChoice, stepAction } from "../options.js";
 import { renderStep } from "../views/step.js";

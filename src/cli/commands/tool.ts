@@ -1,4 +1,4 @@
-import { tool } from "../../operations/tool.js";
+import { tool } from "../../operations/steps.js";
 import type { Declare } from "../cli.js";
 import { addStepChoice, stepAction } from "../options.js";
 import { renderStep } from "../views/step.js";

@@ -1,6 +1,6 @@
 import { counted } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
-import { PACK_LIMITS, unpack } from "../../operations/unpack.js";
+import { PACK_LIMITS, unpack } from "../../operations/pack.js";
 import type { Declare } from "../cli.js";
 
 export const declare: Declare = (command, cli) => {

@@ -1,6 +1,6 @@
 import { safeLine } from "../../base/safe-text.js";
 import type { Verification } from "../../inspect/verification.js";
-import { verify } from "../../operations/verify.js";
+import { verify } from "../../operations/inspect.js";
 import { type Cli, type Declare, ExitCode } from "../cli.js";
 
 export const declare: Declare = (command, cli) => {
