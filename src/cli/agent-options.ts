@@ -4,7 +4,7 @@ import { RewindError } from "../base/errors.js";
 import type { ToolMissPolicy } from "../engine/fork/settings.js";
 import type { Goals } from "../explore/goals.js";
 import { agentRunner, PROXIED } from "../operations/agent.js";
-import { type RerunContext, TOOL_MISS_POLICIES } from "../operations/rerun.js";
+import { TOOL_MISS_POLICIES } from "../operations/rerun.js";
 import type { Launch } from "../runners/command/run-command.js";
 import type { Cli } from "./cli.js";
 import { addIgnoreOptions, repeatable } from "./options.js";
@@ -64,8 +64,10 @@ export function goalsOf(flags: AgentFlags): Goals | undefined {
   return (contains ?? regex ?? json ?? tool) && { contains, regex, json, tool };
 }
 
-export async function scorerOf({ scorer: name }: AgentFlags): Promise<RerunContext["scorer"]> {
-  if (name === undefined) return undefined;
+/** What an operation needs to run a fork and to judge it: the agent and the scorer. */
+export async function forkContext(cli: Cli, flags: AgentFlags, stdout?: Launch["stdout"]) {
+  const runner = runnerOf(cli, flags, stdout);
+  if (flags.scorer === undefined) return { runner };
   const { loadScorer } = await import("../operations/load-scorer.js");
-  return { name, score: await loadScorer(name) };
+  return { runner, scorer: { name: flags.scorer, score: await loadScorer(flags.scorer) } };
 }

@@ -8,9 +8,8 @@ import {
   addAgentOptions,
   addGoalOptions,
   addLiveOptions,
+  forkContext,
   goalsOf,
-  runnerOf,
-  scorerOf,
 } from "./agent-options.js";
 import { type Cli, ExitCode } from "./cli.js";
 import { onFirstSignal } from "./interruption.js";
@@ -18,6 +17,7 @@ import { countFromOne, positiveNumber } from "./options.js";
 
 export interface RolloutFlags extends AgentFlags, Omit<BudgetLimits, "maxTokens"> {
   maxTokensSpent?: number;
+  resume?: string;
 }
 
 export function addRolloutOptions(command: Command, defaultRollouts: number): Command {
@@ -33,16 +33,18 @@ export function budgetOf({ maxRollouts, maxTokensSpent, maxUsd, concurrency }: R
   return { maxRollouts, maxTokens: maxTokensSpent, maxUsd, concurrency };
 }
 
-export function requireGoal(flags: AgentFlags): void {
-  if (flags.dryRun || goalsOf(flags) || flags.scorer !== undefined) return;
+/** A search that is resumed has its goal already. */
+function requireGoal(flags: RolloutFlags): void {
+  if (flags.dryRun || flags.resume !== undefined || goalsOf(flags) || flags.scorer !== undefined) return;
   const next = "Add --goal-contains, --goal-regex, --goal-json, --goal-tool or --scorer.";
   throw new RewindError("BAD_INPUT", "This needs a goal or a scorer, to judge its rollouts.", { next });
 }
 
 /** Gives `work` the agent, the scorer and a signal. The first Ctrl-C aborts the signal, so that `work` can keep what it has. */
-export async function runRollouts<T>(cli: Cli, flags: AgentFlags, work: (context: object) => Promise<T>): Promise<T> {
+export async function runRollouts<T>(cli: Cli, flags: RolloutFlags, work: (context: object) => Promise<T>): Promise<T> {
+  requireGoal(flags);
   // The agent's stdout is kept for the scorer: that of many rollouts at once would be unreadable.
-  const context = { runner: runnerOf(cli, flags, "capture"), scorer: await scorerOf(flags) };
+  const context = await forkContext(cli, flags, "capture");
   const controller = new AbortController();
   // Each running agent has listeners of its own, and Node takes more than ten for a leak.
   setMaxListeners(0, process);

@@ -3,14 +3,7 @@ import type { BlameFile, BlameRollout } from "../../explore/blame/blame-file.js"
 import { blame, DEFAULT_BLAME_ROLLOUTS } from "../../operations/blame.js";
 import { goalsOf } from "../agent-options.js";
 import type { Cli, Declare } from "../cli.js";
-import {
-  addRolloutOptions,
-  budgetOf,
-  exitCodeAfter,
-  type RolloutFlags,
-  requireGoal,
-  runRollouts,
-} from "../rollouts.js";
+import { addRolloutOptions, budgetOf, exitCodeAfter, type RolloutFlags, runRollouts } from "../rollouts.js";
 import { renderBlame, renderRollout } from "../views/blame.js";
 
 export const declare: Declare = (command, cli) => {
@@ -21,7 +14,6 @@ export const declare: Declare = (command, cli) => {
 };
 
 async function run(cli: Cli, session: string, flags: RolloutFlags): Promise<void> {
-  requireGoal(flags);
   const input = { ...flags, session, goal: goalsOf(flags), budget: budgetOf(flags) };
   const onProgress = (state: BlameFile, rollout: BlameRollout) => cli.err.print(renderRollout(state, rollout, cli.err));
   const result = await runRollouts(cli, flags, (context) => cli.run(blame, input, { ...context, onProgress }));

@@ -6,9 +6,8 @@ import {
   addAgentOptions,
   addGoalOptions,
   addLiveOptions,
+  forkContext,
   goalsOf,
-  runnerOf,
-  scorerOf,
 } from "../agent-options.js";
 import type { Declare } from "../cli.js";
 import { addEditOptions, type EditFlags, editsOf } from "../edit-options.js";
@@ -23,7 +22,7 @@ export const declare: Declare = (command, cli) => {
   addAgentOptions(addGoalOptions(addLiveOptions(addEditOptions(command)))).action(
     stepAction<EditFlags & AgentFlags>(async (flags) => {
       const input = { ...flags, edits: editsOf(flags), goal: goalsOf(flags) };
-      const context = { runner: runnerOf(cli, flags), scorer: await scorerOf(flags) };
+      const context = await forkContext(cli, flags);
       const result = await cli.run(fork, input, context);
       if ("dryRun" in result) return cli.printResult(result, () => renderDryRun(result));
       const compared = !context.runner && !cli.json && (await result.details.compare());

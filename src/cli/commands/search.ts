@@ -9,14 +9,7 @@ import { goalsOf } from "../agent-options.js";
 import type { Cli, Declare } from "../cli.js";
 import { readText } from "../edit-options.js";
 import { anyNumber, countFromOne, repeatable, wholeNumber } from "../options.js";
-import {
-  addRolloutOptions,
-  budgetOf,
-  exitCodeAfter,
-  type RolloutFlags,
-  requireGoal,
-  runRollouts,
-} from "../rollouts.js";
+import { addRolloutOptions, budgetOf, exitCodeAfter, type RolloutFlags, runRollouts } from "../rollouts.js";
 import { renderProgress, renderSearch } from "../views/search.js";
 
 interface Flags extends RolloutFlags, Omit<SearchTuning, "budget"> {
@@ -24,7 +17,6 @@ interface Flags extends RolloutFlags, Omit<SearchTuning, "budget"> {
   actions?: string;
   depth?: number;
   stopScore?: number;
-  resume?: string;
 }
 
 export const declare: Declare = (command, cli) => {
@@ -51,7 +43,6 @@ async function run(cli: Cli, session: string, flags: Flags): Promise<void> {
   const { strategy, seed, beamWidth, exploration, depth: maxDepth, stopScore, scorer, toolMiss, baseUrl } = flags;
   const tuning = { strategy, seed, beamWidth, exploration, budget: { ...budgetOf(flags), maxDepth, stopScore } };
   const input = { ...flags, session, tuning, actions: actionsOf(flags), goal: goalsOf(flags) };
-  if (flags.resume === undefined) requireGoal(flags);
   const onProgress = (state: SearchFile, node: SearchNode) =>
     node.status !== "running" && cli.err.print(renderProgress(state, node, cli.err));
   const result = await runRollouts(cli, flags, (context) => cli.run(search, input, { ...context, onProgress }));
