@@ -118,7 +118,7 @@ function describeRequest(request: WireRequest, { redactor, apis }: RunCore): Cal
 const MAX_BODY_BYTES = 64 * 1024 * 1024;
 
 /** What the agent has been given of one response. */
-export class ResponseLog {
+class ResponseLog {
   head: ResponseHead | undefined;
   private chunks: Uint8Array[] = [];
   private size = 0;
