@@ -9,7 +9,7 @@ import type { ForkSettings } from "../engine/fork/settings.js";
 import { totalsOf } from "../inspect/totals.js";
 import { driftError, judgeRun, type Verdict } from "../runners/judge-run.js";
 import { NewSession, type NewSessionOptions } from "../runners/new-session.js";
-import { planFrom, type Replayed } from "../runners/run-session.js";
+import { planFrom } from "../runners/run-session.js";
 import { outcomeOf, type Runner, type RunOutcome, type RunPlan, type RunRequest } from "../runners/runner.js";
 import { readSession, type Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
@@ -62,11 +62,7 @@ export async function fork(parent: Session, request: ForkRequest, runner: Runner
 }
 
 /** The same, but a run that never leaves its parent is a plain replay, and gives no child. */
-export async function forkIfItDiffers(
-  parent: Session,
-  request: ForkRequest,
-  runner: Runner,
-): Promise<Replayed & { forked?: Forked }> {
+export async function forkIfItDiffers(parent: Session, request: ForkRequest, runner: Runner) {
   const { settings, transform, command, replacing, serializers } = request;
   const basis = planFrom(parent, request);
   const track = parent.tracks.find(({ steps }) => steps.some(({ step }) => step === settings.at));
@@ -108,7 +104,7 @@ export async function forkIfItDiffers(
   const { spent } = await totalsOf(child.steps);
   const isNew = ({ kind, provenance }: Step) =>
     KINDS[kind].afterFork === "tool-miss" && (provenance === "live" || provenance === "stub");
-  const forked = {
+  const forked: Forked = {
     child,
     parentStep,
     step: child.steps.find(({ forkPoint }) => forkPoint),

@@ -42,6 +42,9 @@ export interface RecordRunOptions<Input> {
   plain?: boolean;
 }
 
+/** For results that have no field in which to say that the session was altered. */
+const UNALTERED = { refuseAltered: true };
+
 /** Records and replays harnesses. Each `session` is a selector, as on the command line: an id, `latest`, a path. */
 export class Rewind<T extends Tools = Tools, Model = AnyModel> {
   readonly #host: ReplayHost;
@@ -90,15 +93,15 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
   }
 
   async promptContext(session: string, choice?: StepChoice): Promise<PromptContext> {
-    return this.#runOnUnaltered((await import("../operations/steps.js")).prompt, { ...choice, session });
+    return this.#run((await import("../operations/steps.js")).prompt, { ...choice, session }, UNALTERED);
   }
 
   async toolCall(session: string, choice?: ToolChoice): Promise<ToolCall> {
-    return this.#runOnUnaltered((await import("../operations/steps.js")).tool, { ...choice, session });
+    return this.#run((await import("../operations/steps.js")).tool, { ...choice, session }, UNALTERED);
   }
 
   async entropyDraw(session: string, choice?: EntropyChoice): Promise<Entropy> {
-    return this.#runOnUnaltered((await import("../operations/steps.js")).entropy, { ...choice, session });
+    return this.#run((await import("../operations/steps.js")).entropy, { ...choice, session }, UNALTERED);
   }
 
   /** Two runs, aligned. */
@@ -107,7 +110,7 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
   diff(session: string, step: number, otherStep: number): Promise<StepDiff>;
   async diff(session: string, other: string | number, otherStep?: number): Promise<SessionDiff | StepDiff> {
     const input = typeof other === "string" ? { session, other } : { session, step: other, otherStep };
-    return this.#runOnUnaltered((await import("../operations/diff.js")).diff, input);
+    return this.#run((await import("../operations/diff.js")).diff, input, UNALTERED);
   }
 
   async verify(session: string): Promise<Verification> {
@@ -131,12 +134,7 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
   }
 
   /** Each method imports its operation when it is called, so that importing the library does not load zod. */
-  #run<Input, Result>(operation: Operation<Input, Result>, input: NoInfer<Input>): Promise<Result> {
-    return runOperation(operation, input, this.#context);
-  }
-
-  /** For results that have no field in which to say that the session was altered. */
-  #runOnUnaltered<Input, Result>(operation: Operation<Input, Result>, input: NoInfer<Input>): Promise<Result> {
-    return runOperation(operation, input, { ...this.#context, refuseAltered: true });
+  #run<Input, Result>(operation: Operation<Input, Result>, input: NoInfer<Input>, more = {}): Promise<Result> {
+    return runOperation(operation, input, { ...this.#context, ...more });
   }
 }

@@ -41,11 +41,11 @@ export const blame = defineOperation({
     warnOfRepeats(context, parent, steps.at(-1));
     const request = { goal, score: scorer?.score, budget, toolMiss, baseUrl, signal, onProgress };
     const result = await runBlame(parent, request, { request: rerun.request, runner });
-    return withDetails({ ...result }, { ...rerun, answerAt: (step: number) => recordedAnswer(parent.steps[step]) });
+    const answerAt = (number: number) => {
+      const step = parent.steps[number];
+      const answer = step && readResponse(step)?.messages[0];
+      return answer ? previewMessage(answer) : (step?.failure ?? "");
+    };
+    return withDetails({ ...result }, { ...rerun, answerAt });
   },
 });
-
-function recordedAnswer(step: Step | undefined): string {
-  const answer = step && readResponse(step)?.messages[0];
-  return answer ? previewMessage(answer) : (step?.failure ?? "");
-}

@@ -4,9 +4,8 @@ import { Redactor } from "../../exporters/redaction/redactor.js";
 import { option } from "../base/advice.js";
 import { prepareReceived } from "../catalog/received/prepare.js";
 import { assertInput } from "../explore/assertions.js";
-import { portNumber } from "./inputs.js";
+import { portNumber, redactionInput, redactionRules } from "./inputs.js";
 import { defineOperation, type OperationContext } from "./operation.js";
-import { redactionInput, redactionRules } from "./redaction-input.js";
 
 const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|::1)$/;
 const WARN_EVERY_MS = 60_000;

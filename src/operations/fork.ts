@@ -3,15 +3,15 @@ import { openStore } from "../../exporters/stores/open-store.js";
 import { selectorOf } from "../catalog/locate.js";
 import { assertInput } from "../explore/assertions.js";
 import { type Edits, forkSettings, forkStepOf } from "../explore/edits.js";
-import { type Forked, fork as forkSession } from "../explore/fork.js";
-import { rolloutOf } from "../explore/scorers/rollout.js";
-import { scorerFor, scoreWith } from "../explore/scorers/scorer.js";
+import { type Forked, forkIfItDiffers, fork as forkSession } from "../explore/fork.js";
+import { rolloutOf, scorerFor, scoreWith } from "../explore/scorers/scorer.js";
 import { diffSteps } from "../inspect/diff/diff-steps.js";
 import { dryRun } from "../runners/resend/one-call.js";
 import { exitCodeOf } from "../runners/runner.js";
 import { warnOfRepeats } from "./agent.js";
 import { stepInput } from "./inputs.js";
 import { defineOperation, type OperationContext } from "./operation.js";
+import { replayResult } from "./replay.js";
 import { forkRunner, liveInput, openRerun, type Rerun, type RerunContext, withDetails } from "./rerun.js";
 
 export { PROVIDER_CHOICES } from "../providers/registry.js";
@@ -55,7 +55,7 @@ export const fork = defineOperation({
 
 export type ForkResult = ReturnType<typeof forkResult>;
 
-export function forkResult(rerun: Rerun, forked: Forked, reachedGoal: boolean | null, { store }: OperationContext) {
+function forkResult(rerun: Rerun, forked: Forked, reachedGoal: boolean | null, { store }: OperationContext) {
   const { child, parentStep, step, stopped = null, trace, run, ...counts } = forked;
   const result = {
     id: child.id,
@@ -72,3 +72,23 @@ export function forkResult(rerun: Rerun, forked: Forked, reachedGoal: boolean | 
   const compare = async () => before && step && diffSteps(before, step);
   return withDetails(result, { ...rerun, forked, childSelector: selectorOf(child, store), compare });
 }
+
+export const replayLive = defineOperation({
+  name: "replay-live",
+  summary: "Replay, and fork wherever the agent first differs",
+  effects: "runs-agent",
+  input: liveInput
+    .omit({ goal: true, dryRun: true })
+    .extend({ id: z.string().optional(), realtime: z.boolean().optional() }),
+  async run(input, context) {
+    const { runner, signal } = context;
+    assertInput(runner, "Going live from a difference needs the agent: a command, or a handler.");
+    const rerun = await openRerun(input, context);
+    const { id, realtime } = input;
+    const request = { ...rerun.request, id, realtime, signal, settings: forkSettings(undefined, {}, input) };
+    warnOfRepeats(context, rerun.session);
+    const { forked, ...replayed } = await forkIfItDiffers(rerun.session, request, runner);
+    if (!forked) return replayResult(rerun, replayed);
+    return Object.assign(forkResult(rerun, forked, null, context), { agentRan: true, matched: false });
+  },
+});

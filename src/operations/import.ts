@@ -3,8 +3,8 @@ import { counted } from "../base/quantities.js";
 import { importFiles } from "../catalog/received/importing.js";
 import { type SessionSummary, summarize } from "../inspect/summary.js";
 import { problemMessages, type Session } from "../session/session.js";
+import { redactionInput, redactionRules } from "./inputs.js";
 import { defineOperation } from "./operation.js";
-import { redactionInput, redactionRules } from "./redaction-input.js";
 
 const MAX_PROBLEMS_SHOWN = 3;
 

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { packSession, unpackSession } from "../catalog/packing.js";
 import { summarize } from "../inspect/summary.js";
+import { redactionInput, scanRules } from "./inputs.js";
 import { openSelected } from "./open-session.js";
 import { defineOperation } from "./operation.js";
-import { redactionInput, scanRules } from "./redaction-input.js";
 
 export { PACK_LIMITS } from "../../exporters/pack/pack-format.js";
 

@@ -5,8 +5,8 @@ import { recordSession } from "../runners/run-session.js";
 import { exitCodeOf } from "../runners/runner.js";
 import { readSession } from "../session/session.js";
 import { shownCommand } from "./agent.js";
+import { redactionInput, redactionRules } from "./inputs.js";
 import { defineOperation } from "./operation.js";
-import { redactionInput, redactionRules } from "./redaction-input.js";
 import { withDetails } from "./rerun.js";
 
 export { shownUrl, tracesUrl } from "../../exporters/otlp/traces-url.js";

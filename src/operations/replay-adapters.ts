@@ -1,6 +1,5 @@
 import * as z from "zod";
 import { Redactor } from "../../exporters/redaction/redactor.js";
-import type { RedactionRules } from "../../exporters/redaction/rules.js";
 import { messageOf, RewindError } from "../base/errors.js";
 import { asObject } from "../base/json.js";
 import { assertInput } from "../explore/assertions.js";
@@ -8,9 +7,10 @@ import { importUserModule, parseExport } from "../runners/user-module.js";
 import type { Session } from "../session/session.js";
 import { STEP_KINDS } from "../session/step-kinds.js";
 import { checkAdapters } from "./adapters/adapters.js";
-import { type AdapterReplay, checkSession, refuseIncomplete } from "./adapters/check-session.js";
+import { checkSession, refuseIncomplete } from "./adapters/check-session.js";
 import { openSelected } from "./open-session.js";
 import { defineOperation } from "./operation.js";
+import type { RerunContext } from "./rerun.js";
 
 export const adaptersInput = z.object({
   session: z.string(),
@@ -26,15 +26,11 @@ export const replayAdapters = defineOperation({
   summary: "Feed a session's recorded inputs to a module's adapters, which run for real",
   effects: "runs-agent",
   input: adaptersInput,
-  run: async (input, context) => runAdapters(await openSelected(input.session, context), input, context.env),
+  run: async (input, context) => runAdapters(await openSelected(input.session, context), input, context),
 });
 
-export async function runAdapters(
-  session: Session,
-  { adapters: module, ignore: paths, ignorePattern: patterns, showValues }: AdaptersInput,
-  env: NodeJS.ProcessEnv,
-  rules?: RedactionRules,
-): Promise<AdapterReplay> {
+export async function runAdapters(session: Session, input: AdaptersInput, { env, rules }: RerunContext) {
+  const { adapters: module, ignore: paths, ignorePattern: patterns, showValues } = input;
   // This comes first, because loading the module may already have effects.
   refuseIncomplete(session);
   const { adapters, serializers } = await loadAdapters(module, new Redactor(session.facts.rules, env));

@@ -2,7 +2,8 @@ import * as z from "zod";
 import { assertInput } from "../explore/assertions.js";
 import { type Replayed, replaySession } from "../runners/run-session.js";
 import { exitCodeOf } from "../runners/runner.js";
-import { placeholderWarnings } from "../session/replayable.js";
+import { placeholderWarnings, rebuildProblem } from "../session/replayable.js";
+import { sessionInput } from "./inputs.js";
 import { defineOperation } from "./operation.js";
 import { openRerun, type Rerun, rerunInput, withDetails } from "./rerun.js";
 
@@ -45,3 +46,21 @@ export function replayResult(rerun: Rerun, { outcome, verdict }: Replayed) {
   };
   return withDetails(result, { ...rerun, outcome, verdict });
 }
+
+export const playBack = defineOperation({
+  name: "play-back",
+  summary: "Rebuild each response of a session as replay would, with no agent",
+  effects: "reads",
+  input: sessionInput,
+  async run(input, context) {
+    const { session } = await openRerun(input, context);
+    const problems = session.steps.flatMap((step) => {
+      const problem = rebuildProblem(step);
+      return problem ? [{ step: step.step, problem }] : [];
+    });
+    // Loaded only here, to keep a plain replay quick to start.
+    const { timelineOf } = await import("../inspect/timeline.js");
+    const rebuilt = session.steps.length - problems.length;
+    return withDetails({ ...(await timelineOf(session)), agentRan: false, rebuilt, problems }, { session });
+  },
+});

@@ -5,9 +5,9 @@ import { option } from "../base/advice.js";
 import { messageOf, RewindError } from "../base/errors.js";
 import { safeJson } from "../base/safe-text.js";
 import { assertInput } from "../explore/assertions.js";
+import { redactionInput, scanRules } from "./inputs.js";
 import { openSelected } from "./open-session.js";
 import { defineOperation } from "./operation.js";
-import { redactionInput, scanRules } from "./redaction-input.js";
 import { adaptersInput, runAdapters } from "./replay-adapters.js";
 import { reportMarkdown } from "./report/markdown.js";
 import { buildReport, REPORT_FORMAT, redactedCopy } from "./report/session-report.js";
@@ -17,12 +17,7 @@ export const REPORT_FILES = ["report.json", "report.md", "index.html"] as const;
 
 const input = adaptersInput
   .partial({ adapters: true })
-  .extend({ ...redactionInput.shape, out: z.string().min(1, "it must name a folder"), force: z.boolean().optional() })
-  .refine(
-    ({ adapters, showValues, ignore, ignorePattern }) =>
-      adapters !== undefined || !(showValues || ignore || ignorePattern),
-    `${option("showValues")}, ${option("ignore")} and ${option("ignorePattern")} need ${option("adapters")}.`,
-  );
+  .extend({ ...redactionInput.shape, out: z.string().min(1, "it must name a folder"), force: z.boolean().optional() });
 
 export const report = defineOperation({
   name: "report",
@@ -31,13 +26,17 @@ export const report = defineOperation({
   input,
   async run({ out, force, adapters, ...options }, context) {
     const { store, env } = context;
+    const needAdapters = `${option("showValues")}, ${option("ignore")} and ${option("ignorePattern")}`;
+    const hasAdapterOption = options.showValues || options.ignore || options.ignorePattern;
+    assertInput(adapters !== undefined || !hasAdapterOption, `${needAdapters} need ${option("adapters")}.`);
     const rules = scanRules(options, context);
+    const withRules = { ...context, rules };
     const session = await openSelected(options.session, context);
     // The folder is checked before the adapters run, because they have real effects.
     const foreign = writing(out, () => prepareFolder(out)).join(" and ");
     const next = `Choose another folder, or add ${option("force")} to replace what is there.`;
     assertInput(force || !foreign, `${out} already holds ${foreign}, and no report of ours.`, next);
-    const replay = adapters === undefined ? null : await runAdapters(session, { ...options, adapters }, env, rules);
+    const replay = adapters === undefined ? null : await runAdapters(session, { ...options, adapters }, withRules);
 
     const redacted = redactedCopy(session, rules, env);
     const result = await buildReport(session, redacted, replay, store);

@@ -33,26 +33,22 @@ export class SessionCache {
     const hash = createHash("sha256");
     for (const stamp of stamps) hash.update(stamp);
     const version = hash.digest("hex");
-    const kept = this.kept.get(id);
-    if (kept?.version === version) return this.keep(id, kept);
-
-    const session = files ? readSession(files, APIS) : await this.received(id);
-    let texts: Promise<string[]> | undefined;
-    return this.keep(id, { session, version, texts: () => (texts ??= stepTexts(session)) });
+    let entry = this.kept.get(id);
+    this.kept.delete(id);
+    if (entry?.version !== version) {
+      const session = files ? readSession(files, APIS) : await this.received(id);
+      let texts: Promise<string[]> | undefined;
+      entry = { session, version, texts: () => (texts ??= stepTexts(session)) };
+    }
+    this.kept.set(id, entry);
+    for (const oldest of [...this.kept.keys()].slice(0, -KEPT_SESSIONS)) this.kept.delete(oldest);
+    return entry;
   }
 
   private async received(id: string): Promise<Session> {
     const entry = (await readCatalog(this.store)).entries.find((one) => one.id === id);
     if (entry) return entry.open();
-    this.kept.delete(id);
     throw new RewindError("SESSION_NOT_FOUND", `There is no session "${id}" in ${this.store.location}.`);
-  }
-
-  private keep(id: string, open: CachedSession): CachedSession {
-    this.kept.delete(id);
-    this.kept.set(id, open);
-    for (const oldest of [...this.kept.keys()].slice(0, -KEPT_SESSIONS)) this.kept.delete(oldest);
-    return open;
   }
 }
 

@@ -31,7 +31,7 @@ export class Evidence {
   private drops: Drop[];
 
   /** `candidates` are step numbers, in order. */
-  constructor(candidates: readonly number[]) {
+  constructor(private readonly candidates: readonly number[]) {
     this.tallies = candidates.map((step) => ({ step, successes: 0, failures: 0, toolMisses: 0, errors: 0 }));
     this.drops = dropsOf(this.tallies);
   }
@@ -64,7 +64,7 @@ export class Evidence {
     const best = likeliest(this.drops);
     const hangsOnToolMisses = this.hangsOnToolMisses(best);
     const isClear = best.probability >= ENOUGH && !hangsOnToolMisses;
-    const step = isClear ? this.stepAt(best) : null;
+    const step = isClear ? (this.candidates[best.after] ?? null) : null;
     const clearVerdict = step === null ? "never" : "found";
     const steps = this.tallies.filter((tally) => samplesOf(tally) + unknownOf(tally) > 0).map(summaryOf);
     return { verdict: isClear ? clearVerdict : "weak", step, suspects: this.suspects(), hangsOnToolMisses, steps };
@@ -80,15 +80,12 @@ export class Evidence {
   private suspects(): Suspect[] {
     const suspects: Suspect[] = [];
     let covered = 0;
-    for (const drop of this.drops.toSorted((a, b) => b.probability - a.probability).slice(0, MAX_SUSPECTS)) {
-      if (covered < 0.95) suspects.push({ step: this.stepAt(drop), probability: drop.probability });
-      covered += drop.probability;
+    const likeliestFirst = this.drops.toSorted((a, b) => b.probability - a.probability);
+    for (const { after, probability } of likeliestFirst.slice(0, MAX_SUSPECTS)) {
+      if (covered < 0.95) suspects.push({ step: this.candidates[after] ?? null, probability });
+      covered += probability;
     }
     return suspects;
-  }
-
-  private stepAt({ after }: Drop): number | null {
-    return this.tallies[after]?.step ?? null;
   }
 }
 

@@ -6,13 +6,12 @@ import { readSession, refuseAltered, type Session } from "../../session/session.
 import { addCosts, costOfSteps } from "../budget.js";
 import { forkSettings, forkStepOf, type LiveOptions } from "../edits.js";
 import { type Forked, type ForkRequest, fork } from "../fork.js";
-import { type JudgeHost, judgeSessionId, rolloutOf } from "../scorers/rollout.js";
-import { type Scorer, scoreWith } from "../scorers/scorer.js";
+import { type JudgeHost, judgeSessionId, rolloutOf, type Scorer, scoreWith } from "../scorers/scorer.js";
 import { type Trace, traceOf } from "../trace.js";
 import { mergedEdits } from "./actions.js";
-import type { Candidate, ForkableSession } from "./candidate.js";
 import type { RolloutResult } from "./run-rollouts.js";
 import type { NodeStatus, SearchNode } from "./search-file.js";
+import type { Candidate, ForkableSession } from "./tree.js";
 
 /** What a face lends to a search. */
 export interface SearchHost {
@@ -76,27 +75,23 @@ export async function judge(
   trace: Trace,
   node: Pick<SearchNode, "actions" | "judgeSessionIds">,
 ): Promise<RolloutResult["result"]> {
-  const { stopped } = forked;
+  const { stopped, run } = forked;
   const unknown = stopped && { status: "unknown" as const, error: redactor.text(stopped.message) };
   // The agent may have taken another path because it was blocked, so no score would say anything about the action.
   if (unknown && stopped.reason === "blocked") return unknown;
-  const failure = failureOf(forked);
-  if (failure) return { status: "failed", error: redactor.text(failure) };
+  const failed = (why: string) => ({ status: "failed" as const, error: redactor.text(why) });
+  const { code, signal } = run.exit;
+  if (stopped && stopped.reason !== "tool-miss") return failed(stopped.message);
+  if (!stopped && run.thrown) return failed(`The agent threw: ${messageOf(run.thrown.error)}`);
+  if (!stopped && code !== 0) return failed(`The agent ended with ${signal ?? `exit code ${code}`}.`);
   try {
     const { score, reason } = await scoreWith(scorer, rolloutOf(forked, trace, host.request, node));
     // A goal that names a new tool is met just where the fork stops. Any less might have become more.
     if (unknown && score !== 1) return unknown;
     return { status: "scored", score, reason: reason === undefined ? null : redactor.text(reason) };
   } catch (error) {
-    return unknown ?? { status: "failed", error: redactor.text(`The scorer failed: ${messageOf(error)}`) };
+    return unknown ?? failed(`The scorer failed: ${messageOf(error)}`);
   }
-}
-
-function failureOf({ stopped, run }: Forked): string | undefined {
-  if (stopped) return stopped.reason === "tool-miss" ? undefined : stopped.message;
-  if (run.thrown) return `The agent threw: ${messageOf(run.thrown.error)}`;
-  const { code, signal } = run.exit;
-  return code === 0 ? undefined : `The agent ended with ${signal ?? `exit code ${code}`}.`;
 }
 
 /** Read from the sessions, so that it can also be found for a rollout whose search was killed. */

@@ -2,9 +2,8 @@ import { option } from "../../base/advice.js";
 import { counted } from "../../base/quantities.js";
 import type { Budget } from "../budget.js";
 import { sum, wilsonInterval } from "../statistics.js";
-import type { Candidate } from "./candidate.js";
 import type { Ranked, SearchDiagnostic } from "./search-file.js";
-import type { Tree } from "./tree.js";
+import type { Candidate, Tree } from "./tree.js";
 
 const FEW_SAMPLES = 3;
 
@@ -76,9 +75,8 @@ export function diagnose(tree: Tree, ranking: Ranked[], { limits, spent }: Budge
       `${spent.callsWithoutUsage} of the live calls reported no usage, so the tokens are a lower bound.`,
     "over-budget": isOver && "The budget was passed, by a rollout that cost more than any before it.",
   };
-  return Object.entries(messages).flatMap(([code, message]) =>
-    message ? { code, message } : [],
-  ) as SearchDiagnostic[];
+  const all = Object.entries(messages).map(([code, message]) => ({ code, message }));
+  return all.filter(({ message }) => message) as SearchDiagnostic[];
 }
 
 function weakness([best, ...others]: Ranked[]): string | false {

@@ -5,11 +5,10 @@ import { RewindError } from "../../base/errors.js";
 import { candidateList } from "../../base/near-names.js";
 import { assertInput } from "../assertions.js";
 import type { Budget } from "../budget.js";
-import type { Candidate } from "./candidate.js";
 import { costOfNode, openChild, type RolloutContext, stepsToBuildOn } from "./fork-rollout.js";
 import { isCounted } from "./run-rollouts.js";
 import { type Action, SEARCHES, type SearchFile } from "./search-file.js";
-import type { Tree } from "./tree.js";
+import type { Candidate, Tree } from "./tree.js";
 
 /** By its id, a unique prefix of it, or `latest`. */
 export async function openSearch(store: Store, selector: string): Promise<SearchFile> {

@@ -1,8 +1,7 @@
 import type { Budget } from "../budget.js";
-import type { Candidate, ForkableSession, Placement } from "./candidate.js";
 import { seededRandom } from "./random.js";
 import type { SearchNode, SearchStop } from "./search-file.js";
-import type { Strategy, StrategySettings, Tree } from "./tree.js";
+import type { Candidate, ForkableSession, Placement, Strategy, StrategySettings, Tree } from "./tree.js";
 
 export interface RolloutResult {
   result: Partial<SearchNode> & Pick<SearchNode, "status">;

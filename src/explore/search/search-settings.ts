@@ -6,9 +6,9 @@ import { assertInput } from "../assertions.js";
 import type { BudgetLimits } from "../budget.js";
 import { checkSearchSettings } from "../check-input.js";
 import { forkSettings, forkStepOf, type LiveOptions } from "../edits.js";
-import { stepFor } from "./candidate.js";
 import type { Action, SearchFile } from "./search-file.js";
 import { DEFAULT_STRATEGY } from "./strategies.js";
+import { stepFor } from "./tree.js";
 
 export const DEFAULT_ROLLOUTS = 20;
 

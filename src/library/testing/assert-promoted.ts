@@ -29,13 +29,10 @@ export async function assertPromoted(testUrl: string, test: PromotedTest): Promi
   try {
     await (isUpdating() ? updateFixture(fixture.id, fixture, session, runner, { ...request, check }) : check(session));
   } catch (error) {
-    throw withReport(error, adviceFor(error, session));
+    // The usual advice alone would be the wrong way to deal with a fix that is missing.
+    const lacksFix = error instanceof DriftError && isAtEdit(error.drift, session) && !isUpdating();
+    const question =
+      "This request was edited in a fork, and the agent must now send it itself: is the fix in its code?";
+    throw withReport(error, lacksFix ? `${question}\n${updateAdvice()}` : updateAdvice());
   }
-}
-
-/** Going by the usual advice would be the wrong way to deal with a fix that is missing. */
-function adviceFor(error: unknown, session: Session): string | undefined {
-  const isFix = error instanceof DriftError && isAtEdit(error.drift, session) && !isUpdating();
-  if (!isFix) return updateAdvice();
-  return `This request was edited in a fork, and the agent must now send it itself: is the fix in its code?\n${updateAdvice()}`;
 }

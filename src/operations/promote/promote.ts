@@ -10,10 +10,13 @@ import { messageOf, RewindError } from "../../base/errors.js";
 import { scannedCopy } from "../../catalog/packing.js";
 import { assertInput } from "../../explore/assertions.js";
 import { type Goals, goalTest } from "../../explore/goals.js";
-import { sharedPromptNote } from "../../explore/shared-prompt.js";
+import { describeSteps } from "../../inspect/diagnosis.js";
 import { wasMadeUp } from "../../inspect/totals.js";
+import { systemTextOf } from "../../providers/messages.js";
+import type { ModelRequest } from "../../providers/provider.js";
 import { replaySession } from "../../runners/run-session.js";
 import { exitCodeOf } from "../../runners/runner.js";
+import { originalRequestOf } from "../../session/exact-step.js";
 import { redactedWords } from "../../session/portable.js";
 import { refuseUnreplayable } from "../../session/replayable.js";
 import { readSession, type Session } from "../../session/session.js";
@@ -161,4 +164,24 @@ function findsPackage(file: string): boolean {
   } catch {
     return false;
   }
+}
+
+/**
+ * A system prompt is usually one constant for all of an agent's turns. Mending it in the code then changes requests from
+ * before the fork too, whose recorded answers no longer hold. Nothing when no earlier step shares the edited prompt.
+ */
+function sharedPromptNote({ steps }: Session): string | undefined {
+  const systemOf = (request: ModelRequest | undefined) => request && systemTextOf(request.messages);
+  const edited = steps.find(({ payload }) => payload?.originalBody);
+  const before = edited && systemOf(originalRequestOf(edited));
+  if (!edited || !before || before === systemOf(edited.modelRequest())) return undefined;
+
+  const sharing = steps
+    .slice(0, edited.step)
+    .filter((step) => step.kind === "model" && systemOf(step.modelRequest()) === before)
+    .map(({ step }) => step);
+  if (sharing.length === 0) return undefined;
+  const where = `The old system prompt is also in ${describeSteps(sharing)}, before the edit.`;
+  const next = `Then fork from step ${sharing[0]}, or refresh a promoted test once with REWIND_MODE=update.`;
+  return `${where} If the fix in your code changes it there too, that is drift. ${next}`;
 }

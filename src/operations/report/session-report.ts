@@ -38,12 +38,7 @@ export interface SessionReport {
 type Ancestor = { id: string; step: number; inStore: boolean };
 
 /** The checks are made on `session`, and all text comes from `redacted`. */
-export async function buildReport(
-  session: Session,
-  redacted: Session,
-  adapters: AdapterReplay | null,
-  store: Store,
-): Promise<SessionReport> {
+export async function buildReport(session: Session, redacted: Session, adapters: AdapterReplay | null, store: Store) {
   const { path: _, integrity: __, totals, steps, ...summary } = await timelineOf(redacted);
   const forks = await forksOf(session, store);
   const findings = {
@@ -58,7 +53,8 @@ export async function buildReport(
     selfCheck: await selfCheck(session),
     steps,
   };
-  return { format: REPORT_FORMAT, schemaVersion: 1, ok: failuresOf(findings).length === 0, ...findings };
+  const ok = failuresOf(findings).length === 0;
+  return { format: REPORT_FORMAT, schemaVersion: 1, ok, ...findings } satisfies SessionReport;
 }
 
 export function failuresOf(report: Pick<SessionReport, "integrity" | "adapters" | "selfCheck">): string[] {
