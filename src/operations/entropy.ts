@@ -1,1 +1,0 @@
-export { entropy } from "./steps.js";

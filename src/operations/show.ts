@@ -1,1 +1,0 @@
-export { show } from "./steps.js";

@@ -1,1 +1,0 @@
-export { tool } from "./steps.js";

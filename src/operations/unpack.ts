@@ -1,1 +1,0 @@
-export { PACK_LIMITS, unpack } from "./pack.js";
