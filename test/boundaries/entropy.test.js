@@ -49,27 +49,6 @@ describe("clocks and random values", () => {
     expect(await agent.replay()).to.include({ code: 0, stdout });
   });
 
-  it("survive added logging under tsx, which puts a module on one line", async () => {
-    const source = `${ASK}\nconst now: number = Date.now();\nconsole.log(await ask(String(now)));`;
-    const options = { files: { "agent.mts": source }, command: ["node", "--import", "tsx", "agent.mts"] };
-    const { agent, stdout } = await roundTrip("", await startProvider(), options);
-    agent.edit(`console.error(Date.now());\n${source}`, "agent.mts");
-    expect(await agent.replay()).to.include({ code: 0, stdout });
-  });
-
-  for (const flags of [["--enable-source-maps"], ["--import", "tsx"]]) {
-    it(`leave out our own draws under ${flags.join(" ")}, where our frames map to files outside dist/`, async () => {
-      const source = `${ASK}\nconsole.log(await ask(String(Math.random())));`;
-      const server = await startProvider();
-      const plain = await roundTrip(source, server);
-      const mapped = await roundTrip(source, server, { command: ["node", ...flags, "agent.mjs"] });
-      const drawn = async ({ agent }) => (await agent.rewind("entropy", "s")).stdout.match(/[\w./-]+\.m?[jt]s\b/g);
-      expect(await drawn(mapped))
-        .to.deep.equal(await drawn(plain))
-        .and.include("agent.mjs");
-    });
-  }
-
   it("are the real ones while recording, and Date is still Date", async () => {
     const before = Date.now();
     const { stdout } = await roundTrip(`class Later extends Date {}

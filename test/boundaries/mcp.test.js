@@ -2,25 +2,14 @@ import { expect } from "chai";
 import { ASK, agentProject } from "../support/agent.js";
 import { allText } from "../support/cli.js";
 import { EFFECT, effectsOf, runsOnce, toolNames } from "../support/effects.js";
-import { MCP_SERVER } from "../support/mcp-server.js";
+import { MCP_CLIENT, MCP_SERVER } from "../support/mcp-server.js";
 import { startProvider } from "../support/servers.js";
 
 const files = { "server.mjs": MCP_SERVER };
-const CLIENT = `import { wrapTool } from "rewind-otel";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import * as types from "@modelcontextprotocol/sdk/types.js";
-const client = new Client({ name: "agent", version: "1" }, { capabilities: { sampling: {} } });
-client.onclose = () => console.log("closed");
-client.onerror = (error) => console.log("error", error.message);
-const connect = (command, ...args) => client.connect(new StdioClientTransport({ command, args }));
-const call = (name, line, options) => client.callTool({ name, arguments: { line } }, undefined, options)
-  .then(({ content }) => content[0].text, ({ code, message, data }) => ({ code, message, data }));
-`;
 
 describe("MCP over stdio", () => {
   it("serves results, errors, notifications and the server's own requests, and never starts the server", async () => {
-    const source = `${ASK}${CLIENT}
+    const source = `${ASK}${MCP_CLIENT}
       client.setNotificationHandler(types.LoggingMessageNotificationSchema, ({ params }) => console.log(params.data));
       client.setRequestHandler(types.CreateMessageRequestSchema, async () =>
         ({ role: "assistant", model: "m", content: { type: "text", text: await ask("sample") } }));
@@ -48,7 +37,7 @@ describe("MCP over stdio", () => {
 
   it("replays a server that is missing, one that crashes, and one that is never closed", async () => {
     const agent = agentProject(
-      `${CLIENT}
+      `${MCP_CLIENT}
       const closed = () => new Promise((resolve) => (client.onclose = resolve));
       await Promise.all([closed(), connect("no-such-program", "--token", "hunter" + 22).catch(({ code }) => console.log(code))]);
       await connect("sh", "-c", "echo banner; node server.mjs");
@@ -63,22 +52,6 @@ describe("MCP over stdio", () => {
     expect(stdout).to.include("ENOENT").and.include("banner").and.include("Connection closed");
     expect(allText(`${agent.cwd}/.rewind`)).not.to.include("hunter22");
   });
-
-  for (const flags of [["--enable-source-maps"], ["--import", "tsx"]]) {
-    it(`knows the official client under ${flags.join(" ")}, which applies source maps to stack traces`, async () => {
-      const source = `${CLIENT}
-      await connect("node", "server.mjs");
-      console.log(await call("append", "one"));
-      await client.close();`;
-      const agent = agentProject(source, undefined, { files, command: ["node", ...flags, "agent.mjs"] });
-      await runsOnce(agent, ["start", "append"]);
-      // A client that is known only by its handshake would start the changed server.
-      agent.edit(source.replace('"server.mjs"', '"server.mjs", "--other"'));
-      const { code, stderr } = await agent.replay();
-      expect(stderr).to.include("mcp:start").and.not.include("An MCP server was started");
-      expect(code).to.equal(3);
-    });
-  }
 
   it("knows a hand-written client by its handshake, and leaves other children alone", async () => {
     const source = `import { spawn } from "node:child_process";

@@ -119,7 +119,7 @@ describe("a team on one bucket", () => {
       expect(told.code).to.equal(4);
       expect(told.stderr)
         .to.include("the recording is incomplete")
-        .and.include(`--store ${team.store} ${team.spools()[0]}`);
+        .and.include(`upload ${team.spools()[0]} --store ${team.store}`);
       s3.fault = undefined;
       expect((await team.run("upload", ...team.spools())).code).to.equal(0);
       expect(await team.run("replay", "latest", ...AGENT)).to.include({ code: 4, stdout: told.stdout });

@@ -4,46 +4,14 @@ import { expect } from "chai";
 import { DriftError } from "rewind-otel";
 import { assertReplay } from "rewind-otel/testing";
 import { ASK } from "../support/agent.js";
-import { project, ROOT, start, writeFiles } from "../support/cli.js";
-import { HANG_MS } from "../support/hang.js";
+import { project, start } from "../support/cli.js";
 import { rejection, request, setUp } from "../support/library.js";
 import { startProvider } from "../support/servers.js";
-
-const RUNNERS = {
-  mocha: { args: [path.join(ROOT, "node_modules/mocha/bin/mocha.js"), `--timeout=${HANG_MS}`], imports: "" },
-  "node:test": { args: ["--test"], imports: 'import { it } from "node:test";' },
-  Vitest: {
-    args: [path.join(ROOT, "node_modules/vitest/vitest.mjs"), "run", `--testTimeout=${HANG_MS}`],
-    imports: 'import { it } from "vitest";',
-  },
-};
-
-const testFile = (imports, prompt, check = "You said") => `${imports}
-import assert from "node:assert";
-import { withRecording } from "rewind-otel/testing";
-it("greets", () => withRecording("greets a customer", async () => {
-  const { default: OpenAI } = await import("openai");
-  const answer = await new OpenAI().chat.completions.create({ model: "m", messages: [{ role: "user", content: "${prompt}" }] });
-  assert.match(answer.choices[0].message.content, /${check}/);
-}));`;
+import { recordsThenReplays, testFile } from "../support/test-runners.js";
 
 describe("withRecording", () => {
-  for (const [name, { args, imports }] of Object.entries(RUNNERS)) {
-    it(`records once, then replays with no key and fails on drift, under ${name}`, async () => {
-      const provider = await startProvider();
-      const cwd = project({ "a.test.mjs": testFile(imports, "hello") });
-      const run = (env) => start(process.execPath, [...args, "a.test.mjs"], { cwd, env }).done;
-      for (const env of [provider.env, { ...provider.keyless, CI: "true" }]) {
-        const { code, stdout, stderr } = await run(env);
-        expect(code, stdout + stderr).to.equal(0);
-      }
-      writeFiles(cwd, { "a.test.mjs": testFile(imports, "goodbye") });
-      const drifted = await run(provider.env);
-      expect(drifted.code).to.equal(1);
-      expect(drifted.stdout + drifted.stderr).to.include("[-hello-]{+goodbye+}");
-      expect(provider.requests).to.have.length(1);
-    });
-  }
+  it("records once, then replays with no key and fails on drift, under node:test", () =>
+    recordsThenReplays(["--test"], 'import { it } from "node:test";'));
 
   it("never records under CI, and keeps no recording of a test that fails", async () => {
     const provider = await startProvider();

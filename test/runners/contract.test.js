@@ -17,6 +17,7 @@ import { recordSession, replaySession } from "../../dist/src/runners/run-session
 import { readSession } from "../../dist/src/session/session.js";
 import { allText, cleanEnv, project, tempDir } from "../support/cli.js";
 import { rejection } from "../support/library.js";
+import { QUICK_FETCH } from "../support/quick-fetch.js";
 import { echo, startProvider, startServer } from "../support/servers.js";
 
 /** Does what `SCRIPT` lists. A connection that fails is caught, as an agent with a fallback would. */
@@ -39,7 +40,10 @@ export async function act({ SCRIPT, OPENAI_BASE_URL, OPENAI_API_KEY } = process.
 }
 export const handle = () => act();
 `;
-const cwd = project({ "agent.mjs": AGENT, "main.mjs": 'import { act } from "./agent.mjs"; console.log(await act());' });
+const cwd = project({
+  "agent.mjs": AGENT,
+  "main.mjs": `${QUICK_FETCH}import { act } from "./agent.mjs"; console.log(await act());`,
+});
 const { act } = await import(pathToFileURL(path.join(cwd, "agent.mjs")));
 
 const launched = (agent) => (env) =>

@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { createRewind } from "rewind-otel";
-import { rewind, rewindJson } from "./cli.js";
+import { rewindInProcess, rewindJson } from "./cli.js";
 
 const CONVERSATIONS = 50;
 const TURNS = 3;
@@ -28,7 +28,7 @@ export function holdConversations(url) {
 }
 
 /** Every session holds only its own calls, and one that is found by its user replays by its handler. */
-export async function expectSeparateSessions({ cwd, handler, answers, run = rewind }) {
+export async function expectSeparateSessions({ cwd, handler, answers, run = rewindInProcess }) {
   const library = createRewind({ store: `${cwd}/.rewind` });
   const summaries = await library.listSessionSummaries();
   expect(summaries.map(({ fidelity, stepCount }) => [fidelity, stepCount])).to.deep.equal(

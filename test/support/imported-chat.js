@@ -1,5 +1,5 @@
 export const text = (role, content) => ({ role, parts: [{ type: "text", content }] });
-export const START = Date.UTC(2021, 2, 4, 12);
+const START = Date.UTC(2021, 2, 4, 12);
 
 export function span(index, name, attributes) {
   const nanos = (offset) => `${START + index * 1000 + offset}000000`;

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { buildSync } from "esbuild";
+import { QUICK_FETCH } from "./quick-fetch.js";
 
 /** With one of these installed, Node 20 sends every import of a recorded agent through a second thread. */
 export const HOOKED_PACKAGES = ["uuid", "nanoid"];
@@ -29,6 +30,7 @@ export function lendPackages(installed, folder) {
       bundle: true,
       platform: "node",
       packages: "external",
+      footer: { js: QUICK_FETCH },
     });
   }
   fs.writeFileSync(path.join(openai, "package.json"), JSON.stringify({ name: "openai", exports }));

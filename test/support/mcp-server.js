@@ -29,3 +29,16 @@ server.setRequestHandler(CallToolRequestSchema, async ({ params }, extra) => {
 });
 await server.connect(new StdioServerTransport());
 `;
+
+/** Puts the official `client`, `connect(command, ...args)` and `call(name, line)` in an agent's scope. */
+export const MCP_CLIENT = `import { wrapTool } from "rewind-otel";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import * as types from "@modelcontextprotocol/sdk/types.js";
+const client = new Client({ name: "agent", version: "1" }, { capabilities: { sampling: {} } });
+client.onclose = () => console.log("closed");
+client.onerror = (error) => console.log("error", error.message);
+const connect = (command, ...args) => client.connect(new StdioClientTransport({ command, args }));
+const call = (name, line, options) => client.callTool({ name, arguments: { line } }, undefined, options)
+  .then(({ content }) => content[0].text, ({ code, message, data }) => ({ code, message, data }));
+`;

@@ -3,6 +3,7 @@ import path from "node:path";
 import { expect } from "chai";
 import { textOf } from "../../dist/src/providers/messages.js";
 import { allText, project, ROOT, rewindInProcess, start, writeFiles } from "./cli.js";
+import { QUICK_FETCH } from "./quick-fetch.js";
 import { startProvider } from "./servers.js";
 
 export const COMMAND = ["--", "node", "agent.js"];
@@ -14,7 +15,7 @@ export const RUN = {
 };
 
 /** Two steps, the second with a system prompt. It is both an ES module and a CommonJS one. */
-export const agentSource = (system, ending = "main().then(console.log);") => `
+export const agentSource = (system, ending = "main().then(console.log);") => `${QUICK_FETCH}
 const ask = async (...messages) => {
   const body = JSON.stringify({ model: "gpt-4o-mini", messages });
   const response = await fetch(process.env.OPENAI_BASE_URL + "/chat/completions", { method: "POST", body });

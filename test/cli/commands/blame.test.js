@@ -4,9 +4,10 @@ import { expect } from "chai";
 import { textOf } from "../../../dist/src/providers/messages.js";
 import { agentProject } from "../../support/agent.js";
 import { rewindInProcess, startRewind } from "../../support/cli.js";
+import { QUICK_FETCH } from "../../support/quick-fetch.js";
 import { startProvider } from "../../support/servers.js";
 
-const AGENT = `
+const AGENT = `${QUICK_FETCH}
 const ask = async (content) => {
   const body = JSON.stringify({ model: "gpt-4o-mini", messages: [{ role: "user", content }] });
   const response = await fetch(process.env.OPENAI_BASE_URL + "/chat/completions", { method: "POST", body });

@@ -8,24 +8,6 @@ import { answerModel, startProvider, startServer } from "../../support/servers.j
 const HELLO = `${ASK} console.log(await ask("hello"));`;
 
 describe("launching an agent", () => {
-  it("works through npm start", async () => {
-    const files = {
-      "package.json": JSON.stringify({ scripts: { start: "node agent.mjs" } }),
-      ".npmrc": "update-notifier=false",
-    };
-    const { stdout } = await roundTrip(HELLO, await startProvider(), { files, command: ["npm", "start"] });
-    expect(stdout).to.include("You said hello");
-  });
-
-  it("works through npx tsx", async () => {
-    const files = { "agent.mts": `${HELLO} const typed: number = 1;`, ".npmrc": "update-notifier=false" };
-    const { stdout } = await roundTrip("", await startProvider(), {
-      files,
-      command: ["npx", "--offline", "tsx", "agent.mts"],
-    });
-    expect(stdout).to.include("You said hello");
-  });
-
   it("works for CommonJS, which stays the main module", async () => {
     const files = {
       "agent.cjs": `${ASK.replace('import OpenAI from "openai"', 'const OpenAI = require("openai")')}

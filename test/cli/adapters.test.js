@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { Recorder } from "rewind-otel";
-import { project, rewind, rewindInProcess } from "../../support/cli.js";
+import { project, rewind, rewindInProcess } from "../support/cli.js";
 
 describe("replay --adapters", () => {
   const recorder = new Recorder({ runId: "run" });
