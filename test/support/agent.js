@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { commandLineFor, project, rewindJson, writeFiles } from "./cli.js";
+import { project, rewindInProcess, rewindJson, writeFiles } from "./cli.js";
 
 /** Puts `openai` and `ask(text, extra)` in an agent's scope. */
 export const ASK = `
@@ -12,18 +12,17 @@ const ask = async (content, extra) => {
 `;
 
 /** An agent in a project of its own, with the commands that a user would run on it as session "s". */
-export function agentProject(source, server, { files, command = ["node", "agent.mjs"], spawned } = {}) {
-  const rewind = commandLineFor({ spawned });
+export function agentProject(source, server, { files, command = ["node", "agent.mjs"] } = {}) {
   const cwd = project({ "agent.mjs": source, ...files });
   const run = (verb, flags, env, options) =>
-    rewind([...verb, ...flags, "--", ...command], { cwd, ...options, env: { ...env, ...options?.env } });
+    rewindInProcess([...verb, ...flags, "--", ...command], { cwd, ...options, env: { ...env, ...options?.env } });
   return {
     cwd,
     edit: (text, name = "agent.mjs") => writeFiles(cwd, { [name]: text }),
     record: (flags = [], options = {}) => run(["record", "--id", "s"], flags, server?.env, options),
     replay: (flags = [], options = {}) => run(["replay", "s"], flags, server?.keyless, options),
-    rewind: (...args) => rewind(args, { cwd }),
-    json: (...args) => rewindJson(args, { cwd, spawned }),
+    rewind: (...args) => rewindInProcess(args, { cwd }),
+    json: (...args) => rewindJson(args, { cwd }),
   };
 }
 

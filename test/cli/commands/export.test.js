@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect } from "chai";
 import { chat, said, storeWith, user } from "../../catalog/received/spans.js";
 import { ASK, agentProject } from "../../support/agent.js";
-import { rewindInProcess, rewindJson, writeFiles } from "../../support/cli.js";
+import { rewind, rewindInProcess, rewindJson, writeFiles } from "../../support/cli.js";
 import { answerModel, startServer } from "../../support/servers.js";
 
 const AGENT = `${ASK}
@@ -44,7 +44,7 @@ describe("export", () => {
     expect(recorded.code, recorded.stderr).to.equal(7);
     const [{ url, headers, body }] = backend.requests;
     expect([url, headers["x-team"]]).to.deep.equal(["/v1/traces", "a"]);
-    const { stdout: exported } = await agent.rewind("export", "s");
+    const { stdout: exported } = await rewind(["export", "s"], { cwd: agent.cwd });
     for (const text of [String(body), exported]) {
       expect(text).to.include("gen_ai.input.messages").and.include("gen_ai.tool.call.result");
     }

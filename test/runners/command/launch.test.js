@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
 import { ASK, agentProject, roundTrip } from "../../support/agent.js";
-import { project, ROOT, rewindInProcess, startRewind, tempDir } from "../../support/cli.js";
+import { project, ROOT, rewind, rewindInProcess, startRewind, tempDir } from "../../support/cli.js";
 import { answerModel, startProvider, startServer } from "../../support/servers.js";
 
 const HELLO = `${ASK} console.log(await ask("hello"));`;
@@ -98,7 +98,7 @@ describe("launching an agent", () => {
   });
 
   it("runs the demo with no key", async () => {
-    const { code, stdout } = await rewindInProcess(["demo"], { cwd: project() });
+    const { code, stdout } = await rewind(["demo"], { cwd: project() });
     expect(code).to.equal(0);
     const tickets = stdout.match(/> I refunded .*/g);
     expect(tickets).to.deep.equal([tickets[0], tickets[0]]);
