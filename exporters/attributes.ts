@@ -8,7 +8,7 @@ export const Attr = {
   /** The process or run that made the span. Sequence numbers count within one track. */
   track: "rewind.track",
   /** 1 for a call made outside any run. Its track is then only one trace's calls, and has no markers or journal. */
-  loose: "rewind.loose",
+  outsideRun: "rewind.loose",
   /** Numbers the track's spans in the order they ended, so a gap shows a lost span. */
   index: "rewind.index",
   /** Numbers the track's steps in the order they began. */

@@ -134,7 +134,7 @@ export class TrackRecorder {
       [Attr.kind]: kind,
       [Attr.session]: this.options.session,
       [Attr.track]: this.track,
-      [Attr.loose]: this.root ? undefined : 1,
+      [Attr.outsideRun]: this.root ? undefined : 1,
       [Attr.index]: this.nextIndex++,
       // Early, so that it survives a cap on the number of attributes and can show that others did not.
       [Attr.length]: 0,

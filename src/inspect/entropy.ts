@@ -8,12 +8,9 @@ import { stepValues } from "../session/step-values.js";
 import type { Track } from "../session/tracks.js";
 import { type SelectOptions, type StepChoice, selectStep } from "./select-step.js";
 
-export const ENTROPY_SOURCES = ENTROPY_KINDS;
-export type EntropySource = EntropyKind;
-
 /** One value that the agent drew. What does not apply is null. */
 export interface Draw {
-  source: EntropySource;
+  source: EntropyKind;
   /** What was called, as in `Date`; for a step, its name. */
   name: string;
   value: unknown;
@@ -35,7 +32,7 @@ export interface Entropy {
 }
 
 export interface EntropyChoice extends StepChoice {
-  source?: EntropySource;
+  source?: EntropyKind;
 }
 
 /** Timers are in the journal too, and are not entropy. */
@@ -68,7 +65,7 @@ export function entropyDraw(session: Session, choice: EntropyChoice = {}, option
 
 function stepDraws(track: Track): Draw[] {
   return track.steps.flatMap((step) => {
-    const source = ENTROPY_SOURCES.find((known) => known === step.kind);
+    const source = ENTROPY_KINDS.find((known) => known === step.kind);
     if (!source) return [];
     const { input = null, output: value = null } = stepValues(step) ?? {};
     const place = { site: step.site ?? null, within: stepAt(track, step.within), file: null, package: null };

@@ -1,8 +1,9 @@
 /** The operations that show one step of a session. */
 import * as z from "zod";
-import { ENTROPY_SOURCES, entropyDraw } from "../inspect/entropy.js";
+import { entropyDraw } from "../inspect/entropy.js";
 import { selectStep } from "../inspect/select-step.js";
 import { promptContext, stepDetail, toolCall } from "../inspect/step-detail.js";
+import { ENTROPY_KINDS } from "../session/step-kinds.js";
 import { stepInput } from "./inputs.js";
 import { onSession } from "./open-session.js";
 import { defineOperation } from "./operation.js";
@@ -35,6 +36,6 @@ export const entropy = defineOperation({
   name: "entropy",
   summary: "List the times, random values and ids that were drawn",
   effects: "reads",
-  input: stepInput.extend({ source: z.enum(ENTROPY_SOURCES).optional() }),
+  input: stepInput.extend({ source: z.enum(ENTROPY_KINDS).optional() }),
   run: onSession((session, choice, options) => entropyDraw(session, choice, options)),
 });

@@ -53,6 +53,6 @@ function readTrack(id: string, spans: StoredSpan[], apis: readonly WireApi[]): T
     spans,
     ended: spans.some((span) => span.attributes[Attr.kind] === "end"),
     lostSpans: Math.max(0, expected - new Set(spans.map(indexOf)).size) + cutMarkers,
-    outsideRun: spans.some((span) => span.attributes[Attr.loose] !== undefined) || undefined,
+    outsideRun: spans.some((span) => span.attributes[Attr.outsideRun] !== undefined) || undefined,
   };
 }

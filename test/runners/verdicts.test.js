@@ -22,6 +22,7 @@ describe("a blocked connection that the agent catches", () => {
     const provider = await startProvider();
     const agent = agentProject(source, provider);
     await agent.record();
+    expect(allText(`${agent.cwd}/.rewind`)).to.include(`--allow-host ${address}`);
     const run = async (...words) => {
       const args = [...words, "--json", "--", "node", "agent.mjs"];
       const { code, stdout } = await rewindInProcess(args, { cwd: agent.cwd, env: provider.env });

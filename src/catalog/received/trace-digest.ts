@@ -65,7 +65,7 @@ function readCalls(spans: StoredSpan[]): { calls: CallLinks[]; conversation?: st
 }
 
 function isAside(agentSpans: StoredSpan[]): boolean {
-  const kinds = agentSpans.map(({ attributes }) => (attributes[Attr.loose] ? attributes[Attr.kind] : undefined));
+  const kinds = agentSpans.map(({ attributes }) => (attributes[Attr.outsideRun] ? attributes[Attr.kind] : undefined));
   return kinds.every((kind) => kind === "http") || (kinds.length === 1 && kinds[0] === "tool");
 }
 

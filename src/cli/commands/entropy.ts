@@ -2,9 +2,10 @@ import { Option } from "commander";
 import { groupBy } from "../../base/groups.js";
 import { counted, grouped, SEPARATOR } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
-import type { Draw, Entropy, EntropySource } from "../../inspect/entropy.js";
-import { describeValue, ENTROPY_SOURCES } from "../../operations/for-views.js";
+import type { Draw, Entropy } from "../../inspect/entropy.js";
+import { describeValue, ENTROPY_KINDS } from "../../operations/for-views.js";
 import { entropy } from "../../operations/steps.js";
+import type { EntropyKind } from "../../session/step-kinds.js";
 import type { Declare } from "../cli.js";
 import { addStepChoice, stepAction } from "../options.js";
 import { clip, type Screen } from "../terminal.js";
@@ -12,16 +13,16 @@ import { clip, type Screen } from "../terminal.js";
 const SHOWN_IN_GROUP = 10;
 
 export const declare: Declare = (command, cli) => {
-  const action = stepAction<{ source?: EntropySource }>((input) =>
+  const action = stepAction<{ source?: EntropyKind }>((input) =>
     cli.runAndPrint(entropy, input, (drawn) => renderEntropy(drawn, cli.out, input.source)),
   );
   addStepChoice(command)
-    .addOption(new Option("--source <source>", "only values from this source").choices(ENTROPY_SOURCES))
+    .addOption(new Option("--source <source>", "only values from this source").choices(ENTROPY_KINDS))
     .action(action);
 };
 
 /** The values, under a heading for each source and place. */
-function renderEntropy({ draws }: Entropy, screen: Screen, source?: EntropySource): string {
+function renderEntropy({ draws }: Entropy, screen: Screen, source?: EntropyKind): string {
   if (draws.length === 0) return `This session drew no ${source ? `${source} ` : ""}values.`;
   const groups = groupBy(draws, headingOf);
   const lines = [...groups].flatMap(([heading, group]) => {

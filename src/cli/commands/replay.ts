@@ -3,7 +3,7 @@ import { commandLine } from "../../base/command-line.js";
 import { RewindError } from "../../base/errors.js";
 import { counted } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
-import { replay } from "../../operations/replay.js";
+import { playBack, replay } from "../../operations/replay.js";
 import { type AgentFlags, addAgentOptions, addLiveOptions, runnerOf } from "../agent-options.js";
 import { type Cli, type Declare, ExitCode } from "../cli.js";
 import { driftJson, printDrift } from "../views/drift.js";
@@ -47,10 +47,10 @@ async function run(cli: Cli, session: string, flags: Flags, strayWords: string[]
   const input = { ...flags, session };
   if (!runner) {
     if (goesLive) throw new RewindError("BAD_INPUT", "--drift live needs the agent's command after --, or --handler.");
-    return playBack(cli, session);
+    return printPlayBack(cli, session);
   }
   if (goesLive && !flags.dryRun) {
-    const result = await cli.run((await import("../../operations/replay-live.js")).replayLive, input, { runner });
+    const result = await cli.run((await import("../../operations/fork.js")).replayLive, input, { runner });
     if ("parent" in result) return reportFork(cli, result);
     return reportReplay(cli, result, "nothing went live, and no fork was saved; ");
   }
@@ -64,9 +64,9 @@ async function run(cli: Cli, session: string, flags: Flags, strayWords: string[]
 }
 
 /** With no agent, it rebuilds each response and prints the run. */
-async function playBack(cli: Cli, selector: string): Promise<void> {
+async function printPlayBack(cli: Cli, selector: string): Promise<void> {
   const { renderTimeline } = await import("../views/timeline.js");
-  const result = await cli.run((await import("../../operations/play-back.js")).playBack, { session: selector });
+  const result = await cli.run(playBack, { session: selector });
   const { rebuilt, problems } = result;
   const { integrity, steps, fidelity } = result.details.session;
   const lines = [

@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import fc from "fast-check";
-import { bodyOf } from "../../dist/exporters/body.js";
-import { Matcher } from "../../dist/src/engine/matching/matcher.js";
+import { bodyOf } from "../../../dist/exporters/body.js";
+import { Matcher } from "../../../dist/src/engine/matching/matcher.js";
 
 const http = { method: "POST", url: "http://127.0.0.1:1/x", headers: [] };
 const callOf = (text) => ({ kind: "http", name: "x", http, body: bodyOf(text) });

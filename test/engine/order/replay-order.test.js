@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { ReplayOrder } from "../../dist/src/engine/order/replay-order.js";
+import { ReplayOrder } from "../../../dist/src/engine/order/replay-order.js";
 
 const STANDSTILLS = ["slow", "quiet", "drained", "overdue"];
 const HELD = { reason: "partial" };

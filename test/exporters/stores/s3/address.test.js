@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { parseS3Url } from "../../../dist/exporters/stores/s3/address.js";
+import { parseS3Url } from "../../../../dist/exporters/stores/s3/address.js";
 
 describe("the address of an S3 store", () => {
   it("is the same with any slashes", () => {

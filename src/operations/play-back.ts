@@ -1,1 +1,0 @@
-export { playBack } from "./replay.js";

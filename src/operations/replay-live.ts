@@ -1,1 +1,0 @@
-export { replayLive } from "./fork.js";
