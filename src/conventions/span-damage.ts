@@ -10,7 +10,7 @@ const CONTENT =
 const JSON_START = /^\s*(\{\s*"|\[\s*[{["])/;
 const CUT_MARK = /(\.\.\.|\u2026)\s*[[(<]?truncated[^\n]{0,40}$/i;
 
-export interface Damage {
+export interface SpanDamage {
   /** What the span lost on its way, and the setting that would keep it. */
   problem?: string;
   /** The length of its longest piece of content, unless that is whole JSON. */
@@ -20,7 +20,7 @@ export interface Damage {
 }
 
 /** SDKs count the attributes that they drop, but cut long values without a trace, so a cut has to be inferred. */
-export function damageOf(span: StoredSpan): Damage {
+export function damageOf(span: StoredSpan): SpanDamage {
   const { attributes, events } = span.dropped ?? {};
   const lost = (what: string, setting: string) => ({ problem: `its span lost ${what} to a limit; raise ${setting}` });
   if (attributes) return lost(`${attributes} attributes`, "OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT");

@@ -17,7 +17,7 @@ import type { TrackRecorder } from "./track-recorder.js";
 import { invoke } from "./values/invoke.js";
 import type { Invocation } from "./values/value-log.js";
 
-export interface RunOptions {
+export interface RunConfig {
   session: string;
   /** The session's folder, where a program may ask for it. */
   location?: string;
@@ -68,7 +68,7 @@ export class Run implements RunCore {
   private readonly warnings = new Set<string>();
   ended = false;
 
-  constructor(readonly options: RunOptions) {
+  constructor(readonly options: RunConfig) {
     const { redactor, apis, recorder, replay } = options;
     this.session = options.session;
     this.location = options.location ?? "";

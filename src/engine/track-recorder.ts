@@ -16,7 +16,7 @@ const ERROR = 2;
 /** Starts a span under `parent`. With none, the tracer chooses the parent. */
 export type StartSpan = (name: string, options: SpanOptions, parent?: Span) => Span;
 
-export interface RecorderOptions {
+export interface TrackRecorderOptions {
   session?: string;
   /** For calls outside any run: only steps are written, with no markers and no journal. */
   outsideRun?: boolean;
@@ -52,7 +52,7 @@ export class TrackRecorder {
   private journalSize = 0;
   private lastEventMs = real.now();
 
-  constructor(private readonly options: RecorderOptions) {
+  constructor(private readonly options: TrackRecorderOptions) {
     this.track = options.track ?? randomBytes(6).toString("hex");
     this.addFacts(options.facts);
     if (options.outsideRun) return;

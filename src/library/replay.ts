@@ -13,7 +13,7 @@ import type { SearchTuning } from "../explore/search/search-settings.js";
 import type { StrategyName } from "../explore/search/strategies.js";
 import type { Trace } from "../explore/trace.js";
 import { eventsOf, type RunEvent } from "../inspect/events.js";
-import type { ForkResult as ForkJson } from "../operations/fork.js";
+import type { ForkOutput } from "../operations/fork.js";
 import { type OperationEvent, runOperation } from "../operations/operation.js";
 import { functionRunner, type Work } from "../runners/function/function-runner.js";
 import { driftError } from "../runners/judge-run.js";
@@ -130,7 +130,7 @@ export class Replay<T extends Tools = Tools, Model = AnyModel> {
     const meetsGoal = goal && goalTest(goal);
     const input = { ...this.#input(options), step, site, edits, id, out };
     const { fork } = await import("../operations/fork.js");
-    const done = (await runOperation(fork, input, await this.#context(options))) as ForkJson;
+    const done = (await runOperation(fork, input, await this.#context(options))) as ForkOutput;
     // The goal is tested last, since on a failed run it might throw and hide the real error.
     refuseFailed(done.details.forked);
     const { trace } = done.details.forked;

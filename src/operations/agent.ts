@@ -6,7 +6,7 @@ import { toolCallsOf } from "../providers/messages.js";
 import { PROXY_VARIABLES } from "../providers/registry.js";
 import { commandRunner } from "../runners/command/command-runner.js";
 import type { Launch } from "../runners/command/run-command.js";
-import type { Agent, Runner } from "../runners/runner.js";
+import type { AgentProgram, Runner } from "../runners/runner.js";
 import { handlerCommand } from "../runners/user-module.js";
 import { redactedWords } from "../session/portable.js";
 import { enclosingTools, type Session } from "../session/session.js";
@@ -15,7 +15,7 @@ import type { OperationContext } from "./operation.js";
 
 export const PROXIED = PROXY_VARIABLES.join(" and ");
 
-export function agentRunner(agent: Agent, options: Omit<Launch, "command">): Runner {
+export function agentRunner(agent: AgentProgram, options: Omit<Launch, "command">): Runner {
   const { handler } = agent;
   const launch = { ...options, command: handler === undefined ? (agent.command ?? []) : handlerCommand(handler) };
   return {
@@ -29,7 +29,7 @@ export function agentRunner(agent: Agent, options: Omit<Launch, "command">): Run
   };
 }
 
-export function usesProxy({ handler, proxy }: Agent, session?: Session): boolean {
+export function usesProxy({ handler, proxy }: AgentProgram, session?: Session): boolean {
   return handler === undefined && (proxy ?? session?.facts.proxy !== undefined);
 }
 

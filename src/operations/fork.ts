@@ -53,7 +53,7 @@ export const fork = defineOperation({
   },
 });
 
-export type ForkResult = ReturnType<typeof forkResult>;
+export type ForkOutput = ReturnType<typeof forkResult>;
 
 function forkResult(rerun: Rerun, forked: Forked, reachedGoal: boolean | null, { store }: OperationContext) {
   const { child, parentStep, step, stopped = null, trace, run, ...counts } = forked;

@@ -5,7 +5,7 @@ import { Fork } from "../engine/fork/fork.js";
 import { isLoopback } from "../engine/matching/endpoint.js";
 import { Run } from "../engine/run.js";
 import type { PlayerOptions } from "../engine/track-player.js";
-import { type RecorderOptions, TrackRecorder } from "../engine/track-recorder.js";
+import { TrackRecorder, type TrackRecorderOptions } from "../engine/track-recorder.js";
 import type { WireApi } from "../providers/wire-api.js";
 import type { Facts } from "../session/facts.js";
 import type { Step } from "../session/step.js";
@@ -15,7 +15,7 @@ import type { Mode, RunPlan, RunReport } from "./runner.js";
 import { openTrackFile } from "./track-file.js";
 
 /** Recording through a tracer of the caller's, such as the app's own, and not into a session's folder. */
-export interface TraceMode extends Pick<RecorderOptions, "session" | "startSpan" | "content" | "onError"> {
+export interface TraceMode extends Pick<TrackRecorderOptions, "session" | "startSpan" | "content" | "onError"> {
   kind: "trace";
 }
 

@@ -14,11 +14,11 @@ export interface Runner {
   /** `resend` runs no agent: it makes a fork's one call again. */
   kind: "command" | "proxy" | "function" | "resend";
   /** How the user named the agent, for a runner that starts a program. */
-  agent?: Agent;
+  agent?: AgentProgram;
   run(plan: RunPlan): Promise<RunOutcome>;
 }
 
-export interface Agent {
+export interface AgentProgram {
   command?: readonly string[];
   /** `MODULE#EXPORT`, in place of a command. */
   handler?: string;

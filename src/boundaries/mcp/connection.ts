@@ -1,9 +1,9 @@
 import { asObject, isObject, parseJson } from "../../base/json.js";
 import { type Conversation, currentPort, type Port } from "../../engine/port.js";
-import type { Exit, ServerProcess } from "./server-process.js";
+import type { ServerExit, ServerProcess } from "./server-process.js";
 
 /** What a server says unasked. `about` numbers the request whose progress it reports. */
-type Arrival = { message: Message; about?: number } | { text: string } | { exit: Exit };
+type Arrival = { message: Message; about?: number } | { text: string } | { exit: ServerExit };
 
 /** The step that starts a server gives its number, and whether it could be started. */
 export type ServerConversation = Conversation<{ server: number; running: boolean }, Arrival>;

@@ -9,7 +9,7 @@ const NO_PID = 2 ** 30;
 /** How long after the exit its output is waited for. A grandchild may keep the pipe open. */
 const LAST_OUTPUT_MS = 100;
 
-export interface Exit {
+export interface ServerExit {
   code: number | null;
   signal: string | null;
   /** Set when it could not be started. */
@@ -46,7 +46,7 @@ export function takeOver(host: BoundaryHost, child: ChildProcess, stdin: Writabl
   const push = stdout.push.bind(stdout);
   const emit: (event: string, ...args: unknown[]) => boolean = child.emit.bind(child);
   /** What the real process does is told to these. */
-  const listeners: { onLine?(line: string): void; onExit?(exit: Exit): void } = {};
+  const listeners: { onLine?(line: string): void; onExit?(exit: ServerExit): void } = {};
   let askedToStop = false;
   let whenAsked: (() => void) | undefined;
 
@@ -76,7 +76,7 @@ export function takeOver(host: BoundaryHost, child: ChildProcess, stdin: Writabl
   }
 
   async function reportExit(error: unknown): Promise<void> {
-    const ending: Exit = { code: child.exitCode, signal: child.signalCode, asked: askedToStop };
+    const ending: ServerExit = { code: child.exitCode, signal: child.signalCode, asked: askedToStop };
     await new Promise((resolve) => {
       const timer = real.setTimeout(resolve, LAST_OUTPUT_MS);
       void outputEnded.then(() => resolve(real.clearTimeout(timer)));
@@ -91,7 +91,7 @@ export function takeOver(host: BoundaryHost, child: ChildProcess, stdin: Writabl
   }
 
   /** A server that ended because it was asked to does not end until the agent asks. */
-  function exit({ code, signal, error, asked }: Exit): void {
+  function exit({ code, signal, error, asked }: ServerExit): void {
     if (asked && !askedToStop) {
       whenAsked = () => real.setImmediate(exit, { code, signal, error, asked });
       return;

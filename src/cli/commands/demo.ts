@@ -1,6 +1,6 @@
 import { ownPath } from "../../base/own-files.js";
 import { agentRunner } from "../../operations/agent.js";
-import { type ForkResult, fork } from "../../operations/fork.js";
+import { type ForkOutput, fork } from "../../operations/fork.js";
 import { newSessionId, record } from "../../operations/record.js";
 import { replay } from "../../operations/replay.js";
 import { type Cli, type Declare, ExitCode } from "../cli.js";
@@ -34,7 +34,7 @@ async function demo(cli: Cli): Promise<void> {
     const matched = recording.exitCode === 0 && again.matched && replayed === recorded && replayCalls === 0;
 
     const fix = { session: id, step: 0, id: `${id}-fix`, edits: { system: FIX } };
-    const child = (await cli.run(fork, fix, live)) as ForkResult;
+    const child = (await cli.run(fork, fix, live)) as ForkOutput;
     const { trace } = child.details.forked;
     const fixed = trace.reached("track_order") && !trace.reached("refund_order");
     const compared = await child.details.compare();

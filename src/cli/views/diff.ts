@@ -3,7 +3,7 @@ import { safeLine, safeText } from "../../base/safe-text.js";
 import { type DiffPiece, markPiece } from "../../base/word-diff.js";
 import type { Change } from "../../inspect/diff/changes.js";
 import type { AlignedSteps, SessionDiff } from "../../inspect/diff/diff-sessions.js";
-import type { Delta, StepDiff } from "../../inspect/diff/diff-steps.js";
+import type { MeasureChange, StepDiff } from "../../inspect/diff/diff-steps.js";
 import type { SessionSummary } from "../../inspect/summary.js";
 import { describeCall, joinPhrases } from "../../operations/for-views.js";
 import { clip, fill, flow, pad, type Screen } from "../terminal.js";
@@ -88,9 +88,9 @@ function changeLines({ label, message, pieces }: Change, screen: Screen, full: b
   return [...opening, ...rest.map((line) => margin + line)];
 }
 
-function usageChanges(a: Delta, b: Delta, delta: Delta): string[] {
+function usageChanges(a: MeasureChange, b: MeasureChange, delta: MeasureChange): string[] {
   if (!a.inputTokens && !b.inputTokens) return [];
-  const change = (key: keyof Delta, format = grouped) => fromTo(a[key], b[key], delta[key], format);
+  const change = (key: keyof MeasureChange, format = grouped) => fromTo(a[key], b[key], delta[key], format);
   if (delta.inputTokens === null) return ["the change in tokens and cost is unknown"];
   return [`tokens in ${change("inputTokens")}`, `out ${change("outputTokens")}`, `cost ${change("costUsd", dollars)}`];
 }

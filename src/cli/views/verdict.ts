@@ -2,7 +2,7 @@
 import { withFlags } from "../../base/advice.js";
 import { counted, dollars, grouped, SEPARATOR } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
-import type { ForkResult } from "../../operations/fork.js";
+import type { ForkOutput } from "../../operations/fork.js";
 import type { ReplayResult } from "../../operations/replay.js";
 import { type Cli, ExitCode } from "../cli.js";
 import { driftJson, printDrift } from "./drift.js";
@@ -33,7 +33,7 @@ function compareExits(now: number, recorded: number | null): string {
   return now === recorded ? `exit code ${now}, as recorded` : `exit code ${now}, but the recorded one was ${recorded}`;
 }
 
-export function reportFork(cli: Cli, result: ForkResult): void {
+export function reportFork(cli: Cli, result: ForkOutput): void {
   const { id, parent, tokensSpent, uncountedCalls, costUsd, reachedGoal, stopped, details } = result;
   const { selector, childSelector: child, agent, forked } = details;
   const { err } = cli;
@@ -55,7 +55,7 @@ export function reportFork(cli: Cli, result: ForkResult): void {
   cli.exitCode = forkExitCode(result);
 }
 
-function forkExitCode({ stopped, reachedGoal, exitCode }: ForkResult): number {
+function forkExitCode({ stopped, reachedGoal, exitCode }: ForkOutput): number {
   // A goal that names a new tool is reached exactly where the fork stops.
   if (stopped?.reason === "tool-miss" && reachedGoal) return ExitCode.fine;
   if (stopped) return stopped.reason === "provider-error" ? ExitCode.checkFailed : ExitCode.drift;

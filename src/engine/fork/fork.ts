@@ -19,7 +19,7 @@ import { type ForkSettings, hasRequestEdits, type RequestEdits } from "./setting
 /** An agent that polls for a change which the parent never saw would otherwise be told the same thing for ever. */
 const MAX_REPEATS = 10;
 
-export interface ForkOptions extends ForkSettings {
+export interface ForkConfig extends ForkSettings {
   transform?: TransformRequest;
   ignore?: IgnoreRules;
   /** The agent must make the parent's edits itself, so none of them carries on. */
@@ -47,7 +47,7 @@ export class Fork {
 
   constructor(
     private readonly parent: Session,
-    private readonly options: ForkOptions,
+    private readonly options: ForkConfig,
   ) {}
 
   get hasForked(): boolean {

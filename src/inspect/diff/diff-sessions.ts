@@ -6,7 +6,7 @@ import { measureStep, type StepMeasures } from "../step-measures.js";
 import { type SessionSummary, summarize } from "../summary.js";
 import { align, type Change, changeOf, differingFields, type Pair } from "./changes.js";
 import { fingerprint } from "./content-text.js";
-import { type Delta, deltaOf } from "./diff-steps.js";
+import { deltaOf, type MeasureChange } from "./diff-steps.js";
 import { type Field, fieldsOf, withoutLoopbackPort } from "./fields.js";
 
 export interface AlignedSteps {
@@ -28,7 +28,7 @@ export interface SessionDiff {
   /** `row` is an index into `steps`; `a` and `b` are step numbers. */
   firstDifference: { row: number; a: number | null; b: number | null } | null;
   exitDiffers: boolean;
-  delta: Delta;
+  delta: MeasureChange;
 }
 
 export async function diffSessions(sessionA: Session, sessionB: Session): Promise<SessionDiff> {
@@ -69,7 +69,7 @@ async function compare([a, b]: Pair<Step>, shown: Set<string>): Promise<AlignedS
 }
 
 /** Totals that are only lower bounds count as unknown, since their difference means nothing. */
-function knownTotals({ totals }: SessionSummary): Delta {
+function knownTotals({ totals }: SessionSummary): MeasureChange {
   return totals.callsWithoutUsage > 0 ? { inputTokens: null, outputTokens: null, costUsd: null } : totals;
 }
 

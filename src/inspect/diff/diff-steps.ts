@@ -11,7 +11,7 @@ export interface StepDiff {
   a: StepOutline;
   b: StepOutline;
   changes: Change[];
-  delta: Delta;
+  delta: MeasureChange;
 }
 
 /** Every difference in what two steps asked and got. They may come from different sessions, or different APIs. */
@@ -22,14 +22,14 @@ export async function diffSteps(stepA: Step, stepB: Step): Promise<StepDiff> {
 }
 
 /** The second minus the first. Null when either is unknown. */
-export interface Delta {
+export interface MeasureChange {
   inputTokens: number | null;
   outputTokens: number | null;
   costUsd: number | null;
 }
 
-export function deltaOf(a: Delta, b: Delta): Delta {
-  const change = (key: keyof Delta) => (a[key] === null || b[key] === null ? null : roundUsd(b[key] - a[key]));
+export function deltaOf(a: MeasureChange, b: MeasureChange): MeasureChange {
+  const change = (key: keyof MeasureChange) => (a[key] === null || b[key] === null ? null : roundUsd(b[key] - a[key]));
   return { inputTokens: change("inputTokens"), outputTokens: change("outputTokens"), costUsd: change("costUsd") };
 }
 

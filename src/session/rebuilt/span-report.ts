@@ -4,7 +4,7 @@ import { nanosToMillis, StatusCode, type StoredSpan } from "../../../exporters/s
 import { firstText } from "../../conventions/attribute-values.js";
 import type { CallReport, Convention, KeptRequest, ModelReport, ToolReport } from "../../conventions/convention.js";
 import { conventionOf } from "../../conventions/registry.js";
-import { cutProblem, type Damage, damageOf } from "../../conventions/span-damage.js";
+import { cutProblem, damageOf, type SpanDamage } from "../../conventions/span-damage.js";
 import { neutralFinishReason } from "../../conventions/spellings.js";
 import { type Message, textOf, toolCallsOf } from "../../providers/messages.js";
 import type { Rebuilt } from "../step.js";
@@ -18,7 +18,7 @@ interface SpanFields {
   startMs: number;
   endMs: number;
   failure?: string;
-  damage: Damage;
+  damage: SpanDamage;
 }
 
 export interface ModelSpanReport extends SpanFields, Omit<ModelReport, "request"> {

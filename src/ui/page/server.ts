@@ -17,7 +17,7 @@ type Requests = typeof browse &
 
 type Request = keyof Requests;
 type Input<Name extends Request> = Parameters<Requests[Name]["run"]>[0];
-export type Answer<Name extends Request> = Awaited<ReturnType<Requests[Name]["run"]>>;
+export type Reply<Name extends Request> = Awaited<ReturnType<Requests[Name]["run"]>>;
 
 const WATCH_MS = 2000;
 
@@ -29,7 +29,7 @@ export function takeToken(): void {
   history.replaceState(null, "", `/${location.hash}`);
 }
 
-export async function ask<Name extends Request>(name: Name, input: Input<Name>): Promise<Answer<Name>> {
+export async function ask<Name extends Request>(name: Name, input: Input<Name>): Promise<Reply<Name>> {
   const headers = { authorization: `Bearer ${localStorage.getItem("token")}`, "content-type": "application/json" };
   const response = await fetch(`/api/${name}`, { method: "POST", headers, body: JSON.stringify(input) }).catch(() => {
     const next = "Run rewind-otel ui again, and open the address that it prints.";

@@ -1,7 +1,7 @@
 /** What the server answers. Each operation is `POST /api/NAME`, with JSON both ways. */
 import type { Edits } from "../../explore/edits.js";
 import * as browse from "../../operations/browse.js";
-import { type ForkResult, fork } from "../../operations/fork.js";
+import { type ForkOutput, fork } from "../../operations/fork.js";
 import * as investigations from "../../operations/investigations.js";
 import { defineOperation, type Operation, runOperation } from "../../operations/operation.js";
 import { type CommandOptions, forkInput, shownCommands } from "./commands.js";
@@ -29,7 +29,7 @@ function forkCall(baseUrl: string | undefined) {
     async run({ session, step, spanId, edits }, context) {
       // The context has no runner, so only this call is made. `fork` checks the provider's name.
       const forked = await runOperation(fork, { session, step, spanId, edits: edits as Edits, baseUrl }, context);
-      return (forked as ForkResult).id;
+      return (forked as ForkOutput).id;
     },
   });
 }

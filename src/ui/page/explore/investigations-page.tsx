@@ -4,11 +4,11 @@ import { Await, Empty, Notices, Stack } from "../parts/layout.js";
 import { type Column, Table } from "../parts/table.js";
 import { Link, SessionLink, StepLink } from "../parts/text.js";
 import { href, useTitle } from "../route.js";
-import { type Answer, useAnswer } from "../server.js";
+import { type Reply, useAnswer } from "../server.js";
 import { verdictOf } from "./blame-page.js";
 
-type Search = Answer<"investigations">["searches"][number];
-type Blame = Answer<"investigations">["blames"][number];
+type Search = Reply<"investigations">["searches"][number];
+type Blame = Reply<"investigations">["blames"][number];
 
 const SEARCH_COLUMNS: Column<Search>[] = [
   { title: "Search", cell: ({ id }) => <Link to={href(["searches", id])}>{id}</Link> },

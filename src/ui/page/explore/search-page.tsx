@@ -7,12 +7,12 @@ import { Await, Notices, Stack } from "../parts/layout.js";
 import { type Column, Table, TreeLines } from "../parts/table.js";
 import { Link, SessionLink, StepLink, Text } from "../parts/text.js";
 import { compareHref, sessionHref, useTitle } from "../route.js";
-import { type Answer, useAnswer } from "../server.js";
+import { type Reply, useAnswer } from "../server.js";
 import { InvestigationHead } from "./investigation-head.js";
 
 const STATUS_TONES = { running: "info", scored: "plain", failed: "bad", unknown: "warn", interrupted: "warn" } as const;
 
-type Search = Answer<"savedSearch">;
+type Search = Reply<"savedSearch">;
 type Rollout = Search["nodes"][number];
 
 export function SearchPage({ id }: { id: string }) {

@@ -5,7 +5,7 @@ import { Await, Stack } from "../parts/layout.js";
 import { type Column, Table, TreeLines } from "../parts/table.js";
 import { SessionLink } from "../parts/text.js";
 import { compareHref } from "../route.js";
-import { type Answer, useAnswer } from "../server.js";
+import { type Reply, useAnswer } from "../server.js";
 
 export function ForkTree({ id }: { id: string }) {
   const family = useAnswer("family", { session: id }, "watch");
@@ -16,7 +16,7 @@ export function ForkTree({ id }: { id: string }) {
   );
 }
 
-function Branches({ id, branches }: { id: string; branches: Answer<"family"> }) {
+function Branches({ id, branches }: { id: string; branches: Reply<"family"> }) {
   const rows = branches.map(({ session, depth }) => ({ ...session, depth }));
   type Row = (typeof rows)[number];
   const longest = rows.reduce((most, { stepCount }) => Math.max(most, stepCount), 1);
