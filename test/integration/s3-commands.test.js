@@ -91,7 +91,7 @@ describe("the commands on a bucket", () => {
 
       const { origin, searchParams } = new URL(ui.url);
       const headers = { origin, authorization: `Bearer ${searchParams.get("token")}` };
-      const listed = await fetch(`${origin}/api/list`, { method: "POST", headers, body: '{"limit":10}' });
+      const listed = await fetch(`${origin}/api/sessionTree`, { method: "POST", headers, body: '{"limit":10}' });
       expect((await listed.json()).branches).to.have.length(3);
     } finally {
       serving.child.kill();
