@@ -1,6 +1,6 @@
 /** Splits text into JSON documents, and parses each within limits on its size and depth. */
 import { closingQuote } from "../../exporters/redaction/json-tokens.js";
-import { parseJson } from "../../src/base/json.js";
+import { messageOf } from "../../src/base/errors.js";
 import { BadOtlp, tooManyValues } from "./fields.js";
 
 const MAX_DEPTH = 256;
@@ -13,16 +13,15 @@ const NOT_BLANK = /\S/g;
 export function eachJsonDocument(text: string, maxValues: number, use: (document: unknown) => void): void {
   NOT_BLANK.lastIndex = 0;
   for (let first = NOT_BLANK.exec(text); first; first = NOT_BLANK.exec(text)) {
+    const { index } = first;
+    const line = () => lineAt(text, index);
     try {
       if (!"{[".includes(first[0])) throw new BadOtlp("a JSON object was expected");
-      const { source, end } = scan(text, first.index, maxValues);
-      // V8's own message is not repeated, since it quotes the text, which may hold a secret.
-      const document = parseJson(source);
-      if (document === undefined) throw new BadOtlp("it is not valid JSON, or is cut short");
-      use(document);
+      const { source, end } = scan(text, index, maxValues);
+      use(parse(source, line));
       NOT_BLANK.lastIndex = end;
     } catch (error) {
-      if (error instanceof BadOtlp) error.line = lineAt(text, first.index);
+      if (error instanceof BadOtlp) error.line ??= line();
       throw error;
     }
   }
@@ -60,6 +59,28 @@ function scan(text: string, start: number, maxValues: number): { source: string;
 /** The keys of OTLP are all its own: a user's names are the values of `key` fields. */
 function camelCase(key: string): string {
   return key.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+}
+
+function parse(source: string, firstLine: () => number): unknown {
+  try {
+    return JSON.parse(source);
+  } catch (error) {
+    const { cause, offset } = syntaxFault(messageOf(error), source);
+    const first = firstLine();
+    const line = first + lineAt(source, offset) - 1;
+    // In JSON Lines, a line that was cut short shows only on the next.
+    const subject = line === first ? "it" : `the document that begins on line ${first}`;
+    throw Object.assign(new BadOtlp(`${subject} is not valid JSON (${cause})`), { line });
+  }
+}
+
+/** V8 gives a position, or else quotes ten characters on each side. We do not repeat those: they may be a secret. */
+function syntaxFault(message: string, source: string): { cause: string; offset: number } {
+  const end = source.trimEnd().length;
+  const [, token, cut, excerpt] = /^(Unexpected token '.+?'), (\.{3})?"(.*)"/s.exec(message) ?? [];
+  if (token && excerpt) return { cause: token, offset: cut ? source.indexOf(excerpt) + 10 : 0 };
+  const [, cause = "", position = end] = /^(.*?)(?: in JSON)? at position (\d+)/.exec(message) ?? [];
+  return Number(position) < end ? { cause, offset: Number(position) } : { cause: "it is cut short", offset: end };
 }
 
 function lineAt(text: string, offset: number): number {

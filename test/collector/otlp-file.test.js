@@ -87,8 +87,8 @@ describe("readOtlpFile", () => {
     const faults = [
       ["\n", "file: it is empty"],
       [`${lines[0]}\n\n${lines[1].slice(0, 90)}\n`, /file, line 3: it is not valid JSON/],
-      [`${lines[0].slice(0, 90)}\n${lines[1]}`, /line 1: it is not valid JSON/],
-      [pretty[0].replace('"resource": {', '"resource": oops {'), /line 1: it is not valid JSON(?!.*oops)/],
+      [`${lines[0].slice(0, 90)}\n${lines[1]}`, /begins on line 1 is not valid JSON/],
+      [pretty[0].replace('"resource": {', '"resource": oops {'), /line 4: .*Unexpected token 'o'(?!.*oops)/],
       [`${lines[0]}\nINFO started`, "line 2: a JSON object was expected"],
       [`${lines[0]}\n{"resourceSpans":{}}`, 'line 2: "resourceSpans" must be a list'],
       ['{"name":"package"}', "not OTLP"],
