@@ -19,7 +19,6 @@ export function agentRunner(agent: AgentProgram, options: Omit<Launch, "command"
   const { handler } = agent;
   const launch = { ...options, command: handler === undefined ? (agent.command ?? []) : handlerCommand(handler) };
   return {
-    kind: "command",
     agent,
     async run(plan) {
       const isProxied = usesProxy(agent, "from" in plan.mode ? plan.mode.from : undefined);

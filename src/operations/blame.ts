@@ -36,7 +36,7 @@ export const blame = defineOperation({
       return { dryRun: true as const, session: parent.id, candidates, budget: limits, first };
     }
     const noAgent = "A blame needs the harness or the agent's command, to run on from each step that it tries.";
-    assertInput(runner && runner.kind !== "resend", noAgent, `Give one of those, or ${option("handler")}.`);
+    assertInput(runner && !runner.withoutAgent, noAgent, `Give one of those, or ${option("handler")}.`);
 
     warnOfRepeats(context, parent, steps.at(-1));
     const request = { goal, score: scorer?.score, budget, toolMiss, baseUrl, signal, onProgress };

@@ -61,7 +61,7 @@ export const search = defineOperation({
     const setup = {
       goals: typeof goal === "object" ? goal : null,
       scorer: scorer?.name ?? (typeof goal === "function" ? "a function" : null),
-      runsAgent: runner.kind !== "resend",
+      runsAgent: !runner.withoutAgent,
     };
     const request = { ...tuning, actions, score, saved, toolMiss, baseUrl, setup, signal, onProgress };
     const result = await runSearch(parent, from, request, { request: rerun.request, runner });

@@ -11,8 +11,8 @@ import type { Track } from "../session/tracks.js";
 import type { RecordTarget } from "./track-file.js";
 
 export interface Runner {
-  /** `resend` runs no agent: it makes a fork's one call again. */
-  kind: "command" | "proxy" | "function" | "resend";
+  /** Set on the runner that runs no agent, and only makes a fork's one call again. */
+  withoutAgent?: true;
   /** How the user named the agent, for a runner that starts a program. */
   agent?: AgentProgram;
   run(plan: RunPlan): Promise<RunOutcome>;

@@ -7,7 +7,7 @@ import { RewindError } from "../../base/errors.js";
 import { CHANNEL_VARIABLE, LINEAGE_VARIABLE, PRELOAD_FLAG } from "../../boundaries/children/variables.js";
 import { outsideRunNotices } from "../../session/replayable.js";
 import type { Session } from "../../session/session.js";
-import { type Mode, outcomeOf, type Runner, type RunOutcome, type RunPlan } from "../runner.js";
+import { type Mode, outcomeOf, type Runner, type RunOutcome, type RunPlan, reportsOf } from "../runner.js";
 import { turnsOf } from "../turns.js";
 import { Channel } from "./channel.js";
 import { offlineEnv, recordedEnv } from "./replay-env.js";
@@ -15,7 +15,7 @@ import { type Launch, runCommand } from "./run-command.js";
 
 /** `byTurns` is for a command that calls a function once for each turn, so that its process stands for no track. */
 export function commandRunner(launch: Launch, byTurns = false): Runner {
-  return { kind: "command", run };
+  return { run };
 
   async function run(plan: RunPlan): Promise<RunOutcome> {
     const { mode } = plan;
@@ -25,7 +25,8 @@ export function commandRunner(launch: Launch, byTurns = false): Runner {
       const env = publishPlan(plan, channel, { ...launch, byTurns });
       const ending = await runCommand({ ...launch, env }, plan.signal, channel, mode.kind !== "record");
       const tracks = mode.kind === "record" ? [] : byTurns ? turnsOf(mode.from) : mode.from.tracks;
-      return outcomeOf({ ...ending, processes: channel.reportsOf("started").length }, channel.reports(), tracks);
+      const reports = channel.reports();
+      return outcomeOf({ ...ending, processes: reportsOf(reports, "started").length }, reports, tracks);
     } finally {
       // This also tells any process that is still running to stop writing, before the session is sealed.
       channel.close();

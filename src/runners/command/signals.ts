@@ -69,9 +69,12 @@ export function killTree(child: ChildProcess): void {
 
 /** The agent's processes that have started and neither ended nor died. */
 export function livePids(channel: Channel): number[] {
-  const ended = new Set(channel.reportsOf("ended").map(({ pid }) => pid));
-  const started = channel.reportsOf("started").map(({ pid }) => pid);
-  return started.filter((pid) => !ended.has(pid) && send(pid, 0) && !isZombie(pid));
+  const pids = new Set<number>();
+  for (const report of channel.reports()) {
+    if (report.type === "started") pids.add(report.pid);
+    if (report.type === "ended") pids.delete(report.pid);
+  }
+  return [...pids].filter((pid) => send(pid, 0) && !isZombie(pid));
 }
 
 export function signalAll(child: ChildProcess, channel: Channel, signal: NodeJS.Signals): void {

@@ -21,7 +21,7 @@ export function functionRunner(
   { apis, serializers = [], entropy: wanted }: Pick<RunHost, "apis" | "serializers" | "entropy">,
   turn: TurnStart = {},
 ): Runner {
-  return { kind: "function", run };
+  return { run };
 
   function run(plan: RunPlan): Promise<RunOutcome> {
     const { mode, rules, notify } = plan;

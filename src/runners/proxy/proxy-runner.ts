@@ -19,7 +19,7 @@ const PATIENCE_MS = 10_000;
 const SLOWDOWN = 3;
 
 export function proxyRunner(launch: Launch): Runner {
-  return { kind: "proxy", run };
+  return { run };
 
   async function run(plan: RunPlan): Promise<RunOutcome> {
     const { env } = launch;

@@ -19,7 +19,7 @@ type Copies = Map<number, RecordingStep>;
 /** Keys and base URLs come from `env`. Those of `clientEnv` come first, unless the fork names another provider. */
 export function resendRunner(env: NodeJS.ProcessEnv, clientEnv: NodeJS.ProcessEnv = {}): Runner {
   return {
-    kind: "resend",
+    withoutAgent: true,
     async run(plan) {
       const { mode } = plan;
       const step = mode.kind === "fork" ? mode.from.steps[mode.settings.at ?? -1] : undefined;
