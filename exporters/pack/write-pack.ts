@@ -4,11 +4,7 @@ import { Header } from "tar/header";
 import { Pax } from "tar/pax";
 import { option } from "../../src/base/advice.js";
 import { messageOf, RewindError, systemCodeOf } from "../../src/base/errors.js";
-import { deltaOf } from "../format/delta-values.js";
-import type { SegmentEnd, SegmentFile, SessionFiles } from "../format/lines.js";
-import { peekHeader, readSegment } from "../format/segment-reader.js";
-import { SegmentWriter } from "../format/segment-writer.js";
-import type { StoredSpan } from "../span.js";
+import type { SessionFiles } from "../format/lines.js";
 import { writeAtomically } from "../stores/directory.js";
 import { checkSessionId } from "../stores/session-id.js";
 import { isSegmentName, MAX_PACK_BYTES, MAX_PACK_ENTRIES, PACK_LIMITS } from "./pack-format.js";
@@ -67,43 +63,4 @@ function cannotWrite(file: string, cause: unknown): RewindError {
   const reason = messageOf(cause).split(",")[0];
   const next = "Give a file name in a folder that exists and that you can write to.";
   return new RewindError("BAD_INPUT", `Cannot write ${file}: ${reason}.`, { next, cause });
-}
-
-type Change = (span: StoredSpan) => StoredSpan;
-
-/**
- * A copy of an undamaged session with each span passed through `change`, and new chains. Only what was sealed is sealed
- * again. Never pass an altered session: the copy would verify as intact.
- */
-export function rewriteSession(files: SessionFiles, change: Change): SessionFiles {
-  const isRun = ({ bytes }: SegmentFile) => peekHeader(bytes)?.role === "run";
-  const members = files.segments.filter((file) => !isRun(file)).map((file) => rewriteSegment(file, change, []));
-  const ends = members.map((member) => readSegment(member).end);
-  const runs = files.segments.filter(isRun).map((file) => rewriteSegment(file, change, ends));
-  return { ...files, segments: [...runs, ...members] };
-}
-
-/** Drops the half line that a killed writer left. It is no part of the session, so no scan has seen it. */
-export function withoutTornLines(files: SessionFiles): SessionFiles {
-  const segments = files.segments.map((file) => {
-    const whole = { ...file, bytes: file.bytes.subarray(0, file.bytes.lastIndexOf("\n") + 1) };
-    if (whole.bytes.length === file.bytes.length) return file;
-    return readSegment(whole).end.lines === readSegment(file).end.lines ? whole : file;
-  });
-  return { ...files, segments };
-}
-
-function rewriteSegment(file: SegmentFile, change: Change, ends: SegmentEnd[]): SegmentFile {
-  const { header, spans, seal } = readSegment(file);
-  if (!header) return file;
-  const lines: Buffer[] = [];
-  const writer = new SegmentWriter((line) => lines.push(Buffer.from(line)), {
-    session: header.session,
-    role: header.role,
-    createdAt: new Date(Date.parse(header.createdAt) || 0),
-    plain: !spans.some((span) => Object.keys(span.attributes).some((key) => deltaOf(span, key))),
-  });
-  for (const span of spans) writer.write(change(span));
-  if (seal) writer.seal(seal.segments && ends);
-  return { name: file.name, bytes: Buffer.concat(lines) };
 }

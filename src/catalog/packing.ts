@@ -1,8 +1,9 @@
 import path from "node:path";
 import { Attr } from "../../exporters/attributes.js";
 import type { SessionFiles } from "../../exporters/format/lines.js";
+import { rewriteSession, withoutTornLines } from "../../exporters/format/rewrite-session.js";
 import { readPack } from "../../exporters/pack/read-pack.js";
-import { rewriteSession, withoutTornLines, writePack } from "../../exporters/pack/write-pack.js";
+import { writePack } from "../../exporters/pack/write-pack.js";
 import { redactSpan, withAttributes } from "../../exporters/redact-span.js";
 import { placeholder } from "../../exporters/redaction/placeholder.js";
 import { Redactor } from "../../exporters/redaction/redactor.js";

@@ -1,12 +1,18 @@
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
+import path from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { Attr, payloadLength } from "../../exporters/attributes.js";
 import { RUN_SEGMENT, type SessionFiles } from "../../exporters/format/lines.js";
+import { rewriteSession } from "../../exporters/format/rewrite-session.js";
 import { readSegment, type Segment } from "../../exporters/format/segment-reader.js";
 import type { SegmentWriter } from "../../exporters/format/segment-writer.js";
+import { readSessionFiles } from "../../exporters/format/session-reader.js";
+import { redactSpan, withAttributes } from "../../exporters/redact-span.js";
 import { Redactor } from "../../exporters/redaction/redactor.js";
-import type { RedactionRules } from "../../exporters/redaction/rules.js";
+import { mergeRules, type RedactionRules } from "../../exporters/redaction/rules.js";
 import { millisToNanos, SpanKind } from "../../exporters/span.js";
+import { writeAtomically } from "../../exporters/stores/directory.js";
 import { removeSpool } from "../../exporters/stores/s3/spool-folder.js";
 import { createSegment, readSessionFolder } from "../../exporters/stores/session-folder.js";
 import { newSessionId } from "../../exporters/stores/session-id.js";
@@ -14,7 +20,7 @@ import type { Store } from "../../exporters/stores/store.js";
 import { withFlags } from "../base/advice.js";
 import { messageOf, RewindError } from "../base/errors.js";
 import { real } from "../engine/real-clock.js";
-import type { Facts } from "../session/facts.js";
+import { type Facts, readFacts } from "../session/facts.js";
 import type { RunOutcome } from "./runner.js";
 import { uploadBlocking, warnOfSpool } from "./spool.js";
 import type { RecordTarget } from "./track-file.js";
@@ -89,8 +95,13 @@ export class NewSession {
       });
       const { segments } = readSessionFolder(this.target.folder);
       const members = segments.filter(({ name }) => name !== RUN_SEGMENT).map(readSegment);
-      if (this.failures.length > 0 || facts.stopped || wasKilled(facts, members)) return;
-      this.writer.seal(members.map((member) => member.end));
+      const isWhole = this.failures.length === 0 && !facts.stopped && !wasKilled(facts, members);
+      if (isWhole) this.writer.seal(members.map((member) => member.end));
+      const rules = mergeRules(
+        this.rules,
+        ...members.flatMap(({ spans }) => spans.map((span) => readFacts(span.attributes).rules)),
+      );
+      if (!isDeepStrictEqual(rules, mergeRules(this.rules))) redactAgain(this.target.folder, rules);
     } catch (error) {
       this.failures.push(messageOf(error));
     }
@@ -148,6 +159,22 @@ export class NewSession {
       scope: { name: "rewind-otel" },
     });
   }
+}
+
+/** For rules that the app added during the run: what was stored before it gave them, such as its arguments, is redacted now. */
+function redactAgain(folder: string, rules: RedactionRules): void {
+  const files = readSessionFolder(folder);
+  // A copy has new hash chains, so it would hide the damage.
+  if (readSessionFiles(files).integrity.state === "altered")
+    throw new Error("it is damaged, so it was not redacted again");
+  const redactor = new Redactor(rules);
+  const { segments } = rewriteSession(files, (span) => {
+    // As in recording, the clock readings and ids stay as they are, since a broad pattern would break their replay.
+    const journal = span.attributes[Attr.journal];
+    const redacted = redactSpan(span, redactor);
+    return journal === undefined ? redacted : withAttributes(redacted, { [Attr.journal]: journal });
+  });
+  for (const { name, bytes } of segments) writeAtomically(path.join(folder, name), bytes);
 }
 
 function wasKilled({ exit }: Facts, members: Segment[]): boolean {

@@ -55,21 +55,43 @@ describe("the app's own redaction rules under record", () => {
     RewindInstrumentation: "new rewind.RewindInstrumentation({ redact }).enable(); await work();",
   };
   for (const [name, call] of Object.entries(WAYS)) {
-    it(`hold when given to ${name}, in a child process too, and the session replays`, async () => {
+    it(`hold when given to ${name}, in earlier calls, arguments and a child process too, and the session replays`, async () => {
       const source = `${ASK} import * as rewind from "rewind-otel"; import { execSync } from "node:child_process";
         const redact = { patterns: ["SSN-\\\\d+"] };
         await ask("Before any rule: SSN-0");
         const work = async () => { await ask("I am SSN-" + 111 * 1001); execSync("node child.mjs"); };
         ${call}`;
       const files = { "child.mjs": `${ASK} await ask("So am I: SSN-" + 222 * 1001);` };
-      const agent = agentProject(source, await startProvider(), { files });
+      const agent = agentProject(source, await startProvider(), { files, command: ["node", "agent.mjs", "SSN-1"] });
       expect((await agent.record()).stderr).to.include("Recorded 3 steps");
       expect(allText(`${agent.cwd}/.rewind`))
         .to.include("So am I")
-        .and.not.match(/SSN-\d{6}/);
+        .and.not.match(/SSN-\d/);
+      expect((await agent.rewind("verify", "s")).code).to.equal(0);
       expect((await agent.replay()).stderr).to.include("matched: 3 steps");
     });
   }
+});
+
+describe("a redaction rule that the app adds during a recording", () => {
+  it("leaves recorded ids whole, and still matches a session that was stored without it", async () => {
+    const source = (
+      rule,
+    ) => `${ASK} import { startRecording } from "rewind-otel"; import { randomUUID } from "node:crypto";
+      const id = randomUUID();
+      await ask("I am " + id);
+      ${rule ? 'startRecording({ redact: { patterns: ["[0-9a-f]{8}-"] } });' : ""}
+      await ask("Still " + id);
+      console.log(id);`;
+    for (const ruleWhenRecording of [true, false]) {
+      const agent = agentProject(source(ruleWhenRecording), await startProvider(() => "Hello."));
+      const recorded = await agent.record();
+      agent.edit(source(true));
+      const replayed = await agent.replay();
+      expect(replayed.stderr).to.include("matched: 2 steps");
+      expect(replayed.stdout).to.equal(recorded.stdout);
+    }
+  });
 });
 
 describe("a scorer module", () => {

@@ -1,5 +1,5 @@
 /** Builds what `report.json` holds. */
-import { rewriteSession } from "../../../exporters/pack/write-pack.js";
+import { rewriteSession } from "../../../exporters/format/rewrite-session.js";
 import { redactSpan } from "../../../exporters/redact-span.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { mergeRules, type RedactionRules } from "../../../exporters/redaction/rules.js";
