@@ -53,6 +53,12 @@ export const Attr = {
   error: "rewind.error",
   /** JSON: the draws and order events since the track's previous span. */
   journal: "rewind.journal",
+  /** JSON lists of notes since the track's previous span: the states in which the agent found files and variables. */
+  files: "rewind.files",
+  variables: "rewind.variables",
+  /** Likewise: the project's files that changed, and the lines that the agent printed. */
+  changes: "rewind.changes",
+  output: "rewind.output",
   /** JSON: facts about the track or the run. */
   facts: "rewind.facts",
 } as const;

@@ -7,7 +7,8 @@ import { type Attributes, type AttributeValue, numberAttribute, type StoredSpan,
 
 /** Our own bookkeeping: a broad pattern such as `\d{4}` must not make a span unreadable. */
 const STRUCTURAL: string[] = [Attr.kind, Attr.track, Attr.provenance, Attr.outcome, Attr.api, Attr.chunks];
-const JSON_VALUED: string[] = [Attr.facts, Attr.journal, Attr.edits, Attr.rebuilt];
+const NOTES: string[] = [Attr.files, Attr.variables, Attr.changes, Attr.output];
+const JSON_VALUED: string[] = [...NOTES, Attr.facts, Attr.journal, Attr.edits, Attr.rebuilt];
 const REQUEST = { body: Attr.requestBody, encoding: Attr.requestEncoding, headers: Attr.requestHeaders };
 const RESPONSE = { body: Attr.responseBody, encoding: Attr.responseEncoding, headers: Attr.responseHeaders };
 const PAYLOAD: string[] = [...Object.values(REQUEST), ...Object.values(RESPONSE)];

@@ -28,7 +28,10 @@ export function addAgentOptions(command: Command): Command {
     .option("--handler <module#export>", "in place of a command, call this function with each turn's recorded input")
     .option("--proxy", `answer through ${PROXIED}, for any language (default: as recorded)`)
     .option("--no-proxy", "run in process, although the session was recorded with --proxy")
-    .option("--allow-host <host>", "let the agent connect to this host or host:port (repeatable)", repeatable);
+    .option("--allow-host <host>", "let the agent connect to this host or host:port (repeatable)", repeatable)
+    .option("--as-recorded", "serve the recorded files and variables, also those that you have changed since")
+    .option("--ignore-output", "do not compare what the agent prints")
+    .option("--run-effects", "let what cannot be served, such as an unrecorded connection, run for real");
 }
 
 /** For everything that goes live from a session. */

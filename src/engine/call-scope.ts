@@ -20,6 +20,7 @@ export interface RunCore {
   readonly ended: boolean;
   begin(describe: () => Call, scope: CallScope): OpenCall;
   warn(message: string): void;
+  gap(message: string): void;
   stop(drift: DriftDetail): Error;
 }
 

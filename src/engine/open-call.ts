@@ -27,7 +27,11 @@ export class OpenCall {
   constructor(
     readonly answer: Answer,
     readonly recording: RecordingStep | undefined,
-    private readonly run: { recorder?: TrackRecorder; player?: TrackPlayer },
+    private readonly run: {
+      recorder?: TrackRecorder;
+      player?: TrackPlayer;
+      project?: { afterStep(call: OpenCall): void };
+    },
     private readonly onEnd: () => void,
   ) {}
 
@@ -72,6 +76,7 @@ export class OpenCall {
     this.ended = true;
     this.endHold?.();
     if (this.answer.from === "recording") this.run.player?.order.scheduler.forget(String(this.answer.step.seq));
+    this.run.project?.afterStep(this);
     this.run.recorder?.safely(() => this.recording?.end(result()));
     this.onEnd();
   }

@@ -1,8 +1,12 @@
 /** All that a boundary may use of the engine. */
+
 import type { Redactor } from "../../exporters/redaction/redactor.js";
 import type { DrawApi, DrawValue } from "../session/journal.js";
+import type { NoteKind } from "../session/notes.js";
+import type { EffectsConfig } from "./effects.js";
 import type { CallSite, StartRealTimer } from "./entropy/entropy.js";
 import type { TimerHandle, TimerRequest } from "./entropy/virtual-timer.js";
+import type { RunFiles } from "./files/run-files.js";
 import type { SendLive, WireRequest, WireResponse } from "./http/wire.js";
 import { currentScope, inScope, type Scope, scopeForCall } from "./scope.js";
 import { type AgentProcess, state } from "./shared-state.js";
@@ -84,6 +88,25 @@ export class Port {
   /** Tells the user once, and stores the warning with the session. */
   warn(message: string): void {
     this.scope.run.warn(message);
+  }
+
+  /** Says what the run did that its session will not hold, which makes the session `incomplete`. */
+  gap(message: string): void {
+    this.scope.run.gap(message);
+  }
+
+  /** Stores something that is not a step, if the run writes a session. It must be redacted already. */
+  note(kind: NoteKind, note: unknown): void {
+    if (!this.scope.run.ended) this.scope.run.recorder?.note(kind, note);
+  }
+
+  /** Set, with `files`, when files, commands, variables and output are part of the run. */
+  get effects(): EffectsConfig | undefined {
+    return this.scope.run.options.effects;
+  }
+
+  get files(): RunFiles | undefined {
+    return this.scope.run.files;
   }
 
   /** True in a replay and in a fork. It is for a boundary that must replace a whole device, as stdin does. */

@@ -7,7 +7,9 @@ import type { Serializer } from "../session/values/serializer.js";
 import type { Call } from "./call.js";
 import { type CallScope, parentSpanOf, type RunCore } from "./call-scope.js";
 import { type Drift, type DriftDetail, DriftError } from "./drift.js";
+import type { EffectsConfig } from "./effects.js";
 import { EntropyLog } from "./entropy/entropy.js";
+import { RunFiles } from "./files/run-files.js";
 import type { Fork } from "./fork/fork.js";
 import { exchange } from "./http/exchange.js";
 import type { SendLive, WireRequest, WireResponse } from "./http/wire.js";
@@ -16,6 +18,7 @@ import { type PlayerOptions, TrackPlayer } from "./track-player.js";
 import type { TrackRecorder } from "./track-recorder.js";
 import { invoke } from "./values/invoke.js";
 import type { Invocation } from "./values/value-log.js";
+import { Project } from "./workspace/project.js";
 
 export interface RunConfig {
   session: string;
@@ -32,6 +35,7 @@ export interface RunConfig {
   fork?: Fork;
   /** Whether clocks, random values and timers are part of the run. Default: false. */
   entropy?: boolean;
+  effects?: EffectsConfig;
   /** Hosts, with or without a port, that a replay may connect to. */
   allowHosts?: readonly string[];
   /** Set when the run stands for this whole process, or for one of a launched handler's turns. Default: false. */
@@ -57,6 +61,9 @@ export class Run implements RunCore {
   readonly player: TrackPlayer | undefined;
   readonly fork: Fork | undefined;
   readonly entropy: EntropyLog | undefined;
+  /** Both are set when the run has `effects`. */
+  readonly files: RunFiles | undefined;
+  readonly project: Project | undefined;
   /** Once set it stays set, so that an agent which catches the error still fails. */
   drift: DriftError | undefined;
   /** Responses that the agent has not begun to read. */
@@ -83,6 +90,8 @@ export class Run implements RunCore {
     this.player = replay && new TrackPlayer({ ...replay, onDrift, reentered: this.fork?.reentered }, redactor);
     if (this.fork?.hasForked) this.player?.order.stop();
     this.entropy = options.entropy ? new EntropyLog(this) : undefined;
+    this.project = options.effects && new Project(this, options.effects);
+    this.files = options.effects && new RunFiles(this, options.effects);
     this.refreshSecrets();
   }
 
@@ -99,6 +108,7 @@ export class Run implements RunCore {
   begin(describe: () => Call, scope: CallScope): OpenCall {
     this.beforeCall?.();
     if (this.drift) throw this.drift;
+    this.project?.beforeStep();
     const { player } = this;
     const recorder = this.ended ? undefined : this.recorder;
     if (this.recorder && !recorder)
@@ -131,6 +141,11 @@ export class Run implements RunCore {
     this.options.onWarning?.(message);
   }
 
+  /** Says what the run did that its session will not hold. */
+  gap(text: string): void {
+    this.recorder?.addFacts({ gaps: [withFlags(this.redactor.text(text))] });
+  }
+
   /** Writes all that is known so far, for when the process may be stopped with no warning. */
   flush(): void {
     for (const call of this.unread) call.checkpoint();
@@ -143,6 +158,7 @@ export class Run implements RunCore {
     if (this.ended) return;
     this.ended = true;
     for (const call of this.open) call.end(call.partial);
+    this.project?.end();
     this.refreshSecrets();
     this.recorder?.end(facts);
     this.player?.order.stop();

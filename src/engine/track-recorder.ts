@@ -3,6 +3,7 @@ import type { Attributes, HrTime, Span, SpanOptions } from "@opentelemetry/api";
 import { Attr, payloadLength } from "../../exporters/attributes.js";
 import { type Facts, type MarkerKind, mergeFacts } from "../session/facts.js";
 import { type DrawValue, encodeJournal, type Journal, MAX_BATCH } from "../session/journal.js";
+import type { NoteKind } from "../session/notes.js";
 import type { Provenance } from "../session/step.js";
 import type { Call, CallResult } from "./call.js";
 import { resultAttributes, type SpanAttributes, spanName, standardAttributes } from "./call-attributes.js";
@@ -12,6 +13,8 @@ import { real } from "./real-clock.js";
 const INTERNAL = 0;
 const CLIENT = 2;
 const ERROR = 2;
+
+const MAX_NOTES_LENGTH = 1024 * 1024;
 
 /** Starts a span under `parent`. With none, the tracer chooses the parent. */
 export type StartSpan = (name: string, options: SpanOptions, parent?: Span) => Span;
@@ -49,6 +52,8 @@ export class TrackRecorder {
   private nextIndex = 0;
   private pendingFacts: Facts | undefined;
   private journal: Journal = { order: [], draws: new Map() };
+  private readonly notes = new Map<NoteKind, string[]>();
+  private notesLength = 0;
   private journalSize = 0;
   private lastEventMs = real.now();
 
@@ -100,9 +105,20 @@ export class TrackRecorder {
     this.grew();
   }
 
-  /** Writes the draws, events and facts that no span has carried yet. */
+  /** `note` must be redacted already. */
+  note(kind: NoteKind, note: unknown): void {
+    if (!this.root) return;
+    const json = JSON.stringify(note);
+    const notes = this.notes.get(kind) ?? [];
+    this.notes.set(kind, notes);
+    notes.push(json);
+    this.notesLength += json.length;
+    if (this.notesLength >= MAX_NOTES_LENGTH) this.flush();
+  }
+
+  /** Writes the draws, events, notes and facts that no span has carried yet. */
   flush(): void {
-    if (this.root && (this.journalSize > 0 || this.pendingFacts)) this.mark("journal");
+    if (this.root && (this.journalSize > 0 || this.notes.size > 0 || this.pendingFacts)) this.mark("journal");
   }
 
   end(facts: Facts = {}): void {
@@ -140,11 +156,14 @@ export class TrackRecorder {
       [Attr.length]: 0,
       ...attributes,
       [Attr.journal]: this.journalSize > 0 ? encodeJournal(this.journal) : undefined,
+      ...Object.fromEntries([...this.notes].map(([name, notes]) => [Attr[name], `[${notes.join()}]`])),
       [Attr.facts]: this.pendingFacts && JSON.stringify(this.pendingFacts),
     });
     all[Attr.length] = payloadLength(all);
     this.journal = { order: [], draws: new Map() };
     this.journalSize = 0;
+    this.notes.clear();
+    this.notesLength = 0;
     this.pendingFacts = undefined;
     span.setAttributes(all).end(this.now());
   }

@@ -1,4 +1,5 @@
 /** What the operations that run a session again have in common: their input, their context, and how they begin. */
+
 import * as z from "zod";
 import type { RedactionRules } from "../../exporters/redaction/rules.js";
 import { selectorOf } from "../catalog/locate.js";
@@ -6,6 +7,7 @@ import { TOOL_MISS_POLICIES } from "../engine/fork/settings.js";
 import type { Goal } from "../explore/goals.js";
 import type { Scorer } from "../explore/scorers/scorer.js";
 import type { SearchHost } from "../explore/search/fork-rollout.js";
+import { effectOptions } from "../runners/runner.js";
 import { refuseAltered, type Session } from "../session/session.js";
 import type { Serializer } from "../session/values/serializer.js";
 import { shownCommand, usesProxy } from "./agent.js";
@@ -21,6 +23,9 @@ export const rerunInput = sessionInput.extend({
   ignore: z.array(z.string()).readonly().optional(),
   ignorePattern: z.array(pattern).readonly().optional(),
   allowHost: z.array(z.string()).readonly().optional(),
+  asRecorded: z.boolean().optional(),
+  ignoreOutput: z.boolean().optional(),
+  runEffects: z.boolean().optional(),
 });
 
 /** For what goes live. `goalTest` checks a goal. */
@@ -50,7 +55,7 @@ export async function openRerun(input: z.infer<typeof rerunInput>, context: Reru
   const session = context.opened ?? (await openSelected(input.session, context));
   refuseAltered(session);
   const given = runner?.agent;
-  const matching = { ignore, ignorePattern: ignorePattern?.map(String), allowHost };
+  const matching = { ignore, ignorePattern: ignorePattern?.map(String), allowHost, ...effectOptions(input) };
   const agent = given && { ...given, proxy: usesProxy(given, session) || given.proxy, ...matching };
   const request: SearchHost["request"] = {
     store,
@@ -60,6 +65,7 @@ export async function openRerun(input: z.infer<typeof rerunInput>, context: Reru
     judgeClient,
     ignore: { paths: ignore && [...ignore], patterns: ignorePattern && [...ignorePattern] },
     allowHosts: allowHost,
+    ...effectOptions(input),
     command: shownCommand(context, session.facts.rules),
     notify: (message: string) => onEvent({ type: "notice", message }),
   };

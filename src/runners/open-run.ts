@@ -1,6 +1,7 @@
 import { Redactor } from "../../exporters/redaction/redactor.js";
 import { warnUser } from "../base/tell-user.js";
 import type { Call } from "../engine/call.js";
+import type { InputDifference } from "../engine/effects.js";
 import { Fork } from "../engine/fork/fork.js";
 import { isLoopback } from "../engine/matching/endpoint.js";
 import { Run } from "../engine/run.js";
@@ -8,6 +9,7 @@ import type { PlayerOptions } from "../engine/track-player.js";
 import { TrackRecorder, type TrackRecorderOptions } from "../engine/track-recorder.js";
 import type { WireApi } from "../providers/wire-api.js";
 import type { Facts } from "../session/facts.js";
+import { type RootFolders, Roots } from "../session/roots.js";
 import type { Step } from "../session/step.js";
 import type { Track } from "../session/tracks.js";
 import type { Serializer } from "../session/values/serializer.js";
@@ -33,6 +35,8 @@ export interface RunHost {
   entropy?: boolean;
   /** Set in a launched process, which shares its servers with the others of the run. */
   isProcess?: boolean;
+  /** Set when files, commands, variables and output are part of the run. */
+  effects?: { roots: RootFolders; scratch: string };
   /** Set for calls that belong to no run, of which only the steps are written. */
   outsideRun?: boolean;
   /** How this runner waits for a recorded call, and plays a recorded signal. */
@@ -62,7 +66,7 @@ export function openRun(
   const { mode, ignore, sentOnly, realtime, allowHosts } = plan;
   const { apis, serializers, env, entropy, outsideRun, report = () => {} } = host;
   const redactor = host.redactor ?? new Redactor(plan.rules, env);
-  const facts = { rules: redactor.rules, ...host.facts };
+  const facts = { rules: redactor.rules, roots: host.effects?.roots, ...host.facts };
 
   const from = "from" in mode ? mode.from : undefined;
   const into = "into" in mode ? mode.into : undefined;
@@ -82,6 +86,16 @@ export function openRun(
     return new Fork(mode.from, { ...settings, transform, ignore, sentOnly, env, onFork, forkedElsewhere });
   };
 
+  const effects = host.effects && {
+    roots: new Roots(host.effects.roots, from?.facts.roots),
+    scratch: host.effects.scratch,
+    from,
+    into: into?.folder,
+    asRecorded: plan.asRecorded,
+    runEffects: plan.runEffects,
+    onDifference: (difference: InputDifference) => report({ type: "differs", difference }),
+  };
+
   const run = new Run({
     session: mode.kind === "trace" ? (mode.session ?? "") : (from?.id ?? into?.session ?? ""),
     location: into?.folder ?? from?.location,
@@ -90,6 +104,7 @@ export function openRun(
     serializers,
     redactor,
     entropy,
+    effects,
     allowHosts,
     isProcess: host.isProcess,
     recorder: mode.kind === "trace" ? new TrackRecorder({ ...mode, facts, outsideRun }) : file?.recorder,

@@ -1,4 +1,5 @@
 /** Recording and replaying with any runner. Forking, which also judges what the child did, is in `explore/`. */
+
 import type { SessionFiles } from "../../exporters/format/lines.js";
 import { mergeRules, NO_RULES } from "../../exporters/redaction/rules.js";
 import { RewindError } from "../base/errors.js";
@@ -10,6 +11,7 @@ import type { Session } from "../session/session.js";
 import { judgeRun, type Verdict } from "./judge-run.js";
 import { NewSession, type NewSessionOptions } from "./new-session.js";
 import type { Mode, Runner, RunOutcome, RunPlan, RunRequest } from "./runner.js";
+import { effectOptions } from "./runner.js";
 
 export interface Recording {
   id: string;
@@ -62,5 +64,5 @@ export function planFrom(session: Session, request: RunRequest): Omit<RunPlan, "
   new Ignore(ignore);
   new AllowedHosts(allowHosts);
   const rules = mergeRules(session.facts.rules, request.rules);
-  return { ignore, allowHosts, sentOnly, realtime, signal, notify, rules };
+  return { ignore, allowHosts, sentOnly, realtime, signal, notify, rules, ...effectOptions(request) };
 }

@@ -1,7 +1,9 @@
 /** A runner is one way to run an agent. What is to be done with the run is the plan's, and the same for all of them. */
+
 import os from "node:os";
 import type { RedactionRules } from "../../exporters/redaction/rules.js";
 import type { Drift } from "../engine/drift.js";
+import type { InputDifference } from "../engine/effects.js";
 import type { TransformRequest } from "../engine/fork/edited-calls.js";
 import type { ForkSettings } from "../engine/fork/settings.js";
 import type { IgnoreRules } from "../engine/matching/ignore.js";
@@ -32,8 +34,22 @@ export type Mode<From = Session> =
   | { kind: "replay"; from: From }
   | { kind: "fork"; from: From; into: RecordTarget; settings: ForkSettings; transform?: TransformRequest };
 
+/** How files, commands, variables and output are treated when a session is run again. */
+export interface EffectOptions {
+  /** Serve the recorded files and variables, also those that the user has changed since. Default: false. */
+  asRecorded?: boolean;
+  /** Do not compare what the agent prints. Default: false. */
+  ignoreOutput?: boolean;
+  /** Let what cannot be served run for real. Default: false. */
+  runEffects?: boolean;
+}
+
+export function effectOptions({ asRecorded, ignoreOutput, runEffects }: EffectOptions): EffectOptions {
+  return { asRecorded, ignoreOutput, runEffects };
+}
+
 /** What a caller says about a run, in any mode. */
-export interface RunRequest {
+export interface RunRequest extends EffectOptions {
   ignore?: IgnoreRules;
   /** Hosts, with or without a port, that the agent may connect to. */
   allowHosts?: readonly string[];
@@ -58,6 +74,7 @@ export interface RunPlan extends RunRequest {
 export type RunReport =
   | { type: "served" | "forked"; step: number }
   | { type: "drift"; drift: Drift }
+  | { type: "differs"; difference: InputDifference }
   | { type: "blocked"; address: string }
   | { type: "warning" | "failed"; message: string };
 

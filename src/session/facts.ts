@@ -2,6 +2,7 @@ import { Attr } from "../../exporters/attributes.js";
 import { mergeRules, NO_RULES, parseRules } from "../../exporters/redaction/rules.js";
 import type { Attributes } from "../../exporters/span.js";
 import { asNumber, asObject, asString, definedFields, isObject, type JsonObject, parseJson } from "../base/json.js";
+import type { RootFolders } from "./roots.js";
 
 /** Spans of ours that are not steps. A track has one `start` and, unless it was killed, one `end`. */
 export type MarkerKind = "start" | "journal" | "end";
@@ -44,6 +45,16 @@ const READERS = {
   /** Set when a signal from outside, such as Ctrl-C, reached the run. */
   interrupted: flag,
   timeZone: asString,
+  /** Set for a process whose files, commands, variables and output were recorded. */
+  roots: object(
+    ({ project, home, temp }): RootFolders => ({
+      project: asString(project) ?? "/",
+      home: asString(home) ?? "/",
+      temp: asString(temp) ?? "/",
+    }),
+  ),
+  /** What the run did that the session does not hold, as whole sentences. Any of them makes it `incomplete`. */
+  gaps: strings,
   /** What started the turn, as an encoded value. */
   input: asString,
   tags: object(stringValues),
@@ -91,6 +102,7 @@ export function mergeFacts(first: Facts, second: Facts): Facts {
     rules: (first.rules ?? second.rules) && mergeRules(first.rules ?? NO_RULES, second.rules ?? NO_RULES),
     secretEnv: union(first.secretEnv, second.secretEnv),
     sharedSecrets: (first.sharedSecrets ?? second.sharedSecrets) && { ...second.sharedSecrets, ...first.sharedSecrets },
+    gaps: union(first.gaps, second.gaps),
     warnings: union(first.warnings, second.warnings),
   };
 }

@@ -3,6 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import { mergeRules, type RedactionRules } from "../../../exporters/redaction/rules.js";
 import { messageOf } from "../../base/errors.js";
+import type { RootFolders } from "../../session/roots.js";
 import { type Mode, type RunPlan, type RunReport, reportsOf } from "../runner.js";
 
 // Taken now, so that an agent which mocks `fs` does not mock the channel.
@@ -11,8 +12,8 @@ const { appendFileSync, existsSync, rmSync, writeFileSync } = fs;
 /** A `RunPlan` as JSON. The session that the run is answered from is a folder with a copy of its segments. */
 export interface PublishedPlan extends Omit<RunPlan, "mode"> {
   mode: Mode<{ id: string; folder: string; lone?: boolean }>;
-  /** Where the run began. */
-  root: string;
+  /** `project` is where the run began. */
+  roots: RootFolders;
   /** Set when the command calls a function for each turn, so that the process itself stands for no track. */
   byTurns?: boolean;
 }

@@ -1,4 +1,5 @@
 /** Runs a command with the preload in each of its Node processes. They get the plan, and report, through a `Channel`. */
+
 import fs from "node:fs";
 import path from "node:path";
 import { writeSessionFolder } from "../../../exporters/stores/session-folder.js";
@@ -6,8 +7,17 @@ import { option } from "../../base/advice.js";
 import { RewindError } from "../../base/errors.js";
 import { CHANNEL_VARIABLE, LINEAGE_VARIABLE, PRELOAD_FLAG } from "../../boundaries/children/variables.js";
 import { outsideRunNotices } from "../../session/replayable.js";
+import { rootFolders } from "../../session/roots.js";
 import type { Session } from "../../session/session.js";
-import { type Mode, outcomeOf, type Runner, type RunOutcome, type RunPlan, reportsOf } from "../runner.js";
+import {
+  effectOptions,
+  type Mode,
+  outcomeOf,
+  type Runner,
+  type RunOutcome,
+  type RunPlan,
+  reportsOf,
+} from "../runner.js";
 import { turnsOf } from "../turns.js";
 import { Channel } from "./channel.js";
 import { offlineEnv, recordedEnv } from "./replay-env.js";
@@ -36,14 +46,16 @@ export function commandRunner(launch: Launch, byTurns = false): Runner {
 
 /** Writes the plan to the channel, and gives the variables with which a process finds it. */
 export function publishPlan(
-  { mode, rules, ignore, allowHosts, sentOnly, realtime, notify }: RunPlan,
+  plan: RunPlan,
   channel: Channel,
   { env, cwd = process.cwd(), byTurns }: Pick<Launch, "env" | "cwd"> & { byTurns?: boolean },
 ): NodeJS.ProcessEnv {
+  const { mode, rules, ignore, allowHosts, sentOnly, realtime, notify } = plan;
   const from = "from" in mode ? mode.from : undefined;
   const published = "from" in mode ? { ...mode, from: copySession(mode.from, channel) } : mode;
   for (const notice of from ? outsideRunNotices(from) : []) notify?.(notice);
-  channel.writePlan({ mode: published, rules, ignore, allowHosts, sentOnly, realtime, root: cwd, byTurns });
+  const request = { rules, ignore, allowHosts, sentOnly, realtime, ...effectOptions(plan) };
+  channel.writePlan({ ...request, mode: published, roots: rootFolders(cwd), byTurns });
   return {
     ...agentEnv(mode, env),
     // First, so that `fetch` is wrapped before another preload can make a client.

@@ -15,7 +15,8 @@ import { endProcessRun, processHost, runPlanOf } from "./process-run.js";
 /** Makes this whole process, or worker, one track of the launcher's run. Returns the function that ends it early. */
 export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void): () => void {
   const published = channel.readPlan();
-  const { root, byTurns } = published;
+  const { roots, byTurns } = published;
+  const root = roots.project;
   const plan = runPlanOf(published);
   const redactor = new Redactor(plan.rules);
   const identity = processIdentity(root, redactor);

@@ -17,15 +17,17 @@ const WAIT_MS = 50;
 // Taken now, since an agent may replace it.
 const exit = process.exit.bind(process);
 
+type ProcessPlan = RunPlan & Pick<PublishedPlan, "roots">;
+
 /** Reads the session that the published plan names. */
-export function runPlanOf({ mode, ...plan }: PublishedPlan): RunPlan {
+export function runPlanOf({ mode, ...plan }: PublishedPlan): ProcessPlan {
   if (mode.kind === "record") return { ...plan, mode };
   const { id, folder, lone } = mode.from;
   return { ...plan, mode: { ...mode, from: readSession({ ...readSessionFolder(folder, id), lone }, APIS) } };
 }
 
 /** Reports go to the launcher, and drift ends the process. */
-export function processHost({ mode }: RunPlan, channel: Channel, isChild: boolean): RunHost {
+export function processHost({ mode, roots }: ProcessPlan, channel: Channel, isChild: boolean): RunHost {
   const report = (report: RunReport) => {
     if (report.type === "forked") channel.claim(FORKED);
     channel.post(report);
@@ -39,6 +41,7 @@ export function processHost({ mode }: RunPlan, channel: Channel, isChild: boolea
     apis: APIS,
     entropy: true,
     isProcess: true,
+    effects: { roots, scratch: channel.folder },
     waiting: { sendSignal: signalPlayer(channel, wasInterrupted, isChild) },
     forkedElsewhere: () => channel.isClaimed(FORKED),
     isOpen: () => channel.isOpen,

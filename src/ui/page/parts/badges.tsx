@@ -66,6 +66,7 @@ const PATHS = {
   tool: "M13.8 4.8a3.5 3.5 0 0 1-4.7 4L4.5 13.5a1.4 1.4 0 0 1-2-2l4.7-4.6a3.5 3.5 0 0 1 4-4.7L9.3 4.5l2.2 2.2z",
   http: `${CIRCLE}M2 8h12M8 2c-3 3-3 9 0 12 3-3 3-9 0-12z`,
   file: PAGE,
+  process: "M2.5 3.5h11v9h-11zM5 6.5l2 1.5-2 1.5M8.5 10h2.5",
   approval: "M3 8.5l3.5 3.5L13 4.5",
   clock: `${CIRCLE}M8 5v3l2 1.5`,
   random: "M3 3h10v10H3zM6 6h.01M10 10h.01M10 6h.01M6 10h.01",
