@@ -19,6 +19,9 @@ export type AgentInput = {
   ignore?: readonly string[];
   ignorePattern?: readonly string[];
   allowHost?: readonly string[];
+  asRecorded?: boolean;
+  ignoreOutput?: boolean;
+  runEffects?: boolean;
 };
 
 export interface DriftContext {
@@ -44,6 +47,8 @@ export function reportDrift(drift: Drift, { selector, agent }: DriftContext = {}
   if (drift.reason === "unservable") advise("to see what can be served", "doctor", { session });
   else if ("expected" in drift) advise("to see the recorded step", "show", { session, step: drift.step });
   else advise("to see what was recorded", "inspect", { session });
+  if (agent && drift.reason === "effect")
+    advise("to let it run for real", "replay", { session, ...agent, runEffects: true });
   if (agent && CODE_CHANGED.includes(drift.reason))
     advise("to go live from here, and save the result as a fork", "replay", { session, drift: "live", ...agent });
   if (agent?.command?.length)

@@ -19,6 +19,8 @@ export type DriftDetail =
   | { reason: "abandoned"; step: number; expected: string }
   /** The agent tried a connection that is not captured. */
   | { reason: "blocked"; step: number; address: string }
+  /** The agent was about to do something that the session cannot stand in for. `why` is a clause, with no full stop. */
+  | { reason: "effect"; step: number; actual: string; why: string }
   /** After a fork, the agent made a tool or HTTP call that the parent did not. `step` is the fork step. */
   | { reason: "toolMiss"; step: number; actual: string }
   | { reason: "cannotGoLive"; step: number; message: string; next?: string }
@@ -57,6 +59,8 @@ export function driftHeadline(drift: Drift): string {
       return `Drift at step ${drift.step}: the agent aborted ${drift.expected}, and when recording it waited for the answer.`;
     case "blocked":
       return `Replay blocked a connection to ${drift.address}. If it is a client that was made before rewind-otel was loaded, import rewind-otel/register first. To let it through, add the host to allowHosts.`;
+    case "effect":
+      return `The run was stopped before ${drift.actual}, which cannot be served: ${drift.why}. To let it run for real, add ${option("runEffects")}.`;
     case "toolMiss":
       return `The fork stopped at ${drift.actual}, a call that the parent did not make. To go on, add ${option("toolMiss", "live")} (it runs for real) or ${option("toolMiss", "stub")}.`;
     case "cannotGoLive":

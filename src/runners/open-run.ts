@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { Redactor } from "../../exporters/redaction/redactor.js";
 import { warnUser } from "../base/tell-user.js";
 import type { Call } from "../engine/call.js";
@@ -63,12 +64,13 @@ export function openRun(
   track: Track | undefined,
   host: RunHost,
 ): OpenedRun {
-  const { mode, ignore, sentOnly, realtime, allowHosts } = plan;
+  const { mode, sentOnly, realtime, allowHosts } = plan;
   const { apis, serializers, env, entropy, outsideRun, report = () => {} } = host;
   const redactor = host.redactor ?? new Redactor(plan.rules, env);
-  const facts = { rules: redactor.rules, roots: host.effects?.roots, ...host.facts };
-
   const from = "from" in mode ? mode.from : undefined;
+  const roots = host.effects && new Roots(host.effects.roots, from?.facts.roots);
+  const ignore = { ...plan.ignore, roots };
+  const facts = { rules: redactor.rules, ...(roots && rootFacts(roots, from?.facts)), ...host.facts };
   const into = "into" in mode ? mode.into : undefined;
   const onFailure = (message: string) => report({ type: "failed", message });
   const file = into && openTrackFile(into, { facts, redactor, outsideRun, onFailure, isOpen: host.isOpen });
@@ -86,15 +88,16 @@ export function openRun(
     return new Fork(mode.from, { ...settings, transform, ignore, sentOnly, env, onFork, forkedElsewhere });
   };
 
-  const effects = host.effects && {
-    roots: new Roots(host.effects.roots, from?.facts.roots),
-    scratch: host.effects.scratch,
-    from,
-    into: into?.folder,
-    asRecorded: plan.asRecorded,
-    runEffects: plan.runEffects,
-    onDifference: (difference: InputDifference) => report({ type: "differs", difference }),
-  };
+  const effects = host.effects &&
+    roots && {
+      roots,
+      scratch: host.effects.scratch,
+      from,
+      into: into?.folder,
+      asRecorded: plan.asRecorded,
+      runEffects: plan.runEffects,
+      onDifference: (difference: InputDifference) => report({ type: "differs", difference }),
+    };
 
   const run = new Run({
     session: mode.kind === "trace" ? (mode.session ?? "") : (from?.id ?? into?.session ?? ""),
@@ -122,6 +125,13 @@ export function openRun(
       file?.seal();
     },
   };
+}
+
+/** A fork keeps its parent's roots, which its past names, and notes where it ran if that was elsewhere. */
+function rootFacts({ actual, recorded }: Roots, { otherRoots = [] }: Facts = {}): Facts {
+  const isKnown = [recorded, ...otherRoots].some((known) => isDeepStrictEqual(known, actual));
+  const others = isKnown ? otherRoots : [...otherRoots, actual];
+  return { roots: recorded, otherRoots: others.length > 0 ? others : undefined };
 }
 
 /** A model step matches whatever its base URL, and a change is only mentioned. */

@@ -45,14 +45,10 @@ const READERS = {
   /** Set when a signal from outside, such as Ctrl-C, reached the run. */
   interrupted: flag,
   timeZone: asString,
-  /** Set for a process whose files, commands, variables and output were recorded. */
-  roots: object(
-    ({ project, home, temp }): RootFolders => ({
-      project: asString(project) ?? "/",
-      home: asString(home) ?? "/",
-      temp: asString(temp) ?? "/",
-    }),
-  ),
+  /** Set for a process whose files, commands, variables and output were recorded. A fork keeps its parent's. */
+  roots: object(rootFolders),
+  /** Where a fork and its ancestors ran, if that was elsewhere. Its text may name those folders too. */
+  otherRoots: (value: unknown) => (Array.isArray(value) ? value.filter(isObject).map(rootFolders) : undefined),
   /** What the run did that the session does not hold, as whole sentences. Any of them makes it `incomplete`. */
   gaps: strings,
   /** What started the turn, as an encoded value. */
@@ -81,6 +77,10 @@ export function readFacts(attributes: Attributes): Facts {
 
 function object<Value>(read: (fields: JsonObject) => Value): (value: unknown) => Value | undefined {
   return (value) => (isObject(value) ? read(value) : undefined);
+}
+
+function rootFolders({ project, home, temp }: JsonObject): RootFolders {
+  return { project: asString(project) ?? "/", home: asString(home) ?? "/", temp: asString(temp) ?? "/" };
 }
 
 function strings(value: unknown): string[] | undefined {

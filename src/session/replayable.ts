@@ -6,15 +6,15 @@ import { refuseAltered, type Session } from "./session.js";
 import type { Step } from "./step.js";
 
 /**
- * A step that cannot be served stops a replay when the agent gets there. A step that was lost, or that this version
- * cannot read, does not: an equal request or a clock reading would quietly get another call's answer. So such a
- * session is refused before anything runs.
+ * A step that cannot be served, or a gap, stops a replay when the agent gets there. A step that was lost, or that this
+ * version cannot read, does not: an equal request or a clock reading would quietly get another call's answer. So such
+ * a session is refused before anything runs.
  */
 export function refuseUnreplayable(session: Session): void {
   refuseAltered(session);
   const isAllRebuilt = session.steps.every((step) => step.rebuilt);
   const fatal = session.problems.find(
-    ({ code }) => code === "unknown-kind" || (code !== "unservable-step" && !isAllRebuilt),
+    ({ code }) => code === "unknown-kind" || (code !== "unservable-step" && code !== "gap" && !isAllRebuilt),
   );
   if (!fatal) return;
   throw new RewindError("DRIFT", `Session "${session.id}" is incomplete, and cannot be served. ${fatal.message}`, {

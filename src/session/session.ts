@@ -15,7 +15,7 @@ export type Fidelity = "exact" | "rebuilt" | "incomplete";
 
 /** One reason why a session is `incomplete`. */
 export interface Problem {
-  code: "altered" | "lost-spans" | "unknown-kind" | "no-model-call" | "unservable-step";
+  code: "altered" | "lost-spans" | "unknown-kind" | "no-model-call" | "unservable-step" | "gap";
   /** A whole sentence, for the user. */
   message: string;
 }
@@ -46,11 +46,11 @@ export interface Session {
 export function readSession(files: SessionFiles, apis: readonly WireApi[]): Session {
   const { id, location, createdAt, integrity, spans } = readSessionFiles(files);
   const { tracks, steps } = readSteps(spans, apis);
-  const problems = findProblems({ integrity, spans, tracks, steps });
   // A receiver or a span processor puts facts on the resource, such as the rules by which it redacted.
   const resources = new Map(spans.map(({ resource }) => [resource[Attr.facts], resource]));
   const allFacts = [...tracks.map((track) => track.facts), ...[...resources.values()].map(readFacts)];
   const facts = allFacts.reduce(mergeFacts, {});
+  const problems = findProblems({ integrity, spans, tracks, steps, facts });
   const fidelity = problems.length > 0 ? "incomplete" : steps.some((step) => step.rebuilt) ? "rebuilt" : "exact";
   return { id, location, createdAt, files, apis, integrity, spans, tracks, steps, facts, fidelity, problems };
 }
@@ -65,7 +65,8 @@ export function readSteps(spans: StoredSpan[], apis: readonly WireApi[]): Pick<S
   return { tracks, steps };
 }
 
-function findProblems({ integrity, spans, tracks, steps }: Pick<Session, "integrity" | "spans" | "tracks" | "steps">) {
+function findProblems(session: Pick<Session, "integrity" | "spans" | "tracks" | "steps" | "facts">) {
+  const { integrity, spans, tracks, steps, facts } = session;
   const problems: Problem[] = [];
   const add = (code: Problem["code"], message: string) => problems.push({ code, message });
   if (integrity.state === "altered") add("altered", `The session was altered: ${describeDamage(integrity)}.`);
@@ -83,6 +84,7 @@ function findProblems({ integrity, spans, tracks, steps }: Pick<Session, "integr
   for (const { step, problem } of steps) {
     if (problem) add("unservable-step", `Step ${step} cannot be served: ${problem}.`);
   }
+  for (const gap of facts.gaps ?? []) add("gap", gap);
   return problems;
 }
 

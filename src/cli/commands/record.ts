@@ -50,7 +50,7 @@ async function forward(cli: Cli, session: Session, url: URL): Promise<void> {
   }
 }
 
-function describe(cli: Cli, { id, location, steps, integrity, facts }: Session, processes?: number): void {
+function describe(cli: Cli, { id, location, steps, integrity, facts, problems }: Session, processes?: number): void {
   const { command = [] } = facts;
   if (steps.length === 0) {
     const call = facts.proxy ? `to ${PROXIED}` : "that we capture";
@@ -61,5 +61,7 @@ function describe(cli: Cli, { id, location, steps, integrity, facts }: Session, 
   }
   const unsealed = integrity.state === "intact" ? "" : " It is unsealed: the run was cut off.";
   cli.err.print(`${cli.err.paint("green", `Recorded ${counted(steps.length, "step")}`)} as "${id}".${unsealed}`);
+  if (problems.length > 0) cli.warn("The session is incomplete, so it may not replay.");
+  for (const { message } of problems) cli.warn(message);
   cli.printNext(cli.suggest("replay", location === cli.store.locationOf(id) ? id : location, "--", ...command));
 }

@@ -7,7 +7,11 @@ import type { ReplayResult } from "../../operations/replay.js";
 import { type Cli, ExitCode } from "../cli.js";
 import { driftJson, printDrift } from "./drift.js";
 
-const STOPS: Record<string, string> = { ended: "ran past the recording", unservable: "could not be served" };
+const STOPS: Record<string, string> = {
+  ended: "ran past the recording",
+  unservable: "could not be served",
+  effect: "was stopped",
+};
 
 export function reportReplay(cli: Cli, result: ReplayResult, aside = ""): void {
   const { id, served, drift, blocked, exitCode, recordedExitCode, details } = result;

@@ -1,10 +1,16 @@
 import { messageOf, RewindError } from "../../base/errors.js";
 import type { JsonDifference, JsonPath } from "../../base/json-difference.js";
+import type { Roots } from "../../session/roots.js";
 
 /** What to leave out of matching: JSON paths, and regular expressions for text. */
 export interface IgnoreRules {
   paths?: string[];
   patterns?: (string | RegExp)[];
+}
+
+/** The user's rules, and the folders that may have moved since the recording. */
+export interface MatchRules extends IgnoreRules {
+  roots?: Pick<Roots, "asRecorded">;
 }
 
 const ANY_KEY = Symbol("any key");
@@ -17,8 +23,11 @@ const PATH_PART = /(\.\.)|\.?([^.[\]]+)|\[(\d+|\*)\]|\[("(?:[^"\\]|\\.)*")\]|\['
 export class Ignore {
   private readonly paths: PathPattern[];
   private readonly patterns: RegExp[];
+  /** It is applied to both sides, since a fork that was made in another checkout names both. */
+  readonly withRecordedRoots: (text: string) => string;
 
-  constructor({ paths = [], patterns = [] }: IgnoreRules = {}) {
+  constructor({ paths = [], patterns = [], roots }: MatchRules = {}) {
+    this.withRecordedRoots = (text) => roots?.asRecorded(text) ?? text;
     this.paths = paths.map(parsePath);
     this.patterns = patterns.map(parsePattern);
   }

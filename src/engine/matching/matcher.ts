@@ -8,7 +8,7 @@ import type { Call } from "../call.js";
 import type { DriftDetail, IgnoreHint, ShownDifference } from "../drift.js";
 import { RebuiltSteps } from "../rebuilt/rebuilt-steps.js";
 import { endpointOf } from "./endpoint.js";
-import { Ignore, type IgnoreRules } from "./ignore.js";
+import { Ignore, type MatchRules } from "./ignore.js";
 
 /** How many of the steps that are due are weighed when naming the one that a drifted call was meant to be. */
 const NEAREST_AMONG = 16;
@@ -32,7 +32,7 @@ export class Matcher {
 
   constructor(
     steps: Step[],
-    ignore?: IgnoreRules,
+    ignore?: MatchRules,
     sentOnly = false,
     /** Applies the run's redaction rules, which may include some that were added after a request was stored. */
     private readonly redact = (body: Body) => body,
@@ -97,11 +97,15 @@ export class Matcher {
 
   private match(call: Call): { candidate: Candidate; step: Step } | undefined {
     const fits = this.fitting(call);
-    const hasSameBytes = (one?: Candidate) => one && fits(one) && one.step.payload?.hasRequestBody(call.body);
+    const withBytes = (body: Body) => {
+      const hasSameBytes = (one?: Candidate) => one && fits(one) && one.step.payload?.hasRequestBody(body);
+      return this.find((one) => hasSameBytes(one) || hasSameBytes(one.original));
+    };
     const isEqual = (one?: Candidate) => one && fits(one) && !this.difference(one.step, call);
     // Parsing costs about a hundred times more than comparing bytes, so it waits for a miss.
     const candidate =
-      this.find((one) => hasSameBytes(one) || hasSameBytes(one.original)) ??
+      withBytes(call.body) ??
+      withBytes(this.withRecordedRoots(call.body)) ??
       this.find((one) => isEqual(one) || isEqual(one.original));
     if (!candidate) return undefined;
     const matchedOriginal = candidate.original && !isEqual(candidate);
@@ -121,14 +125,21 @@ export class Matcher {
   }
 
   private targetOf({ kind, name, http }: Addressed, api?: WireApi): string {
-    return http ? this.ignore.mask(endpointOf(http.method, http.url, api)) : `${kind} ${name}`;
+    if (!http) return `${kind} ${this.ignore.withRecordedRoots(name)}`;
+    const endpoint = endpointOf(http.method, http.url, api).replace(/\?.*/, (query) => query.replace(/%2F/gi, "/"));
+    return this.ignore.mask(this.ignore.withRecordedRoots(endpoint));
+  }
+
+  private withRecordedRoots(body: Body): Body {
+    return body.encoding === "utf8" ? { ...body, data: this.ignore.withRecordedRoots(body.data) } : body;
   }
 
   private difference(step: Step, call: Call): JsonDifference | undefined {
     const { payload } = step;
     if (!payload || step.rebuilt) return this.rebuilt.difference(step, call);
-    if (!this.comparables.has(call)) this.comparables.set(call, comparable(call.body, call.http?.headers ?? []));
-    const expected = comparable(this.redact(payload.requestBody()), payload.requestHeaders());
+    if (!this.comparables.has(call))
+      this.comparables.set(call, comparable(this.withRecordedRoots(call.body), call.http?.headers ?? []));
+    const expected = comparable(this.withRecordedRoots(this.redact(payload.requestBody())), payload.requestHeaders());
     return firstDifference(expected, this.comparables.get(call), (difference) => this.ignore.tolerates(difference));
   }
 }
