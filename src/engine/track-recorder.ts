@@ -45,7 +45,7 @@ export interface RecordingStep {
 
 /** Makes the spans of one track. */
 export class TrackRecorder {
-  private readonly track: string;
+  readonly track: string;
   private readonly epochOffset = real.dateNow() - real.now();
   private readonly root: Span | undefined;
   private nextSeq = 0;

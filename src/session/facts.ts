@@ -39,6 +39,11 @@ const READERS = {
   })),
   /** Set for a process started by a tool, which replay does not start. */
   insideTool: flag,
+  /** The process step inside which this track ran. Such a track also has `insideTool`. */
+  insideStep: object(({ track, seq }) => ({ track: asString(track) ?? "", seq: asNumber(seq) ?? -1 })),
+  /** The ids that a process and its parent had, which its commands may name. */
+  pid: asNumber,
+  ppid: asNumber,
   /** Set for a track recorded by the proxy: the base URLs behind it. They sort steps, and are never called. */
   proxy: strings,
   exit: object(({ code, signal }): Exit => ({ code: asNumber(code) ?? null, signal: asString(signal) ?? null })),

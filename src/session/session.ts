@@ -109,12 +109,15 @@ export function refuseAltered({ id, integrity }: Session): void {
   });
 }
 
-/** Innermost first. A tool begins before the calls inside it, which also rules out a cycle. */
+/** The tools and commands around a step, innermost first. Each begins before the calls inside it, which rules out a cycle. */
 export function enclosingTools(session: Session, step: Step | undefined): Step[] {
-  const tool =
-    step?.within !== undefined &&
-    session.steps.find(({ track, seq }) => track === step.track && seq === step.within && seq < step.seq);
-  return tool ? [tool, ...enclosingTools(session, tool)] : [];
+  if (!step) return [];
+  const place =
+    step.within === undefined
+      ? session.tracks.find(({ id }) => id === step.track)?.facts.insideStep
+      : { track: step.track, seq: step.within };
+  const tool = place && session.steps.find(({ track, seq }) => track === place.track && seq === place.seq);
+  return tool && tool.step < step.step ? [tool, ...enclosingTools(session, tool)] : [];
 }
 
 /**
