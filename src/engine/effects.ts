@@ -1,5 +1,6 @@
 import type { Roots } from "../session/roots.js";
 import type { Session } from "../session/session.js";
+import type { Track } from "../session/tracks.js";
 
 /** Set for a run whose files, commands, variables and output are boundaries. */
 export interface EffectsConfig {
@@ -8,6 +9,8 @@ export interface EffectsConfig {
   scratch: string;
   /** The session that the run is answered from. If it has no `facts.roots`, it was recorded without its effects. */
   from?: Session;
+  /** The track of `from` that this run stands for. */
+  track?: Track;
   /** The folder of the session that is being written. */
   into?: string;
   /** Serve the recorded files and variables, also those that the user has changed since. */
