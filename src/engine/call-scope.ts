@@ -15,7 +15,7 @@ export interface RunCore {
   readonly serializers: readonly Serializer[];
   readonly recorder: TrackRecorder | undefined;
   readonly player: TrackPlayer | undefined;
-  readonly fork: object | undefined;
+  readonly fork: { readonly hasForked: boolean } | undefined;
   readonly unread: Set<OpenCall>;
   readonly ended: boolean;
   begin(describe: () => Call, scope: CallScope): OpenCall;

@@ -15,6 +15,8 @@ import { type Arrival, invoke, receive } from "./values/invoke.js";
 import { type Invocation, ValueLog } from "./values/value-log.js";
 
 export { clearTimer } from "./entropy/virtual-timer.js";
+export type { Access, PathUse } from "./files/access.js";
+export { inCallOrder } from "./files/call-order.js";
 export { allowsBody, type BodyReader } from "./http/wire.js";
 export { isLoopback } from "./matching/endpoint.js";
 export { real } from "./real-clock.js";

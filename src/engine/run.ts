@@ -91,7 +91,7 @@ export class Run implements RunCore {
     if (this.fork?.hasForked) this.player?.order.stop();
     this.entropy = options.entropy ? new EntropyLog(this) : undefined;
     this.project = options.effects && new Project(this, options.effects);
-    this.files = options.effects && new RunFiles(this, options.effects);
+    this.files = options.effects && new RunFiles(this, options.effects, this.project);
     this.refreshSecrets();
   }
 
@@ -129,6 +129,8 @@ export class Run implements RunCore {
     const overtaken = [...this.unread];
     const open: OpenCall = new OpenCall(answer, recording, this, () => this.closed(open, overtaken));
     this.open.add(open);
+    if (!scope.tool) this.files?.stepBegan(open, call?.kind);
+    if (call) this.project?.stepBegan(open, call, scope.tool);
     return open;
   }
 
@@ -158,6 +160,7 @@ export class Run implements RunCore {
     if (this.ended) return;
     this.ended = true;
     for (const call of this.open) call.end(call.partial);
+    this.files?.end();
     this.project?.end();
     this.refreshSecrets();
     this.recorder?.end(facts);
@@ -194,6 +197,7 @@ export class Run implements RunCore {
   private closed(call: OpenCall, overtaken: OpenCall[]): void {
     this.open.delete(call);
     this.unread.delete(call);
+    this.files?.stepEnded(call);
     for (const earlier of overtaken) {
       if (this.unread.delete(earlier) && !this.ended) earlier.checkpoint();
     }

@@ -22,6 +22,11 @@ export interface AgentProcess {
   claim(name: string): boolean;
   isClaimed(name: string): boolean;
   release(name: string): void;
+  /** Values that all the processes of the run can read. */
+  share(name: string, value: string): void;
+  shared(name: string): string | undefined;
+  /** Says that replay must start the process with this lineage again, and so cannot serve it as a command. */
+  mustRunAgain(lineage: string): void;
   /** Stops recording this process, and marks what it has recorded as not expected on replay. */
   leaveRun(): void;
 }

@@ -21,7 +21,7 @@ const RULES = {
   embedding: { afterFork: "reuse", billed: true, instrumented: true },
   tool: { afterFork: "tool-miss", answerEdit: "toolResult", instrumented: true },
   http: { afterFork: "tool-miss", answerEdit: "toolResult", instrumented: true },
-  process: { afterFork: "tool-miss" },
+  process: { afterFork: "tool-miss", answerEdit: "toolResult" },
   file: { afterFork: "tool-miss" },
   approval: { afterFork: "tool-miss" },
   clock: { afterFork: "reuse", entropy: true },

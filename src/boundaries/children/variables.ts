@@ -10,3 +10,9 @@ export const INSIDE_TOOL = "t";
 
 export const PRELOAD_URL = ownUrl("register");
 export const PRELOAD_FLAG = `--import=${PRELOAD_URL}`;
+
+/** The names to claim for a process that must run again on replay: its own, and one for each of its ancestors. */
+export function runAgainClaims(lineage: string): string[] {
+  const parts = lineage.split("/");
+  return parts.map((_, depth) => `runs again ${parts.slice(0, depth + 1).join("/")}`);
+}

@@ -1,6 +1,6 @@
 import workerThreads, { isMainThread } from "node:worker_threads";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
-import { INSIDE_TOOL } from "../../boundaries/children/variables.js";
+import { INSIDE_TOOL, runAgainClaims } from "../../boundaries/children/variables.js";
 import { setProjectRoot } from "../../boundaries/entropy/call-site.js";
 import { installBoundaries } from "../../boundaries/list.js";
 import type { Run } from "../../engine/run.js";
@@ -11,6 +11,7 @@ import { openRun } from "../open-run.js";
 import { findTrack, processIdentity } from "./identity.js";
 import { watchLifetime } from "./lifetime.js";
 import { endProcessRun, processHost, runPlanOf } from "./process-run.js";
+import { sharedValues } from "./shared-values.js";
 
 /** Makes this whole process, or worker, one track of the launcher's run. Returns the function that ends it early. */
 export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void): () => void {
@@ -37,6 +38,10 @@ export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void
     claim: (name) => channel.claim(name),
     isClaimed: (name) => channel.isClaimed(name),
     release: (name) => channel.release(name),
+    ...sharedValues(channel.folder),
+    mustRunAgain(other) {
+      for (const name of runAgainClaims(other)) channel.claim(name);
+    },
     leaveRun() {
       if (!run.recorder) return;
       run.recorder.addFacts({ insideTool: true });

@@ -34,7 +34,7 @@ export function processIdentity(root: string, redactor: Redactor): ProcessIdenti
   };
 }
 
-function entryScript(): string | undefined {
+export function entryScript(): string | undefined {
   const script = process.argv[1];
   const isInline =
     script === "-" || script === "[worker eval]" || process.execArgv.some((flag) => INLINE_CODE.test(flag));
