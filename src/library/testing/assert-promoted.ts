@@ -5,7 +5,13 @@ import { tellUser } from "../../base/tell-user.js";
 import { DriftError } from "../../engine/drift.js";
 import { assertConfig } from "../../explore/assertions.js";
 import { Fixture } from "../../operations/fixtures/fixture.js";
-import { checkReplay, isAtEdit, type PromotedTest, testRunner } from "../../operations/promote/promoted-test.js";
+import {
+  checkReplay,
+  isAtEdit,
+  type PromotedTest,
+  testRequest,
+  testRunner,
+} from "../../operations/promote/promoted-test.js";
 import { replaySession } from "../../runners/run-session.js";
 import type { Session } from "../../session/session.js";
 import { withReport } from "./assert-replay.js";
@@ -24,7 +30,7 @@ export async function assertPromoted(testUrl: string, test: PromotedTest): Promi
   assertConfig(session, `This test's session is missing from ${folder}.`, next);
   const root = fs.realpathSync(path.resolve(home, test.cwd));
   const runner = testRunner(test, root, process.env);
-  const request = { ignore: test.ignore, allowHosts: test.allowHosts, sentOnly: true, notify: tellUser };
+  const request = { ...testRequest(test), notify: tellUser };
   const check = async (kept: Session) => checkReplay(test, root, kept, await replaySession(runner, kept, request));
   try {
     await (isUpdating() ? updateFixture(fixture.id, fixture, session, runner, { ...request, check }) : check(session));

@@ -15,7 +15,7 @@ import { wasMadeUp } from "../../inspect/totals.js";
 import { systemTextOf } from "../../providers/messages.js";
 import type { ModelRequest } from "../../providers/provider.js";
 import { replaySession } from "../../runners/run-session.js";
-import { exitCodeOf } from "../../runners/runner.js";
+import { effectOptions, exitCodeOf } from "../../runners/runner.js";
 import { originalRequestOf } from "../../session/exact-step.js";
 import { redactedWords } from "../../session/portable.js";
 import { refuseUnreplayable } from "../../session/replayable.js";
@@ -24,7 +24,7 @@ import { warnOfRepeats } from "../agent.js";
 import { Fixture } from "../fixtures/fixture.js";
 import { defineOperation } from "../operation.js";
 import { openRerun, rerunInput, withDetails } from "../rerun.js";
-import { checkReplay, isAtEdit, type PromotedTest, testRunner } from "./promoted-test.js";
+import { checkReplay, isAtEdit, type PromotedTest, testRequest, testRunner } from "./promoted-test.js";
 import { namesOutsideFile, portableWord, realPath, relativePath, TEST_FRAMEWORKS, testSource } from "./test-source.js";
 
 export const FRAMEWORK_NAMES = Object.keys(TEST_FRAMEWORKS) as (keyof typeof TEST_FRAMEWORKS)[];
@@ -74,6 +74,7 @@ export const promote = defineOperation({
       proxy: agent.proxy || undefined,
       ignore: (paths ?? patterns) && { paths: paths?.slice(), patterns: patterns?.slice() },
       allowHosts: allowHost?.slice(),
+      ...effectOptions(input),
       goals,
       scorer: input.scorer && portable(input.scorer),
       fromStep: (goals ?? input.scorer) ? forkStepOf(original) : undefined,
@@ -110,9 +111,8 @@ export const promote = defineOperation({
 
 /** `awaitsFixAtStep` is the edited step whose request the agent does not send yet. Until it does, the test fails. */
 async function tryOut(planned: PromotedTest, root: string, session: Session, env: NodeJS.ProcessEnv) {
-  const { ignore, allowHosts } = planned;
   const replay = (sentOnly: boolean) =>
-    replaySession(testRunner(planned, root, env), session, { ignore, allowHosts, sentOnly });
+    replaySession(testRunner(planned, root, env), session, { ...testRequest(planned), sentOnly });
   const strict = await replay(true);
   const replayed = isAtEdit(strict.outcome.drift, session) ? await replay(false) : strict;
   // A run may be meant to end badly, as when it refuses an order. A crash that the code has since mended is not.
@@ -142,13 +142,15 @@ function refuseSecrets({ facts }: Session, { command = [], goals, ignore }: Prom
 
 /** What would make the test weaker than it looks, or fail on another machine. */
 function warningsOf({ steps }: Session, file: string, test: PromotedTest): string[] {
-  const { command = [], handler = "", scorer = "", goals, exitCode } = test;
+  const { command = [], handler = "", scorer = "", goals, exitCode, runEffects } = test;
   const outside = [...command, handler, scorer].filter(namesOutsideFile);
   const madeUp = steps.filter((step) => wasMadeUp(step) || (step.provenance === "edited" && step.kind !== "model"));
   const warnings = [
     !goals && !scorer && "The test has no goal, so REWIND_MODE=update will accept any answer.",
     madeUp.length > 0 &&
       `The answer of step ${madeUp.map(({ step }) => step).join(", ")} was made up in a fork. The test serves it, and cannot tell if the real one is fixed.`,
+    runEffects === true &&
+      `With ${option("runEffects")}, what the session cannot serve is done for real each time the test runs.`,
     exitCode !== undefined &&
       `The agent ends with exit code ${exitCode}, as it did when recording. The test expects that.`,
     outside.length > 0 &&

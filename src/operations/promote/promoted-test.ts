@@ -12,13 +12,13 @@ import { traceOf } from "../../explore/trace.js";
 import { previewText } from "../../inspect/preview.js";
 import { driftError } from "../../runners/judge-run.js";
 import type { Replayed } from "../../runners/run-session.js";
-import { exitCodeOf, type Runner } from "../../runners/runner.js";
+import { type EffectOptions, effectOptions, exitCodeOf, type Runner, type RunRequest } from "../../runners/runner.js";
 import type { Session } from "../../session/session.js";
 import { agentRunner } from "../agent.js";
 import { loadScorer } from "../load-scorer.js";
 
 /** Only this chooses what runs: a command stored in the session never does. */
-export interface PromotedTest {
+export interface PromotedTest extends EffectOptions {
   /** The session's folder, from the test file's. */
   session: string;
   /** Where the agent runs, from the test file's folder. The paths below start there. */
@@ -47,6 +47,11 @@ export function testRunner(test: PromotedTest, root: string, given: NodeJS.Proce
   // The mode is the test's. An agent that inherited it would go on to update recordings of its own.
   const { REWIND_MODE: _, ...env } = given;
   return agentRunner({ command, handler, proxy }, { env, cwd: root, stdin: "ignore", stdout: "capture" });
+}
+
+/** How the test's session is replayed, and updated. An edited request must come from the agent itself. */
+export function testRequest(test: PromotedTest): RunRequest {
+  return { ignore: test.ignore, allowHosts: test.allowHosts, ...effectOptions(test), sentOnly: true };
 }
 
 /** Throws unless the agent did all that was recorded, ended as the test says, and met its goals. */
