@@ -1,5 +1,7 @@
 import { RewindError } from "../base/errors.js";
+import { asString } from "../base/json.js";
 import { type DrawApi, parseDrawKey, readJournal } from "../session/journal.js";
+import { readNotes } from "../session/notes.js";
 import type { Session } from "../session/session.js";
 import { STDIN_NOTES } from "../session/stdin.js";
 import { describeCall, type Step } from "../session/step.js";
@@ -46,11 +48,12 @@ const JOURNAL_SOURCES = new Map<DrawApi, Pick<Draw, "source" | "name">>([
   ["bytes", { source: "uuid", name: "id bytes" }],
 ]);
 
-/** Default: every draw. A chosen step gives its own value or, for a tool, what was drawn in its body. */
+/** Default: every draw but the variables that are no steps, of which agents read hundreds. A chosen step gives its own value or, for a tool, what was drawn in its body. */
 export function entropyDraw(session: Session, choice: EntropyChoice = {}, options: SelectOptions = {}): Entropy {
   const { source } = choice;
   const steps = session.tracks.flatMap(stepDraws).sort((a, b) => Number(a.step) - Number(b.step));
-  const draws = [...steps, ...session.tracks.flatMap(journalDraws)].filter((draw) => !source || draw.source === source);
+  const others = source === "env" ? variablesRead(session) : session.tracks.flatMap(journalDraws);
+  const draws = [...steps, ...others].filter((draw) => !source || draw.source === source);
   if (choice.step === undefined && choice.site === undefined) return { session: session.id, draws };
 
   const atSite = choice.step === undefined ? draws.filter(({ site }) => site === choice.site) : [];
@@ -81,6 +84,17 @@ function journalDraws(track: Track): Draw[] {
     const place = { within: stepAt(track, within), file: lines[0]?.file ?? null, package: packageName || null };
     return values.map((value) => ({ ...drawn, value, step: null, input: null, site: null, ...place }));
   });
+}
+
+/** By name, and once for each value that some process saw. The value is null for one that was not set. */
+function variablesRead({ spans }: Session): Draw[] {
+  const place = { step: null, input: null, site: null, within: null, file: null, package: null };
+  const read = readNotes(spans, "variables").flatMap((note): Draw[] => {
+    const [name, value] = Array.isArray(note) ? note : [];
+    return typeof name === "string" ? [{ source: "env", name, value: asString(value) ?? null, ...place }] : [];
+  });
+  const distinct = new Map(read.map((draw) => [JSON.stringify([draw.name, draw.value]), draw]));
+  return [...distinct.values()].sort((a, b) => Number(a.name > b.name) - Number(a.name < b.name));
 }
 
 function stepAt({ steps }: Track, seq: Step["within"]): number | null {

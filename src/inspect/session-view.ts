@@ -1,13 +1,14 @@
 /** A whole session as the web page and the report show it. */
 
 import { setImmediate } from "node:timers/promises";
-import { addTo } from "../base/groups.js";
 import { requestSummarizer } from "../session/request-summaries.js";
 import type { Session } from "../session/session.js";
 import { describeCall, type Step } from "../session/step.js";
 import { hasError } from "../session/step-content.js";
+import { changesAt } from "./changed-files.js";
 import { diagnose } from "./diagnosis.js";
 import { fieldsOf } from "./diff/fields.js";
+import { nestedSteps } from "./nesting.js";
 import { measureStep } from "./step-measures.js";
 import { timelineStep, turnsWithInput } from "./timeline.js";
 
@@ -21,7 +22,7 @@ export async function sessionView(session: Session) {
   // The session's path is left out, since a report is made to be shared.
   const { path: _, ...diagnosis } = await diagnose(session);
   const firstStart = session.steps[0]?.startMs ?? 0;
-  const rows = nested(session.steps).map(async ({ step, depth }) => ({
+  const rows = nestedSteps(session).map(async ({ step, depth }) => ({
     ...(await measureStep(step)),
     /** Step numbers shift while a run is being recorded, since a call is stored when it ends. This does not. */
     spanId: step.span.spanId,
@@ -29,6 +30,7 @@ export async function sessionView(session: Session) {
     depth,
     failed: hasError(step),
     forkPoint: step.forkPoint === true,
+    changedFiles: changesAt(session, step).length,
   }));
   return { diagnosis, rows: await Promise.all(rows), turns: turnsWithInput(session) };
 }
@@ -37,24 +39,11 @@ export async function previewsOf(steps: Step[], session: Session): Promise<Previ
   const previews = new Map<string, string>();
   const summaryOf = requestSummarizer();
   for (const step of steps) {
-    const { error, problem, inputPreview, preview } = await timelineStep(step, session, summaryOf(step));
-    const sides = step.kind === "model" ? [preview] : [inputPreview, preview];
+    const { error, problem, inputPreview, preview, command } = await timelineStep(step, session, summaryOf(step));
+    const sides = step.kind === "model" ? [preview] : [command ? command.ending : inputPreview, preview];
     previews.set(step.span.spanId, error ?? problem ?? sides.filter(Boolean).join(" → "));
   }
   return Object.fromEntries(previews);
-}
-
-/** The steps in order, with the calls made inside a tool moved to straight after it. `depth` counts the tools around. */
-function nested(steps: Step[]): { step: Step; depth: number }[] {
-  const earlier = new Map<string, Step>();
-  const byTool = new Map<Step | undefined, Step[]>();
-  for (const step of steps) {
-    addTo(byTool, earlier.get(`${step.track} ${step.within}`), step);
-    earlier.set(`${step.track} ${step.seq}`, step);
-  }
-  const inside = (tool: Step | undefined, depth: number): ReturnType<typeof nested> =>
-    (byTool.get(tool) ?? []).flatMap((step) => [{ step, depth }, ...inside(step, depth + 1)]);
-  return inside(undefined, 0);
 }
 
 /** What each step adds to the run, for searching. Agents resend their history, which counts only the first time. */

@@ -5,6 +5,8 @@ import type { Session } from "../session/session.js";
 import type { HeaderList, Rebuilt, Step } from "../session/step.js";
 import { decodedResponseBody, readResponse } from "../session/step-content.js";
 import { type StepValues, stepValues } from "../session/step-values.js";
+import { type CommandDetail, commandOf } from "./command.js";
+import { stepsInside } from "./nesting.js";
 import { type SelectOptions, type StepChoice, selectStep } from "./select-step.js";
 import { type TimelineStep, timelineStep } from "./timeline.js";
 
@@ -19,7 +21,8 @@ export interface StepDetail extends TimelineStep {
   response: Captured & Partial<ModelResponse> & { status?: number; statusText?: string; chunks: number };
   /** Set for a call that is not HTTP. */
   values?: StepValues;
-  /** The calls made directly inside a tool. Replay serves them with it. */
+  command: CommandDetail | null;
+  /** The calls made directly inside a tool or a command. Replay serves them with it. */
   calls: Pick<Step, "step" | "kind" | "name">[];
 }
 
@@ -44,9 +47,8 @@ export async function stepDetail(step: Step, session: Session): Promise<StepDeta
       ...captured(head?.headers, payload && decodedResponseBody(payload)),
     },
     values: stepValues(step),
-    calls: session.steps
-      .filter(({ track, within }) => track === step.track && within === step.seq)
-      .map(({ step, kind, name }) => ({ step, kind, name })),
+    command: commandOf(step) ?? null,
+    calls: stepsInside(session, step).map(({ step, kind, name }) => ({ step, kind, name })),
   };
 }
 

@@ -26,7 +26,7 @@ export async function stepView(step: Step, session: Session) {
     // The parsed bodies would double the size, and the page has their text.
     request: { ...request, json: undefined },
     response: { ...response, json: undefined },
-    values: values ? describeValues(step, values) : null,
+    values: values && !detail.command ? describeValues(step, values) : null,
     /** How this request differs from that of the previous model call. */
     since: previous ? { step: previous.step, changes } : null,
   };

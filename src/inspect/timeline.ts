@@ -1,6 +1,7 @@
 import { asObject, parseJson } from "../base/json.js";
 import { toolCallsOf } from "../providers/messages.js";
 import type { ModelResponse } from "../providers/provider.js";
+import { START } from "../session/changes.js";
 import { endingPrompt, type RequestSummary, requestSummarizer } from "../session/request-summaries.js";
 import { enclosingTools, type Session } from "../session/session.js";
 import type { Outcome, Step } from "../session/step.js";
@@ -8,6 +9,10 @@ import { decodedResponseBody, hasError, readableBody, readResponse } from "../se
 import type { StepKind } from "../session/step-kinds.js";
 import { describeArguments, describeResults, stepValues } from "../session/step-values.js";
 import { TAG } from "../session/values/serializer.js";
+import { changedFiles } from "./changed-files.js";
+import { type CommandOutline, commandOf, outlineCommand, outputOf } from "./command.js";
+import type { FileDiff } from "./diff/file-diff.js";
+import { isHousekeeping } from "./housekeeping.js";
 import { previewMessage, previewText } from "./preview.js";
 import { measureStep, type StepMeasures } from "./step-measures.js";
 import { type SessionSummary, summarize } from "./summary.js";
@@ -15,7 +20,7 @@ import { type SessionSummary, summarize } from "./summary.js";
 /** One row of a timeline. What is unknown, or does not apply to its kind, is null. */
 export interface TimelineStep extends StepMeasures {
   outcome: Outcome;
-  /** The step of the tool inside which the call was made, and how many tools enclose it. */
+  /** The step of the tool or command inside which the call was made, and how many enclose it. */
   within: number | null;
   depth: number;
   provider: string | null;
@@ -32,9 +37,14 @@ export interface TimelineStep extends StepMeasures {
   problem: string | null;
   /** What was taken from another span, for a rebuilt step. */
   repaired: string | null;
-  /** The user's message that the call ends on, or the arguments of a call that is not HTTP. */
+  /** The user's message that the call ends on, a command's line, or the arguments of another call that is not HTTP. */
   inputPreview: string | null;
   preview: string;
+  command: CommandOutline | null;
+  /** Whether it is a command that no model's answer asked for, and that changed no file. */
+  housekeeping: boolean;
+  /** The project's files that it changed, or that the agent changed before the next step. */
+  files: FileDiff[];
 }
 
 export interface TimelineFilter {
@@ -53,6 +63,8 @@ export interface TimelineTurn {
 export interface Timeline extends SessionSummary {
   /** Those that were given an input. */
   turns: TimelineTurn[];
+  /** The files that the agent changed before its first step. */
+  filesBeforeSteps: FileDiff[];
   steps: TimelineStep[];
 }
 
@@ -62,7 +74,8 @@ export async function timelineOf(session: Session, { kind, errors }: TimelineFil
   const summaryOf = requestSummarizer();
   // One at a time and in order, since each request is read from the one before.
   for (const step of chosen) steps.push(await timelineStep(step, session, summaryOf(step)));
-  return { ...(await summarize(session)), turns: turnsWithInput(session), steps };
+  const filesBeforeSteps = changedFiles(session, { step: START });
+  return { ...(await summarize(session)), turns: turnsWithInput(session), filesBeforeSteps, steps };
 }
 
 /** With no `summary`, the request is read whole. */
@@ -72,8 +85,11 @@ export async function timelineStep(step: Step, session: Session, summary?: Reque
   const response = readResponse(step);
   const answer = response?.messages[0];
   const tools = enclosingTools(session, step);
-  const values = request && answer ? undefined : stepValues(step);
+  const command = commandOf(step);
+  const values = command || (request && answer) ? undefined : stepValues(step);
   const prompt = request?.prompt && previewMessage(request.prompt);
+  const input = command ? command.line : values && describeArguments(step.kind, values).join(", ");
+  const output = command ? outputOf(command) : values && describeResults(step.kind, values).join(", ");
   return {
     ...(await measureStep(step)),
     outcome: step.outcome,
@@ -90,8 +106,11 @@ export async function timelineStep(step: Step, session: Session, summary?: Reque
     error: step.failure ?? response?.error?.message ?? null,
     problem: step.problem ?? null,
     repaired: step.rebuilt?.repaired ?? null,
-    inputPreview: (values ? previewText(describeArguments(step.kind, values).join(", ")) : prompt) || null,
-    preview: values ? previewText(describeResults(step.kind, values).join(", ")) : outputPreview(step, response),
+    inputPreview: (input === undefined ? prompt : previewText(input)) || null,
+    preview: output === undefined ? outputPreview(step, response) : previewText(output),
+    command: command ? outlineCommand(command) : null,
+    housekeeping: isHousekeeping(session, step),
+    files: changedFiles(session, step),
   };
 }
 

@@ -18,6 +18,7 @@ export interface Spend {
 export interface Totals extends Spend {
   modelCalls: number;
   toolCalls: number;
+  commands: number;
   /** The calls that have a price, together. Null when none has. */
   knownCostUsd: number | null;
   callsWithoutPrice: number;
@@ -44,6 +45,7 @@ export async function totalsOf(steps: readonly Step[]): Promise<Totals> {
   return {
     modelCalls: steps.filter(({ kind }) => kind === "model").length,
     toolCalls: steps.filter(({ kind }) => kind === "tool").length,
+    commands: steps.filter(({ kind }) => kind === "process").length,
     ...spendOf(billed),
     ...(billed.length === 0 && { costUsd: null }),
     knownCostUsd: prices.length > 0 ? roundUsd(sum(prices)) : null,
@@ -83,6 +85,7 @@ export function describeTotals(totals: Totals): string[] {
   return [
     modelCalls > 0 && counted(modelCalls, "model call"),
     toolCalls > 0 && counted(toolCalls, "tool call"),
+    totals.commands > 0 && counted(totals.commands, "command"),
     errors > 0 && counted(errors, "error"),
     inputTokens + outputTokens > 0 && `${callsWithoutUsage > 0 ? "at least " : ""}${tokens}`,
     callsWithoutUsage > 0 && `no final token count for ${counted(callsWithoutUsage, "call")}`,

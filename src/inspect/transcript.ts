@@ -3,15 +3,19 @@ import type { Message, Part } from "../providers/messages.js";
 import { responseBytes } from "../session/exact-step.js";
 import type { Session } from "../session/session.js";
 import { describeCall, type Step } from "../session/step.js";
+import { changedFiles } from "./changed-files.js";
+import { commandOf } from "./command.js";
+import { isHousekeeping } from "./housekeeping.js";
 import { asText } from "./preview.js";
 
 const MAX_BODY = 4000;
 
 /**
- * A session as text for a reviewer. It leaves out ids, times and the history that each call repeats, so that its diff
- * shows only what the agent and the model now say differently.
+ * A session as text for a reviewer. It leaves out ids, times, housekeeping commands and the history that each call
+ * repeats, so that its diff shows only what the agent and the model now say and do differently.
  */
-export function transcriptOf({ steps }: Session): string {
+export function transcriptOf(session: Session): string {
+  const steps = session.steps.filter((step) => !isHousekeeping(session, step));
   const seen = new Set<string>();
   const unseen = (text: string) => !seen.has(text) && seen.add(text);
   const blocks = steps.map((step) => {
@@ -19,7 +23,12 @@ export function transcriptOf({ steps }: Session): string {
     const prompt = step.modelRequest()?.messages.map(messageText).filter(unseen);
     for (const answer of answers) seen.add(answer);
     const lines = prompt ? [...prompt, ...answers] : plainLines(step);
-    return [`# ${describeCall(step)}`, ...lines, ...(step.failure ? [`failed: ${step.failure}`] : [])].join("\n");
+    const files = changedFiles(session, step).map(({ change, path, diff, summary }) =>
+      entry(`${change} ${path}`, diff ? `\n${diff}` : summary),
+    );
+    return [`# ${describeCall(step)}`, ...lines, ...files, ...(step.failure ? [`failed: ${step.failure}`] : [])].join(
+      "\n",
+    );
   });
   return `${blocks.join("\n\n").replace(/[^\P{Cc}\t\n]/gu, "")}\n`;
 }
@@ -35,7 +44,19 @@ function partText(part: Part): string[] {
   return part.type === "reasoning" ? [] : [`[${part.type === "other" ? part.name : part.modality}]`];
 }
 
-function plainLines({ payload }: Step): string[] {
+/** Later lines are indented, so that none can pass for a heading. */
+function entry(label: string, text: string): string {
+  return `${label}: ${text.slice(0, MAX_BODY).trimEnd()}`.replace(/ ?\n/, "\n").replaceAll("\n", "\n  ");
+}
+
+function plainLines(step: Step): string[] {
+  const { payload } = step;
+  const command = commandOf(step);
+  if (command) {
+    const { line, folder, input, stdout, stderr, ending } = command;
+    const parts = Object.entries({ command: line, folder, stdin: input, stdout, stderr, ending });
+    return parts.flatMap(([label, text]) => (text ? entry(label, text) : []));
+  }
   if (!payload) return [];
   const sides = { in: bodyText(payload.requestBody()), out: responseBytes(payload).toString() };
   return Object.entries(sides).flatMap(([side, text]) =>

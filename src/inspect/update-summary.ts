@@ -1,8 +1,12 @@
 /** Describes what changed when the recordings of a test suite were updated. */
+
 import type { Session } from "../session/session.js";
+import type { Step } from "../session/step.js";
 import { readResponse } from "../session/step-content.js";
+import { differingEndFiles } from "./changed-files.js";
 import { roundUsd } from "./cost.js";
-import { previewMessage } from "./preview.js";
+import { isHousekeeping } from "./housekeeping.js";
+import { previewMessage, previewText } from "./preview.js";
 import { totalsOf } from "./totals.js";
 
 const MAX_CHANGES = 5;
@@ -25,9 +29,11 @@ export async function describeUpdate(name: string, outcome: UpdateEntry["outcome
   const was = await totalsOf(before.steps);
   const [oldTools, newTools] = [before, after].map(toolNames);
   const tokens = [was, now].map(({ inputTokens, outputTokens }) => inputTokens + outputTokens);
+  const files = differingEndFiles(before, after).map(({ path }) => path);
   const lines = [
     ...changedAnswers(before, after),
     ...(oldTools === newTools ? [] : [`tools run: ${oldTools} → ${newTools}`]),
+    ...(files.length > 0 ? [`files left otherwise: ${files.join(", ")}`] : []),
     `tokens: ${tokens.join(" → ")}, cost: ${price(was.costUsd)} → ${price(now.costUsd)}`,
   ];
   return { name, outcome, lines, ...spent };
@@ -59,8 +65,9 @@ function changedAnswers(before: Session, after: Session): string[] {
   return changed.length > MAX_CHANGES ? [...lines, `and ${changed.length - MAX_CHANGES} more answers`] : lines;
 }
 
-function toolNames({ steps }: Session): string {
-  return steps.flatMap(({ kind, name }) => (kind === "tool" ? name : [])).join(", ") || "none";
+function toolNames(session: Session): string {
+  const isWork = (step: Step) => step.kind === "tool" || (step.kind === "process" && !isHousekeeping(session, step));
+  return session.steps.flatMap((step) => (isWork(step) ? previewText(step.name) : [])).join(", ") || "none";
 }
 
 function price(usd: number | null): string {

@@ -22,6 +22,7 @@ export const diff = defineOperation({
     return diffSteps(
       selectStep(a.session, { step, site }, { selector: a.selector }),
       selectStep(b.session, { step: otherStep ?? step, site }, { selector: b.selector }),
+      [a.session, b.session],
     );
   },
 });

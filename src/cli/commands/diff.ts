@@ -17,10 +17,11 @@ export const declare: Declare = (command, cli) => {
     .option("--step <n>", "compare only this step of two sessions", wholeNumber)
     .option("--site <name>", "compare only the step made at this named site")
     .option("--full", "do not shorten long texts")
-    .action(async (session: string, other: string, otherStep: number | undefined, { full, ...choice }) => {
+    .option("--all", "unfold the commands that no model asked for and that changed no file")
+    .action(async (session: string, other: string, otherStep: number | undefined, { full, all, ...choice }) => {
       const result = await cli.run(diff, { session, ...(await readOperands(other, otherStep, choice, cli)) });
       cli.printResult(result, () =>
-        "steps" in result ? renderSessionDiff(result, cli.out, full) : renderStepDiff(result, cli.out, full),
+        "steps" in result ? renderSessionDiff(result, cli.out, full, all) : renderStepDiff(result, cli.out, full),
       );
       if (!result.same) cli.exitCode = ExitCode.checkFailed;
     });

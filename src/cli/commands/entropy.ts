@@ -8,7 +8,7 @@ import { entropy } from "../../operations/steps.js";
 import type { EntropyKind } from "../../session/step-kinds.js";
 import type { Declare } from "../cli.js";
 import { addStepChoice, stepAction } from "../options.js";
-import { clip, type Screen } from "../terminal.js";
+import { clip, fill, type Screen } from "../terminal.js";
 
 const SHOWN_IN_GROUP = 10;
 
@@ -17,14 +17,22 @@ export const declare: Declare = (command, cli) => {
     cli.runAndPrint(entropy, input, (drawn) => renderEntropy(drawn, cli.out, input.source)),
   );
   addStepChoice(command)
-    .addOption(new Option("--source <source>", "only values from this source").choices(ENTROPY_KINDS))
+    .addOption(
+      new Option("--source <source>", "only values from this source; env lists the variables that were read").choices(
+        ENTROPY_KINDS,
+      ),
+    )
     .action(action);
 };
 
 /** The values, under a heading for each source and place. */
 function renderEntropy({ draws }: Entropy, screen: Screen, source?: EntropyKind): string {
   if (draws.length === 0) return `This session drew no ${source ? `${source} ` : ""}values.`;
-  const groups = groupBy(draws, headingOf);
+  const isVariable = ({ source, step }: Draw) => source === "env" && step === null;
+  const groups = groupBy(
+    draws.filter((draw) => !isVariable(draw)),
+    headingOf,
+  );
   const lines = [...groups].flatMap(([heading, group]) => {
     const more = group.length - SHOWN_IN_GROUP;
     return [
@@ -33,7 +41,16 @@ function renderEntropy({ draws }: Entropy, screen: Screen, source?: EntropyKind)
       ...(more > 0 ? [screen.paint("dim", `  and ${grouped(more)} more, which --json lists`)] : []),
     ];
   });
-  return [...lines, "", counted(draws.length, "value")].join("\n");
+  return [...lines, ...variableLines(draws.filter(isVariable), screen), "", counted(draws.length, "value")].join("\n");
+}
+
+function variableLines(variables: Draw[], screen: Screen): string[] {
+  const set = variables.filter(({ value }) => value !== null).map(({ name, value }) => safeLine(`${name}=${value}`));
+  const unset = variables.filter(({ value }) => value === null).map(({ name }) => safeLine(name));
+  const groups = { "variables that were read": set, "read, and not set": fill(unset, screen.columns - 2, " ") };
+  return Object.entries(groups).flatMap(([heading, lines]) =>
+    lines.length > 0 ? [screen.paint("bold", heading), ...lines.map((line) => clip(`  ${line}`, screen.columns))] : [],
+  );
 }
 
 function headingOf({ source, name, step, input, site, within, file, package: packageName }: Draw): string {

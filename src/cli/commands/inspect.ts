@@ -7,17 +7,22 @@ import type { Cli, Declare } from "../cli.js";
 import { renderSessionList } from "../views/session-list.js";
 import { renderTimeline } from "../views/timeline.js";
 
+export type TimelineFlags = TimelineFilter & { all?: boolean };
+
 export const declare: Declare = (command, cli) => {
   command
     .argument("<session>")
     .addOption(new Option("--kind <kind>", "only steps of this kind").choices(STEP_KINDS))
     .option("--errors", "only steps that failed, were aborted or never finished")
-    .action((session: string, filter: TimelineFilter) => printTimeline(session, filter, cli));
+    .option("--all", "unfold the commands that no model asked for and that changed no file")
+    .action((session: string, filter: TimelineFlags) => printTimeline(session, filter, cli));
 };
 
-export async function printTimeline(session: string, filter: TimelineFilter, cli: Cli): Promise<void> {
+export async function printTimeline(session: string, { all, ...filter }: TimelineFlags, cli: Cli): Promise<void> {
+  // Whoever asks for commands or for errors wants them all.
+  const unfolds = all || filter.errors || filter.kind !== undefined;
   await cli.runAndPrint(inspect, { session, ...filter }, ({ forks, ...timeline }) => {
     const forkList = `\n\n${counted(forks.length, "fork")}:\n${renderSessionList(forks, cli.out)}`;
-    return renderTimeline(timeline, cli.out) + (forks.length > 0 ? forkList : "");
+    return renderTimeline(timeline, cli.out, unfolds) + (forks.length > 0 ? forkList : "");
   });
 }

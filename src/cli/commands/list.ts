@@ -2,13 +2,12 @@ import { Option } from "commander";
 import { RewindError } from "../../base/errors.js";
 import { safeLine } from "../../base/safe-text.js";
 import type { ListFilter } from "../../catalog/list-filter.js";
-import type { TimelineFilter } from "../../inspect/timeline.js";
 import { STEP_KINDS } from "../../operations/for-views.js";
 import { list } from "../../operations/list.js";
 import type { Cli, Declare } from "../cli.js";
 import { repeatable, wholeNumber } from "../options.js";
 import { renderSessionList } from "../views/session-list.js";
-import { printTimeline } from "./inspect.js";
+import { printTimeline, type TimelineFlags } from "./inspect.js";
 
 export const declare: Declare = (command, cli) => {
   command
@@ -20,10 +19,12 @@ export const declare: Declare = (command, cli) => {
     .option("--errors", "only sessions with a failed step, a failed exit or damage")
     .option("--limit <n>", "only the newest n sessions", wholeNumber)
     .addOption(new Option("--kind <kind>").choices(STEP_KINDS).hideHelp())
-    .action((selector: string | undefined, filter: ListFilter & TimelineFilter) => {
-      if (selector === undefined && filter.kind) throw new RewindError("BAD_INPUT", "--kind needs a session.");
+    .addOption(new Option("--all").hideHelp())
+    .action((selector: string | undefined, filter: ListFilter & TimelineFlags) => {
+      const ofSteps = Object.keys(filter).find((name) => name === "kind" || name === "all");
+      if (selector === undefined && ofSteps) throw new RewindError("BAD_INPUT", `--${ofSteps} needs a session.`);
       if (selector === undefined) return printList(filter, cli);
-      const flag = Object.keys(filter).find((name) => name !== "kind" && name !== "errors");
+      const flag = Object.keys(filter).find((name) => !["kind", "all", "errors"].includes(name));
       if (flag) throw new RewindError("BAD_INPUT", `--${flag} chooses among sessions, not one's steps.`);
       return printTimeline(selector, filter, cli);
     });

@@ -1,12 +1,14 @@
 import { counted, dollars, grouped, SEPARATOR } from "../../base/quantities.js";
 import { safeLine, safeText } from "../../base/safe-text.js";
 import { type DiffPiece, markPiece } from "../../base/word-diff.js";
+import type { FilesOnEachSide } from "../../inspect/changed-files.js";
 import type { Change } from "../../inspect/diff/changes.js";
 import type { AlignedSteps, SessionDiff } from "../../inspect/diff/diff-sessions.js";
 import type { MeasureChange, StepDiff } from "../../inspect/diff/diff-steps.js";
 import type { SessionSummary } from "../../inspect/summary.js";
 import { describeCall, joinPhrases } from "../../operations/for-views.js";
 import { clip, fill, flow, pad, type Screen } from "../terminal.js";
+import { fileLines } from "./files.js";
 
 const LABEL_WIDTH = 16;
 const PIECE_STYLES = { same: undefined, removed: "red", added: "green" } as const;
@@ -14,12 +16,22 @@ const PIECE_STYLES = { same: undefined, removed: "red", added: "green" } as cons
 const CONTEXT = 60;
 const MAX_LINES = 12;
 const HEADINGS = { changed: ["~", "yellow"], added: ["+", "green"], removed: ["-", "red"] } as const;
+const SHORT_FILES = { files: 20, lines: MAX_LINES, more: "--full" };
 
-export function renderSessionDiff(diff: SessionDiff, screen: Screen, full = false): string {
-  const { a, b, steps, firstDifference: first } = diff;
-  const verdict = first
-    ? `They first differ at ${stepNumbers(steps[first.row])}.`
-    : `Their steps are the same${diff.exitDiffers ? ", but the agent's exit is not" : ""}.`;
+/** `all` unfolds the housekeeping commands that differ. */
+export function renderSessionDiff(diff: SessionDiff, screen: Screen, full = false, all = false): string {
+  const { a, b, steps, files } = diff;
+  const isFolded = (row: AlignedSteps) => !all && row.housekeeping && row.status !== "same";
+  const rows = steps.filter((row) => !isFolded(row));
+  const first = rows.findIndex(({ status }) => status !== "same");
+  const verdict =
+    first >= 0
+      ? `They first differ at ${stepNumbers(rows[first])}.`
+      : `Their steps are the same${diff.exitDiffers ? ", but the agent's exit is not" : ""}.`;
+  const folded = steps.length - rows.length;
+  const apart =
+    folded > 0 ? [`That leaves out differences in ${counted(folded, "housekeeping command")} (--all).`] : [];
+  const left = fileLines(files, "  ", screen, full ? undefined : SHORT_FILES);
   const exitOf = ({ exit }: SessionSummary) => safeLine(String(exit?.signal ?? exit?.code));
   const footer = [
     `steps ${fromTo(a.stepCount, b.stepCount, b.stepCount - a.stepCount, grouped)}`,
@@ -27,17 +39,18 @@ export function renderSessionDiff(diff: SessionDiff, screen: Screen, full = fals
     ...(diff.exitDiffers ? [`exit ${exitOf(a)} → ${exitOf(b)}`] : []),
   ];
   return paragraphs([
-    [screen.paint("red", `- ${sessionName(a)}`), screen.paint("green", `+ ${sessionName(b)}`), verdict],
-    ...(first ? rowBlocks(steps.slice(first.row), screen, full) : []),
+    [screen.paint("red", `- ${sessionName(a)}`), screen.paint("green", `+ ${sessionName(b)}`), verdict, ...apart],
+    ...(first >= 0 ? rowBlocks(rows.slice(first), screen, full) : []),
+    left.length > 0 ? [screen.paint("yellow", "~ the files as each run left them"), ...left] : [],
     fill(footer, screen.columns),
   ]);
 }
 
-export function renderStepDiff({ a, b, same, changes, delta }: StepDiff, screen: Screen, full = false): string {
+export function renderStepDiff({ a, b, same, changes, files, delta }: StepDiff, screen: Screen, full = false): string {
   const title = (step: StepDiff["a"]) => clip(`step ${step.step}: ${callName(step)}`, screen.columns - 2);
   return paragraphs([
     [screen.paint("red", `- ${title(a)}`), screen.paint("green", `+ ${title(b)}`)],
-    same ? ["The steps are the same."] : changes.flatMap((change) => changeLines(change, screen, full)),
+    same ? ["The steps are the same."] : differenceLines(changes, files, screen, full),
     fill(usageChanges(a, b, delta), screen.columns),
   ]);
 }
@@ -73,10 +86,23 @@ function rowBlocks(rows: AlignedSteps[], screen: Screen, full: boolean): string[
     quiet = 0;
     const [mark, style] = HEADINGS[row.status];
     const heading = `${mark} ${stepNumbers(row)}${row.status === "changed" ? "" : ` ${row.status}`}: ${callName(step)}`;
-    const lines = row.changes.flatMap((change) => changeLines(change, screen, full));
+    const lines = differenceLines(row.changes, row.files, screen, full);
     blocks.push([screen.paint(style, clip(heading, screen.columns)), ...lines]);
   }
   return blocks;
+}
+
+function differenceLines(changes: Change[], files: FilesOnEachSide, screen: Screen, full: boolean): string[] {
+  const sides = Object.entries({ "files of the first": files.a, "files of the second": files.b }).filter(
+    ([, list]) => list.length > 0,
+  );
+  return [
+    ...changes.flatMap((change) => changeLines(change, screen, full)),
+    ...sides.flatMap(([label, list]) => [
+      `  ${screen.paint("dim", label)}`,
+      ...fileLines(list, "    ", screen, full ? undefined : SHORT_FILES),
+    ]),
+  ];
 }
 
 function changeLines({ label, message, pieces }: Change, screen: Screen, full: boolean): string[] {

@@ -1,19 +1,23 @@
+import { shellWords } from "../../base/command-line.js";
 import { counted, dollars, duration, grouped, SEPARATOR } from "../../base/quantities.js";
 import { safeLine, safeText } from "../../base/safe-text.js";
+import type { CommandDetail } from "../../inspect/command.js";
 import type { Captured, StepDetail } from "../../inspect/step-detail.js";
 import { describeArguments, describeResults, describeValue, readableBody } from "../../operations/for-views.js";
 import type { StepValues } from "../../session/step-values.js";
 import { fill, indent, type Screen } from "../terminal.js";
+import { fileLines } from "./files.js";
 import { promptBlocks, renderBodyText, renderMessage } from "./messages.js";
 import { PARTIAL_NOTES } from "./timeline.js";
 
 /** Model calls are shown as messages, unless `raw` asks for the headers and bodies as they were on the wire. */
 export function renderStep(detail: StepDetail, screen: Screen, raw = false): string {
-  const { values, error, problem, repaired, outcome } = detail;
+  const { files, error, problem, repaired, outcome } = detail;
   const partial = PARTIAL_NOTES[outcome];
   return [
     headingLines(detail, screen).join("\n"),
-    ...(values && (!raw || detail.rebuilt) ? valueBlocks(detail, values, screen) : wireBlocks(detail, raw, screen)),
+    ...contentBlocks(detail, raw, screen),
+    ...(files.length > 0 ? [ruleOf("changed files", screen), fileLines(files, "  ", screen).join("\n")] : []),
     ...(error ? [screen.paint("red", `✗ ${safeText(error)}`)] : []),
     ...(problem ? [screen.paint("red", `! cannot be replayed: ${safeLine(problem)}`)] : []),
     ...(repaired ? [screen.paint("yellow", `! repaired: ${repaired}`)] : []),
@@ -21,19 +25,39 @@ export function renderStep(detail: StepDetail, screen: Screen, raw = false): str
   ].join("\n\n");
 }
 
-/** A part that is empty is left out. */
-function valueBlocks({ kind, calls }: StepDetail, values: StepValues, screen: Screen): string[] {
-  const part = (title: string, texts: string[]) =>
-    texts.length > 0 ? [ruleOf(title, screen), indent(safeText(texts.join("\n")).trimEnd())] : [];
+function contentBlocks(detail: StepDetail, raw: boolean, screen: Screen): string[] {
+  const { command, values, rebuilt } = detail;
+  const inside = detail.calls.map((call) => safeLine(`step ${call.step}: ${call.kind} ${call.name}`));
+  const parts = command ? commandParts(command, inside) : values && valueParts(detail, values, inside);
+  if (!parts || (raw && !rebuilt)) return wireBlocks(detail, raw, screen);
+  return Object.entries(parts).flatMap(([title, texts]) =>
+    texts.length > 0 ? [ruleOf(title, screen), indent(safeText(texts.join("\n")).trimEnd())] : [],
+  );
+}
+
+/** The texts under each title. A part that has none is left out. */
+type Parts = Record<string, string[]>;
+
+function commandParts({ line, words, folder, input, stdout, stderr }: CommandDetail, inside: string[]): Parts {
+  const shell = words.length > 1 && words.at(-1) === line ? `, by ${shellWords(words.slice(0, -1))}` : "";
+  return {
+    command: [`$ ${line}`, `run in ${folder === "." ? "the project's folder" : folder}${shell}`],
+    stdin: input ? [input] : [],
+    "calls inside": inside,
+    stdout: stdout ? [stdout] : [],
+    stderr: stderr ? [stderr] : [],
+  };
+}
+
+function valueParts({ kind }: StepDetail, values: StepValues, inside: string[]): Parts {
   const results = describeResults(kind, values, "  ");
   const resultTitle = kind === "tool" ? "result" : "value";
-  const inside = calls.map((call) => safeLine(`step ${call.step}: ${call.kind} ${call.name}`));
-  return [
-    ...part(kind === "tool" ? "arguments" : "input", describeArguments(kind, values, "  ")),
-    ...part("calls inside", inside),
-    ...part(values.iterable ? `yielded ${counted(results.length, "value")}` : resultTitle, results),
-    ...part("thrown", values.thrown === undefined ? [] : [describeValue(values.thrown, "  ")]),
-  ];
+  return {
+    [kind === "tool" ? "arguments" : "input"]: describeArguments(kind, values, "  "),
+    "calls inside": inside,
+    [values.iterable ? `yielded ${counted(results.length, "value")}` : resultTitle]: results,
+    thrown: values.thrown === undefined ? [] : [describeValue(values.thrown, "  ")],
+  };
 }
 
 function ruleOf(title: string, screen: Screen): string {
@@ -77,6 +101,7 @@ function headingLines(detail: StepDetail, screen: Screen): string[] {
     outputTokens !== null && `${grouped(outputTokens)} out`,
     costUsd !== null && dollars(costUsd),
     detail.stopReason,
+    detail.command?.ending,
   ].filter((fact) => typeof fact === "string");
   const title = [`step ${step}`, kind, site ? `${name} @${site}` : name].join(SEPARATOR);
   return [screen.paint("bold", safeLine(title)), ...fill(facts.map(safeLine), screen.columns)];

@@ -5,9 +5,11 @@ import type { Timeline, TimelineStep } from "../../inspect/timeline.js";
 import { describeBranch, describeTotals, isModelCall } from "../../operations/for-views.js";
 import type { Outcome } from "../../session/step.js";
 import { clip, fill, type Screen, type Style, wrap } from "../terminal.js";
+import { fileLines } from "./files.js";
 import { type Cell, type Column, renderTable } from "./table.js";
 
 const MAX_INDENTS = 4;
+const SHORT_FILES = { files: 5, lines: 10 };
 const PROVENANCE_STYLES = { recorded: "dim", edited: "yellow", live: "green", stub: "magenta" } as const;
 
 export const PARTIAL_NOTES: Partial<Record<Outcome, string>> = {
@@ -16,20 +18,35 @@ export const PARTIAL_NOTES: Partial<Record<Outcome, string>> = {
   unfinished: "partial: the run ended first",
 };
 
-/** The session's heading, its steps and its totals, with no line end after the last. */
-export function renderTimeline(timeline: Timeline, screen: Screen): string {
+/** The session's heading, its steps and its totals, with no line end after the last. `all` unfolds housekeeping. */
+export function renderTimeline(timeline: Timeline, screen: Screen, all = false): string {
   const { steps, stepCount, totals, durationMs, parent } = timeline;
-  const top = headingLines(timeline, screen);
+  const early = fileLines(timeline.filesBeforeSteps, "  ", screen, { ...SHORT_FILES, more: "--json" });
+  const top = [...headingLines(timeline, screen), ...(early.length > 0 ? ["", "Before any step:", ...early] : [])];
   if (stepCount === 0) return [...top, "", "This session has no steps."].join("\n");
 
-  const [titles = "", ...rows] = renderTable(columnsOf(parent !== null), steps, screen);
+  const unfolded = steps.filter(({ housekeeping }) => all || !housekeeping);
+  const [titles = "", ...rows] = renderTable(columnsOf(parent !== null), unfolded, screen);
+  const rowOf = new Map(unfolded.map((step, at) => [step, rows[at]]));
   const margin = String(steps.at(-1)?.step ?? 0).length + 2;
-  const body = steps.flatMap((step, at) => [rows[at], ...noteLines(step, steps[at - 1], margin, screen)]);
+  const folded: TimelineStep[] = [];
+  const body = steps.flatMap((step, at) => {
+    if (rowOf.has(step)) return [rowOf.get(step), ...noteLines(step, steps[at - 1], margin, screen)];
+    folded.push(step);
+    return steps[at + 1]?.housekeeping ? [] : [foldLine(folded.splice(0), margin, screen)];
+  });
   const table = steps.length > 0 ? [titles, ...body] : ["No step matches."];
   const shown = steps.length < stepCount ? `${steps.length} shown of ` : "";
   const footer = [`${shown}${counted(stepCount, "step")} in ${duration(durationMs)}`, ...describeTotals(totals)];
   const branch = parent ? fill(describeBranch(totals), screen.columns) : [];
   return [...top, "", ...table, "", ...fill(footer, screen.columns), ...branch].join("\n");
+}
+
+function foldLine(steps: TimelineStep[], margin: number, screen: Screen): string {
+  const numbers = [...new Set([steps[0]?.step, steps.at(-1)?.step])].join("-");
+  const programs = new Set(steps.map(({ name }) => name.replace(/\s.*/s, "")));
+  const text = `… ${numbers}: ${counted(steps.length, "housekeeping command")} (--all): ${[...programs].join(", ")}`;
+  return " ".repeat(margin) + screen.paint("dim", clip(safeLine(text), screen.columns - margin));
 }
 
 function headingLines(timeline: Timeline, screen: Screen): string[] {
@@ -73,8 +90,9 @@ function amount(value: number | null, format: (value: number) => string, isExpec
   return value === null ? { text: isExpected ? "-" : "", style: "dim" } : format(value);
 }
 
-function endingOf({ error, outcome, status, stopReason }: TimelineStep): Cell {
+function endingOf({ error, outcome, status, stopReason, command }: TimelineStep): Cell {
   if (PARTIAL_NOTES[outcome]) return { text: outcome, style: "yellow" };
+  if (command?.ending) return { text: safeLine(command.ending), style: command.exit?.code === 0 ? undefined : "red" };
   if (status !== null && status >= 400) return { text: String(status), style: "red" };
   if (error !== null || outcome === "error") return { text: "error", style: "red" };
   const cutShort = stopReason === "length" || stopReason === "content_filter";
@@ -85,7 +103,11 @@ function endingOf({ error, outcome, status, stopReason }: TimelineStep): Cell {
 function noteLines(step: TimelineStep, previous: TimelineStep | undefined, margin: number, screen: Screen): string[] {
   const retried = previous?.error && previous.inputPreview === step.inputPreview;
   const notes: [mark: string, text: string | null | undefined, style: Style | undefined][] = [
-    ["›", retried ? null : step.inputPreview, "dim"],
+    [
+      step.command ? `${safeLine(step.command.folder).replace(/^\.$/, "")}$` : "›",
+      retried ? null : step.inputPreview,
+      "dim",
+    ],
     ["‹", step.preview, undefined],
     ["✗", step.error, "red"],
     ["!", step.problem && `cannot be replayed: ${step.problem}`, "red"],
@@ -93,9 +115,10 @@ function noteLines(step: TimelineStep, previous: TimelineStep | undefined, margi
     ["!", PARTIAL_NOTES[step.outcome], "yellow"],
   ];
   const start = " ".repeat(margin) + indentOf(step);
-  return notes.flatMap(([mark, text, style]) =>
+  const lines = notes.flatMap(([mark, text, style]) =>
     text ? [start + screen.paint(style, clip(`${mark} ${safeLine(text)}`, screen.columns - start.length))] : [],
   );
+  return [...lines, ...fileLines(step.files, start, screen, { ...SHORT_FILES, more: `show ${step.step}` })];
 }
 
 function indentOf({ depth }: TimelineStep): string {

@@ -2,12 +2,15 @@ import { isDeepStrictEqual } from "node:util";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import { isModelCall } from "../../session/step-kinds.js";
+import { differingEndFiles, differingStepFiles, type FilesOnEachSide } from "../changed-files.js";
+import { isHousekeeping } from "../housekeeping.js";
 import { measureStep, type StepMeasures } from "../step-measures.js";
 import { type SessionSummary, summarize } from "../summary.js";
 import { align, type Change, changeOf, differingFields, type Pair } from "./changes.js";
 import { fingerprint } from "./content-text.js";
 import { deltaOf, type MeasureChange } from "./diff-steps.js";
 import { type Field, fieldsOf, withoutLoopbackPort } from "./fields.js";
+import type { FileDiff } from "./file-diff.js";
 
 export interface AlignedSteps {
   /** `carried`: the two differ only in a history or a setting whose difference an earlier row has. */
@@ -16,10 +19,14 @@ export interface AlignedSteps {
   b: StepMeasures | null;
   /** Only what is new at this row. */
   changes: Change[];
+  /** The files that the two did not change in the same way. */
+  files: FilesOnEachSide;
+  /** Whether each step of the row is a command that no model's answer asked for, and that changed no file. */
+  housekeeping: boolean;
 }
 
 export interface SessionDiff {
-  /** The steps are the same, and so is the agent's exit where both sessions have one. */
+  /** The steps and the files are the same, and so is the agent's exit where both sessions have one. */
   same: boolean;
   a: SessionSummary;
   b: SessionSummary;
@@ -28,6 +35,8 @@ export interface SessionDiff {
   /** `row` is an index into `steps`; `a` and `b` are step numbers. */
   firstDifference: { row: number; a: number | null; b: number | null } | null;
   exitDiffers: boolean;
+  /** From each file as the first run left it to the same as the second did. */
+  files: FileDiff[];
   delta: MeasureChange;
 }
 
@@ -35,36 +44,47 @@ export async function diffSessions(sessionA: Session, sessionB: Session): Promis
   const [a, b] = [await summarize(sessionA), await summarize(sessionB)];
   const shown = new Set<string>();
   const steps: AlignedSteps[] = [];
-  for (const pair of alignSteps(sessionA.steps, sessionB.steps)) steps.push(await compare(pair, shown));
+  for (const pair of alignSteps(sessionA.steps, sessionB.steps))
+    steps.push(await compare(pair, [sessionA, sessionB], shown));
 
   const row = steps.findIndex(({ status }) => status !== "same");
   const first = steps[row];
   const exitDiffers = a.exit !== null && b.exit !== null && !isDeepStrictEqual(a.exit, b.exit);
+  const files = differingEndFiles(sessionA, sessionB);
   return {
-    same: !first && !exitDiffers,
+    same: !first && !exitDiffers && files.length === 0,
     a,
     b,
     steps,
     firstDifference: first ? { row, a: first.a?.step ?? null, b: first.b?.step ?? null } : null,
     exitDiffers,
+    files,
     delta: deltaOf(knownTotals(a), knownTotals(b)),
   };
 }
 
 /** Agents resend their history, so `shown` keeps each side's texts that earlier rows have shown to differ. */
-async function compare([a, b]: Pair<Step>, shown: Set<string>): Promise<AlignedSteps> {
+async function compare(
+  [a, b]: Pair<Step>,
+  [sessionA, sessionB]: [Session, Session],
+  shown: Set<string>,
+): Promise<AlignedSteps> {
   const own = (step?: Step) => (step ? fieldsOf(step).filter(({ group }) => group !== "context") : []);
   const differing = a && b ? differingFields(a, b) : align(own(a), own(b), []);
   const keysOf = (pair: Pair<Field>) => pair.flatMap((field, side) => (field ? [`${side}${field.text}`] : []));
   const isResent = (pair: Pair<Field>) => pair.every((field) => !field || field.group === "context");
   const fresh = differing.filter((pair) => !isResent(pair) || !keysOf(pair).every((key) => shown.has(key)));
   for (const key of differing.flatMap(keysOf)) shown.add(key);
-  const paired = fresh.length > 0 ? "changed" : differing.length > 0 ? "carried" : "same";
+  const files = differingStepFiles(sessionA, a, sessionB, b);
+  const paired =
+    fresh.length + files.a.length + files.b.length > 0 ? "changed" : differing.length > 0 ? "carried" : "same";
   return {
     status: a && b ? paired : a ? "removed" : "added",
     a: a ? await measureStep(a) : null,
     b: b ? await measureStep(b) : null,
     changes: fresh.map(changeOf),
+    files,
+    housekeeping: (!a || isHousekeeping(sessionA, a)) && (!b || isHousekeeping(sessionB, b)),
   };
 }
 
@@ -90,7 +110,8 @@ function hashStep(step: Step): { step: Step; callee: string; input: string; outp
   const fields = fieldsOf(step);
   const hash = (group: Field["group"]) =>
     fingerprint(JSON.stringify(fields.filter((field) => field.group === group).map(({ text }) => text)));
-  // A fork may change the model, so a model's name is left out.
-  const callee = isModelCall(step) ? step.kind : `${step.kind} ${withoutLoopbackPort(step.name)}`;
+  // A fork may change the model, so a model's name is left out. A command's name holds its arguments too.
+  const name = step.kind === "process" ? step.name.replace(/\s.*/s, "") : withoutLoopbackPort(step.name);
+  const callee = isModelCall(step) ? step.kind : `${step.kind} ${name}`;
   return { step, callee, input: hash("input"), output: hash("output") };
 }

@@ -1,6 +1,8 @@
 import { textOf, toolCallsOf } from "../../providers/messages.js";
+import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import { readResponse } from "../../session/step-content.js";
+import { differingStepFiles, type FilesOnEachSide } from "../changed-files.js";
 import { roundUsd } from "../cost.js";
 import { measureStep } from "../step-measures.js";
 import { type Change, changeOf, differingFields } from "./changes.js";
@@ -11,14 +13,20 @@ export interface StepDiff {
   a: StepOutline;
   b: StepOutline;
   changes: Change[];
+  /** The files that the two did not change in the same way. */
+  files: FilesOnEachSide;
   delta: MeasureChange;
 }
 
-/** Every difference in what two steps asked and got. They may come from different sessions, or different APIs. */
-export async function diffSteps(stepA: Step, stepB: Step): Promise<StepDiff> {
+/**
+ * Every difference in what two steps asked and got. They may come from different sessions, or different APIs.
+ * Given their `sessions`, it also compares the files that they changed.
+ */
+export async function diffSteps(stepA: Step, stepB: Step, sessions?: [Session, Session]): Promise<StepDiff> {
   const changes = differingFields(stepA, stepB).map(changeOf);
   const [a, b] = [await outlineStep(stepA), await outlineStep(stepB)];
-  return { same: changes.length === 0, a, b, changes, delta: deltaOf(a, b) };
+  const files = sessions ? differingStepFiles(sessions[0], stepA, sessions[1], stepB) : { a: [], b: [] };
+  return { same: changes.length + files.a.length + files.b.length === 0, a, b, changes, files, delta: deltaOf(a, b) };
 }
 
 /** The second minus the first. Null when either is unknown. */
@@ -39,7 +47,7 @@ export type StepOutline = Awaited<ReturnType<typeof outlineStep>>;
 async function outlineStep(step: Step) {
   const response = readResponse(step);
   const answer = response?.messages[0];
-  const result = () => fieldsOf(step).find(({ label }) => label === "result" || label === "response body")?.text;
+  const result = () => fieldsOf(step).find(({ label }) => ["result", "response body", "stdout"].includes(label))?.text;
   return {
     ...(await measureStep(step)),
     provider: step.vendor ?? null,

@@ -1,8 +1,10 @@
 /** Splits a step into labelled texts, which are what a diff compares and a search looks through. */
+
 import { type Body, bodyBytes } from "../../../exporters/body.js";
 import { asObject, parseJson } from "../../base/json.js";
 import type { ModelRequest, ModelResponse } from "../../providers/provider.js";
 import { headerValue } from "../../session/exact-step.js";
+import { type ProcessStep, readProcessStep } from "../../session/process-step.js";
 import type { Payload, Step } from "../../session/step.js";
 import { decodedResponseBody, readResponse } from "../../session/step-content.js";
 import { describeArguments, describeResults, type StepValues, stepValues } from "../../session/step-values.js";
@@ -36,6 +38,8 @@ export function fieldsOf(step: Step): Field[] {
 }
 
 function contentFields(step: Step): Field[] {
+  const command = readProcessStep(step);
+  if (command) return commandFields(command);
   const values = stepValues(step);
   if (values) return valueFields(step, values);
   const request = step.modelRequest();
@@ -92,6 +96,19 @@ function answerFields(response: ModelResponse | undefined): Field[] {
       ...field("output", "stop reason", answer.finish_reason),
     ];
   });
+}
+
+function commandFields({ line, folder, input, stdout, stderr, exit, error }: ProcessStep): Field[] {
+  // Two binary outputs of one size must not pass for the same.
+  const text = (body: Body) => (body.encoding === "utf8" ? body.data || undefined : bodyText(body));
+  return [
+    ...field("input", "command", line),
+    ...field("input", "folder", folder === "." ? undefined : folder),
+    ...field("input", "stdin", text(input)),
+    ...field("output", "stdout", text(stdout)),
+    ...field("output", "stderr", text(stderr)),
+    ...field("output", "exit", error?.code || (exit?.signal ?? exit?.code ?? undefined)),
+  ];
 }
 
 function valueFields({ kind, name }: Step, values: StepValues): Field[] {

@@ -9,7 +9,20 @@ import type { SelfCheck, Trial } from "./self-check.js";
 import { failuresOf, type SessionReport } from "./session-report.js";
 
 const PREVIEW_LENGTH = 120;
-const STEP_COLUMNS = ["step", "kind", "name", "site", "provenance", "in", "out", "time", "cost", "input", "result"];
+const STEP_COLUMNS = [
+  "step",
+  "kind",
+  "name",
+  "site",
+  "provenance",
+  "in",
+  "out",
+  "time",
+  "cost",
+  "input",
+  "result",
+  "files",
+];
 const SELF_CHECK_NOTE = "A step was deliberately altered in a copy of the session, to show that these checks can fail.";
 
 export function reportMarkdown(report: SessionReport): string {
@@ -69,6 +82,7 @@ function describeTrial(trial: Trial): string {
 function stepRow(step: TimelineStep): string[] {
   const count = (tokens: number | null) => (tokens === null ? "" : grouped(tokens));
   const partial = step.outcome === "complete" || step.outcome === "error" ? "" : `(${step.outcome}) `;
+  const result = [step.command?.ending, step.preview].filter(Boolean).join(": ");
   return [
     String(step.step),
     step.within === null ? step.kind : `${step.kind}, inside step ${step.within}`,
@@ -80,7 +94,8 @@ function stepRow(step: TimelineStep): string[] {
     duration(step.durationMs),
     step.costUsd === null ? "" : dollars(step.costUsd),
     preview(step.inputPreview),
-    partial + preview(step.error === null ? step.preview : `error: ${step.error}`),
+    partial + preview(step.error === null ? result : `error: ${step.error}`),
+    preview(step.files.map(({ path, summary }) => `${path} (${summary})`).join(", ")),
   ];
 }
 

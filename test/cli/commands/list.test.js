@@ -22,7 +22,7 @@ describe("list", () => {
   });
 
   it("gives inspect's shape without the steps", async () => {
-    const { steps, forks, turns, ...summary } = await json(["ls", "fix"]);
+    const { steps, filesBeforeSteps, forks, turns, ...summary } = await json(["ls", "fix"]);
     expect([forks, turns]).to.deep.equal([[], []]);
     expect(steps).to.have.length(1);
     expect(summary).to.deep.include({ parent: { id: "old", step: 0 }, sealed: true, fidelity: "exact" });

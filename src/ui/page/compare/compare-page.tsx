@@ -5,6 +5,7 @@ import type { SessionSummary } from "../../../inspect/summary.js";
 import { Badge, KindIcon, ProvenanceBadge, StateBadges } from "../parts/badges.js";
 import { changeTitle, Pieces } from "../parts/changes.js";
 import { SessionFigures, tokens } from "../parts/figures.js";
+import { FileDiffs } from "../parts/files.js";
 import { Await, Empty, Notice, Stack } from "../parts/layout.js";
 import { Button, Link, SessionLink, Text } from "../parts/text.js";
 import { type Route, sessionHref, setQuery, toQuery, useTitle } from "../route.js";
@@ -93,6 +94,8 @@ function AlignedRuns({ diff }: { diff: SessionDiff }) {
         </>
       ))}
       {to < diff.steps.length && <Button class="fold" label={laterLabel} onClick={() => setTo(to + PAGE_SIZE)} />}
+      {diff.files.length > 0 && <h3 class="rule">The files as each run left them</h3>}
+      <FileDiffs files={diff.files} />
     </>
   );
 }
@@ -130,6 +133,7 @@ function Side({ row, side, id }: { row: AlignedSteps; side: "a" | "b"; id: strin
           <Pieces change={change} side={text} />
         </div>
       ))}
+      <FileDiffs files={row.files[side]} />
     </div>
   );
 }

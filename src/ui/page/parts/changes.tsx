@@ -1,10 +1,10 @@
 import type { Change } from "../../../inspect/diff/changes.js";
 import { joinPhrases } from "../../../inspect/diff/join-phrases.js";
 import { Badge } from "./badges.js";
+import { CHANGE_TONES } from "./files.js";
 import { Card } from "./layout.js";
 import { Block, Text } from "./text.js";
 
-const TONES = { added: "good", removed: "bad", changed: "accent" } as const;
 const TAGS = { same: "span", added: "ins", removed: "del" } as const;
 
 export function changeTitle({ label, message }: Change): string {
@@ -24,7 +24,7 @@ export function ChangeList({ changes }: { changes: Change[] }) {
     const { before, after } = change;
     const word = before === null ? "added" : after === null ? "removed" : "changed";
     return (
-      <Card key={index} title={changeTitle(change)} beside={<Badge tone={TONES[word]}>{word}</Badge>}>
+      <Card key={index} title={changeTitle(change)} beside={<Badge tone={CHANGE_TONES[word]}>{word}</Badge>}>
         {word === "changed" ? <Pieces change={change} side="both" /> : <Block text={before ?? after ?? ""} />}
       </Card>
     );

@@ -21,7 +21,8 @@ export function SessionFigures({ session, withCalls }: { session: Omit<SessionSu
   const { stepCount, totals, durationMs } = session;
   const calls = withCalls && { "Model calls": grouped(totals.modelCalls), "Tool calls": grouped(totals.toolCalls) };
   const spending = { Tokens: tokens(totals), Cost: totalCost(totals), Duration: duration(durationMs) };
-  return <Figures of={{ Steps: grouped(stepCount), ...calls, ...spending }} />;
+  const commands = withCalls && totals.commands > 0 ? grouped(totals.commands) : null;
+  return <Figures of={{ Steps: grouped(stepCount), ...calls, Commands: commands, ...spending }} />;
 }
 
 /** As in `1,200 → 80`. With a call that gave no counts, they are lower bounds. */

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { duration } from "../../../base/quantities.js";
+import { counted, duration } from "../../../base/quantities.js";
 import type { StepRow } from "../../../inspect/session-view.js";
 import { Badge, KindIcon, ProvenanceBadge } from "../parts/badges.js";
 import { tokens } from "../parts/figures.js";
@@ -58,6 +58,7 @@ export function Waterfall({ source, view, rows, snippets, step, choose }: Props)
             <Text as="b">{row.name}</Text>
             {row.site && <Span class="muted">{`@${row.site}`}</Span>}
             {view.turns.length > 1 && turns.has(row.step) && <Badge tone="info">turn {turns.get(row.step)}</Badge>}
+            {row.changedFiles > 0 && <Badge tone="accent">{counted(row.changedFiles, "file")}</Badge>}
             {(isFork || row.provenance !== "live") && <ProvenanceBadge provenance={row.provenance} />}
           </span>
           <Span class="preview">{snippets?.get(row.step) ?? previews.get(row.spanId) ?? ""}</Span>

@@ -5,6 +5,7 @@ import { isModelCall } from "../../../session/step-kinds.js";
 import { Badge, KindIcon, ProvenanceBadge } from "../parts/badges.js";
 import { ChangeList } from "../parts/changes.js";
 import { base64Size, Figures, tokens } from "../parts/figures.js";
+import { FileDiffs } from "../parts/files.js";
 import { Await, Card, chosenTab, Notice, Notices, Stack, Tabs } from "../parts/layout.js";
 import { Block, Code, CopyButton, Span, Text } from "../parts/text.js";
 import { hrefWith, type Route } from "../route.js";
@@ -40,7 +41,8 @@ function Step({ step, query, live }: { step: StepView; query: Route["query"]; li
   const isChat = step.kind === "model" && step.request.messages !== undefined;
   const tabs = {
     ...(isChat && { chat: "Chat" }),
-    ...(step.values && { values: "Input and output" }),
+    ...((step.values || step.command) && { values: "Input and output" }),
+    ...(step.files.length > 0 && { files: counted(step.files.length, "changed file") }),
     ...(step.since && { new: "What is new" }),
     raw: "Raw",
     ...(isChat && live && { fork: "Edit and fork" }),
@@ -65,6 +67,7 @@ function Step({ step, query, live }: { step: StepView; query: Route["query"]; li
         {origin && <Notice tone="info">{origin}</Notice>}
         {tab === "chat" && <Chat step={step} />}
         {tab === "values" && <Values step={step} />}
+        {tab === "files" && <FileDiffs files={step.files} />}
         {tab === "new" && step.since && <Since {...step.since} />}
         {tab === "raw" && <Raw step={step} />}
         {tab === "fork" && <ForkForm step={step} forkId={query.fork} />}
@@ -83,6 +86,8 @@ function figuresOf(step: StepView): Record<string, string | null> {
     Provider: step.provider,
     Status: step.status === null ? null : String(step.status),
     "Stop reason": step.stopReason,
+    Ending: step.command?.ending ?? null,
+    Folder: step.command?.folder ?? null,
     Site: step.site,
     "Inside step": step.within === null ? null : String(step.within),
   };
@@ -101,14 +106,16 @@ function Since({ step, changes }: NonNullable<StepView["since"]>) {
 }
 
 /** A call that is not HTTP. */
-function Values({ step: { values, calls } }: { step: StepView }) {
-  const sections = { Input: values?.arguments, Output: values?.results, Threw: values?.thrown ? [values.thrown] : [] };
-  const shown = Object.entries(sections).filter(([, texts]) => texts?.length);
+function Values({ step: { values, command, calls } }: { step: StepView }) {
+  const sections = command
+    ? { Command: command.line, Stdin: command.input, Stdout: command.stdout, Stderr: command.stderr }
+    : { Input: values?.arguments.join("\n"), Output: values?.results.join("\n"), Threw: values?.thrown };
+  const shown = Object.entries(sections).filter((section): section is [string, string] => Boolean(section[1]));
   return (
     <>
-      {shown.map(([title, texts = []]) => (
-        <Card key={title} title={title} beside={<CopyButton text={texts.join("\n")} />}>
-          <Code value={texts.join("\n")} />
+      {shown.map(([title, text]) => (
+        <Card key={title} title={title} beside={<CopyButton text={text} />}>
+          {command ? <Block text={text} code /> : <Code value={text} />}
         </Card>
       ))}
       {calls.length > 0 && (
