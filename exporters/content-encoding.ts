@@ -22,6 +22,13 @@ const brotli: Codec = {
   encode: (bytes) => zlib.brotliCompressSync(bytes, { params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 4 } }),
 };
 const CODECS = new Map(Object.entries({ gzip, "x-gzip": gzip, deflate, br: brotli }));
+// Node 20 has no zstd, and its clients do not ask for it.
+type Zstd = Record<"zstdCompressSync" | "zstdDecompressSync", (bytes: Buffer, options?: object) => Buffer>;
+const { zstdCompressSync, zstdDecompressSync } = zlib as Partial<Zstd>;
+if (zstdCompressSync && zstdDecompressSync) {
+  const decode = (bytes: Buffer) => zstdDecompressSync(bytes, { maxOutputLength: MAX_DECODED_BYTES });
+  CODECS.set("zstd", { decode, encode: zstdCompressSync });
+}
 
 /**
  * Undoes a `Content-Encoding`. A truncated stream decodes in part. Throws BAD_INPUT for damaged bytes or an unknown

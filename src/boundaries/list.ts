@@ -12,6 +12,7 @@ import { nodeHttp } from "./node-http/install.js";
 import { hookPackages } from "./package-hooks/hook-packages.js";
 import { stdin } from "./stdin/install.js";
 import { frameworkTools } from "./tools/install.js";
+import { undici } from "./undici/install.js";
 
 /**
  * Of two boundaries that patch one function, the earlier in this list sees a call first. Keep the list sorted by level,
@@ -28,6 +29,7 @@ export const BOUNDARIES: Boundary[] = [
   timers,
   guard,
   nodeHttp,
+  undici,
   fetchBoundary,
 ];
 

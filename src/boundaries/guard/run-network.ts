@@ -1,8 +1,7 @@
-import { hash } from "node:crypto";
 import os from "node:os";
 import { option } from "../../base/advice.js";
 import type { AgentProcess, Port } from "../../engine/port.js";
-import { AllowedHosts, addressOf, isLocalhost, plainHost, type Target, targetOfUrl } from "./target.js";
+import { AllowedHosts, addressOf, isLocalhost, plainHost, serverKey, type Target, targetOfUrl } from "./target.js";
 
 /** The pipes through which tsx and the VS Code debugger reach the process that they started. */
 const TOOL_PIPE = /[\\/]tsx-[^\\/]+[\\/]\d+\.pipe$|[\\/]node-cdp\.[^\\/]+$/;
@@ -40,19 +39,33 @@ export class RunNetwork {
 
   /** Returns the function to call when the server closes. */
   addServer(address: Target): () => void {
-    const key = keyOf(address);
+    const key = serverKey(address);
     this.servers.add(key);
-    this.process?.claim(key);
+    // A process under a command or a tool is not there on replay, so to the others its server is a stranger's.
+    const shared = this.process?.insideTool ? undefined : this.process;
+    shared?.claim(key);
+    shared?.share(key, shared.lineage);
     return () => {
       this.servers.delete(key);
-      this.process?.release(key);
+      shared?.release(key);
     };
   }
 
   hasServer(target: Target): boolean {
     const hosts = target.transport === "unix" ? [target.host] : bindingsThatAnswer(target.host);
-    const keys = hosts.map((host) => keyOf({ ...target, host }));
-    return keys.some((key) => this.servers.has(key) || this.process?.isClaimed(key));
+    const keys = hosts.map((host) => serverKey({ ...target, host }));
+    return keys.some((key) => this.servers.has(key) || this.isOfAnotherProcess(key));
+  }
+
+  private isOfAnotherProcess(key: string): boolean {
+    if (!this.process?.isClaimed(key)) return false;
+    const owner = this.process.shared(key);
+    if (owner) this.process.mustRunAgain(owner);
+    return true;
+  }
+
+  allows(target: Target): boolean {
+    return this.allowed.has(target);
   }
 
   noteLookup(name: string, addresses: string[]): void {
@@ -68,13 +81,17 @@ export class RunNetwork {
     const address = addressOf(named);
     const traffic = `${TRAFFIC[target.transport]} ${address}`;
     const allow = option("allowHost", address);
-    if (port.unrecorded("connection") === "block") {
+    if (port.unrecorded("connection") === "block" && !port.effects?.runEffects) {
       const message = `Replay blocked the agent's ${traffic}.`;
       port.blocked(address, `${message} To let it through, add: ${allow}`);
       return Object.assign(new Error(message), { code: "ERR_REWIND_BLOCKED" });
     }
     const remedy = `Replay will block it unless you wrap it in a tool or add: ${allow}`;
-    if (this.isFirstTo(named)) port.warn(`The agent's ${traffic} is not recorded. ${remedy}`);
+    if (!this.isFirstTo(named)) return undefined;
+    const message = `The agent's ${traffic} is not recorded. ${remedy}`;
+    // The warning shows at once, which matters for a server and in the library.
+    if (!port.effects?.runEffects) port.warn(message);
+    port.gap(message);
     return undefined;
   }
 
@@ -117,10 +134,4 @@ function interfaceAddresses(): string[] {
     // Some sandboxes refuse to list them. Loopback still works there.
     return [];
   }
-}
-
-/** The key becomes a file name, for which a socket's path may be too long. */
-function keyOf({ transport, host, port }: Target): string {
-  if (transport === "unix") return `unix ${hash("sha256", host)}`;
-  return `${transport} ${host} ${port}`;
 }

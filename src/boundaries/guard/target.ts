@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { isIPv6 } from "node:net";
 import path from "node:path";
 import { RewindError } from "../../base/errors.js";
@@ -28,6 +29,12 @@ export function isLocalhost(host: string): boolean {
 export function addressOf({ host, port }: Pick<Target, "host" | "port">): string {
   if (port === undefined) return host;
   return host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`;
+}
+
+/** Names a server of the run. The key becomes a file name, for which a socket's path may be too long. */
+export function serverKey({ transport, host, port }: Target): string {
+  if (transport === "unix") return `unix ${hash("sha256", host)}`;
+  return `${transport} ${host} ${port}`;
 }
 
 type Rule = Pick<Target, "host" | "port">;
