@@ -1,13 +1,12 @@
 import { RewindError } from "../base/errors.js";
-import { asString } from "../base/json.js";
 import { type DrawApi, parseDrawKey, readJournal } from "../session/journal.js";
-import { readNotes } from "../session/notes.js";
 import type { Session } from "../session/session.js";
 import { STDIN_NOTES } from "../session/stdin.js";
 import { describeCall, type Step } from "../session/step.js";
 import { ENTROPY_KINDS, type EntropyKind } from "../session/step-kinds.js";
 import { stepValues } from "../session/step-values.js";
 import type { Track } from "../session/tracks.js";
+import { variablesRead } from "./inputs-read.js";
 import { type SelectOptions, type StepChoice, selectStep } from "./select-step.js";
 
 /** One value that the agent drew. What does not apply is null. */
@@ -52,7 +51,7 @@ const JOURNAL_SOURCES = new Map<DrawApi, Pick<Draw, "source" | "name">>([
 export function entropyDraw(session: Session, choice: EntropyChoice = {}, options: SelectOptions = {}): Entropy {
   const { source } = choice;
   const steps = session.tracks.flatMap(stepDraws).sort((a, b) => Number(a.step) - Number(b.step));
-  const others = source === "env" ? variablesRead(session) : session.tracks.flatMap(journalDraws);
+  const others = source === "env" ? variableDraws(session) : session.tracks.flatMap(journalDraws);
   const draws = [...steps, ...others].filter((draw) => !source || draw.source === source);
   if (choice.step === undefined && choice.site === undefined) return { session: session.id, draws };
 
@@ -86,15 +85,9 @@ function journalDraws(track: Track): Draw[] {
   });
 }
 
-/** By name, and once for each value that some process saw. The value is null for one that was not set. */
-function variablesRead({ spans }: Session): Draw[] {
+function variableDraws(session: Session): Draw[] {
   const place = { step: null, input: null, site: null, within: null, file: null, package: null };
-  const read = readNotes(spans, "variables").flatMap((note): Draw[] => {
-    const [name, value] = Array.isArray(note) ? note : [];
-    return typeof name === "string" ? [{ source: "env", name, value: asString(value) ?? null, ...place }] : [];
-  });
-  const distinct = new Map(read.map((draw) => [JSON.stringify([draw.name, draw.value]), draw]));
-  return [...distinct.values()].sort((a, b) => Number(a.name > b.name) - Number(a.name < b.name));
+  return variablesRead(session).map((variable) => ({ source: "env", ...variable, ...place }));
 }
 
 function stepAt({ steps }: Track, seq: Step["within"]): number | null {

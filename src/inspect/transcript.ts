@@ -6,6 +6,7 @@ import { describeCall, type Step } from "../session/step.js";
 import { changedFiles } from "./changed-files.js";
 import { commandOf } from "./command.js";
 import { isHousekeeping } from "./housekeeping.js";
+import { filesRead, variablesRead } from "./inputs-read.js";
 import { asText } from "./preview.js";
 
 const MAX_BODY = 4000;
@@ -30,7 +31,16 @@ export function transcriptOf(session: Session): string {
       "\n",
     );
   });
-  return `${blocks.join("\n\n").replace(/[^\P{Cc}\t\n]/gu, "")}\n`;
+  return `${[...blocks, ...inputBlocks(session)].join("\n\n").replace(/[^\P{Cc}\t\n]/gu, "")}\n`;
+}
+
+/** A reviewer must know what else a commit of the session gives away. */
+function inputBlocks(session: Session): string[] {
+  const variables = variablesRead(session).flatMap(({ name, value }) => (value === null ? [] : name));
+  const lists = Object.entries({ files: filesRead(session), variables: [...new Set(variables)] });
+  return lists.flatMap(([what, names]) =>
+    names.length > 0 ? [`# ${what} that were read, and that the session holds`, ...names].join("\n  ") : [],
+  );
 }
 
 function messageText({ role, parts }: Message): string {

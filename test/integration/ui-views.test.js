@@ -2,6 +2,7 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect } from "chai";
 import { project, rewind, rewindJson, startRewind } from "../support/cli.js";
+import { codingRun, facts as withFiles } from "../support/coding-run.js";
 import { chat as receivedChat, text } from "../support/imported-chat.js";
 import { chat, editFile, toolCall, writeSession } from "../support/scripted-session.js";
 import { startProvider, startServer } from "../support/servers.js";
@@ -140,5 +141,26 @@ describe("the views of the web page, in Chromium", () => {
     expect(await page.getByRole("alert").innerText()).to.include("was altered: agent.jsonl, line 3");
     await page.goto(ui.at("sessions/cut"));
     expect(await page.getByRole("note").first().innerText()).to.include("Step 0 cannot be served");
+  });
+
+  it("shows a command with its streams and its changed files, and compares the files of two runs", async () => {
+    writeSession(cwd, "coding", codingRun(), { facts: withFiles });
+    writeSession(cwd, "other-fix", codingRun({ sum: "b + a" }), { facts: withFiles });
+    const page = await open(ui.url);
+    await page.goto(ui.at("sessions/coding?step=4"));
+    const pane = page.getByLabel("The chosen step");
+    await pane.getByText("1 failing\\u0007").waitFor();
+    expect(await pane.innerText())
+      .to.include("npm test")
+      .and.include("exit 1")
+      .and.include("./web");
+    await pane.getByText("3 changed files").click();
+    await pane.getByText("added, binary, 4 bytes").waitFor();
+    expect(await pane.locator("ins").allInnerTexts()).to.eql(["+\\u001b]0;title\\u0007"]);
+
+    await page.goto(ui.at("compare?a=coding&b=other-fix"));
+    await page.getByText("The files as each run left them").waitFor();
+    const last = page.locator(".card").last();
+    expect((await last.locator("del, ins").allInnerTexts()).map((line) => line.trim())).to.eql(["-a + b", "+b + a"]);
   });
 });

@@ -7,10 +7,12 @@ import { checkSessionId } from "../../../exporters/stores/session-id.js";
 import { option } from "../../base/advice.js";
 import { PROGRAM, shellWords } from "../../base/command-line.js";
 import { messageOf, RewindError } from "../../base/errors.js";
+import { counted } from "../../base/quantities.js";
 import { scannedCopy } from "../../catalog/packing.js";
 import { assertInput } from "../../explore/assertions.js";
 import { type Goals, goalTest } from "../../explore/goals.js";
 import { describeSteps } from "../../inspect/diagnosis.js";
+import { filesRead } from "../../inspect/inputs-read.js";
 import { wasMadeUp } from "../../inspect/totals.js";
 import { systemTextOf } from "../../providers/messages.js";
 import type { ModelRequest } from "../../providers/provider.js";
@@ -140,11 +142,13 @@ function refuseSecrets({ facts }: Session, { command = [], goals, ignore }: Prom
   throw new RewindError("BAD_INPUT", `This holds a secret, which the test file would hold too: ${place}`, { next });
 }
 
-/** What would make the test weaker than it looks, or fail on another machine. */
-function warningsOf({ steps }: Session, file: string, test: PromotedTest): string[] {
+/** What would make the test weaker than it looks, fail on another machine, or give more away than is meant. */
+function warningsOf(session: Session, file: string, test: PromotedTest): string[] {
+  const { steps } = session;
   const { command = [], handler = "", scorer = "", goals, exitCode, runEffects } = test;
   const outside = [...command, handler, scorer].filter(namesOutsideFile);
   const madeUp = steps.filter((step) => wasMadeUp(step) || (step.provenance === "edited" && step.kind !== "model"));
+  const personal = filesRead(session).filter((stored) => stored.startsWith("~/"));
   const warnings = [
     !goals && !scorer && "The test has no goal, so REWIND_MODE=update will accept any answer.",
     madeUp.length > 0 &&
@@ -155,6 +159,8 @@ function warningsOf({ steps }: Session, file: string, test: PromotedTest): strin
       `The agent ends with exit code ${exitCode}, as it did when recording. The test expects that.`,
     outside.length > 0 &&
       `The test names files outside this folder, which another machine may lack: ${outside.join(", ")}.`,
+    personal.length > 0 &&
+      `The session holds ${counted(personal.length, "file")} from your home folder, such as ${personal[0]}. Its transcript.txt lists them: review them before you commit it.`,
     !findsPackage(file) && `The test imports ${PROGRAM}, so install it there: npm install --save-dev ${PROGRAM}`,
   ];
   return warnings.filter((warning) => warning !== false);
