@@ -112,9 +112,9 @@ const responses = {
     }));
     const usage = {
       input_tokens: INPUT_TOKENS,
-      input_tokens_details: {},
+      input_tokens_details: { cached_tokens: 0 },
       output_tokens: OUTPUT_TOKENS,
-      output_tokens_details: {},
+      output_tokens_details: { reasoning_tokens: 0 },
       total_tokens: 150,
     };
     return { id, object: "response", created_at: 0, status, error: null, model, output: [...said, ...called], usage };

@@ -13,12 +13,12 @@ afterEach(() => {
 });
 
 /** Runs the command line in a real terminal: a tmux server of its own, which stops after the test. */
-export function inTerminal(args, { cwd, env }) {
+export function inTerminal(args, { cwd, env, launcher = [process.execPath, CLI] }) {
   const socket = path.join(tempDir(), "tmux");
   const options = { cwd, env: cleanEnv({ LANG: "C.UTF-8", ...env }), encoding: "utf8" };
   const tmux = (...words) => execFileSync("tmux", ["-u", "-f", "/dev/null", "-S", socket, ...words], options);
   const script = 'trap : INT; "$@"; echo "[exit $?]"; exec cat';
-  tmux("new-session", "-d", "-x", "120", "-y", "50", "sh", "-c", script, "sh", process.execPath, CLI, ...args);
+  tmux("new-session", "-d", "-x", "120", "-y", "50", "sh", "-c", script, "sh", ...launcher, ...args);
   running.add(() => tmux("kill-server"));
 
   /** Gives the screen once `text` is on it. */
