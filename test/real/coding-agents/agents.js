@@ -38,7 +38,7 @@ export const AGENTS = [
     keys: { OPENAI_API_KEY: KEY },
     home: {
       ".qwen/settings.json": {
-        general: { enableAutoUpdate: false },
+        general: { enableAutoUpdate: false, preventSystemSleep: false },
         privacy: { usageStatisticsEnabled: false },
         telemetry: { enabled: false },
         security: { auth: { selectedType: "openai" } },
