@@ -2,8 +2,10 @@ import { spawn } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "chai";
 import { INSTALL_TIMEOUT_MS } from "../integration/support/corpus.js";
+import { inTerminal } from "../integration/support/terminal.js";
 import { allText, tempDir } from "../support/cli.js";
 import { HANG_MS } from "../support/hang.js";
 import { AGENTS, KEY } from "./coding-agents/agents.js";
@@ -11,6 +13,7 @@ import { contentsOf, FIXED, git, PROJECT_SECRET, setUpMachine } from "./coding-a
 import { withModel } from "./coding-agents/model.js";
 
 const REPLAYS_UNDER_LOAD = Number(process.env.TEST_REPLAYS ?? 2);
+const TYPING_PAUSE_MS = 2000;
 
 /** Runs `action` while two busy processes compete for each core. */
 async function underLoad(action) {
@@ -22,6 +25,16 @@ async function underLoad(action) {
   } finally {
     for (const spinner of spinners) spinner.kill("SIGKILL");
   }
+}
+
+/** Types a line as a person does. These programs take an Enter that comes at once for part of a paste. */
+async function type(terminal, cue, line) {
+  await terminal.shows(cue);
+  await sleep(TYPING_PAUSE_MS);
+  await terminal.answer(cue, line);
+  await terminal.shows(line);
+  await sleep(TYPING_PAUSE_MS);
+  await terminal.answer(line, "Enter");
 }
 
 for (const agent of AGENTS) {
@@ -142,6 +155,29 @@ for (const agent of AGENTS) {
         expect(forked.code, forked.stderr).to.equal(0);
         expect(forked.requests.at(-1)).to.include(`SEEN:${FIXED.trim()}`).and.include("SEEN:built");
         await expectReplay({ session: "live", like: forked });
+      });
+    }
+
+    if (agent.terminal) {
+      it("records a conversation in a terminal, and replays it there with nobody at the keyboard", async () => {
+        const { args, ready, quit } = agent.terminal;
+        const open = (words, keys) =>
+          inTerminal([...words, "--", ...machine.program, ...args], {
+            cwd: machine.project,
+            env: { ...machine.env, ...keys },
+            launcher: machine.launcher,
+          });
+        resetTree();
+        const { screen } = await withModel(machine.network, turns, async () => {
+          const terminal = open(["record", "--id", "typed"], agent.keys);
+          await type(terminal, ready, "Please fix calc.js");
+          await type(terminal, "Fixed add() in run", quit);
+          return { screen: await terminal.shows("[exit 0]") };
+        });
+        expect(fs.readFileSync(path.join(machine.project, "calc.js"), "utf8")).to.equal(FIXED);
+
+        const again = await touchingNothing(() => open(["replay", "typed"]).shows("[exit 0]"));
+        expect(again).to.include(/Fixed add\(\) in run \w+/.exec(screen)[0]);
       });
     }
 

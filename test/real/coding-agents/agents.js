@@ -12,6 +12,7 @@ const MODEL = "gpt-4o-mini";
  * - `command` is followed by the prompt. Its first word is a program of the package, or a script in this folder.
  * - `home` holds the files of the home folder, and `keys` the variables that a replay can do without.
  * - `read`, `edit` and `shell` give a call of the agent's own tool for that job.
+ * - `terminal` says how it starts in a terminal, what shows that it is ready, and what ends it.
  * - `native` marks an agent whose loop runs in a program that is not Node.
  */
 export const AGENTS = [
@@ -19,6 +20,7 @@ export const AGENTS = [
     name: "pi",
     package: "@mariozechner/pi-coding-agent@0.73.1",
     command: ["pi", "--provider", "local", "--model", MODEL, "-p"],
+    terminal: { args: ["--provider", "local", "--model", MODEL], ready: MODEL, quit: "/quit" },
     env: { PI_OFFLINE: "1", PI_TELEMETRY: "0", PI_SKIP_VERSION_CHECK: "1" },
     home: {
       ".pi/agent/auth.json": { local: { type: "api_key", key: KEY } },
@@ -52,6 +54,7 @@ export const AGENTS = [
     name: "Gemini CLI",
     package: "@google/gemini-cli@0.72.0",
     command: ["gemini", "--yolo", "--model", "gemini-2.5-flash", "-p"],
+    terminal: { args: ["--yolo", "--model", "gemini-2.5-flash"], ready: "Type your message", quit: "/quit" },
     env: { GOOGLE_GEMINI_BASE_URL: MODEL_URL, GEMINI_CLI_TRUST_WORKSPACE: "true" },
     keys: { GEMINI_API_KEY: KEY },
     home: {
