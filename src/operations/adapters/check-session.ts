@@ -21,7 +21,7 @@ export interface AdapterReplay {
   matched: number;
   total: number;
   /** Steps that are not checked, and are not in `total`. */
-  skipped: { step: number; reason: "inside-tool" | "partial" }[];
+  skipped: { step: number; reason: "inside-tool" | "partial" | "command" }[];
   divergence: Divergence | null;
 }
 
@@ -41,7 +41,9 @@ export async function checkSession(session: Session, adapters: Adapters, options
   const skipped: AdapterReplay["skipped"] = [];
   for (const step of session.steps) {
     // A tool's adapter makes the tool's inner calls itself. A call that the agent gave up on has no output to compare.
+    // Commands are recorded unasked, so they are checked only by those who have an adapter for them.
     if (step.within !== undefined) skipped.push({ step: step.step, reason: "inside-tool" });
+    else if (step.kind === "process" && !adapters.process) skipped.push({ step: step.step, reason: "command" });
     else if (step.outcome === "complete" || step.outcome === "error") steps.push(step);
     else skipped.push({ step: step.step, reason: "partial" });
   }

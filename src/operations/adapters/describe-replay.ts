@@ -5,7 +5,11 @@ import { describeValue } from "../../session/values/describe.js";
 import type { AdapterReplay } from "./check-session.js";
 import type { Divergence } from "./check-step.js";
 
-const SKIPPED = { "inside-tool": "made inside a tool", partial: "recorded only in part" };
+const SKIPPED = {
+  command: "since there is no adapter for commands",
+  "inside-tool": "made inside a tool",
+  partial: "recorded only in part",
+};
 
 /** The result as lines of text, for the terminal and for a report. A divergence is on the first line. */
 export function describeAdapterReplay({ session, matched, total, skipped, divergence }: AdapterReplay): string[] {
