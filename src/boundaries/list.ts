@@ -9,6 +9,7 @@ import { fetchBoundary } from "./fetch/install.js";
 import { guard } from "./guard/install.js";
 import { mcp } from "./mcp/install.js";
 import { nodeHttp } from "./node-http/install.js";
+import { output } from "./output/install.js";
 import { hookPackages } from "./package-hooks/hook-packages.js";
 import { stdin } from "./stdin/install.js";
 import { frameworkTools } from "./tools/install.js";
@@ -22,6 +23,7 @@ export const BOUNDARIES: Boundary[] = [
   children,
   mcp,
   stdin,
+  output,
   frameworkTools,
   idLibraries,
   clocks,

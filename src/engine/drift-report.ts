@@ -1,6 +1,6 @@
 import { type Advice, commandFor } from "../base/advice.js";
 import { type DiffPiece, markPiece, wordDiff } from "../base/word-diff.js";
-import { type Drift, driftHeadline } from "./drift.js";
+import { type Drift, differenceOf, driftHeadline, driftNotes } from "./drift.js";
 
 const CODE_CHANGED: Drift["reason"][] = ["mismatch", "extra", "unused", "ended"];
 
@@ -8,6 +8,8 @@ export interface DriftReport {
   headline: string;
   path?: string;
   diff: DiffPiece[];
+  /** Sentences on the step that was expected, and on the inputs that differ. */
+  notes: string[];
   next: { why: string; advice: Advice }[];
 }
 
@@ -34,15 +36,21 @@ export interface DriftContext {
 /** What happened, and what to run next. */
 export function reportDrift(drift: Drift, { selector, agent }: DriftContext = {}): DriftReport {
   const session = selector ?? drift.session;
-  const difference = drift.reason === "mismatch" ? drift.difference : undefined;
+  const difference = differenceOf(drift);
   const next: DriftReport["next"] = [];
   const advise = (why: string, operation: string, input: Advice["input"]) =>
     next.push({ why, advice: { operation, input } });
 
+  if (agent && drift.inputs?.some(({ how }) => how !== "redacted"))
+    advise("to serve the recorded files and variables", "replay", { session, ...agent, asRecorded: true });
   if (agent && difference?.hint) {
     const { looksLike, option, value } = difference.hint;
     const ignoring = { ...agent, [option]: [value, ...(agent[option] ?? [])] };
     advise(`it looks like ${looksLike}; to leave it out of matching`, "replay", { session, ...ignoring });
+  }
+  if (agent && drift.reason === "output") {
+    advise("to leave the output unchecked", "replay", { session, ...agent, ignoreOutput: true });
+    advise("to save the new output as a fork", "replay", { session, drift: "live", ...agent });
   }
   if (drift.reason === "unservable") advise("to see what can be served", "doctor", { session });
   else if ("expected" in drift) advise("to see the recorded step", "show", { session, step: drift.step });
@@ -55,12 +63,16 @@ export function reportDrift(drift: Drift, { selector, agent }: DriftContext = {}
     advise("to record the agent as it is now", "record", { proxy: agent.proxy || undefined, command: agent.command });
 
   const diff = difference ? wordDiff(difference.expected ?? "", difference.actual ?? "") : [];
-  return { headline: driftHeadline(drift), path: difference?.path, diff, next };
+  return { headline: driftHeadline(drift), path: difference?.path, diff, notes: driftNotes(drift), next };
 }
 
 /** `mark` styles a piece of the diff, and `spell` writes a piece of advice. */
-export function driftText({ headline, path, diff, next }: DriftReport, mark = markPiece, spell = commandFor): string {
+export function driftText(
+  { headline, path, diff, notes, next }: DriftReport,
+  mark = markPiece,
+  spell = commandFor,
+): string {
   const difference = path ? ["", `  ${path}`, `    ${diff.map(mark).join("").replaceAll("\n", "\n    ")}`] : [];
   const commands = next.flatMap(({ why, advice }) => [`  ${why}:`, `    ${spell(advice)}`]);
-  return [headline, ...difference, "", "Next,", ...commands].join("\n");
+  return [headline, ...difference, ...(notes.length > 0 ? ["", ...notes] : []), "", "Next,", ...commands].join("\n");
 }

@@ -1,12 +1,42 @@
 import { option } from "../base/advice.js";
 import { RewindError } from "../base/errors.js";
+import { counted } from "../base/quantities.js";
+import type { InputDifference } from "./effects.js";
 
 /** Why replay could not go on. Plain data, since it travels from the agent's process to the launcher. */
-export type Drift = { session: string } & DriftDetail;
+export type Drift = { session: string } & DriftDetail & Causes;
+
+export interface Causes {
+  /** The files and variables that were not as recorded, likeliest cause first. */
+  inputs?: ChangedInput[];
+  /** How many more there are. */
+  moreInputs?: number;
+}
+
+export interface ChangedInput extends Omit<InputDifference, "clues"> {
+  /** Whether what changed in it shows in the difference. */
+  likely: boolean;
+}
+
+export interface NamedStep {
+  step: number;
+  call: string;
+}
 
 export type DriftDetail =
   /** The agent made a call that differs from the step that was due. */
-  | { reason: "mismatch"; step: number; expected: string; actual: string; difference?: ShownDifference }
+  | {
+      reason: "mismatch";
+      step: number;
+      expected: string;
+      actual: string;
+      difference?: ShownDifference;
+      /** The first unused step, and the one that is most like the call, where those are not `step`. */
+      next?: NamedStep;
+      similar?: NamedStep;
+    }
+  /** Every step matched, and `count` recorded lines were not printed again. `step` is the number of steps. */
+  | { reason: "output"; step: number; count: number; difference: ShownDifference }
   /** The agent made a call after all the recorded ones. */
   | { reason: "extra"; step: number; actual: string }
   /** The agent went past the point where the recording was cut off. */
@@ -47,6 +77,8 @@ export function driftHeadline(drift: Drift): string {
       return drift.expected === drift.actual
         ? `Drift at step ${drift.step}: the request to ${drift.expected} is not the recorded one.`
         : `Drift at step ${drift.step}: expected ${drift.expected}, and the agent called ${drift.actual}.`;
+    case "output":
+      return `Drift in the output: ${counted(drift.count, "recorded line")} ${drift.count === 1 ? "is" : "are"} missing or changed.`;
     case "extra":
       return `Drift at step ${drift.step}: the agent called ${drift.actual}, and no recorded call is left to answer it.`;
     case "ended":
@@ -70,6 +102,31 @@ export function driftHeadline(drift: Drift): string {
   }
 }
 
+export function differenceOf(drift: Drift): ShownDifference | undefined {
+  return "difference" in drift ? drift.difference : undefined;
+}
+
+const HOW = { changed: "has changed", added: "is new", redacted: "is missing, and was served with placeholders" };
+
+export function describeInput({ kind, name, how }: Omit<ChangedInput, "likely">): string {
+  return `the ${kind} ${name.replace(/^\.\//, "")} ${HOW[how]}`;
+}
+
+/** What else is known of a drift's place and cause, as sentences. */
+export function driftNotes(drift: Drift): string[] {
+  const { next, similar } = drift.reason === "mismatch" ? drift : {};
+  const { inputs = [], moreInputs } = drift;
+  const listed = (likely: boolean) => inputs.filter((input) => input.likely === likely).map(describeInput);
+  const causes = listed(true);
+  const others = [...listed(false), ...(moreInputs ? [`and ${moreInputs} more`] : [])];
+  return [
+    next && `The step expected next was step ${next.step} (${next.call}).`,
+    similar && `The call is most like step ${similar.step} (${similar.call}).`,
+    causes.length > 0 && `Likely cause: ${causes.join("; ")}.`,
+    others.length > 0 && `${causes.length > 0 ? "Also, since" : "Since"} the recording: ${others.join("; ")}.`,
+  ].filter((note) => typeof note === "string");
+}
+
 /** The agent no longer does what was recorded, as opposed to the stored history being broken. */
 export class DriftError extends RewindError {
   override name = "DriftError";
@@ -81,8 +138,9 @@ export class DriftError extends RewindError {
   readonly path: string | undefined;
 
   constructor(readonly drift: Drift) {
-    const difference = drift.reason === "mismatch" ? drift.difference : undefined;
-    super("DRIFT", driftHeadline(drift) + (difference ? ` It differs at ${difference.path}.` : ""));
+    const difference = differenceOf(drift);
+    const place = difference ? [`It differs at ${difference.path}.`] : [];
+    super("DRIFT", [driftHeadline(drift), ...place, ...driftNotes(drift)].join(" "));
     this.step = drift.step;
     this.path = difference?.path;
   }

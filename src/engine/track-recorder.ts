@@ -48,6 +48,8 @@ export class TrackRecorder {
   readonly track: string;
   private readonly epochOffset = real.dateNow() - real.now();
   private readonly root: Span | undefined;
+  /** How many tools have begun and not ended. */
+  runningTools = 0;
   private nextSeq = 0;
   private nextIndex = 0;
   private pendingFacts: Facts | undefined;
@@ -77,7 +79,13 @@ export class TrackRecorder {
       this.finish(span, call.kind, { ...place, ...attributes });
     };
     const span = start();
-    return { seq, span, checkpoint: (result) => finish(start(), result), end: (result) => finish(span, result) };
+    const running = Number(call.kind === "tool");
+    this.runningTools += running;
+    const end = (result: CallResult) => {
+      this.runningTools -= running;
+      finish(span, result);
+    };
+    return { seq, span, checkpoint: (result) => finish(start(), result), end };
   }
 
   /** A span that is no step, and only groups the calls under it. */

@@ -5,14 +5,14 @@ import { option } from "../base/advice.js";
 import { ConfigurationError, messageOf, RewindError } from "../base/errors.js";
 import { driftHeadline } from "../engine/drift.js";
 import type { TransformRequest } from "../engine/fork/edited-calls.js";
-import type { ForkSettings } from "../engine/fork/settings.js";
+import { type ForkSettings, hasRequestEdits } from "../engine/fork/settings.js";
 import { totalsOf } from "../inspect/totals.js";
 import { driftError, judgeRun, type Verdict } from "../runners/judge-run.js";
 import { NewSession, type NewSessionOptions } from "../runners/new-session.js";
 import { planFrom } from "../runners/run-session.js";
 import { outcomeOf, type Runner, type RunOutcome, type RunPlan, type RunRequest } from "../runners/runner.js";
-import { readSession, type Session } from "../session/session.js";
-import type { Step } from "../session/step.js";
+import { enclosingTools, readSession, type Session } from "../session/session.js";
+import { describeCall, type Step } from "../session/step.js";
 import { isModelCall, KINDS } from "../session/step-kinds.js";
 import type { Serializer } from "../session/values/serializer.js";
 import { assertInput } from "./assertions.js";
@@ -30,7 +30,7 @@ export interface ForkRequest extends NewSessionOptions, RunRequest {
 
 /** Why a fork did not run to its end, or cannot be trusted to. Its child keeps what it has, and is left unsealed. */
 export interface Stopped {
-  reason: "tool-miss" | "provider-error" | "drift" | "blocked";
+  reason: "tool-miss" | "provider-error" | "drift" | "blocked" | "edit-not-applied";
   message: string;
 }
 
@@ -65,9 +65,7 @@ export async function fork(parent: Session, request: ForkRequest, runner: Runner
 export async function forkIfItDiffers(parent: Session, request: ForkRequest, runner: Runner) {
   const { settings, transform, command, replacing, serializers } = request;
   const basis = planFrom(parent, request);
-  const track = parent.tracks.find(({ steps }) => steps.some(({ step }) => step === settings.at));
-  const unreachable = `Step ${settings.at} was made by a process that a tool started, and a fork cannot enter that.`;
-  assertInput(!track?.facts.insideTool, unreachable, `Fork at the tool, with ${option("toolResult")}.`);
+  if (!runner.withoutAgent) refuseUnreachable(parent, settings.at);
   const parentAt = (step?: number) => (replacing || step === undefined ? undefined : { id: parent.id, step });
   const session = await NewSession.start(request, { rules: basis.rules, command, parent: parentAt(settings.at) });
   const read = () => readSession(readSessionFolder(session.target.folder), parent.apis);
@@ -96,8 +94,11 @@ export async function forkIfItDiffers(parent: Session, request: ForkRequest, run
     return { outcome, verdict };
   }
 
-  const stopped = whyStopped(verdict, outcome, made);
-  session.finish(outcome, { stopped: stopped?.message, parent: parentAt(parentStep) });
+  const stopped = whyStopped(verdict, outcome, made, unappliedEdit(request, made));
+  const hasGap =
+    stopped?.reason === "edit-not-applied" || stopped?.reason === "blocked" || outcome.drift?.reason === "effect";
+  const gaps = hasGap && stopped ? [stopped.message] : undefined;
+  session.finish(outcome, { stopped: stopped?.message, gaps, parent: parentAt(parentStep) });
   const uploaded = await session.upload();
   const child = uploaded ? readSession(uploaded, parent.apis) : read();
   const steps = fromForkOn(child);
@@ -117,6 +118,34 @@ export async function forkIfItDiffers(parent: Session, request: ForkRequest, run
     run: outcome,
   };
   return { forked, outcome, verdict };
+}
+
+/** A command is served whole or not at all, so getting to a step inside one would do again all that it did before. */
+function refuseUnreachable(parent: Session, at = -1): void {
+  const step = parent.steps[at];
+  const command = enclosingTools(parent, step).findLast(({ kind }) => kind === "process");
+  if (command) {
+    const why = `Step ${at} was made inside ${describeCall(command)}, which would run again for real to get there.`;
+    const next = { operation: "fork", input: { session: parent.id, step: at } };
+    throw new RewindError("BAD_INPUT", `${why} Leave out the agent's command to fork that one call.`, { next });
+  }
+  const track = parent.tracks.find(({ id }) => id === step?.track);
+  const unreachable = `Step ${at} was made by a process that a tool started, and a fork cannot enter that.`;
+  assertInput(!track?.facts.insideTool, unreachable, `Fork at the tool, with ${option("toolResult")}.`);
+}
+
+/** Why an edit reached neither a model nor the agent, if so. The child then says nothing about it. */
+function unappliedEdit({ settings, transform }: ForkRequest, made: Step[]): string | undefined {
+  const replacesAnswer = Object.values(settings.answer).some((value) => value !== undefined);
+  if (replacesAnswer && made[0]?.provenance !== "edited") return `the answer of step ${settings.at} was not replaced`;
+  if (!hasRequestEdits(settings.request) && !transform) return undefined;
+  // A replaced answer is not asked for, so the edits that begin there must reach a later call.
+  const sent = made.slice(Number(replacesAnswer)).filter((step) => isModelCall(step) && step.provenance !== "recorded");
+  if (sent.length === 0) return `no model call was made from step ${settings.at} on`;
+  if (replacesAnswer && made[0]?.edits) return undefined;
+  return sent.some(({ edits }) => edits)
+    ? undefined
+    : `none of the model calls after step ${settings.at} could take it`;
 }
 
 /** The steps of a child that goals judge. */
@@ -143,11 +172,23 @@ function wasPaidFor(step: Step): boolean {
   return usage.outputTokens === undefined ? (payload?.head()?.status ?? 400) < 400 : usage.outputTokens > 0;
 }
 
-function whyStopped(verdict: Verdict, { failures, drift }: RunOutcome, made: Step[]): Stopped | undefined {
+function whyStopped(
+  verdict: Verdict,
+  { failures, drift, interrupted }: RunOutcome,
+  made: Step[],
+  unapplied?: string,
+): Stopped | undefined {
   if (verdict.kind === "blocked") {
     const allow = verdict.addresses.map((address) => option("allowHost", address)).join(" ");
     const what = `The fork blocked a connection to ${verdict.addresses.join(", ")}, so the agent may have gone another way.`;
     return { reason: "blocked", message: `${what} To let it through: ${allow}` };
+  }
+  if (unapplied && !interrupted && (!drift || drift.reason === "toolMiss")) {
+    const message = [
+      `The edit was never applied: ${unapplied}.`,
+      drift ? driftHeadline(drift) : "Fork at a model call instead.",
+    ];
+    return { reason: "edit-not-applied", message: message.join(" ") };
   }
   if (drift) return { reason: drift.reason === "toolMiss" ? "tool-miss" : "drift", message: driftHeadline(drift) };
   if (verdict.kind === "drifted") return { reason: "drift", message: failures[0] ?? driftHeadline(verdict.drift) };

@@ -3,6 +3,7 @@
 import { NO_RULES } from "../../exporters/redaction/rules.js";
 import { type Advice, commandFor } from "../base/advice.js";
 import { addTo, groupBy } from "../base/groups.js";
+import { outputWarnings } from "../session/output.js";
 import { requestSummarizer } from "../session/request-summaries.js";
 import { problemMessages, type Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
@@ -13,10 +14,6 @@ import { verifySession } from "./verification.js";
 
 export type Diagnosis = Awaited<ReturnType<typeof diagnose>>;
 export type RebuiltStepReport = Diagnosis["rebuilt"][number];
-
-const NO_STEPS =
-  "The session has no steps: the agent made no call that was captured. It may have ended before its first call, " +
-  "or made its calls outside Node.js.";
 
 /** `selector` is how the user names this session, for the commands in `next`. */
 export async function diagnose(session: Session, selector = session.id) {
@@ -49,10 +46,8 @@ export async function diagnose(session: Session, selector = session.id) {
   };
 }
 
-function warningsOf({ facts, steps, tracks, spans, integrity }: Session): string[] {
-  const warnings = [...(facts.warnings ?? [])];
-  const isThirdParty = tracks.length === 0 && spans.length > 0;
-  if (steps.length === 0 && !isThirdParty && integrity.state !== "altered") warnings.push(NO_STEPS);
+function warningsOf({ facts, steps, tracks }: Session): string[] {
+  const warnings = [...(facts.warnings ?? []), ...outputWarnings(tracks)].filter((text) => !facts.gaps?.includes(text));
   const partial = steps.filter(({ outcome }) => outcome !== "complete" && outcome !== "error");
   if (partial.length > 0) {
     const which = describeSteps(partial.map(({ step }) => step));

@@ -11,6 +11,7 @@ import { withDetails } from "./rerun.js";
 
 export { shownUrl, tracesUrl } from "../../exporters/otlp/traces-url.js";
 export { newSessionId } from "../../exporters/stores/session-id.js";
+export { outputWarnings } from "../session/output.js";
 
 export const record = defineOperation({
   name: "record",

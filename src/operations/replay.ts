@@ -1,7 +1,10 @@
 import * as z from "zod";
+import { rankedInputs } from "../engine/drift-causes.js";
 import { assertInput } from "../explore/assertions.js";
+import { expectedExitCode } from "../runners/judge-run.js";
 import { type Replayed, replaySession } from "../runners/run-session.js";
 import { exitCodeOf } from "../runners/runner.js";
+import { outputWarnings } from "../session/output.js";
 import { placeholderWarnings, rebuildProblem } from "../session/replayable.js";
 import { sessionInput } from "./inputs.js";
 import { defineOperation } from "./operation.js";
@@ -21,10 +24,12 @@ export const replay = defineOperation({
   },
 });
 
+export { describeInput } from "../engine/drift.js";
+
 export type ReplayResult = ReturnType<typeof replayResult>;
 
 export function replayResult(rerun: Rerun, { outcome, verdict }: Replayed) {
-  const { id, steps, facts } = rerun.session;
+  const { id, steps, tracks, facts } = rerun.session;
   const numbers = new Set(outcome.served);
   const served = steps.filter(({ step }) => numbers.has(step));
   const noNode = "The command started no Node process, so replay controlled nothing that it did.";
@@ -32,13 +37,19 @@ export function replayResult(rerun: Rerun, { outcome, verdict }: Replayed) {
     id,
     agentRan: true as const,
     matched: verdict.kind === "matched",
+    verdict: verdict.kind,
     served: served.length,
     exitCode: exitCodeOf(outcome.exit),
-    recordedExitCode: facts.exit ? exitCodeOf(facts.exit) : null,
+    recordedExitCode: expectedExitCode(rerun.session, outcome),
     drift: verdict.kind === "drifted" ? verdict.drift : (outcome.drift ?? null),
     blocked: outcome.blocked,
+    /** The files and variables that were not as recorded, whether or not that made a difference. */
+    inputs: rankedInputs(outcome.differences),
     warnings: [
-      ...(facts.warnings ?? []).map((warning) => `When recording: ${warning}`),
+      ...[...new Set([...(facts.gaps ?? []), ...(facts.warnings ?? [])])].map(
+        (warning) => `When recording: ${warning}`,
+      ),
+      ...outputWarnings(tracks),
       ...(outcome.processes === 0 ? [noNode] : []),
       ...outcome.warnings,
       ...placeholderWarnings(served, "was"),

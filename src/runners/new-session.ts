@@ -87,6 +87,7 @@ export class NewSession {
         thrown: redacted(thrown && messageOf(thrown.error)),
         ...more,
         stopped: redacted(more.stopped && withFlags(more.stopped)),
+        gaps: more.gaps?.flatMap((gap) => redacted(withFlags(gap)) ?? []),
       };
       this.mark("end", {
         ...facts,

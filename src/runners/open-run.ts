@@ -68,9 +68,9 @@ export function openRun(
   const { apis, serializers, env, entropy, outsideRun, report = () => {} } = host;
   const redactor = host.redactor ?? new Redactor(plan.rules, env);
   const from = "from" in mode ? mode.from : undefined;
-  const roots = host.effects && new Roots(host.effects.roots, from?.facts.roots);
+  const roots = host.effects && new Roots(host.effects.roots, from?.facts.roots, from?.facts.otherRoots);
   const ignore = { ...plan.ignore, roots };
-  const facts = { rules: redactor.rules, ...(roots && rootFacts(roots, from?.facts)), ...host.facts };
+  const facts = { rules: redactor.rules, ...(roots && rootFacts(roots)), ...host.facts };
   const into = "into" in mode ? mode.into : undefined;
   const onFailure = (message: string) => report({ type: "failed", message });
   const file = into && openTrackFile(into, { facts, redactor, outsideRun, onFailure, isOpen: host.isOpen });
@@ -93,6 +93,7 @@ export function openRun(
       roots,
       scratch: host.effects.scratch,
       from,
+      track,
       into: into?.folder,
       asRecorded: plan.asRecorded,
       runEffects: plan.runEffects,
@@ -128,10 +129,10 @@ export function openRun(
 }
 
 /** A fork keeps its parent's roots, which its past names, and notes where it ran if that was elsewhere. */
-function rootFacts({ actual, recorded }: Roots, { otherRoots = [] }: Facts = {}): Facts {
-  const isKnown = [recorded, ...otherRoots].some((known) => isDeepStrictEqual(known, actual));
-  const others = isKnown ? otherRoots : [...otherRoots, actual];
-  return { roots: recorded, otherRoots: others.length > 0 ? others : undefined };
+function rootFacts({ actual, recorded, others }: Roots): Facts {
+  const isKnown = [recorded, ...others].some((known) => isDeepStrictEqual(known, actual));
+  const otherRoots = isKnown ? [...others] : [...others, actual];
+  return { roots: recorded, otherRoots: otherRoots.length > 0 ? otherRoots : undefined };
 }
 
 /** A model step matches whatever its base URL, and a change is only mentioned. */

@@ -59,10 +59,10 @@ export async function replaySession(runner: Runner, from: Session, request: RunR
 
 /** The plan for running a session again, but for its mode. Whatever can be refused before the agent starts is refused. */
 export function planFrom(session: Session, request: RunRequest): Omit<RunPlan, "mode"> {
-  const { ignore, allowHosts, sentOnly, realtime, signal, notify } = request;
+  const { ignore, allowHosts, sentOnly, realtime, signal, notify, beforeCleanup } = request;
   refuseUnreplayable(session);
   new Ignore(ignore);
   new AllowedHosts(allowHosts);
   const rules = mergeRules(session.facts.rules, request.rules);
-  return { ignore, allowHosts, sentOnly, realtime, signal, notify, rules, ...effectOptions(request) };
+  return { ignore, allowHosts, sentOnly, realtime, signal, notify, beforeCleanup, rules, ...effectOptions(request) };
 }

@@ -8,6 +8,7 @@ import type { TransformRequest } from "../engine/fork/edited-calls.js";
 import type { ForkSettings } from "../engine/fork/settings.js";
 import type { IgnoreRules } from "../engine/matching/ignore.js";
 import type { Exit } from "../session/facts.js";
+import type { Printed } from "../session/output.js";
 import type { Session } from "../session/session.js";
 import type { Track } from "../session/tracks.js";
 import type { RecordTarget } from "./track-file.js";
@@ -63,6 +64,8 @@ export interface RunRequest extends EffectOptions {
   signal?: AbortSignal;
   /** Told what a user must know before the agent starts. */
   notify?(message: string): void;
+  /** Called when the agent has ended, while the run's scratch folder is still there. */
+  beforeCleanup?(scratch: string, outcome: RunOutcome): Promise<void>;
 }
 
 export interface RunPlan extends RunRequest {
@@ -87,6 +90,10 @@ export interface Ending {
   thrown?: { error: unknown };
   /** How many Node processes were captured. Only the command runner knows. */
   processes?: number;
+  /** What its processes printed, where that was captured. */
+  printed?: Printed[];
+  /** Set when a command called a function for each turn, in place of the program that was recorded. */
+  byTurns?: boolean;
 }
 
 /** The facts of a run. `judgeRun` says what they amount to. */
@@ -100,6 +107,8 @@ export interface RunOutcome extends Ending {
   forkedAt?: number;
   /** The addresses that the agent was kept from. */
   blocked: string[];
+  /** The files and variables that it got in another state than the recorded one. */
+  differences: InputDifference[];
   warnings: string[];
   /** Why what was recorded is incomplete. */
   failures: string[];
@@ -118,6 +127,7 @@ export function outcomeOf(ending: Ending, reports: { type: string }[], tracks: T
     drift: all("drift")[0]?.drift,
     forkedAt: all("forked")[0]?.step,
     blocked: [...new Set(all("blocked").map(({ address }) => address))],
+    differences: all("differs").map(({ difference }) => difference),
     warnings: [...new Set(all("warning").map(({ message }) => message))],
     failures: all("failed").map(({ message }) => message),
   };

@@ -40,6 +40,8 @@ export class Roots {
   constructor(
     readonly actual: RootFolders,
     readonly recorded: RootFolders = actual,
+    /** Where the recording also ran, if it is a fork that was made in another checkout. */
+    readonly others: readonly RootFolders[] = [],
   ) {}
 
   /** A path of this machine as a session stores it: `./calc.js`, `~/.gitconfig`, `$TMP/x`, or absolute. */
@@ -59,13 +61,12 @@ export class Roots {
 
   /** Text with this run's folders spelled as the recording's were, so that it can be compared with recorded text. */
   asRecorded(text: string): string {
-    const moved = NAMES.map((name) => [this.actual[name], this.recorded[name]] as const);
-    const unchanged = NAMES.map((name) => [this.recorded[name], this.recorded[name]] as const);
-    return replaceFolders(text, [...moved, ...unchanged]);
+    const moves = (folders: RootFolders) => NAMES.map((name) => [folders[name], this.recorded[name]] as const);
+    return replaceFolders(text, [this.actual, this.recorded, ...this.others].flatMap(moves));
   }
 
   /** The reverse, for recorded text that is to act on this machine. */
   asActual(text: string): string {
-    return new Roots(this.recorded, this.actual).asRecorded(text);
+    return new Roots(this.recorded, this.actual, this.others).asRecorded(text);
   }
 }

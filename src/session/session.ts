@@ -15,13 +15,17 @@ export type Fidelity = "exact" | "rebuilt" | "incomplete";
 
 /** One reason why a session is `incomplete`. */
 export interface Problem {
-  code: "altered" | "lost-spans" | "unknown-kind" | "no-model-call" | "unservable-step" | "gap";
+  code: "altered" | "lost-spans" | "unknown-kind" | "no-steps" | "no-model-call" | "unservable-step" | "gap";
   /** A whole sentence, for the user. */
   message: string;
 }
 
 const NO_MODEL_CALL =
   "None of its spans is a model call. Instrument the model's client as well as the framework, or add RewindInstrumentation.";
+
+const NO_STEPS =
+  "It captured nothing: the agent made no model call, tool call or command that was seen. It may have ended before its " +
+  "first call, or made its calls outside Node.js.";
 
 /** The spans of one run, read as steps. */
 export interface Session {
@@ -58,11 +62,20 @@ export function readSession(files: SessionFiles, apis: readonly WireApi[]): Sess
 /** The tracks, and their steps together, numbered in the order they began. */
 export function readSteps(spans: StoredSpan[], apis: readonly WireApi[]): Pick<Session, "tracks" | "steps"> {
   const tracks = mergeCallsOutsideRuns(readTracks(spans, apis), spans);
+  for (const { facts } of tracks) placeInsideStep(facts, tracks);
   // The sort is stable, and start times never go back within a track.
   const steps = tracks.flatMap((track) => track.steps).sort((a, b) => a.startMs - b.startMs);
   for (const [number, step] of steps.entries()) step.step = number;
   countPollsOnce(steps);
   return { tracks, steps };
+}
+
+/** A Node child begins as a command. If it turns out to be part of the agent, the command's step is never written. */
+function placeInsideStep(facts: Facts, tracks: Track[]): void {
+  const { insideStep: place } = facts;
+  if (!place) return;
+  if (tracks.find(({ id }) => id === place.track)?.steps.some(({ seq }) => seq === place.seq)) facts.insideTool = true;
+  else delete facts.insideStep;
 }
 
 function findProblems(session: Pick<Session, "integrity" | "spans" | "tracks" | "steps" | "facts">) {
@@ -81,6 +94,7 @@ function findProblems(session: Pick<Session, "integrity" | "spans" | "tracks" | 
   }
   const isRebuilt = steps.some((step) => step.rebuilt) || (tracks.length === 0 && spans.length > 0);
   if (isRebuilt && !steps.some(({ kind }) => kind === "model")) add("no-model-call", NO_MODEL_CALL);
+  if (steps.length === 0 && problems.length === 0) add("no-steps", NO_STEPS);
   for (const { step, problem } of steps) {
     if (problem) add("unservable-step", `Step ${step} cannot be served: ${problem}.`);
   }

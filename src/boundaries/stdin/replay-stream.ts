@@ -1,7 +1,7 @@
 import type { Interface } from "node:readline";
 import { Readable } from "node:stream";
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
-import type { Port } from "../../engine/port.js";
+import { outsideRuns, type Port } from "../../engine/port.js";
 import { asInput, CTRL_D, type Fragment, type Input, inputBytes, STDIN } from "../../session/stdin.js";
 import type { BoundaryHost } from "../boundary.js";
 import { HIDDEN_NAME } from "./hidden-input.js";
@@ -99,7 +99,8 @@ export class ReplayStream extends Readable {
   #pushBytes(inputs: Input[]): void {
     const bytes = Buffer.concat(inputs.map(inputBytes));
     // A session may come from a stranger, so we print none of its control codes.
-    if (this.#echoes) process.stdout.write(bytes.toString().replace(HIDDEN, "").replace(CONTROL_CODES, ""));
+    const echo = bytes.toString().replace(HIDDEN, "").replace(CONTROL_CODES, "");
+    if (this.#echoes) outsideRuns(() => process.stdout.write(echo));
     this.#hasRoom = false;
     this.push(inputs[0] === null ? null : bytes);
   }

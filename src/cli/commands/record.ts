@@ -2,11 +2,12 @@ import { commandLine } from "../../base/command-line.js";
 import { messageOf, RewindError } from "../../base/errors.js";
 import { counted } from "../../base/quantities.js";
 import { PROXIED } from "../../operations/agent.js";
-import { record, shownUrl, tracesUrl } from "../../operations/record.js";
+import { outputWarnings, record, shownUrl, tracesUrl } from "../../operations/record.js";
 import type { Session } from "../../session/session.js";
 import { runnerOf } from "../agent-options.js";
 import type { Cli, Declare } from "../cli.js";
 import { addRedactionOptions } from "../options.js";
+import { explainEmpty } from "../views/verdict.js";
 
 type Flags = { id?: string; proxy?: boolean; otlp?: string };
 
@@ -14,6 +15,7 @@ export const declare: Declare = (command, cli) => {
   command.usage("[options] -- <command...>").option("--id <id>", "the session's name (default: the date and time)");
   addRedactionOptions(command)
     .option("--proxy", `capture through ${PROXIED}, for any language`)
+    .option("--no-proxy", "do not point the commands that the agent runs at the proxy")
     .option("--plain", "store every payload whole, for fixtures that people review")
     .option("--otlp <url>", "also send the session to this OTLP/HTTP endpoint, when the run has ended")
     .allowExcessArguments()
@@ -31,9 +33,9 @@ async function run(cli: Cli, flags: Flags, strayWords: string[]): Promise<void> 
   const otlp = flags.otlp === undefined ? undefined : tracesUrl(flags.otlp);
   const result = await cli.run(record, { ...flags, brief: !cli.json }, { runner });
   cli.exitCode = result.exitCode;
-  const { session, outcome } = result.details;
+  const { session } = result.details;
   if (!session) return;
-  describe(cli, session, outcome.processes);
+  describe(cli, session);
   if (otlp) await forward(cli, session, otlp);
   cli.printJson(result);
 }
@@ -50,18 +52,18 @@ async function forward(cli: Cli, session: Session, url: URL): Promise<void> {
   }
 }
 
-function describe(cli: Cli, { id, location, steps, integrity, facts, problems }: Session, processes?: number): void {
+function describe(cli: Cli, session: Session): void {
+  const { id, location, steps, integrity, facts, problems } = session;
   const { command = [] } = facts;
   if (steps.length === 0) {
-    const call = facts.proxy ? `to ${PROXIED}` : "that we capture";
-    const why = processes === 0 ? "the command started no Node process" : `the agent made no call ${call}`;
-    cli.warn(`Session "${id}" captured nothing: ${why}.`);
-    cli.printNext(processes === 0 && cli.suggest("record", "--proxy", "--", ...command));
+    explainEmpty(cli, session, command);
     return;
   }
   const unsealed = integrity.state === "intact" ? "" : " It is unsealed: the run was cut off.";
   cli.err.print(`${cli.err.paint("green", `Recorded ${counted(steps.length, "step")}`)} as "${id}".${unsealed}`);
-  if (problems.length > 0) cli.warn("The session is incomplete, so it may not replay.");
-  for (const { message } of problems) cli.warn(message);
+  // The agent's processes have given their warnings already.
+  for (const { message } of problems) if (!facts.warnings?.includes(message)) cli.warn(message);
+  for (const warning of outputWarnings(session.tracks)) cli.warn(warning);
+  if (problems.length > 0) cli.warn(`Session "${id}" is incomplete, for the reasons above, so its replay may stop.`);
   cli.printNext(cli.suggest("replay", location === cli.store.locationOf(id) ? id : location, "--", ...command));
 }

@@ -10,7 +10,7 @@ const PIECE_STYLES = { same: undefined, removed: "red", added: "green" } as cons
 
 /** Drift as `--json` gives it, with the hint's option as a flag. */
 export function driftJson(drift: Drift | null) {
-  if (drift?.reason !== "mismatch" || !drift.difference?.hint) return drift;
+  if (!drift || !("difference" in drift) || !drift.difference?.hint) return drift;
   const { option: name, ...hint } = drift.difference.hint;
   return { ...drift, difference: { ...drift.difference, hint: { ...hint, flag: withFlags(option(name)) } } };
 }
@@ -19,6 +19,6 @@ export function printDrift(cli: Cli, drift: Drift, { selector, agent }: DriftCon
   const report = reportDrift(drift, { selector, agent });
   const headline = cli.err.paint("bold", safeLine(withFlags(report.headline)));
   const mark = (piece: DiffPiece) => cli.err.paint(PIECE_STYLES[piece.change], safeText(markPiece(piece)));
-  const shown = { ...report, headline, path: report.path && safeLine(report.path) };
+  const shown = { ...report, headline, path: report.path && safeLine(report.path), notes: report.notes.map(safeLine) };
   cli.err.print(`\n${driftText(shown, mark, (advice) => cli.advise(advice))}\n`);
 }

@@ -1,9 +1,12 @@
 /** How a replay or a fork went, on stderr. Each function ends on the verdict, and sets the exit code. */
+
 import { withFlags } from "../../base/advice.js";
 import { counted, dollars, grouped, SEPARATOR } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
+import { PROXIED } from "../../operations/agent.js";
 import type { ForkOutput } from "../../operations/fork.js";
-import type { ReplayResult } from "../../operations/replay.js";
+import { describeInput, type ReplayResult } from "../../operations/replay.js";
+import type { Session } from "../../session/session.js";
 import { type Cli, ExitCode } from "../cli.js";
 import { driftJson, printDrift } from "./drift.js";
 
@@ -12,24 +15,51 @@ const STOPS: Record<string, string> = {
   unservable: "could not be served",
   effect: "was stopped",
 };
+const INPUTS_NAMED = 3;
 
 export function reportReplay(cli: Cli, result: ReplayResult, aside = ""): void {
-  const { id, served, drift, blocked, exitCode, recordedExitCode, details } = result;
-  const { verdict } = details;
+  const { id, served, drift, inputs, exitCode, recordedExitCode, details } = result;
+  const { verdict, session, agent } = details;
   for (const warning of result.warnings) cli.warn(warning);
   if (drift) printDrift(cli, drift, details);
+  if (result.matched && inputs.length > 0) {
+    const more = inputs.length > INPUTS_NAMED ? [`and ${inputs.length - INPUTS_NAMED} more`] : [];
+    const named = [...inputs.slice(0, INPUTS_NAMED).map(describeInput), ...more].join("; ");
+    cli.err.print(cli.err.paint("dim", safeLine(`This made no difference: ${named}.`)));
+  }
+  if (verdict.kind === "empty") explainEmpty(cli, session, agent?.command);
 
-  cli.exitCode = "drift" in verdict ? ExitCode.drift : exitCode;
-  const [color, how] = ((): ["red" | "yellow" | "green", string] => {
-    if (drift) return ["red", `${STOPS[drift.reason] ?? "drifted"} at step ${drift.step}`];
-    if (verdict.kind === "blocked") return ["red", `ran without ${safeLine(blocked.join(", "))}, which it blocked`];
-    return verdict.kind === "interrupted" ? ["yellow", "was interrupted"] : ["green", "matched"];
-  })();
-  const ending = "drift" in verdict ? `exit code ${cli.exitCode}` : compareExits(exitCode, recordedExitCode);
-  cli.err.print(
-    `${cli.err.paint(color, `Replay of "${safeLine(id)}" ${how}`)}: ${counted(served, "step")} served; ${aside}${ending}.`,
-  );
+  const hasFailed = "drift" in verdict || verdict.kind === "empty" || (!result.matched && exitCode === 0);
+  cli.exitCode = hasFailed ? ExitCode.drift : exitCode;
+  const ending =
+    "drift" in verdict || verdict.kind === "empty"
+      ? `exit code ${cli.exitCode}`
+      : compareExits(exitCode, recordedExitCode);
+  const color = result.matched ? "green" : verdict.kind === "interrupted" ? "yellow" : "red";
+  const headline = cli.err.paint(color, safeLine(`Replay of "${id}" ${describeVerdict(result)}`));
+  cli.err.print(`${headline}: ${counted(served, "step")} served; ${aside}${ending}.`);
   cli.printJson({ ...result, drift: driftJson(drift) });
+}
+
+function describeVerdict({ drift, blocked, verdict }: ReplayResult): string {
+  if (drift?.reason === "output") return "drifted in its output";
+  if (drift) return `${STOPS[drift.reason] ?? "drifted"} at step ${drift.step}`;
+  if (verdict === "blocked") return `was stopped at a connection to ${blocked.join(", ")}, which it blocked`;
+  if (verdict === "empty") return "shows nothing";
+  if (verdict === "otherExit") return "ended differently";
+  return verdict === "interrupted" ? "was interrupted" : "matched";
+}
+
+/** For a session with no step: what the agent may be, and what to do. */
+export function explainEmpty(cli: Cli, { id, facts }: Session, command: readonly string[] = []): void {
+  const call = facts.proxy ? `to ${PROXIED}` : "that we capture";
+  const why = facts.process || facts.proxy ? `the agent made no call ${call}` : "the command started no Node process";
+  cli.warn(`Session "${id}" captured nothing: ${why}. It is incomplete, and no replay of it can match.`);
+  if (facts.proxy || command.length === 0) return;
+  cli.err.print(
+    "The agent may have ended before its first call. If it makes its calls outside Node.js, use the proxy.",
+  );
+  cli.printNext(cli.suggest("record", "--proxy", "--", ...command));
 }
 
 function compareExits(now: number, recorded: number | null): string {

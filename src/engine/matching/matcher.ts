@@ -1,14 +1,16 @@
 import { type Body, bodyBytes } from "../../../exporters/body.js";
 import { sharedEnds } from "../../../exporters/format/delta.js";
-import { firstDifference, formatPath, type JsonDifference, parseExactJson } from "../../base/json-difference.js";
+import { definedFields } from "../../base/json.js";
+import { firstDifference, type JsonDifference, parseExactJson } from "../../base/json-difference.js";
 import type { WireApi } from "../../providers/wire-api.js";
 import { headerValue, originalRequestOf } from "../../session/exact-step.js";
 import { describeCall, type HeaderList, type Payload, type Step } from "../../session/step.js";
 import type { Call } from "../call.js";
-import type { DriftDetail, IgnoreHint, ShownDifference } from "../drift.js";
+import type { DriftDetail } from "../drift.js";
 import { RebuiltSteps } from "../rebuilt/rebuilt-steps.js";
 import { endpointOf } from "./endpoint.js";
 import { Ignore, type MatchRules } from "./ignore.js";
+import { showDifference } from "./show-difference.js";
 
 /** How many of the steps that are due are weighed when naming the one that a drifted call was meant to be. */
 const NEAREST_AMONG = 16;
@@ -73,7 +75,10 @@ export class Matcher {
     for (const candidate of this.candidates) if (matches(candidate.step)) this.candidates.delete(candidate);
   }
 
-  /** Why `take` found nothing: the likeliest step, and how the call differs from it. Nothing when no step is left. */
+  /**
+   * Why `take` found nothing: the next step that the call could have been, and how it differs from that. Of steps that
+   * were in flight together any may come next, so the likeliest of those is taken. Nothing when no step is left.
+   */
   explainMiss(call: Call): DriftDetail | undefined {
     const fits = this.fitting(call);
     // A tool that only third-party spans know may be one that replay never sees called.
@@ -82,7 +87,11 @@ export class Matcher {
       .slice(0, NEAREST_AMONG);
     const likeness = ({ step }: Candidate) => sharedEnds(step.payload?.requestBody().data ?? "", call.body.data) >> 5;
     const alike = due.filter(fits).map((candidate) => ({ candidate, score: likeness(candidate) }));
-    const nearest = alike.sort((a, b) => b.score - a.score)[0]?.candidate ?? due[0];
+    const first = alike[0]?.candidate.step;
+    const mayBeNext = ({ step }: Candidate) =>
+      step === first || (first && step.startMs < first.startMs + first.durationMs);
+    const ranked = alike.sort((a, b) => b.score - a.score).map(({ candidate }) => candidate);
+    const nearest = ranked.find(mayBeNext) ?? due[0];
     if (!nearest) return undefined;
 
     const { step, target } = nearest;
@@ -92,7 +101,10 @@ export class Matcher {
     const moved = call.http &&
       step.payload?.http && { path: [], expected: target, actual: this.targetOf(call, call.model?.api) };
     const shown = difference ? showDifference(difference) : moved && showDifference(moved, "the URL");
-    return { reason: "mismatch", step: step.step, expected, actual: describeCall(call), difference: shown };
+    const other = (one?: Candidate) =>
+      one && one !== nearest ? { step: one.step.step, call: describeCall(one.step) } : undefined;
+    const others = definedFields({ next: other(due[0]), similar: other(ranked[0]) });
+    return { reason: "mismatch", step: step.step, expected, actual: describeCall(call), difference: shown, ...others };
   }
 
   private match(call: Call): { candidate: Candidate; step: Step } | undefined {
@@ -125,7 +137,8 @@ export class Matcher {
   }
 
   private targetOf({ kind, name, http }: Addressed, api?: WireApi): string {
-    if (!http) return `${kind} ${this.ignore.withRecordedRoots(name)}`;
+    // A command's name is only the start of its body.
+    if (!http) return kind === "process" ? kind : `${kind} ${name}`;
     const endpoint = endpointOf(http.method, http.url, api).replace(/\?.*/, (query) => query.replace(/%2F/gi, "/"));
     return this.ignore.mask(this.ignore.withRecordedRoots(endpoint));
   }
@@ -167,56 +180,4 @@ function comparable(body: Body, headers: HeaderList): unknown {
   const parsed = parseExactJson(text);
   // A JSON string must not equal the same text without its quotes.
   return typeof parsed === "object" ? parsed : text;
-}
-
-/** How many characters a drift report shows before and after the first one that differs. */
-const BEFORE = 80;
-const AFTER = 400;
-
-/** Prompts run to megabytes, so only the text around the first change is kept. */
-function showDifference(difference: JsonDifference, path = formatPath(difference.path)): ShownDifference {
-  const bothText = typeof difference.expected === "string" && typeof difference.actual === "string";
-  const asText = (value: unknown) => (bothText ? String(value) : asJson(value));
-  const [expected, actual] = [difference.expected, difference.actual].map(asText);
-  let same = 0;
-  while (expected !== undefined && same < expected.length && expected[same] === actual?.[same]) same++;
-  return { path, expected: around(expected, same), actual: around(actual, same), hint: ignoreHint(difference) };
-}
-
-function asJson(value: unknown): string | undefined {
-  return JSON.stringify(value, (_, item) => (typeof item === "bigint" ? String(item) : item));
-}
-
-function around(text: string | undefined, at: number): string | undefined {
-  if (text === undefined) return undefined;
-  const start = Math.max(0, at - BEFORE);
-  const end = at + AFTER;
-  return `${start > 0 ? "…" : ""}${text.slice(start, end)}${end < text.length ? "…" : ""}`.toWellFormed();
-}
-
-const hex = (length: string) => `[0-9a-fA-F]{${length}}`;
-
-/** Narrowest first. */
-const VOLATILE = [
-  { looksLike: "a time", pattern: "\\d{4}-\\d\\d-\\d\\d[T ][\\d:.]+Z?" },
-  { looksLike: "a date", pattern: "\\d{4}-\\d\\d-\\d\\d" },
-  { looksLike: "a time", pattern: "\\b\\d\\d?:\\d\\d(:\\d\\d)?\\b" },
-  { looksLike: "a time", pattern: "\\b1\\d{9}(\\d{3}){0,3}\\b" },
-  { looksLike: "an id", pattern: `${hex("8")}(-${hex("4")}){3}-${hex("12")}` },
-  { looksLike: "an id", pattern: `(?<![0-9A-Za-z])${hex("8,")}\\b` },
-  { looksLike: "an id", pattern: "\\b(?=[\\w-]*\\d)[\\w-]{16,}" },
-];
-
-/** When the two sides differ only in what looks like times or ids, the way to leave that out. */
-function ignoreHint(difference: JsonDifference): IgnoreHint | undefined {
-  const pairs = VOLATILE.flatMap((a, index) =>
-    VOLATILE.slice(index + 1).map((b) => ({ looksLike: "a time or an id", pattern: `${a.pattern}|${b.pattern}` })),
-  );
-  const ignoring = (pattern: string) => new Ignore({ patterns: [pattern] });
-  const found = [...VOLATILE, ...pairs].find(({ pattern }) => ignoring(pattern).tolerates(difference));
-  if (!found) return undefined;
-  const wholeValue = ignoring(found.pattern).mask(String(difference.actual)) === "";
-  return wholeValue && difference.path.length > 0
-    ? { looksLike: found.looksLike, option: "ignore", value: formatPath(difference.path) }
-    : { looksLike: found.looksLike, option: "ignorePattern", value: found.pattern };
 }

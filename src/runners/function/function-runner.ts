@@ -96,7 +96,7 @@ export async function runTurns(
     const outcome = outcomeOf(ending, reports.slice(firstReport), track ? [track] : []);
     const verdict = judgeRun(plan, { ...outcome, forkedAt: fork?.forkedAt });
     if (verdict.kind === "forked") fork?.leaveParent(verdict.step);
-    else if (verdict.kind !== "matched") break;
+    else if ("drift" in verdict || verdict.kind === "interrupted") break;
   }
   return outcomeOf(ending, reports, turns);
 }

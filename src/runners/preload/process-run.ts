@@ -1,6 +1,8 @@
 import { isMainThread } from "node:worker_threads";
 import { readSessionFolder } from "../../../exporters/stores/session-folder.js";
+import { flushOutput } from "../../boundaries/output/install.js";
 import type { Standstill } from "../../engine/order/watchdog.js";
+import { Port } from "../../engine/port.js";
 import { real } from "../../engine/real-clock.js";
 import { APIS } from "../../providers/registry.js";
 import { readSession } from "../../session/session.js";
@@ -26,12 +28,12 @@ export function runPlanOf({ mode, ...plan }: PublishedPlan): ProcessPlan {
   return { ...plan, mode: { ...mode, from: readSession({ ...readSessionFolder(folder, id), lone }, APIS) } };
 }
 
-/** Reports go to the launcher, and drift ends the process. */
+/** Reports go to the launcher, and drift or a blocked connection ends the process. */
 export function processHost({ mode, roots }: ProcessPlan, channel: Channel, isChild: boolean): RunHost {
   const report = (report: RunReport) => {
     if (report.type === "forked") channel.claim(FORKED);
     channel.post(report);
-    if (report.type !== "drift") return;
+    if (report.type !== "drift" && report.type !== "blocked") return;
     // In a worker, `exit` would end only the worker.
     if (!isMainThread) process.kill(process.pid, "SIGKILL");
     exit(DRIFT_EXIT_CODE);
@@ -50,6 +52,7 @@ export function processHost({ mode, roots }: ProcessPlan, channel: Channel, isCh
 }
 
 export function endProcessRun({ run, end }: OpenedRun, channel: Channel): void {
+  flushOutput(new Port({ run }));
   end();
   for (const file of run.entropy?.unrecorded ?? []) {
     const message = `${file} read a clock or a random value that is not in the recording, and got a fresh one.`;

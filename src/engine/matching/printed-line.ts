@@ -1,0 +1,56 @@
+/** What counts in a printed line. The rest differs between two runs of an agent that does the same. */
+import { locatePlaceholders } from "../../../exporters/redaction/placeholder.js";
+import type { Ignore } from "./ignore.js";
+
+/** Stack frames, which move with every edit and differ for a served call, and Node's own warnings. */
+const NOT_THE_AGENTS =
+  /^\s+at .*(:\d+:\d+|<anonymous>|\(index \d+|\(native)\)?[ ,{]*$|^\s+\.\.\. \d+ lines matching cause|^\(node:\d+\) |^\(Use `node /;
+
+const VARYING: [pattern: RegExp, replacement: string][] = [
+  // A stack trace inside a line of JSON, and a place in the code.
+  [/\\n {2,}at [^"]*/g, ""],
+  [/(\.[cm]?[jt]sx?):\d+:\d+/g, "$1"],
+  [/(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):\d+/g, "$1"],
+  // A port that the system chose.
+  [/\b(port\W{1,3})[3-6]\d{4}\b/gi, "$1"],
+  [/\b(p?pid\W{1,3})\d+/gi, "$1"],
+  [/("hostname":)"[^"]*"/g, "$1"],
+  // Durations, which may come from clocks that are not served. Some test runners show only the long ones.
+  [/ ?\(\d+(\.\d+)? ?m?s\)/g, ""],
+  [/(?<![\w.])(\d+(\.\d+)? ?[mnµ]s|\d+\.\d+ ?s)\b/g, "0ms"],
+  [/(duration_?ms\W{1,3})[\d.]+/gi, "$1"],
+  // A mask over a password, which replay types as a placeholder.
+  [/[*•]{3,}/g, "***"],
+  // The frame at which a spinner stopped, and padding, which follows the length of the text around it.
+  [/[\u2801-\u28ff]/g, ""],
+  [/(?<=\S)\s+/g, " "],
+];
+
+const SECRET = "\0";
+/** What is left of a placeholder when the agent shows only the ends of its key. */
+const PART_OF_PLACEHOLDER = /__R|[A-Z]__/;
+const BETWEEN_WORDS = /[\s"',=:]+/;
+
+/** Gives the form in which a line is compared. It is empty for a line of which nothing counts. */
+export function lineKeys(ignore: Ignore, pids: ReadonlySet<number | undefined>): (line: string) => string {
+  return (line) => {
+    if (NOT_THE_AGENTS.test(line)) return "";
+    // A secret is named after its shape or its variable, whichever the process knew.
+    const unnamed = locatePlaceholders(line).reduceRight(
+      (text, { start, end }) => text.slice(0, start) + SECRET + text.slice(end),
+      line,
+    );
+    const steady = VARYING.reduce((text, [pattern, by]) => text.replace(pattern, by), ignore.mask(unnamed));
+    return steady.replace(/\b\d{3,}\b/g, (digits) => (pids.has(Number(digits)) ? "pid" : digits)).trimEnd();
+  };
+}
+
+/** Whether two keys differ only where a secret stood: replay may have another value there, or a placeholder. */
+export function differInSecrets(recorded: string, printed: string): boolean {
+  if (!recorded.includes(SECRET) && !PART_OF_PLACEHOLDER.test(printed)) return false;
+  const before = recorded.split(BETWEEN_WORDS);
+  const now = printed.split(BETWEEN_WORDS);
+  const agrees = (word: string, other = "") =>
+    word === other || word.includes(SECRET) || PART_OF_PLACEHOLDER.test(other);
+  return before.length === now.length && before.every((word, index) => agrees(word, now[index]));
+}
