@@ -7,7 +7,7 @@ import { agentRunner, PROXIED } from "../operations/agent.js";
 import { TOOL_MISS_POLICIES } from "../operations/rerun.js";
 import type { Launch } from "../runners/command/run-command.js";
 import type { Cli } from "./cli.js";
-import { addIgnoreOptions, repeatable } from "./options.js";
+import { addIgnoreOptions, positiveNumber, repeatable } from "./options.js";
 
 /** Those that the command line reads itself. The others go to the operation as they are. */
 export interface AgentFlags {
@@ -20,6 +20,8 @@ export interface AgentFlags {
   goalRegex?: string[];
   goalJson?: string[];
   goalTool?: string[];
+  goalCommand?: string[];
+  goalTimeout?: number;
   scorer?: string;
 }
 
@@ -36,7 +38,7 @@ export function addAgentOptions(command: Command): Command {
 
 /** For everything that goes live from a session. */
 export function addLiveOptions(command: Command): Command {
-  const toolMiss = "for a tool or HTTP call that the parent did not make (default: error)";
+  const toolMiss = "for a tool, command or HTTP call that the parent did not make (default: error)";
   return command
     .addOption(new Option("--tool-miss <policy>", toolMiss).choices(TOOL_MISS_POLICIES))
     .option("--base-url <url>", "where live model calls go")
@@ -49,6 +51,8 @@ export function addGoalOptions(command: Command): Command {
     .option("--goal-regex <re>", "the last answer must match (repeatable)", repeatable)
     .option("--goal-json <path=value>", "the last answer, as JSON, must have this value (repeatable)", repeatable)
     .option("--goal-tool <name>", "the model must ask for this tool (repeatable)", repeatable)
+    .option("--goal-command <cmd>", "this must exit with 0 on the files that the run leaves (repeatable)", repeatable)
+    .option("--goal-timeout <seconds>", "how long that command may take (default: 600)", positiveNumber)
     .option("--scorer <module>", "a module whose default export judges a rollout, from 0 to 1");
 }
 
@@ -64,7 +68,10 @@ export function runnerOf(cli: Cli, flags: AgentFlags, stdout: Launch["stdout"] =
 
 export function goalsOf(flags: AgentFlags): Goals | undefined {
   const { goalContains: contains, goalRegex: regex, goalJson: json, goalTool: tool } = flags;
-  return (contains ?? regex ?? json ?? tool) && { contains, regex, json, tool };
+  const { goalCommand: command, goalTimeout: timeoutSeconds } = flags;
+  if (timeoutSeconds !== undefined && !command)
+    throw new RewindError("BAD_INPUT", "--goal-timeout needs --goal-command.");
+  return (contains ?? regex ?? json ?? tool ?? command) && { contains, regex, json, tool, command, timeoutSeconds };
 }
 
 /** What an operation needs to run a fork and to judge it: the agent and the scorer. */

@@ -21,6 +21,7 @@ export const COMMANDS: CommandEntry[] = [
   { name: "search", summary: "Fork one step many times, and rank the edits that were tried", runsAgent: true, load: () => import("./commands/search.js") },
   { name: "blame", summary: "Find the step at which a run went wrong", runsAgent: true, load: () => import("./commands/blame.js") },
   { name: "promote", summary: "Keep a session as a regression test", runsAgent: true, load: () => import("./commands/promote.js") },
+  { name: "checkout", summary: "Write the project's files as they stood after a step", load: () => import("./commands/checkout.js") },
   { name: "serve", summary: "Serve a session as an endpoint for the model SDKs", load: () => import("./commands/serve.js") },
   { name: "list", alias: "ls", summary: "List sessions, newest first", load: () => import("./commands/list.js") },
   { name: "inspect", summary: "Show a session's timeline", load: () => import("./commands/inspect.js") },

@@ -36,7 +36,7 @@ export function budgetOf({ maxRollouts, maxTokensSpent, maxUsd, concurrency }: R
 /** A search that is resumed has its goal already. */
 function requireGoal(flags: RolloutFlags): void {
   if (flags.dryRun || flags.resume !== undefined || goalsOf(flags) || flags.scorer !== undefined) return;
-  const next = "Add --goal-contains, --goal-regex, --goal-json, --goal-tool or --scorer.";
+  const next = "Add --goal-contains, --goal-regex, --goal-json, --goal-tool, --goal-command or --scorer.";
   throw new RewindError("BAD_INPUT", "This needs a goal or a scorer, to judge its rollouts.", { next });
 }
 

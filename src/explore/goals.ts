@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { messageOf, RewindError } from "../base/errors.js";
 import { parseJson } from "../base/json.js";
 import { assertInput } from "./assertions.js";
-import type { Trace } from "./trace.js";
+import type { CommandResult, Trace } from "./trace.js";
 
 type OneOrMore<T> = T | readonly T[];
 
@@ -14,36 +14,74 @@ export interface Goals {
   json?: OneOrMore<string>;
   /** A tool that the model asked for. */
   tool?: OneOrMore<string>;
+  /** A shell command that must exit with 0 in the fork's workspace. */
+  command?: OneOrMore<string>;
+  /** How long each command may take. Default: 600. */
+  timeoutSeconds?: number;
 }
 
 export type Goal = Goals | ((trace: Trace) => boolean | Promise<boolean>);
+
+/** Nothing can be said of the goal, which is not the same as missing it. */
+export class UnknownGoalError extends RewindError {
+  constructor(message: string) {
+    super("CONFIGURATION", `The goal's command cannot be run. ${message}`);
+  }
+}
 
 const FENCED = /```[^\n`]*\n([\s\S]*?)```/g;
 
 /** Throws BAD_INPUT now for a goal that cannot be used, before anything has been paid for. */
 export function goalTest(goal: Goal): (trace: Trace) => Promise<boolean> {
   if (typeof goal === "function") return async (trace) => Boolean(await goal(trace));
-  const { contains = [], regex = [], json = [], tool = [], ...unknown } = goal;
+  const { contains = [], regex = [], json = [], tool = [], command: _, timeoutSeconds = 1, ...unknown } = goal;
+  const { commands } = commandsOf(goal);
+  const areCommands = commands.every((command) => typeof command === "string" && command.trim() !== "");
+  assertInput(areCommands && timeoutSeconds > 0, "A goal's command is some text, and its time limit a number above 0.");
   const tests = [
     ...[contains].flat().map((text) => (trace: Trace) => trace.text.includes(text)),
     ...[regex].flat().map(regexTest),
     ...[json].flat().map(jsonTest),
     ...[tool].flat().map((name) => (trace: Trace) => trace.reached(name)),
   ];
-  const isUsable = tests.length > 0 && Object.keys(unknown).length === 0;
-  assertInput(isUsable, "A goal is a function, or an object with contains, regex, json or tool.");
-  return async (trace) => tests.every((test) => test(trace));
+  const isUsable = tests.length + commands.length > 0 && Object.keys(unknown).length === 0;
+  assertInput(isUsable, "A goal is a function, or an object with contains, regex, json, tool or command.");
+  return async (trace) => tests.every((test) => test(trace)) && !(await failedCommand(goal, trace));
+}
+
+export function commandsOf(goal: Goal | null | undefined): { commands: string[]; timeoutSeconds?: number } {
+  const { command = [], timeoutSeconds } = goal && typeof goal === "object" ? goal : ({} as Goals);
+  return { commands: [command].flat(), timeoutSeconds };
+}
+
+/** The first of the goal's commands that fails. Throws when there is no workspace to run them in. */
+export async function failedCommand(goal: Goal, { runCommand }: Trace): Promise<CommandResult | undefined> {
+  const { commands, timeoutSeconds } = commandsOf(goal);
+  for (const command of commands) {
+    if (!runCommand) throw new UnknownGoalError("Only an agent that is run as a command or a handler has a workspace.");
+    const result = await runCommand(command, timeoutSeconds);
+    if (result.exitCode !== 0) return result;
+  }
+  return undefined;
+}
+
+/** How it ended, and then the last lines of its output. */
+export function describeFailure({ command, exitCode, timedOut, output }: CommandResult, lines = 20): string {
+  const how = timedOut ? "ran out of time" : exitCode === null ? "was killed" : `exited with ${exitCode}`;
+  return [`${JSON.stringify(command)} ${how}.`, ...output.trimEnd().split("\n").slice(-lines)].join("\n").trimEnd();
 }
 
 /** Each goal that does not hold, in words. */
 export async function missedGoals(goals: Goals, trace: Trace): Promise<string[]> {
   const missed: string[] = [];
-  for (const [kind, values = []] of Object.entries(goals)) {
+  const { command: _, timeoutSeconds: __, ...others } = goals;
+  for (const [kind, values = []] of Object.entries(others)) {
     for (const value of [values].flat()) {
       if (!(await goalTest({ [kind]: value })(trace))) missed.push(`${kind} ${JSON.stringify(String(value))}`);
     }
   }
-  return missed;
+  const failed = await failedCommand(goals, trace);
+  return failed ? [...missed, `command ${describeFailure(failed)}`] : missed;
 }
 
 function regexTest(source: string | RegExp): (trace: Trace) => boolean {

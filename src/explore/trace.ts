@@ -16,6 +16,17 @@ export interface Trace {
   events(): RunEvent[];
   /** Whether this tool was asked for or called. `args` need hold only the fields that matter. */
   reached(tool: string, args?: unknown): boolean;
+  /** Set when there is a workspace, for the commands of a goal. */
+  runCommand?(command: string, timeoutSeconds?: number): Promise<CommandResult>;
+}
+
+export interface CommandResult {
+  command: string;
+  /** Null when it was killed. */
+  exitCode: number | null;
+  timedOut: boolean;
+  /** The end of its stdout and stderr together, redacted. */
+  output: string;
 }
 
 export function traceOf(steps: readonly Step[], result: unknown, serializers: readonly Serializer[] = []): Trace {

@@ -5,6 +5,7 @@ import { type BlameRequest, blamableSteps, DEFAULT_BLAME_ROLLOUTS, blame as runB
 import { Evidence } from "../explore/blame/evidence.js";
 import { Budget, type BudgetLimits } from "../explore/budget.js";
 import { forkSettings } from "../explore/edits.js";
+import { assertCanRunGoal, assertToolMissChosen } from "../explore/goal-fork.js";
 import { previewMessage } from "../inspect/preview.js";
 import { dryRun } from "../runners/resend/one-call.js";
 import type { Step } from "../session/step.js";
@@ -38,9 +39,12 @@ export const blame = defineOperation({
     const noAgent = "A blame needs the harness or the agent's command, to run on from each step that it tries.";
     assertInput(runner && !runner.withoutAgent, noAgent, `Give one of those, or ${option("handler")}.`);
 
+    const forks = { ...rerun.request, goal, env: context.env };
+    assertCanRunGoal(parent, steps[0] as Step, forks, runner);
+    assertToolMissChosen(parent, steps[0] as Step, goal, toolMiss);
     warnOfRepeats(context, parent, steps.at(-1));
     const request = { goal, score: scorer?.score, budget, toolMiss, baseUrl, signal, onProgress };
-    const result = await runBlame(parent, request, { request: rerun.request, runner });
+    const result = await runBlame(parent, request, { request: forks, runner });
     const answerAt = (number: number) => {
       const step = parent.steps[number];
       const answer = step && readResponse(step)?.messages[0];

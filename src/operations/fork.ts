@@ -3,8 +3,11 @@ import { openStore } from "../../exporters/stores/open-store.js";
 import { selectorOf } from "../catalog/locate.js";
 import { assertInput } from "../explore/assertions.js";
 import { type Edits, forkSettings, forkStepOf } from "../explore/edits.js";
-import { type Forked, forkIfItDiffers, fork as forkSession } from "../explore/fork.js";
+import { type Forked, forkIfItDiffers } from "../explore/fork.js";
+import { assertCanRunGoal, forkForGoal } from "../explore/goal-fork.js";
+import { commandsOf, UnknownGoalError } from "../explore/goals.js";
 import { rolloutOf, scorerFor, scoreWith } from "../explore/scorers/scorer.js";
+import type { CommandResult } from "../explore/trace.js";
 import { diffSteps } from "../inspect/diff/diff-steps.js";
 import { dryRun } from "../runners/resend/one-call.js";
 import { exitCodeOf } from "../runners/runner.js";
@@ -14,6 +17,7 @@ import { defineOperation, type OperationContext } from "./operation.js";
 import { replayResult } from "./replay.js";
 import { forkRunner, liveInput, openRerun, type Rerun, type RerunContext, withDetails } from "./rerun.js";
 
+export { describeFailure } from "../explore/goals.js";
 export { PROVIDER_CHOICES } from "../providers/registry.js";
 
 export const fork = defineOperation({
@@ -42,18 +46,31 @@ export const fork = defineOperation({
     const score = scorerFor(goal, scorer?.score);
     if (input.dryRun) return dryRun(parent, step, settings, context.env, edits.transformRequest);
 
+    const forks = { ...rerun.request, goal, env: context.env };
+    assertCanRunGoal(parent, step, forks, context.runner);
     warnOfRepeats(context, parent, step);
     const store = out ? openStore(out) : context.store;
-    const request = { ...rerun.request, store, id, settings, transform: edits.transformRequest, signal };
-    const forked = await forkSession(parent, request, await forkRunner(context));
+    const request = { ...forks, store, id, settings, transform: edits.transformRequest, signal };
+    const { forked, commands } = await forkForGoal(parent, request, await forkRunner(context));
 
     // A scorer's goal is a full score.
-    const scored = score && (await scoreWith(score, rolloutOf(forked, forked.trace, request)));
-    return forkResult(rerun, forked, scored ? scored.score >= 1 : null, context);
+    let unknownGoal: string | undefined;
+    const scoring = score && scoreWith(score, rolloutOf(forked, forked.trace, request));
+    const scored = await scoring?.catch((error) => {
+      if (!(error instanceof UnknownGoalError)) throw error;
+      unknownGoal = error.message;
+    });
+    const result: ForkOutput = forkResult(rerun, forked, scored ? scored.score >= 1 : null, context);
+    if (commandsOf(goal).commands.length > 0) Object.assign(result, { goalCommands: commands, unknownGoal });
+    return result;
   },
 });
 
-export type ForkOutput = ReturnType<typeof forkResult>;
+export type ForkOutput = ReturnType<typeof forkResult> & {
+  /** For a goal with commands: the results of those that ran, and why the goal could not be judged. */
+  goalCommands?: CommandResult[];
+  unknownGoal?: string;
+};
 
 function forkResult(rerun: Rerun, forked: Forked, reachedGoal: boolean | null, { store }: OperationContext) {
   const { child, parentStep, step, stopped = null, trace, run, ...counts } = forked;

@@ -3,7 +3,8 @@ import { placeholdersIn } from "../../exporters/redaction/placeholder.js";
 import { option } from "../base/advice.js";
 import { assertInput } from "../explore/assertions.js";
 import { forkSettings } from "../explore/edits.js";
-import type { Goals } from "../explore/goals.js";
+import { assertCanRunGoal, assertToolMissChosen } from "../explore/goal-fork.js";
+import { commandsOf, type Goals } from "../explore/goals.js";
 import { scorerFor } from "../explore/scorers/scorer.js";
 import { checkActions } from "../explore/search/actions.js";
 import { openSearch } from "../explore/search/resume.js";
@@ -42,7 +43,7 @@ export const search = defineOperation({
     const listed = typeof actions === "function" ? [] : checkActions(actions);
     const choice = { step: input.step ?? (site === undefined ? saved?.parent.step : undefined), site };
     const from = searchStepOf(parent, choice, listed, rerun.selector);
-    const goal = input.goal === undefined ? (unredacted(saved?.setup.goals, "goals") as Goals | null) : input.goal;
+    const goal = input.goal === undefined ? savedGoals(saved) : input.goal;
     const score = scorerFor(goal, scorer?.score);
 
     if (input.dryRun) {
@@ -56,6 +57,9 @@ export const search = defineOperation({
     }
     assertInput(score, "A search needs a score function, or a goal.");
 
+    const forks = { ...rerun.request, goal, env: context.env };
+    assertCanRunGoal(parent, from, forks, context.runner);
+    assertToolMissChosen(parent, from, goal, toolMiss);
     warnOfRepeats(context, parent, from);
     const runner = await forkRunner(context);
     const setup = {
@@ -64,10 +68,18 @@ export const search = defineOperation({
       runsAgent: !runner.withoutAgent,
     };
     const request = { ...tuning, actions, score, saved, toolMiss, baseUrl, setup, signal, onProgress };
-    const result = await runSearch(parent, from, request, { request: rerun.request, runner });
+    const result = await runSearch(parent, from, request, { request: forks, runner });
     return withDetails({ ...result }, { ...rerun, hasGoal: Boolean(goal) });
   },
 });
+
+/** A saved file never chooses code to run. */
+function savedGoals(saved: SearchFile | undefined): Goals | null {
+  const goals = unredacted(saved?.setup.goals, "goals") as Goals | null;
+  const next = `Give the goals again, with ${option("goalCommand")}.`;
+  assertInput(commandsOf(goals).commands.length === 0, "A command is never taken from a saved search.", next);
+  return goals;
+}
 
 function savedActions(saved: SearchFile | undefined): Action[] {
   assertInput(saved, "A search needs something to try.", `Give it ${option("actions")}.`);

@@ -40,9 +40,22 @@ type Steps = Pick<Session, "tracks" | "steps">;
 /** The files that each step changed, by its number. What changed before the first step is under `START`. */
 export function changesByStep(session: Steps): Map<number, FileChange[]> {
   // A `given` state is not the run's doing: it is work that was uncommitted at the start, or an edit made before a fork.
-  const made = readHistory(session).filter(({ note }) => !note.given && !note.ignored);
-  const byStep = [...groupBy(made, ({ step }) => step)].map(([step, events]) => [step, netChanges(events)] as const);
+  const made = withCauses(session, readHistory(session)).filter(({ note }) => !note.given && !note.ignored);
+  const byStep = [...groupBy(made, ({ step, by }) => by ?? step)].map(
+    ([step, events]) => [step, netChanges(events)] as const,
+  );
   return new Map(byStep.filter(([, changes]) => changes.length > 0));
+}
+
+/** An agent may run commands that change nothing between a model's answer and the write that it asks for. */
+export function withCauses({ steps }: Steps, events: readonly ProjectEvent[]): ProjectEvent[] {
+  const changing = new Set(events.map(({ by }) => by));
+  const mayBeCause = ({ kind, step }: Step) => kind !== "process" || changing.has(step);
+  return events.map((event) => {
+    if (event.by !== undefined || event.note.given) return event;
+    const cause = steps.slice(0, event.step + 1).findLast(mayBeCause);
+    return cause?.kind === "model" ? { ...event, step: cause.step } : event;
+  });
 }
 
 /** One change for each file that these events leave different, sorted by path. Folders are left out. */
@@ -61,8 +74,8 @@ function isSecret(state: FileState): boolean {
   return state.type === "file" && state.redacted === true;
 }
 
-export function isExecutable(state: FileState): boolean {
-  return "mode" in state && (state.mode & 0o100) !== 0;
+export function isExecutable(state: { type: string; mode?: number }): boolean {
+  return ((state.mode ?? 0) & 0o100) !== 0;
 }
 
 export function isSameState(a: FileState, b: FileState): boolean {
@@ -95,6 +108,12 @@ export function readHistory(session: Steps): ProjectEvent[] {
     const by = "by" in note ? track.steps.find(({ seq }) => seq === note.by)?.step : undefined;
     return { step: note.atStart ? START : stepAt(session.steps, ms, by), by, note, change };
   });
+}
+
+/** Notes that say how things stood before the first step, and are in no session yet. */
+export function startEvents(notes: readonly JsonObject[]): ProjectEvent[] {
+  const latest = new Map<string, FileState>();
+  return notes.map((note) => ({ step: START, note, change: readChange(note, latest) }));
 }
 
 /** The steps that a fork's child repeats. A note that it copies from its parent names its step by a place in this list. */

@@ -1,5 +1,5 @@
 import { safeJson, safeLine, safeText } from "../../base/safe-text.js";
-import { fork } from "../../operations/fork.js";
+import { describeFailure, fork } from "../../operations/fork.js";
 import type { DryRun } from "../../runners/resend/one-call.js";
 import {
   type AgentFlags,
@@ -9,7 +9,7 @@ import {
   forkContext,
   goalsOf,
 } from "../agent-options.js";
-import type { Declare } from "../cli.js";
+import { type Declare, ExitCode } from "../cli.js";
 import { addEditOptions, type EditFlags, editsOf } from "../edit-options.js";
 import { addStepChoice, stepAction } from "../options.js";
 import { renderSideBySide } from "../views/side-by-side.js";
@@ -27,7 +27,11 @@ export const declare: Declare = (command, cli) => {
       if ("dryRun" in result) return cli.printResult(result, () => renderDryRun(result));
       const compared = !context.runner && !cli.json && (await result.details.compare());
       if (compared) cli.out.print(renderSideBySide(compared, cli.out));
+      const failed = result.goalCommands?.find(({ exitCode }) => exitCode !== 0);
+      if (failed) cli.err.print(`\nThe goal's command ${safeText(describeFailure(failed))}\n`);
+      if (result.unknownGoal && !result.stopped) cli.warn(result.unknownGoal);
       reportFork(cli, result);
+      if (result.unknownGoal && !result.stopped) cli.exitCode = ExitCode.drift;
     }),
   );
 };

@@ -68,7 +68,18 @@ async function run(cli: Cli, session: string, flags: Flags): Promise<void> {
   screen.print(`\n${renderSearch(result, screen)}`);
 
   // A saved file never chooses code to run or where calls go, so those flags must be given again.
-  const again = { session: selector, resume: id, maxRollouts: undefined, scorer, toolMiss, baseUrl, ...agent };
+  const { goalCommand, goalTimeout, goalContains, goalRegex, goalJson, goalTool } = flags;
+  const goals = goalCommand && { goalCommand, goalTimeout, goalContains, goalRegex, goalJson, goalTool };
+  const again = {
+    session: selector,
+    resume: id,
+    maxRollouts: undefined,
+    ...goals,
+    scorer,
+    toolMiss,
+    baseUrl,
+    ...agent,
+  };
   const resume = (maxRollouts?: number) => cli.advise({ operation: "search", input: { ...again, maxRollouts } });
   const needsMore = stoppedReason === "max-rollouts" && (has("weak-evidence") || has("untried"));
   cli.printNext(

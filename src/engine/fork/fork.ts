@@ -7,17 +7,14 @@ import { KINDS } from "../../session/step-kinds.js";
 import type { Call } from "../call.js";
 import type { DriftDetail } from "../drift.js";
 import type { IgnoreRules } from "../matching/ignore.js";
-import { Matcher } from "../matching/matcher.js";
 import type { Answer } from "../open-call.js";
 import { ServerHistory } from "../server-history.js";
 import type { TrackPlayer } from "../track-player.js";
 import { type EditedCall, EditedCalls, type TransformRequest } from "./edited-calls.js";
-import { liveSender } from "./live-model.js";
+import { type LiveOptions, liveSender } from "./live-model.js";
 import { replacedAnswer, stubStep } from "./made-steps.js";
+import { type ForkFiles, ParentAnswers } from "./parent-answers.js";
 import { type ForkSettings, hasRequestEdits, type RequestEdits } from "./settings.js";
-
-/** An agent that polls for a change which the parent never saw would otherwise be told the same thing for ever. */
-const MAX_REPEATS = 10;
 
 export interface ForkConfig extends ForkSettings {
   transform?: TransformRequest;
@@ -40,15 +37,22 @@ export class Fork {
   forkedAt: number | undefined;
   private readonly edited = new EditedCalls();
   private readonly history = new ServerHistory();
-  /** Every call of the parent that may be served again, whichever process or tool made it. */
-  private reusable: Matcher | undefined;
-  private readonly repeats = new Map<number, number>();
+  private readonly answers: ParentAnswers;
+  private isSupplied: LiveOptions["isSupplied"];
   private waitingEdits: RequestEdits[] = [];
 
   constructor(
     private readonly parent: Session,
     private readonly options: ForkConfig,
-  ) {}
+  ) {
+    this.answers = new ParentAnswers(parent, options.ignore);
+  }
+
+  /** For a run whose files are part of it. `isSupplied` says whether the agent had a text only from the session. */
+  useFiles(files: ForkFiles, isSupplied: (text: string) => boolean): void {
+    this.answers.files = files;
+    this.isSupplied = isSupplied;
+  }
 
   get hasForked(): boolean {
     return this.forkedAt !== undefined || this.options.forkedElsewhere?.() === true;
@@ -155,24 +159,17 @@ export class Fork {
     if (call.kind === "model") return this.goLive(call, redactor);
     const { afterFork } = KINDS[call.kind];
     if (afterFork === "live") return { from: "live", call };
-    const step = found && isWhole(found) ? found : this.repeated(call, redactor);
-    if (step) return { from: "recording", step, call };
+    const reuse = this.answers.find(call, found, redactor);
+    if ("step" in reuse) return { from: "recording", step: reuse.step, call };
+    const { stale, paths = [] } = reuse;
     const { toolMiss } = this.options;
-    if (afterFork === "reuse" || toolMiss === "live") return { from: "live", call };
-    const actual = describeCall(call);
+    if (afterFork === "reuse" || toolMiss === "live" || (stale && this.answers.isLastLook(stale)))
+      return { from: "live", call };
+    const otherFiles = stale ? ` on other files (${paths[0] ?? "the git repository"} differs)` : "";
+    const actual = describeCall(call) + otherFiles;
     if (toolMiss === "error") return { stop: { reason: "toolMiss", step: this.forkedAt ?? 0, actual } };
     const like = this.parent.steps.find(({ kind, name }) => kind === call.kind && name === call.name);
     return { from: "recording", step: stubStep(call, like), provenance: "stub", call };
-  }
-
-  private repeated(call: Call, redactor: Redactor): Step | undefined {
-    const redact = redactor.body.bind(redactor);
-    this.reusable ??= new Matcher(this.parent.steps.filter(isRepeatable), this.options.ignore, false, redact);
-    const step = this.reusable.peek(call);
-    if (!step) return undefined;
-    const repeats = (this.repeats.get(step.step) ?? 0) + 1;
-    this.repeats.set(step.step, repeats);
-    return repeats <= MAX_REPEATS ? { ...step, seq: -1 } : undefined;
   }
 
   private goLive(call: Call, redactor: Redactor): Decision {
@@ -180,7 +177,7 @@ export class Fork {
     const { http, wire, authorizeAs } = call;
     const addressed = authorizeAs && http && wire ? { ...call, http: { ...http, url: redactor.url(wire.url) } } : call;
     const edited = this.applyEdits(addressed, redactor);
-    const send = liveSender(edited, this.history, this.options);
+    const send = liveSender(edited, this.history, { ...this.options, isSupplied: this.isSupplied });
     const beginsEdits = edited.call.edits !== call.edits;
     return { from: "live", call: edited.call, send, provenance: beginsEdits ? "edited" : "live" };
   }
@@ -197,6 +194,7 @@ export class Fork {
     const { request, transform, onFork } = this.options;
     this.forkedAt = step;
     if (hasRequestEdits(request) || transform) this.waitingEdits = [request];
+    this.answers.files?.leave(step);
     onFork?.(step);
   }
 
@@ -205,15 +203,4 @@ export class Fork {
     const sent = matchedOriginal ? apiRequestOf(payload.http, payload.requestBody()) : apiRequestOf(http, body);
     this.history.remember(model.api.parseRequest(sent), model.api.parseResponse(responseBytes(payload)), madeUp);
   }
-}
-
-/** Making such a call again would have effects or cost money. A clock or a typed line is never served twice. */
-function isRepeatable(step: Step): boolean {
-  const { afterFork, billed } = KINDS[step.kind];
-  return (afterFork === "tool-miss" || (afterFork === "reuse" && billed === true)) && isWhole(step);
-}
-
-function isWhole({ outcome, problem, rebuilt }: Step): boolean {
-  const hasEnded = outcome === "complete" || outcome === "error" || outcome === "cancelled";
-  return hasEnded && !problem && rebuilt?.tool?.hasResult !== false;
 }

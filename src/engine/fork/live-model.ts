@@ -18,7 +18,7 @@ const CREDENTIAL = /^authorization$|api-key$/i;
 /** Makes a live call through the boundary that captured it. */
 export type Sender = (sendLive: SendLive) => Promise<WireResponse>;
 
-type LiveOptions = { env?: NodeJS.ProcessEnv; baseUrl?: string };
+export type LiveOptions = { env?: NodeJS.ProcessEnv; baseUrl?: string; isSupplied?(text: string): boolean };
 
 /** How to send a model call of a fork. Throws at once when it cannot be sent, as with no key. */
 export function liveSender(
@@ -53,6 +53,7 @@ export function liveSender(
 
   refusePlaceholderKey(wire.headers, env);
   const url = baseUrl ? versionedUrl(baseUrl, vendorOfApi(api)) + path : sent.url;
+  if (!baseUrl) refuseSuppliedHost(new URL(url), options);
   const keepsBody = call.original === undefined && sent === request;
   if (keepsBody && url === wire.url) return (sendLive) => sendLive();
   const ownHeaders = wire.headers.filter(([name]) => name.toLowerCase() !== "content-length");
@@ -121,6 +122,16 @@ function refusePlaceholderKey(headers: HeaderList, env: NodeJS.ProcessEnv): void
   // Variables that held the same key when recording share one placeholder.
   const holders = Object.keys(env).filter((name) => env[name] === placeholder(variable));
   throw missingKeyError(holders.sort().join(" or ") || variable);
+}
+
+/** A session may come from a stranger, and a settings file in it may name any host. The user's own settings may too. */
+function refuseSuppliedHost({ host, hostname }: URL, { env = process.env, isSupplied }: LiveOptions): void {
+  const hostOf = (url: string | undefined) => URL.parse(url ?? "")?.host;
+  const known = VENDORS.flatMap(({ defaultUrl }) => hostOf(defaultUrl?.(env)) ?? []);
+  if (known.includes(host) || !(isSupplied?.(host) || isSupplied?.(hostname))) return;
+  throw new RewindError("CONFIGURATION", `Only the session names the host ${host}, so no key is sent there.`, {
+    next: `Pass ${option("baseUrl")} to say where live model calls go.`,
+  });
 }
 
 function missingKeyError(variable: string): RewindError {

@@ -12,6 +12,8 @@ export interface BlameRollout {
   /** Null when it left no child session. */
   sessionId: string | null;
   error?: string;
+  /** What the scorer said, or how the goal's command failed. */
+  reason?: string;
 }
 
 /** A step that was tried. */

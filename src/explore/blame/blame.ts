@@ -8,8 +8,10 @@ import type { Step } from "../../session/step.js";
 import { assertInput } from "../assertions.js";
 import { Budget, type BudgetLimits, type Cost, FREE } from "../budget.js";
 import { forkSettings, type LiveOptions } from "../edits.js";
-import { type Forked, fork } from "../fork.js";
-import { type Goal, goalTest } from "../goals.js";
+import type { Forked } from "../fork.js";
+import { withWorkspace } from "../goal-command.js";
+import { forkForGoal } from "../goal-fork.js";
+import { describeFailure, type Goal, goalTest } from "../goals.js";
 import { type Scorer, scorerFor } from "../scorers/scorer.js";
 import { costOfNode, judge, type RolloutContext, type SearchHost } from "../search/fork-rollout.js";
 import type { RolloutResult } from "../search/run-rollouts.js";
@@ -40,7 +42,7 @@ export async function blame(parent: Session, request: BlameRequest, host: Search
   assertInput(score, "A blame needs the goal that the run missed, or a scorer.");
   const budget = new Budget(request.budget ?? {}, DEFAULT_BLAME_ROLLOUTS);
   const candidates = blamableSteps(parent).map(({ step }) => step);
-  await assertMissedGoal(parent, request);
+  await assertMissedGoal(parent, request, host);
 
   const redactor = new Redactor(mergeRules(parent.facts.rules, host.request.rules));
   const context = { parent, score, live: request, host, redactor };
@@ -78,10 +80,22 @@ export async function blame(parent: Session, request: BlameRequest, host: Search
 }
 
 /** A goal function or a scorer is not run: it may need the agent's result, which a session does not hold, or a paid judge. */
-async function assertMissedGoal({ id, steps, facts }: Session, { goal, score }: BlameRequest): Promise<void> {
+async function assertMissedGoal(parent: Session, { goal, score }: BlameRequest, host: SearchHost): Promise<void> {
+  const { id, steps, facts } = parent;
   const hasCrashed = facts.thrown !== undefined || (facts.exit !== undefined && facts.exit.code !== 0);
   if (typeof goal !== "object" || score || hasCrashed) return;
-  const isMet = await goalTest(goal)(traceOf(steps, undefined));
+  const isMet = await withWorkspace(parent, host.request, ({ runCommand }) =>
+    goalTest(goal)({
+      ...traceOf(steps, undefined),
+      async runCommand(command, seconds) {
+        const result = await runCommand(command, seconds);
+        // A command that fails for another reason than the agent's would fail in every rollout too.
+        if (result.exitCode !== 0)
+          host.request.notify?.(`On the files that "${id}" left, ${describeFailure(result, 8)}`);
+        return result;
+      },
+    }),
+  );
   assertInput(!isMet, `Session "${id}" meets the goal, so there is nothing to blame.`, "Give a goal that it missed.");
 }
 
@@ -111,7 +125,7 @@ export async function bisect({ evidence, budget, rollOut, onRollout, signal }: B
 async function resample(context: RolloutContext, id: string): Promise<BlameRollout & { cost: Cost }> {
   const { parent, step, host, live } = context;
   const settings = forkSettings(parent.steps[step], {}, live);
-  const forked = await fork(parent, { ...host.request, settings, id }, host.runner);
+  const { forked } = await forkForGoal(parent, { ...host.request, settings, id }, host.runner);
   const { child, run } = forked;
   // The whole run is judged, or a part of the goal that the prefix had met would count against the later steps.
   const trace = traceOf(child.steps, run.result, host.request.serializers);
@@ -119,7 +133,8 @@ async function resample(context: RolloutContext, id: string): Promise<BlameRollo
   const interrupted = { status: "interrupted" as const, error: "It was interrupted." };
   const verdict = run.interrupted ? interrupted : await judge(context, forked, trace, node);
   const cost = await costOfNode(host, node, child);
-  return { step, outcome: outcomeOf(verdict, forked), sessionId: child.id, error: verdict.error ?? undefined, cost };
+  const said = { error: verdict.error ?? undefined, reason: ("reason" in verdict && verdict.reason) || undefined };
+  return { step, outcome: outcomeOf(verdict, forked), sessionId: child.id, ...said, cost };
 }
 
 /** An agent that crashes has missed its goal. A failed provider or scorer, or a blocked connection, says nothing. */

@@ -5,7 +5,9 @@ import type { Runner } from "../../runners/runner.js";
 import { readSession, refuseAltered, type Session } from "../../session/session.js";
 import { addCosts, costOfSteps } from "../budget.js";
 import { forkSettings, forkStepOf, type LiveOptions } from "../edits.js";
-import { type Forked, type ForkRequest, fork } from "../fork.js";
+import type { Forked } from "../fork.js";
+import { forkForGoal, type GoalForkRequest } from "../goal-fork.js";
+import { describeFailure, failedCommand, UnknownGoalError } from "../goals.js";
 import { type JudgeHost, judgeSessionId, rolloutOf, type Scorer, scoreWith } from "../scorers/scorer.js";
 import { type Trace, traceOf } from "../trace.js";
 import { mergedEdits } from "./actions.js";
@@ -15,7 +17,7 @@ import type { Candidate, ForkableSession } from "./tree.js";
 
 /** What a face lends to a search. */
 export interface SearchHost {
-  request: Omit<ForkRequest, "settings" | "id"> & Pick<Session, "apis"> & JudgeHost;
+  request: Omit<GoalForkRequest, "settings" | "id"> & Pick<Session, "apis"> & JudgeHost;
   runner: Runner;
 }
 
@@ -44,7 +46,7 @@ export async function forkRollout(
     if (!base) throw new RewindError("SESSION_NOT_FOUND", `The session "${id}" is no longer in the store.`);
     const settings = forkSettings(forkStepOf(base, { step }, edits), edits, context.live, host.request.serializers);
     const request = { ...host.request, settings, transform: edits.transformRequest, id: node.sessionId ?? undefined };
-    forked = await fork(base, request, host.runner);
+    ({ forked } = await forkForGoal(base, request, host.runner));
   } catch (error) {
     if (signal?.aborted) return { result: { status: "interrupted", sessionId: null } };
     if (endsSearch(error, candidate)) throw error;
@@ -85,11 +87,16 @@ export async function judge(
   if (!stopped && run.thrown) return failed(`The agent threw: ${messageOf(run.thrown.error)}`);
   if (!stopped && code !== 0) return failed(`The agent ended with ${signal ?? `exit code ${code}`}.`);
   try {
-    const { score, reason } = await scoreWith(scorer, rolloutOf(forked, trace, host.request, node));
+    const judged = { ...trace, runCommand: forked.trace.runCommand };
+    const failure = await failedCommand(host.request.goal ?? {}, judged);
+    if (failure) return { status: "scored", score: 0, reason: describeFailure(failure) };
+    const { score, reason } = await scoreWith(scorer, rolloutOf(forked, judged, host.request, node));
     // A goal that names a new tool is met just where the fork stops. Any less might have become more.
     if (unknown && score !== 1) return unknown;
     return { status: "scored", score, reason: reason === undefined ? null : redactor.text(reason) };
   } catch (error) {
+    if (!unknown && error instanceof UnknownGoalError)
+      return { status: "unknown", error: redactor.text(error.message) };
     return unknown ?? failed(`The scorer failed: ${messageOf(error)}`);
   }
 }
