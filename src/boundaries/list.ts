@@ -11,6 +11,7 @@ import { mcp } from "./mcp/install.js";
 import { nodeHttp } from "./node-http/install.js";
 import { output } from "./output/install.js";
 import { hookPackages } from "./package-hooks/hook-packages.js";
+import { processes } from "./processes/install.js";
 import { stdin } from "./stdin/install.js";
 import { frameworkTools } from "./tools/install.js";
 import { undici } from "./undici/install.js";
@@ -20,8 +21,9 @@ import { undici } from "./undici/install.js";
  * from `process` down to `always`: a level that is installed later wraps those that are already there.
  */
 export const BOUNDARIES: Boundary[] = [
-  children,
   mcp,
+  processes,
+  children,
   stdin,
   output,
   frameworkTools,

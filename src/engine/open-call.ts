@@ -20,6 +20,10 @@ export class OpenCall {
   ended = false;
   /** What the call holds so far, for when the run ends first. */
   partial: () => CallResult = () => ({ outcome: "unfinished" });
+  /** Called if the run ends while the call is open. */
+  beforeRunEnds: (() => void) | undefined;
+  /** Asked as the call ends. If it says so, no step is written. */
+  isUnwanted: (() => boolean) | undefined;
   private endHold: (() => void) | undefined;
   private fail: ((reason: unknown) => void) | undefined;
   private interruption: { reason: unknown } | undefined;
@@ -77,8 +81,14 @@ export class OpenCall {
     this.endHold?.();
     if (this.answer.from === "recording") this.run.player?.order.scheduler.forget(String(this.answer.step.seq));
     this.run.project?.afterStep(this);
-    this.run.recorder?.safely(() => this.recording?.end(result()));
+    if (!this.isUnwanted?.()) this.run.recorder?.safely(() => this.recording?.end(result()));
     this.onEnd();
+  }
+
+  /** Ends a call that has turned out to be no step. */
+  discard(): void {
+    this.isUnwanted = () => true;
+    this.end(this.partial);
   }
 
   /** The agent gave up on the call before any answer. If the recording has one, it has gone unused. */

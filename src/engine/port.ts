@@ -3,6 +3,7 @@
 import type { Redactor } from "../../exporters/redaction/redactor.js";
 import type { DrawApi, DrawValue } from "../session/journal.js";
 import type { NoteKind } from "../session/notes.js";
+import { Command, type CommandRequest, recordedCommand } from "./commands/command.js";
 import type { EffectsConfig } from "./effects.js";
 import type { CallSite, StartRealTimer } from "./entropy/entropy.js";
 import type { TimerHandle, TimerRequest } from "./entropy/virtual-timer.js";
@@ -14,6 +15,8 @@ import { Conversation, type Opening } from "./values/conversation.js";
 import { type Arrival, invoke, receive } from "./values/invoke.js";
 import { type Invocation, ValueLog } from "./values/value-log.js";
 
+export type { ChildEvent } from "./commands/events.js";
+export { MAX_BYTES as MAX_COMMAND_BYTES } from "./commands/transcript.js";
 export { clearTimer } from "./entropy/virtual-timer.js";
 export type { Access, PathUse } from "./files/access.js";
 export { inCallOrder } from "./files/call-order.js";
@@ -21,7 +24,18 @@ export { allowsBody, type BodyReader } from "./http/wire.js";
 export { isLoopback } from "./matching/endpoint.js";
 export { real } from "./real-clock.js";
 export { installOnce, outsideRuns } from "./scope.js";
-export type { AgentProcess, CallSite, Conversation, Invocation, SendLive, TimerHandle, WireRequest, WireResponse };
+export type {
+  AgentProcess,
+  CallSite,
+  Command,
+  CommandRequest,
+  Conversation,
+  Invocation,
+  SendLive,
+  TimerHandle,
+  WireRequest,
+  WireResponse,
+};
 
 /**
  * A boundary's handle on one place in a run. The boundary describes a call and says how to make it for real. The engine
@@ -48,6 +62,28 @@ export class Port {
   /** Opens a two-way connection. The opening is a step, and so is each message after it. */
   converse<Opened, Message>(opening: Opening<Opened>, live: () => Opened): Conversation<Opened, Message> {
     return new Conversation(opening, this.scope, live);
+  }
+
+  /** A child process, as one step. `reading` names the streams of it that the agent reads. The run must have `effects`. */
+  command(request: CommandRequest, reading: string[]): Command {
+    return new Command(request, reading, this.scope, this.effects as EffectsConfig);
+  }
+
+  expectsCommand(request: CommandRequest): boolean {
+    return this.effects !== undefined && recordedCommand(request, this.scope.run, this.effects) !== undefined;
+  }
+
+  /** Call it before starting a process that is no step, and whose file calls are not seen. */
+  beforeProcess(): void {
+    this.scope.run.project?.beforeProcess();
+  }
+
+  /** For an effect that is not captured: a recording says that it lacks it, and a replay stops before it. */
+  cannotServe(actual: string, why: string): void {
+    const { run } = this.scope;
+    if (run.player && !this.effects?.runEffects)
+      throw run.stop({ reason: "effect", step: run.player.dueStep, actual, why });
+    run.gap(`It lacks ${actual}, since ${why}.`);
   }
 
   /** Whether the recording has an unused step for exactly this call. */
@@ -114,6 +150,15 @@ export class Port {
   /** True in a replay and in a fork. It is for a boundary that must replace a whole device, as stdin does. */
   get isReplaying(): boolean {
     return this.scope.run.player !== undefined;
+  }
+
+  /** Whether a tool has begun and not ended, anywhere in a run that writes a session. */
+  get isToolRunning(): boolean {
+    return Boolean(this.scope.run.recorder?.runningTools);
+  }
+
+  get hasForked(): boolean {
+    return this.scope.run.fork?.hasForked === true;
   }
 
   get allowHosts(): readonly string[] {

@@ -14,6 +14,7 @@ import type { Fork } from "./fork/fork.js";
 import { exchange } from "./http/exchange.js";
 import type { SendLive, WireRequest, WireResponse } from "./http/wire.js";
 import { type Answer, OpenCall } from "./open-call.js";
+import { state } from "./shared-state.js";
 import { type PlayerOptions, TrackPlayer } from "./track-player.js";
 import type { TrackRecorder } from "./track-recorder.js";
 import { invoke } from "./values/invoke.js";
@@ -73,6 +74,7 @@ export class Run implements RunCore {
   private readonly open = new Set<OpenCall>();
   private readonly secretEnv = new Set<string>();
   private readonly warnings = new Set<string>();
+  private isClaimed = false;
   ended = false;
 
   constructor(readonly options: RunConfig) {
@@ -124,7 +126,8 @@ export class Run implements RunCore {
       call && recorder?.begin(answer.call ?? call, provenance, scope.tool?.recording, parentSpanOf(scope));
     const recording = recorder?.safely(record);
     if (recorder && recording && answer.from === "recording" && provenance === "recorded")
-      recorder.safely(() => player?.copyInside(answer.step, recorder, recording));
+      recorder.safely(() => player?.copyInside(answer.step, recorder, recording, this.options.effects?.from));
+    if (call && call.kind !== "process" && call.kind !== "input") this.claimProcess();
 
     const overtaken = [...this.unread];
     const open: OpenCall = new OpenCall(answer, recording, this, () => this.closed(open, overtaken));
@@ -158,6 +161,7 @@ export class Run implements RunCore {
   /** Writes the calls that are still open as unfinished, and ends the track. */
   end(facts?: Facts): void {
     if (this.ended) return;
+    for (const call of this.open) call.beforeRunEnds?.();
     this.ended = true;
     for (const call of this.open) call.end(call.partial);
     this.files?.end();
@@ -178,9 +182,27 @@ export class Run implements RunCore {
     const lookup = this.player.lookUp(call);
     if ("found" in lookup) return { from: "recording", step: lookup.found };
     if ("held" in lookup) return { from: "nobody", drift: lookup.held };
+    if ("drift" in lookup && this.mayRunUnserved(call, lookup.drift)) return { from: "live" };
     if ("drift" in lookup) throw this.stop(lookup.drift);
     this.warn(`The session has no span for the tool ${call.name}, so it runs for real.`);
     return { from: "live" };
+  }
+
+  private mayRunUnserved(call: Call, drift: DriftDetail): boolean {
+    const { effects, replay } = this.options;
+    const step =
+      drift.reason === "unservable" && call.kind === "process" ? effects?.from?.steps[drift.step] : undefined;
+    if (!step || !effects?.runEffects || !step.payload?.hasRequestBody(call.body)) return false;
+    this.player?.order.scheduler.forget(String(step.seq));
+    replay?.onServe?.(step, call);
+    return true;
+  }
+
+  /** A process that makes calls of its own is part of the agent, and not a command of the process that started it. */
+  private claimProcess(): void {
+    const self = this.options.isProcess && !this.isClaimed ? state.process : undefined;
+    if (self?.lineage && !self.insideTool) self.mustRunAgain(self.lineage);
+    this.isClaimed = true;
   }
 
   /** Keeps the first drift, and fails every call that is open or still to come. */

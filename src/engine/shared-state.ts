@@ -27,6 +27,11 @@ export interface AgentProcess {
   shared(name: string): string | undefined;
   /** Says that replay must start the process with this lineage again, and so cannot serve it as a command. */
   mustRunAgain(lineage: string): void;
+  /** The variables to add for a live command, so that its own model calls are recorded inside its step. */
+  variablesInside(
+    step: { track: string; seq: number },
+    child: { env: NodeJS.ProcessEnv; cwd: string; words: readonly string[] },
+  ): NodeJS.ProcessEnv;
   /** Stops recording this process, and marks what it has recorded as not expected on replay. */
   leaveRun(): void;
 }

@@ -1,5 +1,6 @@
 import type { Redactor } from "../../exporters/redaction/redactor.js";
 import { type Journal, type OrderEvent, readJournal } from "../session/journal.js";
+import type { Session } from "../session/session.js";
 import { describeCall, type Step } from "../session/step.js";
 import type { Track } from "../session/tracks.js";
 import type { Call } from "./call.js";
@@ -7,7 +8,7 @@ import type { DriftDetail } from "./drift.js";
 import { DrawQueues } from "./entropy/draw-queues.js";
 import { insideAny, servableSteps } from "./expected-steps.js";
 import { copyDraws, copySteps } from "./fork/copy-step.js";
-import type { IgnoreRules } from "./matching/ignore.js";
+import type { MatchRules } from "./matching/ignore.js";
 import { Matcher } from "./matching/matcher.js";
 import { type OrderOptions, ReplayOrder } from "./order/replay-order.js";
 import type { RecordingStep, TrackRecorder } from "./track-recorder.js";
@@ -19,7 +20,7 @@ export interface PlayerOptions extends OrderOptions {
   confirm?(): boolean;
   /** The number of steps in the whole session. */
   stepCount: number;
-  ignore?: IgnoreRules;
+  ignore?: MatchRules;
   /** Accept an edited request only as it was sent, and not as the agent made it. */
   sentOnly?: boolean;
   /** The tools that a fork runs again, so that the calls inside them are served one by one. */
@@ -119,11 +120,12 @@ export class TrackPlayer {
   }
 
   /** Copies the steps inside a served tool to a fork's session, so that it is complete and can be forked there. */
-  copyInside(tool: Step, recorder: TrackRecorder, copy: RecordingStep): void {
+  copyInside(tool: Step, recorder: TrackRecorder, copy: RecordingStep, session?: Session): void {
     const { track } = this.options;
+    if (tool.kind === "process") copyTracksInside(tool, copy, recorder, session);
     if (!track || tool.kind !== "tool" || tool.seq < 0) return;
     const copies = new Map([[tool.seq, copy]]);
-    copySteps(track.steps.filter(insideAny(track, new Set([tool.step]))), recorder, copies);
+    copyWithCommands(track.steps.filter(insideAny(track, new Set([tool.step]))), recorder, copies, session);
     copyDraws(this.journal.draws, recorder, copies);
   }
 
@@ -135,6 +137,36 @@ export class TrackPlayer {
   /** The drift of a call that comes after all the recorded ones. */
   private pastTheEnd(call: Pick<Call, "kind" | "name">, wasCutOff = this.options.track?.ended === false): DriftDetail {
     return { reason: wasCutOff ? "ended" : "extra", step: this.options.stepCount, actual: describeCall(call) };
+  }
+}
+
+function copyWithCommands(
+  steps: Step[],
+  recorder: TrackRecorder,
+  copies: Map<number, RecordingStep>,
+  session?: Session,
+): void {
+  for (const step of steps) {
+    copySteps([step], recorder, copies);
+    const copy = copies.get(step.seq);
+    if (copy && step.kind === "process") copyTracksInside(step, copy, recorder, session);
+  }
+}
+
+/** The calls of the processes under a command become steps within its copy. */
+function copyTracksInside(
+  { step: number }: Step,
+  copy: RecordingStep,
+  recorder: TrackRecorder,
+  session?: Session,
+): void {
+  const command = session?.steps[number];
+  for (const { facts, steps } of session?.tracks ?? []) {
+    const isInside =
+      facts.insideStep && facts.insideStep.track === command?.track && facts.insideStep.seq === command.seq;
+    // Only later steps count, which rules out a cycle.
+    const later = isInside ? steps.filter(({ step }) => step > number) : [];
+    copyWithCommands(later, recorder, new Map([[-1, copy]]), session);
   }
 }
 

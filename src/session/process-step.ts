@@ -1,5 +1,7 @@
 /** How a child process is stored as a step, and a reader that makes the best of whatever a session holds. */
+
 import { type Body, bodyOf, EMPTY_BODY } from "../../exporters/body.js";
+import { shellWords } from "../base/command-line.js";
 import { asLabel, asNumber, asObject, parseJson } from "../base/json.js";
 import type { Step } from "./step.js";
 
@@ -24,18 +26,19 @@ export interface ProcessExit {
 /** Why a command did not start, or why Node ended it, as in `ENOENT` or `ETIMEDOUT`. */
 export interface ProcessError {
   code: string;
-  message: string;
+  message?: string;
 }
 
 /**
  * One thing that passed between the agent and the child. `out` and `in` give a number of bytes that the child or the
- * agent wrote to a stream, and `out-end` and `in-end` say that it closed the stream.
+ * agent wrote to a stream, and `out-end` and `in-end` say that it closed the stream. `broken` says that the
+ * child had stopped reading one.
  */
 export type ProcessEvent =
   | [type: "out" | "in", stream: string, length: number]
-  | [type: "out-end" | "in-end", stream: string]
+  | [type: "out-end" | "in-end" | "broken", stream: string]
   | [type: "kill", signal: string]
-  | [type: "exit"];
+  | [type: "timeout" | "exit"];
 
 export interface ProcessResult {
   pid?: number;
@@ -43,7 +46,9 @@ export interface ProcessResult {
   output?: Record<string, StoredBytes>;
   /** All that the agent wrote to it while it ran, likewise. */
   input?: Record<string, StoredBytes>;
-  /** Absent for a call that waited for the child, and for an answer that a fork made up. */
+  /** Set when some output went straight to a terminal, and is not here. */
+  uncaptured?: boolean;
+  /** Absent when the output passed the limit. */
   events?: ProcessEvent[];
   exit?: ProcessExit;
   error?: ProcessError;
@@ -59,7 +64,7 @@ export interface ProcessStep {
   stderr: Body;
   /** Absent when the child never started, or was still running when the agent ended. */
   exit?: ProcessExit;
-  error?: ProcessError;
+  error?: Required<ProcessError>;
 }
 
 /** Nothing for a step of another kind. */
@@ -78,8 +83,18 @@ export function readProcessStep({ kind, name, payload }: Step): ProcessStep | un
     stdout: bodyOfStored(asObject(result.output).stdout),
     stderr: bodyOfStored(asObject(result.output).stderr),
     exit: result.exit ? { code: asNumber(code) ?? null, signal: asLabel(signal) ?? null } : undefined,
-    error: result.error ? { code: asLabel(error.code) ?? "", message: asLabel(error.message) ?? "" } : undefined,
+    error: result.error ? { code: asLabel(error.code) ?? "", message: describeError(asLabel(error.code)) } : undefined,
   };
+}
+
+function describeError(code = "UNKNOWN"): string {
+  const reasons: Record<string, string> = {
+    ENOENT: "the program or its folder was not found",
+    EACCES: "it may not be run",
+    ETIMEDOUT: "it ran out of time",
+    ENOBUFS: "its output was more than the agent allowed",
+  };
+  return Object.hasOwn(reasons, code) ? `${code}: ${reasons[code]}` : code;
 }
 
 export function storedBytes(bytes: Uint8Array): StoredBytes {
@@ -108,9 +123,6 @@ export function shellScript([program = "", ...args]: readonly string[]): string 
 }
 
 export function commandLine(words: readonly string[]): string {
-  const quoted = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
   const [program = "", ...args] = words;
-  return (
-    shellScript(words) ?? [program.startsWith(".") ? program : programName(program), ...args].map(quoted).join(" ")
-  );
+  return shellScript(words) ?? shellWords([program.startsWith(".") ? program : programName(program), ...args]);
 }

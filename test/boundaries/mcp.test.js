@@ -77,7 +77,7 @@ describe("MCP over stdio", () => {
     expect(recorded.stdout, recorded.stderr).to.include("[ null, 'SIGTERM' ] SIGTERM false\ntrue initialize");
     const replayed = await agent.replay();
     expect(replayed, replayed.stderr).to.include({ code: 0, stdout: recorded.stdout });
-    expect(effectsOf(agent)).to.deep.equal(["append", "echo", "echo", "start"]);
+    expect(effectsOf(agent)).to.deep.equal(["append", "echo", "start"]);
 
     agent.edit(source.replace('"server.mjs"', '"server.mjs --other"'));
     expect(await agent.replay()).to.include({ code: 3 });

@@ -5,7 +5,9 @@ import { ownUrl } from "../../base/own-files.js";
 export const CHANNEL_VARIABLE = "REWIND_CHANNEL";
 /** A process's place in the tree of the agent's processes, as in `/0/t1`. */
 export const LINEAGE_VARIABLE = "REWIND_LINEAGE";
-/** Marks, in a lineage, a child that a tool started. */
+/** The process step that a process runs inside, as JSON. */
+export const STEP_VARIABLE = "REWIND_STEP";
+/** Marks, in a lineage, a child that a tool started, or that is a command. */
 export const INSIDE_TOOL = "t";
 
 export const PRELOAD_URL = ownUrl("register");

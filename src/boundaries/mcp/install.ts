@@ -1,14 +1,18 @@
 import type { ChildProcess } from "node:child_process";
 import path from "node:path";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import { asNumber, asObject, parseJson } from "../../base/json.js";
 import type { Invocation, Port } from "../../engine/port.js";
 import { redactedWords } from "../../session/portable.js";
+import type { Step } from "../../session/step.js";
 import { type Boundary, type BoundaryHost, interceptInRuns, type MethodCall } from "../boundary.js";
-import { type SpawnOptions, spawner, withVariables } from "../children/install.js";
-import { CHANNEL_VARIABLE } from "../children/variables.js";
+import { spawner, stdioOf } from "../processes/install.js";
+import { withVariables } from "../processes/launch.js";
+import type { SpawnOptions } from "../processes/real-child.js";
+import { commandOf, isPipe } from "../processes/stand-in.js";
 import { framesAbove, ownerOf } from "../stack.js";
 import { answersOpening, connectMcp, opensMcp, parseMessage, type ServerConversation } from "./connection.js";
-import { dismiss, isPipe, standIn, takeOver, watchLines } from "./server-process.js";
+import { dismiss, standIn, takeOver, watchLines } from "./server-process.js";
 
 /** Set for a child whose parent holds both its input and its output, and so will know it for a server if it is one. */
 const PIPED_VARIABLE = "REWIND_PIPED";
@@ -16,6 +20,8 @@ const PIPED_VARIABLE = "REWIND_PIPED";
 const CLIENT_TRANSPORT =
   /node_modules\/(@modelcontextprotocol\/(sdk\/.*\/client|client)|@ai-sdk\/mcp|ai)\/(.*\/)?(mcp-)?stdio[./]/;
 const SPAWN_HELPERS = ["node:", "rewind-otel", "cross-spawn"];
+
+const START = "mcp:start";
 
 let servers = 0;
 
@@ -35,19 +41,21 @@ export const mcp: Boundary = {
 
 function spawnChild({ self: child, args, proceed }: MethodCall<ChildProcess>, port: Port, host: BoundaryHost): unknown {
   const options = args[0] as SpawnOptions;
-  const stdio = Array.isArray(options.stdio) ? options.stdio : Array(3).fill(options.stdio);
+  const stdio = stdioOf(options);
   if (!isPipe(stdio[0]) || !isPipe(stdio[1])) return proceed();
 
   const command = serverCommand(options.args ?? [], host.process.root, port.redactor);
-  const start: Invocation = { kind: "tool", name: "mcp:start", input: { command } };
+  const start: Invocation = { kind: "tool", name: START, input: { command } };
   if (!spawnedByMcpClient() && !port.expects(start)) {
-    const result = proceed([withVariables(options, { [PIPED_VARIABLE]: "1" })]);
+    const result = proceed([Object.assign(options, withVariables(options, { [PIPED_VARIABLE]: "1" }))]);
     awaitHandshake(host, child, start, port);
     return result;
   }
 
-  const outsideRun = withVariables(options, { [CHANNEL_VARIABLE]: "" });
-  const conversation = converse(child, start, port, () => proceed([outsideRun]));
+  const conversation = converse(child, start, port, () => {
+    proceed([{ ...options, isServer: true }]);
+    commandOf(child)?.discard();
+  });
   if (!conversation.isLive) standIn(child, stdio, conversation.opened.running);
   const { stdin, stdout } = child;
   if (stdin && stdout)
@@ -75,8 +83,15 @@ function spawnedByMcpClient(): boolean {
 function converse(child: ChildProcess, start: Invocation, port: Port, spawn?: () => void): ServerConversation {
   return port.converse({ ...start, incomingName: ({ server }) => `mcp:server-${server}` }, () => {
     spawn?.();
+    // A fork goes on with the recorded servers, so its own come after them.
+    servers = Math.max(servers, highestServer(port.effects?.from?.steps ?? []));
     return { server: ++servers, running: child.pid !== undefined };
   });
+}
+
+function highestServer(steps: Step[]): number {
+  const numberOf = ({ payload }: Step) => asNumber(asObject(parseJson(payload?.responseBody().data ?? "")).server) ?? 0;
+  return Math.max(0, ...steps.filter(({ name }) => name === START).map(numberOf));
 }
 
 /** Takes over a child that is already running, if the first line that it is sent opens an MCP session. */
@@ -88,12 +103,16 @@ function awaitHandshake(host: BoundaryHost, child: ChildProcess, start: Invocati
     if (fromAgent) return fromAgent(line);
     const message = parseMessage(line);
     if (!message || !opensMcp(message)) return false;
+    const command = commandOf(child);
+    if (command && !command.isLive) return false;
+    command?.discard();
     const server = takeOver(host, child, stdin, stdout);
-    if (port.isReplaying) {
+    const conversation = converse(child, start, port);
+    if (!conversation.isLive) {
       dismiss(child, stdin);
       port.warn("An MCP server was started, as its command is not the recorded one. It was sent nothing.");
     }
-    fromAgent = connectMcp(server, converse(child, start, port), port);
+    fromAgent = connectMcp(server, conversation, port);
     return fromAgent(line);
   });
 }

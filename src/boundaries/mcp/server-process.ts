@@ -3,9 +3,9 @@ import { finished, Readable, Writable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { real } from "../../engine/port.js";
 import { type BoundaryHost, intercept } from "../boundary.js";
+import { NO_PID } from "../processes/pids.js";
+import { isPipe } from "../processes/stand-in.js";
 
-/** Above any real process id, so that an agent which signals the server by its id reaches nothing. */
-const NO_PID = 2 ** 30;
 /** How long after the exit its output is waited for. A grandchild may keep the pipe open. */
 const LAST_OUTPUT_MS = 100;
 
@@ -33,10 +33,6 @@ export function standIn(child: ChildProcess, stdio: unknown[], running: boolean)
   if (!running) return;
   Object.assign(child, { pid: NO_PID });
   process.nextTick(() => child.emit("spawn"));
-}
-
-export function isPipe(setting: unknown): boolean {
-  return setting === undefined || setting === null || setting === "pipe" || setting === "overlapped";
 }
 
 export type ServerProcess = ReturnType<typeof takeOver>;

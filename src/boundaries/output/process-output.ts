@@ -36,7 +36,7 @@ export class ProcessOutput {
     this.safely(() => {
       this.transcript ??= this.open();
       // While a tool runs, the agent may print what it hears from it, which a served tool does not send.
-      this.transcript.write(bytes, Boolean(this.port.files?.run.recorder?.runningTools));
+      this.transcript.write(bytes, this.port.isToolRunning);
       // A worker may be terminated at any time, and no code of ours runs then.
       if (!isMainThread && bytes.at(-1) === 10) this.transcript.flush();
     });

@@ -1,4 +1,5 @@
 import type { CallScope } from "../call-scope.js";
+import { real } from "../real-clock.js";
 import { inScope } from "../shared-state.js";
 import { type Arrival, invoke, receive } from "./invoke.js";
 import type { Invocation } from "./value-log.js";
@@ -56,7 +57,9 @@ export class Conversation<Opened, Message> {
   hear(read: () => Message | Promise<undefined> | undefined): void {
     const take = async (message: Message | undefined) => {
       if (message === undefined) return;
-      await receive(this.incoming, this.scope, async () => message);
+      // Not `receive`, which in a fork would wait for the recording.
+      await new Promise((resolve) => real.setImmediate(resolve));
+      invoke({ ...this.incoming, input: null, arrived: true }, this.scope, () => message);
       this.deliver(message);
     };
     // What the agent's own listeners throw must stay an uncaught exception.

@@ -8,13 +8,15 @@ import { setProcessRun } from "../../engine/scope.js";
 import type { Exit } from "../../session/facts.js";
 import type { Channel } from "../command/channel.js";
 import { openRun } from "../open-run.js";
-import { findTrack, processIdentity } from "./identity.js";
+import { enclosingStep, findTrack, processIdentity } from "./identity.js";
 import { watchLifetime } from "./lifetime.js";
 import { endProcessRun, processHost, runPlanOf } from "./process-run.js";
 import { sharedValues } from "./shared-values.js";
 
 /** Makes this whole process, or worker, one track of the launcher's run. Returns the function that ends it early. */
 export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void): () => void {
+  // Taken now, since the agent is given the recorded one.
+  const { pid } = process;
   const published = channel.readPlan();
   const { roots, byTurns } = published;
   const root = roots.project;
@@ -23,9 +25,10 @@ export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void
   const identity = processIdentity(root, redactor);
   const { lineage } = identity;
   const insideTool = lineage.includes(INSIDE_TOOL);
-  const found = "from" in plan.mode && !byTurns ? findTrack(plan.mode.from.tracks, identity, channel) : undefined;
+  const found =
+    "from" in plan.mode && !byTurns && !insideTool ? findTrack(plan.mode.from.tracks, identity, channel) : undefined;
   const host = processHost(plan, channel, lineage !== "");
-  const facts = { process: identity, insideTool: insideTool || undefined };
+  const facts = { process: identity, insideTool: insideTool || undefined, insideStep: enclosingStep() };
   const waiting = { ...host.waiting, confirm: found?.confirm };
   const opened = openRun(plan, found?.track, { ...host, redactor, facts, waiting });
   const { run } = opened;
@@ -42,6 +45,7 @@ export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void
     mustRunAgain(other) {
       for (const name of runAgainClaims(other)) channel.claim(name);
     },
+    variablesInside: () => ({}),
     leaveRun() {
       if (!run.recorder) return;
       run.recorder.addFacts({ insideTool: true });
@@ -53,12 +57,12 @@ export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void
   if (!isMainThread) flushBeforeMessages(run);
 
   let ended = false;
-  if (isMainThread) channel.post({ type: "started", pid: process.pid });
+  if (isMainThread) channel.post({ type: "started", pid });
   const end = (exit?: Exit) => {
     if (ended) return;
     ended = true;
     endProcessRun(opened, channel);
-    if (isMainThread) channel.post({ type: "ended", pid: process.pid });
+    if (isMainThread) channel.post({ type: "ended", pid });
     afterEnd?.(exit);
   };
   watchLifetime({

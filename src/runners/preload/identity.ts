@@ -1,11 +1,13 @@
 /** Which process this is, and which recorded process it stands for. */
+
 import fs from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { getEnvironmentData, isMainThread } from "node:worker_threads";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import { asObject, parseJson } from "../../base/json.js";
 import { ownPath } from "../../base/own-files.js";
-import { LINEAGE_VARIABLE } from "../../boundaries/children/variables.js";
-import type { ProcessIdentity } from "../../session/facts.js";
+import { LINEAGE_VARIABLE, STEP_VARIABLE } from "../../boundaries/children/variables.js";
+import type { Facts, ProcessIdentity } from "../../session/facts.js";
 import { portablePath, redactedWords } from "../../session/portable.js";
 import type { Track } from "../../session/tracks.js";
 import type { Channel } from "../command/channel.js";
@@ -32,6 +34,12 @@ export function processIdentity(root: string, redactor: Redactor): ProcessIdenti
     args: redactedWords(process.argv.slice(script === undefined ? 1 : 2), redactor),
     lineage: String((isMainThread ? process.env[LINEAGE_VARIABLE] : getEnvironmentData(LINEAGE_VARIABLE)) ?? ""),
   };
+}
+
+/** The process step that this process runs inside, if any. */
+export function enclosingStep(): Facts["insideStep"] {
+  const { track, seq } = asObject(parseJson(process.env[STEP_VARIABLE] ?? ""));
+  return typeof track === "string" && typeof seq === "number" ? { track, seq } : undefined;
 }
 
 export function entryScript(): string | undefined {
