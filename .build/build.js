@@ -21,9 +21,10 @@ const INSTALLED = Object.keys({ ...manifest.dependencies, ...manifest.peerDepend
 /** The modules that each kind of process loads before it does any work. */
 const START_UPS = [
   [ENTRY_POINTS.register],
-  // The preload loads these two by path. Unlisted, they would take in whole groups of the command line's modules.
+  // The preload loads these by path. Unlisted, they would take in whole groups of the command line's modules.
   [ENTRY_POINTS.standalone],
   [ENTRY_POINTS["update-log"]],
+  [ENTRY_POINTS.examine],
   [ENTRY_POINTS.index],
   [ENTRY_POINTS.cli, "src/cli/commands/record.ts"],
   [ENTRY_POINTS.cli, "src/cli/commands/replay.ts"],

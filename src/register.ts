@@ -8,18 +8,18 @@ import { requireOwn } from "./base/own-files.js";
 import { tellUser, warnUser } from "./base/tell-user.js";
 import { CHANNEL_VARIABLE } from "./boundaries/children/variables.js";
 import { installBoundaries } from "./boundaries/list.js";
-import { installOnce } from "./engine/scope.js";
+import { installOnce, outsideRuns } from "./engine/scope.js";
 import type * as UpdateLog from "./library/testing/update-log.js";
 import { Channel } from "./runners/command/channel.js";
 import { attachProcess } from "./runners/preload/attach.js";
-import { isStarter } from "./runners/preload/identity.js";
 import type * as Standalone from "./runners/preload/standalone.js";
+import { haltIfStopped, starterKind, watchScripts } from "./runners/preload/starter.js";
 
 const { REWIND_MODE: mode, REWIND_SESSION: session, [CHANNEL_VARIABLE]: folder } = process.env;
 
 function joinRun(channel: Channel): void {
   if (channel.isOpen) {
-    attachProcess(channel);
+    attachProcess(channel, () => outsideRuns(() => haltIfStopped(channel)));
   } else if (mode === "record") {
     warnUser("the recording is over, so this process is not recorded.");
   } else {
@@ -29,10 +29,12 @@ function joinRun(channel: Channel): void {
 }
 
 installBoundaries("always");
-if (folder && !isStarter()) installOnce("process", () => joinRun(new Channel(folder)));
-else if (mode === "update" && !isStarter()) requireOwn<typeof UpdateLog>("update-log").joinUpdateLog();
+const starter = folder || mode ? starterKind() : undefined;
+if (folder && starter === "launcher") installOnce("scripts", () => watchScripts(new Channel(folder)));
+else if (folder && !starter) installOnce("process", () => joinRun(new Channel(folder)));
+else if (mode === "update" && !starter) requireOwn<typeof UpdateLog>("update-log").joinUpdateLog();
 // An empty channel marks a child that was kept out of its parent's run.
-else if (folder === undefined && mode && isMainThread && !isStarter())
+else if (folder === undefined && mode && isMainThread && !starter)
   installOnce("process", () => requireOwn<typeof Standalone>("standalone").runThisProcess(mode, session));
 
 /** Vitest wants this export of a `globalSetup` file. Loading the module has already done the work. */

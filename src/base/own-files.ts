@@ -9,6 +9,8 @@ export const ENTRY_POINTS = {
   cli: "src/cli/main.ts",
   "handler-host": "src/library/handler-host.ts",
   "upload-main": "src/runners/upload-main.ts",
+  examine: "src/runners/command/scripts/examine.ts",
+  "guardian-main": "src/runners/command/guardian-main.ts",
   "import-hooks": "src/boundaries/package-hooks/facade.ts",
   standalone: "src/runners/preload/standalone.ts",
   "update-log": "src/library/testing/update-log.ts",

@@ -2,7 +2,6 @@
 
 import { Redactor } from "../../exporters/redaction/redactor.js";
 import type { RedactionRules } from "../../exporters/redaction/rules.js";
-import { toolCallsOf } from "../providers/messages.js";
 import { PROXY_VARIABLES } from "../providers/registry.js";
 import { commandRunner } from "../runners/command/command-runner.js";
 import type { Launch } from "../runners/command/run-command.js";
@@ -22,7 +21,7 @@ export function agentRunner(agent: AgentProgram, options: Omit<Launch, "command"
     agent,
     async run(plan) {
       const isProxied = usesProxy(agent, "from" in plan.mode ? plan.mode.from : undefined);
-      if (!isProxied) return commandRunner(launch, handler !== undefined).run(plan);
+      if (!isProxied) return commandRunner(launch, { byTurns: handler !== undefined, proxy: agent.proxy }).run(plan);
       return (await import("../runners/proxy/proxy-runner.js")).proxyRunner(launch).run(plan);
     },
   };
@@ -40,15 +39,12 @@ export function shownCommand({ runner, env }: OperationContext, rules?: Redactio
 
 /** Says, before the agent starts, which of the past's effects will happen again. */
 export function warnOfRepeats({ runner, onEvent }: OperationContext, session: Session, until?: Step): void {
-  if (!runner?.agent) return;
-  const warn = (message: string) => onEvent({ type: "warning", message });
-  const proxy = usesProxy(runner.agent, session);
-  const captured = new Set(proxy ? [] : session.steps.filter(({ kind }) => kind === "tool").map(({ name }) => name));
-  const answers = session.steps.slice(0, until?.step).flatMap((step) => step.modelResponse()?.messages ?? []);
-  const asked = new Set(answers.flatMap(toolCallsOf).map(({ name }) => name));
-  const uncaptured = [...asked].filter((name) => !captured.has(name)).join(", ");
-  if (uncaptured) warn(`These tools are not captured, so they run again for real: ${uncaptured}.`);
-  const effect = "so its own code runs again. The calls it made before are served";
-  const tools = proxy ? [] : enclosingTools(session, until);
-  for (const { name } of tools) warn(`Step ${until?.step} is inside the tool ${name}, ${effect}.`);
+  if (!runner?.agent || usesProxy(runner.agent, session)) return;
+  const around = enclosingTools(session, until);
+  // A command is never entered again: such a fork is refused.
+  if (around.some(({ kind }) => kind !== "tool")) return;
+  for (const { name } of around) {
+    const effect = "so its own code runs again. The calls it made before are served";
+    onEvent({ type: "warning", message: `Step ${until?.step} is inside the tool ${name}, ${effect}.` });
+  }
 }

@@ -34,6 +34,8 @@ export interface Vendor<Name extends string = string> {
   proxy?: {
     /** Whether a request whose path names no vendor is for this one. Those that none claims go to the first vendor. */
     claims?(path: string, headers: Headers): boolean;
+    /** Variables, besides its keys and base URLs, that show that a process is a client which has logged in another way. */
+    clientVariables?: string[];
     /** An error of the proxy's own, in the shape from which the SDKs show its message. */
     errorBody(message: string, code: string): object;
   };

@@ -45,6 +45,8 @@ export interface WireApi extends Pick<Provider, "kind" | "operation" | "claims">
   keepsHistory?: { inline(request: ApiRequest, whole: ModelRequest): ApiRequest };
   /** Request headers that switch features on, and so go with a call when it is sent with another key. */
   featureHeaders?: string[];
+  /** JSON paths of ids that clients make anew in each run, and that have no effect on the answer. They are not matched. */
+  varyingPaths?: string[];
 }
 
 /**

@@ -16,6 +16,8 @@ export interface PublishedPlan extends Omit<RunPlan, "mode"> {
   roots: RootFolders;
   /** Set when the command calls a function for each turn, so that the process itself stands for no track. */
   byTurns?: boolean;
+  /** The id of the launcher's process. */
+  launcher: number;
 }
 
 /** What a process tells the launcher. */
@@ -81,6 +83,11 @@ export class Channel {
     return reportsOf(this.reports(), type);
   }
 
+  /** True once a process has reported something that ends a replay or a fork. */
+  get mustStop(): boolean {
+    return this.reports().some(({ type }) => type === "drift" || type === "blocked");
+  }
+
   /** True for the first process that asks for `name`. */
   claim(name: string): boolean {
     try {
@@ -104,7 +111,7 @@ export class Channel {
     const closed = `${this.folder}-closed`;
     try {
       fs.renameSync(this.folder, closed);
-      fs.rmSync(closed, { recursive: true, maxRetries: 3 });
+      removeFolder(closed);
     } catch {
       // It was gone already, or stays for the system to clear. Neither changes how the run came out.
     }
@@ -112,5 +119,23 @@ export class Channel {
 
   private claimFile(name: string): string {
     return path.join(this.folder, `claim-${Buffer.from(name).toString("hex")}`);
+  }
+}
+
+/** A workspace may hold read-only folders, such as Go's module cache, and their entries cannot be deleted as they are. */
+export function removeFolder(folder: string): void {
+  const remove = () => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  try {
+    remove();
+  } catch {
+    makeWritable(folder);
+    remove();
+  }
+}
+
+function makeWritable(folder: string): void {
+  fs.chmodSync(folder, 0o700);
+  for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
+    if (entry.isDirectory()) makeWritable(path.join(folder, entry.name));
   }
 }

@@ -3,12 +3,14 @@
 import fs from "node:fs";
 import path from "node:path";
 import { writeSessionFolder } from "../../../exporters/stores/session-folder.js";
-import { option } from "../../base/advice.js";
-import { RewindError } from "../../base/errors.js";
+import { warnUser } from "../../base/tell-user.js";
 import { CHANNEL_VARIABLE, LINEAGE_VARIABLE, PRELOAD_FLAG } from "../../boundaries/children/variables.js";
+import { readPrinted } from "../../session/output.js";
 import { outsideRunNotices } from "../../session/replayable.js";
 import { rootFolders } from "../../session/roots.js";
 import type { Session } from "../../session/session.js";
+import { startChildProxy } from "../proxy/child-proxy.js";
+import type { Target } from "../proxy/child-routes.js";
 import {
   effectOptions,
   type Mode,
@@ -20,26 +22,53 @@ import {
 } from "../runner.js";
 import { turnsOf } from "../turns.js";
 import { Channel } from "./channel.js";
+import { leftoversOf, orphansOf, startGuardian } from "./guardian.js";
+import { prepareCommand, recordingNotice } from "./prepare-command.js";
+import { isOneProgram, refuseEffects, refuseOtherLanguage, refuseUncaptured } from "./refusals.js";
 import { offlineEnv, recordedEnv } from "./replay-env.js";
 import { type Launch, runCommand } from "./run-command.js";
 
-/** `byTurns` is for a command that calls a function once for each turn, so that its process stands for no track. */
-export function commandRunner(launch: Launch, byTurns = false): Runner {
+export interface CommandOptions {
+  /** For a command that calls a function once for each turn, so that its process stands for no track. */
+  byTurns?: boolean;
+  /** False leaves the base URLs of the agent's commands as they are, so that their model calls are not recorded. */
+  proxy?: boolean;
+}
+
+export function commandRunner(launch: Launch, { byTurns = false, proxy }: CommandOptions = {}): Runner {
   return { run };
 
   async function run(plan: RunPlan): Promise<RunOutcome> {
     const { mode } = plan;
     if (mode.kind !== "record") refuseOtherLanguage(mode.from, launch.command);
     const channel = Channel.create();
+    const records = "into" in mode && proxy !== false;
+    const childProxy = records ? await startChildProxy(channel, mode.into, launch.env) : undefined;
+    const leftovers = leftoversOf(plan);
+    const guardian = startGuardian(channel, leftovers, childProxy?.server);
+    const orphans = mode.kind === "record" ? undefined : () => orphansOf(channel, leftovers);
+    let stillProxied: Record<string, Target> | undefined;
     try {
-      const env = publishPlan(plan, channel, { ...launch, byTurns });
-      const ending = await runCommand({ ...launch, env }, plan.signal, channel, mode.kind !== "record");
+      const start = async () => {
+        const env = publishPlan(plan, channel, { ...launch, byTurns });
+        return runCommand(checkedLaunch(plan, { ...launch, env }), plan.signal, channel, orphans);
+      };
+      const ending = await start().finally(async () => {
+        stillProxied = await childProxy?.close();
+      });
       const tracks = mode.kind === "record" ? [] : byTurns ? turnsOf(mode.from) : mode.from.tracks;
       const reports = channel.reports();
-      return outcomeOf({ ...ending, processes: reportsOf(reports, "started").length }, reports, tracks);
+      const outcome = outcomeOf(
+        { ...ending, byTurns, printed: readPrinted(channel.folder), processes: reportsOf(reports, "started").length },
+        reports,
+        tracks,
+      );
+      await plan.beforeCleanup?.(channel.folder, outcome);
+      return outcome;
     } finally {
       // This also tells any process that is still running to stop writing, before the session is sealed.
       channel.close();
+      guardian.release(stillProxied);
     }
   }
 }
@@ -55,7 +84,7 @@ export function publishPlan(
   const published = "from" in mode ? { ...mode, from: copySession(mode.from, channel) } : mode;
   for (const notice of from ? outsideRunNotices(from) : []) notify?.(notice);
   const request = { rules, ignore, allowHosts, sentOnly, realtime, ...effectOptions(plan) };
-  channel.writePlan({ ...request, mode: published, roots: rootFolders(cwd), byTurns });
+  channel.writePlan({ ...request, mode: published, roots: rootFolders(cwd), byTurns, launcher: process.pid });
   return {
     ...agentEnv(mode, env),
     // First, so that `fetch` is wrapped before another preload can make a client.
@@ -82,35 +111,11 @@ function copySession(session: Session, channel: Channel) {
   return { id: session.id, folder, lone: session.files.lone };
 }
 
-/** A program that ran Node when recording, such as a Python wrapper, is trusted to do so again. */
-function refuseOtherLanguage({ id, facts }: Session, command: readonly string[]): void {
-  const program = otherLanguageProgram(command);
-  if (!program || (facts.process && otherLanguageProgram(facts.command ?? []) === program)) return;
-  const message = `${program} is not Node, so without ${option("proxy")} its calls would go live. It was not started.`;
-  throw new RewindError("BAD_INPUT", message, {
-    next: { operation: "replay", input: { session: id, proxy: true, command } },
-  });
-}
-
-/** What could not be captured when recording cannot be held back now, so running it again would be a live run. */
-function refuseUncaptured({ id, steps, tracks }: Session): void {
-  if (steps.length > 0 || tracks.some(({ facts }) => facts.process ?? facts.input !== undefined)) return;
-  const message = `Session "${id}" captured no process, so the agent would run live. It was not started.`;
-  throw new RewindError("DRIFT", message, { next: { operation: "doctor", input: { session: id } } });
-}
-
-const NOT_NODE = new RegExp(
-  `^(${[
-    "python[\\d.]*w?|py|pypy[\\d.]*|ipython|pytest|uvx?|pipx|pipenv|poetry|pdm|hatch|uvicorn|streamlit",
-    "ruby|bundle|rake|rails|rspec|php[\\d.]*|perl|lua|rscript|julia|elixir|mix|swift|dart",
-    "go|cargo|java|kotlin|scala|mvnw?|gradlew?|sbt|dotnet|deno|curl|wget",
-    ".+\\.(py|rb|php|pl|jar)",
-  ].join("|")})$`,
-);
-
-/** The name of the command's program, if that is plainly not Node and so would ignore the preload. */
-function otherLanguageProgram(command: readonly string[]): string | undefined {
-  const names = command.map((word) => (/^(-|\w+=)/.test(word) ? "" : path.basename(word).toLowerCase()));
-  const program = names.find((name) => name !== "" && name !== "env")?.replace(/\.(exe|cmd|bat)$/, "");
-  return program !== undefined && NOT_NODE.test(program) ? program : undefined;
+/** The launch as it is to be made, once it is known that only the agent will run, or that the user allows more. */
+function checkedLaunch({ mode, runEffects }: RunPlan, launch: Launch): Launch {
+  const { effects, command, env } = prepareCommand(launch.command, launch.env, launch.cwd ?? process.cwd());
+  if (mode.kind !== "record" && !runEffects) refuseEffects(mode.from, launch, effects);
+  if (mode.kind === "record" && effects.length > 0 && !isOneProgram(launch.command, effects))
+    warnUser(recordingNotice(effects));
+  return { ...launch, command, env };
 }

@@ -25,9 +25,7 @@ export function missingSecrets(
  * such as a Python child, has nothing to spend.
  */
 export function offlineEnv(facts: Facts, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  // An SDK may take a token in place of its key.
-  const isModelKey = (name: string) => MODEL_KEYS.includes(name.replace(/_AUTH_TOKEN$/, "_API_KEY"));
-  const withheld = Object.keys(env).filter((name) => isModelKey(name) && env[name]);
+  const withheld = MODEL_KEYS.filter((name) => env[name]);
   const rest = Object.fromEntries(Object.entries(env).filter(([name]) => !withheld.includes(name)));
   return recordedEnv({ ...facts, secretEnv: [...secretsOf(facts), ...withheld] }, rest);
 }

@@ -1,10 +1,11 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, RewindError, systemCodeOf } from "../../base/errors.js";
 import type { Ending } from "../runner.js";
 import type { Channel } from "./channel.js";
-import { killTree, livePids, relaySignals, signalAll } from "./signals.js";
+import { livePids } from "./process-tree.js";
+import { killTree, relaySignals } from "./signals.js";
 
 const POLL_MS = 25;
 /** How long processes may go on after the command itself has ended. `npm` leaves before its script has cleaned up. */
@@ -23,33 +24,36 @@ export interface Launch {
 
 /**
  * Runs the agent's command to its end. `stop` kills it, and every process under it. `channel` is given when its
- * processes have the preload, and so report their signals, their drift and their end.
+ * processes have the preload, and so report their signals, their drift and their end. `orphans` is given when the run is
+ * answered from a session. It finds the processes that may not outlive the run, besides those that report.
  */
 export async function runCommand(
   launch: Launch,
   stop?: AbortSignal,
   channel?: Channel,
-  mayDrift = false,
+  orphans?: () => number[],
 ): Promise<Ending> {
+  // On Windows, npm and npx are batch files, which only a shell can start.
+  const start = process.platform === "win32" ? (await import("cross-spawn")).default : spawn;
   stop?.throwIfAborted();
   const [program = "", ...args] = launch.command;
   const stdout = ({ stdout: "inherit", stderr: 2, capture: "pipe" } as const)[launch.stdout ?? "stdout"];
   const { env, cwd, stdin = "inherit" } = launch;
-  const child = spawn(program, args, { env, cwd, stdio: [stdin, stdout, "inherit"] });
+  const child = start(program, args, { env, cwd, stdio: [stdin, stdout, "inherit"] });
   const output = child.stdout?.toArray();
   const relay = relaySignals(child, channel);
-  const kill = () => killTree(child);
-  stop?.addEventListener("abort", kill);
-  const watch = channel && mayDrift ? setInterval(stopOnDrift, POLL_MS * 4, child, channel) : undefined;
+  const reporting = () => (channel ? livePids(channel) : []);
+  const killAll = () => killTree(child, [...reporting(), ...(orphans?.() ?? [])]);
+  stop?.addEventListener("abort", killAll);
+  // What stops one process stops them all, since a shell or a parent would carry on as if nothing had happened.
+  const watch = orphans && setInterval(() => channel?.mustStop && killAll(), POLL_MS * 4);
   try {
     const [code, signal] = await once(child, "exit").catch((error) => Promise.reject(cannotRun(program, error)));
-    if (channel) {
-      stopOnDrift(child, channel);
-      const [refusal] = channel.reportsOf("refused");
-      if (refusal) throw new RewindError("BAD_INPUT", refusal.message);
-      relay.passToStragglers();
-      for (let ms = 0; ms < STRAGGLER_MS && livePids(channel).length > 0; ms += POLL_MS) await sleep(POLL_MS);
-    }
+    const [refusal] = channel?.reportsOf("refused") ?? [];
+    if (refusal) throw new RewindError("BAD_INPUT", refusal.message);
+    relay.passToStragglers();
+    for (let ms = 0; ms < STRAGGLER_MS && reporting().length > 0; ms += POLL_MS) await sleep(POLL_MS);
+    if (orphans) killAll();
     return {
       exit: { code, signal },
       result: output && Buffer.concat(await output).toString(),
@@ -57,14 +61,9 @@ export async function runCommand(
     };
   } finally {
     clearInterval(watch);
-    stop?.removeEventListener("abort", kill);
+    stop?.removeEventListener("abort", killAll);
     relay.stop();
   }
-}
-
-/** Drift in one process stops them all: a shell or a parent would otherwise carry on as if nothing had happened. */
-function stopOnDrift(child: ChildProcess, channel: Channel): void {
-  if (channel.reportsOf("drift").length > 0) signalAll(child, channel, "SIGKILL");
 }
 
 function cannotRun(program: string, cause: unknown): RewindError {

@@ -1,9 +1,9 @@
 /** Signals to and from the agent's processes. */
-import { type ChildProcess, spawnSync } from "node:child_process";
-import fs from "node:fs";
+import type { ChildProcess } from "node:child_process";
 import { isatty } from "node:tty";
 import { ENDING_SIGNALS } from "../preload/lifetime.js";
 import type { Channel } from "./channel.js";
+import { killTrees, livePids, send } from "./process-tree.js";
 
 /** How long the agent has to say that it got a signal by itself. */
 const ACKNOWLEDGE_MS = 150;
@@ -59,71 +59,13 @@ export function relaySignals(child: ChildProcess, channel?: Channel) {
   };
 }
 
-/** Parents go first, so that a shell does not carry on when its child dies. */
-export function killTree(child: ChildProcess): void {
-  if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
-  const descendants = descendantsOf(child.pid);
-  child.kill("SIGKILL");
-  for (const pid of descendants) send(pid, "SIGKILL");
+/** Kills a child that is still running and all under it, and `others` likewise. */
+export function killTree(child: ChildProcess, others: number[] = []): void {
+  const isRunning = child.exitCode === null && child.signalCode === null;
+  killTrees(isRunning && child.pid !== undefined ? [child.pid, ...others] : others);
 }
 
-/** The agent's processes that have started and neither ended nor died. */
-export function livePids(channel: Channel): number[] {
-  const pids = new Set<number>();
-  for (const report of channel.reports()) {
-    if (report.type === "started") pids.add(report.pid);
-    if (report.type === "ended") pids.delete(report.pid);
-  }
-  return [...pids].filter((pid) => send(pid, 0) && !isZombie(pid));
-}
-
-export function signalAll(child: ChildProcess, channel: Channel, signal: NodeJS.Signals): void {
+function signalAll(child: ChildProcess, channel: Channel, signal: NodeJS.Signals): void {
   child.kill(signal);
   for (const pid of livePids(channel)) send(pid, signal);
-}
-
-function send(pid: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(pid, signal);
-  } catch {
-    return false;
-  }
-}
-
-/** In a container with no init, nobody reaps an orphan, and it still answers to signal 0. */
-function isZombie(pid: number): boolean {
-  return procStat(pid)[0] === "Z";
-}
-
-/** The fields that follow the name, which may hold anything: the state, then the parent. None if the process is gone. */
-function procStat(pid: number | string): string[] {
-  try {
-    const stat = fs.readFileSync(`/proc/${pid}/stat`, "utf8");
-    return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  } catch {
-    return [];
-  }
-}
-
-type Link = [pid: number, parent: number];
-
-/** Every process under `root`, parents first. For agents with no preload, whose processes do not report themselves. */
-function descendantsOf(root: number): number[] {
-  const links = fs.existsSync("/proc/self/stat") ? linksFromProc() : linksFromPs();
-  const found = new Set([root]);
-  for (const ancestor of found) {
-    for (const [pid, parent] of links) if (parent === ancestor) found.add(pid);
-  }
-  return [...found].slice(1);
-}
-
-/** Slim containers have no `ps`. */
-function linksFromProc(): Link[] {
-  const pids = fs.readdirSync("/proc").filter((name) => /^\d+$/.test(name));
-  return pids.map((pid) => [Number(pid), Number(procStat(pid)[1])]);
-}
-
-function linksFromPs(): Link[] {
-  const { stdout } = spawnSync("ps", ["-A", "-o", "pid=", "-o", "ppid="], { encoding: "utf8" });
-  return [...(stdout ?? "").matchAll(/(\d+) +(\d+)/g)].map(([, pid, parent]) => [Number(pid), Number(parent)]);
 }

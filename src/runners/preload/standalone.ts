@@ -1,4 +1,5 @@
 /** A process with no launcher is its own: it publishes the plan, joins it, and does the launcher's part at exit. */
+
 import fs from "node:fs";
 import path from "node:path";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
@@ -8,13 +9,18 @@ import { readSessionFolder } from "../../../exporters/stores/session-folder.js";
 import { RewindError } from "../../base/errors.js";
 import { tellUser } from "../../base/tell-user.js";
 import { driftText, reportDrift } from "../../engine/drift-report.js";
+import { outsideRuns } from "../../engine/scope.js";
 import { APIS } from "../../providers/registry.js";
+import { readPrinted } from "../../session/output.js";
 import { portablePath, redactedWords } from "../../session/portable.js";
 import { readSession } from "../../session/session.js";
 import { Channel } from "../command/channel.js";
 import { publishPlan } from "../command/command-runner.js";
+import { leftoversOf, orphansOf, startGuardian } from "../command/guardian.js";
+import { killTrees, livePids } from "../command/process-tree.js";
 import { judgeRun } from "../judge-run.js";
 import { NewSession, type NewSessionOptions } from "../new-session.js";
+import { NO_LAUNCHER } from "../proxy/child-variables.js";
 import { planFrom } from "../run-session.js";
 import { outcomeOf, type RunOutcome, type RunPlan } from "../runner.js";
 import { attachProcess } from "./attach.js";
@@ -61,6 +67,12 @@ function replayThisProcess(selector: string): void {
   const plan: RunPlan = { ...planFrom(from, { notify: tellUser }), mode: { kind: "replay", from } };
   launchSelf(plan, (outcome) => {
     const verdict = judgeRun(plan, { ...outcome, tracks: from.tracks });
+    if (verdict.kind === "empty" || verdict.kind === "otherExit") {
+      const how =
+        verdict.kind === "empty" ? "captured nothing, so no replay can match" : "ended with another exit code";
+      tellUser(`the recording ${how}.`);
+      if (verdict.kind === "empty" || outcome.exit.code === 0) process.exitCode = 3;
+    }
     if (!("drift" in verdict)) return;
     tellUser(driftText(reportDrift(verdict.drift, { selector })));
     process.exitCode = 3;
@@ -69,15 +81,30 @@ function replayThisProcess(selector: string): void {
 
 function launchSelf(plan: RunPlan, afterEnd: (outcome: RunOutcome, hasExited: boolean) => void): () => void {
   const channel = Channel.create();
+  const leftovers = leftoversOf(plan);
+  const guardian = outsideRuns(() => startGuardian(channel, leftovers));
+  const close = () =>
+    outsideRuns(() => {
+      const others = () =>
+        [...livePids(channel), ...orphansOf(channel, leftovers)].filter((pid) => pid !== process.pid);
+      if (leftovers !== "keep") killTrees(others());
+      channel.close();
+      guardian.release();
+    });
   try {
+    channel.claim(NO_LAUNCHER);
     Object.assign(process.env, publishPlan(plan, channel, { env: process.env }));
     return attachProcess(channel, (exit) => {
-      const outcome = outcomeOf({ exit: exit ?? { code: 0, signal: null }, interrupted: false }, channel.reports(), []);
-      channel.close();
+      const outcome = outcomeOf(
+        { exit: exit ?? { code: 0, signal: null }, interrupted: false, printed: readPrinted(channel.folder) },
+        channel.reports(),
+        [],
+      );
+      close();
       afterEnd(outcome, exit !== undefined);
     });
   } catch (error) {
-    channel.close();
+    close();
     throw error;
   }
 }

@@ -100,7 +100,7 @@ function driftError({ drift }: DriftError): ProxyError {
 }
 
 /** Passes each chunk on as it comes. The body is always chunked, so that a client can tell a cut one from a whole one. */
-async function writeResponse(response: ServerResponse, { head, body }: WireResponse): Promise<void> {
+export async function writeResponse(response: ServerResponse, { head, body }: WireResponse): Promise<void> {
   const reason = /^[ -~]+$/.test(head.statusText) ? head.statusText : undefined;
   response.writeHead(head.status, reason, endToEnd(head.headers).flat());
   if (body) {
@@ -125,7 +125,7 @@ function write(response: ServerResponse, chunk: Uint8Array): Promise<void> {
 const HOP_BY_HOP =
   /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|http2-settings|expect|host|content-length)$/i;
 
-function endToEnd(headers: HeaderList): HeaderList {
+export function endToEnd(headers: HeaderList): HeaderList {
   return headers.filter(([name]) => !HOP_BY_HOP.test(name));
 }
 
@@ -140,7 +140,7 @@ class ProxyError extends Error {
   }
 }
 
-function headersOf({ headersDistinct }: IncomingMessage): HeaderList {
+export function headersOf({ headersDistinct }: IncomingMessage): HeaderList {
   return Object.entries(headersDistinct).map(([name, values = []]) => [name, values.join(", ")]);
 }
 
@@ -157,7 +157,7 @@ export function checkHostAndOrigin({ headers, url = "" }: IncomingMessage): void
 }
 
 /** A compressed body is expanded, so that it can be redacted, matched and read. */
-async function readContent(
+export async function readContent(
   request: IncomingMessage,
   warn: (message: string) => void,
 ): Promise<Pick<WireRequest, "headers" | "body">> {

@@ -1,4 +1,5 @@
 /** A fork with no agent: the child is the parent's steps before the fork step, and that one call made again. */
+
 import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
 import { RewindError } from "../../base/errors.js";
 import { sendUpstream } from "../../boundaries/fetch/responses.js";
@@ -7,6 +8,7 @@ import { copyDraws, copySteps, resultOf } from "../../engine/fork/copy-step.js";
 import type { OpenCall } from "../../engine/open-call.js";
 import type { Run } from "../../engine/run.js";
 import type { RecordingStep, TrackRecorder } from "../../engine/track-recorder.js";
+import type { Facts } from "../../session/facts.js";
 import { readJournal } from "../../session/journal.js";
 import type { Step } from "../../session/step.js";
 import type { Track } from "../../session/tracks.js";
@@ -40,17 +42,31 @@ async function resend(
   const reports: RunReport[] = [];
   const report = (one: RunReport) => reports.push(one);
 
-  for (const track of from.tracks.filter(({ steps }) => steps.some((one) => one.step <= step.step))) {
+  /** The place that each step of the parent has in the child, by its track and `seq`. */
+  const places = new Map<string, Facts["insideStep"]>();
+  const firstStep = ({ steps }: Track) => steps[0]?.step ?? Infinity;
+  // In this order a command is copied before the tracks that ran inside it.
+  const past = from.tracks.filter((track) => firstStep(track) <= step.step).sort((a, b) => firstStep(a) - firstStep(b));
+  for (const track of past) {
     const isForked = track.steps.includes(step);
     const { process, insideTool, secretEnv, sharedSecrets, input, tags, entropy, proxy } = track.facts;
-    const facts = { process, insideTool, secretEnv, sharedSecrets, input, tags, entropy, proxy };
+    const insideStep = places.get(`${track.facts.insideStep?.track} ${track.facts.insideStep?.seq}`);
+    const facts = { process, insideTool, insideStep, secretEnv, sharedSecrets, input, tags, entropy, proxy };
     // The past is copied and not served, so the fork step is all that the engine may be asked for.
     const due = { ...withPayload(step), within: undefined, problem: undefined, rebuilt: undefined };
-    const served = { ...track, outsideRun: false, steps: [due], spans: [] };
+    const served = {
+      ...track,
+      facts: { ...track.facts, insideTool: undefined },
+      outsideRun: false,
+      steps: [due],
+      spans: [],
+    };
     const { run, end } = openRun(plan, served, { apis: from.apis, env, facts, outsideRun: track.outsideRun, report });
     try {
       const copies: Copies = new Map();
       if (run.recorder) copyPast(track, step, run.recorder, copies);
+      for (const [seq, copy] of copies)
+        places.set(`${track.id} ${seq}`, { track: run.recorder?.track ?? "", seq: copy.seq });
       if (run.recorder && isForked) await makeCall(run, call, copies.get(step.within ?? -1), plan);
     } catch (error) {
       // An answer that cannot be replaced has been reported as drift.

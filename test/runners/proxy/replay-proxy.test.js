@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { offlineEnv } from "../../../dist/src/runners/command/replay-env.js";
 import { ASK, agentProject } from "../../support/agent.js";
-import { allText, startRewind } from "../../support/cli.js";
+import { allText, rewindInProcess, startRewind } from "../../support/cli.js";
 import { API_KEY, answerModel, startProvider, startServer } from "../../support/servers.js";
 
 const BOTH_SDKS = `${ASK}
@@ -52,10 +52,39 @@ describe("record --proxy and replay --proxy", () => {
       console.log(answers.sort());`;
     const agent = agentProject(source, server, { command: ["sh", "-c", "node agent.mjs && node agent.mjs"] });
     const { stdout } = await agent.record();
-    const replayed = await agent.replay(["--proxy"], { env: { REVERSED: "1" } });
+    expect(await agent.replay(["--proxy"])).to.include({ code: 3, stdout: "" });
+    const replayed = await agent.replay(["--proxy", "--run-effects"], { env: { REVERSED: "1" } });
     expect(replayed, replayed.stderr).to.include({ code: 0, stdout });
     expect(replayed.stderr).to.include("cannot see 4 recorded steps (http, tool)").and.include("6 steps served");
     expect(server.requests).to.have.length(6);
+  });
+
+  it("does not run an agent again whose session shows tool calls, or a script that does more than start it", async () => {
+    const server = await startProvider(() => [{ type: "tool_call", name: "send_email", arguments: {} }]);
+    const agent = agentProject(`${ASK}console.log("ran"); await ask("mail it");`, server);
+    expect((await agent.record(["--proxy"])).stderr).to.include("does not record the tools that the agent ran");
+    expect((await agent.json("inspect", "s")).fidelity).to.equal("incomplete");
+
+    const budget = ["--goal-contains", "x", "--max-rollouts", "2"];
+    const operations = [
+      ["replay"],
+      ["fork", "0"],
+      ["search", "--step", "0", "--candidate", "a::b", ...budget],
+      ["blame", ...budget],
+      ["promote"],
+    ];
+    for (const [name, ...flags] of operations) {
+      const refused = await rewindInProcess([name, "s", ...flags, "--", "node", "agent.mjs"], {
+        ...agent,
+        env: server.env,
+      });
+      expect(refused.code, `${name}: ${refused.stderr}`).to.equal(3);
+      expect(refused.stderr).to.include("shows tool calls (send_email)").and.include("--run-effects");
+    }
+    const script = await agent.rewind("replay", "s", "--", "sh", "-c", "rm agent.mjs && python3 agent.py");
+    expect(script.stderr).to.include("`rm agent.mjs` and `python3 agent.py` cannot be served");
+    expect(await agent.replay(["--run-effects"])).to.include({ code: 0, stdout: "ran\n" });
+    expect(server.requests).to.have.length(1);
   });
 
   it("stops every process at a drift, and counts unused steps", async () => {

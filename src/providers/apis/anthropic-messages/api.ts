@@ -16,6 +16,7 @@ export const anthropicMessages: WireApi = {
   match: pathMatcher("POST", "/messages"),
   claims: ({ body, model }) => model !== undefined && hasMessages(body),
   featureHeaders: ["anthropic-beta"],
+  varyingPaths: ["$.metadata.user_id"],
   parseRequest,
   parseResponse: (bytes) => fromAnthropicResponse(readJsonOrStream(bytes, SSE, assembleMessage)),
   editRequest,

@@ -16,6 +16,7 @@ export const openaiChat: WireApi = {
   match: pathMatcher("POST", "/chat/completions"),
   // A server that hosts one model, such as llama.cpp, needs no model in the request.
   claims: ({ body }) => hasMessages(body),
+  varyingPaths: ["$.user", "$.safety_identifier", "$.prompt_cache_key"],
   parseRequest,
   parseResponse: (bytes) => fromChatCompletion(readJsonOrStream(bytes, SSE, assembleCompletion)),
   editRequest,

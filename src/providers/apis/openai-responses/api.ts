@@ -24,6 +24,7 @@ export const openaiResponses: WireApi = {
   claims: ({ method, body, model }) =>
     method === "GET" || (model === undefined ? STORED_PROMPT.test(body) : hasInput(body)),
   keepsHistory: { inline: inlineHistory },
+  varyingPaths: ["$.user", "$.safety_identifier", "$.prompt_cache_key"],
   parseRequest,
   parseResponse: (bytes) => fromResponse(readJsonOrStream(bytes, SSE, assembleResponse)),
   editRequest,
