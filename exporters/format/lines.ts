@@ -4,7 +4,8 @@ import type { Attributes, StoredSpan } from "../span.js";
 import type { DeltaOp } from "./delta.js";
 
 export const FORMAT_NAME = "rewind-otel";
-export const FORMAT_VERSION = 1;
+/** Format 2 has the same lines as format 1. Its spans add commands and notes, without which a replay would act again. */
+export const FORMAT_VERSION = 2;
 export const SEGMENT_SUFFIX = ".jsonl";
 /** The segment of whoever started a run and will seal it. */
 export const RUN_SEGMENT = "run.jsonl";

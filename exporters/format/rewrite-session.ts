@@ -35,6 +35,7 @@ function rewriteSegment(file: SegmentFile, change: Change, ends: SegmentEnd[]): 
   const writer = new SegmentWriter((line) => lines.push(Buffer.from(line)), {
     session: header.session,
     role: header.role,
+    version: header.version,
     createdAt: new Date(Date.parse(header.createdAt) || 0),
     plain: !spans.some((span) => Object.keys(span.attributes).some((key) => deltaOf(span, key))),
   });

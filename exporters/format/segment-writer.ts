@@ -13,6 +13,8 @@ export interface SegmentOptions {
   role: SegmentRole;
   /** Default: now. */
   createdAt?: Date;
+  /** For a copy of an older segment. Default: the newest. */
+  version?: number;
   /** Store every value whole, for fixtures that people review. Default: false. */
   plain?: boolean;
 }
@@ -30,8 +32,8 @@ export class SegmentWriter {
     private readonly append: (line: string) => void,
     private readonly options: SegmentOptions,
   ) {
-    const { session, role, createdAt = new Date() } = options;
-    const format = { format: FORMAT_NAME, version: FORMAT_VERSION } as const;
+    const { session, role, createdAt = new Date(), version = FORMAT_VERSION } = options;
+    const format = { format: FORMAT_NAME, version } as const;
     this.writeLine({ type: "header", ...format, session, role, createdAt: createdAt.toISOString() });
   }
 

@@ -27,8 +27,8 @@ const VARYING: [pattern: RegExp, replacement: string][] = [
 ];
 
 const SECRET = "\0";
-/** What is left of a placeholder when the agent shows only the ends of its key. */
-const PART_OF_PLACEHOLDER = /__R|[A-Z]__/;
+/** A placeholder, or what is left of one when the agent shows only the ends of its key. */
+const SHOWS_SECRET = new RegExp(`${SECRET}|__R|[A-Z]__`);
 const BETWEEN_WORDS = /[\s"',=:]+/;
 
 /** Gives the form in which a line is compared. It is empty for a line of which nothing counts. */
@@ -47,10 +47,9 @@ export function lineKeys(ignore: Ignore, pids: ReadonlySet<number | undefined>):
 
 /** Whether two keys differ only where a secret stood: replay may have another value there, or a placeholder. */
 export function differInSecrets(recorded: string, printed: string): boolean {
-  if (!recorded.includes(SECRET) && !PART_OF_PLACEHOLDER.test(printed)) return false;
+  if (!recorded.includes(SECRET) && !SHOWS_SECRET.test(printed)) return false;
   const before = recorded.split(BETWEEN_WORDS);
   const now = printed.split(BETWEEN_WORDS);
-  const agrees = (word: string, other = "") =>
-    word === other || word.includes(SECRET) || PART_OF_PLACEHOLDER.test(other);
+  const agrees = (word: string, other = "") => word === other || word.includes(SECRET) || SHOWS_SECRET.test(other);
   return before.length === now.length && before.every((word, index) => agrees(word, now[index]));
 }

@@ -33,7 +33,7 @@ describe("a session's integrity", () => {
     const expectByteCaught = (offset, value) => {
       const changed = Buffer.from(bytes).fill(value, offset, offset + 1);
       // The version is read before any hash, which a later format may define differently.
-      if (/"version":[2-9]/.test(changed)) expect(() => sessionWith({ [name]: changed })).to.throw("session format");
+      if (/"version":[3-9]/.test(changed)) expect(() => sessionWith({ [name]: changed })).to.throw("session format");
       else expectAltered(changed, lineEndsBefore(bytes, offset) + 1);
     };
     // The last line end is outside the hash, and without it the file looks cut off.
@@ -132,7 +132,7 @@ describe("a session's integrity", () => {
   });
 
   it("cannot be judged in a newer format, however that one is hashed", () => {
-    for (const newer of [handWritten([], { version: 2 }), '{"format":"rewind-otel","version":2}\n']) {
+    for (const newer of [handWritten([], { version: 3 }), '{"format":"rewind-otel","version":3}\n']) {
       expect(() => sessionWith({ [MEMBER]: newer }))
         .to.throw("session format 2")
         .with.property("code", "NEWER_FORMAT");
