@@ -16,7 +16,7 @@ export interface Printed {
   deferred?: boolean;
   /** Why no more lines were kept, as a clause. */
   cut?: string;
-  /** The ids of the process and its parent. A session has them among its facts instead. */
+  /** The ids of the process and its parent. */
   pids?: number[];
 }
 

@@ -66,22 +66,21 @@ export class ProcessOutput {
     const { port, fd } = this;
     const { effects, redactor, isReplaying } = port;
     const { isNoted, isReported } = audienceOf(fd, port.process as AgentProcess);
-    const asRecorded = (lines: string[]) => lines.map((line) => effects?.roots.asRecorded(line) ?? line);
+    const printed = (lines: string[]): Printed => ({
+      fd,
+      lines: lines.map((line) => effects?.roots.asRecorded(line) ?? line),
+      pids: [process.pid, process.ppid],
+      deferred: this.deferred || undefined,
+    });
     return new Transcript({
       terminal: this.terminal(),
       redactor,
       limit: LIMIT_MB * 2 ** 20 * (isReplaying ? REPLAY_ALLOWANCE : 1),
       onLimit: () => isNoted && this.cut(`it is longer than ${LIMIT_MB} MB`),
       onLines: (all, settled) => {
-        if (isNoted && effects?.into)
-          port.note("output", {
-            fd,
-            lines: asRecorded(settled),
-            deferred: this.deferred || undefined,
-          } satisfies Printed);
-        if (!isReported || !isReplaying || !effects) return;
-        const report: Printed = { fd, lines: asRecorded(all), pids: [process.pid, process.ppid] };
-        appendFileSync(printedFile(effects.scratch), `${JSON.stringify(report)}\n`);
+        if (isNoted && effects?.into) port.note("output", printed(settled));
+        if (isReported && isReplaying && effects)
+          appendFileSync(printedFile(effects.scratch), `${JSON.stringify(printed(all))}\n`);
       },
     });
   }

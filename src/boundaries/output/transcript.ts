@@ -73,7 +73,8 @@ export class Transcript {
     const redacted = (lines: ScreenLine[]) => this.options.redactor.text(joined(lines));
     const count = Math.max(0, this.waiting.length - LONGEST_SECRET_LINES);
     const before = this.waiting.slice(Math.max(0, count - LONGEST_SECRET_LINES), count);
-    const splitsSecret = !redacted([...before, ...this.waiting.slice(count)]).startsWith(`${redacted(before)}\n`);
+    const after = this.waiting.slice(count);
+    const splitsSecret = redacted([...before, ...after]) !== `${redacted(before)}\n${redacted(after)}`;
     if (!splitsSecret) this.passOn(this.waiting.splice(0, count));
     this.batchAt = splitsSecret ? this.waiting.length + LONGEST_SECRET_LINES : BATCH_LINES;
   }

@@ -153,7 +153,10 @@ export class Matcher {
     if (!this.comparables.has(call))
       this.comparables.set(call, comparable(this.withRecordedRoots(call.body), call.http?.headers ?? []));
     const expected = comparable(this.withRecordedRoots(this.redact(payload.requestBody())), payload.requestHeaders());
-    return firstDifference(expected, this.comparables.get(call), (difference) => this.ignore.tolerates(difference));
+    const varying = new Ignore({ paths: step.api?.varyingPaths });
+    const tolerates = (difference: JsonDifference) =>
+      this.ignore.tolerates(difference) || varying.tolerates(difference);
+    return firstDifference(expected, this.comparables.get(call), tolerates);
   }
 }
 

@@ -32,8 +32,8 @@ interface Hunk {
 /** Each process is looked for in the lines of all, so it does not matter how they interleave, or which is which. */
 export function outputDrift(session: Session, printed: Printed[], ignore?: IgnoreRules): DriftDetail | undefined {
   const tracks = session.tracks.filter(({ facts }) => !facts.insideTool);
-  const recordedPids = session.tracks.flatMap(({ facts }) => [facts.pid, facts.ppid]);
-  const keyOf = lineKeys(new Ignore(ignore), new Set([...recordedPids, ...printed.flatMap(({ pids }) => pids)]));
+  const pids = [...tracks.flatMap(printedBy), ...printed].flatMap((note) => note.pids ?? []);
+  const keyOf = lineKeys(new Ignore(ignore), new Set(pids));
   const linesOf = (notes: Printed[], fd: OutputDescriptor) =>
     notes
       .flatMap((note) => (note.fd === fd ? note.lines : []))

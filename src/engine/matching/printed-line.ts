@@ -32,7 +32,7 @@ const SHOWS_SECRET = new RegExp(`${SECRET}|__R|[A-Z]__`);
 const BETWEEN_WORDS = /[\s"',=:]+/;
 
 /** Gives the form in which a line is compared. It is empty for a line of which nothing counts. */
-export function lineKeys(ignore: Ignore, pids: ReadonlySet<number | undefined>): (line: string) => string {
+export function lineKeys(ignore: Ignore, pids: ReadonlySet<number>): (line: string) => string {
   return (line) => {
     if (NOT_THE_AGENTS.test(line)) return "";
     // A secret is named after its shape or its variable, whichever the process knew.

@@ -134,7 +134,7 @@ describe("a session's integrity", () => {
   it("cannot be judged in a newer format, however that one is hashed", () => {
     for (const newer of [handWritten([], { version: 3 }), '{"format":"rewind-otel","version":3}\n']) {
       expect(() => sessionWith({ [MEMBER]: newer }))
-        .to.throw("session format 2")
+        .to.throw("session format 3")
         .with.property("code", "NEWER_FORMAT");
     }
   });
