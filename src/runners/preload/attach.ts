@@ -8,6 +8,7 @@ import { setProcessRun } from "../../engine/scope.js";
 import type { Exit } from "../../session/facts.js";
 import type { Channel } from "../command/channel.js";
 import { openRun } from "../open-run.js";
+import { variablesInsideStep } from "../proxy/child-variables.js";
 import { enclosingStep, findTrack, processIdentity } from "./identity.js";
 import { watchLifetime } from "./lifetime.js";
 import { endProcessRun, processHost, runPlanOf } from "./process-run.js";
@@ -45,7 +46,7 @@ export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void
     mustRunAgain(other) {
       for (const name of runAgainClaims(other)) channel.claim(name);
     },
-    variablesInside: () => ({}),
+    variablesInside: (step, child) => variablesInsideStep(channel, step, child),
     leaveRun() {
       if (!run.recorder) return;
       run.recorder.addFacts({ insideTool: true });

@@ -37,7 +37,7 @@ describe("launching an agent", () => {
     expect((await agent.replay([], { input: "typed" })).stderr).to.match(/exit code 7, as recorded\.\n$/);
     agent.edit(source(0));
     const replayed = await agent.replay([], { input: "typed" });
-    expect(replayed.code).to.equal(0);
+    expect(replayed.code).to.equal(3);
     expect(replayed.stderr).to.include("exit code 0, but the recorded one was 7");
   });
 

@@ -71,7 +71,7 @@ describe("record --proxy and replay --proxy", () => {
       ["fork", "0"],
       ["search", "--step", "0", "--candidate", "a::b", ...budget],
       ["blame", ...budget],
-      ["promote"],
+      ["promote", "--out", "tests"],
     ];
     for (const [name, ...flags] of operations) {
       const refused = await rewindInProcess([name, "s", ...flags, "--", "node", "agent.mjs"], {
