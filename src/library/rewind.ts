@@ -113,6 +113,11 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
     return this.#run((await import("../operations/diff.js")).diff, input, UNALTERED);
   }
 
+  /** Writes the project's files as they stood after a step, the last by default, into a new or empty folder. */
+  async checkout(session: string, options: StepChoice & { out: string; project?: string }) {
+    return this.#run((await import("../operations/checkout.js")).checkout, { ...options, session });
+  }
+
   async verify(session: string): Promise<Verification> {
     return this.#run((await import("../operations/inspect.js")).verify, { session });
   }

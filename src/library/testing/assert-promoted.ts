@@ -7,6 +7,7 @@ import { assertConfig } from "../../explore/assertions.js";
 import { Fixture } from "../../operations/fixtures/fixture.js";
 import {
   checkReplay,
+  IN_GOAL_VARIABLE,
   isAtEdit,
   type PromotedTest,
   testRequest,
@@ -22,16 +23,18 @@ import { isUpdating, updateAdvice, updateFixture } from "./update-fixture.js";
  * live from its first difference, and the new session is kept only if this test passes on it.
  */
 export async function assertPromoted(testUrl: string, test: PromotedTest): Promise<void> {
+  if (process.env[IN_GOAL_VARIABLE])
+    return tellUser("A promoted test does not run inside the goal command of another.");
   const home = path.dirname(fileURLToPath(testUrl));
   const folder = path.resolve(home, test.session);
   const fixture = new Fixture(path.basename(folder), path.dirname(folder));
   const session = fixture.read();
   const next = "Restore it from git, or promote a session again with --force.";
   assertConfig(session, `This test's session is missing from ${folder}.`, next);
-  const root = fs.realpathSync(path.resolve(home, test.cwd));
-  const runner = testRunner(test, root, process.env);
+  const place = { root: fs.realpathSync(path.resolve(home, test.cwd)), env: process.env };
+  const runner = testRunner(test, place);
   const request = { ...testRequest(test), notify: tellUser };
-  const check = async (kept: Session) => checkReplay(test, root, kept, await replaySession(runner, kept, request));
+  const check = async (kept: Session) => checkReplay(test, place, kept, await replaySession(runner, kept, request));
   try {
     await (isUpdating() ? updateFixture(fixture.id, fixture, session, runner, { ...request, check }) : check(session));
   } catch (error) {

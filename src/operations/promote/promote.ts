@@ -26,7 +26,7 @@ import { warnOfRepeats } from "../agent.js";
 import { Fixture } from "../fixtures/fixture.js";
 import { defineOperation } from "../operation.js";
 import { openRerun, rerunInput, withDetails } from "../rerun.js";
-import { checkReplay, isAtEdit, type PromotedTest, testRequest, testRunner } from "./promoted-test.js";
+import { checkReplay, isAtEdit, type PromotedTest, type TestPlace, testRequest, testRunner } from "./promoted-test.js";
 import { namesOutsideFile, portableWord, realPath, relativePath, TEST_FRAMEWORKS, testSource } from "./test-source.js";
 
 export const FRAMEWORK_NAMES = Object.keys(TEST_FRAMEWORKS) as (keyof typeof TEST_FRAMEWORKS)[];
@@ -88,7 +88,11 @@ export const promote = defineOperation({
     refuseSecrets(original, planned);
 
     const { files } = scannedCopy(original);
-    const { test, awaitsFixAtStep } = await tryOut(planned, root, readSession(files, original.apis), context.env);
+    const { test, awaitsFixAtStep } = await tryOut(
+      planned,
+      { root, env: context.env },
+      readSession(files, original.apis),
+    );
     try {
       await fixture.adopt(files);
       fs.writeFileSync(file, testSource(runner, name, test));
@@ -112,16 +116,16 @@ export const promote = defineOperation({
 });
 
 /** `awaitsFixAtStep` is the edited step whose request the agent does not send yet. Until it does, the test fails. */
-async function tryOut(planned: PromotedTest, root: string, session: Session, env: NodeJS.ProcessEnv) {
+async function tryOut(planned: PromotedTest, place: TestPlace, session: Session) {
   const replay = (sentOnly: boolean) =>
-    replaySession(testRunner(planned, root, env), session, { ...testRequest(planned), sentOnly });
+    replaySession(testRunner(planned, place), session, { ...testRequest(planned), sentOnly });
   const strict = await replay(true);
   const replayed = isAtEdit(strict.outcome.drift, session) ? await replay(false) : strict;
   // A run may be meant to end badly, as when it refuses an order. A crash that the code has since mended is not.
   const exitCode = exitCodeOf(replayed.outcome.exit);
   const isAsRecorded = session.facts.exit !== undefined && exitCode === exitCodeOf(session.facts.exit);
   const test = { ...planned, exitCode: isAsRecorded && exitCode !== 0 ? exitCode : undefined };
-  await checkReplay(test, root, session, replayed);
+  await checkReplay(test, place, session, replayed);
   return { test, awaitsFixAtStep: strict.outcome.drift?.step };
 }
 

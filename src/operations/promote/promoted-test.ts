@@ -2,13 +2,14 @@
 
 import path from "node:path";
 import { RewindError } from "../../base/errors.js";
-import { safeJson, safeLine } from "../../base/safe-text.js";
+import { safeJson, safeText } from "../../base/safe-text.js";
 import type { Drift } from "../../engine/drift.js";
 import type { IgnoreRules } from "../../engine/matching/ignore.js";
 import { assertConfig } from "../../explore/assertions.js";
+import { withWorkspace } from "../../explore/goal-command.js";
 import { type Goals, missedGoals } from "../../explore/goals.js";
 import { rolloutOf, scoreWith } from "../../explore/scorers/scorer.js";
-import { traceOf } from "../../explore/trace.js";
+import { type Trace, traceOf } from "../../explore/trace.js";
 import { previewText } from "../../inspect/preview.js";
 import { driftError } from "../../runners/judge-run.js";
 import type { Replayed } from "../../runners/run-session.js";
@@ -38,15 +39,29 @@ export interface PromotedTest extends EffectOptions {
   exitCode?: number;
 }
 
-/** `root` is the real path of the test's `cwd`. */
-export function testRunner(test: PromotedTest, root: string, given: NodeJS.ProcessEnv): Runner {
+/** Set for a goal's command. One such as `npm test` may start the promoted test that started it. */
+export const IN_GOAL_VARIABLE = "REWIND_IN_GOAL";
+
+export interface TestPlace {
+  /** The real path of the test's `cwd`. */
+  root: string;
+  env: NodeJS.ProcessEnv;
+}
+
+export function testRunner(test: PromotedTest, { root, env }: TestPlace): Runner {
   const { proxy = false } = test;
   const handler = test.handler && path.resolve(root, test.handler);
   const command = test.command?.map((word, index) => (index === 0 && word === "node" ? process.execPath : word));
   assertConfig(handler || command?.length, "A promoted test needs a command or a handler.");
-  // The mode is the test's. An agent that inherited it would go on to update recordings of its own.
-  const { REWIND_MODE: _, ...env } = given;
-  return agentRunner({ command, handler, proxy }, { env, cwd: root, stdin: "ignore", stdout: "capture" });
+  return agentRunner(
+    { command, handler, proxy },
+    { env: withoutMode(env), cwd: root, stdin: "ignore", stdout: "capture" },
+  );
+}
+
+/** The mode is the test's. A program that inherited it would go on to update recordings of its own. */
+function withoutMode({ REWIND_MODE: _, ...env }: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return env;
 }
 
 /** How the test's session is replayed, and updated. An edited request must come from the agent itself. */
@@ -55,21 +70,28 @@ export function testRequest(test: PromotedTest): RunRequest {
 }
 
 /** Throws unless the agent did all that was recorded, ended as the test says, and met its goals. */
-export async function checkReplay(test: PromotedTest, root: string, session: Session, { outcome, verdict }: Replayed) {
+export async function checkReplay(test: PromotedTest, { root, env }: TestPlace, session: Session, replayed: Replayed) {
+  const { outcome, verdict } = replayed;
   if (verdict.kind === "drifted") throw driftError(verdict.drift, session);
   const blocked = outcome.blocked.join(", ");
   expect(!blocked, `The agent tried to reach ${blocked}, which replay blocks unless the host is allowed.`);
   expect(verdict.kind !== "interrupted", "The run was interrupted.");
-  const { exitCode = 0, goals = {}, scorer, fromStep = 0 } = test;
+  expect(verdict.kind !== "empty", "The session has no steps, so a replay of it shows nothing.");
+  const { exitCode = 0, fromStep = 0 } = test;
   const actual = exitCodeOf(outcome.exit);
   expect(actual === exitCode, `The agent ended with exit code ${actual}, and the test expects ${exitCode}.`);
 
   // A refreshed run may be shorter than the promoted one, and its last answer still counts.
   const lastAnswer = session.steps.findLast(({ kind, within }) => kind === "model" && within === undefined);
   const trace = traceOf(session.steps.slice(Math.min(fromStep, lastAnswer?.step ?? fromStep)), outcome.result);
+  const place = { project: root, env: { ...withoutMode(env), [IN_GOAL_VARIABLE]: "1" } };
+  await withWorkspace(session, place, (inWorkspace) => checkGoals(test, root, session, { ...trace, ...inWorkspace }));
+}
+
+async function checkGoals({ goals = {}, scorer }: PromotedTest, root: string, session: Session, trace: Trace) {
   const missed = await missedGoals(goals, trace);
   const answer = safeJson(previewText(trace.text));
-  expect(missed.length === 0, `The run missed its goal: ${missed.join(", ")}. Its last answer: ${answer}`);
+  expect(missed.length === 0, `The run missed its goal: ${missed.join(", ")}\nIts last answer: ${answer}`);
   if (scorer === undefined) return;
   const rollout = rolloutOf({ child: session, tokensSpent: 0, uncountedCalls: 0, costUsd: 0 }, trace, undefined);
   const { score } = await scoreWith(await loadScorer(path.resolve(root, scorer)), rollout);
@@ -82,5 +104,5 @@ export function isAtEdit(drift: Drift | undefined, { steps }: Session): boolean 
 }
 
 function expect(holds: boolean, message: string): void {
-  if (!holds) throw new RewindError("CHECK_FAILED", safeLine(message));
+  if (!holds) throw new RewindError("CHECK_FAILED", safeText(message));
 }

@@ -13,7 +13,7 @@ describe("list", () => {
     writeSession(space.dir, "crashed", [chat()], { at: "2025-01-03", facts: { exit: { code: 1, signal: null } } });
     writeSession(space.dir, "fix", [chat()], { at: "2025-01-04", facts: { parent: { id: "old", step: 0 } } });
     const future = writeSession(space.dir, "future", [chat()], { at: "2025-01-05" });
-    editFile(`${future}/run.jsonl`, '"version":1', '"version":2');
+    editFile(`${future}/run.jsonl`, '"version":2', '"version":3');
   });
 
   it("puts the newest first, and forks under their parents", async () => {
