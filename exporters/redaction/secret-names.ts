@@ -60,10 +60,21 @@ export function secretEnvNames(env: Environment, rules: RedactionRules): string[
 /** The environment is read on every recorded call, and its names hardly change. */
 const secretByName = new Map<string, boolean>();
 
-function isSecretName(name: string): boolean {
+export function isSecretName(name: string): boolean {
   const isSecret = secretByName.get(name) ?? looksSecret(name.replace(/([a-z])([A-Z])/g, "$1_$2").toUpperCase());
   secretByName.set(name, isSecret);
   return isSecret;
+}
+
+/** Whether the name's last word shows that it holds a setting, as in `AGENT_MODEL` or `baseUrl`. */
+export function isSettingName(name: string): boolean {
+  const word =
+    name
+      .replace(/([a-z])([A-Z])/g, "$1_$2")
+      .toUpperCase()
+      .split(/[^A-Z0-9]+/)
+      .at(-1) ?? "";
+  return SETTING_WORD.test(word) || /^(?:MODEL|DEPLOYMENT|DB|DATABASE|USER|BUCKET|PROJECT|SCOPE)$/.test(word);
 }
 
 function looksSecret(name: string): boolean {

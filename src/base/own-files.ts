@@ -12,6 +12,7 @@ export const ENTRY_POINTS = {
   examine: "src/runners/command/scripts/examine.ts",
   "guardian-main": "src/runners/command/guardian-main.ts",
   "import-hooks": "src/boundaries/package-hooks/facade.ts",
+  "overlay-hooks": "src/boundaries/files/module-hooks.ts",
   standalone: "src/runners/preload/standalone.ts",
   "update-log": "src/library/testing/update-log.ts",
 };

@@ -6,6 +6,7 @@ import { clocks } from "./entropy/clocks.js";
 import { idLibraries, random } from "./entropy/random.js";
 import { timers } from "./entropy/timers.js";
 import { fetchBoundary } from "./fetch/install.js";
+import { files } from "./files/install.js";
 import { guard } from "./guard/install.js";
 import { mcp } from "./mcp/install.js";
 import { nodeHttp } from "./node-http/install.js";
@@ -15,12 +16,15 @@ import { processes } from "./processes/install.js";
 import { stdin } from "./stdin/install.js";
 import { frameworkTools } from "./tools/install.js";
 import { undici } from "./undici/install.js";
+import { variables } from "./variables/install.js";
 
 /**
  * Of two boundaries that patch one function, the earlier in this list sees a call first. Keep the list sorted by level,
  * from `process` down to `always`: a level that is installed later wraps those that are already there.
  */
 export const BOUNDARIES: Boundary[] = [
+  files,
+  variables,
   mcp,
   processes,
   children,

@@ -11,7 +11,10 @@ export type EntryType = (typeof ENTRY_TYPES)[number];
 export type ListedType = EntryType | "own";
 
 /** In the order that they are stored, as decimal text. Owners are left out, since agents compare them with their user. */
-export const STAT_FIELDS = "mode size mtimeNs ctimeNs birthtimeNs atimeNs ino dev nlink blocks".split(" ");
+// biome-ignore format: one list
+export const STAT_FIELDS = [
+  "mode", "size", "mtimeNs", "ctimeNs", "birthtimeNs", "atimeNs", "ino", "dev", "nlink", "blocks",
+] as const;
 
 export interface FileState {
   type: EntryType;

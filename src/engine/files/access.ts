@@ -27,6 +27,7 @@ export interface Access {
   file: string;
   /** The path that the real call must be given. */
   place: string;
+  writes: boolean;
   /** Whether the call may wait for another process, as on a named pipe. */
   mayBlock: boolean;
   /** Whether replay knows the file's content by itself, so that a copy of it need not be stored. */

@@ -1,0 +1,249 @@
+import fs from "node:fs";
+import path from "node:path";
+import { expect } from "chai";
+import { agentProject } from "../../support/agent.js";
+import { allText, project, rewindInProcess, tempDir, writeFiles } from "../../support/cli.js";
+import { startProvider } from "../../support/servers.js";
+import { snapshot } from "../../support/tree.js";
+
+const HEAD = `
+import { execSync, execFileSync } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+const read = (file) => fs.readFileSync(file, "utf8");
+const ask = async (content) => {
+  const body = JSON.stringify({ model: "gpt-4o-mini", messages: [{ role: "user", content }] });
+  const response = await fetch(process.env.OPENAI_BASE_URL + "/chat/completions", { method: "POST", body });
+  return (await response.json()).choices[0].message.content;
+};
+`;
+
+async function record(source, files, options) {
+  const provider = await startProvider();
+  const agent = agentProject(HEAD + source, provider, { files });
+  const recorded = await agent.record([], options);
+  expect(recorded.code, recorded.stderr).to.equal(0);
+  const at = (name) => path.join(agent.cwd, name);
+  const replays = async (flags, replayOptions) => {
+    const before = snapshot(agent.cwd);
+    const replayed = await agent.replay(flags, replayOptions);
+    expect(replayed.code, replayed.stderr).to.equal(0);
+    expect(replayed.stdout).to.equal(recorded.stdout);
+    expect(snapshot(agent.cwd)).to.deep.equal(before);
+    return replayed;
+  };
+  const drifts = async (cause, replayOptions) => {
+    const { code, stderr } = await agent.replay([], replayOptions);
+    expect(code, stderr).to.equal(3);
+    expect(stderr).to.include(cause);
+  };
+  return { agent, provider, recorded, at, replays, drifts };
+}
+
+describe("files", () => {
+  it("serves a file that was only read when it is missing, and names it when it was edited", async () => {
+    const { agent, at, replays, drifts } = await record(
+      `const rules = fs.existsSync("RULES.md") ? read("RULES.md") : "";
+      const parts = fs.readdirSync("prompts").map((name) => read("prompts/" + name));
+      console.log(await ask([rules, ...parts, ...fs.readdirSync("inbox")].join("|")));`,
+      { "prompts/a.md": "Be terse.", "prompts/b.md": "Be kind.", "inbox/1.txt": "" },
+    );
+    agent.edit("", "inbox/2.txt");
+    await replays();
+    for (const name of ["prompts/a.md", "prompts/c.md", "RULES.md"]) {
+      agent.edit("Be chatty.", name);
+      await drifts(name);
+      await replays(["--as-recorded"]);
+      fs.rmSync(at(name));
+    }
+    for (const folder of ["prompts", "inbox"]) fs.rmSync(at(folder), { recursive: true });
+    await replays();
+  });
+
+  it("serves what the run itself changed, whoever changed it and whether or not the agent looked again", async () => {
+    const start = { "memory.json": "[]", "gone.txt": "old", "edited.txt": "one", "ledger.txt": "earlier customer\n" };
+    const { agent, recorded, replays } = await record(
+      `const seen = [read("memory.json"), read("edited.txt"), fs.existsSync("made.txt")];
+      fs.writeFileSync("memory.json", "[1]");
+      fs.appendFileSync("ledger.txt", "refund\\n");
+      execSync("echo two > edited.txt; echo $$ > made.txt; echo $$ > out.txt; rm gone.txt");
+      console.log(await ask([...seen, read("out.txt"), fs.existsSync("gone.txt"), fs.statSync("ledger.txt").size].join()));`,
+      start,
+    );
+    expect(recorded.stdout).to.match(/\[\],one,false,\d+\n,false,24/);
+    agent.edit("later work", "out.txt");
+    await replays();
+    writeFiles(agent.cwd, start);
+    await replays();
+  });
+
+  it("gives back what edited code writes, in the same process and in a child, and says that it differs", async () => {
+    const source = (word) => `
+      fs.appendFileSync("log.txt", "${word}");
+      fs.writeFileSync("task.txt", "${word}");
+      console.log(await ask("go"));
+      if (process.argv[2] !== "quiet") execFileSync(process.execPath, ["child.mjs"], { stdio: "inherit" });`;
+    const files = { "log.txt": "before ", "child.mjs": `${HEAD} console.log(await ask(read("task.txt")));` };
+    const { agent, replays, drifts } = await record(`${source("one")} console.log(read("log.txt"));`, files);
+    expect((await replays()).stderr).to.not.include("warning");
+    agent.edit(`${HEAD + source("two")} console.log(read("log.txt"));`);
+    await drifts("two");
+    agent.edit(
+      `${HEAD + source("one")} console.log(read("log.txt")); fs.writeFileSync("task.txt", "x"); fs.writeFileSync("new.txt", "x");`,
+    );
+    expect((await replays()).stderr).to.include("did not write what it wrote when recording: ./task.txt, ./new.txt");
+  });
+
+  it("changes nothing through a link, a descriptor for reading, a named pipe or a folder that is moved", async () => {
+    const outside = tempDir();
+    const { agent, replays } = await record(`console.log(await ask("go"));`, {
+      "tree/deep/file": "kept",
+      "node_modules/installed.txt": "",
+    });
+    writeFiles(outside, { "real.txt": "real" });
+    fs.symlinkSync(outside, path.join(agent.cwd, "tree/out"));
+    const before = snapshot(outside);
+    agent.edit(`${HEAD} console.log(await ask("go"));
+      fs.symlinkSync(${JSON.stringify(outside)}, "absolute");
+      fs.symlinkSync("../".repeat(30) + ${JSON.stringify(outside)}, "relative");
+      fs.renameSync("tree", "moved");
+      for (const link of ["absolute", "relative", "moved/out"]) fs.appendFileSync(link + "/real.txt", "!");
+      fs.cpSync("moved/deep", "absolute", { recursive: true, dereference: true });
+      fs.linkSync("absolute/real.txt", "hard");
+      fs.fchmodSync(fs.openSync("node_modules/installed.txt", "r"), 0o777);
+      fs.rmSync("absolute/file");
+      if (read(${JSON.stringify(`${outside}/real.txt`)}) !== "real!!!" || read("moved/deep/file") !== "kept") process.exit(9);`);
+    const { mode } = fs.statSync(path.join(agent.cwd, "node_modules/installed.txt"));
+    await replays();
+    expect(snapshot(outside)).to.deep.equal(before);
+    expect(fs.statSync(path.join(agent.cwd, "node_modules/installed.txt")).mode).to.equal(mode);
+  });
+
+  it("repeats an error that the state of the files does not explain", async () => {
+    const { recorded, replays } = await record(
+      `const error = await fs.promises.writeFile("/dev/full", "x").catch((error) => error);
+      console.log(await ask(error.code + " " + error.message));`,
+    );
+    expect(recorded.stdout).to.include("ENOSPC");
+    await replays();
+  });
+
+  it("loads code that the run wrote [both Nodes]", async () => {
+    const { at, recorded, replays } = await record(
+      `import { createRequire } from "node:module";
+      const answer = JSON.stringify(await ask("go"));
+      fs.mkdirSync("made");
+      fs.writeFileSync("made/a.mjs", "export default " + answer);
+      fs.writeFileSync("made/b.js", "module.exports = " + answer);
+      fs.writeFileSync("made/package.json", "{}");
+      fs.renameSync("made/b.js", "made/b.cjs");
+      console.log((await import("./made/a.mjs")).default, createRequire(import.meta.url)("./made/b.cjs"));`,
+    );
+    expect(recorded.stdout).to.match(/go.* .*go/);
+    fs.writeFileSync(at("made/a.mjs"), "export default 'stale'");
+    await replays();
+    fs.rmSync(at("made"), { recursive: true });
+    await replays();
+  });
+
+  it("replays in another checkout with another home, and loads that checkout's code [both Nodes]", async () => {
+    const home = tempDir();
+    writeFiles(home, { ".agent/settings.json": '{"tone":"dry"}' });
+    const files = { "calc.js": "a - b", "plugin.mjs": "export default 'old'" };
+    const { agent, provider, recorded } = await record(
+      `import { hash } from "node:crypto";
+      const settings = path.join(os.homedir(), ".agent/settings.json");
+      await ask([process.cwd(), hash("sha1", process.cwd()), import.meta.dirname, settings, read(settings)].join(" "));
+      const named = (await ask(path.resolve("calc.js"))).match(/\\/\\S+calc.js/)[0];
+      fs.writeFileSync(named, "a + b");
+      console.log(read("calc.js"), fs.realpathSync("calc.js") === named);
+      if ((await import(path.resolve("plugin.mjs"))).default === "new") console.log("this checkout");`,
+      files,
+      { env: { HOME: home } },
+    );
+    const other = project({
+      ...files,
+      "agent.mjs": fs.readFileSync(path.join(agent.cwd, "agent.mjs"), "utf8"),
+      "plugin.mjs": "export default 'new'",
+    });
+    const env = { ...provider.keyless, HOME: tempDir() };
+    const before = [agent.cwd, other, env.HOME].map((folder) => snapshot(folder));
+    const args = ["replay", path.join(agent.cwd, ".rewind/s"), "--", "node", "agent.mjs"];
+    const replayed = await rewindInProcess(args, { cwd: other, env });
+    expect(replayed.code, replayed.stderr).to.equal(0);
+    expect(replayed.stdout).to.equal(`${recorded.stdout}this checkout\n`);
+    expect([agent.cwd, other, env.HOME].map((folder) => snapshot(folder))).to.deep.equal(before);
+  });
+
+  it("runs on past the limit for a file, says what the session lacks, and does not make the file up", async () => {
+    const { agent, at, recorded, replays, drifts } = await record(
+      `console.log(await ask(read("big.txt").slice(-3)));`,
+      {
+        "big.txt": `${"x".repeat(8 * 1024 * 1024)}end`,
+      },
+    );
+    expect(recorded.stderr).to.include("big.txt");
+    expect((await agent.json("inspect", "s")).fidelity).to.equal("incomplete");
+    await replays();
+    fs.rmSync(at("big.txt"));
+    await drifts("lacks the content of ./big.txt");
+  });
+
+  it("stores no key from a credential file, and replays with the file or without it", async () => {
+    const keys = [
+      "zq81hd72kx9aa",
+      "plain words only",
+      "hunter2-hunter2",
+      "Zm9vYmFyYmF6cXV4MTIzNDU2",
+      "pw-of-the-db",
+      "yaml-key-123456",
+      "only-a-command-reads-1",
+    ];
+    const { agent, at } = await record(
+      `for (const [, name, value] of read(".env").matchAll(/^(\\w+)=(.*)$/gm)) process.env[name] = value;
+      const { local } = JSON.parse(read("auth.json"));
+      const told = [process.env.AGENT_MODEL, process.env.INTERNAL, local.type, local.key, local.access, read("config.yaml"), execSync("cat deep/.env")];
+      console.log(await ask(told.join(" ")));`,
+      {
+        ".env": `AGENT_MODEL=gpt-4o-mini\r\nINTERNAL=${keys[0]}\r\n# OLD_TOKEN=${keys[1]}\r\nDATABASE_URL=postgres://me:${keys[4]}@db/x\r\n`,
+        "auth.json": JSON.stringify({ local: { type: "api_key", key: keys[2], access: keys[3] } }, null, 2),
+        "deep/.env": `OTHER=${keys[6]}`,
+        "config.yaml": `models:\n  - model: gpt-4o-mini\n    apiKey: ${keys[5]}\n`,
+      },
+    );
+    const stored = allText(at(".rewind"));
+    for (const key of keys) expect(stored).to.not.include(key);
+    expect(stored).to.include("gpt-4o-mini __REDACTED_INTERNAL__ api_key");
+    for (const removed of [[], [".env", "auth.json", "config.yaml"]]) {
+      for (const name of removed) fs.rmSync(at(name));
+      const replayed = await agent.replay();
+      expect(replayed.code, replayed.stderr).to.equal(0);
+    }
+    expect((await agent.json("inspect", "s")).fidelity).to.equal("exact");
+  });
+});
+
+describe("variables", () => {
+  it("serves one that is missing, names one that changed, and stores none that was not read by name", async () => {
+    const env = { TONE: "dry", UNREAD: "not-for-the-session", SOME_ID: "a1b2c3d4e5f6a7b8c9d0" };
+    const { at, replays, drifts } = await record(
+      `import { env } from "node:process";
+      const copy = { ...process.env };
+      Object.entries(env);
+      execSync("true");
+      console.log(await ask([env.TONE, "LOUD" in process.env, Boolean(process.env.SOME_ID)].join()));`,
+      {},
+      { env },
+    );
+    expect(allText(at(".rewind")))
+      .to.include("TONE")
+      .and.not.include(env.UNREAD)
+      .and.not.include(env.SOME_ID);
+    await replays();
+    for (const changed of [{ TONE: "warm" }, { LOUD: "1" }]) {
+      await drifts(Object.keys(changed)[0], { env: changed });
+      await replays(["--as-recorded"], { env: changed });
+    }
+  });
+});
