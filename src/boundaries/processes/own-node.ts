@@ -71,7 +71,8 @@ function plainWords(line: string): string[] {
   if (/[^ \t]/.test(line.trim().replace(WORD, ""))) return [];
   const words = (line.match(WORD) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"));
   const program = words.findIndex((word) => !/^(\w+=|exec$)/.test(word));
-  return program < 0 ? [] : words.slice(program);
+  // With options of its own, Node would start without the preload.
+  return program < 0 || line.includes("NODE_OPTIONS=") ? [] : words.slice(program);
 }
 
 function ownScript(): string | undefined {
