@@ -44,7 +44,7 @@ function spawnChild({ self: child, args, proceed }: MethodCall<ChildProcess>, po
   const stdio = stdioOf(options);
   if (!isPipe(stdio[0]) || !isPipe(stdio[1])) return proceed();
 
-  const command = serverCommand(options.args ?? [], host.process.root, port.redactor);
+  const command = serverCommand(options.args?.map(String) ?? [], host.process.root, port.redactor);
   const start: Invocation = { kind: "tool", name: START, input: { command } };
   if (!spawnedByMcpClient() && !port.expects(start)) {
     const result = proceed([Object.assign(options, withVariables(options, { [PIPED_VARIABLE]: "1" }))]);

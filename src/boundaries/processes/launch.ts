@@ -35,7 +35,9 @@ export interface Plan {
   lineage?: string;
 }
 
-export function planLaunch(port: Port | undefined, given: Launch, wiring: Wiring): Plan {
+export function planLaunch(port: Port | undefined, asked: Launch, wiring: Wiring): Plan {
+  // Node takes any value as an argument.
+  const given = { ...asked, args: asked.args.map(String) };
   const { effects, process: self } = port ?? {};
   if (!port || !self || isCalledByLoader()) return { launch: withVariables(given, STAYS_OUT) };
   const isInTool = port.tool !== undefined;

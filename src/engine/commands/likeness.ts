@@ -55,14 +55,17 @@ export class Likeness {
     return true;
   }
 
-  /** Recorded output, with the random names of this run. They are as long as the recorded ones. */
-  withNewNames(bytes: Buffer): Buffer {
-    if (this.renamed.size === 0) return bytes;
+  /** A part of the recorded output, with the random names of this run. They are as long as the recorded ones. */
+  withNewNames(output: Buffer, start = 0, end = output.length): Buffer {
+    if (this.renamed.size === 0) return output.subarray(start, end);
     const known = [...this.renamed.keys()].filter((name) => name.length >= MIN_RANDOM_LENGTH);
-    // The short groups of a UUID are renamed only beside a hyphen, as they could be anything elsewhere.
+    known.sort((a, b) => b.length - a.length);
+    // The short groups of a UUID are renamed only between hyphens, as they could be anything elsewhere.
     const names = new RegExp([...known, "(?<=[0-9a-f]{4}-)[0-9a-f]{4}(?=-)"].join("|"), "g");
-    const text = bytes.toString("latin1").replace(names, (name) => this.renamed.get(name) ?? name);
-    return Buffer.from(text, "latin1");
+    // A name may reach over the edge of the part.
+    const from = Math.max(0, start - LOOK_BACK);
+    const text = output.toString("latin1", from, end + LOOK_BACK).replace(names, (name) => this.renamed.get(name) ?? name);
+    return Buffer.from(text.slice(start - from, end - from), "latin1");
   }
 
   /** Only a temporary file's name and a message's id may be random. A hash elsewhere, as of a commit, has a meaning. */

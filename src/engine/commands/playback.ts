@@ -29,6 +29,7 @@ export class Playback {
   private readonly inputs = new Map<string, ExpectedInput>();
   /** How many bytes of each input lie before `position`. */
   private readonly passed = new Map<string, number>();
+  private readonly outputs = new Map<string, { whole: Buffer; offset: number }>();
   private isKilled = false;
   private isQueued = false;
   private isStopped = false;
@@ -92,10 +93,14 @@ export class Playback {
 
   private play(event: ChildEvent): void {
     this.position++;
-    const { likeness } = this.context;
-    this.inTurn(() =>
-      this.audience.deliver(event.type === "out" ? { ...event, bytes: likeness.withNewNames(event.bytes) } : event),
-    );
+    this.inTurn(() => this.audience.deliver(event.type === "out" ? { ...event, bytes: this.nextOutput(event) } : event));
+  }
+
+  private nextOutput({ stream, bytes }: { stream: string; bytes: Buffer }): Buffer {
+    const chunks = () => this.events.flatMap((event) => (event.type === "out" && event.stream === stream ? event.bytes : []));
+    const { whole, offset } = this.outputs.get(stream) ?? { whole: Buffer.concat(chunks()), offset: 0 };
+    this.outputs.set(stream, { whole, offset: offset + bytes.length });
+    return this.context.likeness.withNewNames(whole, offset, offset + bytes.length);
   }
 
   private inTurn(work: () => void): void {

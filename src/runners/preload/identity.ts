@@ -5,26 +5,13 @@ import { isDeepStrictEqual } from "node:util";
 import { getEnvironmentData, isMainThread } from "node:worker_threads";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { asObject, parseJson } from "../../base/json.js";
-import { ownPath } from "../../base/own-files.js";
 import { LINEAGE_VARIABLE, STEP_VARIABLE } from "../../boundaries/children/variables.js";
 import type { Facts, ProcessIdentity } from "../../session/facts.js";
 import { portablePath, redactedWords } from "../../session/portable.js";
 import type { Track } from "../../session/tracks.js";
 import type { Channel } from "../command/channel.js";
 
-/** Programs that only start the agent. Their own traffic, such as an update check, is not part of the run. */
-const STARTERS = [
-  /[\\/](npm-cli|npx-cli|pnpm|pnpx|yarn|yarnpkg|yarn-[\d.]+|corepack)(\.[cm]?js)?$/,
-  /[\\/]corepack[\\/]dist[\\/]\w+\.js$/,
-  /[\\/]tsx[\\/]dist[\\/]cli\.[cm]?js$/,
-];
-const OUR_COMMAND = ownPath("cli");
 const INLINE_CODE = /^(-e|-p|-pe|--eval|--print)(=|$)/;
-
-export function isStarter(): boolean {
-  const script = entryScript();
-  return script !== undefined && (script === OUR_COMMAND || STARTERS.some((pattern) => pattern.test(script)));
-}
 
 /** Relative to `root`, so that it still holds after the project has moved. */
 export function processIdentity(root: string, redactor: Redactor): ProcessIdentity {
