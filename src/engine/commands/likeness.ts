@@ -64,7 +64,9 @@ export class Likeness {
     const names = new RegExp([...known, "(?<=[0-9a-f]{4}-)[0-9a-f]{4}(?=-)"].join("|"), "g");
     // A name may reach over the edge of the part.
     const from = Math.max(0, start - LOOK_BACK);
-    const text = output.toString("latin1", from, end + LOOK_BACK).replace(names, (name) => this.renamed.get(name) ?? name);
+    const text = output
+      .toString("latin1", from, end + LOOK_BACK)
+      .replace(names, (name) => this.renamed.get(name) ?? name);
     return Buffer.from(text.slice(start - from, end - from), "latin1");
   }
 

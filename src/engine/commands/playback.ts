@@ -93,11 +93,14 @@ export class Playback {
 
   private play(event: ChildEvent): void {
     this.position++;
-    this.inTurn(() => this.audience.deliver(event.type === "out" ? { ...event, bytes: this.nextOutput(event) } : event));
+    this.inTurn(() =>
+      this.audience.deliver(event.type === "out" ? { ...event, bytes: this.nextOutput(event) } : event),
+    );
   }
 
   private nextOutput({ stream, bytes }: { stream: string; bytes: Buffer }): Buffer {
-    const chunks = () => this.events.flatMap((event) => (event.type === "out" && event.stream === stream ? event.bytes : []));
+    const chunks = () =>
+      this.events.flatMap((event) => (event.type === "out" && event.stream === stream ? event.bytes : []));
     const { whole, offset } = this.outputs.get(stream) ?? { whole: Buffer.concat(chunks()), offset: 0 };
     this.outputs.set(stream, { whole, offset: offset + bytes.length });
     return this.context.likeness.withNewNames(whole, offset, offset + bytes.length);

@@ -6,8 +6,10 @@ import { rewindInProcess } from "../../support/cli.js";
 import { MCP_CLIENT, MCP_SERVER } from "../../support/mcp-server.js";
 import { startProvider } from "../../support/servers.js";
 
-const forkOf = (agent, server) => (...args) =>
-  rewindInProcess(["fork", "s", ...args, "--", "node", "agent.mjs"], { cwd: agent.cwd, env: server.env });
+const forkOf =
+  (agent, server) =>
+  (...args) =>
+    rewindInProcess(["fork", "s", ...args, "--", "node", "agent.mjs"], { cwd: agent.cwd, env: server.env });
 
 describe("a command in a fork", () => {
   it("can be given another answer, and a new one follows the policy and runs only in the workspace", async () => {
@@ -32,14 +34,18 @@ describe("a command in a fork", () => {
     expect(edited, edited.stderr).to.include({ code: 0, stdout: "7 made up\n" });
     expect(await fork("1", "--response", "new")).to.include({ code: 2 });
     expect(await fork("2", "--response", "new")).to.include({ code: 3 });
-    expect((await fork("2", "--response", "new", "--tool-miss", "stub")).stdout).to.include("1 This command was not run.");
+    expect((await fork("2", "--response", "new", "--tool-miss", "stub")).stdout).to.include(
+      "1 This command was not run.",
+    );
 
     const live = await fork("2", "--response", "new", "--tool-miss", "live", "--id", "child");
     const stdout = `0 first\n\n0 first\nfrom the agent\n${agent.cwd}\n\n${agent.cwd}/new.txt\n back\n\n`;
     expect(live, live.stderr).to.include({ code: 0, stdout });
     const replayed = await agent.rewind("replay", "child", "--", "node", "agent.mjs");
     expect(replayed, replayed.stderr).to.include({ code: 0, stdout });
-    expect((await agent.json("inspect", "child")).steps.map(({ kind }) => kind).join(" ")).to.equal("process model model process process");
+    expect((await agent.json("inspect", "child")).steps.map(({ kind }) => kind).join(" ")).to.equal(
+      "process model model process process",
+    );
     expect(fs.existsSync(path.join(agent.cwd, "new.txt"))).to.equal(false);
   });
 

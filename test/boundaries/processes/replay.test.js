@@ -23,7 +23,7 @@ describe("a command on replay", () => {
       console.log(String(execFileSync("wc", ["-c"], { input: "four" })).trim());
       const key = process.env.OPENAI_API_KEY;
       sh("echo " + key);
-      await text(spawn("sh", ["-c", "printf %.6s $OPENAI_API_KEY; sleep .02; printf y-0; sleep .02; echo 123456789"]).stdout);
+      await text(spawn("sh", ["-c", "printf %.6s $OPENAI_API_KEY; sleep .02; printf $OPENAI_API_KEY | cut -c7-10 | tr -d '\\\\n'; sleep .02; echo $OPENAI_API_KEY | cut -c11-"]).stdout);
       const cat = spawn("cat");
       const lines = createInterface(cat.stdout)[Symbol.asyncIterator]();
       for (const say of ["hello", key, process.cwd()]) {
@@ -36,13 +36,20 @@ describe("a command on replay", () => {
     const { agent, stdout } = await roundTrip(source, await startProvider());
     expect(stdout).to.equal("true\n4\ntrue\ntrue\ntrue\n");
     const store = path.join(agent.cwd, ".rewind");
-    expect(allText(store)).not.to.include(API_KEY.slice(4)).and.not.to.include("y-0123");
+    expect(allText(store)).not.to.include(API_KEY.slice(4)).and.not.to.include("23456789");
 
     const moved = agentProject(source);
-    const elsewhere = await rewindInProcess(["--store", store, "replay", "s", "--", "node", "agent.mjs"], { cwd: moved.cwd });
+    const elsewhere = await rewindInProcess(["--store", store, "replay", "s", "--", "node", "agent.mjs"], {
+      cwd: moved.cwd,
+    });
     expect(elsewhere, elsewhere.stderr).to.include({ code: 0, stdout });
 
-    for (const [before, after] of [["ran.log", "other.log"], ["four", "five"], ["hello", "howdy"], ['"bye"', '"by"']]) {
+    for (const [before, after] of [
+      ["ran.log", "other.log"],
+      ["four", "five"],
+      ["hello", "howdy"],
+      ['"bye"', '"by"'],
+    ]) {
       agent.edit(source.replace(before, after));
       const drifted = await agent.replay();
       expect(drifted.code, drifted.stderr).to.equal(3);
@@ -53,7 +60,14 @@ describe("a command on replay", () => {
   });
 
   it("gives the recorded process ids, and signals nothing outside the run", async () => {
-    const stranger = start("sh", ["-c", "trap 'echo hit' USR1; echo up; while read line || [ $? -gt 128 ] || [ -z $done ]; do done=$line; echo $line; done"], { input: null });
+    const stranger = start(
+      "sh",
+      [
+        "-c",
+        "trap 'echo hit' USR1; echo up; while read line || [ $? -gt 128 ] || [ -z $done ]; do done=$line; echo $line; done",
+      ],
+      { input: null },
+    );
     await stranger.printed("up");
     const source = `${IMPORTS}
       const child = fork("child.mjs");
