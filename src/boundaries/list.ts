@@ -3,6 +3,7 @@ import { type AgentProcess, agentProcess, currentPort, installOnce } from "../en
 import { type Boundary, type BoundaryHost, LEVELS, type Level, type PackageHook } from "./boundary.js";
 import { children } from "./children/install.js";
 import { clocks } from "./entropy/clocks.js";
+import { machine } from "./entropy/machine.js";
 import { idLibraries, random } from "./entropy/random.js";
 import { timers } from "./entropy/timers.js";
 import { fetchBoundary } from "./fetch/install.js";
@@ -34,6 +35,7 @@ export const BOUNDARIES: Boundary[] = [
   idLibraries,
   clocks,
   random,
+  machine,
   timers,
   guard,
   nodeHttp,

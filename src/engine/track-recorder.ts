@@ -45,6 +45,8 @@ export interface RecordingStep {
 
 /** Makes the spans of one track. */
 export class TrackRecorder {
+  /** Sees what a span is about to store, in time to add draws to that span. */
+  beforeWrite: ((values: unknown[]) => void) | undefined;
   readonly track: string;
   private readonly epochOffset = real.dateNow() - real.now();
   private readonly root: Span | undefined;
@@ -154,6 +156,7 @@ export class TrackRecorder {
   }
 
   private finish(span: Span, kind: string, attributes: SpanAttributes = {}): void {
+    this.beforeWrite?.([...Object.values(attributes), ...[...this.notes.values()].flat()]);
     const all = defined({
       [Attr.kind]: kind,
       [Attr.session]: this.options.session,

@@ -67,14 +67,43 @@ function unpackRuns(runs: Run[], values: DrawValue[]): void {
   }
 }
 
-/** What was asked for. `id` is a whole id from an id library, and `bytes` the random bytes that one asked for. */
-export type DrawApi = "date" | "perf" | "hrtime" | "random" | "uuid" | "id" | "bytes" | "timer";
+/**
+ * What was asked for. `id` is a whole id from an id library. `bytes` are random bytes that are no key. `token` is a label
+ * for bytes that may be one, and `seen` is the text of a token that the session holds anyway. `fact` is what the machine
+ * says of itself and keeps to, and `usage` what changes from moment to moment.
+ */
+export type DrawApi =
+  | "date"
+  | "perf"
+  | "hrtime"
+  | "uptime"
+  | "random"
+  | "int"
+  | "uuid"
+  | "id"
+  | "bytes"
+  | "token"
+  | "seen"
+  | "fact"
+  | "usage"
+  | "timer";
 
 /** A line of the user's code, known by its text so that it can move. */
 export interface SourceLine {
   /** Relative to where the run began. */
   file: string;
   hash: string;
+}
+
+/** A position in code that people do not edit: a package, or a minified file. It is known without reading the file. */
+export interface CodePoint {
+  /** "" for the user's own code, whose `file` is then relative to where the run began and not to a package. */
+  packageName: string;
+  file: string;
+  /** The file's size, which tells one build of it from another. */
+  size: number;
+  offset: number;
+  functionName: string;
 }
 
 /** Who drew. Each place has a queue of its own, so a draw added in one does not shift the values of another. */
@@ -84,19 +113,33 @@ export interface DrawPlace {
   packageName: string;
   /** The nearest lines of the user's code on the stack: at most two, so that a shared helper has a queue for each use. */
   lines: SourceLine[];
+  /** The call and its caller, where those are not such lines. Format 1 has none. */
+  points?: CodePoint[];
   /** The `seq` of the tool in whose body it was drawn. */
   within?: number;
 }
 
-export function drawKey({ api, packageName, within, lines }: DrawPlace): string {
-  const places = lines.map(({ file, hash }) => `${hash}${file.replaceAll("|", "_")}`);
-  return [api, packageName, within ?? "", ...places].join("|");
+export function drawKey({ api, packageName, within, lines, points = [] }: DrawPlace): string {
+  const places = [...lines.map(({ file, hash }) => hash + file), ...points.map(pointText)];
+  return [api, packageName, within ?? "", ...places.map((place) => place.replaceAll("|", "_"))].join("|");
+}
+
+function pointText({ packageName, file, size, offset, functionName }: CodePoint): string {
+  return `@${packageName}:${size}:${offset}:${functionName.replaceAll(":", "_")}:${file}`;
 }
 
 export const LINE_HASH_LENGTH = 8;
 
 export function parseDrawKey(key: string): DrawPlace {
   const [api, packageName = "", within, ...places] = key.split("|");
-  const lines = places.map((line) => ({ hash: line.slice(0, LINE_HASH_LENGTH), file: line.slice(LINE_HASH_LENGTH) }));
-  return { api: api as DrawApi, packageName, within: within ? Number(within) : undefined, lines };
+  const lines = places
+    .filter((place) => !place.startsWith("@"))
+    .map((line) => ({ hash: line.slice(0, LINE_HASH_LENGTH), file: line.slice(LINE_HASH_LENGTH) }));
+  const points = places.filter((place) => place.startsWith("@")).map(parsePoint);
+  return { api: api as DrawApi, packageName, within: within ? Number(within) : undefined, lines, points };
+}
+
+function parsePoint(text: string): CodePoint {
+  const [packageName = "", size, offset, functionName = "", ...file] = text.slice(1).split(":");
+  return { packageName, file: file.join(":"), size: Number(size), offset: Number(offset), functionName };
 }

@@ -3,6 +3,7 @@ import { expect } from "chai";
 import { ASK, agentProject, roundTrip } from "../support/agent.js";
 import { startRewind } from "../support/cli.js";
 import { concurrentPrograms, programModule } from "../support/concurrent-program.js";
+import { ONE_STEP } from "../support/one-step.js";
 import { answerModel, nonce, startProvider, startServer } from "../support/servers.js";
 
 const TRACED = `import { trace } from "@opentelemetry/api";
@@ -23,11 +24,10 @@ const startJittery = () =>
 
 /** Prints, on stderr, whether any real timer longer than `ms` fired: Node's own timers are seen through async_hooks. */
 const WATCH_REAL_TIMERS = (ms) => `import { createHook } from "node:async_hooks";
-import { writeSync } from "node:fs";
 const long = new Set();
 createHook({
   init(id, type, _, timer) { if (type === "Timeout" && timer._idleTimeout >= ${ms}) long.add(id); },
-  before(id) { if (long.has(id)) writeSync(2, "really waited\\n"); },
+  before(id) { if (long.has(id)) process._rawDebug("really waited"); },
 }).enable();
 `;
 
@@ -59,9 +59,10 @@ describe("order", () => {
 
   it("keeps the recorded pace under --realtime", async () => {
     const { agent } = await roundTrip(`await new Promise((resolve) => setTimeout(resolve, 1500));
-      console.error("up for " + process.uptime());`);
-    const { stderr } = await agent.replay(["--realtime"]);
-    expect(Number(/up for ([\d.]+)/.exec(stderr)[1])).to.be.at.least(1.45);
+      ${ONE_STEP}`);
+    const began = performance.now();
+    expect(await agent.replay(["--realtime"])).to.include({ code: 0 });
+    expect(performance.now() - began).to.be.at.least(1500);
   });
 
   it("gives timers all of their interface", async () => {
@@ -79,7 +80,8 @@ describe("order", () => {
       }, 2, "argument")));
       for await (const value of every(2, "tick")) { console.log(value); if (++fired === 4) break; }
       console.log(await promisify(setTimeout)(2, "promisified"), await scheduler.wait(2));
-      await timers.setTimeout(1e6, 0, { signal: AbortSignal.timeout(2) }).catch((error) => console.log(error.code, error.cause.name));`);
+      await timers.setTimeout(1e6, 0, { signal: AbortSignal.timeout(2) }).catch((error) => console.log(error.code, error.cause.name));
+      ${ONE_STEP}`);
     expect(stdout).to.equal(
       "false\nargument context\nargument context\ntick\ntick\npromisified undefined\nABORT_ERR TimeoutError\n",
     );
@@ -88,7 +90,8 @@ describe("order", () => {
   it("lets local work win a race against a timer, as it did live", async () => {
     const { stdout } = await roundTrip(`import { readFile } from "node:fs/promises";
       const late = new Promise((resolve) => setTimeout(resolve, 700, "timer"));
-      console.log(await Promise.race([readFile("agent.mjs").then(() => "file"), late]));`);
+      console.log(await Promise.race([readFile("agent.mjs").then(() => "file"), late]));
+      ${ONE_STEP}`);
     expect(stdout).to.equal("file\n");
   });
 
@@ -109,12 +112,16 @@ describe("order", () => {
   });
 
   it("keeps polling for local work that takes longer than it did", async () => {
-    const agent = agentProject(`import { spawn } from "node:child_process";
-      const child = spawn("sleep", [process.env.SECONDS_TO_SLEEP]);
-      await new Promise((resolve) => { const poll = setInterval(() => child.exitCode !== null && resolve(clearInterval(poll)), 20); });
-      console.log("done");`);
-    await agent.record([], { env: { SECONDS_TO_SLEEP: "0.05" } });
-    expect(await agent.replay([], { env: { SECONDS_TO_SLEEP: "0.6" } })).to.include({ code: 0, stdout: "done\n" });
+    const source = (rounds) => `import { pbkdf2 } from "node:crypto";
+      let isDone = false;
+      pbkdf2("a", "b", ${rounds}, 32, "sha256", () => (isDone = true));
+      await new Promise((resolve) => { const poll = setInterval(() => isDone && resolve(clearInterval(poll)), 20); });
+      console.log("done");
+      ${ONE_STEP}`;
+    const agent = agentProject(source(1));
+    await agent.record();
+    agent.edit(source(1_000_000));
+    expect(await agent.replay()).to.include({ code: 0, stdout: "done\n" });
   });
 
   it("takes a call that never comes for drift, though the agent only waits on a timer", async () => {

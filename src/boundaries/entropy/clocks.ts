@@ -13,6 +13,9 @@ export const clocks: Boundary = {
     const now = (): number => draw("perf", now, realNow.call(performance));
     host.patch(performance, "now", () => now);
     host.patch(process, "hrtime", drawingHrtime);
+    const realUptime = process.uptime;
+    const uptime = (): number => draw("uptime", uptime, realUptime());
+    host.patch(process, "uptime", () => uptime);
   },
 };
 

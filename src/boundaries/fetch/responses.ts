@@ -67,7 +67,9 @@ const dispatchers = globalThis as unknown as Record<symbol, Dispatcher>;
 const noTimeouts: Pick<Dispatcher, "dispatch"> = {
   dispatch(options, handler) {
     const [newer, older] = [2, 1].map((version) => dispatchers[Symbol.for(`undici.globalDispatcher.${version}`)]);
-    return ((newer ?? older) as Dispatcher).dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);
+    // An agent may have loaded a newer undici than Node's, whose dispatcher refuses the older kind of handler.
+    const dispatcher = ("onRequestStart" in handler ? newer : undefined) ?? older;
+    return (dispatcher as Dispatcher).dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);
   },
 };
 

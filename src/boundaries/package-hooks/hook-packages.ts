@@ -78,7 +78,7 @@ function hookImport(hooks: PackageHook[], root: string): void {
   if (anyInstalled(wanted, root)) Module.register(ownUrl("import-hooks"), { data: plan });
 }
 
-function inThreadHooksWork(): boolean {
+export function inThreadHooksWork(): boolean {
   const [major = 0, minor = 0, patch = 0] = process.versions.node.split(".").map(Number);
   const since = IN_THREAD_SINCE[major];
   return since ? (minor - since[0] || patch - since[1]) >= 0 : major >= IN_THREAD_ALWAYS;

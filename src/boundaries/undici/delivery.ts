@@ -6,6 +6,8 @@ import { type Controller, type Handler, headerFields } from "./protocol.js";
 /** Gives a live or a recorded response to the agent's handler, and is the controller by which it pauses or aborts. */
 export class Delivery implements Controller {
   paused = false;
+  /** Only by the handler's own wish: a retrying handler throws to get another try, and then looks at this. */
+  aborted = false;
   rawHeaders: Buffer[] | null = null;
   readonly rawTrailers: Buffer[] = [];
   private readonly control = new AbortController();
@@ -16,10 +18,6 @@ export class Delivery implements Controller {
 
   constructor(handler: Handler) {
     this.handler = handler.onRequestStart ? handler : withNewerMethods(handler);
-  }
-
-  get aborted(): boolean {
-    return this.signal.aborted;
   }
 
   get reason(): unknown {
@@ -36,6 +34,7 @@ export class Delivery implements Controller {
   }
 
   abort(reason?: unknown): void {
+    this.aborted = true;
     if (this.ended) return;
     const byDefault = () =>
       Object.assign(new Error("Request aborted"), { name: "AbortError", code: "UND_ERR_ABORTED" });

@@ -1,13 +1,13 @@
-import { type DrawApi, type DrawPlace, type DrawValue, drawKey } from "../../session/journal.js";
+import { type DrawApi, type DrawValue, drawKey } from "../../session/journal.js";
 import type { CallScope, RunCore } from "../call-scope.js";
 import { real } from "../real-clock.js";
-import type { LineExists } from "./draw-queues.js";
+import type { CallSite } from "./draw-queues.js";
+import { Tokens } from "./tokens.js";
 import type { TimerHandle, TimerRequest } from "./virtual-timer.js";
 
-/** The code that asked for a value, as read from the stack. */
-export interface CallSite extends Pick<DrawPlace, "packageName" | "lines"> {
-  lineExists: LineExists;
-}
+export type { CallSite };
+
+const CLOCKS: DrawApi[] = ["date", "perf", "hrtime", "uptime"];
 
 export type StartRealTimer = (fire: () => void) => TimerHandle;
 
@@ -17,6 +17,8 @@ export class EntropyLog {
   readonly unrecorded = new Set<string>();
   /** How far each replayed clock is from the real one, so that a reading that was not recorded carries on from there. */
   private readonly offsets = new Map<DrawApi, number>();
+  private readonly facts = new Map<string, DrawValue | undefined>();
+  private tokens: Tokens | undefined;
   private nextTimer = 0;
 
   constructor(private readonly run: RunCore) {
@@ -26,13 +28,13 @@ export class EntropyLog {
 
   /** The value that the agent gets. When recording, it is always `live` itself. */
   draw<Value extends DrawValue>(api: DrawApi, site: CallSite, scope: CallScope, live: Value): Value {
-    const recorded = this.recorded(api, site, scope);
+    if (api === "token") return this.drawToken(site, scope, String(live)) as Value;
+    const recorded = api === "fact" ? this.recordedFact(site, scope) : this.recorded(api, site, scope);
     const usable = typeof recorded === typeof live ? (recorded as Value) : undefined;
     if (usable === undefined && this.run.player?.hasJournal && !this.run.fork && !site.packageName && site.lines[0]) {
       this.unrecorded.add(site.lines[0].file);
     }
-    const isClock = api === "date" || api === "perf" || api === "hrtime";
-    const value = isClock ? (this.onClock(api, usable, live) as Value) : (usable ?? live);
+    const value = CLOCKS.includes(api) ? (this.onClock(api, usable, live) as Value) : (usable ?? live);
     this.note(api, site, scope, value);
     return value;
   }
@@ -54,15 +56,36 @@ export class EntropyLog {
     return player?.order.timer(recordedSource, { ...request, callback }) ?? startReal(callback);
   }
 
-  private recorded(api: DrawApi, { packageName, lines, lineExists }: CallSite, scope: CallScope) {
-    const within = reenteredSeq(scope);
-    if (scope.tool && within === undefined) return undefined;
-    return this.run.player?.draws.take({ api, packageName, lines, within }, lineExists);
+  /** Bytes that may be a key, in base64. The journal gets a label in their place. */
+  private drawToken(site: CallSite, scope: CallScope, live: string): string {
+    const { player, recorder } = this.run;
+    this.tokens ??= new Tokens(player?.draws.all("seen") ?? [], recorder);
+    const fresh = Buffer.from(live, "base64");
+    // A fork that has gone live must not use a nonce again for other data.
+    const bytes = player?.order.stopped ? fresh : this.tokens.restore(this.recorded("token", site, scope), fresh);
+    if (recorder) this.note("token", site, scope, this.tokens.watch(bytes, scope.tool?.recording?.seq));
+    return bytes.toString("base64");
   }
 
-  private note(api: DrawApi, { packageName, lines }: CallSite, scope: CallScope, value: DrawValue): void {
+  /** A fact holds for the whole run, however often replay asks. */
+  private recordedFact(site: CallSite, scope: CallScope): DrawValue | undefined {
+    const fact = this.recorded("fact", site, scope) ?? this.facts.get(site.packageName);
+    this.facts.set(site.packageName, fact);
+    return fact;
+  }
+
+  private recorded(api: DrawApi, site: CallSite, scope: CallScope) {
+    const within = reenteredSeq(scope);
+    if (scope.tool && within === undefined) return undefined;
+    return this.run.player?.draws.take(api, site, within);
+  }
+
+  private note(api: DrawApi, { packageName, lines, points }: CallSite, scope: CallScope, value: DrawValue): void {
     if (this.run.ended) return;
-    this.run.recorder?.noteDraw(drawKey({ api, packageName, lines, within: scope.tool?.recording?.seq }), value);
+    this.run.recorder?.noteDraw(
+      drawKey({ api, packageName, lines, points, within: scope.tool?.recording?.seq }),
+      value,
+    );
   }
 
   private onClock(api: DrawApi, recorded: DrawValue | undefined, live: DrawValue): DrawValue {

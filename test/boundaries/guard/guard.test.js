@@ -82,21 +82,33 @@ describe("network guard", () => {
     expect(suggested(recorded.stderr)).to.deep.equal(hosts.with(1, `db.test:${port}`));
     expect((await agent.rewind("doctor", "s")).stdout).to.include(`127.0.0.1:${port}`);
 
-    const replayed = await agent.replay();
-    expect(replayed.stdout).to.equal(`${Array(8).fill("blocked").join(" ")}\n`);
-    expect(replayed.stderr).to.include(`Replay blocked the agent's connection to 127.0.0.1:${port}`);
-    expect(replayed.stderr).not.to.include("looked up");
-    // The agent caught every error and made its one recorded call, and that is still no match.
-    expect(replayed.stderr).not.to.include("matched");
-    expect(replayed.code).to.equal(3);
-    expect(counts()).to.deep.equal([5, 1, 1, 2, 1]);
+    expect((await agent.json("inspect", "s")).fidelity).to.equal("incomplete");
 
-    const allowed = await agent.replay(
-      [...hosts, new URL(provider.url).host].flatMap((host) => ["--allow-host", host]),
-    );
-    expect(allowed, allowed.stderr).to.include({ code: 0, stdout: recorded.stdout });
-    expect(allowed.stderr).to.include("matched");
-    expect(counts()).to.deep.equal([10, 1, 2, 4, 1]);
+    // A replay stops at the first traffic that is not allowed, before any of it is sent.
+    const allowing = (some) => agent.replay(some.flatMap((host) => ["--allow-host", host]));
+    const sent = [
+      [5, 1, 1, 2, 1],
+      [9, 1, 1, 2, 1],
+      [14, 1, 1, 2, 1],
+      [19, 1, 2, 2, 1],
+      [24, 1, 3, 3, 1],
+    ];
+    for (const [at, host] of hosts.entries()) {
+      const replayed = await allowing(hosts.slice(0, at));
+      expect(replayed).to.include({ code: 3, stdout: "" });
+      expect(suggested(replayed.stderr)[0]).to.include(host);
+      expect(replayed.stderr.includes("looked up")).to.equal(at > 1);
+      expect(counts()).to.deep.equal(sent[at]);
+    }
+
+    for (const allowed of [
+      await allowing([...hosts, new URL(provider.url).host]),
+      await agent.replay(["--run-effects"]),
+    ]) {
+      expect(allowed, allowed.stderr).to.include({ code: 0, stdout: recorded.stdout });
+      expect(allowed.stderr).to.include("matched");
+    }
+    expect(counts()).to.deep.equal([34, 1, 5, 7, 1]);
 
     const refused = await agent.replay(["--allow-host", "postgres://db"]);
     expect([refused.code, refused.stdout]).to.deep.equal([2, ""]);
