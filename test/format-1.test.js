@@ -34,6 +34,25 @@ describe("what was stored in format 1", () => {
     });
   }
 
+  it("replays with its writes in the overlay, and stops at a command unless effects may run", async () => {
+    const agent = path.join(place.cwd, "agent.mjs");
+    const replayWith = (code, ...flags) => {
+      fs.writeFileSync(agent, `${fs.readFileSync(path.join(FIXTURES, "agent.mjs"))}\n${code}`);
+      return rewindInProcess(["replay", "recorded", ...flags, ...AGENT], place);
+    };
+    const made = () => ["written", "touched"].filter((name) => fs.existsSync(path.join(place.cwd, name)));
+    const write =
+      'import fs from "node:fs"; fs.writeFileSync("written", "yes"); console.log(fs.readFileSync("written", "utf8"));';
+    const command = 'import { execSync } from "node:child_process"; execSync("echo > touched");';
+
+    expect(await replayWith(write)).to.include({ code: 0, stdout: `${OUTPUTS.recorded}yes\n` });
+    const stopped = await replayWith(write + command);
+    expect([stopped.code, made()]).to.eql([3, []]);
+    expect(stopped.stderr).to.include("--run-effects");
+    expect((await replayWith(write + command, "--run-effects")).code).to.equal(0);
+    expect(made()).to.eql(["written", "touched"]);
+  });
+
   it("keeps its parents, tags, tokens and costs", async () => {
     const library = createRewind({ store: path.join(place.cwd, "store") });
     const { parent, totals } = await library.summary("forked");

@@ -1,4 +1,4 @@
-import { type Advice, commandFor } from "../base/advice.js";
+import { type Advice, commandFor, option } from "../base/advice.js";
 import { type DiffPiece, markPiece, wordDiff } from "../base/word-diff.js";
 import { type Drift, differenceOf, driftHeadline, driftNotes } from "./drift.js";
 
@@ -41,11 +41,17 @@ export function reportDrift(drift: Drift, { selector, agent }: DriftContext = {}
   const advise = (why: string, operation: string, input: Advice["input"]) =>
     next.push({ why, advice: { operation, input } });
 
-  if (agent && drift.inputs?.some(({ how }) => how !== "redacted"))
+  const isEdited = drift.inputs?.some(({ how }) => how !== "redacted");
+  const notes = driftNotes(drift);
+  // With no command to spell, the options are named as a test or the library takes them.
+  if (!agent && isEdited) notes.push(`To serve the recorded files and variables, add ${option("asRecorded", true)}.`);
+  if (!agent && drift.reason === "output")
+    notes.push(`To leave the output unchecked, add ${option("ignoreOutput", true)}.`);
+  if (agent && isEdited)
     advise("to serve the recorded files and variables", "replay", { session, ...agent, asRecorded: true });
   if (agent && difference?.hint) {
-    const { looksLike, option, value } = difference.hint;
-    const ignoring = { ...agent, [option]: [value, ...(agent[option] ?? [])] };
+    const { looksLike, option: name, value } = difference.hint;
+    const ignoring = { ...agent, [name]: [value, ...(agent[name] ?? [])] };
     advise(`it looks like ${looksLike}; to leave it out of matching`, "replay", { session, ...ignoring });
   }
   if (agent && drift.reason === "output") {
@@ -63,7 +69,7 @@ export function reportDrift(drift: Drift, { selector, agent }: DriftContext = {}
     advise("to record the agent as it is now", "record", { proxy: agent.proxy || undefined, command: agent.command });
 
   const diff = difference ? wordDiff(difference.expected ?? "", difference.actual ?? "") : [];
-  return { headline: driftHeadline(drift), path: difference?.path, diff, notes: driftNotes(drift), next };
+  return { headline: driftHeadline(drift), path: difference?.path, diff, notes, next };
 }
 
 /** `mark` styles a piece of the diff, and `spell` writes a piece of advice. */

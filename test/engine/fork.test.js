@@ -14,7 +14,7 @@ const STEPS = [["model"], ["tool", "outer"], ["model"], ["tool"], ["model"], ["c
     return { ...call, step, seq: step, track: "t", within: step === 2 ? 1 : undefined, outcome: "complete", payload };
   },
 );
-const PARENT = { steps: STEPS, tracks: [{ id: "t", steps: STEPS }] };
+const PARENT = { steps: STEPS, tracks: [{ id: "t", steps: STEPS, facts: {} }] };
 
 const found = (step) => ({ found: STEPS[step] });
 const drift = (step) => ({ drift: { reason: "mismatch", step } });

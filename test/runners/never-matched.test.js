@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { expect } from "chai";
 import { ASK, agentProject } from "../support/agent.js";
-import { project, rewindInProcess } from "../support/cli.js";
+import { project, rewindInProcess, start, writeFiles } from "../support/cli.js";
 import { startProvider } from "../support/servers.js";
 
 const AGENT = ["--", "node", "agent.mjs"];
@@ -68,6 +68,39 @@ describe("a fork whose edit is never applied", () => {
 });
 
 describe("drift", () => {
+  it("names the changed file before the innocent ones, also in a promoted test, and a match mentions them", async () => {
+    const notes = (text) => Object.fromEntries([..."abcdef"].map((name) => [`${name}.txt`, text]));
+    const source = `${ASK} import fs from "node:fs";
+      for (const name of "abcdef") fs.readFileSync(name + ".txt");
+      await ask(fs.readFileSync("prompt.md", "utf8"));`;
+    const agent = agentProject(source, await startProvider(), { files: { ...notes("old"), "prompt.md": "Be terse." } });
+    await agent.record();
+    expect((await run(agent.cwd, {}, "promote", "s", "--out", "test")).code).to.equal(0);
+
+    writeFiles(agent.cwd, notes("new"));
+    const matched = await agent.replay();
+    expect(matched.code).to.equal(0);
+    expect(matched.stderr).to.include("This made no difference: the file a.txt has changed");
+
+    agent.edit("Be chatty.", "prompt.md");
+    const { drift, stderr } = await run(agent.cwd, {}, "replay", "s");
+    expect(drift.inputs[0]).to.eql({ kind: "file", name: "./prompt.md", how: "changed", likely: true });
+    expect([drift.inputs.length, drift.inputs[1].likely, drift.moreInputs >= 2]).to.eql([5, false, true]);
+    expect(stderr).to.include("Likely cause: the file prompt.md has changed.").and.include("--as-recorded");
+    const { stdout } = await start(process.execPath, ["--test", "test/s.test.mjs"], { cwd: agent.cwd }).done;
+    expect(stdout).to.include("Likely cause: the file prompt.md").and.include("asRecorded");
+  });
+
+  it("shows how a command has changed, and names the step that was left out before it", async () => {
+    const running = (code) => `${ASK} import { execSync } from "node:child_process"; ${code}`;
+    const agent = agentProject(running('await ask("Hi"); execSync("echo one");'), await startProvider());
+    await agent.record();
+    agent.edit(running('execSync("echo two");'));
+    const { drift, stderr } = await run(agent.cwd, {}, "replay", "s");
+    expect([drift.step, drift.next.step]).to.eql([1, 0]);
+    expect(stderr).to.include("echo [-one-]{+two+}").and.include("expected next was step 0 (model gpt-4o-mini)");
+  });
+
   it("is put at the step that was due, and names a later one that is more like the call", async () => {
     const story = "A long story. ".repeat(20);
     const agent = agentProject(`${ASK} await ask("One"); await ask("${story}Two");`, await startProvider());

@@ -19,6 +19,11 @@ export function printDrift(cli: Cli, drift: Drift, { selector, agent }: DriftCon
   const report = reportDrift(drift, { selector, agent });
   const headline = cli.err.paint("bold", safeLine(withFlags(report.headline)));
   const mark = (piece: DiffPiece) => cli.err.paint(PIECE_STYLES[piece.change], safeText(markPiece(piece)));
-  const shown = { ...report, headline, path: report.path && safeLine(report.path), notes: report.notes.map(safeLine) };
+  const shown = {
+    ...report,
+    headline,
+    path: report.path && safeLine(report.path),
+    notes: report.notes.map((note) => safeLine(withFlags(note))),
+  };
   cli.err.print(`\n${driftText(shown, mark, (advice) => cli.advise(advice))}\n`);
 }

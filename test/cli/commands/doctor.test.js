@@ -27,7 +27,9 @@ describe("doctor", () => {
   it("says when nothing was captured", async () => {
     const { dir, run } = workspace();
     writeSession(dir, "s", []);
-    expect((await run(["doctor", "s"])).stdout).to.include("has no steps");
+    expect((await run(["doctor", "s"])).stdout)
+      .to.include("incomplete")
+      .and.include("It captured nothing");
   });
 
   it("exits 1 for an altered session", async () => {
