@@ -1,5 +1,5 @@
 /** Tells the commands that an agent runs for itself, such as `git status` or `ps`, from those that do the model's work. */
-import { addTo } from "../base/groups.js";
+import { groupBy } from "../base/groups.js";
 import { type Message, textOf, toolCallsOf } from "../providers/messages.js";
 import { readProcessStep } from "../session/process-step.js";
 import type { Session } from "../session/session.js";
@@ -12,47 +12,61 @@ import { perSession } from "./per-session.js";
 /** An agent may ask a model something else, such as a title for the chat, before it acts on an answer. */
 const ANSWERS_IN_FORCE = 3;
 
+interface Command {
+  step: Step;
+  line: string;
+  /** The program and its first plain word, as in `git status`. */
+  action: string;
+  answers: Message[];
+  /** The tools that the latest answer called. */
+  tools: string[];
+}
+
 /** Whether it is a command that no model's answer asked for, and that changed no file and made no call of its own. */
 export function isHousekeeping(session: Session, step: Step): boolean {
   return step.kind === "process" && housekeepingOf(session).has(step);
 }
 
 const housekeepingOf = perSession((session) => {
-  const calls: Step[] = [];
-  const byCallsBefore = new Map<number, Step[]>();
-  for (const step of stepsInside(session, undefined)) {
-    if (step.kind === "model") calls.push(step);
-    if (step.kind === "process") addTo(byCallsBefore, calls.length, step);
-  }
-  const unasked = [...byCallsBefore].flatMap(([count, commands]) => {
-    const inForce = calls.slice(Math.max(0, count - ANSWERS_IN_FORCE), count);
-    const answers = inForce.flatMap((call) => readResponse(call)?.messages[0] ?? []);
-    return notAskedFor(commands, answers);
-  });
+  // With no model to ask for them, the commands are the program's whole work.
+  const commands = session.steps.some(({ kind }) => kind === "model") ? commandsOf(session) : [];
+  // A tool such as `lint()` names no command. Its commands are those that never run without it.
+  const ofNoTool = [...groupBy(commands, ({ action }) => action).values()].filter(
+    (runs) => !runs[0]?.tools.some((tool) => runs.every(({ tools }) => tools.includes(tool))),
+  );
   const isIdle = (step: Step) =>
     !step.forkPoint && !step.problem && changesAt(session, step).length + stepsInside(session, step).length === 0;
-  // With no model to ask for them, the commands are the program's whole work.
-  return new Set(session.steps.some(({ kind }) => kind === "model") ? unasked.filter(isIdle) : []);
+  return new Set(ofNoTool.flat().flatMap((one) => (!isNamed(one) && isIdle(one.step) ? one.step : [])));
 });
 
-/** A tool such as `run_tests()` names no command, so when none is named, any of them may be the tool's. */
-function notAskedFor(commands: Step[], answers: Message[]): Step[] {
-  const said = answers.flatMap((answer) => [
-    textOf(answer),
-    ...stringsIn(toolCallsOf(answer).map((call) => call.arguments)),
-  ]);
-  // A single character is in most commands by chance.
-  const texts = said.map(unquoted).filter((text) => text.length > 1);
-  const unnamed = commands.filter((step) => {
+/** Those inside a captured tool are left out: they are the tool's. */
+function commandsOf(session: Session): Command[] {
+  let answers: Message[] = [];
+  return stepsInside(session, undefined).flatMap((step) => {
+    const answer = step.kind === "model" && readResponse(step)?.messages[0];
+    if (answer) answers = [answer, ...answers].slice(0, ANSWERS_IN_FORCE);
+    if (step.kind !== "process") return [];
     const line = unquoted(readProcessStep(step)?.line ?? "");
-    return !texts.some((text) => line.includes(text) || text.includes(line));
+    const [program, ...words] = line.split(/\s+/);
+    const action = `${program} ${words.find((word) => /^[a-z][\w-]*$/.test(word)) ?? ""}`;
+    return { step, line, action, answers, tools: answers[0] ? toolCallsOf(answers[0]).map(({ name }) => name) : [] };
   });
-  const last = answers.at(-1);
-  return unnamed.length === commands.length && last && toolCallsOf(last).length > 0 ? [] : unnamed;
+}
+
+/** By an answer's text, by a tool's arguments, or by a tool's own name, as `run_tests` names `npm test`. */
+function isNamed({ line, action, answers, tools }: Command): boolean {
+  const said = answers.flatMap((answer) => [textOf(answer), toolCallsOf(answer).map((call) => call.arguments)]);
+  // A single character is in most commands by chance.
+  const texts = stringsIn(said).filter((text) => text.length > 1);
+  const words = action.split(" ").filter((word) => word.length > 2);
+  return (
+    texts.some((text) => line.includes(text) || text.includes(line)) ||
+    tools.some((tool) => words.some((word) => tool.toLowerCase().includes(word)))
+  );
 }
 
 function stringsIn(value: unknown): string[] {
-  if (typeof value === "string") return [value];
+  if (typeof value === "string") return [unquoted(value)];
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
 }
 

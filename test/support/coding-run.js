@@ -42,7 +42,7 @@ export function codingRun({ pid = 11, sum = "a + b", code = 1 } = {}) {
     { ...asks("edit", {}), ...changes({ path: "calc.js", before: file("x\na - b\n"), after: file(`x\n${sum}\n`) }) },
     asks("bash", { command: "npm test -- 'a b'" }),
     { ...command(String.raw`eval 'npm test -- '\''a b'\'''`, results), ...written },
-    command("pgrep -g 0"),
+    command("git status -s"),
     asks("lint", {}),
     command("eslint ."),
     chat({ answer: "Fixed." }),

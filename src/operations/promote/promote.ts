@@ -7,7 +7,6 @@ import { checkSessionId } from "../../../exporters/stores/session-id.js";
 import { option } from "../../base/advice.js";
 import { PROGRAM, shellWords } from "../../base/command-line.js";
 import { messageOf, RewindError } from "../../base/errors.js";
-import { counted } from "../../base/quantities.js";
 import { scannedCopy } from "../../catalog/packing.js";
 import { assertInput } from "../../explore/assertions.js";
 import { type Goals, goalTest } from "../../explore/goals.js";
@@ -152,7 +151,7 @@ function warningsOf(session: Session, file: string, test: PromotedTest): string[
   const { command = [], handler = "", scorer = "", goals, exitCode, runEffects } = test;
   const outside = [...command, handler, scorer].filter(namesOutsideFile);
   const madeUp = steps.filter((step) => wasMadeUp(step) || (step.provenance === "edited" && step.kind !== "model"));
-  const personal = filesRead(session).filter((stored) => stored.startsWith("~/"));
+  const personal = filesRead(session).find((stored) => stored.startsWith("~/"));
   const warnings = [
     !goals && !scorer && "The test has no goal, so REWIND_MODE=update will accept any answer.",
     madeUp.length > 0 &&
@@ -163,8 +162,8 @@ function warningsOf(session: Session, file: string, test: PromotedTest): string[
       `The agent ends with exit code ${exitCode}, as it did when recording. The test expects that.`,
     outside.length > 0 &&
       `The test names files outside this folder, which another machine may lack: ${outside.join(", ")}.`,
-    personal.length > 0 &&
-      `The session holds ${counted(personal.length, "file")} from your home folder, such as ${personal[0]}. Its transcript.txt lists them: review them before you commit it.`,
+    personal !== undefined &&
+      `The session holds what the agent read in your home folder, such as ${personal}. Check the list in its transcript.txt before you commit it.`,
     !findsPackage(file) && `The test imports ${PROGRAM}, so install it there: npm install --save-dev ${PROGRAM}`,
   ];
   return warnings.filter((warning) => warning !== false);
