@@ -1,7 +1,7 @@
 /** A fork whose goal may have commands. They must run before its workspace is deleted. */
 import { option } from "../base/advice.js";
+import { mayBeMissed } from "../engine/fork/parent-answers.js";
 import { ForkWorkspace } from "../engine/workspace/fork-workspace.js";
-import { isHousekeeping } from "../inspect/housekeeping.js";
 import type { Runner, RunOutcome } from "../runners/runner.js";
 import type { Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
@@ -37,9 +37,10 @@ export async function forkForGoal(parent: Session, request: GoalForkRequest, run
     const hasEnded = !drift && !interrupted && forkedAt !== undefined;
     if (hasEnded && (workspace.made ?? workspace.problem)) await runAll(runIn(workspace, parent, request));
   };
-  const forked: Forked = await fork(parent, { ...request, beforeCleanup }, runner);
+  const settings = { ...request.settings, needsWorkspace: true };
+  const forked: Forked = await fork(parent, { ...request, settings, beforeCleanup }, runner);
   if (forked.stopped || forked.run.interrupted) unknown = new UnknownGoalError("The fork did not run to its end.");
-  // A fork that touched no file has made no workspace.
+  // An agent that was killed may have made no workspace.
   if (!unknown && commands.length === 0)
     await withWorkspace(forked.child, request, ({ runCommand }) => runAll(runCommand));
 
@@ -71,8 +72,7 @@ export function assertCanRunGoal(
 /** Many rollouts would each stop at their first new command, after their model calls had been paid for. */
 export function assertToolMissChosen(parent: Session, from: Step, goal: Goal | null | undefined, toolMiss?: string) {
   if (toolMiss !== undefined || commandsOf(goal).commands.length === 0) return;
-  const acts = (step: Step) => step.kind === "tool" || (step.kind === "process" && !isHousekeeping(parent, step));
-  const first = parent.steps.slice(from.step).find(acts);
+  const first = parent.steps.slice(from.step).find((step) => mayBeMissed(parent, step));
   const why = `The agent runs commands or tools, as at step ${first?.step}. A rollout that changes other files must run them anew, and would stop there.`;
   const next = `Add ${option("toolMiss", "live")} to run them for real, each rollout in its own copy of the project. With ${option("toolMiss", "error")} such rollouts count as unknown.`;
   assertInput(!first, why, next);

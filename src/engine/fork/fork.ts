@@ -13,7 +13,7 @@ import type { TrackPlayer } from "../track-player.js";
 import { type EditedCall, EditedCalls, type TransformRequest } from "./edited-calls.js";
 import { type LiveOptions, liveSender } from "./live-model.js";
 import { replacedAnswer, stubStep } from "./made-steps.js";
-import { type ForkFiles, ParentAnswers } from "./parent-answers.js";
+import { type ForkFiles, isLastLook, ParentAnswers } from "./parent-answers.js";
 import { type ForkSettings, hasRequestEdits, type RequestEdits } from "./settings.js";
 
 export interface ForkConfig extends ForkSettings {
@@ -61,6 +61,10 @@ export class Fork {
   /** Whether the user has let new effects happen, those that we cannot capture among them. */
   get isLive(): boolean {
     return this.options.toolMiss === "live" && this.hasForked;
+  }
+
+  get needsWorkspace(): boolean {
+    return this.options.needsWorkspace === true;
   }
 
   /** The tools that must run again, because the fork step is inside them. */
@@ -163,7 +167,7 @@ export class Fork {
     if ("step" in reuse) return { from: "recording", step: reuse.step, call };
     const { stale, paths = [] } = reuse;
     const { toolMiss } = this.options;
-    if (afterFork === "reuse" || toolMiss === "live" || (stale && this.answers.isLastLook(stale)))
+    if (afterFork === "reuse" || toolMiss === "live" || (stale && isLastLook(this.parent, stale)))
       return { from: "live", call };
     const otherFiles = stale ? ` on other files (${paths[0] ?? "the git repository"} differs)` : "";
     const actual = describeCall(call) + otherFiles;

@@ -1,5 +1,7 @@
 /** Which of the parent's steps may answer a call after the fork. */
+
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import { type Reach, reachOf } from "../../session/command-reach.js";
 import { readProcessStep } from "../../session/process-step.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
@@ -17,15 +19,6 @@ export interface ForkFiles {
   /** How the files that a command or a tool of the parent may have used differ in the fork. */
   differenceAt(step: Step): { paths: string[]; repository: boolean };
 }
-
-const PLAIN_WORDS = String.raw`( +('[^']*'|"[^"$\x60]*"|[^\s;&|<>$\x60()'"]+|2>/dev/null))*$`;
-const command = (start: string) => new RegExp(`^(${start})${PLAIN_WORDS}`);
-const GIT = "git( --no-optional-locks| --no-pager)*";
-
-/** The answers of these two kinds do not come from the project's files. */
-const ABOUT_MACHINE = command(String.raw`ps|pgrep|uname|whoami|hostname|which|command -v|stty|tput|\w+ --version$`);
-const ABOUT_REPOSITORY = command(`${GIT} (rev-parse|branch --show-current|config --get|remote (-v$|get-url))`);
-const ONLY_READS = command(`${GIT} (status|diff|log|ls-files|rev-parse)(?!.*-outp)`);
 
 /** `stale` is a step with the same request, whose answer came from other files than the fork has. */
 export type Reuse = { step: Step } | { stale?: Step; paths?: string[] };
@@ -57,12 +50,6 @@ export class ParentAnswers {
     return miss;
   }
 
-  /** Whether the step is a look at the repository on the agent's way out. That has no effect, like reading a file. */
-  isLastLook(step: Step): boolean {
-    const isAtExit = !this.parent.steps.slice(step.step).some(({ kind }) => kind === "model");
-    return isAtExit && ONLY_READS.test(readProcessStep(step)?.line ?? "");
-  }
-
   private *candidates(call: Call, found: Step | undefined, redactor: Redactor): Generator<Step> {
     // A command may have been left running, or been killed, by the agent itself.
     if (found && (isWhole(found) || (found.kind === "process" && !found.problem))) yield found;
@@ -77,12 +64,28 @@ export class ParentAnswers {
   }
 
   private differenceAt(step: Step): ReturnType<ForkFiles["differenceAt"]> {
-    const line = readProcessStep(step)?.line ?? "";
-    const mayUseFiles = step.kind === "tool" || (step.kind === "process" && !ABOUT_MACHINE.test(line));
+    const reach = reachOfStep(step);
+    const mayUseFiles = step.kind === "tool" || (step.kind === "process" && reach !== "machine");
     if (!this.files || !mayUseFiles) return { paths: [], repository: false };
     const difference = this.files.differenceAt(step);
-    return ABOUT_REPOSITORY.test(line) ? { ...difference, paths: [] } : difference;
+    return reach === "repository" ? { ...difference, paths: [] } : difference;
   }
+}
+
+/** Whether the step is a look at the repository on the agent's way out. That has no effect, like reading a file. */
+export function isLastLook(parent: Session, step: Step): boolean {
+  const isAtExit = !parent.steps.slice(step.step).some(({ kind }) => kind === "model");
+  return isAtExit && readProcessStep(step)?.line.startsWith("git ") === true && reachOfStep(step) !== "anything";
+}
+
+/** Whether a fork that has changed other files than its parent could miss this step. */
+export function mayBeMissed(parent: Session, step: Step): boolean {
+  if (step.kind !== "process") return step.kind === "tool";
+  return ["reads", "anything"].includes(reachOfStep(step)) && !isLastLook(parent, step);
+}
+
+function reachOfStep(step: Step): Reach {
+  return reachOf(readProcessStep(step)?.line ?? "");
 }
 
 /** Making such a call again would have effects or cost money. A clock or a typed line is never served twice. */

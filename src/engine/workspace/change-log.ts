@@ -4,12 +4,14 @@ import { groupBy } from "../../base/groups.js";
 import type { JsonObject } from "../../base/json.js";
 import { counted } from "../../base/quantities.js";
 import { type FileState, startEvents } from "../../session/changes.js";
-import { Disk, holds, keyOf, redactState, stampOf } from "./disk.js";
+import { Disk, foldersAbove, holds, keyOf, parentOf, redactState, stampOf } from "./disk.js";
 import { SharedFile } from "./shared-file.js";
 import { Tracker, type TrackerOptions } from "./tracker.js";
 
 /** A larger ignored file is told from others by its size, since it may be a log that grows at each step. */
 const MAX_IGNORED_BYTES = 256 * 1024;
+
+const MANY_WRITES = 50;
 
 /** What a run has changed so far, in all its processes. */
 export interface Ledger {
@@ -65,6 +67,8 @@ export class ChangeLog {
     const earlier = this.written.get(name);
     if (!earlier) {
       this.start();
+      // To remember each of many files by itself would take time by the square of their number.
+      if (this.written.size % MANY_WRITES === MANY_WRITES - 1) this.tracker.remember(parentOf(name), true);
       this.tracker.remember(name);
     }
     this.written.set(name, { by, stamp: "", state: earlier ? earlier.state : this.summary(name) });
@@ -94,9 +98,12 @@ export class ChangeLog {
       return !stamp || (command === undefined && stamp !== stampOf(disk.stats(name)));
     });
     for (const [name, written] of this.written) written.stamp = stampOf(disk.stats(name)) || "fresh";
+    const writers = new Map(active.flatMap(([name, { by }]) => [...foldersAbove(name), name].map((one) => [one, by])));
+    const ownPaths = new Set(active.map(([name]) => name));
     const byOf = (name: unknown) => {
-      const own = typeof name === "string" && active.find(([one]) => holds(one, name) || holds(name, one));
-      return own ? own[1].by : command;
+      if (typeof name !== "string") return command;
+      const own = writers.has(name) ? name : foldersAbove(name).find((folder) => ownPaths.has(folder));
+      return own === undefined ? command : writers.get(own);
     };
     this.ledger.locked(() => {
       const notes = this.tracker.scan().map((note) => ({ ...note, by: byOf(note.path), ...marks }));

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { MAX_FILE_BYTES } from "../../session/file-content.js";
-import { ABSENT, childOf, entriesOf, type RawState, statsOf, tooLarge } from "./disk.js";
+import { ABSENT, childOf, entriesOf, foldersAbove, type RawState, statsOf, tooLarge } from "./disk.js";
 import { createGitDir, Git, ISOLATED, type Repository } from "./git.js";
 
 /** Installed packages are left out even where the project does not ignore them. */
@@ -113,9 +113,4 @@ export class CommitBaseline {
       return (entry.isDirectory() && !full.has(name) && ifEmpty(name)) || [];
     });
   }
-}
-
-export function foldersAbove(name: string): string[] {
-  const parts = name.split("/").slice(0, -1);
-  return parts.map((_, index) => parts.slice(0, index + 1).join("/"));
 }

@@ -70,6 +70,11 @@ export function parentOf(name: string): string {
   return name.slice(0, Math.max(0, name.lastIndexOf("/")));
 }
 
+export function foldersAbove(name: string): string[] {
+  const parts = name.split("/").slice(0, -1);
+  return parts.map((_, index) => parts.slice(0, index + 1).join("/"));
+}
+
 export function childOf(folder: string, name: string): string {
   return folder ? `${folder}/${name}` : name;
 }

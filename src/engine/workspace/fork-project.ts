@@ -177,8 +177,10 @@ export class ForkProject {
     this.hooks.layOver((name, bytes, mode) => {
       if (!isProjectPath(name)) return;
       this.bring(name, true);
+      const now = new Disk(folder).read(name);
+      if (bytes && now.type === "file" && now.bytes.equals(bytes)) return;
       log.beforeWrite(name, undefined);
-      putFile(folder, name, bytes, mode ?? new Disk(folder).stats(name)?.mode);
+      putFile(folder, name, bytes, now.type === "file" ? now.mode : mode);
     });
     if (log.hasWrites) log.scan(undefined, { given: true });
   }

@@ -82,13 +82,16 @@ export interface Repository {
   commonDir: string;
 }
 
+/** This folder or the nearest above it that has a `.git`. */
+export function folderWithGit(folder: string): string | undefined {
+  if (fs.existsSync(path.join(folder, ".git"))) return folder;
+  return path.dirname(folder) === folder ? undefined : folderWithGit(path.dirname(folder));
+}
+
 /** The repository that a folder is part of. A folder that it ignores is not. */
 export function findRepository(folder: string): Repository | undefined {
-  let top = folder;
-  while (!fs.existsSync(path.join(top, ".git"))) {
-    if (path.dirname(top) === top) return undefined;
-    top = path.dirname(top);
-  }
+  const top = folderWithGit(folder);
+  if (!top) return undefined;
   const git = new Git(folder);
   const answer = git.ask(["rev-parse", "--show-prefix", "--absolute-git-dir", "--git-common-dir"]);
   const [prefix = "", gitDir, commonDir] = answer?.split("\n") ?? [];

@@ -1,16 +1,17 @@
 /** Makes a copy of a project as it stood after some step of a session. The real folder is only read. */
+
 import fs from "node:fs";
 import path from "node:path";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { RewindError } from "../../base/errors.js";
 import type { ProjectEvent } from "../../session/changes.js";
-import { isWithin, type Roots } from "../../session/roots.js";
-import { PACKAGES } from "./commit-baseline.js";
+import type { Roots } from "../../session/roots.js";
 import { Copier, type CopyState } from "./copier.js";
-import { Disk, entriesOf, statsOf } from "./disk.js";
-import { findRepository, Git, type Repository } from "./git.js";
+import { Disk, statsOf } from "./disk.js";
+import { findRepository, folderWithGit, Git, type Repository } from "./git.js";
 import { baseOf, repositoryStates, statesAfter, statesBefore } from "./history.js";
 import { type Mount, safeTarget } from "./links.js";
+import { linkPackagesAbove, notInGit } from "./not-in-git.js";
 import { putFile, realFolder } from "./put.js";
 import { StateWriter } from "./state-writer.js";
 import { initRepository, restoreRepository, workspaceGit } from "./write-repository.js";
@@ -67,6 +68,8 @@ export function makeWorkspace(plan: WorkspacePlan): Workspace {
   const head = gitStates.at(-1)?.head;
 
   fs.mkdirSync(top, { recursive: true });
+  // The temporary folder may itself be in a repository, which git would otherwise find from a workspace that has none.
+  if (folderWithGit(into)) fs.writeFileSync(path.join(into, ".git"), "gitdir: none\n");
   const hasGit = prefix !== undefined || gitStates.length > 0;
   if (hasGit) initRepository(top, repository?.top === realTop ? repository : undefined, commit ?? head);
   const moved = commit && repository ? checkOut(commit, repository, top, copier, mounts) : [];
@@ -81,8 +84,8 @@ export function makeWorkspace(plan: WorkspacePlan): Workspace {
 
   const isRestored = restoreRepository(top, gitStates);
   if (prefix === undefined) copy.waiting.push([today, folder]);
-  const outside = projectOnly ? [] : packagesAbove(realTop, into, mounts);
-  copier.begin([...(prefix === undefined ? [] : notInGit([realTop, top], projectOnly)), ...outside]);
+  if (!projectOnly) linkPackagesAbove(realTop, into, mounts);
+  copier.begin(prefix === undefined ? [] : notInGit([realTop, top], projectOnly));
   // Otherwise git would put the links to the real folder back.
   if (moved.length > 0) workspaceGit(top).ask(["update-index", "-z", "--skip-worktree", "--stdin"], moved.join("\0"));
   if (!isRestored) {
@@ -148,51 +151,4 @@ function filteredFiles({ top }: Repository): string[] {
   const patterns = [...new Set(filters)].map((name) => `:(attr:filter=${name})`);
   const entries = patterns.length > 0 ? git.list(["ls-files", "-s", "-z", "--", ...patterns]) : [];
   return entries.map((entry) => entry.replace(/^\d+ (\w+) \d\t/, "$1 "));
-}
-
-/** What today's folder has and git knows nothing of: repositories inside it, and what the workspace's own rules ignore. */
-function notInGit(tops: Mount, onlyRepositories = false): Mount[] {
-  const whole: Mount[] = [];
-  const absent = new Map<string, Mount>();
-  const folders = [tops];
-  for (const [realFolder, copy] of folders) {
-    const present = new Map(entriesOf(copy).map((entry) => [entry.name, entry]));
-    for (const entry of entriesOf(realFolder)) {
-      const pair: Mount = [path.join(realFolder, entry.name), path.join(copy, entry.name)];
-      const isFolder = entry.isDirectory();
-      if (entry.name === PACKAGES && !present.has(PACKAGES)) whole.push(...(onlyRepositories ? [] : [pair]));
-      else if (!present.has(entry.name)) absent.set(`./${path.relative(tops[1], pair[1])}${isFolder ? "/" : ""}`, pair);
-      else if (isFolder && present.get(entry.name)?.isDirectory()) {
-        const isWhole = statsOf(path.join(pair[0], ".git")) || (!onlyRepositories && ignoresItself(pair));
-        (isWhole ? whole : folders).push(pair);
-      }
-    }
-  }
-  const input = [...absent.keys()].map((name) => `${name}\0`).join("");
-  const ignored = onlyRepositories ? "" : workspaceGit(tops[1]).ask(["check-ignore", "-z", "--stdin"], input);
-  return [
-    ...whole,
-    ...(ignored ?? "").split("\0").flatMap((name) => (absent.has(name) ? [absent.get(name) as Mount] : [])),
-  ];
-}
-
-/** As a virtual environment or a cache does. */
-function ignoresItself([from, to]: Mount): boolean {
-  const rules = path.join(from, ".gitignore");
-  return (
-    !statsOf(path.join(to, ".gitignore")) &&
-    statsOf(rules)?.isFile() === true &&
-    /^\*\r?$/m.test(fs.readFileSync(rules, "utf8"))
-  );
-}
-
-/** Node also looks for packages in the folders above a project. */
-function packagesAbove(realTop: string, into: string, mounts: Mount[]): Mount[] {
-  for (let folder = realTop; path.dirname(folder) !== folder; folder = path.dirname(folder)) {
-    const packages: Mount = [path.join(path.dirname(folder), PACKAGES), path.join(into, PACKAGES)];
-    if (!statsOf(packages[0]) || isWithin(packages[0], realTop) || statsOf(path.join(realTop, PACKAGES))) continue;
-    if (statsOf(packages[0])?.isDirectory()) mounts.push(packages);
-    return [packages];
-  }
-  return [];
 }

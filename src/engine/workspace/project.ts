@@ -1,7 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { messageOf } from "../../base/errors.js";
-import type { JsonObject } from "../../base/json.js";
+import { asObject, type JsonObject, parseJson } from "../../base/json.js";
+import { type Reach, reachOf } from "../../session/command-reach.js";
+import { commandLine } from "../../session/process-step.js";
 import type { Step } from "../../session/step.js";
 import type { Call } from "../call.js";
 import type { RunCore } from "../call-scope.js";
@@ -28,6 +30,8 @@ export class Project {
   private readonly running = new Map<OpenCall, Call["kind"]>();
   /** The paths that each live tool has used. The empty one stands for all. */
   private readonly used = new WeakMap<OpenCall, Set<string>>();
+  /** Set between the beginning of a command's step and the start of its process. */
+  private starting: Reach | undefined;
   private hasProcesses = false;
   private hasFailed = false;
 
@@ -81,11 +85,12 @@ export class Project {
     });
   }
 
-  stepBegan(open: OpenCall, { kind }: Call, _tool?: OpenCall): void {
+  stepBegan(open: OpenCall, { kind, body }: Call, _tool?: OpenCall): void {
     if (kind !== "process" && kind !== "tool") return;
     const { answer } = open;
     this.safely(() => {
-      if (answer.from === "live") this.running.set(open, kind);
+      if (answer.from === "live" && kind === "process") this.beginCommand(open, body.data);
+      else if (answer.from === "live") this.running.set(open, kind);
       else if (answer.from === "recording" && !answer.provenance) this.fork?.serve(answer.step, open);
     });
   }
@@ -96,8 +101,9 @@ export class Project {
     if (!kind) return;
     this.running.delete(call);
     this.safely(() => {
-      const by = call.recording?.seq;
-      if (kind === "process") this.log?.keepBase();
+      // A child that turns out to be the agent's own Node process is no step.
+      const by = call.isUnwanted?.() ? undefined : call.recording?.seq;
+      if (kind === "process" && by !== undefined) this.log?.keepBase();
       if (this.mayChangeFiles(kind)) this.log?.scan(by);
       else if (this.log?.hasWrites) this.log.scan(undefined);
       const uses = [...(this.used.get(call) ?? [])].map((name) => this.run.redactor.text(name));
@@ -123,16 +129,31 @@ export class Project {
 
   /** A process is about to start whose file calls are not seen. */
   beforeProcess(): void {
-    this.markTool(this.effects.roots.actual.project);
+    const reach = this.starting ?? "anything";
+    this.starting = undefined;
+    if (reach !== "machine") this.markTool(this.effects.roots.actual.project);
+    if (reach !== "anything") return;
     this.hasProcesses = true;
+    this.workspace("commands");
     this.safely(() => this.log?.beforeProcess());
   }
 
   end(): void {
     this.safely(() => {
       if (this.hasProcesses || this.log?.hasWrites) this.log?.scan(undefined);
+      if (this.run.fork?.needsWorkspace) this.workspace("files");
       if (!state.process?.lineage) this.fork?.leaveAtEnd();
     });
+  }
+
+  /** Agents run dozens of commands that only look, and a scan of a large project takes longer than they do. */
+  private beginCommand(open: OpenCall, request: string): void {
+    const { command } = asObject(parseJson(request));
+    this.starting = reachOf(Array.isArray(command) ? commandLine(command.map(String)) : "");
+    if (this.starting === "anything") this.running.set(open, "process");
+    if (this.starting !== "reads") return;
+    this.log?.start();
+    this.log?.keepBase();
   }
 
   /** A tool may have started a process, or sent its work to one, as to an MCP server. */

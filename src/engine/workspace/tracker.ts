@@ -5,8 +5,8 @@ import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import type { JsonObject } from "../../base/json.js";
 import { grouped } from "../../base/quantities.js";
 import { type FileState, isProjectPath } from "../../session/changes.js";
-import { CommitBaseline, foldersAbove, PACKAGES } from "./commit-baseline.js";
-import { ABSENT, Disk, digestOf, holds, keyOf, type RawState, redactState, stampOf } from "./disk.js";
+import { CommitBaseline, PACKAGES } from "./commit-baseline.js";
+import { ABSENT, Disk, digestOf, foldersAbove, holds, keyOf, type RawState, redactState, stampOf } from "./disk.js";
 import { findRepository, type Repository } from "./git.js";
 import { LIMITS, megabytes } from "./limits.js";
 import { RepositoryLog, type RepositoryMemory } from "./repository-log.js";
@@ -85,17 +85,15 @@ export class Tracker {
   }
 
   /** Learns the state of a path, and of all under it, where git will not be able to tell it later. */
-  remember(name: string): void {
+  remember(name: string, mayFail = false): void {
+    if (this.memory && this.unwalked(name).length === 0) return;
     this.update(() => {
-      const { compared, nested, walked, refused } = this.memory;
-      const inNested = nested.flatMap((one) => (holds(one, name) ? name : holds(name, one) ? one : []));
-      for (const top of compared ? inNested : [name]) {
-        if (walked.some((one) => holds(one, top)) || refused.includes(top) || top.split("/").includes(PACKAGES))
-          continue;
-        const disk = new Disk(this.options.root);
+      const { walked, refused } = this.memory;
+      const disk = new Disk(this.options.root);
+      for (const top of this.unwalked(name)) {
         const names = disk.walk(top, this.isSkipped, LIMITS.watchedFiles - this.known.size);
-        (names ? walked : refused).push(top);
-        if (!names) this.tooMany("files outside git");
+        if (!names && !mayFail) this.tooMany("files outside git");
+        if (names || !mayFail) (names ? walked : refused).push(top);
         for (const one of names ? [...foldersAbove(top), ...names] : []) this.setAside(disk, one);
       }
     });
@@ -121,6 +119,13 @@ export class Tracker {
   /** Whether a change to this path has been or will be found, as of the last look. */
   follows(name: string): boolean {
     return this.known.has(name);
+  }
+
+  private unwalked(name: string): string[] {
+    const { compared, nested, walked, refused } = this.memory;
+    const inNested = nested.flatMap((one) => (holds(one, name) ? name : holds(name, one) ? one : []));
+    const isDone = (top: string) => walked.some((one) => holds(one, top)) || refused.includes(top);
+    return (compared ? inNested : [name]).filter((top) => !isDone(top) && !top.split("/").includes(PACKAGES));
   }
 
   private look(candidates: string[]): JsonObject[] {

@@ -5,6 +5,7 @@ import { messageOf, RewindError } from "../../base/errors.js";
 import { refuseUnreplayable } from "../../session/replayable.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
+import type { Track } from "../../session/tracks.js";
 import { assertInput } from "../assertions.js";
 import { Budget, type BudgetLimits, type Cost, FREE } from "../budget.js";
 import { forkSettings, type LiveOptions } from "../edits.js";
@@ -149,9 +150,14 @@ function outcomeOf({ status, score }: RolloutResult["result"], { stopped, run }:
  * is one at the next model call. A fork inside a tool would run that tool's code again, which nobody asked for.
  */
 export function blamableSteps({ id, tracks }: Session): Step[] {
-  const steps = tracks.flatMap((track) => (track.facts.insideTool ? [] : track.steps.filter(isOwnModelCall)));
+  const isOwn = ({ facts }: Track) => !facts.insideTool && !facts.insideStep;
+  const steps = tracks.flatMap((track) => (isOwn(track) ? track.steps.filter(isOwnModelCall) : []));
   const next = { operation: "inspect", input: { session: id } };
-  assertInput(steps.length > 0, `Session "${id}" has no model call outside a tool, so no step can be blamed.`, next);
+  assertInput(
+    steps.length > 0,
+    `Session "${id}" has no model call outside a tool or a command, so no step can be blamed.`,
+    next,
+  );
   return steps.sort((a, b) => a.step - b.step);
 }
 
