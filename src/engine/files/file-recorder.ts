@@ -156,7 +156,7 @@ export class FileRecorder {
     seen.unread = undefined;
     seen.noted.content = true;
     const limit =
-      size > MAX_FILE_BYTES ? "a file" : this.storedBytes + size > MAX_TOTAL_BYTES ? "a process" : undefined;
+      Math.max(size, length ?? 0) > MAX_FILE_BYTES ? "a file" : this.storedBytes + size > MAX_TOTAL_BYTES ? "a process" : undefined;
     if (limit) {
       const bytes = fileSize(limit === "a file" ? MAX_FILE_BYTES : MAX_TOTAL_BYTES);
       const what = limit === "a file" ? seen.stored : "some of the files that the agent read";
@@ -166,7 +166,9 @@ export class FileRecorder {
       this.note({ path: seen.stored, version, content: null });
       return;
     }
-    const bytes = bytesAt(this.host.view.place(file))?.subarray(0, length);
+    const now = bytesAt(this.host.view.place(file));
+    // What the agent's edits have cut off or overwritten since is never seen, so anything may stand for it.
+    const bytes = now && Buffer.concat([now], length ?? now.length);
     this.storedBytes += bytes?.length ?? 0;
     if (bytes) this.note({ path: seen.stored, version, content: storedContent(file, bytes, this.run.redactor) });
   }

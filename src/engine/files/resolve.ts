@@ -10,6 +10,8 @@ export interface Resolved {
   entry?: Entry;
   /** The folders above it that are not there, from the top. */
   missing: string[];
+  /** Whether it led through a link or `..`. A call may then fail where the same call on `file` would not. */
+  isIndirect: boolean;
 }
 
 /**
@@ -34,7 +36,7 @@ export function resolvePath(
     const isLast = names.length === 0;
     entry = missing.length > 0 ? undefined : look(file, isLast);
     if (entry?.target !== undefined && (followsLast || !isLast)) {
-      if (++links > MAX_LINKS) return { file, entry, missing };
+      if (++links > MAX_LINKS) return { file, entry, missing, isIndirect: true };
       const target = path.isAbsolute(entry.target) ? actual(entry.target) : entry.target;
       const { root } = path.parse(target);
       names.unshift(...namesIn(target.slice(root.length)));
@@ -43,5 +45,5 @@ export function resolvePath(
     } else if (!isLast && name !== ".." && (missing.length > 0 || (entry && entry.type !== "folder")))
       missing.push(file);
   }
-  return { file, entry: entry ?? (missing.length > 0 ? undefined : look(file, true)), missing };
+  return { file, entry: entry ?? (missing.length > 0 ? undefined : look(file, true)), missing, isIndirect: links > 0 || absolute.includes("..") };
 }

@@ -103,7 +103,7 @@ export class RunFiles {
       const { change, keeps, source } = use;
       const look = (file: string, isLast: boolean) => this.look(file, isLast, use);
       const actual = (target: string) => this.places.actual(target);
-      const { file, entry, missing } = resolvePath(actual(given), !use.link, look, actual);
+      const { file, entry, missing, isIndirect } = resolvePath(actual(given), !use.link, look, actual);
       const isInProject = isWithin(this.places.project, file);
       if (isInProject && missing.length > 0) this.useProject(file, use);
       if (change && isInProject) this.project?.beforeWrite(file);
@@ -146,7 +146,7 @@ export class RunFiles {
             if (hasChanged) this.wrote(file, entry, use);
             this.run.recorder?.safely(() => {
               for (const end of endWrites) end?.(!error);
-              const failure = count > 0 && storedFailure(error);
+              const failure = count > 0 && storedFailure(error, isIndirect && (entry?.type ?? "absent") === "absent");
               if (failure) this.recorder?.noteFailure(this.stored(file), { call, count, error: failure });
             });
           }),
@@ -296,9 +296,9 @@ export class RunFiles {
   }
 }
 
-function storedFailure(thrown: unknown): FileFailure["error"] | undefined {
+function storedFailure(thrown: unknown, isUnexplained: boolean): FileFailure["error"] | undefined {
   const { message, code, errno, syscall, path, dest } = (thrown ?? {}) as FileFailure["error"];
-  return syscall && /^E[A-Z]+$/.test(code) && !FROM_STATE.includes(code)
+  return syscall && /^E[A-Z]+$/.test(code) && (isUnexplained || !FROM_STATE.includes(code))
     ? { message, code, errno, syscall, path, dest }
     : undefined;
 }

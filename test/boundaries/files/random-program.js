@@ -37,7 +37,7 @@ export const CALLS = {
   remove: (call, a) => call("rm", a, { recursive: true, force: true }),
   rename: (call, a, b) => call("rename", a, b),
   copy: (call, a, b) => call("copyFile", a, b),
-  copyAll: (call, a, b) => call("cp", a, b, { recursive: true }).catch?.((error) => error.code),
+  copyAll: (call, a, b) => call("cp", a, b, { recursive: true }),
   symlink: (call, a, b) => call("symlink", b.split("/").at(-1), a),
   readlink: (call, a) => call("readlink", a),
   realpath: (call, a) => call("realpath", a),

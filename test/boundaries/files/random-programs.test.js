@@ -45,7 +45,7 @@ describe("random programs of file calls and commands", () => {
         `${prepare.name} after\n${past.join("\n")}\n${replayed.stderr}`,
       ).to.equal(expected[differs]);
       expect(replayed.code, replayed.stderr).to.equal(0);
-      expect(replayed.stderr).to.not.include("warning");
+      expect(replayed.stderr, replayed.stderr).to.not.include("warning");
       expect(snapshot(agent.cwd)).to.deep.equal(before);
     }
   });
