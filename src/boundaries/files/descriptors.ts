@@ -5,7 +5,7 @@ import { isObject } from "../../base/json.js";
 import type { PathUse } from "../../engine/port.js";
 import type { BoundaryHost } from "../boundary.js";
 import { type FileCall, type Handling, handled, usedBy } from "./file-call.js";
-import { pathCall, shownStats } from "./path-calls.js";
+import { failing, pathCall, shownStats } from "./path-calls.js";
 
 const reads: PathUse = { need: "content" };
 const writes: PathUse = { change: "edit" };
@@ -77,21 +77,21 @@ export function descriptorCall(name: string, call: FileCall, target = call.args[
   const isStreamed = /^(write|append)File$/.test(name) && isObject(data) && !ArrayBuffer.isView(data);
   if (!use) return {};
 
-  const access = call.files.access(opened.file, { ...use, ...usedBy(call), unrecorded: false });
+  const access = call.files.access(opened.file, { ...use, ...usedBy(call), call: name, unrecorded: false });
   const onCopy = () => {
     const values = target === call.args[0] ? call.args.slice(1) : call.args;
     return Reflect.apply(fs[`${name as "chmod"}Sync`], fs, [access.place, ...values]);
   };
   return {
-    answer: opened.isReal && BY_OWNER.includes(name) ? onCopy : undefined,
+    answer: failing(access.failure) ?? (opened.isReal && BY_OWNER.includes(name) ? onCopy : undefined),
     mayBlock: isStreamed,
     callsBack: isStreamed,
     done(result) {
-      access.finish(name);
+      access.finish();
       return name === "stat" ? shownStats(result, opened.file, call.files) : result;
     },
     failed(error) {
-      access.finish(name, error);
+      access.finish(error);
       return error;
     },
   };

@@ -56,7 +56,7 @@ export function pathCall(
     if (given === undefined) continue;
     // A final slash asks for a folder, also through a link.
     const slash = FINAL_SLASH.exec(given)?.[0] ?? "";
-    const use: PathUse = { ...uses[index], ...usedBy(call), source: used[0]?.access };
+    const use: PathUse = { ...uses[index], ...usedBy(call), call: name, source: used[0]?.access };
     const access = files.access(given, slash && !use.change ? { ...use, link: false } : use);
     redirected[index] = access.place + slash;
     used.push({ given, access });
@@ -66,15 +66,15 @@ export function pathCall(
   const [first] = used as [(typeof used)[0]];
   if (name === "symlink") redirected[0] = files.places.linkTarget(first.access.file, textOf(args[0]) ?? "");
 
-  const failure = first.access.recordedFailure(name)?.error;
+  const failure = accesses.find((access) => access.failure)?.failure;
   const finish = (error?: unknown) => {
-    for (const access of accesses) access.finish(name, error);
+    for (const access of accesses) access.finish(error);
   };
   const isStreamed = /^(write|append)File$/.test(name) && isObject(args[1]) && !ArrayBuffer.isView(args[1]);
   return {
     accesses,
     args: files.isRedirected ? redirected : withFilterInRun(name, call),
-    answer: failure && (() => raise(Object.assign(new Error(failure.message), failure))),
+    answer: failing(failure),
     mayBlock: isStreamed || name === "cp" || accesses.some(({ mayBlock }) => mayBlock),
     callsBack: isStreamed,
     done(result) {
@@ -95,8 +95,12 @@ function isLoaded(name: string, given: string, files: Files): boolean {
   return name === "readFile" && files.isRedirected && files.isWritten(files.places.actual(given));
 }
 
-function raise(error: Error): never {
-  throw error;
+/** The answer of a call that failed when recording. */
+export function failing(failure: Access["failure"]): (() => never) | undefined {
+  if (!failure) return undefined;
+  return () => {
+    throw Object.assign(new Error(failure.message), failure);
+  };
 }
 
 /** `cp` reads and writes everything below its two paths, partly in native code. */

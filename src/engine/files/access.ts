@@ -7,6 +7,8 @@ export type Need = "type" | "stat" | "content" | "names";
 export type Change = "edit" | "replace" | "remove" | "move";
 
 export interface PathUse {
+  /** The function's name, by which its failures are recorded. */
+  call?: string;
   /** Default: `type`. */
   need?: Need;
   change?: Change;
@@ -33,7 +35,7 @@ export interface Access {
   /** Whether replay knows the file's content by itself, so that a copy of it need not be stored. */
   isKnown: boolean;
   /** The error that the recorded call met, for reasons that the files' state does not show. */
-  recordedFailure(call: string): FileFailure | undefined;
+  failure?: FileFailure["error"];
   /** Call it when the call has ended. */
-  finish(call: string, error?: unknown): void;
+  finish(error?: unknown): void;
 }

@@ -50,6 +50,6 @@ export class ChangeTimes {
   }
 }
 
-function changeTime({ stat }: Entry): bigint {
+export function changeTime({ stat }: Entry): bigint {
   return statField(stat, "ctimeNs");
 }

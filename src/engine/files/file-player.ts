@@ -1,14 +1,17 @@
 /** Puts each path in its recorded state just before the agent looks at it, unless the user has edited it since. */
+
 import path from "node:path";
 import { type Body, bodyBytes, bodyText } from "../../../exporters/body.js";
 import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
-import { isCredentialFile, MAX_FILE_BYTES, storedContent } from "../../session/file-content.js";
+import { isCredentialFile } from "../../session/file-content.js";
 import { type FileHistories, type FileHistory, type FileState, fileHistories } from "../../session/file-notes.js";
 import type { RunCore } from "../call-scope.js";
 import type { EffectsConfig, InputDifference } from "../effects.js";
 import type { Need } from "./access.js";
-import { bytesAt, type Entry, type Names, namesAt, statField } from "./disk.js";
+import { type ChangeTimes, changeTime } from "./change-times.js";
+import { bytesAt, entryAt, type Names, namesAt, statField } from "./disk.js";
 import type { Overlay } from "./overlay.js";
+import type { StoredFiles } from "./stored-files.js";
 
 /** What changes by itself, and so is never an edit of the user's. */
 const NEVER_EDITED = /^(\$TMP|\/proc|\/sys)\/|\/\.git(\/|$)/;
@@ -27,21 +30,30 @@ interface Progress {
   isEdited?: boolean;
 }
 
+export interface PlayerParts {
+  effects: EffectsConfig;
+  overlay: Overlay;
+  stored: StoredFiles;
+  times: ChangeTimes;
+  project?: { readonly changedPaths: ReadonlySet<string> };
+}
+
 export class FilePlayer {
+  /** See `FileState.when`. */
+  position = 0;
   readonly own: FileHistories;
   /** Of all the tracks, for each path the one that looked at it first. */
   readonly first: FileHistories = new Map();
   private readonly changed = new Set<string>();
   private readonly progress = new Map<string, Progress>();
   /** The contents that came from the session alone. */
-  readonly supplied = new Map<string, Body>();
+  private readonly supplied = new Map<string, Body>();
 
   constructor(
     private readonly run: RunCore,
-    private readonly effects: EffectsConfig,
-    private readonly overlay: Overlay,
-    private readonly isChangedInProject: (stored: string) => boolean,
+    private readonly parts: PlayerParts,
   ) {
+    const { effects } = parts;
     this.own = effects.track ? fileHistories(effects.track) : new Map();
     for (const track of effects.from?.tracks.toSorted((a, b) => a.startMs - b.startMs) ?? []) {
       for (const [stored, history] of fileHistories(track)) {
@@ -52,7 +64,10 @@ export class FilePlayer {
   }
 
   isChanged(stored: string): boolean {
-    return this.changed.has(stored) || this.isChangedInProject(stored);
+    return (
+      this.changed.has(stored) ||
+      (stored.startsWith("./") && this.parts.project?.changedPaths.has(stored.slice(2)) === true)
+    );
   }
 
   /** Whether the run only read the path, so that it is an input which the user may edit. */
@@ -60,13 +75,14 @@ export class FilePlayer {
     return this.first.has(stored) && !this.isChanged(stored) && !NEVER_EDITED.test(stored);
   }
 
-  /** Whether the file is the recorded one, with the secrets that the session lacks. */
-  holdsSame(file: string, recorded: Body): boolean {
-    return this.contentOf(file, this.overlay.entry(file))?.data === recorded.data;
+  hasSupplied(text: string): boolean {
+    return [...this.supplied].some(([file, body]) => bodyText(body).includes(text) && !bytesAt(file)?.includes(text));
   }
 
-  /** `isCounted` is false for a look that the recording has not counted. `hasForked` stops at the present position. */
-  advance(file: string, stored: string, need: Need, position: number, isCounted: boolean, hasForked: boolean): void {
+  /** `isCounted` is false for a look that the recording has not counted. */
+  advance(file: string, need: Need, isCounted: boolean): void {
+    const stored = this.parts.stored.path(file);
+    const hasForked = this.run.fork?.hasForked === true;
     const progress = this.progress.get(file) ?? this.begin(file, stored, hasForked);
     if (!progress) return;
     if (isCounted && !hasForked) progress.looks++;
@@ -74,7 +90,7 @@ export class FilePlayer {
     for (let state = states[progress.next]; state; state = states[++progress.next]) {
       const isLacking = (need === "names" && !progress.hasNames) || (need === "stat" && !progress.hasStat);
       const isAhead = isLacking && state.version === progress.state?.version;
-      if (progress.next > 0 && !isAhead && !isDue(state, position, progress.looks)) break;
+      if (progress.next > 0 && !isAhead && !isDue(state, this.position, progress.looks)) break;
       if (!isAhead) progress.looks = Math.max(progress.looks, state.when[2]);
       this.apply(file, stored, state, progress);
     }
@@ -88,7 +104,8 @@ export class FilePlayer {
     const history = own ?? this.first.get(stored);
     if (!history) return undefined;
     const states = own ? history.states : history.states.slice(0, 1);
-    const isSettled = (!own || hasForked) && this.overlay.isCovered(file);
+    const isWrittenLive = () => changeTime(entryAt(file)) > this.parts.times.start;
+    const isSettled = (!own || hasForked) && (this.parts.overlay.isCovered(file) || (hasForked && isWrittenLive()));
     const progress = { history: { ...history, states: isSettled ? [] : states }, next: 0, looks: 0 };
     this.progress.set(file, progress);
     return progress;
@@ -102,7 +119,8 @@ export class FilePlayer {
     progress.state = state;
     if (progress.isEdited) return;
     if (state.names) this.list(file, stored, state.names);
-    if (state.stat && this.overlay.entry(file).type !== "absent") this.overlay.showStat(file, statOf(state));
+    if (state.stat && this.parts.overlay.entry(file).type !== "absent")
+      this.parts.overlay.showStat(file, statOf(state));
     progress.hasNames ||= state.names !== undefined;
     progress.hasStat ||= state.stat !== undefined;
   }
@@ -111,9 +129,9 @@ export class FilePlayer {
   private restore(file: string, stored: string, state: FileState, { contents }: FileHistory): boolean {
     const recorded = contents.get(state.version) ?? undefined;
     const size = Number(statField(statOf(state), "size"));
-    const today = this.overlay.entry(file);
-    const current = recorded && this.contentOf(file, today);
-    const { roots, asRecorded } = this.effects;
+    const today = this.parts.overlay.entry(file);
+    const current = recorded && this.parts.stored.content(file);
+    const { roots, asRecorded } = this.parts.effects;
     const isSame =
       today.type === state.type &&
       (today.target && roots.asRecorded(today.target)) === (state.target && roots.asRecorded(state.target)) &&
@@ -127,7 +145,7 @@ export class FilePlayer {
       return false;
     }
     const mode = Number(statField(statOf(state), "mode"));
-    this.overlay.put(file, {
+    this.parts.overlay.put(file, {
       type: state.type,
       target: state.target,
       bytes: recorded && bodyBytes(recorded),
@@ -140,13 +158,8 @@ export class FilePlayer {
     return true;
   }
 
-  private contentOf(file: string, { type, size }: Entry): Body | undefined {
-    const bytes = type === "file" && size <= MAX_FILE_BYTES ? bytesAt(this.overlay.place(file)) : undefined;
-    return bytes && storedContent(file, bytes, this.run.redactor);
-  }
-
   private list(folder: string, stored: string, recorded: NonNullable<FileState["names"]>): void {
-    const { overlay } = this;
+    const { overlay } = this.parts;
     const names: Names = new Map(recorded.flatMap(([name, type]) => (type === "own" ? [] : [[name, type] as const])));
     const listed = new Set(recorded.map(([name]) => name));
     for (const [name, type] of names) {
@@ -168,7 +181,7 @@ export class FilePlayer {
 
   /** An agent that read every file of a folder, such as its prompts, would read a new one too: that is an edit. */
   private addedInputs(folder: string, stored: string, recorded: Names): string[] {
-    if (this.effects.asRecorded || !this.isInput(stored)) return [];
+    if (this.parts.effects.asRecorded || !this.isInput(stored)) return [];
     const filesOf = (names: Names) => [...names.keys()].filter((name) => names.get(name) === "file" && name[0] !== ".");
     const wasRead = (name: string) =>
       this.isInput(`${stored}/${name}`) && this.own.get(`${stored}/${name}`)?.contents.size;
@@ -180,13 +193,13 @@ export class FilePlayer {
   }
 
   private requireOnDisk(file: string, stored: string, { isEdited }: Progress): void {
-    if (isEdited || (this.overlay.place(file) === file && !this.isChanged(stored))) return;
+    if (isEdited || (this.parts.overlay.place(file) === file && !this.isChanged(stored))) return;
     const message = `The session lacks the content of ${stored}, which was over the limit, and the disk does not have it as it was.`;
     throw this.run.stop({ reason: "cannotGoLive", step: this.run.player?.dueStep ?? 0, message });
   }
 
   private report(name: string, how: InputDifference["how"], clues: string[] = []): void {
-    this.effects.onDifference({ kind: "file", name, how, clues });
+    this.parts.effects.onDifference({ kind: "file", name, how, clues });
   }
 }
 

@@ -2,6 +2,7 @@
  * Notes the state in which the agent finds each path, and not its calls: those do not repeat exactly. What the agent
  * itself writes is not noted, since it writes that again on replay.
  */
+
 import path from "node:path";
 import { fileSize } from "../../base/quantities.js";
 import { MAX_FILE_BYTES, MAX_TOTAL_BYTES, storedContent } from "../../session/file-content.js";
@@ -9,7 +10,9 @@ import type { FileFailure, FileNote, FileState, ListedType } from "../../session
 import type { RunCore } from "../call-scope.js";
 import type { Change, Need } from "./access.js";
 import { bytesAt, type Entry, type FileView } from "./disk.js";
+import { isInstalled } from "./places.js";
 import type { SharedSet } from "./shared-set.js";
+import type { StoredFiles } from "./stored-files.js";
 
 /** What is known of one path. */
 interface Seen {
@@ -35,12 +38,14 @@ export interface RecorderHost {
   view: FileView;
   /** The versions of files that the run's processes wrote whole. */
   ownVersions: SharedSet;
-  position(): number;
+  stored: StoredFiles;
   /** Whether the run may have made the path what it is. */
-  isChanged(file: string, entry: Entry, stored: string): boolean;
+  isChanged(file: string, entry: Entry): boolean;
 }
 
 export class FileRecorder {
+  /** See `FileState.when`. */
+  position = 0;
   private readonly seen = new Map<string, Seen>();
   private storedBytes = 0;
 
@@ -49,10 +54,9 @@ export class FileRecorder {
     private readonly host: RecorderHost,
   ) {}
 
-  look(file: string, stored: string, entry: Entry, need: Need): void {
-    const position = this.host.position();
-    const seen = this.seen.get(file) ?? newPath(stored, position);
-    this.seen.set(file, seen);
+  look(file: string, entry: Entry, need: Need): void {
+    const { position } = this;
+    const seen = this.seenAt(file);
     const when: FileState["when"] = [position, seen.position, ++seen.looks];
     seen.position = position;
 
@@ -69,7 +73,7 @@ export class FileRecorder {
       const { type } = entry;
       const target = entry.target && this.run.redactor.text(entry.target);
       const state = { type, version: seen.number, when, own: seen.own || undefined, target };
-      this.note({ path: stored, ...state, stat: found.stat, names: isNews("names") ? names : undefined });
+      this.note({ path: seen.stored, ...state, stat: found.stat, names: isNews("names") ? names : undefined });
       seen.noted = { ...seen.noted, stat: found.stat ?? seen.noted.stat, names: found.names ?? seen.noted.names };
     }
     if (need === "content" && entry.type === "file") this.noteContent(file, seen, entry);
@@ -83,8 +87,11 @@ export class FileRecorder {
 
   /** Call the result when the write has ended. `isKnown` is false for one that moves in content which replay lacks. */
   beginWrite(file: string, change: Change, isKnown: boolean): (succeeded: boolean) => void {
-    const seen = this.seen.get(file);
-    if (!seen) return () => {};
+    if (isInstalled(this.host.stored.path(file))) return () => {};
+    // Nothing looks at a path below a missing folder.
+    const isBelowMissing = !this.seen.has(file);
+    const seen = this.seenAt(file);
+    if (isBelowMissing) Object.assign(seen, { type: "absent", version: "absent" });
     seen.writing++;
     return (succeeded) => {
       seen.writing--;
@@ -123,7 +130,7 @@ export class FileRecorder {
     for (const [file, seen] of this.seen) {
       if (seen.changed) continue;
       const entry = this.host.view.entry(file);
-      if (entry.type !== seen.type || (entry.type !== "absent" && this.host.isChanged(file, entry, seen.stored)))
+      if (entry.type !== seen.type || (entry.type !== "absent" && this.host.isChanged(file, entry)))
         this.noteChanged(seen);
     }
   }
@@ -133,9 +140,16 @@ export class FileRecorder {
     this.run.recorder?.note("files", { ...note, names: hidden || undefined });
   }
 
+  private seenAt(file: string): Seen {
+    const fresh = { number: 0, size: 0, looks: 0, own: false, changed: false, noted: {}, writing: 0 };
+    const seen = this.seen.get(file) ?? { ...fresh, stored: this.host.stored.path(file), position: this.position };
+    this.seen.set(file, seen);
+    return seen;
+  }
+
   private changedOutside(file: string, seen: Seen, entry: Entry): void {
     const { type, version, size } = entry;
-    if ((seen.type ?? type) !== type || this.host.isChanged(file, entry, seen.stored)) this.noteChanged(seen);
+    if ((seen.type ?? type) !== type || this.host.isChanged(file, entry)) this.noteChanged(seen);
     const own = type === "file" && seen.changed && this.host.ownVersions.current.has(`${version} ${file}`);
     Object.assign(seen, { version, type, size, own, number: seen.number + 1, noted: {}, unread: undefined });
   }
@@ -156,7 +170,11 @@ export class FileRecorder {
     seen.unread = undefined;
     seen.noted.content = true;
     const limit =
-      Math.max(size, length ?? 0) > MAX_FILE_BYTES ? "a file" : this.storedBytes + size > MAX_TOTAL_BYTES ? "a process" : undefined;
+      Math.max(size, length ?? 0) > MAX_FILE_BYTES
+        ? "a file"
+        : this.storedBytes + size > MAX_TOTAL_BYTES
+          ? "a process"
+          : undefined;
     if (limit) {
       const bytes = fileSize(limit === "a file" ? MAX_FILE_BYTES : MAX_TOTAL_BYTES);
       const what = limit === "a file" ? seen.stored : "some of the files that the agent read";
@@ -172,8 +190,4 @@ export class FileRecorder {
     this.storedBytes += bytes?.length ?? 0;
     if (bytes) this.note({ path: seen.stored, version, content: storedContent(file, bytes, this.run.redactor) });
   }
-}
-
-function newPath(stored: string, position: number): Seen {
-  return { stored, number: 0, size: 0, looks: 0, position, own: false, changed: false, noted: {}, writing: 0 };
 }

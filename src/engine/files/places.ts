@@ -3,10 +3,12 @@ import path from "node:path";
 import { isWithin, type RootFolders } from "../../session/roots.js";
 import type { Session } from "../../session/session.js";
 import type { EffectsConfig } from "../effects.js";
-import { existsSync } from "./disk.js";
+import { existsSync, orNothing } from "./disk.js";
 
 // Taken now, since the boundary replaces it.
 const realCwd = process.cwd.bind(process);
+/** Stands for a working folder that has been deleted, in which no path exists. */
+const DELETED_FOLDER = path.resolve("/(deleted)");
 const INSTALLED = /^.*?[\\/]node_modules(?=[\\/]|$)/;
 /** A conversation's first requests hold its system prompt, and its last ones hold all the rest. */
 const REQUESTS_SEARCHED = 5;
@@ -36,7 +38,7 @@ export class Places {
 
   /** The absolute path on this machine. `..` is left in it, since it may follow a link. */
   actual(given: string): string {
-    if (!path.isAbsolute(given)) return `${this.unshadow(realCwd())}${path.sep}${given}`;
+    if (!path.isAbsolute(given)) return `${this.unshadow(orNothing(realCwd) ?? DELETED_FOLDER)}${path.sep}${given}`;
     const file = this.unshadow(given);
     const [from, to] = this.aliases.find(([folder]) => isWithin(folder, file)) ?? [];
     if (from === undefined || from === to) return file;

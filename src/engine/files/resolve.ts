@@ -19,11 +19,12 @@ export interface Resolved {
  * on the disk may lead into the other. `look` gives nothing for a folder that is not worth a look.
  */
 export function resolvePath(
-  absolute: string,
+  given: string,
   followsLast: boolean,
   look: (file: string, isLast: boolean) => Entry | undefined,
   actual: (target: string) => string,
 ): Resolved {
+  const absolute = actual(given);
   const namesIn = (text: string) => text.split(SEPARATORS).filter((name) => name !== "" && name !== ".");
   let file = path.parse(absolute).root;
   const names = namesIn(absolute.slice(file.length));
@@ -45,5 +46,10 @@ export function resolvePath(
     } else if (!isLast && name !== ".." && (missing.length > 0 || (entry && entry.type !== "folder")))
       missing.push(file);
   }
-  return { file, entry: entry ?? (missing.length > 0 ? undefined : look(file, true)), missing, isIndirect: links > 0 || absolute.includes("..") };
+  return {
+    file,
+    entry: entry ?? (missing.length > 0 ? undefined : look(file, true)),
+    missing,
+    isIndirect: links > 0 || absolute.includes(".."),
+  };
 }

@@ -1,14 +1,6 @@
-import { hash } from "node:crypto";
 import path from "node:path";
-import { bodyText } from "../../../exporters/body.js";
-import {
-  isCredentialFile,
-  learnCredentials,
-  MAX_FILE_BYTES,
-  mayHoldKeys,
-  storedContent,
-} from "../../session/file-content.js";
-import type { FileFailure } from "../../session/file-notes.js";
+import { messageOf } from "../../base/errors.js";
+import { isCredentialFile, learnCredentials, MAX_FILE_BYTES, mayHoldKeys } from "../../session/file-content.js";
 import { isWithin } from "../../session/roots.js";
 import type { RunCore } from "../call-scope.js";
 import type { EffectsConfig } from "../effects.js";
@@ -16,80 +8,62 @@ import type { OpenCall } from "../open-call.js";
 import { outsideRuns } from "../shared-state.js";
 import type { Project } from "../workspace/project.js";
 import type { Access, PathUse } from "./access.js";
-import { ChangeTimes, fileTime } from "./change-times.js";
-import { bytesAt, DISK, type Entry, existsSync, type FileView, type Names } from "./disk.js";
+import { ChangeTimes } from "./change-times.js";
+import { DISK, type Entry, existsSync, type FileView, type Names } from "./disk.js";
+import { FileFailures } from "./file-failures.js";
 import { FilePlayer } from "./file-player.js";
 import { FileRecorder } from "./file-recorder.js";
-import { enterWorkspace, fillWorkspace } from "./into-workspace.js";
+import { ForkFiles } from "./fork-files.js";
 import { Overlay } from "./overlay.js";
 import { isInstalled, Places } from "./places.js";
 import { resolvePath } from "./resolve.js";
-import { SharedSet } from "./shared-set.js";
+import { StoredFiles } from "./stored-files.js";
+import { WrittenFiles } from "./written-files.js";
 
-/** The errors that follow from the state of the files, and so come by themselves on replay. */
-const FROM_STATE = ["ENOENT", "EEXIST", "ENOTDIR", "EISDIR", "ENOTEMPTY", "EINVAL", "EBADF"];
 /** These lead to the process's own id, which differs in each run. */
 const OWN_PROCESS = /^\/proc\/(thread-)?self$/;
-const NAMES_SHOWN = 5;
 
 /** The files as one run sees them: the disk when recording, and an overlay when it is answered from a session. */
 export class RunFiles {
   readonly places: Places;
-  private readonly view: FileView;
   private readonly overlay: Overlay | undefined;
+  private readonly view: FileView;
+  private readonly stored: StoredFiles;
+  private readonly written: WrittenFiles;
+  private readonly times: ChangeTimes;
   private readonly player: FilePlayer | undefined;
   private readonly recorder: FileRecorder | undefined;
-  private readonly times: ChangeTimes;
-  /** The paths, and the versions, that the run's processes have written. */
-  private readonly shared: SharedSet;
-  private readonly written = new Set<string>();
-  private readonly writtenSinceCommand = new Set<string>();
-  private readonly storedPaths = new Map<string, string>();
-  private readonly callCounts = new Map<string, number>();
-  private readonly openSteps = new WeakSet<object>();
+  private readonly failures: FileFailures;
+  private readonly fork: ForkFiles | undefined;
+  private readonly openSteps = new WeakSet<OpenCall>();
   /** The root folders and those above them, which need no look on the way to something else. */
   private readonly knownFolders = new Set<string>();
-  /** See `FileState.when`. A fork stops at its step in its parent's positions, and goes on in its own. */
-  private position = 0;
-  private replayedPosition = 0;
-  private workspaceTime = 0n;
 
   constructor(
     readonly run: RunCore,
     private readonly effects: EffectsConfig,
     private readonly project: Project | undefined,
   ) {
-    const { from, runEffects, roots, scratch } = effects;
+    const { from, runEffects, roots } = effects;
     const places = new Places(effects);
-    const overlay = from && (from.facts.roots || !runEffects) ? outsideRuns(() => new Overlay(places)) : undefined;
-    const isChangedInProject = (stored: string) =>
-      stored.startsWith("./") && !!project?.changedPaths.has(stored.slice(2));
-    const player = overlay && new FilePlayer(run, effects, overlay, isChangedInProject);
+    const overlay = from && (from.facts.roots || !runEffects) ? new Overlay(places) : undefined;
     const view = overlay ?? DISK;
-    this.places = places;
-    this.overlay = overlay;
-    this.player = player;
-    this.view = view;
-    this.times = outsideRuns(() => new ChangeTimes(effects, view));
-    this.shared = outsideRuns(() => new SharedSet(path.join(scratch, "written")));
-    const isChanged = (file: string, entry: Entry, stored: string) =>
-      player?.isChanged(stored) ||
-      this.times.isChanged(file, entry, places.isInWorkspace(file) ? this.workspaceTime : undefined);
-    this.recorder =
-      run.recorder &&
-      new FileRecorder(run, { view, ownVersions: this.shared, position: () => this.position, isChanged });
+    const stored = new StoredFiles(roots, run.redactor, view);
+    const written = new WrittenFiles(effects, stored);
+    const times = new ChangeTimes(effects, view);
+    const player = overlay && new FilePlayer(run, { effects, overlay, stored, times, project });
+    const isChanged = (file: string, entry: Entry) =>
+      player?.isChanged(stored.path(file)) ||
+      times.isChanged(file, entry, places.isInWorkspace(file) ? this.fork?.madeAt : undefined);
+    [this.places, this.overlay, this.view, this.player] = [places, overlay, view, player];
+    [this.stored, this.written, this.times] = [stored, written, times];
+    this.recorder = run.recorder && new FileRecorder(run, { view, stored, ownVersions: written.shared, isChanged });
+    this.failures = new FileFailures(player?.own, this.recorder);
+    this.fork =
+      run.fork && project && player && new ForkFiles({ effects, project, places, overlay, player, stored, written });
     for (const root of Object.values(roots.actual).filter((folder) => existsSync(folder)))
-      for (let folder = root; !this.knownFolders.has(folder); folder = path.dirname(folder))
-        this.knownFolders.add(folder);
+      for (let at = root; !this.knownFolders.has(at); at = path.dirname(at)) this.knownFolders.add(at);
     outsideRuns(() => learnCredentials(roots.actual, run.redactor));
-    if (project && overlay && player) {
-      const isCurrent = (file: string, name: string) =>
-        this.writtenSinceCommand.has(file) || (this.isWritten(file) && !project.changedPaths.has(name));
-      project.onWorkspace = (put) => {
-        fillWorkspace(put, { places, overlay, player }, effects, isCurrent);
-        fileTime(path.join(scratch, "workspace-made"));
-      };
-    }
   }
 
   /** Whether calls must be sent to `Access.place`. If not, they act on the disk as they are. */
@@ -97,70 +71,25 @@ export class RunFiles {
     return this.overlay !== undefined;
   }
 
-  /** Call it before each real call, for each of its paths. */
+  /** Call it before each real call, for each of its paths. If the overlay fails, the run stops. */
   access(given: string, use: PathUse): Access {
-    return outsideRuns(() => {
-      const { change, keeps, source } = use;
-      const look = (file: string, isLast: boolean) => this.look(file, isLast, use);
-      const actual = (target: string) => this.places.actual(target);
-      const { file, entry, missing, isIndirect } = resolvePath(actual(given), !use.link, look, actual);
-      const isInProject = isWithin(this.places.project, file);
-      if (isInProject && missing.length > 0) this.useProject(file, use);
-      if (change && isInProject) this.project?.beforeWrite(file);
-
-      const isSmallFile = entry?.type === "file" && entry.size <= MAX_FILE_BYTES && !isInstalled(this.stored(file));
-      if (change || (keeps && (isSmallFile || entry?.type === "folder"))) this.overlay?.copyUp(file, change ?? "edit");
-      if (
-        use.need === "content" &&
-        isSmallFile &&
-        (use.insideTool || this.player || isCredentialFile(file)) &&
-        mayHoldKeys(file)
-      )
-        this.contentOf(file);
-
-      const isRecorded = !use.unrecorded && !use.insideTool;
-      const recorder = change && isRecorded ? this.recorder : undefined;
-      const endWrites = [...missing, file].map((one) =>
-        recorder?.beginWrite(one, change ?? "edit", source?.isKnown ?? true),
-      );
-      const counted = (call: string) => `${call} ${file}`;
-      const version = change && this.view.entry(file).version;
-      let count = 0;
-      return {
-        file,
-        // Whatever is in the way of a missing path may be only in the shadow tree.
-        place: missing[0] ? this.view.place(missing[0]) + file.slice(missing[0].length) : this.view.place(file),
-        writes: change !== undefined,
-        mayBlock: entry?.type === "other",
-        isKnown: this.recorder?.isKnown(file) ?? true,
-        recordedFailure: (call) => {
-          if (!isRecorded) return undefined;
-          count = (this.callCounts.get(counted(call)) ?? 0) + 1;
-          this.callCounts.set(counted(call), count);
-          const failures = this.run.fork?.hasForked ? [] : this.player?.own.get(this.stored(file))?.failures;
-          return failures?.find((failure) => failure.call === call && failure.count === count);
-        },
-        finish: (call, error) =>
-          outsideRuns(() => {
-            const hasChanged = change && !error && this.view.entry(file).version !== version;
-            if (hasChanged) this.wrote(file, entry, use);
-            this.run.recorder?.safely(() => {
-              for (const end of endWrites) end?.(!error);
-              const failure = count > 0 && storedFailure(error, isIndirect && (entry?.type ?? "absent") === "absent");
-              if (failure) this.recorder?.noteFailure(this.stored(file), { call, count, error: failure });
-            });
-          }),
-      };
-    });
-  }
-
-  /** The entries of a folder, from an `Access` that needed its names. Nothing when the path is not a folder. */
-  names(file: string): Names | undefined {
-    return outsideRuns(() => (this.view.entry(file).type === "folder" ? this.view.names(file) : undefined));
+    try {
+      return outsideRuns(() => this.open(given, use));
+    } catch (error) {
+      const message = `Replay could not keep ${this.run.redactor.text(given)} in its overlay: ${messageOf(error)}`;
+      throw this.overlay
+        ? this.run.stop({ reason: "cannotGoLive", step: this.run.player?.dueStep ?? 0, message })
+        : error;
+    }
   }
 
   entry(file: string): Entry {
     return outsideRuns(() => this.view.entry(file));
+  }
+
+  /** The entries of a folder, after an `access` that needed its names. Nothing when the path is not a folder. */
+  names(file: string): Names | undefined {
+    return this.entry(file).type === "folder" ? outsideRuns(() => this.view.names(file)) : undefined;
   }
 
   /** What `stat` is to report in place of these fields of the real file, whose inode is given. */
@@ -177,128 +106,120 @@ export class RunFiles {
   isChangedByRun(given: string): boolean {
     const { file } = this.access(given, {});
     if (this.isWritten(file)) return true;
-    return this.player?.isChanged(this.stored(file)) ?? outsideRuns(() => this.times.isChanged(file, DISK.entry(file)));
+    return this.player?.isChanged(this.stored.path(file)) ?? this.times.isChanged(file, this.entry(file));
   }
 
   /** Whether a process of this run has written the file. */
   isWritten(file: string): boolean {
-    return this.shared.current.has(file);
+    return this.written.has(file);
   }
 
   /** Whether the agent was given this text by a file that only the session holds. */
   suppliedText(text: string): boolean {
-    const isOnDisk = (file: string) => outsideRuns(() => bytesAt(file)?.includes(text));
-    return [...(this.player?.supplied ?? [])].some(([file, body]) => bodyText(body).includes(text) && !isOnDisk(file));
+    return outsideRuns(() => this.player?.hasSupplied(text) ?? false);
   }
 
-  stepBegan(step: object, kind: string | undefined, request = ""): void {
-    if (kind === "process") outsideRuns(() => learnCredentials(this.effects.roots.actual, this.run.redactor, request));
+  stepBegan(step: OpenCall, kind: string | undefined, request = ""): void {
     this.openSteps.add(step);
     // A child may yet turn out to be the agent's own Node, which is no step on replay.
     if (kind !== "process") this.moveOn();
+    else outsideRuns(() => learnCredentials(this.effects.roots.actual, this.run.redactor, request));
     if (kind !== "process" && kind !== "tool") return;
-    if (!this.run.fork?.hasForked) this.writtenSinceCommand.clear();
-    this.times.beforeUnseenCalls(kind === "process" && !this.player);
+    if (!this.hasForked) this.written.sinceCommand.clear();
+    this.times.beforeUnseenCalls(kind === "process" && step.answer.from === "live");
   }
 
   stepEnded(step: OpenCall): void {
     if (this.openSteps.delete(step) && !step.isUnwanted?.()) this.moveOn();
   }
 
-  /** Writes are not compared as steps are, since they do not repeat exactly. But a replay does not hide a difference. */
   end(): void {
-    const { recorder, player, run } = this;
-    const hashOf = (file: string) => {
-      const content = this.contentOf(file);
-      return content && hash("sha256", this.effects.roots.asRecorded(content.data)).slice(0, 16);
-    };
+    const { recorder, player, written, run } = this;
     outsideRuns(() => {
       run.recorder?.safely(() => {
         recorder?.end();
-        for (const file of this.written) {
-          const wrote = recorder?.isOwn(file) && !isCredentialFile(file) && hashOf(file);
-          if (wrote) recorder?.note({ path: this.stored(file), wrote });
-        }
+        if (recorder) written.noteResults(recorder);
       });
-      if (!player || run.fork || !this.effects.track?.facts.roots || run.player?.unused.length) return;
-      const changed = [...player.own].filter(([stored, { wrote }]) => {
-        const file = this.effects.roots.local(stored);
-        return wrote && (!this.isWritten(file) || hashOf(file) !== wrote);
-      });
-      const added = [...this.written].filter((file) => !player.isChanged(this.stored(file)) && hashOf(file));
-      const names = [...changed.map(([stored]) => stored), ...added.map((file) => this.stored(file))];
-      const more = names.length > NAMES_SHOWN ? `, and ${names.length - NAMES_SHOWN} more` : "";
-      if (names.length > 0)
-        run.warn(
-          `The agent did not write what it wrote when recording: ${names.slice(0, NAMES_SHOWN).join(", ")}${more}.`,
-        );
+      const isWholeReplay = !run.fork && this.effects.track?.facts.roots && run.player?.unused.length === 0;
+      const difference = player && isWholeReplay && written.difference(player);
+      if (difference) run.warn(difference);
     });
   }
 
+  private get hasForked(): boolean {
+    return this.run.fork?.hasForked === true;
+  }
+
+  /** A fork stops at its step in its parent's positions, and goes on in its own. */
   private moveOn(): void {
-    if (!this.run.fork?.hasForked) this.replayedPosition++;
-    this.position++;
+    if (this.player && !this.hasForked) this.player.position++;
+    if (this.recorder) this.recorder.position++;
+  }
+
+  private open(given: string, use: PathUse): Access {
+    const { view, overlay, recorder, places, stored } = this;
+    const { call, change, keeps, source } = use;
+    const look = (file: string, isLast: boolean) => this.look(file, isLast, use);
+    const { file, entry, missing, isIndirect } = resolvePath(given, !use.link, look, (text) => places.actual(text));
+    if (missing.length > 0) this.beforeUse(file, use);
+    if (change && isWithin(places.project, file)) this.project?.beforeWrite(file);
+
+    const isRecorded = !use.unrecorded && !use.insideTool;
+    const isSmallFile = entry?.type === "file" && entry.size <= MAX_FILE_BYTES && !isInstalled(stored.path(file));
+    if (change || (keeps && (isSmallFile || entry?.type === "folder"))) overlay?.copyUp(file, change ?? "edit");
+    // The recorder learns of the keys in a file that it stores. It does not store every file that is read.
+    const mayBeUnseen = !isRecorded || overlay !== undefined || isCredentialFile(file);
+    if (use.need === "content" && isSmallFile && mayBeUnseen && mayHoldKeys(file)) stored.content(file);
+
+    // Whatever is in the way of a missing path may be only in the shadow tree.
+    const [top = file] = missing;
+    const place = view.place(top) + file.slice(top.length);
+    if (change && overlay && !isWithin(this.effects.scratch, place)) throw new Error("it has no copy there");
+    const isKnown = source?.isKnown ?? true;
+    const writes =
+      change && isRecorded ? [...missing, file].map((one) => recorder?.beginWrite(one, change, isKnown)) : [];
+    const version = change && view.entry(file).version;
+    const failure = call && isRecorded ? this.failures.begin(call, stored.path(file)) : undefined;
+
+    const finish = (error?: unknown) => {
+      if (change && !error && view.entry(file).version !== version) {
+        if (entry?.type === "folder" && change !== "edit") overlay?.forgetFolder(file);
+        if (!isRecorded) recorder?.forget(file);
+        this.written.add(file, isRecorded);
+        this.times.wrote();
+      }
+      this.run.recorder?.safely(() => {
+        for (const end of writes) end?.(!error);
+        // Resolving a path is more lenient than the system is with a link to nothing.
+        if (error) failure?.note(error, change !== undefined && isIndirect && (entry?.type ?? "absent") === "absent");
+      });
+    };
+    return {
+      file,
+      place,
+      writes: change !== undefined,
+      mayBlock: entry?.type === "other",
+      isKnown: recorder?.isKnown(file) ?? true,
+      failure: failure?.error && !this.hasForked ? failure.error : undefined,
+      finish: (error) => outsideRuns(() => finish(error)),
+    };
   }
 
   private look(file: string, isLast: boolean, use: PathUse): Entry | undefined {
     if (!isLast && (this.knownFolders.has(file) || OWN_PROCESS.test(file))) return undefined;
-    const stored = this.stored(file);
-    const need = isLast ? (use.need ?? "type") : "type";
-    if (isLast && isWithin(this.places.project, file)) this.useProject(file, use);
-    if (use.unrecorded || isInstalled(stored)) return this.view.entry(file);
+    if (isLast) this.beforeUse(file, use);
+    if (use.unrecorded || isInstalled(this.stored.path(file))) return this.view.entry(file);
 
-    if (!this.places.isInWorkspace(file)) {
-      const hasForked = this.run.fork?.hasForked === true;
-      this.player?.advance(file, stored, need, this.replayedPosition, !use.insideTool, hasForked);
-    }
+    const need = (isLast && use.need) || "type";
+    if (!this.places.isInWorkspace(file)) this.player?.advance(file, need, !use.insideTool);
     const entry = this.view.entry(file);
-    if (!use.insideTool && !this.run.ended)
-      this.run.recorder?.safely(() => this.recorder?.look(file, stored, entry, need));
+    if (!use.insideTool && !this.run.ended) this.run.recorder?.safely(() => this.recorder?.look(file, entry, need));
     return entry;
   }
 
-  /** After the fork step, the project's files move to the workspace as soon as the overlay may not be enough. */
-  private useProject(file: string, { change }: PathUse): void {
-    const { project, overlay, player, places } = this;
-    const stored = this.stored(file);
-    if (!project || (!change && isInstalled(stored))) return;
-    if (overlay && player && !places.workspace && this.run.fork?.hasForked) {
-      const isOverlayEnough = !change && (player.isInput(stored) || !this.effects.from?.facts.roots);
-      const workspace = isOverlayEnough ? project.madeWorkspace : project.workspace("files");
-      if (workspace) {
-        this.workspaceTime = fileTime(path.join(this.effects.scratch, "workspace-made"));
-        enterWorkspace(workspace, { places, overlay, player });
-      }
-    }
-    project.beforeUse(file);
+  private beforeUse(file: string, { change }: PathUse): void {
+    if (!isWithin(this.places.project, file) || (!change && isInstalled(this.stored.path(file)))) return;
+    if (this.hasForked) this.fork?.beforeUse(file, change !== undefined);
+    this.project?.beforeUse(file);
   }
-
-  private wrote(file: string, before: Entry | undefined, { change, insideTool, unrecorded }: PathUse): void {
-    if (before?.type === "folder" && change !== "edit") this.overlay?.forgetFolder(file);
-    if (insideTool || unrecorded) this.recorder?.forget(file);
-    else if (this.stored(file).startsWith("./") && !isInstalled(this.stored(file))) this.written.add(file);
-    this.writtenSinceCommand.add(file);
-    this.times.wrote();
-    this.shared.add(file);
-  }
-
-  /** Reading a credential file in this way also makes its secrets known to the redactor. */
-  private contentOf(file: string) {
-    const { type, size } = this.view.entry(file);
-    const bytes = type === "file" && size <= MAX_FILE_BYTES ? bytesAt(this.view.place(file)) : undefined;
-    return bytes && storedContent(file, bytes, this.run.redactor);
-  }
-
-  private stored(file: string): string {
-    const stored = this.storedPaths.get(file) ?? this.run.redactor.text(this.effects.roots.stored(file));
-    this.storedPaths.set(file, stored);
-    return stored;
-  }
-}
-
-function storedFailure(thrown: unknown, isUnexplained: boolean): FileFailure["error"] | undefined {
-  const { message, code, errno, syscall, path, dest } = (thrown ?? {}) as FileFailure["error"];
-  return syscall && /^E[A-Z]+$/.test(code) && (isUnexplained || !FROM_STATE.includes(code))
-    ? { message, code, errno, syscall, path, dest }
-    : undefined;
 }
