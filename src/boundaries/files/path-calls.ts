@@ -90,9 +90,11 @@ export function pathCall(
   };
 }
 
-/** The loader gets the code that the run has written. Other code is not part of the run. */
+/** The loader gets the code that the run has written. Other code is not part of the run, and a compiler may have made it anew. */
 function isLoaded(name: string, given: string, files: Files): boolean {
-  return name === "readFile" && files.isRedirected && files.isWritten(files.places.actual(given));
+  if (name !== "readFile" || !files.isRedirected) return false;
+  const file = files.places.actual(given);
+  return files.isWritten(file) && files.entry(file).type === "file";
 }
 
 /** The answer of a call that failed when recording. */
