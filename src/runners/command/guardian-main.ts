@@ -26,7 +26,9 @@ currentTargets();
 channel.close();
 removeFolder(`${folder}-closed`);
 
-while (origin && pidsWithVariable(origin).length > 0) await sleep(POLL_MS);
+// A process shows no environment while it starts a program, so one look is not enough.
+for (let misses = 0; origin && misses < 2; await sleep(POLL_MS))
+  misses = pidsWithVariable(origin).length > 0 ? 0 : misses + 1;
 process.exit();
 
 async function serveProxy(): Promise<string> {

@@ -7,7 +7,7 @@ import { pidsWithVariable } from "../../../dist/src/runners/command/process-tree
 import { readRoutes, writeAddress } from "../../../dist/src/runners/proxy/child-routes.js";
 import { variablesInsideStep } from "../../../dist/src/runners/proxy/child-variables.js";
 import { agentProject } from "../../support/agent.js";
-import { allText, project, rewindInProcess, tempDir } from "../../support/cli.js";
+import { allText, project, rewind, rewindInProcess, tempDir } from "../../support/cli.js";
 import { answerModel, nonce, startProvider, startServer } from "../../support/servers.js";
 
 /** `ask(text)` is a shell command that calls the model as an SDK would, and `sh(command, env)` runs one. */
@@ -28,7 +28,7 @@ describe("the model calls of a command", () => {
     const source = `${CURL}
       console.log(sh(ask("one") + " --http2; " + ask("two") + "; curl -s $ANTHROPIC_BASE_URL/v1/models -d passed"));
       const LATE_SECRET = "set-by-the" + "-agent-itself";
-      console.log(sh(ask("'$LATE_SECRET'"), { LATE_SECRET, ANTHROPIC_BASE_URL: "${other.url}/gateway" }));
+      console.log(sh(ask("'$LATE_SECRET'") + " >/dev/null", { LATE_SECRET, ANTHROPIC_BASE_URL: "${other.url}/gateway" }));
       console.log(sh(ask("host only", "$(echo $ANTHROPIC_BASE_URL | cut -d/ -f1-3)").replace("/messages", "/chat/completions")));
       console.log(sh("node inner.mjs | cat"));`;
     const inner = `import OpenAI from "openai";
@@ -67,7 +67,8 @@ describe("the model calls of a command", () => {
     const source = `${CURL}
       spawn("sh", ["-c", ${JSON.stringify(wait)} + ask("late") + " > ${folder}/answer"], { detached: true, stdio: "ignore" }).unref();`;
     const env = { MARK: nonce() };
-    await agentProject(source, server).record([], { env });
+    const { cwd } = agentProject(source, server);
+    await rewind(["record", "--", "node", "agent.mjs"], { cwd, env: { ...server.env, ...env } });
     fs.writeFileSync(path.join(folder, "go"), "");
     while (pidsWithVariable(env.MARK).length > 0) await sleep(20);
     expect(fs.readFileSync(path.join(folder, "answer"), "utf8")).to.include("You said late");
