@@ -7,10 +7,11 @@ import { NO_RULES, type RedactionRules } from "../../../exporters/redaction/rule
 import { openStore } from "../../../exporters/stores/open-store.js";
 import { readSessionFolder } from "../../../exporters/stores/session-folder.js";
 import { RewindError } from "../../base/errors.js";
-import { tellUser } from "../../base/tell-user.js";
+import { tellUser, warnUser } from "../../base/tell-user.js";
 import { driftText, reportDrift } from "../../engine/drift-report.js";
 import { outsideRuns } from "../../engine/scope.js";
 import { APIS } from "../../providers/registry.js";
+import type { Exit } from "../../session/facts.js";
 import { readPrinted } from "../../session/output.js";
 import { portablePath, redactedWords } from "../../session/portable.js";
 import { readSession } from "../../session/session.js";
@@ -23,6 +24,7 @@ import { NewSession, type NewSessionOptions } from "../new-session.js";
 import { NO_LAUNCHER } from "../proxy/child-variables.js";
 import { planFrom } from "../run-session.js";
 import { outcomeOf, type RunOutcome, type RunPlan } from "../runner.js";
+import type { RecordTarget } from "../track-file.js";
 import { attachProcess } from "./attach.js";
 
 /** Acts on `REWIND_MODE` and `REWIND_SESSION`, or says why it cannot and ends the process. */
@@ -45,9 +47,15 @@ export function recordThisProcess(options: NewSessionOptions, rules: RedactionRu
   const session = new NewSession(options, { command: redactedWords(words, new Redactor(rules)), rules });
   const stop = launchSelf({ mode: { kind: "record", into: session.target }, rules }, (outcome, hasExited) => {
     session.finish({ ...outcome, interrupted: outcome.exit.signal !== null }, hasExited ? {} : { exit: undefined });
+    if (session.failures.length === 0) warnOfGaps(session.target);
     session.uploadBlocking();
   });
   return { id: session.target.session, stop };
+}
+
+function warnOfGaps({ session, folder }: RecordTarget): void {
+  const { gaps = [] } = readSession(readSessionFolder(folder), APIS).facts;
+  for (const gap of gaps) warnUser(`session "${session}" is incomplete. ${gap}`);
 }
 
 /** The session is read before the agent starts, so it must be a local folder. */
@@ -83,28 +91,28 @@ function launchSelf(plan: RunPlan, afterEnd: (outcome: RunOutcome, hasExited: bo
   const channel = Channel.create();
   const leftovers = leftoversOf(plan);
   const guardian = outsideRuns(() => startGuardian(channel, leftovers));
-  const close = () =>
-    outsideRuns(() => {
-      const others = () =>
-        [...livePids(channel), ...orphansOf(channel, leftovers)].filter((pid) => pid !== process.pid);
-      if (leftovers !== "keep") killTrees(others());
-      channel.close();
-      guardian.release();
-    });
+  const close = () => {
+    const left = leftovers === "keep" ? [] : [...livePids(channel), ...orphansOf(channel, leftovers)];
+    killTrees(left.filter((pid) => pid !== process.pid));
+    channel.close();
+    guardian.release();
+  };
+  const end = (exit?: Exit) => {
+    const ending = {
+      exit: exit ?? { code: 0, signal: null },
+      interrupted: false,
+      printed: readPrinted(channel.folder),
+    };
+    const outcome = outcomeOf(ending, channel.reports(), []);
+    close();
+    afterEnd(outcome, exit !== undefined);
+  };
   try {
     channel.claim(NO_LAUNCHER);
     Object.assign(process.env, publishPlan(plan, channel, { env: process.env }));
-    return attachProcess(channel, (exit) => {
-      const outcome = outcomeOf(
-        { exit: exit ?? { code: 0, signal: null }, interrupted: false, printed: readPrinted(channel.folder) },
-        channel.reports(),
-        [],
-      );
-      close();
-      afterEnd(outcome, exit !== undefined);
-    });
+    return attachProcess(channel, (exit) => outsideRuns(() => end(exit)));
   } catch (error) {
-    close();
+    outsideRuns(close);
     throw error;
   }
 }

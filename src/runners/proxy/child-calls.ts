@@ -1,10 +1,12 @@
 /** Records the model calls that come through the proxy from the agent's commands, as a track for each command. */
+
 import { once } from "node:events";
 import type { IncomingMessage, Server } from "node:http";
 import { messageOf } from "../../base/errors.js";
 import { warnUser } from "../../base/tell-user.js";
 import { allowsBody, type WireRequest, type WireResponse } from "../../engine/http/wire.js";
 import { APIS } from "../../providers/registry.js";
+import { learnCredentials } from "../../session/file-content.js";
 import type { Channel } from "../command/channel.js";
 import { type OpenedRun, openRun } from "../open-run.js";
 import type { RecordTarget } from "../track-file.js";
@@ -67,7 +69,7 @@ export class ChildCalls {
     const { channel, into } = this;
     const key = `${step.track} ${step.seq}`;
     try {
-      const { rules } = channel.readPlan();
+      const { rules, roots } = channel.readPlan();
       const host = {
         apis: APIS,
         env: { ...this.env, ...secrets },
@@ -77,6 +79,7 @@ export class ChildCalls {
       const opened = this.runs.get(key) ?? openRun({ mode: { kind: "record", into }, rules }, undefined, host);
       this.runs.set(key, opened);
       opened.run.redactor.addRules(rules);
+      learnCredentials(roots, opened.run.redactor);
       return opened.run;
     } catch (error) {
       channel.post({ type: "failed", message: `a command's model call was not recorded (${messageOf(error)})` });

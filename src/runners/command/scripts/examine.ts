@@ -6,9 +6,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { type Assignment, type Command, forEachChild, parse, type Redirect, type SyntaxNode } from "unbash";
 import { shellWords } from "../../../base/command-line.js";
-import { findProgram, isFile, programName } from "../find-program.js";
+import { findProgram, interpreterOf, isFile, programName } from "../find-program.js";
 import { isDevice, isHarmless, managesPackages, NODE, SHELL, VERSION_MANAGER, WRAPPER } from "./programs.js";
-import { type Argument, argumentsOf, type Edit, expand, textEdit, type Variables } from "./words.js";
+import { type Argument, argumentsOf, type Edit, expand, shellOperand, textEdit, type Variables } from "./words.js";
 
 /** What in a script may take the preload out of the environment. */
 const CHANGES_PRELOAD = /NODE_OPTIONS|\b(env|exec) +-|\bsudo\b/;
@@ -86,8 +86,8 @@ class Shell {
       }
       if (isNode) return joined;
       // Programs that supply secrets take the command after `--`.
-      if (this.isProgram(rest[rest.indexOf("--") + 1], NODE) && rest.includes("--"))
-        return this.command(args, at + rest.indexOf("--") + 2, shown);
+      const next = rest.indexOf("--") + 1;
+      if (next > 0 && NODE.test(programName(rest[next] ?? ""))) return this.command(args, at + 1 + next, shown);
       this.effects.push(shown);
     }
     return undefined;
@@ -100,30 +100,18 @@ class Shell {
     const operands = args.filter(
       ({ value }, index) => start >= 0 && index > start && !/^(-|\w+=|[\d.]+[smh]?$)/.test(value),
     );
-    const first = operands.find(({ value }) => this.isProgram(value, NODE) || this.find(value)) ?? operands.at(0);
+    const first = operands.find(({ value }) => NODE.test(programName(value)) || this.find(value)) ?? operands.at(0);
     return first && this.command(args, args.indexOf(first), shown);
   }
 
   private shell(args: Argument[], at: number, shown: string): Edit | undefined {
-    const values = args.map(({ value }) => value);
-    const isCmd = programName(values[at] ?? "") === "cmd";
-    const isOption = (index: number) =>
-      (isCmd ? /^\/\w$/ : /^[-+]/).test(values[index] ?? "") || /^[-+][a-z]*o$/i.test(values[index - 1] ?? "");
-    const index = values.findIndex((_, one) => one > at && !isOption(one));
-    const [operand = "", ...rest] = index < 0 ? [] : values.slice(index);
-    const isInline = values.slice(at, index).some((option) => /^(-[a-z]*|\/)c[a-z]*$/.test(option));
+    const { index, isInline, isCmd, operand, rest } = shellOperand(args, at);
     const file = path.resolve(this.cwd, operand);
     if (index < 0 || !(isInline || isFile(file))) return void this.effects.push(shown);
 
     const inner = this.subshell(isInline ? rest : [file, ...rest]);
     const canEdit = !isCmd && args[index]?.isLiteral === true;
-    const script = isCmd
-      ? [operand, ...rest]
-          .join(" ")
-          .replace(/^"(.*)"$/s, "$1")
-          .replaceAll("\\", "/")
-      : operand;
-    const text = isInline ? inner.script(script, canEdit) : inner.scriptFile(file, canEdit);
+    const text = isInline ? inner.script(operand, canEdit) : inner.scriptFile(file, canEdit);
     this.effects.push(...inner.effects);
     this.startsNode ||= inner.startsNode;
     return text === undefined ? undefined : { at: index, count: 1, words: isInline ? [text] : ["-c", text, operand] };
@@ -202,22 +190,6 @@ class Shell {
   private find(word: string): string | undefined {
     return findProgram(word, this.variables.named, this.cwd);
   }
-
-  private isProgram(word: string | undefined, kind: RegExp): boolean {
-    return kind.test(programName(word ?? ""));
-  }
-}
-
-/** The words of a script's `#!` line, from the interpreter on. None for any other file. */
-function interpreterOf(file: string): string[] {
-  const start = Buffer.alloc(256);
-  const descriptor = fs.openSync(file, "r");
-  // npm loads graceful-fs, whose `readSync` reads nothing unless it is given every argument.
-  fs.readSync(descriptor, start, 0, start.length, 0);
-  fs.closeSync(descriptor);
-  const words = /^#!(.*)/.exec(start.toString())?.[1]?.trim().split(/\s+/) ?? [];
-  const isEnv = programName(words[0] ?? "") === "env";
-  return isEnv ? words.slice(words.findIndex((word, index) => index > 0 && !/^(-|\w+=)/.test(word))) : words;
 }
 
 function firstLine(text: string): string {

@@ -1,7 +1,9 @@
 /** The words of a shell command, as far as they can be known before it runs. */
+
 import path from "node:path";
 import type { Word, WordPart } from "unbash";
 import { shellWords } from "../../../base/command-line.js";
+import { programName } from "../find-program.js";
 
 export interface Argument {
   /** An expansion whose result is not known stays as it was written. */
@@ -57,6 +59,20 @@ function withoutLiterals(parts: readonly WordPart[] = []): string {
   return parts
     .map((part) => (part.type === "DoubleQuoted" ? withoutLiterals(part.parts) : "value" in part ? "" : part.text))
     .join("");
+}
+
+/** What a shell that is named by argument `at` is told to run: a script's text or its file. `index` is -1 for neither. */
+export function shellOperand(args: Argument[], at: number) {
+  const values = args.map(({ value }) => value);
+  const isCmd = programName(values[at] ?? "") === "cmd";
+  const isOption = (index: number) =>
+    (isCmd ? /^\/\w$/ : /^[-+]/).test(values[index] ?? "") || /^[-+][a-z]*o$/i.test(values[index - 1] ?? "");
+  const index = values.findIndex((_, one) => one > at && !isOption(one));
+  const [first = "", ...rest] = index < 0 ? [] : values.slice(index);
+  const isInline = values.slice(at, index).some((option) => /^(-[a-z]*|\/)c[a-z]*$/.test(option));
+  // A line for cmd.exe reads well enough as a POSIX one, once its paths have forward slashes.
+  const asPosix = (line: string) => line.replace(/^"(.*)"$/s, "$1").replaceAll("\\", "/");
+  return { index, isInline, isCmd, rest, operand: isCmd ? asPosix([first, ...rest].join(" ")) : first };
 }
 
 /** Puts `words` in place of `count` arguments, from the one with index `at`. */
