@@ -30,3 +30,10 @@ export function interpreterOf(file: string): string[] {
   const isEnv = programName(words[0] ?? "") === "env";
   return isEnv ? words.slice(words.findIndex((word, index) => index > 0 && !/^(-|\w+=)/.test(word))) : words;
 }
+
+/** A script of the nearest package, and the folder in which it runs. The text is empty if there is none. */
+export function findScript(name: string, folder: string): { folder: string; text: string } {
+  const file = path.join(folder, "package.json");
+  if (isFile(file)) return { folder, text: String(JSON.parse(fs.readFileSync(file, "utf8")).scripts?.[name] ?? "") };
+  return path.dirname(folder) === folder ? { folder, text: "" } : findScript(name, path.dirname(folder));
+}

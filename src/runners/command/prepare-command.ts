@@ -19,7 +19,8 @@ export function prepareCommand(command: readonly string[], env: Env, cwd: string
   const asGiven = { command: [...command], env, effects: [], startsNode: true };
   try {
     const file = findProgram(command[0] ?? "", env, cwd);
-    if (file && fs.realpathSync(file) === process.execPath) return asGiven;
+    if (file && fs.realpathSync(file) === process.execPath && !command.some((word) => word.startsWith("--run")))
+      return asGiven;
     const canJoin = env[CHANNEL_VARIABLE] && process.platform !== "win32";
     const join = canJoin ? ["/bin/sh", "-c", joinScript(env), "sh"] : undefined;
     const examined = requireOwn<typeof Examine>("examine").examine(command, env, cwd, join);

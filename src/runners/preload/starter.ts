@@ -1,6 +1,6 @@
 /** Node programs that only start the agent. They are no part of the run, but what they start is looked at first. */
 import childProcess from "node:child_process";
-import { ownPath } from "../../base/own-files.js";
+import { ownPath, requireOwn } from "../../base/own-files.js";
 import { warnUser } from "../../base/tell-user.js";
 import { INSIDE_TOOL, LINEAGE_VARIABLE, PRELOAD_FLAG } from "../../boundaries/children/variables.js";
 import type { Channel } from "../command/channel.js";
@@ -43,6 +43,8 @@ export function starterKind(): "launcher" | "other" | undefined {
 export function watchScripts(channel: Channel): void {
   // Inside a tool or a command, everything is served whole or is meant to be live.
   if (process.env[LINEAGE_VARIABLE]?.includes(INSIDE_TOOL)) return;
+  // Now, since Yarn's compile cache breaks `require` of an ES module.
+  requireOwn("examine");
   const joined = Object.fromEntries(RUN_VARIABLES.map((name) => [name, process.env[name]]));
   const spawner = childProcess.ChildProcess.prototype as unknown as { spawn(options: SpawnOptions): unknown };
   const { spawn } = spawner;

@@ -20,6 +20,7 @@ describe("what a script would do besides running Node", () => {
     "bin/tool": "#!/usr/bin/env node\n",
     "bin/report": "#!/usr/bin/env python3\n",
     "loop.sh": "sh loop.sh",
+    "package.json": JSON.stringify({ scripts: { agent: "tool && touch done" } }),
   });
   const env = { PATH: `${cwd}/bin:${cleanEnv().PATH}` };
   const EFFECTS = {
@@ -36,6 +37,7 @@ describe("what a script would do besides running Node", () => {
     "for f in a b; do nice python3 $f.py; done": ["nice python3 $f.py"],
     "npm ci && sed -i s/a/b/ f && git commit -am x": ["npm ci", "sed -i s/a/b/ f", "git commit -am x"],
     "trap 'rm lock' EXIT; sh clean.sh touch x": ["rm lock", "rm -rf out", 'exec "$@"'],
+    "node --run agent": ["touch done"],
     "node plan.js | sh": ["sh"],
     "echo a | xargs rm": ["xargs rm"],
     "$UNKNOWN a": ["$UNKNOWN a"],

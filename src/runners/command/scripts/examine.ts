@@ -6,7 +6,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { type Assignment, type Command, forEachChild, parse, type Redirect, type SyntaxNode } from "unbash";
 import { shellWords } from "../../../base/command-line.js";
-import { findProgram, interpreterOf, isFile, programName } from "../find-program.js";
+import { findProgram, findScript, interpreterOf, isFile, programName } from "../find-program.js";
 import { isDevice, isHarmless, managesPackages, NODE, SHELL, VERSION_MANAGER, WRAPPER } from "./programs.js";
 import { type Argument, argumentsOf, type Edit, expand, shellOperand, textEdit, type Variables } from "./words.js";
 
@@ -66,6 +66,7 @@ class Shell {
     else if (isHarmless(name, rest) || (name === "command" && /^-[vV]$/.test(rest[0] ?? ""))) return undefined;
     else if (WRAPPER.test(name) || VERSION_MANAGER.test(name)) return this.wrapped(args, at, shown);
     else if (SHELL.test(name)) return this.shell(args, at, shown) ?? joined;
+    else if (name === "node" && /^--run(=|$)/.test(rest[0] ?? "")) this.packageScript(rest.join("=").split("=")[1]);
     else {
       const [interpreter = "", ...flags] = file ? interpreterOf(file) : [];
       const names = [name, programName(interpreter), programName(file ? fs.realpathSync(file) : "")];
@@ -112,9 +113,27 @@ class Shell {
     const inner = this.subshell(isInline ? rest : [file, ...rest]);
     const canEdit = !isCmd && args[index]?.isLiteral === true;
     const text = isInline ? inner.script(operand, canEdit) : inner.scriptFile(file, canEdit);
-    this.effects.push(...inner.effects);
-    this.startsNode ||= inner.startsNode;
+    this.adopt(inner);
     return text === undefined ? undefined : { at: index, count: 1, words: isInline ? [text] : ["-c", text, operand] };
+  }
+
+  /** `node --run` starts a package's script before any preload could see it. */
+  private packageScript(name = ""): void {
+    const { folder, text } = findScript(name, this.cwd);
+    const PATH = [path.join(folder, "node_modules/.bin"), this.variables.named.PATH].join(path.delimiter);
+    const inner = new Shell(
+      { named: { ...this.variables.named, PATH }, positional: [] },
+      folder,
+      this.join,
+      this.depth + 1,
+    );
+    inner.script(text, false);
+    this.adopt(inner);
+  }
+
+  private adopt({ effects, startsNode }: Shell): void {
+    this.effects.push(...effects);
+    this.startsNode ||= startsNode;
   }
 
   private source(name: string, shown: string): void {
@@ -129,8 +148,7 @@ class Shell {
     if (/^(\$\(|`|-$)/.test(text)) return;
     const inner = new Shell(this.variables, this.cwd, this.join, this.depth + 1);
     inner.script(text, false);
-    this.effects.push(...inner.effects);
-    this.startsNode ||= inner.startsNode;
+    this.adopt(inner);
     for (const name of inner.functions) this.functions.add(name);
   }
 
