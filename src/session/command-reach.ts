@@ -8,8 +8,12 @@ const ARGUMENTS = String.raw`( +(2>(/dev/null|&1)|('[^']*'|"[^"$\x60\\]*"|[^\s;&
 const GIT = String.raw`git( --no-optional-locks| --no-pager| -c [\w.]+=\w*)*`;
 const command = (start: string) => new RegExp(`^(${start})${ARGUMENTS}$`);
 
+/** Commands that only keep the machine awake. */
+const WAKING = String.raw`systemd-inhibit(?=.* sleep \w+$)|caffeinate( -\w+| \d+)*$`;
+const PROBES = String.raw`ps|pgrep|uname|whoami|hostname|which|command -v|stty|tput|[\w-]+ --(version|help)$`;
+
 const KNOWN: [Reach, RegExp][] = [
-  ["machine", command(String.raw`ps|pgrep|uname|whoami|hostname|which|command -v|stty|tput|\w+ --version$`)],
+  ["machine", command(`${PROBES}|${WAKING}`)],
   ["repository", command(`${GIT} (rev-parse|branch --show-current|config --get|remote (-v$|get-url))`)],
   ["reads", command(`${GIT} (status|diff|log|show|ls-files|check-ignore)(?!.*-outp)|ls|cat|head|wc|grep|rg(?!.*-pre)`)],
 ];

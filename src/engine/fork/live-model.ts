@@ -1,4 +1,5 @@
 /** Sends a fork's live model calls: as the agent addressed them, or to a vendor with that vendor's key. */
+
 import { placeholder, placeholdersIn } from "../../../exporters/redaction/placeholder.js";
 import { option } from "../../base/advice.js";
 import { RewindError } from "../../base/errors.js";
@@ -10,6 +11,7 @@ import { type ApiRequest, bytesOf, type WireApi, type WireBody } from "../../pro
 import type { HeaderList } from "../../session/step.js";
 import type { SendLive, WireResponse } from "../http/wire.js";
 import type { ServerHistory } from "../server-history.js";
+import { outsideRuns } from "../shared-state.js";
 import type { EditedCall } from "./edited-calls.js";
 
 const JSON_BODY: HeaderList = [["content-type", "application/json"]];
@@ -124,10 +126,11 @@ function refusePlaceholderKey(headers: HeaderList, env: NodeJS.ProcessEnv): void
   throw missingKeyError(holders.sort().join(" or ") || variable);
 }
 
-/** A session may come from a stranger, and a settings file in it may name any host. The user's own settings may too. */
+/** A session may come from a stranger, and a settings file in it may name any host. */
 function refuseSuppliedHost({ host, hostname }: URL, { env = process.env, isSupplied }: LiveOptions): void {
   const hostOf = (url: string | undefined) => URL.parse(url ?? "")?.host;
-  const known = VENDORS.flatMap(({ defaultUrl }) => hostOf(defaultUrl?.(env)) ?? []);
+  const own = ({ defaultUrl, urlVariables }: Vendor) => [defaultUrl?.(env), ...urlVariables.map((name) => env[name])];
+  const known = outsideRuns(() => VENDORS.flatMap(own).map(hostOf));
   if (known.includes(host) || !(isSupplied?.(host) || isSupplied?.(hostname))) return;
   throw new RewindError("CONFIGURATION", `Only the session names the host ${host}, so no key is sent there.`, {
     next: `Pass ${option("baseUrl")} to say where live model calls go.`,

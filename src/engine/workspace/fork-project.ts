@@ -114,9 +114,9 @@ export class ForkProject {
     const workspace = folder && log ? { folder, changed: log.changed } : undefined;
     const { paths, repository } = parent.difference(step, this.forkStep, workspace);
     // What a tool reads through another process, such as an MCP server, shows only in its arguments.
-    const request = step.payload?.requestBody().data ?? "";
+    const words = new Set(step.payload?.requestBody().data.split(/[\\/"]/));
     const isUsed = (name: string) =>
-      uses.some((used) => holds(used, name) || holds(name, used)) || request.includes(path.posix.basename(name));
+      uses.some((used) => holds(used, name) || holds(name, used)) || words.has(path.posix.basename(name));
     return { paths: [...paths, ...this.unfollowed].filter(isUsed), repository: repository && uses.includes("") };
   }
 

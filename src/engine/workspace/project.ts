@@ -29,7 +29,7 @@ export class Project {
   /** The live commands and tools that have not ended. */
   private readonly running = new Map<OpenCall, Call["kind"]>();
   /** The paths that each live tool has used. The empty one stands for all. */
-  private readonly used = new WeakMap<OpenCall, Set<string>>();
+  private readonly used = new WeakMap<object, Set<string>>();
   /** Set between the beginning of a command's step and the start of its process. */
   private starting: Reach | undefined;
   private hasProcesses = false;
@@ -112,18 +112,18 @@ export class Project {
   }
 
   /** The agent is about to use this path of the real project folder in any way. */
-  beforeUse(file: string): void {
-    this.markTool(file);
+  beforeUse(file: string, tool?: object): void {
+    this.markTool(file, tool);
     if (this.fork) this.safely(() => this.fork?.bring(this.nameOf(file), false));
   }
 
   /** The agent is about to write, rename or delete this path of the real project folder, or its copy in a fork. */
-  beforeWrite(file: string): void {
-    const tool = this.markTool(file);
+  beforeWrite(file: string, tool?: object): void {
+    const by = [...this.running.keys()].find((call) => call === tool)?.recording?.seq;
     this.safely(() => {
       const name = this.nameOf(file);
       if (this.run.fork?.hasForked) this.fork?.beforeWrite(name);
-      if (name) this.log?.beforeWrite(name, tool?.recording?.seq);
+      if (name) this.log?.beforeWrite(name, by);
     });
   }
 
@@ -131,7 +131,7 @@ export class Project {
   beforeProcess(): void {
     const reach = this.starting ?? "anything";
     this.starting = undefined;
-    if (reach !== "machine") this.markTool(this.effects.roots.actual.project);
+    if (reach !== "machine") this.markTool(this.effects.roots.actual.project, state.scopes.getStore()?.tool);
     if (reach !== "anything") return;
     this.hasProcesses = true;
     this.workspace("commands");
@@ -161,10 +161,8 @@ export class Project {
     return kind === "process" || this.hasProcesses;
   }
 
-  private markTool(file: string): OpenCall | undefined {
-    const tool = state.scopes.getStore()?.tool;
+  private markTool(file: string, tool: object | undefined): void {
     if (tool) this.used.set(tool, (this.used.get(tool) ?? new Set<string>()).add(this.nameOf(file)));
-    return tool;
   }
 
   private get parent(): ParentFiles {
