@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { isMainThread } from "node:worker_threads";
 import type { Attributes, HrTime, Span, SpanOptions } from "@opentelemetry/api";
 import { Attr, payloadLength } from "../../exporters/attributes.js";
 import { type Facts, type MarkerKind, mergeFacts } from "../session/facts.js";
@@ -123,7 +124,8 @@ export class TrackRecorder {
     this.notes.set(kind, notes);
     notes.push(json);
     this.notesLength += json.length;
-    if (this.notesLength >= MAX_NOTES_LENGTH) this.flush();
+    // A logger's worker ends with its process, and no code of ours runs in it then.
+    if (this.notesLength >= MAX_NOTES_LENGTH || (kind === "output" && !isMainThread)) this.flush();
   }
 
   /** Writes the draws, events, notes and facts that no span has carried yet. */

@@ -10,7 +10,7 @@ const drawing = (shown) => `${ASK} import tty from "node:tty";
   const { stdout, stderr } = process;
   if (tty.isatty(1)) console.log("Welcome " + "=".repeat(stdout.columns - 10));
   else console.log("Plain mode");
-  const spin = () => { stderr.cursorTo(0); stderr.write("thinking " + process.uptime()); stderr.clearLine(1); };
+  const spin = () => { stderr.cursorTo(0); stderr.write("thinking " + process.pid * 7); stderr.clearLine(1); };
   if (stderr.isTTY) spin();
   const answer = await ask("Decide");
   if (stderr.isTTY) { spin(); stderr.cursorTo(0); stderr.clearLine(0); }

@@ -1,17 +1,13 @@
 import { StringDecoder } from "node:string_decoder";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { Screen, type ScreenLine, type Size } from "./screen.js";
+import { credentialHeaders, wrappedSecrets } from "./secret-lines.js";
 
 /** Lines are redacted many at a time, since a secret such as a private key may span them. */
 const BATCH_LINES = 1000;
 const LONGEST_SECRET_LINES = 300;
 /** How far up a program may redraw when it does not know a terminal's height. */
 const DEFAULT_ROWS = 100;
-/** Programs that wrap their own text take this width for a pipe, and leave a margin for a frame. */
-const DEFAULT_COLUMNS = 80;
-const MARGIN = 10;
-const LAST_WORD = /(?<![\w.+/=-])([\w.+/=-]+)[\s│┃|]{0,9}$/;
-const FIRST_WORD = /^[\s│┃|]*([\w.+/=-]+)/;
 
 export interface TranscriptOptions {
   terminal: Size | undefined;
@@ -81,10 +77,14 @@ export class Transcript {
 
   private passOn(lines: ScreenLine[]): void {
     if (lines.length === 0) return;
-    const { redactor, onLines } = this.options;
+    const { terminal, redactor, onLines } = this.options;
     // The agent may have set a key since its last call.
     redactor.refreshEnv();
-    const kept = this.withoutWrappedSecrets(lines);
+    const hidden = new Set([
+      ...wrappedSecrets(lines, redactor, terminal?.columns),
+      ...credentialHeaders(lines, redactor),
+    ]);
+    const kept = lines.filter((line) => !hidden.has(line));
     const all = redactor.text(joined(kept)).split("\n");
     const settled = kept.filter(({ marked }) => !marked);
     if (settled.length === kept.length) onLines(all, all);
@@ -99,28 +99,6 @@ export class Transcript {
           .filter((line) => safe.has(line)),
       );
     }
-  }
-
-  /** A program that breaks lines itself may break a key, whose pieces no rule would find. Those lines are left out. */
-  private withoutWrappedSecrets(lines: ScreenLine[]): ScreenLine[] {
-    const { terminal, redactor } = this.options;
-    const columns = terminal?.columns || DEFAULT_COLUMNS;
-    const isFull = (line?: ScreenLine) => line && Math.abs(line.text.length - columns) <= MARGIN;
-    const hiding = new Set<ScreenLine>();
-    for (const [index, line] of lines.entries()) {
-      let word = isFull(line) && !hiding.has(line) ? LAST_WORD.exec(line.text)?.[1] : undefined;
-      const pieces = [line];
-      for (let at = index + 1; word !== undefined && pieces.length < LONGEST_SECRET_LINES; at++) {
-        const next = lines[at];
-        const rest = next && FIRST_WORD.exec(next.text)?.[1];
-        if (!next || !rest) break;
-        word += rest;
-        pieces.push(next);
-        if (!isFull(next) || LAST_WORD.exec(next.text)?.[1] !== rest) break;
-      }
-      if (word && pieces.length > 1 && redactor.text(word) !== word) for (const piece of pieces) hiding.add(piece);
-    }
-    return lines.filter((line) => !hiding.has(line));
   }
 }
 

@@ -19,6 +19,8 @@ const VARYING: [pattern: RegExp, replacement: string][] = [
   [/ ?\(\d+(\.\d+)? ?m?s\)/g, ""],
   [/(?<![\w.])(\d+(\.\d+)? ?[mnµ]s|\d+\.\d+ ?s)\b/g, "0ms"],
   [/(duration_?ms\W{1,3})[\d.]+/gi, "$1"],
+  // The comma before a header that is not stored.
+  [/^( +\S+: .*),$/, "$1"],
   // A mask over a password, which replay types as a placeholder.
   [/[*•]{3,}/g, "***"],
   // The frame at which a spinner stopped, and padding, which follows the length of the text around it.

@@ -46,6 +46,7 @@ describe("the output of a replay", () => {
     const source = (word) => `${ASK} import fs from "node:fs"; import { once } from "node:events";
       import { Worker } from "node:worker_threads"; import { fork } from "node:child_process";
       await ask("Hi");
+      const logged = new Int32Array(new SharedArrayBuffer(4));
       const key = process.env.OPENAI_API_KEY;
       for (const letter of "key " + key + "\\n") process.stdout.write(letter);
       fs.writeSync(1, "sync ${word}\\n");
@@ -53,6 +54,9 @@ describe("the output of a replay", () => {
       await new Promise((done) => fs.write(1, Buffer.from("..later ${word}\\n"), 2, done));
       await once(new Worker('console.log("worker ${word}"); require("fs").writeSync(1, "direct ${word}\\\\n")', { eval: true }), "exit");
       await once(fork("child.mjs", [], { env: { ...process.env, WORD: "${word}" } }), "exit");
+      const logger = new Worker('require("fs").writeSync(1, "logger ${word}\\\\n"); require("worker_threads").workerData[0] = 1; setInterval(() => {}, 1000)', { eval: true, workerData: logged });
+      while (!Atomics.load(logged, 0));
+      logger.unref();
       process.on("exit", () => process.stdout.write(Buffer.from("last ${word}").toString("hex"), "hex"));`;
     const files = { "child.mjs": `${ASK} await ask("Child"); console.log("child", process.env.WORD);` };
     const agent = agentProject(source("one"), await startProvider(), { files });
@@ -62,7 +66,7 @@ describe("the output of a replay", () => {
       .and.not.include(API_KEY.slice(-10));
     expect(await driftOf(agent)).to.include({ code: 0, matched: true });
     agent.edit(source("two"));
-    expect((await driftOf(agent)).drift).to.include({ reason: "output", count: 7 });
+    expect((await driftOf(agent)).drift).to.include({ reason: "output", count: 8 });
   });
 
   it("is not held to what differs between two runs that do the same", async () => {
@@ -91,7 +95,7 @@ describe("the output of a replay", () => {
       await once(spawn(process.execPath, ["helper.mjs"]), "exit");
       console.timeEnd("took");
       test("a test", () => {});`;
-    const files = { "helper.mjs": `${ASK} await ask("Helper"); console.log("to my parent", process.uptime());` };
+    const files = { "helper.mjs": `${ASK} await ask("Helper"); console.log("to my parent", process.pid * 7);` };
     const agent = agentProject(source, await startProvider(), { files });
     const recorded = await agent.record([], { env: { FORCE_COLOR: "1" } });
     expect(recorded.stdout).to.include("\x1b[32m").and.include("half way").and.include("tool child");

@@ -32,6 +32,10 @@ describe("the lines that a program leaves on a terminal", () => {
     "a saved cursor": ["a\x1b7bbb\x1b8\x1b[Kc\n", ["ac"]],
     "a cleared screen, with what has scrolled off it": ["1\n2\n3\n4\n5\n6\n\x1b[2J\x1b[H7\n", ["1", "2", "7"]],
     "a full-screen program": ["before\n\x1b[?1049h\x1b[Hmenu\n\x1b[?1049lafter\n", ["before", "after"]],
+    "headers that hold credentials": [
+      "{\n  'set-cookie': [\n    'id=1',\n  ],\n  cookie: 'id=1',\n  server: 'x'\n}\n",
+      ["{", "  server: 'x'", "}"],
+    ],
     "a key in colours": [`key ${KEY.slice(0, 20)}\x1b[2m${KEY.slice(20)}\n`, ["key __REDACTED_OPENAI_KEY__"]],
     "a key that the program wraps": [
       `a\n│ k ${KEY.slice(0, 34)} │\n│ ${KEY.slice(34, 70)} │\n│ ${KEY.slice(70)} │\nb\n`,
