@@ -8,13 +8,21 @@ import { copyDraws, copySteps, resultOf } from "../../engine/fork/copy-step.js";
 import type { OpenCall } from "../../engine/open-call.js";
 import type { Run } from "../../engine/run.js";
 import type { RecordingStep, TrackRecorder } from "../../engine/track-recorder.js";
+import { ParentFiles } from "../../engine/workspace/parent-files.js";
 import type { Facts } from "../../session/facts.js";
 import { readJournal } from "../../session/journal.js";
+import { readNotes } from "../../session/notes.js";
 import type { Step } from "../../session/step.js";
 import type { Track } from "../../session/tracks.js";
 import { openRun } from "../open-run.js";
 import { type Mode, outcomeOf, type Runner, type RunOutcome, type RunPlan, type RunReport } from "../runner.js";
 import { rebuildCall, withPayload } from "./one-call.js";
+
+// biome-ignore format: one list
+const INHERITED_FACTS = [
+  "process", "pid", "ppid", "insideTool", "secretEnv", "sharedSecrets", "input", "tags", "entropy", "proxy", "roots",
+  "otherRoots",
+] as const;
 
 type Copies = Map<number, RecordingStep>;
 
@@ -49,9 +57,8 @@ async function resend(
   const past = from.tracks.filter((track) => firstStep(track) <= step.step).sort((a, b) => firstStep(a) - firstStep(b));
   for (const track of past) {
     const isForked = track.steps.includes(step);
-    const { process, insideTool, secretEnv, sharedSecrets, input, tags, entropy, proxy } = track.facts;
     const insideStep = places.get(`${track.facts.insideStep?.track} ${track.facts.insideStep?.seq}`);
-    const facts = { process, insideTool, insideStep, secretEnv, sharedSecrets, input, tags, entropy, proxy };
+    const facts = { ...Object.fromEntries(INHERITED_FACTS.map((name) => [name, track.facts[name]])), insideStep };
     // The past is copied and not served, so the fork step is all that the engine may be asked for.
     const due = { ...withPayload(step), within: undefined, problem: undefined, rebuilt: undefined };
     const served = {
@@ -64,6 +71,9 @@ async function resend(
     const { run, end } = openRun(plan, served, { apis: from.apis, env, facts, outsideRun: track.outsideRun, report });
     try {
       const copies: Copies = new Map();
+      if (track === past[0] && from.facts.roots)
+        for (const note of new ParentFiles(from, run.redactor).inheritance(step.step))
+          run.recorder?.note("changes", note);
       if (run.recorder) copyPast(track, step, run.recorder, copies);
       for (const [seq, copy] of copies)
         places.set(`${track.id} ${seq}`, { track: run.recorder?.track ?? "", seq: copy.seq });
@@ -78,8 +88,10 @@ async function resend(
   return outcomeOf({ exit: { code: 0, signal: null }, interrupted: plan.signal?.aborted === true }, reports, []);
 }
 
-/** With the steps go the clocks, ids and order that the agent will need to get as far as the fork step again. */
+/** With the steps go the files, variables, clocks and order that the agent will need to get to the fork step again. */
 function copyPast(track: Track, until: Step, recorder: TrackRecorder, copies: Copies): void {
+  for (const kind of ["files", "variables"] as const)
+    for (const note of readNotes(track.spans, kind)) recorder.note(kind, note);
   copySteps(track.steps.filter(({ step }) => step < until.step).map(withPayload), recorder, copies);
   const { draws, order } = readJournal(track.spans);
   copyDraws(draws, recorder, copies, true);

@@ -38,6 +38,11 @@ describe("what a script would do besides running Node", () => {
     "npm ci && sed -i s/a/b/ f && git commit -am x": ["npm ci", "sed -i s/a/b/ f", "git commit -am x"],
     "trap 'rm lock' EXIT; sh clean.sh touch x": ["rm lock", "rm -rf out", 'exec "$@"'],
     "node --run agent": ["touch done"],
+    "sudo -u node rm x; scripts/test; npm --prefix app ci": [
+      "sudo -u node rm x",
+      "scripts/test",
+      "npm --prefix app ci",
+    ],
     "node plan.js | sh": ["sh"],
     "echo a | xargs rm": ["xargs rm"],
     "$UNKNOWN a": ["$UNKNOWN a"],

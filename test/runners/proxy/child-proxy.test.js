@@ -58,6 +58,8 @@ describe("the model calls of a command", () => {
     expect(forked.stdout, forked.stderr).to.include("You said again");
     expect(server.requests.at(-1).headers).to.include({ authorization: `Bearer ${TOKEN}` });
     expect(await placesIn("f")).to.eql(["process", 0, 0]);
+    const { stdout } = await rewindInProcess(["replay", "f", "--", "node", "agent.mjs"], options);
+    expect(stdout).to.include("You said one");
   });
 
   it("still reach the provider after the run has ended", async () => {

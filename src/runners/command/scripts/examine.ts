@@ -7,7 +7,17 @@ import path from "node:path";
 import { type Assignment, type Command, forEachChild, parse, type Redirect, type SyntaxNode } from "unbash";
 import { shellWords } from "../../../base/command-line.js";
 import { findProgram, findScript, interpreterOf, isFile, programName } from "../find-program.js";
-import { isDevice, isHarmless, managesPackages, NODE, SHELL, VERSION_MANAGER, WRAPPER } from "./programs.js";
+import {
+  isDevice,
+  isHarmless,
+  knownName,
+  managesPackages,
+  NODE,
+  SHELL,
+  VERSION_MANAGER,
+  WRAPPER,
+  wrapperOperands,
+} from "./programs.js";
 import { type Argument, argumentsOf, type Edit, expand, shellOperand, textEdit, type Variables } from "./words.js";
 
 /** What in a script may take the preload out of the environment. */
@@ -56,7 +66,7 @@ class Shell {
   command(args: Argument[], at: number, shown: string): Edit | undefined {
     const [program, ...rest] = args.slice(at).map(({ value }) => value);
     if (program === undefined || this.functions.has(program)) return undefined;
-    const name = programName(program);
+    const name = knownName(program);
     const file = this.find(program);
     const joined = { at, count: 0, words: this.join ?? [] };
 
@@ -66,7 +76,7 @@ class Shell {
     else if (isHarmless(name, rest) || (name === "command" && /^-[vV]$/.test(rest[0] ?? ""))) return undefined;
     else if (WRAPPER.test(name) || VERSION_MANAGER.test(name)) return this.wrapped(args, at, shown);
     else if (SHELL.test(name)) return this.shell(args, at, shown) ?? joined;
-    else if (name === "node" && /^--run(=|$)/.test(rest[0] ?? "")) this.packageScript(rest.join("=").split("=")[1]);
+    else if (name === "node" && /^--run(=|$)/.test(rest[0] ?? "")) return this.packageScript(args, at) ?? joined;
     else {
       const [interpreter = "", ...flags] = file ? interpreterOf(file) : [];
       const names = [name, programName(interpreter), programName(file ? fs.realpathSync(file) : "")];
@@ -94,13 +104,9 @@ class Shell {
     return undefined;
   }
 
-  /** Options differ from one wrapper to the next, so its command is taken to be the first argument that names a program. */
+  /** Options differ from one wrapper to the next, so its command is taken to be the first operand that names a program. */
   private wrapped(args: Argument[], at: number, shown: string): Edit | undefined {
-    const isManager = VERSION_MANAGER.test(programName(args[at]?.value ?? ""));
-    const start = isManager ? args.findIndex(({ value }, index) => index > at && /^(exec|run|x)$/.test(value)) : at;
-    const operands = args.filter(
-      ({ value }, index) => start >= 0 && index > start && !/^(-|\w+=|[\d.]+[smh]?$)/.test(value),
-    );
+    const operands = wrapperOperands(args.slice(at));
     const first = operands.find(({ value }) => NODE.test(programName(value)) || this.find(value)) ?? operands.at(0);
     return first && this.command(args, args.indexOf(first), shown);
   }
@@ -117,18 +123,18 @@ class Shell {
     return text === undefined ? undefined : { at: index, count: 1, words: isInline ? [text] : ["-c", text, operand] };
   }
 
-  /** `node --run` starts a package's script before any preload could see it. */
-  private packageScript(name = ""): void {
+  /** `node --run` starts a package's script before any preload could see it. If that must change, we start it instead. */
+  private packageScript(args: Argument[], at: number): Edit | undefined {
+    const [, flag = "", next = ""] = args.slice(at).map(({ value }) => value);
+    const name = flag.split("=")[1] ?? next;
     const { folder, text } = findScript(name, this.cwd);
-    const PATH = [path.join(folder, "node_modules/.bin"), this.variables.named.PATH].join(path.delimiter);
-    const inner = new Shell(
-      { named: { ...this.variables.named, PATH }, positional: [] },
-      folder,
-      this.join,
-      this.depth + 1,
-    );
-    inner.script(text, false);
+    const inner = this.subshell([]);
+    const start = `cd ${shellWords([folder])}; export PATH=${shellWords([`${folder}/node_modules/.bin`])}:$PATH`;
+    const edited = inner.script(`${start}; ${text}`, CHANGES_PRELOAD.test(text));
     this.adopt(inner);
+    const count = (flag.includes("=") ? 2 : 3) + Number(args.slice(at).some(({ value }) => value === "--"));
+    const words = ["env", `NODE_RUN_SCRIPT_NAME=${name}`, "/bin/sh", "-c", `${edited} "$@"`, "sh"];
+    return edited === undefined ? undefined : { at, count, words };
   }
 
   private adopt({ effects, startsNode }: Shell): void {

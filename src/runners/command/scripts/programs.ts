@@ -1,4 +1,5 @@
 /** What is known of a program by its name. One that is in none of these lists is taken to have effects. */
+import { programName } from "../find-program.js";
 
 const anyOf = (...lists: string[]) => new RegExp(`^(${lists.join(" ").replaceAll(" ", "|")})$`);
 
@@ -43,13 +44,33 @@ const INSTALLS = anyOf(
   "install i ci add remove rm uninstall update up upgrade prune rebuild link pack publish version",
 );
 
+/** An option of a wrapper or a package manager whose value might be taken for a command. */
+const TAKES_VALUE = anyOf("-[ugCwF] --(user|group|unset|chdir|prefix|cwd|dir|workspace|filter)");
+
+/** The name to look a program up by. A project's own `scripts/test` is not the `test` that we know. */
+export function knownName(program: string): string {
+  const name = programName(program);
+  const isOwn = program.includes("/") && !/^(\/usr(\/local)?)?\/bin\/|\/\.bin\//.test(program);
+  return isOwn && (HARMLESS.test(name) || Object.hasOwn(HARMLESS_IF, name)) ? "" : name;
+}
+
+/** The arguments among which a wrapper's command begins. The wrapper itself is the first of `words`. */
+export function wrapperOperands<Word extends { value: string }>(words: Word[]): Word[] {
+  const values = words.map(({ value }) => value);
+  const isManager = VERSION_MANAGER.test(programName(values[0] ?? ""));
+  const start = isManager ? values.findIndex((value) => /^(exec|run|x)$/.test(value)) : 0;
+  const isSetting = (value: string, index: number) =>
+    /^(-|\w+=|[\d.]+[smh]?$)/.test(value) || TAKES_VALUE.test(values[index - 1] ?? "");
+  return words.filter(({ value }, index) => start >= 0 && index > start && !isSetting(value, index));
+}
+
 export function isHarmless(name: string, args: string[]): boolean {
   return HARMLESS.test(name) || (Object.hasOwn(HARMLESS_IF, name) && HARMLESS_IF[name]?.(args.join(" ")) === true);
 }
 
 /** Whether a package manager is told to do its own work, which runs for real, and not just to run a script. */
 export function managesPackages(name: string, args: string[]): boolean {
-  const verb = args.find((arg) => !arg.startsWith("-"));
+  const verb = args.find((arg, index) => !arg.startsWith("-") && !TAKES_VALUE.test(args[index - 1] ?? ""));
   return PACKAGE_MANAGER.test(name) && (verb === undefined ? name === "yarn" && !args.length : INSTALLS.test(verb));
 }
 
