@@ -44,10 +44,12 @@ let areHandlesPatched = false;
 export function openCall(call: FileCall, host: BoundaryHost): Handling | undefined {
   const handling = pathCall("open", call);
   const access = handling?.accesses[0];
-  if (!handling || !access || access.mayBlock) return handling;
+  if (!handling || !access) return handling;
   const done = (result: unknown) => {
     const opened = { file: access.file, isReal: call.files.isRedirected && access.place === access.file };
-    if (typeof result === "number") openFiles.set(result, opened);
+    // The number may be that of a file which was closed past `node:fs`.
+    if (access.mayBlock) openFiles.delete(isObject(result) ? result.fd : result);
+    else if (typeof result === "number") openFiles.set(result, opened);
     else watchHandle(result as FileHandle, opened, host);
     return handling.done?.(result);
   };

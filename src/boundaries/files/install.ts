@@ -9,6 +9,7 @@ import { opendirCall, readdirCall } from "./listings.js";
 import { loadThroughOverlay } from "./modules.js";
 import { pathCall, pathOf } from "./path-calls.js";
 import { PATH_USES } from "./path-uses.js";
+import { redirectSocketFiles } from "./socket-files.js";
 
 const LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
 // Taken now, so that the name of a temporary folder is one draw and not six.
@@ -63,6 +64,7 @@ export const files: Boundary = {
       "cwd",
       interceptInRuns(({ proceed }, port) => port.files?.places.shown(proceed() as string) ?? proceed()),
     );
+    redirectSocketFiles(host);
     loadThroughOverlay(host, runFiles);
   },
 };

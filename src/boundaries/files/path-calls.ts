@@ -47,8 +47,11 @@ export function pathCall(
   const { args, files } = call;
   const paths = uses.map((use, index) => use && pathOf(args[index], call));
   if (paths.every((given) => given === undefined)) return undefined;
-  const isLoader = call.caller() === "loader";
-  if (isLoader && !isLoaded(name, paths[0] ?? "", files)) return undefined;
+  const isLoader = call.caller() === "loader" && !uses.some((use) => use?.change);
+  // JSON is data, however it is read.
+  const isData = isLoader && uses[0]?.need === "content" && paths[0]?.endsWith(".json");
+  if (isLoader && !isData && !isLoaded(name, paths[0] ?? "", files)) return undefined;
+  const user = isData ? usedBy({ ...call, caller: () => "agent" }) : usedBy(call);
 
   const redirected = [...args];
   const used: { given: string; access: Access }[] = [];
@@ -56,7 +59,7 @@ export function pathCall(
     if (given === undefined) continue;
     // A final slash asks for a folder, also through a link.
     const slash = FINAL_SLASH.exec(given)?.[0] ?? "";
-    const use: PathUse = { ...uses[index], ...usedBy(call), call: name, source: used[0]?.access };
+    const use: PathUse = { ...uses[index], ...user, call: name, source: used[0]?.access };
     const access = files.access(given, slash && !use.change ? { ...use, link: false } : use);
     redirected[index] = access.place + slash;
     used.push({ given, access });

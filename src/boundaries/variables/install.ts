@@ -1,10 +1,12 @@
 /** Environment variables that the agent reads by name. One that is missing on replay gets its recorded value. */
+
 import { looksRandom } from "../../../exporters/redaction/credential-files.js";
 import { isPlaceholder, placeholder } from "../../../exporters/redaction/placeholder.js";
 import { isSecretName } from "../../../exporters/redaction/secret-names.js";
 import type { Port } from "../../engine/port.js";
 import { readNotes } from "../../session/notes.js";
 import type { Boundary } from "../boundary.js";
+import { keepCloneable } from "./cloning.js";
 
 /** They say how a process starts or where things are on this machine, and a stranger's session must not choose that. */
 const NOT_RECORDED =
@@ -57,7 +59,9 @@ export const variables: Boundary = {
         return Reflect.deleteProperty(env, name);
       },
     };
-    host.patch(process, "env", (env) => new Proxy(env, handler));
+    const { env } = process;
+    host.patch(process, "env", () => new Proxy(env, handler));
+    keepCloneable(host, process.env, env);
   },
 };
 

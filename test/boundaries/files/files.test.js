@@ -129,6 +129,32 @@ describe("files", () => {
     await replays();
   });
 
+  it("serves JSON that is required, a tool's file, glob and a socket's folder, and can clone the environment [both Nodes]", async () => {
+    const { agent, replays } = await record(
+      `import { once } from "node:events";
+      import { createRequire } from "node:module";
+      import net from "node:net";
+      import { Worker } from "node:worker_threads";
+      import { wrapTool } from "rewind-otel";
+      const memory = createRequire(import.meta.url)("./memory.json");
+      fs.writeFileSync("memory.json", JSON.stringify([...memory, 1]));
+      await wrapTool("save", async () => fs.writeFileSync("saved.txt", String(process.hrtime.bigint())))();
+      const socket = path.join(fs.mkdtempSync(path.join(os.tmpdir(), "agent-")), "socket");
+      const server = net.createServer((client) => client.end("local")).listen(socket);
+      await once(server, "listening");
+      const heard = await net.connect(socket).toArray();
+      server.close();
+      fs.rmSync(path.dirname(socket), { recursive: true });
+      const worker = new Worker("const w = require('worker_threads'); w.parentPort.postMessage(w.workerData.env.PATH)", { eval: true, workerData: { env: process.env } });
+      const cloned = (await once(worker, "message"))[0] === structuredClone(process.env).PATH;
+      console.log(await ask([memory, read("saved.txt"), heard, cloned, fs.globSync?.("*.txt")].join()));`,
+      { "memory.json": "[]" },
+    );
+    agent.edit("later", "saved.txt");
+    agent.edit("later", "other.txt");
+    expect((await replays()).stdout).to.include("local,true");
+  });
+
   it("loads code that the run wrote [both Nodes]", async () => {
     const { at, recorded, replays } = await record(
       `import { createRequire } from "node:module";
