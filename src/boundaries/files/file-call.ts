@@ -37,8 +37,8 @@ export interface Handling {
 /** Gives nothing for a call that is to be left alone. */
 export type Handler = (call: FileCall) => Handling | undefined;
 
-export function usedBy({ port, caller }: FileCall): Pick<PathUse, "unrecorded" | "insideTool"> {
-  return { unrecorded: caller() !== "agent", insideTool: port.tool !== undefined };
+export function usedBy({ port, caller }: FileCall): Pick<PathUse, "unrecorded" | "insideTool" | "tool"> {
+  return { unrecorded: caller() !== "agent", insideTool: port.tool !== undefined, tool: port.tool };
 }
 
 /** The wrapper is a proxy, which keeps `realpath.native` and what `util.promisify` reads. */

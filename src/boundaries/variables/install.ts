@@ -47,7 +47,8 @@ export const variables: Boundary = {
       get: read,
       has: (env, name) => read(env, name) !== undefined,
       ownKeys(env) {
-        listed = Object.keys(env).reverse();
+        listed = host.port() ? Object.keys(env).reverse() : [];
+        void Promise.resolve().then(() => listed.splice(0));
         return Reflect.ownKeys(env);
       },
       set(env, name, value) {

@@ -21,6 +21,8 @@ export interface PathUse {
   /** Set for calls that are not the agent's own, and so are neither recorded nor served. They still change no real file. */
   unrecorded?: boolean;
   insideTool?: boolean;
+  /** The tool whose body makes the call. */
+  tool?: object;
 }
 
 /** One call's use of one path. */

@@ -162,7 +162,7 @@ export class RunFiles {
     const look = (file: string, isLast: boolean) => this.look(file, isLast, use);
     const { file, entry, missing, isIndirect } = resolvePath(given, !use.link, look, (text) => places.actual(text));
     if (missing.length > 0) this.beforeUse(file, use);
-    if (change && isWithin(places.project, file)) this.project?.beforeWrite(file);
+    if (change && isWithin(places.project, file)) this.project?.beforeWrite(file, use.tool);
 
     const isRecorded = !use.unrecorded && !use.insideTool;
     const isSmallFile = entry?.type === "file" && entry.size <= MAX_FILE_BYTES && !isInstalled(stored.path(file));
@@ -217,9 +217,9 @@ export class RunFiles {
     return entry;
   }
 
-  private beforeUse(file: string, { change }: PathUse): void {
+  private beforeUse(file: string, { change, tool }: PathUse): void {
     if (!isWithin(this.places.project, file) || (!change && isInstalled(this.stored.path(file)))) return;
     if (this.hasForked) this.fork?.beforeUse(file, change !== undefined);
-    this.project?.beforeUse(file);
+    this.project?.beforeUse(file, tool);
   }
 }
