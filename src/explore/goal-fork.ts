@@ -1,5 +1,7 @@
 /** A fork whose goal may have commands. They must run before its workspace is deleted. */
+
 import { option } from "../base/advice.js";
+import { ownHosts } from "../engine/fork/live-model.js";
 import { mayBeMissed } from "../engine/fork/parent-answers.js";
 import { ForkWorkspace } from "../engine/workspace/fork-workspace.js";
 import type { Runner, RunOutcome } from "../runners/runner.js";
@@ -19,7 +21,9 @@ export interface GoalForkRequest extends ForkRequest, CommandPlace {
 export async function forkForGoal(parent: Session, request: GoalForkRequest, runner: Runner) {
   const { commands: wanted, timeoutSeconds } = commandsOf(request.goal);
   const commands: CommandResult[] = [];
-  if (wanted.length === 0) return { forked: await fork(parent, request, runner), commands };
+  const trustedHosts = ownHosts(request.env ?? process.env);
+  const settings = { ...request.settings, trustedHosts, needsWorkspace: wanted.length > 0 };
+  if (wanted.length === 0) return { forked: await fork(parent, { ...request, settings }, runner), commands };
 
   let unknown: unknown;
   const runAll = async (runCommand: NonNullable<Trace["runCommand"]>) => {
@@ -37,7 +41,6 @@ export async function forkForGoal(parent: Session, request: GoalForkRequest, run
     const hasEnded = !drift && !interrupted && forkedAt !== undefined;
     if (hasEnded && (workspace.made ?? workspace.problem)) await runAll(runIn(workspace, parent, request));
   };
-  const settings = { ...request.settings, needsWorkspace: true };
   const forked: Forked = await fork(parent, { ...request, settings, beforeCleanup }, runner);
   if (forked.stopped || forked.run.interrupted) unknown = new UnknownGoalError("The fork did not run to its end.");
   // An agent that was killed may have made no workspace.

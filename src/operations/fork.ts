@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { openStore } from "../../exporters/stores/open-store.js";
 import { selectorOf } from "../catalog/locate.js";
+import { ownHosts } from "../engine/fork/live-model.js";
 import { assertInput } from "../explore/assertions.js";
 import { type Edits, forkSettings, forkStepOf } from "../explore/edits.js";
 import { type Forked, forkIfItDiffers } from "../explore/fork.js";
@@ -102,7 +103,8 @@ export const replayLive = defineOperation({
     assertInput(runner, "Going live from a difference needs the agent: a command, or a handler.");
     const rerun = await openRerun(input, context);
     const { id, realtime } = input;
-    const request = { ...rerun.request, id, realtime, signal, settings: forkSettings(undefined, {}, input) };
+    const settings = { ...forkSettings(undefined, {}, input), trustedHosts: ownHosts(context.env) };
+    const request = { ...rerun.request, id, realtime, signal, settings };
     warnOfRepeats(context, rerun.session);
     const { forked, ...replayed } = await forkIfItDiffers(rerun.session, request, runner);
     if (!forked) return replayResult(rerun, replayed);

@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
+import { pathToFileURL } from "node:url";
 import { expect } from "chai";
-import { allText, writeFiles } from "../support/cli.js";
+import { allText, ROOT, writeFiles } from "../support/cli.js";
 import { codingProject, sh, tree } from "../support/coding-project.js";
 
 const KEY = "sk-proj-abcdefghijklmnopqrstuvwxyz0123456789ABCD";
@@ -158,6 +159,38 @@ describe("a fork's workspace", () => {
     const other = await app.run("fork", "s", 0);
     expect([other.code, other.stderr.includes("on other files (calc.js differs)")]).to.deep.equal([3, true]);
     expect(fs.readFileSync(path.join(app.outer, "count"), "utf8")).to.equal("ran\nran\n");
+  });
+});
+
+describe("a fork of an agent that has tools and settings", () => {
+  const AGENT = `
+    import fs from "node:fs";
+    import { wrapTool } from "${pathToFileURL(path.join(ROOT, "dist/index.js"))}";
+    const save = wrapTool("save", async (name) => fs.writeFileSync(name, "saved"));
+    const load = wrapTool("load", async () => fs.readFileSync("data.txt", "utf8"));
+    const body = JSON.stringify({ model: "m", messages: [{ role: "user", content: "Go." }] });
+    const response = await fetch(fs.readFileSync("url.txt", "utf8") + "/chat/completions", { method: "POST", body });
+    const { content } = (await response.json()).choices[0].message;
+    if (content.startsWith("{")) fs.writeFileSync(JSON.parse(content).write, "changed");
+    await save("out.txt");
+    console.log(await load(), fs.readFileSync("out.txt", "utf8"));`;
+
+  it("applies a served tool's writes, serves no stale read, and calls no host that only the session names", async () => {
+    const app = await codingProject({ "data.txt": "data" });
+    writeFiles(app.outer, { "agent.mjs": AGENT, "app/url.txt": app.env.OPENAI_BASE_URL });
+    await app.record([]);
+    fs.rmSync(path.join(app.top, "out.txt"));
+
+    app.model.actions = [{ write: "unrelated.txt" }];
+    expect((await app.run("fork", "s", 0)).stdout).to.equal("data saved\n");
+    app.model.actions = [{ write: "data.txt" }];
+    expect((await app.run("fork", "s", 0)).stderr).to.include("stopped at tool load on other files (data.txt differs)");
+
+    fs.rmSync(path.join(app.top, "url.txt"));
+    Object.assign(app.env, { OPENAI_BASE_URL: undefined, ANTHROPIC_BASE_URL: undefined });
+    const sent = app.server.requests.length;
+    expect((await app.run("fork", "s", 0)).stderr).to.include("Only the session names the host");
+    expect(app.server.requests.length).to.equal(sent);
   });
 });
 

@@ -11,8 +11,8 @@ import { type ApiRequest, bytesOf, type WireApi, type WireBody } from "../../pro
 import type { HeaderList } from "../../session/step.js";
 import type { SendLive, WireResponse } from "../http/wire.js";
 import type { ServerHistory } from "../server-history.js";
-import { outsideRuns } from "../shared-state.js";
 import type { EditedCall } from "./edited-calls.js";
+import type { ForkSettings } from "./settings.js";
 
 const JSON_BODY: HeaderList = [["content-type", "application/json"]];
 const CREDENTIAL = /^authorization$|api-key$/i;
@@ -20,7 +20,10 @@ const CREDENTIAL = /^authorization$|api-key$/i;
 /** Makes a live call through the boundary that captured it. */
 export type Sender = (sendLive: SendLive) => Promise<WireResponse>;
 
-export type LiveOptions = { env?: NodeJS.ProcessEnv; baseUrl?: string; isSupplied?(text: string): boolean };
+export interface LiveOptions extends Pick<ForkSettings, "baseUrl" | "trustedHosts"> {
+  env?: NodeJS.ProcessEnv;
+  isSupplied?(text: string): boolean;
+}
 
 /** How to send a model call of a fork. Throws at once when it cannot be sent, as with no key. */
 export function liveSender(
@@ -33,6 +36,7 @@ export function liveSender(
   if (!wire || !model) return (sendLive) => sendLive();
   const { api } = model;
   const sendAs = (sender: Vendor, unauthorized: VendorRequest): Sender => {
+    refuseSuppliedHost(unauthorized.url, options);
     const keys = envWithKey(sender, env);
     return async (sendLive) => sendLive({ ...(await sender.authorize(unauthorized, keys)), signal: wire.signal });
   };
@@ -55,7 +59,7 @@ export function liveSender(
 
   refusePlaceholderKey(wire.headers, env);
   const url = baseUrl ? versionedUrl(baseUrl, vendorOfApi(api)) + path : sent.url;
-  if (!baseUrl) refuseSuppliedHost(new URL(url), options);
+  refuseSuppliedHost(url, options);
   const keepsBody = call.original === undefined && sent === request;
   if (keepsBody && url === wire.url) return (sendLive) => sendLive();
   const ownHeaders = wire.headers.filter(([name]) => name.toLowerCase() !== "content-length");
@@ -126,12 +130,19 @@ function refusePlaceholderKey(headers: HeaderList, env: NodeJS.ProcessEnv): void
   throw missingKeyError(holders.sort().join(" or ") || variable);
 }
 
+/** The hosts that the vendors and the user's own variables name. Ask before the agent starts, since it may set others. */
+export function ownHosts(env: NodeJS.ProcessEnv): string[] {
+  const urls = VENDORS.flatMap(({ defaultUrl, urlVariables }) => [
+    defaultUrl?.(env),
+    ...urlVariables.map((name) => env[name]),
+  ]);
+  return urls.flatMap((url) => URL.parse(url ?? "")?.host ?? []);
+}
+
 /** A session may come from a stranger, and a settings file in it may name any host. */
-function refuseSuppliedHost({ host, hostname }: URL, { env = process.env, isSupplied }: LiveOptions): void {
-  const hostOf = (url: string | undefined) => URL.parse(url ?? "")?.host;
-  const own = ({ defaultUrl, urlVariables }: Vendor) => [defaultUrl?.(env), ...urlVariables.map((name) => env[name])];
-  const known = outsideRuns(() => VENDORS.flatMap(own).map(hostOf));
-  if (known.includes(host) || !(isSupplied?.(host) || isSupplied?.(hostname))) return;
+function refuseSuppliedHost(url: string, { baseUrl, trustedHosts = ownHosts({}), isSupplied }: LiveOptions): void {
+  const { host, hostname } = new URL(url);
+  if (baseUrl || trustedHosts.includes(host) || !(isSupplied?.(host) || isSupplied?.(hostname))) return;
   throw new RewindError("CONFIGURATION", `Only the session names the host ${host}, so no key is sent there.`, {
     next: `Pass ${option("baseUrl")} to say where live model calls go.`,
   });

@@ -35,6 +35,8 @@ export interface ForkSettings {
   toolMiss: ToolMissPolicy;
   /** Where live model calls go, in place of the agent's own address. */
   baseUrl?: string;
+  /** The hosts that may get a key although a file in the session names them too. Default: the vendors' own. */
+  trustedHosts?: string[];
   /** Make the workspace even if the agent has no need of it, since a command is to judge it. */
   needsWorkspace?: boolean;
 }

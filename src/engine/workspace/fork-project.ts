@@ -151,6 +151,17 @@ export class ForkProject {
     log.scan(by);
   }
 
+  /** Whether the session has put this text in a file of the workspace, and the real file lacks it. */
+  hasSupplied(text: string): boolean {
+    const { made } = this.workspace;
+    const has = (root: string, name: string) => {
+      const state = new Disk(root).read(name);
+      return state.type === "file" && state.bytes.includes(text);
+    };
+    const named = this.hooks.parent().pathsWith(text);
+    return made !== undefined && named.some((name) => has(made.folder, name) && !has(made.today, name));
+  }
+
   private get forkStep(): number {
     return this.left.read()?.step ?? 0;
   }

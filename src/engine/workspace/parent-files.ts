@@ -1,7 +1,8 @@
 import path from "node:path";
+import { bodyBytes } from "../../../exporters/body.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import type { JsonObject } from "../../base/json.js";
-import { inheritedSteps, type ProjectEvent, readHistory } from "../../session/changes.js";
+import { type FileState, inheritedSteps, type ProjectEvent, readHistory } from "../../session/changes.js";
 import { type RepositoryState, readRepositoryState } from "../../session/repository-state.js";
 import { enclosingTools, type Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
@@ -40,6 +41,13 @@ export class ParentFiles {
     const named = ({ note, change }: ProjectEvent) =>
       Array.isArray(note.uses) ? note.uses.map(String) : (change?.path ?? []);
     return [...new Set(this.causedBy(step).flatMap(named))];
+  }
+
+  pathsWith(text: string): string[] {
+    const has = (state: FileState) => state.type === "file" && bodyBytes(state.content).includes(text);
+    return this.events.flatMap(({ change }) =>
+      change && (has(change.before) || has(change.after)) ? change.path : [],
+    );
   }
 
   /** The notes for a child that leaves at this step. Those of later changes say how to undo them in today's folder. */

@@ -53,7 +53,7 @@ export class Project {
       leave: (step: number) => this.safely(() => fork.leave(step)),
       differenceAt: (step: Step) => this.safely(() => fork.differenceAt(step)) ?? { paths: [], repository: true },
     };
-    run.fork.useFiles(files, (text) => run.files?.suppliedText(text) === true);
+    run.fork.useFiles(files, (text) => run.files?.suppliedText(text) || outsideRuns(() => fork.hasSupplied(text)));
   }
 
   /** The paths, relative to the project, that the recording changed. */
