@@ -76,12 +76,6 @@ export class ForkProject {
     });
   }
 
-  /** A run that only leaves steps unused is a fork too, if no step was chosen. */
-  leaveAtEnd(): void {
-    const [unused] = this.run.player?.unused ?? [];
-    if (unused) this.leave(unused.step);
-  }
-
   open(use: "files" | "commands"): string | undefined {
     const wasTried = this.workspace.made ?? this.workspace.problem;
     const made = this.workspace.make(

@@ -142,7 +142,6 @@ export class Project {
     this.safely(() => {
       if (this.hasProcesses || this.log?.hasWrites) this.log?.scan(undefined);
       if (this.run.fork?.needsWorkspace) this.workspace("files");
-      if (!state.process?.lineage) this.fork?.leaveAtEnd();
     });
   }
 
