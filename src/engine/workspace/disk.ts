@@ -37,7 +37,7 @@ export function redactState(file: string, state: RawState, redactor: Redactor): 
   return { type: "file", mode: state.mode, content, redacted: !bodyBytes(content).equals(state.bytes) || undefined };
 }
 
-export function tooLarge(mode: number, digest: string): RawState {
+function tooLarge(mode: number, digest: string): RawState {
   return { type: "lacking", mode, why: `it is larger than ${megabytes(MAX_FILE_BYTES)}`, digest };
 }
 

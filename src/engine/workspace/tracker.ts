@@ -136,15 +136,18 @@ export class Tracker {
     const names = [...new Set([...given, ...gone.filter((folder) => !disk.stats(folder))])].sort();
     const { compared } = this.memory;
     const unknown = names.filter((name) => !this.known.has(name));
-    const originals = compared && this.baselineOf(compared).originals(unknown, LIMITS.storedBytes);
+    const compare = (originalOf: (name: string) => RawState) => this.compare(disk, names, originalOf);
+    return compared ? this.baselineOf(compared).withOriginals(unknown, compare) : compare(() => ABSENT);
+  }
 
+  private compare(disk: Disk, names: string[], originalOf: (name: string) => RawState): JsonObject[] {
     return names.flatMap((name) => {
       const [known, stats] = [this.known.get(name), disk.stats(name)];
       const stamp = stampOf(stats);
       if (stamp && stamp === known?.stamp) return [];
       const now = disk.read(name, stats);
       const key = keyOf(now);
-      const original = known ? undefined : (originals?.get(name) ?? ABSENT);
+      const original = known ? undefined : originalOf(name);
       if (known?.key === key) known.stamp = stamp;
       if (key === (original ? keyOf(original) : known?.key) || isOwnOutput(stats)) return [];
       this.known.set(name, { stamp, key });
