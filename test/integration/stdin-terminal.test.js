@@ -62,7 +62,7 @@ describe("stdin in a terminal", () => {
       ["interrupted", "C-d"],
     ]);
     expect(inputs).to.deep.equal(["one", "two", "half[Ctrl-C]", "[end of input]"]);
-    expect(stdout).to.match(/one\ntwo\nYou said one .*\nYou said two .*\nhalf.* interrupted at half/);
+    expect(stdout).to.match(/one\ntwo\nYou said one .*\nYou said two .*\n> +interrupted at half/);
   });
 
   it("shows the lines that the terminal itself echoed, and hides those that it did not", async () => {
@@ -142,5 +142,29 @@ describe("stdin in a terminal", () => {
     ]);
     expect(inputs).to.deep.equal(["y", "[Down]", "q"]);
     expect(transcript(stdout)).to.equal(transcript(screen));
+  });
+
+  it("gives a program that draws its own screen the terminal that it had, and that terminal's answers", async () => {
+    const source = `
+      const write = process.stdout.write.bind(process.stdout);
+      process.stdout.write = () => true;
+      if (!process.stdout.isTTY) throw new Error("This needs a terminal.");
+      let line = "";
+      process.stdin.setRawMode(true).on("data", async (data) => {
+        const read = String(data);
+        if (read.startsWith("\\x1b")) return write("cursor " + read.slice(2) + " of " + process.stdout.columns + "> ");
+        line += read.replace("\\r", "");
+        write(read.replace("\\r", ""));
+        if (!read.endsWith("\\r")) return;
+        write("\\n" + (await ask(line)) + " bye\\n");
+        process.exit();
+      });
+      write("\\x1b[6n");`;
+    const { agent, screen, stdout, inputs } = await session(source, [["of 120>", "hello there", "Enter"]]);
+    expect(inputs.at(-1)).to.equal("hello there");
+    expect(transcript(stdout)).to.equal(transcript(screen)).and.include("cursor 1;1R of 120> hello there\nYou said");
+    const again = await inTerminal(["replay", "s", ...COMMAND], { cwd: agent.cwd }).shows("[exit 0]");
+    expect(transcript(again)).to.equal(transcript(screen));
+    expect(again).to.not.include("^[");
   });
 });

@@ -1,5 +1,6 @@
 /** Finds text that was typed and not shown, such as a password, and keeps it out of the session. */
 import { spawnSync } from "node:child_process";
+import type { Writable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
@@ -34,6 +35,20 @@ export function isEchoOff(): boolean {
   return /(^|\s)-echo(\s|$)/.test(stdout ?? "");
 }
 
+/** Prepares an output stream before the agent gets it. It is not opened sooner, as that makes a pipe non-blocking. */
+export function whenOpened(host: BoundaryHost, name: "stdout" | "stderr", prepare: (stream: Writable) => void): void {
+  const open = Object.getOwnPropertyDescriptor(process, name)?.get;
+  let stream: Writable | undefined;
+  const get = () => {
+    if (!stream) {
+      stream = open?.call(process) as Writable;
+      prepare(stream);
+    }
+    return stream;
+  };
+  if (open) host.patch(process, name, { get });
+}
+
 /** In raw mode only the agent can show what is typed. This watches its output to learn whether it did. */
 export class Echo {
   /** Whether a key is being handled right now. */
@@ -44,7 +59,7 @@ export class Echo {
 
   constructor(host: BoundaryHost) {
     const watch = observe(([chunk]) => this.written(String(chunk)));
-    for (const output of [process.stdout, process.stderr]) host.patch(output, "write", watch);
+    for (const name of ["stdout", "stderr"] as const) whenOpened(host, name, (to) => host.patch(to, "write", watch));
   }
 
   get asksForSecret(): boolean {

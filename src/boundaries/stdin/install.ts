@@ -4,10 +4,11 @@ import { isMainThread } from "node:worker_threads";
 import type { AgentProcess } from "../../engine/port.js";
 import type { Boundary } from "../boundary.js";
 import { captureDescriptor } from "./descriptor.js";
-import { createHide, isEchoOff } from "./hidden-input.js";
+import { createHide, Echo, isEchoOff } from "./hidden-input.js";
 import { rememberedFlag } from "./readers.js";
 import { recordStream } from "./record-stream.js";
 import { ReplayStream } from "./replay-stream.js";
+import { holdBackQuestions } from "./terminal-answers.js";
 
 /** Makes stdin part of the process's run. Nothing is opened or read until the agent asks for it. */
 export const stdin: Boundary = {
@@ -20,6 +21,9 @@ export const stdin: Boundary = {
 
     const { isatty } = tty;
     const hide = createHide(port.redactor);
+    // These come before the agent's code, which may keep `write` for itself and replace the one that others see.
+    const echo = !port.isReplaying && isatty(0) ? new Echo(host) : undefined;
+    if (port.isReplaying && isatty(1)) holdBackQuestions(host);
     let device: { terminal: boolean; onScreen: boolean } | undefined;
     const deviceOf = () =>
       (device ??= {
@@ -31,7 +35,7 @@ export const stdin: Boundary = {
     const open = () => {
       const known = deviceOf();
       if (port.isReplaying) return new ReplayStream(host, port, known);
-      return recordStream(host, openReal.call(process), port, hide);
+      return recordStream(host, openReal.call(process), port, hide, echo);
     };
     // A stream's events run in the scope in which it was opened, and a tool may be the first to ask.
     host.patch(process, "stdin", { get: () => (stream ??= port.enter(open)) });

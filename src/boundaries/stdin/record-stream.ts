@@ -5,7 +5,7 @@ import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { type Port, real } from "../../engine/port.js";
 import type { Input } from "../../session/stdin.js";
 import type { BoundaryHost } from "../boundary.js";
-import { type Hide, isEchoOff } from "./hidden-input.js";
+import { type Echo, type Hide, isEchoOff } from "./hidden-input.js";
 import { Readers, remembered } from "./readers.js";
 import { recordTyping } from "./typing.js";
 
@@ -15,10 +15,16 @@ const MAX_LINES = 50;
 const BLOCK_BYTES = 4096;
 
 /** The agent keeps Node's own stream, and what is pushed into it becomes steps on the way. */
-export function recordStream(host: BoundaryHost, stream: NodeJS.ReadStream, port: Port, hide: Hide): NodeJS.ReadStream {
+export function recordStream(
+  host: BoundaryHost,
+  stream: NodeJS.ReadStream,
+  port: Port,
+  hide: Hide,
+  echo?: Echo,
+): NodeJS.ReadStream {
   remembered(port, "buffer", stream.readableHighWaterMark);
   const readers = new Readers(host, stream, port, releaseSoon);
-  const readKeys = stream.isTTY ? recordTyping(stream, readers, hide) : undefined;
+  const readKeys = echo && recordTyping(stream, readers, hide, echo);
   const push = stream.push.bind(stream);
   /** What Node read ahead while nobody listened. It becomes a step only if somebody does. */
   const held: (Buffer | null)[] = [];

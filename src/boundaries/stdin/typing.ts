@@ -1,16 +1,16 @@
 import { real } from "../../engine/port.js";
 import { CTRL_C, CTRL_D, type Input } from "../../session/stdin.js";
 import { intercept, observe } from "../boundary.js";
-import { Echo, edited, editsLine, type Hide } from "./hidden-input.js";
+import { type Echo, edited, editsLine, type Hide } from "./hidden-input.js";
 import type { Readers } from "./readers.js";
+import { isTerminalAnswer } from "./terminal-answers.js";
 
 /**
  * Gathers the keys of a terminal in raw mode into lines, while the agent still gets each key at once. Returns the
  * function that takes one read from the terminal, and calls `deliver` to pass it on.
  */
-export function recordTyping(stream: NodeJS.ReadStream, readers: Readers, hide: Hide) {
+export function recordTyping(stream: NodeJS.ReadStream, readers: Readers, hide: Hide, echo: Echo) {
   const { host, port } = readers;
-  const echo = new Echo(host);
   let keys: string[] = [];
   /** Whether anything but readline saw the keys. If not, only the line that they made matters. */
   let watched = false;
@@ -91,7 +91,8 @@ export function recordTyping(stream: NodeJS.ReadStream, readers: Readers, hide: 
     // Readline splits a read into keypresses. Without it, the whole read counts as one key.
     const withoutReadline = !readers.editor;
     afterReturn = false;
-    if (withoutReadline) press(text);
+    if (withoutReadline && isTerminalAnswer(text)) readers.record({ text: "", keys: [text] });
+    else if (withoutReadline) press(text);
     echo.inKey = true;
     try {
       return deliver();
