@@ -92,7 +92,7 @@ export function driftHeadline(drift: Drift): string {
     case "blocked":
       return `Replay blocked a connection to ${drift.address}. If it is a client that was made before rewind-otel was loaded, import rewind-otel/register first. To let it through, add the host to allowHosts.`;
     case "effect":
-      return `The run was stopped before ${drift.actual}, which cannot be served: ${drift.why}. To let it run for real, add ${option("runEffects")}.`;
+      return `The run was stopped before ${drift.actual}, which cannot be served: ${drift.why}. To let it run for real, add ${option("runEffects", true)}.`;
     case "toolMiss":
       return `The fork stopped at ${drift.actual}, a call that the parent did not make. To go on, add ${option("toolMiss", "live")} (it runs for real) or ${option("toolMiss", "stub")}.`;
     case "cannotGoLive":

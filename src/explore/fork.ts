@@ -16,6 +16,7 @@ import { describeCall, type Step } from "../session/step.js";
 import { isModelCall, KINDS } from "../session/step-kinds.js";
 import type { Serializer } from "../session/values/serializer.js";
 import { assertInput } from "./assertions.js";
+import { inheritChanges } from "./inherit-changes.js";
 import { type Trace, traceOf } from "./trace.js";
 
 export interface ForkRequest extends NewSessionOptions, RunRequest {
@@ -94,6 +95,8 @@ export async function forkIfItDiffers(parent: Session, request: ForkRequest, run
     return { outcome, verdict };
   }
 
+  if (outcome.forkedAt === undefined)
+    inheritChanges(parent, parentStep, session.target, (why) => outcome.failures.push(why));
   const stopped = whyStopped(verdict, outcome, made, unappliedEdit(request, made));
   const hasGap =
     stopped?.reason === "edit-not-applied" || stopped?.reason === "blocked" || outcome.drift?.reason === "effect";
@@ -142,10 +145,10 @@ function unappliedEdit({ settings, transform }: ForkRequest, made: Step[]): stri
   // A replaced answer is not asked for, so the edits that begin there must reach a later call.
   const sent = made.slice(Number(replacesAnswer)).filter((step) => isModelCall(step) && step.provenance !== "recorded");
   if (sent.length === 0) return `no model call was made from step ${settings.at} on`;
-  if (replacesAnswer && made[0]?.edits) return undefined;
-  return sent.some(({ edits }) => edits)
-    ? undefined
-    : `none of the model calls after step ${settings.at} could take it`;
+  const beganEarlier = replacesAnswer && made[0]?.edits !== undefined;
+  const tookIt = ({ edits, payload }: Step) =>
+    beganEarlier ? (payload?.originalBody ?? settings.request.provider) : edits;
+  return sent.some(tookIt) ? undefined : `none of the model calls after step ${settings.at} could take it`;
 }
 
 /** The steps of a child that goals judge. */

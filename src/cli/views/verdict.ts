@@ -82,6 +82,8 @@ export function reportFork(cli: Cli, result: ForkOutput): void {
     reachedGoal !== null && (reachedGoal ? err.paint("green", "goal reached") : err.paint("red", "goal missed")),
   ];
   if (stopped) err.print(`\n${err.paint("yellow", safeLine(withFlags(stopped.message)))}`);
+  if (!stopped && forked.run.forkedAt === undefined && parent.step === details.session.steps.length)
+    err.print("Every step matched and the output differs, so the fork holds the new output.");
   err.print(`Forked "${safeLine(parent.id)}" at step ${parent.step} as "${id}"${stopped ? ", unfinished" : ""}.`);
   err.print(facts.filter(Boolean).join(SEPARATOR));
   const replay = agent && !stopped && cli.advise({ operation: "replay", input: { session: child, ...agent } });
