@@ -3,6 +3,7 @@ import { type AgentProcess, agentProcess, currentPort, installOnce } from "../en
 import { type Boundary, type BoundaryHost, LEVELS, type Level, type PackageHook } from "./boundary.js";
 import { children } from "./children/install.js";
 import { clocks } from "./entropy/clocks.js";
+import { localWork } from "./entropy/local-work.js";
 import { machine } from "./entropy/machine.js";
 import { idLibraries, random } from "./entropy/random.js";
 import { timers } from "./entropy/timers.js";
@@ -33,6 +34,7 @@ export const BOUNDARIES: Boundary[] = [
   output,
   frameworkTools,
   idLibraries,
+  localWork,
   clocks,
   random,
   machine,

@@ -19,9 +19,9 @@ export type { ChildEvent } from "./commands/events.js";
 export { MAX_BYTES as MAX_COMMAND_BYTES } from "./commands/transcript.js";
 export { clearTimer } from "./entropy/virtual-timer.js";
 export type { Access, PathUse } from "./files/access.js";
-export { inCallOrder } from "./files/call-order.js";
 export { allowsBody, type BodyReader } from "./http/wire.js";
 export { isLoopback } from "./matching/endpoint.js";
+export { inCallOrder, trackLocalWork } from "./order/local-work.js";
 export { real } from "./real-clock.js";
 export { installOnce, outsideRuns } from "./scope.js";
 export type {

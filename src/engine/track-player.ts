@@ -174,13 +174,13 @@ function copyTracksInside(
 function eventsToCome(events: OrderEvent[], steps: Step[], entered: Set<number>, realTimers = false): OrderEvent[] {
   const served = new Set(steps.filter(({ seq }) => !entered.has(seq)).map(({ seq }) => String(seq)));
   let skippedMs = 0;
-  return events.flatMap(({ source, gapMs }) => {
+  return events.flatMap(({ source, gapMs, local }) => {
     skippedMs += gapMs;
     const [name = "", tool] = source.split("@");
     const isTimerOrSignal =
       !realTimers && /^(t\d+|!SIG(INT|TERM|HUP))$/.test(name) && (!tool || entered.has(Number(tool)));
     if (!served.has(source) && !isTimerOrSignal) return [];
-    const event = { source, gapMs: skippedMs };
+    const event = { source, gapMs: skippedMs, local };
     skippedMs = 0;
     return [event];
   });

@@ -8,6 +8,7 @@ import type { NoteKind } from "../session/notes.js";
 import type { Provenance } from "../session/step.js";
 import type { Call, CallResult } from "./call.js";
 import { resultAttributes, type SpanAttributes, spanName, standardAttributes } from "./call-attributes.js";
+import { localState } from "./order/local-work.js";
 import { real } from "./real-clock.js";
 
 // The API's `SpanKind` and `SpanStatusCode`, spelled out so that replay need not load it.
@@ -105,7 +106,7 @@ export class TrackRecorder {
     if (!this.root) return;
     const gapMs = Math.floor(real.now() - this.lastEventMs);
     this.lastEventMs += gapMs;
-    this.journal.order.push({ source, gapMs });
+    this.journal.order.push({ source, gapMs, local: localState() });
     this.grew();
   }
 

@@ -10,6 +10,16 @@ export interface OrderEvent {
   source: string;
   /** Milliseconds since the event before. */
   gapMs: number;
+  /** Absent in format 1, and where the run was only a part of its process. */
+  local?: LocalState;
+}
+
+/** How far the agent's own work had come. */
+export interface LocalState {
+  /** How many asynchronous file calls had been answered. */
+  fileCalls: number;
+  /** What was under way: `f` for file calls, `m` for loading modules, `i` for immediates and `z` for compression. */
+  pending: string;
 }
 
 export type DrawValue = number | string;
@@ -20,9 +30,16 @@ export interface Journal {
   draws: Map<string, DrawValue[]>;
 }
 
-/** One batch. Events are `source+gap`, with the source left out when it repeats. A run of equal draws is `[value, n]`. */
+/**
+ * One batch. Events are `source+gap+local`, with the source left out when it repeats. `local` is the number of file calls
+ * since the batch's event before, unless it is 0, and then the pending work. A run of equal draws is `[value, n]`.
+ */
 export function encodeJournal({ order, draws }: Journal): string {
-  const tokens = order.map(({ source, gapMs }, at) => `${source === order[at - 1]?.source ? "" : source}+${gapMs}`);
+  const tokens = order.map(({ source, gapMs, local }, at) => {
+    const before = order[at - 1];
+    const state = local ? `+${local.fileCalls - (before?.local?.fileCalls ?? 0) || ""}${local.pending}` : "";
+    return `${source === before?.source ? "" : source}+${gapMs}${state}`;
+  });
   const queues = Object.fromEntries([...draws].map(([key, values]) => [key, packRuns(values)]));
   return JSON.stringify({ order: tokens.join(" ") || undefined, draws: draws.size ? queues : undefined });
 }
@@ -32,9 +49,12 @@ export function readJournal(spans: StoredSpan[]): Journal {
   const journal: Journal = { order: [], draws: new Map() };
   for (const span of spans) {
     const batch = asObject(parseJson(stringAttribute(span, Attr.journal) ?? "{}"));
+    let fileCalls = 0;
     for (const token of asString(batch.order)?.split(" ") ?? []) {
-      const [source, gap] = token.split("+");
-      journal.order.push({ source: source || (journal.order.at(-1)?.source ?? ""), gapMs: Number(gap) || 0 });
+      const [source, gap, state] = token.split("+");
+      fileCalls += Number.parseInt(state ?? "", 10) || 0;
+      const local = state === undefined ? {} : { local: { fileCalls, pending: state.replace(/^\d+/, "") } };
+      journal.order.push({ source: source || (journal.order.at(-1)?.source ?? ""), gapMs: Number(gap) || 0, ...local });
     }
     for (const [key, runs] of Object.entries(asObject(batch.draws))) {
       const values = journal.draws.get(key) ?? [];

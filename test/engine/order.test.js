@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { gzipSync } from "node:zlib";
 import { expect } from "chai";
 import { ASK, agentProject, roundTrip } from "../support/agent.js";
 import { startRewind } from "../support/cli.js";
@@ -93,6 +94,52 @@ describe("order", () => {
       console.log(await Promise.race([readFile("agent.mjs").then(() => "file"), late]));
       ${ONE_STEP}`);
     expect(stdout).to.equal("file\n");
+  });
+
+  it("puts events where they were among file calls, imports and decompression", async () => {
+    const server = await startServer(async ({ url }, response) => {
+      if (url === "/small") await sleep(300);
+      if (url === "/late") return setTimeout(() => response.end("late"), 200);
+      response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync(url === "/small" ? "s" : Buffer.alloc(3e6)));
+    });
+    const chain = Array.from({ length: 12 }, (_, at) => [`m${at}.mjs`, at < 11 ? `import "./m${at + 1}.mjs";` : ""]);
+    const source = `import fs from "node:fs/promises";
+      import http from "node:http";
+      import { createGunzip } from "node:zlib";
+      const seen = [];
+      const get = (path) => new Promise((resolve) => http.get(process.env.SERVER_URL + path, resolve));
+      const unzip = async (path) => (await get(path)).pipe(createGunzip()).toArray().then(() => seen.push(path));
+      await Promise.all([unzip("/large"), unzip("/small")]);
+      await Promise.all([fetch(process.env.SERVER_URL + "/late").then(() => seen.push("answer")), import("./m0.mjs").then(() => seen.push("import"))]);
+      const ticks = setInterval(() => seen.push("t"), 1);
+      const read = async (name) => { for (let count = 0; count < 100; count++) seen.push(await fs.stat("agent.mjs").then(() => name)); };
+      await Promise.all([read("a"), read("b")]);
+      clearInterval(ticks);
+      console.log(seen.join(""));`;
+    const { stdout } = await roundTrip(source, server, { files: Object.fromEntries(chain) });
+    expect(stdout).to.match(/[ab]t+[ab]/);
+  });
+
+  it("waits for work on the thread pool, although a server is open and an answer is held back", async () => {
+    const source = (rounds) => `import { pbkdf2 } from "node:crypto";
+      import net from "node:net";
+      import { promisify } from "node:util";
+      const server = net.createServer().listen(0, "127.0.0.1");
+      const get = async (path) => (await fetch(process.env.SERVER_URL + path)).text();
+      const second = get("/second");
+      await promisify(pbkdf2)("a", "b", ${rounds}, 32, "sha256");
+      console.log(await get("/first"), await second);
+      server.close();`;
+    const waiting = [];
+    const server = await startServer(({ url }, response) => {
+      waiting.push(() => response.end(url));
+      if (waiting.length === 2) waiting[1](setTimeout(waiting[0], 100));
+    });
+    const agent = agentProject(source(100_000), server);
+    const { stdout } = await agent.record();
+    agent.edit(source(4_000_000));
+    const replayed = await agent.replay();
+    expect(replayed, replayed.stderr).to.include({ code: 0, stdout });
   });
 
   it("goes on when a sleep was added or removed", async () => {

@@ -37,6 +37,8 @@ export class VirtualTimer {
   private cleared = false;
   private realTimer: NodeJS.Timeout | undefined;
   dueAt = 0;
+  /** Whether it fires again and again, so that the agent may be using it to look for something. */
+  mayPoll: boolean;
 
   constructor(
     readonly source: string,
@@ -48,6 +50,7 @@ export class VirtualTimer {
     // Not `AsyncResource.bind`, which is slow on Node 20, and SDKs start a timer for every request.
     const resource = new AsyncResource("Timeout");
     this.callback = () => resource.runInAsyncScope(request.callback, this);
+    this.mayPoll = request.repeats;
     this.arm();
   }
 
@@ -113,6 +116,7 @@ export class VirtualTimer {
 
   private fire(): void {
     if (this.cleared) return;
+    this.mayPoll = true;
     this.pending.delete(this);
     if (this.request.repeats) this.arm();
     this.callback();

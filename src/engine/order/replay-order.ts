@@ -92,7 +92,10 @@ export class ReplayOrder {
     }
 
     const timers = [...this.timers].filter((timer) => timer.hasRef());
-    const expired = timers.filter(({ source, dueAt }) => !scheduler.expects(source) && dueAt <= real.now());
+    // A timeout that never fired when recording must not fire because a socket or a process is slower now.
+    const expired = timers.filter(
+      ({ source, dueAt, mayPoll }) => !scheduler.expects(source) && dueAt <= real.now() && (mayPoll || how !== "slow"),
+    );
     if (!scheduler.holdsCall && expired.length > 0) {
       for (const timer of expired) timer.goReal();
       return;

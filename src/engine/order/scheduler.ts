@@ -1,5 +1,7 @@
 import type { OrderEvent } from "../../session/journal.js";
 import { real } from "../real-clock.js";
+import { LocalPace } from "./local-pace.js";
+import { gateFileCalls, resumeFileCalls } from "./local-work.js";
 import { localWorkPending, type Standstill, Watchdog } from "./watchdog.js";
 
 /** An event is overdue after this many times its recorded gap, plus the patience: CI may be slower than a laptop. */
@@ -17,6 +19,8 @@ export interface SchedulerOptions {
   /** Keep the recorded gaps between events. */
   realtime?: boolean;
   patienceMs?: number;
+  /** Set for a run inside a larger program, whose other work says nothing of the run's. */
+  sharesProcess?: boolean;
   /** How long the track went on after its last event. */
   tailMs: number;
   onStandstill(how: Standstill): void;
@@ -32,6 +36,8 @@ export class Scheduler {
   /** How many events each source has left in the log. */
   private readonly remaining = new Map<string, number>();
   private readonly watchdog: Watchdog;
+  private readonly pace: LocalPace | undefined;
+  private readonly removeGate: (() => void) | undefined;
   private pumping = false;
   private stopped = false;
   private readonly startedAt = real.now();
@@ -43,6 +49,10 @@ export class Scheduler {
   ) {
     for (const { source } of events) this.remaining.set(source, (this.remaining.get(source) ?? 0) + 1);
     this.watchdog = new Watchdog(options.onStandstill);
+    if (!options.sharesProcess) {
+      this.pace = new LocalPace();
+      this.removeGate = gateFileCalls(() => this.isAheadOfFileCalls());
+    }
     this.wake();
   }
 
@@ -83,7 +93,9 @@ export class Scheduler {
   }
 
   /** Moves past the event that is due, for one that has no waiter. */
-  advance({ source, gapMs }: OrderEvent): void {
+  advance(event: OrderEvent): void {
+    const { source, gapMs } = event;
+    this.pace?.passed(event);
     const left = (this.remaining.get(source) ?? 0) - 1;
     if (left > 0) this.remaining.set(source, left);
     else this.remaining.delete(source);
@@ -107,6 +119,7 @@ export class Scheduler {
     for (const waiter of this.waiters.values())
       if (waiter.dueAt === undefined) real.setImmediate(() => waiter.release());
     this.waiters.clear();
+    this.removeGate?.();
   }
 
   private pump(): void {
@@ -115,17 +128,27 @@ export class Scheduler {
     const event = this.next();
     const waiter = event && this.waiters.get(event.source);
     const { tailMs, patienceMs = DEFAULT_PATIENCE_MS } = this.options;
-    this.watchdog.watch((event?.gapMs ?? tailMs) * SLOWDOWN + patienceMs);
-    if (!event || !waiter) return;
+    const overdueMs = (event?.gapMs ?? tailMs) * SLOWDOWN + patienceMs;
+    this.watchdog.watch(overdueMs);
+    if (!event || !waiter) {
+      resumeFileCalls();
+      return;
+    }
 
-    const delayMs = this.delayBefore(event, waiter);
+    const delayMs = this.pace?.isEarly(event, overdueMs) ? 1 : this.delayBefore(event, waiter);
     if (delayMs > 0) {
+      resumeFileCalls();
       this.pumping = true;
       real.setTimeout(() => this.pump(), Math.min(delayMs, MAX_SLEEP_MS));
       return;
     }
     this.advance(event);
     waiter.release();
+  }
+
+  private isAheadOfFileCalls(): boolean {
+    const event = this.next();
+    return event !== undefined && this.waiters.has(event.source) && this.pace?.precedesFileCall(event) === true;
   }
 
   private delayBefore(event: OrderEvent, { dueAt }: Waiter): number {

@@ -1,12 +1,21 @@
+import os from "node:os";
 import { real } from "../real-clock.js";
 
 const CHECK_MS = 50;
 /** With a server open the event loop never drains, so this much quiet stands in for `beforeExit`. */
 const QUIET_MS = 250;
+/** A process that uses more processor time than this in a quiet period is working, if only on a thread that is not listed. */
+const IDLE_CPU_MICROS = 8000;
+/** While the process works or the machine is overloaded, patience lasts up to this many times longer. */
+const MAX_STRETCH = 10;
+
+// Taken before they are patched, which spares a look at the stack in each check.
+const { cpuUsage } = process;
+const { loadavg, availableParallelism } = os;
 
 /**
  * How a replay is standing still. `drained`: the event loop has nothing left. `quiet`: it has only listening handles.
- * `slow`: the agent has local work under way. `overdue`: for far longer than it took when recording.
+ * `slow`: the agent waits for a socket or a process, or has worked for very long. `overdue`: for far longer than it took when recording.
  */
 export type Standstill = "drained" | "quiet" | "slow" | "overdue";
 
@@ -40,9 +49,12 @@ function onBeforeExit(): void {
 /** Reports, again and again, that a replay is not moving. It never keeps the process alive. */
 export class Watchdog {
   private timer: NodeJS.Timeout | undefined;
-  // Both are counted in checks, not read from a clock: time spent at a breakpoint or in a long computation is not waiting.
+  // These are counted in checks, not read from a clock: time spent at a breakpoint or in a long computation is not waiting.
   private stillMs = 0;
+  private patienceUsedMs = 0;
   private quietMs = 0;
+  private idleMs = 0;
+  private cpuWhenIdle = 0;
   private patienceMs = 0;
 
   constructor(readonly onStandstill: (how: Standstill) => void) {}
@@ -50,7 +62,9 @@ export class Watchdog {
   /** Starts, or starts counting again. */
   watch(patienceMs: number): void {
     this.stillMs = 0;
+    this.patienceUsedMs = 0;
     this.quietMs = 0;
+    this.idleMs = 0;
     this.patienceMs = patienceMs;
     if (watching.has(this)) return;
     if (watching.size === 0) process.prependListener("beforeExit", onBeforeExit);
@@ -65,10 +79,21 @@ export class Watchdog {
   }
 
   private check(): void {
+    const isWorking = this.isWorking();
+    const overload = Math.max(1, (loadavg()[0] ?? 0) / availableParallelism());
     this.stillMs += CHECK_MS;
-    this.quietMs = onlyListening() ? this.quietMs + CHECK_MS : 0;
-    if (this.stillMs >= this.patienceMs) this.onStandstill("overdue");
+    this.patienceUsedMs += CHECK_MS / (isWorking ? MAX_STRETCH : Math.min(overload, MAX_STRETCH));
+    this.quietMs = !isWorking && onlyListening() ? this.quietMs + CHECK_MS : 0;
+    if (this.patienceUsedMs >= this.patienceMs) this.onStandstill("overdue");
     else if (this.quietMs >= QUIET_MS) this.onStandstill("quiet");
-    else if (this.stillMs >= QUIET_MS) this.onStandstill("slow");
+    else if (this.idleMs >= QUIET_MS || this.stillMs >= this.patienceMs) this.onStandstill("slow");
+  }
+
+  private isWorking(): boolean {
+    const { user, system } = cpuUsage();
+    const isWorking = user + system - this.cpuWhenIdle > IDLE_CPU_MICROS;
+    this.idleMs = isWorking ? 0 : this.idleMs + CHECK_MS;
+    if (this.idleMs % QUIET_MS === 0) this.cpuWhenIdle = user + system;
+    return isWorking;
   }
 }

@@ -22,7 +22,8 @@ function actionAt(how, { log = [], held, waiting, timer, sharesProcess, canSigna
   );
   if (held) order.hold(HELD);
   if (waiting) order.scheduler.wait("1", { release() {} });
-  const virtual = timer && order.timer("t9", { callback() {}, delayMs: timer === "expired" ? 0 : 1e6, repeats: false });
+  const request = { callback() {}, delayMs: timer?.startsWith("expired") ? 0 : 1e6, repeats: timer === "expired" };
+  const virtual = timer && order.timer("t9", request);
   if (timer === "unreferenced") virtual.unref();
   if (virtual) virtual.goReal = () => actions.push("real timer");
 
@@ -38,6 +39,11 @@ const CASES = [
   ["a signal is due", { log: ["!SIGINT"], canSignal: true }, STANDSTILLS.map((how) => `send SIGINT when ${how}`)],
   ["a signal is due that nobody can send", { log: ["!SIGINT"] }, ["skip", "skip", "skip", "skip"]],
   ["the agent polls with an unrecorded timer", { log: ["0"], timer: "expired" }, Array(4).fill("real timer")],
+  [
+    "a timeout has expired that never fired",
+    { log: ["0"], timer: "expired once" },
+    ["wait", ...Array(3).fill("real timer")],
+  ],
   [
     "the agent polls while a call is queued",
     { log: ["0", "1"], timer: "expired", waiting: true },
