@@ -1,6 +1,7 @@
 import type { Store } from "../../exporters/stores/store.js";
 import { RewindError } from "../base/errors.js";
 import { tellUser } from "../base/tell-user.js";
+import { assertConfig } from "../explore/assertions.js";
 import type { BlameRequest } from "../explore/blame/blame.js";
 import type { BlameFile } from "../explore/blame/blame-file.js";
 import type { Edits, LiveOptions } from "../explore/edits.js";
@@ -13,6 +14,7 @@ import type { SearchTuning } from "../explore/search/search-settings.js";
 import type { StrategyName } from "../explore/search/strategies.js";
 import type { Trace } from "../explore/trace.js";
 import { eventsOf, type RunEvent } from "../inspect/events.js";
+import { stepsInside } from "../inspect/nesting.js";
 import type { ForkOutput } from "../operations/fork.js";
 import { type OperationEvent, runOperation } from "../operations/operation.js";
 import { functionRunner, type Work } from "../runners/function/function-runner.js";
@@ -168,6 +170,7 @@ export class Replay<T extends Tools = Tools, Model = AnyModel> {
   /** The past needs no key, so a missing one is found only when a call is about to go live. */
   async #context(options: LiveRunOptions) {
     const { harness, score, signal } = options;
+    if (harness !== undefined) refuseCommands(this.#session);
     const { store, settings, tools } = this.#host;
     const models = options.client ? clientSource(options.client) : this.#host.models;
     const client = await models(false);
@@ -184,11 +187,19 @@ export class Replay<T extends Tools = Tools, Model = AnyModel> {
 
 /** Calls `work` for each turn of the session, offline, and gives what the last call gave or throws what it threw. */
 export async function replayRun(session: Session, work: Work, settings: RunSettings & ReplayRunOptions) {
+  refuseCommands(session);
   const request = { ...settings, notify: tellUser };
   const { outcome, verdict } = await replaySession(functionRunner(work, settings), session, request);
   if ("drift" in verdict) throw driftError(verdict.drift, session, outcome);
   if (outcome.thrown) throw outcome.thrown.error;
   return outcome.result;
+}
+
+/** A run inside this process cannot be served commands, and would run them a second time. */
+function refuseCommands(session: Session): void {
+  const command = stepsInside(session, undefined).find(({ kind }) => kind === "process");
+  const problem = `Step ${command?.step} of "${session.id}" is a command, which only the command line can serve.`;
+  assertConfig(!command, problem, "Run it again there, with its command or with --handler, or promote it to a test.");
 }
 
 /** The child is saved either way. What the harness threw comes out as it is, as from `recordRun`. */

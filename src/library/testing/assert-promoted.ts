@@ -42,6 +42,9 @@ export async function assertPromoted(testUrl: string, test: PromotedTest): Promi
     const lacksFix = error instanceof DriftError && isAtEdit(error.drift, session) && !isUpdating();
     const question =
       "This request was edited in a fork, and the agent must now send it itself: is the fix in its code?";
-    throw withReport(error, lacksFix ? `${question}\n${updateAdvice()}` : updateAdvice());
+    const advice = lacksFix ? `${question}\n${updateAdvice()}` : updateAdvice();
+    // An update is served from this session too, and would stop at the same place.
+    const cannotServe = error instanceof DriftError && error.drift.reason === "effect";
+    throw withReport(error, cannotServe ? "Record the agent again, and promote that session with --force." : advice);
   }
 }

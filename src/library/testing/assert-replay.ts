@@ -33,10 +33,11 @@ export async function assertReplay<Result, T extends Tools = Tools, Model = AnyM
 /** A test runner shows only the message. */
 export function withReport(error: unknown, advice?: string): unknown {
   if (!(error instanceof DriftError)) return error;
-  const { message, cause } = error;
+  // The stack is read first, since V8 may write its heading only then.
+  const { message, cause, stack } = error;
   const report = explainRewindError(cause ? new Error(message) : error);
   error.message = advice ? `${report}\n\n${advice}` : report;
-  error.stack = error.stack?.replace(message, () => error.message);
+  error.stack = stack?.replace(message, () => error.message);
   return error;
 }
 
