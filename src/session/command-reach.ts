@@ -5,7 +5,7 @@ const REACHES = ["machine", "repository", "reads", "anything"] as const;
 export type Reach = (typeof REACHES)[number];
 
 const ARGUMENTS = String.raw`( +(2>(/dev/null|&1)|('[^']*'|"[^"$\x60\\]*"|[^\s;&|<>$\x60()'"\\])+))*`;
-const GIT = String.raw`git( --no-optional-locks| --no-pager| -c [\w.]+=\w*)*`;
+const GIT = String.raw`git( --no-optional-locks| --no-pager| -c [\w.]+=(false|off)?)*`;
 const command = (start: string) => new RegExp(`^(${start})${ARGUMENTS}$`);
 
 /** Commands that only keep the machine awake. */

@@ -63,6 +63,7 @@ describe("the reach of a command line", () => {
       "ls & rm x",
       "git diff --output=x",
       "lsof",
+      "git -c core.fsmonitor=reboot status",
     ],
   };
   it("is known only for plain commands that change nothing", () => {

@@ -166,9 +166,9 @@ export class Fork {
     const reuse = this.answers.find(call, found, redactor);
     if ("step" in reuse) return { from: "recording", step: reuse.step, call };
     const { stale, paths = [] } = reuse;
+    const mayLook = stale && isLastLook(this.parent, stale) && this.answers.files?.isSafeForGit();
     const { toolMiss } = this.options;
-    if (afterFork === "reuse" || toolMiss === "live" || (stale && isLastLook(this.parent, stale)))
-      return { from: "live", call };
+    if (afterFork === "reuse" || toolMiss === "live" || mayLook) return { from: "live", call };
     const otherFiles = stale ? ` on other files (${paths[0] ?? "the git repository"} differs)` : "";
     const actual = describeCall(call) + otherFiles;
     if (toolMiss === "error") return { stop: { reason: "toolMiss", step: this.forkedAt ?? 0, actual } };

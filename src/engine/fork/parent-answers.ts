@@ -18,6 +18,8 @@ export interface ForkFiles {
   leave(step: number): void;
   /** How the files that a command or a tool of the parent may have used differ in the fork. */
   differenceAt(step: Step): { paths: string[]; repository: boolean };
+  /** False if git could take files of the workspace, which a stranger may have written, for a repository with settings. */
+  isSafeForGit(): boolean;
 }
 
 /** `stale` is a step with the same request, whose answer came from other files than the fork has. */
@@ -75,7 +77,8 @@ export class ParentAnswers {
 /** Whether the step is a look at the repository on the agent's way out. That has no effect, like reading a file. */
 export function isLastLook(parent: Session, step: Step): boolean {
   const isAtExit = !parent.steps.slice(step.step).some(({ kind }) => kind === "model");
-  return isAtExit && readProcessStep(step)?.line.startsWith("git ") === true && reachOfStep(step) !== "anything";
+  const { line = "", folder } = readProcessStep(step) ?? {};
+  return isAtExit && folder === "." && /^git [^;&|]*$/.test(line) && reachOf(line) !== "anything";
 }
 
 /** Whether a fork that has changed other files than its parent could miss this step. */

@@ -52,6 +52,7 @@ export class Project {
     const files = {
       leave: (step: number) => this.safely(() => fork.leave(step)),
       differenceAt: (step: Step) => this.safely(() => fork.differenceAt(step)) ?? { paths: [], repository: true },
+      isSafeForGit: () => outsideRuns(() => !fs.existsSync(path.join(this.madeWorkspace ?? "", "HEAD"))),
     };
     run.fork.useFiles(files, (text) => run.files?.suppliedText(text) || outsideRuns(() => fork.hasSupplied(text)));
   }

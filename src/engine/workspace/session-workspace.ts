@@ -1,4 +1,5 @@
 /** The workspace of a stored session, for those who come after its run. */
+
 import fs from "node:fs";
 import path from "node:path";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
@@ -6,7 +7,9 @@ import { RewindError } from "../../base/errors.js";
 import { readHistory, withCauses } from "../../session/changes.js";
 import { Roots, rootFolders } from "../../session/roots.js";
 import type { Session } from "../../session/session.js";
+import { PACKAGES } from "./commit-baseline.js";
 import { Copier } from "./copier.js";
+import { entriesOf } from "./disk.js";
 import { cannotMake } from "./fork-workspace.js";
 import { baseOf, withBase } from "./history.js";
 import { makeWorkspace, type Workspace, type WorkspacePlan } from "./make-workspace.js";
@@ -37,7 +40,8 @@ export function writeCheckout(session: Session, step: number, out: string, place
     const plan = planOfSession(session, step, scratch, place);
     const into = path.join(scratch, "tree");
     const workspace = makeWorkspace({ ...plan, into, ours: [...plan.ours, out], projectOnly: true });
-    new Copier(workspace.copy).fill((folder) => path.basename(folder) !== "node_modules" || !removeEmpty(folder));
+    new Copier(workspace.copy).fill((folder) => path.basename(folder) !== PACKAGES);
+    for (const [, packages] of workspace.copy.waiting) if (entriesOf(packages).length === 0) fs.rmdirSync(packages);
     const { folder, missing, warnings } = workspace;
     for (const name of fs.readdirSync(folder)) fs.renameSync(path.join(folder, name), path.join(out, name));
     return { missing, warnings: [...sourceWarnings(session, workspace), ...warnings] };
@@ -46,11 +50,6 @@ export function writeCheckout(session: Session, step: number, out: string, place
   } finally {
     fs.rmSync(scratch, { recursive: true, force: true });
   }
-}
-
-function removeEmpty(folder: string): boolean {
-  if (fs.readdirSync(folder).length === 0) fs.rmdirSync(folder);
-  return true;
 }
 
 function sourceWarnings(session: Session, { today }: Workspace): string[] {

@@ -103,12 +103,14 @@ export class Tracker {
   scan(): JsonObject[] {
     return this.update(() => {
       const { root, redactor } = this.options;
-      const { compared, nested, walked } = this.memory;
+      const { compared, nested, walked, refused } = this.memory;
       const disk = new Disk(root);
       const dirty = compared ? this.baselineOf(compared).differing() : [];
       for (const cloned of dirty.filter((name) => !this.known.has(name) && this.hasGit(name))) {
         nested.push(cloned);
-        walked.push(cloned);
+        const isModest = disk.walk(cloned, this.isSkipped, LIMITS.watchedFiles);
+        (isModest ? walked : refused).push(cloned);
+        if (!isModest) this.tooMany("files outside git");
       }
       const names = [...dirty, ...walked.flatMap((top) => disk.walk(top, this.isSkipped) ?? [])];
       const repository = new RepositoryLog(this.memory, root, redactor).next();
