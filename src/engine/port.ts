@@ -82,7 +82,7 @@ export class Port {
   cannotServe(actual: string, why: string): void {
     const { run } = this.scope;
     if (run.player && !this.effects?.runEffects)
-      throw run.stop({ reason: "effect", step: run.player.dueStep, actual, why });
+      throw run.stop({ reason: "effect", step: run.player.dueStep, actual: run.redactor.text(actual), why });
     run.gap(`It lacks ${actual}, since ${why}.`);
   }
 

@@ -133,7 +133,7 @@ export class Run implements RunCore {
     const open: OpenCall = new OpenCall(answer, recording, this, () => this.closed(open, overtaken));
     this.open.add(open);
     if (!scope.tool) this.files?.stepBegan(open, call?.kind, call?.body.data);
-    if (call) this.project?.stepBegan(open, call, scope.tool);
+    if (call) this.project?.stepBegan(open, call);
     return open;
   }
 

@@ -7,7 +7,7 @@ import { redactedWords } from "../../session/portable.js";
 import type { Step } from "../../session/step.js";
 import { type Boundary, type BoundaryHost, interceptInRuns, type MethodCall } from "../boundary.js";
 import { spawner, stdioOf } from "../processes/install.js";
-import { withVariables } from "../processes/launch.js";
+import { skipLineage, withVariables } from "../processes/launch.js";
 import type { SpawnOptions } from "../processes/real-child.js";
 import { commandOf, isPipe } from "../processes/stand-in.js";
 import { framesAbove, ownerOf } from "../stack.js";
@@ -52,6 +52,7 @@ function spawnChild({ self: child, args, proceed }: MethodCall<ChildProcess>, po
     return result;
   }
 
+  skipLineage(options, port);
   const conversation = converse(child, start, port, () => {
     proceed([{ ...options, isServer: true }]);
     commandOf(child)?.discard();

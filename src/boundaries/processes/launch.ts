@@ -1,12 +1,16 @@
 /** Decides what a child process is, whichever way it is started, and how to start it for real. */
+
 import fs from "node:fs";
 import path from "node:path";
+import { secretEnvNames } from "../../../exporters/redaction/secret-names.js";
 import { type Command, outsideRuns, type Port } from "../../engine/port.js";
 import { joiningVariables, nextLineage, STAYS_OUT } from "../children/joining.js";
 import { isCalledByLoader } from "../children/loader.js";
 import { runAgainClaims } from "../children/variables.js";
 import { nodeChild, roleOf } from "./own-node.js";
 import { withRealPids } from "./pids.js";
+
+const MIN_SECRET_LENGTH = 8;
 
 /** As Node hands it to the system. `args` starts with the name that the child is to see as its own. */
 export interface Launch {
@@ -38,13 +42,13 @@ export interface Plan {
 export function planLaunch(port: Port | undefined, asked: Launch, wiring: Wiring): Plan {
   // Node takes any value as an argument.
   const given = { ...asked, args: asked.args.map(String) };
-  const { effects, process: self } = port ?? {};
-  if (!port || !self || isCalledByLoader()) return { launch: withVariables(given, STAYS_OUT) };
+  if (!port || isCalledByLoader()) return { launch: withVariables(given, STAYS_OUT) };
+  const { effects, process: self } = port;
   const isInTool = port.tool !== undefined;
   const cwd = path.resolve(given.cwd || ".");
   const runsAsBefore = effects?.runEffects && effects.from && !effects.from.facts.roots;
   if (runsAsBefore) port.gap("Its commands ran for real, and were not recorded.");
-  if (!effects || self.insideTool || runsAsBefore) return { launch: joined(given, nextLineage(isInTool)) };
+  if (!effects || !self || self.insideTool || runsAsBefore) return { launch: joined(given, nextLineage(isInTool)) };
 
   const request = { words: [given.file, ...given.args.slice(1)], cwd, input: wiring.input };
   const child = isInTool || wiring.isCommand ? undefined : nodeChild(request.words, effects.roots.asActual(cwd));
@@ -52,10 +56,8 @@ export function planLaunch(port: Port | undefined, asked: Launch, wiring: Wiring
   const role = child && lineage ? roleOf({ ...child, lineage, isBound: wiring.isBound }, request, port) : "command";
   if (role === "own" && lineage) return { launch: joined(inActualFolders(given, cwd, port), lineage), lineage };
 
+  hideSecrets(variablesOf(given), port);
   const command = port.command(request, wiring.reading);
-  if (command.start.uncaptured) {
-    port.warn("A command wrote straight to the terminal when it was recorded, so that output is not shown again.");
-  }
   if (!command.isLive) return { command, launch: given };
   if (role === "undecided" && lineage) {
     command.discardIf(() => self.isClaimed(runAgainClaims(lineage).at(-1) ?? ""));
@@ -65,6 +67,19 @@ export function planLaunch(port: Port | undefined, asked: Launch, wiring: Wiring
     command,
     launch: outsideRuns(() => liveLaunch({ ...given, cwd: command.relocation ? cwd : given.cwd }, command, port)),
   };
+}
+
+/** A Node child that replay will not start has its number all the same, so that the later ones keep theirs. */
+export function skipLineage({ file, args, cwd }: Launch, port: Port): void {
+  if (!port.tool && nodeChild([file, ...args.slice(1).map(String)], path.resolve(cwd || "."))) nextLineage(false);
+}
+
+/** The agent may give a child a key that is not among its own variables. */
+function hideSecrets(env: NodeJS.ProcessEnv, { redactor }: Port): void {
+  for (const name of secretEnvNames(env, redactor.rules)) {
+    const value = env[name] ?? "";
+    if (value.trim().length >= MIN_SECRET_LENGTH) redactor.addSecret(name, value);
+  }
 }
 
 function liveLaunch(given: Launch, command: Command, port: Port): Launch {

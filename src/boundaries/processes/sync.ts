@@ -1,7 +1,8 @@
 /** `spawnSync`, `execSync` and `execFileSync`, at the binding that they share, so that Node builds their results and errors. */
+import childProcess from "node:child_process";
 import { getSystemErrorName } from "node:util";
 import { type ChildEvent, type Command, outsideRuns, type Port, real } from "../../engine/port.js";
-import { type BoundaryHost, intercept } from "../boundary.js";
+import { type BoundaryHost, intercept, interceptInRuns } from "../boundary.js";
 import { type Launch, planLaunch } from "./launch.js";
 import { OutputCopies, outputTo, pause, streamName } from "./passed-output.js";
 import { commandPid, forgetPid } from "./pids.js";
@@ -30,7 +31,16 @@ export function captureSyncCalls(host: BoundaryHost): void {
     const { command, launch } = planLaunch(port, given, { reading: [], input });
     return command && port ? runCommand(command, { ...given, ...launch }, port, run) : run({ ...given, ...launch });
   });
-  host.patch(syncBinding(), "spawn", spawn);
+  // Node's permission model hides the binding.
+  if (!process.permission) {
+    host.patch(syncBinding(), "spawn", spawn);
+    return;
+  }
+  const refuse = interceptInRuns(({ args: [file], proceed }, port) => {
+    port.cannotServe(`the command ${file}`, "synchronous commands are not recorded under Node's permission model");
+    return proceed();
+  });
+  for (const name of ["spawnSync", "execSync", "execFileSync"] as const) host.patch(childProcess, name, refuse);
 }
 
 function runCommand(command: Command, launch: SyncLaunch, port: Port, run: Run): SyncResult {

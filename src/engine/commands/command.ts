@@ -17,6 +17,8 @@ import { Relocation } from "./relocation.js";
 import { readTranscript, type Start, Transcript } from "./transcript.js";
 
 const NAME_LENGTH = 60;
+const UNCAPTURED =
+  "A command wrote straight to the terminal, so replay does not show that output. To keep it, record with the output piped.";
 
 /** A command as the agent gave it. */
 export interface CommandRequest {
@@ -188,6 +190,7 @@ export class Command {
 
   private end(): void {
     this.playback?.stop();
+    if (this.start.uncaptured && !this.call.ended && !this.call.isUnwanted?.()) this.run.warn(UNCAPTURED);
     this.call.end(this.call.partial);
   }
 

@@ -30,7 +30,8 @@ export class Playback {
   /** How many bytes of each input lie before `position`. */
   private readonly passed = new Map<string, number>();
   private readonly outputs = new Map<string, { whole: Buffer; offset: number }>();
-  private isKilled = false;
+  /** How many signals the agent has sent that no recorded one has been matched with. */
+  private signals = 0;
   private isQueued = false;
   private isStopped = false;
   private endHold: (() => void) | undefined;
@@ -65,7 +66,7 @@ export class Playback {
   }
 
   private kill(signal: string): void {
-    this.isKilled = true;
+    this.signals++;
     const has = (type: string) => this.events.some((event) => event.type === type);
     const { run, player } = this.context;
     if (has("exit")) {
@@ -122,7 +123,7 @@ export class Playback {
   }
 
   private hasHappened(event: AgentEvent): boolean {
-    if (event.type === "kill") return this.isKilled;
+    if (event.type === "kill") return this.signals > 0 && this.signals-- > 0;
     const input = this.inputOf(event.stream);
     if (event.type === "in-end") return input.ended;
     const end = (this.passed.get(event.stream) ?? 0) + event.bytes.length;

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { isWithin, type Roots, replaceFolders } from "../../session/roots.js";
 import type { RunFiles } from "../files/run-files.js";
+import { outsideRuns } from "../shared-state.js";
 
 type Pair = readonly [from: string, to: string];
 
@@ -28,7 +29,7 @@ export class Relocation {
   /** A word of the command, its folder or its input, as the child must get it. */
   inward(text: string): string {
     const actual = this.roots.asActual(text);
-    for (const [file] of actual.matchAll(ABSOLUTE_PATH)) this.findInOverlay(file);
+    for (const [file] of actual.matchAll(ABSOLUTE_PATH)) outsideRuns(() => this.findInOverlay(path.resolve(file)));
     return replaceFolders(actual, this.moved);
   }
 
@@ -52,10 +53,9 @@ export class Relocation {
     const { files } = this;
     if (!files || isWithin(this.roots.actual.project, file) || isWithin(file, this.roots.actual.project)) return;
     if (this.moved.some(([from]) => from === file)) return;
-    const wasWritten = (one: string) => files.isChangedByRun(one) && fs.existsSync(files.realPath(one));
-    const folder = path.dirname(file);
-    const isInNewFolder = () => !fs.existsSync(folder) && fs.existsSync(files.realPath(folder));
-    if (wasWritten(file) || isInNewFolder()) this.moved.push([file, files.realPath(file)]);
+    const isOnlyInOverlay = (one: string) => !fs.existsSync(one) && fs.existsSync(files.realPath(one));
+    const isInOverlay = files.isWritten(file) || isOnlyInOverlay(file) || isOnlyInOverlay(path.dirname(file));
+    if (isInOverlay) this.moved.push([file, files.realPath(file, { change: "edit" })]);
   }
 }
 

@@ -23,6 +23,7 @@ describe("a command on replay", () => {
       console.log(String(execFileSync("wc", ["-c"], { input: "four" })).trim());
       const key = process.env.OPENAI_API_KEY;
       sh("echo " + key);
+      execSync("echo $CHILD_SECRET", { env: { CHILD_SECRET: "only" + "-the-child" } });
       await text(spawn("sh", ["-c", "printf %.6s $OPENAI_API_KEY; sleep .02; printf $OPENAI_API_KEY | cut -c7-10 | tr -d '\\\\n'; sleep .02; echo $OPENAI_API_KEY | cut -c11-"]).stdout);
       const cat = spawn("cat");
       const lines = createInterface(cat.stdout)[Symbol.asyncIterator]();
@@ -36,7 +37,9 @@ describe("a command on replay", () => {
     const { agent, stdout } = await roundTrip(source, await startProvider());
     expect(stdout).to.equal("true\n4\ntrue\ntrue\ntrue\n");
     const store = path.join(agent.cwd, ".rewind");
-    expect(allText(store)).not.to.include(API_KEY.slice(4)).and.not.to.include("23456789");
+    expect(allText(store))
+      .not.to.include(API_KEY.slice(4))
+      .and.not.to.match(/23456789|only-the-child/);
 
     const moved = agentProject(source);
     const elsewhere = await rewindInProcess(["--store", store, "replay", "s", "--", "node", "agent.mjs"], {
