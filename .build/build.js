@@ -69,6 +69,8 @@ const program = await build({
 });
 fs.writeFileSync("dist/metafile.json", JSON.stringify(program.metafile));
 
+fs.copyFileSync("dist/src/register-early.cjs", "dist/register-early.cjs");
+
 const page = await build({
   entryPoints: ["src/ui/page/main.tsx"],
   outdir: "dist/page",

@@ -20,7 +20,7 @@ function packageWithAcme() {
   const list = "REGISTERED = [openai, anthropic,";
   const vendorImport = `import { acme } from "${new URL("vendor/vendor.js", import.meta.url)}";\n`;
   let changed = 0;
-  for (const name of fs.readdirSync(path.join(ROOT, "dist")).filter((file) => file.endsWith(".js"))) {
+  for (const name of fs.readdirSync(path.join(ROOT, "dist")).filter((file) => /\.c?js$/.test(file))) {
     let code = fs.readFileSync(path.join(ROOT, "dist", name), "utf8");
     if (code.includes(list) && ++changed) code = code.replace(list, `${list} acme,`) + vendorImport;
     fs.writeFileSync(path.join(root, "dist", name), code);
@@ -84,8 +84,9 @@ describe("a vendor that is new files and one registration", () => {
   });
 
   it("has its key withheld from a replay", async () => {
-    const printsKey = ["--", "node", "-p", "process.env.ACME_API_KEY"];
-    await record("--", "node", "-e", "");
+    const call = `require("child_process").execSync("true");`;
+    const printsKey = ["--", "node", "-p", `${call} process.env.ACME_API_KEY`];
+    await record("--", "node", "-e", call);
     expect(await rewind("replay", "s", ...printsKey))
       .to.include("ACME_API_KEY")
       .and.not.include(KEY);

@@ -22,7 +22,7 @@ import {
 } from "../runner.js";
 import { turnsOf } from "../turns.js";
 import { Channel } from "./channel.js";
-import { leftoversOf, orphansOf, startGuardian } from "./guardian.js";
+import { type Guardian, leftoversOf, orphansOf, startGuardian } from "./guardian.js";
 import { prepareCommand, recordingNotice } from "./prepare-command.js";
 import { isOneProgram, refuseEffects, refuseOtherLanguage, refuseUncaptured } from "./refusals.js";
 import { offlineEnv, recordedEnv } from "./replay-env.js";
@@ -45,13 +45,16 @@ export function commandRunner(launch: Launch, { byTurns = false, proxy }: Comman
     const records = "into" in mode && proxy !== false;
     const childProxy = records ? await startChildProxy(channel, mode.into, launch.env) : undefined;
     const leftovers = leftoversOf(plan);
-    const guardian = startGuardian(channel, leftovers, childProxy?.server);
     const orphans = mode.kind === "record" ? undefined : () => orphansOf(channel, leftovers);
+    let guardian: Guardian | undefined;
     let stillProxied: Record<string, Target> | undefined;
     try {
       const start = async () => {
         const env = publishPlan(plan, channel, { ...launch, byTurns });
-        return runCommand(checkedLaunch(plan, { ...launch, env }), plan.signal, channel, orphans);
+        const running = runCommand(checkedLaunch(plan, { ...launch, env }), plan.signal, channel, orphans);
+        // After the agent, so that it adds nothing to the start-up.
+        guardian = startGuardian(channel, leftovers, childProxy?.server);
+        return running;
       };
       const ending = await start().finally(async () => {
         stillProxied = await childProxy?.close();
@@ -68,7 +71,7 @@ export function commandRunner(launch: Launch, { byTurns = false, proxy }: Comman
     } finally {
       // This also tells any process that is still running to stop writing, before the session is sealed.
       channel.close();
-      guardian.release(stillProxied);
+      guardian?.release(stillProxied);
     }
   }
 }

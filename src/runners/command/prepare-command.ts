@@ -47,7 +47,7 @@ function joinScript(env: Env): string {
   const flag = shellWords([PRELOAD_FLAG]);
   const variables = RUN_VARIABLES.map((name) => `${name}=${shellWords([env[name] ?? ""])}`).join(" ");
   return [
-    `case $NODE_OPTIONS in *${flag}*) ;; *) export NODE_OPTIONS=${flag}"\${NODE_OPTIONS:+ $NODE_OPTIONS}" ;; esac`,
+    `case $NODE_OPTIONS in ${flag}*) ;; *) export NODE_OPTIONS=${flag}"\${NODE_OPTIONS:+ $NODE_OPTIONS}" ;; esac`,
     `[ "\${${CHANNEL_VARIABLE}+set}" ] || export ${variables}`,
     'exec "$@"',
   ].join("; ");

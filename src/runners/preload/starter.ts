@@ -52,7 +52,7 @@ export function watchScripts(channel: Channel): void {
     if (!channel.isOpen) return spawn.call(this, options);
     const given = Object.fromEntries((options.envPairs ?? []).map((pair) => pair.split(/(?<=^.[^=]*)=/)));
     const { NODE_OPTIONS: own = "" } = given;
-    const NODE_OPTIONS = own.includes(PRELOAD_FLAG) ? own : `${PRELOAD_FLAG} ${own}`.trim();
+    const NODE_OPTIONS = own.startsWith(PRELOAD_FLAG) ? own : `${PRELOAD_FLAG} ${own}`.trim();
     const [argv0 = options.file, ...rest] = options.args ?? [];
     const cwd = options.cwd ?? process.cwd();
     const { command, env, effects } = prepareCommand(

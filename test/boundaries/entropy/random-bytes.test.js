@@ -85,11 +85,11 @@ describe("facts of the machine", () => {
       console.log(JSON.stringify([memoryUsage(), memoryUsage.rss(), cpuUsage(), uptime(), resourceUsage(), performance.timeOrigin]));
       if (process.argv[2]) console.error("asked again:", os.hostname());
       ${ONE_STEP}`;
-    // It is loaded before the preload, as part of the machine.
+    // Under the name of a loader's set-up it is loaded before the preload, as part of the machine.
     const otherMachine = `const os = require("node:os"), { userInfo } = os;
       Object.assign(os, { hostname: () => "other", release: () => "0.1", userInfo: () => ({ ...userInfo(), username: "else" }) });`;
-    const agent = agentProject(source, undefined, { files: { "other.cjs": otherMachine } });
-    const { stdout } = await agent.record([], { env: { NODE_OPTIONS: "--require ./other.cjs" } });
+    const agent = agentProject(source, undefined, { files: { "tsx/dist/preflight.cjs": otherMachine } });
+    const { stdout } = await agent.record([], { env: { NODE_OPTIONS: "--require ./tsx/dist/preflight.cjs" } });
     expect(stdout).to.include('["other","0.1","else",');
     const replayed = await agent.rewind("replay", "s", "--", "node", "agent.mjs", "again");
     expect(replayed).to.include({ code: 0, stdout });

@@ -93,7 +93,7 @@ describe("the fork command", () => {
     expect([live(), await children()]).to.deep.equal([[], []]);
   });
 
-  it("warns of a tool that is not captured, and stops at a new HTTP call", async () => {
+  it("stops at a new HTTP call", async () => {
     const provider = await startServer((request, response) =>
       request.method === "GET"
         ? response.end("ok")
@@ -107,14 +107,14 @@ describe("the fork command", () => {
     const { agent, run, children } = await recorded(source, provider);
     const forked = await run(["fork", "s", "1", "--response", "elsewhere", "--json", ...AGENT]);
     expect(forked.code).to.equal(3);
-    expect(forked.stderr).to.include("run again for real: mail").and.include("--tool-miss live");
+    expect(forked.stderr).to.include("--tool-miss live").and.not.include("run again");
     expect(JSON.parse(forked.stdout)).to.deep.include({
       parent: { id: "s", step: 1 },
       tokensSpent: 0,
       divergedAtStep: 2,
     });
     expect(provider.requests).to.have.length(3);
-    expect(effectsOf(agent)).to.deep.equal(["mail", "mail"]);
+    expect(effectsOf(agent)).to.deep.equal(["mail"]);
     expect((await children()).map(({ sealed }) => sealed)).to.deep.equal([false]);
   });
 
