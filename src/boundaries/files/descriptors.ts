@@ -37,8 +37,15 @@ export const DESCRIPTOR_CALLS = new Map(
   Object.keys(USES).map((name) => [PREFIXED.includes(name) ? `f${name}` : name, name]),
 );
 
-/** The files that are open, by descriptor. `isReal` marks one that replay reads straight from the disk. */
-const openFiles = new Map<unknown, { file: string; isReal: boolean }>();
+interface OpenFile {
+  file: string;
+  /** Set when replay reads it straight from the disk. */
+  isReal: boolean;
+  opener: ReturnType<FileCall["caller"]>;
+}
+
+/** By descriptor. */
+const openFiles = new Map<unknown, OpenFile>();
 let areHandlesPatched = false;
 
 export function openCall(call: FileCall, host: BoundaryHost): Handling | undefined {
@@ -46,7 +53,11 @@ export function openCall(call: FileCall, host: BoundaryHost): Handling | undefin
   const access = handling?.accesses[0];
   if (!handling || !access) return handling;
   const done = (result: unknown) => {
-    const opened = { file: access.file, isReal: call.files.isRedirected && access.place === access.file };
+    const opened = {
+      file: access.file,
+      isReal: call.files.isRedirected && access.place === access.file,
+      opener: call.caller(),
+    };
     // The number may be that of a file which was closed past `node:fs`.
     if (access.mayBlock) openFiles.delete(isObject(result) ? result.fd : result);
     else if (typeof result === "number") openFiles.set(result, opened);
@@ -57,7 +68,7 @@ export function openCall(call: FileCall, host: BoundaryHost): Handling | undefin
 }
 
 /** Node does not export the class, so its methods are patched when the first one is made. */
-function watchHandle(handle: FileHandle, opened: { file: string; isReal: boolean }, host: BoundaryHost): void {
+function watchHandle(handle: FileHandle, opened: OpenFile, host: BoundaryHost): void {
   const { fd } = handle;
   openFiles.set(fd, opened);
   const wrapper = (name: string) =>
@@ -79,7 +90,11 @@ export function descriptorCall(name: string, call: FileCall, target = call.args[
   const isStreamed = /^(write|append)File$/.test(name) && isObject(data) && !ArrayBuffer.isView(data);
   if (!use) return {};
 
-  const access = call.files.access(opened.file, { ...use, ...usedBy(call), call: name, unrecorded: false });
+  const access = call.files.access(opened.file, {
+    ...use,
+    ...usedBy({ ...call, caller: () => opened.opener }),
+    call: name,
+  });
   const onCopy = () => {
     const values = target === call.args[0] ? call.args.slice(1) : call.args;
     return Reflect.apply(fs[`${name as "chmod"}Sync`], fs, [access.place, ...values]);

@@ -6,6 +6,7 @@ import { isSecretName } from "../../../exporters/redaction/secret-names.js";
 import type { Port } from "../../engine/port.js";
 import { readNotes } from "../../session/notes.js";
 import type { Boundary } from "../boundary.js";
+import { framesAbove, ownerOf, type StackTop } from "../stack.js";
 import { keepCloneable } from "./cloning.js";
 
 /** They say how a process starts or where things are on this machine, and a stranger's session must not choose that. */
@@ -34,18 +35,21 @@ export const variables: Boundary = {
     /** Copying the whole environment reads each name in turn, which is not reading it by name. */
     let listed: PropertyKey[] = [];
 
-    const read = (env: NodeJS.ProcessEnv, name: PropertyKey): string | undefined => {
+    const read = (env: NodeJS.ProcessEnv, name: PropertyKey, trap: StackTop): string | undefined => {
       const value = Reflect.get(env, name);
       if (listed.at(-1) === name) listed.pop();
       else if (typeof name === "string" && !(name in Object.prototype) && name !== "toJSON") {
         const port = host.port();
-        if (port?.effects && !NOT_RECORDED.test(name)) return variable(port, name, value, setHere.has(name));
+        if (port?.effects && !NOT_RECORDED.test(name) && isAgents(name, trap))
+          return variable(port, name, value, setHere.has(name));
       }
       return value;
     };
+    const get = (env: NodeJS.ProcessEnv, name: PropertyKey): unknown => read(env, name, get);
+    const has = (env: NodeJS.ProcessEnv, name: PropertyKey): boolean => read(env, name, has) !== undefined;
     const handler: ProxyHandler<NodeJS.ProcessEnv> = {
-      get: read,
-      has: (env, name) => read(env, name) !== undefined,
+      get,
+      has,
       ownKeys(env) {
         listed = host.port() ? Object.keys(env).reverse() : [];
         void Promise.resolve().then(() => listed.splice(0));
@@ -65,6 +69,19 @@ export const variables: Boundary = {
     keepCloneable(host, process.env, env);
   },
 };
+
+const readByAgent = new Set<string>();
+
+/** Node's own variables, and ours, are not the agent's input. The stack is read only until the agent has asked once. */
+function isAgents(name: string, trap: StackTop): boolean {
+  if (readByAgent.has(name)) return true;
+  const script =
+    framesAbove(trap)
+      .find((frame) => frame.getFileName())
+      ?.getFileName() ?? "";
+  if (!["node:", "rewind-otel"].includes(ownerOf(script))) readByAgent.add(name);
+  return readByAgent.has(name);
+}
 
 /** What the agent gets for a variable whose value is `live`. */
 function variable(port: Port, name: string, live: string | undefined, isOwn: boolean): string | undefined {

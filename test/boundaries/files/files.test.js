@@ -251,7 +251,7 @@ describe("files", () => {
 });
 
 describe("variables", () => {
-  it("serves one that is missing, names one that changed, and stores none that was not read by name", async () => {
+  it("serves one that is missing, names one that changed, and stores none that was not read by name [both Nodes]", async () => {
     const env = { TONE: "dry", UNREAD: "not-for-the-session", SOME_ID: "a1b2c3d4e5f6a7b8c9d0" };
     const { at, replays, drifts } = await record(
       `import { env } from "node:process";
@@ -264,6 +264,8 @@ describe("variables", () => {
     );
     expect(allText(at(".rewind")))
       .to.include("TONE")
+      .and.not.include("WATCH_REPORT")
+      .and.not.include("./agent.mjs")
       .and.not.include(env.UNREAD)
       .and.not.include(env.SOME_ID);
     await replays();
