@@ -1,5 +1,6 @@
 import { randomInt } from "node:crypto";
 import fs from "node:fs";
+import os from "node:os";
 import { asObject } from "../../base/json.js";
 import { packageSite } from "../../engine/port.js";
 import { type Boundary, interceptInRuns } from "../boundary.js";
@@ -59,11 +60,9 @@ export const files: Boundary = {
     const runFiles = host.port()?.files;
     if (!runFiles?.isRedirected) return;
     // The process may really be in the shadow tree, in a workspace, or in another checkout than the recorded one.
-    host.patch(
-      process,
-      "cwd",
-      interceptInRuns(({ proceed }, port) => port.files?.places.shown(proceed() as string) ?? proceed()),
-    );
+    const shown = interceptInRuns(({ proceed }, port) => port.files?.places.shown(proceed() as string) ?? proceed());
+    host.patch(process, "cwd", shown);
+    host.patch(os, "homedir", shown);
     redirectSocketFiles(host);
     loadThroughOverlay(host, runFiles);
   },

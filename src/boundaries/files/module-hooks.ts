@@ -1,5 +1,5 @@
 /**
- * Lets `import` find code that is only in the overlay, or that the agent names by the recorded project folder. On older
+ * Lets `import` find code that is only in the overlay, or that the agent names by a recorded root folder. On older
  * versions of Node this file runs in the loader's own thread, so it imports nothing of ours.
  */
 import { hash } from "node:crypto";
@@ -13,8 +13,8 @@ const { existsSync, openSync, readFileSync, closeSync } = fs;
 export interface ModulePlaces {
   /** Holds a link to each module that the run has written, named by `linkTo`. */
   links: string;
-  shownProject: string;
-  project: string;
+  /** Each root folder that the agent knows by another name. */
+  shownFolders: [actual: string, shown: string][];
 }
 
 type Next<Result> = (target: string, context: object) => Result;
@@ -30,9 +30,18 @@ export function linkTo(file: string): string {
 }
 
 export function actualPath(file: string): string {
-  const { shownProject, project } = places;
-  const isOurs = `${file}${path.sep}`.startsWith(project + path.sep) && project.length > shownProject.length;
-  return file.startsWith(shownProject + path.sep) && !isOurs ? project + file.slice(shownProject.length) : file;
+  const pairs = places.shownFolders.flatMap(
+    ([actual, shown]) =>
+      [
+        [actual, actual],
+        [shown, actual],
+      ] as const,
+  );
+  const [from = "", to = ""] =
+    pairs.sort(([a], [b]) => b.length - a.length).find(([one]) => file.startsWith(one + path.sep)) ?? [];
+  // The agent may be installed in a folder that was a root when recording.
+  const isInstalled = file.includes(`${path.sep}node_modules${path.sep}`) && existsSync(path.dirname(file));
+  return isInstalled ? file : to + file.slice(from.length);
 }
 
 export function isWritten(file: string): boolean {
@@ -43,7 +52,8 @@ export function resolve(specifier: string, context: { parentURL?: string }, next
   const url = /^(\.{0,2}\/|file:)/.test(specifier) ? URL.parse(specifier, context.parentURL ?? "file:///") : null;
   if (url?.protocol !== "file:") return next(specifier, context);
   const [given, suffix] = [fileURLToPath(url), url.search + url.hash];
-  const file = actualPath(given);
+  // A relative path starts from a module that is where it says.
+  const file = specifier.startsWith(".") ? given : actualPath(given);
   if (isWritten(file)) return { url: pathToFileURL(file).href + suffix, shortCircuit: true };
   const moved = specifier.startsWith("file:") || suffix ? pathToFileURL(file).href + suffix : file;
   return next(file === given ? specifier : moved, context);

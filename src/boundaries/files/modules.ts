@@ -16,16 +16,16 @@ let isHooked = false;
 
 /** The hooks for `import` may cost a thread, so they wait until there is something for them to do. */
 export function loadThroughOverlay(host: BoundaryHost, files: Files): void {
-  const { tree, project, shownProject } = files.places;
-  places = { links: `${tree}.modules`, project, shownProject };
+  const { tree, shownFolders } = files.places;
+  places = { links: `${tree}.modules`, shownFolders };
   hooks.initialize(places);
-  if (shownProject !== project || fs.existsSync(places.links)) hookImports();
+  if (shownFolders.some(([actual, shown]) => actual !== shown) || fs.existsSync(places.links)) hookImports();
 
   const resolveRequired = intercept(({ args: [request, parent, ...rest], proceed }) => {
     const from = (parent as Module | null)?.filename;
     if (typeof request !== "string" || !(path.isAbsolute(request) || (from && request[0] === "."))) return proceed();
     const given = path.resolve(path.dirname(from ?? ""), request);
-    const file = hooks.actualPath(given);
+    const file = path.isAbsolute(request) && from ? hooks.actualPath(given) : given;
     const isThere = (one: string) => files.isWritten(one) && files.entry(one).type === "file";
     const written = IMPLIED.map((ending) => file + ending).find(isThere);
     return written ?? proceed([file === given ? request : file, parent, ...rest]);

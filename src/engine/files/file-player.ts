@@ -25,6 +25,8 @@ interface Progress {
   looks: number;
   state?: FileState;
   hasNames?: boolean;
+  /** A listing that is due, and waits for the agent to list the folder. */
+  names?: FileState["names"];
   hasStat?: boolean;
   /** Set when the agent gets the user's file and not the recorded one. */
   isEdited?: boolean;
@@ -35,6 +37,7 @@ export interface PlayerParts {
   overlay: Overlay;
   stored: StoredFiles;
   times: ChangeTimes;
+  written: { readonly sinceCommand: ReadonlySet<string> };
   project?: { readonly changedPaths: ReadonlySet<string> };
 }
 
@@ -94,6 +97,10 @@ export class FilePlayer {
       if (!isAhead) progress.looks = Math.max(progress.looks, state.when[2]);
       this.apply(file, stored, state, progress);
     }
+    if (need === "names" && progress.names) {
+      this.list(file, stored, progress.names);
+      progress.names = undefined;
+    }
     if (need === "content" && contents.get(progress.state?.version ?? -1) === null)
       this.requireOnDisk(file, stored, progress);
   }
@@ -113,12 +120,12 @@ export class FilePlayer {
 
   private apply(file: string, stored: string, state: FileState, progress: Progress): void {
     if (state.version !== progress.state?.version) {
-      Object.assign(progress, { hasNames: false, hasStat: false });
+      Object.assign(progress, { hasNames: false, hasStat: false, names: undefined });
       if (!state.own) progress.isEdited ||= !this.restore(file, stored, state, progress.history);
     }
     progress.state = state;
     if (progress.isEdited) return;
-    if (state.names) this.list(file, stored, state.names);
+    progress.names = state.names ?? progress.names;
     if (state.stat && this.parts.overlay.entry(file).type !== "absent")
       this.parts.overlay.showStat(file, statOf(state));
     progress.hasNames ||= state.names !== undefined;
@@ -144,6 +151,10 @@ export class FilePlayer {
       this.report(stored, state.type === "absent" ? "added" : "changed", cluesTo(recorded, current));
       return false;
     }
+    if (state.type === "absent") {
+      this.remove(file);
+      return true;
+    }
     const mode = Number(statField(statOf(state), "mode"));
     this.parts.overlay.put(file, {
       type: state.type,
@@ -158,6 +169,11 @@ export class FilePlayer {
     return true;
   }
 
+  /** A command cannot have removed what the agent wrote after it, so such a state is only out of step. */
+  private remove(file: string): void {
+    if (!this.parts.written.sinceCommand.has(file)) this.parts.overlay.put(file, { type: "absent" });
+  }
+
   private list(folder: string, stored: string, recorded: NonNullable<FileState["names"]>): void {
     const { overlay } = this.parts;
     const names: Names = new Map(recorded.flatMap(([name, type]) => (type === "own" ? [] : [[name, type] as const])));
@@ -170,7 +186,7 @@ export class FilePlayer {
     for (const name of overlay.names(folder).keys()) {
       const isKnown = earlier?.has(name) || this.isChanged(`${stored}/${name}`);
       const isShadowed = () => overlay.place(path.join(folder, name)) !== path.join(folder, name);
-      if (!listed.has(name) && isKnown && isShadowed()) overlay.put(path.join(folder, name), { type: "absent" });
+      if (!listed.has(name) && isKnown && isShadowed()) this.remove(path.join(folder, name));
     }
     for (const name of this.addedInputs(folder, stored, names)) {
       names.set(name, "file");

@@ -160,7 +160,8 @@ export class FileRecorder {
   }
 
   private listing(folder: string): [string, ListedType][] {
-    const isOwn = (name: string) => this.seen.get(path.join(folder, name))?.own && this.isOwn(path.join(folder, name));
+    const isOwn = (name: string) =>
+      this.seen.get(path.join(folder, name))?.writing || this.isOwn(path.join(folder, name));
     return [...this.host.view.names(folder)].map(([name, type]) => [name, isOwn(name) ? "own" : type]);
   }
 

@@ -18,8 +18,8 @@ export class Places {
   readonly project: string;
   /** Set once a fork has its workspace. */
   workspace: string | undefined;
-  /** The project folder as the agent is to know it. */
-  readonly shownProject: string;
+  /** The project and home folders, the inner one first, each with the name by which the agent is to know it. */
+  readonly shownFolders: [actual: string, shown: string][];
   /** Longest first. */
   private readonly aliases: [from: string, to: string][];
 
@@ -27,8 +27,15 @@ export class Places {
     const { actual, recorded } = roots;
     this.tree = path.join(scratch, "overlay");
     this.project = actual.project;
-    const isMoved = from !== undefined && recorded.project !== actual.project;
-    this.shownProject = isMoved && promptsName(from, recorded.project) ? recorded.project : actual.project;
+    const moved = (["project", "home"] as const).filter((name) => recorded[name] !== actual[name]);
+    const isNamed =
+      from !== undefined && moved.length > 0 && [recorded.project, recorded.home].some((one) => promptsName(from, one));
+    const shown = isNamed ? recorded : actual;
+    this.shownFolders = [
+      [actual.project, shown.project],
+      [actual.home, shown.home],
+    ];
+    this.shownFolders.sort(([a], [b]) => b.length - a.length);
     const names = Object.keys(actual) as (keyof RootFolders)[];
     this.aliases = [actual, recorded, ...roots.others]
       .flatMap((folders) => names.map((name): [string, string] => [folders[name], actual[name]]))
@@ -49,7 +56,10 @@ export class Places {
   /** A real path as the agent is to see it. */
   shown(place: string): string {
     const file = this.unshadow(place);
-    return isWithin(this.project, file) ? this.shownProject + file.slice(this.project.length) : file;
+    const [actual, shown] = this.shownFolders.find(([folder]) => isWithin(folder, file)) ?? ["", ""];
+    const isRoot = [actual, shown].some((folder) => path.dirname(folder) === folder);
+    // An installed package keeps its real path, by which the loader finds the packages that it needs.
+    return isRoot || (actual !== this.project && INSTALLED.test(file)) ? file : shown + file.slice(actual.length);
   }
 
   /** Where the run's own copy of a file is, or would be. */
@@ -92,7 +102,7 @@ export function isInstalled(storedPath: string): boolean {
 
 /** An agent that tells the model its folder may also send a hash of it, and gets answers that name it. */
 function promptsName({ steps }: Session, folder: string): boolean {
-  const requests = steps.filter(({ kind }) => kind === "model");
+  const requests = steps.filter(({ kind }) => kind === "model" || kind === "http");
   const searched = new Set([...requests.slice(0, REQUESTS_SEARCHED), ...requests.slice(-REQUESTS_SEARCHED)]);
   const inJson = JSON.stringify(folder).slice(1, -1);
   return (

@@ -51,7 +51,7 @@ export class RunFiles {
     const stored = new StoredFiles(roots, run.redactor, view);
     const written = new WrittenFiles(effects, stored);
     const times = new ChangeTimes(effects, view);
-    const player = overlay && new FilePlayer(run, { effects, overlay, stored, times, project });
+    const player = overlay && new FilePlayer(run, { effects, overlay, stored, times, written, project });
     const isChanged = (file: string, entry: Entry) =>
       player?.isChanged(stored.path(file)) ||
       times.isChanged(file, entry, places.isInWorkspace(file) ? this.fork?.madeAt : undefined);

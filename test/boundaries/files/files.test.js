@@ -180,7 +180,7 @@ describe("files", () => {
     const { agent, provider, recorded } = await record(
       `import { hash } from "node:crypto";
       const settings = path.join(os.homedir(), ".agent/settings.json");
-      await ask([process.cwd(), hash("sha1", process.cwd()), import.meta.dirname, settings, read(settings)].join(" "));
+      await ask([process.cwd(), hash("sha1", process.cwd() + process.env.HOME), path.relative(".", settings), import.meta.dirname, settings, read(settings)].join(" "));
       const named = (await ask(path.resolve("calc.js"))).match(/\\/\\S+calc.js/)[0];
       fs.writeFileSync(named, "a + b");
       console.log(read("calc.js"), fs.realpathSync("calc.js") === named);
@@ -229,7 +229,7 @@ describe("files", () => {
     const { agent, at } = await record(
       `for (const [, name, value] of read(".env").matchAll(/^(\\w+)=(.*)$/gm)) process.env[name] = value;
       const { local } = JSON.parse(read("auth.json"));
-      const told = [process.env.AGENT_MODEL, process.env.INTERNAL, local.type, local.key, local.access, read("config.yaml"), execSync("cat deep/.env")];
+      const told = [process.env.AGENT_MODEL, process.env.INTERNAL, local.type, process.env[local.key] ?? local.key, process.env[local.access], local.access, read("config.yaml"), execSync("cat deep/.env")];
       console.log(await ask(told.join(" ")));`,
       {
         ".env": `AGENT_MODEL=gpt-4o-mini\r\nINTERNAL=${keys[0]}\r\n# OLD_TOKEN=${keys[1]}\r\nDATABASE_URL=postgres://me:${keys[4]}@db/x\r\n`,
@@ -258,7 +258,7 @@ describe("variables", () => {
       const copy = { ...process.env };
       Object.entries(env);
       execSync("true");
-      console.log(await ask([env.TONE, "LOUD" in process.env, Boolean(process.env.SOME_ID)].join()));`,
+      console.log(await ask([env.TONE, copy.TONE, "LOUD" in process.env, Boolean(process.env.SOME_ID)].join()));`,
       {},
       { env },
     );
