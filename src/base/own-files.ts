@@ -18,6 +18,7 @@ export const ENTRY_POINTS = {
 };
 
 const OTHER_FILES = {
+  "register-early": "register-early.cjs",
   "page-script": "page/main.js",
   "page-style": "page/main.css",
   "demo-agent": "../examples/demo/agent.mjs",

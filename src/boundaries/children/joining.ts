@@ -23,7 +23,7 @@ export function joiningVariables(lineage: string, nodeOptions = "", step?: objec
   return {
     ...inherited,
     ...(step && { [STEP_VARIABLE]: JSON.stringify(step) }),
-    NODE_OPTIONS: nodeOptions.includes(PRELOAD_FLAG) ? nodeOptions : `${PRELOAD_FLAG} ${nodeOptions}`.trim(),
+    NODE_OPTIONS: nodeOptions.startsWith(PRELOAD_FLAG) ? nodeOptions : `${PRELOAD_FLAG} ${nodeOptions}`.trim(),
     [LINEAGE_VARIABLE]: lineage,
   };
 }

@@ -1,5 +1,5 @@
 /** The environment through which a process joins the run of the one that started it. */
-import { ownUrl } from "../../base/own-files.js";
+import { ownPath, ownUrl } from "../../base/own-files.js";
 
 /** Names the folder through which the run's processes talk to the launcher. Empty for a child that is kept out. */
 export const CHANNEL_VARIABLE = "REWIND_CHANNEL";
@@ -11,7 +11,7 @@ export const STEP_VARIABLE = "REWIND_STEP";
 export const INSIDE_TOOL = "t";
 
 export const PRELOAD_URL = ownUrl("register");
-export const PRELOAD_FLAG = `--import=${PRELOAD_URL}`;
+export const PRELOAD_FLAG = `--require=${JSON.stringify(ownPath("register-early"))} --import=${PRELOAD_URL}`;
 
 /** The names to claim for a process that must run again on replay: its own, and one for each of its ancestors. */
 export function runAgainClaims(lineage: string): string[] {

@@ -17,6 +17,13 @@ describe("launching an agent", () => {
     expect(stdout).to.include("You said hello");
   });
 
+  it("comes before a module that the user preloads with --require [both Nodes]", async () => {
+    const files = { "early.cjs": 'globalThis.append = require("node:fs").appendFileSync;' };
+    const command = ["node", "-r", "./early.cjs", "agent.mjs"];
+    const { agent } = await roundTrip(`${HELLO} append("log", "x");`, await startProvider(), { files, command });
+    expect(fs.readFileSync(path.join(agent.cwd, "log"), "utf8")).to.equal("x");
+  });
+
   it("replays an agent that was renamed", async () => {
     const provider = await startProvider();
     const { agent, stdout } = await roundTrip(HELLO, provider);
