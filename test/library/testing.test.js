@@ -23,7 +23,7 @@ describe("withRecording", () => {
     expect(fs.readdirSync(path.join(cwd, "test/recordings"))).to.deep.equal([]);
   });
 
-  it("captures a client made at import time through the preload, and else blocks it, even on an open connection", async () => {
+  it("captures a client made at import time, with the preload or without", async () => {
     const provider = await startProvider();
     const cwd = project({
       "client.mjs": `${ASK} export { ask };`,
@@ -32,14 +32,13 @@ describe("withRecording", () => {
         for (const _ of ["record", "replay"]) console.log(await withRecording(process.argv[2], () => ask("hi").catch(() => "swallowed")));`,
     });
     const run = (...args) => start(process.execPath, args, { cwd, env: provider.env }).done;
-    const [recorded, replayed] = (await run("--import", "rewind-otel/register", "a.mjs", "captured")).stdout.split(
-      "\n",
-    );
-    expect(replayed).to.equal(recorded).and.include("You said");
-
-    const blocked = await run("a.mjs", "blocked");
-    expect(blocked.code).to.equal(1);
-    expect(blocked.stderr).to.include("rewind-otel/register");
+    for (const args of [
+      ["--import", "rewind-otel/register", "a.mjs", "preloaded"],
+      ["a.mjs", "alone"],
+    ]) {
+      const [recorded, replayed] = (await run(...args)).stdout.split("\n");
+      expect(replayed).to.equal(recorded).and.include("You said");
+    }
     expect(provider.requests).to.have.length(2);
   });
 });

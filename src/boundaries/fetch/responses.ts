@@ -1,4 +1,6 @@
+import { decodeContent } from "../../../exporters/content-encoding.js";
 import type { BodyReader, WireRequest, WireResponse } from "../../engine/port.js";
+import { headerValue } from "../../session/exact-step.js";
 import type { HeaderList } from "../../session/step.js";
 
 /** The codings that `fetch` undoes, while leaving their headers in place. */
@@ -18,9 +20,25 @@ export function toFetchResponse({ head, body }: WireResponse, requestUrl: URL): 
   const { status, statusText, headers } = head;
   // The constructor refuses some statuses and reason phrases that servers do send, so they are set afterwards.
   const allowedStatus = status >= 200 && status < 600 ? status : 500;
-  const response = new Response(body && streamOf(body), { headers, status: allowedStatus });
+  const response = new Response(body && streamOf(decoded(body, headers)), { headers, status: allowedStatus });
   const url = head.url ?? requestUrl.href.slice(0, requestUrl.href.length - requestUrl.hash.length);
   return withFields(response, { status, statusText, url, redirected: head.url !== undefined, type: "basic" });
+}
+
+/** A step that another client recorded may hold the compressed bytes, which `fetch` never shows. */
+function decoded(body: BodyReader, headers: HeaderList): BodyReader {
+  const coding = headerValue(headers, "content-encoding");
+  if (!coding || !DECODED.test(coding)) return body;
+  let isRead = false;
+  const read = async () => {
+    if (isRead) return undefined;
+    isRead = true;
+    const chunks: Uint8Array[] = [];
+    for (let chunk = await body.read(); chunk; chunk = await body.read()) chunks.push(chunk);
+    const bytes = decodeContent(Buffer.concat(chunks), coding);
+    return bytes.length > 0 ? bytes : undefined;
+  };
+  return { read, cancel: (reason) => body.cancel(reason) };
 }
 
 function withFields(response: Response, fields: Partial<Response>): Response {

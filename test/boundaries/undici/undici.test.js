@@ -6,8 +6,8 @@ import path from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect } from "chai";
 import { buildSync } from "esbuild";
-import { roundTrip } from "../../support/agent.js";
-import { allText, ROOT, tempDir } from "../../support/cli.js";
+import { agentProject, roundTrip } from "../../support/agent.js";
+import { allText, project, ROOT, start, tempDir } from "../../support/cli.js";
 import { API_KEY, answerModel, nonce, startProvider, startServer } from "../../support/servers.js";
 
 /** A shared key needs no certificate, and fails unless the agent's TLS options are used. */
@@ -62,7 +62,7 @@ describe("undici", () => {
       import { wrapTool } from "rewind-otel";
       const { fetch, request, Agent, Client, Pool, RetryAgent, FormData, errors } = undici;
       const failure = (pending) => pending.then(() => "no error", (error) => error.cause ?? error);
-      const post = { method: "POST", body: chat("çay"), headers: { authorization: "Bearer hidden-value" } };
+      const post = { method: "POST", body: chat("çay"), headers: { authorization: "Bearer hidden" + "-value" } };
       const fetched = await fetch(base + "/v1/chat/completions", { ...post, dispatcher: new Agent() });
       console.log((await fetched.json()).choices[0].message.content);
       console.log(await answer(request(base + "/v1/chat/completions", post)));
@@ -126,6 +126,33 @@ describe("undici", () => {
     expect(steps.slice(0, 3).map(({ kind }) => kind)).to.deep.equal(["model", "model", "http"]);
     expect(steps.filter(({ within }) => within !== null).map(({ name }) => name.slice(-2))).to.deep.equal(["/b"]);
     expect(steps.filter(({ kind }) => kind !== "tool")).to.have.length(server.requests.length + 1);
+  });
+
+  it("serves a compressed response to the global fetch, when the agent has changed over to that", async () => {
+    const server = await startServer((_, response) =>
+      response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync(nonce())),
+    );
+    const print = "console.log(await (await fetch(process.env.SERVER_URL)).text());";
+    const agent = agentProject(`import { fetch } from "undici"; ${print}`, server);
+    const { stdout } = await agent.record();
+    agent.edit(print);
+    expect(stdout).to.match(/^[\da-f]{12}\n$/);
+    expect(await agent.replay()).to.include({ code: 0, stdout });
+  });
+
+  it("is blocked in a replay, even on an open connection, when its dispatcher is older than our import", async () => {
+    const server = await startServer((_, response) => response.end("live"));
+    const cwd = project({
+      "a.mjs": `await fetch("http://127.0.0.1:9").catch(() => {});
+        const { Client } = await import("undici");
+        const client = new Client(process.env.SERVER_URL);
+        const get = async () => (await client.request({ path: "/", method: "GET" })).body.text();
+        const { withRecording } = await import("rewind-otel/testing");
+        for (const _ of ["record", "replay"]) await withRecording("s", () => get().catch(() => "swallowed"));`,
+    });
+    const { code, stderr } = await start(process.execPath, ["a.mjs"], { cwd, env: server.env }).done;
+    expect(stderr).to.include("Replay blocked");
+    expect([code, server.requests.length]).to.deep.equal([1, 1]);
   });
 
   it("goes live with the agent's TLS options, proxy and Unix socket, and sends a fork's edit the same way", async () => {
