@@ -1,11 +1,12 @@
 import { isObject } from "../../../base/json.js";
 import { type AnyFunction, plainProperty } from "../../boundary.js";
-import { captureTool, type Framework } from "../capture-tool.js";
+import { captureTool, type Framework, isInstalledAgent } from "../capture-tool.js";
 
 type Tool = Record<string, unknown> & { execute: AnyFunction };
 
 /** The user's own `execute` behind each of ours, so that naming a tool replaces its wrapper and does not add one. */
 const bodies = new WeakMap<AnyFunction, AnyFunction>();
+const leftToRun = new WeakSet<AnyFunction>();
 
 /**
  * A tool here has no name of its own: it is the key in `tools`. So tools are captured where they are handed over, which
@@ -31,9 +32,10 @@ export const vercelAi: Framework = {
 };
 
 function makingTools(make: AnyFunction): AnyFunction {
-  return (...args) => {
+  return function makeTool(...args) {
     const tool = make(...args);
     if (!isTool(tool)) return tool;
+    if (isInstalledAgent(makeTool)) leftToRun.add(tool.execute);
     const label = [tool.name, tool.id, tool.title, tool.description].find((text) => text && typeof text === "string");
     return captured(tool, String(label ?? "tool"));
   };
@@ -69,6 +71,7 @@ function namedByKey(tools: Record<string, unknown>): Record<string, unknown> {
 }
 
 function captured(tool: Tool, name: string): Tool {
+  if (leftToRun.has(tool.execute)) return tool;
   const body = bodies.get(tool.execute) ?? tool.execute.bind(tool);
   const execute: AnyFunction = (...args) => captureTool({ name, input: args[0] }, () => body(...args));
   bodies.set(execute, body);
