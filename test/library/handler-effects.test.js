@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
+import { createRewind } from "rewind-otel";
 import { project, rewindInProcess, start } from "../support/cli.js";
 import { QUICK_FETCH } from "../support/quick-fetch.js";
 import { startProvider } from "../support/servers.js";
@@ -60,6 +61,8 @@ describe("files and commands, for a handler and for the library under the comman
     expect([whole.code, whole.stdout], whole.stderr).to.eql([0, run.stdout]);
     const handled = await cli(["replay", "s", "--handler", "handler.mjs#handle"]);
     expect([handled.code, handled.stdout], handled.stderr).to.eql([0, "done after 1\n"]);
+    const inProcess = createRewind({ store: path.join(cwd, ".rewind") }).replayRun("s", () => expect.fail("It ran."));
+    expect((await inProcess.catch((error) => error)).message).to.include('Step 1 of "s" is a command');
     expect([written(), fs.existsSync(path.join(cwd, "test"))]).to.eql([before, false]);
   });
 });

@@ -34,7 +34,10 @@ export async function assertPromoted(testUrl: string, test: PromotedTest): Promi
   const place = { root: fs.realpathSync(path.resolve(home, test.cwd)), env: process.env };
   const runner = testRunner(test, place);
   const request = { ...testRequest(test), notify: tellUser };
-  const check = async (kept: Session) => checkReplay(test, place, kept, await replaySession(runner, kept, request));
+  const check = async (kept: Session) => {
+    const onSkip = kept === session ? tellUser : undefined;
+    await checkReplay(test, { ...place, onSkip }, kept, await replaySession(runner, kept, request));
+  };
   try {
     await (isUpdating() ? updateFixture(fixture.id, fixture, session, runner, { ...request, check }) : check(session));
   } catch (error) {

@@ -1,7 +1,7 @@
 /** What a promoted test's file says, and how it is run and checked: once by `promote`, and then by the test itself. */
 
 import path from "node:path";
-import { RewindError } from "../../base/errors.js";
+import { messageOf, RewindError } from "../../base/errors.js";
 import { safeJson, safeText } from "../../base/safe-text.js";
 import type { Drift } from "../../engine/drift.js";
 import type { IgnoreRules } from "../../engine/matching/ignore.js";
@@ -46,6 +46,8 @@ export interface TestPlace {
   /** The real path of the test's `cwd`. */
   root: string;
   env: NodeJS.ProcessEnv;
+  /** Given for a session that has met its goal's command before. It is told when the command cannot be run here. */
+  onSkip?(message: string): void;
 }
 
 export function testRunner(test: PromotedTest, { root, env }: TestPlace): Runner {
@@ -70,14 +72,19 @@ export function testRequest(test: PromotedTest): RunRequest {
 }
 
 /** Throws unless the agent did all that was recorded, ended as the test says, and met its goals. */
-export async function checkReplay(test: PromotedTest, { root, env }: TestPlace, session: Session, replayed: Replayed) {
+export async function checkReplay(
+  test: PromotedTest,
+  { root, env, onSkip }: TestPlace,
+  session: Session,
+  replayed: Replayed,
+) {
   const { outcome, verdict } = replayed;
   if (verdict.kind === "drifted") throw driftError(verdict.drift, session);
   const blocked = outcome.blocked.join(", ");
   expect(!blocked, `The agent tried to reach ${blocked}, which replay blocks unless the host is allowed.`);
   expect(verdict.kind !== "interrupted", "The run was interrupted.");
   expect(verdict.kind !== "empty", "The session has no steps, so a replay of it shows nothing.");
-  const { exitCode = 0, fromStep = 0 } = test;
+  const { exitCode = 0, goals = {}, fromStep = 0 } = test;
   const actual = exitCodeOf(outcome.exit);
   expect(actual === exitCode, `The agent ended with exit code ${actual}, and the test expects ${exitCode}.`);
 
@@ -85,7 +92,13 @@ export async function checkReplay(test: PromotedTest, { root, env }: TestPlace, 
   const lastAnswer = session.steps.findLast(({ kind, within }) => kind === "model" && within === undefined);
   const trace = traceOf(session.steps.slice(Math.min(fromStep, lastAnswer?.step ?? fromStep)), outcome.result);
   const place = { project: root, env: { ...withoutMode(env), [IN_GOAL_VARIABLE]: "1" } };
-  await withWorkspace(session, place, (inWorkspace) => checkGoals(test, root, session, { ...trace, ...inWorkspace }));
+  await withWorkspace(session, place, async ({ runCommand }) => {
+    // A shallow clone lacks the commit that the run began at. The files would be the very ones that passed before.
+    const problem = onSkip && goals.command && (await runCommand("exit 0").then(() => undefined, messageOf));
+    if (problem) onSkip(`${problem} It passed when the session was kept, and is not checked again.`);
+    const checked = problem ? { ...goals, command: undefined } : goals;
+    await checkGoals({ ...test, goals: checked }, root, session, { ...trace, runCommand });
+  });
 }
 
 async function checkGoals({ goals = {}, scorer }: PromotedTest, root: string, session: Session, trace: Trace) {

@@ -2,10 +2,10 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
-import { textOf } from "../../../dist/src/providers/messages.js";
-import { allText, project, rewindInProcess, start, tempDir, writeFiles } from "../../support/cli.js";
-import { QUICK_FETCH } from "../../support/quick-fetch.js";
-import { startProvider } from "../../support/servers.js";
+import { textOf } from "../../dist/src/providers/messages.js";
+import { allText, project, rewindInProcess, start, tempDir, writeFiles } from "../support/cli.js";
+import { QUICK_FETCH } from "../support/quick-fetch.js";
+import { startProvider } from "../support/servers.js";
 
 const SECRET = "s3cret-of-the-database";
 const AGENT = `${QUICK_FETCH}
@@ -83,5 +83,10 @@ describe("a promoted test of an agent that edits files and runs commands", () =>
     const updated = await test("s", { ...provider.env, REWIND_MODE: "update" });
     expect(updated.code, updated.output).to.equal(0);
     expect(fs.readFileSync(path.join(cwd, "test/recordings/s/transcript.txt"), "utf8")).to.include("+b + a");
+
+    // As in a shallow clone, the commit that the goal's workspace is made from is missing.
+    fs.rmSync(path.join(cwd, ".git"), { recursive: true });
+    const shallow = await test("s");
+    expect([shallow.code, shallow.output.includes("is not checked again")], shallow.output).to.eql([0, true]);
   });
 });
