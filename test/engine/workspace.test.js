@@ -60,6 +60,17 @@ describe("the project's changes", () => {
     expect(allText(app.env.REWIND_STORE)).not.to.include(KEY).and.not.to.include("private");
   });
 
+  it("reach a child that differs from its parent only by a step that it left out", async () => {
+    const app = await codingProject({ "a.txt": "a" });
+    app.atExit = ["uname"];
+    await app.record([{ write: "a.txt", text: "b" }]);
+    sh(app.top, "git checkout -q .");
+    app.atExit = [];
+    const { code, stderr } = await app.run("replay", "s", "--drift", "live", "--id", "child");
+    expect(code, stderr).to.equal(0);
+    expect(tree(await app.checkout("child"))).to.deep.equal({ "a.txt": "b" });
+  });
+
   it("hold no uncommitted file of a run that changes none", async () => {
     const app = await codingProject({ "a.txt": "a\n", ".gitignore": "*.log\n" });
     writeFiles(app.top, { "draft.txt": "not for others" });

@@ -86,7 +86,7 @@ export class Project {
     });
   }
 
-  stepBegan(open: OpenCall, { kind, body }: Call, _tool?: OpenCall): void {
+  stepBegan(open: OpenCall, { kind, body }: Call): void {
     if (kind !== "process" && kind !== "tool") return;
     const { answer } = open;
     this.safely(() => {
