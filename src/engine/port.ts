@@ -3,7 +3,8 @@
 import type { Redactor } from "../../exporters/redaction/redactor.js";
 import type { DrawApi, DrawValue } from "../session/journal.js";
 import type { NoteKind } from "../session/notes.js";
-import { Command, type CommandRequest, recordedCommand } from "./commands/command.js";
+import { Command } from "./commands/command.js";
+import { type CommandRequest, recordedCommand } from "./commands/request.js";
 import type { EffectsConfig } from "./effects.js";
 import type { CallSite, StartRealTimer } from "./entropy/entropy.js";
 import type { TimerHandle, TimerRequest } from "./entropy/virtual-timer.js";

@@ -16,6 +16,8 @@ export interface ProcessRequest {
   folder: string;
   /** The input, when all of it was given at the start. */
   input?: StoredBytes;
+  /** The contents of the files outside the project that the agent wrote and the command names. */
+  files?: string[];
 }
 
 export interface ProcessExit {
@@ -60,6 +62,8 @@ export interface ProcessStep {
   line: string;
   folder: string;
   input: Body;
+  /** Whether the agent wrote to it while it ran, so that its request does not say all that it was asked. */
+  isFedLater: boolean;
   stdout: Body;
   stderr: Body;
   /** Absent when the child never started, or was still running when the agent ended. */
@@ -80,6 +84,7 @@ export function readProcessStep({ kind, name, payload }: Step): ProcessStep | un
     line: commandLine(words),
     folder: asLabel(request.folder) ?? ".",
     input: bodyOfStored(request.input ?? asObject(result.input).stdin),
+    isFedLater: result.input !== undefined,
     stdout: bodyOfStored(asObject(result.output).stdout),
     stderr: bodyOfStored(asObject(result.output).stderr),
     exit: result.exit ? { code: asNumber(code) ?? null, signal: asLabel(signal) ?? null } : undefined,

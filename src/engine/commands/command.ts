@@ -1,33 +1,18 @@
-import { bodyBytes, bodyOf } from "../../../exporters/body.js";
-import { redactedWords } from "../../session/portable.js";
-import { commandLine, type ProcessRequest, storedBytes } from "../../session/process-step.js";
-import type { Step } from "../../session/step.js";
-import type { Call } from "../call.js";
 import type { EffectsConfig } from "../effects.js";
-import { Ignore } from "../matching/ignore.js";
 import type { OpenCall } from "../open-call.js";
 import { real } from "../real-clock.js";
 import type { Run } from "../run.js";
 import type { Scope } from "../scope.js";
 import { outsideRuns } from "../shared-state.js";
 import type { AgentEvent, ChildEvent } from "./events.js";
-import { Likeness } from "./likeness.js";
+import type { Likeness } from "./likeness.js";
 import { Playback } from "./playback.js";
 import { Relocation } from "./relocation.js";
+import { type CommandRequest, commandName, describeCommand, likenessIn } from "./request.js";
 import { readTranscript, type Start, Transcript } from "./transcript.js";
 
-const NAME_LENGTH = 60;
 const UNCAPTURED =
   "A command wrote straight to the terminal, so replay does not show that output. To keep it, record with the output piped.";
-
-/** A command as the agent gave it. */
-export interface CommandRequest {
-  words: string[];
-  /** Absolute. */
-  cwd: string;
-  /** All its input, for a call that waits for the child. */
-  input?: Uint8Array;
-}
 
 /**
  * One child process, as one step. The boundary tells it what the agent does and, if it is live, what the real child
@@ -56,11 +41,11 @@ export class Command {
     this.reading = new Set(reading);
     this.likeness = likenessIn(run, effects);
     if (effects.from && !effects.from.facts.roots && !run.fork?.isLive) {
-      const actual = `the command ${describe(request, run, effects).name}`;
+      const actual = `the command ${commandName(request, run)}`;
       const why = "the session was recorded without its commands";
       throw run.stop({ reason: "effect", step: run.player?.dueStep ?? 0, actual, why });
     }
-    this.call = run.begin(() => describe(request, run, effects, this.likeness), scope);
+    this.call = run.begin(() => describeCommand(request, run, effects, this.likeness), scope);
     const { answer } = this.call;
     this.call.partial = () => this.transcript.result(run.redactor);
     this.call.noteEvent();
@@ -190,48 +175,17 @@ export class Command {
 
   private end(): void {
     this.playback?.stop();
-    if (this.start.uncaptured && !this.call.ended && !this.call.isUnwanted?.()) this.run.warn(UNCAPTURED);
+    if (this.isLive && this.start.uncaptured && !this.call.ended && !this.call.isUnwanted?.())
+      this.run.warn(UNCAPTURED);
     this.call.end(this.call.partial);
   }
 
-  private relocate({ cwd, words }: CommandRequest, { roots }: EffectsConfig): Relocation {
-    const { fork, project, files, redactor } = this.run;
+  private relocate(request: CommandRequest, { roots }: EffectsConfig): Relocation {
+    const { fork, project, files } = this.run;
     const workspace = fork?.hasForked ? project?.workspace("commands") : undefined;
-    if (!fork?.hasForked || workspace) return outsideRuns(() => new Relocation(roots, files, workspace, cwd));
-    const line = commandLine(redactedWords(words, redactor));
+    if (!fork?.hasForked || workspace) return outsideRuns(() => new Relocation(roots, files, workspace, request.cwd));
+    const line = commandName(request, this.run);
     const message = `The fork did not run the command ${line}, as it has no workspace to run it in. ${project?.problem ?? ""}`;
     throw this.run.stop({ reason: "cannotGoLive", step: fork.forkedAt ?? 0, message: message.trim() });
   }
-}
-
-/** The unused step that would answer this command. */
-export function recordedCommand(request: CommandRequest, run: Run, effects: EffectsConfig): Step | undefined {
-  return run.player && likenessIn(run, effects).find(run.player.unused, storedRequest(request, run, effects));
-}
-
-function likenessIn(run: Run, { roots }: EffectsConfig): Likeness {
-  return new Likeness(roots, new Ignore(run.options.replay?.ignore));
-}
-
-function storedRequest(
-  { words, cwd, input }: CommandRequest,
-  { redactor }: Run,
-  { roots }: EffectsConfig,
-): ProcessRequest {
-  return {
-    command: redactedWords(words, redactor),
-    folder: redactor.text(roots.stored(roots.asActual(cwd))),
-    input: input?.length ? storedBytes(bodyBytes(redactor.body(bodyOf(input)))) : undefined,
-  };
-}
-
-/** A command that is alike a recorded one is described as that one, which the matcher then finds. */
-function describe(request: CommandRequest, run: Run, effects: EffectsConfig, likeness?: Likeness): Call {
-  const stored = storedRequest(request, run, effects);
-  const step = run.player && likeness?.find(run.player.unused, stored);
-  if (step?.payload && !run.fork?.hasForked)
-    return { kind: "process", name: step.name, body: step.payload.requestBody() };
-  const line = commandLine(stored.command).replace(/\s+/g, " ");
-  const name = line.length > NAME_LENGTH ? `${line.slice(0, NAME_LENGTH).toWellFormed()}…` : line;
-  return { kind: "process", name, body: step?.payload?.requestBody() ?? bodyOf(JSON.stringify(stored)) };
 }

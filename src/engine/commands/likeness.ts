@@ -32,7 +32,8 @@ export class Likeness {
       const recorded = asObject(parseJson(payload?.requestBody().data ?? ""));
       if (!Array.isArray(recorded.command)) return false;
       const [before, now] = [recorded as unknown as ProcessRequest, request].map((one) => this.textOf(one));
-      return this.isSame(before ?? "", now ?? "");
+      const isGiven = (text: unknown) => request.files?.some((file) => this.isSame(String(text), file));
+      return this.isSame(before ?? "", now ?? "") && [recorded.files ?? []].flat().every(isGiven);
     };
     return commands.find(({ payload }) => payload?.requestBody().data === json) ?? commands.find(isAlike);
   }

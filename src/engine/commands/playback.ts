@@ -1,3 +1,4 @@
+import { option } from "../../base/advice.js";
 import { describeCall, type Step } from "../../session/step.js";
 import type { DriftDetail } from "../drift.js";
 import { real } from "../real-clock.js";
@@ -84,9 +85,10 @@ export class Playback {
     let event = this.events[this.position];
     while (event && isFromAgent(event) && this.hasHappened(event)) event = this.events[++this.position];
     // Other input would have had another answer.
-    if (this.wrongInput()) this.hold();
-    else if (event && !isFromAgent(event)) this.play(event);
+    const isWrong = this.wrongInput() !== undefined;
+    if (event && !isFromAgent(event) && !isWrong) this.play(event);
     else {
+      if (isWrong) this.hold();
       if (waiting.size === 0) process.on("beforeExit", onDrained);
       waiting.add(this.whenDrained);
     }
@@ -152,13 +154,14 @@ export class Playback {
   }
 
   private readonly whenDrained = () => {
-    if (!this.audience.isAwaited) return;
-    waiting.delete(this.whenDrained);
-    this.hold();
+    // A hold may itself have become the place of a fork, after which the order no longer reports it.
+    const isReported = this.endHold !== undefined && !this.context.player.order.stopped;
+    if (this.audience.isAwaited && !isReported) this.hold();
   };
 
   private hold(): void {
     const { player, run } = this.context;
+    this.endHold?.();
     if (player.order.stopped) {
       // After a fork nothing watches for a standstill. The rest of a line gets a moment to come.
       const timer = real.setTimeout(() => run.stop(this.drift()), PATIENCE_MS);
@@ -181,7 +184,8 @@ export class Playback {
     const input = this.wrongInput() ?? (next?.type === "in" ? this.inputOf(next.stream) : undefined);
     if (input && this.context.run.fork?.hasForked) {
       const message = `The fork stopped, as the agent wrote new input to ${expected}, which was served from step ${step} and so is not running.`;
-      return { reason: "cannotGoLive", step, message, next: "Fork at a step before the command starts." };
+      const advice = `Fork at that step or an earlier one, with ${option("toolMiss", "live")}.`;
+      return { reason: "cannotGoLive", step, message, next: advice };
     }
     if (input) return { reason: "mismatch", step, expected, actual: expected, difference: input.difference() };
     return { reason: "partial", step, expected, outcome: next ? "ended by the agent" : outcome };

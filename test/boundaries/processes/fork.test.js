@@ -49,6 +49,25 @@ describe("a command in a fork", () => {
     expect(fs.existsSync(path.join(agent.cwd, "new.txt"))).to.equal(false);
   });
 
+  it("is a new one when the agent gives it another script, in a temporary file or as its input", async () => {
+    const server = await startProvider();
+    const source = `${ASK} import { execSync, spawn } from "node:child_process";
+      import fs from "node:fs"; import os from "node:os"; import { text } from "node:stream/consumers";
+      const script = "echo " + (await ask("Write a script.")).slice(0, 3);
+      const file = fs.mkdtempSync(os.tmpdir() + "/agent-") + "/script.sh";
+      fs.writeFileSync(file, script);
+      const shell = spawn("sh");
+      shell.stdin.end(script);
+      process.stdout.write(await text(shell.stdout) + execSync("sh " + file));
+      fs.rmSync(file);`;
+    const agent = agentProject(source, server);
+    expect((await agent.record()).stdout).to.equal("You\nYou\n");
+    const forked = await forkOf(agent, server)("0", "--response", "new", "--tool-miss", "live");
+    expect(forked, forked.stderr).to.include({ code: 0, stdout: "new\nnew\n" });
+    agent.edit(source.replace("(file, script)", '(file, script + " more")'));
+    expect((await agent.replay()).stderr).to.match(/Drift at step 2.*\{\+ ?more\+\}/s);
+  });
+
   it("may be a new MCP server, which gets a number of its own and is heard from its first message", async () => {
     const server = await startProvider();
     const source = `${ASK}${MCP_CLIENT} import { spawn } from "node:child_process"; import { once } from "node:events";

@@ -21,6 +21,10 @@ describe("a command on replay", () => {
       const temporary = os.tmpdir() + "/note-" + random();
       console.log(sh("echo >> ran.log; echo " + temporary + " # " + process.cwd() + " " + process.execPath) === temporary);
       console.log(String(execFileSync("wc", ["-c"], { input: "four" })).trim());
+      const log = fs.mkdtempSync(os.tmpdir() + "/agent-") + "/log";
+      fs.writeFileSync(log, "by the agent");
+      sh("date +%N >> " + log);
+      sh("cat " + log + "; rm -r " + log.slice(0, -4));
       const key = process.env.OPENAI_API_KEY;
       sh("echo " + key);
       execSync("echo $CHILD_SECRET", { env: { CHILD_SECRET: "only" + "-the-child" } });
