@@ -49,6 +49,7 @@ function dispatch(call: MethodCall<object>): unknown {
   const [options, handler] = call.args as [DispatchOptions | undefined, Handler | undefined];
   const url = options && !(SEEN in Object(options)) && urlOf(call.self, options);
   if (!url || !(handler?.onConnect || handler?.onRequestStart)) return call.proceed();
+  if (followsRedirects(call.self, options)) return call.proceed();
   const proceed = (sent: DispatchOptions, receiver: Handler) => call.proceed([{ ...sent, [SEEN]: true }, receiver]);
   const port = portForCall();
   const isTunnel = options.upgrade || options.method === "CONNECT";
@@ -68,6 +69,11 @@ function dispatch(call: MethodCall<object>): unknown {
   openCalls.set(call.self, open.add(done));
   done.then(() => open.delete(done));
   return true;
+}
+
+/** Up to version 6 an agent follows redirects itself, and hands each hop to a pool, where it becomes a step. */
+function followsRedirects(dispatcher: object, { maxRedirections }: DispatchOptions): boolean {
+  return !privateField(dispatcher, "url") && Boolean(maxRedirections ?? privateField(dispatcher, "maxRedirections"));
 }
 
 /** A dispatcher finishes its requests before it closes, and it knows nothing of those that are served. */

@@ -12,6 +12,7 @@ export interface DispatchOptions {
   body?: unknown;
   upgrade?: unknown;
   servername?: string;
+  maxRedirections?: number;
 }
 
 export interface Controller {

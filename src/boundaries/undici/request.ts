@@ -1,12 +1,13 @@
 import { stringify } from "node:querystring";
-import { Readable } from "node:stream";
+import { PassThrough, Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import type { WireRequest } from "../../engine/port.js";
 import { headerValue } from "../../session/exact-step.js";
 import { type DispatchOptions, headerFields, headerList, privateField } from "./protocol.js";
 
 /** Nothing for a request that undici will refuse, or whose origin a dispatcher further in has yet to choose. */
-export function urlOf(dispatcher: object, { origin, path, method, query }: DispatchOptions): URL | null {
+export function urlOf(dispatcher: object, { origin, path, method, query, body }: DispatchOptions): URL | null {
+  if (!isWhole(body) && !isIterable(body) && !isStream(body) && !blobOf(body)) return null;
   const base = URL.parse(String(privateField(dispatcher, "url") ?? origin));
   if (!base || !/^https?:$/.test(base.protocol) || typeof path !== "string" || typeof method !== "string") return null;
   const search = query && stringify(query);
@@ -27,7 +28,7 @@ export async function readRequest<Answer>(
 
   const blob = tagOf(body) === "FormData" ? await encodeForm(body as FormData) : blobOf(body);
   if (blob?.type && !headerValue(request.headers, "content-type")) request.headers.push(["content-type", blob.type]);
-  const bytes = await (blob ? blob.arrayBuffer() : buffer(Readable.from(body as AsyncIterable<unknown>, { signal })));
+  const bytes = await (blob ? blob.arrayBuffer() : buffer(Readable.from(chunksOf(body), { signal })));
   return send({ ...request, body: bytesOf(bytes) });
 }
 
@@ -35,6 +36,21 @@ type WholeBody = string | ArrayBuffer | ArrayBufferView | null | undefined;
 
 function isWhole(body: unknown): body is WholeBody {
   return body == null || typeof body === "string" || ArrayBuffer.isView(body) || tagOf(body) === "ArrayBuffer";
+}
+
+function isIterable(value: unknown): boolean {
+  return Symbol.iterator in Object(value) || Symbol.asyncIterator in Object(value);
+}
+
+function isStream(value: unknown): value is Readable {
+  return typeof Object(value).pipe === "function";
+}
+
+/** The oldest kind of stream, which the form-data package makes, cannot be iterated. */
+function chunksOf(body: unknown): AsyncIterable<unknown> {
+  if (isIterable(body) || !isStream(body)) return body as AsyncIterable<unknown>;
+  const chunks = new PassThrough();
+  return body.on("error", (error) => chunks.destroy(error)).pipe(chunks);
 }
 
 function bytesOf(body: WholeBody): WireRequest["body"] {
@@ -64,18 +80,14 @@ async function encodeForm(form: FormData): Promise<Pick<Blob, "type" | "arrayBuf
 /** The caller's options, with the body that has been read or with a fork's edits. */
 export function optionsFor(options: DispatchOptions, original: WireRequest, edited?: WireRequest): DispatchOptions {
   if (!edited) {
-    const { body, headers } = original;
-    // A stream has no length to announce, and goes in chunks.
-    const wasStream = !isWhole(options.body) && !blobOf(options.body) && tagOf(options.body) !== "FormData";
-    return { ...options, headers: headerFields(headers), body: wasStream ? inOneChunk(body) : body };
+    const { headers, body } = options;
+    // Headers that undici would refuse must reach it. Those that came from an iterator may be used up.
+    const areKept = isWhole(body) && (Array.isArray(headers) || !isIterable(headers));
+    return { ...options, headers: areKept ? headers : headerFields(original.headers), body: original.body };
   }
   const { origin, pathname, search } = new URL(edited.url);
   const stays = origin === new URL(original.url).origin;
   const headers = headerFields(edited.headers.filter(([name]) => stays || name.toLowerCase() !== "host"));
   const address = { origin, path: pathname + search, query: undefined, ...(!stays && { servername: undefined }) };
   return { ...options, ...address, method: edited.method, headers, body: edited.body };
-}
-
-async function* inOneChunk(body: WireRequest["body"]) {
-  if (body?.length) yield body;
 }

@@ -43,7 +43,7 @@ describe("undici", () => {
     let held;
     let busy = 2;
     const server = await startServer((request, response) => {
-      const { url, method, body, headers } = request;
+      const { url, method, body } = request;
       if (url.startsWith("/v1/")) return answerModel(request, response);
       if (url === "/moved") return response.writeHead(302, { location: "/gzip" }).end();
       if (url === "/gzip") return response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync(`z ${API_KEY}`));
@@ -56,7 +56,7 @@ describe("undici", () => {
       if (url === "/held") held = response;
       if (url === "/held") return response.write("first");
       if (url === "/release") held.end("second");
-      response.end(`${method} ${url} ${body} ${headers["transfer-encoding"] ?? ""} ${nonce()}`);
+      response.end(`${method} ${url} ${body} ${nonce()}`);
     });
     const source = `${PRELUDE}
       import { wrapTool } from "rewind-otel";
@@ -102,19 +102,19 @@ describe("undici", () => {
       "You said çay (N)",
       "z ok",
       "418 a,b  3000000",
-      "PUT /up?a=1 xy chunked N",
+      "PUT /up?a=1 xy N",
       "true",
-      "GET /to   N",
+      "GET /to  N",
       "first",
       "second",
       "AbortError ECONNREFUSED",
       "UND_ERR_SOCKET true",
       "true",
       "N",
-      "GET /a   N",
-      "GET /b   N",
-      "GET /c   N",
-      "POST /last z chunked N",
+      "GET /a  N",
+      "GET /b  N",
+      "GET /c  N",
+      "POST /last z N",
       "",
     ]);
     expect(recorded.stderr).not.to.include("--allow-host");
