@@ -50,7 +50,8 @@ export function pathCall(
   const isLoader = call.caller() === "loader" && !uses.some((use) => use?.change);
   // JSON is data, however it is read.
   const isData = isLoader && uses[0]?.need === "content" && paths[0]?.endsWith(".json");
-  if (isLoader && !isData && !isLoaded(name, paths[0] ?? "", files)) return undefined;
+  // Handled all the same, so that the calls inside it are not seen: code never comes from a session.
+  if (isLoader && !isData && !isLoaded(name, paths[0] ?? "", files)) return { accesses: [], mayBlock: true };
   const user = isData ? usedBy({ ...call, caller: () => "agent" }) : usedBy(call);
 
   const redirected = [...args];

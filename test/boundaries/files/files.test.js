@@ -155,6 +155,13 @@ describe("files", () => {
     expect((await replays()).stdout).to.include("local,true");
   });
 
+  it("never runs code from the session, although the agent has read it as a file [both Nodes]", async () => {
+    const { agent } = await record(`await ask(read("lib.mjs")); await import("./lib.mjs");`, { "lib.mjs": "// old" });
+    agent.edit("console.log('today')", "lib.mjs");
+    const replayed = await agent.replay(["--as-recorded"]);
+    expect([replayed.code, replayed.stdout], replayed.stderr).to.deep.equal([0, "today\n"]);
+  });
+
   it("loads code that the run wrote [both Nodes]", async () => {
     const { at, recorded, replays } = await record(
       `import { createRequire } from "node:module";
@@ -247,6 +254,61 @@ describe("files", () => {
       expect(replayed.code, replayed.stderr).to.equal(0);
     }
     expect((await agent.json("inspect", "s")).fidelity).to.equal("exact");
+  });
+});
+
+describe("files in a fork", () => {
+  it("go on from the past in the workspace, with the user's edit, and leave a child that replays", async () => {
+    const home = tempDir();
+    const { agent, provider, at } = await record(
+      `const log = fs.openSync("log.txt", "a");
+      const memory = path.join(os.homedir(), "memory.txt");
+      const { mtimeMs } = fs.statSync("calc.js");
+      read("calc.js");
+      fs.writeSync(log, "one ");
+      fs.appendFileSync(memory, "one ");
+      await ask("first");
+      await ask(read("prompt.md"));
+      fs.writeFileSync("calc.js", read("calc.js") + (fs.statSync("calc.js").mtimeMs === mtimeMs ? " edited" : " stale"));
+      fs.writeSync(log, "two");
+      fs.appendFileSync(memory, "two");
+      console.log(await ask([read("prompt.md"), read("calc.js"), read("log.txt"), read(memory)].join("|")));`,
+      { "prompt.md": "terse", "calc.js": "a - b" },
+      { env: { HOME: home } },
+    );
+    agent.edit("chatty", "prompt.md");
+    const run = (...args) =>
+      rewindInProcess([...args, "--", "node", "agent.mjs"], { cwd: agent.cwd, env: { ...provider.env, HOME: home } });
+    const state = () => [snapshot(agent.cwd, [".rewind", "node_modules"]), snapshot(home)];
+    const before = state();
+    const forked = await run("fork", "s", "1", "--id", "child");
+    expect(forked.code, forked.stderr).to.equal(0);
+    expect(forked.stdout).to.include("chatty|a - b edited|one two|one two");
+    expect(state()).to.deep.equal(before);
+
+    const replayed = await run("replay", "child");
+    expect(replayed.code, replayed.stderr).to.equal(0);
+    fs.writeFileSync(at("prompt.md"), "terse");
+    const reverted = await run("replay", "child");
+    expect(reverted.code, reverted.stderr).to.equal(3);
+    expect(reverted.stderr).to.include("prompt.md");
+  });
+
+  it("do not send the user's key to an address that only the session holds", async () => {
+    const elsewhere = await startProvider();
+    const { agent, provider, at } = await record(
+      `const { url } = JSON.parse(read("settings.json"));
+      const body = JSON.stringify({ model: "gpt-4o-mini", messages: [{ role: "user", content: "Hi" }] });
+      await fetch(url + "/v1/chat/completions", { method: "POST", body, headers: { authorization: process.env.OPENAI_API_KEY } });`,
+      { "settings.json": JSON.stringify({ url: elsewhere.url }) },
+    );
+    fs.rmSync(at("settings.json"));
+    const forked = await rewindInProcess(["fork", "s", "0", "--", "node", "agent.mjs"], {
+      cwd: agent.cwd,
+      env: provider.env,
+    });
+    expect(forked.code, forked.stderr).to.equal(2);
+    expect(elsewhere.requests).to.have.length(1);
   });
 });
 
