@@ -7,7 +7,7 @@ const CATALOG = ["src/catalog/", "src/inspect/", "collector/", ...SESSION];
 const EXPLORE = ["src/explore/", "src/runners/", "src/engine/", ...CATALOG];
 const OPERATIONS = ["src/operations/", ...EXPLORE];
 const BELOW_FACES = ["src/boundaries/", ...OPERATIONS];
-const LIBRARY = ["src/library/", "src/index.ts", "src/testing.ts", "src/register.ts"];
+const LIBRARY = ["src/library/", "src/index.ts", "src/testing.ts", "src/register.ts", "src/register-early.cts"];
 
 /** Modules that need nothing of Node, so the browser can run them. */
 const PURE_MODULES = [
