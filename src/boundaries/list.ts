@@ -7,6 +7,7 @@ import { localWork } from "./entropy/local-work.js";
 import { machine } from "./entropy/machine.js";
 import { idLibraries, random } from "./entropy/random.js";
 import { timers } from "./entropy/timers.js";
+import { watchers } from "./entropy/watchers.js";
 import { fetchBoundary } from "./fetch/install.js";
 import { files } from "./files/install.js";
 import { guard } from "./guard/install.js";
@@ -35,6 +36,7 @@ export const BOUNDARIES: Boundary[] = [
   frameworkTools,
   idLibraries,
   localWork,
+  watchers,
   clocks,
   random,
   machine,

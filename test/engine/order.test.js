@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { expect } from "chai";
@@ -118,6 +119,26 @@ describe("order", () => {
       console.log(seen.join(""));`;
     const { stdout } = await roundTrip(source, server, { files: Object.fromEntries(chain) });
     expect(stdout).to.match(/[ab]t+[ab]/);
+  });
+
+  it("gives a watcher its recorded events, also of a change from outside", async () => {
+    const source = `import fs from "node:fs";
+      const seen = [];
+      const watcher = fs.watch("inbox", (type, name) => {
+        seen.push(type + " " + name);
+        if (name !== "outside.txt") return;
+        watcher.close();
+        console.log(seen.join());
+      });
+      for (let count = 0; count < 20; count++) seen.push(await fs.promises.writeFile("inbox/own.txt", "x"));
+      await fetch(process.env.SERVER_URL);`;
+    const server = await startServer((_, response) =>
+      response.end(fs.writeFileSync(`${agent.cwd}/inbox/outside.txt`, "")),
+    );
+    const agent = agentProject(source, server, { files: { "inbox/own.txt": "" } });
+    const { stdout } = await agent.record();
+    expect(stdout).to.match(/change own.txt.*rename outside.txt\n$/);
+    expect(await agent.replay()).to.include({ code: 0, stdout });
   });
 
   it("waits for work on the thread pool, although a server is open and an answer is held back", async () => {

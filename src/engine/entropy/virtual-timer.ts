@@ -6,6 +6,8 @@ export interface TimerRequest {
   callback(): void;
   delayMs: number;
   repeats: boolean;
+  /** For events that no clock brings. In place of a real timer, it is given what to call for each real one. */
+  listen?(fire: () => void): unknown;
 }
 
 /** What a real and a virtual timer have in common. */
@@ -57,7 +59,11 @@ export class VirtualTimer {
   goReal(): void {
     this.pending.delete(this);
     this.scheduler.forget(this.source);
-    const { delayMs } = this.request;
+    const { delayMs, listen } = this.request;
+    if (listen) {
+      listen(this.callback);
+      return;
+    }
     this.realTimer = real.setTimeout(() => this.fire(), Math.min(delayMs, Math.max(0, this.dueAt - real.now())));
     if (!this.referenced) this.realTimer.unref();
   }
