@@ -33,7 +33,9 @@ function isDriftError(error: unknown): error is DriftError {
 
 function describeFailure(error: unknown, cli: Cli, commandName?: string) {
   if (error instanceof RewindError) {
-    return { code: error.code, message: withFlags(error.message), next: error.next && cli.pasteable(error.next) };
+    // For the library's sake a message may end with its next step, which gets a line of its own here.
+    const message = withFlags(error.message.replace(` ${error.next}`, ""));
+    return { code: error.code, message, next: error.next && cli.pasteable(error.next) };
   }
   if (error instanceof CommanderError) {
     const message = error.code === "commander.help" ? "No command was given." : error.message.replace(/^error: /, "");

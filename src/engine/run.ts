@@ -184,7 +184,7 @@ export class Run implements RunCore {
     if ("held" in lookup) return { from: "nobody", drift: lookup.held };
     if ("drift" in lookup && this.mayRunUnserved(call, lookup.drift)) return { from: "live" };
     if ("drift" in lookup) throw this.stop(lookup.drift);
-    this.warn(`The session has no span for the tool ${call.name}, so it runs for real.`);
+    this.warn(`The session has no span for the tool ${call.name}, so its code runs again.`);
     return { from: "live" };
   }
 

@@ -32,9 +32,9 @@ export function outsideRunNotices({ tracks }: Session): string[] {
   const thirdParty = names(tools.filter(({ rebuilt }) => rebuilt?.tool?.hasResult));
 
   const notices: string[] = [];
-  if (unrecorded) notices.push(`The session has no span for these tools, so they run for real: ${unrecorded}.`);
+  if (unrecorded) notices.push(`The session has no span for these tools, so their code runs again: ${unrecorded}.`);
   if (thirdParty) {
-    const condition = "if they are captured (wrapTool, or a framework's tool()), and else run for real";
+    const condition = "if they are captured (wrapTool, or a framework's tool()), and else run again";
     notices.push(`These tools are served ${condition}: ${thirdParty}.`);
   }
   for (const { step, kind, rebuilt, problem } of steps) {

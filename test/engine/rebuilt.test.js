@@ -15,7 +15,7 @@ const SPANS = [
 ];
 
 const SET_UP = `import OpenAI from "openai"; import Anthropic from "@anthropic-ai/sdk";
-import { wrapTool } from "rewind-otel"; import { appendFileSync } from "node:fs";
+import { wrapTool } from "rewind-otel"; import { appendFileSync, readFileSync } from "node:fs";
 const system = "It is " + new Date().getFullYear() + ".", user = { role: "user", content: "Hi" };
 const chat = { model: "m", messages: [{ role: "system", content: system }, user] };
 const tool = (name) => wrapTool(name, async () => appendFileSync("ran", name));
@@ -62,9 +62,9 @@ describe("rebuilt replay", () => {
   it("serves a tool from its span, and runs one that has none, saying so", async () => {
     const agent = await importedAgent();
     const { code, stdout, stderr } = await agent.replay(`await new OpenAI().chat.completions.create(chat);
-      console.log(await tool("find")({ id: 7 })); await tool("other")();`);
-    expect([code, stdout]).to.deep.equal([0, "{ found: true }\n"]);
-    expect(fs.readFileSync(`${agent.cwd}/ran`, "utf8")).to.equal("other");
-    expect(stderr).to.include("for real");
+      console.log(await tool("find")({ id: 7 })); await tool("other")(); console.log(readFileSync("ran", "utf8"));`);
+    expect([code, stdout]).to.deep.equal([0, "{ found: true }\nother\n"]);
+    expect(fs.existsSync(`${agent.cwd}/ran`)).to.equal(false);
+    expect(stderr).to.include("its code runs again");
   });
 });

@@ -7,8 +7,8 @@ import { vercelAi } from "./frameworks/vercel-ai.js";
 
 const FRAMEWORKS = [vercelAi, langChain, openAiAgents];
 const NOT_HOOKED =
-  "was loaded in a way that cannot be hooked, as in a bundle, so its tools run for real on replay. " +
-  "Leave it out of the bundle, or wrap them in wrapTool.";
+  "was loaded in a way that cannot be hooked, as in a bundle, so its tools are not steps. " +
+  "Their code runs again on replay, with its files, commands and HTTP calls served.";
 
 /** Makes steps of the tools of frameworks, and warns when one that no hook has seen makes a request. */
 export const frameworkTools: Boundary = {

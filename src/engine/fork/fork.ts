@@ -1,6 +1,7 @@
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { RewindError } from "../../base/errors.js";
 import { apiRequestOf, responseBytes } from "../../session/exact-step.js";
+import { readProcessStep } from "../../session/process-step.js";
 import { enclosingTools, type Session } from "../../session/session.js";
 import { describeCall, type Step } from "../../session/step.js";
 import { KINDS } from "../../session/step-kinds.js";
@@ -163,11 +164,15 @@ export class Fork {
     if (call.kind === "model") return this.goLive(call, redactor);
     const { afterFork } = KINDS[call.kind];
     if (afterFork === "live") return { from: "live", call };
+    const { toolMiss } = this.options;
     const reuse = this.answers.find(call, found, redactor);
-    if ("step" in reuse) return { from: "recording", step: reuse.step, call };
+    if ("step" in reuse) {
+      // When a command such as a shell starts, nothing shows yet whether it will be asked what the parent's was.
+      const mayBeNew = toolMiss === "live" && readProcessStep(reuse.step)?.isFedLater;
+      return mayBeNew ? { from: "live", call } : { from: "recording", step: reuse.step, call };
+    }
     const { stale, paths = [] } = reuse;
     const mayLook = stale && isLastLook(this.parent, stale) && this.answers.files?.isSafeForGit();
-    const { toolMiss } = this.options;
     if (afterFork === "reuse" || toolMiss === "live" || mayLook) return { from: "live", call };
     const otherFiles = stale ? ` on other files (${paths[0] ?? "the git repository"} differs)` : "";
     const actual = describeCall(call) + otherFiles;

@@ -49,7 +49,7 @@ export function describeStoreContract(name, newPlace) {
 
     it("gives the header of a large session", async () => {
       await store.put(sessionFiles("s", "x".repeat(100_000)));
-      expect(await store.header("s")).to.include({ session: "s", version: 1 });
+      expect(await store.header("s")).to.include({ session: "s", version: 2 });
     });
 
     it("refuses an id in use, and keeps what it holds", async () => {

@@ -37,7 +37,7 @@ function capturing(makeTool: AnyFunction): AnyFunction {
 
 /** These tools act through an object of the user's, in the option `local`. Without one, the provider runs them. */
 function warning(name: string, local: string): (makeTool: AnyFunction) => AnyFunction {
-  const message = `The ${local} given to ${name}() runs for real on replay, unless its methods are wrapped in wrapTool.`;
+  const message = `The ${local} given to ${name}() runs again on replay, unless its methods are wrapped in wrapTool.`;
   return intercept(({ args: [options], proceed }) => {
     if (isObject(options) && options[local]) currentPort()?.warn(message);
     return proceed();
