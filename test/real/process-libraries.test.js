@@ -5,7 +5,7 @@ import { agentProject } from "../support/agent.js";
 import { start } from "../support/cli.js";
 import { installNode, installPackage } from "./coding-agents/install.js";
 
-const PACKAGES = ["execa@9", "zx@8", "simple-git@3", "tree-kill@1", "@lydell/node-pty@1.1.0"];
+const PACKAGES = ["execa@9", "zx@8", "simple-git@3", "shelljs@0.10", "tree-kill@1", "@lydell/node-pty@1.1.0"];
 
 const PROGRAM = String.raw`
 import { spawn } from "node:child_process";
@@ -13,6 +13,7 @@ import { once } from "node:events";
 import { promisify } from "node:util";
 import pty from "@lydell/node-pty";
 import { execa, execaSync } from "execa";
+import shell from "shelljs";
 import { simpleGit } from "simple-git";
 import treeKill from "tree-kill";
 import { $ } from "zx";
@@ -23,6 +24,7 @@ show((await execa("seq", ["3"]).pipe("sort", ["-r"])).stdout);
 show((await execa("sleep", ["30"], { timeout: 50, reject: false })).timedOut, (await execa("no-such", { reject: false })).code);
 for await (const line of execa("seq", ["2"])) show(line);
 show((await $(["echo >> ran.log; echo zx"]).pipe($(["tr a-z A-Z"]))).stdout, (await $({ nothrow: true })(["exit 3"])).exitCode);
+show(shell.exec("echo >> ran.log; echo shelljs", { silent: true }).stdout);
 await simpleGit().init();
 show((await simpleGit().status()).not_added.includes("agent.mjs"));
 

@@ -62,6 +62,8 @@ export function pathCall(
     const slash = FINAL_SLASH.exec(given)?.[0] ?? "";
     const use: PathUse = { ...uses[index], ...user, call: name, source: used[0]?.access };
     const access = files.access(given, slash && !use.change ? { ...use, link: false } : use);
+    if (access.mayBlock && use.need === "content" && !use.unrecorded && !use.insideTool)
+      call.port.cannotServe(`reading ${given}`, "pipes and devices are not recorded");
     redirected[index] = access.place + slash;
     used.push({ given, access });
   }

@@ -17,7 +17,8 @@ export function hookPackages(hooks: PackageHook[], host: BoundaryHost, root: str
   const bySpecifier = new Map(hooks.flatMap((hook) => hook.specifiers.map((specifier) => [specifier, hook] as const)));
   const results = new WeakMap<object, Exports>();
   const warnUnhooked = (what: string, error: unknown) => {
-    const effect = "Tools made that way are not steps, and their code runs again on replay, unless you wrap them in wrapTool.";
+    const effect =
+      "Tools made that way are not steps, and their code runs again on replay, unless you wrap them in wrapTool.";
     host.port()?.warn(`Could not hook into ${what} (${messageOf(error)}). ${effect}`);
   };
 

@@ -1,6 +1,7 @@
 /** A command as it is stored and matched. */
 import path from "node:path";
 import { bodyBytes, bodyOf } from "../../../exporters/body.js";
+import { isObject, parseJson } from "../../base/json.js";
 import { storedContent } from "../../session/file-content.js";
 import { redactedWords } from "../../session/portable.js";
 import { commandLine, type ProcessRequest, storedBytes } from "../../session/process-step.js";
@@ -74,6 +75,14 @@ function filesGiven({ words, cwd }: CommandRequest, { files, redactor }: Run, { 
     const { place, isKnown } = files.access(file, {});
     const { type, size } = files.entry(file);
     const bytes = isKnown && type === "file" && size > 0 && size <= MAX_SCRIPT_BYTES ? bytesAt(place) : undefined;
-    return bytes ? storedContent(file, bytes, redactor).data : [];
+    return bytes ? storedContent(file, withoutVariables(bytes), redactor).data : [];
   });
+}
+
+/** A file may hand a helper its options, as shelljs does. A command's variables are neither stored nor compared. */
+function withoutVariables(bytes: Uint8Array): Uint8Array {
+  const options = parseJson(new TextDecoder().decode(bytes));
+  if (!isObject(options)) return bytes;
+  const isEnvironment = (value: unknown) => isObject(value) && ("PATH" in value || "Path" in value);
+  return Buffer.from(JSON.stringify(options, (name, value) => (name && isEnvironment(value) ? undefined : value)));
 }

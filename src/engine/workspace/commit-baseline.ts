@@ -62,7 +62,8 @@ export class CommitBaseline {
     const files = names.filter((name) => tracked.has(name));
     const copies = path.join(this.gitDir, "originals");
     try {
-      if (files.length > 0) this.git.bytes(["checkout-index", `--prefix=${copies}/`, "-z", "--stdin"], files.join("\0"));
+      if (files.length > 0)
+        this.git.bytes(["checkout-index", `--prefix=${copies}/`, "-z", "--stdin"], files.join("\0"));
       const disk = new Disk(path.join(copies, this.repository.prefix));
       return use((name) => (folders.has(name) ? { type: "folder" } : disk.read(name)));
     } finally {

@@ -95,7 +95,7 @@ describe("files", () => {
     expect((await replays()).stderr).to.include("did not write what it wrote when recording: ./task.txt, ./new.txt");
   });
 
-  it("changes nothing through a link, a descriptor for reading, a named pipe or a folder that is moved", async () => {
+  it("changes nothing through a link, a descriptor for reading or a folder that is moved", async () => {
     const outside = tempDir();
     const { agent, replays } = await record(`console.log(await ask("go"));`, {
       "tree/deep/file": "kept",
@@ -118,6 +118,18 @@ describe("files", () => {
     await replays();
     expect(snapshot(outside)).to.deep.equal(before);
     expect(fs.statSync(path.join(agent.cwd, "node_modules/installed.txt")).mode).to.equal(mode);
+  });
+
+  it("does not read a named pipe on replay, and says so when recording", async () => {
+    const { recorded, drifts } = await record(
+      `execSync("mkfifo pipe");
+      const reading = fs.promises.readFile("pipe", "utf8");
+      await fs.promises.writeFile("pipe", "hello");
+      console.log(await reading);`,
+    );
+    expect(recorded.stdout).to.equal("hello\n");
+    expect(recorded.stderr).to.include("pipes and devices are not recorded");
+    await drifts("stopped before reading pipe");
   });
 
   it("repeats an error that the state of the files does not explain", async () => {

@@ -22,7 +22,7 @@ describe("a command on replay", () => {
       console.log(sh("echo >> ran.log; echo " + temporary + " # " + process.cwd() + " " + process.execPath) === temporary);
       console.log(String(execFileSync("wc", ["-c"], { input: "four" })).trim());
       const log = fs.mkdtempSync(os.tmpdir() + "/agent-") + "/log";
-      fs.writeFileSync(log, "by the agent");
+      fs.writeFileSync(log, JSON.stringify({ by: "the agent", env: process.env }));
       sh("date +%N >> " + log);
       sh("cat " + log + "; rm -r " + log.slice(0, -4));
       const key = process.env.OPENAI_API_KEY;
