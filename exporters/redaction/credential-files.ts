@@ -9,7 +9,7 @@ const CREDENTIAL_FILE = new RegExp(
     "\\.env(?:rc|[.-][^/]*)?|[^/]+\\.env|\\.dev\\.vars",
     "\\.(?:npmrc|pypirc|netrc|pgpass|git-credentials|htpasswd|my\\.cnf)|_netrc",
     "id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?|[^/]+\\.(?:key|p12|pfx|jks|keystore|ppk)",
-    "(?:[^/]*[._-])?(?:o?auth|creds|credentials?|secrets?|token|api[_-]?keys?|service[_-]?account)(?:\\.(?:json|ya?ml|toml|ini|txt))?",
+    "(?:[^/]*[._-])?(?:o?auth|creds|credentials?|secrets?|token|api[_-]?keys?|service[_-]?account)(?:\\.(?:json|ya?ml|toml|ini|txt)(?:[.~][^/]*)?)?",
     "\\.docker/config\\.json|\\.kube/config|gh/hosts\\.yml|run/secrets/.+",
   ].join("|")})$`,
   "i",

@@ -136,7 +136,7 @@ describe("the views of the web page, in Chromium", () => {
     editFile(path.join(writeSession(cwd, "damaged", [chat(), chat({ answer: "Yes" })]), "agent.jsonl"), "Yes", "Nay");
     writeSession(cwd, "cut", [chat({ lost: 40 })]);
     const page = await open(ui.at("sessions/empty"));
-    expect(await page.locator(".empty").innerText()).to.include("made no call");
+    expect(await page.getByRole("note").innerText()).to.include("captured nothing");
     await page.goto(ui.at("sessions/damaged"));
     expect(await page.getByRole("alert").innerText()).to.include("was altered: agent.jsonl, line 3");
     await page.goto(ui.at("sessions/cut"));

@@ -1,6 +1,7 @@
 import path from "node:path";
 import { messageOf } from "../../base/errors.js";
-import { isCredentialFile, learnCredentials, MAX_FILE_BYTES, mayHoldKeys } from "../../session/file-content.js";
+import { isCredentialFile, MAX_FILE_BYTES, mayHoldKeys } from "../../session/file-content.js";
+import { learnFile, learnNamedKeys, learnNestedKeys, learnProjectKeys } from "../../session/learn-credentials.js";
 import { isWithin } from "../../session/roots.js";
 import type { RunCore } from "../call-scope.js";
 import type { EffectsConfig } from "../effects.js";
@@ -38,6 +39,7 @@ export class RunFiles {
   private readonly openSteps = new WeakSet<OpenCall>();
   /** The root folders and those above them, which need no look on the way to something else. */
   private readonly knownFolders = new Set<string>();
+  private hasRunCommand = false;
 
   constructor(
     readonly run: RunCore,
@@ -63,7 +65,7 @@ export class RunFiles {
       run.fork && project && player && new ForkFiles({ effects, project, places, overlay, player, stored, written });
     for (const root of Object.values(roots.actual).filter((folder) => existsSync(folder)))
       for (let at = root; !this.knownFolders.has(at); at = path.dirname(at)) this.knownFolders.add(at);
-    outsideRuns(() => learnCredentials(roots.actual, run.redactor));
+    outsideRuns(() => learnProjectKeys(roots.actual, run.redactor));
   }
 
   /** Whether calls must be sent to `Access.place`. If not, they act on the disk as they are. */
@@ -123,7 +125,7 @@ export class RunFiles {
     this.openSteps.add(step);
     // A child may yet turn out to be the agent's own Node, which is no step on replay.
     if (kind !== "process") this.moveOn();
-    else outsideRuns(() => learnCredentials(this.effects.roots.actual, this.run.redactor, request));
+    else outsideRuns(() => this.learnKeysFor(request));
     if (kind !== "process" && kind !== "tool") return;
     if (!this.hasForked) this.written.sinceCommand.clear();
     this.times.beforeUnseenCalls(kind === "process" && step.answer.from === "live");
@@ -150,6 +152,13 @@ export class RunFiles {
     return this.run.fork?.hasForked === true;
   }
 
+  private learnKeysFor(command: string): void {
+    const { actual } = this.effects.roots;
+    if (!this.hasRunCommand) learnNestedKeys(actual, this.run.redactor);
+    this.hasRunCommand = true;
+    learnNamedKeys(actual, this.run.redactor, command);
+  }
+
   /** A fork stops at its step in its parent's positions, and goes on in its own. */
   private moveOn(): void {
     if (this.player && !this.hasForked) this.player.position++;
@@ -159,6 +168,7 @@ export class RunFiles {
   private open(given: string, use: PathUse): Access {
     const { view, overlay, recorder, places, stored } = this;
     const { call, change, keeps, source } = use;
+    if (use.need === "content" && isCredentialFile(given)) learnFile(places.actual(given), this.run.redactor);
     const look = (file: string, isLast: boolean) => this.look(file, isLast, use);
     const { file, entry, missing, isIndirect } = resolvePath(given, !use.link, look, (text) => places.actual(text));
     if (missing.length > 0) this.beforeUse(file, use);

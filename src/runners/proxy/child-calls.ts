@@ -6,7 +6,7 @@ import { messageOf } from "../../base/errors.js";
 import { warnUser } from "../../base/tell-user.js";
 import { allowsBody, type WireRequest, type WireResponse } from "../../engine/http/wire.js";
 import { APIS } from "../../providers/registry.js";
-import { learnCredentials } from "../../session/file-content.js";
+import { learnNestedKeys, learnProjectKeys } from "../../session/learn-credentials.js";
 import type { Channel } from "../command/channel.js";
 import { type OpenedRun, openRun } from "../open-run.js";
 import type { RecordTarget } from "../track-file.js";
@@ -77,9 +77,10 @@ export class ChildCalls {
         report: channel.post.bind(channel),
       };
       const opened = this.runs.get(key) ?? openRun({ mode: { kind: "record", into }, rules }, undefined, host);
+      if (!this.runs.has(key)) learnNestedKeys(roots, opened.run.redactor);
       this.runs.set(key, opened);
       opened.run.redactor.addRules(rules);
-      learnCredentials(roots, opened.run.redactor);
+      learnProjectKeys(roots, opened.run.redactor);
       return opened.run;
     } catch (error) {
       channel.post({ type: "failed", message: `a command's model call was not recorded (${messageOf(error)})` });

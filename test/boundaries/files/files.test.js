@@ -235,6 +235,22 @@ describe("files", () => {
     await drifts("lacks the content of ./big.txt");
   });
 
+  it("stores no key that a search prints, or that the agent reads through a link or from a backup", async () => {
+    const keys = ["found-by-a-search-1", "behind-a-link-12345", "in-a-backup-1234567"];
+    const { at } = await record(
+      `execSync("grep -rh STRIPE apps; ln -s ../blob settings/auth.json");
+      read("settings/auth.json"), read("settings/auth.json.bak");`,
+      {
+        "apps/web/.env.local": `STRIPE=${keys[0]}\n`,
+        blob: JSON.stringify({ local: keys[1] }),
+        "settings/auth.json.bak": JSON.stringify({ local: keys[2] }),
+      },
+    );
+    const stored = allText(at(".rewind"));
+    for (const key of keys) expect(stored).to.not.include(key);
+    expect(stored).to.include("STRIPE=__REDACTED_STRIPE__");
+  });
+
   it("stores no key from a credential file, and replays with the file or without it", async () => {
     const keys = [
       "zq81hd72kx9aa",
