@@ -153,14 +153,18 @@ describe("stdin in a terminal", () => {
       process.stdin.setRawMode(true).on("data", async (data) => {
         const read = String(data);
         if (read.startsWith("\\x1b")) return write("cursor " + read.slice(2) + " of " + process.stdout.columns + "> ");
-        line += read.replace("\\r", "");
+        // As in React, a key takes effect some time after it came.
+        setImmediate(() => setImmediate(() => (line += read)));
         write(read.replace("\\r", ""));
-        if (!read.endsWith("\\r")) return;
+        if (read !== "\\r") return;
         write("\\n" + (await ask(line)) + " bye\\n");
         process.exit();
       });
       write("\\x1b[6n");`;
-    const { agent, screen, stdout, inputs } = await session(source, [["of 120>", "hello there", "Enter"]]);
+    const { agent, screen, stdout, inputs } = await session(source, [
+      ["of 120>", "hello there"],
+      ["hello there", "Enter"],
+    ]);
     expect(inputs.at(-1)).to.equal("hello there");
     expect(transcript(stdout)).to.equal(transcript(screen)).and.include("cursor 1;1R of 120> hello there\nYou said");
     const again = await inTerminal(["replay", "s", ...COMMAND], { cwd: agent.cwd }).shows("[exit 0]");

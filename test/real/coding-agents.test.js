@@ -38,6 +38,7 @@ async function type(terminal, cue, line) {
 }
 
 for (const agent of AGENTS) {
+  const { callsAre = "model" } = agent;
   describe(`${agent.name} fixes a file and runs a command`, () => {
     let machine;
     let command;
@@ -88,16 +89,17 @@ for (const agent of AGENTS) {
     }
 
     function fork(id, script, ...args) {
-      const { step } = steps.findLast(({ kind }) => kind === "model");
+      const { step } = steps.findLast(({ kind }) => kind === callsAre) ?? steps.at(-1);
       const edit = ["fork", "s", step, "--id", id, "--append-user", "Look again."];
       return touchingNothing(() => live(script, [...edit, ...args]));
     }
 
-    it("does its work once when recorded, and each model call is a step", () => {
+    it("does its work once when recorded, and its model calls are steps if they can be seen", () => {
       expect(recorded.stdout).to.include("Fixed add()");
       expect(fs.readFileSync(path.join(machine.project, "calc.js"), "utf8")).to.equal(FIXED);
       expect(fs.readFileSync(path.join(machine.outside, "log"), "utf8")).to.equal("ran\n");
-      expect(steps.filter(({ kind }) => kind === "model")).to.have.length(recorded.requests.length);
+      const calls = steps.filter(({ kind }) => kind === "model" || kind === callsAre);
+      expect(calls).to.have.length(callsAre === "unseen" ? 0 : recorded.requests.length);
     });
 
     it("leaves no key in the session", () => {
@@ -119,7 +121,13 @@ for (const agent of AGENTS) {
       await expectReplay({ cwd, home: tempDir() });
     });
 
-    if (agent.native) {
+    if (callsAre !== "model") {
+      it("refuses a fork that edits the prompt, and calls no model", async () => {
+        const forked = await fork("edited", turns, ...command);
+        expect(forked.code, forked.stderr).to.be.oneOf([2, 3]);
+        expect(forked.requests).to.deep.equal([]);
+      });
+    } else if (agent.native) {
       it("refuses a fork of the whole agent, which would do its work again, and forks the one call", async () => {
         const whole = await fork("whole", turns, ...command);
         expect(whole.code, whole.stderr).to.equal(2);
@@ -177,7 +185,10 @@ for (const agent of AGENTS) {
         expect(fs.readFileSync(path.join(machine.project, "calc.js"), "utf8")).to.equal(FIXED);
 
         const again = await touchingNothing(() => open(["replay", "typed"]).shows("[exit 0]"));
-        expect(again).to.include(/Fixed add\(\) in run \w+/.exec(screen)[0]);
+        // A full-screen program leaves no answer behind, on either screen.
+        const answerOn = (text) => /Fixed add\(\) in run \w+/.exec(text)?.[0];
+        expect(answerOn(again)).to.equal(answerOn(screen));
+        expect(again).to.include('Replay of "typed" matched');
       });
     }
 

@@ -33,7 +33,7 @@ export function entropyCall(wrapper: StackTop): EntropyCall | undefined {
   const lines: SourceLine[] = [];
   const points: CodePoint[] = [];
   const userFrames: NodeJS.CallSite[] = [];
-  // Who is below an event or a user's line may depend on timing, so points stop there.
+  // Who is below an event, an `await` or a user's line may depend on timing, so points stop there.
   let takesPoints = true;
   for (const frame of framesAbove(wrapper)) {
     const script = frame.getFileName();
@@ -42,7 +42,7 @@ export function entropyCall(wrapper: StackTop): EntropyCall | undefined {
     const isInfrastructure = INFRASTRUCTURE.test(owner);
     if (!first && isInfrastructure) return undefined;
     first ??= frame;
-    takesPoints &&= !isInfrastructure && lines.length === 0 && points.length < POINTS;
+    takesPoints &&= !isInfrastructure && !frame.isAsync() && lines.length === 0 && points.length < POINTS;
     if (owner && !takesPoints) continue;
     const place = placeOf(frame, script);
     if ("hash" in place) lines.push(place);

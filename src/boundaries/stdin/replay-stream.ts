@@ -1,13 +1,15 @@
 import type { Interface } from "node:readline";
 import { Readable } from "node:stream";
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
-import { outsideRuns, type Port } from "../../engine/port.js";
+import { outsideRuns, type Port, real } from "../../engine/port.js";
 import { asInput, CTRL_D, type Fragment, type Input, inputBytes, STDIN } from "../../session/stdin.js";
 import type { BoundaryHost } from "../boundary.js";
 import { HIDDEN_NAME } from "./hidden-input.js";
 import { Readers, remembered, type Timing } from "./readers.js";
 
 const DEFAULT_BUFFER_BYTES = 65_536;
+/** Passes of the event loop. React takes several to act on a key, and until then it would take Enter for an empty line. */
+const PASSES_BETWEEN_KEYS = 10;
 const ESCAPE = "\u001b";
 const CONTROL_CODES = /[^\P{Cc}\t\n]/gu;
 const HIDDEN = new RegExp(placeholder(HIDDEN_NAME).replace(/__$/, "(_\\d+)?__\\n?"), "g");
@@ -110,7 +112,9 @@ export class ReplayStream extends Readable {
     const key = keys[index];
     this.#delivering = key !== undefined;
     if (key === undefined) return void this.#readers.changed();
-    queueMicrotask(() => process.nextTick(() => this.#pushKeys(keys, index + 1)));
+    const pushNext = () => this.#pushKeys(keys, index + 1);
+    if (index < keys.length - 1) afterPasses(PASSES_BETWEEN_KEYS, pushNext);
+    else queueMicrotask(() => process.nextTick(pushNext));
     this.#hasRoom = false;
     this.push(Buffer.from(key));
   }
@@ -118,6 +122,11 @@ export class ReplayStream extends Readable {
   #nextTiming(): Timing {
     return remembered<Timing>(this.#readers.port, "timing", "none");
   }
+}
+
+/** A pending immediate holds the next recorded event back. */
+function afterPasses(count: number, work: () => void): void {
+  real.setImmediate(() => (count > 1 ? afterPasses(count - 1, work) : work()));
 }
 
 /** The keys that give `input` in raw mode, one for each read. */

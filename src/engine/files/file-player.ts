@@ -3,8 +3,9 @@
 import path from "node:path";
 import { type Body, bodyBytes, bodyText } from "../../../exporters/body.js";
 import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
-import { isCredentialFile } from "../../session/file-content.js";
+import { isCredentialFile, MAX_CREDENTIAL_BYTES, mayHoldKeys, storedContent } from "../../session/file-content.js";
 import { type FileHistories, type FileHistory, type FileState, fileHistories } from "../../session/file-notes.js";
+import { restoreSecrets } from "../../session/restore-secrets.js";
 import type { RunCore } from "../call-scope.js";
 import type { EffectsConfig, InputDifference } from "../effects.js";
 import type { Need } from "./access.js";
@@ -159,7 +160,7 @@ export class FilePlayer {
     this.parts.overlay.put(file, {
       type: state.type,
       target: state.target,
-      bytes: recorded && bodyBytes(recorded),
+      bytes: recorded && this.servedBytes(file, recorded),
       size,
       mode,
     });
@@ -167,6 +168,15 @@ export class FilePlayer {
     const hidden = today.type === "absent" && isCredentialFile(file) && placeholdersIn(recorded?.data ?? "");
     if (hidden && hidden.length > 0) this.report(stored, "redacted", hidden.slice(0, CLUES));
     return true;
+  }
+
+  /** A fork's live calls need the key in a settings file, also in one that the run rewrote. */
+  private servedBytes(file: string, recorded: Body): Buffer {
+    const needsKeys = this.run.fork && mayHoldKeys(file) && placeholdersIn(recorded.data).length > 0;
+    const own =
+      needsKeys && entryAt(file).size <= MAX_CREDENTIAL_BYTES && entryAt(file).type === "file" && bytesAt(file);
+    if (!own) return bodyBytes(recorded);
+    return Buffer.from(restoreSecrets(recorded.data, String(own), storedContent(file, own, this.run.redactor).data));
   }
 
   /** A command cannot have removed what the agent wrote after it, so such a state is only out of step. */

@@ -4,6 +4,7 @@ import { bodyBytes } from "../../../exporters/body.js";
 import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import type { FileState } from "../../session/changes.js";
+import { restoreSecrets } from "../../session/restore-secrets.js";
 import type { Roots } from "../../session/roots.js";
 import { Disk, keyOf, type RawState, redactState } from "./disk.js";
 import { Git } from "./git.js";
@@ -53,25 +54,19 @@ export class StateWriter {
     else this.warnings.push(`The link ${name} leads out of the project, and was left out.`);
   }
 
-  /** The file itself if some version of it redacts to the stored text, else the stored text with each line that one has. */
+  /** The file itself if some version of it redacts to the stored text, else the stored text with the secrets that one has. */
   private withSecrets(name: string, state: FileState & { type: "file" }): Buffer {
     const stored = bodyBytes(state.content);
     if (!state.redacted) return stored;
-    const secretLines = new Map<string, string>();
+    let { data } = state.content;
     for (const version of this.versions(name)) {
       const redacted = this.redact(name, version);
       if (version.type !== "file" || redacted.type !== "file") continue;
       if (bodyBytes(redacted.content).equals(stored)) return version.bytes;
-      const [hidden, plain] = [redacted.content.data.split("\n"), String(version.bytes).split("\n")];
-      if (hidden.length !== plain.length || redacted.content.encoding !== "utf8") continue;
-      for (const [index, line] of hidden.entries()) {
-        // Two secrets that read the same once hidden cannot be told apart.
-        const isSingle = line !== plain[index] && hidden.every((one, at) => one !== line || plain[at] === plain[index]);
-        if (isSingle && !secretLines.has(line)) secretLines.set(line, plain[index] ?? line);
-      }
+      if (redacted.content.encoding === "utf8")
+        data = restoreSecrets(data, String(version.bytes), redacted.content.data);
     }
-    const lines = state.content.data.split("\n").map((line) => secretLines.get(line) ?? line);
-    const bytes = bodyBytes({ ...state.content, data: lines.join("\n") });
+    const bytes = bodyBytes({ ...state.content, data });
     if (placeholdersIn(String(bytes)).length > 0) this.warnings.push(`${name} has placeholders where it had secrets.`);
     return bytes;
   }

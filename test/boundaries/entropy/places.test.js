@@ -40,6 +40,18 @@ describe("draws in packages and bundles", () => {
     expect(await agent.replay()).to.include({ code: 0, stdout });
   });
 
+  it("keep their queue after an await, whoever is waiting by then", async () => {
+    const installed = "node_modules/cli/main.mjs";
+    const source = `async function stamp() { await 0; return Date.now() + ":" + Math.random(); }
+      const stamped = stamp();
+      if (process.argv[2]) stamped.then(() => {});
+      console.log(await stamped);`;
+    const files = { [installed]: `async function main() { ${source} } await main(); ${ONE_STEP}` };
+    const agent = agentProject("", undefined, { files, command: ["node", installed, "--watched"] });
+    const { stdout } = await agent.record();
+    expect(await replay(agent, installed)).to.include({ code: 0, stdout });
+  });
+
   it("share the one queue that format 1 has for a package or a minified line", () => {
     const queues = new DrawQueues(new Map(Object.entries({ "date|sdk|": [1, 2, 3], "date|||0123abcdapp.js": [4, 5] })));
     const at = (packageName, offset, formerLines) => {

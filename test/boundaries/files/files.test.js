@@ -322,6 +322,26 @@ describe("files in a fork", () => {
     expect(reverted.stderr).to.include("prompt.md");
   });
 
+  it("have the user's key from a settings file that the run rewrote", async () => {
+    const key = "plain-settings-key-4711";
+    const { agent, provider } = await record(
+      `const settings = JSON.parse(read("settings.json"));
+      fs.writeFileSync("settings.json", JSON.stringify({ ...settings, runs: 1 }, null, 2));
+      const body = JSON.stringify({ model: "gpt-4o-mini", messages: [{ role: "user", content: "runs: " + settings.runs }] });
+      const headers = { authorization: "Bearer " + settings.model.apiKey };
+      await (await fetch(process.env.OPENAI_BASE_URL + "/chat/completions", { method: "POST", headers, body })).text();`,
+      { "settings.json": JSON.stringify({ runs: 0, model: { apiKey: key } }) },
+    );
+    const forked = await rewindInProcess(["fork", "s", "0", "--", "node", "agent.mjs"], {
+      ...agent,
+      env: provider.env,
+    });
+    expect(forked.code, forked.stderr).to.equal(0);
+    expect(provider.requests.map(({ headers }) => headers.authorization)).to.eql([`Bearer ${key}`, `Bearer ${key}`]);
+    expect(String(provider.requests[1].body)).to.include("runs: 0");
+    expect(allText(path.join(agent.cwd, ".rewind"))).to.not.include(key);
+  });
+
   it("do not send the user's key to an address that only the session holds", async () => {
     const elsewhere = await startProvider();
     const { agent, provider, at } = await record(

@@ -14,6 +14,7 @@ const MODEL = "gpt-4o-mini";
  * - `read`, `edit` and `shell` give a call of the agent's own tool for that job.
  * - `terminal` says how it starts in a terminal, what shows that it is ready, and what ends it.
  * - `native` marks an agent whose loop runs in a program that is not Node.
+ * - `callsAre` is the kind of step that its model calls are, if not `model`. With `unseen` they are no steps.
  */
 export const AGENTS = [
   {
@@ -36,6 +37,7 @@ export const AGENTS = [
     name: "Qwen Code",
     package: "@qwen-code/qwen-code@0.24.4",
     command: ["qwen", "--yolo", "-p"],
+    terminal: { args: ["--yolo"], ready: "Type your message", quit: "/quit" },
     env: { OPENAI_BASE_URL: BASE_URL, OPENAI_MODEL: MODEL, QWEN_CODE_SUPPRESS_YOLO_WARNING: "1" },
     keys: { OPENAI_API_KEY: KEY },
     home: {
@@ -53,6 +55,7 @@ export const AGENTS = [
   {
     name: "Gemini CLI",
     package: "@google/gemini-cli@0.72.0",
+    callsAre: "http",
     command: ["gemini", "--yolo", "--model", "gemini-2.5-flash", "-p"],
     terminal: { args: ["--yolo", "--model", "gemini-2.5-flash"], ready: "Type your message", quit: "/quit" },
     env: { GOOGLE_GEMINI_BASE_URL: MODEL_URL, GEMINI_CLI_TRUST_WORKSPACE: "true" },
@@ -73,8 +76,10 @@ export const AGENTS = [
     name: "Continue CLI",
     package: "@continuedev/cli@1.5.47",
     command: ["cn", "--auto", "-p"],
+    terminal: { args: ["--auto"], ready: "Ask anything", quit: "/exit" },
     env: { CONTINUE_CLI_ENABLE_TELEMETRY: "0", CONTINUE_METRICS_ENABLED: "0", CONTINUE_API_BASE: `${MODEL_URL}/` },
     home: {
+      ".continue/.onboarding_complete": "",
       ".continue/config.yaml": `name: local
 version: 1.0.0
 schema: v1
@@ -128,6 +133,7 @@ models:
     name: "Codex CLI",
     package: "@openai/codex@0.177.3",
     native: true,
+    callsAre: "unseen",
     command: ["codex", "exec", "--sandbox", "danger-full-access"],
     keys: { OPENAI_API_KEY: KEY },
     home: {
@@ -148,6 +154,7 @@ model_providers.local = { name = "local", base_url = "${BASE_URL}", env_key = "O
     name: "Copilot CLI",
     package: "@github/copilot@1.0.102",
     native: true,
+    callsAre: "unseen",
     command: ["copilot", "--allow-all", "--no-auto-update", "-p"],
     env: { COPILOT_OFFLINE: "true", COPILOT_PROVIDER_BASE_URL: BASE_URL, COPILOT_MODEL: "local-model" },
     keys: { COPILOT_PROVIDER_API_KEY: KEY },
