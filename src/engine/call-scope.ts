@@ -1,6 +1,7 @@
 import type { Span } from "@opentelemetry/api";
 import type { Redactor } from "../../exporters/redaction/redactor.js";
 import type { WireApi } from "../providers/wire-api.js";
+import type { Step } from "../session/step.js";
 import type { Serializer } from "../session/values/serializer.js";
 import type { Call } from "./call.js";
 import type { DriftDetail } from "./drift.js";
@@ -15,7 +16,7 @@ export interface RunCore {
   readonly serializers: readonly Serializer[];
   readonly recorder: TrackRecorder | undefined;
   readonly player: TrackPlayer | undefined;
-  readonly fork: { readonly hasForked: boolean } | undefined;
+  readonly fork: { readonly hasForked: boolean; replaces(step: Step): boolean } | undefined;
   readonly unread: Set<OpenCall>;
   readonly ended: boolean;
   begin(describe: () => Call, scope: CallScope): OpenCall;

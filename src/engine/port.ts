@@ -13,7 +13,7 @@ import type { SendLive, WireRequest, WireResponse } from "./http/wire.js";
 import { currentScope, inScope, type Scope, scopeForCall } from "./scope.js";
 import { type AgentProcess, state } from "./shared-state.js";
 import { Conversation, type Opening } from "./values/conversation.js";
-import { type Arrival, invoke, receive } from "./values/invoke.js";
+import { type Arrival, invoke, peekArrival, receive } from "./values/invoke.js";
 import { type Invocation, ValueLog } from "./values/value-log.js";
 
 export type { ChildEvent } from "./commands/events.js";
@@ -58,6 +58,11 @@ export class Port {
   /** Waits for something that comes unasked, such as a typed line, as one step. */
   receive(arrival: Arrival, live: () => Promise<unknown>): Promise<unknown> {
     return receive(arrival, this.scope, live);
+  }
+
+  /** On replay, what `receive` will give next. */
+  peek(arrival: Arrival): unknown {
+    return peekArrival(arrival, this.scope);
   }
 
   /** Opens a two-way connection. The opening is a step, and so is each message after it. */
@@ -108,6 +113,21 @@ export class Port {
   /** A timer that replay fires at its recorded place in the order of events, with no wait. */
   timer(request: TimerRequest, site: CallSite, startReal: StartRealTimer): TimerHandle {
     return this.scope.run.entropy?.timer(request, site, this.scope, startReal) ?? startReal(request.callback);
+  }
+
+  /**
+   * Gives events that no clock brings a place in the recorded order. Call `fire` for each real one. `callback` is then
+   * called at once, unless the event comes from the recording, in which case it is called at its place.
+   */
+  events(site: CallSite, callback: () => void): { fire(): void; close(): void } {
+    let fireLive: (() => void) | undefined;
+    const listen = (fire: () => void): TimerHandle => {
+      fireLive = fire;
+      const handle = { refresh() {}, close() {}, unref: () => handle };
+      return handle;
+    };
+    const timer = this.timer({ callback, delayMs: 0, repeats: true, listen }, site, listen).unref();
+    return { fire: () => fireLive?.(), close: () => void timer.close() };
   }
 
   /** What to do with traffic that is not a step. To swallow it is to report success and send nothing. */

@@ -144,6 +144,25 @@ describe("stdin in a terminal", () => {
     expect(transcript(stdout)).to.equal(transcript(screen));
   });
 
+  it("types each key where it came, for a program that runs a command as its user types", async () => {
+    const source = `import { execSync } from "node:child_process";
+      let line = "";
+      console.log("ready");
+      process.stdin.setRawMode(true).on("data", async (data) => {
+        if (String(data) === "\\r") process.exit(void console.log(await ask(line), "bye"));
+        line += data;
+        console.log("typed " + line);
+        setTimeout(() => console.log(String(execSync("echo completing " + line))), 20);
+      });`;
+    const { stdout, screen, inputs } = await session(source, [
+      ["ready", "calc"],
+      ["completing calc", ".js"],
+      ["completing calc.js", "Enter"],
+    ]);
+    expect(inputs).to.deep.equal(["calc.js"]);
+    expect(transcript(stdout)).to.equal(transcript(screen));
+  });
+
   it("gives a program that draws its own screen the terminal that it had, and that terminal's answers", async () => {
     const source = `
       const write = process.stdout.write.bind(process.stdout);

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseJson } from "../../base/json.js";
-import { type Port, packageSite, type TimerHandle } from "../../engine/port.js";
+import { type Port, packageSite } from "../../engine/port.js";
 import { type Boundary, interceptInRuns, type MethodCall } from "../boundary.js";
 import { framesAbove } from "../stack.js";
 
@@ -32,11 +32,10 @@ function watch({ args: [given], proceed }: MethodCall<unknown>, port: Port): unk
   return watcher;
 }
 
-/** To the order of events a watcher is a timer that repeats, and each event's arguments are a draw. */
+/** Each event has its place in the recorded order, and its arguments are a draw. */
 function keepEvents(watcher: fs.FSWatcher, name: string, port: Port): void {
   const site = packageSite(name);
   const emit = watcher.emit.bind(watcher) as (...args: unknown[]) => boolean;
-  let fireLive: (() => void) | undefined;
   let live: unknown[] | undefined;
 
   const callback = () => {
@@ -46,19 +45,14 @@ function keepEvents(watcher: fs.FSWatcher, name: string, port: Port): void {
     if (live) emit("change", ...live);
     else if (Array.isArray(drawn)) emit("change", drawn[0], drawn[2] ? Buffer.from(String(drawn[1])) : drawn[1]);
   };
-  const listen = (fire: () => void): TimerHandle => {
-    fireLive = fire;
-    const handle = { refresh() {}, close() {}, unref: () => handle };
-    return handle;
-  };
-  const timer = port.timer({ callback, delayMs: 0, repeats: true, listen }, site, listen).unref();
+  const events = port.events(site, callback);
 
   const divert = (event: unknown, ...args: unknown[]) => {
-    if (event === "close") timer.close();
+    if (event === "close") events.close();
     if (event !== "change") return emit(event, ...args);
     live = args;
     try {
-      fireLive?.();
+      events.fire();
     } finally {
       live = undefined;
     }

@@ -20,6 +20,11 @@ export function rememberedFlag(port: Port, topic: string, live: boolean): boolea
   return remembered(port, topic, Number(live)) === 1;
 }
 
+/** A line is one step, but a program that draws its own screen acts on each key. So each has a place in the order. */
+export function keyEvents(port: Port, onKey: () => void): ReturnType<Port["events"]> {
+  return port.events(packageSite(`${STDIN_NOTES}keys`), onKey);
+}
+
 /** Who is reading stdin. Record and replay both ask here, so that input comes at the same points in both. */
 export class Readers {
   /** Set by a prompt or a new listener, and cleared by whoever answers it. A tool's own do not count. */

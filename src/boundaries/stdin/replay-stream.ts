@@ -5,7 +5,7 @@ import { outsideRuns, type Port, real } from "../../engine/port.js";
 import { asInput, CTRL_D, type Fragment, type Input, inputBytes, STDIN } from "../../session/stdin.js";
 import type { BoundaryHost } from "../boundary.js";
 import { HIDDEN_NAME } from "./hidden-input.js";
-import { Readers, remembered, type Timing } from "./readers.js";
+import { keyEvents, Readers, remembered, type Timing } from "./readers.js";
 
 const DEFAULT_BUFFER_BYTES = 65_536;
 /** Passes of the event loop. React takes several to act on a key, and until then it would take Enter for an empty line. */
@@ -27,6 +27,8 @@ export class ReplayStream extends Readable {
   #keepsAlive = true;
   #wait: AbortController | undefined;
   #delivering = false;
+  /** How many keys of the next line the agent has had already. */
+  #typed = 0;
 
   constructor(host: BoundaryHost, port: Port, device: { terminal: boolean; onScreen: boolean }) {
     super({ highWaterMark: remembered<number>(port, "buffer", DEFAULT_BUFFER_BYTES) });
@@ -35,6 +37,7 @@ export class ReplayStream extends Readable {
     this.#next = this.#nextTiming();
     const setRawMode = (raw: boolean) => Object.assign(this, { isRaw: Boolean(raw) });
     if (device.terminal) Object.assign(this, { isTTY: true, isRaw: false, setRawMode });
+    if (device.terminal) keyEvents(port, () => this.#typeAhead());
   }
 
   override _read(): void {
@@ -79,13 +82,24 @@ export class ReplayStream extends Readable {
     }
   }
 
+  /** The last key comes with the line's step, since the agent may stop reading after it. */
+  #typeAhead(): void {
+    const next = this.isRaw && !this.#readers.editor ? this.#readers.port.peek(STDIN) : undefined;
+    const key = next === undefined ? undefined : keysOf(asInput(next)).slice(0, -1)[this.#typed];
+    if (key === undefined) return;
+    this.#typed++;
+    this.push(Buffer.from(key));
+  }
+
   #arrive(first: Input): void {
+    const typed = this.#typed;
+    this.#typed = 0;
     this.#wait = undefined;
     if (this.#next === "prompted") this.#readers.prompted = false;
     this.#readers.changed();
     const inputs = this.#oneRead(first);
     if (!this.isRaw) this.#pushBytes([...inputs]);
-    else if (!this.#readers.editor) this.#pushKeys([...inputs].flatMap(keysOf));
+    else if (!this.#readers.editor) this.#pushKeys([...inputs].flatMap(keysOf), typed);
     else for (const input of inputs) typeInto(this.#readers.editor, this, input);
   }
 

@@ -2,7 +2,7 @@ import { real } from "../../engine/port.js";
 import { CTRL_C, CTRL_D, type Input } from "../../session/stdin.js";
 import { intercept, observe } from "../boundary.js";
 import { type Echo, edited, editsLine, type Hide } from "./hidden-input.js";
-import type { Readers } from "./readers.js";
+import { keyEvents, type Readers } from "./readers.js";
 import { isTerminalAnswer } from "./terminal-answers.js";
 
 /**
@@ -16,6 +16,7 @@ export function recordTyping(stream: NodeJS.ReadStream, readers: Readers, hide: 
   let watched = false;
   let justPressed = false;
   let afterReturn = false;
+  const events = keyEvents(port, () => {});
 
   /** Called before the agent gets the key. */
   function press(key: string): void {
@@ -28,7 +29,8 @@ export function recordTyping(stream: NodeJS.ReadStream, readers: Readers, hide: 
     keys.push(key);
     watched ||= !readers.editor || stream.listenerCount("keypress") > 1 || stream.listenerCount("data") > 1;
     justPressed = true;
-    real.setImmediate(() => (justPressed = false));
+    // With no reference it does not count as work of the agent's that was pending when the key came.
+    real.setImmediate(() => (justPressed = false)).unref();
 
     const isCommand = watched && keys.length === 1 && isControlKey(key);
     if (["\r", "\n", CTRL_C].includes(key) || (key === CTRL_D && line === "") || isCommand) recordLine();
@@ -92,7 +94,10 @@ export function recordTyping(stream: NodeJS.ReadStream, readers: Readers, hide: 
     const withoutReadline = !readers.editor;
     afterReturn = false;
     if (withoutReadline && isTerminalAnswer(text)) readers.record({ text: "", keys: [text] });
-    else if (withoutReadline) press(text);
+    else if (withoutReadline) {
+      press(text);
+      if (keys.length > 0) events.fire();
+    }
     echo.inKey = true;
     try {
       return deliver();

@@ -73,6 +73,11 @@ export class Fork {
     return enclosingTools(this.parent, this.parent.steps[this.options.at ?? -1]);
   }
 
+  /** Whether the agent is to get another answer than the step's own. */
+  replaces({ step }: Step): boolean {
+    return step === this.options.at && Object.values(this.options.answer).some((value) => value !== undefined);
+  }
+
   decide(call: Call, player: TrackPlayer, redactor: Redactor): Decision {
     try {
       const decision = this.choose(call, player, redactor);

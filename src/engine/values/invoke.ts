@@ -90,6 +90,13 @@ export function receive(arrival: Arrival, scope: CallScope, waitLive: () => Prom
   });
 }
 
+/** What `receive` will give next, if that is known. It uses nothing up. */
+export function peekArrival({ kind, name }: Arrival, { run }: CallScope): unknown {
+  const step = run.player?.unused.find((one) => one.kind === kind && one.name === name);
+  if (!step?.payload || run.fork?.replaces(step)) return undefined;
+  return decodeValue(step.payload.responseBody().data);
+}
+
 /** Does what the recorded function did, in the same shape: returns or throws, resolves or rejects, or yields. */
 function playValue(step: Step, call: OpenCall, serializers?: readonly Serializer[]): unknown {
   const json = step.payload?.responseBody().data ?? "";
