@@ -27,6 +27,8 @@ export interface AgentProcess {
   shared(name: string): string | undefined;
   /** Says that replay must start the process with this lineage again, and so cannot serve it as a command. */
   mustRunAgain(lineage: string): void;
+  /** False for a Node child that may yet turn out to be a command. */
+  willRunAgain(): boolean;
   /** The variables to add for a live command, so that its own model calls are recorded inside its step. */
   variablesInside(
     step: { track: string; seq: number },

@@ -6,11 +6,15 @@ import { outsideRuns } from "../shared-state.js";
 
 type Pair = readonly [from: string, to: string];
 
+// biome-ignore lint/suspicious/noTemplateCurlyInString: shell syntax
+const HOME_NAMES = ["~", "$HOME", "${HOME}"];
 const ABSOLUTE_PATH = /(?<![\w.~/-])\/[^\s"'`:;|&<>()$*?\\]+/g;
 
 /** Moves a command that runs during a fork or a replay to where the agent's files really are, and hides that it did. */
 export class Relocation {
   private readonly moved: Pair[];
+  /** A shell's own names for a project that is in the home folder. */
+  private readonly byHome: Pair[];
   /** The end of each stream's last chunk, while it may be the start of a folder's name. */
   private readonly heldBack = new Map<string, string>();
 
@@ -24,13 +28,15 @@ export class Relocation {
     const { actual, recorded } = roots;
     const named = isWithin(recorded.project, cwd) ? recorded.project : actual.project;
     this.moved = [named, actual.project].map((project) => [project, workspace ?? actual.project]);
+    const below = isWithin(actual.home, actual.project) && path.relative(actual.home, actual.project);
+    this.byHome = workspace && below ? HOME_NAMES.map((home) => [`${home}/${below}`, workspace]) : [];
   }
 
   /** A word of the command, its folder or its input, as the child must get it. */
   inward(text: string): string {
     const actual = this.roots.asActual(text);
     for (const [file] of actual.matchAll(ABSOLUTE_PATH)) outsideRuns(() => this.findInOverlay(path.resolve(file)));
-    return replaceFolders(actual, this.moved);
+    return replaceFolders(actual, [...this.moved, ...this.byHome]);
   }
 
   inwardBytes(bytes: Buffer): Buffer {

@@ -9,14 +9,18 @@ export class SharedSet {
   private readonly chunk = Buffer.allocUnsafe(CHUNK_BYTES);
   private offset = 0;
 
-  constructor(file: string) {
+  /** What is added while `isPublic` is false stays in this process. */
+  constructor(
+    file: string,
+    private readonly isPublic = () => true,
+  ) {
     this.descriptor = openSync(file, "a+");
   }
 
   add(item: string): void {
     if (this.items.has(item)) return;
     this.items.add(item);
-    writeSync(this.descriptor, `${item}\0`);
+    if (this.isPublic()) writeSync(this.descriptor, `${item}\0`);
   }
 
   /** With what the other processes have added by now. */

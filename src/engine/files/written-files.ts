@@ -3,6 +3,7 @@ import { hash } from "node:crypto";
 import path from "node:path";
 import { isCredentialFile } from "../../session/file-content.js";
 import type { EffectsConfig } from "../effects.js";
+import { state } from "../shared-state.js";
 import type { FilePlayer } from "./file-player.js";
 import type { FileRecorder } from "./file-recorder.js";
 import { SharedSet } from "./shared-set.js";
@@ -22,7 +23,8 @@ export class WrittenFiles {
     private readonly effects: EffectsConfig,
     private readonly stored: StoredFiles,
   ) {
-    this.shared = new SharedSet(path.join(effects.scratch, "written"));
+    // What a command wrote is not written again on replay, so to the other processes it is a change from outside.
+    this.shared = new SharedSet(path.join(effects.scratch, "written"), () => state.process?.willRunAgain() ?? true);
   }
 
   add(file: string, isRecorded: boolean): void {

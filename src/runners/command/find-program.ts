@@ -34,6 +34,7 @@ export function interpreterOf(file: string): string[] {
 /** A script of the nearest package, and the folder in which it runs. The text is empty if there is none. */
 export function findScript(name: string, folder: string): { folder: string; text: string } {
   const file = path.join(folder, "package.json");
-  if (isFile(file)) return { folder, text: String(JSON.parse(fs.readFileSync(file, "utf8")).scripts?.[name] ?? "") };
+  const read = () => JSON.parse(new TextDecoder().decode(fs.readFileSync(file)));
+  if (isFile(file)) return { folder, text: String(read().scripts?.[name] ?? "") };
   return path.dirname(folder) === folder ? { folder, text: "" } : findScript(name, path.dirname(folder));
 }

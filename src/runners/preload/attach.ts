@@ -46,6 +46,7 @@ export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void
     mustRunAgain(other) {
       for (const name of runAgainClaims(other)) channel.claim(name);
     },
+    willRunAgain: () => !facts.insideStep || channel.isClaimed(runAgainClaims(lineage).at(-1) ?? ""),
     variablesInside: (step, child) => variablesInsideStep(channel, step, child),
     leaveRun() {
       if (!run.recorder) return;

@@ -78,6 +78,17 @@ describe("files", () => {
     await replays();
   });
 
+  it("serves what a Node script wrote, when that script is a command and does not run again", async () => {
+    const { at, replays, recorded } = await record(
+      `execFileSync(process.execPath, ["generate.cjs"]);
+      console.log(read("out.txt"));`,
+      { "generate.cjs": 'require("fs").writeFileSync("out.txt", "made by " + process.pid);' },
+    );
+    expect(recorded.stdout).to.include("made by");
+    fs.rmSync(at("out.txt"));
+    await replays();
+  });
+
   it("gives back what edited code writes, in the same process and in a child, and says that it differs", async () => {
     const source = (word) => `
       fs.appendFileSync("log.txt", "${word}");

@@ -49,6 +49,20 @@ describe("a command in a fork", () => {
     expect(fs.existsSync(path.join(agent.cwd, "new.txt"))).to.equal(false);
   });
 
+  it("works in the workspace also when it names the project by the home folder", async () => {
+    const server = await startProvider();
+    const source = `${ASK} import { execSync } from "node:child_process"; import fs from "node:fs";
+      execSync("touch old");
+      if ((await ask("What now?")).includes("new")) execSync('cd ~/project && touch a "$HOME/project/b"');
+      console.log(fs.existsSync("a"), fs.existsSync("b"));`;
+    const agent = agentProject(source, server);
+    const env = { ...server.env, HOME: path.dirname(agent.cwd) };
+    await agent.record([], { env });
+    const forked = await forkOf(agent, { env })("1", "--response", "new", "--tool-miss", "live");
+    expect(forked, forked.stderr).to.include({ code: 0, stdout: "true true\n" });
+    expect(fs.readdirSync(agent.cwd)).to.not.include("a").and.not.include("b");
+  });
+
   it("is a new one when the agent gives it another script, in a temporary file or as its input", async () => {
     const server = await startProvider();
     const source = `${ASK} import { execSync, spawn } from "node:child_process";
