@@ -10,7 +10,7 @@ const COLUMNS = ["record CPU", "replay CPU", "disk / distinct text", "peak memor
 /** Each gives the arguments for Node that run a scenario in a mode. */
 const OURS = {
   "rewind-otel": (scenario, mode) => {
-    const session = mode === "record" ? ["--id", "bench"] : ["bench"];
+    const session = mode === "record" ? ["--id", "bench"] : ["bench", "--ignore-output"];
     return [CLI, mode, ...session, "--", process.execPath, AGENT, scenario];
   },
 };

@@ -2,13 +2,15 @@
 import fs from "node:fs";
 import path from "node:path";
 import { CLI, ROOT, start, tempDir } from "../../support/cli.js";
+import { ONE_STEP } from "../../support/one-step.js";
 import { median, printTable, times, whole } from "../figures.js";
 
 /** One start is short and noisy, so a round has several. */
 const STARTS_PER_ROUND = 3;
 const AGENT = `import OpenAI from "openai";
 new OpenAI({ apiKey: "none", baseURL: "http://127.0.0.1:9/v1" });
-console.log("ready");`;
+console.log("ready");
+${ONE_STEP}`;
 /** With an agent framework or an id library installed, Node before 22.22 needs a thread for our import hooks. */
 const PROJECTS = { "`openai`": ["openai"], "`openai` and `uuid`, which we hook": ["openai", "uuid"] };
 

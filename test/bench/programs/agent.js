@@ -13,8 +13,7 @@ const fetch = tool === "in-memory" ? inMemoryFetch() : undefined;
 // Node loads its fetch implementation on first use, which is an import like any other.
 new Response("");
 
-// CPU time, because a recorded agent's clocks are replayed.
-const before = process.cpuUsage();
+const before = usage();
 const stopRival = await rival?.start(mode);
 const openai = new OpenAI({ fetch, maxRetries: 0 });
 const history = [];
@@ -26,8 +25,15 @@ for (const [turn, { asked, expected }] of turns.entries()) {
 }
 await stopRival?.();
 
-const { user, system } = process.cpuUsage(before);
-console.log(JSON.stringify({ cpuMs: (user + system) / 1000, peakMiB: process.resourceUsage().maxRSS / 1024 }));
+const after = usage();
+console.log(JSON.stringify({ ...after, cpuMs: after.cpuMs - before.cpuMs }));
+
+/** From a diagnostic report, because replay serves the recorded clocks and `process.cpuUsage()`. */
+function usage() {
+  process.report.excludeNetwork = true;
+  const { userCpuSeconds, kernelCpuSeconds, maxRss } = process.report.getReport().resourceUsage;
+  return { cpuMs: (userCpuSeconds + kernelCpuSeconds) * 1000, peakMiB: maxRss / 2 ** 20 };
+}
 
 async function ask(messages, turn) {
   const { stream } = scenario;
