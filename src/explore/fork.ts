@@ -5,7 +5,7 @@ import { option } from "../base/advice.js";
 import { ConfigurationError, messageOf, RewindError } from "../base/errors.js";
 import { driftHeadline } from "../engine/drift.js";
 import type { TransformRequest } from "../engine/fork/edited-calls.js";
-import { type ForkSettings, hasRequestEdits } from "../engine/fork/settings.js";
+import { type ForkSettings, hasAnswerEdits, hasRequestEdits } from "../engine/fork/settings.js";
 import { totalsOf } from "../inspect/totals.js";
 import { driftError, judgeRun, type Verdict } from "../runners/judge-run.js";
 import { NewSession, type NewSessionOptions } from "../runners/new-session.js";
@@ -139,7 +139,7 @@ function refuseUnreachable(parent: Session, at = -1): void {
 
 /** Why an edit reached neither a model nor the agent, if so. The child then says nothing about it. */
 function unappliedEdit({ settings, transform }: ForkRequest, made: Step[]): string | undefined {
-  const replacesAnswer = Object.values(settings.answer).some((value) => value !== undefined);
+  const replacesAnswer = hasAnswerEdits(settings.answer);
   if (replacesAnswer && made[0]?.provenance !== "edited") return `the answer of step ${settings.at} was not replaced`;
   if (!hasRequestEdits(settings.request) && !transform) return undefined;
   // A replaced answer is not asked for, so the edits that begin there must reach a later call.

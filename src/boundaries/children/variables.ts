@@ -16,5 +16,9 @@ export const PRELOAD_FLAG = `--require=${JSON.stringify(ownPath("register-early"
 /** The names to claim for a process that must run again on replay: its own, and one for each of its ancestors. */
 export function runAgainClaims(lineage: string): string[] {
   const parts = lineage.split("/");
-  return parts.map((_, depth) => `runs again ${parts.slice(0, depth + 1).join("/")}`);
+  return parts.map((_, depth) => runAgainClaim(parts.slice(0, depth + 1).join("/")));
+}
+
+export function runAgainClaim(lineage: string): string {
+  return `runs again ${lineage}`;
 }

@@ -6,7 +6,7 @@ import { secretEnvNames } from "../../../exporters/redaction/secret-names.js";
 import { type Command, outsideRuns, type Port } from "../../engine/port.js";
 import { joiningVariables, nextLineage, STAYS_OUT } from "../children/joining.js";
 import { isCalledByLoader } from "../children/loader.js";
-import { runAgainClaims } from "../children/variables.js";
+import { runAgainClaim } from "../children/variables.js";
 import { nodeChild, roleOf } from "./own-node.js";
 import { withRealPids } from "./pids.js";
 
@@ -60,7 +60,7 @@ export function planLaunch(port: Port | undefined, asked: Launch, wiring: Wiring
   const command = port.command(request, wiring.reading);
   if (!command.isLive) return { command, launch: given };
   if (role === "undecided" && lineage) {
-    command.discardIf(() => self.isClaimed(runAgainClaims(lineage).at(-1) ?? ""));
+    command.discardIf(() => self.isClaimed(runAgainClaim(lineage)));
     return { command, launch: joined(given, lineage, command.place), lineage };
   }
   return {

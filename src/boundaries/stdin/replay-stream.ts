@@ -36,8 +36,9 @@ export class ReplayStream extends Readable {
     this.#readers = new Readers(host, this, port, () => this.#update());
     this.#next = this.#nextTiming();
     const setRawMode = (raw: boolean) => Object.assign(this, { isRaw: Boolean(raw) });
-    if (device.terminal) Object.assign(this, { isTTY: true, isRaw: false, setRawMode });
-    if (device.terminal) keyEvents(port, () => this.#typeAhead());
+    if (!device.terminal) return;
+    Object.assign(this, { isTTY: true, isRaw: false, setRawMode });
+    keyEvents(port, () => this.#typeAhead());
   }
 
   override _read(): void {

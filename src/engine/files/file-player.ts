@@ -173,8 +173,8 @@ export class FilePlayer {
   /** A fork's live calls need the key in a settings file, also in one that the run rewrote. */
   private servedBytes(file: string, recorded: Body): Buffer {
     const needsKeys = this.run.fork && mayHoldKeys(file) && placeholdersIn(recorded.data).length > 0;
-    const own =
-      needsKeys && entryAt(file).size <= MAX_CREDENTIAL_BYTES && entryAt(file).type === "file" && bytesAt(file);
+    const entry = needsKeys ? entryAt(file) : undefined;
+    const own = entry?.type === "file" && entry.size <= MAX_CREDENTIAL_BYTES && bytesAt(file);
     if (!own) return bodyBytes(recorded);
     return Buffer.from(restoreSecrets(recorded.data, String(own), storedContent(file, own, this.run.redactor).data));
   }

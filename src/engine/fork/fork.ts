@@ -15,7 +15,7 @@ import { type EditedCall, EditedCalls, type TransformRequest } from "./edited-ca
 import { type LiveOptions, liveSender } from "./live-model.js";
 import { replacedAnswer, stubStep } from "./made-steps.js";
 import { type ForkFiles, isLastLook, ParentAnswers } from "./parent-answers.js";
-import { type ForkSettings, hasRequestEdits, type RequestEdits } from "./settings.js";
+import { type ForkSettings, hasAnswerEdits, hasRequestEdits, type RequestEdits } from "./settings.js";
 
 export interface ForkConfig extends ForkSettings {
   transform?: TransformRequest;
@@ -75,7 +75,7 @@ export class Fork {
 
   /** Whether the agent is to get another answer than the step's own. */
   replaces({ step }: Step): boolean {
-    return step === this.options.at && Object.values(this.options.answer).some((value) => value !== undefined);
+    return step === this.options.at && hasAnswerEdits(this.options.answer);
   }
 
   decide(call: Call, player: TrackPlayer, redactor: Redactor): Decision {

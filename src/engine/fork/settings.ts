@@ -41,6 +41,10 @@ export interface ForkSettings {
   needsWorkspace?: boolean;
 }
 
+export function hasAnswerEdits(edits: AnswerEdits): boolean {
+  return Object.values(edits).some((value) => value !== undefined);
+}
+
 export function hasRequestEdits({ scope: _, ...edits }: RequestEdits): boolean {
   return Object.values(edits).some((value) => value !== undefined);
 }

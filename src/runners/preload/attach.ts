@@ -1,6 +1,6 @@
 import workerThreads, { isMainThread } from "node:worker_threads";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
-import { INSIDE_TOOL, runAgainClaims } from "../../boundaries/children/variables.js";
+import { INSIDE_TOOL, runAgainClaim, runAgainClaims } from "../../boundaries/children/variables.js";
 import { setProjectRoot } from "../../boundaries/entropy/call-site.js";
 import { installBoundaries } from "../../boundaries/list.js";
 import type { Run } from "../../engine/run.js";
@@ -46,7 +46,7 @@ export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void
     mustRunAgain(other) {
       for (const name of runAgainClaims(other)) channel.claim(name);
     },
-    willRunAgain: () => !facts.insideStep || channel.isClaimed(runAgainClaims(lineage).at(-1) ?? ""),
+    willRunAgain: () => !facts.insideStep || channel.isClaimed(runAgainClaim(lineage)),
     variablesInside: (step, child) => variablesInsideStep(channel, step, child),
     leaveRun() {
       if (!run.recorder) return;

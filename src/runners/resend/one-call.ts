@@ -8,7 +8,7 @@ import type { Call } from "../../engine/call.js";
 import { callOf } from "../../engine/fork/copy-step.js";
 import { EditedCalls, type TransformRequest } from "../../engine/fork/edited-calls.js";
 import { liveBase } from "../../engine/fork/live-model.js";
-import { type ForkSettings, hasRequestEdits } from "../../engine/fork/settings.js";
+import { type ForkSettings, hasAnswerEdits, hasRequestEdits } from "../../engine/fork/settings.js";
 import { renderedPayload, valuePayload } from "../../engine/made-payload.js";
 import { convertRequest, refuseUnportable } from "../../providers/conversion.js";
 import { usualApiOf, vendorNamed, vendorToAskAgain } from "../../providers/registry.js";
@@ -19,7 +19,7 @@ import { encodeValue } from "../../session/values/encode.js";
 /** A recorded call as it would be made now: to the user's own base URL, never the session's. It has no key yet. */
 export function rebuildCall(step: Step, { request, answer, baseUrl }: ForkSettings, env: NodeJS.ProcessEnv): Call {
   const call = recordedCall(step);
-  if (Object.values(answer).some((value) => value !== undefined)) return call;
+  if (hasAnswerEdits(answer)) return call;
   const { model, wire } = call;
   const refusal = (why: string) =>
     new RewindError("BAD_INPUT", `Step ${step.step} is ${describeCall(step)}, and ${why}.`, {
