@@ -34,7 +34,7 @@ function isDriftError(error: unknown): error is DriftError {
 function describeFailure(error: unknown, cli: Cli, commandName?: string) {
   if (error instanceof RewindError) {
     // For the library's sake a message may end with its next step, which gets a line of its own here.
-    const message = withFlags(error.message.replace(` ${error.next}`, ""));
+    const message = withFlags(error.next ? error.message.replace(` ${error.next}`, "") : error.message);
     return { code: error.code, message, next: error.next && cli.pasteable(error.next) };
   }
   if (error instanceof CommanderError) {

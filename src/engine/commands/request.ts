@@ -1,7 +1,7 @@
 /** A command as it is stored and matched. */
 import path from "node:path";
 import { bodyBytes, bodyOf } from "../../../exporters/body.js";
-import { isObject, parseJson } from "../../base/json.js";
+import { asString, isObject, parseJson } from "../../base/json.js";
 import { storedContent } from "../../session/file-content.js";
 import { redactedWords } from "../../session/portable.js";
 import { commandLine, type ProcessRequest, storedBytes } from "../../session/process-step.js";
@@ -82,7 +82,10 @@ function filesGiven({ words, cwd }: CommandRequest, { files, redactor }: Run, { 
 /** A file may hand a helper its options, as shelljs does. A command's variables are neither stored nor compared. */
 function withoutVariables(bytes: Uint8Array): Uint8Array {
   const options = parseJson(new TextDecoder().decode(bytes));
-  if (!isObject(options)) return bytes;
-  const isEnvironment = (value: unknown) => isObject(value) && ("PATH" in value || "Path" in value);
-  return Buffer.from(JSON.stringify(options, (name, value) => (name && isEnvironment(value) ? undefined : value)));
+  const { PATH } = process.env;
+  if (!isObject(options) || !PATH) return bytes;
+  // Other data may have a field of that name too, and must still count.
+  const isEnvironment = (value: unknown) => isObject(value) && asString(value.PATH ?? value.Path)?.includes(PATH);
+  const rest = JSON.stringify(options, (name, value) => (name && isEnvironment(value) ? undefined : value));
+  return rest === JSON.stringify(options) ? bytes : Buffer.from(rest);
 }

@@ -22,7 +22,7 @@ describe("a command on replay", () => {
       console.log(sh("echo >> ran.log; echo " + temporary + " # " + process.cwd() + " " + process.execPath) === temporary);
       console.log(String(execFileSync("wc", ["-c"], { input: "four" })).trim());
       const log = fs.mkdtempSync(os.tmpdir() + "/agent-") + "/log";
-      fs.writeFileSync(log, JSON.stringify({ by: "the agent", env: process.env }));
+      fs.writeFileSync(log, JSON.stringify({ role: { Path: "/", name: "reader" }, env: process.env }));
       sh("date +%N >> " + log);
       sh("cat " + log + "; rm -r " + log.slice(0, -4));
       const key = process.env.OPENAI_API_KEY;
@@ -54,6 +54,7 @@ describe("a command on replay", () => {
     for (const [before, after] of [
       ["ran.log", "other.log"],
       ["four", "five"],
+      ["reader", "writer"],
       ["hello", "howdy"],
       ['"bye"', '"by"'],
     ]) {
