@@ -69,6 +69,25 @@ const program = await build({
 });
 fs.writeFileSync("dist/metafile.json", JSON.stringify(program.metafile));
 
+// For Jest, whose own loader takes only CommonJS. One bundle, so that the exports share their classes.
+const COMMON_JS = ["index", "testing", "register"];
+const members = COMMON_JS.map((name) => `exports.${name} = () => require("./${ENTRY_POINTS[name]}");`);
+await build({
+  ...options,
+  entryPoints: undefined,
+  outdir: undefined,
+  stdin: { contents: members.join("\n"), resolveDir: "." },
+  outfile: "dist/commonjs.cjs",
+  splitting: false,
+  format: "cjs",
+  minifyWhitespace: true,
+  supported: { "dynamic-import": false },
+  define: { "import.meta.url": "__moduleUrl" },
+  banner: { js: 'const __moduleUrl = require("node:url").pathToFileURL(__filename).href;' },
+});
+for (const name of COMMON_JS)
+  fs.writeFileSync(`dist/${name}.cjs`, `module.exports = require("./commonjs.cjs").${name}();\n`);
+
 fs.copyFileSync("dist/src/register-early.cjs", "dist/register-early.cjs");
 
 const page = await build({

@@ -19,6 +19,8 @@ export const Attr = {
   site: "rewind.site",
   /** The `seq` of the tool inside which the call was made. */
   within: "rewind.within",
+  /** A step's traits, separated by commas. */
+  traits: "rewind.traits",
   provenance: "rewind.provenance",
   outcome: "rewind.outcome",
   /** Why the step cannot be served, when that was known while recording. */

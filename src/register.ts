@@ -1,6 +1,6 @@
 /**
  * The preload, for `node --import rewind-otel/register` and test set-up files. The launcher puts it in `NODE_OPTIONS`.
- * With no launcher it acts on `REWIND_MODE` and `REWIND_SESSION`, and with neither it only wraps `fetch`.
+ * With no launcher it acts on `REWIND_MODE` and `REWIND_SESSION`, and with neither it only installs the boundaries.
  */
 
 import { isMainThread } from "node:worker_threads";
@@ -28,7 +28,6 @@ function joinRun(channel: Channel): void {
   }
 }
 
-installBoundaries("always");
 const starter = folder || mode ? starterKind() : undefined;
 if (folder && starter === "launcher") installOnce("scripts", () => watchScripts(new Channel(folder)));
 else if (folder && !starter) installOnce("process", () => joinRun(new Channel(folder)));
@@ -36,6 +35,8 @@ else if (mode === "update" && !starter) requireOwn<typeof UpdateLog>("update-log
 // An empty channel marks a child that was kept out of its parent's run.
 else if (folder === undefined && mode && isMainThread && !starter)
   installOnce("process", () => requireOwn<typeof Standalone>("standalone").runThisProcess(mode, session));
+// A process that has become a run has these already.
+if (!starter) installBoundaries("run", true);
 
 /** Vitest wants this export of a `globalSetup` file. Loading the module has already done the work. */
 export function setup(): void {}

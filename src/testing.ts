@@ -1,4 +1,4 @@
-import { installBoundaries } from "./boundaries/list.js";
+import "./library/capture-clients.js";
 import { joinUpdateLog } from "./library/testing/update-log.js";
 
 export { assertPromoted } from "./library/testing/assert-promoted.js";
@@ -6,6 +6,4 @@ export { type AssertReplayOptions, assertReplay } from "./library/testing/assert
 export { type WithRecordingOptions, withRecording } from "./library/testing/with-recording.js";
 export type { PromotedTest } from "./operations/promote/promoted-test.js";
 
-// Now, so that a client which the test file makes before its first test is captured too.
-installBoundaries("always");
 joinUpdateLog();

@@ -1,23 +1,48 @@
-// The work behind one request. It imports no server, so `--handler` can call it on its own.
-import OpenAI from "openai";
-import { wrapTool } from "rewind-otel";
+// The work behind one request. It imports no server, so `--handler` can call it on its own, and nothing of rewind-otel.
+import { DatabaseSync } from "node:sqlite";
+import { openai } from "@ai-sdk/openai";
+import { stepCountIs, streamText, tool } from "ai";
+import { z } from "zod";
 
-const SYSTEM = "You are a support agent. Answer in one sentence.";
+const POLICY = "Never promise money.";
 
-// Stands in for a database. What a wrapped function gives is recorded, so a replay needs none.
-const histories = new Map();
-const loadHistory = wrapTool("loadHistory", async (conversationId) => histories.get(conversationId) ?? []);
-const saveHistory = wrapTool("saveHistory", async (conversationId, history) => {
-  histories.set(conversationId, history);
-});
+const db = new DatabaseSync("support.db");
+db.exec(`
+  pragma journal_mode = wal;
+  create table if not exists turns (id integer primary key, conversation text, messages text);
+  create index if not exists turns_by_conversation on turns (conversation);
+  create table if not exists refunds (order_id text, at text);
+  create table if not exists orders (id text primary key, item text, delivered text);
+  insert or ignore into orders values ('A-17', 'a lamp', date('now', '-12 days'));
+`);
+const loadTurns = db.prepare("select messages from turns where conversation = ? order by id");
+const saveTurn = db.prepare("insert into turns (conversation, messages) values (?, ?)");
 
-const openai = new OpenAI();
+const order = z.object({ id: z.string() });
+const tools = {
+  lookupOrder: tool({
+    description: "Finds an order",
+    inputSchema: order,
+    execute: ({ id }) => ({ ...db.prepare("select * from orders where id = ?").get(id) }),
+  }),
+  refund: tool({
+    description: "Pays an order back",
+    inputSchema: order,
+    execute: ({ id }) => db.prepare("insert into refunds values (?, ?)").run(id, new Date().toISOString()).changes,
+  }),
+};
 
-export async function handle({ conversationId, text }) {
-  const history = [...(await loadHistory(conversationId)), { role: "user", content: text }];
-  const messages = [{ role: "system", content: SYSTEM }, ...history];
-  const reply = await openai.chat.completions.create({ model: "gpt-4o-mini", messages });
-  const answer = reply.choices[0].message.content;
-  await saveHistory(conversationId, [...history, { role: "assistant", content: answer }]);
-  return { answer };
+export function handle({ conversationId, text }) {
+  const history = loadTurns.all(conversationId).flatMap(({ messages }) => JSON.parse(messages));
+  const question = { role: "user", content: text };
+  return streamText({
+    model: openai.chat("gpt-4o-mini"),
+    system: `You are a shop's support agent. ${POLICY}`,
+    messages: [...history, question],
+    tools,
+    stopWhen: stepCountIs(5),
+    onFinish({ responseMessages }) {
+      saveTurn.run(conversationId, JSON.stringify([question, ...responseMessages]));
+    },
+  });
 }

@@ -9,6 +9,16 @@ export interface Advice {
   input: Record<string, Value | readonly Value[] | undefined>;
 }
 
+/** What advice says in place of an agent that the session does not name. */
+export const SOME_HANDLER = "MODULE#EXPORT";
+export const SOME_COMMAND = ["YOUR_AGENT_COMMAND"];
+
+/** How to run a session's agent again, as the input of an operation. */
+export function agentOf({ command, input }: { command?: string[]; input?: string }) {
+  if (command?.length) return { command };
+  return input === undefined ? { command: SOME_COMMAND } : { handler: SOME_HANDLER };
+}
+
 /** Advice as a command that can be pasted. `session`, `other`, `step` and `file` are arguments, and `command` comes last. */
 export function commandFor({ operation, input }: Advice): string {
   const { session, other, step, file, command, ...options } = input;

@@ -1,11 +1,11 @@
 /** What a boundary is: code that intercepts one kind of call, and hands it to the engine through a `Port`. */
-import { type AgentProcess, currentPort, type Port } from "../engine/port.js";
+import { type AgentProcess, currentPort, keepScope, type Port } from "../engine/port.js";
 
 /**
- * When a boundary is installed. Each level includes those before it. `always`: when the package is loaded. `run`: when a
- * run begins. `entropy`: for a run that keeps clocks and random values. `process`: when the whole process is a run.
+ * When a boundary is installed. Each level includes those before it. `run`: when the package is loaded, since an app takes
+ * its functions and makes its clients long before a run begins. `process`: when the whole process is a run.
  */
-export const LEVELS = ["always", "run", "entropy", "process"] as const;
+export const LEVELS = ["run", "process"] as const;
 export type Level = (typeof LEVELS)[number];
 
 export interface Boundary {
@@ -26,6 +26,8 @@ export interface BoundaryHost {
   ): void;
   /** Call it during `install`. */
   hookPackage(hook: PackageHook): void;
+  /** The same for a CommonJS file or an add-on, by its path. What `onLoad` returns takes the place of its exports. */
+  hookFile(path: RegExp, onLoad: (exports: never) => unknown): void;
   /** Set only at the `process` level. */
   readonly process: AgentProcess;
 }
@@ -42,8 +44,11 @@ export interface PackageHook {
   dependents?: string[];
   /** Replacements for exported functions, by name. One that this version does not export is skipped. */
   wrap?: Record<string, (original: AnyFunction) => unknown>;
-  /** Sees the original exports. It may be called again with the same ones. */
-  onLoad?(exports: Exports, host: BoundaryHost): void;
+  /**
+   * Sees the original exports. It may be called again with the same ones. `isLate` is set for an ES module that was
+   * linked before this package was run, so that the app has its exports without `wrap`.
+   */
+  onLoad?(exports: Exports, host: BoundaryHost, isLate: boolean): void;
 }
 
 export interface MethodCall<This> {
@@ -75,6 +80,24 @@ export function observe<This>(listener: (args: unknown[], self: This) => void) {
     listener(args, self);
     return result;
   });
+}
+
+/** Has the listeners of `emitter` run in the caller's run, although its socket is opened outside any. */
+export function emitInCallersRun(host: BoundaryHost, emitter: { emit: unknown }): void {
+  const isPatched = emitterScopes.has(emitter);
+  emitterScopes.set(emitter, keepScope());
+  if (!isPatched) host.patch(emitter, "emit", emitInScope);
+}
+
+const emitterScopes = new WeakMap<object, ReturnType<typeof keepScope>>();
+const emitInScope = intercept<object>(({ self, proceed }) => (emitterScopes.get(self) ?? keepScope())(proceed));
+
+/** What a callback throws must be an uncaught exception, and not the rejection of a promise of ours. */
+export function settleCallback<T>(result: PromiseLike<T>, callback: (error: unknown, value?: T) => void): void {
+  result.then(
+    (value) => queueMicrotask(() => callback(null, value)),
+    (error) => queueMicrotask(() => callback(error)),
+  );
 }
 
 export function callbackOf(args: unknown[]): AnyFunction | undefined {

@@ -1,7 +1,7 @@
-import { syncBuiltinESMExports } from "node:module";
-import { type AgentProcess, agentProcess, currentPort, installOnce } from "../engine/port.js";
-import { type Boundary, type BoundaryHost, LEVELS, type Level, type PackageHook } from "./boundary.js";
+import { type AgentProcess, agentProcess, currentPort, installOnce, outsideRuns } from "../engine/port.js";
+import { type Boundary, type BoundaryHost, LEVELS, type Level } from "./boundary.js";
 import { children } from "./children/install.js";
+import { databases } from "./databases/install.js";
 import { clocks } from "./entropy/clocks.js";
 import { localWork } from "./entropy/local-work.js";
 import { machine } from "./entropy/machine.js";
@@ -11,49 +11,63 @@ import { watchers } from "./entropy/watchers.js";
 import { fetchBoundary } from "./fetch/install.js";
 import { files } from "./files/install.js";
 import { guard } from "./guard/install.js";
-import { mcp } from "./mcp/install.js";
+import { grpc } from "./http2/grpc.js";
+import { http2 } from "./http2/install.js";
+import { mcp, mcpServerProcess } from "./mcp/install.js";
 import { nodeHttp } from "./node-http/install.js";
 import { output } from "./output/install.js";
-import { hookPackages } from "./package-hooks/hook-packages.js";
-import { processes } from "./processes/install.js";
+import { type Hooks, hookModules } from "./package-hooks/hook-modules.js";
+import { nodeModule, undoAfterSandbox } from "./package-hooks/sandbox.js";
+import { ownProcess, processes } from "./processes/install.js";
 import { stdin } from "./stdin/install.js";
 import { frameworkTools } from "./tools/install.js";
 import { undici } from "./undici/install.js";
 import { variables } from "./variables/install.js";
+import { webSockets } from "./websocket/install.js";
 
 /**
- * Of two boundaries that patch one function, the earlier in this list sees a call first. Keep the list sorted by level,
- * from `process` down to `always`: a level that is installed later wraps those that are already there.
+ * Of two boundaries that patch one function, the earlier in this list sees a call first. Keep those of the `process`
+ * level first: they may be installed later, and then wrap those that are already there.
  */
 export const BOUNDARIES: Boundary[] = [
   files,
   variables,
-  mcp,
-  processes,
+  ownProcess,
+  mcpServerProcess,
   children,
   stdin,
   output,
-  frameworkTools,
-  idLibraries,
   localWork,
   watchers,
+  mcp,
+  processes,
+  frameworkTools,
+  databases,
+  idLibraries,
   clocks,
   random,
   machine,
   timers,
+  grpc,
   guard,
+  webSockets,
+  http2,
   nodeHttp,
   undici,
   fetchBoundary,
 ];
 
-/** Installs the boundaries up to `level` that this process does not have yet. */
-export function installBoundaries(level: Level): void {
-  const hooks: PackageHook[] = [];
+/**
+ * Installs the boundaries up to `level` that this process does not have yet. `isPreload` says that none of the app's
+ * modules has been linked.
+ */
+export function installBoundaries(level: Level, isPreload = false): void {
+  const hooks: Hooks = { packages: [], files: [] };
   const host: BoundaryHost = {
     port: currentPort,
     patch,
-    hookPackage: (hook) => hooks.push(hook),
+    hookPackage: (hook) => hooks.packages.push(hook),
+    hookFile: (path, onLoad) => hooks.files.push({ path, onLoad }),
     process: agentProcess() as AgentProcess,
   };
   let changed = false;
@@ -65,12 +79,14 @@ export function installBoundaries(level: Level): void {
       changed = true;
     });
   }
-  if (hooks.length > 0) hookPackages(hooks, host, agentProcess()?.root ?? process.cwd());
+  if (hooks.packages.length + hooks.files.length > 0)
+    outsideRuns(() => hookModules(hooks, host, agentProcess()?.root ?? process.cwd(), isPreload));
   // Otherwise a named import, such as `import { randomUUID } from "node:crypto"`, would keep the original.
-  if (changed) syncBuiltinESMExports();
+  if (changed) nodeModule.syncBuiltinESMExports();
 }
 
 const patch: BoundaryHost["patch"] = (owner, key, wrap) => {
+  undoAfterSandbox(owner, key);
   if (typeof wrap !== "function") Object.defineProperty(owner, key, { ...wrap, configurable: true });
   else if (Object.hasOwn(owner, key)) owner[key] = wrap(owner[key]);
   // An inherited method is shadowed by one that is not enumerable, so that the object prints as it did.

@@ -23,11 +23,11 @@ export function ownerOf(script: string): string {
   return owner;
 }
 
-export function framesAbove(wrapper: StackTop): NodeJS.CallSite[] {
+export function framesAbove(wrapper: StackTop, limit = FRAMES): NodeJS.CallSite[] {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const holder: { stack?: unknown } = {};
   try {
-    Error.stackTraceLimit = FRAMES;
+    Error.stackTraceLimit = limit;
     Error.prepareStackTrace = (_, frames) => frames;
     Error.captureStackTrace(holder, wrapper);
     return Array.isArray(holder.stack) ? holder.stack : [];

@@ -7,12 +7,13 @@ import { agentRunner, PROXIED } from "../operations/agent.js";
 import { TOOL_MISS_POLICIES } from "../operations/rerun.js";
 import type { Launch } from "../runners/command/run-command.js";
 import type { Cli } from "./cli.js";
-import { addIgnoreOptions, positiveNumber, repeatable } from "./options.js";
+import { addIgnoreHostOption, addIgnoreOptions, positiveNumber, repeatable } from "./options.js";
 
 /** Those that the command line reads itself. The others go to the operation as they are. */
 export interface AgentFlags {
   handler?: string;
   proxy?: boolean;
+  turn?: number;
   toolMiss?: ToolMissPolicy;
   baseUrl?: string;
   dryRun?: boolean;
@@ -26,7 +27,7 @@ export interface AgentFlags {
 }
 
 export function addAgentOptions(command: Command): Command {
-  return addIgnoreOptions(command)
+  return addIgnoreHostOption(addIgnoreOptions(command))
     .option("--handler <module#export>", "in place of a command, call this function with each turn's recorded input")
     .option("--proxy", `answer through ${PROXIED}, for any language (default: as recorded)`)
     .option("--no-proxy", "run in process, although the session was recorded with --proxy")
@@ -38,7 +39,7 @@ export function addAgentOptions(command: Command): Command {
 
 /** For everything that goes live from a session. */
 export function addLiveOptions(command: Command): Command {
-  const toolMiss = "for a tool, command or HTTP call that the parent did not make (default: error)";
+  const toolMiss = "for a tool, command, statement or HTTP call that the parent did not make (default: error)";
   return command
     .addOption(new Option("--tool-miss <policy>", toolMiss).choices(TOOL_MISS_POLICIES))
     .option("--base-url <url>", "where live model calls go")

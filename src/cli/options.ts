@@ -32,6 +32,15 @@ export function addIgnoreOptions(command: Command): Command {
     .option("--ignore-pattern <re>", "leave text that matches out of matching (repeatable)", repeatable);
 }
 
+export function addIgnoreHostOption(command: Command): Command {
+  const text = "traffic to this host or host:port is no step, and is swallowed on replay (repeatable)";
+  return command.option("--ignore-host <host>", text, repeatable);
+}
+
+export function addTurnOption(command: Command, text: string): Command {
+  return command.option("--turn <n>", `${text}, counted from 1`, countFromOne);
+}
+
 /** For a command about one step. Its action is made with `stepAction`. */
 export function addStepChoice(command: Command): Command {
   return command

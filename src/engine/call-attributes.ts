@@ -80,6 +80,7 @@ function replayAttributes(call: Call, result: CallResult): SpanAttributes {
   return {
     [Attr.name]: call.name,
     [Attr.site]: call.site,
+    [Attr.traits]: call.traits?.join() || undefined,
     [Attr.outcome]: outcome === "complete" ? undefined : outcome,
     [Attr.returns]: returns === "promise" ? undefined : returns,
     [Attr.problem]: problem,

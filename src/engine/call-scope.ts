@@ -32,6 +32,8 @@ export interface CallScope {
   site?: string;
   /** The tool whose body this is. */
   tool?: OpenCall;
+  /** In a process that is recorded whole: the server's turn, whose own session gets a copy of each call. */
+  turn?: TrackRecorder;
   /** The span that groups the calls made here, and the tool that it was opened in. */
   group?: { span: Span; tool: OpenCall | undefined };
 }

@@ -3,6 +3,7 @@ import type { Vendor } from "../providers/vendor.js";
 import type { WireApi } from "../providers/wire-api.js";
 import type { HeaderList, Outcome, Rebuilt, ResponseHead, Returns } from "../session/step.js";
 import type { StepKind } from "../session/step-kinds.js";
+import type { Trait } from "../session/traits.js";
 import type { WireRequest } from "./http/wire.js";
 
 /** A boundary call as the agent made it, already redacted. */
@@ -10,6 +11,11 @@ export interface Call {
   kind: StepKind;
   name: string;
   site?: string;
+  traits?: readonly Trait[];
+  /** The answer to give if the call is to go nowhere. */
+  empty?: { json: string; returns: Returns };
+  /** Set when the recording cannot answer, as for the end of a transaction that has gone live. */
+  mustBeLive?: boolean;
   /** `originalUrl` is the URL as the agent made it, when a fork has edited it. */
   http?: { method: string; url: string; headers: HeaderList; originalUrl?: string };
   /** Set when the call belongs to a known API. */

@@ -21,6 +21,8 @@ export type AgentInput = {
   ignore?: readonly string[];
   ignorePattern?: readonly string[];
   allowHost?: readonly string[];
+  ignoreHost?: readonly string[];
+  turn?: number;
   asRecorded?: boolean;
   ignoreOutput?: boolean;
   runEffects?: boolean;

@@ -21,6 +21,9 @@ export interface EffectsConfig {
   onDifference(difference: InputDifference): void;
 }
 
+/** What commands need, which a run in the library has too. */
+export type CommandConfig = Pick<EffectsConfig, "roots" | "scratch">;
+
 /** A possible cause of drift. */
 export interface InputDifference {
   kind: "file" | "variable";

@@ -24,6 +24,10 @@ export class OpenCall {
   beforeRunEnds: (() => void) | undefined;
   /** Asked as the call ends. If it says so, no step is written. */
   isUnwanted: (() => boolean) | undefined;
+  /** The same step in the session of the server's turn. See `CallScope.turn`. */
+  copy: { recorder: TrackRecorder; step: RecordingStep } | undefined;
+  /** Told how the call ended, if it is being recorded. */
+  onResult: ((result: CallResult) => void) | undefined;
   private endHold: (() => void) | undefined;
   private fail: ((reason: unknown) => void) | undefined;
   private interruption: { reason: unknown } | undefined;
@@ -67,7 +71,9 @@ export class OpenCall {
   }
 
   noteEvent(): void {
-    if (this.recording && !this.ended) this.run.recorder?.noteEvent(String(this.recording.seq));
+    if (!this.recording || this.ended) return;
+    this.run.recorder?.noteEvent(String(this.recording.seq));
+    this.copy?.recorder.noteEvent(String(this.copy.step.seq));
   }
 
   checkpoint(): void {
@@ -81,7 +87,13 @@ export class OpenCall {
     this.endHold?.();
     if (this.answer.from === "recording") this.run.player?.order.scheduler.forget(String(this.answer.step.seq));
     this.run.project?.afterStep(this);
-    if (!this.isUnwanted?.()) this.run.recorder?.safely(() => this.recording?.end(result()));
+    const write = () => {
+      const ended = result();
+      this.recording?.end(ended);
+      this.copy?.recorder.safely(() => this.copy?.step.end(ended));
+      this.onResult?.(ended);
+    };
+    if (this.recording && !this.isUnwanted?.()) this.run.recorder?.safely(write);
     this.onEnd();
   }
 

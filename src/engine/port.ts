@@ -1,18 +1,21 @@
 /** All that a boundary may use of the engine. */
 
 import type { Redactor } from "../../exporters/redaction/redactor.js";
+import { withFlags } from "../base/advice.js";
 import type { DrawApi, DrawValue } from "../session/journal.js";
 import type { NoteKind } from "../session/notes.js";
+import type { Step } from "../session/step.js";
 import { Command } from "./commands/command.js";
 import { type CommandRequest, recordedCommand } from "./commands/request.js";
-import type { EffectsConfig } from "./effects.js";
+import type { CommandConfig, EffectsConfig } from "./effects.js";
 import type { CallSite, StartRealTimer } from "./entropy/entropy.js";
 import type { TimerHandle, TimerRequest } from "./entropy/virtual-timer.js";
 import type { RunFiles } from "./files/run-files.js";
 import type { SendLive, WireRequest, WireResponse } from "./http/wire.js";
 import { currentScope, inScope, type Scope, scopeForCall } from "./scope.js";
 import { type AgentProcess, state } from "./shared-state.js";
-import { Conversation, type Opening } from "./values/conversation.js";
+import type { TrackRecorder } from "./track-recorder.js";
+import { Conversation, Incoming, type Opening } from "./values/conversation.js";
 import { type Arrival, invoke, peekArrival, receive } from "./values/invoke.js";
 import { type Invocation, ValueLog } from "./values/value-log.js";
 
@@ -24,7 +27,7 @@ export { allowsBody, type BodyReader } from "./http/wire.js";
 export { isLoopback } from "./matching/endpoint.js";
 export { inCallOrder, trackLocalWork } from "./order/local-work.js";
 export { real } from "./real-clock.js";
-export { installOnce, outsideRuns } from "./scope.js";
+export { installOnce, keepScope, outsideRuns } from "./scope.js";
 export type {
   AgentProcess,
   CallSite,
@@ -70,13 +73,45 @@ export class Port {
     return new Conversation(opening, this.scope, live);
   }
 
-  /** A child process, as one step. `reading` names the streams of it that the agent reads. The run must have `effects`. */
+  /** The messages that come on a connection which has no opening step. `name` is theirs, and no other's in the run. */
+  incoming<Message>(name: string, isLive: boolean): Incoming<Message> {
+    return new Incoming({ kind: "input", name }, this.scope, isLive);
+  }
+
+  /** A child process, as one step. `reading` names the streams of it that the agent reads. The run must have `commands`. */
   command(request: CommandRequest, reading: string[]): Command {
-    return new Command(request, reading, this.scope, this.effects as EffectsConfig);
+    return new Command(request, reading, this.scope, this.commands as CommandConfig);
   }
 
   expectsCommand(request: CommandRequest): boolean {
-    return this.effects !== undefined && recordedCommand(request, this.scope.run, this.effects) !== undefined;
+    const { commands } = this;
+    return commands !== undefined && recordedCommand(request, this.scope.run, commands) !== undefined;
+  }
+
+  /** Set when child processes are part of the run. */
+  get commands(): CommandConfig | undefined {
+    return this.scope.run.options.commands?.();
+  }
+
+  /** False for a session from before databases and sockets were steps. Such calls are then left to the guard. */
+  get hasFullCapture(): boolean {
+    return this.scope.run.options.fullCapture === true;
+  }
+
+  /** Whether a framework's tools ran, when the turn that is being served was recorded, without being steps. */
+  get toolsWereUnhooked(): boolean {
+    const { facts, outsideRun } = this.scope.run.options.replay?.track ?? {};
+    return facts !== undefined && !facts.process && !outsideRun && (!facts.fullCapture || facts.unhooked === true);
+  }
+
+  /** Call it when a framework's tools are not steps. */
+  noteUnhookedTools(): void {
+    for (const recorder of this.recorders) recorder.addFacts({ unhooked: true });
+  }
+
+  /** On replay, the steps that the agent has yet to use, in their order. */
+  get unusedSteps(): readonly Step[] {
+    return this.scope.run.player?.unused ?? [];
   }
 
   /** Call it before starting a process that is no step, and whose file calls are not seen. */
@@ -87,9 +122,14 @@ export class Port {
   /** For an effect that is not captured: a recording says that it lacks it, and a replay stops before it. */
   cannotServe(actual: string, why: string): void {
     const { run } = this.scope;
-    if (run.player && !this.effects?.runEffects)
+    if (run.player && !this.runsEffects && !run.fork?.isLive)
       throw run.stop({ reason: "effect", step: run.player.dueStep, actual: run.redactor.text(actual), why });
-    run.gap(`It lacks ${actual}, since ${why}.`);
+    this.gap(`It lacks ${actual}, since ${why}.`);
+  }
+
+  /** Whether the user lets what cannot be served run for real. */
+  get runsEffects(): boolean {
+    return this.scope.run.options.runEffects === true;
   }
 
   /** Whether the recording has an unused step for exactly this call. */
@@ -103,6 +143,21 @@ export class Port {
   /** Whether `draw` and `timer` are recorded in this run. If not, they pass through. */
   get keepsEntropy(): boolean {
     return this.scope.run.entropy !== undefined;
+  }
+
+  /** See `Facts.shortSites`. */
+  get hasShortSites(): boolean {
+    return this.scope.run.options.shortSites === true;
+  }
+
+  /** Something small that is no step and no secret, such as a statement's columns: `live`, or on replay the recorded one. */
+  fact(name: string, live: string): string {
+    return this.scope.run.journal.draw("fact", packageSite(name), this.scope, live);
+  }
+
+  /** On replay, what `rememberStartUp` was given in the recorded process. */
+  startUpAnswer(key: string): string | undefined {
+    return this.scope.run.options.from?.facts.startUp?.[this.redactor.text(key)];
   }
 
   /** A clock reading or a random value: `live` when recording, and the recorded value on replay. It is not a step. */
@@ -152,6 +207,7 @@ export class Port {
   /** Says what the run did that its session will not hold, which makes the session `incomplete`. */
   gap(message: string): void {
     this.scope.run.gap(message);
+    this.scope.turn?.addFacts({ gaps: [withFlags(this.redactor.text(message))] });
   }
 
   /** Stores something that is not a step, if the run writes a session. It must be redacted already. */
@@ -186,6 +242,10 @@ export class Port {
     return this.scope.run.options.allowHosts ?? [];
   }
 
+  get ignoreHosts(): readonly string[] {
+    return this.scope.run.options.ignoreHosts ?? [];
+  }
+
   get redactor(): Redactor {
     return this.scope.run.redactor;
   }
@@ -198,6 +258,11 @@ export class Port {
   /** Set when the run stands for this whole process, and not for one function in it. */
   get process(): AgentProcess | undefined {
     return this.scope.run.options.isProcess ? state.process : undefined;
+  }
+
+  /** Whether this is a process that is being recorded, outside any of the turns that it may have. */
+  get isShared(): boolean {
+    return this.process !== undefined && !this.isReplaying && !this.scope.turn;
   }
 
   isSameRun(other: Port): boolean {
@@ -221,6 +286,20 @@ export class Port {
     if (!values.has(name)) state.boundaryState.set(owner, values.set(name, create()));
     return values.get(name) as T;
   }
+
+  private get recorders(): TrackRecorder[] {
+    return [this.scope.run.recorder, this.scope.turn].filter((recorder) => recorder !== undefined);
+  }
+}
+
+/** Keeps an answer that the process will not ask for again, so that each later turn is stored with it. */
+export function rememberStartUp(key: string, answer: string): void {
+  state.startUp.set(key, answer);
+}
+
+/** Has `work` done before the next run begins. */
+export function beforeNextRun(work: () => void): void {
+  state.beforeRun.add(work);
 }
 
 /** The call site for a draw or a timer that a boundary makes itself, and that so has no line in the agent's code. */
@@ -242,4 +321,9 @@ export function portForCall(): Port | undefined {
 
 export function agentProcess(): AgentProcess | undefined {
   return state.process;
+}
+
+/** Whether the calling code is under `outsideRuns`, as opposed to being the app's own and in no run. */
+export function isOwnCall(): boolean {
+  return state.scopes.getStore() === null;
 }

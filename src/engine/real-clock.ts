@@ -1,12 +1,20 @@
+import { performance } from "node:perf_hooks";
+import { runInThisContext } from "node:vm";
+
 const KEY = Symbol.for("rewind-otel.real-clock");
 
+// Jest may have put fake timers in this context already, and a fake clock keeps the functions that it replaced.
+const outer: typeof globalThis = runInThisContext("globalThis");
+const original = <Name extends keyof typeof outer>(name: Name): (typeof outer)[Name] =>
+  Reflect.get(outer[name], "clock")?.[`_${name}`] ?? outer[name];
+
 const untouched = {
-  setTimeout,
-  clearTimeout,
-  setInterval,
-  clearInterval,
-  setImmediate,
-  dateNow: Date.now,
+  setTimeout: original("setTimeout"),
+  clearTimeout: original("clearTimeout"),
+  setInterval: original("setInterval"),
+  clearInterval: original("clearInterval"),
+  setImmediate: original("setImmediate"),
+  dateNow: original("Date").now,
   now: performance.now.bind(performance),
 };
 

@@ -3,14 +3,16 @@ import type { Redactor } from "../../exporters/redaction/redactor.js";
 import { withFlags } from "../base/advice.js";
 import type { WireApi } from "../providers/wire-api.js";
 import type { Facts } from "../session/facts.js";
+import type { Session } from "../session/session.js";
 import type { Serializer } from "../session/values/serializer.js";
 import type { Call } from "./call.js";
 import { type CallScope, parentSpanOf, type RunCore } from "./call-scope.js";
 import { type Drift, type DriftDetail, DriftError } from "./drift.js";
-import type { EffectsConfig } from "./effects.js";
+import type { CommandConfig, EffectsConfig } from "./effects.js";
 import { EntropyLog } from "./entropy/entropy.js";
 import { RunFiles } from "./files/run-files.js";
 import type { Fork } from "./fork/fork.js";
+import { stubStep } from "./fork/made-steps.js";
 import { exchange } from "./http/exchange.js";
 import type { SendLive, WireRequest, WireResponse } from "./http/wire.js";
 import { type Answer, OpenCall } from "./open-call.js";
@@ -25,6 +27,8 @@ export interface RunConfig {
   session: string;
   /** The session's folder, where a program may ask for it. */
   location?: string;
+  /** The store that holds the session which is being written. */
+  store?: string;
   serializers?: readonly Serializer[];
   redactor: Redactor;
   apis: readonly WireApi[];
@@ -36,7 +40,18 @@ export interface RunConfig {
   fork?: Fork;
   /** Whether clocks, random values and timers are part of the run. Default: false. */
   entropy?: boolean;
+  /** See `Facts`. */
+  shortSites?: boolean;
+  fullCapture?: boolean;
   effects?: EffectsConfig;
+  /** Set with `fullCapture` or `effects`. It is asked only for a command, since it looks at the disk. */
+  commands?(): CommandConfig;
+  /** The session that the run is answered from. */
+  from?: Session;
+  /** Let what cannot be served run for real. */
+  runEffects?: boolean;
+  /** Hosts, with or without a port, whose traffic is not a step. */
+  ignoreHosts?: readonly string[];
   /** Hosts, with or without a port, that a replay may connect to. */
   allowHosts?: readonly string[];
   /** Set when the run stands for this whole process, or for one of a launched handler's turns. Default: false. */
@@ -61,6 +76,8 @@ export class Run implements RunCore {
   readonly recorder: TrackRecorder | undefined;
   readonly player: TrackPlayer | undefined;
   readonly fork: Fork | undefined;
+  readonly journal: EntropyLog;
+  /** The journal, if the global clocks, random sources and timers are part of the run. */
   readonly entropy: EntropyLog | undefined;
   /** Both are set when the run has `effects`. */
   readonly files: RunFiles | undefined;
@@ -91,7 +108,9 @@ export class Run implements RunCore {
       this.fork?.forkAtDrift(drift) ? this.player?.order.stop() : this.stop(drift);
     this.player = replay && new TrackPlayer({ ...replay, onDrift, reentered: this.fork?.reentered }, redactor);
     if (this.fork?.hasForked) this.player?.order.stop();
-    this.entropy = options.entropy ? new EntropyLog(this) : undefined;
+    this.fork?.beginTrack(replay?.track);
+    this.journal = new EntropyLog(this);
+    this.entropy = options.entropy ? this.journal : undefined;
     this.project = options.effects && new Project(this, options.effects);
     this.files = options.effects && new RunFiles(this, options.effects, this.project);
     this.refreshSecrets();
@@ -126,12 +145,16 @@ export class Run implements RunCore {
       call && recorder?.begin(answer.call ?? call, provenance, scope.tool?.recording, parentSpanOf(scope));
     const recording = recorder?.safely(record);
     if (recorder && recording && answer.from === "recording" && provenance === "recorded")
-      recorder.safely(() => player?.copyInside(answer.step, recorder, recording, this.options.effects?.from));
+      recorder.safely(() => player?.copyInside(answer.step, recorder, recording, this.options.from));
     if (call && call.kind !== "process" && call.kind !== "input") this.claimProcess();
 
     const overtaken = [...this.unread];
     const open: OpenCall = new OpenCall(answer, recording, this, () => this.closed(open, overtaken));
     this.open.add(open);
+    const { fork } = this;
+    if (fork && call && !scope.tool) open.onResult = (result) => fork.noteResult(call, result);
+    const step = call && scope.turn?.safely(() => scope.turn?.begin(call, provenance, scope.tool?.copy?.step));
+    open.copy = scope.turn && step && { recorder: scope.turn, step };
     if (!scope.tool) this.files?.stepBegan(open, call?.kind, call?.body.data);
     if (call) this.project?.stepBegan(open, call);
     return open;
@@ -173,7 +196,7 @@ export class Run implements RunCore {
 
   /** The one place that chooses between the real thing and the recording. */
   private decide(call: Call | undefined): Answer {
-    if (!this.player || !call) return { from: "live" };
+    if (!this.player || !call || call.mustBeLive) return { from: "live" };
     if (this.fork) {
       const decision = this.fork.decide(call, this.player, this.redactor);
       if ("stop" in decision) throw this.stop(decision.stop);
@@ -181,6 +204,8 @@ export class Run implements RunCore {
     }
     const lookup = this.player.lookUp(call);
     if ("found" in lookup) return { from: "recording", step: lookup.found };
+    if ("excused" in lookup)
+      return lookup.excused === "run" ? { from: "live" } : { from: "recording", step: stubStep(call) };
     if ("held" in lookup) return { from: "nobody", drift: lookup.held };
     if ("drift" in lookup && this.mayRunUnserved(call, lookup.drift)) return { from: "live" };
     if ("drift" in lookup) throw this.stop(lookup.drift);
@@ -189,10 +214,9 @@ export class Run implements RunCore {
   }
 
   private mayRunUnserved(call: Call, drift: DriftDetail): boolean {
-    const { effects, replay } = this.options;
-    const step =
-      drift.reason === "unservable" && call.kind === "process" ? effects?.from?.steps[drift.step] : undefined;
-    if (!step || !effects?.runEffects || !step.payload?.hasRequestBody(call.body)) return false;
+    const { from, runEffects, replay } = this.options;
+    const step = drift.reason === "unservable" && call.kind === "process" ? from?.steps[drift.step] : undefined;
+    if (!step || !runEffects || !step.payload?.hasRequestBody(call.body)) return false;
     this.player?.order.scheduler.forget(String(step.seq));
     replay?.onServe?.(step, call);
     return true;

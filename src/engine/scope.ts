@@ -1,10 +1,10 @@
 /** Finds the run that the calling code belongs to. */
 import type { CallScope } from "./call-scope.js";
 import type { Run } from "./run.js";
-import { state } from "./shared-state.js";
+import { outsideRuns, state } from "./shared-state.js";
 
 export { parentSpanOf } from "./call-scope.js";
-export { inScope, outsideRuns } from "./shared-state.js";
+export { inScope, keepScope, outsideRuns } from "./shared-state.js";
 
 export interface Scope extends CallScope {
   run: Run;
@@ -53,4 +53,13 @@ export function installOnce(name: string, install: () => void): void {
     state.installed.delete(name);
     throw error;
   }
+}
+
+export function runPendingHooks(): void {
+  for (const work of state.beforeRun) if (state.beforeRun.delete(work)) outsideRuns(work);
+}
+
+/** See `Facts.startUp`. */
+export function startUpAnswers(): ReadonlyMap<string, string> {
+  return state.startUp;
 }

@@ -5,7 +5,7 @@ import { ConfigurationError } from "../base/errors.js";
 import type { CallScope } from "./call-scope.js";
 
 /** Raise this when `SharedState`, `Run` or `Port` changes, since one copy's boundaries call another copy's runs. */
-const VERSION = 3;
+const VERSION = 4;
 const KEY = Symbol.for("rewind-otel.state");
 /** Version 1 kept its state here, and checked no version. */
 const VERSION_1_KEY = Symbol.for("rewind-otel.state.v1");
@@ -50,6 +50,10 @@ interface SharedState {
   /** What boundaries keep for a run or a process, by the boundary's name. */
   boundaryState: WeakMap<object, Map<string, unknown>>;
   installed: Set<string>;
+  /** See `Facts.startUp`. */
+  startUp: Map<string, string>;
+  /** What is left to do before the next run begins. */
+  beforeRun: Set<() => void>;
 }
 
 const globals = globalThis as { [KEY]?: SharedState; [VERSION_1_KEY]?: unknown };
@@ -61,7 +65,8 @@ function createState(): SharedState {
   // Version 1 assigns to its key as it loads.
   Object.defineProperty(globals, VERSION_1_KEY, { set: () => refuse(1), configurable: true });
   const scopes = new AsyncLocalStorage<CallScope | null>();
-  globals[KEY] = { version: VERSION, refuse, scopes, boundaryState: new WeakMap(), installed: new Set() };
+  const kept = { boundaryState: new WeakMap(), installed: new Set<string>(), startUp: new Map() };
+  globals[KEY] = { version: VERSION, refuse, scopes, ...kept, beforeRun: new Set() };
   return globals[KEY];
 }
 
@@ -88,6 +93,12 @@ export function inScope<T>(scope: CallScope, work: () => T): T {
 /** Nothing that `work` does is recorded, served or blocked. */
 export function outsideRuns<T>(work: () => T): T {
   return state.scopes.run(null, work);
+}
+
+/** Gives a function that runs work in the caller's run, or in none if the caller is in none, from wherever it is called. */
+export function keepScope(): <T>(work: () => T) => T {
+  const scope = state.scopes.getStore() as CallScope | null;
+  return (work) => state.scopes.run(scope, work);
 }
 
 exemptOwnRequestsWith(outsideRuns);

@@ -3,10 +3,11 @@ import { type Journal, type OrderEvent, readJournal } from "../session/journal.j
 import type { Session } from "../session/session.js";
 import { describeCall, type Step } from "../session/step.js";
 import type { Track } from "../session/tracks.js";
+import { hasTrait, isUpkeep } from "../session/traits.js";
 import type { Call } from "./call.js";
 import type { DriftDetail } from "./drift.js";
 import { DrawQueues } from "./entropy/draw-queues.js";
-import { insideAny, servableSteps } from "./expected-steps.js";
+import { insideAny, isOptional, servableSteps } from "./expected-steps.js";
 import { copyDraws, copySteps } from "./fork/copy-step.js";
 import type { MatchRules } from "./matching/ignore.js";
 import { Matcher } from "./matching/matcher.js";
@@ -27,15 +28,23 @@ export interface PlayerOptions extends OrderOptions {
   reentered?: Step[];
   /** Set when timers are not part of the run, so that their events are left out of the order. */
   realTimers?: boolean;
+  /** Set for the code around a handler's turns, such as its imports. A server ran that before any turn was recorded. */
+  isStartUp?: boolean;
+  runEffects?: boolean;
   onServe?(step: Step, call: Call): void;
   onDrift(drift: DriftDetail): void;
 }
 
 /**
  * `held` is a call that was still in flight when the recording was killed: it is never answered. `unrecordedTool` is
- * one that spans from the app's own pipeline could not have seen.
+ * one that spans from the app's own pipeline could not have seen. `excused` is no part of what was recorded.
  */
-export type Lookup = { found: Step } | { drift: DriftDetail } | { held: DriftDetail } | { unrecordedTool: true };
+export type Lookup =
+  | { found: Step }
+  | { drift: DriftDetail }
+  | { held: DriftDetail }
+  | { unrecordedTool: true }
+  | { excused: "run" | "skip" };
 
 export function unusedDrift(unused: Step[], due = unused[0]): DriftDetail | undefined {
   return due && { reason: "unused", step: due.step, expected: describeCall(due), count: unused.length };
@@ -70,9 +79,15 @@ export class TrackPlayer {
     const missingCall = (source: string) => {
       const { unused } = this.matcher;
       const due = unused.find((step) => String(step.seq) === source);
-      return due && unusedDrift(unused, due);
+      const memory = steps.filter((step) => hasTrait(step, "memory"));
+      if (!due || !memory.includes(due) || !memory.every((step) => unused.includes(step)))
+        return due && unusedDrift(unused, due);
+      // The memory has not been used at all: see `unusedSteps`.
+      for (const { seq } of memory) this.order.scheduler.forget(String(seq));
+      return undefined;
     };
-    const events = eventsToCome(this.journal.order, steps, entered, options.realTimers);
+    const awaited = steps.filter((step) => !isOptional(track, step));
+    const events = eventsToCome(this.journal.order, awaited, entered, options.realTimers);
     this.order = new ReplayOrder(track, events, { ...options, missingCall });
   }
 
@@ -81,7 +96,12 @@ export class TrackPlayer {
   }
 
   get dueStep(): number {
-    return this.matcher.unused[0]?.step ?? this.options.stepCount;
+    return this.due?.step ?? this.options.stepCount;
+  }
+
+  /** The first step that the agent has yet to use. */
+  get due(): Step | undefined {
+    return this.matcher.unused.find((step) => !isOptional(this.options.track, step));
   }
 
   lookUp(call: Call): Lookup {
@@ -97,6 +117,11 @@ export class TrackPlayer {
       this.options.onServe?.(step, call);
       return { found: step };
     }
+
+    if (this.options.isStartUp && call.empty) return this.atStartUp(call);
+    // One that takes the place of a recorded one, such as another `SET search_path`, is a difference.
+    if (isOptional(track, call) && !this.unused.some(({ name }) => name === call.name))
+      return { excused: hasTrait(call, "private") ? "run" : "skip" };
 
     const mismatch = this.matcher.explainMiss(call);
     if (track?.ended !== false) return { drift: mismatch ?? this.pastTheEnd(call) };
@@ -132,6 +157,15 @@ export class TrackPlayer {
   reportAbandoned(step: Step): void {
     if (this.order.stopped) return;
     this.options.onDrift({ reason: "abandoned", step: step.step, expected: describeCall(step) });
+  }
+
+  /** What the app writes as it starts can go nowhere. What it reads for itself, nothing can stand in for. */
+  private atStartUp(call: Call): Lookup {
+    if (hasTrait(call, "private")) return { excused: "run" };
+    if (isUpkeep(call) || hasTrait(call, "write")) return { excused: "skip" };
+    if (this.options.runEffects) return { excused: "run" };
+    const why = "the handler's module makes it outside any turn, where nothing was recorded";
+    return { drift: { reason: "effect", step: 0, actual: describeCall(call), why } };
   }
 
   /** The drift of a call that comes after all the recorded ones. */

@@ -54,6 +54,8 @@ export class TrackRecorder {
   private readonly root: Span | undefined;
   /** How many tools have begun and not ended. */
   runningTools = 0;
+  private openSteps = 0;
+  private hasEnded = false;
   private nextSeq = 0;
   private nextIndex = 0;
   private pendingFacts: Facts | undefined;
@@ -71,6 +73,10 @@ export class TrackRecorder {
     this.mark("start");
   }
 
+  get session(): string | undefined {
+    return this.options.session;
+  }
+
   begin(call: Call, provenance: Provenance, tool?: RecordingStep, parent = tool?.span): RecordingStep {
     const seq = this.nextSeq++;
     const kind = call.http ? CLIENT : INTERNAL;
@@ -85,7 +91,9 @@ export class TrackRecorder {
     const span = start();
     const running = Number(call.kind === "tool");
     this.runningTools += running;
+    this.openSteps++;
     const end = (result: CallResult) => {
+      this.openSteps--;
       this.runningTools -= running;
       finish(span, result);
     };
@@ -136,6 +144,7 @@ export class TrackRecorder {
 
   end(facts: Facts = {}): void {
     this.addFacts(facts);
+    this.hasEnded = true;
     const { root } = this;
     if (root) this.safely(() => this.finish(root, "end"));
   }
@@ -150,7 +159,15 @@ export class TrackRecorder {
   }
 
   private grew(): void {
-    if (++this.journalSize >= MAX_BATCH) this.flush();
+    if (++this.journalSize < MAX_BATCH) return;
+    // A timer that began in a turn may go on for as long as the server does.
+    if (this.hasEnded && this.openSteps === 0) this.clearJournal();
+    else this.flush();
+  }
+
+  private clearJournal(): void {
+    this.journal = { order: [], draws: new Map() };
+    this.journalSize = 0;
   }
 
   private mark(kind: MarkerKind): void {
@@ -174,8 +191,7 @@ export class TrackRecorder {
       [Attr.facts]: this.pendingFacts && JSON.stringify(this.pendingFacts),
     });
     all[Attr.length] = payloadLength(all);
-    this.journal = { order: [], draws: new Map() };
-    this.journalSize = 0;
+    this.clearJournal();
     this.notes.clear();
     this.notesLength = 0;
     this.pendingFacts = undefined;

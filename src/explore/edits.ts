@@ -51,7 +51,13 @@ export function forkStepOf(session: Session, choice: StepChoice, edits: Edits, s
   assertInput(others.length === 0, `A step has one answer, and both ${answer} and ${others[0]} were given.`);
   const kinds = answer && STEP_KINDS.filter((kind) => KINDS[kind].answerEdit === answer);
   const kind = kinds?.[0] ?? "model";
-  const step = selectStep(session, choice, { selector, kind: choice.step === undefined ? kind : undefined });
+  // A turn's answer is that of its last call.
+  const lastOfTurn = answer === "response";
+  const step = selectStep(session, choice, {
+    selector,
+    lastOfTurn,
+    kind: choice.step === undefined ? kind : undefined,
+  });
   const misfit = `Step ${step.step} is ${describeCall(step)}, and ${answer} replaces the answer of a ${kind} step.`;
   assertInput(!kinds || kinds.includes(step.kind), misfit);
   return step;

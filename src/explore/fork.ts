@@ -14,6 +14,7 @@ import { outcomeOf, type Runner, type RunOutcome, type RunPlan, type RunRequest 
 import { enclosingTools, readSession, type Session } from "../session/session.js";
 import { describeCall, type Step } from "../session/step.js";
 import { isModelCall, KINDS } from "../session/step-kinds.js";
+import { isUpkeep } from "../session/traits.js";
 import type { Serializer } from "../session/values/serializer.js";
 import { assertInput } from "./assertions.js";
 import { inheritChanges } from "./inherit-changes.js";
@@ -106,8 +107,8 @@ export async function forkIfItDiffers(parent: Session, request: ForkRequest, run
   const child = uploaded ? readSession(uploaded, parent.apis) : read();
   const steps = fromForkOn(child);
   const { spent } = await totalsOf(child.steps);
-  const isNew = ({ kind, provenance }: Step) =>
-    KINDS[kind].afterFork === "tool-miss" && (provenance === "live" || provenance === "stub");
+  const isNew = (step: Step) =>
+    KINDS[step.kind].afterFork === "tool-miss" && ["live", "stub"].includes(step.provenance) && !isUpkeep(step);
   const forked: Forked = {
     child,
     parentStep,

@@ -1,7 +1,7 @@
 /** What `doctor` says about a session: what it holds, what can be replayed, and what to run next. */
 
 import { NO_RULES } from "../../exporters/redaction/rules.js";
-import { type Advice, commandFor } from "../base/advice.js";
+import { type Advice, agentOf, commandFor } from "../base/advice.js";
 import { addTo, groupBy } from "../base/groups.js";
 import { outputWarnings } from "../session/output.js";
 import { requestSummarizer } from "../session/request-summaries.js";
@@ -76,15 +76,17 @@ function redactionsOf({ spans, steps }: Session): { name: string; steps: number[
 }
 
 function adviceFor({ steps, facts, fidelity, integrity }: Session, session: string): Advice[] {
-  const command = facts.command?.length ? facts.command : ["node", "agent.js"];
-  const recordAgain = { operation: "record", input: { command } };
-  if (integrity.state === "altered") return [{ operation: "verify", input: { session } }, recordAgain];
-  if (steps.length === 0) return [recordAgain];
+  const agent = agentOf(facts);
+  // A server's turns are recorded by the server.
+  const recordAgain = agent.command ? [{ operation: "record", input: agent }] : [];
+  if (integrity.state === "altered") return [{ operation: "verify", input: { session } }, ...recordAgain];
+  if (steps.length === 0) return recordAgain;
+  const replay = { operation: "replay", input: { session, ...agent } };
   const failed = steps.find(hasError);
   return [
     { operation: "inspect", input: { session } },
     ...(failed ? [{ operation: "show", input: { session, step: failed.step } }] : []),
-    fidelity === "incomplete" ? recordAgain : { operation: "replay", input: { session, command } },
+    (fidelity === "incomplete" && recordAgain[0]) || replay,
   ];
 }
 

@@ -4,10 +4,13 @@ import { candidateList } from "../base/near-names.js";
 import type { Session } from "../session/session.js";
 import { describeCall, type Step } from "../session/step.js";
 import type { StepKind } from "../session/step-kinds.js";
+import { selectTurn } from "../session/turns.js";
 
 export interface StepChoice {
   step?: number;
   site?: string;
+  /** A server's turn, counted from 1. By itself it stands for one of the turn's model calls. */
+  turn?: number;
 }
 
 export interface SelectOptions {
@@ -17,18 +20,22 @@ export interface SelectOptions {
   name?: string;
   /** With nothing chosen, take the first step that will do. Default: there must be only one. */
   firstByDefault?: boolean;
+  /** With only a turn chosen, take its last step that will do. Default: its first. */
+  lastOfTurn?: boolean;
   /** How the user names this session, for the advice in errors. Default: its id. */
   selector?: string;
 }
 
-export function selectStep(session: Session, { step, site }: StepChoice, options: SelectOptions = {}): Step {
+export function selectStep(session: Session, { step, site, turn }: StepChoice, options: SelectOptions = {}): Step {
   const { kind, name, firstByDefault, selector = session.id } = options;
   const notFound = (message: string) =>
     new RewindError("STEP_NOT_FOUND", message, { next: { operation: "inspect", input: { session: selector } } });
-  const ofKind = session.steps.filter((candidate) => !kind || candidate.kind === kind);
+  const steps = turn === undefined ? session.steps : selectTurn(session, turn).track.steps;
+  const ofKind = steps.filter((candidate) => !kind || candidate.kind === kind);
   const eligible = ofKind.filter((candidate) => name === undefined || candidate.name === name);
   const noun = [name !== undefined && ofKind.length > 0 && `"${name}"`, kind, "step"].filter(Boolean).join(" ");
-  if (eligible.length === 0) throw notFound(`Session "${session.id}" has no ${noun}s.${listValues(ofKind, "name")}`);
+  const whole = turn === undefined ? `Session "${session.id}"` : `Turn ${turn} of "${session.id}"`;
+  if (eligible.length === 0) throw notFound(`${whole} has no ${noun}s.${listValues(ofKind, "name")}`);
 
   if (step !== undefined) {
     const found = session.steps[step];
@@ -39,15 +46,21 @@ export function selectStep(session: Session, { step, site }: StepChoice, options
       throw notFound(`Step ${step} (${describeCall(found)}) is not at the site "${site}".`);
     }
     if (eligible.includes(found)) return found;
-    throw notFound(`Step ${step} (${describeCall(found)}) is not a ${noun}. These are:${listSteps(eligible)}`);
+    const inTurn = turn === undefined ? "" : ` of turn ${turn}`;
+    throw notFound(`Step ${step} (${describeCall(found)}) is not a ${noun}${inTurn}. These are:${listSteps(eligible)}`);
   }
 
   const candidates = eligible.filter((candidate) => site === undefined || candidate.site === site);
   const [first] = candidates;
   const sites = () => listValues(eligible, "site") || " This session names no sites.";
   if (!first) throw notFound(`No ${noun} is at the site "${site}".${sites()}`);
+  if (turn !== undefined) {
+    const calls = candidates.filter((one) => one.kind === "model" && one.within === undefined);
+    const chosen = calls.at(options.lastOfTurn ? -1 : 0);
+    if (chosen) return chosen;
+  }
   if (candidates.length === 1 || (firstByDefault && site === undefined)) return first;
-  const where = site === undefined ? `Session "${session.id}"` : `The site "${site}"`;
+  const where = site === undefined ? whole : `The site "${site}"`;
   throw new RewindError("AMBIGUOUS", `${where} has ${candidates.length} ${noun}s:${listSteps(candidates)}`, {
     next: `Choose one, as in ${option("step", first.step)}.`,
   });

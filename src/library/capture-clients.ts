@@ -1,5 +1,5 @@
 import { installBoundaries } from "../boundaries/list.js";
 
-// SDK clients keep the `fetch` that they saw when constructed, and are often made before any run is set up. Outside a
-// run the wrapper only passes calls through.
-installBoundaries("always");
+// Now, since clients keep the functions that they first saw, and are often made long before a run begins. Outside a run
+// every patch only passes calls through.
+installBoundaries("run");

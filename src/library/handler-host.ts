@@ -1,5 +1,4 @@
 /** The program behind `--handler`: calls the user's function once for each recorded turn, and prints what it gives. */
-import { text } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
 import { messageOf } from "../base/errors.js";
@@ -8,6 +7,7 @@ import { CHANNEL_VARIABLE } from "../boundaries/children/variables.js";
 import { processScope } from "../engine/scope.js";
 import { Channel } from "../runners/command/channel.js";
 import { runTurns, type Work } from "../runners/function/function-runner.js";
+import { piecesOf } from "../runners/function/streamed-results.js";
 import type { OpenedRun } from "../runners/open-run.js";
 import { watchLifetime } from "../runners/preload/lifetime.js";
 import { endProcessRun, processHost, runPlanOf } from "../runners/preload/process-run.js";
@@ -34,13 +34,16 @@ async function load(session: Session): Promise<Work> {
 
 /** A streamed result makes its calls while it is read, so it is read inside the turn. */
 async function printable(result: unknown): Promise<string | undefined> {
-  if (result instanceof Response) return result.text();
-  if (result instanceof ReadableStream) return text(result as unknown as AsyncIterable<Uint8Array>);
-  if (typeof result !== "object" || result === null) return result === undefined ? undefined : String(result);
-  if (!(Symbol.asyncIterator in result)) return jsonOf(result);
+  const pieces = piecesOf(result);
+  if (!pieces && (typeof result !== "object" || result === null))
+    return result === undefined ? undefined : String(result);
+  if (!pieces) return jsonOf(result);
+  const decoder = new TextDecoder();
   let joined = "";
-  for await (const item of result as AsyncIterable<unknown>)
-    joined += typeof item === "string" ? item : `${jsonOf(item)}\n`;
+  for await (const piece of pieces) {
+    if (piece instanceof Uint8Array) joined += decoder.decode(piece, { stream: true });
+    else joined += typeof piece === "string" ? piece : `${jsonOf(piece)}\n`;
+  }
   return joined;
 }
 

@@ -1,7 +1,6 @@
 import { context, trace } from "@opentelemetry/api";
 import { Redactor } from "../../exporters/redaction/redactor.js";
 import { warnOnce } from "../base/tell-user.js";
-import { installBoundaries } from "../boundaries/list.js";
 import { type AppTracerProvider, appTracer } from "../engine/app-tracer.js";
 import type { Run } from "../engine/run.js";
 import { type Scope, setInstrumentationScope } from "../engine/scope.js";
@@ -47,7 +46,6 @@ export class RewindInstrumentation {
   }
 
   enable(): void {
-    installBoundaries("always");
     const startSpan = appTracer(() => this.provider, warnOnce);
     this.enabled = true;
     shareRules(this.redactor.rules);

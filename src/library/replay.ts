@@ -32,6 +32,8 @@ export interface ReplayRunOptions {
   realtime?: boolean;
   /** In a fork, accept an edited request only as it was sent, which shows that the fix is in the code. Default: false. */
   sentOnly?: boolean;
+  /** Run only this turn, counted from 1. Default: all. */
+  turn?: number;
 }
 
 /** What every call that goes live from a session takes. */
@@ -45,6 +47,8 @@ export interface GoLiveOptions<Harness> extends LiveOptions {
 export interface ForkOptions<Harness> extends GoLiveOptions<Harness> {
   atStep?: number;
   site?: string;
+  /** A server's turn, counted from 1, in place of a step. */
+  turn?: number;
   overrides?: Edits;
   goal?: Goal;
   /** The child's id. Default: the date and time. */
@@ -128,9 +132,9 @@ export class Replay<T extends Tools = Tools, Model = AnyModel> {
   async fork<Result = undefined, Input = unknown>(
     options: ForkOptions<Runnable<T, Model, Result, Input>>,
   ): Promise<ForkResult<Awaited<Result>>> {
-    const { atStep: step, site, overrides: edits, goal, id, store: out } = options;
+    const { atStep: step, site, turn, overrides: edits, goal, id, store: out } = options;
     const meetsGoal = goal && goalTest(goal);
-    const input = { ...this.#input(options), step, site, edits, id, out };
+    const input = { ...this.#input(options), step, site, turn, edits, id, out };
     const { fork } = await import("../operations/fork.js");
     const done = (await runOperation(fork, input, await this.#context(options))) as ForkOutput;
     // The goal is tested last, since on a failed run it might throw and hide the real error.
@@ -163,8 +167,9 @@ export class Replay<T extends Tools = Tools, Model = AnyModel> {
   }
 
   #input({ toolMiss, baseUrl }: GoLiveOptions<unknown>) {
-    const { ignore, allowHosts: allowHost } = this.#host.settings;
-    return { session: this.id, ignore: ignore.paths, ignorePattern: ignore.patterns, allowHost, toolMiss, baseUrl };
+    const { ignore, allowHosts: allowHost, ignoreHosts: ignoreHost, runEffects } = this.#host.settings;
+    const matching = { ignore: ignore.paths, ignorePattern: ignore.patterns, allowHost, ignoreHost, runEffects };
+    return { session: this.id, ...matching, toolMiss, baseUrl };
   }
 
   /** The past needs no key, so a missing one is found only when a call is about to go live. */
@@ -195,8 +200,9 @@ export async function replayRun(session: Session, work: Work, settings: RunSetti
   return outcome.result;
 }
 
-/** A run inside this process cannot be served commands, and would run them a second time. */
+/** A whole process's commands go with its files, and a run inside this process is not served those. */
 function refuseCommands(session: Session): void {
+  if (!session.facts.process) return;
   const command = stepsInside(session, undefined).find(({ kind }) => kind === "process");
   const problem = `Step ${command?.step} of "${session.id}" is a command, which only the command line can serve.`;
   assertConfig(!command, problem, "Run it again there, with its command or with --handler, or promote it to a test.");

@@ -1,5 +1,4 @@
 import { openStore } from "../../exporters/stores/open-store.js";
-import { installBoundaries } from "../boundaries/list.js";
 import type { ListFilter } from "../catalog/list-filter.js";
 import type { PackResult } from "../catalog/packing.js";
 import { isReplayProcess } from "../engine/scope.js";
@@ -52,7 +51,6 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
   constructor(options: RewindOptions<T>, models: ModelSource) {
     const tools = options.tools && defineTools(options.tools);
     this.#host = { store: openStore(options.store), settings: runSettings(options), models, tools };
-    installBoundaries("always");
   }
 
   /** Runs the harness live and saves a session. If the harness throws, so does this, and the session is still saved. */

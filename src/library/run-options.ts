@@ -1,4 +1,5 @@
 import { checkRules, mergeRules, type RedactionRules } from "../../exporters/redaction/rules.js";
+import { AllowedHosts } from "../boundaries/guard/target.js";
 import { Ignore, type IgnoreRules } from "../engine/matching/ignore.js";
 import { assertConfig } from "../explore/assertions.js";
 import type { Provider } from "../providers/provider.js";
@@ -18,17 +19,21 @@ export interface RunOptions {
   toolSerializers?: readonly Serializer[] | Record<string, Omit<Serializer, "name">>;
   /** Your own wire APIs, tried before the built-in ones. */
   providers?: readonly Provider[];
-  /** Also record and replay the global clocks, random sources and timers. Default: false, which suits fake timers. */
+  /** Record and replay the global clocks, random sources and timers. Fake ones are left alone. Default: true. */
   entropy?: boolean;
   /** Hosts, with or without a port, that a replay may connect to. */
   allowHosts?: readonly string[];
+  /** Hosts, with or without a port, whose traffic is not a step, and is swallowed on replay. */
+  ignoreHosts?: readonly string[];
+  /** Let what a session cannot serve run for real. Default: false. */
+  runEffects?: boolean;
 }
 
 export type RunSettings = ReturnType<typeof runSettings>;
 
 /** Throws for an option that cannot be used. If the whole process is a run, it gets the redaction rules at once. */
 export function runSettings(options: RunOptions) {
-  const { redact, ignore = [], toolSerializers = [], providers = [], entropy, allowHosts } = options;
+  const { redact, ignore = [], toolSerializers = [], providers = [], entropy, ...rest } = options;
   const serializers: readonly Serializer[] = Array.isArray(toolSerializers)
     ? toolSerializers
     : Object.entries(toolSerializers).map(([name, serializer]) => ({ ...serializer, name }));
@@ -39,7 +44,9 @@ export function runSettings(options: RunOptions) {
   const rules = rulesOf(redact);
   shareRules(rules);
   const apis = [...providers.map(wireApiOf), ...APIS];
-  return { rules, ignore: ignoreRules(ignore), serializers, apis, entropy, allowHosts };
+  const { allowHosts, ignoreHosts, runEffects } = rest;
+  new AllowedHosts(ignoreHosts);
+  return { rules, ignore: ignoreRules(ignore), serializers, apis, entropy, allowHosts, ignoreHosts, runEffects };
 }
 
 function ignoreRules(option: IgnoreOption): IgnoreRules {

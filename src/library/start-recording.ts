@@ -1,5 +1,4 @@
 import { openStore } from "../../exporters/stores/open-store.js";
-import { installBoundaries } from "../boundaries/list.js";
 import { installOnce, processScope } from "../engine/scope.js";
 import { assertConfig } from "../explore/assertions.js";
 import { shareRules } from "../runners/nested-rules.js";
@@ -34,7 +33,6 @@ export function startRecording({ id, store, redact, plain }: StartRecordingOptio
 
   let recording: ProcessRecording | undefined;
   const options = { store: openStore(store), id, plain };
-  installBoundaries("always");
   installOnce("process", () => {
     const { id, stop } = recordThisProcess(options, rules);
     recording = { id, path: options.store.locationOf(id), stop };

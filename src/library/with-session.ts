@@ -5,18 +5,19 @@ import { mergeRules, type RedactionRules } from "../../exporters/redaction/rules
 import { newSessionId } from "../../exporters/stores/session-id.js";
 import { messageOf } from "../base/errors.js";
 import { warnOnce } from "../base/tell-user.js";
-import { installBoundaries } from "../boundaries/list.js";
 import { type AppTracerProvider, appTracer, hasAppTracer } from "../engine/app-tracer.js";
 import { privateTracer } from "../engine/private-tracer.js";
-import { currentScope, inScope, instrumentationScope } from "../engine/scope.js";
+import { currentScope, inScope, instrumentationScope, outsideRuns, type Scope } from "../engine/scope.js";
 import type { StartSpan } from "../engine/track-recorder.js";
+import { type Enter, keptInTurn } from "../runners/function/streamed-results.js";
 import { shareRules } from "../runners/nested-rules.js";
 import { openRun } from "../runners/open-run.js";
 import { type Tags, turnFacts } from "../runners/turns.js";
 import { errorReporter, inboxSink } from "./inbox-sink.js";
 import { type RedactOption, type RunOptions, rulesOf, runSettings } from "./run-options.js";
 
-export interface WithSessionOptions<Input> extends Pick<RunOptions, "toolSerializers" | "providers"> {
+export interface WithSessionOptions<Input>
+  extends Pick<RunOptions, "toolSerializers" | "providers" | "entropy" | "ignoreHosts"> {
   /** Stored with the turn, and given to the function: now, and again by `replay --handler`. */
   input?: Input;
   /** For finding the session again, as in `list --where user.id=42`. */
@@ -42,7 +43,8 @@ const owners = new Map<string, string>();
 
 /**
  * Records one piece of a server's work as the next turn of session `id`. It gives what `work` gives, and if recording
- * fails `work` still runs. Inside a replay, or a run that is being recorded, it only calls `work`.
+ * fails `work` still runs. Inside a replay it only calls `work`. In a process that is being recorded whole, the turn's
+ * calls go to both sessions.
  */
 export async function withSession<Result, Input = undefined>(
   id: string,
@@ -63,25 +65,38 @@ export async function withSession<Result, Input = undefined>(
 }
 
 function beginTurn(given: string, options: WithSessionOptions<unknown>) {
-  const outer = currentScope()?.run;
+  const scope = currentScope();
+  const outer = scope?.run;
   // A queue's worker often runs in the context of whichever request woke it, so another session's turn is no parent.
   const isNested = outer !== undefined && (!outer.isTurn || outer.session === given);
   if (given === "" && !isNested) warnOnce("withSession was given no id, so each such call is a session of its own.");
   try {
     if (!isNested) return recordedTurn(given || newSessionId(), options);
     shareRules(rulesOf(options.redact), outer);
+    const isWholeProcess = scope && outer.options.isProcess && !outer.player && !scope.tool;
+    if (isWholeProcess && given !== "" && scope.turn?.session !== given) return copiedTurn(given, options, scope);
   } catch (error) {
     warnOnce(`withSession cannot record, and the app runs on: ${messageOf(error)}`);
   }
   return undefined;
 }
 
-type Enter = <T>(work: () => T) => T;
+/** The process's run makes the calls, and the turn's own is used only for its recorder. */
+function copiedTurn(session: string, options: WithSessionOptions<unknown>, scope: Scope) {
+  const { redactor, options: outer } = scope.run;
+  const own = { ...options, store: options.store ?? outer.store, ignoreHosts: outer.ignoreHosts, entropy: true };
+  const { run, end } = outsideRuns(() => recordedTurn(session, own, redactor.rules));
+  return { enter: <T>(work: () => T) => inScope({ ...scope, turn: run.recorder }, work), end };
+}
 
-function recordedTurn(session: string, options: WithSessionOptions<unknown>) {
-  const { store, tracerProvider, messages = true } = options;
+function recordedTurn(
+  session: string,
+  options: WithSessionOptions<unknown>,
+  outerRules = instrumentationScope()?.run.redactor.rules,
+) {
+  const { store, tracerProvider, messages = true, entropy = true, ignoreHosts } = options;
   const { serializers, apis, rules: own } = runSettings(options);
-  const rules = mergeRules(own, instrumentationScope()?.run.redactor.rules);
+  const rules = mergeRules(own, outerRules);
   // A turn that is nested in another may have added rules to this one.
   if (!isDeepStrictEqual(redactors.get(JSON.stringify(rules))?.rules, rules)) redactors.delete(JSON.stringify(rules));
   const redactor = remembered(redactors, rules, () => new Redactor(rules));
@@ -106,12 +121,13 @@ function recordedTurn(session: string, options: WithSessionOptions<unknown>) {
   const underRoot: Enter = (work) =>
     inApp && root ? context.with(trace.setSpan(context.active(), root), work) : work();
 
-  const facts = turnFacts(options, redactor, serializers);
+  const facts = { ...turnFacts(options, redactor, serializers), entropy: entropy || undefined };
   const content = inApp && messages;
   const plan = { mode: { kind: "trace", session, content, startSpan, onError } as const, rules: redactor.rules };
-  installBoundaries("run");
-  const { run } = openRun(plan, undefined, { apis, serializers, redactor, facts, warn: warnOnce });
+  const host = { apis, serializers, redactor, facts, entropy, hasBoundaries: true, warn: warnOnce };
+  const { run } = openRun({ ...plan, ignoreHosts }, undefined, host);
   return {
+    run,
     enter: <T>(work: () => T) => inScope({ run }, () => underRoot(work)),
     // The run itself stays open: a streamed response goes on making calls after the handler has returned.
     end(failure?: { error: unknown }) {
@@ -119,17 +135,6 @@ function recordedTurn(session: string, options: WithSessionOptions<unknown>) {
       run.recorder?.end({ thrown: failure && redactor.text(messageOf(failure.error)) });
     },
   };
-}
-
-/** A generator's body runs in the context of whoever iterates it. */
-function keptInTurn<T>(result: T, enter: Enter): T {
-  if (Object.prototype.toString.call(result) !== "[object AsyncGenerator]") return result;
-  const generator = result as AsyncGenerator;
-  for (const name of ["next", "return", "throw"] as const) {
-    const method = generator[name].bind(generator);
-    generator[name] = (value?: unknown) => enter(() => method(value));
-  }
-  return result;
 }
 
 function storeTracer(given: string | undefined, rules: RedactionRules): StartSpan {

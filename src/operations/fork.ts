@@ -13,7 +13,7 @@ import { diffSteps } from "../inspect/diff/diff-steps.js";
 import { dryRun } from "../runners/resend/one-call.js";
 import { exitCodeOf } from "../runners/runner.js";
 import { warnOfRepeats } from "./agent.js";
-import { stepInput } from "./inputs.js";
+import { stepInput, turnInput } from "./inputs.js";
 import { defineOperation, type OperationContext } from "./operation.js";
 import { replayResult } from "./replay.js";
 import { forkRunner, liveInput, openRerun, type Rerun, type RerunContext, withDetails } from "./rerun.js";
@@ -26,6 +26,7 @@ export const fork = defineOperation({
   summary: "Change one step, and let the run go on live from there",
   effects: "runs-agent",
   input: liveInput.extend(stepInput.shape).extend({
+    ...turnInput,
     /** The span that the step must be. Steps are numbered on reading, so a run in progress may have moved it. */
     spanId: z.string().optional(),
     /** `forkSettings` checks these. */
@@ -37,9 +38,10 @@ export const fork = defineOperation({
   async run(input, context: RerunContext) {
     const { edits = {}, goal, id, out, spanId } = input;
     const { scorer, signal, serializers } = context;
-    const rerun = await openRerun(input, context);
+    // The turn only chooses the step: all the turns run.
+    const rerun = await openRerun({ ...input, turn: undefined }, context);
     const { session: parent, selector } = rerun;
-    const step = forkStepOf(parent, { step: input.step, site: input.site }, edits, selector);
+    const step = forkStepOf(parent, { step: input.step, site: input.site, turn: input.turn }, edits, selector);
     const moved = `Step ${step.step} is no longer the call that was edited.`;
     const isSameCall = spanId === undefined || step.span.spanId === spanId;
     assertInput(isSameCall, moved, "The run is still being recorded. Choose the step again.");
@@ -97,7 +99,7 @@ export const replayLive = defineOperation({
   effects: "runs-agent",
   input: liveInput
     .omit({ goal: true, dryRun: true })
-    .extend({ id: z.string().optional(), realtime: z.boolean().optional() }),
+    .extend({ id: z.string().optional(), realtime: z.boolean().optional(), ...turnInput }),
   async run(input, context) {
     const { runner, signal } = context;
     assertInput(runner, "Going live from a difference needs the agent: a command, or a handler.");

@@ -14,6 +14,9 @@ export const sessionInput = z.object({ session: z.string() });
 /** A step is chosen by its number, or by the name of the site that made it. */
 export const stepInput = sessionInput.extend({ step: wholeNumber.optional(), site: z.string().optional() });
 
+/** A server's turn, counted from 1. */
+export const turnInput = { turn: z.int().min(1, "turns are counted from 1").optional() };
+
 const names = z.array(z.string()).optional();
 /** The fields by which a user adds redaction rules to an operation. */
 export const redactionInput = z.object({ redact: names, redactKey: names, redactEnv: names });

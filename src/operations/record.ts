@@ -20,6 +20,7 @@ export const record = defineOperation({
   input: redactionInput.extend({
     id: z.string().optional(),
     plain: z.boolean().optional(),
+    ignoreHost: z.array(z.string()).optional(),
     /** Leave the summary out of the result. Loading the prices for it takes longer than a short run. */
     brief: z.boolean().optional(),
   }),
@@ -28,7 +29,7 @@ export const record = defineOperation({
     const { store, runner, signal, onEvent } = context;
     assertInput(runner, "There is no agent to record.");
     const rules = redactionRules(input);
-    const request = { store, id: wanted, plain, rules, signal };
+    const request = { store, id: wanted, plain, rules, signal, ignoreHosts: input.ignoreHost };
     const facts = { command: shownCommand(context, rules) };
     const { id, outcome, failures, ...saved } = await recordSession(runner, request, facts);
 

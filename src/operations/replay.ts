@@ -1,12 +1,13 @@
 import * as z from "zod";
 import { rankedInputs } from "../engine/drift-causes.js";
+import { replacedMemory } from "../engine/expected-steps.js";
 import { assertInput } from "../explore/assertions.js";
 import { expectedExitCode } from "../runners/judge-run.js";
 import { type Replayed, replaySession } from "../runners/run-session.js";
 import { exitCodeOf } from "../runners/runner.js";
 import { outputWarnings } from "../session/output.js";
 import { placeholderWarnings, rebuildProblem } from "../session/replayable.js";
-import { sessionInput } from "./inputs.js";
+import { sessionInput, turnInput } from "./inputs.js";
 import { defineOperation } from "./operation.js";
 import { openRerun, type Rerun, rerunInput, withDetails } from "./rerun.js";
 
@@ -14,7 +15,7 @@ export const replay = defineOperation({
   name: "replay",
   summary: "Run an agent offline, answered from a session",
   effects: "runs-agent",
-  input: rerunInput.extend({ realtime: z.boolean().optional() }),
+  input: rerunInput.extend({ realtime: z.boolean().optional(), ...turnInput }),
   async run(input, context) {
     const { runner, signal } = context;
     assertInput(runner, "There is no agent to replay.");
@@ -33,6 +34,8 @@ export function replayResult(rerun: Rerun, { outcome, verdict }: Replayed) {
   const numbers = new Set(outcome.served);
   const served = steps.filter(({ step }) => numbers.has(step));
   const noNode = "The command started no Node process, so replay controlled nothing that it did.";
+  const unusedMemory = outcome.tracks.flatMap((track) => replacedMemory(track, numbers));
+  const noMemory = `The agent made none of the ${unusedMemory.length} statements of its recorded checkpointer or memory, so what it keeps there was not compared.`;
   const result = {
     id,
     agentRan: true as const,
@@ -51,6 +54,7 @@ export function replayResult(rerun: Rerun, { outcome, verdict }: Replayed) {
       ),
       ...outputWarnings(tracks),
       ...(outcome.processes === 0 ? [noNode] : []),
+      ...(unusedMemory.length > 0 && verdict.kind === "matched" ? [noMemory] : []),
       ...outcome.warnings,
       ...placeholderWarnings(served, "was"),
     ],

@@ -2,8 +2,10 @@
 
 import * as z from "zod";
 import type { RedactionRules } from "../../exporters/redaction/rules.js";
+import { option } from "../base/advice.js";
 import { selectorOf } from "../catalog/locate.js";
 import { TOOL_MISS_POLICIES } from "../engine/fork/settings.js";
+import { assertInput } from "../explore/assertions.js";
 import type { Goal } from "../explore/goals.js";
 import type { Scorer } from "../explore/scorers/scorer.js";
 import type { SearchHost } from "../explore/search/fork-rollout.js";
@@ -23,6 +25,7 @@ export const rerunInput = sessionInput.extend({
   ignore: z.array(z.string()).readonly().optional(),
   ignorePattern: z.array(pattern).readonly().optional(),
   allowHost: z.array(z.string()).readonly().optional(),
+  ignoreHost: z.array(z.string()).readonly().optional(),
   asRecorded: z.boolean().optional(),
   ignoreOutput: z.boolean().optional(),
   runEffects: z.boolean().optional(),
@@ -49,13 +52,16 @@ export interface RerunContext extends OperationContext {
 export type Rerun = Awaited<ReturnType<typeof openRerun>>;
 
 /** Opens the session that is to be run again. `selector` and `agent` say how to name it and its agent in advice. */
-export async function openRerun(input: z.infer<typeof rerunInput>, context: RerunContext) {
-  const { ignore, ignorePattern, allowHost } = input;
+export async function openRerun(input: z.infer<typeof rerunInput> & { turn?: number }, context: RerunContext) {
+  const { ignore, ignorePattern, allowHost, ignoreHost, turn } = input;
   const { store, rules, serializers, judgeClient, runner, onEvent } = context;
   const session = context.opened ?? (await openSelected(input.session, context));
   refuseAltered(session);
   const given = runner?.agent;
-  const matching = { ignore, ignorePattern: ignorePattern?.map(String), allowHost, ...effectOptions(input) };
+  const needsHandler = `One turn can be run only with ${option("handler")}, which calls a function with its input.`;
+  assertInput(turn === undefined || !given?.command, needsHandler);
+  const hosts = { allowHost, ignoreHost };
+  const matching = { turn, ignore, ignorePattern: ignorePattern?.map(String), ...hosts, ...effectOptions(input) };
   const agent = given && { ...given, proxy: usesProxy(given, session) || given.proxy, ...matching };
   const request: SearchHost["request"] = {
     store,
@@ -65,6 +71,8 @@ export async function openRerun(input: z.infer<typeof rerunInput>, context: Reru
     judgeClient,
     ignore: { paths: ignore && [...ignore], patterns: ignorePattern && [...ignorePattern] },
     allowHosts: allowHost,
+    ignoreHosts: ignoreHost,
+    turn,
     ...effectOptions(input),
     command: shownCommand(context, session.facts.rules),
     notify: (message: string) => onEvent({ type: "notice", message }),

@@ -4,7 +4,7 @@ import { entropyDraw } from "../inspect/entropy.js";
 import { selectStep } from "../inspect/select-step.js";
 import { promptContext, stepDetail, toolCall } from "../inspect/step-detail.js";
 import { ENTROPY_KINDS } from "../session/step-kinds.js";
-import { stepInput } from "./inputs.js";
+import { stepInput, turnInput } from "./inputs.js";
 import { onSession } from "./open-session.js";
 import { defineOperation } from "./operation.js";
 
@@ -12,8 +12,10 @@ export const show = defineOperation({
   name: "show",
   summary: "Show one step whole: its request and its response",
   effects: "reads",
-  input: stepInput,
-  run: onSession((session, choice, options) => stepDetail(selectStep(session, choice, options), session)),
+  input: stepInput.extend(turnInput),
+  run: onSession((session, choice, options) =>
+    stepDetail(selectStep(session, choice, { ...options, lastOfTurn: true }), session),
+  ),
 });
 
 export const prompt = defineOperation({

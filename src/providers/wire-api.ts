@@ -1,4 +1,5 @@
 /** What the engine knows of a model API: how its calls are recognised, read, edited and written. */
+import type { JsonObject } from "../base/json.js";
 import type { ModelRequest, ModelResponse, Provider, RenderedRequest, RequestEdit } from "./provider.js";
 
 /** The part of an HTTP request that says what is asked. A stored URL is redacted, so it may not parse. */
@@ -47,6 +48,8 @@ export interface WireApi extends Pick<Provider, "kind" | "operation" | "claims">
   featureHeaders?: string[];
   /** JSON paths of ids that clients make anew in each run, and that have no effect on the answer. They are not matched. */
   varyingPaths?: string[];
+  /** A request's body in one spelling, where the API takes several as the same and SDKs change between them. */
+  canonical?(body: JsonObject): JsonObject;
 }
 
 /**

@@ -66,7 +66,7 @@ export class NewSession {
     const session = id ?? (store.isRemote ? newSessionId(createdAt, 6) : newSessionId(createdAt));
     this.store = store;
     this.rules = facts.rules;
-    this.target = { session, folder: store.create(session), plain };
+    this.target = { session, folder: store.create(session), plain, store: store.location };
     this.writer = createSegment(this.target.folder, RUN_SEGMENT, { session, role: "run", plain: true, createdAt });
     this.mark("start", facts);
   }

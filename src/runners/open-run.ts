@@ -1,3 +1,4 @@
+import os from "node:os";
 import { isDeepStrictEqual } from "node:util";
 import { Redactor } from "../../exporters/redaction/redactor.js";
 import { warnUser } from "../base/tell-user.js";
@@ -6,11 +7,12 @@ import type { InputDifference } from "../engine/effects.js";
 import { Fork } from "../engine/fork/fork.js";
 import { isLoopback } from "../engine/matching/endpoint.js";
 import { Run } from "../engine/run.js";
+import { runPendingHooks } from "../engine/scope.js";
 import type { PlayerOptions } from "../engine/track-player.js";
 import { TrackRecorder, type TrackRecorderOptions } from "../engine/track-recorder.js";
 import type { WireApi } from "../providers/wire-api.js";
 import type { Facts } from "../session/facts.js";
-import { type RootFolders, Roots } from "../session/roots.js";
+import { type RootFolders, Roots, rootFolders } from "../session/roots.js";
 import type { Step } from "../session/step.js";
 import type { Track } from "../session/tracks.js";
 import type { Serializer } from "../session/values/serializer.js";
@@ -34,6 +36,10 @@ export interface RunHost {
   facts?: Facts;
   /** Whether clocks, random values and timers are part of the run. Default: false. */
   entropy?: boolean;
+  /** Set when the agent runs in this process, with every boundary. */
+  hasBoundaries?: boolean;
+  /** Set for the code around a handler's turns. */
+  isStartUp?: boolean;
   /** Set in a launched process, which shares its servers with the others of the run. */
   isProcess?: boolean;
   /** Set when files, commands, variables and output are part of the run. */
@@ -68,9 +74,16 @@ export function openRun(
   const { apis, serializers, env, entropy, outsideRun, report = () => {} } = host;
   const redactor = host.redactor ?? new Redactor(plan.rules, env);
   const from = "from" in mode ? mode.from : undefined;
-  const roots = host.effects && new Roots(host.effects.roots, from?.facts.roots, from?.facts.otherRoots);
-  const ignore = { ...plan.ignore, roots };
-  const facts = { rules: redactor.rules, ...(roots && rootFacts(roots)), ...host.facts };
+  runPendingHooks();
+  const { runEffects, ignoreHosts = from?.facts.ignoreHosts } = plan;
+  const fullCapture = host.hasBoundaries && (!from || from.facts.fullCapture);
+  const shortSites = from ? track?.facts.shortSites : host.hasBoundaries && !host.isProcess;
+  const { roots: recorded = from?.facts.folders, otherRoots } = from?.facts ?? {};
+  const rootsAt = (folders: RootFolders) => new Roots(folders, recorded, otherRoots);
+  const roots = host.effects && rootsAt(host.effects.roots);
+  const ignore = { ...plan.ignore, roots: roots ?? (from?.facts.folders && rootsAt(rootFolders(process.cwd()))) };
+  const kept = { fullCapture, shortSites: shortSites || undefined, ignoreHosts: ignoreHosts && [...ignoreHosts] };
+  const facts = { rules: redactor.rules, ...(roots && rootFacts(roots)), ...kept, ...host.facts };
   const into = "into" in mode ? mode.into : undefined;
   const onFailure = (message: string) => report({ type: "failed", message });
   const file = into && openTrackFile(into, { facts, redactor, outsideRun, onFailure, isOpen: host.isOpen });
@@ -96,23 +109,32 @@ export function openRun(
       track,
       into: into?.folder,
       asRecorded: plan.asRecorded,
-      runEffects: plan.runEffects,
+      runEffects,
       onDifference: (difference: InputDifference) => report({ type: "differs", difference }),
     };
 
+  const commands = () => effects ?? { roots: rootsAt(rootFolders(process.cwd())), scratch: os.tmpdir() };
+  const playing = { track, ignore, sentOnly, realtime, runEffects, isStartUp: host.isStartUp, onServe };
   const run = new Run({
     session: mode.kind === "trace" ? (mode.session ?? "") : (from?.id ?? into?.session ?? ""),
     location: into?.folder ?? from?.location,
+    store: into?.store,
     isTurn: mode.kind === "trace" && !outsideRun,
     apis,
     serializers,
     redactor,
     entropy,
+    shortSites,
+    fullCapture,
     effects,
+    commands: host.hasBoundaries ? commands : undefined,
+    from,
+    runEffects,
     allowHosts,
+    ignoreHosts,
     isProcess: host.isProcess,
     recorder: mode.kind === "trace" ? new TrackRecorder({ ...mode, facts, outsideRun }) : file?.recorder,
-    replay: from && { ...host.waiting, track, stepCount: from.steps.length, ignore, sentOnly, realtime, onServe },
+    replay: from && { ...host.waiting, ...playing, stepCount: from.steps.length },
     fork: host.fork ?? newFork(),
     onDrift: (drift) => report({ type: "drift", drift }),
     onBlocked: (address) => report({ type: "blocked", address }),

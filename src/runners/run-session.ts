@@ -8,6 +8,7 @@ import { Ignore } from "../engine/matching/ignore.js";
 import type { Facts } from "../session/facts.js";
 import { refuseUnreplayable } from "../session/replayable.js";
 import type { Session } from "../session/session.js";
+import { selectTurn } from "../session/turns.js";
 import { judgeRun, type Verdict } from "./judge-run.js";
 import { NewSession, type NewSessionOptions } from "./new-session.js";
 import type { Mode, Runner, RunOutcome, RunPlan, RunRequest } from "./runner.js";
@@ -31,6 +32,7 @@ export async function recordSession(
   facts: Facts = {},
 ): Promise<Recording> {
   const { rules = NO_RULES } = request;
+  new AllowedHosts(request.ignoreHosts);
   const session = await NewSession.start(request, { ...facts, rules });
   const running = runner.run({ ...request, rules, mode: { kind: "record", into: session.target } });
   session.timeZone();
@@ -62,7 +64,21 @@ export function planFrom(session: Session, request: RunRequest): Omit<RunPlan, "
   const { ignore, allowHosts, sentOnly, realtime, signal, notify, beforeCleanup } = request;
   refuseUnreplayable(session);
   new Ignore(ignore);
-  new AllowedHosts(allowHosts);
+  const ignoreHosts = [...(session.facts.ignoreHosts ?? []), ...(request.ignoreHosts ?? [])];
+  new AllowedHosts([...(allowHosts ?? []), ...ignoreHosts]);
+  const turn = request.turn === undefined ? undefined : selectTurn(session, request.turn).number;
+  const hosts = { allowHosts, ignoreHosts: ignoreHosts.length > 0 ? [...new Set(ignoreHosts)] : undefined };
   const rules = mergeRules(session.facts.rules, request.rules);
-  return { ignore, allowHosts, sentOnly, realtime, signal, notify, beforeCleanup, rules, ...effectOptions(request) };
+  return {
+    ignore,
+    ...hosts,
+    turn,
+    sentOnly,
+    realtime,
+    signal,
+    notify,
+    beforeCleanup,
+    rules,
+    ...effectOptions(request),
+  };
 }

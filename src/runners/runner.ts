@@ -54,6 +54,10 @@ export interface RunRequest extends EffectOptions {
   ignore?: IgnoreRules;
   /** Hosts, with or without a port, that the agent may connect to. */
   allowHosts?: readonly string[];
+  /** Hosts, with or without a port, whose traffic is not a step. A session keeps those that it was recorded with. */
+  ignoreHosts?: readonly string[];
+  /** Of a server's session, run only the turn with this number, counted from 1. */
+  turn?: number;
   /** Accept an edited request only as it was sent, and not as the agent made it. */
   sentOnly?: boolean;
   /** Keep the recorded pace. Default: no waiting. */

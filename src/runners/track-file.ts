@@ -14,6 +14,7 @@ export interface RecordTarget {
   session: string;
   folder: string;
   plain: boolean;
+  store?: string;
 }
 
 export interface TrackFileOptions {

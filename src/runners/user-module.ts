@@ -5,6 +5,7 @@ import { pathToFileURL } from "node:url";
 import { RewindError } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
 import { ownPath } from "../base/own-files.js";
+import { isSandboxed, nodeModule } from "../boundaries/package-hooks/sandbox.js";
 
 let hasLoadedUserModule = false;
 
@@ -16,9 +17,16 @@ function isTypeScript(file: string): boolean {
 export async function importUserModule(file: string): Promise<JsonObject> {
   hasLoadedUserModule = true;
   const url = pathToFileURL(path.resolve(file)).href;
+  // Jest's sandbox has no `import()`.
+  if (isSandboxed) return requireOutside(path.resolve(file));
   if (!isTypeScript(file)) return import(/* webpackIgnore: true */ url);
   const { tsImport } = await import(/* webpackIgnore: true */ "tsx/esm/api");
   return tsImport(url, import.meta.url);
+}
+
+function requireOutside(file: string): JsonObject {
+  const require = nodeModule.createRequire(ownPath("index"));
+  return isTypeScript(file) ? require("tsx/cjs/api").require(file, file) : require(file);
 }
 
 /**
@@ -42,6 +50,8 @@ export function parseExport(given: string): { file: string; name: string } {
 /** A handler runs in a process of its own, like any agent: so its imports are guarded, and it cannot outlive the run. */
 export function handlerCommand(given: string): string[] {
   const { file, name } = parseExport(given);
-  const loader = isTypeScript(file) ? ["--import", import.meta.resolve("tsx")] : [];
+  const loader = isTypeScript(file)
+    ? ["--import", pathToFileURL(nodeModule.createRequire(ownPath("index")).resolve("tsx")).href]
+    : [];
   return [process.execPath, ...loader, ownPath("handler-host"), file, name];
 }

@@ -13,6 +13,7 @@ import type { ModelRequest, ModelResponse, Usage } from "../providers/provider.j
 import type { ApiRequest, WireApi } from "../providers/wire-api.js";
 import type { HeaderList, Outcome, Payload, Provenance, Rebuilt, Returns, Step } from "./step.js";
 import { STEP_KINDS } from "./step-kinds.js";
+import { TRAITS } from "./traits.js";
 
 const OUTCOMES: Outcome[] = ["complete", "error", "cancelled", "aborted", "unfinished"];
 const RETURNS: Returns[] = ["value", "promise", "iterable", "promised-iterable"];
@@ -29,12 +30,14 @@ export function readExactStep(span: StoredSpan, apis: readonly WireApi[]): Step 
   const payload = payloadOf(span);
   const api = apis.find(({ id }) => id === payload.http?.api);
   const edits = text(Attr.edits);
+  const traits = text(Attr.traits)?.split(",");
   const startMs = nanosToMillis(span.start);
   return {
     step: -1,
     kind,
     name: text(Attr.name) ?? span.name,
     site: text(Attr.site),
+    traits: traits && TRAITS.filter((known) => traits.includes(known)),
     provenance: PROVENANCES.find((known) => known === text(Attr.provenance)) ?? "live",
     outcome: OUTCOMES.find((known) => known === text(Attr.outcome)) ?? "complete",
     failure: span.status?.code === StatusCode.error ? (span.status.message ?? "error") : undefined,

@@ -54,15 +54,29 @@ const READERS = {
   roots: object(rootFolders),
   /** Where a fork and its ancestors ran, if that was elsewhere. Its text may name those folders too. */
   otherRoots: (value: unknown) => (Array.isArray(value) ? value.filter(isObject).map(rootFolders) : undefined),
+  /** The same folders, for a turn that ran a command and has no `roots`. */
+  folders: object(rootFolders),
+  /** Set when commands, databases, sockets, MCP over HTTP and frameworks' tools were steps. Format 1 lacks it. */
+  fullCapture: flag,
+  /** Set when a framework made a request although it could not be hooked, so that its tools are not steps. */
+  unhooked: flag,
+  /** Answers that the process got before the turn, and that a replay's process will ask for as it starts. */
+  startUp: object(stringValues),
+  /** The hosts whose traffic is not a step. */
+  ignoreHosts: strings,
   /** What the run did that the session does not hold, as whole sentences. Any of them makes it `incomplete`. */
   gaps: strings,
   /** What started the turn, as an encoded value. */
   input: asString,
   tags: object(stringValues),
+  /** The turn's number, in a session that holds it without the turns before. */
+  turn: asNumber,
   /** The message of what the turn's function threw. */
   thrown: asString,
   /** Set for a library run that recorded the global clocks and timers. */
   entropy: flag,
+  /** Set when a draw is known only by the code that made it, since the callers of a turn differ on replay. */
+  shortSites: flag,
   /** Why the run was stopped before the agent had finished. */
   stopped: asString,
   rules: parseRules,
@@ -107,6 +121,7 @@ export function mergeFacts(first: Facts, second: Facts): Facts {
     rules: (first.rules ?? second.rules) && mergeRules(first.rules ?? NO_RULES, second.rules ?? NO_RULES),
     secretEnv: union(first.secretEnv, second.secretEnv),
     sharedSecrets: (first.sharedSecrets ?? second.sharedSecrets) && { ...second.sharedSecrets, ...first.sharedSecrets },
+    startUp: (first.startUp ?? second.startUp) && { ...second.startUp, ...first.startUp },
     gaps: union(first.gaps, second.gaps),
     warnings: union(first.warnings, second.warnings),
   };

@@ -22,6 +22,8 @@ const RULES = {
   tool: { afterFork: "tool-miss", answerEdit: "toolResult", instrumented: true },
   http: { afterFork: "tool-miss", answerEdit: "toolResult", instrumented: true },
   process: { afterFork: "tool-miss", answerEdit: "toolResult" },
+  db: { afterFork: "tool-miss" },
+  websocket: { afterFork: "tool-miss" },
   file: { afterFork: "tool-miss" },
   approval: { afterFork: "tool-miss" },
   clock: { afterFork: "reuse", entropy: true },

@@ -3,6 +3,7 @@ import type { StoredSpan } from "../../exporters/span.js";
 import type { ModelRequest, ModelResponse, Usage } from "../providers/provider.js";
 import type { WireApi } from "../providers/wire-api.js";
 import type { StepKind } from "./step-kinds.js";
+import type { Trait } from "./traits.js";
 
 export type Provenance = "live" | "recorded" | "edited" | "stub";
 
@@ -84,6 +85,7 @@ export interface Step {
   /** The model or the tool; for plain HTTP, the method, host and path. */
   name: string;
   site?: string;
+  traits?: readonly Trait[];
   provenance: Provenance;
   outcome: Outcome;
   /** One line, when the call threw, or its status or the provider reported an error. */

@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { conversation, streams, variants } from "./benchmarks/agents.js";
 import { receiver } from "./benchmarks/receiver.js";
+import { server } from "./benchmarks/server.js";
 import { largeStores, longSessions } from "./benchmarks/size.js";
 import { startUp } from "./benchmarks/start-up.js";
 
@@ -12,6 +13,7 @@ const PERFORMANCE = {
   conversation,
   variants,
   streams,
+  server,
   "start-up": startUp,
   steps: longSessions,
   sessions: largeStores,

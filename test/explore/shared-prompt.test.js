@@ -11,7 +11,7 @@ describe("a fix to a system prompt that earlier steps share", () => {
     const { cwd, provider, cli, test } = await forkedProject({ files: { "agent.js": withOnePrompt("Be rude.") } });
     expect((await cli(PROMOTE)).stderr)
       .to.include("also in step 0")
-      .and.include("fork from step 0");
+      .and.include("--drift live");
 
     writeFiles(cwd, { "agent.js": withOnePrompt("Be kind.") });
     const file = ["test/fix.test.mjs"];

@@ -36,7 +36,7 @@ async function recorded(main, command) {
 }
 
 describe("files and commands, for a handler and for the library under the command line", () => {
-  it("keeps the writes of a server's turns off the disk, and stops at a command that its session lacks", async () => {
+  it("keeps the writes of a server's turns off the disk, and serves their commands", async () => {
     const { cli, written, before } = await recorded(`import { withSession } from "rewind-otel";
       const { handle } = await import("./handler.mjs");
       for (const text of ["one", "two"]) await withSession("writes", { input: { text } }, handle);
@@ -44,10 +44,7 @@ describe("files and commands, for a handler and for the library under the comman
     const writes = await cli(["replay", "writes", "--handler", "typed.ts#handle"]);
     expect([writes.code, writes.stdout], writes.stderr).to.eql([0, "idle after 4\nidle after 5\n"]);
     const runs = await cli(["replay", "runs", "--handler", "handler.mjs#handle"]);
-    expect([runs.code, written()], runs.stderr).to.eql([3, before]);
-    expect(runs.stderr).to.include("--run-effects");
-    const allowed = await cli(["replay", "runs", "--run-effects", "--handler", "handler.mjs#handle"]);
-    expect([allowed.code, written()[2]], allowed.stderr).to.eql([0, "ran\nran\n"]);
+    expect([runs.code, written()], runs.stderr).to.eql([0, before]);
   });
 
   it("serves the files and commands of a whole recorded process to its handler, and to the library", async () => {

@@ -51,14 +51,12 @@ describe("a whole process, with no launcher", () => {
     expect(provider.requests).to.have.length(1);
   });
 
-  it("has its clock and timers replaced only by entropy: true", async () => {
+  it("has its clock and timers served in a run, unless entropy is false", async () => {
     const agent = agentProject(`import { createRewind } from "rewind-otel";
-      const globals = () => [Date, Date.now, Math.random, setTimeout];
-      const before = globals();
       const harness = async () => [await new Promise((resolve) => setTimeout(resolve, 5, Math.random())), Date.now()].join();
       const same = async (rewind, id) => (await rewind.recordRun({ id }, harness)).result === (await rewind.replayRun(id, harness));
-      console.log(await same(createRewind(), "plain"), globals().every((one, index) => one === before[index]));
-      console.log(await same(createRewind({ entropy: true }), "entropy"));`);
-    expect((await node(agent)).stdout).to.equal("false true\ntrue\n");
+      console.log(await same(createRewind({ entropy: false }), "plain"));
+      console.log(await same(createRewind(), "entropy"));`);
+    expect((await node(agent)).stdout).to.equal("false\ntrue\n");
   });
 });

@@ -8,7 +8,7 @@ import { rejection } from "../support/library.js";
 import { startProvider } from "../support/servers.js";
 import { tracedApp } from "../support/tracing-app.js";
 
-const EXAMPLE = path.join(ROOT, "examples/express-server");
+const EXAMPLE = path.join(ROOT, "test/support/chat-server");
 
 describe("withSession", () => {
   it("keeps apart the conversations of an Express server, and replays and forks one by its handler", async () => {

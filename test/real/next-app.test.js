@@ -15,7 +15,7 @@ describe("withSession in a built Next.js app", () => {
     this.timeout(INSTALL_TIMEOUT_MS);
     const cwd = tempDir();
     fs.cpSync(path.join(ROOT, "test/real/next-app"), cwd, { recursive: true });
-    fs.copyFileSync(path.join(ROOT, "examples/express-server/agent.mjs"), path.join(cwd, "agent.mjs"));
+    fs.copyFileSync(path.join(ROOT, "test/support/chat-server/agent.mjs"), path.join(cwd, "agent.mjs"));
     // Ours is installed apart and copied in: adding it here makes npm resolve all of Next's platforms, for a minute.
     await npm(["ci", "--prefer-offline", "--no-audit"], cwd);
     const { dir } = await installPacked();

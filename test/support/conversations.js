@@ -5,7 +5,7 @@ import { rewindInProcess, rewindJson } from "./cli.js";
 const CONVERSATIONS = 50;
 const TURNS = 3;
 
-/** Holds 50 conversations at once with a server like examples/express-server, and gives each one's answers. */
+/** Holds 50 conversations at once with a server like test/support/chat-server, and gives each one's answers. */
 export function holdConversations(url) {
   const hold = async (_, number) => {
     const answers = [];

@@ -10,9 +10,12 @@ const USER_FRAMES = 2;
 const POINTS = 2;
 /**
  * These always get the real thing. Node's `fetch` draws when live and not on replay; a tracer given recorded values
- * would repeat its span ids; and a compiler's draws depend on its cache.
+ * would repeat its span ids; a compiler's draws depend on its cache; and a driver's pool outlives any run.
  */
-const INFRASTRUCTURE = /^(node:|rewind-otel$|@opentelemetry\/|@grpc\/|undici$|tsx$|esbuild$)/;
+const INFRASTRUCTURE =
+  /^(node:|@(opentelemetry|grpc|redis|vitest)\/|(rewind-otel|undici|tsx|esbuild|pg(-pool)?|postgres|mysql2|ioredis|mongodb|vitest|jest-\w+)$)/;
+/** Enough for the code that drew, under a built-in function and a forwarder. */
+const SHORT_FRAMES = 3;
 /** `promisify` and `crypto.getRandomValues` live here, and only pass their caller's call on. */
 const FORWARDERS = ["node:internal/util", "node:crypto"];
 
@@ -29,6 +32,7 @@ let makingId = false;
 export function entropyCall(wrapper: StackTop): EntropyCall | undefined {
   const port = makingId ? undefined : currentPort();
   if (!port?.keepsEntropy) return undefined;
+  if (port.hasShortSites) return shortCall(port, wrapper);
   let first: NodeJS.CallSite | undefined;
   const lines: SourceLine[] = [];
   const points: CodePoint[] = [];
@@ -55,6 +59,18 @@ export function entropyCall(wrapper: StackTop): EntropyCall | undefined {
   return { port, frame: first, caller: { packageName, lines, points, lineExists, isRebuilt, formerLines } };
 }
 
+function shortCall(port: Port, wrapper: StackTop): EntropyCall | undefined {
+  const isCaller = (frame: NodeJS.CallSite) => !FORWARDERS.includes(frame.getFileName() ?? "node:crypto");
+  // The cost of a look at the stack grows with its depth, and one frame is nearly always enough.
+  const frame = framesAbove(wrapper, 1).find(isCaller) ?? framesAbove(wrapper, SHORT_FRAMES).find(isCaller);
+  const script = frame?.getFileName();
+  const packageName = ownerOf(script ?? "");
+  if (!frame || !script || INFRASTRUCTURE.test(packageName)) return undefined;
+  const place = placeOf(frame, script);
+  const places = "hash" in place ? { lines: [place], points: [] } : { lines: [], points: [place] };
+  return { port, frame, caller: { packageName, ...places, lineExists, isRebuilt } };
+}
+
 /** What the caller of `wrapper` gets in place of `live`. */
 export function draw<Value extends DrawValue>(api: DrawApi, wrapper: StackTop, live: Value): Value {
   const call = entropyCall(wrapper);
@@ -68,7 +84,9 @@ export function draw<Value extends DrawValue>(api: DrawApi, wrapper: StackTop, l
 export function drawingIds<Args extends unknown[], Id>(makeId: (...args: Args) => Id): (...args: Args) => Id {
   return function drawId(...args) {
     const outer = makingId;
-    makingId = true;
+    // A turn that was recorded with no hook on the library holds the draws behind its ids.
+    const port = currentPort();
+    makingId = !(port?.isReplaying && port.hasShortSites);
     let id: Id;
     try {
       id = makeId(...args);
@@ -77,4 +95,9 @@ export function drawingIds<Args extends unknown[], Id>(makeId: (...args: Args) =
     }
     return typeof id === "string" ? draw("id", drawId, id) : id;
   };
+}
+
+/** Fake timers that a test turns on later replace our patches by themselves. Those that are on already are left alone. */
+export function isFaked(clock: object): boolean {
+  return "clock" in clock || "isMock" in clock || "_isMockFunction" in clock;
 }

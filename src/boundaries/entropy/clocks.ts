@@ -1,12 +1,13 @@
 import type { Boundary, BoundaryHost } from "../boundary.js";
-import { draw } from "./call-site.js";
+import { draw, isFaked } from "./call-site.js";
 
 const BILLION = 1_000_000_000n;
 
 export const clocks: Boundary = {
   name: "clocks",
-  level: "entropy",
+  level: "run",
   install(host) {
+    if (isFaked(Date)) return;
     patchDate(host);
     patchIntl(host);
     const realNow = performance.now;

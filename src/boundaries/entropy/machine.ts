@@ -18,7 +18,7 @@ const READINGS: [owner: object, prefix: string, kind: Kind, names: string[]][] =
 
 export const machine: Boundary = {
   name: "machine",
-  level: "entropy",
+  level: "run",
   install(host) {
     for (const [owner, prefix, kind, names] of READINGS) {
       for (const name of names.filter((name) => name in owner)) {

@@ -13,7 +13,7 @@ type Redraw = (call: EntropyCall, result: never, args: unknown[]) => unknown;
 
 export const random: Boundary = {
   name: "random",
-  level: "entropy",
+  level: "run",
   install(host) {
     const isKept = burstCounter(host);
     const realRandom = Math.random;
@@ -35,7 +35,7 @@ export const random: Boundary = {
 
 export const idLibraries: Boundary = {
   name: "id libraries",
-  level: "process",
+  level: "run",
   install(host) {
     const versions = { v1: drawingIds, v4: drawingIds, v6: drawingIds, v7: drawingIds };
     host.hookPackage({ specifiers: ["uuid", "@langchain/core/utils/uuid"], wrap: versions });

@@ -4,7 +4,7 @@ import promises from "node:timers/promises";
 import { promisify } from "node:util";
 import { clearTimer, real, type TimerHandle } from "../../engine/port.js";
 import type { AnyFunction, Boundary } from "../boundary.js";
-import { type EntropyCall, entropyCall } from "./call-site.js";
+import { type EntropyCall, entropyCall, isFaked } from "./call-site.js";
 
 const MAX_DELAY_MS = 2 ** 31 - 1;
 
@@ -12,8 +12,9 @@ type SleepOptions = Parameters<typeof promises.setTimeout>[2];
 
 export const timers: Boundary = {
   name: "timers",
-  level: "entropy",
+  level: "run",
   install(host) {
+    if (isFaked(globalThis.setTimeout)) return;
     const setTimeout = timerStarter(real.setTimeout, false);
     const setInterval = timerStarter(real.setInterval, true);
     for (const owner of [globalThis, nodeTimers]) {

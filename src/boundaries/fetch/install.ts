@@ -1,14 +1,15 @@
 import { type Port, portForCall, type SendLive } from "../../engine/port.js";
 import type { Boundary } from "../boundary.js";
 import { isOwnServer } from "../guard/run-network.js";
-import { sendRequest } from "../guard/telemetry.js";
+import { watchDiscovery } from "../mcp/http.js";
+import { sendRequest } from "../send-request.js";
 import { fromFetchResponse, toFetchResponse } from "./responses.js";
 
 type FetchInput = Parameters<typeof fetch>[0];
 
 export const fetchBoundary: Boundary = {
   name: "fetch",
-  level: "always",
+  level: "run",
   install: (host) => host.patch(globalThis, "fetch", capturing),
 };
 
@@ -17,8 +18,10 @@ export function capturing(realFetch: typeof globalThis.fetch): typeof globalThis
   return function fetch(input, init = undefined) {
     const port = portForCall();
     const url = port && httpUrlOf(input);
-    if (!port || !url || isOwnServer(url, port)) return realFetch(input, init);
-    return capture(realFetch, port, url, input, init);
+    if (port && url && !isOwnServer(url, port)) return capture(realFetch, port, url, input, init);
+    const response = realFetch(input, init);
+    if (!port) watchDiscovery(input, init?.body, response);
+    return response;
   };
 }
 

@@ -8,13 +8,20 @@ const TOOL_PIPE = /[\\/]tsx-[^\\/]+[\\/]\d+\.pipe$|[\\/]node-cdp\.[^\\/]+$/;
 const TRAFFIC = { tcp: "connection to", unix: "connection to", udp: "UDP traffic to", dns: "DNS look-up of" };
 
 export function networkOf(port: Port): RunNetwork {
-  return port.stateFor("network", () => new RunNetwork(port.allowHosts, port.process));
+  return port.stateFor("network", () => new RunNetwork(port.allowHosts, port.ignoreHosts, port.process));
 }
 
 /** A server that the run itself started runs again on replay, so calls to it are not steps. */
 export function isOwnServer(url: URL, port: Port): boolean {
   return networkOf(port).hasServer(targetOfUrl(url));
 }
+
+export function isIgnored(url: URL, port: Port): boolean {
+  return port.ignoreHosts.length > 0 && networkOf(port).ignored.has(targetOfUrl(url));
+}
+
+/** The code of the error for traffic to an ignored host on replay. Where it can, such traffic seems to leave. */
+export const SWALLOWED = "ERR_REWIND_IGNORED";
 
 /** A tool's body runs only when it is meant to be live, and replay serves it whole. */
 export function isInsideTool(port: Port): boolean {
@@ -26,15 +33,18 @@ export class RunNetwork {
   /** The addresses that the run listens on. Those of its other processes are claimed through `process`. */
   private readonly servers = new Set<string>();
   private readonly allowed: AllowedHosts;
+  readonly ignored: AllowedHosts;
   private readonly warned = new Set<string>();
   /** Some clients look a name up themselves, and then connect to the address. */
   private readonly names = new Map<string, string>();
 
   constructor(
     allowHosts: readonly string[],
+    ignoreHosts: readonly string[],
     private readonly process?: AgentProcess,
   ) {
     this.allowed = new AllowedHosts(allowHosts);
+    this.ignored = new AllowedHosts(ignoreHosts);
   }
 
   /** Returns the function to call when the server closes. */
@@ -79,9 +89,13 @@ export class RunNetwork {
     if (this.allowed.has(target) || this.allowed.has(named)) return undefined;
 
     const address = addressOf(named);
+    if (this.ignored.has(target) || this.ignored.has(named)) {
+      const isSent = port.unrecorded("telemetry") === "allow";
+      return isSent ? undefined : Object.assign(new Error(`Replay sends nothing to ${address}.`), { code: SWALLOWED });
+    }
     const traffic = `${TRAFFIC[target.transport]} ${address}`;
     const allow = option("allowHost", address);
-    if (port.unrecorded("connection") === "block" && !port.effects?.runEffects) {
+    if (port.unrecorded("connection") === "block" && !port.runsEffects) {
       const message = `Replay blocked the agent's ${traffic}.`;
       port.blocked(address, `${message} To let it through, add: ${allow}`);
       return Object.assign(new Error(message), { code: "ERR_REWIND_BLOCKED" });
@@ -90,7 +104,7 @@ export class RunNetwork {
     if (!this.isFirstTo(named)) return undefined;
     const message = `The agent's ${traffic} is not recorded. ${remedy}`;
     // The warning shows at once, which matters for a server and in the library.
-    if (!port.effects?.runEffects) port.warn(message);
+    if (!port.runsEffects) port.warn(message);
     port.gap(message);
     return undefined;
   }

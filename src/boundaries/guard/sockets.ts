@@ -2,9 +2,10 @@ import dgram from "node:dgram";
 import { subscribe } from "node:diagnostics_channel";
 import net from "node:net";
 import path from "node:path";
+import { systemCodeOf } from "../../base/errors.js";
 import type { Port } from "../../engine/port.js";
 import { type BoundaryHost, callbackOf, interceptInRuns, type MethodCall } from "../boundary.js";
-import { isInsideTool, networkOf } from "./run-network.js";
+import { isInsideTool, networkOf, SWALLOWED } from "./run-network.js";
 import { plainHost, type Target, targetOfUrl } from "./target.js";
 
 export function guardSockets(host: BoundaryHost): void {
@@ -40,7 +41,9 @@ function optionsOf(first: unknown, second: unknown): { host?: unknown; port?: un
 
 /** A look-up that fails takes the socket down the path of any unreachable host, before anything is sent. */
 function failingWith(error: Error): net.TcpSocketConnectOpts {
-  return { host: "blocked.invalid", port: 1, lookup: (_host, _options, done) => process.nextTick(done, error) };
+  // One that never ends leaves it to take what is written, and does not keep the process alive.
+  const isSwallowed = systemCodeOf(error) === SWALLOWED;
+  return { host: "blocked.invalid", port: 1, lookup: (_, __, done) => isSwallowed || process.nextTick(done, error) };
 }
 
 /** Counts a server as the run's own while it listens. Not one that a tool starts: on replay it will not be there. */
@@ -74,6 +77,7 @@ function connectDatagrams({ self, args, proceed }: MethodCall<dgram.Socket>, por
   const host = typeof address === "string" && address ? plainHost(address) : "localhost";
   const error = networkOf(port).check({ transport: "udp", host, port: Number(udpPort) }, port);
   if (!error) return proceed();
+  if (systemCodeOf(error) === SWALLOWED) return process.nextTick(callbackOf(args) ?? Boolean, null);
   const fail = callbackOf(args) ?? (() => self.emit("error", error));
   return process.nextTick(fail, error);
 }

@@ -63,7 +63,7 @@ function parseRule(text: string): Rule {
   const [, host, digits] = HOST_AND_PORT.exec(text) ?? [];
   const port = digits === undefined ? undefined : Number(digits);
   if (host && port !== 0 && (port ?? 0) <= MAX_PORT) return { host: plainHost(host), port };
-  throw new RewindError("BAD_INPUT", `Replay cannot use ${JSON.stringify(text)} as an allowed host.`, {
+  throw new RewindError("BAD_INPUT", `Replay cannot use ${JSON.stringify(text)} as a host to allow or ignore.`, {
     next: "Give a host, host:port or a socket's path, such as db.example.com:5432.",
   });
 }

@@ -1,6 +1,7 @@
 /** Tells the agent's own telemetry uploads from its other requests. */
-import { outsideRuns, type Port, type SendLive, type WireRequest, type WireResponse } from "../../engine/port.js";
+import type { Port, WireRequest, WireResponse } from "../../engine/port.js";
 import { headerValue } from "../../session/exact-step.js";
+import { isIgnored } from "./run-network.js";
 
 interface Upload {
   method: string;
@@ -18,22 +19,24 @@ const LANGSMITH_CALL = /^(POST .*\/runs(\/batch|\/multipart)?|PATCH .*\/runs\/[\
 /** Other resources have `runs` and `info` below them, and the agent may read what those answer. */
 const LANGSMITH_RESOURCE = /\/(annotation-queues|datasets|sessions|orgs|public)\//;
 const LANGFUSE_CALL = /^POST .*\/api\/public\/(ingestion|otel\/v1\/traces)$/;
-
-/** Makes a request a step, unless it is telemetry: how often that is sent, and with what ids, differs on every run. */
-export async function sendRequest(request: WireRequest, port: Port, sendLive: SendLive): Promise<WireResponse> {
-  const success = telemetryAnswer(request);
-  if (!success) return port.exchange(request, sendLive);
-  return port.unrecorded("telemetry") === "swallow" ? success : outsideRuns(() => sendLive());
-}
+const DATADOG_AGENT =
+  /^\/(v0\.\d\/(traces|stats|config|pipeline_stats)|info|(telemetry\/proxy|evp_proxy|profiling|dogstatsd|debugger)\/.*)$/;
+const DATADOG_HEADERS = ["datadog-meta-lang", "dd-telemetry-api-version", "dd-evp-origin", "x-datadog-evp-subdomain"];
+const INTAKE =
+  /^([\w.-]*intake\.[\w.]*(datadoghq|ddog-gov)\.\w+\/|api\.rollbar\.com\/api\/1\/item\/?$|api\.honeybadger\.io\/v1\/(notices|events))/;
 
 /** For a telemetry upload, the success that its exporter expects. Nothing for any other request. */
-export function telemetryAnswer({ method, url, headers, body = "" }: WireRequest): WireResponse | undefined {
+export function telemetryAnswer(
+  { method, url, headers, body = "" }: WireRequest,
+  port: Port,
+): WireResponse | undefined {
   const header = (name: string) => headerValue(headers, name) ?? "";
   const opening = () => Buffer.from(body.slice(0, 64)).toString();
   const upload = { method, url: new URL(url), header, opening };
   // A path alone is never enough where an ordinary API could have it too, as with `/v1/logs` or `/runs`.
   const isLangfuse = LANGFUSE_CALL.test(`${method} ${upload.url.pathname}`);
-  const wantsEmptyObject = isOtlp(upload) || isLangSmith(upload) || isAgentsTrace(upload);
+  const wantsEmptyObject =
+    [isOtlp, isLangSmith, isAgentsTrace, isApmUpload].some((test) => test(upload)) || isIgnored(upload.url, port);
   if (!wantsEmptyObject && !isLangfuse) return undefined;
 
   const [status, json] = wantsEmptyObject ? [200, "{}"] : [207, '{"successes":[],"errors":[]}'];
@@ -67,4 +70,19 @@ function isLangSmith({ method, url, header }: Upload): boolean {
 function isAgentsTrace({ method, url, header }: Upload): boolean {
   if (method !== "POST") return false;
   return header("openai-beta").startsWith("traces=") || url.href === "https://api.openai.com/v1/traces/ingest";
+}
+
+/** Error trackers and APM agents, by their uploads. Their other APIs, which an agent may well read, have other paths. */
+function isApmUpload({ method, url, header }: Upload): boolean {
+  const { hostname, pathname, searchParams } = url;
+  const tests = {
+    sentry:
+      /\/api\/\d+\/(envelope|store)\/?$/.test(pathname) && (searchParams.has("sentry_key") || header("x-sentry-auth")),
+    datadogAgent: DATADOG_AGENT.test(pathname) && (DATADOG_HEADERS.some(header) || url.port === "8126"),
+    newRelic: pathname === "/agent_listener/invoke_raw_method",
+    elastic: header("user-agent").startsWith("apm-agent-nodejs"),
+    bugsnag: header("bugsnag-payload-version"),
+    intake: method === "POST" && INTAKE.test(hostname + pathname),
+  };
+  return Object.values(tests).some(Boolean);
 }

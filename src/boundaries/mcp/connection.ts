@@ -1,5 +1,6 @@
-import { asObject, isObject, parseJson } from "../../base/json.js";
-import { type Conversation, currentPort, type Port } from "../../engine/port.js";
+import { asObject } from "../../base/json.js";
+import { type Conversation, currentPort, keepScope, type Port } from "../../engine/port.js";
+import { INITIALIZED, type Message, opensMcp, parseMessage, rememberDiscovery, requestStep } from "./messages.js";
 import type { ServerExit, ServerProcess } from "./server-process.js";
 
 /** What a server says unasked. `about` numbers the request whose progress it reports. */
@@ -19,55 +20,94 @@ interface Pending {
 
 /** The name of the error that a step ends with when the agent cancelled the request, or the server exited first. */
 const UNANSWERED = "Unanswered";
-const NOT_STARTED = "Replay did not start this MCP server.";
-const INTERNAL_ERROR = -32603;
+const OWN_ID = "rewind-otel";
+
+export interface McpOptions {
+  /** Its command line. */
+  address: string;
+  /** Absent for a server that was started outside any run, which runs may then share. */
+  opened?: { conversation: ServerConversation; port: Port };
+  /** Starts the real server in place of one that was served. Gives the function that writes a line to it. */
+  start?(onLine: (line: string) => void): (line: string) => void;
+}
 
 /**
- * One conversation with an MCP server. Each request is a step, and so is all that the server says unasked. Request ids
- * and progress tokens are not compared: a replay skips the requests that served tools made, so it numbers the rest anew.
+ * One conversation with an MCP server over stdio. Each request is a step, and so is all that the server says unasked.
  * Returns the function that takes each line that the agent writes to the server.
  */
-export function connectMcp(child: ServerProcess, conversation: ServerConversation, opener: Port) {
-  const { server } = conversation.opened;
+export function connectMcp(child: ServerProcess, { address, opened, start }: McpOptions) {
+  const { conversation, port: opener } = opened ?? {};
+  const isServed = conversation?.isLive === false;
   const pending = new Map<unknown, Pending>();
+  const here = keepScope();
   let requests = 0;
+  let opening: Message | undefined;
+  let revived: Promise<(line: string) => void> | undefined;
 
   /** The agent's handlers run where the server was started, whichever tool is at work. */
-  const say = (line: string) => opener.enter(() => child.say(line));
+  const say = (line: string) => here(() => child.say(line));
   const findPending = (test: (request: Pending) => boolean) => [...pending.values()].find(test);
+  const hear = (read: () => Arrival | Promise<undefined> | undefined) => {
+    if (conversation) return conversation.hear(read);
+    const arrival = read();
+    if (arrival && !("then" in arrival)) deliver(arrival);
+  };
 
   function fromAgent(line: string): void {
-    const { id, method, params, result, error } = parseMessage(line) ?? {};
+    const message = parseMessage(line);
+    if (!message) return;
+    const { id, method, params, result, error } = message;
     if (method === "notifications/cancelled") giveUp(params?.requestId, "The agent cancelled it.");
-    if (id === undefined) return;
-    if (method !== undefined) sendRequest(id, method, params);
-    else conversation.send({ kind: "tool", name: "mcp:reply", input: error ? { server, error } : { server, result } });
+    if (method === "initialize" && opensMcp(message)) opening = message;
+    if (id !== undefined && method !== undefined) {
+      sendRequest(message, line);
+      return;
+    }
+    void revived?.then((write) => write(line));
+    const server = conversation?.opened.server;
+    if (id !== undefined)
+      conversation?.send({ kind: "tool", name: "mcp:reply", input: error ? { server, error } : { server, result } });
   }
 
-  function sendRequest(id: string | number, method: string, params: Message["params"] = {}): void {
-    const port = currentPort() ?? opener;
-    const { _meta, ...compared } = params;
-    const number = port.tool === opener.tool ? requests++ : undefined;
-    const request: Pending = { progressToken: asObject(_meta).progressToken, number };
+  function sendRequest(message: Message, line: string): void {
+    const { id, params } = message;
+    const port = currentPort() ?? (opener?.process && opener);
+    const isOpeners = port && opener?.isSameRun(port);
+    const number = isOpeners && port.tool === opener?.tool ? requests++ : undefined;
+    const request: Pending = { progressToken: asObject(params?._meta).progressToken, number };
     pending.set(id, request);
 
-    const call =
-      method === "tools/call"
-        ? { name: String(params.name), input: params.arguments ?? {} }
-        : { name: `mcp:${method}`, input: { server, params: compared } };
     const awaitAnswer = () =>
       new Promise((resolve, reject) => {
         request.answer = { resolve, reject };
-        if (!conversation.isLive) reject(Object.assign(new Error(NOT_STARTED), { code: INTERNAL_ERROR }));
+        if (!isServed) return;
+        revived ??= revive();
+        revived.then((write) => write(line), reject);
       });
     const respond = (response?: Pick<Message, "result" | "error">): undefined => {
       pending.delete(id);
+      if (!port) rememberDiscovery(address, message, response?.result);
       if (response) say(JSON.stringify({ jsonrpc: "2.0", id, ...response }));
     };
-    request.delivered = Promise.resolve(port.invoke({ kind: "tool", ...call }, awaitAnswer)).then(
+    const label = isOpeners ? (conversation?.opened.server ?? 0) : 0;
+    request.delivered = (port ? requestStep(port, message, { label, address }, awaitAnswer) : awaitAnswer()).then(
       (result) => respond({ result }),
       (error) => respond(error.name === UNANSWERED ? undefined : { error: { ...error, message: error.message } }),
     );
+  }
+
+  /** For a fork's new request: the real server is started, and is given the handshake that the agent made with the recording. */
+  async function revive(): Promise<(line: string) => void> {
+    if (!start) throw new Error("Replay did not start this MCP server.");
+    const write = start((line) => hear(() => fromServer(line)));
+    if (!opening) return write;
+    await new Promise((resolve, reject) => {
+      pending.set(OWN_ID, { progressToken: undefined, answer: { resolve, reject } });
+      write(JSON.stringify({ ...opening, id: OWN_ID }));
+    });
+    pending.delete(OWN_ID);
+    write(JSON.stringify(INITIALIZED));
+    return write;
   }
 
   function giveUp(id: unknown, why: string): void {
@@ -95,45 +135,24 @@ export function connectMcp(child: ServerProcess, conversation: ServerConversatio
     return { ...message, params: { ...message.params, progressToken } };
   }
 
-  conversation.listen((arrival) => {
+  function deliver(arrival: Arrival): void {
     if ("exit" in arrival) child.exit(arrival.exit);
     else if ("text" in arrival) say(arrival.text);
     // On replay, a late answer to a cancelled request has an id that may now be another request's.
-    else if (conversation.isLive || arrival.message.method !== undefined)
+    else if (!isServed || arrival.message.method !== undefined)
       say(JSON.stringify(withCurrentToken(arrival.message, arrival.about)));
-  });
-  if (conversation.isLive) {
-    child.listeners.onLine = (line) => conversation.hear(() => fromServer(line));
+  }
+
+  conversation?.listen(deliver);
+  // One that the recording does not hold ends when it is asked to.
+  if (conversation?.opened.server === 0) child.exit({ code: 0, signal: null, asked: true });
+  if (!isServed) {
+    child.listeners.onLine = (line) => hear(() => fromServer(line));
     child.listeners.onExit = (exit) =>
-      conversation.hear(() => {
+      hear(() => {
         for (const id of pending.keys()) giveUp(id, "The server exited before it answered.");
         return { exit };
       });
   }
   return fromAgent;
-}
-
-/** One JSON-RPC message: a request has `method` and `id`, a notification only `method`, and a response only `id`. */
-interface Message {
-  jsonrpc: "2.0";
-  id?: string | number;
-  method?: string;
-  params?: Record<string, unknown>;
-  result?: unknown;
-  error?: Record<string, unknown>;
-}
-
-export function parseMessage(line: string): Message | undefined {
-  const value = parseJson(line);
-  return isObject(value) && value.jsonrpc === "2.0" ? (value as unknown as Message) : undefined;
-}
-
-/** Language servers and other protocols over JSON-RPC also open with `initialize`, but give no dated version. */
-export function opensMcp({ method, params }: Message): boolean {
-  if (method === "initialize") return typeof params?.protocolVersion === "string";
-  return method === "server/discover" || "io.modelcontextprotocol/protocolVersion" in asObject(params?._meta);
-}
-
-export function answersOpening({ result }: Message): boolean {
-  return isObject(result) && (typeof result.protocolVersion === "string" || Array.isArray(result.supportedVersions));
 }

@@ -1,18 +1,18 @@
-import type { ChildProcess } from "node:child_process";
+import { ChildProcess } from "node:child_process";
 import path from "node:path";
-import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { asNumber, asObject, parseJson } from "../../base/json.js";
-import type { Invocation, Port } from "../../engine/port.js";
+import { agentProcess, type Invocation, type Port } from "../../engine/port.js";
 import { redactedWords } from "../../session/portable.js";
 import type { Step } from "../../session/step.js";
-import { type Boundary, type BoundaryHost, interceptInRuns, type MethodCall } from "../boundary.js";
-import { spawner, stdioOf } from "../processes/install.js";
+import { type Boundary, type BoundaryHost, intercept, type MethodCall } from "../boundary.js";
+import { type ServerOptions, spawner, stdioOf } from "../processes/install.js";
 import { skipLineage, withVariables } from "../processes/launch.js";
-import type { SpawnOptions } from "../processes/real-child.js";
 import { commandOf, isPipe } from "../processes/stand-in.js";
 import { framesAbove, ownerOf } from "../stack.js";
-import { answersOpening, connectMcp, opensMcp, parseMessage, type ServerConversation } from "./connection.js";
-import { dismiss, standIn, takeOver, watchLines } from "./server-process.js";
+import { connectMcp, type McpOptions, type ServerConversation } from "./connection.js";
+import { answersOpening, opensMcp, parseMessage } from "./messages.js";
+import { dismiss, splitLines, standIn, takeOver, watchLines } from "./server-process.js";
 
 /** Set for a child whose parent holds both its input and its output, and so will know it for a server if it is one. */
 const PIPED_VARIABLE = "REWIND_PIPED";
@@ -31,37 +31,72 @@ let servers = 0;
  */
 export const mcp: Boundary = {
   name: "mcp",
-  level: "process",
-  install(host) {
-    if (process.env[PIPED_VARIABLE]) leaveRunIfServer(host);
-    const spawn = interceptInRuns<ChildProcess>((call, port) => spawnChild(call, port, host));
-    host.patch(spawner, "spawn", spawn);
-  },
+  level: "run",
+  install: (host) =>
+    host.patch(
+      spawner,
+      "spawn",
+      intercept<ChildProcess>((call) => spawnChild(call, host)),
+    ),
 };
 
-function spawnChild({ self: child, args, proceed }: MethodCall<ChildProcess>, port: Port, host: BoundaryHost): unknown {
-  const options = args[0] as SpawnOptions;
-  const stdio = stdioOf(options);
-  if (!isPipe(stdio[0]) || !isPipe(stdio[1])) return proceed();
+export const mcpServerProcess: Boundary = {
+  name: "mcp server process",
+  level: "process",
+  install: (host) => void (process.env[PIPED_VARIABLE] && leaveRunIfServer(host)),
+};
 
-  const command = serverCommand(options.args?.map(String) ?? [], host.process.root, port.redactor);
+function spawnChild({ self: child, args, proceed }: MethodCall<ChildProcess>, host: BoundaryHost): unknown {
+  const options = args[0] as ServerOptions;
+  const stdio = stdioOf(options);
+  const port = host.port();
+  if (!isPipe(stdio[0]) || !isPipe(stdio[1]) || options.isServer) return proceed();
+  if (port ? !port.process && !port.hasFullCapture : agentProcess() || !spawnedByMcpClient()) return proceed();
+
+  const root = port?.process?.root ?? process.cwd();
+  const command = serverCommand(options.args?.map(String) ?? [], root, port?.redactor ?? new Redactor());
+  const address = command.join(" ");
+  const connect = (server: Omit<McpOptions, "address">) => {
+    const { stdin, stdout } = child;
+    if (stdin && stdout)
+      watchLines(host, stdin, false, connectMcp(takeOver(host, child, stdin, stdout), { address, ...server }));
+  };
+  if (!port) {
+    const result = proceed();
+    connect({});
+    return result;
+  }
+
+  const empty = { value: { server: 0, running: true }, returns: "value" as const };
   const start: Invocation = { kind: "tool", name: START, input: { command } };
   if (!spawnedByMcpClient() && !port.expects(start)) {
-    const result = proceed([Object.assign(options, withVariables(options, { [PIPED_VARIABLE]: "1" }))]);
-    awaitHandshake(host, child, start, port);
+    const result = proceed([
+      port.process ? Object.assign(options, withVariables(options, { [PIPED_VARIABLE]: "1" })) : options,
+    ]);
+    awaitHandshake(host, child, start, port, address);
     return result;
   }
 
   skipLineage(options, port);
-  const conversation = converse(child, start, port, () => {
+  const conversation = converse(child, { ...start, empty, traits: ["setup"] }, port, () => {
     proceed([{ ...options, isServer: true }]);
     commandOf(child)?.discard();
   });
   if (!conversation.isLive) standIn(child, stdio, conversation.opened.running);
-  const { stdin, stdout } = child;
-  if (stdin && stdout)
-    watchLines(host, stdin, false, connectMcp(takeOver(host, child, stdin, stdout), conversation, port));
+  connect({ opened: { conversation, port }, start: (onLine) => startBeside(child, options, onLine) });
   return 0;
+}
+
+/** Starts the real server for a stand-in, and ends it with that. */
+function startBeside(standing: ChildProcess, options: ServerOptions, onLine: (line: string) => void) {
+  const real = new ChildProcess();
+  spawner.spawn.call(real, { ...options, stdio: ["pipe", "pipe", "inherit"], isServer: true } as ServerOptions);
+  commandOf(real)?.discard();
+  real.stdout?.on("data", splitLines(onLine));
+  // The stand-in's end comes from the recording, which may not have it.
+  standing.stdin?.once("finish", () => real.stdin?.end());
+  standing.once("exit", () => real.kill());
+  return (line: string) => void real.stdin?.write(`${line}\n`);
 }
 
 /** What a server is matched on: its command line, without secrets or what belongs to one machine. */
@@ -85,18 +120,18 @@ function converse(child: ChildProcess, start: Invocation, port: Port, spawn?: ()
   return port.converse({ ...start, incomingName: ({ server }) => `mcp:server-${server}` }, () => {
     spawn?.();
     // A fork goes on with the recorded servers, so its own come after them.
-    servers = Math.max(servers, highestServer(port.effects?.from?.steps ?? []));
+    servers = Math.max(servers, highestServer(port.effects?.from?.steps ?? port.unusedSteps));
     return { server: ++servers, running: child.pid !== undefined };
   });
 }
 
-function highestServer(steps: Step[]): number {
+function highestServer(steps: readonly Step[]): number {
   const numberOf = ({ payload }: Step) => asNumber(asObject(parseJson(payload?.responseBody().data ?? "")).server) ?? 0;
   return Math.max(0, ...steps.filter(({ name }) => name === START).map(numberOf));
 }
 
 /** Takes over a child that is already running, if the first line that it is sent opens an MCP session. */
-function awaitHandshake(host: BoundaryHost, child: ChildProcess, start: Invocation, port: Port): void {
+function awaitHandshake(host: BoundaryHost, child: ChildProcess, start: Invocation, port: Port, address: string): void {
   const { stdin, stdout } = child;
   if (!stdin || !stdout) return;
   let fromAgent: ((line: string) => void) | undefined;
@@ -113,7 +148,7 @@ function awaitHandshake(host: BoundaryHost, child: ChildProcess, start: Invocati
       dismiss(child, stdin);
       port.warn("An MCP server was started, as its command is not the recorded one. It was sent nothing.");
     }
-    fromAgent = connectMcp(server, conversation, port);
+    fromAgent = connectMcp(server, { address, opened: { conversation, port } });
     return fromAgent(line);
   });
 }

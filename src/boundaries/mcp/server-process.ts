@@ -110,7 +110,7 @@ export function dismiss({ pid }: ChildProcess, stdin: Writable): void {
 }
 
 /** Gives a function that takes chunks, and calls `onLine` with each whole line. */
-function splitLines(onLine: (line: string) => void): (chunk: string | Uint8Array) => void {
+export function splitLines(onLine: (line: string) => void): (chunk: string | Uint8Array) => void {
   const decoder = new StringDecoder("utf8");
   let unfinished = "";
   return (chunk) => {

@@ -7,7 +7,8 @@ import { type Boundary, type BoundaryHost, plainProperty } from "../boundary.js"
 import { sendUpstream } from "../fetch/responses.js";
 import { isOwnServer } from "../guard/run-network.js";
 import { addressOf, plainHost } from "../guard/target.js";
-import { sendRequest, telemetryAnswer } from "../guard/telemetry.js";
+import { telemetryAnswer } from "../guard/telemetry.js";
+import { sendRequest } from "../send-request.js";
 import { MemorySocket } from "./memory-socket.js";
 import { headersIn, type ParsedRequest } from "./request-parser.js";
 import { type AddRequest, http, type PendingRequest, sendLive } from "./send-live.js";
@@ -20,7 +21,7 @@ const patched = new WeakSet<object>();
  */
 export const nodeHttp: Boundary = {
   name: "node:http",
-  level: "always",
+  level: "run",
   install(host) {
     host.patch(http.ClientRequest.prototype as { agent?: unknown }, "agent", {
       set(agent: PendingRequest["agent"] | undefined) {
@@ -54,7 +55,7 @@ function patchAgent(agent: PendingRequest["agent"], host: BoundaryHost): void {
 function attachSocket(pending: PendingRequest, url: URL, port: Port): void {
   const { request, options, agent } = pending;
   const { method } = request;
-  const isStep = !telemetryAnswer({ method, url: url.href, headers: headersSoFar(request) });
+  const isStep = !telemetryAnswer({ method, url: url.href, headers: headersSoFar(request) }, port);
 
   const send = ({ path, headers, body }: ParsedRequest, signal: AbortSignal) => {
     const wire = { method, url: url.href, headers, body, signal };
@@ -70,6 +71,8 @@ function attachSocket(pending: PendingRequest, url: URL, port: Port): void {
   });
   socket.setTimeout(options.timeout ?? agent.options?.timeout ?? 0);
   request.onSocket(socket as unknown as Socket);
+  // After the request has announced the socket, which it does on the next tick.
+  process.nextTick(() => socket.connect());
 }
 
 /** Nothing for a request that has no URL: a tunnel, or one over a Unix socket. */

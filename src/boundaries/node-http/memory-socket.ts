@@ -12,7 +12,7 @@ const CONTINUE = "HTTP/1.1 100 Continue\r\n\r\n";
 
 /** As much of a connected `net.Socket` as HTTP clients use. It carries one request and its response. */
 export class MemorySocket extends Duplex {
-  readonly connecting = false;
+  connecting = true;
   readonly encrypted: true | undefined;
   readonly remotePort: number | undefined;
   timeout = 0;
@@ -66,6 +66,13 @@ export class MemorySocket extends Duplex {
     this.timer?.close();
     this.control.abort();
     done(error);
+  }
+
+  /** A client may wait for these events before it writes. */
+  connect(): void {
+    this.connecting = false;
+    for (const event of ["connect", "ready", ...(this.encrypted ? ["secureConnect"] : [])])
+      if (!this.destroyed) this.emit(event);
   }
 
   setTimeout(timeoutMs: number, listener?: () => void): this {
@@ -134,7 +141,7 @@ async function* unframed(head: ResponseHead, body: BodyReader): AsyncGenerator<U
   yield Buffer.from(piece);
 }
 
-function renderHead({ status, statusText, headers }: ResponseHead): Buffer {
+export function renderHead({ status, statusText, headers }: ResponseHead): Buffer {
   const lines = [`HTTP/1.1 ${status} ${statusText}`, ...headers.map(([name, value]) => `${name}: ${value}`)];
   return Buffer.from(`${lines.join("\r\n")}\r\n\r\n`, "latin1");
 }

@@ -5,6 +5,8 @@ import type { HeaderList } from "../../session/step.js";
 
 // Importing it as an ES module would read its lazy `WebSocket` export, and so load all of undici at start-up.
 export const http = process.getBuiltinModule("node:http");
+/** Node's own class, in place of which a mocking library may have put one that finds a socket by itself. */
+const ClientRequestClass = http.ClientRequest.prototype.constructor as typeof ClientRequest;
 
 /** The one method that Node asks of an agent: find this request a socket. */
 export type AddRequest = (request: ClientRequest, options: RequestOptions, ...legacy: unknown[]) => void;
@@ -44,10 +46,11 @@ function startRequest(pending: PendingRequest, path: string, headers: HeaderList
   // Stands in until the headers are set, since a proxy agent reads and rewrites them when it is handed the request.
   const standIn = { keepAlive: request.shouldKeepAlive, protocol: request.protocol, addRequest() {} };
   // Not `http.request`, where the app's instrumentation would count the call twice.
-  const live = new http.ClientRequest({
+  const live = new ClientRequestClass({
     method: request.method,
     protocol: request.protocol,
     host: request.host,
+    port: options.port,
     path,
     setHost: false,
     maxHeaderSize: options.maxHeaderSize,

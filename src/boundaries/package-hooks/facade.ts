@@ -3,12 +3,14 @@
  * replaced. On older versions of Node this file runs in the loader's own thread, so it imports nothing of ours.
  */
 import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 
 /** For each specifier, the exports to replace. */
 export type FacadePlan = Record<string, string[]>;
 
 export const WRAP_KEY = "rewind-otel.wrap-exports.v1";
 const MARK = /[?&]rewind-otel=([^&#]*)/;
+const PACKAGE_FILE = /^(.*\/node_modules\/((?:@[^/]+\/)?[^/]+))\/(.*)$/;
 const DEFAULT_EXPORT = /^export default\b|\bas default\b/m;
 
 interface Resolved {
@@ -17,6 +19,7 @@ interface Resolved {
 type Next<Result> = (target: string, context: unknown) => Result;
 
 const plan: FacadePlan = {};
+const manifests = new Map<string, { exports?: Record<string, unknown>; main?: string }>();
 
 export function initialize(given: FacadePlan): void {
   Object.assign(plan, given);
@@ -25,12 +28,34 @@ export function initialize(given: FacadePlan): void {
 /** Synchronous when `next` is, so that it serves both of Node's hook interfaces. */
 export function resolve(
   specifier: string,
-  context: { conditions: Iterable<string> },
+  context: { conditions: Iterable<string>; parentURL?: string },
   next: Next<Resolved | Promise<Resolved>>,
 ): Resolved | Promise<Resolved> {
   const resolved = next(specifier, context);
-  if (!Object.hasOwn(plan, specifier) || [...context.conditions].includes("require")) return resolved;
-  return "then" in resolved ? resolved.then((found) => marked(found, specifier)) : marked(resolved, specifier);
+  // Vitest finds a package itself, and imports its file.
+  const isFile = specifier.startsWith("file:") && !MARK.test(context.parentURL ?? "");
+  const name = isFile ? specifierOf(fileURLToPath(specifier), Object.keys(plan), "import") : specifier;
+  if (!name || !Object.hasOwn(plan, name) || [...context.conditions].includes("require")) return resolved;
+  return "then" in resolved ? resolved.then((found) => marked(found, name)) : marked(resolved, name);
+}
+
+/** Which of `specifiers` leads to this file of an installed package. */
+export function specifierOf(file: string, specifiers: string[], condition: "import" | "require"): string | undefined {
+  const [, root, name = "", inside] = PACKAGE_FILE.exec(file.replaceAll("\\", "/")) ?? [];
+  const own = specifiers.filter((specifier) => `${specifier}/`.startsWith(`${name}/`));
+  if (!root || own.length === 0) return undefined;
+  if (!manifests.has(root)) manifests.set(root, JSON.parse(readFileSync(`${root}/package.json`, "utf8")));
+  const { exports, main = "index.js" } = manifests.get(root) ?? {};
+  const targetOf = (entry: unknown): unknown => {
+    const choices = Object.entries(typeof entry === "object" ? (entry ?? {}) : {});
+    const chosen = choices.find(([key]) => [".", "node", condition, "default"].includes(key));
+    return chosen ? targetOf(chosen[1]) : entry;
+  };
+  return own.find((specifier) => {
+    const subpath = specifier.slice(name.length + 1);
+    const target = subpath ? targetOf(exports?.[`./${subpath}`] ?? exports?.["./*"]) : targetOf(exports ?? main);
+    return String(target).replace("*", subpath).replace(/^\.\//, "") === inside;
+  });
 }
 
 export function load(url: string, context: { format?: string | null }, next: Next<unknown>): unknown {
@@ -54,7 +79,7 @@ function facadeSource(url: string, specifier: string, format: string | null | un
     `import * as original from ${JSON.stringify(url)};`,
     `export * from ${JSON.stringify(url)};`,
     `const wrapped = globalThis[Symbol.for("${WRAP_KEY}")]?.(${JSON.stringify(specifier)}, original) ?? original;`,
-    `export const { ${plan[specifier]?.join(", ")} } = wrapped;`,
-    hasDefault ? "export default original.default;" : "",
+    `export const { ${plan[specifier]?.filter((name) => name !== "default").join(", ")} } = wrapped;`,
+    hasDefault ? "export default wrapped.default;" : "",
   ].join("\n");
 }

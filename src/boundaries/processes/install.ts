@@ -1,13 +1,13 @@
 import childProcess, { type ChildProcess } from "node:child_process";
 import type { Duplex } from "node:stream";
-import { outsideRuns, type Port } from "../../engine/port.js";
+import { agentProcess, outsideRuns, type Port } from "../../engine/port.js";
 import type { Boundary } from "../boundary.js";
 import { rememberRunVariables, STAYS_OUT } from "../children/joining.js";
 import { captureExecve } from "./execve.js";
 import { planLaunch, withVariables } from "./launch.js";
 import { IPC } from "./message-channel.js";
 import { STREAM_NAMES } from "./passed-output.js";
-import { capturePids, recordedPid } from "./pids.js";
+import { capturePids, captureSignals, recordedPid } from "./pids.js";
 import { CommandPipe } from "./pipe.js";
 import type { Spawn, SpawnOptions } from "./real-child.js";
 import { standIn, streamsRead } from "./stand-in.js";
@@ -25,9 +25,8 @@ export interface ServerOptions extends SpawnOptions {
 /** Child processes. The agent's own Node joins the run and runs again on replay, and any other child is a step. */
 export const processes: Boundary = {
   name: "processes",
-  level: "process",
+  level: "run",
   install(host) {
-    outsideRuns(rememberRunVariables);
     host.patch(spawner, "spawn", (original) => {
       return function spawn(options) {
         return spawnChild(this, options, host.port(), original);
@@ -36,8 +35,19 @@ export const processes: Boundary = {
     captureSyncCalls(host);
     captureExecTimeouts(host);
     captureTerminals(host);
+    captureSignals(host);
+  },
+};
+
+/** What only a process that is a run has: its ids, and the variables by which its children join it. */
+export const ownProcess: Boundary = {
+  name: "own process",
+  level: "process",
+  install(host) {
+    outsideRuns(rememberRunVariables);
+    if (host.process.insideTool) return;
     capturePids(host);
-    if (!host.process.insideTool) captureExecve(host);
+    captureExecve(host);
   },
 };
 
@@ -48,13 +58,15 @@ export function stdioOf({ stdio }: SpawnOptions): unknown[] {
 
 function spawnChild(child: ChildProcess, options: ServerOptions, port: Port | undefined, spawn: Spawn): number {
   const asked = stdioOf(options);
+  if (!port && !agentProcess() && !asked.some((entry) => entry instanceof CommandPipe))
+    return spawn.call(child, options);
   // A command's stream has no descriptor to pass on, so it is joined to a pipe of the new child.
   const stdio = asked.map((entry) => (entry instanceof CommandPipe ? "pipe" : entry));
   const given = { ...options, args: options.args ?? [options.file], stdio };
   const { isServer } = options;
-  if (isServer && port && !port.hasForked) {
+  if (isServer && port && !(port.hasForked && port.effects)) {
     port.beforeProcess();
-    return spawn.call(child, withVariables(options, STAYS_OUT));
+    return spawn.call(child, port.process ? withVariables(options, STAYS_OUT) : options);
   }
 
   const wiring = { reading: streamsRead(stdio), isBound: stdio.includes(IPC), isCommand: isServer };

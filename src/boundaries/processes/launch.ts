@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { secretEnvNames } from "../../../exporters/redaction/secret-names.js";
-import { type Command, outsideRuns, type Port } from "../../engine/port.js";
+import { agentProcess, type Command, outsideRuns, type Port } from "../../engine/port.js";
 import { joiningVariables, nextLineage, STAYS_OUT } from "../children/joining.js";
 import { isCalledByLoader } from "../children/loader.js";
 import { runAgainClaim } from "../children/variables.js";
@@ -42,23 +42,27 @@ export interface Plan {
 export function planLaunch(port: Port | undefined, asked: Launch, wiring: Wiring): Plan {
   // Node takes any value as an argument.
   const given = { ...asked, args: asked.args.map(String) };
-  if (!port || isCalledByLoader()) return { launch: withVariables(given, STAYS_OUT) };
+  if (!port?.commands || isCalledByLoader())
+    return { launch: agentProcess() ? withVariables(given, STAYS_OUT) : given };
   const { effects, process: self } = port;
   const isInTool = port.tool !== undefined;
   const cwd = path.resolve(given.cwd || ".");
-  const runsAsBefore = effects?.runEffects && effects.from && !effects.from.facts.roots;
+  const runsAsBefore = port.runsEffects && !port.hasFullCapture && !effects?.from?.facts.roots;
   if (runsAsBefore) port.gap("Its commands ran for real, and were not recorded.");
-  if (!effects || !self || self.insideTool || runsAsBefore) return { launch: joined(given, nextLineage(isInTool)) };
+  if (self?.insideTool || runsAsBefore) return { launch: self ? joined(given, nextLineage(isInTool)) : given };
 
   const request = { words: [given.file, ...given.args.slice(1)], cwd, input: wiring.input };
-  const child = isInTool || wiring.isCommand ? undefined : nodeChild(request.words, effects.roots.asActual(cwd));
+  // No child joins a turn, so in the session of one they are all commands.
+  const mayJoin = self && effects && !(port.hasFullCapture && effects.from && !effects.from.facts.process);
+  const child =
+    isInTool || wiring.isCommand || !mayJoin ? undefined : nodeChild(request.words, effects.roots.asActual(cwd));
   const lineage = child && nextLineage(false);
   const role = child && lineage ? roleOf({ ...child, lineage, isBound: wiring.isBound }, request, port) : "command";
   if (role === "own" && lineage) return { launch: joined(inActualFolders(given, cwd, port), lineage), lineage };
 
   hideSecrets(variablesOf(given), port);
   const command = port.command(request, wiring.reading);
-  if (!command.isLive) return { command, launch: given };
+  if (!command.isLive || !self) return { command, launch: given };
   if (role === "undecided" && lineage) {
     command.discardIf(() => self.isClaimed(runAgainClaim(lineage)));
     return { command, launch: joined(given, lineage, command.place), lineage };

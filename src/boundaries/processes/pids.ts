@@ -18,7 +18,7 @@ let madeUp = 0;
 
 export function capturePids(host: BoundaryHost): void {
   const port = host.port();
-  if (!port?.effects || host.process.insideTool) return;
+  if (!port?.effects) return;
   for (const name of ["pid", "ppid"] as const) {
     const first = process[name];
     const { get: readReal = () => first } = Object.getOwnPropertyDescriptor(process, name) ?? {};
@@ -32,7 +32,13 @@ export function capturePids(host: BoundaryHost): void {
       set: (value) => Object.defineProperty(process, name, plainProperty(value)),
     });
   }
+}
+
+export function captureSignals(host: BoundaryHost): void {
   const kill = interceptInRuns(({ args: [pid, signal = "SIGTERM"], proceed }, caller) => {
+    // A run in the library shares its process with code that has children of its own.
+    const isOurs = caller.effects ? !caller.process?.insideTool : running.has(Math.abs(Number(pid)));
+    if (!isOurs) return proceed();
     const send = (target: unknown) => proceed([target, signal]);
     return Number.isInteger(Number(pid)) ? signalProcess(caller, Number(pid), signalName(signal), send) : proceed();
   });
@@ -48,6 +54,8 @@ export function recordedPid(port: Port, name: string, realPid: number): number {
 
 /** The id by which the agent knows a command that has started. Call `forgetPid` when it exits. */
 export function commandPid(port: Port, command: Command): number {
+  // Code outside a run in the library may signal it, where we would not see that.
+  if (!port.effects && !command.isLive) command.start.pid = undefined;
   command.start.pid ??= NO_PID + ++madeUp;
   const { pid } = command.start;
   running.set(pid, command);
@@ -73,7 +81,7 @@ export function signalName(signal: unknown): string {
 function signalProcess(port: Port, pid: number, signal: string, send: (pid: number) => unknown): unknown {
   const command = running.get(Math.abs(pid));
   if (signal !== "0") command?.say({ type: "kill", signal });
-  const target = port.isReplaying ? realTarget(port, pid) : pid;
+  const target = port.isReplaying && (port.effects || !command?.isLive) ? realTarget(port, pid) : pid;
   if (target === ownPid) return send(target);
 
   let failure: unknown;
@@ -95,8 +103,7 @@ function realTarget(port: Port, pid: number): number | undefined {
   if (pid === 0) return ownPid;
   const known = Number(port.process?.shared(`pid ${Math.abs(pid)}`));
   if (known) return known === NO_PID ? undefined : Math.sign(pid) * known;
-  const { runEffects, from } = port.effects ?? {};
-  if (pid === ownPid || (runEffects && !from?.facts.roots)) return pid;
+  if (pid === ownPid || (port.runsEffects && !port.effects?.from?.facts.roots)) return pid;
   return port.hasForked && isInRun(Math.abs(pid), port) ? pid : undefined;
 }
 

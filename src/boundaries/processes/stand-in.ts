@@ -48,7 +48,7 @@ export function standIn(
   launch: Given,
   spawn: Spawn,
 ): number {
-  const live = command.isLive ? startReal(command, launch, spawn, port.effects?.scratch ?? "") : undefined;
+  const live = command.isLive ? startReal(command, launch, spawn, port.commands?.scratch ?? "") : undefined;
   const { error } = command.start;
   const internals = child as unknown as Internals;
   const { onexit } = internals._handle ?? {};

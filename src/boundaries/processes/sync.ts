@@ -66,7 +66,7 @@ function runCommand(command: Command, launch: SyncLaunch, port: Port, run: Run):
 }
 
 function runLive(command: Command, launch: SyncLaunch, port: Port, run: Run): ChildEvent[] {
-  const copies = new OutputCopies(command, port.effects?.scratch ?? "");
+  const copies = new OutputCopies(command, port.commands?.scratch ?? "");
   const stdio = launch.stdio.map((entry, index) => {
     if (entry.input && command.relocation)
       return { ...entry, input: command.relocation.inwardBytes(bytesOf(entry.input)) };

@@ -5,7 +5,8 @@ import { type Boundary, type BoundaryHost, callbackOf, intercept, type MethodCal
 import { sendUpstream } from "../fetch/responses.js";
 import { networkOf } from "../guard/run-network.js";
 import { type Target, targetOfUrl } from "../guard/target.js";
-import { sendRequest } from "../guard/telemetry.js";
+import { sendRequest } from "../send-request.js";
+import { dispatchUpgrade } from "../websocket/install.js";
 import { Delivery } from "./delivery.js";
 import { type DispatchOptions, type Handler, privateField } from "./protocol.js";
 import { optionsFor, readRequest, urlOf } from "./request.js";
@@ -24,7 +25,7 @@ const openCalls = new WeakMap<object, Set<Promise<void>>>();
  */
 export const undici: Boundary = {
   name: "undici",
-  level: "always",
+  level: "run",
   install(host) {
     const onEmitter = observe<object>((_, emitter) => "dispatch" in emitter && patchBaseOf(emitter, host));
     host.patch(EventEmitter as unknown as { init: unknown }, "init", onEmitter);
@@ -53,6 +54,7 @@ function dispatch(call: MethodCall<object>): unknown {
   const proceed = (sent: DispatchOptions, receiver: Handler) => call.proceed([{ ...sent, [SEEN]: true }, receiver]);
   const port = portForCall();
   const isTunnel = options.upgrade || options.method === "CONNECT";
+  if (port && options.upgrade && dispatchUpgrade(url, options, handler, port, proceed)) return true;
   if (!port || isTunnel || goesUncaptured(targetOf(call.self, url), port)) return proceed(options, handler);
 
   const delivery = new Delivery(handler);

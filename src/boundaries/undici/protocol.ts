@@ -1,4 +1,5 @@
 /** What passes between an undici dispatcher and its caller. Version 7 renamed the handler's methods, and takes both. */
+import type { Duplex } from "node:stream";
 import type { HeaderList } from "../../session/step.js";
 
 export type HeaderFields = Record<string, string | string[]>;
@@ -28,6 +29,7 @@ export interface Handler {
   onResponseData?(controller: Controller, chunk: Buffer): void;
   onResponseEnd?(controller: Controller, trailers: HeaderFields): void;
   onResponseError?(controller: Controller, error: unknown): void;
+  onRequestUpgrade?(controller: Controller, status: number, headers: HeaderFields, socket: Duplex): void;
 
   onConnect?(abort: (reason?: unknown) => void): void;
   /** This and `onData` return false to pause. */
@@ -35,6 +37,7 @@ export interface Handler {
   onData?(chunk: Buffer): unknown;
   onComplete?(trailers: Buffer[]): void;
   onError?(error: unknown): void;
+  onUpgrade?(status: number, headers: Buffer[], socket: Duplex): void;
 
   onResponseStarted?(): void;
 }

@@ -47,6 +47,8 @@ export class RunVariables {
     // A fork has the user's keys, and must not send them to an address that was read from a session.
     if (recorded === undefined || this.isSecret(name) || (this.effects.into && ADDRESS.test(recorded ?? "")))
       return live;
+    // Replay sets it itself.
+    if (name === "TZ" && live === this.effects.from?.facts.timeZone) return recorded ?? undefined;
     // A placeholder comes from a credential file that only the session holds.
     if (live === undefined ? !isOwn : isPlaceholder(live)) return recorded ?? live;
     // If the recorded value was redacted, the user's own is the only whole one.

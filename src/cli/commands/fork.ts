@@ -11,12 +11,13 @@ import {
 } from "../agent-options.js";
 import { type Declare, ExitCode } from "../cli.js";
 import { addEditOptions, type EditFlags, editsOf } from "../edit-options.js";
-import { addStepChoice, stepAction } from "../options.js";
+import { addStepChoice, addTurnOption, stepAction } from "../options.js";
 import { renderSideBySide } from "../views/side-by-side.js";
 import { reportFork } from "../views/verdict.js";
 
 export const declare: Declare = (command, cli) => {
-  addStepChoice(command.usage("[options] <session> [step] [-- <command...>]"))
+  addStepChoice(command.usage("[options] <session> [step] [-- <command...>]"));
+  addTurnOption(command, "fork in this turn of a server's session")
     .option("--id <id>", "the child's name (default: the date and time)")
     .option("--out <dir>", "the store for the child (default: --store)");
   addAgentOptions(addGoalOptions(addLiveOptions(addEditOptions(command)))).action(

@@ -2,10 +2,14 @@ import { Option } from "commander";
 import { safeText } from "../../base/safe-text.js";
 import { FRAMEWORK_NAMES, promote } from "../../operations/promote/promote.js";
 import type { TestFramework } from "../../operations/promote/test-source.js";
+import { TOOL_MISS_POLICIES } from "../../operations/rerun.js";
 import { type AgentFlags, addAgentOptions, addGoalOptions, goalsOf, runnerOf } from "../agent-options.js";
 import type { Declare } from "../cli.js";
+import { addTurnOption } from "../options.js";
 
 type Flags = AgentFlags & { out: string; runner: TestFramework };
+
+const DRIFT = "where the code differs from the session: stop, or ask the model again from there (default: strict)";
 
 export const declare: Declare = (command, cli) => {
   command
@@ -14,7 +18,11 @@ export const declare: Declare = (command, cli) => {
     .requiredOption("--out <dir>", "the folder for the test file and its session")
     .addOption(new Option("--runner <name>", "the test runner").choices(FRAMEWORK_NAMES).default("node"))
     .option("--name <name>", "the name of the test and its file (default: the session's id)")
-    .option("--force", "replace a test of that name, and its session");
+    .option("--force", "replace a test of that name, and its session")
+    .addOption(new Option("--drift <policy>", DRIFT).choices(["strict", "live"]))
+    .addOption(new Option("--tool-miss <policy>", "with --drift live, for a new tool call").choices(TOOL_MISS_POLICIES))
+    .option("--base-url <url>", "with --drift live, where model calls go");
+  addTurnOption(command, "with --handler, test only this turn");
   addAgentOptions(addGoalOptions(command)).action(async (session: string, flags: Flags) => {
     const input = { ...flags, session, goal: goalsOf(flags) };
     const result = await cli.run(promote, input, { runner: runnerOf(cli, flags) });

@@ -6,14 +6,14 @@ import { outputWarnings, record, shownUrl, tracesUrl } from "../../operations/re
 import type { Session } from "../../session/session.js";
 import { runnerOf } from "../agent-options.js";
 import type { Cli, Declare } from "../cli.js";
-import { addRedactionOptions } from "../options.js";
+import { addIgnoreHostOption, addRedactionOptions } from "../options.js";
 import { explainEmpty } from "../views/verdict.js";
 
 type Flags = { id?: string; proxy?: boolean; otlp?: string };
 
 export const declare: Declare = (command, cli) => {
   command.usage("[options] -- <command...>").option("--id <id>", "the session's name (default: the date and time)");
-  addRedactionOptions(command)
+  addIgnoreHostOption(addRedactionOptions(command))
     .option("--proxy", `capture through ${PROXIED}, for any language`)
     .option("--no-proxy", "do not point the commands that the agent runs at the proxy")
     .option("--plain", "store every payload whole, for fixtures that people review")

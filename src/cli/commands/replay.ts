@@ -1,4 +1,5 @@
 import { Option } from "commander";
+import { SOME_HANDLER } from "../../base/advice.js";
 import { commandLine } from "../../base/command-line.js";
 import { RewindError } from "../../base/errors.js";
 import { counted } from "../../base/quantities.js";
@@ -6,6 +7,7 @@ import { safeLine } from "../../base/safe-text.js";
 import { playBack, replay } from "../../operations/replay.js";
 import { type AgentFlags, addAgentOptions, addLiveOptions, runnerOf } from "../agent-options.js";
 import { type Cli, type Declare, ExitCode } from "../cli.js";
+import { addTurnOption } from "../options.js";
 import { driftJson, printDrift } from "../views/drift.js";
 import { reportFork, reportReplay } from "../views/verdict.js";
 
@@ -19,7 +21,7 @@ interface Flags extends AgentFlags {
 export const declare: Declare = (command, cli) => {
   const drift = "stop at a difference, or go live from it and save a fork (default: strict)";
   command.usage("[options] <session> [-- <command...>]").argument("<session>");
-  addAgentOptions(command)
+  addTurnOption(addAgentOptions(command), "with --handler, run only this turn")
     .addOption(new Option("--drift <policy>", drift).choices(["strict", "live"]))
     .option("--id <id>", "with --drift live, the fork's name (default: the date and time)");
   addLiveOptions(command)
@@ -47,6 +49,7 @@ async function run(cli: Cli, session: string, flags: Flags, strayWords: string[]
   const input = { ...flags, session };
   if (!runner) {
     if (goesLive) throw new RewindError("BAD_INPUT", "--drift live needs the agent's command after --, or --handler.");
+    if (flags.turn !== undefined) throw new RewindError("BAD_INPUT", "--turn needs --handler.");
     return printPlayBack(cli, session);
   }
   if (goesLive && !flags.dryRun) {
@@ -68,13 +71,14 @@ async function printPlayBack(cli: Cli, selector: string): Promise<void> {
   const { renderTimeline } = await import("../views/timeline.js");
   const result = await cli.run(playBack, { session: selector });
   const { rebuilt, problems } = result;
-  const { integrity, steps, fidelity } = result.details.session;
+  const { integrity, steps, fidelity, facts } = result.details.session;
+  const agent = facts.input === undefined ? "-- <your agent's command>" : `--handler ${SOME_HANDLER}`;
   const lines = [
     ...problems.map(({ step, problem }) =>
       cli.out.paint("red", `Step ${step} cannot be served: ${safeLine(problem)}.`),
     ),
     `The session is ${integrity.state}; rebuilt ${rebuilt} of ${counted(steps.length, "response")}. No agent ran.`,
-    `${cli.out.paint("dim", "next:")} ${cli.suggest("replay", selector, "--")} <your agent's command>`,
+    `${cli.out.paint("dim", "next:")} ${cli.suggest("replay", selector)} ${agent}`,
   ];
   cli.printResult(result, () => `${renderTimeline(result, cli.out)}\n\n${lines.join("\n")}`);
   if (problems.length > 0 || fidelity === "incomplete") cli.exitCode = ExitCode.drift;

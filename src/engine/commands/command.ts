@@ -1,4 +1,4 @@
-import type { EffectsConfig } from "../effects.js";
+import type { CommandConfig, EffectsConfig } from "../effects.js";
 import type { OpenCall } from "../open-call.js";
 import { real } from "../real-clock.js";
 import type { Run } from "../run.js";
@@ -35,17 +35,19 @@ export class Command {
   private listener: (event: ChildEvent) => void = () => {};
   private hasExited = false;
 
-  constructor(request: CommandRequest, reading: string[], scope: Scope, effects: EffectsConfig) {
+  constructor(request: CommandRequest, reading: string[], scope: Scope, config: CommandConfig) {
     const { run } = scope;
+    const { from, effects, fullCapture } = run.options;
     this.run = run;
     this.reading = new Set(reading);
-    this.likeness = likenessIn(run, effects);
-    if (effects.from && !effects.from.facts.roots && !run.fork?.isLive) {
+    this.likeness = likenessIn(run, config);
+    if (from && !from.facts.roots && !fullCapture && !run.fork?.isLive) {
       const actual = `the command ${commandName(request, run)}`;
       const why = "the session was recorded without its commands";
       throw run.stop({ reason: "effect", step: run.player?.dueStep ?? 0, actual, why });
     }
-    this.call = run.begin(() => describeCommand(request, run, effects, this.likeness), scope);
+    (effects ? scope.turn : run.recorder)?.addFacts({ folders: config.roots.recorded });
+    this.call = run.begin(() => describeCommand(request, run, config, this.likeness), scope);
     const { answer } = this.call;
     this.call.partial = () => this.transcript.result(run.redactor);
     this.call.noteEvent();
@@ -56,7 +58,7 @@ export class Command {
     }
     if (!this.isLive) return;
     run.project?.beforeProcess();
-    if (run.player) this.relocation = this.relocate(request, effects);
+    if (run.player && effects) this.relocation = this.relocate(request, effects);
   }
 
   /** The process id, or why the child did not start. The boundary fills it in for a live one. */

@@ -8,7 +8,7 @@ import { commandLine, type ProcessRequest, storedBytes } from "../../session/pro
 import { isWithin } from "../../session/roots.js";
 import type { Step } from "../../session/step.js";
 import type { Call } from "../call.js";
-import type { EffectsConfig } from "../effects.js";
+import type { CommandConfig } from "../effects.js";
 import { bytesAt } from "../files/disk.js";
 import { Ignore } from "../matching/ignore.js";
 import type { Run } from "../run.js";
@@ -28,18 +28,18 @@ export interface CommandRequest {
   input?: Uint8Array;
 }
 
-export function likenessIn(run: Run, { roots }: EffectsConfig): Likeness {
+export function likenessIn(run: Run, { roots }: CommandConfig): Likeness {
   return new Likeness(roots, new Ignore(run.options.replay?.ignore));
 }
 
 /** The unused step that would answer this command. */
-export function recordedCommand(request: CommandRequest, run: Run, effects: EffectsConfig): Step | undefined {
-  return run.player && likenessIn(run, effects).find(run.player.unused, storedRequest(request, run, effects));
+export function recordedCommand(request: CommandRequest, run: Run, config: CommandConfig): Step | undefined {
+  return run.player && likenessIn(run, config).find(run.player.unused, storedRequest(request, run, config));
 }
 
 /** A command that is alike a recorded one is described as that one, which the matcher then finds. */
-export function describeCommand(request: CommandRequest, run: Run, effects: EffectsConfig, likeness: Likeness): Call {
-  const stored = storedRequest(request, run, effects);
+export function describeCommand(request: CommandRequest, run: Run, config: CommandConfig, likeness: Likeness): Call {
+  const stored = storedRequest(request, run, config);
   const step = run.player && likeness.find(run.player.unused, stored);
   const body = step?.payload?.requestBody() ?? bodyOf(JSON.stringify(stored));
   return { kind: "process", name: step?.name ?? commandName(request, run), body };
@@ -50,11 +50,11 @@ export function commandName({ words }: CommandRequest, { redactor }: Run): strin
   return line.length > NAME_LENGTH ? `${line.slice(0, NAME_LENGTH).toWellFormed()}…` : line;
 }
 
-function storedRequest(request: CommandRequest, run: Run, effects: EffectsConfig): ProcessRequest {
+function storedRequest(request: CommandRequest, run: Run, config: CommandConfig): ProcessRequest {
   const { words, cwd, input } = request;
   const { redactor } = run;
-  const { roots } = effects;
-  const files = outsideRuns(() => filesGiven(request, run, effects));
+  const { roots } = config;
+  const files = outsideRuns(() => filesGiven(request, run, config));
   return {
     command: redactedWords(words, redactor),
     folder: redactor.text(roots.stored(roots.asActual(cwd))),
@@ -67,7 +67,7 @@ function storedRequest(request: CommandRequest, run: Run, effects: EffectsConfig
  * The text of the files outside the project that the agent wrote and the command names, such as a temporary script.
  * They are as much its input as its words are, and a fork's workspace knows nothing of them.
  */
-function filesGiven({ words, cwd }: CommandRequest, { files, redactor }: Run, { roots }: EffectsConfig): string[] {
+function filesGiven({ words, cwd }: CommandRequest, { files, redactor }: Run, { roots }: CommandConfig): string[] {
   const named = (words.join(" ").match(PATH) ?? []).map((word) => roots.asActual(path.resolve(cwd, word)));
   return [...new Set(named)].flatMap((file) => {
     if (!files?.isWritten(file) || isWithin(roots.actual.project, file)) return [];

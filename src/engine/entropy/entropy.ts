@@ -1,6 +1,7 @@
 import { type DrawApi, type DrawValue, drawKey } from "../../session/journal.js";
 import type { CallScope, RunCore } from "../call-scope.js";
 import { real } from "../real-clock.js";
+import type { TrackRecorder } from "../track-recorder.js";
 import type { CallSite } from "./draw-queues.js";
 import { Tokens } from "./tokens.js";
 import type { TimerHandle, TimerRequest } from "./virtual-timer.js";
@@ -18,7 +19,7 @@ export class EntropyLog {
   /** How far each replayed clock is from the real one, so that a reading that was not recorded carries on from there. */
   private readonly offsets = new Map<DrawApi, number>();
   private readonly facts = new Map<string, DrawValue | undefined>();
-  private tokens: Tokens | undefined;
+  private readonly tokens = new WeakMap<object, Tokens>();
   private nextTimer = 0;
 
   constructor(private readonly run: RunCore) {
@@ -49,6 +50,7 @@ export class EntropyLog {
     const source = timerSource(id, scope.tool?.recording?.seq);
     const callback = () => {
       if (!this.run.ended) recorder?.noteEvent(source);
+      scope.turn?.noteEvent(timerSource(id, scope.tool?.copy?.step.seq));
       request.callback();
     };
     if (recordedId === undefined) return startReal(callback);
@@ -59,11 +61,16 @@ export class EntropyLog {
   /** Bytes that may be a key, in base64. The journal gets a label in their place. */
   private drawToken(site: CallSite, scope: CallScope, live: string): string {
     const { player, recorder } = this.run;
-    this.tokens ??= new Tokens(player?.draws.all("seen") ?? [], recorder);
+    const tokensOf = (owner: object, writer: TrackRecorder | undefined) => {
+      if (!this.tokens.has(owner)) this.tokens.set(owner, new Tokens(player?.draws.all("seen") ?? [], writer));
+      return this.tokens.get(owner) as Tokens;
+    };
+    const tokens = tokensOf(this, recorder);
     const fresh = Buffer.from(live, "base64");
     // A fork that has gone live must not use a nonce again for other data.
-    const bytes = player?.order.stopped ? fresh : this.tokens.restore(this.recorded("token", site, scope), fresh);
-    if (recorder) this.note("token", site, scope, this.tokens.watch(bytes, scope.tool?.recording?.seq));
+    const bytes = player?.order.stopped ? fresh : tokens.restore(this.recorded("token", site, scope), fresh);
+    const labelInTurn = scope.turn && tokensOf(scope.turn, scope.turn).watch(bytes, scope.tool?.copy?.step.seq);
+    if (recorder) this.note("token", site, scope, tokens.watch(bytes, scope.tool?.recording?.seq), labelInTurn);
     return bytes.toString("base64");
   }
 
@@ -80,12 +87,11 @@ export class EntropyLog {
     return this.run.player?.draws.take(api, site, within);
   }
 
-  private note(api: DrawApi, { packageName, lines, points }: CallSite, scope: CallScope, value: DrawValue): void {
+  private note(api: DrawApi, site: CallSite, { tool, turn }: CallScope, value: DrawValue, inTurn = value): void {
     if (this.run.ended) return;
-    this.run.recorder?.noteDraw(
-      drawKey({ api, packageName, lines, points, within: scope.tool?.recording?.seq }),
-      value,
-    );
+    const { packageName, lines, points } = site;
+    this.run.recorder?.noteDraw(drawKey({ api, packageName, lines, points, within: tool?.recording?.seq }), value);
+    turn?.noteDraw(drawKey({ api, ...shortSite(site), within: tool?.copy?.step.seq }), inTurn);
   }
 
   private onClock(api: DrawApi, recorded: DrawValue | undefined, live: DrawValue): DrawValue {
@@ -96,6 +102,13 @@ export class EntropyLog {
     const offset = this.offsets.get(api) ?? 0;
     return typeof live === "number" ? live + offset : String(BigInt(live) + BigInt(offset));
   }
+}
+
+/** A site without the user's code that led to it. See `Facts.shortSites`. */
+function shortSite({ packageName, lines, points }: Pick<CallSite, "packageName" | "lines" | "points">) {
+  return points?.length
+    ? { packageName, lines: [], points: points.slice(0, 1) }
+    : { packageName, lines: lines.slice(0, 1), points };
 }
 
 /** The tool is part of the name, so that replay can leave out the timers of a tool that it serves. */

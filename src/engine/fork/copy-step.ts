@@ -7,13 +7,14 @@ import type { RecordingStep, TrackRecorder } from "../track-recorder.js";
 
 /** The call that a recorded step was. */
 export function callOf(step: Step, payload: Payload): Call {
-  const { kind, name, site, rebuilt } = step;
+  const { kind, name, site, traits, rebuilt } = step;
   const body = payload.requestBody();
   const http = payload.http && { ...payload.http, headers: payload.requestHeaders() };
   const url = http && URL.canParse(http.url) && new URL(http.url);
   const known = url && step.api ? identifyCall(http.method, url, body.data, [step.api]) : undefined;
   const model = known && { api: known.api, vendor: step.vendor ?? known.vendor, requested: known.model };
-  return { kind, name, site, http, model, body, rebuilt, original: payload.originalBody?.(), edits: step.edits };
+  const original = payload.originalBody?.();
+  return { kind, name, site, traits, http, model, body, rebuilt, original, edits: step.edits };
 }
 
 export function resultOf({ outcome, problem, failure = "" }: Step, payload: Payload): CallResult {

@@ -28,6 +28,10 @@ export interface EditedCall {
 export class EditedCalls {
   private readonly standing: { edit: StandingEdit; transform?: TransformRequest }[] = [];
 
+  beginTurn(): void {
+    for (const { edit } of this.standing) edit.isLaterTurn = true;
+  }
+
   /** Applies the edits in force to a model call, and then `added`, which begin here. Throws if its API cannot. */
   apply(call: Call, redactor: Redactor, added: RequestEdits[] = [], transform?: TransformRequest): EditedCall {
     const made = apiRequestOf(call.wire, bodyOf(call.wire?.body ?? ""));

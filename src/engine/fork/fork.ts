@@ -5,7 +5,9 @@ import { readProcessStep } from "../../session/process-step.js";
 import { enclosingTools, type Session } from "../../session/session.js";
 import { describeCall, type Step } from "../../session/step.js";
 import { KINDS } from "../../session/step-kinds.js";
-import type { Call } from "../call.js";
+import type { Track } from "../../session/tracks.js";
+import { hasTrait, isUpkeep } from "../../session/traits.js";
+import type { Call, CallResult } from "../call.js";
 import type { DriftDetail } from "../drift.js";
 import type { IgnoreRules } from "../matching/ignore.js";
 import type { Answer } from "../open-call.js";
@@ -14,6 +16,7 @@ import type { TrackPlayer } from "../track-player.js";
 import { type EditedCall, EditedCalls, type TransformRequest } from "./edited-calls.js";
 import { type LiveOptions, liveSender } from "./live-model.js";
 import { replacedAnswer, stubStep } from "./made-steps.js";
+import { NewHistory } from "./new-history.js";
 import { type ForkFiles, isLastLook, ParentAnswers } from "./parent-answers.js";
 import { type ForkSettings, hasAnswerEdits, hasRequestEdits, type RequestEdits } from "./settings.js";
 
@@ -32,6 +35,10 @@ export interface ForkConfig extends ForkSettings {
 
 export type Decision = Answer | { stop: DriftDetail };
 
+function stub(call: Call, like?: Step): Answer {
+  return { from: "recording", step: stubStep(call, like), provenance: "stub", call };
+}
+
 /** Who answers each call of a fork: the parent before the fork step, and after it the model live and tools by policy. */
 export class Fork {
   /** The parent's step at which this process left it. */
@@ -39,6 +46,9 @@ export class Fork {
   private readonly edited = new EditedCalls();
   private readonly history = new ServerHistory();
   private readonly answers: ParentAnswers;
+  private readonly newHistory = new NewHistory();
+  /** Once a statement has changed a database, the parent's rows may no longer be true. */
+  private hasWrittenLive = false;
   private isSupplied: LiveOptions["isSupplied"];
   private waitingEdits: RequestEdits[] = [];
 
@@ -53,6 +63,16 @@ export class Fork {
   useFiles(files: ForkFiles, isSupplied: (text: string) => boolean): void {
     this.answers.files = files;
     this.isSupplied = isSupplied;
+  }
+
+  /** One fork serves all the turns of a session, each as a track. */
+  beginTrack(track: Track | undefined): void {
+    this.edited.beginTurn();
+    this.newHistory.beginTrack(track);
+  }
+
+  noteResult(call: Call, result: CallResult): void {
+    this.newHistory.noteResult(call, result);
   }
 
   get hasForked(): boolean {
@@ -121,6 +141,7 @@ export class Fork {
    * | matches a step before the fork                                      | by the parent                  |
    * | matches a step after the fork                                       | by the later rules             |
    * | is a tool that third-party spans could not see                      | live; later rules once forked  |
+   * | is no part of what was recorded, such as a server's set-up          | by nobody; live if allowed     |
    * | differs from the fork step, which is due and of the same kind       | as the fork step               |
    * | matches nothing, once the fork is made                              | by the later rules             |
    * | matches nothing, and no fork step was given: the fork is made here  | by the later rules             |
@@ -141,6 +162,7 @@ export class Fork {
       return isPast ? this.inherit(found, call, redactor) : this.after(call, found, redactor);
     }
     if ("unrecordedTool" in lookup) return this.hasForked ? this.after(call, undefined, redactor) : { from: "live" };
+    if ("excused" in lookup) return lookup.excused === "run" || this.goesLive(call) ? { from: "live" } : stub(call);
 
     const drift = "drift" in lookup ? lookup.drift : lookup.held;
     const target = this.parent.steps[at ?? -1];
@@ -168,14 +190,20 @@ export class Fork {
   private after(call: Call, found: Step | undefined, redactor: Redactor): Decision {
     if (call.kind === "model") return this.goLive(call, redactor);
     const { afterFork } = KINDS[call.kind];
-    if (afterFork === "live") return { from: "live", call };
+    if (afterFork === "live" || hasTrait(call, "private")) return { from: "live", call };
     const { toolMiss } = this.options;
-    const reuse = this.answers.find(call, found, redactor);
+    const isOutdated = this.hasWrittenLive && call.kind === "db" && !isUpkeep(call) && !hasTrait(call, "write");
+    const reuse = isOutdated ? {} : this.answers.find(call, found, redactor);
     if ("step" in reuse) {
-      // When a command such as a shell starts, nothing shows yet whether it will be asked what the parent's was.
-      const mayBeNew = toolMiss === "live" && readProcessStep(reuse.step)?.isFedLater;
-      return mayBeNew ? { from: "live", call } : { from: "recording", step: reuse.step, call };
+      // When a shell or a socket opens, nothing shows yet whether it will be asked what the parent's was.
+      const mayBeNew = toolMiss === "live" && (hasTrait(call, "opening") || readProcessStep(reuse.step)?.isFedLater);
+      if (mayBeNew) return { from: "live", call };
+      const rewritten = this.newHistory.rewrite(reuse.step);
+      return { from: "recording", step: rewritten ?? reuse.step, provenance: rewritten && "edited", call };
     }
+    this.newHistory.noteNewCall(call);
+    if (hasTrait(call, "transaction") || (hasTrait(call, "memory") && hasTrait(call, "write"))) return stub(call);
+    this.hasWrittenLive ||= toolMiss === "live" && hasTrait(call, "write");
     const { stale, paths = [] } = reuse;
     const mayLook = stale && isLastLook(this.parent, stale) && this.answers.files?.isSafeForGit();
     if (afterFork === "reuse" || toolMiss === "live" || mayLook) return { from: "live", call };
@@ -183,7 +211,12 @@ export class Fork {
     const actual = describeCall(call) + otherFiles;
     if (toolMiss === "error") return { stop: { reason: "toolMiss", step: this.forkedAt ?? 0, actual } };
     const like = this.parent.steps.find(({ kind, name }) => kind === call.kind && name === call.name);
-    return { from: "recording", step: stubStep(call, like), provenance: "stub", call };
+    return stub(call, like);
+  }
+
+  /** A memory never does: its database holds the customer's real conversation. */
+  private goesLive(call: Call): boolean {
+    return this.isLive && !hasTrait(call, "memory", "transaction");
   }
 
   private goLive(call: Call, redactor: Redactor): Decision {

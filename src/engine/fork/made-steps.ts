@@ -28,9 +28,11 @@ export function replacedAnswer(step: Step, call: Call, { response, toolResult, i
   return { ...completed(step, renderedPayload(call, rendered)), modelResponse };
 }
 
-/** Stands in for a call that the parent never made. `like` is another call of the same tool, which shows its shape. */
-export function stubStep(call: Call, like: Step | undefined): Step {
-  return withValue({ ...like, step: -1, seq: -1, kind: call.kind, name: call.name } as Step, call, STUB);
+/** Stands in for a call that the recording lacks. `like` is another call of the same tool, which shows its shape. */
+export function stubStep(call: Call, like?: Step): Step {
+  const step = { ...like, step: -1, seq: -1, kind: call.kind, name: call.name } as Step;
+  if (!call.empty) return withValue(step, call, STUB);
+  return completed(step, { ...valuePayload(call, bodyOf(call.empty.json)), returns: call.empty.returns });
 }
 
 function withValue(step: Step, call: Call, json: string): Step {

@@ -8,6 +8,8 @@ const SAME_OPENING = 40;
 
 /** Edits made at one call, and carried on to the later calls that they concern: the agent itself knows nothing of them. */
 export class StandingEdit {
+  /** Set once the server's turn in which the edits were made is over. */
+  isLaterTurn = false;
   private readonly anchored: { edit: MessageEdit; index: number; message: Message }[];
   /** The fingerprint of the last message in the conversation's latest request. */
   private lastMessage: string;
@@ -50,9 +52,19 @@ export class StandingEdit {
     const { scope } = this.edits;
     if (scope === "call" || scope === "tail") return scope === "tail";
     if (site !== undefined && site === this.site) return true;
+    // A session is one conversation, however much of its history a turn sends, and a prompt may be made for each turn.
+    if (this.isLaterTurn && site === this.site && (sameAgent(request, this.first) || this.sharesHistory(request)))
+      return true;
     // Calls that have no site can only be told apart by what they ask.
     const isRelated = scope === "site" ? site === undefined && this.site === undefined : continues;
     return isRelated && sameAgent(request, this.first);
+  }
+
+  /** Whether `request` has the edited call's model and tools, and holds its question with an answer after it. */
+  private sharesHistory(request: ModelRequest): boolean {
+    const question = fingerprint(this.first.messages.findLast(({ role }) => role === "user"));
+    const holdsQuestion = request.messages.slice(0, -2).some((message) => fingerprint(message) === question);
+    return holdsQuestion && request.model === this.first.model && sameTools(request, this.first);
   }
 
   /** A conversation goes on when its last message has been answered, or when the server keeps it for the same agent. */
@@ -91,8 +103,11 @@ function sameMessages(a: ModelRequest, b: ModelRequest): boolean {
 /** A hand-off keeps the history and changes the instructions. A clock or a counter in them does not make another agent. */
 function sameAgent(a: ModelRequest, b: ModelRequest): boolean {
   const [first = "", second = ""] = [a, b].map(({ messages }) => systemTextOf(messages).replace(/\d+/g, "0"));
-  const sameTools = String(a.tools.map(({ name }) => name)) === String(b.tools.map(({ name }) => name));
   const sharedLine = first.includes("\n") && first.split("\n")[0] === second.split("\n")[0];
   const sharedOpening = first.length > SAME_OPENING && second.startsWith(first.slice(0, SAME_OPENING));
-  return first === second || (sameTools && (sharedLine || sharedOpening));
+  return first === second || (sameTools(a, b) && (sharedLine || sharedOpening));
+}
+
+function sameTools(a: ModelRequest, b: ModelRequest): boolean {
+  return String(a.tools.map(({ name }) => name)) === String(b.tools.map(({ name }) => name));
 }

@@ -1,10 +1,11 @@
 import { type Body, bodyBytes } from "../../../exporters/body.js";
 import { sharedEnds } from "../../../exporters/format/delta.js";
-import { definedFields } from "../../base/json.js";
+import { definedFields, isObject } from "../../base/json.js";
 import { firstDifference, type JsonDifference, parseExactJson } from "../../base/json-difference.js";
 import type { WireApi } from "../../providers/wire-api.js";
 import { headerValue, originalRequestOf } from "../../session/exact-step.js";
 import { describeCall, type HeaderList, type Payload, type Step } from "../../session/step.js";
+import { hasTrait } from "../../session/traits.js";
 import type { Call } from "../call.js";
 import type { DriftDetail } from "../drift.js";
 import { RebuiltSteps } from "../rebuilt/rebuilt-steps.js";
@@ -14,6 +15,9 @@ import { showDifference } from "./show-difference.js";
 
 /** How many of the steps that are due are weighed when naming the one that a drifted call was meant to be. */
 const NEAREST_AMONG = 16;
+
+/** A framework labels what it saves with these. They come from counters that all the turns of a server share. */
+const IDS_AND_TIMES = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|\d{4}-\d\d-\d\dT[\d:.]+Z/;
 
 interface Candidate {
   step: Step;
@@ -150,10 +154,14 @@ export class Matcher {
   private difference(step: Step, call: Call): JsonDifference | undefined {
     const { payload } = step;
     if (!payload || step.rebuilt) return this.rebuilt.difference(step, call);
-    if (!this.comparables.has(call))
-      this.comparables.set(call, comparable(this.withRecordedRoots(call.body), call.http?.headers ?? []));
-    const expected = comparable(this.withRecordedRoots(this.redact(payload.requestBody())), payload.requestHeaders());
-    const varying = new Ignore({ paths: step.api?.varyingPaths });
+    const formOf = (body: Body, headers: HeaderList) => {
+      const value = comparable(this.withRecordedRoots(body), headers);
+      return step.api?.canonical && isObject(value) ? step.api.canonical(value) : value;
+    };
+    if (!this.comparables.has(call)) this.comparables.set(call, formOf(call.body, call.http?.headers ?? []));
+    const expected = formOf(this.redact(payload.requestBody()), payload.requestHeaders());
+    const isSaved = hasTrait(step, "memory") && hasTrait(step, "write");
+    const varying = new Ignore({ paths: step.api?.varyingPaths, patterns: isSaved ? [IDS_AND_TIMES] : [] });
     const tolerates = (difference: JsonDifference) =>
       this.ignore.tolerates(difference) || varying.tolerates(difference);
     return firstDifference(expected, this.comparables.get(call), tolerates);

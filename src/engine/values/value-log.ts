@@ -8,7 +8,7 @@ import type { RunCore } from "../call-scope.js";
 import { storedError } from "../stored-error.js";
 
 /** A call to a function, as opposed to one over HTTP. */
-export interface Invocation {
+export interface Invocation extends Pick<Call, "traits" | "mustBeLive"> {
   kind: StepKind;
   name: string;
   /** What it is matched on. */
@@ -17,6 +17,8 @@ export interface Invocation {
   arrived?: boolean;
   /** What to store in place of a result. */
   stored?(value: unknown): unknown;
+  /** What the call gives if it is to go nowhere, as a fork's new write does. Default: a stub. */
+  empty?: { value: unknown; returns: Returns };
   serializers?: readonly Serializer[];
 }
 
@@ -36,9 +38,11 @@ export class ValueLog {
   }
 
   call(): Call {
-    const { kind, name, input } = this.invocation;
-    const { redactor } = this.run;
-    return { kind, name: redactor.text(name), body: redactor.body(bodyOf(this.encode(input, "arguments"))) };
+    const { kind, name, input, traits, mustBeLive, empty } = this.invocation;
+    const { redactor, player } = this.run;
+    const body = redactor.body(bodyOf(this.encode(input, "arguments")));
+    const nothing = player && empty && { json: this.emptyJson(empty), returns: empty.returns };
+    return { kind, name: redactor.text(name), body, traits, mustBeLive, empty: nothing };
   }
 
   add(value: unknown): void {
@@ -51,6 +55,10 @@ export class ValueLog {
     const { body } = redactor.response(bodyOf(this.lines.join("\n")), []);
     const stored = outcome === "error" ? storedError(error, redactor, this.serializers) : undefined;
     return { outcome, returns: this.returns, body, error: stored };
+  }
+
+  private emptyJson({ value, returns }: NonNullable<Invocation["empty"]>): string {
+    return returns === "iterable" ? "" : encodeValue(value, this.serializers).json;
   }
 
   private encode(value: unknown, part: "arguments" | "result"): string {

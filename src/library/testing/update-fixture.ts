@@ -1,4 +1,5 @@
 import { RewindError } from "../../base/errors.js";
+import type { ToolMissPolicy } from "../../engine/fork/settings.js";
 import { forkSettings } from "../../explore/edits.js";
 import { type Forked, type ForkRequest, forkIfItDiffers } from "../../explore/fork.js";
 import { describeUpdate } from "../../inspect/update-summary.js";
@@ -22,6 +23,14 @@ export function updateAdvice(): string | undefined {
   return `If the change is intended, refresh the recording${isCi() ? " on your own machine, with CI unset" : ""}: REWIND_MODE=update npm test`;
 }
 
+function newCallError(call: string): RewindError {
+  const next = "Set REWIND_TOOL_MISS=live to run it for real, or REWIND_TOOL_MISS=stub to let it go nowhere.";
+  return new RewindError(
+    "DRIFT",
+    `The update stopped before ${call}, a call that the recording does not have. ${next}`,
+  );
+}
+
 export interface UpdateOptions extends RunRequest, Pick<ForkRequest, "serializers"> {
   /** The rest of the test, for one that needs the whole session. It is given the one that would be kept. */
   check?(session: Session): Promise<void>;
@@ -39,7 +48,11 @@ export function updateFixture(
   { check, ...options }: UpdateOptions,
 ): Promise<unknown> {
   return fixture.remake(async (store, keep) => {
-    const settings = forkSettings(undefined, {}, { toolMiss: "live" });
+    const settings = forkSettings(
+      undefined,
+      {},
+      { toolMiss: (process.env.REWIND_TOOL_MISS || undefined) as ToolMissPolicy | undefined },
+    );
     const request = { ...options, store, id: fixture.id, plain: true, replacing: true, settings };
     let forked: Forked | undefined;
     let result: unknown;
@@ -48,6 +61,7 @@ export function updateFixture(
       forked = made.forked;
       result = run.result;
       if (verdict.kind === "blocked") throw driftError(verdict.drift, before);
+      if (run.drift?.reason === "toolMiss") throw newCallError(run.drift.actual);
       if (run.thrown) throw run.thrown.error;
       if (forked?.stopped) throw new RewindError("PROVIDER_ERROR", forked.stopped.message);
       if (run.interrupted) throw new RewindError("CHECK_FAILED", "The run was interrupted.");

@@ -8,6 +8,7 @@ import { option } from "../../base/advice.js";
 import { PROGRAM, shellWords } from "../../base/command-line.js";
 import { messageOf, RewindError } from "../../base/errors.js";
 import { scannedCopy } from "../../catalog/packing.js";
+import { DriftError } from "../../engine/drift.js";
 import { assertInput } from "../../explore/assertions.js";
 import { type Goals, goalTest } from "../../explore/goals.js";
 import { describeSteps } from "../../inspect/diagnosis.js";
@@ -23,8 +24,10 @@ import { refuseUnreplayable } from "../../session/replayable.js";
 import { readSession, type Session } from "../../session/session.js";
 import { warnOfRepeats } from "../agent.js";
 import { Fixture } from "../fixtures/fixture.js";
+import { turnInput } from "../inputs.js";
 import { defineOperation } from "../operation.js";
-import { openRerun, rerunInput, withDetails } from "../rerun.js";
+import { liveInput, openRerun, rerunInput, withDetails } from "../rerun.js";
+import { askAgain, callsToAskAgain } from "./ask-again.js";
 import { checkReplay, isAtEdit, type PromotedTest, type TestPlace, testRequest, testRunner } from "./promoted-test.js";
 import { namesOutsideFile, portableWord, realPath, relativePath, TEST_FRAMEWORKS, testSource } from "./test-source.js";
 
@@ -42,6 +45,9 @@ export const promote = defineOperation({
     force: z.boolean().optional(),
     goal: z.custom<Goals>().optional(),
     scorer: z.string().optional(),
+    drift: z.enum(["strict", "live"]).optional(),
+    ...liveInput.pick({ toolMiss: true, baseUrl: true }).shape,
+    ...turnInput,
   }),
   async run(input, context) {
     const { session: original, agent } = await openRerun(input, context);
@@ -50,14 +56,14 @@ export const promote = defineOperation({
     assertInput(agent, noAgent, "Give its command, or a handler.");
     const warn = (message: string) => context.onEvent({ type: "warning", message });
     warnOfRepeats(context, original);
-    // Before the trial, since it also explains why that may fail.
-    const note = sharedPromptNote(original);
-    if (note) warn(note);
+    const { drift, toolMiss, baseUrl, turn } = input;
+    const needsLive = `${option("toolMiss")} and ${option("baseUrl")} need ${option("drift", "live")}.`;
+    assertInput(drift === "live" || (toolMiss ?? baseUrl) === undefined, needsLive);
 
     // The id of a received session is a label from outside, and need not be a file name.
     const { out, runner, goal: goals, name = new Fixture(original.id, ".").id } = input;
     const root = process.cwd();
-    const file = realPath(path.resolve(out, `${checkSessionId(name)}.test.mjs`));
+    const file = realPath(path.resolve(out, `${checkSessionId(name)}${TEST_FRAMEWORKS[runner].suffix}`));
     const home = path.dirname(file);
     const fixture = new Fixture(name, path.join(home, "recordings"));
     const [shownFile, shownFolder] = [relativePath(root, file), relativePath(root, fixture.folder)];
@@ -66,7 +72,7 @@ export const promote = defineOperation({
     assertInput(input.force || !taken, `${taken} exists already.`, replace);
 
     const portable = (word: string) => portableWord(word, root);
-    const { ignore: paths, ignorePattern: patterns, allowHost } = agent;
+    const { ignore: paths, ignorePattern: patterns, allowHost, ignoreHost } = agent;
     const planned: PromotedTest = {
       session: relativePath(home, fixture.folder),
       cwd: relativePath(home, root),
@@ -75,6 +81,8 @@ export const promote = defineOperation({
       proxy: agent.proxy || undefined,
       ignore: (paths ?? patterns) && { paths: paths?.slice(), patterns: patterns?.slice() },
       allowHosts: allowHost?.slice(),
+      ignoreHosts: ignoreHost?.slice(),
+      turn,
       ...effectOptions(input),
       goals,
       scorer: input.scorer && portable(input.scorer),
@@ -86,12 +94,19 @@ export const promote = defineOperation({
     assertInput(stopped === undefined, unfinished, "Fork again, and promote a child that ran to its end.");
     refuseSecrets(original, planned);
 
-    const { files } = scannedCopy(original);
-    const { test, awaitsFixAtStep } = await tryOut(
-      planned,
-      { root, env: context.env },
-      readSession(files, original.apis),
-    );
+    const place = { root, env: context.env };
+    const { kept, files, test, awaitsFixAtStep } = await tryOut(planned, place, original).catch(async (error) => {
+      if (!(error instanceof DriftError)) throw error;
+      const calls = await callsToAskAgain(original, error.drift, turn);
+      if (drift !== "live" && !calls) throw error;
+      if (drift !== "live") {
+        warn(`${calls} To ask them and keep the answers in the test, add ${option("drift", "live")}.`);
+        throw error;
+      }
+      if (calls) context.onEvent({ type: "notice", message: calls });
+      const live = { store: context.store, signal: context.signal, toolMiss, baseUrl };
+      return tryOut(planned, place, await askAgain(original, planned, place, live));
+    });
     try {
       await fixture.adopt(files);
       fs.writeFileSync(file, testSource(runner, name, test));
@@ -99,7 +114,8 @@ export const promote = defineOperation({
       const next = `Choose another folder with ${option("out")}.`;
       throw new RewindError("BAD_INPUT", `Cannot write the test to ${out}: ${messageOf(cause)}`, { next, cause });
     }
-    const warnings = warningsOf(original, file, test);
+    const note = awaitsFixAtStep !== undefined && turn === undefined && sharedPromptNote(kept);
+    const warnings = [...(note ? [note] : []), ...warningsOf(kept, file, test)];
     warnings.forEach(warn);
     const result = {
       id: original.id,
@@ -108,14 +124,16 @@ export const promote = defineOperation({
       runner,
       run: shellWords([...TEST_FRAMEWORKS[runner].command, shownFile]),
       passes: awaitsFixAtStep === undefined,
-      warnings: note ? [note, ...warnings] : warnings,
+      warnings,
     };
     return withDetails(result, { awaitsFixAtStep, written: [shownFile, shownFolder] });
   },
 });
 
 /** `awaitsFixAtStep` is the edited step whose request the agent does not send yet. Until it does, the test fails. */
-async function tryOut(planned: PromotedTest, place: TestPlace, session: Session) {
+async function tryOut(planned: PromotedTest, place: TestPlace, kept: Session) {
+  const { files } = scannedCopy(kept);
+  const session = readSession(files, kept.apis);
   const replay = (sentOnly: boolean) =>
     replaySession(testRunner(planned, place), session, { ...testRequest(planned), sentOnly });
   const strict = await replay(true);
@@ -125,7 +143,7 @@ async function tryOut(planned: PromotedTest, place: TestPlace, session: Session)
   const isAsRecorded = session.facts.exit !== undefined && exitCode === exitCodeOf(session.facts.exit);
   const test = { ...planned, exitCode: isAsRecorded && exitCode !== 0 ? exitCode : undefined };
   await checkReplay(test, place, session, replayed);
-  return { test, awaitsFixAtStep: strict.outcome.drift?.step };
+  return { kept, files, test, awaitsFixAtStep: strict.outcome.drift?.step };
 }
 
 /** Goals judge a fork from its fork step on. The test keeps the number, since a refreshed session is no fork. */
@@ -150,7 +168,11 @@ function warningsOf(session: Session, file: string, test: PromotedTest): string[
   const { steps } = session;
   const { command = [], handler = "", scorer = "", goals, exitCode, runEffects } = test;
   const outside = [...command, handler, scorer].filter(namesOutsideFile);
-  const madeUp = steps.filter((step) => wasMadeUp(step) || (step.provenance === "edited" && step.kind !== "model"));
+  // A write that went nowhere has no answer to doubt, and a history that holds the fork's answers was not made up.
+  const madeUp = steps.filter(
+    (step) =>
+      (wasMadeUp(step) || (step.forkPoint && step.provenance === "edited" && step.kind !== "model")) && !step.traits,
+  );
   const personal = filesRead(session).find((stored) => stored.startsWith("~/"));
   const warnings = [
     !goals && !scorer && "The test has no goal, so REWIND_MODE=update will accept any answer.",
@@ -193,6 +215,6 @@ function sharedPromptNote({ steps }: Session): string | undefined {
     .map(({ step }) => step);
   if (sharing.length === 0) return undefined;
   const where = `The old system prompt is also in ${describeSteps(sharing)}, before the edit.`;
-  const next = `Then fork from step ${sharing[0]}, or refresh a promoted test once with REWIND_MODE=update.`;
+  const next = `Then promote again with ${option("drift", "live")} and ${option("force")}, which asks those calls again.`;
   return `${where} If the fix in your code changes it there too, that is drift. ${next}`;
 }

@@ -15,6 +15,7 @@ import { driftError } from "../../runners/judge-run.js";
 import type { Replayed } from "../../runners/run-session.js";
 import { type EffectOptions, effectOptions, exitCodeOf, type Runner, type RunRequest } from "../../runners/runner.js";
 import type { Session } from "../../session/session.js";
+import { selectTurn } from "../../session/turns.js";
 import { agentRunner } from "../agent.js";
 import { loadScorer } from "../load-scorer.js";
 
@@ -30,6 +31,9 @@ export interface PromotedTest extends EffectOptions {
   proxy?: boolean;
   ignore?: IgnoreRules;
   allowHosts?: string[];
+  ignoreHosts?: string[];
+  /** The one turn to run, counted from 1. Default: all. */
+  turn?: number;
   goals?: Goals;
   /** A module that must score the run 1. */
   scorer?: string;
@@ -68,7 +72,8 @@ function withoutMode({ REWIND_MODE: _, ...env }: NodeJS.ProcessEnv): NodeJS.Proc
 
 /** How the test's session is replayed, and updated. An edited request must come from the agent itself. */
 export function testRequest(test: PromotedTest): RunRequest {
-  return { ignore: test.ignore, allowHosts: test.allowHosts, ...effectOptions(test), sentOnly: true };
+  const { ignore, allowHosts, ignoreHosts, turn } = test;
+  return { ignore, allowHosts, ignoreHosts, turn, ...effectOptions(test), sentOnly: true };
 }
 
 /** Throws unless the agent did all that was recorded, ended as the test says, and met its goals. */
@@ -89,8 +94,10 @@ export async function checkReplay(
   expect(actual === exitCode, `The agent ended with exit code ${actual}, and the test expects ${exitCode}.`);
 
   // A refreshed run may be shorter than the promoted one, and its last answer still counts.
-  const lastAnswer = session.steps.findLast(({ kind, within }) => kind === "model" && within === undefined);
-  const trace = traceOf(session.steps.slice(Math.min(fromStep, lastAnswer?.step ?? fromStep)), outcome.result);
+  const { steps } = test.turn === undefined ? session : selectTurn(session, test.turn).track;
+  const lastAnswer = steps.findLast(({ kind, within }) => kind === "model" && within === undefined);
+  const first = test.turn === undefined ? Math.min(fromStep, lastAnswer?.step ?? fromStep) : 0;
+  const trace = traceOf(steps.slice(first), outcome.result);
   const place = { project: root, env: { ...withoutMode(env), [IN_GOAL_VARIABLE]: "1" } };
   await withWorkspace(session, place, async ({ runCommand }) => {
     // A shallow clone lacks the commit that the run began at. The files would be the very ones that passed before.

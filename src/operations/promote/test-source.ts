@@ -7,35 +7,54 @@ import type { PromotedTest } from "./promoted-test.js";
 /** Long enough for an update, in which the model is live. */
 const TIMEOUT = "300_000";
 
+/** An ES module, whatever the project's type. */
+const MODULE = {
+  suffix: ".test.mjs",
+  ours: 'import { assertPromoted } from "rewind-otel/testing";',
+  url: "import.meta.url",
+};
+
 export const TEST_FRAMEWORKS = {
   node: {
+    ...MODULE,
     imports: ['import { it } from "node:test";'],
     declare: (title: string) => `it(${title}, { timeout: ${TIMEOUT} }, check);`,
     command: ["node", "--test"],
   },
   mocha: {
+    ...MODULE,
     imports: [],
     declare: (title: string) => `it(${title}, check).timeout(${TIMEOUT});`,
     command: ["npx", "mocha"],
   },
   vitest: {
+    ...MODULE,
     imports: ['import { it } from "vitest";'],
     declare: (title: string) => `it(${title}, check, ${TIMEOUT});`,
     command: ["npx", "vitest", "run"],
   },
+  // By default Jest runs only CommonJS, and before version 30 it looks for no other suffix.
+  jest: {
+    suffix: ".test.js",
+    ours: 'const { assertPromoted } = require("rewind-otel/testing");',
+    url: "pathToFileURL(__filename).href",
+    imports: ['const { pathToFileURL } = require("node:url");'],
+    declare: (title: string) => `it(${title}, check, ${TIMEOUT});`,
+    command: ["npx", "jest"],
+  },
 };
 export type TestFramework = keyof typeof TEST_FRAMEWORKS;
 
-/** An ES module, whatever the project's type. The user's text is only ever in a string literal. */
+/** The user's text is only ever in a string literal. */
 export function testSource(runner: TestFramework, title: string, test: PromotedTest): string {
-  const { imports, declare } = TEST_FRAMEWORKS[runner];
+  const { imports, ours, url, declare } = TEST_FRAMEWORKS[runner];
   const fields = Object.entries(definedFields(test)).map(([key, value]) => `    ${key}: ${literal(value)},`);
   return `// Replays the agent offline, and checks that it still sends the recorded requests and meets its goals.
 // After a change that you meant, run it with REWIND_MODE=update and your provider's key, and commit the session.
-${[...imports, 'import { assertPromoted } from "rewind-otel/testing";'].join("\n")}
+${[...imports, ours].join("\n")}
 
 const check = () =>
-  assertPromoted(import.meta.url, {
+  assertPromoted(${url}, {
 ${fields.join("\n")}
   });
 

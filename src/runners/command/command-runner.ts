@@ -20,7 +20,7 @@ import {
   type RunPlan,
   reportsOf,
 } from "../runner.js";
-import { turnsOf } from "../turns.js";
+import { turnsToRun } from "../turns.js";
 import { Channel } from "./channel.js";
 import { type Guardian, leftoversOf, orphansOf, startGuardian } from "./guardian.js";
 import { prepareCommand, recordingNotice } from "./prepare-command.js";
@@ -59,7 +59,7 @@ export function commandRunner(launch: Launch, { byTurns = false, proxy }: Comman
       const ending = await start().finally(async () => {
         stillProxied = await childProxy?.close();
       });
-      const tracks = mode.kind === "record" ? [] : byTurns ? turnsOf(mode.from) : mode.from.tracks;
+      const tracks = mode.kind === "record" ? [] : byTurns ? turnsToRun(mode.from, plan.turn) : mode.from.tracks;
       const reports = channel.reports();
       const outcome = outcomeOf(
         { ...ending, byTurns, printed: readPrinted(channel.folder), processes: reportsOf(reports, "started").length },
@@ -82,11 +82,11 @@ export function publishPlan(
   channel: Channel,
   { env, cwd = process.cwd(), byTurns }: Pick<Launch, "env" | "cwd"> & { byTurns?: boolean },
 ): NodeJS.ProcessEnv {
-  const { mode, rules, ignore, allowHosts, sentOnly, realtime, notify } = plan;
+  const { mode, rules, ignore, allowHosts, ignoreHosts, turn, sentOnly, realtime, notify } = plan;
   const from = "from" in mode ? mode.from : undefined;
   const published = "from" in mode ? { ...mode, from: copySession(mode.from, channel) } : mode;
   for (const notice of from ? outsideRunNotices(from) : []) notify?.(notice);
-  const request = { rules, ignore, allowHosts, sentOnly, realtime, ...effectOptions(plan) };
+  const request = { rules, ignore, allowHosts, ignoreHosts, turn, sentOnly, realtime, ...effectOptions(plan) };
   channel.writePlan({ ...request, mode: published, roots: rootFolders(cwd), byTurns, launcher: process.pid });
   return {
     ...agentEnv(mode, env),

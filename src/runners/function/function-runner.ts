@@ -7,7 +7,8 @@ import type { Track } from "../../session/tracks.js";
 import { judgeRun } from "../judge-run.js";
 import { type OpenedRun, openRun, type RunHost } from "../open-run.js";
 import { type Ending, outcomeOf, type Runner, type RunOutcome, type RunPlan, type RunReport } from "../runner.js";
-import { inputOf, type TurnStart, turnFacts, turnsOf } from "../turns.js";
+import { inputOf, type TurnStart, turnFacts, turnsToRun } from "../turns.js";
+import { drained } from "./streamed-results.js";
 
 /** A test runner keeps timers of its own, so a stuck replay is never seen to be idle. This is below their usual timeouts. */
 const PATIENCE_MS = 1000;
@@ -30,12 +31,12 @@ export function functionRunner(
       for (const notice of notices) notify?.(notice);
     }
     const hostFor = (track: Track | undefined): RunHost => {
-      const entropy = wanted ?? track?.facts.entropy ?? false;
-      installBoundaries(entropy ? "entropy" : "run");
+      const entropy = wanted ?? (mode.kind === "record" || track?.facts.entropy === true);
+      installBoundaries("run");
       const redactor = new Redactor(rules);
       const facts = mode.kind === "record" ? turnFacts(turn, redactor, serializers) : undefined;
       const waiting = { patienceMs: PATIENCE_MS, sharesProcess: true, realTimers: !entropy };
-      return { apis, serializers, redactor, entropy, facts, waiting };
+      return { apis, serializers, redactor, entropy, facts, waiting, hasBoundaries: true };
     };
     return runTurns(plan, hostFor, async (scope, input) =>
       drained(await work(scope, mode.kind === "record" ? turn.input : input)),
@@ -58,7 +59,7 @@ export async function runTurns(
   let fork: RunHost["fork"];
 
   // A recording is one call. So is a session with no turn, in which all is drift.
-  const turns = plan.mode.kind === "record" ? [] : turnsOf(plan.mode.from);
+  const turns = plan.mode.kind === "record" ? [] : turnsToRun(plan.mode.from, plan.turn);
   for (const track of turns.length > 0 ? turns : [undefined]) {
     const host = hostFor(track);
     const firstReport = reports.length;
@@ -73,8 +74,8 @@ export async function runTurns(
       if (one.type === "drift") stop();
     };
     // A fork's turn keeps its parent's input and tags, so that it can be run again in the same way.
-    const { input, tags } = track?.facts ?? {};
-    const facts = { input, tags, entropy: host.entropy || undefined, ...host.facts };
+    const { input, tags, startUp, unhooked, turn = plan.turn } = track?.facts ?? {};
+    const facts = { input, tags, startUp, unhooked, turn, entropy: host.entropy || undefined, ...host.facts };
     const opened = openRun(plan, track, { fork, ...host, facts, report });
     onOpen?.(opened);
 
@@ -99,18 +100,4 @@ export async function runTurns(
     else if ("drift" in verdict || verdict.kind === "interrupted") break;
   }
   return outcomeOf(ending, reports, turns);
-}
-
-/**
- * A generator's body runs in the context of whoever iterates it. Handed out of the run as it is, its calls would go
- * unrecorded, and live in a replay: so it is run to its end here, and the caller gets what it gave.
- */
-async function drained(value: unknown): Promise<unknown> {
-  if (typeof value !== "object" || value === null || !(Symbol.asyncIterator in value) || !("next" in value))
-    return value;
-  const items: unknown[] = [];
-  for await (const item of value as AsyncIterable<unknown>) items.push(item);
-  return (async function* () {
-    yield* items;
-  })();
 }

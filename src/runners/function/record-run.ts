@@ -19,10 +19,10 @@ export interface RecordedRun<Result> {
 export async function recordRun(
   options: NewSessionOptions & TurnStart,
   work: Work,
-  settings: Pick<RunPlan, "rules"> & Pick<RunHost, "apis" | "serializers" | "entropy">,
+  settings: Pick<RunPlan, "rules" | "ignoreHosts"> & Pick<RunHost, "apis" | "serializers" | "entropy">,
   facts?: Facts,
 ): Promise<RecordedRun<unknown>> {
-  const { rules } = settings;
+  const { rules, ignoreHosts } = settings;
   // Under the command line the whole process is one run already, and a run of its own would go live in a replay.
   const outer = processScope() && (currentScope() ?? processScope());
   if (outer) {
@@ -30,7 +30,7 @@ export async function recordRun(
     return { id: outer.run.session, path: outer.run.location, result: await work(outer, options.input) };
   }
   const runner = functionRunner(work, settings, options);
-  const { id, path, outcome } = await recordSession(runner, { ...options, rules }, facts);
+  const { id, path, outcome } = await recordSession(runner, { ...options, rules, ignoreHosts }, facts);
   if (outcome.thrown) throw outcome.thrown.error;
   return { id, path, result: outcome.result };
 }

@@ -31,7 +31,7 @@ export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void
   const host = processHost(plan, channel, lineage !== "");
   const facts = { process: identity, insideTool: insideTool || undefined, insideStep: enclosingStep() };
   const waiting = { ...host.waiting, confirm: found?.confirm };
-  const opened = openRun(plan, found?.track, { ...host, redactor, facts, waiting });
+  const opened = openRun(plan, found?.track, { ...host, redactor, facts, waiting, isStartUp: byTurns });
   const { run } = opened;
 
   setProjectRoot(root);
@@ -55,7 +55,7 @@ export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void
       setProcessRun(undefined);
     },
   });
-  installBoundaries("process");
+  installBoundaries("process", true);
   if (!isMainThread) flushBeforeMessages(run);
 
   let ended = false;

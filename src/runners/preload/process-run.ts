@@ -42,6 +42,7 @@ export function processHost({ mode, roots }: ProcessPlan, channel: Channel, isCh
   return {
     apis: APIS,
     entropy: true,
+    hasBoundaries: true,
     isProcess: true,
     effects: { roots, scratch: channel.folder },
     waiting: { sendSignal: signalPlayer(channel, wasInterrupted, isChild) },

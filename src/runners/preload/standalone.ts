@@ -6,6 +6,7 @@ import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { NO_RULES, type RedactionRules } from "../../../exporters/redaction/rules.js";
 import { openStore } from "../../../exporters/stores/open-store.js";
 import { readSessionFolder } from "../../../exporters/stores/session-folder.js";
+import { SOME_COMMAND } from "../../base/advice.js";
 import { RewindError } from "../../base/errors.js";
 import { tellUser, warnUser } from "../../base/tell-user.js";
 import { driftText, reportDrift } from "../../engine/drift-report.js";
@@ -63,7 +64,7 @@ function replayThisProcess(selector: string): void {
   const store = openStore();
   if (store.isRemote && !fs.existsSync(selector)) {
     const message = `REWIND_MODE=replay reads only local folders, and the store is ${store.location}.`;
-    const next = { operation: "replay", input: { session: selector, command: ["node", "agent.js"] } };
+    const next = { operation: "replay", input: { session: selector, command: SOME_COMMAND } };
     throw new RewindError("BAD_INPUT", message, { next });
   }
   const folder = [path.join(store.location, selector), selector].find((candidate) => fs.existsSync(candidate));

@@ -21,7 +21,7 @@ import { rebuildCall, withPayload } from "./one-call.js";
 // biome-ignore format: one list
 const INHERITED_FACTS = [
   "process", "pid", "ppid", "insideTool", "secretEnv", "sharedSecrets", "input", "tags", "entropy", "proxy", "roots",
-  "otherRoots",
+  "otherRoots", "folders", "fullCapture", "unhooked", "shortSites", "startUp", "ignoreHosts", "turn",
 ] as const;
 
 type Copies = Map<number, RecordingStep>;

@@ -1,5 +1,7 @@
 /** Commands that the page shows for the user to paste. The server never runs one. */
+
 import * as z from "zod";
+import { agentOf } from "../../base/advice.js";
 import { commandLine, shellWords } from "../../base/command-line.js";
 import { sessionInput, wholeNumber } from "../../operations/inputs.js";
 import { defineOperation } from "../../operations/operation.js";
@@ -63,9 +65,9 @@ export function shownCommands({ pasteable, baseUrl }: CommandOptions) {
   };
 }
 
-function agentWords({ command, input }: Session["facts"]): string[] {
-  if (command?.length) return ["--", ...command];
-  return input === undefined ? ["--", "node", "agent.js"] : ["--handler", "MODULE#EXPORT"];
+function agentWords(facts: Session["facts"]): string[] {
+  const { command, handler } = agentOf(facts);
+  return command ? ["--", ...command] : ["--handler", handler];
 }
 
 /** A pasted control code would act on the terminal. Each is inside single quotes, which this leaves and re-enters. */

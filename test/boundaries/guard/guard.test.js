@@ -45,7 +45,6 @@ describe("network guard", () => {
       import { Resolver } from "node:dns/promises";
       import { once } from "node:events";
       import http from "node:http";
-      import http2 from "node:http2";
       import net from "node:net";
       import tls from "node:tls";
       import { wrapTool } from "rewind-otel";
@@ -62,7 +61,7 @@ describe("network guard", () => {
       console.log(
         await report(use(net.connect(${port}, "127.0.0.1").end("early"))),
         await report(use(tls.connect(${port}, "127.0.0.1"))),
-        await report(use(http2.connect("http://127.0.0.1:${port}"))),
+        await report(use(http.get("http://127.0.0.1:${port}", { createConnection: (options) => net.connect(options) }))),
         await report(use(http.request("http://127.0.0.1:${port}").setHeader("Upgrade", "websocket").end())),
         await report(use(net.connect({ host: "db.test", port: ${port}, lookup }))),
         await report(use(http.get({ socketPath: ${JSON.stringify(socketPath)} }))),

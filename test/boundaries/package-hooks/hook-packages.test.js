@@ -15,7 +15,7 @@ describe("package hooks", () => {
       import { fileURLToPath } from "node:url";
       bump();
       console.log(fallback, count, tool(), fileURLToPath(import.meta.resolve("nanoid")).endsWith("nanoid/main.js"));
-      await (await fetch(process.env.SERVER_URL, { headers: { "user-agent": "ai/7.0.0" } })).text();`,
+      await (await fetch(process.env.SERVER_URL, { method: "POST", body: '{"tools":[]}', headers: { "user-agent": "ai/7.0.0" } })).text();`,
       await startServer((_, response) => response.end()),
       {
         files: {

@@ -21,7 +21,7 @@ export function corpusPath(...parts) {
 export async function installedAgents() {
   const dir = tempDir();
   copyWritable(corpusPath("agents"), dir);
-  fs.symlinkSync(await installedPackages(), path.join(dir, "node_modules"));
+  fs.symlinkSync(await installedFrom(corpusPath("agents")), path.join(dir, "node_modules"));
   return dir;
 }
 
@@ -29,16 +29,16 @@ export async function installedAgents() {
  * Installs once for each lock file. The folder gets its name only when it is complete, so there is no lock to go stale:
  * processes that race each install a copy, and all use the first to be renamed.
  */
-async function installedPackages() {
+export async function installedFrom(folder) {
   const digest = createHash("sha256");
-  for (const name of MANIFESTS) digest.update(fs.readFileSync(corpusPath("agents", name)));
+  for (const name of MANIFESTS) digest.update(fs.readFileSync(path.join(folder, name)));
   const cache = path.join(os.tmpdir(), `rewind-corpus-${os.userInfo().uid}-${digest.digest("hex").slice(0, 16)}`);
   const packages = path.join(cache, "node_modules");
   if (fs.existsSync(packages)) return packages;
 
   const staging = fs.mkdtempSync(`${cache}-installing-`);
   try {
-    for (const name of MANIFESTS) copyWritable(corpusPath("agents", name), path.join(staging, name));
+    for (const name of MANIFESTS) copyWritable(path.join(folder, name), path.join(staging, name));
     await promisify(execFile)("npm", ["ci", "--loglevel=error"], { cwd: staging });
     fs.renameSync(staging, cache);
   } catch (error) {

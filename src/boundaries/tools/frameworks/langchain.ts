@@ -2,7 +2,8 @@ import { isObject } from "../../../base/json.js";
 import { errorSerializer } from "../../../session/values/built-in.js";
 import type { Serializer } from "../../../session/values/serializer.js";
 import { type AnyFunction, type BoundaryHost, type Exports, intercept } from "../../boundary.js";
-import { captureTool, type Framework } from "../capture-tool.js";
+import { captureFrameworkTool, type Framework } from "../capture-tool.js";
+import { learnInterrupt, resumeOf } from "./langgraph-resume.js";
 
 interface Tool {
   name: string;
@@ -42,11 +43,17 @@ function patchBaseClass({ StructuredTool }: Exports, host: BoundaryHost): void {
 /** `_call` gets the parsed arguments, and its result is yet to be put in a message with this call's id. */
 function capturing(body: AnyFunction): AnyFunction {
   return async function _call(this: Tool, ...args: unknown[]): Promise<unknown> {
-    const result = await captureTool({ name: this.name, input: args[0], serializers }, async () => {
-      const value = await body.apply(this, args);
-      return isIterator(value) ? toProgress(value) : value;
-    });
-    return isProgress(result) ? fromProgress(result) : result;
+    const resumed = resumeOf(args[2]);
+    const input = resumed?.addTo(args[0]) ?? args[0];
+    try {
+      const result = await captureFrameworkTool({ name: this.name, input, serializers }, async () => {
+        const value = await body.apply(this, args);
+        return isIterator(value) ? toProgress(value) : value;
+      });
+      return isProgress(result) ? fromProgress(result) : result;
+    } finally {
+      resumed?.catchUp();
+    }
   };
 }
 
@@ -110,6 +117,7 @@ const serializers: Serializer[] = [
 ];
 
 function learnClasses(exports: Exports): void {
+  learnInterrupt(exports);
   for (const name of [...FROM_FIELDS, "Send", "Overwrite", ...SIGNALS]) {
     if (typeof exports[name] === "function") classes.set(name, [...(classes.get(name) ?? []), exports[name] as Class]);
   }

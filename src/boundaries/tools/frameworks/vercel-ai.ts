@@ -1,6 +1,7 @@
 import { isObject } from "../../../base/json.js";
 import { type AnyFunction, plainProperty } from "../../boundary.js";
-import { captureTool, type Framework, isInstalledAgent } from "../capture-tool.js";
+import { captureFrameworkTool, captureMethod, capturing, type Framework, isInstalledAgent } from "../capture-tool.js";
+import { noteHookedInRun } from "../unhooked.js";
 
 type Tool = Record<string, unknown> & { execute: AnyFunction };
 
@@ -15,9 +16,11 @@ const leftToRun = new WeakSet<AnyFunction>();
 export const vercelAi: Framework = {
   name: "The Vercel AI SDK",
   userAgent: /(^|\s)ai(-sdk)?\//,
+  hooksEachRunIfLate: true,
   hooks: [
     {
       specifiers: ["ai"],
+      onLoad: (_, __, isLate) => isLate && hookThroughTelemetry(),
       wrap: {
         tool: makingTools,
         dynamicTool: makingTools,
@@ -30,6 +33,18 @@ export const vercelAi: Framework = {
     },
   ],
 };
+
+/** From version 6, the SDK shows the tools of each call to its telemetry integrations before it runs any. */
+function hookThroughTelemetry(): void {
+  const onStart = ({ tools }: { tools?: unknown }) => {
+    for (const [name, tool] of Object.entries(isObject(tools) ? tools : {}))
+      captureMethod(tool, "execute", (input) => ({ name, input }));
+    noteHookedInRun(vercelAi);
+  };
+  const globals = globalThis as { AI_SDK_TELEMETRY_INTEGRATIONS?: object[] };
+  globals.AI_SDK_TELEMETRY_INTEGRATIONS ??= [];
+  globals.AI_SDK_TELEMETRY_INTEGRATIONS.push({ onStart });
+}
 
 function makingTools(make: AnyFunction): AnyFunction {
   return function makeTool(...args) {
@@ -71,10 +86,11 @@ function namedByKey(tools: Record<string, unknown>): Record<string, unknown> {
 }
 
 function captured(tool: Tool, name: string): Tool {
-  if (leftToRun.has(tool.execute)) return tool;
+  if (leftToRun.has(tool.execute) || (capturing.has(tool.execute) && !bodies.has(tool.execute))) return tool;
   const body = bodies.get(tool.execute) ?? tool.execute.bind(tool);
-  const execute: AnyFunction = (...args) => captureTool({ name, input: args[0] }, () => body(...args));
+  const execute: AnyFunction = (...args) => captureFrameworkTool({ name, input: args[0] }, () => body(...args));
   bodies.set(execute, body);
+  capturing.add(execute);
   const properties = { ...Object.getOwnPropertyDescriptors(tool), execute: plainProperty(execute) };
   return Object.create(Object.getPrototypeOf(tool), properties);
 }

@@ -1,3 +1,5 @@
+import type { JsonObject } from "../../../base/json.js";
+import { eachObject, plainContent, withoutDefaults, withoutDialect } from "../../canonical.js";
 import { readJsonOrStream, SSE } from "../../framing.js";
 import { keyFinder } from "../../peek-body.js";
 import type { ModelRequest } from "../../provider.js";
@@ -25,6 +27,7 @@ export const openaiResponses: WireApi = {
     method === "GET" || (model === undefined ? STORED_PROMPT.test(body) : hasInput(body)),
   keepsHistory: { inline: inlineHistory },
   varyingPaths: ["$.user", "$.safety_identifier", "$.prompt_cache_key"],
+  canonical,
   parseRequest,
   parseResponse: (bytes) => fromResponse(readJsonOrStream(bytes, SSE, assembleResponse)),
   editRequest,
@@ -36,4 +39,13 @@ function inlineHistory(request: ApiRequest, whole: ModelRequest): ApiRequest {
   const { input, instructions } = JSON.parse(renderRequest(whole).body);
   const body = { ...JSON.parse(request.body), input, instructions, previous_response_id: undefined };
   return { ...request, body: JSON.stringify(body) };
+}
+
+/** Here a tool with no `strict` is strict, so that field stays. */
+function canonical(body: JsonObject): JsonObject {
+  const input = eachObject(body.input ?? null, (item) =>
+    withoutDefaults({ ...item, content: plainContent(item.content) }, { type: "message" }),
+  );
+  const tools = eachObject(body.tools ?? null, (tool) => withoutDefaults(withoutDialect(tool, "parameters")));
+  return withoutDefaults({ ...body, input, tools }, { stream: false, tool_choice: "auto", parallel_tool_calls: true });
 }
