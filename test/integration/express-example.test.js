@@ -36,8 +36,8 @@ describe("the Express example", function () {
       const refused = await run(
         `${edit}; ${promote.replace("--drift live", "")} || echo "exit $?"; mv agent.mjs.old agent.mjs`,
       );
-      expect(refused.replace(/\s+/g, " ")).to.match(
-        /exit 3.*5 model calls .* asked again.* \d+ tokens \(\$0\.\d+\).*--drift live/,
+      expect(refused.replace(/\s+/g, " "), refused).to.match(
+        /exit 3.*5 model calls .* asked again.* [\d,]+ tokens \(\$0\.\d+\).*--drift live/,
       );
       expect(await run(keep)).to.match(/pass 1/);
       await run("node --test test/refund.test.mjs", { ...keyless, CI: "true" });
