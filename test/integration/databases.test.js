@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
+import { FETCH_ASK, succeeded } from "../support/agent.js";
 import { allText, rewindInProcess, rewindJson, start } from "../support/cli.js";
 import { startProvider } from "../support/servers.js";
 import { INSTALL_TIMEOUT_MS } from "./support/corpus.js";
@@ -8,13 +9,8 @@ import { DRIVERS } from "./support/database-drivers.js";
 import { PASSWORD } from "./support/database-servers.js";
 import { productionProject } from "./support/packages.js";
 
-const ASK = `const ask = async (content) => {
-  const body = JSON.stringify({ model: "gpt-4o-mini", messages: [{ role: "user", content }] });
-  const response = await fetch(process.env.OPENAI_BASE_URL + "/chat/completions", { method: "POST", body });
-  return (await response.json()).choices[0].message.content;
-};`;
 const FILES = {
-  "agent.mjs": `import * as db from "./db.mjs"; ${ASK}
+  "agent.mjs": `import * as db from "./db.mjs"; ${FETCH_ASK}
     const show = (value) => console.dir(value, { depth: 9 });
     show(await db.add("first"));
     show(await db.rows());
@@ -24,7 +20,7 @@ const FILES = {
     await db.inTransaction("kept " + answer, true);
     await db.close();`,
   "notes.mjs": `import * as db from "./db.mjs"; console.log(JSON.stringify((await db.notes()).sort())); await db.close();`,
-  "handler.mjs": `import * as db from "./db.mjs"; ${ASK}
+  "handler.mjs": `import * as db from "./db.mjs"; ${FETCH_ASK}
     export async function handle(text) {
       const added = await db.add(text);
       await db.inTransaction(await ask(text + " at " + Date.now()), true);
@@ -52,7 +48,6 @@ for (const [name, driver] of Object.entries(DRIVERS)) {
     const node = (file, env) => start(process.execPath, [file], { cwd, env }).done;
     const cli = (args, env) => rewindInProcess(args, { cwd, env });
     const notes = async () => JSON.parse((await node("notes.mjs", withServer())).stdout);
-    const succeeded = ({ code, stdout, stderr }) => expect(code, stderr).to.equal(0) && stdout;
 
     before(async () => {
       cwd = await productionProject({ ...FILES, "db.mjs": driver.source });

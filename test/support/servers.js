@@ -10,6 +10,22 @@ const running = new Set();
 /** A root hook, which .mocharc.json loads: a plain `afterEach` here would reach only a parallel worker's first file. */
 export const mochaHooks = { afterEach: () => Promise.all([...running].map((server) => server.close())) };
 
+/** Has any server on loopback listen until the test ends, and gives its port. */
+export async function listening(server) {
+  const sockets = new Set();
+  server.on("connection", (socket) => sockets.add(socket));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const started = {
+    close() {
+      running.delete(started);
+      for (const socket of sockets) socket.destroy();
+      server.close();
+    },
+  };
+  running.add(started);
+  return server.address().port;
+}
+
 export const nonce = () => randomBytes(6).toString("hex");
 
 /**

@@ -10,8 +10,8 @@ export const clocks: Boundary = {
     if (isFaked(Date)) return;
     patchDate(host);
     patchIntl(host);
-    const realNow = performance.now;
-    const now = (): number => draw("perf", now, realNow.call(performance));
+    const realNow = performance.now.bind(performance);
+    const now = (): number => draw("perf", now, realNow());
     host.patch(performance, "now", () => now);
     host.patch(process, "hrtime", drawingHrtime);
     const realUptime = process.uptime;

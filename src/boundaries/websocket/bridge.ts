@@ -24,6 +24,8 @@ const NOT_OPENED = "The fork did not open this WebSocket.";
 export class Bridge extends Duplex {
   /** Takes what the client writes. */
   onWritten: (bytes: Buffer) => void = () => {};
+  /** As with a real socket, the server's end is the client's too. */
+  override allowHalfOpen = false;
   private real: Duplex | undefined;
 
   /** `connect` makes the real handshake with these headers. `onAnswer` is told how it went, live or recorded. */
