@@ -23,6 +23,15 @@ export function ownerOf(script: string): string {
   return owner;
 }
 
+/** The database drivers that are captured. */
+export const DRIVER = /^(pg(-pool)?|postgres|mysql2|ioredis|@redis\/.*|mongodb)$/;
+
+/** The owner of the nearest calling code that is neither Node's nor ours. */
+export function callerOf(wrapper: StackTop): string | undefined {
+  const callers = framesAbove(wrapper).map((frame) => ownerOf(frame.getFileName() ?? "node:"));
+  return callers.find((owner) => owner !== "node:" && owner !== "rewind-otel");
+}
+
 export function framesAbove(wrapper: StackTop, limit = FRAMES): NodeJS.CallSite[] {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const holder: { stack?: unknown } = {};

@@ -51,6 +51,8 @@ for (const [name, driver] of Object.entries(DRIVERS)) {
 
     before(async () => {
       cwd = await productionProject({ ...FILES, "db.mjs": driver.source });
+      const [imported, alias] = driver.installedAs ?? [];
+      if (alias) fs.cpSync(`${cwd}/../node_modules/${alias}`, `${cwd}/node_modules/${imported}`, { recursive: true });
       server = await driver.start?.();
       address = { DB_PORT: String(server?.port), NODE_NO_WARNINGS: "1" };
       recorded = await cli(["record", "--id", "s", ...AGENT], withServer(await startProvider()));

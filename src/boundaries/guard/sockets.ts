@@ -5,11 +5,13 @@ import path from "node:path";
 import { systemCodeOf } from "../../base/errors.js";
 import type { Port } from "../../engine/port.js";
 import { type BoundaryHost, callbackOf, interceptInRuns, type MethodCall } from "../boundary.js";
+import { callerOf, DRIVER } from "../stack.js";
 import { isInsideTool, networkOf, SWALLOWED } from "./run-network.js";
 import { plainHost, type Target, targetOfUrl } from "./target.js";
 
 export function guardSockets(host: BoundaryHost): void {
   host.patch(net.Socket.prototype, "connect", interceptInRuns(connect));
+  host.patch(net.Socket.prototype as net.Socket & { _writeGeneric: unknown }, "_writeGeneric", interceptInRuns(write));
   host.patch(net.Server.prototype, "listen", interceptInRuns(listen));
   host.patch(dgram.Socket.prototype, "connect", interceptInRuns(connectDatagrams));
   host.patch(dgram.Socket.prototype, "send", interceptInRuns(sendDatagram));
@@ -18,11 +20,30 @@ export function guardSockets(host: BoundaryHost): void {
 }
 
 /** Every stream connection passes through here: TLS, HTTP/2, undici, WebSockets and database drivers. */
-function connect({ args, proceed }: MethodCall<net.Socket>, port: Port): unknown {
+function connect({ self, args, proceed }: MethodCall<net.Socket>, port: Port): unknown {
+  checkedSockets(port).add(self);
   // `net.connect` passes its arguments on as one array.
   const target = targetOf(Array.isArray(args[0]) ? args[0] : args);
   const error = target && networkOf(port).check(target, port);
   return proceed(error ? [failingWith(error)] : args);
+}
+
+function checkedSockets(port: Port): WeakSet<net.Socket> {
+  return port.stateFor("checked sockets", () => new WeakSet());
+}
+
+/** A test or a turn may use a connection that was opened before it, such as the pool of a driver that is not captured. */
+function write({ self, args, proceed }: MethodCall<net.Socket>, port: Port): unknown {
+  const isClient = !("_isStdio" in self) && !Reflect.get(self, "server") && self.remotePort !== undefined;
+  if (!isClient || checkedSockets(port).has(self)) return proceed();
+  // What a captured driver writes by itself, such as its goodbye, is no statement.
+  if (DRIVER.test(callerOf(write) ?? "")) {
+    checkedSockets(port).add(self);
+    return proceed();
+  }
+  const target = targetOf([self.remotePort, Reflect.get(self, "_host") ?? self.remoteAddress]);
+  const error = target && networkOf(port).check(target, port);
+  return error ? callbackOf(args)?.(systemCodeOf(error) === SWALLOWED ? null : error) : proceed();
 }
 
 /** Nothing for arguments that Node will refuse anyway. */

@@ -199,3 +199,15 @@ export const DRIVERS = {
     }),
   },
 };
+
+// The earlier versions that are built in another way. `installedAs` names the package and its alias.
+DRIVERS["postgres 3"] = { ...DRIVERS.postgres, installedAs: ["postgres", "postgres-3"] };
+DRIVERS["redis 4"] = {
+  start: startRedis,
+  installedAs: ["redis", "redis-4"],
+  source: DRIVERS.redis.source
+    .replace("RESP_TYPES }", "commandOptions }")
+    .replace(/withTypeMapping.*echo\(/, "echo(commandOptions({ returnBuffers: true }), ")
+    .replace("own.destroy()", "await own.disconnect()")
+    .replace("redis.close()", "redis.quit()"),
+};

@@ -31,7 +31,7 @@ interface Command {
   _queryOptions?: object;
 }
 
-type Connection = Record<"addCommand" | "execute" | "prepare" | "close" | "emit", AnyFunction>;
+type Connection = Record<"addCommand" | "execute" | "prepare" | "unprepare" | "close" | "emit", AnyFunction>;
 type ConnectionClass = (new (options: { config: Config }) => Connection) & { prototype: Connection };
 
 /** A callback's rows and fields or, for a query with no callback, its events. */
@@ -182,11 +182,8 @@ function prepare({ self: connection, args, proceed }: MethodCall<Connection>): u
   const sql = String(asObject(options).sql ?? options);
   const send = () =>
     new Promise<object>((resolve, reject) => {
-      const onPrepared = (error: unknown, made: { parameters: unknown; columns: unknown; close(): void }) => {
-        if (error) return reject(error);
-        resolve({ parameters: made.parameters, columns: made.columns });
-        made.close();
-      };
+      const onPrepared = (error: unknown, made: { parameters: unknown; columns: unknown }) =>
+        error ? reject(error) : resolve({ parameters: made.parameters, columns: made.columns });
       proceed([options, onPrepared]);
     });
   const statement = { name: "mysql2 PREPARE", input: { sql }, isSetup: true, empty: {}, serializers };
@@ -194,7 +191,7 @@ function prepare({ self: connection, args, proceed }: MethodCall<Connection>): u
     _connection: connection,
     query: sql,
     execute: (...rest: unknown[]) => connection.execute(options, ...rest),
-    close() {},
+    close: () => void connection.unprepare(options),
   };
   const prepared = runStatement(port, statement, send).then((described) => ({ ...described, ...methods }));
   return settleCallback(prepared, callback);

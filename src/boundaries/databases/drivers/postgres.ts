@@ -1,10 +1,10 @@
 /** Postgres.js, in which a query is a promise that is handed to its `handler` when it is first awaited. */
 import net from "node:net";
 import { definedFields, isObject } from "../../../base/json.js";
-import { outsideRuns } from "../../../engine/port.js";
+import { outsideRuns, type Port } from "../../../engine/port.js";
 import type { Serializer } from "../../../session/values/serializer.js";
 import { type AnyFunction, type BoundaryHost, intercept, type MethodCall } from "../../boundary.js";
-import { framesAbove, ownerOf } from "../../stack.js";
+import { callerOf } from "../../stack.js";
 import { errorClasses } from "../classes.js";
 import { describeSql } from "../sql.js";
 import { databasePort, mayDeferConnection, runStatement } from "../statement.js";
@@ -18,6 +18,7 @@ interface Query extends Promise<unknown> {
   resolve(result: unknown): void;
   reject(error: unknown): void;
   forEachFn?: AnyFunction;
+  options?: { onexecute?(connection: object): void };
   [more: string]: unknown;
 }
 
@@ -69,9 +70,7 @@ export function capturePostgres(host: BoundaryHost): void {
 
 /** A transaction opens its connection before it sends a statement, and the guard would take that for unrecorded traffic. */
 function connect({ proceed }: MethodCall<unknown>): unknown {
-  const owners = () => framesAbove(connect).map((frame) => ownerOf(frame.getFileName() ?? "node:"));
-  const isDrivers = () => owners().find((owner) => owner !== "node:" && owner !== "rewind-otel") === "postgres";
-  return databasePort()?.isReplaying === false && isDrivers() ? outsideRuns(proceed) : proceed();
+  return databasePort()?.isReplaying === false && callerOf(connect) === "postgres" ? outsideRuns(proceed) : proceed();
 }
 
 function handle({ self: query, proceed }: MethodCall<Query>): unknown {
@@ -108,6 +107,7 @@ function handle({ self: query, proceed }: MethodCall<Query>): unknown {
         handOver();
       });
     const deliver = (result: unknown) => {
+      if (port.isReplaying && query.resolve === resolve) query.options?.onexecute?.(noConnection(port));
       for (const row of forEachFn ? (result as unknown[]).splice(0) : []) forEachFn?.(row, result);
       resolve.call(query, result);
     };
@@ -117,6 +117,20 @@ function handle({ self: query, proceed }: MethodCall<Query>): unknown {
   };
   query.handler = Object.assign(() => void (async () => run())().catch((error) => query.reject(error)), handler);
   return proceed();
+}
+
+/** Version 3 takes a transaction's connection from its first statement, unless `begin` could be replaced. */
+function noConnection(port: Port): object {
+  const why = "its transaction began in the recording. Load rewind-otel/register first";
+  const execute = async (query: Query) => {
+    query.reject(new Error(`A new statement cannot be sent, since ${why}.`));
+    port.cannotServe("a new statement of Postgres.js", why);
+  };
+  return {
+    queue: { remove() {} },
+    idleTimer: { cancel() {} },
+    execute: (query: Query) => execute(query).catch(Boolean),
+  };
 }
 
 /** A query as the agent wrote it, with its fragments put in. Helpers such as `sql(object)` count as parameters. */

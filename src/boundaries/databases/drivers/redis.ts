@@ -1,5 +1,4 @@
 /** node-redis, which is published as `redis` and `@redis/client`. */
-import { asObject } from "../../../base/json.js";
 import { keepScope, outsideRuns } from "../../../engine/port.js";
 import { type AnyFunction, type BoundaryHost, emitInCallersRun, intercept, type MethodCall } from "../../boundary.js";
 import { errorClasses } from "../classes.js";
@@ -7,28 +6,39 @@ import { describeRedis, emptyReply } from "../redis-commands.js";
 import { databasePort, mayDeferConnection, refuse, runStatement } from "../statement.js";
 
 type Client = Record<string, AnyFunction> & { emit: AnyFunction; _self?: Client };
+interface Commander {
+  attachCommands?: AnyFunction;
+  transformCommandArguments(...given: unknown[]): { args: { preserve?: unknown }; options: unknown };
+  transformCommandReply: AnyFunction;
+}
 type Queued = { args: unknown[] }[];
 
-/** How to read the commands out of each method's arguments. Version 4 has the two executors. */
+/** How to read the commands out of each method's arguments. The last is version 4's. */
 const COMMANDS: Record<string, (...args: never[]) => unknown[][]> = {
   sendCommand: (words: unknown[]) => [[...words]],
-  commandsExecutor: (command: { transformArguments: (...args: unknown[]) => unknown[] }, args: unknown[]) => [
-    [...command.transformArguments(...args.filter((arg, at) => at > 0 || !isCommandOptions(arg)))],
-  ],
   _executePipeline: (queued: Queued) => queued.map(({ args }) => [...args]),
   _executeMulti: (queued: Queued) => [["MULTI"], ...queued.map(({ args }) => [...args])],
-  multiExecutor: (queued: Queued) => [["MULTI"], ...queued.map(({ args }) => [...args])],
+  multiExecutor: (queued: Queued, _: unknown, chain: unknown) => [
+    ...(chain ? [["MULTI"]] : []),
+    ...queued.map(({ args }) => [...args]),
+  ],
 };
 
 const classes: Record<string, unknown> = {};
 const serializers = [errorClasses("redis", classes)];
+const version4: { commander?: Commander; commands?: object; BaseClass?: { prototype: Client } } = {};
 /** For each client that only seems to be connected, how to connect it. */
 const deferred = new WeakMap<object, () => void>();
 
 export function captureRedis(host: BoundaryHost): void {
   const file = (name: string) => new RegExp(`/node_modules/@redis/client/dist/lib/${name}\\.js$`);
   host.hookFile(file("errors"), (errors) => void Object.assign(classes, errors));
-  host.hookFile(file("client/index"), ({ default: { prototype } }: { default: { prototype: Client } }) => {
+  host.hookFile(file("commander"), (commander: Commander) => routeCommands({ commander }));
+  host.hookFile(file("client/commands"), (exports: { default: object }) =>
+    routeCommands({ commands: exports.default }),
+  );
+  host.hookFile(file("client/index"), ({ default: BaseClass }: { default: { prototype: Client } }) => {
+    const { prototype } = BaseClass;
     const patch = (names: string[], handle: (call: MethodCall<Client>, name: string) => unknown) => {
       for (const name of names.filter((one) => one in prototype))
         host.patch(
@@ -38,6 +48,7 @@ export function captureRedis(host: BoundaryHost): void {
         );
     };
     patch(Object.keys(COMMANDS), runCommands);
+    routeCommands({ BaseClass });
     patch(["connect"], (call) => connect(call, host));
     patch(["QUIT", "close", "destroy", "disconnect"], close);
     patch(["SUBSCRIBE", "PSUBSCRIBE", "SSUBSCRIBE", "MONITOR"], ({ self, proceed }, name) => {
@@ -70,8 +81,16 @@ function ownerOf(client: Client): Client {
   return client._self ?? client;
 }
 
-function isCommandOptions(value: unknown): boolean {
-  return Object.getOwnPropertySymbols(asObject(value)).some(({ description }) => description === "Command Options");
+/** Version 4 sends its commands through a private method. Once its files have loaded, this has them use the public one. */
+function routeCommands(loaded: typeof version4): void {
+  const { commander, commands, BaseClass } = Object.assign(version4, loaded);
+  if (!commander?.attachCommands || !commands || !BaseClass?.prototype.commandsExecutor) return;
+  const executor = async function (this: Client, command: unknown, given: unknown) {
+    const { args, options } = commander.transformCommandArguments(command, given);
+    return commander.transformCommandReply(command, await this.sendCommand?.(args, options), args.preserve);
+  };
+  BaseClass.prototype.commandsExecutor = executor as AnyFunction;
+  commander.attachCommands({ BaseClass, commands, executor });
 }
 
 function runCommands({ self, args, proceed }: MethodCall<Client>, method: string): unknown {
@@ -84,7 +103,8 @@ function runCommands({ self, args, proceed }: MethodCall<Client>, method: string
   if (!port) return send();
   const commands = COMMANDS[method]?.(...(args as never[])) ?? [];
   const replies = commands.filter(([name]) => name !== "MULTI").map(emptyReply);
-  const empty = /Multi|multi|Pipeline/.test(method) ? replies : (replies[0] ?? "OK");
+  const isBeforeExec = method === "multiExecutor" && replies.length < commands.length;
+  const empty = method === "sendCommand" ? (replies[0] ?? "OK") : isBeforeExec ? [replies] : replies;
   return (async () => runStatement(port, { ...describeRedis("redis", commands), empty, serializers }, send, client))();
 }
 
