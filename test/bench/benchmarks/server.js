@@ -6,6 +6,7 @@ import { median, printTable, withRange } from "../figures.js";
 
 const CONVERSATIONS = 50;
 const TURNS = ["Where is order A-17?", "It arrived broken.", "I want a refund.", "Where is it now?"];
+const SERVERS = { "without us": "bare.mjs", recorded: "server.mjs", "with `entropy: false`": "no-entropy.mjs" };
 const [WARM_UPS, MEASURED] = [4, 6];
 /** Prints the server's CPU time whenever it is asked. */
 const METER = `process.stdin.on("data", () => console.log("cpu", process.cpuUsage().user + process.cpuUsage().system));`;
@@ -29,16 +30,19 @@ export async function server(rounds) {
       .replace("./telemetry", "./bare-telemetry")
       .replace(/withSession\(.*\)/, "handle(options.input)"),
   );
+  write("no-entropy.mjs", read("server.mjs").replace("tags:", "entropy: false, tags:"));
   try {
     const samples = [];
-    for (let round = 0; round < rounds; round++)
-      samples.push({ bare: await cpuPerTurn(example, "bare.mjs"), recorded: await cpuPerTurn(example, "server.mjs") });
-    const ms = (name) => `${median(samples.map((sample) => sample[name])).toFixed(1)} ms`;
-    const ratio = withRange(samples.map(({ bare, recorded }) => recorded / bare));
-    printTable(
-      ["CPU for a turn, without us", "recorded", "ratio", "target"],
-      [[ms("bare"), ms("recorded"), ratio, "1.3×"]],
-    );
+    for (let round = 0; round < rounds; round++) {
+      samples.push({});
+      for (const [name, file] of Object.entries(SERVERS)) samples[round][name] = await cpuPerTurn(example, file);
+    }
+    const row = (name) => [
+      name,
+      `${median(samples.map((sample) => sample[name])).toFixed(1)} ms`,
+      withRange(samples.map((sample) => sample[name] / sample["without us"])),
+    ];
+    printTable(["", "CPU for a turn", "ratio"], [...Object.keys(SERVERS).map(row), ["target", "", "1.3×"]]);
   } finally {
     example.stop();
   }
