@@ -12,8 +12,11 @@ type Source =
   | { from: "recording"; step: Step }
   | { from: "nobody"; drift: DriftDetail };
 
-/** `call` is what to record, when a fork has changed the call or added to it. */
-export type Answer = Source & { call?: Call; provenance?: Provenance };
+/**
+ * `call` is what to record, when a fork has changed the call or added to it. `isNoStep` is for one that the parent's
+ * recording could not hold and that has no effect, so that the child's steps keep the parent's numbers.
+ */
+export type Answer = Source & { call?: Call; provenance?: Provenance; isNoStep?: boolean };
 
 /** A call between its beginning and its end, the same whether it is being recorded, served, or both. */
 export class OpenCall {

@@ -143,7 +143,7 @@ export class Run implements RunCore {
     const { provenance = answer.from === "live" ? "live" : "recorded" } = answer;
     const record = () =>
       call && recorder?.begin(answer.call ?? call, provenance, scope.tool?.recording, parentSpanOf(scope));
-    const recording = recorder?.safely(record);
+    const recording = answer.isNoStep ? undefined : recorder?.safely(record);
     if (recorder && recording && answer.from === "recording" && provenance === "recorded")
       recorder.safely(() => player?.copyInside(answer.step, recorder, recording, this.options.from));
     if (call && call.kind !== "process" && call.kind !== "input") this.claimProcess();

@@ -31,6 +31,7 @@ describe("the Express example", function () {
       expect(reproduced.split(answers.trim().split("\n")[2])).to.have.length.above(2);
       expect(reproduced).to.include("matched").and.not.include("warning");
       expect(await run(fork)).to.include("Your refund is approved");
+      expect(await run("npx rewind-otel diff c-7 fixed || true")).to.include("They first differ at step 10.");
 
       const [edit, promote] = keep.split("\n");
       const refused = await run(

@@ -72,6 +72,9 @@ describe("the clients of a production agent", () => {
       await transaction.rollback();
       console.log(JSON.stringify((await db.execute("select text from notes")).rows));`);
     expect(succeeded(await agent.record())).to.equal('[{"text":"one"}]\n');
+    agent.edit("export default { tool() {} };", "adapters.mjs");
+    const { skipped, divergence } = await agent.json("replay", "s", "--adapters", "adapters.mjs");
+    expect([skipped[0].reason, divergence]).to.eql(["no-adapter", null]);
     fs.rmSync(`${agent.cwd}/app.db`);
     expect([succeeded(await agent.replay()), fs.existsSync(`${agent.cwd}/app.db`)]).to.eql([
       '[{"text":"one"}]\n',

@@ -162,7 +162,10 @@ export class Fork {
       return isPast ? this.inherit(found, call, redactor) : this.after(call, found, redactor);
     }
     if ("unrecordedTool" in lookup) return this.hasForked ? this.after(call, undefined, redactor) : { from: "live" };
-    if ("excused" in lookup) return lookup.excused === "run" || this.goesLive(call) ? { from: "live" } : stub(call);
+    if ("excused" in lookup) {
+      const isLive = lookup.excused === "run" || this.goesLive(call);
+      return isLive ? { from: "live", isNoStep: hasTrait(call, "private") } : { ...stub(call), isNoStep: true };
+    }
 
     const drift = "drift" in lookup ? lookup.drift : lookup.held;
     const target = this.parent.steps[at ?? -1];

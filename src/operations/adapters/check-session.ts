@@ -21,9 +21,12 @@ export interface AdapterReplay {
   matched: number;
   total: number;
   /** Steps that are not checked, and are not in `total`. */
-  skipped: { step: number; reason: "inside-tool" | "partial" | "command" }[];
+  skipped: { step: number; reason: "inside-tool" | "partial" | "no-adapter" }[];
   divergence: Divergence | null;
 }
+
+/** These are recorded unasked, so they are checked only by those who have an adapter for them. */
+const UNASKED = ["process", "db", "websocket"];
 
 interface CheckOptions extends Pick<StepCheck, "serializers" | "showValues"> {
   ignore?: { paths?: string[]; patterns?: string[] };
@@ -41,9 +44,9 @@ export async function checkSession(session: Session, adapters: Adapters, options
   const skipped: AdapterReplay["skipped"] = [];
   for (const step of session.steps) {
     // A tool's adapter makes the tool's inner calls itself. A call that the agent gave up on has no output to compare.
-    // Commands are recorded unasked, so they are checked only by those who have an adapter for them.
     if (step.within !== undefined) skipped.push({ step: step.step, reason: "inside-tool" });
-    else if (step.kind === "process" && !adapters.process) skipped.push({ step: step.step, reason: "command" });
+    else if (UNASKED.includes(step.kind) && !adapters[step.kind])
+      skipped.push({ step: step.step, reason: "no-adapter" });
     else if (step.outcome === "complete" || step.outcome === "error") steps.push(step);
     else skipped.push({ step: step.step, reason: "partial" });
   }

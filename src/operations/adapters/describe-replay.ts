@@ -6,7 +6,7 @@ import type { AdapterReplay } from "./check-session.js";
 import type { Divergence } from "./check-step.js";
 
 const SKIPPED = {
-  command: "since there is no adapter for commands",
+  "no-adapter": "since there is no adapter for their kind",
   "inside-tool": "made inside a tool",
   partial: "recorded only in part",
 };
