@@ -80,7 +80,7 @@ describe("a promoted test of an agent that edits files and runs commands", () =>
     expect(edited.output).to.include("prompt.md");
     expect(provider.requests).to.have.length(2);
 
-    const updated = await test("s", { ...provider.env, REWIND_MODE: "update" });
+    const updated = await test("s", { ...provider.env, REWIND_MODE: "update", REWIND_TOOL_MISS: "live" });
     expect(updated.code, updated.output).to.equal(0);
     expect(fs.readFileSync(path.join(cwd, "test/recordings/s/transcript.txt"), "utf8")).to.include("+b + a");
 
