@@ -92,6 +92,16 @@ export function emitInCallersRun(host: BoundaryHost, emitter: { emit: unknown })
 const emitterScopes = new WeakMap<object, ReturnType<typeof keepScope>>();
 const emitInScope = intercept<object>(({ self, proceed }) => (emitterScopes.get(self) ?? keepScope())(proceed));
 
+/** For a pool, which when it is full calls back in the context of whoever released a connection. */
+export function callBackInCallersRun({ args, proceed }: MethodCall<unknown>): unknown {
+  const here = keepScope();
+  const kept =
+    (callback: AnyFunction) =>
+    (...results: unknown[]) =>
+      here(() => callback(...results));
+  return proceed(args.map((arg) => (typeof arg === "function" ? kept(arg as AnyFunction) : arg)));
+}
+
 /** What a callback throws must be an uncaught exception, and not the rejection of a promise of ours. */
 export function settleCallback<T>(result: PromiseLike<T>, callback: (error: unknown, value?: T) => void): void {
   result.then(

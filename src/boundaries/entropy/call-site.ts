@@ -1,7 +1,7 @@
 /** Finds which line of the agent, or which place in a package, asked for a clock reading or a random value. */
 import { type CallSite, currentPort, type Port } from "../../engine/port.js";
 import type { CodePoint, DrawApi, DrawValue, SourceLine } from "../../session/journal.js";
-import { framesAbove, ownerOf, type StackTop } from "../stack.js";
+import { DRIVER, framesAbove, ownerOf, type StackTop } from "../stack.js";
 import { isRebuilt, lineExists, lineOf, placeOf } from "./places.js";
 
 export { setProjectRoot } from "./places.js";
@@ -12,8 +12,8 @@ const POINTS = 2;
  * These always get the real thing. Node's `fetch` draws when live and not on replay; a tracer given recorded values
  * would repeat its span ids; a compiler's draws depend on its cache; and a driver's pool outlives any run.
  */
-const INFRASTRUCTURE =
-  /^(node:|@(opentelemetry|grpc|redis|vitest)\/|(rewind-otel|undici|tsx|esbuild|pg(-pool)?|postgres|mysql2|ioredis|mongodb|vitest|jest-\w+)$)/;
+const TOOLING = /^(node:|@(opentelemetry|grpc|vitest)\/|(rewind-otel|undici|tsx|esbuild|vitest|jest-\w+)$)/;
+const INFRASTRUCTURE = new RegExp(`${TOOLING.source}|${DRIVER.source}`);
 /** Enough for the code that drew, under a built-in function and a forwarder. */
 const SHORT_FRAMES = 3;
 /** `promisify` and `crypto.getRandomValues` live here, and only pass their caller's call on. */

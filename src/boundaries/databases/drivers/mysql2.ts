@@ -1,11 +1,12 @@
 import { EventEmitter } from "node:events";
 import net from "node:net";
 import { asObject, definedFields, isObject } from "../../../base/json.js";
-import { keepScope, outsideRuns } from "../../../engine/port.js";
+import { outsideRuns } from "../../../engine/port.js";
 import type { Serializer } from "../../../session/values/serializer.js";
 import {
   type AnyFunction,
   type BoundaryHost,
+  callBackInCallersRun,
   callbackOf,
   emitInCallersRun,
   intercept,
@@ -74,12 +75,8 @@ export function captureMysql2(host: BoundaryHost): void {
   host.hookFile(
     /\/node_modules\/mysql2\/lib\/(base\/)?pool\.js$/,
     ({ prototype }: { prototype: Record<string, unknown> }) => {
-      // A full pool calls back in the context of whoever released a connection.
-      const inCallersRun = intercept(({ args, proceed }) => {
-        const here = keepScope();
-        return proceed([(...results: unknown[]) => here(() => callbackOf(args)?.(...results))]);
-      });
-      if (Object.hasOwn(prototype, "getConnection")) host.patch(prototype, "getConnection", inCallersRun);
+      if (Object.hasOwn(prototype, "getConnection"))
+        host.patch(prototype, "getConnection", intercept(callBackInCallersRun));
     },
   );
 }

@@ -1,8 +1,9 @@
 import { asObject, definedFields, isObject } from "../../../base/json.js";
-import { keepScope, outsideRuns } from "../../../engine/port.js";
+import { outsideRuns } from "../../../engine/port.js";
 import {
   type AnyFunction,
   type BoundaryHost,
+  callBackInCallersRun,
   callbackOf,
   emitInCallersRun,
   intercept,
@@ -123,13 +124,10 @@ function connect({ self: client, args, proceed }: MethodCall<Client>, host: Boun
 }
 
 /** On replay the pool is left alone. Its client stands in for one that is taken only if a statement has to go live. */
-function checkOut({ self: pool, args, proceed }: MethodCall<Pool>): unknown {
+function checkOut(call: MethodCall<Pool>): unknown {
+  if (!mayDeferConnection()) return callBackInCallersRun(call);
+  const { self: pool, args, proceed } = call;
   const callback = callbackOf(args);
-  if (!mayDeferConnection()) {
-    const here = keepScope();
-    // A full pool calls back in the context of whoever released a client.
-    return callback ? proceed([(...results: unknown[]) => here(() => callback(...results))]) : proceed();
-  }
   const spare = spareClients.get(pool) ?? [];
   spareClients.set(pool, spare);
   const client = spare.pop() ?? new pool.Client(pool.options);

@@ -1,6 +1,13 @@
 /** node-redis, which is published as `redis` and `@redis/client`. */
-import { keepScope, outsideRuns } from "../../../engine/port.js";
-import { type AnyFunction, type BoundaryHost, emitInCallersRun, intercept, type MethodCall } from "../../boundary.js";
+import { outsideRuns } from "../../../engine/port.js";
+import {
+  type AnyFunction,
+  type BoundaryHost,
+  callBackInCallersRun,
+  emitInCallersRun,
+  intercept,
+  type MethodCall,
+} from "../../boundary.js";
 import { errorClasses } from "../classes.js";
 import { describeRedis, emptyReply } from "../redis-commands.js";
 import { databasePort, mayDeferConnection, refuse, runStatement } from "../statement.js";
@@ -67,12 +74,7 @@ export function captureRedis(host: BoundaryHost): void {
     }
   });
   host.hookFile(file("client/pool"), ({ RedisClientPool }: { RedisClientPool: { prototype: Client } }) => {
-    // A full pool runs a task in the context of whoever released a client.
-    const inCallersRun = intercept(({ args: [task, ...rest], proceed }) => {
-      const here = keepScope();
-      return proceed([(client: Client) => here(() => (task as AnyFunction)(client)), ...rest]);
-    });
-    host.patch(RedisClientPool.prototype, "execute", inCallersRun);
+    host.patch(RedisClientPool.prototype, "execute", intercept(callBackInCallersRun));
   });
 }
 
