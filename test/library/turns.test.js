@@ -63,6 +63,29 @@ describe("the turns of a conversation", () => {
     ]);
   });
 
+  it("stops a fork at a history that quotes the parent's answer inside other text", async () => {
+    const { cwd, env, cli } = await conversation();
+    const transcript = `(history.get(id) ?? []).map(({ role, content }) => ({ role, content: "> " + content }))`;
+    writeFiles(cwd, {
+      "handler.mjs": handler().replace("history.get(id) ?? []", transcript),
+      "quoted.mjs": SERVER.replace('"ann", "bob"', '"cy"'),
+    });
+    succeeded(await start(process.execPath, ["quoted.mjs"], { cwd, env }).done);
+    const { code, stderr } = await cli(
+      "fork",
+      "cy",
+      "--turn",
+      "2",
+      "--response",
+      "New.",
+      "--tool-miss",
+      "stub",
+      ...HANDLER,
+    );
+    expect(code, stderr).to.equal(3);
+    expect(stderr.replace(/\s+/g, " ")).to.include("(tool load) cannot be served: its result quotes an answer");
+  });
+
   it("promotes one turn, and asks the model again only with a flag", async () => {
     const { cwd, cli, sent } = await conversation();
     writeFiles(cwd, { "handler.mjs": handler("answer", "Be brief.") });

@@ -3,14 +3,17 @@ import { subscribe } from "node:diagnostics_channel";
 import net from "node:net";
 import path from "node:path";
 import { systemCodeOf } from "../../base/errors.js";
-import type { Port } from "../../engine/port.js";
-import { type BoundaryHost, callbackOf, interceptInRuns, type MethodCall } from "../boundary.js";
+import { currentPort, isOwnCall, type Port } from "../../engine/port.js";
+import { type BoundaryHost, callbackOf, intercept, interceptInRuns, type MethodCall } from "../boundary.js";
 import { callerOf, DRIVER } from "../stack.js";
 import { isInsideTool, networkOf, SWALLOWED } from "./run-network.js";
 import { plainHost, type Target, targetOfUrl } from "./target.js";
 
+/** Where the app's sockets lead. One to a path does not say so itself. */
+const targets = new WeakMap<net.Socket, Target>();
+
 export function guardSockets(host: BoundaryHost): void {
-  host.patch(net.Socket.prototype, "connect", interceptInRuns(connect));
+  host.patch(net.Socket.prototype, "connect", intercept(connect));
   host.patch(net.Socket.prototype as net.Socket & { _writeGeneric: unknown }, "_writeGeneric", interceptInRuns(write));
   host.patch(net.Server.prototype, "listen", interceptInRuns(listen));
   host.patch(dgram.Socket.prototype, "connect", interceptInRuns(connectDatagrams));
@@ -20,10 +23,13 @@ export function guardSockets(host: BoundaryHost): void {
 }
 
 /** Every stream connection passes through here: TLS, HTTP/2, undici, WebSockets and database drivers. */
-function connect({ self, args, proceed }: MethodCall<net.Socket>, port: Port): unknown {
-  checkedSockets(port).add(self);
+function connect({ self, args, proceed }: MethodCall<net.Socket>): unknown {
   // `net.connect` passes its arguments on as one array.
   const target = targetOf(Array.isArray(args[0]) ? args[0] : args);
+  if (target && !isOwnCall()) targets.set(self, target);
+  const port = currentPort();
+  if (!port) return proceed();
+  checkedSockets(port).add(self);
   const error = target && networkOf(port).check(target, port);
   return proceed(error ? [failingWith(error)] : args);
 }
@@ -34,16 +40,21 @@ function checkedSockets(port: Port): WeakSet<net.Socket> {
 
 /** A test or a turn may use a connection that was opened before it, such as the pool of a driver that is not captured. */
 function write({ self, args, proceed }: MethodCall<net.Socket>, port: Port): unknown {
-  const isClient = !("_isStdio" in self) && !Reflect.get(self, "server") && self.remotePort !== undefined;
-  if (!isClient || checkedSockets(port).has(self)) return proceed();
+  const target = checkedSockets(port).has(self) ? undefined : (targets.get(self) ?? peerOf(self));
+  if (!target) return proceed();
   // What a captured driver writes by itself, such as its goodbye, is no statement.
   if (DRIVER.test(callerOf(write) ?? "")) {
     checkedSockets(port).add(self);
     return proceed();
   }
-  const target = targetOf([self.remotePort, Reflect.get(self, "_host") ?? self.remoteAddress]);
-  const error = target && networkOf(port).check(target, port);
+  const error = networkOf(port).check(target, port);
   return error ? callbackOf(args)?.(systemCodeOf(error) === SWALLOWED ? null : error) : proceed();
+}
+
+/** For a client that connected before this package was loaded. */
+function peerOf(socket: net.Socket): Target | undefined {
+  const isClient = !("_isStdio" in socket) && !Reflect.get(socket, "server") && socket.remotePort !== undefined;
+  return isClient ? targetOf([socket.remotePort, Reflect.get(socket, "_host") ?? socket.remoteAddress]) : undefined;
 }
 
 /** Nothing for arguments that Node will refuse anyway. */

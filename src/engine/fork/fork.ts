@@ -1,4 +1,5 @@
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import { option } from "../../base/advice.js";
 import { RewindError } from "../../base/errors.js";
 import { apiRequestOf, responseBytes } from "../../session/exact-step.js";
 import { readProcessStep } from "../../session/process-step.js";
@@ -202,7 +203,12 @@ export class Fork {
       const mayBeNew = toolMiss === "live" && (hasTrait(call, "opening") || readProcessStep(reuse.step)?.isFedLater);
       if (mayBeNew) return { from: "live", call };
       const rewritten = this.newHistory.rewrite(reuse.step);
-      return { from: "recording", step: rewritten ?? reuse.step, provenance: rewritten && "edited", call };
+      const step = rewritten ?? reuse.step;
+      if (!this.newHistory.isStale(step)) return { from: "recording", step, provenance: rewritten && "edited", call };
+      if (toolMiss === "live") return { from: "live", call };
+      const why = "its result quotes an answer that the fork has changed, in a form that cannot be replaced";
+      const problem = `${why}. To make the call for real, add ${option("toolMiss", "live")}`;
+      return { stop: { reason: "unservable", step: step.step, expected: describeCall(call), problem } };
     }
     this.newHistory.noteNewCall(call);
     if (hasTrait(call, "transaction") || (hasTrait(call, "memory") && hasTrait(call, "write"))) return stub(call);

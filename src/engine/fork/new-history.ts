@@ -15,6 +15,8 @@ import type { Call, CallResult } from "../call.js";
 
 /** Stored JSON may be a string inside other JSON, which may be one too. */
 const NESTINGS = [0, 1, 2];
+/** A shorter answer may be in any text by chance. */
+const MIN_QUOTED = 20;
 
 export class NewHistory {
   /** The JSON of a part of the parent's history, and of what the fork has in each place where that stood, in order. */
@@ -62,13 +64,24 @@ export class NewHistory {
     const { payload, kind } = step;
     const head = payload?.head();
     const isEncoded = headerValue(head?.headers ?? [], "content-encoding") !== undefined;
-    if (!payload || KINDS[kind].afterFork !== "tool-miss" || kind === "process") return undefined;
+    if (!payload || !mayLoadHistory(kind)) return undefined;
     const stored = isEncoded ? bodyOf(responseBytes(payload)) : payload.responseBody();
     const text = stored.encoding === "utf8" ? this.replaced(stored.data) : stored.data;
     if (text === stored.data) return undefined;
     const headers = head?.headers.filter(([name]) => !/^content-(length|encoding)$/i.test(name)) ?? [];
     const answer = { head: () => head && { ...head, headers }, responseBody: () => bodyOf(text), chunks: () => [] };
     return { ...step, payload: { ...payload, ...answer } };
+  }
+
+  /** Whether an answer that the fork has replaced is still in `step`'s result, inside other text, as in a transcript. */
+  isStale({ payload, kind }: Step): boolean {
+    if (!payload || !mayLoadHistory(kind)) return false;
+    const outdated = [...this.replacements].flatMap(([json, now]) => {
+      const old = json.startsWith('"') ? JSON.parse(json).trim() : "";
+      return old.length >= MIN_QUOTED && !now.some((one) => holds(one, old)) ? [old] : [];
+    });
+    const text = outdated.length > 0 ? bodyOf(responseBytes(payload)).data : "";
+    return outdated.some((old) => text.includes(old) || holds(text, old));
   }
 
   /** The longest parts are replaced first, and what has been put in is not looked at again. */
@@ -86,6 +99,10 @@ export class NewHistory {
     };
     return replaceFrom(text, 0);
   }
+}
+
+function mayLoadHistory(kind: Step["kind"]): boolean {
+  return KINDS[kind].afterFork === "tool-miss" && kind !== "process";
 }
 
 /** The text of an answer that asks for no tool. */

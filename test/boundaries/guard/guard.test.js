@@ -7,7 +7,7 @@ import { RunNetwork } from "../../../dist/src/boundaries/guard/run-network.js";
 import { AllowedHosts } from "../../../dist/src/boundaries/guard/target.js";
 import { ASK, agentProject, roundTrip } from "../../support/agent.js";
 import { start, tempDir } from "../../support/cli.js";
-import { listening, startProvider } from "../../support/servers.js";
+import { startProvider } from "../../support/servers.js";
 
 /** Counts connections, and closes each at once. */
 async function startListener(...address) {
@@ -33,23 +33,29 @@ async function startNameServer() {
 }
 
 describe("network guard", () => {
-  it("blocks a write to a connection that was opened before the run", async () => {
-    const heard = [];
-    const port = await listening(
-      net.createServer((socket) => socket.on("data", (text) => heard.push(String(text)) && socket.end())),
-    );
-    const { cwd } = agentProject(`import { once } from "node:events";
-      import net from "node:net";
-      import { withRecording } from "rewind-otel/testing";
-      const queue = net.connect(${port}, "127.0.0.1").on("error", () => {}).resume();
-      await once(queue, "connect");
-      await withRecording("s", () => new Promise((resolve) => queue.on("close", resolve).write("pay")));`);
-    const run = () => start(process.execPath, ["agent.mjs"], { cwd }).done;
-    const [recorded, replayed] = [await run(), await run()];
-    expect(recorded.stderr).to.include(`127.0.0.1:${port} is not recorded`);
-    expect(replayed.stderr).to.include("Replay blocked");
-    expect([recorded.code, replayed.code, heard]).to.eql([0, 1, ["pay"]]);
-  });
+  for (const transport of ["TCP", "Unix"]) {
+    it(`blocks a write to a ${transport} connection that was opened before the run`, async () => {
+      const heard = [];
+      const server = net.createServer((socket) =>
+        socket.on("data", (text) => heard.push(String(text)) && socket.end()),
+      );
+      const place = transport === "TCP" ? [0, "127.0.0.1"] : [path.join(tempDir(), "queue.sock")];
+      await once(server.listen(...place).unref(), "listening");
+      const { port } = server.address();
+      const { cwd } = agentProject(`import { once } from "node:events";
+        import net from "node:net";
+        const load = () => import("rewind-otel/testing");
+        ${port ? "" : "await load();"}
+        const queue = net.connect(...${JSON.stringify(port ? [port, "127.0.0.1"] : place)}).on("error", () => {}).resume();
+        await once(queue, "connect");
+        await (await load()).withRecording("s", () => new Promise((resolve) => queue.on("close", resolve).write("pay")));`);
+      const run = () => start(process.execPath, ["agent.mjs"], { cwd }).done;
+      const [recorded, replayed] = [await run(), await run()];
+      expect(recorded.stderr).to.include(`${port ? `127.0.0.1:${port}` : place} is not recorded`);
+      expect(replayed.stderr).to.include("Replay blocked");
+      expect([recorded.code, replayed.code, heard]).to.eql([0, 1, ["pay"]]);
+    });
+  }
 
   it("warns of other traffic on record, and blocks it on replay unless it is allowed", async () => {
     const socketPath = path.join(tempDir(), "db.sock");
