@@ -1,8 +1,11 @@
 import zlib from "node:zlib";
+import { Decompress } from "fzstd";
 import { messageOf, RewindError, systemCodeOf } from "../src/base/errors.js";
+import { type Body, bodyBytes, bodyOf } from "./body.js";
 
 /** A few kilobytes of gzip can expand to gigabytes. */
 export const MAX_DECODED_BYTES = 128 * 1024 * 1024;
+const ZSTD_BLOCK_BYTES = 128 * 1024;
 
 type Codec = Record<"decode" | "encode", (bytes: Buffer) => Buffer>;
 
@@ -21,14 +24,9 @@ const brotli: Codec = {
   // The default quality of 11 takes seconds per megabyte.
   encode: (bytes) => zlib.brotliCompressSync(bytes, { params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 4 } }),
 };
-const CODECS = new Map(Object.entries({ gzip, "x-gzip": gzip, deflate, br: brotli }));
-// Node 20 has no zstd, and its clients do not ask for it.
-type Zstd = Record<"zstdCompressSync" | "zstdDecompressSync", (bytes: Buffer, options?: object) => Buffer>;
-const { zstdCompressSync, zstdDecompressSync } = zlib as Partial<Zstd>;
-if (zstdCompressSync && zstdDecompressSync) {
-  const decode = (bytes: Buffer) => zstdDecompressSync(bytes, { maxOutputLength: MAX_DECODED_BYTES });
-  CODECS.set("zstd", { decode, encode: zstdCompressSync });
-}
+// Node 20 has no zstd.
+const zstd: Codec = { decode: decodeZstd, encode: zstdFrame };
+const CODECS = new Map(Object.entries({ gzip, "x-gzip": gzip, deflate, br: brotli, zstd }));
 
 /**
  * Undoes a `Content-Encoding`. A truncated stream decodes in part. Throws BAD_INPUT for damaged bytes or an unknown
@@ -44,6 +42,18 @@ export function decodeContent(bytes: Uint8Array, contentEncoding: string | undef
       throw new RewindError("LIMIT_EXCEEDED", `A compressed body expands past ${MAX_DECODED_BYTES} bytes.`, { cause });
     }
     throw new RewindError("BAD_INPUT", `A compressed body cannot be decoded: ${messageOf(cause)}.`, { cause });
+  }
+}
+
+/** The same body if it is not compressed, whatever its header says. Nothing if it expands past the limit. */
+export function decodedBody(body: Body, contentEncoding: string | undefined): Body | undefined {
+  if (!contentEncoding) return body;
+  const bytes = bodyBytes(body);
+  try {
+    const decoded = decodeContent(bytes, contentEncoding);
+    return decoded.length === 0 || decoded.equals(bytes) ? body : bodyOf(decoded);
+  } catch (error) {
+    return error instanceof RewindError && error.code === "LIMIT_EXCEEDED" ? undefined : body;
   }
 }
 
@@ -63,4 +73,28 @@ function codecsOf(contentEncoding = ""): Codec[] {
 
 function hasZlibHeader(bytes: Buffer): boolean {
   return bytes.length < 2 || ((bytes.readUInt8(0) & 0x0f) === 8 && bytes.readUInt16BE(0) % 31 === 0);
+}
+
+function decodeZstd(bytes: Buffer): Buffer {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  const stream = new Decompress((chunk) => {
+    size += chunk.length;
+    if (size > MAX_DECODED_BYTES) throw Object.assign(new RangeError(), { code: "ERR_BUFFER_TOO_LARGE" });
+    chunks.push(chunk);
+  });
+  stream.push(bytes);
+  return Buffer.concat(chunks);
+}
+
+/** A frame of blocks that are not compressed (RFC 8878), with a window of one block. */
+function zstdFrame(bytes: Buffer): Buffer {
+  const parts: Buffer[] = [Buffer.from("28b52ffd0038", "hex")];
+  for (let at = 0; at === 0 || at < bytes.length; at += ZSTD_BLOCK_BYTES) {
+    const block = bytes.subarray(at, at + ZSTD_BLOCK_BYTES);
+    const header = Buffer.alloc(3);
+    header.writeUIntLE(block.length * 8 + Number(at + block.length >= bytes.length), 0, 3);
+    parts.push(header, block);
+  }
+  return Buffer.concat(parts);
 }

@@ -82,8 +82,8 @@ function redactSide(span: StoredSpan, keys: typeof REQUEST | typeof RESPONSE, re
   const storedChunks = stringAttribute(span, Attr.chunks)?.split(",").filter(Boolean).map(Number) ?? [];
   const contentEncoding = headers?.find(([name]) => name.toLowerCase() === "content-encoding")?.[1];
   const { body, chunks } =
-    keys === RESPONSE
-      ? redactor.response(stored, storedChunks, contentEncoding)
+    keys === RESPONSE || contentEncoding
+      ? redactor.response(stored, keys === RESPONSE ? storedChunks : [], contentEncoding)
       : { body: redactor.body(stored), chunks: [] };
 
   let redactedHeaders = headers && redactor.headers(headers);

@@ -88,3 +88,22 @@ describe("what was stored in format 1", () => {
     expect(code, stdout).to.equal(0);
   });
 });
+
+describe("what format 1 redacted by its own rules", () => {
+  const replay = (env) => {
+    const cwd = project();
+    fs.cpSync(`${FIXTURES}-redacted`, cwd, { recursive: true });
+    const place = { cwd, env: { REWIND_STORE: "store", SERVER_URL: "http://127.0.0.1:9", ...env } };
+    return rewindInProcess(["replay", "old", "--", "node", "agent.mjs"], place);
+  };
+
+  it("still replays, and says what it could not compare", async () => {
+    const { code, stdout, stderr } = await replay({ POSTGRES_PASSWORD: "postgres", ISSUE_KEY: "PROJ-1234" });
+    expect([code, stdout], stderr).to.deep.equal([0, "answer 1\nanswer 2\n"]);
+    expect(stderr).to.include("holds redacted");
+  });
+
+  it("does not take any word for a variable's value", async () => {
+    expect((await replay({ POSTGRES_PASSWORD: "mariadb1" })).code).to.equal(3);
+  });
+});

@@ -17,6 +17,10 @@ export type BestDelta<Label> = { base: Label; ops: DeltaOp[] };
 export class RecentValues<Label> {
   private entries: Entry<Label>[] = [];
 
+  get values(): string[] {
+    return this.entries.map(({ value }) => value);
+  }
+
   /** The smallest delta from any kept value, or nothing when none shares text with `value`. */
   bestDelta(value: string): BestDelta<Label> | undefined {
     let best: BestDelta<Label> | undefined;

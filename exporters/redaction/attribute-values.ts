@@ -15,14 +15,19 @@ export class AttributeValues {
 
   constructor(
     private readonly names: SecretNames,
-    private readonly redactor: Record<"text" | "url", (value: string) => string>,
+    private readonly redactor: Record<"text" | "url", (value: string) => string> & {
+      headers(headers: [string, string][]): [string, string][];
+    },
   ) {}
 
   attribute(key: string, value: AttributeValue): AttributeValue {
     const name = this.secretNameIn(key);
+    const redact = (item: AttributeValue) =>
+      typeof item === "string" && HEADER_KEY.test(key)
+        ? (this.redactor.headers([[name ?? "", item]])[0]?.[1] ?? "")
+        : this.member(name ?? "", item);
     // Headers are recorded as lists.
-    if (name && Array.isArray(value)) return mapChildren(value, (item) => this.member(name, item));
-    if (name) return this.member(name, value);
+    if (name) return Array.isArray(value) ? mapChildren(value, redact) : redact(value);
     if (typeof value === "string" && URL_KEYS.includes(key)) return this.redactor.url(value);
     if (typeof value === "string" && key === "url.query") return this.redactor.url(`?${value}`).replace(/^\?/, "");
     return this.value(value);
@@ -32,7 +37,7 @@ export class AttributeValues {
     if (typeof value === "string") return this.redactor.text(value);
     const isList = Array.isArray(value);
     return mapChildren(value, (item, key) =>
-      !isList && this.names.isField(key) ? this.member(key, item) : this.value(item),
+      !isList && this.names.field(key) ? this.member(key, item) : this.value(item),
     );
   }
 
@@ -57,13 +62,14 @@ export class AttributeValues {
   private findSecretName(key: string): string | undefined {
     const parts = key.split(".").slice(-MAX_KEY_PARTS);
     const endings = parts.map((_, index) => parts.slice(index).join("."));
-    const field = [key, ...endings.filter((end) => !COMMON_ENDINGS.includes(end))].find((name) =>
-      this.names.isField(name),
-    );
+    const names = [...endings.filter((end) => !COMMON_ENDINGS.includes(end)), key];
     // Some instrumentations write a header's dashes as underscores.
     const header = HEADER_KEY.exec(key)?.[1] ?? "";
-    const isSecretHeader = [header, header.replaceAll("_", "-")].some((name) => this.names.isHeader(name));
-    return field ?? (isSecretHeader ? "authorization" : undefined);
+    return (
+      names.findLast((name) => this.names.field(name) === "certain") ??
+      [header.replaceAll("_", "-"), header].find((name) => this.names.parameter(name)) ??
+      names.find((name) => this.names.field(name))
+    );
   }
 }
 

@@ -2,7 +2,8 @@
 import { parseJson } from "../../src/base/json.js";
 import { isPlaceholder, placeholder, placeholdersIn } from "./placeholder.js";
 import type { Redactor } from "./redactor.js";
-import { isSecretName, isSettingName } from "./secret-names.js";
+import { isSecretName, isSecretVariable, isSettingName } from "./secret-names.js";
+import { looksRandom } from "./value-forms.js";
 
 const CREDENTIAL_FILE = new RegExp(
   `(?:^|/)(?:${[
@@ -34,11 +35,6 @@ export function isCredentialFile(file: string): boolean {
 
 export function mayHoldKeys(file: string): boolean {
   return isCredentialFile(file) || (CONFIGURATION_FILE.test(file) && !TEMPLATE.test(file));
-}
-
-/** Whether the text holds a long run of letters and digits, as keys and ids do and words do not. */
-export function looksRandom(text: string): boolean {
-  return (text.match(/[A-Za-z0-9]{16,}/g) ?? []).some((run) => /\d/.test(run) && /[A-Za-z]/.test(run));
 }
 
 /** Tells the redactor of the keys in an ordinary configuration file. `password: postgres` is left, being a common word. */
@@ -79,14 +75,14 @@ export function withoutValues(text: string, redactor: Redactor): string {
     if (words.length === 1 && !line.includes("#")) return hide("SECRET", words[0] ?? "");
     for (const [at, word] of words.entries())
       if (words[at - 1] === "password" || looksRandom(word)) hide("SECRET", word);
-    return words[0]?.startsWith("#") ? "#" : placeholder("VALUE");
+    return words[0]?.startsWith("#") ? "#" : placeholder("LINE");
   });
 }
 
 /** A model's name or a sentence would be replaced all over the session, so it is hidden only in the file. */
 function mayBeSecret(name: string, value: string): boolean {
   if (value.length < MIN_SECRET_LENGTH || placeholdersIn(value).length > 0) return false;
-  if (isSecretName(name) || looksRandom(value)) return true;
+  if (isSecretVariable(name, value) || looksRandom(value)) return true;
   const isWords = /\s/.test(value) || (!/\d/.test(value) && value.length < 16);
   return !isSettingName(name) && !isWords && !/^(\w+:\/\/|[./~]|[\d.]+$)/.test(value);
 }

@@ -3,6 +3,11 @@ export interface Range {
   end: number;
 }
 
+/** A value to hide, and the name for its placeholder. */
+export interface Match extends Range {
+  name: string;
+}
+
 /** Put `text`, which is always ASCII, in place of a range. Lists of edits are in order and never overlap. */
 export interface Edit extends Range {
   text: string;
@@ -22,8 +27,8 @@ export function shifted(edit: Edit, by: number): Edit {
 }
 
 /** Makes a list of edits from matches in any order. The earliest and longest wins, and the others keep what is left. */
-export function withoutOverlaps(matches: Edit[]): Edit[] {
-  const edits: Edit[] = [];
+export function withoutOverlaps<T extends Range>(matches: T[]): T[] {
+  const edits: T[] = [];
   let covered = 0;
   for (const match of matches.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
     if (match.end <= covered) continue;
@@ -34,11 +39,11 @@ export function withoutOverlaps(matches: Edit[]): Edit[] {
 }
 
 /** The parts of `edit` that lie outside every one of `kept`. */
-export function around(edit: Edit, kept: Range[]): Edit[] {
-  const parts: Edit[] = [];
+export function around<T extends Range>(edit: T, kept: Range[]): T[] {
+  const parts: T[] = [];
   let start = edit.start;
   for (const range of overlapping(kept, edit)) {
-    if (range.start > start) parts.push({ start, end: range.start, text: edit.text });
+    if (range.start > start) parts.push({ ...edit, start, end: range.start });
     start = range.end;
   }
   if (start < edit.end) parts.push({ ...edit, start });

@@ -32,6 +32,10 @@ export class IncrementalScan {
     if (checkpoints.length > 1) this.recent.add(text, { edits, checkpoints }, delta);
     return edits;
   }
+
+  holds(text: string): boolean {
+    return this.recent.values.some((value) => value.includes(text));
+  }
 }
 
 /** Also fills in `checkpoints`, for the body that comes next. */

@@ -1,106 +1,187 @@
 import { unescape as percentDecode } from "node:querystring";
-import { type Edit, type Range, withoutOverlaps } from "./edits.js";
-import type { EnvValues } from "./env-values.js";
-import { brokenStringEnd, containerEnd, readToken, skipSpace } from "./json-tokens.js";
-import { isPlaceholder, placeholder } from "./placeholder.js";
-import type { SecretNames } from "./secret-names.js";
+import { COOKIE_HEADER, type CredentialValue } from "./credential-value.js";
+import { type Edit, shifted, withoutOverlaps } from "./edits.js";
+import { brokenStringEnd, containerEnd, inLiteral, readToken, skipSpace } from "./json-tokens.js";
+import { locatePlaceholders } from "./placeholder.js";
+import { type Certainty, isCredential, type SecretNames } from "./secret-names.js";
+import { isOrdinary, isRandomLiteral } from "./value-forms.js";
 
 const LOOSE_KEY = /"([^"\\\n]{1,128})"[ \t]{0,16}:/g;
-const FORM_NAME = /(?:^|[?&])([\w.%+[\]-]{1,128})=/g;
-/** A value that opens with `$` or `{` is a template in source code. */
-const FORM_VALUE = /(?![${])[^&#\s"<>\\]+/y;
 const MULTIPART_FIELD = /form-data; name="([^"\r\n]{1,128})"\r\n\r\n/g;
 const USERINFO = /^([a-z][a-z0-9+.-]{0,32}:\/\/)([^/?#]*)@/i;
 const URL_PARAMETER = /[?&#;]([^?&#;=]{1,128})=/g;
 const URL_VALUE = /[^&#]+/y;
+/** The sign is matched first and the name behind it, which keeps the search fast. */
+const ASSIGNED = /=(?!=)(?<=([\w.%+[\]-]{1,128})=)/g;
+const LABELLED = /(?::| =>)(?= )(?<=([\w-]{3,64})'?(?::| =>))/g;
+const FLAG = /--(?<![\w-]--)([\w-]{3,64}) (?!-)/g;
+const IN_FORM = /[^&#\s"<>\\]+/y;
+const IN_CONNECTION_STRING = /(?<=["'{])[^"'}\n]+|[^;\s"']+/y;
+const QUOTED_OR_WORD = /(?<=")[^"\n]+|(?<=')[^'\n]+|(?<!["'])[^\s"'`;&|<>\\]+/y;
+const TO_LINE_END = /[^\r\n"'`\\]+/y;
+const ONE_WORD = /(?:(?:bearer|basic|token) )?[^\s"'`\\,;]+/iy;
+/** Source code and documentation, where a value would stand. */
+const NO_VALUE = /^[$<{%*]|\$\{|^[\w.]+[([]|^[\w.]+[,)]+$|^(?:your|my)[-_]|here$|xxx|\.\.\./i;
 
-/** Where a secret value ends, and the edit that hides it unless it is hidden already. */
+/** Where a secret value ends, and the edits that hide it. */
 type Found = { end: number; edits: Edit[] };
 /** `whole` is false when the text stopped being JSON inside the value. */
 type Member = Found & { whole: boolean };
 
-/** Finds the values that go under a secret name: in JSON, in forms and in URLs. */
+/** Finds the values that go under a secret name: in JSON, forms, URLs, headers, command lines and `NAME=value` lines. */
 export class NamedValues {
   constructor(
-    private readonly names: SecretNames,
-    private readonly env: EnvValues,
+    readonly names: SecretNames,
+    private readonly credential: CredentialValue,
   ) {}
 
-  /** The value of the JSON member whose key ends at `keyEnd`, if that value is secret. */
+  /** The edits to `value`, if it is secret under a name of that certainty. */
+  under(name: string, value: string, certainty: Certainty | undefined): Edit[] {
+    if (!certainty) return [];
+    // On replay the agent may have a placeholder where it had a secret, with the same text around it.
+    const isSecret = isCredential(certainty, value) || (locatePlaceholders(value).length > 0 && !/\s/.test(value));
+    return isSecret ? this.credential.hide(name, value) : [];
+  }
+
+  /** The same, for a value that only stands near the name, and so may be a message about it or the next name of a list. */
+  near(name: string, value: string): Edit[] {
+    const isSure = COOKIE_HEADER.test(name) || this.names.isChosen(name);
+    if (!isSure && isOrdinary(value) && /^[a-z-]|\s/.test(name + value)) return [];
+    return this.under(name, value, isSure ? "certain" : this.names.field(name) && "password");
+  }
+
+  /** The value of the JSON member whose key ends at `keyEnd`, if that value is secret and not hidden yet. */
   member(text: string, key: string, keyEnd: number): Member | undefined {
-    if (!this.names.isField(key)) return undefined;
+    const certainty = this.names.field(key);
+    if (!certainty) return undefined;
     const start = skipSpace(text, skipSpace(text, keyEnd) + 1);
     const token = readToken(text, start);
     if (token?.kind === "string") {
-      return { end: token.end, whole: true, edits: this.hide({ start: start + 1, end: token.end - 1 }, token.value) };
+      const edits = this.under(key, token.value, certainty);
+      return edits.length > 0 ? { end: token.end, whole: true, edits: inLiteral(text, start, edits) } : undefined;
     }
     if (text[start] === '"') {
-      const content = { start: start + 1, end: brokenStringEnd(text, start) };
-      return { end: content.end, whole: false, edits: this.hide(content, text.slice(content.start, content.end)) };
+      const end = brokenStringEnd(text, start);
+      const found = this.found(start + 1, text.slice(start + 1, end), key, certainty);
+      return found && { ...found, whole: false };
     }
     if (!this.names.isChosen(key) || (token?.kind !== "scalar" && token?.kind !== "open")) return undefined;
     const { end, whole } = token.kind === "open" ? containerEnd(text, token.end) : { end: token.end, whole: true };
-    const edits = this.hide({ start, end }, text.slice(start, end));
-    return { end, whole, edits: edits.map((edit) => ({ ...edit, text: `"${edit.text}"` })) };
+    return { end, whole, edits: [{ start, end, text: `"${this.credential.opaque(text.slice(start, end))}"` }] };
   }
 
-  /** In text that is not JSON: a member quoted without its object, form fields, and the queries of URLs. */
+  /** In text that is not JSON. */
   inText(text: string): Edit[] {
-    const isField = (name: string) => this.names.isField(name);
-    const looseMembers = () => this.each(text, LOOSE_KEY, (key, end) => this.member(text, key, end - 1));
-    const members = text.includes('"') ? [...looseMembers(), ...this.multipartFields(text)] : [];
-    const fields = text.includes("=") ? this.parameters(text, FORM_NAME, FORM_VALUE, isField) : [];
-    return withoutOverlaps([...members, ...fields]);
+    const edits: Edit[][] = [];
+    if (text.includes('"')) {
+      edits.push(this.each(text, LOOSE_KEY, (key, end) => this.member(text, key, end - 1)));
+      edits.push(this.each(text, MULTIPART_FIELD, (name, start) => this.multipartField(text, name, start)));
+    }
+    edits.push(this.each(text, ASSIGNED, (name, start) => this.assigned(text, name, start)));
+    edits.push(this.each(text, LABELLED, (name, start) => this.labelled(text, name, start)));
+    edits.push(this.each(text, FLAG, (name, start) => this.loose(text, name, start, QUOTED_OR_WORD)));
+    return withoutOverlaps(edits.flat());
   }
 
   inUrl(url: string): Edit[] {
     const [, scheme = "", userinfo = ""] = USERINFO.exec(url) ?? [];
     const [user = ""] = userinfo.split(":", 1);
     const password = userinfo.slice(user.length + 1);
-    const userEnd = scheme.length + user.length;
+    const hide = (start: number, value: string) => this.found(start, value, "", "certain")?.edits ?? [];
     return withoutOverlaps([
-      ...this.hide({ start: scheme.length, end: userEnd }, user),
-      ...this.hide({ start: userEnd + 1, end: userEnd + 1 + password.length }, password),
-      ...this.parameters(url, URL_PARAMETER, URL_VALUE, (name) => this.names.isParameter(name)),
+      ...hide(scheme.length, user),
+      ...hide(scheme.length + user.length + 1, password),
+      ...this.each(url, URL_PARAMETER, (name, start) => this.parameter(url, name, start, URL_VALUE, true)),
     ]);
   }
 
-  private multipartFields(text: string): Edit[] {
-    return this.each(text, MULTIPART_FIELD, (name, start) => {
-      if (!this.names.isField(name)) return undefined;
-      const boundary = text.indexOf("\r\n--", start);
-      const end = boundary < 0 ? text.length : boundary;
-      return { end, edits: this.hide({ start, end }, text.slice(start, end)) };
-    });
+  private multipartField(text: string, name: string, start: number): Found | undefined {
+    const certainty = this.names.field(name);
+    const boundary = certainty ? text.indexOf("\r\n--", start) : start;
+    return this.found(start, text.slice(start, boundary < 0 ? text.length : boundary), name, certainty);
   }
 
-  private parameters(text: string, names: RegExp, values: RegExp, isSecret: (name: string) => boolean): Edit[] {
-    return this.each(text, names, (encoded, start) => {
-      const name = percentDecode(encoded.replaceAll("+", " "));
-      // Forms spell nesting as `user[password]`.
-      if (![name, ...name.split(/[[\]]/)].some(isSecret)) return undefined;
-      values.lastIndex = start;
-      const value = values.exec(text)?.[0] ?? "";
-      const end = start + value.length;
-      return { end, edits: this.hide({ start, end }, value) };
-    });
+  /** What comes before `name=` tells a URL or a form from a connection string, a command line or source code. */
+  private assigned(text: string, name: string, start: number): Found | undefined {
+    const from = start - name.length - 1;
+    const lead = text.charAt(from - 1);
+    const isInUrl = /[?&#]/.test(lead);
+    if (isInUrl || (from === 0 && /^[a-z]/.test(name) && !/\s/.test(text)))
+      return /[${]/.test(text.charAt(start)) ? undefined : this.parameter(text, name, start, IN_FORM, isInUrl);
+    if (!this.names.parameter(name) || (name === "PWD" && lead !== ";")) return undefined;
+    const before = text.slice(Math.max(0, from - 256), from);
+    if (/\w=[^;\n]*; ?$/.test(before)) {
+      const at = start + Number(/["'{]/.test(text.charAt(start)));
+      const value = valueAt(text, at, IN_CONNECTION_STRING);
+      return NO_VALUE.test(value)
+        ? undefined
+        : this.found(at, value, name, this.names.field(name.replace(/^pwd$/i, "password")));
+    }
+    // Elsewhere `password=word` is more often an argument in source code than a setting.
+    const isSetting = /^[A-Z-]/.test(name) || /\w=[^\s,]+ $/.test(before);
+    return this.loose(text, name, start, QUOTED_OR_WORD, isSetting ? undefined : isRandomLiteral);
   }
 
-  /** Goes on after each secret value, not inside it: names nested in one another would otherwise cost quadratic time. */
+  /** `Name: value`, as in a request's head, in `curl -H`, in YAML, or in an object that was printed. */
+  private labelled(text: string, name: string, start: number): Found | undefined {
+    if (!this.names.field(name)) return undefined;
+    const at = start + (/^ +(?:\[\s{0,16})?['"]?/.exec(text.slice(start, start + 32))?.[0].length ?? 0);
+    const value = valueAt(text, at, COOKIE_HEADER.test(name) || /authorization$/i.test(name) ? TO_LINE_END : ONE_WORD);
+    const isHeader = /-|^(?:cookie|authorization)$/i.test(name);
+    const isValue = COOKIE_HEADER.test(name)
+      ? /^[\w.-]+=/.test(value)
+      : isHeader
+        ? !isOrdinary(value) && !/\s.*\s.*\s.*\s|[()]/.test(value)
+        : isRandomLiteral(value);
+    return isValue && !NO_VALUE.test(value) ? this.found(at, value.trimEnd(), name, "certain") : undefined;
+  }
+
+  /** Outside a URL or a form, words after a name are prose or code more often than not. */
+  private loose(text: string, name: string, start: number, values: RegExp, isValue = (_: string) => true) {
+    const certainty = this.names.field(name);
+    if (!certainty) return undefined;
+    const at = start + Number(/["']/.test(text.charAt(start)));
+    const value = valueAt(text, at, values);
+    const mayBeWord = text[start - 1] === "=" && /pass/i.test(name);
+    if (NO_VALUE.test(value) || !isValue(value) || (isOrdinary(value) && !mayBeWord)) return undefined;
+    return this.found(at, value, name, certainty === "certain" && !this.names.isChosen(name) ? "password" : certainty);
+  }
+
+  private parameter(text: string, encoded: string, start: number, values: RegExp, isInUrl: boolean): Found | undefined {
+    const whole = percentDecode(encoded.replaceAll("+", " "));
+    const certaintyOf = (name: string) => (isInUrl ? this.names.parameter(name) : this.names.field(name));
+    // Forms spell nesting as `user[password]`.
+    const name = [whole, ...whole.split(/[[\]]/)].find(certaintyOf);
+    if (name === undefined) return undefined;
+    const value = valueAt(text, start, values);
+    const decoded = percentDecode(value);
+    const certainty = (isInUrl ? this.names.parameterWith(name, decoded) : this.names.field(name)) as Certainty;
+    return value !== decoded && !isCredential(certainty, decoded)
+      ? undefined
+      : this.found(start, value, name, certainty);
+  }
+
+  private found(start: number, value: string, name: string, certainty: Certainty | undefined): Found | undefined {
+    const edits = this.under(name, value, certainty).map((edit) => shifted(edit, start));
+    return value === "" ? undefined : { end: start + value.length, edits };
+  }
+
+  /** Goes on after each value, not inside it: names nested in one another would otherwise cost quadratic time. */
   private each(text: string, names: RegExp, read: (name: string, end: number) => Found | undefined): Edit[] {
     const edits: Edit[] = [];
-    names.lastIndex = 0;
-    for (let match = names.exec(text); match; match = names.exec(text)) {
-      const member = read(match[1] ?? "", names.lastIndex);
-      if (!member) continue;
-      edits.push(...member.edits);
-      names.lastIndex = member.end;
+    for (let from = 0; ; ) {
+      names.lastIndex = from;
+      const match = names.exec(text);
+      if (!match) return edits;
+      const end = names.lastIndex;
+      const found = read(match[1] ?? "", end);
+      for (const edit of found?.edits ?? []) edits.push(edit);
+      from = found?.end ?? end;
     }
-    return edits;
   }
+}
 
-  private hide(range: Range, value: string): Edit[] {
-    if (value === "" || isPlaceholder(value)) return [];
-    return [{ ...range, text: this.env.placeholderFor(value) ?? placeholder("VALUE") }];
-  }
+function valueAt(text: string, start: number, values: RegExp): string {
+  values.lastIndex = start;
+  return values.exec(text)?.[0] ?? "";
 }

@@ -1,33 +1,43 @@
 import { type Body, bodyBytes, bodyOf } from "../body.js";
-import { decodeContent, encodeContent } from "../content-encoding.js";
+import { decodedBody, encodeContent } from "../content-encoding.js";
 import { AttributeValues } from "./attribute-values.js";
+import { BareValues } from "./bare-values.js";
+import { COOKIE_HEADER, CredentialValue } from "./credential-value.js";
 import { type Edit, settle } from "./edits.js";
-import { EnvValues } from "./env-values.js";
 import { IncrementalScan } from "./incremental-scan.js";
+import { KnownValues } from "./known-values.js";
 import { losslessBytes, losslessText } from "./lossless-text.js";
 import { NamedValues } from "./named-values.js";
 import { placeholder } from "./placeholder.js";
-import { compilePattern, mergeRules, NO_RULES, type RedactionRules } from "./rules.js";
+import { mergeRules, NO_RULES, type RedactionRules } from "./rules.js";
+import { SameValues } from "./same-values.js";
 import { Scanner } from "./scanner.js";
 import { type Environment, SecretNames, secretEnvNames } from "./secret-names.js";
 import { editedChunks, findAcrossEvents } from "./stream-pieces.js";
+import { tagOf } from "./tags.js";
+import { isWord } from "./value-forms.js";
 
 /** A shorter value, such as `test` or `1`, would match all over ordinary text. */
 const MIN_SECRET_LENGTH = 8;
 const URL_HEADER = /^(?:(?:content-|operation-)?location|referer)$/i;
 
-/** `chunks` are byte lengths that sum to the body's. */
-type ChunkedBody = { body: Body; chunks: number[] };
+/** `chunks` are byte lengths that sum to the body's. One that `isUnread` expands past the limit, and was not scanned. */
+type ChunkedBody = { body: Body; chunks: number[]; isUnread?: boolean };
 
 /**
- * Replaces secrets with placeholders. Every method is deterministic and idempotent, because replay compares a redacted
- * live request with a stored one, and gives back its very input when there is nothing to hide.
+ * Replaces secrets with placeholders. Every method is idempotent, because replay compares a redacted live request with
+ * a stored one, and gives back its very input when there is nothing to hide.
  */
 export class Redactor {
   /** Redacts span attributes, by their keys as well as their text. */
   attributeValues!: AttributeValues;
-  private readonly values = new EnvValues();
-  private names!: SecretNames;
+  names!: SecretNames;
+  /** False for a redactor whose output is only compared, and never stored. */
+  isForStoring = true;
+  private readonly values = new KnownValues(
+    (value) => tagOf(value, this.isForStoring),
+    (spelling) => this.forget(spelling),
+  );
   private named!: NamedValues;
   private scanner!: Scanner;
   /** One for each pass, as each pass sees its own version of a conversation. */
@@ -54,18 +64,23 @@ export class Redactor {
   /** Reads the environment again, since dotenv sets keys late. Values seen earlier stay secret. Returns the names. */
   refreshEnv(): string[] {
     const names = secretEnvNames(this.env, this.rules);
-    for (const name of names) {
-      const value = this.env[name] ?? "";
-      const isScanned = value.trim().length >= MIN_SECRET_LENGTH || this.rules.env.includes(name);
-      if (isScanned) this.addSecret(name, value);
-    }
+    for (const name of names) this.addSecret(name, this.env[name] ?? "");
     return names;
   }
 
-  /** Hides `value` from now on, however short it is. Returns its placeholder: a value keeps the first name it got. */
-  addSecret(name: string, value: string): string {
-    if (this.values.add(name, value)) this.rebuild();
+  /**
+   * Hides `value` from now on, and returns its placeholder. A short value or a common word is hidden only where it goes
+   * under a credential's name, unless `everywhere` is set.
+   */
+  addSecret(name: string, value: string, everywhere = this.rules.env.includes(name)): string {
+    const isDistinct = value.trim().length >= MIN_SECRET_LENGTH && !isWord(value.trim());
+    if (this.values.add(name, value, everywhere || isDistinct)) this.rebuild();
     return this.values.placeholderFor(value) ?? placeholder(name);
+  }
+
+  /** Compares recorded texts with those that this redactor gives. `onGuess` is told of what cannot be checked. */
+  comparison(onGuess: () => void = () => {}): SameValues {
+    return new SameValues(this.values, this.env, onGuess);
   }
 
   /** What replay should set each secret variable to. Variables that share a value share a placeholder. */
@@ -83,9 +98,20 @@ export class Redactor {
   }
 
   headers(headers: Iterable<[string, string]>): [string, string][] {
-    return [...headers]
-      .filter(([name]) => !this.names.isHeader(name))
-      .map(([name, value]) => [name, URL_HEADER.test(name) ? this.url(value) : this.text(value)]);
+    return [...headers].map(([name, value]) => {
+      if (URL_HEADER.test(name)) return [name, this.url(value)];
+      // In a body, a `cookie` with no name in it may be a biscuit.
+      const hiddenAs = COOKIE_HEADER.test(name) && !value.includes("=") ? "token" : name;
+      return [name, this.parameter(hiddenAs, value, this.names.isCredentialHeader(name))];
+    });
+  }
+
+  /** The value of a header, a flag or a variable of this name. */
+  parameter(name: string, value: string, isCredential = false): string {
+    const certainty = isCredential ? "certain" : this.names.parameterWith(name, value);
+    return certainty
+      ? settle(value, (text) => this.orScan(text, this.named.under(name, text, certainty)))
+      : this.text(value);
   }
 
   /** For requests: the same as `text`, but text that a recent body also held is not scanned again. */
@@ -98,8 +124,9 @@ export class Redactor {
 
   /** Also finds a secret that is split over a stream's events. Give `contentEncoding` only for undecoded bytes. */
   response(body: Body, chunks: number[], contentEncoding?: string): ChunkedBody {
-    const decoded = contentEncoding ? decodedOrNothing(body, contentEncoding) : undefined;
-    if (!decoded) return this.stream(body, chunks);
+    const decoded = decodedBody(body, contentEncoding);
+    if (!decoded) return { body, chunks, isUnread: true };
+    if (decoded === body) return this.stream(body, chunks);
     const redacted = this.stream(decoded, []).body;
     if (redacted === decoded) return { body, chunks };
     const bytes = encodeContent(bodyBytes(redacted), contentEncoding);
@@ -123,11 +150,18 @@ export class Redactor {
     return edits.length > 0 ? edits : this.scanner.find(text);
   }
 
+  /** A scan that is remembered may have passed over a value that has since proved secret. */
+  private forget(secret: string): void {
+    this.scanner.forget(secret);
+    if (this.passes.some((pass) => pass.holds(secret))) this.passes = [];
+  }
+
   /** Starts afresh after a new rule or secret, since text that was remembered as clean may hold it. */
   private rebuild(): void {
     this.names = new SecretNames(this.rules.keys);
-    this.named = new NamedValues(this.names, this.values);
-    this.scanner = new Scanner(this.values, this.named, this.rules.patterns.map(compilePattern));
+    const bare = new BareValues(this.rules, this.values, (text) => this.text(text));
+    this.named = new NamedValues(this.names, new CredentialValue(this.values, bare));
+    this.scanner = new Scanner(this.values, this.named, bare);
     this.attributeValues = new AttributeValues(this.names, this);
     this.passes = [];
   }
@@ -138,15 +172,4 @@ function settleBody(body: Body, find: (text: string, pass: number) => Edit[]): B
   const redacted = settle(text, find);
   if (redacted === text) return body;
   return bodyOf(body.encoding === "utf8" ? redacted : losslessBytes(redacted));
-}
-
-/** Bytes that are not encoded, or that cannot be decoded, are scanned as they are: recording must not fail the agent. */
-function decodedOrNothing(body: Body, contentEncoding: string): Body | undefined {
-  const bytes = bodyBytes(body);
-  try {
-    const decoded = decodeContent(bytes, contentEncoding);
-    return decoded.length === 0 || decoded.equals(bytes) ? undefined : bodyOf(decoded);
-  } catch {
-    return undefined;
-  }
 }

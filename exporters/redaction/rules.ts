@@ -1,6 +1,7 @@
 import { option } from "../../src/base/advice.js";
 import { RewindError } from "../../src/base/errors.js";
 import { asObject } from "../../src/base/json.js";
+import { PRESET_NAMES } from "./presets.js";
 
 /** What the user asked to have redacted. Stored in sessions, so it must hold no secret itself. */
 export interface RedactionRules {
@@ -10,22 +11,37 @@ export interface RedactionRules {
   keys: string[];
   /** Names of environment variables whose values are secret. */
   env: string[];
+  /** Kinds of personal data. Absent when there are none. */
+  presets?: string[];
 }
 
 export const NO_RULES: RedactionRules = { patterns: [], keys: [], env: [] };
 
 export function mergeRules(...all: (Partial<RedactionRules> | undefined)[]): RedactionRules {
   const union = (field: keyof RedactionRules) => [...new Set(all.flatMap((rules) => rules?.[field] ?? []))];
-  return { patterns: union("patterns"), keys: union("keys"), env: union("env") };
+  const presets = union("presets");
+  return {
+    patterns: union("patterns"),
+    keys: union("keys"),
+    env: union("env"),
+    ...(presets.length > 0 && { presets }),
+  };
 }
 
 /** Reads stored rules, keeping whatever is usable: a bad rule must not make a session unreadable. */
 export function parseRules(stored: unknown): RedactionRules {
-  const { patterns, keys, env } = asObject(stored);
-  return { patterns: stringsIn(patterns).filter(compiles), keys: stringsIn(keys), env: stringsIn(env) };
+  const [patterns = [], keys, env, presets] = ["patterns", "keys", "env", "presets"].map((field) =>
+    stringsIn(asObject(stored)[field]),
+  );
+  return mergeRules({ patterns: patterns.filter(compiles), keys, env, presets });
 }
 
 export function checkRules(rules: RedactionRules): void {
+  const unknown = rules.presets?.find((name) => !PRESET_NAMES.includes(name));
+  if (unknown !== undefined) {
+    const next = `Choose from ${PRESET_NAMES.join(", ")}.`;
+    throw new RewindError("BAD_INPUT", `${JSON.stringify(unknown)} is not a redaction preset.`, { next });
+  }
   for (const [index, source] of rules.patterns.entries()) {
     // The pattern is named by position: it may be the secret, and this message may end up in a CI log.
     checkPattern(source, rules.patterns.length > 1 ? `Redaction pattern ${index + 1}` : "The redaction pattern");

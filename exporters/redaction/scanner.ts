@@ -1,12 +1,14 @@
+import { isUtf8 } from "node:buffer";
 import { parseJson } from "../../src/base/json.js";
-import { splitsPair } from "../format/delta.js";
-import { around, type Edit, overlapping, shifted, withoutOverlaps } from "./edits.js";
-import type { EnvValues } from "./env-values.js";
+import type { BareValues } from "./bare-values.js";
+import { type Edit, settle, shifted } from "./edits.js";
 import { inLiteral, readToken, skipSpace, type Token } from "./json-tokens.js";
+import type { KnownValues } from "./known-values.js";
+import { NameInForce } from "./name-in-force.js";
 import type { NamedValues } from "./named-values.js";
-import { locatePlaceholders, type PlaceholderAt, placeholder } from "./placeholder.js";
-import { findShapes } from "./shapes.js";
 
+/** A whole string of base64, or a data URL. Its first characters tell text from an image without decoding the rest. */
+const BASE64_START = /^(data:[\w/+.;=-]{0,128};base64,)?([A-Za-z0-9+/]{16,60})(?![^A-Za-z0-9+/=\r\n])/;
 /** JSON in a string in JSON, and so on. Anything deeper is scanned as plain text. */
 const MAX_NESTING = 8;
 /** Keys and labels repeat in every message and event, so short strings that proved clean are remembered. */
@@ -29,14 +31,14 @@ export class Scanner {
   private readonly clean = new Set<string>();
 
   constructor(
-    private readonly env: EnvValues,
+    private readonly known: KnownValues,
     private readonly named: NamedValues,
-    private readonly patterns: RegExp[],
+    private readonly bare: BareValues,
   ) {}
 
   /** `nesting` counts the strings that `text` was inside. `shortcut` applies to the first stretch of JSON. */
   find(text: string, nesting = 0, shortcut?: Shortcut): Edit[] {
-    const edits = this.env.findDocuments(text);
+    const edits = this.known.findDocuments(text);
     if (edits.length > 0) return edits;
     let at = 0;
     while (at < text.length) {
@@ -44,57 +46,7 @@ export class Scanner {
       for (const edit of this.findInPlain(text.slice(at, start))) edits.push(shifted(edit, at));
       at = this.scanJson(text, start, nesting, edits, at === 0 ? shortcut : undefined);
     }
-    return edits;
-  }
-
-  /** Adds to `edits`, and returns where the JSON ends or stops being JSON. */
-  private scanJson(text: string, start: number, nesting: number, edits: Edit[], shortcut?: Shortcut): number {
-    let offset = start;
-    let open = 0;
-    do {
-      const token = readToken(text, offset);
-      if (!token) break;
-      offset = token.end;
-      if (token.kind === "open") open++;
-      else if (token.kind === "close") open--;
-      else if (token.kind === "comma") ({ offset, open } = shortcut?.(offset, open, edits) ?? { offset, open });
-      else for (const edit of this.findInToken(text, token, nesting)) edits.push(edit);
-
-      const member = token.kind === "key" && this.named.member(text, token.value, token.end);
-      if (member) {
-        edits.push(...member.edits);
-        offset = member.end;
-        if (!member.whole) break;
-      }
-    } while (open > 0);
-    return offset;
-  }
-
-  private findInToken(text: string, token: Token, nesting: number): Edit[] {
-    if (token.kind === "scalar") return this.findInScalar(text, token, nesting);
-    if (!("value" in token)) return [];
-    const edits = this.findInValue(token.value, nesting + 1);
-    return edits.length === 0 ? edits : inLiteral(text, token.start, edits);
-  }
-
-  /** Patterns leave a body's own numbers alone, but to the user a number in tool arguments is text in a string. */
-  private findInScalar(text: string, { start, end }: Token, nesting: number): Edit[] {
-    const scalar = text.slice(start, end);
-    const hidden = this.env.placeholderFor(scalar) ?? (nesting > 0 && findPatterns(scalar, this.patterns)[0]?.text);
-    return hidden ? [{ start, end, text: `"${hidden}"` }] : [];
-  }
-
-  /**
-   * Only the first kind that finds something edits in this pass. Environment values go first, so that the others see
-   * the same text whether a variable holds its secret or, as on replay, its placeholder.
-   */
-  private findInPlain(text: string): Edit[] {
-    if (skipSpace(text, 0) === text.length) return [];
-    let edits = this.env.find(text);
-    if (edits.length === 0) edits = this.named.inText(text);
-    if (edits.length === 0) edits = findShapes(text);
-    if (edits.length === 0) edits = findPatterns(text, this.patterns);
-    return edits;
+    return edits.length === 0 && nesting < MAX_NESTING ? this.findInBase64(text, nesting) : edits;
   }
 
   /** The same as `find`, for a string that may well have been seen before. */
@@ -107,6 +59,75 @@ export class Scanner {
     if (edits.length === 0 && !/["[{]/.test(value)) this.clean.add(` ${value}`.slice(1));
     return edits;
   }
+
+  /** Call it when a string that was clean may hold a secret after all. */
+  forget(secret: string): void {
+    if (secret.length > MAX_REMEMBERED_LENGTH) return;
+    for (const value of this.clean) if (value.includes(secret)) this.clean.delete(value);
+  }
+
+  /** Adds to `edits`, and returns where the JSON ends or stops being JSON. */
+  private scanJson(text: string, start: number, nesting: number, edits: Edit[], shortcut?: Shortcut): number {
+    const name = new NameInForce(this.named);
+    let offset = start;
+    let open = 0;
+    do {
+      const token = readToken(text, offset);
+      if (!token) break;
+      offset = token.end;
+      const byName = name.next(text, token);
+      if (token.kind === "open") open++;
+      else if (token.kind === "close") open--;
+      else if (token.kind !== "comma")
+        for (const edit of byName ?? this.findInToken(text, token, nesting)) edits.push(edit);
+      else if (!name.isSet) ({ offset, open } = shortcut?.(offset, open, edits) ?? { offset, open });
+
+      const member = token.kind === "key" && this.named.member(text, token.value, token.end);
+      if (member) {
+        edits.push(...member.edits);
+        offset = member.end;
+        name.clear();
+        if (!member.whole) break;
+      }
+    } while (open > 0);
+    return offset;
+  }
+
+  private findInToken(text: string, token: Token, nesting: number): Edit[] {
+    if (token.kind === "scalar") {
+      // Patterns leave a body's own numbers alone, but to the user a number in tool arguments is text in a string.
+      const hidden = this.bare.number(text.slice(token.start, token.end), nesting > 0);
+      return hidden ? [{ start: token.start, end: token.end, text: `"${hidden}"` }] : [];
+    }
+    if (!("value" in token)) return [];
+    const edits = this.findInValue(token.value, nesting + 1);
+    return edits.length === 0 ? edits : inLiteral(text, token.start, edits);
+  }
+
+  /**
+   * Only the first kind that finds something edits in this pass. Known values go first, so that the others see the same
+   * text whether the agent holds a secret or, as on replay, its placeholder.
+   */
+  private findInPlain(text: string): Edit[] {
+    if (skipSpace(text, 0) === text.length) return [];
+    let edits = this.known.find(text);
+    if (edits.length === 0) edits = this.named.inText(text);
+    return edits.length === 0 ? this.bare.find(text) : edits;
+  }
+
+  /** Text that travels as base64, as a file from a code host does, is redacted and encoded again. */
+  private findInBase64(text: string, nesting: number): Edit[] {
+    const [, prefix = "", first] = BASE64_START.exec(text) ?? [];
+    if (!first || /\0|\ufffd./s.test(Buffer.from(first, "base64").toString())) return [];
+    const encoded = text.slice(prefix.length).replace(/[\r\n]/g, "");
+    const bytes = Buffer.from(encoded, "base64");
+    if (!isUtf8(bytes) || bytes.toString("base64") !== encoded) return [];
+    const decoded = bytes.toString();
+    const redacted = settle(decoded, (part) => this.find(part, nesting + 1));
+    return redacted === decoded
+      ? []
+      : [{ start: prefix.length, end: text.length, text: Buffer.from(redacted).toString("base64") }];
+  }
 }
 
 function nextJson(text: string, from: number): number {
@@ -117,32 +138,4 @@ function nextJson(text: string, from: number): number {
   // `[1, "a"]` and `"a"` are JSON, where `[1] a` and `"a" he said` are prose. Only parsing tells them apart.
   const mayBeJson = first < found && ["[]", "{}", '""'].includes(text.charAt(first) + text.trimEnd().slice(-1));
   return mayBeJson && parseJson(text) !== undefined ? first : found;
-}
-
-const NAME = "PATTERN";
-
-/** The matches of the user's own patterns, less any placeholders that they cover. */
-function findPatterns(text: string, patterns: RegExp[]): Edit[] {
-  if (patterns.length === 0) return [];
-  const present = locatePlaceholders(text);
-  const matches = withoutOverlaps(patterns.flatMap((pattern) => matchesOf(pattern, text, present)));
-  return matches.flatMap((match) => around(match, present));
-}
-
-function matchesOf(pattern: RegExp, text: string, present: PlaceholderAt[]): Edit[] {
-  const matches: Edit[] = [];
-  pattern.lastIndex = 0;
-  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
-    const start = match.index - (splitsPair(text, match.index) ? 1 : 0);
-    const end = pattern.lastIndex + (splitsPair(text, pattern.lastIndex) ? 1 : 0);
-    const covered = overlapping(present, { start, end });
-    const first = covered[0];
-    const last = covered.at(-1);
-    // A match that exists only thanks to a placeholder's letters would eat further into the text on every pass.
-    if (match[0] === "") pattern.lastIndex = end + (splitsPair(text, end + 1) ? 2 : 1);
-    else if (first && first.start <= start) pattern.lastIndex = first.end;
-    else if (last?.name === NAME && last.end > end) pattern.lastIndex = last.end;
-    else matches.push({ start, end, text: placeholder(NAME) });
-  }
-  return matches;
 }

@@ -1,16 +1,24 @@
-import { placeholdersIn } from "./placeholder.js";
 import type { RedactionRules } from "./rules.js";
+import { isOrdinary, looksLikeCredential } from "./value-forms.js";
 
-/** Short, because a body is the agent's data: `key`, `token` and `secret` mean too many things there. */
-const CREDENTIAL_FIELD =
-  /^(?:(?:x[-_]?)?api[-_]?key|passw(?:or)?d|client[-_]?secret|(?:access|refresh)[-_]?token|authorization|(?:aws[-_]?)?secret[-_]?access[-_]?key)$/i;
-const CREDENTIAL_HEADER =
-  /(?:^|[-_])(?:authorization|authentication|auth|cookie2?|key|jwt|credentials?)$|(?:apikey|token|secret|password)$/i;
-const CREDENTIAL_PARAMETER =
-  /(?:^|[-_.])(?:key|sig|auth|authorization|jwt|pwd|credentials?)$|(?:apikey|accesskey|accesskeyid|token|secret|signature|passw(?:or)?d)$/i;
+/** Whatever text goes under one of these is a credential. */
+const CERTAIN =
+  /^(?:(?:x[-_]?)?api[-_]?key|passw(?:or)?d|client[-_]?secret|(?:access|refresh|authorization)[-_]?token|(?:proxy-)?authorization|(?:aws[-_]?)?secret[-_]?access[-_]?key|x-[\w-]*(?:api-?key|token|secret)|(?:set-)?cookie2?)$/i;
+const PASSWORD = /(?:passw(?:or)?d|passphrase)$/i;
+/** These often name a credential, so the value decides. */
+const LIKELY =
+  /(?:token|secret|jwt|credentials?|(?:api|access|secret|private|auth|account|master|license|signing|encryption|subscription)[-_]?key|(?:^|[-_.])(?:auth|authorization|authentication))$/i;
+/** In a body these are the agent's data. In a URL, a header, a flag or a variable the value decides. */
+const POSSIBLE = /(?:^|[-_.])(?:key|sig|pwd)$|(?:signature|accesskeyid)$/i;
 /** Cursors and lookup keys. Requests differ by them, and an agent needs them back on replay. */
 const NOT_A_CREDENTIAL =
-  /(?:page|pagination|next|continuation|continue|cursor|sync|skip|delta|resume|max|idempotency|cache|sort|partition|row|start|end|project|object|public|websocket)[-_]?(?:token|key)$/i;
+  /(?:page|pagination|next|continuation|continue|cursor|sync|skip|delta|resume|max|idempotency|cache|sort|partition|row|start|end|project|object|public|websocket)[-_]?(?:token|key)$|^access-control-/i;
+const ANY_ENDING = /(?:key|keyid|token|secret|w(?:or)?d|phrase|jwt|credentials?|auth|tion|cookie2?|sig|signature)$/i;
+/** A header, a flag or a variable, wherever it is written. */
+const NO_FIELD = /-|^[A-Z][A-Z\d]*_[A-Z\d_]+$/;
+
+/** How surely a name says that its value is a credential. */
+export type Certainty = "certain" | "password" | "likely" | "possible";
 
 /** Which values are secret because of the name that they go under. */
 export class SecretNames {
@@ -25,19 +33,40 @@ export class SecretNames {
     return this.chosen.size > 0 && this.chosen.has(name.toLowerCase());
   }
 
-  /** A JSON key or form field whose text is secret. */
-  isField(name: string): boolean {
-    return this.isChosen(name) || CREDENTIAL_FIELD.test(name);
+  /** For a name in a URL, a header or a flag. */
+  parameter(name: string): Certainty | undefined {
+    if (this.isChosen(name)) return "certain";
+    if (!ANY_ENDING.test(name) || NOT_A_CREDENTIAL.test(name)) return undefined;
+    if (CERTAIN.test(name)) return "certain";
+    if (PASSWORD.test(name)) return "password";
+    return LIKELY.test(name) ? "likely" : POSSIBLE.test(name) ? "possible" : undefined;
   }
 
-  isHeader(name: string): boolean {
-    return this.isChosen(name) || (CREDENTIAL_HEADER.test(name) && !NOT_A_CREDENTIAL.test(name));
+  /** The same, given the value. There a word under `token` is a credential too, but not an id such as `PROJ-1`. */
+  parameterWith(name: string, value: string): Certainty | undefined {
+    const certainty = this.parameter(name);
+    if (!certainty || certainty === "certain" || isLookup(value)) return certainty;
+    const isDoubtful = /key$/i.test(name) && certainty === "possible";
+    return isDoubtful && isOrdinary(value) && !/secret|token|pass/i.test(value) ? certainty : "certain";
   }
 
-  isParameter(name: string): boolean {
-    if (this.isField(name)) return true;
-    return CREDENTIAL_PARAMETER.test(name) && !NOT_A_CREDENTIAL.test(name) && placeholdersIn(name).length === 0;
+  /** For a name in a body, where `key` and `signature` mean too many things. */
+  field(name: string): Certainty | undefined {
+    const certainty = this.parameter(name);
+    return certainty === "possible" && !NO_FIELD.test(name) ? undefined : certainty;
   }
+
+  /** Whether a header says who is asking, whatever its value. */
+  isCredentialHeader(name: string): boolean {
+    const certainty = this.parameter(name);
+    return certainty !== undefined && certainty !== "possible";
+  }
+}
+
+export function isCredential(certainty: Certainty, value: string): boolean {
+  if (certainty === "certain" || looksLikeCredential(value.replace(/^(?:bearer|basic|token) /i, ""))) return true;
+  if (certainty !== "password" || /\s/.test(value)) return false;
+  return !isOrdinary(value) || /^(?!.*pass|true$|false$|null$|none$|string$)[a-z]{4,}$/i.test(value);
 }
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -51,10 +80,22 @@ const NOT_SECRET =
   /^(?:GOOGLE_APPLICATION_CREDENTIALS|GIT_CONFIG_KEY_\d+|(?:MAX|MIN|USE|ENABLE|DISABLE|SKIP)_.*|(?:.*_)?(?:PUBLIC|CACHE|SORT|PARTITION|IDEMPOTENCY|PROJECT)_KEY|NPM_PACKAGE_.*)$/;
 const ALSO_SECRET = /(?:ACCESS_KEY_ID|_PWD|_AUTH|AUTHORIZATION)$/;
 
-/** The variables that are set and are secret by their name or by the rules, sorted. */
+/** The variables that are set and are secret by themselves or by the rules, sorted. */
 export function secretEnvNames(env: Environment, rules: RedactionRules): string[] {
-  const isSecret = (name: string) => (rules.env.includes(name) || isSecretName(name)) && env[name];
+  const isSecret = (name: string) =>
+    rules.env.includes(name) ? env[name] : isSecretName(name) && env[name] && isSecretVariable(name, env[name]);
   return Object.keys(env).filter(isSecret).sort();
+}
+
+/** `ISSUE_KEY=PROJ-1` is no secret: a name that only ends in `KEY` leaves it to the value. */
+export function isSecretVariable(name: string, value: string): boolean {
+  if (!isSecretName(name)) return false;
+  return !(/_KEY$/.test(name) && !LIKELY.test(name) && isLookup(value));
+}
+
+/** What things are looked up by: a ticket, a short number or symbol, a path or a file's name. */
+function isLookup(value: string): boolean {
+  return /^(?:[A-Z][A-Z\d]{0,9}-\d+|\d{1,6}|[A-Z]{1,5})$|[/:]|\.[a-z]{2,4}$/.test(value) && isOrdinary(value);
 }
 
 /** The environment is read on every recorded call, and its names hardly change. */

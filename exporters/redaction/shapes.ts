@@ -1,5 +1,5 @@
-import { around, type Edit } from "./edits.js";
-import { locatePlaceholders, placeholder } from "./placeholder.js";
+import type { Match } from "./edits.js";
+import { LISTED_SHAPES } from "./listed-shapes.js";
 
 const ALNUM = "[A-Za-z0-9]";
 const URL_SAFE = "[\\w-]";
@@ -38,6 +38,8 @@ const SHAPES: [name: string, source: string][] = [
   ["GOOGLE_KEY", word("AIza", exactly(35, URL_SAFE))],
   ["GOOGLE_KEY", word("(?:ya29\\.(?:c\\.)?|GOCSPX-)", atLeast(24, URL_SAFE))],
   ["AWS_KEY", word("A[KS]IA", `[A-Z0-9]{16}(?!${ALNUM})`)],
+  ["AWS_KEY", `(bedrock-api-key-${atLeast(32, "[A-Za-z0-9+/=]")})`],
+  ["VAULT_KEY", word("hvs\\.", atLeast(24, URL_SAFE))],
   ["GITHUB_KEY", word("gh[pousr]_", atLeast(30, ALNUM))],
   ["GITHUB_KEY", `(github_pat_${ALNUM}{20}\\w*)`],
   ["GITLAB_KEY", word("glpat-", atLeast(20, URL_SAFE))],
@@ -55,24 +57,37 @@ const SHAPES: [name: string, source: string][] = [
   ["PEM_KEY", `(-----BEGIN ${PEM_LABEL}(?:${PEM_WHOLE}|${PEM_CUT}))`],
   [
     "BEARER",
-    String.raw`(?:[Bb]earer|BEARER) {1,4}((?=[\w.~+/-]{0,64}?(?:\d|[a-z][A-Z]))[\w.~+/-]{15}[\w.~+/-]*[\w+/-]={0,2})`,
+    String.raw`(?:[Bb]earer|BEARER) {1,4}(?!eyJ[\w-]*\.ey)((?=[\w.~+/-]{0,64}?(?:\d|[a-z][A-Z]))[\w.~+/-]{15}[\w.~+/-]*[\w+/-]={0,2})`,
   ],
   ["BASIC_AUTH", `[Aa]uthorization: {0,4}Basic (${atLeast(8, "[A-Za-z0-9+/]")}={0,2})`],
   // Templates and the word itself, as in documentation, are not passwords.
   ["URL_PASSWORD", String.raw`://[^\s/:@"\\]{0,256}:(?![$<{*]|pass(?:word)?@)([^\s/?#"\\<>,]{1,256})@(?=[\w[])`],
+  ["URL_TOKEN", `https?://(${LOOKS_RANDOM}${atLeast(16, URL_SAFE)})(?::x-oauth-basic)?@`],
+  ["PASSWORD", String.raw`\b(?:PASSWORD|IDENTIFIED BY) '(?![$<{%])([^'\s]{1,256})'`],
+  ["PASSWORD", String.raw`\bcurl [^\n]{0,256}?(?<= )(?:-u|--user) ['"]?[^\s:'"]{0,128}:(?![$<{])([^\s'"]{1,256})`],
 ];
 
 const ANY_SHAPE = new RegExp(SHAPES.map(([, source]) => source).join("|"), "g");
 const ANY_SHAPE_WITH_OFFSETS = new RegExp(ANY_SHAPE, "gd");
 
-/** Text that has the form of a well-known credential. */
-export function findShapes(text: string): Edit[] {
-  if (text.search(ANY_SHAPE) < 0) return [];
-  const present = locatePlaceholders(text);
-  return [...text.matchAll(ANY_SHAPE_WITH_OFFSETS)].flatMap((match) =>
+/** A word long enough to be a key, and not a stretch of base64. Only such words are held against the long list. */
+const LONG_WORD = /(?<![\w+/.-])[A-Za-z](?=[\w.~-]{19})(?=[\w.~-]{0,64}?(?:\d|[a-z][A-Z]))/g;
+let listed: RegExp | undefined;
+
+/** Text that has the form of a well-known credential. The matches may overlap. */
+export function findShapes(text: string): Match[] {
+  const matches = text.search(ANY_SHAPE) < 0 ? [] : [...text.matchAll(ANY_SHAPE_WITH_OFFSETS)];
+  const found = matches.flatMap((match) =>
     SHAPES.flatMap(([name], index) => {
       const secret = match.indices?.[index + 1];
-      return secret ? around({ start: secret[0], end: secret[1], text: placeholder(name) }, present) : [];
+      return secret ? [{ start: secret[0], end: secret[1], name }] : [];
     }),
   );
+  if (text.length < 20) return found;
+  for (const { index: start } of text.matchAll(LONG_WORD)) {
+    listed ??= new RegExp(`(?:${LISTED_SHAPES.join("|")})(?![\\w-])`, "y");
+    listed.lastIndex = start;
+    if (listed.test(text)) found.push({ start, end: listed.lastIndex, name: "KEY" });
+  }
+  return found;
 }

@@ -1,9 +1,12 @@
 import { groupBy } from "../../src/base/groups.js";
-import { type Edit, overlapping, type Range } from "./edits.js";
+import { parseJson } from "../../src/base/json.js";
+import { type Edit, overlapping, type Range, shifted } from "./edits.js";
 import { inLiteral, readToken } from "./json-tokens.js";
 import type { Scanner } from "./scanner.js";
 
-const EVENT_START = /\{\s*"/g;
+/** An object anywhere, a line that is one JSON string, or a line of an event stream that is plain text. */
+const EVENT_START = /\{\s*"|^(?:data: ?|\w:)?(?=")|^data:(?: (?=[^{["\r\n])|(?=[^\s{["]))/gm;
+const REST_OF_LINE = /.*/y;
 const INDEX_KEY = /index$/i;
 /** Every event repeats these whole. Joined, they would make long runs for a pattern to match by accident. */
 const LABEL_KEY = /^(?:type|object|event|model|role|status|id|.{1,64}_(?:id|at|reason))$/;
@@ -18,7 +21,8 @@ interface Frame {
   indexes: string;
 }
 
-type Piece = { literalStart: number; value: string; key: string; frame: Frame };
+/** `start` is the offset of its opening quote, or of its text if it `isPlain`. */
+type Piece = { start: number; value: string; key: string; frame?: Frame; isPlain?: boolean };
 
 /**
  * Finds secrets in the text that a stream's events spell out together. Strings belong together when they have the same
@@ -35,12 +39,11 @@ function findInJoined(text: string, pieces: Piece[], scanner: Scanner): Edit[] {
   const edits = scanner.find(pieces.map(({ value }) => value).join(""), 1);
   if (edits.length === 0) return edits;
   let end = 0;
-  return pieces.flatMap(({ literalStart, value }) => {
-    const start = end;
-    end += value.length;
-    const range = { start, end };
+  return pieces.flatMap(({ start, value, isPlain }) => {
+    const range = { start: end, end: end + value.length };
+    end = range.end;
     const parts = overlapping(edits, range).map((edit) => partIn(range, edit));
-    return inLiteral(text, literalStart, parts);
+    return isPlain ? parts.map((part) => shifted(part, start)) : inLiteral(text, start, parts);
   });
 }
 
@@ -69,10 +72,22 @@ function streamPieces(text: string): Piece[] {
   let events = 0;
   EVENT_START.lastIndex = 0;
   for (let match = EVENT_START.exec(text); match; match = EVENT_START.exec(text)) {
-    EVENT_START.lastIndex = readEvent(text, match.index, pieces);
+    const isObject = match[0].startsWith("{");
+    EVENT_START.lastIndex = isObject ? readEvent(text, match.index, pieces) : readLine(text, match, pieces);
     events++;
   }
   return events > 1 ? pieces : [];
+}
+
+function readLine(text: string, { 0: key, index }: RegExpExecArray, pieces: Piece[]): number {
+  const start = index + key.length;
+  REST_OF_LINE.lastIndex = start;
+  const line = REST_OF_LINE.exec(text)?.[0] ?? "";
+  const value = line.startsWith('"') ? parseJson(line) : undefined;
+  if (typeof value === "string") pieces.push({ start, value, key });
+  else if (key.startsWith("data")) pieces.push({ start, value: line, key, isPlain: true });
+  else return start + 1;
+  return start + line.length;
 }
 
 function readEvent(text: string, start: number, pieces: Piece[]): number {
@@ -87,7 +102,7 @@ function readEvent(text: string, start: number, pieces: Piece[]): number {
     else if (token.kind === "close") frame = frame.parent;
     else if (token.kind === "key") frame.key = token.value;
     else if (token.kind === "string" && token.value !== "" && depth < MAX_DEPTH && !LABEL_KEY.test(key)) {
-      pieces.push({ literalStart: token.start, value: token.value, key, frame });
+      pieces.push({ start: token.start, value: token.value, key, frame });
     } else if (token.kind === "scalar" && INDEX_KEY.test(key) && frame.indexes.length < 256) {
       const index = text.slice(token.start, token.end);
       // JSON made from protobuf leaves out an index of 0.

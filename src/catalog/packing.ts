@@ -60,7 +60,7 @@ export function scannedCopy(session: Session, options: PackOptions = {}) {
   // Redacted spans are not kept from this pass: expanded, a session can be hundreds of times its size on disk.
   const found = session.spans.flatMap((span) => {
     const redacted = redact(span);
-    return redacted === span ? [] : [placeholdersOfSpan(redacted)];
+    return redacted === span ? [] : [Object.values(placeholdersOfSpan(redacted)).flat()];
   });
   const placeholders = [...new Set(found.flat())].sort();
   const rewritten = found.length > 0 || JSON.stringify(rules) !== JSON.stringify(mergeRules(session.facts.rules));

@@ -23,13 +23,15 @@ export function addRedactionOptions(command: Command): Command {
   return command
     .option("--redact <pattern>", "also redact what this regular expression matches (repeatable)", repeatable)
     .option("--redact-key <key>", "also redact this JSON key, header or query name (repeatable)", repeatable)
-    .option("--redact-env <var>", "also redact this environment variable's value (repeatable)", repeatable);
+    .option("--redact-env <var>", "also redact this environment variable's value (repeatable)", repeatable)
+    .option("--redact-preset <kinds>", "also redact personal data: any of email,phone,card,iban", repeatable);
 }
 
 export function addIgnoreOptions(command: Command): Command {
   return command
     .option("--ignore <path>", "leave this JSON path out of matching (repeatable)", repeatable)
-    .option("--ignore-pattern <re>", "leave text that matches out of matching (repeatable)", repeatable);
+    .option("--ignore-pattern <re>", "leave text that matches out of matching (repeatable)", repeatable)
+    .option("--ignore-header <name>", "leave this request header out of matching (repeatable)", repeatable);
 }
 
 export function addIgnoreHostOption(command: Command): Command {

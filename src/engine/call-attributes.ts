@@ -76,7 +76,7 @@ function responseAttributes({ id, model, messages, usage }: ModelResponse, { out
 
 /** Defaults are left out, which keeps lines short. */
 function replayAttributes(call: Call, result: CallResult): SpanAttributes {
-  const { outcome, returns, head, body, chunks, error, problem } = result;
+  const { outcome, returns, head, body, chunks, error, problem = call.problem } = result;
   return {
     [Attr.name]: call.name,
     [Attr.site]: call.site,

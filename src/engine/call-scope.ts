@@ -21,6 +21,7 @@ export interface RunCore {
   readonly ended: boolean;
   begin(describe: () => Call, scope: CallScope): OpenCall;
   warn(message: string): void;
+  isSameText(recorded: string, live: string | undefined): boolean;
   gap(message: string): void;
   stop(drift: DriftDetail): Error;
 }

@@ -21,6 +21,8 @@ export interface Call {
   /** Set when the call belongs to a known API. */
   model?: { api: WireApi; vendor: string; requested?: string };
   body: Body;
+  /** Why the request could not be kept. */
+  problem?: string;
   /** The request before redaction, for a fork to edit and send. It is never stored. */
   wire?: WireRequest;
   /** Set when no agent made the call, so that `wire` has no key yet: the vendor whose key it is to get. */

@@ -20,6 +20,7 @@ export type AgentInput = {
   proxy?: boolean;
   ignore?: readonly string[];
   ignorePattern?: readonly string[];
+  ignoreHeader?: readonly string[];
   allowHost?: readonly string[];
   ignoreHost?: readonly string[];
   turn?: number;

@@ -67,7 +67,7 @@ export interface ShownDifference {
 /** The replay option that would let a difference pass. */
 export interface IgnoreHint {
   looksLike: string;
-  option: "ignore" | "ignorePattern";
+  option: "ignore" | "ignorePattern" | "ignoreHeader";
   value: string;
 }
 

@@ -137,7 +137,7 @@ export class Port {
     const { run } = this.scope;
     const named = run.player?.unused.filter(({ name }) => name === call.name) ?? [];
     const request = named.length > 0 ? new ValueLog(call, run).call().body.data : undefined;
-    return named.some((step) => step.payload?.requestBody().data === request);
+    return named.some((step) => step.payload && this.scope.run.isSameText(step.payload.requestBody().data, request));
   }
 
   /** Whether `draw` and `timer` are recorded in this run. If not, they pass through. */

@@ -169,6 +169,11 @@ export class Run implements RunCore {
     this.options.onWarning?.(message);
   }
 
+  /** Whether a redacted text of this run is the recorded one, as far as its hidden values show. */
+  isSameText(recorded: string, live: string | undefined): boolean {
+    return live !== undefined && (this.options.replay?.ignore?.hidden?.same(recorded, live) ?? recorded === live);
+  }
+
   /** Says what the run did that its session will not hold. */
   gap(text: string): void {
     this.recorder?.addFacts({ gaps: [withFlags(this.redactor.text(text))] });

@@ -71,7 +71,7 @@ export class TrackPlayer {
     const steps = track ? servableSteps(track, entered) : [];
     this.toolNames = new Set(steps.flatMap(({ kind, name }) => (kind === "tool" ? [name] : [])));
     this.journal = readJournal(track?.spans ?? []);
-    this.matcher = new Matcher(steps, ignore, options.sentOnly, (body) => redactor.body(body));
+    this.matcher = new Matcher(steps, ignore, options.sentOnly, redactor);
     this.draws = new DrawQueues(this.journal.draws);
     this.hasJournal = track !== undefined && !track.outsideRun;
     this.startMs = track?.startMs;

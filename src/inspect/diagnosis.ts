@@ -69,7 +69,9 @@ function redactionsOf({ spans, steps }: Session): { name: string; steps: number[
   const found = new Map<string, (Step | undefined)[]>();
   for (const span of spans) {
     const step = stepOfSpan.get(span);
-    for (const name of placeholdersOfSpan(span, step && summaryOf(step)?.placeholders)) addTo(found, name, step);
+    const { own, carried } = placeholdersOfSpan(span, step && summaryOf(step)?.placeholders);
+    for (const name of own) addTo(found, name, step);
+    for (const name of carried) addTo(found, name, undefined);
   }
   const numbers = (holders: (Step | undefined)[]) => holders.flatMap((step) => step?.step ?? []).sort((a, b) => a - b);
   return [...found].map(([name, holders]) => ({ name, steps: numbers(holders) }));

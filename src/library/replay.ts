@@ -168,7 +168,14 @@ export class Replay<T extends Tools = Tools, Model = AnyModel> {
 
   #input({ toolMiss, baseUrl }: GoLiveOptions<unknown>) {
     const { ignore, allowHosts: allowHost, ignoreHosts: ignoreHost, runEffects } = this.#host.settings;
-    const matching = { ignore: ignore.paths, ignorePattern: ignore.patterns, allowHost, ignoreHost, runEffects };
+    const matching = {
+      ignore: ignore.paths,
+      ignorePattern: ignore.patterns,
+      ignoreHeader: ignore.headers,
+      allowHost,
+      ignoreHost,
+      runEffects,
+    };
     return { session: this.id, ...matching, toolMiss, baseUrl };
   }
 

@@ -121,8 +121,15 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
   }
 
   async pack(session: string, file: string): Promise<PackResult> {
-    const { patterns: redact, keys: redactKey, env: redactEnv } = this.#host.settings.rules;
-    return this.#run((await import("../operations/pack.js")).pack, { session, file, redact, redactKey, redactEnv });
+    const { patterns: redact, keys: redactKey, env: redactEnv, presets: redactPreset } = this.#host.settings.rules;
+    return this.#run((await import("../operations/pack.js")).pack, {
+      session,
+      file,
+      redact,
+      redactKey,
+      redactEnv,
+      redactPreset,
+    });
   }
 
   async unpack(file: string, { id }: { id?: string } = {}): Promise<SessionSummary> {

@@ -8,9 +8,10 @@ import { wireApiOf } from "../providers/wire-api.js";
 import { shareRules } from "../runners/nested-rules.js";
 import type { Serializer } from "../session/values/serializer.js";
 
-/** JSON paths, and regular expressions for text, to leave out of matching. */
+/** JSON paths, regular expressions for text, and request headers, to leave out of matching. */
 export type IgnoreOption =
-  readonly (string | RegExp)[] | { paths?: readonly string[]; patterns?: readonly (string | RegExp)[] };
+  | readonly (string | RegExp)[]
+  | { paths?: readonly string[]; patterns?: readonly (string | RegExp)[]; headers?: readonly string[] };
 
 export interface RunOptions {
   redact?: RedactOption;
@@ -54,8 +55,8 @@ function ignoreRules(option: IgnoreOption): IgnoreRules {
     const patterns = option.filter((rule) => rule instanceof RegExp);
     return ignoreRules({ paths: option.filter((rule) => typeof rule === "string"), patterns });
   }
-  const { paths = [], patterns = [] } = option as Exclude<IgnoreOption, readonly unknown[]>;
-  const rules = { paths: [...paths], patterns: [...patterns] };
+  const { paths = [], patterns = [], headers } = option as Exclude<IgnoreOption, readonly unknown[]>;
+  const rules = { paths: [...paths], patterns: [...patterns], headers: headers?.slice() };
   // Made only to have a bad rule refused now.
   new Ignore(rules);
   return rules;
@@ -69,10 +70,12 @@ export interface RedactOption {
   keys?: readonly string[];
   /** Environment variables whose values are secret. */
   env?: readonly string[];
+  /** Kinds of personal data. */
+  presets?: readonly ("email" | "phone" | "card" | "iban" | (string & {}))[];
 }
 
-export function rulesOf({ patterns = [], keys = [], env = [] }: RedactOption = {}): RedactionRules {
-  const rules = mergeRules({ patterns: patterns.map(sourceOf), keys: [...keys], env: [...env] });
+export function rulesOf({ patterns = [], keys = [], env = [], presets = [] }: RedactOption = {}): RedactionRules {
+  const rules = mergeRules({ patterns: patterns.map(sourceOf), keys: [...keys], env: [...env], presets: [...presets] });
   checkRules(rules);
   return rules;
 }

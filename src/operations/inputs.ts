@@ -19,12 +19,13 @@ export const turnInput = { turn: z.int().min(1, "turns are counted from 1").opti
 
 const names = z.array(z.string()).optional();
 /** The fields by which a user adds redaction rules to an operation. */
-export const redactionInput = z.object({ redact: names, redactKey: names, redactEnv: names });
+export const redactionInput = z.object({ redact: names, redactKey: names, redactEnv: names, redactPreset: names });
 type RedactionInput = z.infer<typeof redactionInput>;
 
 /** Throws BAD_INPUT for a rule that cannot be used or stored. */
-export function redactionRules({ redact, redactKey, redactEnv }: RedactionInput): RedactionRules {
-  const rules = mergeRules({ patterns: redact, keys: redactKey, env: redactEnv });
+export function redactionRules({ redact, redactKey, redactEnv, redactPreset }: RedactionInput): RedactionRules {
+  const presets = redactPreset?.flatMap((list) => list.toLowerCase().split(/\s*,\s*/));
+  const rules = mergeRules({ patterns: redact, keys: redactKey, env: redactEnv, presets });
   checkRules(rules);
   return rules;
 }

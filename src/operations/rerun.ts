@@ -25,6 +25,7 @@ export const rerunInput = sessionInput.extend({
   ignore: z.array(z.string()).readonly().optional(),
   ignorePattern: z.array(pattern).readonly().optional(),
   allowHost: z.array(z.string()).readonly().optional(),
+  ignoreHeader: z.array(z.string()).readonly().optional(),
   ignoreHost: z.array(z.string()).readonly().optional(),
   asRecorded: z.boolean().optional(),
   ignoreOutput: z.boolean().optional(),
@@ -53,7 +54,7 @@ export type Rerun = Awaited<ReturnType<typeof openRerun>>;
 
 /** Opens the session that is to be run again. `selector` and `agent` say how to name it and its agent in advice. */
 export async function openRerun(input: z.infer<typeof rerunInput> & { turn?: number }, context: RerunContext) {
-  const { ignore, ignorePattern, allowHost, ignoreHost, turn } = input;
+  const { ignore, ignorePattern, ignoreHeader, allowHost, ignoreHost, turn } = input;
   const { store, rules, serializers, judgeClient, runner, onEvent } = context;
   const session = context.opened ?? (await openSelected(input.session, context));
   refuseAltered(session);
@@ -61,7 +62,14 @@ export async function openRerun(input: z.infer<typeof rerunInput> & { turn?: num
   const needsHandler = `One turn can be run only with ${option("handler")}, which calls a function with its input.`;
   assertInput(turn === undefined || !given?.command, needsHandler);
   const hosts = { allowHost, ignoreHost };
-  const matching = { turn, ignore, ignorePattern: ignorePattern?.map(String), ...hosts, ...effectOptions(input) };
+  const matching = {
+    turn,
+    ignore,
+    ignorePattern: ignorePattern?.map(String),
+    ignoreHeader,
+    ...hosts,
+    ...effectOptions(input),
+  };
   const agent = given && { ...given, proxy: usesProxy(given, session) || given.proxy, ...matching };
   const request: SearchHost["request"] = {
     store,
@@ -69,7 +77,7 @@ export async function openRerun(input: z.infer<typeof rerunInput> & { turn?: num
     rules,
     serializers,
     judgeClient,
-    ignore: { paths: ignore && [...ignore], patterns: ignorePattern && [...ignorePattern] },
+    ignore: { paths: ignore?.slice(), patterns: ignorePattern?.slice(), headers: ignoreHeader?.slice() },
     allowHosts: allowHost,
     ignoreHosts: ignoreHost,
     turn,

@@ -64,6 +64,10 @@ export interface OpenedRun {
   end(): void;
 }
 
+const UNCHECKED_VALUES =
+  "The agent sent values that the session holds redacted, and this machine lacks the key that tells whether they are " +
+  "the recorded ones. To have them checked, record and replay with the same REWIND_REDACTION_KEY.";
+
 /** Sets the engine up to record one track, to be answered from `track`, or both. Every run begins here. */
 export function openRun(
   plan: Omit<RunPlan, "mode"> & { mode: Mode | TraceMode },
@@ -81,7 +85,10 @@ export function openRun(
   const { roots: recorded = from?.facts.folders, otherRoots } = from?.facts ?? {};
   const rootsAt = (folders: RootFolders) => new Roots(folders, recorded, otherRoots);
   const roots = host.effects && rootsAt(host.effects.roots);
-  const ignore = { ...plan.ignore, roots: roots ?? (from?.facts.folders && rootsAt(rootFolders(process.cwd()))) };
+  if (mode.kind === "replay") redactor.isForStoring = false;
+  const hidden = redactor.comparison(() => report({ type: "warning", message: UNCHECKED_VALUES }));
+  const moved = roots ?? (from?.facts.folders && rootsAt(rootFolders(process.cwd())));
+  const ignore = { ...plan.ignore, roots: moved, hidden };
   const kept = { fullCapture, shortSites: shortSites || undefined, ignoreHosts: ignoreHosts && [...ignoreHosts] };
   const facts = { rules: redactor.rules, ...(roots && rootFacts(roots)), ...kept, ...host.facts };
   const into = "into" in mode ? mode.into : undefined;
@@ -92,6 +99,11 @@ export function openRun(
     report({ type: "served", step: step.step });
     const origin = changedOrigin(step, call);
     if (origin) report({ type: "warning", message: `Model calls were addressed to ${origin}.` });
+    for (const name of step.changedHeaders ?? [])
+      report({
+        type: "warning",
+        message: `A call was served although its ${name} header differs from the recorded one.`,
+      });
   };
   const newFork = () => {
     if (mode.kind !== "fork") return undefined;

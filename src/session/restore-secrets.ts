@@ -1,10 +1,10 @@
 /** Puts the user's own secrets back into a stored file, from their copy of the same file. */
-import { placeholdersIn } from "../../exporters/redaction/placeholder.js";
+import { placeholdersIn, withoutTags } from "../../exporters/redaction/placeholder.js";
 import { asObject, isObject, parseJson } from "../base/json.js";
 
 /** `own` is the user's copy, and `ownRedacted` is that copy as a session would store it. What is not found stays hidden. */
 export function restoreSecrets(stored: string, own: string, ownRedacted: string): string {
-  if (stored === ownRedacted) return own;
+  if (withoutTags(stored) === withoutTags(ownRedacted)) return own;
   const byLine = restoreLines(stored, own.split("\n"), ownRedacted.split("\n"));
   const json = placeholdersIn(byLine).length > 0 && parseJson(byLine);
   if (!isObject(json)) return byLine;
@@ -18,10 +18,11 @@ function restoreLines(stored: string, plain: string[], hidden: string[]): string
   const lines = new Map<string, string | undefined>();
   // Two secrets that read the same once hidden cannot be told apart.
   for (const [at, line] of hidden.entries())
-    lines.set(line, lines.has(line) && lines.get(line) !== plain[at] ? undefined : plain[at]);
+    for (const form of new Set([line, withoutTags(line)]))
+      lines.set(form, lines.has(form) && lines.get(form) !== plain[at] ? undefined : plain[at]);
   return stored
     .split("\n")
-    .map((line) => lines.get(line) ?? line)
+    .map((line) => lines.get(line) ?? lines.get(withoutTags(line)) ?? line)
     .join("\n");
 }
 

@@ -5,7 +5,12 @@ import type { StoredSpan } from "../../exporters/span.js";
 import { RewindError } from "../base/errors.js";
 import type { ModelResponse } from "../providers/provider.js";
 import { headerValue, readExactStep, responseBytes } from "./exact-step.js";
+import { readFacts } from "./facts.js";
 import type { Payload, Step } from "./step.js";
+
+/** These only travel with whichever span ends next. */
+const CARRIED: string[] = [Attr.files, Attr.variables, Attr.changes, Attr.output, Attr.journal];
+const READ_APART: string[] = [...CARRIED, Attr.facts, Attr.requestBody, Attr.responseBody];
 
 /** An agent that stops reading a stream does so on purpose, so `cancelled` is partial but no error. */
 export function hasError({ failure, problem, outcome }: Step): boolean {
@@ -36,12 +41,15 @@ export function readableBody(body: Body): string {
  * The names of the placeholders in a span, those inside compressed and binary bodies included. `inRequest` saves
  * expanding the request, for a caller that knows what it holds.
  */
-export function placeholdersOfSpan(span: StoredSpan, inRequest?: string[]): string[] {
+export function placeholdersOfSpan(span: StoredSpan, inRequest?: string[]): Record<"own" | "carried", string[]> {
   const payload = readExactStep(span, [])?.payload;
   const bodies = payload ? [...(inRequest ? [] : [payload.requestBody()]), decodedResponseBody(payload)] : [];
-  const keys = Object.keys(span.attributes).filter((key) => key !== Attr.requestBody && key !== Attr.responseBody);
+  const keys = Object.keys(span.attributes).filter((key) => !READ_APART.includes(key));
   const rest = JSON.stringify({ ...span, attributes: keys.map((key) => span.attributes[key]) });
-  return [...new Set([...(inRequest ?? []), ...[...bodies.map(bodyText), rest].flatMap(placeholdersIn)])];
+  const own = [...new Set([...(inRequest ?? []), ...[...bodies.map(bodyText), rest].flatMap(placeholdersIn)])];
+  // This one lists placeholders for replay to use, which replaced nothing.
+  const { sharedSecrets: _, ...facts } = readFacts(span.attributes);
+  return { own, carried: placeholdersIn(JSON.stringify([facts, CARRIED.map((key) => span.attributes[key])])) };
 }
 
 function unlessUndecodable<T>(read: () => T): T | undefined {

@@ -111,6 +111,8 @@ export interface Step {
   forkPoint?: boolean;
   /** Set on a step that is being served, when the agent's request was the one from before the edit. */
   matchedOriginal?: boolean;
+  /** Set on a step as it is served: the headers that differ from the recorded ones, and do not count. */
+  changedHeaders?: string[];
   /** A step has one of these two, or both when a fork synthesized its payload from third-party spans. */
   payload?: Payload;
   rebuilt?: Rebuilt;

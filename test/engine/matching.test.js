@@ -76,9 +76,9 @@ describe("matching", () => {
     );
   });
 
-  it("ignores key order, spacing, headers and the loopback port, but not a digit beyond 2^53", async () => {
+  it("ignores key order, spacing, a request id and the loopback port, but not a digit beyond 2^53", async () => {
     const source = (body, header) =>
-      `console.log(await (await fetch(process.env.SERVER_URL + "/x", { method: "POST", headers: { h: "${header}" }, body: '${body}' })).text());`;
+      `console.log(await (await fetch(process.env.SERVER_URL + "/x", { method: "POST", headers: { "x-request-id": "${header}" }, body: '${body}' })).text());`;
     const { agent, stdout } = await roundTrip(
       source('{"a":1,"id":9007199254740993}', "1"),
       await startServer((_, r) => r.end(nonce())),

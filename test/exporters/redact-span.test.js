@@ -1,5 +1,6 @@
 import { expect } from "chai";
 import { redactSpan } from "../../dist/exporters/redact-span.js";
+import { withoutTags } from "../../dist/exporters/redaction/placeholder.js";
 import { Redactor } from "../../dist/exporters/redaction/redactor.js";
 
 const SECRET = "correct-horse-battery";
@@ -30,7 +31,7 @@ describe("redactSpan", () => {
     const span = spanWith("text", { "user.email": "a@example.com" });
     expect(redactSpan(span, growing)).to.equal(span);
     growing.addRules({ keys: ["email"] });
-    expect(redactSpan(span, growing).attributes["user.email"]).to.equal("__REDACTED_VALUE__");
+    expect(redactSpan(span, growing).attributes["user.email"]).to.match(/^__REDACTED_VALUE_[a-z]+__$/);
   });
 
   it("reaches every string, and leaves its input alone", () => {
@@ -71,7 +72,8 @@ describe("redactSpan", () => {
       log: { body: { email, ...kept }, ordinal: 0 },
     });
     const hidden = spanOf("__REDACTED_VALUE__", "__REDACTED_VALUE__");
-    expect(redactSpan(spanOf("plain", { any: 1 }), chosen)).to.deep.equal(hidden);
+    const redacted = JSON.stringify(redactSpan(spanOf("pla1n", { any: 1 }), chosen));
+    expect(JSON.parse(withoutTags(redacted))).to.deep.equal(hidden);
     expect(redactSpan(hidden, chosen)).to.equal(hidden);
   });
 });

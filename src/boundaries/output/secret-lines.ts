@@ -30,12 +30,12 @@ export function wrappedSecrets(lines: ScreenLine[], redactor: Redactor, columns?
   });
 }
 
-/** An SDK's error prints with its response's headers. Those that hold credentials are never stored, and so not served. */
+/** An SDK's error prints with its response's headers. A credential is served as a placeholder, which may be laid out otherwise. */
 export function credentialHeaders(lines: ScreenLine[], redactor: Redactor): ScreenLine[] {
   let isInList = false;
   return lines.filter(({ text }) => {
     const name = HEADER.exec(text)?.[1];
-    const isSecret = isInList || (name !== undefined && redactor.headers([[name, ""]]).length === 0);
+    const isSecret = isInList || (name !== undefined && redactor.names.isCredentialHeader(name));
     isInList = isInList ? /^ +['"]/.test(text) : isSecret && text.endsWith("[");
     return isSecret;
   });

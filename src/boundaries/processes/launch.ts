@@ -10,8 +10,6 @@ import { runAgainClaim } from "../children/variables.js";
 import { nodeChild, roleOf } from "./own-node.js";
 import { withRealPids } from "./pids.js";
 
-const MIN_SECRET_LENGTH = 8;
-
 /** As Node hands it to the system. `args` starts with the name that the child is to see as its own. */
 export interface Launch {
   file: string;
@@ -80,10 +78,7 @@ export function skipLineage({ file, args, cwd }: Launch, port: Port): void {
 
 /** The agent may give a child a key that is not among its own variables. */
 function hideSecrets(env: NodeJS.ProcessEnv, { redactor }: Port): void {
-  for (const name of secretEnvNames(env, redactor.rules)) {
-    const value = env[name] ?? "";
-    if (value.trim().length >= MIN_SECRET_LENGTH) redactor.addSecret(name, value);
-  }
+  for (const name of secretEnvNames(env, redactor.rules)) redactor.addSecret(name, env[name] ?? "");
 }
 
 function liveLaunch(given: Launch, command: Command, port: Port): Launch {

@@ -22,7 +22,7 @@ export function createHide(redactor: Redactor): Hide {
   function placeholderFor(secret: string): string {
     const name = placeholders.size === 0 ? HIDDEN_NAME : `${HIDDEN_NAME}_${placeholders.size + 1}`;
     const scanned = secret.trim().length >= MIN_SCANNED_LENGTH;
-    const text = placeholders.get(secret) ?? (scanned ? redactor.addSecret(name, secret) : placeholder(name));
+    const text = placeholders.get(secret) ?? (scanned ? redactor.addSecret(name, secret, true) : placeholder(name));
     placeholders.set(secret, text);
     return text;
   }

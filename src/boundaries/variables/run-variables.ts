@@ -1,7 +1,7 @@
 /** What one run gives the agent for each variable, and what it notes of them. */
-import { looksRandom } from "../../../exporters/redaction/credential-files.js";
-import { isPlaceholder, placeholder, placeholdersIn } from "../../../exporters/redaction/placeholder.js";
-import { isSecretName } from "../../../exporters/redaction/secret-names.js";
+import { isPlaceholder, placeholder, placeholdersIn, withoutTags } from "../../../exporters/redaction/placeholder.js";
+import { isSecretVariable } from "../../../exporters/redaction/secret-names.js";
+import { looksRandom } from "../../../exporters/redaction/value-forms.js";
 import type { Port } from "../../engine/port.js";
 import { readNotes } from "../../session/notes.js";
 
@@ -45,7 +45,7 @@ export class RunVariables {
   value(name: string, live: string | undefined, isOwn: boolean): string | undefined {
     const recorded = (isOwn ? this.own : this.given).get(name);
     // A fork has the user's keys, and must not send them to an address that was read from a session.
-    if (recorded === undefined || this.isSecret(name) || (this.effects.into && ADDRESS.test(recorded ?? "")))
+    if (recorded === undefined || this.isSecret(name, recorded) || (this.effects.into && ADDRESS.test(recorded ?? "")))
       return live;
     // Replay sets it itself.
     if (name === "TZ" && live === this.effects.from?.facts.timeZone) return recorded ?? undefined;
@@ -66,8 +66,9 @@ export class RunVariables {
     port.note("variables", (isOwn ? [name, stored, true] : [name, stored]) satisfies VariableNote);
 
     const recorded = (isOwn ? this.own : this.given).get(name);
-    if (recorded === undefined || this.isSecret(name)) return value;
-    const comparable = (text: string | null) => text && this.effects.roots.asRecorded(text).replace(LOOPBACK_PORT, "");
+    if (recorded === undefined || this.isSecret(name, recorded)) return value;
+    const comparable = (text: string | null) =>
+      text && this.effects.roots.asRecorded(withoutTags(text)).replace(LOOPBACK_PORT, "");
     const differs = comparable(stored) !== comparable(recorded);
     if (differs || placeholdersIn(value ?? "").length > 0) {
       const how = !differs ? "redacted" : recorded === null ? "added" : "changed";
@@ -81,15 +82,16 @@ export class RunVariables {
     return value;
   }
 
-  private isSecret(name: string): boolean {
-    return isSecretName(name) || this.redactor.rules.env.includes(name);
+  private isSecret(name: string, value: string | null): boolean {
+    return isSecretVariable(name, value ?? "") || this.redactor.rules.env.includes(name);
   }
 
   /** Nobody chose to send a variable's value anywhere, so one that may be a key is left out whatever its name. */
   private stored(name: string, value: string): string {
     const text = URL.canParse(value) ? this.redactor.url(value) : this.redactor.text(value);
     const roots = Object.values(this.effects.roots.actual);
-    const mayBeKey = this.isSecret(name) || looksRandom(roots.reduce((rest, root) => rest.replaceAll(root, ""), text));
+    const mayBeKey =
+      this.isSecret(name, value) || looksRandom(roots.reduce((rest, root) => rest.replaceAll(root, ""), text));
     return mayBeKey && text !== "" && !isPlaceholder(text) ? placeholder(name) : text;
   }
 }

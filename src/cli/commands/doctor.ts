@@ -86,13 +86,18 @@ function toolLines({ tools, insideTools }: Diagnosis): string[] {
 }
 
 function redactionLines({ redacted }: Diagnosis): string[] {
-  if (redacted.length === 0) return ["nothing in its payloads; credential headers are never stored"];
+  if (redacted.length === 0) return ["nothing in its payloads; a model call's key is never stored"];
   const place = (steps: number[]) => (steps.length > 0 ? `in ${describeSteps(steps)}` : "outside the steps");
   const lines = redacted.map(({ name, steps }) => `${placeholder(name)} ${place(steps)}`);
   return [...lines, "Replay serves these placeholders in place of the secrets."];
 }
 
 function ruleLines({ rules }: Diagnosis): string[] {
-  const flags = { "--redact": rules.patterns, "--redact-key": rules.keys, "--redact-env": rules.env };
+  const flags = {
+    "--redact": rules.patterns,
+    "--redact-key": rules.keys,
+    "--redact-env": rules.env,
+    "--redact-preset": rules.presets ?? [],
+  };
   return Object.entries(flags).flatMap(([flag, values]) => values.map((value) => shellWords([flag, value])));
 }

@@ -1,5 +1,4 @@
 /** Compares a command or its input with the recorded one, around what differs between runs and means nothing. */
-import { isDeepStrictEqual } from "node:util";
 import { asObject, parseJson } from "../../base/json.js";
 import { type ProcessRequest, programName } from "../../session/process-step.js";
 import type { Roots } from "../../session/roots.js";
@@ -39,8 +38,9 @@ export class Likeness {
   }
 
   isSame(recorded: string, actual: string): boolean {
-    const [before = [], now = []] = [recorded, actual].map((text) => this.portable(text).split(NAME));
-    if (isDeepStrictEqual(before, now)) return true;
+    const texts = [this.portable(recorded), this.portable(actual)] as const;
+    if (texts[0] === texts[1] || this.ignore.hidden?.same(...texts)) return true;
+    const [before = [], now = []] = texts.map((text) => text.split(NAME));
     if (before.length !== now.length) return false;
     const pairs: [string, string][] = [];
     let lead = "";

@@ -143,7 +143,7 @@ export class FilePlayer {
     const isSame =
       today.type === state.type &&
       (today.target && roots.asRecorded(today.target)) === (state.target && roots.asRecorded(state.target)) &&
-      (today.type !== "file" || (recorded ? current?.data === recorded.data : today.size === size));
+      (today.type !== "file" || (recorded ? this.run.isSameText(recorded.data, current?.data) : today.size === size));
     // Its values are not stored, so the user's own is the only one that can be served.
     if (isSame && today.size !== size && isCredentialFile(file)) this.report(stored, "changed");
     if (isSame) return true;

@@ -1,6 +1,7 @@
 /** Moves a fork's project files from the overlay to its workspace, with what they take along from the past. */
 import path from "node:path";
 import { bodyBytes } from "../../../exporters/body.js";
+import { withoutTags } from "../../../exporters/redaction/placeholder.js";
 import { isWithin } from "../../session/roots.js";
 import type { EffectsConfig } from "../effects.js";
 import type { PutFile } from "../workspace/fork-project.js";
@@ -52,7 +53,8 @@ export class ForkFiles {
       const file = effects.roots.local(name);
       if (!recorded || !name.startsWith("./") || !isWithin(places.project, file) || !player.isInput(name)) continue;
       // One that equals the recorded one also has the secrets that the session lacks.
-      const isUsers = !effects.asRecorded || stored.content(file)?.data === recorded.data;
+      const isUsers =
+        !effects.asRecorded || withoutTags(stored.content(file)?.data ?? "") === withoutTags(recorded.data);
       if (isUsers && entryAt(file).type === "file") copy(name.slice(2), file);
       else put(name.slice(2), bodyBytes(recorded));
     }

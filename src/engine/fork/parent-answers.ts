@@ -55,7 +55,7 @@ export class ParentAnswers {
   private *candidates(call: Call, found: Step | undefined, redactor: Redactor): Generator<Step> {
     // A command may have been left running, or been killed, by the agent itself.
     if (found && (isWhole(found) || (found.kind === "process" && !found.problem))) yield found;
-    const matcherOf = (steps: Step[]) => new Matcher(steps, this.ignore, false, (body) => redactor.body(body));
+    const matcherOf = (steps: Step[]) => new Matcher(steps, this.ignore, false, redactor);
     this.reusable ??= matcherOf(this.parent.steps.filter(isRepeatable));
     const first = this.reusable.peek(call);
     if (!first) return;

@@ -1,4 +1,5 @@
-import { bodyBytes, bodyOf, withLengthGrown } from "../../../exporters/body.js";
+import { bodyBytes, bodyOf, EMPTY_BODY, withLengthGrown } from "../../../exporters/body.js";
+import { decodedBody } from "../../../exporters/content-encoding.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { identifyCall } from "../../providers/registry.js";
 import { headerValue } from "../../session/exact-step.js";
@@ -47,6 +48,9 @@ export async function exchange(request: WireRequest, scope: CallScope, sendLive:
 
   const { head, body } = await receive(responseFor(call, sendLive));
   log.head = head;
+  // The agent may use a cookie before this step ends, so the redactor learns of it now.
+  if (call.recording)
+    run.redactor.headers(head.headers.filter(([name]) => run.redactor.names.isCredentialHeader(name)));
   if (!body) {
     end("complete");
     return { head };
@@ -103,19 +107,29 @@ function* splitChunks(bytes: Buffer, lengths: number[]): Generator<Buffer, undef
 
 /** An HTTP request as a call: redacted, and a model call if one of `apis` knows it. */
 function describeRequest(request: WireRequest, { redactor, apis }: RunCore): Call {
-  const body = redactor.body(bodyOf(request.body ?? ""));
-  const http = { method: request.method, url: redactor.url(request.url), headers: redactor.headers(request.headers) };
+  // A compressed body is stored expanded, so that it can be redacted, matched and read.
+  const sent = bodyOf(request.body ?? "");
+  const decoded = decodedBody(sent, headerValue(request.headers, "content-encoding"));
+  const body = redactor.body(decoded ?? EMPTY_BODY);
+  const headers = request.headers.filter(([name]) => decoded === sent || name.toLowerCase() !== "content-encoding");
+  const http = { method: request.method, url: redactor.url(request.url), headers };
+  const problem = decoded ? undefined : `its request ${EXPANDS_TOO_FAR}`;
   // A secret variable can hold a host, and a placeholder in its place may leave no URL to parse.
   const url = URL.parse(http.url) ?? new URL("http://redacted");
   const identified = identifyCall(http.method, url, body.encoding === "utf8" ? body.data : "", apis);
-  if (!identified) return { kind: "http", name: `${http.method} ${url.host}${url.pathname}`, http, body };
+  // A model's key says nothing about its answer, and a fork sends the user's own.
+  http.headers = redactor.headers(
+    identified ? headers.filter(([name]) => !redactor.names.isCredentialHeader(name)) : headers,
+  );
+  if (!identified) return { kind: "http", name: `${http.method} ${url.host}${url.pathname}`, http, body, problem };
 
   const { api, vendor, model, path } = identified;
   const name = model ?? `${http.method} ${path}`;
-  return { kind: api.kind, name, http, model: { api, vendor, requested: model }, body };
+  return { kind: api.kind, name, http, model: { api, vendor, requested: model }, body, problem };
 }
 
 const MAX_BODY_BYTES = 64 * 1024 * 1024;
+const EXPANDS_TOO_FAR = "expands past the limit of 128 MiB, and was not kept";
 
 /** What the agent has been given of one response. */
 class ResponseLog {
@@ -138,7 +152,8 @@ class ResponseLog {
 
     const original = bodyOf(Buffer.concat(this.chunks));
     const lengths = this.chunks.map((chunk) => chunk.length);
-    const { body, chunks } = redactor.response(original, lengths, headerValue(headers, "content-encoding"));
+    const { body, chunks, isUnread } = redactor.response(original, lengths, headerValue(headers, "content-encoding"));
+    if (isUnread) return { outcome, head, problem: `its response ${EXPANDS_TOO_FAR}` };
     if (body !== original) head.headers = withLengthGrown(head.headers, bodyBytes(body).length - this.size);
     return { outcome, head, body, chunks };
   }

@@ -1,16 +1,19 @@
+import type { SameValues } from "../../../exporters/redaction/same-values.js";
 import { messageOf, RewindError } from "../../base/errors.js";
 import type { JsonDifference, JsonPath } from "../../base/json-difference.js";
 import type { Roots } from "../../session/roots.js";
 
-/** What to leave out of matching: JSON paths, and regular expressions for text. */
+/** What to leave out of matching: JSON paths, regular expressions for text, and headers. */
 export interface IgnoreRules {
   paths?: string[];
   patterns?: (string | RegExp)[];
+  headers?: string[];
 }
 
-/** The user's rules, and the folders that may have moved since the recording. */
+/** The user's rules, the folders that may have moved since the recording, and the run's way to compare hidden values. */
 export interface MatchRules extends IgnoreRules {
   roots?: Pick<Roots, "asRecorded">;
+  hidden?: SameValues;
 }
 
 const ANY_KEY = Symbol("any key");
@@ -26,7 +29,12 @@ export class Ignore {
   /** It is applied to both sides, since a fork that was made in another checkout names both. */
   readonly withRecordedRoots: (text: string) => string;
 
-  constructor({ paths = [], patterns = [], roots }: MatchRules = {}) {
+  readonly headers: string[];
+  readonly hidden: SameValues | undefined;
+
+  constructor({ paths = [], patterns = [], headers = [], roots, hidden }: MatchRules = {}) {
+    this.headers = headers.map((name) => name.toLowerCase());
+    this.hidden = hidden;
     this.withRecordedRoots = (text) => roots?.asRecorded(text) ?? text;
     this.paths = paths.map(parsePath);
     this.patterns = patterns.map(parsePattern);
@@ -36,10 +44,14 @@ export class Ignore {
     return this.patterns.reduce((masked, pattern) => masked.replace(pattern, ""), text);
   }
 
-  tolerates({ path, expected, actual }: JsonDifference): boolean {
-    if (this.paths.some((pattern) => covers(pattern, path))) return true;
-    const comparableAsText = typeof expected === typeof actual && typeof expected !== "object";
-    return this.patterns.length > 0 && comparableAsText && this.mask(String(expected)) === this.mask(String(actual));
+  tolerates(difference: JsonDifference): boolean {
+    return this.paths.some((pattern) => covers(pattern, difference.path)) || this.toleratesText(difference);
+  }
+
+  toleratesText({ expected, actual }: Omit<JsonDifference, "path">): boolean {
+    if (typeof expected !== typeof actual || typeof expected === "object") return false;
+    const [before, now] = [this.mask(String(expected)), this.mask(String(actual))];
+    return before === now || this.hidden?.agree(before, now) === true;
   }
 }
 

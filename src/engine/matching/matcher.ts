@@ -1,5 +1,8 @@
 import { type Body, bodyBytes } from "../../../exporters/body.js";
+import { decodedBody } from "../../../exporters/content-encoding.js";
 import { sharedEnds } from "../../../exporters/format/delta.js";
+import { Redactor } from "../../../exporters/redaction/redactor.js";
+import type { Assumptions, SameValues } from "../../../exporters/redaction/same-values.js";
 import { definedFields, isObject } from "../../base/json.js";
 import { firstDifference, type JsonDifference, parseExactJson } from "../../base/json-difference.js";
 import type { WireApi } from "../../providers/wire-api.js";
@@ -10,8 +13,9 @@ import type { Call } from "../call.js";
 import type { DriftDetail } from "../drift.js";
 import { RebuiltSteps } from "../rebuilt/rebuilt-steps.js";
 import { endpointOf } from "./endpoint.js";
+import { type HeaderDifference, headerDifferences } from "./headers.js";
 import { Ignore, type MatchRules } from "./ignore.js";
-import { showDifference } from "./show-difference.js";
+import { showDifference, showHeaderDifference } from "./show-difference.js";
 
 /** How many of the steps that are due are weighed when naming the one that a drifted call was meant to be. */
 const NEAREST_AMONG = 16;
@@ -27,12 +31,16 @@ interface Candidate {
   original?: Candidate;
 }
 
+/** `changed` names the headers that differ and do not count. */
+type Found = { candidate: Candidate; assumed: Assumptions; changed: string[]; doubts: number };
+
 type Addressed = Pick<Call, "kind" | "name"> & { http?: { method: string; url: string } };
 
 /** The steps of a track that have not been served yet. Equal requests are served in the order they began, each once. */
 export class Matcher {
   private readonly candidates: Set<Candidate>;
   private readonly ignore: Ignore;
+  private readonly hidden: SameValues;
   private readonly rebuilt: RebuiltSteps;
   private readonly comparables = new WeakMap<Call, unknown>();
 
@@ -40,13 +48,15 @@ export class Matcher {
     steps: Step[],
     ignore?: MatchRules,
     sentOnly = false,
-    /** Applies the run's redaction rules, which may include some that were added after a request was stored. */
-    private readonly redact = (body: Body) => body,
+    /** It has the run's rules, which may hide more than those by which a request was stored. */
+    private readonly redactor = new Redactor(),
   ) {
-    this.ignore = new Ignore(ignore);
+    this.hidden = ignore?.hidden ?? redactor.comparison();
+    this.ignore = new Ignore({ ...ignore, hidden: this.hidden });
     this.rebuilt = new RebuiltSteps(this.ignore);
     const candidateOf = (step: Step) => {
-      const http = step.payload?.http;
+      const stored = step.payload?.http;
+      const http = stored && { ...stored, url: redactor.url(stored.url) };
       // Third-party spans do not say which API a call used, so any call of that kind may be the one.
       if (step.rebuilt && !step.rebuilt.tool) return { step, target: step.kind };
       return { step, target: this.targetOf({ ...step, http }, step.api) };
@@ -104,7 +114,9 @@ export class Matcher {
     const difference = fits(nearest) ? this.difference(step, call) : undefined;
     const moved = call.http &&
       step.payload?.http && { path: [], expected: target, actual: this.targetOf(call, call.model?.api) };
-    const shown = difference ? showDifference(difference) : moved && showDifference(moved, "the URL");
+    const header = fits(nearest) ? this.headerDifferences(step, call).find(({ counts }) => counts) : undefined;
+    const outsideBody = header ? showHeaderDifference(header) : moved && showDifference(moved, "the URL");
+    const shown = difference ? showDifference(difference) : outsideBody;
     const other = (one?: Candidate) =>
       one && one !== nearest ? { step: one.step.step, call: describeCall(one.step) } : undefined;
     const others = definedFields({ next: other(due[0]), similar: other(ranked[0]) });
@@ -113,31 +125,52 @@ export class Matcher {
 
   private match(call: Call): { candidate: Candidate; step: Step } | undefined {
     const fits = this.fitting(call);
-    const withBytes = (body: Body) => {
-      const hasSameBytes = (one?: Candidate) => one && fits(one) && one.step.payload?.hasRequestBody(body);
-      return this.find((one) => hasSameBytes(one) || hasSameBytes(one.original));
-    };
-    const isEqual = (one?: Candidate) => one && fits(one) && !this.difference(one.step, call);
+    const answers = (hasBody: (step: Step) => boolean | undefined) => (one?: Candidate) =>
+      !!one && fits(one) && !!hasBody(one.step) && !this.headerDifferences(one.step, call).some(({ counts }) => counts);
+    const withBytes = (body: Body) => answers(({ payload }) => payload?.hasRequestBody(body));
+    const isEqual = answers((step) => !this.difference(step, call));
     // Parsing costs about a hundred times more than comparing bytes, so it waits for a miss.
-    const candidate =
-      withBytes(call.body) ??
-      withBytes(this.withRecordedRoots(call.body)) ??
-      this.find((one) => isEqual(one) || isEqual(one.original));
-    if (!candidate) return undefined;
+    const found =
+      this.find(call, withBytes(call.body)) ??
+      this.find(call, withBytes(this.withRecordedRoots(call.body))) ??
+      this.find(call, isEqual);
+    if (!found) return undefined;
+    const { candidate, assumed, changed } = found;
+    this.hidden.keep(assumed);
     const matchedOriginal = candidate.original && !isEqual(candidate);
     const step = candidate.step.rebuilt ? this.rebuilt.answer(candidate.step, call) : candidate.step;
-    return { candidate, step: matchedOriginal ? { ...step, matchedOriginal } : step };
+    const isPlain = !matchedOriginal && changed.length === 0;
+    return { candidate, step: isPlain ? step : { ...step, matchedOriginal, changedHeaders: changed } };
   }
 
-  private find(matches: (candidate: Candidate) => boolean | undefined): Candidate | undefined {
-    for (const candidate of this.candidates) if (matches(candidate)) return candidate;
-    return undefined;
+  /** The first that answers the call, unless a later one does so with no guess about a hidden value, or no changed header. */
+  private find(call: Call, answers: (candidate?: Candidate) => boolean): Found | undefined {
+    let best: Found | undefined;
+    let body: Body | undefined;
+    for (const candidate of this.candidates) {
+      // Only a step with the very same body can be better for its headers.
+      if (body && !candidate.step.payload?.hasRequestBody(body)) continue;
+      const assumed = this.hidden.attempt(() => answers(candidate) || answers(candidate.original));
+      if (!assumed) continue;
+      const changed = this.headerDifferences(candidate.step, call).map(({ name }) => name);
+      const found = { candidate, assumed, changed, doubts: assumed.guesses.length + changed.length };
+      if (found.doubts === 0) return found;
+      if (!best || found.doubts < best.doubts) best = found;
+      if (assumed.guesses.length === 0) body = candidate.step.payload?.requestBody();
+    }
+    return best;
   }
 
   private fitting(call: Call): (candidate: Candidate) => boolean {
     const target = this.targetOf(call, call.model?.api);
     const kind = call.model && call.http?.method === "POST" ? call.kind : undefined;
-    return (candidate) => candidate.target === target || candidate.target === kind;
+    return (candidate) => candidate.target === kind || this.hidden.agree(candidate.target, target);
+  }
+
+  private headerDifferences({ payload, rebuilt }: Step, { http, model }: Call): HeaderDifference[] {
+    if (!payload || rebuilt || !http) return [];
+    const recorded = this.redactor.headers(payload.requestHeaders());
+    return headerDifferences([recorded, http.headers], model !== undefined, this.ignore, this.redactor.names);
   }
 
   private targetOf({ kind, name, http }: Addressed, api?: WireApi): string {
@@ -159,7 +192,11 @@ export class Matcher {
       return step.api?.canonical && isObject(value) ? step.api.canonical(value) : value;
     };
     if (!this.comparables.has(call)) this.comparables.set(call, formOf(call.body, call.http?.headers ?? []));
-    const expected = formOf(this.redact(payload.requestBody()), payload.requestHeaders());
+    const headers = payload.requestHeaders();
+    // Format 1 kept a compressed request as it was sent.
+    const stored =
+      decodedBody(payload.requestBody(), headerValue(headers, "content-encoding")) ?? payload.requestBody();
+    const expected = formOf(this.redactor.body(stored), headers);
     const isSaved = hasTrait(step, "memory") && hasTrait(step, "write");
     const varying = new Ignore({ paths: step.api?.varyingPaths, patterns: isSaved ? [IDS_AND_TIMES] : [] });
     const tolerates = (difference: JsonDifference) =>

@@ -17,6 +17,11 @@ export function showDifference(difference: JsonDifference, path = formatPath(dif
   return { path, expected: around(expected, same), actual: around(actual, same), hint: ignoreHint(difference) };
 }
 
+export function showHeaderDifference(difference: JsonDifference & { name: string }): ShownDifference {
+  const shown = showDifference(difference, `the header ${difference.name}`);
+  return { ...shown, hint: shown.hint && { ...shown.hint, option: "ignoreHeader", value: difference.name } };
+}
+
 function asJson(value: unknown): string | undefined {
   return JSON.stringify(value, (_, item) => (typeof item === "bigint" ? String(item) : item));
 }

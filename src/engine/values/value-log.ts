@@ -1,6 +1,7 @@
 import { bodyOf } from "../../../exporters/body.js";
 import type { Outcome, Returns } from "../../session/step.js";
 import type { StepKind } from "../../session/step-kinds.js";
+import { mapBinary } from "../../session/values/built-in.js";
 import { encodeValue } from "../../session/values/encode.js";
 import type { Serializer } from "../../session/values/serializer.js";
 import type { Call, CallResult } from "../call.js";
@@ -71,6 +72,6 @@ export class ValueLog {
       const effect = part === "result" ? "Replay gives plain data in its place." : "Replay does not compare it.";
       this.run.warn(`The ${part} of ${kind} ${name} cannot be kept whole: ${shown.join(", ")}${more}. ${effect}`);
     }
-    return json;
+    return mapBinary(json, (body) => this.run.redactor.body(body));
   }
 }

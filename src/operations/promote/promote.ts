@@ -72,14 +72,18 @@ export const promote = defineOperation({
     assertInput(input.force || !taken, `${taken} exists already.`, replace);
 
     const portable = (word: string) => portableWord(word, root);
-    const { ignore: paths, ignorePattern: patterns, allowHost, ignoreHost } = agent;
+    const { ignore: paths, ignorePattern: patterns, ignoreHeader: headers, allowHost, ignoreHost } = agent;
     const planned: PromotedTest = {
       session: relativePath(home, fixture.folder),
       cwd: relativePath(home, root),
       command: agent.command?.map(portable),
       handler: agent.handler && portable(agent.handler),
       proxy: agent.proxy || undefined,
-      ignore: (paths ?? patterns) && { paths: paths?.slice(), patterns: patterns?.slice() },
+      ignore: (paths ?? patterns ?? headers) && {
+        paths: paths?.slice(),
+        patterns: patterns?.slice(),
+        headers: headers?.slice(),
+      },
       allowHosts: allowHost?.slice(),
       ignoreHosts: ignoreHost?.slice(),
       turn,

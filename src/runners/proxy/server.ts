@@ -168,7 +168,7 @@ export async function readContent(
     const body = decodeContent(bytes, request.headers["content-encoding"]);
     return { headers: headers.filter(([name]) => name !== "content-encoding"), body };
   } catch (error) {
-    warn(`A request's body is taken as it came, so secrets in it cannot be found. ${messageOf(error)}`);
+    warn(`A request's body is passed on as it came. ${messageOf(error)}`);
     return { headers, body: bytes };
   }
 }

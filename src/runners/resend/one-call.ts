@@ -1,6 +1,7 @@
 /** A recorded call on its own, with no agent: rebuilt to be sent again, or shown as it would be sent. */
 
 import { bodyOf } from "../../../exporters/body.js";
+import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { RewindError } from "../../base/errors.js";
 import { parseJson } from "../../base/json.js";
@@ -75,7 +76,8 @@ export function dryRun(
 function recordedCall(step: Step): Call {
   const written = withPayload(step);
   const call = callOf(written, written.payload);
-  return { ...call, wire: call.http && { ...call.http, body: call.body.data } };
+  const headers = call.http?.headers.filter(([, value]) => placeholdersIn(value).length === 0) ?? [];
+  return { ...call, wire: call.http && { ...call.http, headers, body: call.body.data } };
 }
 
 /** A step with a payload. One from third-party spans is written out in its vendor's API, so that it can be copied or sent. */

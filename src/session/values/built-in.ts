@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { types } from "node:util";
-import type { Serializer } from "./serializer.js";
+import { type Body, bodyBytes } from "../../../exporters/body.js";
+import { type Serializer, TAG } from "./serializer.js";
 
 const CLASSES = { TypeError, RangeError, SyntaxError, ReferenceError, EvalError, URIError };
 /** Kept even when they are not enumerable, or come from a getter. */
@@ -66,6 +67,14 @@ function storeBytes(view: ArrayBufferView): StoredBytes {
 
 const toBuffer = (stored: StoredBytes) =>
   typeof stored === "string" ? Buffer.from(stored, "base64") : Buffer.from(stored.utf8);
+const STORED_BINARY = /(?<="\$type":"(?:Buffer|ArrayBuffer|Uint8Array)","value":")[\w+/=]*/g;
+
+/** Changes the bytes that an encoded value holds as base64. */
+export function mapBinary(json: string, change: (body: Body) => Body): string {
+  if (!json.includes(TAG)) return json;
+  return json.replace(STORED_BINARY, (data) => bodyBytes(change({ data, encoding: "base64" })).toString("base64"));
+}
+
 const toArrayBuffer = (stored: StoredBytes) => new Uint8Array(toBuffer(stored)).buffer;
 const storeArrayBuffer = (buffer: ArrayBuffer) => storeBytes(new Uint8Array(buffer));
 const storeRegExp = ({ source, flags }: RegExp) => ({ source, flags });

@@ -1,5 +1,6 @@
 import { expect } from "chai";
 import fc from "fast-check";
+import { withoutTags } from "../../../dist/exporters/redaction/placeholder.js";
 import { Redactor } from "../../../dist/exporters/redaction/redactor.js";
 import { PlainText } from "../../../dist/src/boundaries/output/terminal.js";
 import { Transcript } from "../../../dist/src/boundaries/output/transcript.js";
@@ -9,7 +10,7 @@ const PEM = ["-----BEGIN PRIVATE KEY-----", ...Array(20).fill("QUJD".repeat(16))
 
 function linesOf(writes, { terminal = { columns: 40, rows: 5 }, limit = Infinity, onLimit } = {}) {
   const lines = [];
-  const onLines = (all) => lines.push(...all);
+  const onLines = (all) => lines.push(...all.map(withoutTags));
   const transcript = new Transcript({ terminal, redactor: new Redactor(undefined, {}), limit, onLines, onLimit });
   for (const write of writes) transcript.write(Buffer.from(write), false);
   transcript.flush();

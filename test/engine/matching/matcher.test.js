@@ -1,6 +1,7 @@
 import { expect } from "chai";
 import fc from "fast-check";
 import { bodyOf } from "../../../dist/exporters/body.js";
+import { Redactor } from "../../../dist/exporters/redaction/redactor.js";
 import { Matcher } from "../../../dist/src/engine/matching/matcher.js";
 
 const http = { method: "POST", url: "http://127.0.0.1:1/x", headers: [] };
@@ -48,10 +49,11 @@ describe("the matcher", () => {
   });
 
   it("matches a request that was stored before a redaction rule came", () => {
-    const redact = ({ data }) => bodyOf(data.replace("secret", "hidden"));
+    const redactor = new Redactor({ patterns: [], keys: ["a"], env: [] }, {});
+    const call = callOf(redactor.text('{"a":"secret"}'));
     const steps = [stepOf('{"a":"secret"}', 0)];
-    expect(new Matcher(steps).take(callOf('{"a":"hidden"}'))).to.equal(undefined);
-    expect(new Matcher(steps, {}, false, redact).take(callOf('{"a":"hidden"}')).step).to.equal(0);
+    expect(new Matcher(steps).take(call)).to.equal(undefined);
+    expect(new Matcher(steps, {}, false, redactor).take(call).step).to.equal(0);
   });
 
   it("never serves a request in which one value differs, and names its path", () => {

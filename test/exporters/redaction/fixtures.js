@@ -1,3 +1,4 @@
+import { withoutTags } from "../../../dist/exporters/redaction/placeholder.js";
 import { Redactor } from "../../../dist/exporters/redaction/redactor.js";
 import { mergeRules } from "../../../dist/exporters/redaction/rules.js";
 
@@ -12,4 +13,10 @@ export const AWKWARD = 'zq"9\\ w/ü&7+x🔑k';
 
 export function redactorWith(rules = {}, env = {}) {
   return new Redactor(mergeRules(rules), env);
+}
+
+/** Redacts with a new redactor each time, and leaves the tags out, which differ from one machine to the next. */
+export function untagged(rules, env) {
+  const by = (method) => (text) => withoutTags(redactorWith(rules, env)[method](text));
+  return { text: by("text"), url: by("url") };
 }

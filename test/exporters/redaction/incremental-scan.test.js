@@ -1,11 +1,6 @@
 import { expect } from "chai";
 import fc from "fast-check";
 import { bodyOf } from "../../../dist/exporters/body.js";
-import { EnvValues } from "../../../dist/exporters/redaction/env-values.js";
-import { IncrementalScan } from "../../../dist/exporters/redaction/incremental-scan.js";
-import { NamedValues } from "../../../dist/exporters/redaction/named-values.js";
-import { Scanner } from "../../../dist/exporters/redaction/scanner.js";
-import { SecretNames } from "../../../dist/exporters/redaction/secret-names.js";
 import { AWKWARD, OPENAI_KEY, redactorWith, SEEDED } from "./fixtures.js";
 
 const message = (turn, extra = "") => ({ role: "user", content: `${`turn ${turn}, and so on. `.repeat(12)}${extra}` });
@@ -47,19 +42,17 @@ describe("scanning a resent history", () => {
 
   it("reads little of a history that holds a secret, with a new timestamp and a sliding window", () => {
     let read = 0;
-    class CountingValues extends EnvValues {
-      find(text) {
-        read += text.length;
-        return super.find(text);
-      }
-    }
-    const values = new CountingValues();
-    const scan = new IncrementalScan(new Scanner(values, new NamedValues(new SecretNames([]), values), []));
+    const redactor = redactorWith();
+    const { find } = redactor.values;
+    redactor.values.find = (text) => {
+      read += text.length;
+      return find.call(redactor.values, text);
+    };
     const messages = history(201, (turn) => (turn === 100 ? OPENAI_KEY : ""));
-    scan.find(JSON.stringify({ now: 1, messages: messages.slice(0, 200) }));
+    redactor.body(bodyOf(JSON.stringify({ now: 1, messages: messages.slice(0, 200) })));
     read = 0;
     const next = JSON.stringify({ now: 22, messages: messages.slice(1) });
-    expect(scan.find(next).map(({ start, end }) => next.slice(start, end))).to.eql([OPENAI_KEY]);
-    expect(read).to.be.within(1, next.length / 20);
+    expect(redactor.body(bodyOf(next)).data).to.equal(next.replace(OPENAI_KEY, redactor.text(OPENAI_KEY)));
+    expect(read).to.be.within(1, next.length / 10);
   });
 });

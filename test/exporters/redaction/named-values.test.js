@@ -1,27 +1,50 @@
 import { expect } from "chai";
-import { OPENAI_KEY, redactorWith } from "./fixtures.js";
+import { withoutTags } from "../../../dist/exporters/redaction/placeholder.js";
+import { filler, OPENAI_KEY, redactorWith, untagged } from "./fixtures.js";
 
 const HIDDEN = "__REDACTED_VALUE__";
 
 describe("values under a secret name", () => {
-  const redactor = redactorWith({ keys: ["SSN"] });
+  const redactor = untagged({ keys: ["SSN"] });
 
-  it("drops credential headers and scans the others", () => {
-    const dropped = "Authorization x-api-key api-key Cookie set-cookie x-amz-security-token x-goog-api-key ssn".split(
-      " ",
+  const header = (name, value) => withoutTags(redactorWith({ keys: ["SSN"] }).headers([[name, value]])[0][1]);
+
+  it("hides credential headers and scans the others", () => {
+    for (const name of "Authorization x-api-key api-key Cookie x-amz-security-token x-goog-api-key ssn".split(" "))
+      expect(header(name, "v"), name).to.equal(HIDDEN);
+    for (const name of "x-ratelimit-remaining-tokens idempotency-key www-authenticate x-next-page-token".split(" "))
+      expect(header(name, filler(20)), name).to.equal(filler(20));
+    expect(header("location", "/a?sig=a1b2")).to.equal(`/a?sig=${HIDDEN}`);
+    expect(header("x-note", OPENAI_KEY)).to.equal("__REDACTED_OPENAI_KEY__");
+  });
+
+  it("keeps a cookie's name and attributes, and a scheme", () => {
+    const attributes = "Path=/app; Expires=Wed, 21 Oct 2099 07:28:00 GMT; SameSite=Strict; HttpOnly";
+    expect(header("set-cookie", `sid=abc; ${attributes}`)).to.equal(`sid=__REDACTED_COOKIE__; ${attributes}`);
+    expect(header("cookie", `lang=nb; a=${filler(9)}`)).to.equal("lang=nb; a=__REDACTED_COOKIE__");
+    expect(header("authorization", "Token abc")).to.equal(`Token ${HIDDEN}`);
+  });
+
+  it("takes no ordinary value for a secret by its name alone", () => {
+    const url = "/a?issue_key=PROJ-1&key=reports%2F2026%2Fq1.pdf&token=ETH&tenant_key=acme";
+    expect(redactor.url(url)).to.equal(url);
+    expect(header("x-tenant-key", "acme")).to.equal("acme");
+    const texts = [
+      '{"next-auth":"^4.24.5","cookie":"^0.5.0","signature":"q7Zr2Lm9Xc4Vb8Nt","forgotPassword":"Forgot it?"}',
+      "connect(host=host, password=password)\nheaders: { 'x-api-key': apiKey, cancelToken: defaultToConfig2 }",
+      "OPENAI_API_KEY=your_key_here\nTOKEN=$TOKEN\nPWD=/home/a1b2c3d4\nISSUE_KEY=PROJ-1234\nuse postgres",
+    ];
+    const withWords = untagged({}, { POSTGRES_PASSWORD: "postgres", ISSUE_KEY: "PROJ-1234" });
+    for (const text of texts) expect(withWords.text(text)).to.equal(text);
+    expect(withWords.text("postgres://postgres:postgres@db")).to.equal(
+      "postgres://postgres:__REDACTED_POSTGRES_PASSWORD__@db",
     );
-    const kept = "x-ratelimit-remaining-tokens idempotency-key www-authenticate x-next-page-token".split(" ");
-    expect(redactor.headers([...dropped, ...kept].map((name) => [name, "v"]))).to.eql(kept.map((name) => [name, "v"]));
-    expect(redactor.headers(new Headers({ location: "/a?sig=1", "x-note": OPENAI_KEY }))).to.eql([
-      ["location", `/a?sig=${HIDDEN}`],
-      ["x-note", "__REDACTED_OPENAI_KEY__"],
-    ]);
   });
 
   it("hides userinfo and key-like query values, and no other byte of a URL", () => {
     const url = (v) =>
-      `HTTP://${v}:${v}@Host:80/a/../b@c?key=${v}&q=a+b%2f&page_token=p&max_tokens=5&X-Amz-Signature=${v}&api%5Fkey=${v}&ssn=${v}&sig=#token=${v}`;
-    expect(redactor.url(url("x1"))).to.equal(url(HIDDEN));
+      `HTTP://${v}:${v}@Host:80/a/../b@c?key=${v}&q=a+b%2f&page_token=p&max_tokens=5&signature=${v}&api%5Fkey=${v}&ssn=${v}&sig=#token=${v}`;
+    expect(redactor.url(url("x1y2"))).to.equal(url(HIDDEN));
     expect(redactor.url(url(HIDDEN))).to.equal(url(HIDDEN));
   });
 

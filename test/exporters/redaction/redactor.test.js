@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import fc from "fast-check";
 import { bodyBytes, bodyOf } from "../../../dist/exporters/body.js";
-import { AWKWARD, filler, OPENAI_KEY, redactorWith, SEEDED } from "./fixtures.js";
+import { AWKWARD, filler, OPENAI_KEY, redactorWith, SEEDED, untagged } from "./fixtures.js";
 
 const RULES = { patterns: ["ACME-\\d+", "[A-Z_]{6,}", 'n["\\\\]+.', "tok=\\S+", "[a-c]_", "^\\W"], keys: ["ssn"] };
 const FRAGMENTS = [OPENAI_KEY, AWKWARD, "ACME-12", "tok=", "Bearer ", "__REDACTED_X__", "password=", "ssn", '{"ssn":'];
@@ -31,7 +31,7 @@ describe("Redactor", () => {
   });
 
   it("removes a secret planted at any depth of escaping, and nothing else", () => {
-    const plain = redactorWith({ patterns: ["ACME-\\d+"] }, { A_KEY: AWKWARD });
+    const plain = untagged({ patterns: ["ACME-\\d+"] }, { A_KEY: AWKWARD });
     const secrets = fc.constantFrom([AWKWARD, "A_KEY"], [OPENAI_KEY, "OPENAI_KEY"], ["ACME-123", "PATTERN"]);
     const noise = fc.string({ unit: fc.constantFrom(...'"\\\n{}[]:, a1é😀') });
     const property = fc.property(noise, secrets, noise, fc.nat(4), (before, [secret, name], after, depth) => {
@@ -47,7 +47,7 @@ describe("Redactor", () => {
 
   it("sees through escapes that JSON.stringify would not write", () => {
     const escaped = OPENAI_KEY.replaceAll("-", "\\u002d");
-    expect(redactorWith().text(`{"a":"\\u00e9 ${escaped}\\/"}`)).to.equal('{"a":"\\u00e9 __REDACTED_OPENAI_KEY__\\/"}');
+    expect(untagged().text(`{"a":"\\u00e9 ${escaped}\\/"}`)).to.equal('{"a":"\\u00e9 __REDACTED_OPENAI_KEY__\\/"}');
   });
 
   it("is idempotent", () => {
@@ -82,9 +82,7 @@ describe("Redactor", () => {
   it("applies patterns to strings, nested numbers included, and not to a body's own numbers", () => {
     const body = (id, card) => JSON.stringify({ created: 1234567, id, arguments: JSON.stringify({ card }) });
     const hidden = "__REDACTED_PATTERN__";
-    expect(redactorWith({ patterns: ["\\d{7}"] }).text(body("[1234567]", 1234567))).to.equal(
-      body(`["${hidden}"]`, hidden),
-    );
+    expect(untagged({ patterns: ["\\d{7}"] }).text(body("[1234567]", 1234567))).to.equal(body(`["${hidden}"]`, hidden));
   });
 
   it("changes only the secret's bytes in a binary body", () => {

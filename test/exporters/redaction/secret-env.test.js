@@ -59,7 +59,9 @@ describe("secret environment variables", () => {
     expect(redactor.refreshEnv()).to.eql(["A_KEY"]);
     env.A_KEY = "second-value";
     redactor.refreshEnv();
-    expect(redactor.text('["first-value","second-value"]')).to.equal('["__REDACTED_A_KEY__","__REDACTED_A_KEY__"]');
+    expect(redactor.text('["first-value","second-value"]')).to.match(
+      /^\["__REDACTED_A_KEY__","__REDACTED_A_KEY_[a-z]+__"\]$/,
+    );
   });
 
   it("may be numbers or JSON documents without breaking the JSON around them", () => {

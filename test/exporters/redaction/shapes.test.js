@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { expect } from "chai";
-import { filler, OPENAI_KEY, redactorWith } from "./fixtures.js";
+import { filler, OPENAI_KEY, untagged } from "./fixtures.js";
 
 const pem = (edge) => `-----${edge} RSA PRIVATE ${"KEY"}-----`;
 const KEYS = [
@@ -17,13 +17,12 @@ const KEYS = [
   ["GROQ_KEY", `gsk_${filler(52)}`],
   ["HUGGING_FACE_KEY", `hf_${filler(34)}`],
   ["XAI_KEY", `xai-${filler(80)}`],
-  ["JWT", `eyJ${filler(20)}.eyJ${filler(40)}.${filler(43)}`],
   ["PEM_KEY", [pem("BEGIN"), filler(64), "AB==", pem("END")].join("\n")],
   ["PEM_KEY", [pem("BEGIN"), filler(64), filler(64)].join("\n")],
 ];
 
 describe("known key shapes", () => {
-  const redactor = redactorWith();
+  const redactor = untagged();
 
   for (const [name, key] of KEYS) {
     it(`finds ${name} (${key.length} characters) in prose, in JSON and after an escape`, () => {
@@ -34,6 +33,19 @@ describe("known key shapes", () => {
       expect(redactor.text(JSON.stringify({ a: `x\n${key}` }))).to.equal(JSON.stringify({ a: `x\n${hidden}` }));
     });
   }
+
+  it("finds the shapes of the long list", () => {
+    for (const key of [`lin_api_${filler(40)}`, `shpat_${"0a1b".repeat(8)}`, `SG.${filler(22)}.${filler(43)}`])
+      expect(redactor.text(`use "${key}".`)).to.equal('use "__REDACTED_KEY__".');
+  });
+
+  it("keeps a token's header and claims, less any secret among them, and not its signature", () => {
+    const part = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
+    const token = (key, signature) => `${part({ alg: "HS256" })}.${part({ exp: 4102444800, key })}.${signature}`;
+    const hidden = token("__REDACTED_A_KEY__", "__REDACTED_SIGNATURE__");
+    for (const around of [(t) => t, (t) => `Bearer ${t}`, (t) => `{"access_token":"${t}"}`, (t) => `Cookie: a=${t}`])
+      expect(untagged({}, { A_KEY: filler(9) }).text(around(token(filler(9), filler(43))))).to.equal(around(hidden));
+  });
 
   it("keeps the words around a bearer token and a URL's password", () => {
     expect(redactor.text(`Bearer ${filler(30)}. See postgres://app:s3cr@t@db/x`)).to.equal(

@@ -2,6 +2,7 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { expect } from "chai";
 import fc from "fast-check";
 import { bodyBytes, bodyOf } from "../../../dist/exporters/body.js";
+import { withoutTags } from "../../../dist/exporters/redaction/placeholder.js";
 import { AWKWARD, OPENAI_KEY, redactorWith, SEEDED } from "./fixtures.js";
 
 const sse = (event) => `event: delta\r\ndata: ${JSON.stringify(event)}\r\n\r\n`;
@@ -46,7 +47,7 @@ describe("redacting a response", () => {
       const events = cutAt(text, offsets).flatMap((piece) => [frame(delta(piece)), frame(delta("ü ", 1))]);
       const choices = served(events).map((chunk) => choiceIn(chunk.toString()));
       const spelled = (index) => choices.flatMap((choice) => (choice.index === index ? choice.delta.content : []));
-      expect(spelled(0).join("")).to.equal(hidden);
+      expect(withoutTags(spelled(0).join(""))).to.equal(hidden);
       expect(spelled(1)).to.eql(Array(events.length / 2).fill("ü "));
     });
     fc.assert(property, SEEDED);
@@ -57,7 +58,7 @@ describe("redacting a response", () => {
       Buffer.concat([Buffer.from(pieces.map((piece) => sse(delta(piece))).join("")), Buffer.from([0xe2, 0x82])]);
     const bytes = stream(`é ${OPENAI_KEY.slice(0, 40)}`, `${OPENAI_KEY.slice(40)} ü`);
     const property = fc.property(fc.array(fc.nat()), (offsets) => {
-      expect(Buffer.concat(served(cutAt(bytes, offsets)))).to.eql(stream("é __REDACTED_OPENAI_KEY__", " ü"));
+      expect(Buffer.concat(served(cutAt(bytes, offsets)))).to.eql(stream(`é ${redactor.text(OPENAI_KEY)}`, " ü"));
     });
     fc.assert(property, SEEDED);
   });
@@ -73,12 +74,12 @@ describe("redacting a response", () => {
 
     const dirty = gzipSync(`bad key ${OPENAI_KEY}`);
     const { body, chunks } = redactor.response(bodyOf(dirty), [10, dirty.length - 10], "gzip");
-    expect(gunzipSync(bodyBytes(body)).toString()).to.equal("bad key __REDACTED_OPENAI_KEY__");
+    expect(gunzipSync(bodyBytes(body)).toString()).to.equal(`bad key ${redactor.text(OPENAI_KEY)}`);
     expect(chunks).to.eql([bodyBytes(body).length]);
   });
 
   it("scans a body that is not encoded as it claims", () => {
     const { body } = redactor.response(bodyOf(OPENAI_KEY), [OPENAI_KEY.length], "gzip");
-    expect(body.data).to.equal("__REDACTED_OPENAI_KEY__");
+    expect(withoutTags(body.data)).to.equal("__REDACTED_OPENAI_KEY__");
   });
 });
