@@ -8,6 +8,8 @@ import { BadOtlp, TooMuchOtlp } from "./decode/fields.js";
 import { eachJsonDocument } from "./decode/json.js";
 import { parseProtobuf } from "./decode/protobuf.js";
 import type { Signal } from "./decode/schema.js";
+import { Metrics } from "./metrics.js";
+import { RefusedSpans } from "./refused-spans.js";
 
 /** After decompression. */
 export const MAX_REQUEST_BYTES = 64 * 1024 * 1024;
@@ -47,7 +49,9 @@ export type PartialSuccess = { rejected: number; errorMessage: string };
 
 /** Authenticates, decodes and stores export requests, for both HTTP and gRPC. */
 export class Intake {
-  readonly stored = { traces: 0, logs: 0 };
+  readonly metrics = new Metrics();
+  /** What could not be written. It is noted in the store when that can be written again, as the sender may give up. */
+  private readonly unwritten = new RefusedSpans();
 
   constructor(private readonly options: IntakeOptions) {}
 
@@ -63,22 +67,61 @@ export class Intake {
 
   /** Resolves once the spans are on disk. */
   async accept(body: Buffer, signal: Signal, encoding: Encoding): Promise<PartialSuccess | undefined> {
-    const { writer, prepare, onProblem } = this.options;
-    const { spans, rejected, reasons } = decode(body, signal, encoding);
-    if (spans.length > 0) await writer.commit(spans.map((span) => prepare(span)));
-    this.stored[signal] += spans.length;
+    const { metrics } = this;
+    metrics.bytes += body.length;
+    const { spans, rejected, reasons } = await this.decode(body, signal, encoding);
+    if (spans.length > 0) await this.store(spans, signal);
+    metrics.stored[signal] += spans.length;
+    if (signal === "traces") metrics.refusedSpans += rejected;
     if (rejected === 0) return undefined;
     const errorMessage = `Rejected ${rejected} of ${rejected + spans.length}: ${reasons.join("; ")}.`;
-    onProblem?.(errorMessage);
+    this.options.onProblem?.(errorMessage);
     return { rejected, errorMessage };
+  }
+
+  /** Notes in the store which spans were refused for good, so that their sessions do not look whole. Never throws. */
+  async noteRefused(refused: RefusedSpans): Promise<void> {
+    const { writer, prepare } = this.options;
+    this.metrics.refusedSpans += refused.count;
+    if (refused.count > 0) await writer.commit(refused.take().map(prepare)).catch(() => {});
   }
 
   /** Reports an error, and returns what to answer. One that is not the sender's fault asks for a retry. */
   reject(cause: unknown): RequestError {
     const isKnown = cause instanceof RequestError;
     const error = isKnown ? cause : new RequestError(503, "The receiver cannot store spans at the moment.");
+    const { refusedRequests } = this.metrics;
+    refusedRequests.set(error.httpStatus, (refusedRequests.get(error.httpStatus) ?? 0) + 1);
     this.options.onProblem?.(`Refused a request. ${error.message}${isKnown ? "" : ` ${messageOf(cause)}`}`);
     return error;
+  }
+
+  private async decode(body: Buffer, signal: Signal, encoding: Encoding): Promise<Batch> {
+    try {
+      return decode(body, signal, encoding);
+    } catch (error) {
+      const refused = new RefusedSpans();
+      if (signal === "traces") refused.scan(body, true);
+      await this.noteRefused(refused);
+      throw error;
+    }
+  }
+
+  private async store(spans: StoredSpan[], signal: Signal): Promise<void> {
+    const { writer, prepare } = this.options;
+    // Taken out for the time of the write, so that two batches do not both note them.
+    const earlier = this.unwritten.count > 0 ? this.unwritten.take(spans) : [];
+    const prepared = [...spans, ...earlier].map((span) => prepare(span));
+    const began = performance.now();
+    try {
+      await writer.commit(prepared);
+    } catch (error) {
+      this.unwritten.addSpans([...earlier, ...spans]);
+      if (signal === "traces") this.metrics.refusedSpans += spans.length;
+      throw error;
+    } finally {
+      this.metrics.noteWrite((performance.now() - began) / 1000);
+    }
   }
 }
 

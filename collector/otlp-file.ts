@@ -7,7 +7,7 @@ import { eachJsonDocument } from "./decode/json.js";
 import { parseProtobuf, signalOf } from "./decode/protobuf.js";
 
 /** After decompression. A file is read whole. */
-const MAX_FILE_BYTES = 256 * 1024 * 1024;
+export const MAX_FILE_BYTES = 256 * 1024 * 1024;
 const MAX_VALUES = 20_000_000;
 const METRICS = "a batch of metrics was skipped";
 const ZSTD = "it is compressed with zstd, and only gzip is supported";

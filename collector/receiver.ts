@@ -37,7 +37,7 @@ export async function startReceiver(options: ReceiverOptions) {
     grpcUrl: grpc && `http://${hostAndPort(host, grpc.port)}`,
     grpcPort: grpc?.port,
     /** How many spans and log records have been acknowledged. */
-    stored: intake.stored,
+    stored: intake.metrics.stored,
     close: () => close(grpc ? [http, grpc] : [http]),
   };
 }

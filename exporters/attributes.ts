@@ -61,6 +61,8 @@ export const Attr = {
   /** Likewise: the project's files that changed, and the lines that the agent printed. */
   changes: "rewind.changes",
   output: "rewind.output",
+  /** On a span that stands for others of its trace which were not stored: their ids, separated by commas. */
+  lost: "rewind.lost",
   /** JSON: facts about the track or the run. */
   facts: "rewind.facts",
 } as const;

@@ -6,7 +6,7 @@ import type { Redactor } from "./redaction/redactor.js";
 import { type Attributes, type AttributeValue, numberAttribute, type StoredSpan, stringAttribute } from "./span.js";
 
 /** Our own bookkeeping: a broad pattern such as `\d{4}` must not make a span unreadable. */
-const STRUCTURAL: string[] = [Attr.kind, Attr.track, Attr.provenance, Attr.outcome, Attr.api, Attr.chunks];
+const STRUCTURAL: string[] = [Attr.kind, Attr.track, Attr.provenance, Attr.outcome, Attr.api, Attr.chunks, Attr.lost];
 const NOTES: string[] = [Attr.files, Attr.variables, Attr.changes, Attr.output];
 const JSON_VALUED: string[] = [...NOTES, Attr.facts, Attr.journal, Attr.edits, Attr.rebuilt];
 const REQUEST = { body: Attr.requestBody, encoding: Attr.requestEncoding, headers: Attr.requestHeaders };

@@ -8,7 +8,7 @@ export interface SdkSpan {
   readonly name: string;
   readonly kind: number;
   spanContext(): SdkContext;
-  readonly parentSpanContext?: SdkContext;
+  readonly parentSpanContext?: SdkContext & { isRemote?: boolean };
   readonly startTime: HrTime;
   readonly endTime: HrTime;
   readonly status: { code: number; message?: string };

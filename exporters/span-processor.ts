@@ -4,9 +4,11 @@ import type { StoredSpan } from "./span.js";
 
 /** Takes finished spans, synchronously. A `SegmentWriter` is one. */
 export interface SpanSink {
-  write(span: StoredSpan): void;
+  /** `isRoot` says that no span of this process is above it. */
+  write(span: StoredSpan, isRoot?: boolean): void;
   /** For a sink that has yet to send on what it took. */
   flush?(): Promise<void>;
+  close?(): void;
 }
 
 /** What the SDK's processors and exporters have in common. A failure goes to `onError`, never into the app. */
@@ -21,6 +23,7 @@ class SinkAdapter {
   }
 
   shutdown(): Promise<void> {
+    this.sink.close?.();
     return this.forceFlush();
   }
 }
@@ -31,7 +34,7 @@ export class SinkSpanProcessor extends SinkAdapter {
 
   onEnd(span: SdkSpan): void {
     try {
-      this.sink.write(fromSdkSpan(span));
+      this.sink.write(fromSdkSpan(span), !span.parentSpanContext || span.parentSpanContext.isRemote === true);
     } catch (error) {
       this.onError(error);
     }

@@ -34,6 +34,7 @@ export {
 export type { SinkOptions } from "./library/inbox-sink.js";
 export { RewindFileExporter, RewindSpanProcessor } from "./library/inbox-sink.js";
 export { type InstrumentationOptions, RewindInstrumentation } from "./library/instrumentation.js";
+export type { KeepOption } from "./library/keep.js";
 export {
   type Attempt,
   type Driver,

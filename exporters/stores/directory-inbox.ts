@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
+import { systemCodeOf } from "../../src/base/errors.js";
 import { SEGMENT_SUFFIX } from "../format/lines.js";
 import { SegmentWriter } from "../format/segment-writer.js";
 import type { StoredSpan } from "../span.js";
-import { type Directory, writeAtomically } from "./directory.js";
+import { type Directory, stagingFile, writeAtomically } from "./directory.js";
 import { appendToSegment, segmentNames } from "./session-folder.js";
 import { type Inbox, type InboxSegment, type InboxWriter, nameByContent } from "./store.js";
 
@@ -44,12 +45,16 @@ export class DirectoryInbox implements Inbox {
   }
 
   async add(bytes: Buffer, createdMs: number): Promise<void> {
-    const staging = path.join(this.folder, `.${newName(createdMs)}`);
+    const staging = stagingFile(this.folder);
     try {
       this.directory.writeIn(INBOX_FOLDER, () => fs.writeFileSync(staging, bytes, { flag: "wx" }));
       await sync(staging);
       fs.renameSync(staging, path.join(this.folder, nameByContent(bytes, createdMs)));
       await sync(this.folder);
+    } catch (error) {
+      // A sweep cannot tell it from one that was left behind.
+      if (systemCodeOf(error) !== "ENOENT") throw error;
+      await this.add(bytes, createdMs);
     } finally {
       if (fs.existsSync(staging)) fs.rmSync(staging);
     }

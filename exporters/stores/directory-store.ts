@@ -3,11 +3,11 @@ import fs from "node:fs";
 import path from "node:path";
 import { type HeaderLine, RUN_SEGMENT, type SessionFiles } from "../format/lines.js";
 import { HEADER_BYTES, peekHeader } from "../format/segment-reader.js";
-import { Directory } from "./directory.js";
-import { DirectoryInbox } from "./directory-inbox.js";
+import { Directory, STAGING_NAME } from "./directory.js";
+import { DirectoryInbox, INBOX_FOLDER } from "./directory-inbox.js";
 import { Documents } from "./documents.js";
 import { readSessionFolder, segmentNames, writeSessionFolder } from "./session-folder.js";
-import { checkSessionId, isSessionId } from "./session-id.js";
+import { checkSessionId, DOCUMENT_FOLDERS, isSessionId } from "./session-id.js";
 import { type Store, sessionExists } from "./store.js";
 
 /** Prefixes of the hidden folders in which a session is while it is being added or deleted. */
@@ -97,12 +97,16 @@ export class DirectoryStore implements Store {
   }
 
   async sweep(beforeMs: number): Promise<void> {
+    for (const folder of [INBOX_FOLDER, ...DOCUMENT_FOLDERS]) {
+      const left = this.directory.names(folder).filter((name) => STAGING_NAME.test(name));
+      for (const name of left) await this.directory.remove(path.join(folder, name));
+    }
     for (const name of this.directory.names()) {
       if (!name.startsWith(INCOMING) && !name.startsWith(OUTGOING)) continue;
       const folder = path.join(this.location, name);
       this.directory.unlessMissing("delete from", () => {
         const stats = fs.lstatSync(folder);
-        if (stats.isDirectory() && stats.mtimeMs < beforeMs) removeSegments(folder);
+        if (stats.isDirectory() && (name.startsWith(OUTGOING) || stats.mtimeMs < beforeMs)) removeSegments(folder);
       });
     }
   }
@@ -128,7 +132,8 @@ export class DirectoryStore implements Store {
 
 /** Deletes the folder too if that leaves it empty, and returns whether it did. */
 function removeSegments(folder: string): boolean {
-  for (const name of segmentNames(folder)) fs.rmSync(path.join(folder, name));
+  const staged = fs.readdirSync(folder).filter((name) => STAGING_NAME.test(name));
+  for (const name of [...segmentNames(folder), ...staged]) fs.rmSync(path.join(folder, name));
   const isEmpty = fs.readdirSync(folder).length === 0;
   if (isEmpty) fs.rmdirSync(folder);
   return isEmpty;

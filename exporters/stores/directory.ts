@@ -65,12 +65,25 @@ export class Directory implements Files {
   }
 }
 
+/** The names of files that are being written, or whose writer was killed. The second form is format 1's. */
+export const STAGING_NAME = /^\.(?:[\da-f]{16}\.partial|[\da-z]+-[\da-f]{8}\.jsonl)$/;
+
+export function stagingFile(folder: string): string {
+  return path.join(folder, `.${randomBytes(8).toString("hex")}.partial`);
+}
+
 /** Writes a temporary file and then moves it into place, so that a reader never sees part of the content. */
 export function writeAtomically(file: string, content: string | Buffer, move = fs.renameSync): void {
-  const staging = path.join(path.dirname(file), `.${randomBytes(8).toString("hex")}.partial`);
+  const staging = stagingFile(path.dirname(file));
   try {
     fs.writeFileSync(staging, content, { flag: "wx" });
-    move(staging, file);
+    try {
+      move(staging, file);
+    } catch (error) {
+      // A sweep cannot tell it from one that was left behind.
+      if (systemCodeOf(error) !== "ENOENT" || fs.existsSync(staging)) throw error;
+      writeAtomically(file, content, move);
+    }
   } finally {
     if (fs.existsSync(staging)) fs.rmSync(staging);
   }

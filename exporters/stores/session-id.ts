@@ -2,7 +2,9 @@ import { randomBytes } from "node:crypto";
 import { RewindError } from "../../src/base/errors.js";
 
 const VALID_ID = /^[\p{L}\p{N}_][\p{L}\p{N}._@+=-]{0,99}$/u;
-export const DOCUMENT_FOLDERS = ["searches", "blames", "prunes", "indexes"];
+/** What was made from sessions, and holds their prompts and answers too. */
+export const RESULT_FOLDERS = ["searches", "blames"];
+export const DOCUMENT_FOLDERS = [...RESULT_FOLDERS, "prunes", "indexes"];
 /** These select a session, or name the store's other folders. */
 const RESERVED = new Set(["latest", "latest-fork", "received", ...DOCUMENT_FOLDERS]);
 

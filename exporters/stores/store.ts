@@ -29,7 +29,7 @@ export interface Store {
   locationOf(id: string): string;
   /** Deletes a session. Readers stop seeing it at once, even if the deletion is interrupted. */
   remove(id: string): Promise<void>;
-  /** Deletes what was left by a `put` or a `remove` that began before this time and was interrupted. */
+  /** Deletes what interrupted writes left behind. An upload that began after this time may still be under way, and stays. */
   sweep(beforeMs: number): Promise<void>;
 }
 

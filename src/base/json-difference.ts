@@ -1,4 +1,4 @@
-import { isObject, parseJson } from "./json.js";
+import { isObject, parseJson, withinDepth } from "./json.js";
 
 /** Where two values first differ. A side that lacks the path is `undefined`. */
 export interface JsonDifference {
@@ -13,7 +13,7 @@ const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 export function parseExactJson(text: string): unknown {
   const value = parseJson(text);
   if (value === undefined || !/[:,[]\s*-?\d{16}/.test(text)) return value;
-  const marked = text.replace(STRING_OR_NUMBER, (token) => {
+  const marked = withinDepth(text).replace(STRING_OR_NUMBER, (token) => {
     const unsafe = /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token));
     return unsafe ? `{"\\u0000bigint":"${token}"}` : token;
   });

@@ -26,13 +26,35 @@ export function asNumber(value: unknown): number | undefined {
   return typeof value === "number" && Number.isFinite(value) ? value : undefined;
 }
 
-/** Undefined when `text` is not JSON. */
+/** Deeper values would overflow the stack in whatever walks them, `JSON.stringify` included. */
+const MAX_DEPTH = 512;
+
+/** Undefined when `text` is not JSON. What lies past `MAX_DEPTH` is given as its text. */
 export function parseJson(text: string): unknown {
   try {
-    return JSON.parse(text);
+    const value = JSON.parse(text);
+    return text.length > 2 * MAX_DEPTH && isDeeperThan(value, MAX_DEPTH) ? JSON.parse(withinDepth(text)) : value;
   } catch {
     return undefined;
   }
+}
+
+function isDeeperThan(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return (
+    depth === 0 || (Array.isArray(value) ? value : Object.values(value)).some((item) => isDeeperThan(item, depth - 1))
+  );
+}
+
+export function withinDepth(json: string): string {
+  let [result, copied, depth] = ["", 0, 0];
+  for (const { 0: token, index } of json.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{}]/g)) {
+    if ((token === "[" || token === "{") && ++depth === MAX_DEPTH + 1)
+      [result, copied] = [result + json.slice(copied, index), index];
+    if ((token === "]" || token === "}") && --depth === MAX_DEPTH)
+      [result, copied] = [result + JSON.stringify(json.slice(copied, index + 1)), index + 1];
+  }
+  return result + json.slice(copied);
 }
 
 /** Leaves out undefined fields, so that a value equals itself after a trip through JSON. */

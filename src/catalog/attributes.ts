@@ -27,6 +27,10 @@ export function isUsualKey(key: string): boolean {
   return Object.hasOwn(USUAL, key) || FROM_STEPS.includes(key);
 }
 
+export function spellingsOf(key: string): string[] {
+  return [key, ...((Object.hasOwn(USUAL, key) && USUAL[key]) || [])];
+}
+
 /** A session's tags and the usual attributes, which are few enough to keep in an index. */
 export function usualAttributes(session: Session): SessionAttributes {
   const found = new Map<string, Set<string>>();
@@ -34,8 +38,8 @@ export function usualAttributes(session: Session): SessionAttributes {
     if (value !== undefined) found.set(key, (found.get(key) ?? new Set<string>()).add(value));
   };
   for (const { facts } of session.tracks) for (const [key, value] of Object.entries(facts.tags ?? {})) add(key, value);
-  for (const [key, aliases] of Object.entries(USUAL)) {
-    for (const value of attributeValues(session, key, ...aliases)) add(key, value);
+  for (const key of Object.keys(USUAL)) {
+    for (const value of attributeValues(session, ...spellingsOf(key))) add(key, value);
   }
   for (const step of session.steps) {
     if (isModelCall(step)) add("model", step.name);
@@ -48,7 +52,7 @@ export function usualAttributes(session: Session): SessionAttributes {
 }
 
 /** The values of these keys on any span or resource, with repeats. */
-export function attributeValues({ spans }: Session, ...keys: string[]): string[] {
+export function attributeValues({ spans }: Pick<Session, "spans">, ...keys: string[]): string[] {
   const valuesIn = (attributes: Attributes) =>
     keys.flatMap((key) => (Object.hasOwn(attributes, key) ? attributes[key] : []));
   return spans.flatMap(({ attributes, resource }) => [...valuesIn(attributes), ...valuesIn(resource)]).map(String);

@@ -1,3 +1,9 @@
+import { locatePlaceholders } from "../../exporters/redaction/placeholder.js";
+import { PRESET_NAMES } from "../../exporters/redaction/presets.js";
+import { Redactor } from "../../exporters/redaction/redactor.js";
+import { NO_RULES } from "../../exporters/redaction/rules.js";
+import { haveSameKey, tagOf } from "../../exporters/redaction/tags.js";
+import type { StoredSpan } from "../../exporters/span.js";
 import { RewindError } from "../base/errors.js";
 import { parseJson } from "../base/json.js";
 import { parseTime } from "../base/time-spec.js";
@@ -5,7 +11,7 @@ import { exitedBadly, type SessionSummary } from "../inspect/summary.js";
 import type { Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
 import { decodedResponseBody, readableBody, readResponse } from "../session/step-content.js";
-import { attributeValues, isUsualKey } from "./attributes.js";
+import { attributeValues, isUsualKey, spellingsOf } from "./attributes.js";
 import type { Indexed } from "./summary-index.js";
 
 export interface ListFilter {
@@ -22,23 +28,54 @@ export interface ListFilter {
   limit?: number;
 }
 
-/** Throws BAD_INPUT at once. The test opens a session only when its index entry cannot rule it out. */
-export function sessionTest({ since, until, where = [], grep, errors }: ListFilter) {
+/**
+ * Throws BAD_INPUT at once. The test opens a session only when its index entry cannot rule it out. `onUnknown` is told
+ * of a hidden value that cannot be compared.
+ */
+export function sessionTest({ since, until, where = [], grep, errors }: ListFilter, onUnknown: () => void) {
   const from = since === undefined ? -Infinity : parseTime(since, "start");
   const to = until === undefined ? Infinity : parseTime(until, "end");
-  const conditions = Array.isArray(where) ? where.map(parseCondition) : Object.entries(where);
+  const conditions = conditionsOf(where);
 
   return async ({ summary, attributes }: Indexed, open: () => Promise<Session>): Promise<boolean> => {
     const startMs = Date.parse(summary.createdAt);
     if (startMs + summary.durationMs < from || startMs > to || (errors && !wentWrong(summary))) return false;
     const indexed = (key: string) => (Object.hasOwn(attributes, key) ? attributes[key] : undefined);
-    const unmet = conditions.filter(([key, value]) => !indexed(key)?.includes(String(value)));
+    const unmet = conditions.filter(([key, value]) => !holdsValue(indexed(key) ?? [], String(value), onUnknown));
     if (unmet.some(([key]) => isUsualKey(key) || indexed(key))) return false;
     if (unmet.length === 0 && !grep) return true;
     const session = await open();
-    const areMet = unmet.every(([key, value]) => attributeValues(session, key).includes(String(value)));
+    const areMet = unmet.every(([key, value]) => holdsValue(attributeValues(session, key), String(value), onUnknown));
     return areMet && (!grep || holdsText(session, grep));
   };
+}
+
+/** For the spans of a trace that is in no session. Only a filter that goes by attributes alone can choose them. */
+export function strayTest({ where = [], ...others }: ListFilter): (spans: StoredSpan[]) => boolean {
+  const conditions = Object.values(others).some(Boolean) ? [] : conditionsOf(where);
+  const holds = (spans: StoredSpan[], [key, value]: [string, unknown]) =>
+    holdsValue(attributeValues({ spans }, ...spellingsOf(key)), String(value), () => {});
+  return (spans) => conditions.length > 0 && conditions.every((condition) => holds(spans, condition));
+}
+
+function conditionsOf(where: NonNullable<ListFilter["where"]>): [key: string, value: unknown][] {
+  return Array.isArray(where) ? where.map(parseCondition) : Object.entries(where);
+}
+
+/** A value that was redacted is known by its tag. */
+function holdsValue(stored: string[], wanted: string, onUnknown: () => void): boolean {
+  if (stored.includes(wanted)) return true;
+  const hidden = stored.filter((value) => locatePlaceholders(value).some(({ tag }) => tag));
+  if (hidden.length === 0) return false;
+  const redactor = new Redactor({ ...NO_RULES, presets: PRESET_NAMES }, {});
+  redactor.isForStoring = false;
+  const values = redactor.comparison();
+  const forms = [wanted, redactor.text(wanted)];
+  const isSame = (value: string, form: string) => values.attempt(() => values.agree(value, form))?.guesses.length === 0;
+  if (hidden.some((value) => forms.some((form) => isSame(value, form)))) return true;
+  const tags = hidden.flatMap(locatePlaceholders).flatMap(({ tag }) => tag ?? []);
+  if (tags.some((tag) => !haveSameKey(tag, tagOf(wanted, false)))) onUnknown();
+  return false;
 }
 
 function parseCondition(text: string): [key: string, value: string] {

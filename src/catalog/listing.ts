@@ -8,9 +8,16 @@ import { newestFirst, readCatalog } from "./catalog.js";
 import { type ListFilter, sessionTest } from "./list-filter.js";
 import { readSummaryIndex } from "./summary-index.js";
 
+const UNKNOWN_VALUES = {
+  id: "*",
+  reason:
+    "some sessions hold that attribute redacted with another key. Set REWIND_REDACTION_KEY as it was when recording.",
+};
+
 /** The sessions come newest first, with forks under their parents. */
 export async function listSessions(store: Store, filter: ListFilter = {}) {
-  const passes = sessionTest(filter);
+  let hasUnknown = false;
+  const passes = sessionTest(filter, () => (hasUnknown = true));
   const index = await readSummaryIndex(store);
   const sessions: SessionSummary[] = [];
   const catalog = await readCatalog(store);
@@ -29,6 +36,7 @@ export async function listSessions(store: Store, filter: ListFilter = {}) {
       unreadable.push({ id: entry.id, reason: messageOf(error) });
     }
   }
+  if (hasUnknown) unreadable.push(UNKNOWN_VALUES);
   await index.save(catalog.entries);
   return { sessions: forksUnderParents(sessions), unreadable };
 }

@@ -2,8 +2,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { RUN_SEGMENT, SEGMENT_SUFFIX, type SessionFiles } from "../../exporters/format/lines.js";
-import { peekHeader } from "../../exporters/format/segment-reader.js";
-import { isGzip, PACK_SUFFIX } from "../../exporters/pack/pack-format.js";
+import { HEADER_BYTES, peekHeader } from "../../exporters/format/segment-reader.js";
+import { isGzip, MAX_PACK_BYTES, PACK_SUFFIX } from "../../exporters/pack/pack-format.js";
 import { readSessionFolder } from "../../exporters/stores/session-folder.js";
 import { messageOf, RewindError } from "../base/errors.js";
 
@@ -30,10 +30,19 @@ export async function readSessionPath(selector: string): Promise<SessionFiles | 
 }
 
 /** Reads a file that the user named, or standard input for descriptor 0. `expected` says what it should hold. */
-export function readUserFile(file: string | 0, expected: string): Buffer {
+export async function readUserFile(file: string | 0, expected: string, maxBytes: number): Promise<Buffer> {
+  const limit = `${file || "-"} is past the limit of ${maxBytes / 2 ** 20} MiB for ${expected}.`;
+  const tooLarge = new RewindError("LIMIT_EXCEEDED", limit, { next: "Split it into smaller files." });
   try {
-    return fs.readFileSync(file);
+    if (file !== 0 && fs.statSync(file).size > maxBytes) throw tooLarge;
+    // A pipe has no size, so reading stops one byte past the limit.
+    const range = { end: maxBytes, highWaterMark: 1024 * 1024 };
+    const stream = file === 0 ? fs.createReadStream("", { ...range, fd: 0 }) : fs.createReadStream(file, range);
+    const chunks: Buffer[] = await stream.toArray();
+    if (stream.bytesRead > maxBytes) throw tooLarge;
+    return Buffer.concat(chunks);
   } catch (cause) {
+    if (cause === tooLarge) throw cause;
     const next = `Give the path of ${expected}.`;
     throw new RewindError("BAD_INPUT", `Cannot read ${file || "-"}: ${messageOf(cause)}`, { next, cause });
   }
@@ -45,17 +54,17 @@ function readFolder(folder: string): SessionFiles | undefined {
 }
 
 async function readFile(file: string): Promise<SessionFiles | undefined> {
-  const bytes = fs.readFileSync(file);
-  if (file.endsWith(PACK_SUFFIX) || isGzip(bytes)) {
+  const start = Buffer.concat(await fs.createReadStream(file, { end: HEADER_BYTES }).toArray());
+  if (file.endsWith(PACK_SUFFIX) || isGzip(start)) {
     const { readPack } = await import("../../exporters/pack/read-pack.js");
-    return readPack(bytes, file);
+    return readPack(await readUserFile(file, "a pack", MAX_PACK_BYTES), file);
   }
   const name = path.basename(file);
-  const header = peekHeader(bytes);
-  if (!header && (!name.endsWith(SEGMENT_SUFFIX) || bytes.length === 0)) return undefined;
+  const header = peekHeader(start);
+  if (!header && (!name.endsWith(SEGMENT_SUFFIX) || start.length === 0)) return undefined;
   if (isInSessionFolder(file, header)) return readSessionFolder(path.dirname(file));
   const id = typeof header?.session === "string" ? header.session : path.basename(name, SEGMENT_SUFFIX);
-  return { id, location: file, segments: [{ name, bytes }], lone: true };
+  return { id, location: file, segments: [{ name, bytes: fs.readFileSync(file) }], lone: true };
 }
 
 /** A session's folder may have been renamed, so the run segment in it counts as well as its name. */

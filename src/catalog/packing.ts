@@ -2,6 +2,7 @@ import path from "node:path";
 import { Attr } from "../../exporters/attributes.js";
 import type { SessionFiles } from "../../exporters/format/lines.js";
 import { rewriteSession, withoutTornLines } from "../../exporters/format/rewrite-session.js";
+import { MAX_PACK_BYTES } from "../../exporters/pack/pack-format.js";
 import { readPack } from "../../exporters/pack/read-pack.js";
 import { writePack } from "../../exporters/pack/write-pack.js";
 import { redactSpan, withAttributes } from "../../exporters/redact-span.js";
@@ -77,7 +78,7 @@ export function scannedCopy(session: Session, options: PackOptions = {}) {
 /** Adds a pack's session to the store, under `id` if given. Nothing is written unless all of it is sound. */
 export async function unpackSession(file: string, store: Store, id?: string): Promise<Session> {
   if (id !== undefined) checkSessionId(id);
-  const packed = readPack(readUserFile(file, "a file that pack made"), file);
+  const packed = readPack(await readUserFile(file, "a file that pack made", MAX_PACK_BYTES), file);
   refuseAltered(readSession(packed, APIS));
   const files = { ...packed, id: id ?? packed.id };
   await store.put(files);

@@ -6,7 +6,7 @@ import { type SessionAttributes, usualAttributes } from "./attributes.js";
 
 const DOCUMENT = "indexes/sessions.json";
 /** Raise the number whenever an entry would come out differently. An index of another version is then rebuilt. */
-const SEED = "rewind-otel summaries 3";
+const SEED = "rewind-otel summaries 4";
 /** A smaller store is quick to read, and may be a folder of fixtures that is committed. */
 const MIN_SPANS = 1000;
 
@@ -54,5 +54,12 @@ export async function readSummaryIndex(store: Store) {
     await store.documents.write(DOCUMENT, chainLine(seed, JSON.stringify({ entries })).text).catch(() => {});
   }
 
-  return { known, add, save };
+  /** After an erasure, when an index of another version or one that cannot be rewritten must not stay either. */
+  async function scrub(present: readonly Entry[]): Promise<void> {
+    await store.documents.remove(DOCUMENT);
+    changed = true;
+    await save(present);
+  }
+
+  return { known, add, save, scrub };
 }

@@ -40,6 +40,7 @@ export const COMMANDS: CommandEntry[] = [
   { name: "import", summary: "Make sessions of OTLP trace and log files", load: () => import("./commands/import.js") },
   { name: "upload", summary: "Copy a local store, or a spool that was left behind, into the store", load: () => import("./commands/upload.js") },
   { name: "prune", summary: "Delete old sessions", load: () => import("./commands/prune.js") },
+  { name: "delete", summary: "Erase sessions, and all that was made from them", load: () => import("./commands/delete.js") },
   { name: "export", summary: "Write a session as OTLP, or send it to a backend", load: () => import("./commands/export.js") },
 ];
 

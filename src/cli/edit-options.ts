@@ -33,6 +33,10 @@ export function addEditOptions(command: Command): Command {
 export function editsOf(options: EditFlags): Edits {
   const { model, provider, maxTokens, appendUser, response, input, scope } = options;
   const system = options.systemFile === undefined ? options.system : readText(options.systemFile);
+  if (options.systemFile !== undefined && system?.trim() === "") {
+    const next = 'To send no system prompt, give --system "".';
+    throw new RewindError("BAD_INPUT", `${options.systemFile} is empty.`, { next });
+  }
   const toolResult = options.toolResult === undefined ? undefined : jsonOf(options.toolResult);
   const setMessage = options.setMessage?.map(messageEdit);
   return { system, model, provider, maxTokens, appendUser, setMessage, response, toolResult, input, scope };

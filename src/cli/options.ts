@@ -27,6 +27,16 @@ export function addRedactionOptions(command: Command): Command {
     .option("--redact-preset <kinds>", "also redact personal data: any of email,phone,card,iban", repeatable);
 }
 
+export function addFilterOptions(command: Command): Command {
+  return command
+    .option("--since <time>", "only sessions active since then: 2h, 3d, today, yesterday, a date, or a date and time")
+    .option("--until <time>", "only sessions that had begun by then")
+    .option("--where <key=value>", "only those with this tag or attribute, as in user.id=42 (repeatable)", repeatable)
+    .option("--grep <text>", "only those with this text in an input, a prompt, an answer or a tool call")
+    .option("--errors", "only sessions with a failed step, a failed exit or damage")
+    .option("--limit <n>", "only the newest n sessions", wholeNumber);
+}
+
 export function addIgnoreOptions(command: Command): Command {
   return command
     .option("--ignore <path>", "leave this JSON path out of matching (repeatable)", repeatable)

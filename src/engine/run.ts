@@ -23,6 +23,10 @@ import { invoke } from "./values/invoke.js";
 import type { Invocation } from "./values/value-log.js";
 import { Project } from "./workspace/project.js";
 
+const LATE_CALL =
+  "a call began after its turn had ended, and was not stored in it. Await the work inside withSession, or return its " +
+  "stream. If a queue runs the work, wrap each job in AsyncResource.bind.";
+
 export interface RunConfig {
   session: string;
   /** The session's folder, where a program may ask for it. */
@@ -34,6 +38,8 @@ export interface RunConfig {
   apis: readonly WireApi[];
   /** Set when the run writes a session. */
   recorder?: TrackRecorder;
+  /** Why it can write no more of it, once that is so. */
+  storageFailure?(): string | undefined;
   /** Set when the run is answered from one. */
   replay?: Omit<PlayerOptions, "onDrift">;
   /** Set, with both of the above, when the run is a fork. */
@@ -131,8 +137,10 @@ export class Run implements RunCore {
     if (this.drift) throw this.drift;
     this.project?.beforeStep();
     const { player } = this;
-    const recorder = this.ended ? undefined : this.recorder;
-    if (this.recorder && !recorder)
+    const [recorder, turn] = [this.ended ? undefined : this.recorder, scope.turn].map((one) =>
+      this.unlessClosed(one, scope),
+    );
+    if (this.recorder && this.ended)
       this.options.onWarning?.(`A call was made after run "${this.session}" had ended, and was not recorded.`);
     const described = () => {
       this.refreshSecrets();
@@ -153,8 +161,8 @@ export class Run implements RunCore {
     this.open.add(open);
     const { fork } = this;
     if (fork && call && !scope.tool) open.onResult = (result) => fork.noteResult(call, result);
-    const step = call && scope.turn?.safely(() => scope.turn?.begin(call, provenance, scope.tool?.copy?.step));
-    open.copy = scope.turn && step && { recorder: scope.turn, step };
+    const step = call && turn?.safely(() => turn.begin(call, provenance, scope.tool?.copy?.step));
+    open.copy = turn && step && { recorder: turn, step };
     if (!scope.tool) this.files?.stepBegan(open, call?.kind, call?.body.data);
     if (call) this.project?.stepBegan(open, call);
     return open;
@@ -201,6 +209,11 @@ export class Run implements RunCore {
 
   /** The one place that chooses between the real thing and the recording. */
   private decide(call: Call | undefined): Answer {
+    const failure = this.fork && this.options.storageFailure?.();
+    if (failure) {
+      const message = `The fork cannot be stored, so it was stopped before it paid for more: ${failure}`;
+      throw this.stop({ reason: "cannotGoLive", step: this.player?.dueStep ?? 0, message });
+    }
     if (!this.player || !call || call.mustBeLive) return { from: "live" };
     if (this.fork) {
       const decision = this.fork.decide(call, this.player, this.redactor);
@@ -216,6 +229,15 @@ export class Run implements RunCore {
     if ("drift" in lookup) throw this.stop(lookup.drift);
     this.warn(`The session has no span for the tool ${call.name}, so its code runs again.`);
     return { from: "live" };
+  }
+
+  /** A queue or a timer that a turn set going runs other conversations' work in that turn's context. */
+  private unlessClosed(recorder: TrackRecorder | undefined, { tool }: CallScope): TrackRecorder | undefined {
+    if (!recorder?.isClosed) return recorder;
+    this.options.onWarning?.(LATE_CALL);
+    // A tool is served whole, so its session does not need the calls inside it.
+    if (!tool?.recording) recorder.missCall();
+    return undefined;
   }
 
   private mayRunUnserved(call: Call, drift: DriftDetail): boolean {

@@ -17,6 +17,7 @@ const CLIENT = 2;
 const ERROR = 2;
 
 const MAX_NOTES_LENGTH = 1024 * 1024;
+const MISSED_CALL = "A call began after its turn had ended. It was not stored, since it may be another conversation's.";
 
 /** Starts a span under `parent`. With none, the tracer chooses the parent. */
 export type StartSpan = (name: string, options: SpanOptions, parent?: Span) => Span;
@@ -54,6 +55,9 @@ export class TrackRecorder {
   private readonly root: Span | undefined;
   /** How many tools have begun and not ended. */
   runningTools = 0;
+  /** Set once a turn's work is over. What begins in its context after that may be another conversation's. */
+  isClosed = false;
+  private hasMissedCall = false;
   private openSteps = 0;
   private hasEnded = false;
   private nextSeq = 0;
@@ -106,7 +110,16 @@ export class TrackRecorder {
     return { span, end: (attributes) => this.safely(() => this.finish(span, "group", attributes)) };
   }
 
+  /** Says in the session that a call came too late for it. */
+  missCall(): void {
+    if (this.hasMissedCall) return;
+    this.hasMissedCall = true;
+    this.pendingFacts = mergeFacts(this.pendingFacts ?? {}, { gaps: [MISSED_CALL] });
+    this.flush();
+  }
+
   addFacts(facts: Facts): void {
+    if (this.isClosed && this.openSteps === 0) return;
     this.pendingFacts = mergeFacts(this.pendingFacts ?? {}, facts);
   }
 

@@ -11,6 +11,7 @@ import { driftError, judgeRun, type Verdict } from "../runners/judge-run.js";
 import { NewSession, type NewSessionOptions } from "../runners/new-session.js";
 import { planFrom } from "../runners/run-session.js";
 import { outcomeOf, type Runner, type RunOutcome, type RunPlan, type RunRequest } from "../runners/runner.js";
+import { readExactStep } from "../session/exact-step.js";
 import { enclosingTools, readSession, type Session } from "../session/session.js";
 import { describeCall, type Step } from "../session/step.js";
 import { isModelCall, KINDS } from "../session/step-kinds.js";
@@ -32,7 +33,7 @@ export interface ForkRequest extends NewSessionOptions, RunRequest {
 
 /** Why a fork did not run to its end, or cannot be trusted to. Its child keeps what it has, and is left unsealed. */
 export interface Stopped {
-  reason: "tool-miss" | "provider-error" | "drift" | "blocked" | "edit-not-applied";
+  reason: "tool-miss" | "provider-error" | "drift" | "blocked" | "edit-not-applied" | "not-stored";
   message: string;
 }
 
@@ -69,7 +70,12 @@ export async function forkIfItDiffers(parent: Session, request: ForkRequest, run
   const basis = planFrom(parent, request);
   if (!runner.withoutAgent) refuseUnreachable(parent, settings.at);
   const parentAt = (step?: number) => (replacing || step === undefined ? undefined : { id: parent.id, step });
-  const session = await NewSession.start(request, { rules: basis.rules, command, parent: parentAt(settings.at) });
+  const session = await NewSession.start(request, {
+    rules: basis.rules,
+    command,
+    parent: parentAt(settings.at),
+    tags: parent.facts.tags,
+  });
   const read = () => readSession(readSessionFolder(session.target.folder), parent.apis);
   const plan: RunPlan = { ...basis, mode: { kind: "fork", from: parent, into: session.target, settings, transform } };
 
@@ -86,7 +92,8 @@ export async function forkIfItDiffers(parent: Session, request: ForkRequest, run
     throw new RewindError(error instanceof RewindError ? error.code : "CHECK_FAILED", message, { cause: error });
   });
   const verdict = judgeRun(plan, outcome);
-  const made = fromForkOn(read());
+  const unstored = outcome.unstored.flatMap((span) => readExactStep(span, parent.apis) ?? []);
+  const made = fromForkOn({ steps: [...read().steps, ...unstored] });
   const parentStep = forkStepIfKept(verdict, outcome, made);
   if (parentStep === undefined) {
     session.discard();
@@ -106,7 +113,7 @@ export async function forkIfItDiffers(parent: Session, request: ForkRequest, run
   const uploaded = await session.upload();
   const child = uploaded ? readSession(uploaded, parent.apis) : read();
   const steps = fromForkOn(child);
-  const { spent } = await totalsOf(child.steps);
+  const { spent } = await totalsOf([...child.steps, ...unstored]);
   const isNew = (step: Step) =>
     KINDS[step.kind].afterFork === "tool-miss" && ["live", "stub"].includes(step.provenance) && !isUpkeep(step);
   const forked: Forked = {
@@ -122,6 +129,13 @@ export async function forkIfItDiffers(parent: Session, request: ForkRequest, run
     run: outcome,
   };
   return { forked, outcome, verdict };
+}
+
+/** For a caller that would go on to pay for more forks. */
+export function refuseUnstored({ stopped, tokensSpent }: Forked): void {
+  if (stopped?.reason !== "not-stored") return;
+  const message = `${stopped.message}. It spent ${tokensSpent} tokens.`;
+  throw new RewindError("STORE_UNAVAILABLE", message, { next: "Free some space, and try again." });
 }
 
 /** A command is served whole or not at all, so getting to a step inside one would do again all that it did before. */
@@ -153,7 +167,7 @@ function unappliedEdit({ settings, transform }: ForkRequest, made: Step[]): stri
 }
 
 /** The steps of a child that goals judge. */
-function fromForkOn({ steps }: Session): Step[] {
+function fromForkOn({ steps }: Pick<Session, "steps">): Step[] {
   const first = steps.findIndex((step) => step.forkPoint || (isModelCall(step) && step.provenance !== "recorded"));
   return first < 0 ? [] : steps.slice(first);
 }
@@ -178,10 +192,15 @@ function wasPaidFor(step: Step): boolean {
 
 function whyStopped(
   verdict: Verdict,
-  { failures, drift, interrupted }: RunOutcome,
+  { failures, drift, interrupted, unstored }: RunOutcome,
   made: Step[],
   unapplied?: string,
 ): Stopped | undefined {
+  if (unstored.length > 0 || (failures[0] && drift?.reason === "cannotGoLive"))
+    return {
+      reason: "not-stored",
+      message: `The fork could not be stored whole, so it made no more calls: ${failures[0]}`,
+    };
   if (verdict.kind === "blocked") {
     const allow = verdict.addresses.map((address) => option("allowHost", address)).join(" ");
     const what = `The fork blocked a connection to ${verdict.addresses.join(", ")}, so the agent may have gone another way.`;

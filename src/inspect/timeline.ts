@@ -8,6 +8,7 @@ import type { Outcome, Step } from "../session/step.js";
 import { decodedResponseBody, hasError, readableBody, readResponse } from "../session/step-content.js";
 import type { StepKind } from "../session/step-kinds.js";
 import { describeArguments, describeResults, stepValues } from "../session/step-values.js";
+import { turnsOf } from "../session/turns.js";
 import { TAG } from "../session/values/serializer.js";
 import { changedFiles } from "./changed-files.js";
 import { type CommandOutline, commandOf, outlineCommand, outputOf } from "./command.js";
@@ -54,6 +55,8 @@ export interface TimelineFilter {
 
 /** One call of the agent's function, with what started it. */
 export interface TimelineTurn {
+  /** Counted from 1. A turn that is missing keeps its number. */
+  number: number;
   firstStep: number | null;
   inputPreview: string;
   thrown: string | null;
@@ -119,9 +122,10 @@ function outputPreview({ payload }: Step, response: ModelResponse | undefined): 
   return payload ? previewText(readableBody(decodedResponseBody(payload))) : "";
 }
 
-export function turnsWithInput({ tracks }: Session): TimelineTurn[] {
-  return tracks.flatMap(({ facts: { input, thrown = null }, steps }) => {
+export function turnsWithInput(session: Session): TimelineTurn[] {
+  return turnsOf(session).flatMap(({ number, track: { facts, steps } }) => {
+    const { input, thrown = null } = facts;
     if (input === undefined || asObject(parseJson(input))[TAG] === "undefined") return [];
-    return { firstStep: steps[0]?.step ?? null, inputPreview: previewText(input), thrown };
+    return { number, firstStep: steps[0]?.step ?? null, inputPreview: previewText(input), thrown };
   });
 }

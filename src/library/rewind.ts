@@ -136,6 +136,12 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
     return this.#run((await import("../operations/pack.js")).unpack, { file, id });
   }
 
+  /** Erases the sessions that have these ids or pass this filter, with their forks and results. See `kept` in the result. */
+  async delete(what: string | readonly string[] | (ListFilter & { sessions?: readonly string[]; dryRun?: boolean })) {
+    const input = typeof what === "string" || Array.isArray(what) ? { sessions: [what].flat() } : (what as ListFilter);
+    return this.#run((await import("../operations/delete.js")).deleteSessions, input);
+  }
+
   /** A library prints nothing, so warnings are dropped. The results say the same in their fields. */
   get #context(): OperationContext {
     const { store, settings } = this.#host;

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { context, type Span, trace } from "@opentelemetry/api";
+import { Attr } from "../../exporters/attributes.js";
+import { lostMarker } from "../../exporters/lost-spans.js";
 import { Redactor } from "../../exporters/redaction/redactor.js";
 import { mergeRules, type RedactionRules } from "../../exporters/redaction/rules.js";
 import { newSessionId } from "../../exporters/stores/session-id.js";
@@ -7,14 +9,18 @@ import { messageOf } from "../base/errors.js";
 import { warnOnce } from "../base/tell-user.js";
 import { type AppTracerProvider, appTracer, hasAppTracer } from "../engine/app-tracer.js";
 import { privateTracer } from "../engine/private-tracer.js";
+import { real } from "../engine/real-clock.js";
 import { currentScope, inScope, instrumentationScope, outsideRuns, type Scope } from "../engine/scope.js";
-import type { StartSpan } from "../engine/track-recorder.js";
+import type { StartSpan, TrackRecorder } from "../engine/track-recorder.js";
 import { type Enter, keptInTurn } from "../runners/function/streamed-results.js";
 import { shareRules } from "../runners/nested-rules.js";
 import { openRun } from "../runners/open-run.js";
 import { type Tags, turnFacts } from "../runners/turns.js";
-import { errorReporter, inboxSink } from "./inbox-sink.js";
+import { type Facts, mergeFacts } from "../session/facts.js";
+import { errorReporter, inboxSink, writeToProcessors } from "./inbox-sink.js";
+import { checkKeep, heldUntilFailure, isKept, KEPT_FOR_ERROR, type KeepOption } from "./keep.js";
 import { type RedactOption, type RunOptions, rulesOf, runSettings } from "./run-options.js";
+import { TurnSequences } from "./turn-sequence.js";
 
 export interface WithSessionOptions<Input>
   extends Pick<RunOptions, "toolSerializers" | "providers" | "entropy" | "ignoreHosts"> {
@@ -30,9 +36,13 @@ export interface WithSessionOptions<Input>
   redact?: RedactOption;
   /** In the app's pipeline, also set `gen_ai.input.messages` and its siblings, for other viewers. Default: true. */
   messages?: boolean;
+  /** Record only a share of the conversations. Default: all. */
+  keep?: KeepOption;
 }
 
 const MAX_TRACES = 10_000;
+const SAMPLER_DROPS =
+  "The app's sampler drops some turns, so the last ones may be missing. Sample with `keep` instead.";
 
 const onError = errorReporter();
 /** Kept for the life of the process: a writer's deltas and a redactor's scans reach from one turn to the next. */
@@ -40,6 +50,9 @@ const redactors = new Map<string, Redactor>();
 const storeTracers = new Map<string, StartSpan>();
 /** The session that each recent trace belongs to. */
 const owners = new Map<string, string>();
+/** By the tracer or the provider that the turns go to. */
+const sequences = new WeakMap<object, TurnSequences>();
+const samplerFacts: Facts = {};
 
 /**
  * Records one piece of a server's work as the next turn of session `id`. It gives what `work` gives, and if recording
@@ -57,24 +70,36 @@ export async function withSession<Result, Input = undefined>(
   try {
     const result = await turn.enter(call);
     turn.end();
-    return keptInTurn(result, turn.enter);
+    return keptInTurn(result, turn.enter, turn.close);
   } catch (error) {
     turn.end({ error });
+    turn.close();
     throw error;
   }
 }
 
-function beginTurn(given: string, options: WithSessionOptions<unknown>) {
+interface Turn {
+  recorder?: TrackRecorder;
+  enter: Enter;
+  /** The handler has returned. A streamed result goes on making calls until `close`. */
+  end(failure?: { error: unknown }): void;
+  close(): void;
+}
+
+const SAMPLED_OUT: Turn = { enter: outsideRuns, end() {}, close() {} };
+
+function beginTurn(given: string, options: WithSessionOptions<unknown>): Turn | undefined {
   const scope = currentScope();
   const outer = scope?.run;
   // A queue's worker often runs in the context of whichever request woke it, so another session's turn is no parent.
-  const isNested = outer !== undefined && (!outer.isTurn || outer.session === given);
+  const isNested = outer !== undefined && (!outer.isTurn || (outer.session === given && !outer.recorder?.isClosed));
   if (given === "" && !isNested) warnOnce("withSession was given no id, so each such call is a session of its own.");
   try {
     if (!isNested) return recordedTurn(given || newSessionId(), options);
     shareRules(rulesOf(options.redact), outer);
     const isWholeProcess = scope && outer.options.isProcess && !outer.player && !scope.tool;
-    if (isWholeProcess && given !== "" && scope.turn?.session !== given) return copiedTurn(given, options, scope);
+    if (isWholeProcess && given !== "" && (scope.turn?.session !== given || scope.turn.isClosed))
+      return copiedTurn(given, options, scope);
   } catch (error) {
     warnOnce(`withSession cannot record, and the app runs on: ${messageOf(error)}`);
   }
@@ -82,26 +107,32 @@ function beginTurn(given: string, options: WithSessionOptions<unknown>) {
 }
 
 /** The process's run makes the calls, and the turn's own is used only for its recorder. */
-function copiedTurn(session: string, options: WithSessionOptions<unknown>, scope: Scope) {
+function copiedTurn(session: string, options: WithSessionOptions<unknown>, scope: Scope): Turn {
   const { redactor, options: outer } = scope.run;
   const own = { ...options, store: options.store ?? outer.store, ignoreHosts: outer.ignoreHosts, entropy: true };
-  const { run, end } = outsideRuns(() => recordedTurn(session, own, redactor.rules));
-  return { enter: <T>(work: () => T) => inScope({ ...scope, turn: run.recorder }, work), end };
+  const turn = outsideRuns(() => recordedTurn(session, own, redactor.rules));
+  return { ...turn, enter: (work) => inScope({ ...scope, turn: turn.recorder }, work) };
 }
 
 function recordedTurn(
   session: string,
   options: WithSessionOptions<unknown>,
   outerRules = instrumentationScope()?.run.redactor.rules,
-) {
-  const { store, tracerProvider, messages = true, entropy = true, ignoreHosts } = options;
-  const { serializers, apis, rules: own } = runSettings(options);
-  const rules = mergeRules(own, outerRules);
+): Turn {
+  const { store, tracerProvider, messages = true, entropy = true, ignoreHosts, keep } = options;
+  checkKeep(keep);
+  const isSampled = isKept(session, keep);
+  if (!isSampled && !keep?.errors) return SAMPLED_OUT;
+  const { serializers, apis, rules: given } = runSettings(options);
+  const rules = mergeRules(given, outerRules);
   // A turn that is nested in another may have added rules to this one.
   if (!isDeepStrictEqual(redactors.get(JSON.stringify(rules))?.rules, rules)) redactors.delete(JSON.stringify(rules));
   const redactor = remembered(redactors, rules, () => new Redactor(rules));
   const inApp = !store && (tracerProvider !== undefined || hasAppTracer());
-  const start = inApp ? appTracer(() => tracerProvider, warnOnce) : storeTracer(store, rules);
+  const tracer = inApp ? appTracer(() => tracerProvider, warnOnce) : storeTracer(store, rules);
+  const held = isSampled ? undefined : heldUntilFailure(tracer);
+  const start = held?.startSpan ?? tracer;
+  const sequence = sequencesOf(inApp ? (tracerProvider ?? trace.getTracerProvider()) : tracer).next(session);
 
   // The first span that is started is the turn's root.
   let root: Span | undefined;
@@ -121,20 +152,38 @@ function recordedTurn(
   const underRoot: Enter = (work) =>
     inApp && root ? context.with(trace.setSpan(context.active(), root), work) : work();
 
-  const facts = { ...turnFacts(options, redactor, serializers), entropy: entropy || undefined };
+  const own = { sequence, entropy: entropy || undefined, gaps: held && [KEPT_FOR_ERROR] };
+  const facts = mergeFacts({ ...turnFacts(options, redactor, serializers), ...own }, inApp ? samplerFacts : {});
   const content = inApp && messages;
   const plan = { mode: { kind: "trace", session, content, startSpan, onError } as const, rules: redactor.rules };
   const host = { apis, serializers, redactor, facts, entropy, hasBoundaries: true, warn: warnOnce };
   const { run } = openRun({ ...plan, ignoreHosts }, undefined, host);
+  if (root && !root.isRecording()) noteDropped(root, session, sequence);
+  const { recorder } = run;
   return {
-    run,
-    enter: <T>(work: () => T) => inScope({ run }, () => underRoot(work)),
-    // The run itself stays open: a streamed response goes on making calls after the handler has returned.
-    end(failure?: { error: unknown }) {
+    recorder,
+    enter: (work) => inScope({ run }, () => underRoot(work)),
+    end(failure) {
+      if (failure) held?.release();
       run.flush();
-      run.recorder?.end({ thrown: failure && redactor.text(messageOf(failure.error)) });
+      recorder?.end({ thrown: failure && redactor.text(messageOf(failure.error)) });
+    },
+    close() {
+      if (recorder) recorder.isClosed = true;
     },
   };
+}
+
+/** The app's sampler has dropped a turn, and would drop any span that said so. Our own processors are told directly. */
+function noteDropped(root: Span, session: string, sequence: Facts["sequence"]): void {
+  const attributes = { [Attr.session]: session, [Attr.facts]: JSON.stringify({ sequence }) };
+  if (!writeToProcessors(lostMarker(root.spanContext().traceId, [], real.dateNow(), attributes)))
+    samplerFacts.warnings = [SAMPLER_DROPS];
+}
+
+function sequencesOf(destination: object): TurnSequences {
+  if (!sequences.has(destination)) sequences.set(destination, new TurnSequences());
+  return sequences.get(destination) as TurnSequences;
 }
 
 function storeTracer(given: string | undefined, rules: RedactionRules): StartSpan {

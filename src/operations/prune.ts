@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { safeLine } from "../base/safe-text.js";
 import { parseAge } from "../base/time-spec.js";
-import { pruneStore } from "../catalog/prune/prune.js";
+import { pruneStore } from "../catalog/erasing/prune.js";
 import { defineOperation } from "./operation.js";
 
 export const prune = defineOperation({

@@ -1,6 +1,7 @@
 import os from "node:os";
 import { isDeepStrictEqual } from "node:util";
 import { Redactor } from "../../exporters/redaction/redactor.js";
+import type { StoredSpan } from "../../exporters/span.js";
 import { warnUser } from "../base/tell-user.js";
 import type { Call } from "../engine/call.js";
 import type { InputDifference } from "../engine/effects.js";
@@ -93,7 +94,8 @@ export function openRun(
   const facts = { rules: redactor.rules, ...(roots && rootFacts(roots)), ...kept, ...host.facts };
   const into = "into" in mode ? mode.into : undefined;
   const onFailure = (message: string) => report({ type: "failed", message });
-  const file = into && openTrackFile(into, { facts, redactor, outsideRun, onFailure, isOpen: host.isOpen });
+  const onUnstored = from && ((span: StoredSpan) => report({ type: "unstored", span }));
+  const file = into && openTrackFile(into, { facts, redactor, outsideRun, onFailure, onUnstored, isOpen: host.isOpen });
 
   const onServe = (step: Step, call: Call) => {
     report({ type: "served", step: step.step });
@@ -146,6 +148,7 @@ export function openRun(
     ignoreHosts,
     isProcess: host.isProcess,
     recorder: mode.kind === "trace" ? new TrackRecorder({ ...mode, facts, outsideRun }) : file?.recorder,
+    storageFailure: file?.failure,
     replay: from && { ...host.waiting, ...playing, stepCount: from.steps.length },
     fork: host.fork ?? newFork(),
     onDrift: (drift) => report({ type: "drift", drift }),

@@ -2,6 +2,7 @@
 
 import os from "node:os";
 import type { RedactionRules } from "../../exporters/redaction/rules.js";
+import type { StoredSpan } from "../../exporters/span.js";
 import type { Drift } from "../engine/drift.js";
 import type { InputDifference } from "../engine/effects.js";
 import type { TransformRequest } from "../engine/fork/edited-calls.js";
@@ -82,6 +83,7 @@ export type RunReport =
   | { type: "served" | "forked"; step: number }
   | { type: "drift"; drift: Drift }
   | { type: "differs"; difference: InputDifference }
+  | { type: "unstored"; span: StoredSpan }
   | { type: "blocked"; address: string }
   | { type: "warning" | "failed"; message: string };
 
@@ -116,6 +118,8 @@ export interface RunOutcome extends Ending {
   warnings: string[];
   /** Why what was recorded is incomplete. */
   failures: string[];
+  /** A fork's model calls that could not be written, and were paid for all the same. */
+  unstored: StoredSpan[];
 }
 
 export function reportsOf<Report extends { type: string }, Type extends Report["type"]>(reports: Report[], type: Type) {
@@ -133,6 +137,7 @@ export function outcomeOf(ending: Ending, reports: { type: string }[], tracks: T
     blocked: [...new Set(all("blocked").map(({ address }) => address))],
     differences: all("differs").map(({ difference }) => difference),
     warnings: [...new Set(all("warning").map(({ message }) => message))],
+    unstored: all("unstored").map(({ span }) => span),
     failures: all("failed").map(({ message }) => message),
   };
 }

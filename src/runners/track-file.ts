@@ -1,3 +1,4 @@
+import { Attr } from "../../exporters/attributes.js";
 import { SEGMENT_SUFFIX } from "../../exporters/format/lines.js";
 import type { SegmentWriter } from "../../exporters/format/segment-writer.js";
 import type { Redactor } from "../../exporters/redaction/redactor.js";
@@ -22,6 +23,8 @@ export interface TrackFileOptions {
   redactor: Redactor;
   /** Told of the first failure. The user has been told already. */
   onFailure(message: string): void;
+  /** Given each model call that could not be written, less its request. */
+  onUnstored?(span: StoredSpan): void;
   /** For copies of calls that were made outside any run. */
   outsideRun?: boolean;
   /** False once the session has been sealed. Default: it waits for this track. */
@@ -31,15 +34,18 @@ export interface TrackFileOptions {
 /** One track in a segment of its own. If starting it or any later write fails, the user is told and the agent runs on. */
 export function openTrackFile(
   target: RecordTarget,
-  { facts, redactor, onFailure, outsideRun, isOpen = () => true }: TrackFileOptions,
-): { recorder?: TrackRecorder; seal(): void } {
+  { facts, redactor, onFailure, onUnstored, outsideRun, isOpen = () => true }: TrackFileOptions,
+): { recorder?: TrackRecorder; seal(): void; failure(): string | undefined } {
   const { session } = target;
   let failed = false;
+  let unwritable: string | undefined;
+  const failure = () => unwritable;
   const onError = (error: unknown) => {
     if (failed) return;
     failed = true;
     const message = redactor.text(messageOf(error));
-    tellUser(`warning: recording failed, so session "${session}" is incomplete. The agent runs on. (${message})`);
+    const fate = onUnstored && unwritable ? "" : " The agent runs on.";
+    tellUser(`warning: recording failed, so session "${session}" is incomplete.${fate} (${message})`);
     onFailure(message);
   };
 
@@ -48,14 +54,24 @@ export function openTrackFile(
     const write = (span: StoredSpan) => {
       // The seal counts this segment's lines, so one more would make the session look altered.
       if (!isOpen()) throw new Error("this process outlived the recorded command, or its temporary files");
-      segment.write(span);
+      try {
+        // A line that was cut short would make all after it look altered.
+        if (unwritable === undefined) return segment.write(span);
+      } catch (error) {
+        if (systemCodeOf(error) === undefined) throw error;
+        unwritable = messageOf(error);
+        onError(error);
+      }
+      const { [Attr.requestBody]: _, [Attr.originalBody]: __, ...attributes } = span.attributes;
+      if (Attr.api in attributes) onUnstored?.({ ...span, attributes });
     };
     const startSpan = privateTracer({ write }, onError);
     const recorder = new TrackRecorder({ session, facts, onError, startSpan, outsideRun });
-    return { recorder, seal: () => void (failed || !isOpen() || recorder.safely(() => segment.seal())) };
+    return { recorder, failure, seal: () => void (failed || !isOpen() || recorder.safely(() => segment.seal())) };
   } catch (error) {
+    unwritable = messageOf(error);
     onError(error);
-    return { seal: () => {} };
+    return { failure, seal: () => {} };
   }
 }
 

@@ -71,6 +71,8 @@ const READERS = {
   tags: object(stringValues),
   /** The turn's number, in a session that holds it without the turns before. */
   turn: asNumber,
+  /** Counts the turns that one process gave the conversation, so that a gap shows a turn that is missing. */
+  sequence: object(({ id, number }) => ({ id: asString(id) ?? "", number: asNumber(number) ?? 0 })),
   /** The message of what the turn's function threw. */
   thrown: asString,
   /** Set for a library run that recorded the global clocks and timers. */

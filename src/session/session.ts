@@ -1,6 +1,7 @@
 import { Attr, RunAttr } from "../../exporters/attributes.js";
 import type { SessionFiles } from "../../exporters/format/lines.js";
 import { describeDamage, type Integrity, readSessionFiles } from "../../exporters/format/session-reader.js";
+import { countLost, isLostMarker } from "../../exporters/lost-spans.js";
 import { type StoredSpan, stringAttribute } from "../../exporters/span.js";
 import { IntegrityError } from "../base/errors.js";
 import { GenAi } from "../conventions/gen-ai-attributes.js";
@@ -10,12 +11,21 @@ import { mergeCallsOutsideRuns } from "./rebuilt/outside-runs.js";
 import type { Step } from "./step.js";
 import { isKnownKind } from "./step-kinds.js";
 import { readTracks, type Track } from "./tracks.js";
+import { numberTurns } from "./turn-numbers.js";
 
 export type Fidelity = "exact" | "rebuilt" | "incomplete";
 
 /** One reason why a session is `incomplete`. */
 export interface Problem {
-  code: "altered" | "lost-spans" | "unknown-kind" | "no-steps" | "no-model-call" | "unservable-step" | "gap";
+  code:
+    | "altered"
+    | "lost-spans"
+    | "missing-turn"
+    | "unknown-kind"
+    | "no-steps"
+    | "no-model-call"
+    | "unservable-step"
+    | "gap";
   /** A whole sentence, for the user. */
   message: string;
 }
@@ -52,7 +62,8 @@ export function readSession(files: SessionFiles, apis: readonly WireApi[]): Sess
   const { tracks, steps } = readSteps(spans, apis);
   // A receiver or a span processor puts facts on the resource, such as the rules by which it redacted.
   const resources = new Map(spans.map(({ resource }) => [resource[Attr.facts], resource]));
-  const allFacts = [...tracks.map((track) => track.facts), ...[...resources.values()].map(readFacts)];
+  const others = [...resources.values(), ...spans.filter(isLostMarker).map(({ attributes }) => attributes)];
+  const allFacts = [...tracks.map((track) => track.facts), ...others.map(readFacts)];
   const facts = allFacts.reduce(mergeFacts, {});
   const problems = findProblems({ integrity, spans, tracks, steps, facts });
   const fidelity = problems.length > 0 ? "incomplete" : steps.some((step) => step.rebuilt) ? "rebuilt" : "exact";
@@ -85,7 +96,14 @@ function findProblems(session: Pick<Session, "integrity" | "spans" | "tracks" | 
   if (integrity.state === "altered") add("altered", `The session was altered: ${describeDamage(integrity)}.`);
 
   const lostInTracks = tracks.reduce((sum, track) => sum + track.lostSpans, 0);
-  const lostSpans = Math.max(lostInTracks, missingExportedSpans(spans));
+  const lostSpans = Math.max(lostInTracks, missingExportedSpans(spans), countLost(spans));
+  const { turns, missing } = numberTurns(session);
+  for (const [first, last] of missing) {
+    const which = first === last ? `Turn ${first} is` : `Turns ${first} to ${last} are`;
+    add("missing-turn", `${which} missing: sampled out, lost on the way or deleted.`);
+  }
+  for (const { number } of turns.filter(({ track }) => track.facts.sequence && !track.ended))
+    add("missing-turn", `Turn ${number} has no end: it is still running, it was killed, or its last spans were lost.`);
   if (lostSpans > 0) add("lost-spans", `${lostSpans} of its spans did not arrive whole.`);
 
   for (const kind of new Set(spans.map((span) => stringAttribute(span, Attr.kind)))) {

@@ -127,7 +127,7 @@ describe("the receiver", () => {
     expect((await post(`${receiver.url}/v1/metrics`, {})).status).to.equal(404);
     expect((await call(TRACES, deepBinary)).code).to.equal(grpc.status.INVALID_ARGUMENT);
     expect((await call(TRACES, Buffer.alloc(65 * MIB), { gzip: true })).code).to.equal(grpc.status.RESOURCE_EXHAUSTED);
-    expect(received(store)).to.be.empty;
+    expect(received(store).filter(({ name }) => name !== "rewind.lost")).to.be.empty;
     expect((await post(traces, binary)).status).to.equal(200);
   });
 

@@ -1,7 +1,8 @@
 import { expect } from "chai";
 import { openStore } from "../../dist/exporters/stores/open-store.js";
 import { mapConcurrently } from "../../dist/src/base/concurrency.js";
-import { describePruning } from "../catalog/prune/prune-contract.js";
+import { describeDeleting } from "../catalog/erasing/delete-contract.js";
+import { describePruning } from "../catalog/erasing/prune-contract.js";
 import { span } from "../exporters/format/fixtures.js";
 import { describeStoreContract, failureOf, sessionFiles } from "../exporters/stores/store-contract.js";
 import { useMinio } from "./support/minio.js";
@@ -14,6 +15,7 @@ describe("MinIO", () => {
   };
   describeStoreContract("a bucket", newPlace);
   describePruning("a bucket", newPlace);
+  describeDeleting("a bucket", newPlace, ({ location }) => s3.textOf(location));
 
   /** Spoils only the first request of each kind to each key, and gives those that it spoiled. */
   function failOnce(fault, isMeant) {

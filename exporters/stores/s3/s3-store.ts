@@ -94,7 +94,7 @@ export class S3Store implements Store {
 
   async remove(id: string): Promise<void> {
     const objects = await this.objectsOf(checkSessionId(id));
-    if (!isVisible(objects)) return;
+    if (objects.segments.length === 0 && !objects.claim) return;
     if (!objects.claim) await this.bucket.add(`${id}/${CLAIM}`, "");
     await this.bucket.remove(`${id}/${WHOLE}`);
     await this.removeHidden(id, objects);

@@ -1,4 +1,4 @@
-import { readOtlpFile } from "../../../collector/otlp-file.js";
+import { MAX_FILE_BYTES, readOtlpFile } from "../../../collector/otlp-file.js";
 import { RUN_SEGMENT } from "../../../exporters/format/lines.js";
 import { renderSegment } from "../../../exporters/format/segment-writer.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
@@ -31,7 +31,9 @@ export interface ImportOptions {
 export async function* importFiles(files: string[], store: Store, options: ImportOptions): AsyncGenerator<Session> {
   const { id, rules = NO_RULES, env, warn } = options;
   if (id !== undefined) checkSessionId(id);
-  const received = files.flatMap((file) => readSpans(file, warn)).map(prepareReceived(new Redactor(rules, env)));
+  const batches: StoredSpan[][] = [];
+  for (const file of files) batches.push(await readSpans(file, warn));
+  const received = batches.flat().map(prepareReceived(new Redactor(rules, env)));
   if (id === undefined) return yield* addToInbox(received, store, options);
 
   const spans = foldLogs(received);
@@ -69,8 +71,8 @@ function withoutStored(present: StoredSpan[], received: StoredSpan[]): StoredSpa
   return received.filter((span) => fresh.has(groupOf(span)));
 }
 
-function readSpans(file: string, warn: ImportOptions["warn"]): StoredSpan[] {
-  const bytes = readUserFile(file === "-" ? 0 : file, "a file of OTLP traces or logs");
+async function readSpans(file: string, warn: ImportOptions["warn"]): Promise<StoredSpan[]> {
+  const bytes = await readUserFile(file === "-" ? 0 : file, "a file of OTLP traces or logs", MAX_FILE_BYTES);
   const { spans, rejected, reasons } = readOtlpFile(bytes, file);
   if (rejected > 0) warn(`${file}: ${rejected} of its records cannot be used: ${[...reasons].join("; ")}`);
   return spans;

@@ -12,7 +12,7 @@ import { digestTrace, type TraceDigest } from "./trace-digest.js";
  * Raise the number whenever a trace's digest would come out differently, as when a convention is added. The index's
  * hash starts from this text, so an index of another version is rebuilt, as a corrupt one is.
  */
-const SEED = "rewind-otel index 4";
+const SEED = "rewind-otel index 5";
 const MAX_CACHED_BYTES = 64 * 1024 * 1024;
 
 type InboxContent = ReturnType<typeof parse>;
@@ -30,11 +30,14 @@ export interface SegmentEntry {
 
 export interface InboxIndex {
   segments: SegmentEntry[];
-  traces: TraceDigest[];
+  traces: TraceEntry[];
 }
 
+/** `spans` counts those that are there, and `lost` those that were once, in a segment that is gone. */
+export type TraceEntry = TraceDigest & { spans: number; lost?: number };
+
 /** Brings the index up to date. It reads only the segments that changed, and others that share a changed trace. */
-export async function currentIndex(inbox: Inbox, read: ReadSegment): Promise<InboxIndex> {
+export async function currentIndex(inbox: Inbox, read: ReadSegment, erased: ReadonlySet<string>): Promise<InboxIndex> {
   // The index is read first, so that it is never newer than the segments.
   const checked = unchainLine(SEED, (await inbox.readIndex().catch(() => undefined)) ?? "");
   const stored: InboxIndex = checked ? JSON.parse(checked.json) : { segments: [], traces: [] };
@@ -56,19 +59,28 @@ export async function currentIndex(inbox: Inbox, read: ReadSegment): Promise<Inb
       if (before?.traces[id] !== entry.traces[id] || before?.damage) stale.add(id);
     }
   }
-  for (const deleted of known.values()) for (const id of Object.keys(deleted.traces)) stale.add(id);
-  if (!changed && known.size === 0) return stored;
+  const bereft = new Set([...known.values()].flatMap(({ traces }) => Object.keys(traces)));
+  for (const id of [...bereft, ...[...erased].filter((traceId) => digests.get(traceId)?.lost)]) stale.add(id);
+  if (!changed && known.size === 0 && stale.size === 0) return stored;
 
   const holders = segmentsByTrace(segments);
   for (const id of stale) {
     let spans: StoredSpan[] = [];
     for (const { name } of holders.get(id) ?? []) spans = spans.concat((await read(name)).seen.get(id) ?? []);
-    if (spans.length > 0) digests.set(id, digestTrace(id, spans));
+    const before = digests.get(id);
+    const count = new Set(spans.map(({ spanId }) => spanId)).size;
+    const mayHaveLost = before && !erased.has(id) && (bereft.has(id) || before.lost);
+    const lost = mayHaveLost ? before.spans + (before.lost ?? 0) - count : 0;
+    // What is left of a trace may not say which session it belongs to.
+    if (before && lost > 0) digests.set(id, { ...before, spans: count, lost });
+    else if (count > 0) digests.set(id, { ...digestTrace(id, spans), spans: count });
     else if (!holders.has(id)) digests.delete(id);
   }
   const index = { segments, traces: [...digests.values()] };
   // The store may well be read-only, and then the index is only rebuilt each time.
-  await inbox.writeIndex(chainLine(SEED, JSON.stringify(index)).text).catch(() => {});
+  const written = inbox.writeIndex(chainLine(SEED, JSON.stringify(index)).text);
+  // On a full disk the old index must not stay, since it names what has been erased.
+  await written.catch(() => (erased.size > 0 ? inbox.writeIndex("") : undefined)).catch(() => {});
   return index;
 }
 

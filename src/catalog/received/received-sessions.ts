@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import type { Damage } from "../../../exporters/format/lines.js";
 import { SegmentWriter } from "../../../exporters/format/segment-writer.js";
+import { lostMarker } from "../../../exporters/lost-spans.js";
 import type { StoredSpan } from "../../../exporters/span.js";
 import { INBOX_FOLDER } from "../../../exporters/stores/directory-inbox.js";
 import { isSessionId } from "../../../exporters/stores/session-id.js";
@@ -10,9 +11,9 @@ import { groupBy } from "../../base/groups.js";
 import { APIS } from "../../providers/registry.js";
 import { readSession, type Session } from "../../session/session.js";
 import { joinContinuations, TraceGroups } from "./continuations.js";
+import { readMarks } from "./erasure-marks.js";
 import { compareText, foldLogs } from "./fold-logs.js";
 import { cachingReader, currentIndex, SegmentGone, segmentsByTrace } from "./inbox-index.js";
-import { readMarks } from "./prune-marks.js";
 import type { TraceDigest } from "./trace-digest.js";
 
 const ATTEMPTS = 3;
@@ -22,9 +23,13 @@ type JoinedTraces = ReturnType<typeof nameSession>;
 /** A session that exists only as traces in the inbox. */
 export type ReceivedSession = Awaited<ReturnType<typeof readInbox>>["sessions"][number];
 
-/** The sessions in a store's inbox, earliest first, as it stood at one moment. Writers may go on adding to it. */
-export async function readInbox(store: Store) {
-  const { index, traces, readSegment } = await snapshot(store);
+/**
+ * The sessions in a store's inbox, earliest first, as it stood at one moment. Writers may go on adding to it. `erasing`
+ * are traces to treat as marked.
+ */
+export async function readInbox(store: Store, erasing: readonly string[] = []) {
+  const { index, traces, readSegment } = await snapshot(store, erasing);
+  const losses = new Map(traces.flatMap((trace) => (trace.lost ? [[trace.traceId, trace] as const] : [])));
   const byTrace = segmentsByTrace(index.segments);
   /** The segments that hold any of these traces, even one that a prune has marked. */
   const holders = (traceIds: string[]) => [...new Set(traceIds.flatMap((id) => byTrace.get(id) ?? []))];
@@ -45,7 +50,17 @@ export async function readInbox(store: Store) {
     const lines: Buffer[] = [];
     const header = { session: id, role: "open", createdAt: new Date(startMs) } as const;
     const writer = new SegmentWriter((line) => lines.push(Buffer.from(line)), header);
-    for (const span of foldLogs(spans)) writer.write(span);
+    const markers = traceIds.flatMap((traceId) => {
+      const { lost = 0, startMs: atMs = 0 } = losses.get(traceId) ?? {};
+      return lost > 0
+        ? lostMarker(
+            traceId,
+            Array.from({ length: lost }, (_, at) => `${traceId}-${at}`),
+            atMs,
+          )
+        : [];
+    });
+    for (const span of foldLogs([...spans, ...markers])) writer.write(span);
     const segments = [{ name: "received.jsonl", bytes: Buffer.concat(lines) }];
     return readSession({ id, location: `${store.location}/${INBOX_FOLDER}`, segments, received: { damage } }, APIS);
   }
@@ -53,24 +68,26 @@ export async function readInbox(store: Store) {
   /** Changes whenever more of the session arrives, or some of it is lost. */
   function stamp({ traceIds }: JoinedTraces): string {
     const partsOf = (id: string) => byTrace.get(id)?.map(({ name, traces, damage }) => [name, traces[id], damage]);
-    return hash("sha1", JSON.stringify(traceIds.map((id) => [id, partsOf(id)])), "base64");
+    return hash("sha1", JSON.stringify(traceIds.map((id) => [id, partsOf(id), losses.get(id)?.lost])), "base64");
   }
 
   const joined = joinTraces(traces, traces.length > 0 ? await store.list() : []);
-  const sessions = joined.map((session) => ({ ...session, open: () => open(session), stamp: () => stamp(session) }));
+  const sessions = joined
+    .filter(({ traceIds }) => holders(traceIds).length > 0)
+    .map((session) => ({ ...session, open: () => open(session), stamp: () => stamp(session) }));
   // Damage can hide whole sessions, so whoever lists them or misses one must pass it on.
-  return { sessions, index, holders, read, damage: index.segments.flatMap(({ damage }) => damage ?? []) };
+  return { sessions, traces, holders, read, damage: index.segments.flatMap(({ damage }) => damage ?? []) };
 }
 
 /** A current index, and its traces but for those that a prune has marked. */
-async function snapshot(store: Store) {
+async function snapshot(store: Store, erasing: readonly string[]) {
   for (let attempt = 1; ; attempt++) {
     try {
       const readSegment = cachingReader(store.inbox);
       // A prune may end, or begin, while the segments are being read.
-      const before = await readMarks(store);
-      const index = await currentIndex(store.inbox, readSegment);
-      const marked = new Set([...before.traceIds, ...(await readMarks(store)).traceIds]);
+      const before = new Set([...erasing, ...(await readMarks(store)).traceIds]);
+      const index = await currentIndex(store.inbox, readSegment, before);
+      const marked = new Set([...before, ...(await readMarks(store)).traceIds]);
       return { index, traces: index.traces.filter(({ traceId }) => !marked.has(traceId)), readSegment };
     } catch (error) {
       if (!(error instanceof SegmentGone) || attempt === ATTEMPTS) throw error;

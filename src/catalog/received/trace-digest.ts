@@ -1,27 +1,13 @@
 import { Attr, RunAttr } from "../../../exporters/attributes.js";
-import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
+import { isLostMarker } from "../../../exporters/lost-spans.js";
 import { nanosToMillis, type StoredSpan } from "../../../exporters/span.js";
 import { asLabel } from "../../base/json.js";
 import { isAgentSpan } from "../../conventions/gen-ai-attributes.js";
+import { labelOf } from "../../conventions/labels.js";
 import { APIS } from "../../providers/registry.js";
 import { readSteps } from "../../session/session.js";
 import { type CallLinks, linksOf } from "./call-links.js";
 import { foldLogs } from "./fold-logs.js";
-
-/** The attributes that name a conversation. Where a trace has several, the first in this list wins. */
-const LABEL_KEYS = [
-  Attr.session,
-  "session.id",
-  "langfuse.session.id",
-  "traceloop.association.properties.session_id",
-  "ai.telemetry.metadata.sessionId",
-  "ai.telemetry.metadata.session_id",
-  "ai.settings.context.sessionId",
-  "gen_ai.conversation.id",
-  "traceloop.association.properties.conversation_id",
-  "traceloop.association.properties.thread_id",
-  "ai.telemetry.metadata.conversationId",
-];
 
 /** All that joining needs to know of a trace. */
 export interface TraceDigest {
@@ -46,7 +32,10 @@ export function digestTrace(traceId: string, received: StoredSpan[]): TraceDiges
     return { traceId, startMs, role: "agent", label, run, calls: [] };
   }
   const agentSpans = spans.filter(isAgentSpan);
-  if (agentSpans.length === 0) return { traceId, startMs, role: "other", calls: [] };
+  if (agentSpans.length === 0) {
+    const label = labelOf(spans.filter(isLostMarker));
+    return { traceId, startMs, role: label === undefined ? "other" : "aside", label, calls: [] };
+  }
 
   const { calls, conversation } = readCalls(spans);
   const label = labelOf(spans) ?? conversation;
@@ -67,21 +56,4 @@ function readCalls(spans: StoredSpan[]): { calls: CallLinks[]; conversation?: st
 function isAside(agentSpans: StoredSpan[]): boolean {
   const kinds = agentSpans.map(({ attributes }) => (attributes[Attr.outsideRun] ? attributes[Attr.kind] : undefined));
   return kinds.every((kind) => kind === "http") || (kinds.length === 1 && kinds[0] === "tool");
-}
-
-function labelOf(spans: readonly StoredSpan[]): string | undefined {
-  // A resource describes a whole process, which may hold many conversations, so a span's own label comes first.
-  for (const place of ["attributes", "resource"] as const) {
-    for (const key of LABEL_KEYS) {
-      const labelled = spans.find((span) => isUsable(span[place][key]));
-      if (labelled) return String(labelled[place][key]);
-    }
-  }
-  return undefined;
-}
-
-/** Redaction makes different labels alike, such as two users' email addresses. */
-function isUsable(label: unknown): boolean {
-  if (typeof label !== "string") return typeof label === "number";
-  return label.trim() !== "" && placeholdersIn(label).length === 0;
 }

@@ -5,19 +5,12 @@ import type { ListFilter } from "../../catalog/list-filter.js";
 import { STEP_KINDS } from "../../operations/for-views.js";
 import { list } from "../../operations/list.js";
 import type { Cli, Declare } from "../cli.js";
-import { repeatable, wholeNumber } from "../options.js";
+import { addFilterOptions } from "../options.js";
 import { renderSessionList } from "../views/session-list.js";
 import { printTimeline, type TimelineFlags } from "./inspect.js";
 
 export const declare: Declare = (command, cli) => {
-  command
-    .argument("[session]", "show this session's timeline instead, as inspect does")
-    .option("--since <time>", "only sessions active since then: 2h, 3d, today, yesterday, a date, or a date and time")
-    .option("--until <time>", "only sessions that had begun by then")
-    .option("--where <key=value>", "only those with this tag or attribute, as in user.id=42 (repeatable)", repeatable)
-    .option("--grep <text>", "only those with this text in an input, a prompt, an answer or a tool call")
-    .option("--errors", "only sessions with a failed step, a failed exit or damage")
-    .option("--limit <n>", "only the newest n sessions", wholeNumber)
+  addFilterOptions(command.argument("[session]", "show this session's timeline instead, as inspect does"))
     .addOption(new Option("--kind <kind>").choices(STEP_KINDS).hideHelp())
     .addOption(new Option("--all").hideHelp())
     .action((selector: string | undefined, filter: ListFilter & TimelineFlags) => {

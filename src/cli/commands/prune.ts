@@ -1,6 +1,6 @@
 import { counted } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
-import type { Pruned } from "../../catalog/prune/prune.js";
+import type { Pruned } from "../../catalog/erasing/prune.js";
 import { prune } from "../../operations/prune.js";
 import type { Cli, Declare } from "../cli.js";
 

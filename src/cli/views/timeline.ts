@@ -59,9 +59,9 @@ function headingLines(timeline: Timeline, screen: Screen): string[] {
   if (command) lines.push(screen.paint("dim", clip(safeLine(`$ ${shellWords(command)}`), screen.columns)));
   const tags = Object.entries(timeline.tags).map(([key, value]) => safeLine(`${key}=${value}`));
   lines.push(...fill(tags, screen.columns));
-  for (const [index, { firstStep, inputPreview, thrown }] of timeline.turns.entries()) {
+  for (const { number, firstStep, inputPreview, thrown } of timeline.turns) {
     const from = firstStep === null ? "" : `, from step ${firstStep}`;
-    lines.push(clip(safeLine(`turn ${index + 1}${from}: ${inputPreview}`), screen.columns));
+    lines.push(clip(safeLine(`turn ${number}${from}: ${inputPreview}`), screen.columns));
     if (thrown !== null) lines.push(screen.paint("red", clip(safeLine(`  threw: ${thrown}`), screen.columns)));
   }
   const warning = stopped === null ? [] : wrap(`stopped early: ${stopped}`, screen.columns);

@@ -94,6 +94,6 @@ export function reportFork(cli: Cli, result: ForkOutput): void {
 function forkExitCode({ stopped, reachedGoal, exitCode }: ForkOutput): number {
   // A goal that names a new tool is reached exactly where the fork stops.
   if (stopped?.reason === "tool-miss" && reachedGoal) return ExitCode.fine;
-  if (stopped) return stopped.reason === "provider-error" ? ExitCode.checkFailed : ExitCode.drift;
+  if (stopped) return ["provider-error", "not-stored"].includes(stopped.reason) ? ExitCode.checkFailed : ExitCode.drift;
   return reachedGoal === false ? ExitCode.checkFailed : exitCode;
 }

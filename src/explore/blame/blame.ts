@@ -9,7 +9,7 @@ import type { Track } from "../../session/tracks.js";
 import { assertInput } from "../assertions.js";
 import { Budget, type BudgetLimits, type Cost, FREE } from "../budget.js";
 import { forkSettings, type LiveOptions } from "../edits.js";
-import type { Forked } from "../fork.js";
+import { type Forked, refuseUnstored } from "../fork.js";
 import { withWorkspace } from "../goal-command.js";
 import { forkForGoal } from "../goal-fork.js";
 import { describeFailure, type Goal, goalTest } from "../goals.js";
@@ -127,6 +127,7 @@ async function resample(context: RolloutContext, id: string): Promise<BlameRollo
   const { parent, step, host, live } = context;
   const settings = forkSettings(parent.steps[step], {}, live);
   const { forked } = await forkForGoal(parent, { ...host.request, settings, id }, host.runner);
+  refuseUnstored(forked);
   const { child, run } = forked;
   // The whole run is judged, or a part of the goal that the prefix had met would count against the later steps.
   const trace = traceOf(child.steps, run.result, host.request.serializers);

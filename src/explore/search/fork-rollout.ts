@@ -5,7 +5,7 @@ import type { Runner } from "../../runners/runner.js";
 import { readSession, refuseAltered, type Session } from "../../session/session.js";
 import { addCosts, costOfSteps } from "../budget.js";
 import { forkSettings, forkStepOf, type LiveOptions } from "../edits.js";
-import type { Forked } from "../fork.js";
+import { type Forked, refuseUnstored } from "../fork.js";
 import { forkForGoal, type GoalForkRequest } from "../goal-fork.js";
 import { describeFailure, failedCommand, UnknownGoalError } from "../goals.js";
 import { type JudgeHost, judgeSessionId, rolloutOf, type Scorer, scoreWith } from "../scorers/scorer.js";
@@ -47,6 +47,7 @@ export async function forkRollout(
     const settings = forkSettings(forkStepOf(base, { step }, edits), edits, context.live, host.request.serializers);
     const request = { ...host.request, settings, transform: edits.transformRequest, id: node.sessionId ?? undefined };
     ({ forked } = await forkForGoal(base, request, host.runner));
+    refuseUnstored(forked);
   } catch (error) {
     if (signal?.aborted) return { result: { status: "interrupted", sessionId: null } };
     if (endsSearch(error, candidate)) throw error;

@@ -19,7 +19,9 @@ export async function inLoopSpan<T>(name: string, work: (attributes: Attributes)
   }
   const { run, tool } = scope;
   const { recorder, redactor } = run;
-  const group = recorder?.safely(() => recorder.beginGroup(redactor.text(name), parentSpanOf(scope)));
+  const group = recorder?.isClosed
+    ? undefined
+    : recorder?.safely(() => recorder.beginGroup(redactor.text(name), parentSpanOf(scope)));
   if (!group) return start();
   return inScope({ ...scope, group: { span: group.span, tool } }, start).finally(() => {
     if (!run.ended) group.end(prefixed(attributes, (text) => redactor.text(text)));

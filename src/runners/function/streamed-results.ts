@@ -1,6 +1,10 @@
 /** What a turn returns may go on making calls while it is read, and code runs in the context of whoever reads it. */
 
+import { finished, Readable } from "node:stream";
 import { ReadableStream } from "node:stream/web";
+import { real } from "../../engine/real-clock.js";
+
+const CALLBACKS_MS = 5000;
 
 export type Enter = <T>(work: () => T) => T;
 
@@ -8,36 +12,70 @@ export type Enter = <T>(work: () => T) => T;
 interface TextStreamResult {
   textStream: AsyncIterable<string>;
   consumeStream(options: { onError(error: unknown): void }): Promise<void>;
+  baseStream?: unknown;
+  _totalUsage?: { promise?: Promise<unknown> };
+  _waitUntilFinished?(): Promise<unknown>;
 }
 
 function isTextStreamResult(value: unknown): value is TextStreamResult {
   return typeof Object(value).consumeStream === "function" && "textStream" in Object(value);
 }
 
-/** For a server: `result`, or one like it, whose calls stay in the turn whoever reads it. */
-export function keptInTurn<T>(result: T, enter: Enter): T {
-  if (result instanceof ReadableStream && !result.locked) return readInTurn(result, enter) as T;
+/** For a server: `result`, or one like it, whose calls stay in the turn whoever reads it. `onEnd` says that no more will come. */
+export function keptInTurn<T>(result: T, enter: Enter, onEnd: () => void): T {
+  if (result instanceof ReadableStream && !result.locked) return readInTurn(result, enter, onEnd) as T;
   if (result instanceof Response && result.body && !result.body.locked && !result.url) {
     const Class = result.constructor as typeof Response;
-    return new Class(readInTurn(result.body, enter), result) as T;
+    return new Class(readInTurn(result.body, enter, onEnd), result) as T;
   }
-  if (Object.prototype.toString.call(result) !== "[object AsyncGenerator]") return result;
-  const generator = result as AsyncGenerator;
-  for (const name of ["next", "return", "throw"] as const) {
-    const method = generator[name].bind(generator);
-    generator[name] = (value?: unknown) => enter(() => method(value));
-  }
+  if (isTextStreamResult(result)) whenGenerated(result, onEnd);
+  else if (result instanceof Readable && result.readable) finished(result, onEnd);
+  else if (Object.prototype.toString.call(result) === "[object AsyncGenerator]") {
+    const generator = result as AsyncGenerator;
+    for (const name of ["next", "return", "throw"] as const) {
+      const method = generator[name].bind(generator);
+      generator[name] = (value?: unknown) =>
+        endingWith(
+          enter(() => method(value)),
+          onEnd,
+        );
+    }
+  } else onEnd();
   return result;
 }
 
-function readInTurn(stream: ReadableStream, enter: Enter): ReadableStream {
+function readInTurn(stream: ReadableStream, enter: Enter, onEnd: () => void): ReadableStream {
   const reader = stream.getReader();
   const pull = async (controller: ReadableStreamDefaultController) => {
-    const { done, value } = await enter(() => reader.read());
+    const { done, value } = await endingWith(
+      enter(() => reader.read()),
+      onEnd,
+    );
     if (done) controller.close();
     else controller.enqueue(value);
   };
-  return new ReadableStream({ pull, cancel: (reason) => enter(() => reader.cancel(reason)) }, { highWaterMark: 0 });
+  const cancel = (reason: unknown) => enter(() => reader.cancel(reason)).finally(onEnd);
+  return new ReadableStream({ pull, cancel }, { highWaterMark: 0 });
+}
+
+async function endingWith<Read extends { done?: boolean }>(reading: Promise<Read>, onEnd: () => void): Promise<Read> {
+  let read: Read | undefined;
+  try {
+    read = await reading;
+    return read;
+  } finally {
+    if (!read || read.done) onEnd();
+  }
+}
+
+/**
+ * Such a result's public promises would read the stream, and so go on paying after the client has left. Its own stream
+ * ends last. If the handler has split that already, only the usage shows the end, and the app's callbacks follow it.
+ */
+function whenGenerated(result: TextStreamResult, onEnd: () => void): void {
+  if (result.baseStream instanceof ReadableStream) finished(result.baseStream as unknown as Readable, onEnd);
+  const soon = () => real.setTimeout(onEnd, CALLBACKS_MS).unref();
+  (result._totalUsage?.promise ?? result._waitUntilFinished?.())?.then(soon, soon);
 }
 
 /** For a run that ends with its function: reads `value` to its end now, and gives what can be read again. */

@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { DirectoryStore } from "../../../dist/exporters/stores/directory-store.js";
-import { call, recording } from "../../catalog/prune/prune-contract.js";
+import { call, recording } from "../../catalog/erasing/prune-contract.js";
 import { contents, storeWith } from "../../catalog/received/spans.js";
 import { rewind, rewindInProcess, tempDir, writeFiles } from "../../support/cli.js";
 

@@ -57,6 +57,13 @@ export function useMinio() {
     const { Contents = [] } = await s3.client.listObjectsV2({ Bucket: BUCKET, Prefix });
     return Contents.map(({ Key }) => Key.slice(Prefix.length));
   };
+  /** Every byte of a store, keys included. */
+  s3.textOf = async (store) => {
+    const prefix = store.slice(`s3://${BUCKET}/`.length);
+    const read = async (key) =>
+      key + (await (await s3.client.getObject({ Bucket: BUCKET, Key: `${prefix}/${key}` })).Body.transformToString());
+    return (await Promise.all((await s3.keysOf(store)).map(read))).join("\n");
+  };
   return s3;
 }
 

@@ -4,7 +4,7 @@ import { openSession } from "../../../dist/src/catalog/locate.js";
 import { selfCheck } from "../../../dist/src/operations/report/self-check.js";
 import { APIS } from "../../../dist/src/providers/registry.js";
 import { readSession } from "../../../dist/src/session/session.js";
-import { call } from "../../catalog/prune/prune-contract.js";
+import { call } from "../../catalog/erasing/prune-contract.js";
 import { storeWith } from "../../catalog/received/spans.js";
 import { tempDir } from "../../support/cli.js";
 import { chat, toolCall, writeSession } from "../../support/scripted-session.js";

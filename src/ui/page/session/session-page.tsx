@@ -132,7 +132,7 @@ function Turns({ id, turns }: { id: string; turns: TimelineTurn[] }) {
     </>
   );
   const columns: Column<TimelineTurn>[] = [
-    { title: "Turn", class: "muted", cell: (_, index) => index + 1 },
+    { title: "Turn", class: "muted", cell: ({ number }) => number },
     { title: "From", cell: from },
     { title: "Input", class: "wrapped", cell: input },
   ];

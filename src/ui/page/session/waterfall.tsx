@@ -34,7 +34,7 @@ export function Waterfall({ source, view, rows, snippets, step, choose }: Props)
   const inView = rows.slice(first, Math.max(end, first + 1));
   const [startMs, endMs] = zoomed ? extent(inView) : [0, view.diagnosis.durationMs];
   const share = (millis: number) => `${(100 * millis) / Math.max(1, endMs - startMs)}%`;
-  const turns = useMemo(() => new Map(view.turns.map(({ firstStep }, index) => [firstStep, index + 1])), [view]);
+  const turns = useMemo(() => new Map(view.turns.map(({ firstStep, number }) => [firstStep, number])), [view]);
   const isFiltered = rows.length < view.rows.length;
   const isFork = view.diagnosis.parent !== null;
 

@@ -1,27 +1,19 @@
 import type { SegmentFile } from "../../../exporters/format/lines.js";
 import { readSegment, salvageSpans } from "../../../exporters/format/segment-reader.js";
-import { renderSegment } from "../../../exporters/format/segment-writer.js";
 import { nanosToMillis, type StoredSpan } from "../../../exporters/span.js";
-import { INBOX_FOLDER } from "../../../exporters/stores/directory-inbox.js";
+import { RESULT_FOLDERS } from "../../../exporters/stores/session-id.js";
 import type { Inbox, Store } from "../../../exporters/stores/store.js";
 import { mapConcurrently } from "../../base/concurrency.js";
 import { RewindError } from "../../base/errors.js";
 import { inboxPath, type SegmentEntry } from "../received/inbox-index.js";
-import { markTraces, readMarks } from "../received/prune-marks.js";
 import { readInbox } from "../received/received-sessions.js";
-
-/** These hold prompts and answers too. */
-const RESULT_FOLDERS = ["searches", "blames"];
-/** An unfinished upload that is younger may still be under way. */
-const UPLOAD_GRACE_MS = 60 * 60 * 1000;
-/** A segment that grows while it is being copied takes another round. */
-const MAX_ROUNDS = 5;
+import { erase } from "./erase.js";
 
 export type Pruned = Awaited<ReturnType<typeof pruneStore>>;
 
 /** What a prune will do. It is worked out before anything is deleted. */
 interface PrunePlan {
-  old: { id: string; lastActiveMs: number }[];
+  old: { id: string; lastActiveMs: number; createdAt?: string }[];
   /** What may be old, but cannot safely be deleted. */
   kept: { id: string; reason: string }[];
   /** The received traces to erase. */
@@ -35,11 +27,12 @@ export async function pruneStore(store: Store, cutoff: Date, { dryRun = false } 
   const received = await planReceived(store, cutoffMs);
   const documents = (await mapConcurrently(RESULT_FOLDERS, (folder) => store.documents.list(folder, cutoffMs))).flat();
   if (!dryRun) {
-    // Deletions that need no free space come first, since a full disk is a common reason to prune.
-    await mapConcurrently(recorded.old, ({ id }) => store.remove(id));
-    await mapConcurrently(documents, (name) => store.documents.remove(name));
-    await store.sweep(Math.min(cutoffMs, Date.now() - UPLOAD_GRACE_MS));
-    await eraseTraces(store, received.traceIds);
+    const { traceIds, old } = received;
+    const ids = {
+      recorded: recorded.old.map(({ id, createdAt }) => ({ id, createdAt })),
+      received: old.map(({ id }) => id),
+    };
+    await erase(store, { ...ids, traceIds, documents }, cutoffMs);
   }
   const old = [...recorded.old, ...received.old].sort((a, b) => a.lastActiveMs - b.lastActiveMs);
   return {
@@ -49,34 +42,6 @@ export async function pruneStore(store: Store, cutoff: Date, { dryRun = false } 
     documents,
     kept: [...recorded.kept, ...received.kept].sort((a, b) => a.id.localeCompare(b.id)),
   };
-}
-
-/** Deletes received traces, with any that an earlier prune left marked. It may be cut off at any point. */
-async function eraseTraces(store: Store, traceIds: string[]): Promise<void> {
-  if (traceIds.length > 0) await markTraces(store, traceIds);
-  const marks = await readMarks(store);
-  if (marks.names.length === 0) return;
-  for (let round = 0; round < MAX_ROUNDS; round++) {
-    // This also takes what was deleted out of the index.
-    const holders = (await readInbox(store)).holders([...marks.traceIds]);
-    if (holders.length === 0) return void (await mapConcurrently(marks.names, (name) => store.documents.remove(name)));
-    await mapConcurrently(holders, async ({ name, damage }) => damage ?? eraseFrom(store.inbox, name, marks.traceIds));
-  }
-}
-
-/** The spans that stay are in a segment of their own before the old one goes. In between, readers see them once. */
-async function eraseFrom(inbox: Inbox, name: string, traceIds: Set<string>): Promise<void> {
-  const bytes = await inbox.read(name);
-  if (!bytes) return;
-  const { header, spans, damage } = readSegment({ name, bytes });
-  if (damage) return;
-  const staying = spans.filter(({ traceId }) => !traceIds.has(traceId));
-  if (staying.length > 0) {
-    const createdAt = new Date(Date.parse(String(header?.createdAt)) || 0);
-    // Named by the current time, so that a listing in progress, which may miss the old segment, still finds this one.
-    await inbox.add(renderSegment(staying, { session: INBOX_FOLDER, role: "open", createdAt }), Date.now());
-  }
-  await inbox.remove({ name, size: bytes.length });
 }
 
 /** When the last of these spans ended, or 0 when none has a time. */
@@ -90,14 +55,15 @@ function lastActiveMs(spans: Iterable<StoredSpan>): number {
 async function planRecorded(store: Store, cutoffMs: number): Promise<PrunePlan> {
   const plan: PrunePlan = { old: [], kept: [], traceIds: [] };
   await mapConcurrently(await store.list(), async (id) => {
-    const createdMs = Date.parse(String((await store.header(id))?.createdAt));
+    const createdAt = (await store.header(id))?.createdAt;
+    const createdMs = Date.parse(String(createdAt));
     if (createdMs >= cutoffMs) return;
     // This also protects the user's own folders of JSON Lines, when the store is shared with them.
     if (Number.isNaN(createdMs)) return void plan.kept.push({ id, reason: "it has no header, so its age is unknown" });
     try {
       const { segments = [] } = (await store.read(id)) ?? {};
       const last = segments.reduce((latest, segment) => Math.max(latest, lastWriteOf(segment)), createdMs);
-      if (last < cutoffMs) plan.old.push({ id, lastActiveMs: last });
+      if (last < cutoffMs) plan.old.push({ id, lastActiveMs: last, createdAt });
     } catch (error) {
       if (!(error instanceof RewindError && error.code === "NEWER_FORMAT")) throw error;
       plan.kept.push({ id, reason: "it is in a newer format, so its age is unknown" });
@@ -113,9 +79,9 @@ function lastWriteOf(file: SegmentFile): number {
 
 /** A received session is old only when all of its traces are. An old trace that is in no session goes too. */
 async function planReceived(store: Store, cutoffMs: number): Promise<PrunePlan> {
-  const { sessions, index, holders } = await readInbox(store);
+  const { sessions, traces, holders } = await readInbox(store);
   const inSessions = new Set(sessions.flatMap(({ traceIds }) => traceIds));
-  const beganEarly = new Set(index.traces.flatMap(({ traceId, startMs }) => (startMs < cutoffMs ? traceId : [])));
+  const beganEarly = new Set(traces.flatMap(({ traceId, startMs }) => (startMs < cutoffMs ? traceId : [])));
   const strays = [...beganEarly].flatMap((traceId) => (inSessions.has(traceId) ? [] : { id: "", traceIds: [traceId] }));
   const candidates = [...sessions.filter(({ traceIds }) => traceIds.every((id) => beganEarly.has(id))), ...strays];
   const segments = new Set(candidates.flatMap(({ traceIds }) => holders(traceIds)).filter(({ damage }) => !damage));

@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect } from "chai";
 import { Recorder } from "rewind-otel";
 import { DirectoryStore } from "../../../dist/exporters/stores/directory-store.js";
-import { pruneStore } from "../../../dist/src/catalog/prune/prune.js";
+import { pruneStore } from "../../../dist/src/catalog/erasing/prune.js";
 import { rewind, tempDir, writeFiles } from "../../support/cli.js";
 import { contents } from "../received/spans.js";
 import { CUTOFF, call, describePruning, recording } from "./prune-contract.js";

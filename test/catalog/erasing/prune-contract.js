@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { pruneStore } from "../../../dist/src/catalog/prune/prune.js";
+import { pruneStore } from "../../../dist/src/catalog/erasing/prune.js";
 import { readInbox } from "../../../dist/src/catalog/received/received-sessions.js";
 import { render } from "../../exporters/format/fixtures.js";
 import { failureOf } from "../../exporters/stores/store-contract.js";
@@ -136,7 +136,7 @@ export function describePruning(name, newPlace) {
 }
 
 /** Lets this many changes reach the store, as if the process were then killed. Gives the undo. */
-function failAfter(allowed, { inbox, documents }) {
+export function failAfter(allowed, { inbox, documents }) {
   const methods = [
     [inbox, "add"],
     [inbox, "remove"],
