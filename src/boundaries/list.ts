@@ -9,7 +9,7 @@ import { idLibraries, random } from "./entropy/random.js";
 import { timers } from "./entropy/timers.js";
 import { watchers } from "./entropy/watchers.js";
 import { fetchBoundary } from "./fetch/install.js";
-import { files } from "./files/install.js";
+import { files, filesInLibrary } from "./files/install.js";
 import { guard } from "./guard/install.js";
 import { grpc } from "./http2/grpc.js";
 import { http2 } from "./http2/install.js";
@@ -39,6 +39,7 @@ export const BOUNDARIES: Boundary[] = [
   output,
   localWork,
   watchers,
+  filesInLibrary,
   mcp,
   processes,
   frameworkTools,

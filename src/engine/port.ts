@@ -221,7 +221,9 @@ export class Port {
   }
 
   get files(): RunFiles | undefined {
-    return this.scope.run.files;
+    const { files, ended, options } = this.scope.run;
+    // What a library run left going, such as a logger, belongs to the app again.
+    return ended && options.overlay ? undefined : files;
   }
 
   /** True in a replay and in a fork. It is for a boundary that must replace a whole device, as stdin does. */

@@ -50,6 +50,8 @@ export interface RunConfig {
   shortSites?: boolean;
   fullCapture?: boolean;
   effects?: EffectsConfig;
+  /** For a run with no `effects`: it reads today's files, and what it writes goes to an overlay. */
+  overlay?: EffectsConfig;
   /** Set with `fullCapture` or `effects`. It is asked only for a command, since it looks at the disk. */
   commands?(): CommandConfig;
   /** The session that the run is answered from. */
@@ -85,7 +87,7 @@ export class Run implements RunCore {
   readonly journal: EntropyLog;
   /** The journal, if the global clocks, random sources and timers are part of the run. */
   readonly entropy: EntropyLog | undefined;
-  /** Both are set when the run has `effects`. */
+  /** Both are set when the run has `effects`, and the first also with an `overlay`. */
   readonly files: RunFiles | undefined;
   readonly project: Project | undefined;
   /** Once set it stays set, so that an agent which catches the error still fails. */
@@ -118,7 +120,8 @@ export class Run implements RunCore {
     this.journal = new EntropyLog(this);
     this.entropy = options.entropy ? this.journal : undefined;
     this.project = options.effects && new Project(this, options.effects);
-    this.files = options.effects && new RunFiles(this, options.effects, this.project);
+    const files = options.effects ?? options.overlay;
+    this.files = files && new RunFiles(this, files, this.project);
     this.refreshSecrets();
   }
 

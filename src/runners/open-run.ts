@@ -45,6 +45,8 @@ export interface RunHost {
   isProcess?: boolean;
   /** Set when files, commands, variables and output are part of the run. */
   effects?: { roots: RootFolders; scratch: string };
+  /** For a host with no `effects`: the scratch folder that takes the agent's writes. */
+  overlay?: string;
   /** Set for calls that belong to no run, of which only the steps are written. */
   outsideRun?: boolean;
   /** How this runner waits for a recorded call, and plays a recorded signal. */
@@ -127,6 +129,14 @@ export function openRun(
       onDifference: (difference: InputDifference) => report({ type: "differs", difference }),
     };
 
+  const overlay = from &&
+    host.overlay !== undefined && {
+      roots: new Roots(rootFolders(process.cwd())),
+      scratch: host.overlay,
+      from: { ...from, facts: {} },
+      into: into?.folder,
+      onDifference() {},
+    };
   const commands = () => effects ?? { roots: rootsAt(rootFolders(process.cwd())), scratch: os.tmpdir() };
   const playing = { track, ignore, sentOnly, realtime, runEffects, isStartUp: host.isStartUp, onServe };
   const run = new Run({
@@ -141,6 +151,7 @@ export function openRun(
     shortSites,
     fullCapture,
     effects,
+    overlay: overlay || undefined,
     commands: host.hasBoundaries ? commands : undefined,
     from,
     runEffects,

@@ -17,12 +17,15 @@ const FINAL_SLASH = /(?<=.)[\\/]\.?$/;
 const NANOS_IN_SECOND = 1_000_000_000n;
 
 /** Nothing for an argument that is not a file's path, or is one that belongs to us or to a compiler's cache. */
-export function pathOf(arg: unknown, { port, caller }: FileCall): string | undefined {
+export function pathOf(arg: unknown, { port, files, caller }: FileCall): string | undefined {
   const given = textOf(arg);
   if (!given || given.includes("\0") || NOT_FILES.test(given)) return undefined;
-  const { scratch = "", into } = port.effects ?? {};
+  const { scratch, into } = files.effects;
   if (isWithin(scratch, given) || caller() === "compiler") return undefined;
-  return into && caller() === "ours" && isWithin(into, given) ? undefined : given;
+  const isInSession = into !== undefined && isWithin(into, given);
+  // A run in the library shares its process with others, which write their own sessions.
+  const isOurs = port.effects ? isInSession && caller() === "ours" : isInSession || caller() === "ours";
+  return isOurs ? undefined : given;
 }
 
 function textOf(arg: unknown): string | undefined {

@@ -43,7 +43,7 @@ export class RunFiles {
 
   constructor(
     readonly run: RunCore,
-    private readonly effects: EffectsConfig,
+    readonly effects: EffectsConfig,
     private readonly project: Project | undefined,
   ) {
     const { from, runEffects, roots } = effects;
@@ -59,7 +59,8 @@ export class RunFiles {
       times.isChanged(file, entry, places.isInWorkspace(file) ? this.fork?.madeAt : undefined);
     [this.places, this.overlay, this.view, this.player] = [places, overlay, view, player];
     [this.stored, this.written, this.times] = [stored, written, times];
-    this.recorder = run.recorder && new FileRecorder(run, { view, stored, ownVersions: written.shared, isChanged });
+    this.recorder =
+      run.recorder && project && new FileRecorder(run, { view, stored, ownVersions: written.shared, isChanged });
     this.failures = new FileFailures(player?.own, this.recorder);
     this.fork =
       run.fork && project && player && new ForkFiles({ effects, project, places, overlay, player, stored, written });

@@ -1,8 +1,10 @@
 import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { bodyOf } from "../../../exporters/body.js";
-import { locatePlaceholders, placeholdersIn } from "../../../exporters/redaction/placeholder.js";
+import { locatePlaceholders, type PlaceholderAt, placeholdersIn } from "../../../exporters/redaction/placeholder.js";
+import { PRESET_NAMES } from "../../../exporters/redaction/presets.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import { haveSameKey } from "../../../exporters/redaction/tags.js";
 import { asObject, isObject } from "../../base/json.js";
 import { firstDifference, formatPath, type JsonDifference } from "../../base/json-difference.js";
 import type { Ignore } from "../../engine/matching/ignore.js";
@@ -128,7 +130,16 @@ function comparableOutput({ threw, json }: CallOutput, redactor: Redactor): unkn
 /** A placeholder is named after the variable that held the secret, which differs from one machine to the next. */
 function equalExceptSecrets({ expected, actual }: JsonDifference): boolean {
   if (typeof expected !== "string" || typeof actual !== "string") return false;
-  return isDeepStrictEqual(aroundPlaceholders(expected), aroundPlaceholders(actual));
+  const live = locatePlaceholders(actual);
+  // A credential is new in each run. Another address or card is another answer.
+  const isOtherData = ({ name, tag = "" }: PlaceholderAt, index: number) => {
+    const other = live[index]?.tag ?? "";
+    return PRESET_NAMES.includes(name.toLowerCase()) && haveSameKey(tag, other) && tag !== other;
+  };
+  return (
+    !locatePlaceholders(expected).some(isOtherData) &&
+    isDeepStrictEqual(aroundPlaceholders(expected), aroundPlaceholders(actual))
+  );
 }
 
 function aroundPlaceholders(text: string): string[] {

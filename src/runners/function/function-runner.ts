@@ -1,7 +1,10 @@
 /** Runs a function inside this process, beside any number of other runs. */
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { installBoundaries } from "../../boundaries/list.js";
-import { inScope, type Scope } from "../../engine/scope.js";
+import { inScope, outsideRuns, type Scope } from "../../engine/scope.js";
 import { outsideRunNotices, placeholderWarnings } from "../../session/replayable.js";
 import type { Track } from "../../session/tracks.js";
 import { judgeRun } from "../judge-run.js";
@@ -24,23 +27,29 @@ export function functionRunner(
 ): Runner {
   return { run };
 
-  function run(plan: RunPlan): Promise<RunOutcome> {
+  async function run(plan: RunPlan): Promise<RunOutcome> {
     const { mode, rules, notify } = plan;
     if (mode.kind === "replay") {
       const notices = [...outsideRunNotices(mode.from), ...placeholderWarnings(mode.from.steps, "will be")];
       for (const notice of notices) notify?.(notice);
     }
+    // A fork whose tools may run for real must leave them the real files.
+    const isReal =
+      mode.kind === "record" || plan.runEffects || (mode.kind === "fork" && mode.settings.toolMiss === "live");
+    const overlay = isReal
+      ? undefined
+      : outsideRuns(() => fs.mkdtempSync(path.join(fs.realpathSync(os.tmpdir()), "rewind-overlay-")));
     const hostFor = (track: Track | undefined): RunHost => {
       const entropy = wanted ?? (mode.kind === "record" || track?.facts.entropy === true);
       installBoundaries("run");
       const redactor = new Redactor(rules);
       const facts = mode.kind === "record" ? turnFacts(turn, redactor, serializers) : undefined;
       const waiting = { patienceMs: PATIENCE_MS, sharesProcess: true, realTimers: !entropy };
-      return { apis, serializers, redactor, entropy, facts, waiting, hasBoundaries: true };
+      return { apis, serializers, redactor, entropy, facts, waiting, overlay, hasBoundaries: true };
     };
     return runTurns(plan, hostFor, async (scope, input) =>
       drained(await work(scope, mode.kind === "record" ? turn.input : input)),
-    );
+    ).finally(() => overlay && outsideRuns(() => fs.rmSync(overlay, { recursive: true, force: true })));
   }
 }
 
