@@ -4,7 +4,7 @@ import { type Edit, shifted, withoutOverlaps } from "./edits.js";
 import { brokenStringEnd, containerEnd, inLiteral, readToken, skipSpace } from "./json-tokens.js";
 import { locatePlaceholders } from "./placeholder.js";
 import { type Certainty, isCredential, type SecretNames } from "./secret-names.js";
-import { isOrdinary, isRandomLiteral } from "./value-forms.js";
+import { isOrdinary, isRandomLiteral, looksRandom } from "./value-forms.js";
 
 const LOOSE_KEY = /"([^"\\\n]{1,128})"[ \t]{0,16}:/g;
 const MULTIPART_FIELD = /form-data; name="([^"\r\n]{1,128})"\r\n\r\n/g;
@@ -18,10 +18,11 @@ const FLAG = /--(?<![\w-]--)([\w-]{3,64}) (?!-)/g;
 const IN_FORM = /[^&#\s"<>\\]+/y;
 const IN_CONNECTION_STRING = /(?<=["'{])[^"'}\n]+|[^;\s"']+/y;
 const QUOTED_OR_WORD = /(?<=")[^"\n]+|(?<=')[^'\n]+|(?<!["'])[^\s"'`;&|<>\\]+/y;
-const TO_LINE_END = /[^\r\n"'`\\]+/y;
+const COOKIES = /[\w.-]+=(?![$<{])[^\r\n"'`\\]+/y;
+const AUTHORIZATION = /(?:[\w-]{1,32} )?[^\s"'`\\,;]+(?:, ?[\w-]+=[^\s"'`\\,]+){0,16}/y;
 const ONE_WORD = /(?:(?:bearer|basic|token) )?[^\s"'`\\,;]+/iy;
-/** Source code and documentation, where a value would stand. */
-const NO_VALUE = /^[$<{%*]|\$\{|^[\w.]+[([]|^[\w.]+[,)]+$|^(?:your|my)[-_]|here$|xxx|\.\.\./i;
+const CODE = /^[$<{%*]|\$\{|^[\w.]+[([]|^[\w.]+[,)]+$/;
+const EXAMPLE = /^(?:your|my)[-_]|here$|xxx|\.\.\./i;
 
 /** Where a secret value ends, and the edits that hide it. */
 type Found = { end: number; edits: Edit[] };
@@ -113,7 +114,7 @@ export class NamedValues {
     if (/\w=[^;\n]*; ?$/.test(before)) {
       const at = start + Number(/["'{]/.test(text.charAt(start)));
       const value = valueAt(text, at, IN_CONNECTION_STRING);
-      return NO_VALUE.test(value)
+      return isNoValue(value)
         ? undefined
         : this.found(at, value, name, this.names.field(name.replace(/^pwd$/i, "password")));
     }
@@ -126,14 +127,11 @@ export class NamedValues {
   private labelled(text: string, name: string, start: number): Found | undefined {
     if (!this.names.field(name)) return undefined;
     const at = start + (/^ +(?:\[\s{0,16})?['"]?/.exec(text.slice(start, start + 32))?.[0].length ?? 0);
-    const value = valueAt(text, at, COOKIE_HEADER.test(name) || /authorization$/i.test(name) ? TO_LINE_END : ONE_WORD);
-    const isHeader = /-|^(?:cookie|authorization)$/i.test(name);
-    const isValue = COOKIE_HEADER.test(name)
-      ? /^[\w.-]+=/.test(value)
-      : isHeader
-        ? !isOrdinary(value) && !/\s.*\s.*\s.*\s|[()]/.test(value)
-        : isRandomLiteral(value);
-    return isValue && !NO_VALUE.test(value) ? this.found(at, value.trimEnd(), name, "certain") : undefined;
+    if (COOKIE_HEADER.test(name)) return this.found(at, valueAt(text, at, COOKIES), name, "certain");
+    const value = valueAt(text, at, /authorization$/i.test(name) ? AUTHORIZATION : ONE_WORD);
+    const isHeader = /-|^authorization$/i.test(name);
+    const isValue = isHeader ? !isOrdinary(value) && !/[()]/.test(value) : isRandomLiteral(value);
+    return isValue && !isNoValue(value) ? this.found(at, value, name, "certain") : undefined;
   }
 
   /** Outside a URL or a form, words after a name are prose or code more often than not. */
@@ -143,7 +141,7 @@ export class NamedValues {
     const at = start + Number(/["']/.test(text.charAt(start)));
     const value = valueAt(text, at, values);
     const mayBeWord = text[start - 1] === "=" && /pass/i.test(name);
-    if (NO_VALUE.test(value) || !isValue(value) || (isOrdinary(value) && !mayBeWord)) return undefined;
+    if (isNoValue(value) || !isValue(value) || (isOrdinary(value) && !mayBeWord)) return undefined;
     return this.found(at, value, name, certainty === "certain" && !this.names.isChosen(name) ? "password" : certainty);
   }
 
@@ -184,4 +182,9 @@ export class NamedValues {
 function valueAt(text: string, start: number, values: RegExp): string {
   values.lastIndex = start;
   return values.exec(text)?.[0] ?? "";
+}
+
+/** Source code or documentation, where a value would stand. */
+function isNoValue(text: string): boolean {
+  return CODE.test(text) || (EXAMPLE.test(text) && !looksRandom(text));
 }

@@ -43,7 +43,7 @@ describe("erasing a customer", () => {
       const handler = ["--handler", "agent.mjs#handle"];
       succeeded(
         await rewind(
-          ["search", "c42", "0", "--candidate", "a::Be brief.", "--goal-contains", "Noted", ...handler],
+          ["search", "c42", "--step", "0", "--candidate", "a::Be brief.", "--goal-contains", "Noted", ...handler],
           place,
         ),
       );
@@ -53,7 +53,7 @@ describe("erasing a customer", () => {
         .and.include("rewind-otel");
 
       expect(succeeded(await rewind(["delete", "--where", "user.id=42"], place))).to.match(
-        /Deleted 2 sessions and 1 result/,
+        /a fork of c42[^]*Deleted \d+ sessions and 1 result/,
       );
       expect(await textOf(store)).not.to.match(/user-42\b|\bc42\b/);
       const library = createRewind({ store });

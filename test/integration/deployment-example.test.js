@@ -24,7 +24,7 @@ describe("the deployment example", () => {
     expect(services[new URL(endpoint).hostname].command).to.include(new URL(endpoint).port);
     const running = [services.receiver, services.page].map(run);
     try {
-      const addressOf = async ({ printed }) => new URL(/http:\S+/.exec((await printed("\n")).stdout)[0]);
+      const addressOf = async ({ printed }) => new URL(/http:\S+/.exec((await printed("http:")).stdout)[0]);
       const [receiver, page] = await Promise.all(running.map(addressOf));
       const attributes = ["session.id", "gen_ai.request.model"].map((key) => ({
         key,
@@ -33,8 +33,12 @@ describe("the deployment example", () => {
       const authorization = headers.Authorization.replace(/\$\{env:(\w+)\}/, "the-$1");
       expect((await post(`${receiver}v1/traces`, jsonRequest({ attributes }), { authorization })).status).to.equal(200);
       const token = /token=([\w-]+)/.exec(page.href)?.[1];
-      const listed = await post(`${page.origin}/api/list`, {}, { authorization: `Bearer ${token}` });
-      expect(String(listed.body)).to.include('"id":"composed"');
+      const listed = await fetch(`${page.origin}/api/list`, {
+        method: "POST",
+        headers: { authorization: `Bearer ${token}`, origin: page.origin, "content-type": "application/json" },
+        body: "{}",
+      });
+      expect(await listed.text()).to.include('"id":"composed"');
     } finally {
       for (const { child } of running) child.kill();
     }
