@@ -53,7 +53,7 @@ describe("erasing a customer", () => {
         .and.include("rewind-otel");
 
       expect(succeeded(await rewind(["delete", "--where", "user.id=42"], place))).to.match(
-        /a fork of c42[^]*Deleted \d+ sessions and 1 result/,
+        /a fork of c42.*Deleted \d+ sessions and 1 result/s,
       );
       expect(await textOf(store)).not.to.match(/user-42\b|\bc42\b/);
       const library = createRewind({ store });

@@ -33,7 +33,7 @@ describe("the deployment example", () => {
       const authorization = headers.Authorization.replace(/\$\{env:(\w+)\}/, "the-$1");
       expect((await post(`${receiver}v1/traces`, jsonRequest({ attributes }), { authorization })).status).to.equal(200);
       const token = /token=([\w-]+)/.exec(page.href)?.[1];
-      const listed = await fetch(`${page.origin}/api/list`, {
+      const listed = await fetch(`${page.origin}/api/sessionTree`, {
         method: "POST",
         headers: { authorization: `Bearer ${token}`, origin: page.origin, "content-type": "application/json" },
         body: "{}",
