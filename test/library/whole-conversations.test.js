@@ -1,11 +1,14 @@
 import { AsyncResource } from "node:async_hooks";
 import fs from "node:fs";
 import path from "node:path";
+import { Readable } from "node:stream";
+import Anthropic from "@anthropic-ai/sdk";
 import { context, trace } from "@opentelemetry/api";
 import { NodeTracerProvider } from "@opentelemetry/sdk-trace-node";
 import { expect } from "chai";
 import { createRewind, RewindSpanProcessor, withSession, wrapTool } from "rewind-otel";
 import { allText, rewindJson, tempDir } from "../support/cli.js";
+import { API_KEY, startProvider } from "../support/servers.js";
 
 const look = wrapTool("look", async (text) => {
   if (text === "bad") throw new Error("no");
@@ -65,6 +68,25 @@ describe("a call that begins after its turn has ended", () => {
     expect(allText(store)).to.include("in time").and.include("next turn").and.not.include("too late");
     expect(await turnNumbers(store, "c")).to.eql([1, 2]);
   });
+});
+
+describe("an SDK's stream that a turn returns before its call has begun", () => {
+  const WAYS = { iterated: (stream) => Readable.from(stream).toArray(), awaited: (stream) => stream.finalMessage() };
+  for (const [way, read] of Object.entries(WAYS)) {
+    it(`is stored in the turn, which ends once it has been ${way}`, async () => {
+      const [store, provider] = [tempDir(), await startProvider()];
+      const client = new Anthropic({ apiKey: API_KEY, baseURL: provider.url });
+      let later;
+      const stream = await withSession("c", { store, input: 1 }, () => {
+        later = AsyncResource.bind((work) => work());
+        return client.messages.stream({ model: "m", max_tokens: 9, messages: [{ role: "user", content: "in time" }] });
+      });
+      await read(stream);
+      await new Promise(setImmediate);
+      await later(() => look("too late"));
+      expect(allText(store)).to.include("in time").and.not.include("too late");
+    });
+  }
 });
 
 describe("keep", () => {

@@ -102,8 +102,8 @@ describe("withSession", () => {
 
     const library = createRewind({ store });
     expect((await library.timeline("s")).turns).to.deep.equal([
-      { firstStep: 0, inputPreview: '"k"', thrown: null },
-      { firstStep: null, inputPreview: '"bad"', thrown: "No such order." },
+      { number: 1, firstStep: 0, inputPreview: '"k"', thrown: null },
+      { number: 2, firstStep: null, inputPreview: '"bad"', thrown: "No such order." },
     ]);
     expect(await library.listSessionSummaries({ errors: true })).to.have.length(1);
     expect(allText(store)).to.include("value of k");

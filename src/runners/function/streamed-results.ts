@@ -1,6 +1,6 @@
 /** What a turn returns may go on making calls while it is read, and code runs in the context of whoever reads it. */
 
-import { finished, Readable } from "node:stream";
+import { finished, type Readable } from "node:stream";
 import { ReadableStream } from "node:stream/web";
 import { real } from "../../engine/real-clock.js";
 
@@ -29,19 +29,35 @@ export function keptInTurn<T>(result: T, enter: Enter, onEnd: () => void): T {
     return new Class(readInTurn(result.body, enter, onEnd), result) as T;
   }
   if (isTextStreamResult(result)) whenGenerated(result, onEnd);
-  else if (result instanceof Readable && result.readable) finished(result, onEnd);
-  else if (Object.prototype.toString.call(result) === "[object AsyncGenerator]") {
-    const generator = result as AsyncGenerator;
-    for (const name of ["next", "return", "throw"] as const) {
-      const method = generator[name].bind(generator);
-      generator[name] = (value?: unknown) =>
-        endingWith(
-          enter(() => method(value)),
-          onEnd,
-        );
-    }
-  } else onEnd();
+  else if (Symbol.asyncIterator in Object(result)) iteratedInTurn(result as Streaming, enter, onEnd);
+  else onEnd();
   return result;
+}
+
+/** A generator, a Node stream, or an SDK's run, which may go on by itself and then says when it is over. */
+type Streaming = AsyncIterable<unknown> & {
+  completed?: Promise<unknown>;
+  once?(event: string, listener: () => void): unknown;
+};
+
+function iteratedInTurn(result: Streaming, enter: Enter, onEnd: () => void): void {
+  const inTurn = (iterator: AsyncIterator<unknown>) => {
+    for (const name of ["next", "return", "throw"] as const) {
+      const method = iterator[name]?.bind(iterator);
+      if (method)
+        iterator[name] = (value?: unknown) =>
+          endingWith(
+            enter(() => method(value)),
+            onEnd,
+          );
+    }
+    return iterator;
+  };
+  if (typeof result.completed?.then === "function") return void result.completed.then(onEnd, onEnd);
+  for (const event of ["end", "close"]) result.once?.(event, onEnd);
+  const iterate = result[Symbol.asyncIterator].bind(result);
+  if ("next" in result) inTurn(result as unknown as AsyncIterator<unknown>);
+  else Reflect.set(result, Symbol.asyncIterator, () => inTurn(enter(iterate)));
 }
 
 function readInTurn(stream: ReadableStream, enter: Enter, onEnd: () => void): ReadableStream {

@@ -28,7 +28,7 @@ describe("delete", () => {
         { store, input: `words of ${id}`, tags: { "user.id": address }, redact: { presets: ["email"] } },
         look,
       );
-    const flags = ["delete", "--store", store, "--where", "user.id=ann@example.com"];
+    const flags = ["delete", "--yes", "--store", store, "--where", "user.id=ann@example.com"];
     const elsewhere = await rewind(flags, { env: { REWIND_REDACTION_KEY: "other" } });
     expect([elsewhere.code, allText(store).includes("words of a")]).to.eql([1, true]);
     expect((await rewindInProcess(flags)).stdout).to.include("Deleted 1 session");
