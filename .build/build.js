@@ -69,6 +69,14 @@ const program = await build({
 });
 fs.writeFileSync("dist/metafile.json", JSON.stringify(program.metafile));
 
+// Other packages' sources are not published, so the map of a chunk that is nearly all theirs would lead nowhere.
+for (const [file, { inputs, bytes }] of Object.entries(program.metafile.outputs)) {
+  const theirs = Object.entries(inputs).filter(([input]) => input.includes("node_modules/"));
+  if (theirs.reduce((sum, [, { bytesInOutput }]) => sum + bytesInOutput, 0) < 0.9 * bytes) continue;
+  fs.rmSync(`${file}.map`);
+  fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace(/\/\/# sourceMappingURL=.*\n$/, ""));
+}
+
 // For Jest, whose own loader takes only CommonJS. One bundle, so that the exports share their classes.
 const COMMON_JS = ["index", "testing", "register"];
 const members = COMMON_JS.map((name) => `exports.${name} = () => require("./${ENTRY_POINTS[name]}");`);

@@ -1,4 +1,5 @@
 import { openStore } from "../../exporters/stores/open-store.js";
+import type { Deleted } from "../catalog/erasing/plan-deletion.js";
 import type { ListFilter } from "../catalog/list-filter.js";
 import type { PackResult } from "../catalog/packing.js";
 import { isReplayProcess } from "../engine/scope.js";
@@ -137,7 +138,9 @@ export class Rewind<T extends Tools = Tools, Model = AnyModel> {
   }
 
   /** Erases the sessions that have these ids or pass this filter, with their forks and results. See `kept` in the result. */
-  async delete(what: string | readonly string[] | (ListFilter & { sessions?: readonly string[]; dryRun?: boolean })) {
+  async delete(
+    what: string | readonly string[] | (ListFilter & { sessions?: readonly string[]; dryRun?: boolean }),
+  ): Promise<Deleted> {
     const input = typeof what === "string" || Array.isArray(what) ? { sessions: [what].flat() } : (what as ListFilter);
     return this.#run((await import("../operations/delete.js")).deleteSessions, input);
   }

@@ -1,13 +1,11 @@
 import * as z from "zod";
 import { safeLine } from "../base/safe-text.js";
 import { erase } from "../catalog/erasing/erase.js";
-import { type Deletion, planDeletion } from "../catalog/erasing/plan-deletion.js";
+import { type Deleted, type Deletion, planDeletion } from "../catalog/erasing/plan-deletion.js";
 import { inboxPath } from "../catalog/received/inbox-index.js";
 import { assertInput } from "../explore/assertions.js";
 import { listInput } from "./list.js";
 import { defineOperation, type OperationContext } from "./operation.js";
-
-export type Deleted = Deletion & { dryRun: boolean };
 
 interface DeleteContext extends OperationContext {
   /** Asked before anything is deleted. If it declines, the result is that of a dry run. */

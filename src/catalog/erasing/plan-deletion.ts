@@ -24,6 +24,8 @@ export interface Deletion {
   kept: { id: string; reason: string }[];
 }
 
+export type Deleted = Deletion & { dryRun: boolean };
+
 /** Chooses the sessions that have one of these ids, if any are given, and pass the filter. */
 export async function planDeletion(store: Store, ids: readonly string[], filter: ListFilter) {
   const all = await listSessions(store);
