@@ -1,6 +1,7 @@
 import { unescape as percentDecode } from "node:querystring";
 import { type Edit, overlapping, withoutOverlaps } from "./edits.js";
 import { isPlaceholder, locatePlaceholders, placeholder, taggedPlaceholder } from "./placeholder.js";
+import { mayBeData } from "./secret-names.js";
 import { isOrdinary } from "./value-forms.js";
 
 /** A value with a JSON object in it, such as a service account. It spans strings, so no scan of one string finds it. */
@@ -33,8 +34,9 @@ export class KnownValues {
     const secret = value.trim();
     if (secret === "" || isPlaceholder(secret) || (isSearched ? this.searched : this.placeholders).has(value))
       return false;
-    const own = () => (this.names.has(name) ? taggedPlaceholder(name, this.tagOf(secret)) : placeholder(name));
-    const text = this.placeholders.get(secret) ?? own();
+    const isTagged = this.names.has(name) || mayBeData(name, secret);
+    const own = () => (isTagged ? taggedPlaceholder(name, this.tagOf(secret)) : placeholder(name));
+    const text = this.placeholders.get(secret) ?? this.learned.get(longestRun(secret))?.get(secret) ?? own();
     this.names.add(name);
     for (const spelling of [...spellingsOf(value), ...spellingsOf(secret)]) {
       if (!this.placeholders.has(spelling)) this.placeholders.set(spelling, text);
@@ -89,15 +91,19 @@ export class KnownValues {
   }
 
   private learn(spelling: string, text: string): void {
-    const run = spelling.match(RUN)?.reduce((longest, other) => (other.length > longest.length ? other : longest));
-    const known = run === undefined ? undefined : (this.learned.get(run) ?? new Map<string, string>());
-    if (run === undefined || !known || known.has(spelling)) return;
+    const run = longestRun(spelling);
+    const known = this.learned.get(run) ?? new Map<string, string>();
+    if (run === "" || known.has(spelling)) return;
     // Copies, or they would keep their whole body alive.
     this.learned.set(` ${run}`.slice(1), known.set(` ${spelling}`.slice(1), text));
     if (known.size > MAX_LEARNED) known.delete(known.keys().next().value as string);
     if (this.learned.size > MAX_LEARNED) this.learned.delete(this.learned.keys().next().value as string);
     this.onLearn(spelling);
   }
+}
+
+function longestRun(text: string): string {
+  return text.match(RUN)?.reduce((longest, other) => (other.length > longest.length ? other : longest)) ?? "";
 }
 
 function spellingsOf(value: string): string[] {

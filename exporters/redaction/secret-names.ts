@@ -87,10 +87,18 @@ export function secretEnvNames(env: Environment, rules: RedactionRules): string[
   return Object.keys(env).filter(isSecret).sort();
 }
 
-/** `ISSUE_KEY=PROJ-1` is no secret: a name that only ends in `KEY` leaves it to the value. */
+/** `ISSUE_KEY=PROJ-1` is no secret. */
 export function isSecretVariable(name: string, value: string): boolean {
-  if (!isSecretName(name)) return false;
-  return !(/_KEY$/.test(name) && !LIKELY.test(name) && isLookup(value));
+  return isSecretName(name) && !(isAnyKey(name) && isLookup(value));
+}
+
+/** `TENANT_KEY=acme-north` is hidden in case it is a secret, but another value of it is not the same key renewed. */
+export function mayBeData(name: string, value: string): boolean {
+  return isAnyKey(name) && isOrdinary(value) && !looksLikeCredential(value);
+}
+
+function isAnyKey(name: string): boolean {
+  return name.endsWith("_KEY") && !LIKELY.test(name);
 }
 
 /** What things are looked up by: a ticket, a short number or symbol, a path or a file's name. */

@@ -84,7 +84,7 @@ const READERS = {
   rules: parseRules,
   /** The names of the secret variables that were set. */
   secretEnv: strings,
-  /** The placeholders of those that had another's value, and so do not have one named after them. */
+  /** The placeholders of those whose name does not give it, since they had another's value or a tag. */
   sharedSecrets: object(stringValues),
   warnings: strings,
 };

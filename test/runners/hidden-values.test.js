@@ -78,6 +78,24 @@ describe("hidden values", () => {
     });
   }
 
+  it("stay distinct for words in a variable that may hold a key, which replay stands in for", async () => {
+    const agent = agentProject(`${GET} await get("/a/" + process.env.TENANT_KEY);`, await counting());
+    await agent.record([], { env: { TENANT_KEY: "acme-north" } });
+    expect(allText(`${agent.cwd}/.rewind`)).not.to.include("acme-north");
+    const codes = [];
+    for (const TENANT_KEY of ["acme-north", undefined, "acme-south"])
+      codes.push((await agent.replay([], { env: { TENANT_KEY } })).code);
+    expect(codes).to.eql([0, 0, 3]);
+  });
+
+  it("replay when the agent keeps a token that it was given in a variable", async () => {
+    const server = await startServer((_, response) => response.end(JSON.stringify({ access_token: ANN })));
+    await roundTrip(
+      `${GET} process.env.CRM_TOKEN = JSON.parse(await get("/login")).access_token; await get("/a/" + process.env.CRM_TOKEN);`,
+      server,
+    );
+  });
+
   it("are paired one to one on a machine without the key, which says so and writes nothing", async () => {
     const { replay } = await recordedFor('get("/a?token=" + v)', [ANN, BOB, ANN]);
     const HOME = tempDir();

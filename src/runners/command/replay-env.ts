@@ -1,5 +1,5 @@
 /** The environment in which an agent is replayed or forked: placeholders for the secrets that it lacks or must not use. */
-import { placeholder, placeholdersIn } from "../../../exporters/redaction/placeholder.js";
+import { isPlaceholder, placeholder } from "../../../exporters/redaction/placeholder.js";
 import { PROXIED_VENDORS, VENDORS } from "../../providers/registry.js";
 import type { Facts } from "../../session/facts.js";
 
@@ -15,9 +15,9 @@ export function missingSecrets(
   env: NodeJS.ProcessEnv,
 ): Record<string, string> {
   const missing = secretEnv.filter((name) => !env[name] && /^\w+$/.test(name) && !STARTS_PROCESS.test(name));
-  return Object.fromEntries(
-    missing.map((name) => [name, placeholder(placeholdersIn(sharedSecrets[name] ?? "")[0] ?? name)]),
-  );
+  const standIn = (name: string, given = sharedSecrets[name] ?? "") =>
+    isPlaceholder(given) ? given : placeholder(name);
+  return Object.fromEntries(missing.map((name) => [name, standIn(name)]));
 }
 
 /**

@@ -33,11 +33,11 @@ describe("scanning a resent history", () => {
   it("looks again at old text once the environment has a new secret", () => {
     const env = {};
     const redactor = redactorWith({}, env);
-    const body = bodyOf(JSON.stringify(history(30, (turn) => (turn === 15 ? "late-secret" : ""))));
+    const body = bodyOf(JSON.stringify(history(30, (turn) => (turn === 15 ? "late-s3cret" : ""))));
     expect(redactor.body(body)).to.equal(body);
-    env.A_KEY = "late-secret";
+    env.A_KEY = "late-s3cret";
     redactor.refreshEnv();
-    expect(redactor.body(body).data).to.equal(body.data.replace("late-secret", "__REDACTED_A_KEY__"));
+    expect(redactor.body(body).data).to.equal(body.data.replace("late-s3cret", "__REDACTED_A_KEY__"));
   });
 
   it("reads little of a history that holds a secret, with a new timestamp and a sliding window", () => {

@@ -11,7 +11,7 @@ describe("secret environment variables", () => {
     const secret = `OPENAI_API_KEY GH_TOKEN PGPASSWORD AWS_SECRET_ACCESS_KEY AWS_ACCESS_KEY_ID SECRET_KEY_BASE MYSQL_PWD
       OPENAI_API_KEY_2 Stripe__ApiKey GCP_CREDENTIALS AWS_BEARER_TOKEN_BEDROCK`.split(/\s+/);
     const plain = `MAX_TOKENS TOKENIZERS_PARALLELISM KEYBOARD PWD OLDPWD SSH_AUTH_SOCK TLS_KEY_PATH TOKEN_FILE TOKEN_URL
-      MONKEY PATH TOKEN_LIMIT GOOGLE_APPLICATION_CREDENTIALS LANGFUSE_PUBLIC_KEY GIT_AUTHOR_NAME`.split(/\s+/);
+      MONKEY PATH TOKEN_LIMIT GOOGLE_APPLICATION_CREDENTIALS LANGFUSE_PUBLIC_TOKEN GIT_AUTHOR_NAME`.split(/\s+/);
     expect(secretEnvNames(envOf([...secret, ...plain]), NO_RULES)).to.eql(secret.toSorted());
   });
 
@@ -42,24 +42,24 @@ describe("secret environment variables", () => {
   });
 
   it("share one placeholder when they share a value, whatever their order", () => {
-    const redactor = redactorWith({}, { B_KEY: filler(12), A_KEY: filler(12), C_KEY: "x" });
+    const redactor = redactorWith({}, { B_KEY: filler(12), A_KEY: filler(12), C_TOKEN: "x" });
     expect(redactor.text(filler(12))).to.equal("__REDACTED_A_KEY__");
     expect(redactor.envPlaceholders()).to.eql({
       A_KEY: "__REDACTED_A_KEY__",
       B_KEY: "__REDACTED_A_KEY__",
-      C_KEY: "__REDACTED_C_KEY__",
+      C_TOKEN: "__REDACTED_C_TOKEN__",
     });
   });
 
   it("are picked up late, and stay secret once changed", () => {
     const env = {};
     const redactor = redactorWith({}, env);
-    expect(redactor.text('["first-value"]')).to.equal('["first-value"]');
-    env.A_KEY = "first-value";
+    expect(redactor.text('["first-value1"]')).to.equal('["first-value1"]');
+    env.A_KEY = "first-value1";
     expect(redactor.refreshEnv()).to.eql(["A_KEY"]);
     env.A_KEY = "second-value";
     redactor.refreshEnv();
-    expect(redactor.text('["first-value","second-value"]')).to.match(
+    expect(redactor.text('["first-value1","second-value"]')).to.match(
       /^\["__REDACTED_A_KEY__","__REDACTED_A_KEY_[a-z]+__"\]$/,
     );
   });
