@@ -55,6 +55,27 @@ describe("the clients of a production agent", () => {
     expect(server.requests).to.have.length(2);
   });
 
+  it("keeps a turn that returns the AI SDK's stream open through its last callback, and no longer", async () => {
+    const provider = await startProvider();
+    const agent = await productionAgent(`import { withSession, wrapTool } from "rewind-otel";
+      import { AsyncResource } from "node:async_hooks"; import { setTimeout as sleep } from "node:timers/promises";
+      import { openai } from "@ai-sdk/openai"; import { streamText } from "ai";
+      const save = wrapTool("save", async (text) => text);
+      let later;
+      const result = await withSession("c", { input: 1 }, () => {
+        later = AsyncResource.bind((work) => work());
+        return streamText({ model: openai.chat("gpt-4o-mini"), prompt: "asked", onFinish: () => sleep(50).then(() => save("in time")) });
+      });
+      await sleep(50);
+      for await (const _ of result.textStream);
+      await sleep(0);
+      await later(() => save("too late"));`);
+    succeeded(await start(process.execPath, ["agent.mjs"], { cwd: agent.cwd, env: provider.env }).done);
+    const { steps } = await agent.json("inspect", "c");
+    expect(steps.map(({ kind }) => kind)).to.eql(["model", "tool"]);
+    expect((await agent.rewind("show", "c", "1")).stdout).to.include("in time");
+  });
+
   it("lets a client send that waits for its socket to connect", async () => {
     const source = `import http from "node:http";
       const request = http.request(process.env.SERVER_URL, { method: "POST" }, (response) => response.pipe(process.stdout));
