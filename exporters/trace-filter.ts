@@ -1,4 +1,4 @@
-import { addTo } from "../src/base/groups.js";
+import { addTo, dropOldestPast } from "../src/base/groups.js";
 import type { StoredSpan } from "./span.js";
 import type { SpanSink } from "./span-processor.js";
 
@@ -24,7 +24,7 @@ export class TraceFilter implements SpanSink {
     const { traceId } = span;
     if (!this.wanted.delete(traceId) && !this.isWanted(span)) return void this.keepWaiting(span);
     this.wanted.add(traceId);
-    if (this.wanted.size > MAX_WANTED_TRACES) this.wanted.delete(this.wanted.values().next().value as string);
+    dropOldestPast(MAX_WANTED_TRACES, this.wanted);
     this.sink.write(span);
     for (const earlier of this.takeWaiting(traceId)) this.sink.write(earlier);
   }

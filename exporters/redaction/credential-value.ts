@@ -2,6 +2,7 @@ import { type BareValues, SIGNATURE } from "./bare-values.js";
 import { around, type Edit, shifted } from "./edits.js";
 import type { KnownValues } from "./known-values.js";
 import { isPlaceholder, taggedPlaceholder } from "./placeholder.js";
+import { KNOWN_SCHEME } from "./secret-names.js";
 import { isOrdinary } from "./value-forms.js";
 
 export const COOKIE_HEADER = /(?:^|[-_.])cookie2?$/i;
@@ -9,7 +10,6 @@ const COOKIE = /(?<=^|[;,] ?)([^\s=;,]{1,256})="?([^\s;,"]+)/g;
 const COOKIE_ATTRIBUTE = /^(?:expires|max-age|domain|path|samesite|priority|version|comment)$/i;
 const SESSION_COOKIE = /sid|sess|auth|token|key|pass|secret|[cx]srf/i;
 const SCHEME = /^(?:[A-Za-z][\w-]{0,31}) +(?=\S)/;
-const KNOWN_SCHEME = /^(?:bearer|basic|token) /i;
 const SIGNED = /(?:signature|response)=/i;
 const SIGNATURE_NAME = /^(?:x-[\w-]+-|oauth_)signature$/i;
 

@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from "node:querystring";
+import { dropOldestPast } from "../../src/base/groups.js";
 import { type Edit, overlapping, withoutOverlaps } from "./edits.js";
 import { isPlaceholder, locatePlaceholders, placeholder, taggedPlaceholder } from "./placeholder.js";
 import { mayBeData } from "./secret-names.js";
@@ -96,8 +97,8 @@ export class KnownValues {
     if (run === "" || known.has(spelling)) return;
     // Copies, or they would keep their whole body alive.
     this.learned.set(` ${run}`.slice(1), known.set(` ${spelling}`.slice(1), text));
-    if (known.size > MAX_LEARNED) known.delete(known.keys().next().value as string);
-    if (this.learned.size > MAX_LEARNED) this.learned.delete(this.learned.keys().next().value as string);
+    dropOldestPast(MAX_LEARNED, known);
+    dropOldestPast(MAX_LEARNED, this.learned);
     this.onLearn(spelling);
   }
 }

@@ -16,6 +16,7 @@ const NOT_A_CREDENTIAL =
 const ANY_ENDING = /(?:key|keyid|token|secret|w(?:or)?d|phrase|jwt|credentials?|auth|tion|cookie2?|sig|signature)$/i;
 /** A header, a flag or a variable, wherever it is written. */
 const NO_FIELD = /-|^[A-Z][A-Z\d]*_[A-Z\d_]+$/;
+export const KNOWN_SCHEME = /^(?:bearer|basic|token) /i;
 
 /** How surely a name says that its value is a credential. */
 export type Certainty = "certain" | "password" | "likely" | "possible";
@@ -64,7 +65,7 @@ export class SecretNames {
 }
 
 export function isCredential(certainty: Certainty, value: string): boolean {
-  if (certainty === "certain" || looksLikeCredential(value.replace(/^(?:bearer|basic|token) /i, ""))) return true;
+  if (certainty === "certain" || looksLikeCredential(value.replace(KNOWN_SCHEME, ""))) return true;
   if (certainty !== "password" || /\s/.test(value)) return false;
   return !isOrdinary(value) || /^(?!.*pass|true$|false$|null$|none$|string$)[a-z]{4,}$/i.test(value);
 }

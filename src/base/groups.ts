@@ -10,3 +10,8 @@ export function groupBy<Key, Value>(values: Iterable<Value>, keyOf: (value: Valu
   for (const value of values) addTo(groups, keyOf(value), value);
   return groups;
 }
+
+/** Call it after each addition, to bound a map or set in a process that runs for weeks. */
+export function dropOldestPast<Key>(limit: number, entries: Map<Key, unknown> | Set<Key>): void {
+  if (entries.size > limit) entries.delete(entries.keys().next().value as Key);
+}

@@ -35,47 +35,51 @@ export interface ListFilter {
 export function sessionTest({ since, until, where = [], grep, errors }: ListFilter, onUnknown: () => void) {
   const from = since === undefined ? -Infinity : parseTime(since, "start");
   const to = until === undefined ? Infinity : parseTime(until, "end");
-  const conditions = conditionsOf(where);
+  const conditions = conditionsOf(where, onUnknown);
 
   return async ({ summary, attributes }: Indexed, open: () => Promise<Session>): Promise<boolean> => {
     const startMs = Date.parse(summary.createdAt);
     if (startMs + summary.durationMs < from || startMs > to || (errors && !wentWrong(summary))) return false;
     const indexed = (key: string) => (Object.hasOwn(attributes, key) ? attributes[key] : undefined);
-    const unmet = conditions.filter(([key, value]) => !holdsValue(indexed(key) ?? [], String(value), onUnknown));
-    if (unmet.some(([key]) => isUsualKey(key) || indexed(key))) return false;
+    const unmet = conditions.filter(({ key, isMet }) => !isMet(indexed(key) ?? []));
+    if (unmet.some(({ key }) => isUsualKey(key) || indexed(key))) return false;
     if (unmet.length === 0 && !grep) return true;
     const session = await open();
-    const areMet = unmet.every(([key, value]) => holdsValue(attributeValues(session, key), String(value), onUnknown));
+    const areMet = unmet.every(({ key, isMet }) => isMet(attributeValues(session, key)));
     return areMet && (!grep || holdsText(session, grep));
   };
 }
 
 /** For the spans of a trace that is in no session. Only a filter that goes by attributes alone can choose them. */
 export function strayTest({ where = [], ...others }: ListFilter): (spans: StoredSpan[]) => boolean {
-  const conditions = Object.values(others).some(Boolean) ? [] : conditionsOf(where);
-  const holds = (spans: StoredSpan[], [key, value]: [string, unknown]) =>
-    holdsValue(attributeValues({ spans }, ...spellingsOf(key)), String(value), () => {});
-  return (spans) => conditions.length > 0 && conditions.every((condition) => holds(spans, condition));
+  const conditions = Object.values(others).some(Boolean) ? [] : conditionsOf(where, () => {});
+  return (spans) =>
+    conditions.length > 0 &&
+    conditions.every(({ key, isMet }) => isMet(attributeValues({ spans }, ...spellingsOf(key))));
 }
 
-function conditionsOf(where: NonNullable<ListFilter["where"]>): [key: string, value: unknown][] {
-  return Array.isArray(where) ? where.map(parseCondition) : Object.entries(where);
+function conditionsOf(where: NonNullable<ListFilter["where"]>, onUnknown: () => void) {
+  const pairs = Array.isArray(where) ? where.map(parseCondition) : Object.entries(where);
+  return pairs.map(([key, value]) => ({ key, isMet: valueTest(String(value), onUnknown) }));
 }
 
-/** A value that was redacted is known by its tag. */
-function holdsValue(stored: string[], wanted: string, onUnknown: () => void): boolean {
-  if (stored.includes(wanted)) return true;
-  const hidden = stored.filter((value) => locatePlaceholders(value).some(({ tag }) => tag));
-  if (hidden.length === 0) return false;
+/** Whether some stored values hold the wanted one. A value that was redacted is known by its tag. */
+function valueTest(wanted: string, onUnknown: () => void): (stored: string[]) => boolean {
   const redactor = new Redactor({ ...NO_RULES, presets: PRESET_NAMES }, {});
   redactor.isForStoring = false;
   const values = redactor.comparison();
-  const forms = [wanted, redactor.text(wanted)];
   const isSame = (value: string, form: string) => values.attempt(() => values.agree(value, form))?.guesses.length === 0;
-  if (hidden.some((value) => forms.some((form) => isSame(value, form)))) return true;
-  const tags = hidden.flatMap(locatePlaceholders).flatMap(({ tag }) => tag ?? []);
-  if (tags.some((tag) => !haveSameKey(tag, tagOf(wanted, false)))) onUnknown();
-  return false;
+  return (stored) => {
+    if (stored.includes(wanted)) return true;
+    const hidden = stored.filter((value) => locatePlaceholders(value).some(({ tag }) => tag));
+    // Making a tag settles this process's key, which may not exist until something has been hidden.
+    if (hidden.length === 0) return false;
+    const forms = [wanted, redactor.text(wanted)];
+    if (hidden.some((value) => forms.some((form) => isSame(value, form)))) return true;
+    if (hidden.flatMap(locatePlaceholders).some(({ tag }) => tag && !haveSameKey(tag, tagOf(wanted, false))))
+      onUnknown();
+    return false;
+  };
 }
 
 function parseCondition(text: string): [key: string, value: string] {

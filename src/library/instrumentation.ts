@@ -1,5 +1,6 @@
 import { context, trace } from "@opentelemetry/api";
 import { Redactor } from "../../exporters/redaction/redactor.js";
+import { dropOldestPast } from "../base/groups.js";
 import { warnOnce } from "../base/tell-user.js";
 import { type AppTracerProvider, appTracer } from "../engine/app-tracer.js";
 import type { Run } from "../engine/run.js";
@@ -78,7 +79,7 @@ export class RewindInstrumentation {
     if (traceId === undefined) return { run };
     this.runs.delete(traceId);
     this.runs.set(traceId, run);
-    if (this.runs.size > MAX_TRACES) this.runs.delete(this.runs.keys().next().value as string);
+    dropOldestPast(MAX_TRACES, this.runs);
     return { run };
   }
 

@@ -1,5 +1,7 @@
 /** Numbers the turns that this process gives each conversation, so that a reader can tell when one is missing. */
+
 import { randomBytes } from "node:crypto";
+import { dropOldestPast } from "../base/groups.js";
 import { outsideRuns } from "../engine/scope.js";
 import type { Facts } from "../session/facts.js";
 
@@ -16,7 +18,7 @@ export class TurnSequences {
     const sequence = { id, number: number + 1 };
     this.latest.delete(session);
     this.latest.set(session, sequence);
-    if (this.latest.size > MAX_CONVERSATIONS) this.latest.delete(this.latest.keys().next().value as string);
+    dropOldestPast(MAX_CONVERSATIONS, this.latest);
     return sequence;
   }
 }

@@ -6,6 +6,7 @@ import { Redactor } from "../../exporters/redaction/redactor.js";
 import { mergeRules, type RedactionRules } from "../../exporters/redaction/rules.js";
 import { newSessionId } from "../../exporters/stores/session-id.js";
 import { messageOf } from "../base/errors.js";
+import { dropOldestPast } from "../base/groups.js";
 import { warnOnce } from "../base/tell-user.js";
 import { type AppTracerProvider, appTracer, hasAppTracer } from "../engine/app-tracer.js";
 import { privateTracer } from "../engine/private-tracer.js";
@@ -145,7 +146,7 @@ function recordedTurn(
     const place = isTaken && { root: true, links: [{ context: active.spanContext() }] };
     root = start(name, { ...spanOptions, attributes, ...place }, active);
     owners.set(root.spanContext().traceId, session);
-    if (owners.size > MAX_TRACES) owners.delete(owners.keys().next().value as string);
+    dropOldestPast(MAX_TRACES, owners);
     return root;
   };
   // This nests the app's own spans under the turn.

@@ -2,6 +2,7 @@ import { Attr } from "../../exporters/attributes.js";
 import { type DeltaValue, deltaOf, type StoredValue } from "../../exporters/format/delta-values.js";
 import { closingQuote } from "../../exporters/redaction/json-tokens.js";
 import { placeholdersIn } from "../../exporters/redaction/placeholder.js";
+import { dropOldestPast } from "../base/groups.js";
 import type { Message } from "../providers/messages.js";
 import type { Step } from "./step.js";
 
@@ -45,7 +46,7 @@ export function requestSummarizer(): (step: Step) => RequestSummary | undefined 
     const carried = base && carriedOver(base, delta);
     const reading = (carried && read(carried, messagesOf)) ?? read(uncut(payload.requestBody().data), messagesOf);
     if (reading?.abridged) recent.set(delta, reading.abridged);
-    if (recent.size > KEPT_REQUESTS) recent.delete(recent.keys().next().value);
+    dropOldestPast(KEPT_REQUESTS, recent);
     return reading?.summary;
   };
 }

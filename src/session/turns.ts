@@ -10,14 +10,12 @@ export function turnsOf(session: Session): Turn[] {
 }
 
 export function selectTurn(session: Session, number: number): Turn {
-  const turns = turnsOf(session);
+  const { turns, missing } = numberTurns(session);
   const turn = turns.find((one) => one.number === number);
   if (turn) return turn;
   const has =
     turns.length === 0 ? "it was not recorded in turns" : `it has ${counted(turns.length, "turn")}, counted from 1`;
-  const why = numberTurns(session).missing.some(([first, last]) => number >= first && number <= last)
-    ? "that one was not stored"
-    : has;
+  const why = missing.some(([first, last]) => number >= first && number <= last) ? "that one was not stored" : has;
   throw new RewindError("STEP_NOT_FOUND", `Session "${session.id}" has no turn ${number}: ${why}.`, {
     next: { operation: "inspect", input: { session: session.id } },
   });

@@ -23,10 +23,8 @@ export async function erase(store: Store, planned: Erasure, uploadsBeforeMs = In
   const isEmpty = Object.values(planned).every((list) => list.length === 0);
   const mark = () => unlessFull(markErasure(store, planned));
   const isMarked = isEmpty || (await mark());
-  const { recorded, documents, traceIds, names } = await readMarks(store).then((marks) => ({
-    ...marks,
-    ...mergeErasures([marks, isMarked ? {} : planned]),
-  }));
+  const { names, ...marked } = await readMarks(store);
+  const { recorded, documents, traceIds } = mergeErasures([marked, isMarked ? {} : planned]);
 
   // What needs no free space comes first, since a full disk is a common reason to erase.
   await mapConcurrently(documents, (name) => store.documents.remove(name));
