@@ -37,8 +37,7 @@ export class BareValues {
 
   /** What stands for a JSON number, if it is secret. A phone number there would be any number of its length. */
   number(digits: string, byPatterns: boolean): string | undefined {
-    const known =
-      digits.length >= 8 || byPatterns ? this.known.find(digits).find(({ end }) => end === digits.length) : undefined;
+    const known = this.known.find(digits).find(({ end }) => end === digits.length);
     if (known?.start === 0) return known.text;
     const card = digits.length >= 14 ? this.personal(digits)[0] : undefined;
     const isChosen = byPatterns && findPatterns(digits, this.patterns).length > 0;

@@ -76,6 +76,12 @@ describe("secret environment variables", () => {
     });
   });
 
+  it("are hidden as short numbers too, if the user named them", () => {
+    const redactor = redactorWith({ env: ["PIN"] }, { PIN: "739184", DB_PASSWORD: "1024" });
+    const body = { pin: 739184, other: 7391840, max_tokens: 1024 };
+    expect(JSON.parse(redactor.text(JSON.stringify(body)))).to.eql({ ...body, pin: "__REDACTED_PIN__" });
+  });
+
   it("get placeholders that can be read back, however odd their names", () => {
     const text = ["A_KEY", "Stripe__ApiKey", "_x.y:token_", "A_KEY"].map(placeholder).join("");
     expect(placeholdersIn(text)).to.eql(["A_KEY", "Stripe_ApiKey", "x_y_token"]);
