@@ -36,6 +36,8 @@ export const Attr = {
   originalUrl: "rewind.request.original_url",
   /** JSON: the edits that begin at this step. */
   edits: "rewind.edits",
+  /** JSON: what else a fork changed in the request, so that its target would take it. */
+  adjustments: "rewind.adjustments",
   /** 1 on the step at which a fork left its parent. */
   forkPoint: "rewind.fork_point",
   /** JSON: what third-party spans kept, for a step whose bodies were synthesized from them. */

@@ -43,6 +43,7 @@ export function addLiveOptions(command: Command): Command {
   return command
     .addOption(new Option("--tool-miss <policy>", toolMiss).choices(TOOL_MISS_POLICIES))
     .option("--base-url <url>", "where live model calls go")
+    .option("--call-timeout <seconds>", "how long a live model call may send nothing (default: 600)", positiveNumber)
     .option("--dry-run", "show what would be sent, with no key and no call");
 }
 

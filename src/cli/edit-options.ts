@@ -7,7 +7,8 @@ import { PROVIDER_CHOICES } from "../operations/fork.js";
 import { SCOPES } from "../operations/rerun.js";
 import { repeatable, wholeNumber } from "./options.js";
 
-export interface EditFlags extends Omit<Edits, "setMessage" | "toolResult" | "transformRequest"> {
+export interface EditFlags extends Omit<Edits, "setMessage" | "set" | "toolResult" | "transformRequest"> {
+  set?: string[];
   systemFile?: string;
   setMessage?: string[];
   toolResult?: string;
@@ -22,6 +23,8 @@ export function addEditOptions(command: Command): Command {
     .option("--model <name>", "ask another model")
     .addOption(new Option("--provider <name>", "ask another vendor").choices(PROVIDER_CHOICES))
     .option("--max-tokens <n>", "change the token limit", wholeNumber)
+    .option("--set <path=json>", "change any setting of the request, as in temperature=0 (repeatable)", repeatable)
+    .option("--unset <path>", "leave a setting out (repeatable)", repeatable)
     .option("--append-user <text>", "add a user message")
     .option("--set-message <idx text>", setMessage, repeatable)
     .option("--response <text>", "replace the model's answer, with no call")
@@ -31,7 +34,7 @@ export function addEditOptions(command: Command): Command {
 }
 
 export function editsOf(options: EditFlags): Edits {
-  const { model, provider, maxTokens, appendUser, response, input, scope } = options;
+  const { model, provider, maxTokens, appendUser, unset, response, input, scope } = options;
   const system = options.systemFile === undefined ? options.system : readText(options.systemFile);
   if (options.systemFile !== undefined && system?.trim() === "") {
     const next = 'To send no system prompt, give --system "".';
@@ -39,7 +42,19 @@ export function editsOf(options: EditFlags): Edits {
   }
   const toolResult = options.toolResult === undefined ? undefined : jsonOf(options.toolResult);
   const setMessage = options.setMessage?.map(messageEdit);
-  return { system, model, provider, maxTokens, appendUser, setMessage, response, toolResult, input, scope };
+  const set = options.set && Object.fromEntries(options.set.map(settingEdit));
+  return { system, model, provider, maxTokens, appendUser, setMessage, set, unset, response, toolResult, input, scope };
+}
+
+/** A shell takes the quotes off `effort="low"`, so a bare word is that text. */
+function settingEdit(given: string): [path: string, value: unknown] {
+  const [, path, text = ""] = /^([^=]+)=(.*)$/s.exec(given) ?? [];
+  const parsed = parseJson(text);
+  const isWord = /^[a-z][\w./-]*$/i.test(text) && !/^(True|False|None)$/.test(text);
+  if (path && (parsed !== undefined || isWord)) return [path, parsed === undefined ? text : parsed];
+  throw new RewindError("BAD_INPUT", `--set takes PATH=JSON, and this is ${JSON.stringify(given)}.`, {
+    next: `As in: --set temperature=0, or --set 'stop=["END"]'`,
+  });
 }
 
 /** The program has joined the flag's two words, since commander gives an option only one. */

@@ -1,4 +1,5 @@
 import type { StoredSpan } from "../../exporters/span.js";
+import type { JsonObject } from "../base/json.js";
 import type { Message } from "../providers/messages.js";
 import type { ModelRequest, Usage } from "../providers/provider.js";
 
@@ -16,8 +17,20 @@ export interface Convention {
 /** What one span says about one call. */
 export type CallReport = ModelReport | ToolReport;
 
+/** What a span holds of a request beyond its neutral form. */
+export interface KeptFields {
+  /** The body, or a part of it that has the messages. */
+  body?: JsonObject;
+  /** Settings, under their API's names or those of `Setting`. */
+  parameters?: JsonObject;
+  /** Set when the answer had to be JSON, whether or not the format was kept. */
+  asksJson?: boolean;
+  /** Set when the instrumentation keeps a request's tools whenever it has any. */
+  keepsTools?: boolean;
+}
+
 /** A request as far as it was kept: without `messages` or `tools`, those are unknown. */
-export interface KeptRequest extends Partial<ModelRequest> {
+export interface KeptRequest extends Partial<ModelRequest>, KeptFields {
   /** Set when `messages` is fit to be shown, but is not the history as it was sent. */
   approximate?: boolean;
   /** Set when the instrumentation is known to leave the system prompt out. */

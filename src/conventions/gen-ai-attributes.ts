@@ -1,4 +1,4 @@
-import type { StoredSpan } from "../../exporters/span.js";
+import { numberAttribute, type StoredSpan, stringAttribute } from "../../exporters/span.js";
 import type { Usage } from "../providers/provider.js";
 
 /** Attribute names of the OpenTelemetry GenAI conventions, v0.1.0. They are unstable upstream, so they are pinned here. */
@@ -28,14 +28,34 @@ export const GenAi = {
   toolResult: "gen_ai.tool.call.result",
 } as const;
 
-export function usageAttributes(usage: Usage): Record<string, number | undefined> {
-  return {
-    [GenAi.inputTokens]: usage.inputTokens,
-    [GenAi.outputTokens]: usage.outputTokens,
-    [GenAi.cacheReadTokens]: usage.cacheReadTokens,
-    [GenAi.cacheWriteTokens]: usage.cacheWriteTokens,
-    [GenAi.reasoningTokens]: usage.reasoningTokens,
-  };
+/** Where a span keeps each part of a call's usage. Those that the conventions lack have names of ours. */
+const USAGE: Record<keyof Usage, string> = {
+  inputTokens: GenAi.inputTokens,
+  outputTokens: GenAi.outputTokens,
+  cacheReadTokens: GenAi.cacheReadTokens,
+  cacheWriteTokens: GenAi.cacheWriteTokens,
+  reasoningTokens: GenAi.reasoningTokens,
+  cacheWriteHourTokens: "rewind.usage.cache_write_1h_tokens",
+  audioInputTokens: "rewind.usage.audio_input_tokens",
+  audioCacheReadTokens: "rewind.usage.audio_cache_read_tokens",
+  audioOutputTokens: "rewind.usage.audio_output_tokens",
+  imageOutputTokens: "rewind.usage.image_output_tokens",
+  webSearches: "rewind.usage.web_searches",
+  serviceTier: "rewind.usage.service_tier",
+};
+const USAGE_FIELDS = Object.entries(USAGE) as [keyof Usage, string][];
+
+export function usageAttributes(usage: Usage): Record<string, number | string | undefined> {
+  return Object.fromEntries(USAGE_FIELDS.map(([field, key]) => [key, usage[field]]));
+}
+
+export function readUsage(span: StoredSpan): Usage {
+  const usage: Record<string, number | string> = {};
+  for (const [field, key] of USAGE_FIELDS) {
+    const value = field === "serviceTier" ? stringAttribute(span, key) : numberAttribute(span, key);
+    if (value !== undefined) usage[field] = value;
+  }
+  return usage;
 }
 
 const AGENT_ATTRIBUTE =

@@ -1,11 +1,12 @@
 /** The span attributes of a call: the standard ones for any backend, and ours for replay. */
 import { Attr } from "../../exporters/attributes.js";
-import { EMPTY_BODY } from "../../exporters/body.js";
+import { type Body, EMPTY_BODY } from "../../exporters/body.js";
 import { GenAi, usageAttributes } from "../conventions/gen-ai-attributes.js";
 import { modelContent, toolContent } from "../conventions/gen-ai-content.js";
 import type { ModelResponse } from "../providers/provider.js";
-import type { WireApi } from "../providers/wire-api.js";
+import { flawOf, type WireApi } from "../providers/wire-api.js";
 import { apiRequestOf, responseBytes } from "../session/exact-step.js";
+import type { Outcome, ResponseHead } from "../session/step.js";
 import type { Call, CallResult } from "./call.js";
 
 export type SpanAttributes = Record<string, string | number | boolean | string[] | undefined>;
@@ -47,7 +48,8 @@ function serverAttributes({ hostname, port, protocol }: URL): SpanAttributes {
 /** What a finished call adds to its span, and why it failed if it did. */
 export function resultAttributes(call: Call, result: CallResult, withContent = false) {
   const { head, body = EMPTY_BODY, error } = result;
-  const response = head && call.model?.api.parseResponse(responseBytes({ head: () => head, responseBody: () => body }));
+  const response = head && call.model && responseOf(call.model.api, head, body, result.outcome);
+  if (response) response.usage = call.usage?.() ?? response.usage;
   const request = () => call.model?.api.parseRequest(apiRequestOf(call.http, call.body));
   const badStatus = head && head.status >= 400 ? String(head.status) : undefined;
   const attributes: SpanAttributes = {
@@ -60,6 +62,14 @@ export function resultAttributes(call: Call, result: CallResult, withContent = f
   };
   const reported = [badStatus, response?.error?.message ?? (badStatus && head?.statusText)].filter(Boolean).join(" ");
   return { attributes, failure: error ? `${error.type}: ${error.message}` : reported || undefined };
+}
+
+/** A success that holds no whole answer is read as the provider's error. */
+function responseOf(api: WireApi, head: ResponseHead, body: Body, outcome: Outcome): ModelResponse {
+  const bytes = responseBytes({ head: () => head, responseBody: () => body });
+  const response = api.parseResponse(bytes);
+  const flaw = outcome === "complete" && head.status < 300 ? flawOf(api, bytes, response) : undefined;
+  return { ...response, error: flaw === undefined ? response.error : { type: "invalid_response", message: flaw } };
 }
 
 function responseAttributes({ id, model, messages, usage }: ModelResponse, { outcome }: CallResult): SpanAttributes {
@@ -92,6 +102,7 @@ function replayAttributes(call: Call, result: CallResult): SpanAttributes {
     [Attr.requestBody]: call.body.data || undefined,
     [Attr.originalBody]: call.original?.data,
     [Attr.edits]: call.edits && JSON.stringify(call.edits),
+    [Attr.adjustments]: call.adjustments?.length ? JSON.stringify(call.adjustments) : undefined,
     [Attr.forkPoint]: call.forkPoint ? 1 : undefined,
     [Attr.rebuilt]: call.rebuilt && JSON.stringify(call.rebuilt),
     [Attr.requestEncoding]: call.body.encoding === "base64" ? "base64" : undefined,

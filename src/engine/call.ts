@@ -1,4 +1,6 @@
 import type { Body } from "../../exporters/body.js";
+import type { Usage } from "../providers/provider.js";
+import type { Adjustment } from "../providers/settings.js";
 import type { Vendor } from "../providers/vendor.js";
 import type { WireApi } from "../providers/wire-api.js";
 import type { HeaderList, Outcome, Rebuilt, ResponseHead, Returns } from "../session/step.js";
@@ -30,6 +32,9 @@ export interface Call {
   /** What a fork adds: see `Step`. `original` is the body as the agent made it, when `body` is an edited one. */
   original?: Body;
   edits?: unknown[];
+  adjustments?: Adjustment[];
+  /** The provider's own counts, for an answer that was converted from another API. */
+  usage?(): Usage | undefined;
   forkPoint?: boolean;
   rebuilt?: Rebuilt;
 }

@@ -53,7 +53,7 @@ export type DriftDetail =
   | { reason: "effect"; step: number; actual: string; why: string }
   /** After a fork, the agent made a tool or HTTP call that the parent did not. `step` is the fork step. */
   | { reason: "toolMiss"; step: number; actual: string }
-  | { reason: "cannotGoLive"; step: number; message: string; next?: string }
+  | { reason: "cannotGoLive"; step: number; message: string; next?: string; isOverBudget?: true }
   | { reason: "unservable"; step: number; expected: string; problem: string };
 
 /** Both sides as text, cut down to the part around the difference. A side that lacks the path is absent. */

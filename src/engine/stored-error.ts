@@ -19,5 +19,10 @@ export function storedError(error: unknown, redactor: Redactor, serializers?: re
 export function playFailure(step: Step, call: OpenCall, serializers?: readonly Serializer[]): Promise<never> {
   const error = step.payload?.error();
   if (error !== undefined) throw decodeValue(error, serializers);
-  return call.hold({ reason: "partial", step: step.step, expected: describeCall(step), outcome: step.outcome });
+  return call.hold({
+    reason: "partial",
+    step: step.step,
+    expected: describeCall(step),
+    outcome: step.leftOpen ?? step.outcome,
+  });
 }

@@ -25,7 +25,10 @@ export interface Cost {
 export type BudgetStop = "max-rollouts" | "max-tokens" | "max-usd" | "unknown-price" | "unknown-usage";
 
 /** Runs one rollout, and passes its cost to `Budget.count`. A failed rollout counts too. */
-type Job = () => Promise<void>;
+type Job = ((share: Share) => Promise<void>) & { expected?: Cost };
+
+/** The most that one rollout may spend. */
+export type Share = { tokens?: number; usd?: number };
 
 export const FREE: Cost = { tokensSpent: 0, costUsd: 0, callsWithoutUsage: 0 };
 
@@ -45,9 +48,9 @@ export async function costOfSteps(steps: readonly Step[]): Promise<Cost> {
 }
 
 /**
- * Decides when a rollout may start. The limit on their number is never exceeded. Tokens and dollars are known only
- * afterwards, so each running rollout reserves as much as the most expensive so far, and they run one at a time until
- * one has cost something. Only a rollout that costs more than any before it can therefore exceed those two limits.
+ * Decides when a rollout may start. Each is given a share of the tokens and dollars that are neither spent nor promised to
+ * another, and starts only if that covers what it is expected to cost and the most that one has cost so far. They run one
+ * at a time until one has cost something.
  */
 export class Budget {
   readonly limits: BudgetLimits & { maxRollouts: number; concurrency: number };
@@ -57,7 +60,9 @@ export class Budget {
   /** `spent` without the rollouts that were cut off, whose real cost is not known. */
   private measured: Cost = FREE;
   private cutOff = 0;
-  private readonly running = new Set<Promise<unknown>>();
+  private readonly running = new Map<Promise<unknown>, Share>();
+  /** The limit that the next rollout was expected to exceed. */
+  private refusal: BudgetStop | undefined;
   private readonly highest = { tokens: 0, usd: 0 };
 
   /** Throws BAD_INPUT for a limit that is unknown, or is not a positive number. */
@@ -67,9 +72,13 @@ export class Budget {
     this.limits = { maxRollouts, concurrency, maxTokens, maxUsd };
   }
 
+  get limitsSpending(): boolean {
+    return (this.limits.maxTokens ?? this.limits.maxUsd) !== undefined;
+  }
+
   /** Why no more rollouts can start, once that is so. */
   get stop(): BudgetStop | undefined {
-    return this.limitHitBy(1);
+    return this.limitHitBy([]) ?? this.refusal;
   }
 
   /**
@@ -81,17 +90,19 @@ export class Budget {
     const fail = (error: unknown) => void errors.push(error);
     while (errors.length === 0 && !this.stop) {
       // Taken first, since a rollout that ends while `next` is choosing is a reason to ask it again.
-      const inProgress = [...this.running];
+      const inProgress = [...this.running.keys()];
       const job = this.hasRoom() ? await next().catch(fail) : undefined;
-      if (job && errors.length === 0 && this.hasRoom()) {
-        const started: Promise<unknown> = job()
+      if (job) this.refusal = this.limitHitBy([], job.expected);
+      if (job && errors.length === 0 && this.hasRoom(job.expected)) {
+        const share = this.shareFor(job.expected);
+        const started: Promise<unknown> = job(share)
           .catch(fail)
           .finally(() => this.running.delete(started));
-        this.running.add(started);
+        this.running.set(started, share);
       } else if (inProgress.length > 0) await Promise.race(inProgress);
       else break;
     }
-    await Promise.all(this.running);
+    await Promise.all(this.running.keys());
     if (errors.length > 0) throw errors[0];
   }
 
@@ -105,22 +116,49 @@ export class Budget {
     this.highest.usd = Math.max(this.highest.usd, cost.costUsd ?? 0);
   }
 
-  private hasRoom(): boolean {
-    const { concurrency, maxTokens, maxUsd } = this.limits;
-    const isCostUnknown = (maxTokens ?? maxUsd) !== undefined && this.measured.tokensSpent === 0;
-    return this.running.size < (isCostUnknown ? 1 : concurrency) && !this.limitHitBy(this.running.size + 1);
+  private get freeSlots(): number {
+    const { concurrency, maxRollouts } = this.limits;
+    const isCostUnknown = this.limitsSpending && this.measured.tokensSpent === 0;
+    return Math.min(isCostUnknown ? 1 : concurrency, maxRollouts - this.rollouts) - this.running.size;
   }
 
-  /** The limit that `more` further rollouts would exceed, if any. */
-  private limitHitBy(more: number): BudgetStop | undefined {
-    const { maxRollouts, maxTokens, maxUsd } = this.limits;
-    const { tokensSpent, costUsd, callsWithoutUsage } = this.measured;
-    const unmeasured = more + this.cutOff;
-    if ((maxTokens ?? maxUsd) !== undefined && callsWithoutUsage) return "unknown-usage";
-    if (maxUsd !== undefined && costUsd === null) return "unknown-price";
-    if (this.rollouts + more > maxRollouts) return "max-rollouts";
-    if (maxTokens !== undefined && tokensSpent + unmeasured * this.highest.tokens > maxTokens) return "max-tokens";
-    if (maxUsd !== undefined && roundUsd((costUsd ?? 0) + unmeasured * this.highest.usd) > maxUsd) return "max-usd";
-    return undefined;
+  private hasRoom(expected?: Cost): boolean {
+    return this.freeSlots > 0 && !this.limitHitBy([...this.running.values()], expected);
+  }
+
+  /** What is left beside `promised`, and what the next rollout needs of it. */
+  private account(promised: Share[], expected: Cost = FREE) {
+    const { maxTokens = Number.POSITIVE_INFINITY, maxUsd = Number.POSITIVE_INFINITY } = this.limits;
+    const left = (limit: number, key: keyof Share, spent: number) =>
+      promised.reduce((rest, share) => rest - (share[key] ?? 0), limit - spent - this.cutOff * this.highest[key]);
+    return {
+      left: {
+        tokens: left(maxTokens, "tokens", this.measured.tokensSpent),
+        usd: roundUsd(left(maxUsd, "usd", this.measured.costUsd ?? 0)),
+      },
+      needed: {
+        tokens: Math.max(this.highest.tokens, expected.tokensSpent),
+        usd: Math.max(this.highest.usd, expected.costUsd ?? 0),
+      },
+    };
+  }
+
+  private shareFor(expected?: Cost): Share {
+    const { left, needed } = this.account([...this.running.values()], expected);
+    const part = (key: keyof Share) =>
+      Number.isFinite(left[key]) ? Math.max(needed[key], left[key] / this.freeSlots) : undefined;
+    return { tokens: part("tokens"), usd: part("usd") };
+  }
+
+  /** The limit that one more rollout would exceed, if any. */
+  private limitHitBy(promised: Share[], expected?: Cost): BudgetStop | undefined {
+    const { maxRollouts, maxUsd } = this.limits;
+    const { costUsd, callsWithoutUsage } = this.measured;
+    const { left, needed } = this.account(promised, expected);
+    if (this.limitsSpending && callsWithoutUsage) return "unknown-usage";
+    if (maxUsd !== undefined && (costUsd === null || expected?.costUsd === null)) return "unknown-price";
+    if (this.rollouts + promised.length >= maxRollouts) return "max-rollouts";
+    if (needed.tokens > left.tokens) return "max-tokens";
+    return needed.usd > left.usd ? "max-usd" : undefined;
   }
 }

@@ -1,7 +1,10 @@
 /** Checks a user's edits, and turns them into a fork's step and settings. */
 
+import { option } from "../base/advice.js";
+import { isObject } from "../base/json.js";
+import { keysOf } from "../base/json-path.js";
 import type { TransformRequest } from "../engine/fork/edited-calls.js";
-import { checkBaseUrl } from "../engine/fork/live-model.js";
+import { checkBaseUrl } from "../engine/fork/live-address.js";
 import {
   type ForkSettings,
   hasRequestEdits,
@@ -13,6 +16,7 @@ import {
 import { StandingEdit } from "../engine/fork/standing-edit.js";
 import { type StepChoice, selectStep } from "../inspect/select-step.js";
 import { unsupported } from "../providers/conversion.js";
+import type { Overrides } from "../providers/fitting.js";
 import { PROVIDER_CHOICES, vendorNamed } from "../providers/registry.js";
 import type { Session } from "../session/session.js";
 import { describeCall, type Step } from "../session/step.js";
@@ -39,9 +43,11 @@ export interface LiveOptions {
   /** Default: `error`. */
   toolMiss?: ToolMissPolicy;
   baseUrl?: string;
+  /** For how many seconds a live model call may send nothing. Default: 600. */
+  callTimeout?: number;
 }
 
-const REQUEST_EDITS = ["system", "model", "provider", "maxTokens", "appendUser", "setMessage", "scope"];
+const REQUEST_EDITS = ["system", "model", "provider", "maxTokens", "appendUser", "setMessage", "set", "unset", "scope"];
 export const ANSWER_EDITS = ["response", "toolResult", "input"] as const;
 const EDIT_NAMES = [...REQUEST_EDITS, ...ANSWER_EDITS, "transformRequest"];
 
@@ -67,7 +73,7 @@ export function forkStepOf(session: Session, choice: StepChoice, edits: Edits, s
 export function forkSettings(
   step: Step | undefined,
   edits: Edits,
-  { toolMiss = "error", baseUrl }: LiveOptions,
+  { toolMiss = "error", baseUrl, callTimeout }: LiveOptions,
   serializers?: readonly Serializer[],
 ): ForkSettings {
   const { setMessage, response, toolResult, input, transformRequest, ...request } = edits;
@@ -77,6 +83,8 @@ export function forkSettings(
   assertOneOf("tool-miss policy", toolMiss, TOOL_MISS_POLICIES);
   const { maxTokens = 1 } = request;
   assertInput(Number.isInteger(maxTokens) && maxTokens > 0, "The token limit must be a whole number, from 1.");
+  checkOverrides(request);
+  assertInput(callTimeout === undefined || callTimeout > 0, "The timeout must be a number of seconds above 0.");
   const provider = vendorNamed(request.provider)?.name;
   const encodedResult = toolResult === undefined ? undefined : encodeValue(toolResult, serializers).json;
   const settings = {
@@ -85,6 +93,7 @@ export function forkSettings(
     answer: { response, input, toolResult: encodedResult },
     toolMiss,
     baseUrl: baseUrl && checkBaseUrl(baseUrl),
+    callTimeout,
   };
   const { api } = step?.kind === "model" ? step : {};
   if (api && response !== undefined && !api.renderResponse) {
@@ -97,4 +106,22 @@ export function forkSettings(
   const recorded = step?.kind === "model" && !step.rebuilt && step.modelRequest();
   if (recorded) new StandingEdit(settings.request, recorded, undefined);
   return settings;
+}
+
+function checkOverrides({ set = {}, unset = [] }: Overrides): void {
+  assertInput(isObject(set), 'set takes the values by their paths, as in { temperature: 0, "text.verbosity": "low" }.');
+  assertInput(Array.isArray(unset), 'unset takes a list of paths, as in ["temperature"].');
+  for (const path of [...Object.keys(set), ...unset]) {
+    const [first] = typeof path === "string" ? keysOf(path) : [];
+    assertInput(first, `${JSON.stringify(path)} is not a path in a request, such as temperature or text.verbosity.`);
+    assertInput(
+      first !== "stream",
+      "The agent reads its answer as a stream or as a whole, so stream cannot be changed.",
+    );
+    assertInput(
+      first !== "model",
+      "The model decides what else the request may hold.",
+      `Change it with ${option("model")}.`,
+    );
+  }
 }

@@ -6,7 +6,9 @@ import { ConfigurationError, messageOf, RewindError } from "../base/errors.js";
 import { driftHeadline } from "../engine/drift.js";
 import type { TransformRequest } from "../engine/fork/edited-calls.js";
 import { type ForkSettings, hasAnswerEdits, hasRequestEdits } from "../engine/fork/settings.js";
+import { BUDGET_LIMIT } from "../engine/fork/spending.js";
 import { totalsOf } from "../inspect/totals.js";
+import { type Adjustment, noteIn } from "../providers/settings.js";
 import { driftError, judgeRun, type Verdict } from "../runners/judge-run.js";
 import { NewSession, type NewSessionOptions } from "../runners/new-session.js";
 import { planFrom } from "../runners/run-session.js";
@@ -14,11 +16,13 @@ import { outcomeOf, type Runner, type RunOutcome, type RunPlan, type RunRequest 
 import { readExactStep } from "../session/exact-step.js";
 import { enclosingTools, readSession, type Session } from "../session/session.js";
 import { describeCall, type Step } from "../session/step.js";
+import { readResponse } from "../session/step-content.js";
 import { isModelCall, KINDS } from "../session/step-kinds.js";
 import { isUpkeep } from "../session/traits.js";
 import type { Serializer } from "../session/values/serializer.js";
 import { assertInput } from "./assertions.js";
 import { inheritChanges } from "./inherit-changes.js";
+import { settingAdvice } from "./refused-setting.js";
 import { type Trace, traceOf } from "./trace.js";
 
 export interface ForkRequest extends NewSessionOptions, RunRequest {
@@ -33,7 +37,15 @@ export interface ForkRequest extends NewSessionOptions, RunRequest {
 
 /** Why a fork did not run to its end, or cannot be trusted to. Its child keeps what it has, and is left unsealed. */
 export interface Stopped {
-  reason: "tool-miss" | "provider-error" | "drift" | "blocked" | "edit-not-applied" | "not-stored";
+  reason:
+    | "tool-miss"
+    | "provider-error"
+    | "drift"
+    | "blocked"
+    | "edit-not-applied"
+    | "not-stored"
+    | "budget"
+    | "interrupted";
   message: string;
 }
 
@@ -51,6 +63,8 @@ export interface Forked {
   costUsd: number | null;
   /** The child's first call with effects that the parent did not make. */
   divergedAtStep: number | null;
+  /** What was changed in the live requests besides the edit, so that their target would take them. */
+  adjustments: Adjustment[];
   stopped?: Stopped;
   run: RunOutcome;
 }
@@ -98,6 +112,7 @@ export async function forkIfItDiffers(parent: Session, request: ForkRequest, run
   if (parentStep === undefined) {
     session.discard();
     const { drift } = outcome;
+    if (drift?.reason === "cannotGoLive" && drift.isOverBudget) throw new RewindError("LIMIT_EXCEEDED", drift.message);
     if (drift?.reason === "cannotGoLive") throw new ConfigurationError(drift.message, { next: drift.next });
     if (verdict.kind === "drifted") throw driftError(verdict.drift, parent, outcome);
     return { outcome, verdict };
@@ -116,6 +131,8 @@ export async function forkIfItDiffers(parent: Session, request: ForkRequest, run
   const { spent } = await totalsOf([...child.steps, ...unstored]);
   const isNew = (step: Step) =>
     KINDS[step.kind].afterFork === "tool-miss" && ["live", "stub"].includes(step.provenance) && !isUpkeep(step);
+  const adjustments: Adjustment[] = [];
+  for (const { path, change } of made.flatMap((step) => step.adjustments ?? [])) noteIn(adjustments)(path, change);
   const forked: Forked = {
     child,
     parentStep,
@@ -125,6 +142,7 @@ export async function forkIfItDiffers(parent: Session, request: ForkRequest, run
     uncountedCalls: spent.callsWithoutUsage,
     costUsd: spent.costUsd,
     divergedAtStep: steps.find(isNew)?.step ?? (stopped?.reason === "tool-miss" ? child.steps.length : null),
+    adjustments,
     stopped,
     run: outcome,
   };
@@ -185,8 +203,10 @@ function forkStepIfKept(verdict: Verdict, { forkedAt, drift }: RunOutcome, made:
 
 /** An answer that came with no token counts was not free. */
 function wasPaidFor(step: Step): boolean {
-  const { provenance, usage, payload } = step;
+  const { provenance, usage, payload, outcome } = step;
   if (provenance === "recorded" || !isModelCall(step)) return false;
+  // A provider goes on with a request that was given up, and bills it.
+  if (outcome === "aborted" || outcome === "unfinished") return true;
   return usage.outputTokens === undefined ? (payload?.head()?.status ?? 400) < 400 : usage.outputTokens > 0;
 }
 
@@ -206,7 +226,13 @@ function whyStopped(
     const what = `The fork blocked a connection to ${verdict.addresses.join(", ")}, so the agent may have gone another way.`;
     return { reason: "blocked", message: `${what} To let it through: ${allow}` };
   }
-  if (unapplied && !interrupted && (!drift || drift.reason === "toolMiss")) {
+  if (drift?.reason === "cannotGoLive" ? drift.isOverBudget : made.some(wasCutByBudget))
+    return {
+      reason: "budget",
+      message: "The fork was stopped where it would have cost more than was left of the budget.",
+    };
+  if (interrupted && !drift) return { reason: "interrupted", message: "The fork was interrupted." };
+  if (unapplied && (!drift || drift.reason === "toolMiss")) {
     const message = [
       `The edit was never applied: ${unapplied}.`,
       drift ? driftHeadline(drift) : "Fork at a model call instead.",
@@ -218,5 +244,11 @@ function whyStopped(
   // An error that a retry got past is only a step.
   const last = made.findLast(({ kind, provenance }) => kind === "model" && provenance !== "recorded");
   if (last?.failure === undefined) return undefined;
-  return { reason: "provider-error", message: `The provider failed at step ${last.step}: ${last.failure}` };
+  const message = [`The provider failed at step ${last.step}: ${last.failure}`, settingAdvice(last)];
+  return { reason: "provider-error", message: message.filter(Boolean).join(" ") };
+}
+
+function wasCutByBudget(step: Step): boolean {
+  const wasLimited = step.adjustments?.some(({ change }) => change === BUDGET_LIMIT.change) === true;
+  return wasLimited && (readResponse(step)?.messages.some(({ finish_reason }) => finish_reason === "length") ?? false);
 }

@@ -1,7 +1,7 @@
 /** A fork whose goal may have commands. They must run before its workspace is deleted. */
 
 import { option } from "../base/advice.js";
-import { ownHosts } from "../engine/fork/live-model.js";
+import { ownHosts } from "../engine/fork/live-address.js";
 import { mayBeMissed } from "../engine/fork/parent-answers.js";
 import { ForkWorkspace } from "../engine/workspace/fork-workspace.js";
 import type { Runner, RunOutcome } from "../runners/runner.js";

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { messageOf, RewindError } from "../base/errors.js";
 import { parseJson } from "../base/json.js";
+import { valueAt } from "../base/json-path.js";
 import { assertInput } from "./assertions.js";
 import type { CommandResult, Trace } from "./trace.js";
 
@@ -96,10 +97,8 @@ function regexTest(source: string | RegExp): (trace: Trace) => boolean {
 function jsonTest(goal: string): (trace: Trace) => boolean {
   const [, path, value = ""] = /^([^=]+)=(.*)$/s.exec(goal) ?? [];
   assertInput(path, `A JSON goal is PATH=VALUE, as in order.status=refunded, and this is "${goal}".`);
-  const keys = path.replace(/^\$/, "").match(/[^.[\]"']+/g) ?? [];
-  const child = (parent: unknown, key: string) => Object.getOwnPropertyDescriptor(Object(parent), key)?.value;
   return ({ text }) => {
-    const found = keys.reduce(child, jsonIn(text));
+    const found = valueAt(jsonIn(text), path);
     // The shell has no types, so 42 is met by the number and by the string.
     return found !== undefined && (found === value || isDeepStrictEqual(found, parseJson(value)));
   };

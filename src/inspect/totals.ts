@@ -58,7 +58,7 @@ export async function totalsOf(steps: readonly Step[]): Promise<Totals> {
   };
 }
 
-function tokens(calls: Step[], field: keyof Step["usage"]): number {
+function tokens(calls: Step[], field: Exclude<keyof Step["usage"], "serviceTier">): number {
   return sum(calls.map(({ usage }) => usage[field] ?? 0));
 }
 

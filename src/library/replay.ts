@@ -17,6 +17,7 @@ import { eventsOf, type RunEvent } from "../inspect/events.js";
 import { stepsInside } from "../inspect/nesting.js";
 import type { ForkOutput } from "../operations/fork.js";
 import { type OperationEvent, runOperation } from "../operations/operation.js";
+import type { Adjustment } from "../providers/settings.js";
 import { functionRunner, type Work } from "../runners/function/function-runner.js";
 import { driftError } from "../runners/judge-run.js";
 import { replaySession } from "../runners/run-session.js";
@@ -55,6 +56,8 @@ export interface ForkOptions<Harness> extends GoLiveOptions<Harness> {
   id?: string;
   /** Where the child is saved. Default: the preset's store. */
   store?: string;
+  /** Cancels the fork, and a live call that is under way. The child keeps what it has. */
+  signal?: AbortSignal;
 }
 
 export interface ForkResult<Result> {
@@ -67,7 +70,9 @@ export interface ForkResult<Result> {
   tokensSpent: number;
   costUsd: number | null;
   divergedAtStep: number | null;
-  /** Set when it stopped at a tool or HTTP call that the parent did not make. */
+  /** What was changed in the live requests besides the overrides, so that their target would take them. */
+  adjustments: Adjustment[];
+  /** Set when it stopped at a tool or HTTP call that the parent did not make, or was cancelled. */
   stopped: Stopped | null;
   trace: Trace;
 }
@@ -141,9 +146,20 @@ export class Replay<T extends Tools = Tools, Model = AnyModel> {
     refuseFailed(done.details.forked);
     const { trace } = done.details.forked;
     const reachedGoal = (await meetsGoal?.(trace)) ?? null;
-    const { path, tokensSpent, costUsd, divergedAtStep, stopped } = done;
+    const { path, tokensSpent, costUsd, divergedAtStep, adjustments, stopped } = done;
     const result = trace.result as Awaited<Result>;
-    return { sessionId: done.id, path, result, reachedGoal, tokensSpent, costUsd, divergedAtStep, stopped, trace };
+    return {
+      sessionId: done.id,
+      path,
+      result,
+      reachedGoal,
+      tokensSpent,
+      costUsd,
+      divergedAtStep,
+      adjustments,
+      stopped,
+      trace,
+    };
   }
 
   /** Forks many times, with each of `actions`, and ranks them by their scores. Every rollout is a child session. */
@@ -166,7 +182,7 @@ export class Replay<T extends Tools = Tools, Model = AnyModel> {
     return (await runOperation(blame, input, await this.#context(options))) as BlameFile;
   }
 
-  #input({ toolMiss, baseUrl }: GoLiveOptions<unknown>) {
+  #input({ toolMiss, baseUrl, callTimeout }: GoLiveOptions<unknown>) {
     const { ignore, allowHosts: allowHost, ignoreHosts: ignoreHost, runEffects } = this.#host.settings;
     const matching = {
       ignore: ignore.paths,
@@ -176,7 +192,7 @@ export class Replay<T extends Tools = Tools, Model = AnyModel> {
       ignoreHost,
       runEffects,
     };
-    return { session: this.id, ...matching, toolMiss, baseUrl };
+    return { session: this.id, ...matching, toolMiss, baseUrl, callTimeout };
   }
 
   /** The past needs no key, so a missing one is found only when a call is about to go live. */
@@ -217,7 +233,7 @@ function refuseCommands(session: Session): void {
 
 /** The child is saved either way. What the harness threw comes out as it is, as from `recordRun`. */
 function refuseFailed({ stopped, run, child }: Forked): void {
-  if (stopped?.reason === "tool-miss") return;
+  if (stopped?.reason === "tool-miss" || stopped?.reason === "interrupted") return;
   if (run.thrown && !run.drift) throw run.thrown.error;
   if (!stopped) return;
   const code = stopped.reason === "provider-error" ? "PROVIDER_ERROR" : "DRIFT";

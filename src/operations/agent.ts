@@ -2,7 +2,6 @@
 
 import { Redactor } from "../../exporters/redaction/redactor.js";
 import type { RedactionRules } from "../../exporters/redaction/rules.js";
-import { PROXY_VARIABLES } from "../providers/registry.js";
 import { commandRunner } from "../runners/command/command-runner.js";
 import type { Launch } from "../runners/command/run-command.js";
 import type { AgentProgram, Runner } from "../runners/runner.js";
@@ -12,7 +11,7 @@ import { enclosingTools, type Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
 import type { OperationContext } from "./operation.js";
 
-export const PROXIED = PROXY_VARIABLES.join(" and ");
+export const PROXIED = "the vendors' base URL variables";
 
 export function agentRunner(agent: AgentProgram, options: Omit<Launch, "command">): Runner {
   const { handler } = agent;

@@ -22,7 +22,7 @@ export const blame = defineOperation({
   effects: "runs-agent",
   input: liveInput.extend({ budget: z.custom<BudgetLimits>().optional() }),
   async run(input, context: RerunContext & Pick<BlameRequest, "onProgress">) {
-    const { goal, budget, toolMiss, baseUrl } = input;
+    const { goal, budget, toolMiss, baseUrl, callTimeout } = input;
     const { runner, scorer, signal, onProgress } = context;
     const rerun = await openRerun(input, context);
     const { session: parent } = rerun;
@@ -31,8 +31,8 @@ export const blame = defineOperation({
     if (input.dryRun) {
       const candidates = steps.map(({ step }) => step);
       const step = parent.steps[new Evidence(candidates).nextStep()] as Step;
-      const { provider, request } = dryRun(parent, step, forkSettings(step, {}, input), context.env);
-      const first = { step: step.step, provider, request };
+      const { provider, request, adjustments } = dryRun(parent, step, forkSettings(step, {}, input), context);
+      const first = { step: step.step, provider, request, adjustments };
       const { limits } = new Budget(budget ?? {}, DEFAULT_BLAME_ROLLOUTS);
       return { dryRun: true as const, session: parent.id, candidates, budget: limits, first };
     }
@@ -43,7 +43,7 @@ export const blame = defineOperation({
     assertCanRunGoal(parent, steps[0] as Step, forks, runner);
     assertToolMissChosen(parent, steps[0] as Step, goal, toolMiss);
     warnOfRepeats(context, parent, steps.at(-1));
-    const request = { goal, score: scorer?.score, budget, toolMiss, baseUrl, signal, onProgress };
+    const request = { goal, score: scorer?.score, budget, toolMiss, baseUrl, callTimeout, signal, onProgress };
     const result = await runBlame(parent, request, { request: forks, runner });
     const answerAt = (number: number) => {
       const step = parent.steps[number];

@@ -86,7 +86,8 @@ export const forkedCall = defineOperation({
     const child = await openSelected(session, context);
     const [from, call] = [child.facts.parent, child.steps.find(({ forkPoint }) => forkPoint)];
     assertInput(from && call, `Session "${child.id}" holds no forked call.`);
-    return diffSteps(selectStep(await openSelected(from.id, context), { step: from.step }), call);
+    const original = selectStep(await openSelected(from.id, context), { step: from.step });
+    return { ...(await diffSteps(original, call)), adjustments: call.adjustments ?? [] };
   },
 });
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { openStore } from "../../exporters/stores/open-store.js";
 import { selectorOf } from "../catalog/locate.js";
-import { ownHosts } from "../engine/fork/live-model.js";
+import { ownHosts } from "../engine/fork/live-address.js";
 import { assertInput } from "../explore/assertions.js";
 import { type Edits, forkSettings, forkStepOf } from "../explore/edits.js";
 import { type Forked, forkIfItDiffers } from "../explore/fork.js";
@@ -47,7 +47,7 @@ export const fork = defineOperation({
     assertInput(isSameCall, moved, "The run is still being recorded. Choose the step again.");
     const settings = forkSettings(step, edits, input, serializers);
     const score = scorerFor(goal, scorer?.score);
-    if (input.dryRun) return dryRun(parent, step, settings, context.env, edits.transformRequest);
+    if (input.dryRun) return dryRun(parent, step, settings, context, edits.transformRequest);
 
     const forks = { ...rerun.request, goal, env: context.env };
     assertCanRunGoal(parent, step, forks, context.runner);

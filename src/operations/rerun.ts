@@ -36,6 +36,7 @@ export const rerunInput = sessionInput.extend({
 export const liveInput = rerunInput.extend({
   toolMiss: z.enum(TOOL_MISS_POLICIES).optional(),
   baseUrl: z.string().optional(),
+  callTimeout: z.number().optional(),
   dryRun: z.boolean().optional(),
   goal: z.custom<Goal>().optional(),
 });

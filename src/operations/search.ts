@@ -34,7 +34,7 @@ export const search = defineOperation({
     goal: liveInput.shape.goal.nullable(),
   }),
   async run(input, context: RerunContext & Pick<SearchRequest, "onProgress">) {
-    const { site, resume, toolMiss, baseUrl, tuning = {} } = input;
+    const { site, resume, toolMiss, baseUrl, callTimeout, tuning = {} } = input;
     const { store, scorer, signal, onProgress } = context;
     const rerun = await openRerun(input, context);
     const { session: parent } = rerun;
@@ -50,8 +50,13 @@ export const search = defineOperation({
       const settings = settingsOf(tuning, saved);
       const planned = firstForks(parent, from, listed, input, settings.budget.maxDepth).map(({ action, step }) => {
         const { id, label = id, overrides = {} } = action;
-        const { provider, request, answer } = dryRun(parent, step, forkSettings(step, overrides, input), context.env);
-        return { id, label, step: step.step, provider, request, answer };
+        const { provider, request, adjustments, answer } = dryRun(
+          parent,
+          step,
+          forkSettings(step, overrides, input),
+          context,
+        );
+        return { id, label, step: step.step, provider, request, adjustments, answer };
       });
       return { dryRun: true as const, parent: { id: parent.id, step: from.step }, ...settings, actions: planned };
     }
@@ -67,7 +72,7 @@ export const search = defineOperation({
       scorer: scorer?.name ?? (typeof goal === "function" ? "a function" : null),
       runsAgent: !runner.withoutAgent,
     };
-    const request = { ...tuning, actions, score, saved, toolMiss, baseUrl, setup, signal, onProgress };
+    const request = { ...tuning, actions, score, saved, toolMiss, baseUrl, callTimeout, setup, signal, onProgress };
     const result = await runSearch(parent, from, request, { request: forks, runner });
     return withDetails({ ...result }, { ...rerun, hasGoal: Boolean(goal) });
   },

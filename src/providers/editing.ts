@@ -1,6 +1,8 @@
 /** Edits a JSON request in place, for any API that says where its messages are. */
+
 import { RewindError } from "../base/errors.js";
 import { asObjects, asString, isObject, type JsonObject, parseJson } from "../base/json.js";
+import { setAt } from "../base/json-path.js";
 import type { Message } from "./messages.js";
 import type { RequestEdit } from "./provider.js";
 import type { ApiRequest } from "./wire-api.js";
@@ -9,29 +11,41 @@ import type { ApiRequest } from "./wire-api.js";
 type Entry = Pick<Message, "role">;
 
 /** Where an API's request keeps its messages and its token limit. */
-interface RequestLayout<T extends Entry> {
+export interface RequestLayout<T extends Entry> {
   /** One entry for each message of `parseRequest`, in its order. */
   readEntries(request: JsonObject): T[];
   writeEntries(request: JsonObject, entries: T[]): void;
   newEntry(role: "system" | "user", text: string): T;
   withText(entry: T, text: string): T;
-  maxTokensKey(request: JsonObject): string;
+  maxTokensKey(request: JsonObject, url: string): string | undefined;
+  /** Finds the model's name in a URL that has it. */
+  modelInUrl?: RegExp;
+  /** Set when the body cannot name the model. */
+  modelOnlyInUrl?: boolean;
 }
 
-/** Makes a `WireApi.editRequest` that changes only the body. */
+/** Makes a `WireApi.editRequest`. */
 export function requestEditor<T extends Entry>(layout: RequestLayout<T>) {
   return (request: ApiRequest, edit: RequestEdit): ApiRequest => {
     const editsEntries = edit.system !== undefined || (edit.messages ?? []).length > 0;
     if (!editsEntries && edit.model === undefined && edit.maxTokens === undefined) return request;
+    const { model, maxTokens } = edit;
+    const inUrl = model !== undefined && layout.modelInUrl?.test(request.url) ? layout.modelInUrl : undefined;
+    if (model !== undefined && !inUrl && layout.modelOnlyInUrl)
+      throw new RewindError(
+        "BAD_INPUT",
+        "The request goes to an endpoint that has one model, so that cannot be changed.",
+      );
+    const url = inUrl ? request.url.replace(inUrl, () => encodeURIComponent(model ?? "")) : request.url;
     const body = rewriteJson(request.body, (json) => {
-      if (edit.model !== undefined) json.model = edit.model;
-      if (edit.maxTokens !== undefined) json[layout.maxTokensKey(json)] = edit.maxTokens;
+      if (model !== undefined && (!inUrl || "model" in json)) json.model = model;
+      if (maxTokens !== undefined) setAt(json, layout.maxTokensKey(json, request.url) ?? "max_tokens", maxTokens);
       if (!editsEntries) return;
       const before = layout.readEntries(json);
       const after = editEntries(layout, before, edit);
       if (JSON.stringify(after) !== JSON.stringify(before)) layout.writeEntries(json, after);
     });
-    return { ...request, body };
+    return { ...request, url, body };
   };
 }
 
@@ -80,7 +94,7 @@ const HELD_INTEGER = /\{"\\u0000integer":"(-?\d+)"\}/g;
  * Lets `change` alter a JSON object in place. Integers too large for a double, such as ids in a tool's arguments, keep
  * their digits, and text that was not changed keeps its layout.
  */
-function rewriteJson(text: string, change: (value: JsonObject) => void): string {
+export function rewriteJson(text: string, change: (value: JsonObject) => void): string {
   const value = parseJson(/\d{16}/.test(text) ? text.replace(STRING_OR_NUMBER, holdLargeInteger) : text);
   if (!isObject(value)) throw new RewindError("BAD_INPUT", "The request has no JSON body, so it cannot be edited.");
   const before = JSON.stringify(value);

@@ -7,7 +7,7 @@ const SPELLINGS: Record<string, RegExp> = {
   tool_call: /^(toolcalls?|tooluse|toolexecution|functioncall)$/,
   length: /^(length|maxtokens|maxoutputtokens|modellength|modelcontextwindowexceeded|incomplete)$/,
   content_filter:
-    /^(contentfilter(ed)?|refusal|guardrailintervened|safety|recitation|blocklist|prohibitedcontent|spii)$/,
+    /^(contentfilter(ed)?|refusal|guardrailintervened|recitation|blocklist|(image)?(prohibitedcontent|safety)|spii)$/,
   error: /^(error|failed|malformedfunctioncall)$/,
   // Anthropic's own, each of which tells the agent to do something other than take the answer.
   pause_turn: /^pauseturn$/,

@@ -27,9 +27,21 @@ export const SSE: Framing<string> = {
   encode: (event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`,
 };
 
+/** One JSON object on each line. */
+export const NDJSON: Framing<string> = {
+  contentType: "application/x-ndjson",
+  decode: (bytes) => new TextDecoder().decode(bytes).split("\n").map(parseJson).filter(isObject),
+  encode: (event) => `${JSON.stringify(event)}\n`,
+};
+
 /** The JSON object that a body is, or else the one that `assemble` makes of its events. */
 export function readJsonOrStream(bytes: Uint8Array, framing: Framing, assemble: (events: JsonObject[]) => unknown) {
   const value = parseJson(new TextDecoder().decode(bytes)) ?? assemble(framing.decode(bytes));
   // Gemini's compatible endpoint wraps an error in a list.
   return asObject(Array.isArray(value) ? value[0] : value);
+}
+
+/** Makes a `WireApi.isWhole` for bodies that are one JSON object, or a stream that ends with an event of some kind. */
+export function endsWith(framing: Framing, isLast: (event: JsonObject) => boolean): (bytes: Uint8Array) => boolean {
+  return (bytes) => isObject(parseJson(new TextDecoder().decode(bytes))) || framing.decode(bytes).some(isLast);
 }

@@ -26,6 +26,10 @@ export interface WireDetails {
   redacted?: true;
   /** A tool result that was marked as a failure. */
   isError?: true;
+  /** The tool that gave a result, where results are paired with calls by name. */
+  toolName?: string;
+  /** The signature of the reasoning that led to a text or a call, which Gemini puts on that part. */
+  signature?: string;
 }
 
 export type Part = PartContent & { wire?: WireDetails };
@@ -46,6 +50,10 @@ export interface ToolDefinition {
   name: string;
   description?: string;
   parameters?: unknown;
+  /** Set when the model's arguments are held to the schema. */
+  strict?: true;
+  /** A tool that is no plain function, such as the provider's own web search, as it came. */
+  builtIn?: Record<string, unknown>;
 }
 
 export type ToolCall = Extract<Part, { type: "tool_call" }>;

@@ -24,18 +24,21 @@ export function requestParser(readRest: (request: JsonObject) => Omit<ModelReque
 
 export function readSettings(request: JsonObject) {
   const format = request.response_format ?? asObject(request.text ?? request.output_config).format;
+  const choice = asObject(request.tool_choice);
+  const allowed = choice.type === "allowed_tools" ? asObject(choice.allowed_tools ?? choice) : undefined;
   return {
     model: asLabel(request.model),
     stream: request.stream === true,
     maxTokens: asNumber(request.max_completion_tokens ?? request.max_output_tokens ?? request.max_tokens),
     temperature: asNumber(request.temperature),
-    toolChoice: readToolChoice(request.tool_choice),
+    toolChoice: readToolChoice(allowed?.mode ?? request.tool_choice),
+    allowedTools: allowed && asObjects(allowed.tools).map((tool) => toolDefinition(tool).name),
     jsonFormat: readJsonFormat(asObject(format ?? request.output_format)),
   };
 }
 
 /** A choice of a built-in tool has no neutral form. */
-export function readToolChoice(value: unknown): ToolChoice | undefined {
+function readToolChoice(value: unknown): ToolChoice | undefined {
   const choice = asObject(value);
   const mode = choice.type ?? value;
   if (mode === "auto" || mode === "none") return mode;
@@ -52,18 +55,32 @@ function readJsonFormat(format: JsonObject): JsonFormat | undefined {
 }
 
 /** Chat Completions nests a tool's fields under its type. */
-export function toolFields(tool: JsonObject): JsonObject {
+function toolFields(tool: JsonObject): JsonObject {
   return asObject(tool.function ?? tool.custom ?? tool);
 }
 
 /** A built-in tool has no name, and goes by its type. */
 export function toolDefinition(tool: JsonObject): ToolDefinition {
-  const { name, type, description, parameters, input_schema, inputSchema } = toolFields(tool);
+  const { name, type, description, parameters, input_schema, inputSchema, strict } = toolFields(tool);
+  const schema = parameters ?? input_schema ?? inputSchema ?? undefined;
+  // `custom` is a function to Anthropic, and a tool that takes free text to OpenAI.
+  const isFunction =
+    (tool.type ?? "function") === "function" || (/^(custom|tool)$/.test(String(tool.type)) && schema !== undefined);
   return definedFields({
     name: asLabel(name) ?? asString(type) ?? "",
     description: asLabel(description),
-    parameters: parameters ?? input_schema ?? inputSchema ?? undefined,
+    parameters: schema,
+    strict: strict === true || undefined,
+    builtIn: isFunction ? undefined : tool,
   });
+}
+
+/** For `Usage.serviceTier`. */
+export function tierOf(given: unknown): string | undefined {
+  const tier = asLabel(given)
+    ?.toLowerCase()
+    .replace(/^on_demand_?/, "");
+  return !tier || /^(default|standard|auto)$|unspecified$/.test(tier) ? undefined : tier;
 }
 
 export function neutralResponse(body: JsonObject, messages: Message[], usage: Usage, error = errorOf(body)) {

@@ -33,6 +33,11 @@ export function blobPart(modality: string, mimeType: string | undefined, content
   return definedFields({ type: "blob", modality, mime_type: mimeType, content });
 }
 
+/** The GenAI conventions' modality of a MIME type. */
+export function modalityOf(mimeType = ""): string {
+  return /^(image|audio|video)\//.exec(mimeType)?.[1] ?? "document";
+}
+
 export function withWire(part: Part, details: WireDetails): Part {
   const wire = definedFields({ ...part.wire, ...details });
   return Object.keys(wire).length === 0 ? part : { ...part, wire };

@@ -10,7 +10,7 @@ export type Content = Extract<Part, { type: "text" | "blob" | "uri" }>;
 /** A message that every API can carry. */
 export type PortableMessage =
   | { role: "system" | "user" | "assistant"; content: Content[]; calls: (ToolCall & { id: string })[] }
-  | { role: "tool"; content: Content[]; callId: string; isError: boolean };
+  | { role: "tool"; content: Content[]; callId: string; toolName?: string; isError: boolean };
 
 /** The characters that Anthropic allows, and the length that OpenAI does. */
 const VALID_ID = /^[\w-]{1,40}$/;
@@ -19,17 +19,20 @@ const VALID_ID = /^[\w-]{1,40}$/;
 export function portableHistory(request: ModelRequest): PortableMessage[] {
   const history: PortableMessage[] = [];
   const idFor = idChooser(request.messages);
-  const waiting: { givenId?: string; id: string; place: PortableMessage }[] = [];
+  const waiting: { givenId?: string; id: string; name: string; place: PortableMessage }[] = [];
 
   for (const message of request.messages) {
     const { role, parts } = message;
     for (const part of parts.filter((candidate) => candidate.type === "tool_call_response")) {
       const content = resultContent(part.response);
       const result = { role: "tool", content, isError: part.wire?.isError === true } as const;
-      const sameId = waiting.findIndex(({ givenId }) => givenId === part.id);
-      const index = sameId >= 0 ? sameId : waiting.findIndex(({ givenId }) => !givenId || !part.id);
+      const sameId = waiting.findIndex(({ givenId }) => givenId && givenId === part.id);
+      const mayBe = ({ givenId, name }: (typeof waiting)[number]) =>
+        (!givenId || !part.id) && name === (part.wire?.toolName ?? name);
+      const index = sameId >= 0 ? sameId : waiting.findIndex(mayBe);
       const [answered] = index >= 0 ? waiting.splice(index, 1) : [];
-      if (answered) history.splice(endOfResults(history, answered.place), 0, { ...result, callId: answered.id });
+      const call = answered && { callId: answered.id, toolName: answered.name };
+      if (answered && call) history.splice(endOfResults(history, answered.place), 0, { ...result, ...call });
       else if (part.id && continuesOnServer(request)) history.push({ ...result, callId: part.id });
       // No API takes a result whose call is not there, but the model can still read it.
       else if (content.length > 0) history.push({ role: "user", content, calls: [] });
@@ -44,11 +47,24 @@ export function portableHistory(request: ModelRequest): PortableMessage[] {
   return history;
 }
 
+/** For an API whose tool results hold only text: their media follow the last of them, as the user's. */
+export function withMediaAfterResults(history: PortableMessage[]): PortableMessage[] {
+  const media: Content[] = [];
+  return history.flatMap((message, index): PortableMessage[] => {
+    if (message.role !== "tool") return [message];
+    media.push(...message.content.filter(({ type }) => type !== "text"));
+    const result = { ...message, content: message.content.filter(({ type }) => type === "text") };
+    const isLast = history[index + 1]?.role !== "tool";
+    return isLast && media.length > 0 ? [result, { role: "user", content: media.splice(0), calls: [] }] : [result];
+  });
+}
+
 /** Sending only the part of a history that we hold would get a wrong answer quietly. */
 export function refuseServerHistory(request: ModelRequest): void {
   if (!continuesOnServer(request)) return;
   const message = "The earlier turns of this conversation are kept by the provider, and are not in the session.";
-  throw new RewindError("BAD_INPUT", message, { next: "Fork from the conversation's first step." });
+  const next = "Record the conversation from its start. A step whose answer is replaced needs no call.";
+  throw new RewindError("BAD_INPUT", message, { next });
 }
 
 function continuesOnServer({ previousResponseId, conversationId }: ModelRequest): boolean {

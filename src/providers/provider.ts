@@ -16,7 +16,11 @@ export interface ModelRequest {
   conversationId?: string;
   /** False when the stream is to carry no usage: Chat Completions sends it only on request. */
   streamUsage?: boolean;
+  /** Set when the stream is to be one JSON list, as Gemini's is unless it is asked for server-sent events. */
+  streamAsList?: true;
   toolChoice?: ToolChoice;
+  /** Set when the model may call only these of the tools. */
+  allowedTools?: string[];
   /** Set when the answer must be JSON. */
   jsonFormat?: JsonFormat;
 }
@@ -55,10 +59,21 @@ export interface RenderedRequest {
 export interface Usage {
   /** All input tokens, cached ones included. */
   inputTokens?: number;
+  /** All output tokens, those of reasoning included. */
   outputTokens?: number;
   cacheReadTokens?: number;
   cacheWriteTokens?: number;
   reasoningTokens?: number;
+  /** Parts of the counts above that have prices of their own. They are absent when there are none. */
+  cacheWriteHourTokens?: number;
+  audioInputTokens?: number;
+  audioCacheReadTokens?: number;
+  audioOutputTokens?: number;
+  imageOutputTokens?: number;
+  /** Searches that the provider made, and bills apart. */
+  webSearches?: number;
+  /** Such as `flex` or `priority`. Absent for the standard one. */
+  serviceTier?: string;
 }
 
 /** A model response in neutral form. A stream that was cut gives what had arrived. */

@@ -1,8 +1,10 @@
 /** What the APIs share in writing a neutral request or response out. */
+
 import { hash } from "node:crypto";
 import { RewindError } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
 import type { Framing } from "./framing.js";
+import type { ToolDefinition } from "./messages.js";
 import type { Content } from "./portable-history.js";
 import type { ModelRequest, ModelResponse, RenderedResponse } from "./provider.js";
 
@@ -37,11 +39,21 @@ export function renderContent<Block>(content: Content[], blockOf: (part: Content
   return content.length === 1 && first.type === "text" ? first.content : content.map(blockOf);
 }
 
+/** The tools in an API's own form. One that is built in came from a request in that same API. */
+export function renderTools({ tools }: ModelRequest, functionOf: (tool: ToolDefinition) => JsonObject): JsonObject[] {
+  return tools.map((tool) => tool.builtIn ?? functionOf(tool));
+}
+
 export function unsupportedMedia(modality: string, api: string): RewindError {
   return new RewindError("BAD_INPUT", `The request holds ${modality} content in a form that ${api} does not take.`);
 }
 
-export function jsonResponse(body: JsonObject): RenderedResponse {
+/** For an API that has one text for each message. */
+export function textIn(content: Content[]): string {
+  return content.flatMap((part) => (part.type === "text" ? [part.content] : [])).join("\n\n");
+}
+
+export function jsonResponse(body: JsonObject | JsonObject[]): RenderedResponse {
   return { contentType: "application/json", chunks: [JSON.stringify(body)] };
 }
 

@@ -1,10 +1,6 @@
 /** The hosts of vendors that we only name in sessions. Names are the GenAI conventions' where there is one. */
 const HOSTS: Record<string, RegExp> = {
-  "azure.ai.openai": /\.((openai|cognitiveservices)\.azure|api\.cognitive\.microsoft)\.com$/,
   "azure.ai.inference": /\.ai\.azure\.com$/,
-  "gcp.gemini": /\.generativelanguage\.googleapis\.com$/,
-  "gcp.vertex_ai": /[.-]aiplatform\.googleapis\.com$/,
-  "aws.bedrock": /^\.bedrock-[\w-]+\.[\w-]+\.(amazonaws\.com|api\.aws)$/,
   groq: /\.groq\.com$/,
   deepseek: /\.deepseek\.com$/,
   mistral_ai: /\.mistral\.ai$/,
@@ -15,7 +11,6 @@ const HOSTS: Record<string, RegExp> = {
   together: /\.together\.(xyz|ai)$/,
   fireworks: /\.fireworks\.ai$/,
   cerebras: /\.cerebras\.ai$/,
-  ollama: /\.ollama\.com$/,
 };
 
 export function otherVendorOfHost(hostname: string): string | undefined {

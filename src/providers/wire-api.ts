@@ -1,6 +1,10 @@
 /** What the engine knows of a model API: how its calls are recognised, read, edited and written. */
+
 import type { JsonObject } from "../base/json.js";
+import type { Framing } from "./framing.js";
+import type { ModelTraits } from "./models.js";
 import type { ModelRequest, ModelResponse, Provider, RenderedRequest, RequestEdit } from "./provider.js";
+import type { BodyLayout, Note } from "./settings.js";
 
 /** The part of an HTTP request that says what is asked. A stored URL is redacted, so it may not parse. */
 export interface ApiRequest {
@@ -17,14 +21,41 @@ export interface ApiMatch {
   path: string;
   /** `path` without what only this host understands, for sending the call to another vendor. Default: `path`. */
   portablePath?: string;
-  /** The model that the URL names. One in the body takes precedence. */
+  /** The model that the URL names. */
   model?: string;
+  /** Azure's name for a model, which is what is asked if the body names none. */
+  deployment?: string;
+  /** Set when the path shows whose server it is, as `Vendor.spanName`. */
+  vendor?: string;
 }
 
 /** A response body as it goes on the wire: one chunk, or one for each event of a stream. */
 export interface WireBody {
   contentType: string;
   chunks: (string | Uint8Array)[];
+}
+
+/** Changes a body's history in place, where the model would refuse it. `isStale` is asked about a reasoning's signature. */
+export type HistoryRepair = (
+  body: JsonObject,
+  target: { traits: ModelTraits; isStale(signature: string): boolean },
+  note: Note,
+) => void;
+
+/** Who made an answer: a vendor's `spanName`, or null for one that we made up. Undefined when the answer was never seen. */
+export type Owner = string | null | undefined;
+
+/**
+ * What a provider that keeps history holds of the calls that were seen. `isThere` says whether the server that gets a
+ * request has what that owner made. What it lacks is written into the request, as far as it is known.
+ */
+export interface ServerHistory {
+  ownerOf(responseId: string | undefined): Owner;
+  remember(request: ApiRequest, response: Uint8Array, owner: string | null): void;
+  /** For the single items that the request holds or refers to. */
+  withItems(request: ApiRequest, isThere: (owner: Owner) => boolean, note?: Note): ApiRequest;
+  /** For the turns before the request. A conversation is always written out, since a call in it would change it. */
+  withTurns(request: ApiRequest, isThere: (owner: Owner) => boolean, note?: Note): ApiRequest;
 }
 
 /** One wire API. Every function is pure. Members with no comment mean what they do in the public `Provider`. */
@@ -42,8 +73,16 @@ export interface WireApi extends Pick<Provider, "kind" | "operation" | "claims">
   editRequest?(request: ApiRequest, edit: RequestEdit): ApiRequest;
   renderRequest?(request: ModelRequest): RenderedRequest;
   renderResponse?(response: ModelResponse, request: ModelRequest): WireBody;
-  /** Set when the server keeps earlier turns. `inline` puts those of `whole` in place of a request's references to them. */
-  keepsHistory?: { inline(request: ApiRequest, whole: ModelRequest): ApiRequest };
+  /** Whether a response's body is all there: one whole document, or a stream up to its last event. */
+  isWhole?(bytes: Uint8Array): boolean;
+  /** Set when its streams have lengths and checksums, so that text in them cannot be replaced where it stands. */
+  binaryFraming?: Framing<Uint8Array>;
+  layout?: BodyLayout;
+  /** Whether the model can be asked this in this API. If not, another API of its vendor is used. Default: true. */
+  suits?(model: string, asked: () => { hasTools: boolean; effort: unknown }): boolean;
+  repairHistory?: HistoryRepair;
+  /** Set when the server keeps earlier turns. `urls` fits the calls that change them. */
+  keepsHistory?: { urls: RegExp; start(): ServerHistory };
   /** Request headers that switch features on, and so go with a call when it is sent with another key. */
   featureHeaders?: string[];
   /** JSON paths of ids that clients make anew in each run, and that have no effect on the answer. They are not matched. */
@@ -59,9 +98,23 @@ export interface WireApi extends Pick<Provider, "kind" | "operation" | "claims">
 export function pathMatcher(method: string, endpoint: string): WireApi["match"] {
   const pattern = new RegExp(`((?:/deployments/([^/?]+))?(${endpoint}))/?$`);
   return (actualMethod, url) => {
-    const [, path, model, portablePath] = (actualMethod.toUpperCase() === method && pattern.exec(url.pathname)) || [];
-    return path === undefined ? undefined : { path: path + url.search, portablePath, model };
+    const [, path, deployment, portablePath] =
+      (actualMethod.toUpperCase() === method && pattern.exec(url.pathname)) || [];
+    const vendor = deployment && "azure.ai.openai";
+    return path === undefined ? undefined : { path: path + url.search, portablePath, deployment, vendor };
   };
+}
+
+export const DEPLOYMENT = /(?<=\/deployments\/)[^/?]+/;
+
+/** What is wrong with a body that came whole with a success status, if it is no answer. */
+export function flawOf({ isWhole, kind }: WireApi, bytes: Uint8Array, { id, messages, error }: ModelResponse) {
+  const isFinished = messages.length > 0 && messages.every(({ finish_reason }) => finish_reason);
+  if (error || isFinished || !isWhole || kind !== "model") return undefined;
+  const hasBegun = id !== undefined || messages.length > 0;
+  if (hasBegun) return isWhole(bytes) ? undefined : "The answer was cut off before its end.";
+  const opening = Buffer.from(bytes.subarray(0, 80)).toString().replace(/\s+/g, " ");
+  return `The response is not an answer in this API: ${opening ? `it begins ${JSON.stringify(opening)}` : "it is empty"}.`;
 }
 
 export function bytesOf({ chunks }: WireBody): Buffer {

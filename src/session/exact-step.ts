@@ -3,13 +3,16 @@ import { type Body, bodyBytes, bodyText } from "../../exporters/body.js";
 import { decodeContent } from "../../exporters/content-encoding.js";
 import { attributeEquals, attributeLength } from "../../exporters/format/delta-values.js";
 import { nanosToMillis, numberAttribute, StatusCode, type StoredSpan, stringAttribute } from "../../exporters/span.js";
+import { RewindError } from "../base/errors.js";
 import { asLabel, asNumber, asObject, asObjects, definedFields, type JsonObject, parseJson } from "../base/json.js";
 import { readAnswers, readMessages, readTools, withSystem } from "../conventions/content/messages.js";
 import { readItems, readKeptResponse, requestSettings } from "../conventions/content/wire-bodies.js";
-import { GenAi } from "../conventions/gen-ai-attributes.js";
+import { GenAi, readUsage } from "../conventions/gen-ai-attributes.js";
 import { neutralFinishReason } from "../conventions/spellings.js";
 import type { Message } from "../providers/messages.js";
 import type { ModelRequest, ModelResponse, Usage } from "../providers/provider.js";
+import { identifyCall } from "../providers/registry.js";
+import type { Adjustment } from "../providers/settings.js";
 import type { ApiRequest, WireApi } from "../providers/wire-api.js";
 import type { HeaderList, Outcome, Payload, Provenance, Rebuilt, Returns, Step } from "./step.js";
 import { STEP_KINDS } from "./step-kinds.js";
@@ -31,8 +34,9 @@ export function readExactStep(span: StoredSpan, apis: readonly WireApi[]): Step 
   const api = apis.find(({ id }) => id === payload.http?.api);
   const edits = text(Attr.edits);
   const traits = text(Attr.traits)?.split(",");
+  const adjustments = text(Attr.adjustments);
   const startMs = nanosToMillis(span.start);
-  return {
+  const step: Step = {
     step: -1,
     kind,
     name: text(Attr.name) ?? span.name,
@@ -50,14 +54,9 @@ export function readExactStep(span: StoredSpan, apis: readonly WireApi[]): Step 
     within: number(Attr.within),
     vendor: text(GenAi.provider),
     responseModel: text(GenAi.responseModel),
-    usage: {
-      inputTokens: number(GenAi.inputTokens),
-      outputTokens: number(GenAi.outputTokens),
-      cacheReadTokens: number(GenAi.cacheReadTokens),
-      cacheWriteTokens: number(GenAi.cacheWriteTokens),
-      reasoningTokens: number(GenAi.reasoningTokens),
-    },
+    usage: readUsage(span),
     edits: edits === undefined ? undefined : asObjects(parseJson(edits)),
+    adjustments: adjustments === undefined ? undefined : asObjects(parseJson(adjustments)).map(adjustmentOf),
     forkPoint: number(Attr.forkPoint) === 1 || undefined,
     rebuilt: rebuiltOf(text(Attr.rebuilt)),
     api,
@@ -71,6 +70,39 @@ export function readExactStep(span: StoredSpan, apis: readonly WireApi[]): Step 
         modelResponse: () => reportedResponse(parseJson(payload.responseBody().data)),
       }),
   };
+  try {
+    return withWholeStream(kind === "http" ? asModelCall(step, payload, apis) : step, payload);
+  } catch (error) {
+    // A body that cannot be decompressed must not hide the rest of a session.
+    if (error instanceof RewindError) return step;
+    throw error;
+  }
+}
+
+function adjustmentOf({ path, change }: JsonObject): Adjustment {
+  return { path: String(path), change: String(change) };
+}
+
+/** A call that was stored as plain HTTP is a model call if its API is known now, or the agent's same call would not match it. */
+function asModelCall(step: Step, payload: Payload, apis: readonly WireApi[]): Step {
+  const { http } = payload;
+  const url = URL.parse(http?.url ?? "");
+  if (!http || !url || !apis.some((api) => api.match(http.method, url))) return step;
+  const request = () => apiRequestOf(http, payload.requestBody());
+  const { api, vendor, model = step.name } = identifyCall(http.method, url, request().body, apis) ?? {};
+  if (!api) return step;
+  const modelResponse = () => (payload.head() ? api.parseResponse(responseBytes(payload)) : undefined);
+  const { model: responseModel, usage = {} } = modelResponse() ?? {};
+  const modelRequest = () => api.parseRequest(request());
+  return { ...step, kind: api.kind, name: model, api, vendor, responseModel, usage, modelRequest, modelResponse };
+}
+
+/** Many clients stop at a stream's last event, and cancel it or leave it open. */
+function withWholeStream(step: Step, payload: Payload): Step {
+  const { outcome, api } = step;
+  const isWhole =
+    outcome !== "complete" && outcome !== "error" && payload.head() && api?.isWhole?.(responseBytes(payload));
+  return isWhole ? { ...step, outcome: "complete", leftOpen: outcome } : step;
 }
 
 export function wasCut(span: StoredSpan): boolean {

@@ -1,6 +1,8 @@
 import type { Body } from "../../exporters/body.js";
 import type { StoredSpan } from "../../exporters/span.js";
+import type { KeptFields } from "../conventions/convention.js";
 import type { ModelRequest, ModelResponse, Usage } from "../providers/provider.js";
+import type { Adjustment } from "../providers/settings.js";
 import type { WireApi } from "../providers/wire-api.js";
 import type { StepKind } from "./step-kinds.js";
 import type { Trait } from "./traits.js";
@@ -88,6 +90,8 @@ export interface Step {
   traits?: readonly Trait[];
   provenance: Provenance;
   outcome: Outcome;
+  /** For a stream that is complete since its last event was read: how the agent left it, without reading its end. */
+  leftOpen?: Outcome;
   /** One line, when the call threw, or its status or the provider reported an error. */
   failure?: string;
   /** Why replay cannot serve this step. */
@@ -109,6 +113,8 @@ export interface Step {
   /** In a fork: the edits that begin here, and whether this is where it left its parent. */
   edits?: unknown[];
   forkPoint?: boolean;
+  /** What else the fork changed in the request, so that its target would take it. */
+  adjustments?: Adjustment[];
   /** Set on a step that is being served, when the agent's request was the one from before the edit. */
   matchedOriginal?: boolean;
   /** Set on a step as it is served: the headers that differ from the recorded ones, and do not count. */
@@ -116,6 +122,8 @@ export interface Step {
   /** A step has one of these two, or both when a fork synthesized its payload from third-party spans. */
   payload?: Payload;
   rebuilt?: Rebuilt;
+  /** What third-party spans kept of the request in its API's own words. */
+  keptFields?(): KeptFields;
   modelRequest(): ModelRequest | undefined;
   modelResponse(): ModelResponse | undefined;
 }

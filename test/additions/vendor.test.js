@@ -17,12 +17,12 @@ function packageWithAcme() {
   fs.mkdirSync(path.join(root, "dist"));
   fs.copyFileSync(path.join(ROOT, "package.json"), path.join(root, "package.json"));
   fs.symlinkSync(path.join(ROOT, "node_modules"), path.join(root, "node_modules"));
-  const list = "REGISTERED = [openai, anthropic,";
+  const list = /REGISTERED = \[\s*openai,\s*anthropic,/;
   const vendorImport = `import { acme } from "${new URL("vendor/vendor.js", import.meta.url)}";\n`;
   let changed = 0;
   for (const name of fs.readdirSync(path.join(ROOT, "dist")).filter((file) => /\.c?js$/.test(file))) {
     let code = fs.readFileSync(path.join(ROOT, "dist", name), "utf8");
-    if (code.includes(list) && ++changed) code = code.replace(list, `${list} acme,`) + vendorImport;
+    if (list.test(code) && ++changed) code = code.replace(list, "$& acme,") + vendorImport;
     fs.writeFileSync(path.join(root, "dist", name), code);
   }
   expect(changed, "files that hold the list of vendors").to.equal(1);

@@ -2,8 +2,10 @@ import { expect } from "chai";
 import { APIS, identifyCall } from "../../dist/src/providers/registry.js";
 import { startSdkReader, summarise } from "../providers/sdk-reader.js";
 import { rewindJson, tempDir } from "../support/cli.js";
-import { exchangeFiles, exchangesOf, expectedReading, isModelCall } from "./support/exchanges.js";
+import { exchangeFiles, exchangesOf, expectedReading, isModelCall, modelAsked } from "./support/exchanges.js";
+import { installPackages } from "./support/packages.js";
 import { cutsOf, recordAndReplay, responseBytes } from "./support/record-exchanges.js";
+import { vendorReaders } from "./support/vendor-readers.js";
 
 // All the files share one session: starting the CLI three times for each would take minutes.
 describe("the corpus exchanges", () => {
@@ -14,8 +16,9 @@ describe("the corpus exchanges", () => {
   let steps;
   let totals;
   let sdk;
+  before(installPackages);
   before(async () => {
-    sdk = await startSdkReader();
+    sdk = await startSdkReader(vendorReaders);
     run = await recordAndReplay(all, "corpus", cwd);
     ({ steps, totals } = await rewindJson(["inspect", "corpus"], { cwd }));
   });
@@ -67,7 +70,7 @@ describe("the corpus exchanges", () => {
         if (!isModelCall(exchange)) continue;
 
         const { method, body } = exchange.request;
-        if (method === "POST") expect(step.name).to.equal(JSON.parse(body).model);
+        if (method === "POST") expect(step.name).to.equal(modelAsked(exchange.request));
         const expected = await reading(exchange);
         if (expected.error) {
           expect(step.error).to.include(expected.error);

@@ -2,25 +2,23 @@ import { expect } from "chai";
 import { APIS, identifyCall } from "../../dist/src/providers/registry.js";
 import { startSdkReader, summarise } from "../providers/sdk-reader.js";
 import { countedUsage } from "../session/polled-steps.js";
-import { exchangeFiles, exchangesOf, expectedReading, isModelCall, isOtherApi } from "./support/exchanges.js";
+import { exchangeFiles, exchangesOf, expectedReading, isModelCall, modelAsked } from "./support/exchanges.js";
+import { installPackages } from "./support/packages.js";
+import { responseBytes } from "./support/record-exchanges.js";
+import { vendorReaders } from "./support/vendor-readers.js";
 
 const identify = ({ method, url, body }) => identifyCall(method, new URL(url), body ?? "", APIS);
 
 describe("providers on real traffic", () => {
   const files = exchangeFiles();
   let sdk;
+  before(installPackages);
   before(async () => {
-    sdk = await startSdkReader();
+    sdk = await startSdkReader(vendorReaders);
   });
   after(() => sdk.close());
 
-  for (const file of files.filter(isOtherApi)) {
-    it(`does not identify ${file}`, () => {
-      for (const { request } of exchangesOf(file)) expect(identify(request)).to.equal(undefined);
-    });
-  }
-
-  for (const file of files.filter((name) => !isOtherApi(name))) {
+  for (const file of files) {
     it(`reads ${file} as the SDK does`, async () => {
       for (const exchange of exchangesOf(file)) {
         const { request, response } = exchange;
@@ -32,11 +30,11 @@ describe("providers on real traffic", () => {
         const { api } = call;
         const asked = api.parseRequest({ ...request, body: request.body ?? "" });
         if (request.method === "POST") {
-          expect(call.model).to.equal(JSON.parse(request.body).model);
+          expect(call.model).to.equal(modelAsked(request));
           expect(asked.messages).not.to.have.length(0);
         }
 
-        const parsed = api.parseResponse(Buffer.from(response.body));
+        const parsed = api.parseResponse(responseBytes(response));
         const expected = await expectedReading(sdk, api.id, exchange);
         expect(parsed.error?.message).to.equal(expected.error);
         if (expected.error) continue;
@@ -44,6 +42,7 @@ describe("providers on real traffic", () => {
         expect(summarise(parsed)).to.eql(expected);
 
         if (parsed.messages.length === 0) continue;
+        expect(api.isWhole(responseBytes(response)) || request.body?.includes('"background":')).to.equal(true);
         for (const stream of [false, true]) {
           const rendered = api.renderResponse(parsed, { ...asked, stream, streamUsage: true });
           const again = await sdk.read(api.id, rendered);

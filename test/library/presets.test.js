@@ -27,7 +27,11 @@ describe("the variables that a client stands for", () => {
       ANTHROPIC_BASE_URL: options.baseURL,
     });
     const names = ["OPENAI", "OPENROUTER", "COMPATIBLE"].flatMap((name) => [`${name}_API_KEY`, `${name}_BASE_URL`]);
-    expect(envOfClient(new OpenAI(options))).to.have.all.keys(names);
+    expect(envOfClient(new OpenAI(options))).to.have.all.keys(
+      ...names,
+      "AZURE_OPENAI_API_KEY",
+      "AZURE_OPENAI_ENDPOINT",
+    );
     expect(envOfClient(undefined)).to.eql({});
   });
 });

@@ -112,7 +112,7 @@ describe("replay.search", () => {
     expect(byDollars).to.include({ stoppedReason: "max-usd", costUsd: byTokens.costUsd });
     const actions = [{ id: "own", overrides: { model: "our-own-model" } }];
     const unpriced = await search({ actions, budget: { maxUsd: 100, concurrency: 8 } });
-    expect([unpriced.stoppedReason, unpriced.costUsd, unpriced.nodes.length]).to.eql(["unknown-price", null, 1]);
+    expect([unpriced.stoppedReason, unpriced.costUsd, unpriced.nodes.length]).to.eql(["unknown-price", 0, 0]);
   });
 
   it("keeps a provider's error and a scorer's as nodes, and goes on", async () => {

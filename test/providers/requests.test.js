@@ -176,7 +176,7 @@ describe("what is particular to one API's requests", () => {
         { role: "user", content: [{ ...answer, content: "Sun" }, block("Go on")] },
       ],
     });
-    expect(rendered(anthropic, [], { temperature: 2 })).to.include({ max_tokens: 4096, temperature: 1 });
+    expect(rendered(anthropic, [])).to.include({ max_tokens: 4096 });
   });
 
   it("keeps a Responses input a string while it can, and replaces a message that is only referred to", () => {
@@ -197,12 +197,5 @@ describe("what is particular to one API's requests", () => {
       { type: "function_call_output", call_id: "c", output: "Sun" },
     ]);
     for (const provider of [chat, anthropic]) expect(() => rendered(provider, ...continued)).to.throw("earlier turns");
-  });
-
-  it("sends a temperature only to the Claude models that take one", () => {
-    const sent = (model) => rendered(anthropic, [], { model, temperature: 0 }).temperature;
-    const older = ["claude-3-5-haiku-latest", "claude-sonnet-4-20250514", "claude-opus-4-6"];
-    expect(older.map(sent)).to.eql([0, 0, 0]);
-    expect(["claude-opus-4-7", "claude-sonnet-5"].map(sent)).to.eql([undefined, undefined]);
   });
 });

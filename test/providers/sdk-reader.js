@@ -3,8 +3,11 @@ import { createServer } from "node:http";
 import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
 
-/** Serves a response body from loopback, and gives what the real SDK and its stream helper make of it. */
-export async function startSdkReader() {
+/**
+ * Serves a response body from loopback, and gives what the real SDK and its stream helper make of it. `readersAt(url)`
+ * gives readers for more APIs, each a function of whether the body is a stream.
+ */
+export async function startSdkReader(readersAt = () => ({})) {
   let next;
   const server = createServer((request, response) => {
     request.resume();
@@ -34,9 +37,11 @@ export async function startSdkReader() {
     },
     "openai-embeddings": { whole: () => openai.embeddings.create({ ...input, encoding_format: "float" }) },
   };
+  const others = await readersAt(options.baseURL);
   return {
     async read(api, served) {
       next = served;
+      if (others[api]) return others[api](/stream|ndjson/.test(served.contentType));
       const result = await calls[api][served.contentType.includes("event-stream") ? "streamed" : "whole"]();
       return { model: result.model, ...SUMMARIES[api](result) };
     },
@@ -68,7 +73,7 @@ const SUMMARIES = {
         ? [functionCall(undefined, message.function_call)]
         : (message.tool_calls ?? []).map((call) => functionCall(call.id, call.function)),
     })),
-    tokens: [usage?.prompt_tokens, usage?.completion_tokens],
+    tokens: [usage?.prompt_tokens, usage ? usage.total_tokens - usage.prompt_tokens : undefined],
     cached: usage?.prompt_tokens_details?.cached_tokens,
   }),
   "openai-responses": ({ output, usage }) => {

@@ -60,6 +60,7 @@ export function cleanEnv(extra = {}) {
     NODE_COMPILE_CACHE,
     OPENAI_BASE_URL: `${nowhere}/v1`,
     ANTHROPIC_BASE_URL: nowhere,
+    AWS_EC2_METADATA_DISABLED: "true",
     ...extra,
   };
 }

@@ -59,9 +59,15 @@ function attachSocket(pending: PendingRequest, url: URL, port: Port): void {
 
   const send = ({ path, headers, body }: ParsedRequest, signal: AbortSignal) => {
     const wire = { method, url: url.href, headers, body, signal };
-    return sendRequest(wire, port, (edited) =>
-      edited ? sendUpstream(edited) : sendLive(pending, path, wire, socket.timeout),
-    );
+    return sendRequest(wire, port, (edited) => {
+      if (!edited) return sendLive(pending, path, wire, socket.timeout);
+      // The client's agent has the certificates and the proxy for its own host, and maybe for no other.
+      const to = new URL(edited.url);
+      if (to.origin !== url.origin) return sendUpstream(edited);
+      const host = headerValue(edited.headers, "host") ? [] : headers.filter(([name]) => /^host$/i.test(name));
+      const target = to.href === url.href ? path : path.startsWith("/") ? to.pathname + to.search : to.href;
+      return sendLive(pending, target, { ...edited, headers: [...host, ...edited.headers] }, socket.timeout);
+    });
   };
   // A step's timeout is part of the recorded order, so replay fires it at the same point, with no wait.
   const socket: MemorySocket = new MemorySocket(url, send, (callback, delayMs) => {

@@ -4,6 +4,7 @@ import { blame, DEFAULT_BLAME_ROLLOUTS } from "../../operations/blame.js";
 import { goalsOf } from "../agent-options.js";
 import type { Cli, Declare } from "../cli.js";
 import { addRolloutOptions, budgetOf, exitCodeAfter, type RolloutFlags, runRollouts } from "../rollouts.js";
+import { renderAdjustments } from "../views/adjustments.js";
 import { renderBlame, renderRollout } from "../views/blame.js";
 
 export const declare: Declare = (command, cli) => {
@@ -20,7 +21,8 @@ async function run(cli: Cli, session: string, flags: RolloutFlags): Promise<void
 
   if ("dryRun" in result) {
     const { first, budget, candidates } = result;
-    const sends = `The first rollout, from step ${first.step}, sends to ${first.provider}:\n${safeJson(first.request)}`;
+    const heading = `The first rollout, from step ${first.step}, sends to ${first.provider}:`;
+    const sends = [heading, safeJson(first.request), ...renderAdjustments(first.adjustments)].join("\n");
     const limits = `Up to ${budget.maxRollouts} rollouts, each from one of these steps to the end: ${candidates.join(", ")}.`;
     return cli.printResult(result, () => `${sends}\n\n${limits}\nThis was a dry run: nothing was sent or saved.`);
   }

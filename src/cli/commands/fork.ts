@@ -11,7 +11,9 @@ import {
 } from "../agent-options.js";
 import { type Declare, ExitCode } from "../cli.js";
 import { addEditOptions, type EditFlags, editsOf } from "../edit-options.js";
+import { onFirstSignal } from "../interruption.js";
 import { addStepChoice, addTurnOption, stepAction } from "../options.js";
+import { renderAdjustments } from "../views/adjustments.js";
 import { renderSideBySide } from "../views/side-by-side.js";
 import { reportFork } from "../views/verdict.js";
 
@@ -24,7 +26,10 @@ export const declare: Declare = (command, cli) => {
     stepAction<EditFlags & AgentFlags>(async (flags) => {
       const input = { ...flags, edits: editsOf(flags), goal: goalsOf(flags) };
       const context = await forkContext(cli, flags);
-      const result = await cli.run(fork, input, context);
+      // An agent gets the signal itself, and its runner waits for it.
+      const controller = new AbortController();
+      const stopListening = context.runner ? undefined : onFirstSignal(["SIGINT", "SIGTERM"], () => controller.abort());
+      const result = await cli.run(fork, input, { ...context, signal: controller.signal }).finally(stopListening);
       if ("dryRun" in result) return cli.printResult(result, () => renderDryRun(result));
       const compared = !context.runner && !cli.json && (await result.details.compare());
       if (compared) cli.out.print(renderSideBySide(compared, cli.out));
@@ -37,10 +42,11 @@ export const declare: Declare = (command, cli) => {
   );
 };
 
-function renderDryRun({ parent, call, provider, request, answer }: DryRun): string {
+function renderDryRun({ parent, call, provider, request, adjustments, answer }: DryRun): string {
   const served = "is served, and the model calls after it go live. Its request:";
   const unsent = answer === null ? served : "would be answered with no call:";
   const what = provider ? `would be sent to ${provider} as:` : unsent;
   const detail = answer === null ? safeJson(request) : safeText(answer);
-  return `Step ${parent.step} (${safeLine(call)}) ${what}\n${detail}\nThis was a dry run: nothing was sent or saved.`;
+  const lines = [`Step ${parent.step} (${safeLine(call)}) ${what}`, detail, ...renderAdjustments(adjustments)];
+  return [...lines, "This was a dry run: nothing was sent or saved."].join("\n");
 }

@@ -10,6 +10,7 @@ import type { Cli, Declare } from "../cli.js";
 import { readText } from "../edit-options.js";
 import { anyNumber, countFromOne, repeatable, wholeNumber } from "../options.js";
 import { addRolloutOptions, budgetOf, exitCodeAfter, type RolloutFlags, runRollouts } from "../rollouts.js";
+import { renderAdjustments } from "../views/adjustments.js";
 import { renderProgress, renderSearch } from "../views/search.js";
 
 interface Flags extends RolloutFlags, Omit<SearchTuning, "budget"> {
@@ -48,9 +49,10 @@ async function run(cli: Cli, session: string, flags: Flags): Promise<void> {
   const result = await runRollouts(cli, flags, (context) => cli.run(search, input, { ...context, onProgress }));
 
   if ("dryRun" in result) {
-    const planned = result.actions.map(({ label, step, provider, request, answer }) => {
+    const planned = result.actions.map(({ label, step, provider, request, adjustments, answer }) => {
       const what = answer === null ? (provider ? `sends to ${provider}` : "has the request") : "gives the answer";
-      return `"${safeLine(label)}" at step ${step} ${what}:\n${safeJson(answer ?? request)}\n`;
+      const heading = `"${safeLine(label)}" at step ${step} ${what}:`;
+      return [heading, safeJson(answer ?? request), ...renderAdjustments(adjustments), ""].join("\n");
     });
     const limits = `Up to ${result.budget.maxRollouts} rollouts, by ${result.strategy}, to depth ${result.budget.maxDepth}.`;
     return cli.printResult(

@@ -8,6 +8,7 @@ import type { ForkOutput } from "../../operations/fork.js";
 import { describeInput, type ReplayResult } from "../../operations/replay.js";
 import type { Session } from "../../session/session.js";
 import { type Cli, ExitCode } from "../cli.js";
+import { renderAdjustments } from "./adjustments.js";
 import { driftJson, printDrift } from "./drift.js";
 
 const STOPS: Record<string, string> = {
@@ -81,6 +82,7 @@ export function reportFork(cli: Cli, result: ForkOutput): void {
     uncountedCalls > 0 && `${counted(uncountedCalls, "call")} reported no usage`,
     reachedGoal !== null && (reachedGoal ? err.paint("green", "goal reached") : err.paint("red", "goal missed")),
   ];
+  for (const line of renderAdjustments(result.adjustments)) err.print(line);
   if (stopped) err.print(`\n${err.paint("yellow", safeLine(withFlags(stopped.message)))}`);
   if (!stopped && forked.run.forkedAt === undefined && parent.step === details.session.steps.length)
     err.print("Every step matched and the output differs, so the fork holds the new output.");
@@ -94,6 +96,7 @@ export function reportFork(cli: Cli, result: ForkOutput): void {
 function forkExitCode({ stopped, reachedGoal, exitCode }: ForkOutput): number {
   // A goal that names a new tool is reached exactly where the fork stops.
   if (stopped?.reason === "tool-miss" && reachedGoal) return ExitCode.fine;
+  if (stopped?.reason === "interrupted") return exitCode || ExitCode.interrupted;
   if (stopped) return ["provider-error", "not-stored"].includes(stopped.reason) ? ExitCode.checkFailed : ExitCode.drift;
   return reachedGoal === false ? ExitCode.checkFailed : exitCode;
 }

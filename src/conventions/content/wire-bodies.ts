@@ -22,7 +22,7 @@ export function readKeptRequest(body: JsonObject): KeptRequest | undefined {
   const messages = isResponses
     ? readItems(body.input, body.instructions)
     : withSystem(readMessages(body.messages), body.system);
-  return { ...requestSettings(body), messages, tools: readTools(body.tools ?? body.functions ?? []) };
+  return { ...requestSettings(body), messages, tools: readTools(body.tools ?? body.functions ?? []), body };
 }
 
 /** Likewise for a response body. */

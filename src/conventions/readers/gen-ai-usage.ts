@@ -1,5 +1,6 @@
 import type { Attributes } from "../../../exporters/span.js";
 import { definedFields } from "../../base/json.js";
+import { tierOf } from "../../providers/parsing.js";
 import type { Usage } from "../../providers/provider.js";
 import { firstNumber } from "../attribute-values.js";
 
@@ -13,6 +14,9 @@ export function genAiUsage(attributes: Attributes): Usage {
     cacheReadTokens: count(...cache("cache_read")),
     cacheWriteTokens: count(...cache("cache_creation"), ...cache("cache_write")),
     reasoningTokens: count("reasoning.output_tokens", "reasoning_tokens", "details.reasoning_tokens"),
+    serviceTier: tierOf(
+      attributes["openai.response.service_tier"] ?? attributes["gen_ai.openai.response.service_tier"],
+    ),
   });
 }
 

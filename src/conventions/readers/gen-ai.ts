@@ -1,6 +1,8 @@
 import type { SpanEvent, StoredSpan } from "../../../exporters/span.js";
-import { asLabel, asObject, asObjects, isObject, type JsonObject } from "../../base/json.js";
+import { asLabel, asObject, asObjects, definedFields, isObject, type JsonObject } from "../../base/json.js";
 import type { Message } from "../../providers/messages.js";
+import { readSettings } from "../../providers/parsing.js";
+import type { JsonFormat } from "../../providers/provider.js";
 import { firstNumber, firstText, hasKey, isListWith, structured } from "../attribute-values.js";
 import { readAnswers, readMessages, readTools, withSystem } from "../content/messages.js";
 import { isBlockList } from "../content/parts.js";
@@ -48,6 +50,9 @@ export function genAiModel(span: StoredSpan, kind: ModelReport["kind"]): ModelRe
       temperature: firstNumber(attributes, GenAi.temperature),
       previousResponseId: firstText(attributes, GenAi.previousResponseId),
       tools: readTools(valuesOf(span, GenAi.toolDefinitions)[0]),
+      jsonFormat: jsonFormatOf(span),
+      parameters: parametersOf(span),
+      asksJson: attributes[GenAi.outputType] === "json",
       ...historyOf(span),
     },
     responseId: firstText(attributes, GenAi.responseId),
@@ -56,6 +61,35 @@ export function genAiModel(span: StoredSpan, kind: ModelReport["kind"]): ModelRe
     finishReason: asLabel(reasons[0]) ?? firstText(attributes, "anthropic.message.stop_reason"),
     usage: includingCache(genAiUsage(attributes)),
   };
+}
+
+/** The settings that spans keep one by one, and their other names there. */
+const PARAMETERS = {
+  top_p: [],
+  top_k: ["llm.top_k"],
+  seed: ["gen_ai.openai.request.seed"],
+  frequency_penalty: ["llm.frequency_penalty"],
+  presence_penalty: ["llm.presence_penalty"],
+  reasoning_effort: ["gen_ai.request.reasoning.level", "llm.request.reasoning_effort"],
+  tool_choice: [],
+  stop: ["gen_ai.request.stop_sequences", "llm.chat.stop_sequences"],
+  n: ["gen_ai.request.choice.count"],
+};
+
+function parametersOf({ attributes }: StoredSpan): JsonObject {
+  const first = (keys: string[]) => keys.map((key) => structured(attributes[key])).find((value) => value !== undefined);
+  const found = Object.entries(PARAMETERS).map(([name, keys]) => [name, first([`gen_ai.request.${name}`, ...keys])]);
+  const type = attributes["gen_ai.request.thinking_type"];
+  const thinking = type && definedFields({ type, budget_tokens: attributes["gen_ai.request.thinking.budget_tokens"] });
+  return definedFields({ ...Object.fromEntries(found), thinking });
+}
+
+/** OpenLLMetry keeps a response format's schema, or the whole format. */
+function jsonFormatOf({ attributes }: StoredSpan): JsonFormat | undefined {
+  const kept = structured(attributes["gen_ai.request.structured_output_schema"]);
+  return isObject(kept)
+    ? (readSettings({ response_format: kept }).jsonFormat ?? { schema: kept.schema ?? kept })
+    : undefined;
 }
 
 export function genAiTool(span: StoredSpan): ToolReport {

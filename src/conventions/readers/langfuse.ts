@@ -26,7 +26,7 @@ export const langfuse: Convention = {
     const isResponses = field("metadata.status") !== undefined || field("metadata.instructions") !== undefined;
     return {
       kind: type === "embedding" ? "embedding" : "model",
-      request: { ...requestSettings(parameters), ...requestOf(field, isResponses) },
+      request: { ...requestSettings(parameters), parameters, ...requestOf(field, isResponses) },
       // The response's name for the model overwrites the requested one.
       responseModel: asLabel(field("model.name")),
       finishReason: asLabel(asObject(structured(field("metadata.incomplete_details"))).reason),

@@ -41,7 +41,7 @@ function readModel(attributes: Attributes, kind: ModelReport["kind"]): ModelRepo
   return {
     kind,
     vendor: firstText(attributes, "llm.provider", "llm.system"),
-    request: requestOf(attributes, parameters, output),
+    request: { ...requestOf(attributes, parameters, output), keepsTools: true },
     responseModel: body?.model ?? firstText(attributes, "llm.model_name", "embedding.model_name"),
     finishReason: firstText(attributes, "llm.finish_reason"),
     usage: { ...includingCache(counted), ...body?.usage },
@@ -56,7 +56,7 @@ function requestOf(attributes: Attributes, parameters: JsonObject, output: JsonO
   const schemas = flattenedList(attributes, "llm.tools").map((tool) => tool["tool.json_schema"]);
   const tools = readTools(schemas.length > 0 ? schemas : parameters.tools);
   // The Agents SDK's "parameters" are the response's echo of them, with the model's full name and the defaults.
-  const settings = parameters.id === undefined ? requestSettings(parameters) : {};
+  const settings = parameters.id === undefined ? { ...requestSettings(parameters), parameters } : {};
   const body = readKeptRequest(asObject(input));
   if (body) return { ...settings, ...body, tools: body.tools?.length ? body.tools : (tools ?? body.tools) };
   if (output.object === "response" && isListWith(input, "role", "type")) {

@@ -1,5 +1,6 @@
 import type { StoredSpan } from "../../../exporters/span.js";
-import { asObjects, definedFields } from "../../base/json.js";
+import { asObject, asObjects, definedFields, type JsonObject } from "../../base/json.js";
+import type { ToolChoice } from "../../providers/provider.js";
 import { firstNumber, firstText, structured } from "../attribute-values.js";
 import { readAnswers, readMessages, readTools } from "../content/messages.js";
 import type { Convention, ModelReport, ToolReport } from "../convention.js";
@@ -47,6 +48,10 @@ function readModel(span: StoredSpan, kind: ModelReport["kind"]): ModelReport {
       model: firstText(attributes, "ai.model.id") ?? standard.request.model,
       messages: Array.isArray(prompt) ? readMessages(prompt) : undefined,
       tools: readTools(structured(attributes["ai.prompt.tools"])),
+      toolChoice: toolChoiceOf(asObject(structured(attributes["ai.prompt.toolChoice"]))),
+      parameters: definedFields({ seed: attributes["ai.settings.seed"], ...standard.request.parameters }),
+      asksJson: field("object") !== undefined,
+      keepsTools: true,
     },
     responseId: firstText(attributes, "ai.response.id") ?? standard.responseId,
     responseModel: firstText(attributes, "ai.response.model") ?? standard.responseModel,
@@ -54,6 +59,11 @@ function readModel(span: StoredSpan, kind: ModelReport["kind"]): ModelReport {
     finishReason: firstText(attributes, "ai.response.finishReason") ?? standard.finishReason,
     usage: includingCache({ ...standard.usage, ...counted }),
   };
+}
+
+function toolChoiceOf({ type, toolName }: JsonObject): ToolChoice | undefined {
+  if (type === "tool") return { name: String(toolName) };
+  return type === "none" || type === "required" ? type : undefined;
 }
 
 function readTool({ name, attributes }: StoredSpan): ToolReport {

@@ -14,16 +14,17 @@ export function callOf(step: Step, payload: Payload): Call {
   const known = url && step.api ? identifyCall(http.method, url, body.data, [step.api]) : undefined;
   const model = known && { api: known.api, vendor: step.vendor ?? known.vendor, requested: known.model };
   const original = payload.originalBody?.();
-  return { kind, name, site, traits, http, model, body, rebuilt, original, edits: step.edits };
+  const usage = step.adjustments && (() => step.usage);
+  return { kind, name, site, traits, http, model, body, rebuilt, original, edits: step.edits, usage };
 }
 
-export function resultOf({ outcome, problem, failure = "" }: Step, payload: Payload): CallResult {
+export function resultOf({ outcome, leftOpen, problem, failure = "" }: Step, payload: Payload): CallResult {
   const json = payload.error();
   const [type = "Error", ...message] = failure.split(": ");
   const error = json === undefined ? undefined : { json, type, message: message.join(": ") };
   const returns = payload.http ? undefined : payload.returns;
   const response = { head: payload.head(), body: payload.responseBody(), chunks: payload.chunks() };
-  return { outcome, problem, error, returns, ...response };
+  return { outcome: leftOpen ?? outcome, problem, error, returns, ...response };
 }
 
 /** The copy of each step, by the original's `seq`. */

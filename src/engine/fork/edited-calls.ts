@@ -1,12 +1,14 @@
 import { bodyOf } from "../../../exporters/body.js";
+import { decodedBody } from "../../../exporters/content-encoding.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { RewindError } from "../../base/errors.js";
 import { unsupported } from "../../providers/conversion.js";
-import { peekModel } from "../../providers/peek-body.js";
-import { vendorNamed } from "../../providers/registry.js";
-import type { Vendor } from "../../providers/vendor.js";
+import { type Overrides, withSettings } from "../../providers/fitting.js";
+import { apiToAsk, modelOf, vendorNamed } from "../../providers/registry.js";
+import { noteIn } from "../../providers/settings.js";
+import { spanNameOf, type Vendor } from "../../providers/vendor.js";
 import type { ApiRequest, WireApi } from "../../providers/wire-api.js";
-import { apiRequestOf } from "../../session/exact-step.js";
+import { apiRequestOf, headerValue } from "../../session/exact-step.js";
 import { describeCall } from "../../session/step.js";
 import type { Call } from "../call.js";
 import type { RequestEdits } from "./settings.js";
@@ -18,10 +20,15 @@ export type TransformRequest = (request: Record<string, unknown>) => object | un
 export interface EditedCall {
   /** What to record: redacted, with the request as the agent made it beside the one that is sent. */
   call: Call;
-  /** What to send, secrets and all. */
+  /** The request as the agent made it, and with the edits, secrets and all. Both are in the agent's own API. */
+  made: ApiRequest;
   request: ApiRequest;
-  /** The vendor that an edit names. */
+  /** The vendor that an edit names, and whether that is another than the agent's. */
   vendor?: Vendor;
+  isElsewhere?: boolean;
+  /** The API in which it is to be sent. In another than the agent's, the overrides are still to be made. */
+  api?: WireApi;
+  overrides: Overrides[];
 }
 
 /** The edits in force in one fork, oldest first. Each sees a request as the ones before it left it. */
@@ -34,14 +41,22 @@ export class EditedCalls {
 
   /** Applies the edits in force to a model call, and then `added`, which begin here. Throws if its API cannot. */
   apply(call: Call, redactor: Redactor, added: RequestEdits[] = [], transform?: TransformRequest): EditedCall {
-    const made = apiRequestOf(call.wire, bodyOf(call.wire?.body ?? ""));
+    const sent = bodyOf(call.wire?.body ?? "");
+    const made = apiRequestOf(
+      call.wire,
+      decodedBody(sent, headerValue(call.wire?.headers ?? [], "content-encoding")) ?? sent,
+    );
     const inForce = this.standing.length;
     const isEditable = call.model ? made.method === "POST" : added.length > 0;
-    if (!isEditable || inForce + added.length === 0) return { call, request: made };
+    if (!isEditable || (inForce + added.length === 0 && !call.rebuilt))
+      return { call, made, request: made, overrides: [] };
     const api = apiToEdit(call);
 
     let request = made;
     let vendor: Vendor | undefined;
+    const overrides: Overrides[] = [];
+    // A request that was written out from spans has never been accepted as it stands.
+    let needsFitting = call.rebuilt !== undefined;
     for (let index = 0; index < inForce + added.length; index++) {
       const parsed = api.parseRequest(request);
       const edits = added[index - inForce];
@@ -54,15 +69,31 @@ export class EditedCalls {
       if (!applies && !edit.messages?.length) continue;
       if (!api.editRequest) throw unsupported(api, "editRequest", "The request cannot be edited");
       request = api.editRequest(request, edit);
-      if (applies) vendor = vendorNamed(standing.edit.edits.provider) ?? vendor;
-      if (applies && standing.transform) request = transformed(request, standing.transform);
+      if (!applies) continue;
+      const { provider, maxTokens, set, unset } = standing.edit.edits;
+      vendor = vendorNamed(provider) ?? vendor;
+      needsFitting ||= maxTokens !== undefined;
+      if (set || unset) overrides.push({ set, unset });
+      if (standing.transform) request = transformed(request, standing.transform);
     }
+
+    const vendorName = vendor ? spanNameOf(vendor) : (call.model?.vendor ?? "");
+    const isElsewhere = vendorName !== call.model?.vendor;
+    const overridden = () => withSettings(api, request, overrides, undefined, () => {});
+    const own = [call.authorizeAs ?? vendorNamed(vendorName)].find((one) => one?.apis.includes(api));
+    const isConverted = vendor && !vendor.apis.includes(api);
+    const asked = isConverted ? request : overridden();
+    const requested = modelOf(api, asked) ?? call.model?.requested;
+    needsFitting ||= isElsewhere || requested !== modelOf(api, made);
+    const target = isConverted || needsFitting ? apiToAsk(vendor ?? own, api, asked) : api;
+    const adjustments = [...(call.adjustments ?? [])];
+    if (target === api)
+      request = withSettings(api, request, overrides, needsFitting ? requested : undefined, noteIn(adjustments));
 
     const edits =
       added.length > 0 ? [...(call.edits ?? []), ...JSON.parse(redactor.text(JSON.stringify(added)))] : call.edits;
-    const requested = modelOf(api, request) ?? call.model?.requested;
-    const model = { api, requested, vendor: vendor?.name ?? call.model?.vendor ?? "" };
-    const edited = { ...call, edits, model, name: requested ?? call.name };
+    const model = { api, requested, vendor: vendorName };
+    const edited = { ...call, edits, adjustments, model, name: requested ?? call.name };
     if (request.url !== made.url && call.http) {
       const originalUrl = call.http.originalUrl ?? call.http.url;
       edited.http = { ...call.http, url: redactor.url(request.url), originalUrl };
@@ -71,7 +102,7 @@ export class EditedCalls {
       edited.original ??= call.body;
       edited.body = redactor.body(bodyOf(request.body));
     }
-    return { call: edited, request, vendor };
+    return { call: edited, made, request, vendor, isElsewhere, api: target, overrides };
   }
 }
 
@@ -79,10 +110,6 @@ export class EditedCalls {
 export function apiToEdit(call: Call): WireApi {
   if (call.model) return call.model.api;
   throw new RewindError("BAD_INPUT", `The call (${describeCall(call)}) is in no known API, so it cannot be edited.`);
-}
-
-function modelOf(api: WireApi, { method, url, body }: ApiRequest): string | undefined {
-  return peekModel(body) ?? (URL.canParse(url) ? api.match(method, new URL(url))?.model : undefined);
 }
 
 function transformed(request: ApiRequest, transform: TransformRequest): ApiRequest {

@@ -1,7 +1,6 @@
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { option } from "../../base/advice.js";
 import { RewindError } from "../../base/errors.js";
-import { apiRequestOf, responseBytes } from "../../session/exact-step.js";
 import { readProcessStep } from "../../session/process-step.js";
 import { enclosingTools, type Session } from "../../session/session.js";
 import { describeCall, type Step } from "../../session/step.js";
@@ -12,11 +11,12 @@ import type { Call, CallResult } from "../call.js";
 import type { DriftDetail } from "../drift.js";
 import type { IgnoreRules } from "../matching/ignore.js";
 import type { Answer } from "../open-call.js";
-import { ServerHistory } from "../server-history.js";
 import type { TrackPlayer } from "../track-player.js";
 import { type EditedCall, EditedCalls, type TransformRequest } from "./edited-calls.js";
-import { type LiveOptions, liveSender } from "./live-model.js";
+import type { LiveOptions } from "./live-address.js";
+import { LiveModels } from "./live-model.js";
 import { replacedAnswer, stubStep } from "./made-steps.js";
+import { ModelHistory } from "./model-history.js";
 import { NewHistory } from "./new-history.js";
 import { type ForkFiles, isLastLook, ParentAnswers } from "./parent-answers.js";
 import { type ForkSettings, hasAnswerEdits, hasRequestEdits, type RequestEdits } from "./settings.js";
@@ -45,7 +45,8 @@ export class Fork {
   /** The parent's step at which this process left it. */
   forkedAt: number | undefined;
   private readonly edited = new EditedCalls();
-  private readonly history = new ServerHistory();
+  private readonly history: ModelHistory;
+  private readonly models: LiveModels;
   private readonly answers: ParentAnswers;
   private readonly newHistory = new NewHistory();
   /** Once a statement has changed a database, the parent's rows may no longer be true. */
@@ -58,6 +59,8 @@ export class Fork {
     private readonly options: ForkConfig,
   ) {
     this.answers = new ParentAnswers(parent, options.ignore);
+    this.history = new ModelHistory(parent.steps);
+    this.models = new LiveModels(this.history, options, parent.steps);
   }
 
   /** For a run whose files are part of it. `isSupplied` says whether the agent had a text only from the session. */
@@ -105,11 +108,16 @@ export class Fork {
       const asksModelLive = "from" in decision && decision.from === "live" && !decision.reentered && call.model;
       // A live answer takes its own time, so the recorded order of events can no longer be kept.
       if (this.hasForked || asksModelLive) player.order.stop();
-      return decision;
+      if (!("from" in decision)) return decision;
+      if (decision.from === "recording") this.history.addServed(decision.step, decision.provenance && decision.call);
+      return decision.from === "live" && call.kind === "http"
+        ? { ...decision, send: this.models.watcher(call) }
+        : decision;
     } catch (error) {
       if (!(error instanceof RewindError)) throw error;
-      const { message, next } = error;
-      return { stop: { reason: "cannotGoLive", step: this.forkedAt ?? player.dueStep, message, next } };
+      const { message, next, code } = error;
+      const isOverBudget = code === "LIMIT_EXCEEDED" || undefined;
+      return { stop: { reason: "cannotGoLive", step: this.forkedAt ?? player.dueStep, message, next, isOverBudget } };
     }
   }
 
@@ -127,7 +135,6 @@ export class Fork {
     const replaced = replacedAnswer(step, marked, this.options.answer);
     if (!replaced) return this.after(marked, step, redactor);
     const edited = call.kind === "model" ? this.applyEdits(marked, redactor).call : marked;
-    this.remember(call, replaced, true);
     return { from: "recording", step: replaced, provenance: "edited", call: edited };
   }
 
@@ -181,7 +188,6 @@ export class Fork {
 
   /** A step of the past. The edits that the parent made there carry on, unless the agent now makes them itself. */
   private inherit(step: Step, call: Call, redactor: Redactor): Decision {
-    this.remember(call, step, step.rebuilt !== undefined || step.provenance === "edited");
     const original = step.payload?.originalBody?.();
     const carriesOn = !this.options.sentOnly && (step.matchedOriginal || (step.edits && !original));
     if (!step.payload || !carriesOn) return { from: "recording", step };
@@ -233,9 +239,9 @@ export class Fork {
     const { http, wire, authorizeAs } = call;
     const addressed = authorizeAs && http && wire ? { ...call, http: { ...http, url: redactor.url(wire.url) } } : call;
     const edited = this.applyEdits(addressed, redactor);
-    const send = liveSender(edited, this.history, { ...this.options, isSupplied: this.isSupplied });
-    const beginsEdits = edited.call.edits !== call.edits;
-    return { from: "live", call: edited.call, send, provenance: beginsEdits ? "edited" : "live" };
+    this.history.endPast(this.forkedAt ?? this.options.at ?? 0);
+    const live = this.models.prepare(edited, redactor, { ...this.options, isSupplied: this.isSupplied });
+    return { from: "live", ...live, provenance: edited.call.edits === call.edits ? "live" : "edited" };
   }
 
   /** The fork step may be a tool's, a typed line's or a poll's, so edits wait for the first model call that has a prompt. */
@@ -252,11 +258,5 @@ export class Fork {
     if (hasRequestEdits(request) || transform) this.waitingEdits = [request];
     this.answers.files?.leave(step);
     onFork?.(step);
-  }
-
-  private remember({ model, http, body }: Call, { payload, matchedOriginal }: Step, madeUp: boolean): void {
-    if (!model?.api.keepsHistory || !payload?.head()) return;
-    const sent = matchedOriginal ? apiRequestOf(payload.http, payload.requestBody()) : apiRequestOf(http, body);
-    this.history.remember(model.api.parseRequest(sent), model.api.parseResponse(responseBytes(payload)), madeUp);
   }
 }

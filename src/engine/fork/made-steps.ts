@@ -25,7 +25,7 @@ export function replacedAnswer(step: Step, call: Call, { response, toolResult, i
   const answer = { model: call.model?.requested, messages, usage: { inputTokens: 0, outputTokens: 0 } };
   const rendered = api.renderResponse(answer, request);
   const modelResponse = () => api.parseResponse(bytesOf(rendered));
-  return { ...completed(step, renderedPayload(call, rendered)), modelResponse };
+  return { ...completed(step, renderedPayload(call, rendered)), usage: answer.usage, modelResponse };
 }
 
 /** Stands in for a call that the recording lacks. `like` is another call of the same tool, which shows its shape. */
@@ -41,5 +41,5 @@ function withValue(step: Step, call: Call, json: string): Step {
 }
 
 function completed(step: Step, payload: Payload): Step {
-  return { ...step, payload, outcome: "complete", problem: undefined, failure: undefined };
+  return { ...step, payload, outcome: "complete", leftOpen: undefined, problem: undefined, failure: undefined };
 }

@@ -1,3 +1,4 @@
+import type { Overrides } from "../../providers/fitting.js";
 import type { VendorName } from "../../providers/registry.js";
 
 export const SCOPES = ["call", "site", "tail"] as const;
@@ -5,7 +6,7 @@ export const TOOL_MISS_POLICIES = ["error", "stub", "live"] as const;
 export type ToolMissPolicy = (typeof TOOL_MISS_POLICIES)[number];
 
 /** Changes to a model request. They are stored on the step, so that a fork of the fork keeps them. */
-export interface RequestEdits {
+export interface RequestEdits extends Overrides {
   system?: string;
   model?: string;
   provider?: VendorName;
@@ -25,6 +26,22 @@ export interface AnswerEdits {
   input?: string;
 }
 
+/** In US dollars for one token. */
+export type Rates = Record<"input" | "cached" | "output", number>;
+
+/** The most that the live calls of one process may cost. */
+export interface Allowance {
+  tokens?: number;
+  usd?: number;
+  /** By model, and under "" for any other. */
+  rates: Record<string, Rates>;
+  /** How many calls the agent is expected to make at once. They share what is left. */
+  parallel: number;
+}
+
+/** A reasoning model may be silent for minutes. The vendors' own SDKs wait this many seconds. */
+export const DEFAULT_CALL_TIMEOUT = 600;
+
 /** Plain data, since it travels from the launcher to the agent's processes. */
 export interface ForkSettings {
   /** The parent's step. Absent to fork wherever the agent first differs. */
@@ -35,6 +52,9 @@ export interface ForkSettings {
   toolMiss: ToolMissPolicy;
   /** Where live model calls go, in place of the agent's own address. */
   baseUrl?: string;
+  /** For how many seconds a live model call may send nothing. */
+  callTimeout?: number;
+  allowance?: Allowance;
   /** The hosts that may get a key although a file in the session names them too. Default: the vendors' own. */
   trustedHosts?: string[];
   /** Make the workspace even if the agent has no need of it, since a command is to judge it. */

@@ -1,6 +1,7 @@
 import { bodyBytes, bodyOf, EMPTY_BODY, withLengthGrown } from "../../../exporters/body.js";
 import { decodedBody } from "../../../exporters/content-encoding.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import { type Framing, NDJSON } from "../../providers/framing.js";
 import { identifyCall } from "../../providers/registry.js";
 import { headerValue } from "../../session/exact-step.js";
 import type { Outcome, ResponseHead, Step } from "../../session/step.js";
@@ -19,8 +20,12 @@ export async function exchange(request: WireRequest, scope: CallScope, sendLive:
   const { run } = scope;
   const { signal } = request;
   signal?.throwIfAborted();
-  const call = run.begin(() => ({ ...(described ?? describeRequest(request, run)), wire: request }), scope);
   const log = new ResponseLog();
+  const call = run.begin(() => {
+    const made = described ?? describeRequest(request, run);
+    log.framing = made.model?.api.binaryFraming;
+    return { ...made, wire: request };
+  }, scope);
   call.partial = () => log.result("unfinished", run.redactor);
 
   const end = (outcome: Outcome, error?: unknown) => {
@@ -92,7 +97,8 @@ async function playResponse(step: Step, call: OpenCall): Promise<WireResponse> {
   if (!allowsBody(payload.http?.method, head.status)) return { head };
 
   const chunks = splitChunks(bodyBytes(payload.responseBody()), payload.chunks());
-  const read = async () => chunks.next().value ?? (step.outcome === "complete" ? undefined : playFailure(step, call));
+  const hasEnd = step.outcome === "complete" && !step.leftOpen;
+  const read = async () => chunks.next().value ?? (hasEnd ? undefined : playFailure(step, call));
   return { head, body: { read, cancel: () => {} } };
 }
 
@@ -134,6 +140,7 @@ const EXPANDS_TOO_FAR = "expands past the limit of 128 MiB, and was not kept";
 /** What the agent has been given of one response. */
 class ResponseLog {
   head: ResponseHead | undefined;
+  framing: Framing<Uint8Array> | undefined;
   private chunks: Uint8Array[] = [];
   private size = 0;
 
@@ -151,10 +158,19 @@ class ResponseLog {
       return { outcome, head, problem: "its response is over the limit of 64 MiB, and was not kept" };
 
     const original = bodyOf(Buffer.concat(this.chunks));
-    const lengths = this.chunks.map((chunk) => chunk.length);
-    const { body, chunks, isUnread } = redactor.response(original, lengths, headerValue(headers, "content-encoding"));
+    const frames = this.framing && redactedFrames(bodyBytes(original), this.framing, redactor);
+    const lengths = (frames ?? this.chunks).map((chunk) => chunk.length);
+    const given = frames ? bodyOf(Buffer.concat(frames)) : original;
+    const { body, chunks, isUnread } = redactor.response(given, lengths, headerValue(headers, "content-encoding"));
     if (isUnread) return { outcome, head, problem: `its response ${EXPANDS_TOO_FAR}` };
     if (body !== original) head.headers = withLengthGrown(head.headers, bodyBytes(body).length - this.size);
     return { outcome, head, body, chunks };
   }
+}
+
+/** A binary stream's events without their secrets, framed anew so that lengths and checksums hold. Nothing if it has none. */
+function redactedFrames(bytes: Uint8Array, framing: Framing<Uint8Array>, redactor: Redactor): Uint8Array[] | undefined {
+  const lines = bodyOf(framing.decode(bytes).map(NDJSON.encode).join(""));
+  const { body } = redactor.response(lines, []);
+  return body.data === lines.data ? undefined : NDJSON.decode(bodyBytes(body)).map(framing.encode);
 }

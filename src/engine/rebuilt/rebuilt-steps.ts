@@ -1,19 +1,19 @@
 import { bodyOf } from "../../../exporters/body.js";
 import { firstDifference, type JsonDifference, parseExactJson } from "../../base/json-difference.js";
 import type { ModelRequest } from "../../providers/provider.js";
-import { bytesOf } from "../../providers/wire-api.js";
+import { type ApiRequest, bytesOf, type ServerHistory, type WireApi } from "../../providers/wire-api.js";
 import { apiRequestOf } from "../../session/exact-step.js";
 import type { Payload, Step } from "../../session/step.js";
 import { encodeValue } from "../../session/values/encode.js";
 import type { Call } from "../call.js";
 import { renderedPayload, valuePayload } from "../made-payload.js";
 import type { Ignore } from "../matching/ignore.js";
-import { ServerHistory } from "../server-history.js";
 import { plainValue, requestDifference } from "./request-difference.js";
 
 /** Matches and answers steps that were read from third-party spans, which hold messages and no wire bytes. */
 export class RebuiltSteps {
-  private readonly history = new ServerHistory();
+  /** What a server that keeps history would remember of the answers that we served in its place. */
+  private history: ServerHistory | undefined;
   private readonly parsed = new WeakMap<Call, ModelRequest>();
 
   constructor(private readonly ignore: Ignore) {}
@@ -28,11 +28,14 @@ export class RebuiltSteps {
     const kept = step.modelRequest();
     const live = this.requestOf(call);
     if (!rebuilt || !kept || !live) return undefined;
-    const recorded = this.history.isMadeUp(live.previousResponseId) ? { ...kept, previousResponseId: undefined } : kept;
+    const isMadeUp = this.history?.ownerOf(live.previousResponseId) === null;
+    const recorded = isMadeUp ? { ...kept, previousResponseId: undefined } : kept;
     const asSent = requestDifference(recorded, rebuilt.kept, live, this.ignore);
     if (!asSent || !live.previousResponseId) return asSent;
     // A framework's span may hold the whole history, where the wire has only what the server has not seen.
-    const whole = { ...live, messages: this.history.whole(live).messages };
+    const withTurns = this.history?.withTurns(apiRequestOf(call.http, call.body), () => false);
+    if (!call.model || !withTurns) return asSent;
+    const whole = { ...live, messages: this.read(call.model.api, withTurns).messages };
     return requestDifference(recorded, rebuilt.kept, whole, this.ignore) && asSent;
   }
 
@@ -53,19 +56,27 @@ export class RebuiltSteps {
       return { ...step, problem: step.problem ?? "its spans hold no answer that this API can give" };
     }
     const rendered = api.renderResponse(response, live);
-    // Read back, because rendering makes up the ids that the spans lack.
-    const served = api.parseResponse(bytesOf(rendered));
-    this.history.remember(live, served, served.id !== response.id);
+    if (api.keepsHistory) {
+      // Read back, because rendering makes up the ids that the spans lack.
+      const owner = api.parseResponse(bytesOf(rendered)).id === response.id ? api.defaultVendor : null;
+      this.history ??= api.keepsHistory.start();
+      this.history.remember(apiRequestOf(call.http, call.body), bytesOf(rendered), owner);
+    }
     return completed(renderedPayload(call, rendered));
   }
 
   private requestOf(call: Call): ModelRequest | undefined {
     if (!call.model) return undefined;
     if (!this.parsed.has(call)) {
-      const request = call.model.api.parseRequest(apiRequestOf(call.http, call.body));
+      const request = this.read(call.model.api, apiRequestOf(call.http, call.body));
       const model = call.model.requested ?? request.model;
-      this.parsed.set(call, this.history.resolved({ ...request, model }));
+      this.parsed.set(call, { ...request, model });
     }
     return this.parsed.get(call);
+  }
+
+  /** With each reference to an item that we served replaced by that item. */
+  private read(api: WireApi, request: ApiRequest): ModelRequest {
+    return api.parseRequest((api.keepsHistory && this.history?.withItems(request, () => false)) || request);
   }
 }

@@ -6,15 +6,16 @@ import { refuseUnreplayable } from "../../session/replayable.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import type { Track } from "../../session/tracks.js";
+import { allowanceOf, expectedCostOf } from "../allowance.js";
 import { assertInput } from "../assertions.js";
-import { Budget, type BudgetLimits, type Cost, FREE } from "../budget.js";
+import { Budget, type BudgetLimits, type Cost, FREE, type Share } from "../budget.js";
 import { forkSettings, type LiveOptions } from "../edits.js";
 import { type Forked, refuseUnstored } from "../fork.js";
 import { withWorkspace } from "../goal-command.js";
 import { forkForGoal } from "../goal-fork.js";
 import { describeFailure, type Goal, goalTest } from "../goals.js";
 import { type Scorer, scorerFor } from "../scorers/scorer.js";
-import { costOfNode, judge, type RolloutContext, type SearchHost } from "../search/fork-rollout.js";
+import { costOfNode, judge, type RolloutContext, type SearchHost, tellAdjustments } from "../search/fork-rollout.js";
 import type { RolloutResult } from "../search/run-rollouts.js";
 import { traceOf } from "../trace.js";
 import { BLAMES, type BlameFile, type BlameRollout, type BlameStop, type RolloutOutcome } from "./blame-file.js";
@@ -46,7 +47,7 @@ export async function blame(parent: Session, request: BlameRequest, host: Search
   await assertMissedGoal(parent, request, host);
 
   const redactor = new Redactor(mergeRules(parent.facts.rules, host.request.rules));
-  const context = { parent, score, live: request, host, redactor };
+  const context = { parent, score, live: request, host, redactor, told: new Set<string>() };
   const now = new Date();
   const head = { version: 1 as const, id: newSessionId(now), session: parent.id, createdAt: now.toISOString() };
   const evidence = new Evidence(candidates);
@@ -59,20 +60,24 @@ export async function blame(parent: Session, request: BlameRequest, host: Search
   };
 
   let started = 0;
-  const rollOut = (step: number) =>
-    resample({ ...context, step }, `${head.id}-${String(started++).padStart(3, "0")}`).catch((error): BlameRollout => {
-      // Once any fork has worked, one that drifts before its fork step only counts as a rollout with no outcome.
-      const isFlaky = error instanceof RewindError && error.code === "DRIFT" && rollouts.length > 0;
-      if (!isFlaky && !signal?.aborted) throw error;
-      return { step, outcome: "error", sessionId: null, error: redactor.text(messageOf(error)) };
-    });
+  const rollOut = (step: number, share: Share) =>
+    resample({ ...context, step }, `${head.id}-${String(started++).padStart(3, "0")}`, share).catch(
+      (error): BlameRollout => {
+        // Once any fork has worked, one that drifts before its fork step only counts as a rollout with no outcome.
+        const isFlaky =
+          error instanceof RewindError && ["DRIFT", "LIMIT_EXCEEDED"].includes(error.code) && rollouts.length > 0;
+        if (!isFlaky && !signal?.aborted) throw error;
+        return { step, outcome: "error", sessionId: null, error: redactor.text(messageOf(error)) };
+      },
+    );
   const onRollout = async (rollout: BlameRollout) => {
     rollouts.push(rollout);
     const file = await save(null);
     request.onProgress?.(file, rollout);
   };
+  const expectedCost = budget.limitsSpending ? (step: number) => expectedCostOf(parent, step, {}) : undefined;
   try {
-    return await save(await bisect({ evidence, budget, rollOut, onRollout, signal }));
+    return await save(await bisect({ evidence, budget, rollOut, expectedCost, onRollout, signal }));
   } catch (error) {
     // If this fails too, the first error says why.
     if (rollouts.length > 0) await save("error").catch(() => {});
@@ -104,30 +109,45 @@ interface Bisection {
   evidence: Evidence;
   budget: Budget;
   /** One fork from the step, judged. If it throws, the bisection ends with that error. */
-  rollOut(step: number): Promise<BlameRollout & { cost?: Cost }>;
+  rollOut(step: number, share: Share): Promise<BlameRollout & { cost?: Cost }>;
+  expectedCost?(step: number): Promise<Cost>;
   onRollout?(rollout: BlameRollout): void | Promise<void>;
   signal?: AbortSignal;
 }
 
 /** Rolls out from the most informative step until the evidence or the budget says to stop. Leaves no rollout running. */
-export async function bisect({ evidence, budget, rollOut, onRollout, signal }: Bisection): Promise<BlameStop> {
-  const job = async () => {
-    const { cost = FREE, ...rollout } = await rollOut(evidence.nextStep());
+export async function bisect({
+  evidence,
+  budget,
+  rollOut,
+  expectedCost,
+  onRollout,
+  signal,
+}: Bisection): Promise<BlameStop> {
+  const job = async (share: Share) => {
+    const { cost = FREE, ...rollout } = await rollOut(evidence.nextStep(), share);
     evidence.add(rollout);
     budget.count(cost);
     await onRollout?.(rollout);
   };
   // The question is asked again as each running rollout ends, since its outcome may unsettle the evidence.
-  await budget.run(async () => (signal?.aborted || evidence.stop ? undefined : job));
+  await budget.run(async () => {
+    if (signal?.aborted || evidence.stop) return undefined;
+    return Object.assign(job, { expected: await expectedCost?.(evidence.nextStep()) });
+  });
   return signal?.aborted ? "interrupted" : (evidence.stop ?? budget.stop ?? "max-rollouts");
 }
 
 /** Forks at `step` with no edit, as the session `id`, and judges the child. Throws if the fork left none. */
-async function resample(context: RolloutContext, id: string): Promise<BlameRollout & { cost: Cost }> {
+async function resample(context: RolloutContext, id: string, share: Share): Promise<BlameRollout & { cost: Cost }> {
   const { parent, step, host, live } = context;
-  const settings = forkSettings(parent.steps[step], {}, live);
+  const settings = {
+    ...forkSettings(parent.steps[step], {}, live),
+    allowance: await allowanceOf(parent, step, {}, share),
+  };
   const { forked } = await forkForGoal(parent, { ...host.request, settings, id }, host.runner);
   refuseUnstored(forked);
+  tellAdjustments(context, forked);
   const { child, run } = forked;
   // The whole run is judged, or a part of the goal that the prefix had met would count against the later steps.
   const trace = traceOf(child.steps, run.result, host.request.serializers);

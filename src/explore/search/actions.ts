@@ -1,4 +1,5 @@
 import { definedFields } from "../../base/json.js";
+import { keysOf } from "../../base/json-path.js";
 import { assertInput } from "../assertions.js";
 import { checkActionList } from "../check-input.js";
 import { ANSWER_EDITS, type Edits, forkSettings } from "../edits.js";
@@ -18,9 +19,10 @@ export function checkActions(given: unknown): Action[] {
 const isAnswerEdit = (name: string) => ANSWER_EDITS.some((edit) => edit === name);
 
 /** The parts of a step that the edits change. Two actions that change the same part cannot share a step. */
-function partsChanged({ scope: _, setMessage = [], ...edits }: Edits = {}): string[] {
+function partsChanged({ scope: _, setMessage = [], set = {}, unset = [], ...edits }: Edits = {}): string[] {
   const parts = Object.keys(definedFields(edits)).map((name) => (isAnswerEdit(name) ? "answer" : name));
-  return [...parts, ...[setMessage].flat().map(({ index }) => `message ${index}`)];
+  const paths = [...Object.keys(set), ...unset].map((path) => `setting ${keysOf(path).join(".")}`);
+  return [...parts, ...paths, ...[setMessage].flat().map(({ index }) => `message ${index}`)];
 }
 
 export function changesNothing({ overrides }: Action): boolean {
@@ -38,5 +40,7 @@ export function canShareStep(a: Action, b: Action): boolean {
 export function mergedEdits(actions: readonly Action[]): Edits {
   const all = actions.map(({ overrides = {} }) => definedFields(overrides));
   const messages = all.flatMap(({ setMessage = [] }) => setMessage);
-  return Object.assign({}, ...all, messages.length > 0 && { setMessage: messages });
+  const set = all.some((one) => one.set) && { set: Object.assign({}, ...all.map((one) => one.set)) };
+  const unset = all.some((one) => one.unset) && { unset: all.flatMap((one) => one.unset ?? []) };
+  return Object.assign({}, ...all, messages.length > 0 && { setMessage: messages }, set, unset);
 }

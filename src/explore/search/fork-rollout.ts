@@ -3,7 +3,8 @@ import { messageOf, RewindError } from "../../base/errors.js";
 import { previewText } from "../../inspect/preview.js";
 import type { Runner } from "../../runners/runner.js";
 import { readSession, refuseAltered, type Session } from "../../session/session.js";
-import { addCosts, costOfSteps } from "../budget.js";
+import { allowanceOf } from "../allowance.js";
+import { addCosts, costOfSteps, type Share } from "../budget.js";
 import { forkSettings, forkStepOf, type LiveOptions } from "../edits.js";
 import { type Forked, refuseUnstored } from "../fork.js";
 import { forkForGoal, type GoalForkRequest } from "../goal-fork.js";
@@ -28,6 +29,8 @@ export interface RolloutContext {
   live: LiveOptions;
   host: SearchHost;
   redactor: Redactor;
+  /** The notices that have been given. */
+  told: Set<string>;
   signal?: AbortSignal;
 }
 
@@ -36,6 +39,7 @@ export async function forkRollout(
   context: RolloutContext,
   candidate: Candidate,
   node: SearchNode,
+  share?: Share,
 ): Promise<RolloutResult> {
   const { parent, host, redactor, signal } = context;
   const edits = mergedEdits(candidate.together);
@@ -45,9 +49,11 @@ export async function forkRollout(
     const base = id === parent.id ? parent : await openChild(host, id);
     if (!base) throw new RewindError("SESSION_NOT_FOUND", `The session "${id}" is no longer in the store.`);
     const settings = forkSettings(forkStepOf(base, { step }, edits), edits, context.live, host.request.serializers);
+    settings.allowance = await allowanceOf(base, step, edits, share, host.runner.withoutAgent);
     const request = { ...host.request, settings, transform: edits.transformRequest, id: node.sessionId ?? undefined };
     ({ forked } = await forkForGoal(base, request, host.runner));
     refuseUnstored(forked);
+    tellAdjustments(context, forked);
   } catch (error) {
     if (signal?.aborted) return { result: { status: "interrupted", sessionId: null } };
     if (endsSearch(error, candidate)) throw error;
@@ -62,6 +68,14 @@ export async function forkRollout(
   const preview = previewText(trace.text || (asked ? `${asked.name}(${JSON.stringify(asked.arguments)})` : ""));
   const cost = await costOfNode(host, node, child);
   return { result: { ...verdict, ...cost, preview }, steps: stepsToBuildOn(verdict.status, child) };
+}
+
+export function tellAdjustments({ host, told }: RolloutContext, { adjustments }: Forked): void {
+  for (const { path, change } of adjustments) {
+    const message = `Changed in the request, ${path}: ${change}.`;
+    if (!told.has(message)) host.request.notify?.(message);
+    told.add(message);
+  }
 }
 
 /** The store is unusable, or the agent cannot reach the step at all, whatever the action. */
@@ -82,6 +96,7 @@ export async function judge(
   const unknown = stopped && { status: "unknown" as const, error: redactor.text(stopped.message) };
   // The agent may have taken another path because it was blocked, so no score would say anything about the action.
   if (unknown && stopped.reason === "blocked") return unknown;
+  if (unknown && stopped.reason === "budget") return unknown;
   const failed = (why: string) => ({ status: "failed" as const, error: redactor.text(why) });
   const { code, signal } = run.exit;
   if (stopped && stopped.reason !== "tool-miss") return failed(stopped.message);

@@ -1,4 +1,4 @@
-import type { Budget } from "../budget.js";
+import type { Budget, Cost, Share } from "../budget.js";
 import { seededRandom } from "./random.js";
 import type { SearchNode, SearchStop } from "./search-file.js";
 import type { Candidate, ForkableSession, Placement, Strategy, StrategySettings, Tree } from "./tree.js";
@@ -21,7 +21,8 @@ interface RolloutPlan extends Omit<StrategySettings, "maxRollouts"> {
   /** Chosen and saved before the fork, so that its session can be found if this process is killed. */
   sessionIdOf(nodeId: number): string;
   /** Throws only to end the search. */
-  rollout(candidate: Candidate, node: SearchNode): Promise<RolloutResult>;
+  rollout(candidate: Candidate, node: SearchNode, share: Share): Promise<RolloutResult>;
+  expectedCost?(candidate: Candidate, placement: Placement): Promise<Cost>;
   /** Awaited before a rollout starts, and again when it has ended. */
   onChange?(node: SearchNode): Promise<void>;
 }
@@ -36,12 +37,12 @@ export async function runRollouts(plan: RolloutPlan): Promise<SearchStop> {
   };
 
   const startErrors: unknown[] = [];
-  const run = async (candidate: Candidate, placement: Placement) => {
+  const run = async (candidate: Candidate, placement: Placement, share: Share) => {
     const node = { ...tree.newNode(candidate, placement), sessionId: plan.sessionIdOf(tree.nodes.length) };
     tree.begin(candidate, node);
     try {
       await plan.onChange?.(node);
-      const { result, steps, error } = await plan.rollout(candidate, node);
+      const { result, steps, error } = await plan.rollout(candidate, node, share);
       if (error !== undefined) startErrors.push(error);
       tree.end(candidate, Object.assign(node, result), steps);
     } catch (error) {
@@ -56,7 +57,9 @@ export async function runRollouts(plan: RolloutPlan): Promise<SearchStop> {
     if (stopReason()) return undefined;
     const candidate = await strategy(tree, seededRandom(seed, tree.nodes.length), settings);
     const placement = stopReason() ? undefined : candidate?.placement();
-    return candidate && placement && (() => run(candidate, placement));
+    if (!candidate || !placement) return undefined;
+    const expected = await plan.expectedCost?.(candidate, placement);
+    return Object.assign((share: Share) => run(candidate, placement, share), { expected });
   });
   if (startErrors.length > 0 && tree.nodes.every(({ sessionId }) => sessionId === null)) throw startErrors[0];
   return stopReason() ?? "exhausted";

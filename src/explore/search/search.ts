@@ -5,11 +5,12 @@ import { newSessionId } from "../../../exporters/stores/session-id.js";
 import { refuseUnreplayable } from "../../session/replayable.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
-import { Budget } from "../budget.js";
+import { expectedCostOf } from "../allowance.js";
+import { Budget, FREE } from "../budget.js";
 import type { LiveOptions } from "../edits.js";
 import type { Scorer } from "../scorers/scorer.js";
 import type { Trace } from "../trace.js";
-import { checkActions } from "./actions.js";
+import { checkActions, mergedEdits } from "./actions.js";
 import { forkRollout, openChild, type RolloutContext, type SearchHost, traceFrom } from "./fork-rollout.js";
 import { diagnose, rank } from "./ranking.js";
 import { assertUnchanged, restore, storedAction, storedForm } from "./resume.js";
@@ -17,7 +18,7 @@ import { runRollouts } from "./run-rollouts.js";
 import { type Action, SEARCHES, type SearchFile, type SearchNode, type SearchStop } from "./search-file.js";
 import { DEFAULT_ROLLOUTS, firstForks, type SearchTuning, settingsOf } from "./search-settings.js";
 import { strategyNamed } from "./strategies.js";
-import { type ActionsAfter, Tree } from "./tree.js";
+import { type ActionsAfter, type Candidate, type Placement, Tree } from "./tree.js";
 
 /** The node that the next actions would follow. At depth 0 it is the searched session. */
 export interface ParentNode {
@@ -46,11 +47,11 @@ export interface SearchRequest extends SearchTuning, LiveOptions {
 
 /** Many forks from one step, ranked. Throws only if the search cannot go on, or no fork at all could start. */
 export async function search(parent: Session, from: Step, request: SearchRequest, host: SearchHost) {
-  const { saved, signal, score, toolMiss = "error", baseUrl } = request;
+  const { saved, signal, score, toolMiss = "error", baseUrl, callTimeout } = request;
   refuseUnreplayable(parent);
   const redactor = new Redactor(mergeRules(parent.facts.rules, host.request.rules));
-  const live = { toolMiss, baseUrl };
-  const context: RolloutContext = { parent, step: from.step, score, live, host, redactor, signal };
+  const live = { toolMiss, baseUrl, callTimeout };
+  const context: RolloutContext = { parent, step: from.step, score, live, host, redactor, signal, told: new Set() };
   const settings = settingsOf(request, saved);
   const strategy = strategyNamed(settings.strategy);
   const { maxDepth, stopScore, beamWidth, exploration, ...limits } = settings.budget;
@@ -82,13 +83,20 @@ export async function search(parent: Session, from: Step, request: SearchRequest
   };
   const sessionIdOf = (node: number) => `${head.id}-${String(node).padStart(3, "0")}`;
   const rollout = forkRollout.bind(undefined, context);
+  // A deeper rollout goes on from a child, and what that child cost is known.
+  const expectedCost = async ({ together }: Candidate, { base, step }: Placement) =>
+    budget.limitsSpending && base.sessionId === parent.id
+      ? expectedCostOf(parent, step, mergedEdits(together), host.runner.withoutAgent)
+      : FREE;
   const onChange = async ({ ...node }: SearchNode) => {
     const file = await save(null);
     request.onProgress?.(file, node);
   };
   const tuning = { strategy, seed: settings.seed, stopScore, beamWidth, exploration };
   try {
-    return await save(await runRollouts({ ...tuning, tree, budget, signal, sessionIdOf, rollout, onChange }));
+    return await save(
+      await runRollouts({ ...tuning, tree, budget, signal, sessionIdOf, rollout, expectedCost, onChange }),
+    );
   } catch (error) {
     // If this fails too, the first error says why.
     await save("error").catch(() => {});

@@ -1,7 +1,8 @@
 import { openStore } from "../../../exporters/stores/open-store.js";
 import { openSession } from "../../catalog/locate.js";
 import { DriftError } from "../../engine/drift.js";
-import { missingSecrets, USUAL_KEYS } from "../../runners/command/replay-env.js";
+import { usualKeys } from "../../providers/registry.js";
+import { missingSecrets } from "../../runners/command/replay-env.js";
 import type { Facts } from "../../session/facts.js";
 import { explainRewindError } from "../explain-error.js";
 import type { Runnable, Tools } from "../harness/define.js";
@@ -56,7 +57,7 @@ const users = new Map<string, number>();
 
 /** An SDK will not start without a key, so the missing ones have placeholders for as long as any replay needs them. */
 export async function withPlaceholderKeys<T>(facts: Facts, work: () => Promise<T>): Promise<T> {
-  const { secretEnv = USUAL_KEYS, sharedSecrets } = facts;
+  const { secretEnv = usualKeys([], {}), sharedSecrets } = facts;
   const added = missingSecrets({ secretEnv, sharedSecrets }, process.env);
   const names = [...new Set([...Object.keys(added), ...secretEnv.filter((name) => users.has(name))])];
   Object.assign(process.env, added);

@@ -3,7 +3,7 @@ import type { Store } from "../../../exporters/stores/store.js";
 import { RewindError } from "../../base/errors.js";
 import { counted } from "../../base/quantities.js";
 import type { Drift } from "../../engine/drift.js";
-import { ownHosts } from "../../engine/fork/live-model.js";
+import { ownHosts } from "../../engine/fork/live-address.js";
 import { forkSettings, type LiveOptions } from "../../explore/edits.js";
 import { forkIfItDiffers } from "../../explore/fork.js";
 import { describeSteps } from "../../inspect/diagnosis.js";

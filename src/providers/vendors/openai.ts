@@ -7,7 +7,7 @@ export const openai: Vendor<"openai"> = {
   name: "openai",
   apis: [openaiChat, openaiResponses, openaiEmbeddings],
   hosts: [/(^|\.)openai\.com$/],
-  keyVariables: ["OPENAI_API_KEY", "AZURE_OPENAI_API_KEY"],
+  keyVariables: ["OPENAI_API_KEY"],
   urlVariables: ["OPENAI_BASE_URL", "OPENAI_API_BASE"],
   defaultUrl: () => "https://api.openai.com/v1",
   authorize: bearerToken("OPENAI_API_KEY"),

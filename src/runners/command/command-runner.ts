@@ -102,7 +102,7 @@ export function publishPlan(
 /** In a fork the agent keeps its own keys and base URLs, so that its live calls go where it sends them. */
 export function agentEnv(mode: Mode, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   if (mode.kind === "record") return env;
-  return mode.kind === "fork" ? recordedEnv(mode.from.facts, env) : offlineEnv(mode.from.facts, env);
+  return mode.kind === "fork" ? recordedEnv(mode.from, env) : offlineEnv(mode.from, env);
 }
 
 /** The processes get a copy of the very bytes that were verified, wherever those came from. */

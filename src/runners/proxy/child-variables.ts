@@ -46,7 +46,7 @@ function proxyVariables(channel: Channel, step: ChildRoute["step"], { env, cwd }
   const address = readAddress(channel.folder);
   const inFiles = namesInEnvFiles(cwd);
   const variables: Env = {};
-  for (const vendor of PROXIED_VENDORS) {
+  for (const vendor of PROXIED_VENDORS.filter(({ proxy }) => !proxy?.notForCommands)) {
     for (const [name, base] of basesOf(vendor, env, inFiles)) {
       if (channel.isClaimed(NO_LAUNCHER))
         warnOnce(`if a command calls ${base.host}, that call is recorded only under "${commandLine("record")}".`);

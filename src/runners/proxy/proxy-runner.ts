@@ -9,7 +9,7 @@ import { warnUser } from "../../base/tell-user.js";
 import { CHANNEL_VARIABLE } from "../../boundaries/children/variables.js";
 import type { Run } from "../../engine/run.js";
 import { toolCallsOf } from "../../providers/messages.js";
-import { APIS, PROXY_VARIABLES } from "../../providers/registry.js";
+import { APIS } from "../../providers/registry.js";
 import { readSession, type Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import { KINDS } from "../../session/step-kinds.js";
@@ -53,7 +53,7 @@ export function proxyRunner(launch: Launch): Runner {
         if (report.type === "drift") drifted.abort();
       },
     });
-    const proxy = await startProxy({ run: () => run, upstreams, onWarning: warnUser });
+    const proxy = await startProxy({ run: () => run, upstreams, env, onWarning: warnUser });
     const stop = AbortSignal.any([drifted.signal, plan.signal ?? drifted.signal]);
     const proxied = { ...launch, env: proxiedEnv(agentEnv(mode, env), proxy.origin) };
     const ending = await runCommand(proxied, stop).finally(async () => {
@@ -119,13 +119,14 @@ function checkedMode({ mode, realtime, runEffects, notify }: RunPlan, track: Tra
  * client to give up as it did before, and waiting far longer than that is drift.
  */
 export function patienceFor({ steps }: Track, graceMs = PATIENCE_MS): number {
-  const partial = steps.filter(({ outcome }) => outcome !== "complete" && outcome !== "error");
+  const partial = steps.filter(({ outcome, leftOpen }) => leftOpen || (outcome !== "complete" && outcome !== "error"));
   return graceMs + SLOWDOWN * partial.reduce((longest, { durationMs }) => Math.max(longest, durationMs), 0);
 }
 
 /** What a user must know before the proxy answers anything. */
 export function proxyNotice({ steps }: Session, track: Track): string {
-  const limits = `The proxy answers only calls to ${PROXY_VARIABLES.join(" and ")}. Tools, clocks and files are real, and there is no network guard.`;
+  const limits =
+    "The proxy answers only calls to the vendors' base URL variables. Tools, clocks and files are real, and there is no network guard.";
   const visible = new Set(track.steps.map(({ step }) => step));
   const unseen = steps.filter(({ step }) => !visible.has(step));
   if (unseen.length === 0) return limits;

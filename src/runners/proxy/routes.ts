@@ -21,7 +21,8 @@ export function upstreamsOf(env: NodeJS.ProcessEnv): Upstreams {
 
 function upstreamOf(vendor: Vendor, env: NodeJS.ProcessEnv): URL {
   const name = vendor.urlVariables.find((candidate) => env[candidate]?.trim());
-  const text = (name ? env[name] : vendor.defaultUrl?.(env)) ?? "";
+  const given = name && env[name]?.trim();
+  const text = (given ? (vendor.expandUrl?.(given) ?? given) : vendor.defaultUrl?.(env)) ?? "";
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
     const message = `${name ?? vendor.urlVariables[0]} must be an http or https URL with no user name or password.`;
@@ -32,8 +33,8 @@ function upstreamOf(vendor: Vendor, env: NodeJS.ProcessEnv): URL {
 }
 
 /** Each vendor has a path of its own at the proxy, so that a key never goes to another's host. */
-function proxyBase(origin: string, { name, versionPath }: Vendor): string {
-  return `${origin}/${name}${versionPath ? "" : "/v1"}`;
+function proxyBase(origin: string, { name, versionPath, proxy }: Vendor): string {
+  return `${origin}/${name}${versionPath || proxy?.wholePath ? "" : "/v1"}`;
 }
 
 /** What points a client at the proxy. */
@@ -57,9 +58,10 @@ export function proxiedEnv(env: NodeJS.ProcessEnv, origin: string): NodeJS.Proce
 export function routeOf(target: string, headers: HeaderList): Route {
   const { pathname, search } = new URL(`http://proxy/${target.replace(/^\/+/, "")}`);
   const named = PROXIED_VENDORS.find(({ name }) => name === pathname.split("/")[1]);
-  const prefix = `^${named ? `/${named.name}` : ""}(${named?.versionPath ?? "/v1"}(?=/|$))*`;
-  const path = pathname.replace(new RegExp(prefix), "");
-  return { vendor: named ?? vendorOfRequest(path, headers), path, search };
+  const whole = named ? pathname.slice(named.name.length + 1) : pathname;
+  const path = whole.replace(new RegExp(`^(${named?.versionPath ?? "/v1"}(?=/|$))*`), "");
+  const vendor = named ?? vendorOfRequest(path, headers);
+  return { vendor, path: vendor.proxy?.wholePath ? whole : path, search };
 }
 
 /** For a request whose URL does not name its vendor. */

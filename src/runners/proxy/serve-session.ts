@@ -78,6 +78,7 @@ export async function serveSession(from: Session, options: ServeOptions): Promis
   const proxy = await startProxy({
     port,
     upstreams,
+    env,
     onWarning: warn,
     run() {
       current ??= begin();

@@ -1,16 +1,18 @@
 import { once } from "node:events";
-import http, { type IncomingMessage, type ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { decodeContent, MAX_DECODED_BYTES } from "../../../exporters/content-encoding.js";
 import { option } from "../../base/advice.js";
-import { messageOf, RewindError, systemCodeOf } from "../../base/errors.js";
+import { ConfigurationError, messageOf, RewindError, systemCodeOf } from "../../base/errors.js";
 import { sendUpstream } from "../../boundaries/fetch/responses.js";
 import { DriftError } from "../../engine/drift.js";
 import { driftText, reportDrift } from "../../engine/drift-report.js";
 import type { WireRequest, WireResponse } from "../../engine/http/wire.js";
 import { isLoopback } from "../../engine/matching/endpoint.js";
 import type { Run } from "../../engine/run.js";
+import type { Vendor } from "../../providers/vendor.js";
 import type { HeaderList } from "../../session/step.js";
+import { httpOneOrTwo } from "./either-http.js";
 import { routeOf, type Upstreams, upstreamUrl } from "./routes.js";
 
 const HOST = "127.0.0.1";
@@ -21,6 +23,8 @@ export interface ProxyOptions {
   /** That call is over, however it went. */
   onAnswered?(run: Run): void;
   upstreams: Upstreams;
+  /** Has the credentials for a request whose signature covers the proxy's address, and so must be made again. */
+  env: NodeJS.ProcessEnv;
   /** Default: any free one. */
   port?: number;
   /** Told why a call failed or was refused: the client may see only a broken connection. */
@@ -36,8 +40,7 @@ export interface ProxyServer {
 /** A loopback server that stands in for the vendors' base URLs, for agents in any language. */
 export async function startProxy(options: ProxyOptions): Promise<ProxyServer> {
   const pending = new Set<Promise<void>>();
-  // An idle connection stays open, or a client could reuse it just as we close it.
-  const server = http.createServer({ keepAliveTimeout: 0 }, (request, response) => {
+  const server = httpOneOrTwo((request, response) => {
     const answering = answer(request, response, options).finally(() => pending.delete(answering));
     pending.add(answering);
   });
@@ -49,7 +52,7 @@ export async function startProxy(options: ProxyOptions): Promise<ProxyServer> {
   return {
     origin: `http://${HOST}:${(server.address() as AddressInfo).port}`,
     async close() {
-      server.close().closeAllConnections();
+      server.closeAll();
       await Promise.all(pending);
     },
   };
@@ -63,8 +66,9 @@ async function answer(request: IncomingMessage, response: ServerResponse, option
   try {
     checkHostAndOrigin(request);
     const content = await readContent(request, options.onWarning);
-    const url = upstreamUrl(options.upstreams, route);
-    await relay({ method: request.method ?? "GET", url, ...content, signal }, response, options);
+    const usual = upstreamUrl(options.upstreams, route);
+    const url = route.vendor.proxy?.relocate?.(usual, content.headers) ?? usual;
+    await relay({ method: request.method ?? "GET", url, ...content, signal }, route.vendor, response, options);
   } catch (error) {
     if (error instanceof ProxyError) options.onWarning(`A request was refused. ${error.message}`);
     const answered = error instanceof DriftError ? driftError(error) : error;
@@ -75,16 +79,23 @@ async function answer(request: IncomingMessage, response: ServerResponse, option
   }
 }
 
-async function relay(wire: WireRequest, response: ServerResponse, options: ProxyOptions): Promise<void> {
+async function relay(
+  wire: WireRequest,
+  vendor: Vendor,
+  response: ServerResponse,
+  options: ProxyOptions,
+): Promise<void> {
   const run = options.run();
   let live = false;
-  const sendLive = (edited = wire) => {
+  const sendLive = async (edited = wire) => {
     live = true;
-    return sendUpstream(edited);
+    if (!vendor.isSigned?.(edited.headers)) return sendUpstream(edited);
+    return sendUpstream(await vendor.authorize(edited, options.env));
   };
   try {
     await writeResponse(response, await run.exchange(wire, { run }, sendLive));
   } catch (error) {
+    if (error instanceof ConfigurationError) throw new ProxyError(400, "rewind_credentials", error.message);
     if (live && !wire.signal?.aborted) {
       const cause = error instanceof Error ? (error.cause ?? error) : error;
       options.onWarning(`${wire.method} ${run.redactor.url(wire.url)} failed: ${run.redactor.text(messageOf(cause))}.`);
@@ -101,8 +112,9 @@ function driftError({ drift }: DriftError): ProxyError {
 
 /** Passes each chunk on as it comes. The body is always chunked, so that a client can tell a cut one from a whole one. */
 export async function writeResponse(response: ServerResponse, { head, body }: WireResponse): Promise<void> {
-  const reason = /^[ -~]+$/.test(head.statusText) ? head.statusText : undefined;
-  response.writeHead(head.status, reason, endToEnd(head.headers).flat());
+  const reason = response.req.httpVersionMajor < 2 && /^[ -~]+$/.test(head.statusText) ? head.statusText : undefined;
+  if (reason) response.statusMessage = reason;
+  response.writeHead(head.status, endToEnd(head.headers).flat());
   if (body) {
     response.flushHeaders();
     for (let chunk = await body.read(); chunk; chunk = await body.read()) await write(response, chunk);
@@ -140,13 +152,14 @@ class ProxyError extends Error {
   }
 }
 
-export function headersOf({ headersDistinct }: IncomingMessage): HeaderList {
-  return Object.entries(headersDistinct).map(([name, values = []]) => [name, values.join(", ")]);
+export function headersOf({ headersDistinct, headers }: IncomingMessage): HeaderList {
+  const fields = Object.entries(headersDistinct ?? headers).filter(([name]) => !name.startsWith(":"));
+  return fields.map(([name, values = []]) => [name, [values].flat().join(", ")]);
 }
 
 /** Keeps web pages out. One can reach loopback under its own host name, or directly, and the browser then names its origin. */
 export function checkHostAndOrigin({ headers, url = "" }: IncomingMessage): void {
-  const hostname = (headers.host ?? "").replace(/:\d+$/, "");
+  const hostname = String(headers.host ?? headers[":authority"]).replace(/:\d+$/, "");
   if (!isLoopback(hostname) || headers.origin !== undefined || headers["sec-fetch-site"] !== undefined) {
     const message = "rewind-otel answers only programs that call it at a loopback address.";
     throw new ProxyError(403, "rewind_forbidden", message);

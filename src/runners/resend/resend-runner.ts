@@ -16,7 +16,7 @@ import type { Step } from "../../session/step.js";
 import type { Track } from "../../session/tracks.js";
 import { openRun } from "../open-run.js";
 import { type Mode, outcomeOf, type Runner, type RunOutcome, type RunPlan, type RunReport } from "../runner.js";
-import { rebuildCall, withPayload } from "./one-call.js";
+import { rebuildCall, withPayload, withRecordedVendor } from "./one-call.js";
 
 // biome-ignore format: one list
 const INHERITED_FACTS = [
@@ -35,7 +35,12 @@ export function resendRunner(env: NodeJS.ProcessEnv, clientEnv: NodeJS.ProcessEn
       const step = mode.kind === "fork" ? mode.from.steps[mode.settings.at ?? -1] : undefined;
       if (mode.kind !== "fork" || !step)
         throw new RewindError("BAD_INPUT", "With no agent, only a step can be forked.");
-      return resend({ ...plan, mode }, step, mode.settings.request.provider ? env : { ...env, ...clientEnv });
+      const settings = withRecordedVendor(step, mode.settings);
+      return resend(
+        { ...plan, mode: { ...mode, settings } },
+        step,
+        settings.request.provider ? env : { ...env, ...clientEnv },
+      );
     },
   };
 }
@@ -46,7 +51,7 @@ async function resend(
   env: NodeJS.ProcessEnv,
 ): Promise<RunOutcome> {
   const { from, settings } = plan.mode;
-  const call = rebuildCall(step, settings, env);
+  const call = rebuildCall(from, step, settings, env);
   const reports: RunReport[] = [];
   const report = (one: RunReport) => reports.push(one);
 

@@ -53,8 +53,10 @@ function modelFields(call: ModelSpanReport, review: Review = { answers: call.ans
     responseModel,
     usage,
     rebuilt: definedFields({ convention: convention.name, kept, repaired, caveat }),
+    keptFields: request,
     modelRequest() {
-      const { approximate: _, systemUnknown: __, messages = [], tools = [], stream = false, ...settings } = request();
+      const { approximate, systemUnknown, body, parameters, asksJson, keepsTools, ...neutral } = request();
+      const { messages = [], tools = [], stream = false, ...settings } = neutral;
       return definedFields({ ...settings, model, stream, messages, tools });
     },
     modelResponse: () => definedFields({ id: responseId, model: responseModel, messages, usage, error }),

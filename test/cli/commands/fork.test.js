@@ -147,7 +147,11 @@ describe("the fork command", () => {
     const forked = await run(["fork", "s", "1", "--id", "c", "--append-user", "more", ...AGENT]);
     expect(forked.stdout, forked.stderr).to.match(/^1\nYou said more/);
     expect((await run(["replay", "c", ...AGENT])).stdout).to.equal(forked.stdout);
-    expect((await run(["fork", "s", "1", "--append-user", "alone"])).stdout).to.include("You said alone");
+    const alone = ["fork", "s", "1", "--append-user", "alone"];
+    expect((await run(alone)).stderr)
+      .to.include("kept no tool definitions")
+      .and.include("--unset tools");
+    expect((await run([...alone, "--unset", "tools"])).stdout).to.include("You said alone");
     expect(provider.requests).to.have.length(2);
   });
 });

@@ -11,7 +11,7 @@ describe("inspect", () => {
       chat({ tool: "weather", "rewind.site": "triage" }),
       toolCall("weather", { city: "Paris" }, { sky: "clear" }),
       chat({ model: "a-model-whose-name-goes-on-and-on-and-on", answer: "晴".repeat(90), "rewind.within": 2 }),
-      chat({ "rewind.outcome": "cancelled" }),
+      chat({ "rewind.outcome": "cancelled", "rewind.response.body": `data: {"choices":[{"finish_reason":"stop"}]}` }),
     ]);
   });
 

@@ -1,7 +1,6 @@
 import fs from "node:fs";
 import { corpusPath } from "./corpus.js";
-
-const OTHER_APIS = /^(bedrock-|gemini-(?!openai-)|ollama-native-)/;
+import { responseBytes } from "./record-exchanges.js";
 
 /** Streams that the SDK's accumulators get wrong, by file and position. The values were read from the files. */
 const EXPECTED = {
@@ -27,16 +26,21 @@ export function exchangesOf(file) {
   return exchanges.map((exchange, index) => ({ ...exchange, file, index }));
 }
 
-/** Whether the file holds an API that no provider of ours reads. */
-export const isOtherApi = (file) => OTHER_APIS.test(file);
+export const isModelCall = ({ request }) => !request.url.includes("/count_tokens");
 
-export const isModelCall = ({ file, request }) => !isOtherApi(file) && !request.url.includes("/count_tokens");
+/** The model that a request names, in its body or else in its URL. */
+export const modelAsked = ({ url, body }) =>
+  JSON.parse(body).model ?? decodeURIComponent(/\/models?\/([^/:]+)/.exec(url)[1]);
 
 /** What a response says, according to the real SDK behind `sdk`: a summary, or `{ error }` with the API's message. */
 export async function expectedReading(sdk, api, { file, index, response }) {
   const known = EXPECTED[`${file} ${index}`];
   if (known) return known(response.body);
-  const served = { status: response.status, contentType: response.headers["content-type"], chunks: [response.body] };
+  const served = {
+    status: response.status,
+    contentType: response.headers["content-type"],
+    chunks: [responseBytes(response)],
+  };
   return sdk.read(api, served).catch((error) => {
     const message = (error.error?.error ?? error.error)?.message;
     if (typeof message !== "string") throw error;

@@ -1,5 +1,4 @@
 import { expect } from "chai";
-import { ServerHistory } from "../../../dist/src/engine/server-history.js";
 import { openaiResponses } from "../../../dist/src/providers/apis/openai-responses/api.js";
 import { withoutWire } from "../../../dist/src/providers/messages.js";
 import { parsersOf, sse, text } from "../bodies.js";
@@ -41,12 +40,12 @@ describe("openai-responses", () => {
   });
 
   it("resolves the item references that earlier answers explain, and keeps the others", () => {
-    const earlier = parse.response({ status: "completed", output: [said] });
+    const post = (body) => ({ method: "POST", url: "/responses", body: JSON.stringify(body) });
     const unknown = { type: "item_reference", id: "msg_0" };
-    const request = parse.request({ input: [{ id: "msg_1" }, unknown] });
-    const history = new ServerHistory();
-    for (const poll of [earlier, earlier]) history.remember(parse.request({}), poll, false);
-    expect(withoutWire(history.resolved(request).messages)).to.eql([
+    const history = openaiResponses.keepsHistory.start();
+    history.remember(post({}), Buffer.from(JSON.stringify({ id: "resp_1", output: [said] })), null);
+    const request = history.withItems(post({ input: [{ id: "msg_1" }, unknown] }), () => false);
+    expect(withoutWire(openaiResponses.parseRequest(request).messages)).to.eql([
       { role: "assistant", parts: [text("Hi"), { type: "other", name: "item_reference", value: unknown }] },
     ]);
   });

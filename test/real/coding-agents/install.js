@@ -7,14 +7,17 @@ import { ROOT } from "../../support/cli.js";
 
 const run = promisify(execFile);
 
-/** Several agents need Node 22 or later. This is the Node 24 that CI uses, or the one named in TEST_NODE_24. */
-export async function installNode() {
+/** The path of a program from conda-forge, or the one that `variable` names. */
+export async function installConda(variable, program, spec) {
   const script = `source .ci/prerequisites.sh
-    need_conda TEST_NODE_24 node nodejs=24
+    need_conda "$@"
     [[ -z $missing ]] || { echo "These tests need:$missing" >&2; exit 1; }
-    printf %s "$TEST_NODE_24"`;
-  return (await run("bash", ["-c", script], { cwd: ROOT })).stdout;
+    printf %s "\${!1}"`;
+  return (await run("bash", ["-c", script, "install", variable, program, spec], { cwd: ROOT })).stdout;
 }
+
+/** Several agents need Node 22 or later. This is the Node 24 that CI uses. */
+export const installNode = () => installConda("TEST_NODE_24", "node", "nodejs=24");
 
 /** Gives a folder in which `spec` is installed. It is kept between runs, and gets its name only when it is complete. */
 export async function installPackage(spec, node) {

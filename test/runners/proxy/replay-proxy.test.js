@@ -157,7 +157,8 @@ describe("record --proxy and replay --proxy", () => {
   });
 
   it("gives placeholder keys only when the session does not know which were set", () => {
-    expect(offlineEnv({}, {})).to.have.keys("OPENAI_API_KEY", "ANTHROPIC_API_KEY");
-    expect(offlineEnv({ command: ["node"] }, {})).to.deep.equal({});
+    const steps = [{ vendor: "gcp.gemini" }, { vendor: "ollama" }];
+    expect(offlineEnv({ facts: {}, steps }, {})).to.have.keys("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY");
+    expect(offlineEnv({ facts: { command: ["node"] }, steps }, {})).to.deep.equal({});
   });
 });

@@ -1,14 +1,32 @@
 import type { JsonObject } from "../../../base/json.js";
+import { reasoningRepair } from "../../block-messages.js";
 import { eachObject, plainContent, withoutDefaults, withoutDialect } from "../../canonical.js";
-import { readJsonOrStream, SSE } from "../../framing.js";
+import { requestEditor } from "../../editing.js";
+import { endsWith, readJsonOrStream, SSE } from "../../framing.js";
 import { keyFinder } from "../../peek-body.js";
+import type { BodyLayout } from "../../settings.js";
 import { pathMatcher, type WireApi } from "../../wire-api.js";
 import { assembleMessage } from "./assemble.js";
-import { fromAnthropicResponse, parseRequest } from "./parse.js";
+import { BLOCKS, fromAnthropicResponse, parseRequest } from "./parse.js";
 import { renderResponse } from "./render.js";
-import { editRequest, renderRequest } from "./render-request.js";
+import { EDITING, renderRequest } from "./render-request.js";
 
 const hasMessages = keyFinder("messages");
+
+const layout: BodyLayout = {
+  settings: {
+    max_tokens: "max_tokens",
+    temperature: "temperature",
+    top_p: "top_p",
+    top_k: "top_k",
+    stop: "stop_sequences",
+    thinking: "thinking",
+    effort: "output_config.effort",
+  },
+  content: ["model", "system", "messages", "tools", "tool_choice", "output_config.format", "output_format"],
+  inert: ["stream", "metadata", "cache_control", "anthropic_version"],
+  stored: ["container", "mcp_servers.0"],
+};
 
 export const anthropicMessages: WireApi = {
   id: "anthropic-messages",
@@ -22,7 +40,10 @@ export const anthropicMessages: WireApi = {
   canonical,
   parseRequest,
   parseResponse: (bytes) => fromAnthropicResponse(readJsonOrStream(bytes, SSE, assembleMessage)),
-  editRequest,
+  isWhole: endsWith(SSE, ({ type }) => type === "message_stop"),
+  layout,
+  repairHistory: reasoningRepair(BLOCKS, layout),
+  editRequest: requestEditor(EDITING),
   renderRequest,
   renderResponse,
 };

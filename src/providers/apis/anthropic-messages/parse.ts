@@ -1,40 +1,21 @@
 import { asLabel, asNumber, asObject, asObjects, definedFields, type JsonObject } from "../../../base/json.js";
+import { type BlockReader, type Entry, splitAtResults } from "../../block-messages.js";
 import { contentParts } from "../../content-blocks.js";
 import { answerMessage } from "../../finish-reason.js";
 import type { Message } from "../../messages.js";
-import { errorOf, neutralResponse, requestParser } from "../../parsing.js";
+import { errorOf, neutralResponse, requestParser, tierOf } from "../../parsing.js";
 import { neutralRole, toolResultMessage } from "../../parts.js";
 import type { ModelResponse, Usage } from "../../provider.js";
 
-/** The piece of a request that is read as one neutral message. */
-export interface Entry {
-  role: Message["role"];
-  content: unknown;
-  /** The message that holds it, which a tool result shares with others. None for the `system` field. */
-  message?: JsonObject;
-}
+export const BLOCKS: BlockReader = { isResult, partsOf: (block) => contentParts([block]) };
 
 export const parseRequest = requestParser((request) => ({ messages: readEntries(request).map(neutralMessage) }));
 
 export function readEntries({ system, messages }: JsonObject): Entry[] {
-  const entries = asObjects(messages).flatMap(splitAtResults);
+  const entries = asObjects(messages).flatMap((message) =>
+    splitAtResults({ role: neutralRole(message.role), content: message.content, message }, BLOCKS),
+  );
   return contentParts(system).length > 0 ? [{ role: "system", content: system }, ...entries] : entries;
-}
-
-/** Tool results travel inside user messages here, and are messages of their own everywhere else. */
-function splitAtResults(message: JsonObject): Entry[] {
-  const role = neutralRole(message.role);
-  const blocks = asObjects(message.content);
-  if (!blocks.some(isResult)) return [{ role, content: message.content, message }];
-
-  const entries: (Entry & { content: JsonObject[] })[] = [];
-  for (const block of blocks) {
-    const last = entries.at(-1);
-    if (isResult(block)) entries.push({ role: "tool", content: [block], message });
-    else if (last?.role === role) last.content.push(block);
-    else if (contentParts([block]).length > 0) entries.push({ role, content: [block], message });
-  }
-  return entries;
 }
 
 function neutralMessage({ role, content }: Entry): Message {
@@ -64,6 +45,9 @@ function parseUsage(usage: JsonObject): Usage {
     cacheReadTokens,
     cacheWriteTokens,
     reasoningTokens: asNumber(asObject(usage.output_tokens_details).thinking_tokens),
+    cacheWriteHourTokens: asNumber(asObject(usage.cache_creation).ephemeral_1h_input_tokens) || undefined,
+    webSearches: asNumber(asObject(usage.server_tool_use).web_search_requests) || undefined,
+    serviceTier: usage.speed === "fast" ? "fast" : tierOf(usage.service_tier),
   });
 }
 

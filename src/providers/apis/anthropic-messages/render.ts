@@ -17,9 +17,15 @@ const STOP_REASONS = new Map([
 type Block = { whole: JsonObject; emptied?: JsonObject; deltas?: JsonObject[] };
 
 export function renderResponse(response: ModelResponse, request: ModelRequest): RenderedResponse {
+  const rendered = responseBody(response, request);
+  return Array.isArray(rendered) ? streamResponse(SSE, rendered) : jsonResponse(rendered);
+}
+
+/** The JSON body, or the events of a stream. */
+export function responseBody(response: ModelResponse, request: ModelRequest): JsonObject | JsonObject[] {
   const [answer = { role: "assistant", parts: [] }] = response.messages;
   const error = response.error && { type: "error", error: { type: "api_error", ...response.error } };
-  if (error && (!request.stream || response.messages.length === 0)) return jsonResponse(error);
+  if (error && (!request.stream || response.messages.length === 0)) return error;
 
   const makeId = idMaker(response, request);
   const blocks = answer.parts.flatMap((part, at) => blockOf(part, makeId("toolu_", at)) ?? []);
@@ -28,11 +34,11 @@ export function renderResponse(response: ModelResponse, request: ModelRequest): 
   const reason = reasonToRender(answer);
   const stop = { stop_reason: STOP_REASONS.get(reason) ?? reason, stop_sequence: null };
   const usage = renderUsage(response.usage);
-  if (!request.stream) return jsonResponse({ ...head, content: blocks.map((block) => block.whole), ...stop, usage });
+  if (!request.stream) return { ...head, content: blocks.map((block) => block.whole), ...stop, usage };
 
   const opening = { ...head, content: [], ...stop, stop_reason: null, usage: { ...usage, output_tokens: 0 } };
   const ending = error ? [error] : [{ type: "message_delta", delta: stop, usage }, { type: "message_stop" }];
-  return streamResponse(SSE, [{ type: "message_start", message: opening }, ...blocks.flatMap(blockEvents), ...ending]);
+  return [{ type: "message_start", message: opening }, ...blocks.flatMap(blockEvents), ...ending];
 }
 
 /** Clients require the two main counts, so unknown ones are written as 0. */

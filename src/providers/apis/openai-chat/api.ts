@@ -1,14 +1,38 @@
 import { isObject, type JsonObject } from "../../../base/json.js";
 import { eachObject, plainContent, withoutDefaults, withoutDialect } from "../../canonical.js";
-import { readJsonOrStream, SSE } from "../../framing.js";
+import { requestEditor } from "../../editing.js";
+import { endsWith, readJsonOrStream, SSE } from "../../framing.js";
+import { traitsOf } from "../../models.js";
 import { keyFinder } from "../../peek-body.js";
+import type { BodyLayout } from "../../settings.js";
 import { pathMatcher, type WireApi } from "../../wire-api.js";
 import { assembleCompletion } from "./assemble.js";
 import { fromChatCompletion, parseRequest } from "./parse.js";
 import { renderResponse } from "./render.js";
-import { editRequest, renderRequest } from "./render-request.js";
+import { EDITING, renderRequest } from "./render-request.js";
 
 const hasMessages = keyFinder("messages");
+
+const isJson = endsWith(SSE, () => false);
+
+const layout: BodyLayout = {
+  settings: {
+    max_tokens: ["max_tokens", "max_completion_tokens"],
+    temperature: "temperature",
+    top_p: "top_p",
+    top_k: "top_k",
+    seed: ["seed", "random_seed"],
+    stop: "stop",
+    frequency_penalty: "frequency_penalty",
+    presence_penalty: "presence_penalty",
+    n: "n",
+    parallel_tool_calls: "parallel_tool_calls",
+    reasoning_effort: "reasoning_effort",
+    verbosity: "verbosity",
+  },
+  content: ["model", "messages", "tools", "functions", "tool_choice", "response_format"],
+  inert: ["stream", "stream_options", "store", "metadata", "user", "safety_identifier", "prompt_cache_key"],
+};
 
 export const openaiChat: WireApi = {
   id: "openai-chat",
@@ -22,7 +46,14 @@ export const openaiChat: WireApi = {
   canonical,
   parseRequest,
   parseResponse: (bytes) => fromChatCompletion(readJsonOrStream(bytes, SSE, assembleCompletion)),
-  editRequest,
+  isWhole: (bytes) => /^data: ?\[DONE\]/m.test(Buffer.from(bytes).toString()) || isJson(bytes),
+  layout,
+  suits(model, asked) {
+    if (traitsOf(model).toolsInChat !== false) return true;
+    const { hasTools, effort } = asked();
+    return !hasTools || effort === "none";
+  },
+  editRequest: requestEditor(EDITING),
   renderRequest,
   renderResponse,
 };

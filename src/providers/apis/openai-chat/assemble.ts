@@ -25,6 +25,7 @@ export function assembleCompletion(chunks: JsonObject[]): JsonObject {
     // Azure opens with a chunk whose id and model are empty.
     completion.id ??= asLabel(chunk.id);
     completion.model ??= asLabel(chunk.model);
+    completion.service_tier = chunk.service_tier ?? completion.service_tier;
     completion.usage = chunk.usage ?? asObject(chunk.x_groq).usage ?? completion.usage;
     completion.error ??= errorOf(chunk);
     for (const piece of asObjects(chunk.choices)) {

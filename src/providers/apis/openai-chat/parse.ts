@@ -26,7 +26,7 @@ export function fromChatCompletion(completion: JsonObject): ModelResponse {
   const answers = choices.map((choice) =>
     answerMessage(chatMessageParts(asObject(choice.message)), error ? "error" : choice.finish_reason),
   );
-  const usage = parseOpenaiUsage(completion.usage, "prompt_tokens", "completion_tokens");
+  const usage = parseOpenaiUsage(completion, "prompt_tokens", "completion_tokens");
   return neutralResponse(completion, answers, usage, error);
 }
 

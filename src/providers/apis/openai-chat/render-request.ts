@@ -1,26 +1,32 @@
 import { asObjects, asString, type JsonObject } from "../../../base/json.js";
-import { contentWithText, requestEditor, resultWithText, textOfContent } from "../../editing.js";
+import { contentWithText, type RequestLayout, resultWithText, textOfContent } from "../../editing.js";
+import { traitsOf } from "../../models.js";
 import { neutralRole } from "../../parts.js";
-import { type Content, type PortableMessage, portableHistory, refuseServerHistory } from "../../portable-history.js";
+import {
+  type Content,
+  type PortableMessage,
+  portableHistory,
+  refuseServerHistory,
+  withMediaAfterResults,
+} from "../../portable-history.js";
 import type { JsonFormat, ModelRequest, RenderedRequest } from "../../provider.js";
-import { mediaUrl, renderContent, unsupportedMedia } from "../../rendering.js";
+import { mediaUrl, renderContent, renderTools, unsupportedMedia } from "../../rendering.js";
 import { argumentsJsonOf } from "../../tool-calls.js";
-
-const OPENAI_MODEL = /^(?:ft:)?(?:gpt-(?!oss)|chatgpt-|o\d)/;
+import { DEPLOYMENT } from "../../wire-api.js";
 
 /** OpenAI's newer models refuse `max_tokens`, and many compatible servers know nothing else. */
 function maxTokensKeyFor(model: string | undefined): string {
-  return OPENAI_MODEL.test(model ?? "") ? "max_completion_tokens" : "max_tokens";
+  return traitsOf(model).chatLimit ?? "max_tokens";
 }
 
 export function renderRequest(request: ModelRequest): RenderedRequest {
   refuseServerHistory(request);
   const { model, stream, tools, toolChoice, jsonFormat } = request;
   const choice = typeof toolChoice === "object" ? { type: "function", function: toolChoice } : toolChoice;
-  const functions = tools.map((tool) => ({ type: "function", function: tool }));
+  const functions = renderTools(request, (tool) => ({ type: "function", function: tool }));
   const body = {
     model,
-    messages: wireMessages(portableHistory(request)),
+    messages: withMediaAfterResults(portableHistory(request)).map(wireMessage),
     ...(tools.length > 0 && { tools: functions, tool_choice: choice }),
     response_format: jsonFormat && wireFormat(jsonFormat),
     [maxTokensKeyFor(model)]: request.maxTokens,
@@ -33,20 +39,6 @@ export function renderRequest(request: ModelRequest): RenderedRequest {
 function wireFormat(format: JsonFormat): JsonObject {
   if (format.schema === undefined) return { type: "json_object" };
   return { type: "json_schema", json_schema: { ...format, name: format.name ?? "answer" } };
-}
-
-/** A tool message holds only text here, so the media of results follow the last of them, as the user's. */
-function wireMessages(history: PortableMessage[]): JsonObject[] {
-  const messages: JsonObject[] = [];
-  const media: Content[] = [];
-  for (const [index, message] of history.entries()) {
-    messages.push(wireMessage(message));
-    if (message.role === "tool") media.push(...message.content.filter(({ type }) => type !== "text"));
-    if (media.length > 0 && history[index + 1]?.role !== "tool") {
-      messages.push({ role: "user", content: media.splice(0).map(blockOf) });
-    }
-  }
-  return messages;
 }
 
 function wireMessage(message: PortableMessage): JsonObject {
@@ -78,7 +70,8 @@ function blockOf(part: Content): JsonObject {
 
 const entryOf = (message: JsonObject) => ({ role: neutralRole(message.role), message });
 
-export const editRequest = requestEditor({
+export const EDITING: RequestLayout<ReturnType<typeof entryOf>> = {
+  modelInUrl: DEPLOYMENT,
   readEntries: (request) => asObjects(request.messages).map(entryOf),
   writeEntries: (request, entries) => Object.assign(request, { messages: entries.map(({ message }) => message) }),
   newEntry: (role, content) => entryOf({ role, content }),
@@ -92,4 +85,4 @@ export const editRequest = requestEditor({
     const inUse = ["max_completion_tokens", "max_tokens"].find((key) => typeof request[key] === "number");
     return inUse ?? maxTokensKeyFor(asString(request.model));
   },
-});
+};

@@ -1,13 +1,14 @@
 import type { JsonObject } from "../../../base/json.js";
 import { eachObject, plainContent, withoutDefaults, withoutDialect } from "../../canonical.js";
-import { readJsonOrStream, SSE } from "../../framing.js";
+import { endsWith, readJsonOrStream, SSE } from "../../framing.js";
 import { keyFinder } from "../../peek-body.js";
-import type { ModelRequest } from "../../provider.js";
-import { type ApiRequest, pathMatcher, type WireApi } from "../../wire-api.js";
+import type { BodyLayout } from "../../settings.js";
+import { pathMatcher, type WireApi } from "../../wire-api.js";
 import { assembleResponse } from "./assemble.js";
 import { fromResponse, parseRequest } from "./parse.js";
 import { renderResponse } from "./render.js";
 import { editRequest, renderRequest } from "./render-request.js";
+import { StoredItems } from "./stored-items.js";
 
 const createPath = pathMatcher("POST", "/responses(?:/compact)?");
 // A background response delivers its answer and its usage only to a later GET, so that is a model call too.
@@ -17,6 +18,20 @@ const hasInput = keyFinder("input", "instructions", "prompt", "previous_response
 // A stored prompt brings its own model.
 const STORED_PROMPT = /"id"\s*:\s*"pmpt_/;
 
+const layout: BodyLayout = {
+  settings: {
+    max_tokens: "max_output_tokens",
+    temperature: "temperature",
+    top_p: "top_p",
+    parallel_tool_calls: "parallel_tool_calls",
+    reasoning_effort: "reasoning.effort",
+    verbosity: "text.verbosity",
+  },
+  content: ["model", "instructions", "input", "tools", "tool_choice", "text.format", "previous_response_id"],
+  inert: ["stream", "stream_options", "store", "metadata", "user", "safety_identifier", "prompt_cache_key", "include"],
+  stored: ["prompt.id"],
+};
+
 export const openaiResponses: WireApi = {
   id: "openai-responses",
   kind: "model",
@@ -25,21 +40,17 @@ export const openaiResponses: WireApi = {
   match: (method, url) => createPath(method, url) ?? retrievePath(method, url),
   claims: ({ method, body, model }) =>
     method === "GET" || (model === undefined ? STORED_PROMPT.test(body) : hasInput(body)),
-  keepsHistory: { inline: inlineHistory },
+  keepsHistory: { urls: /\/(conversations\b|responses(\/resp_[^/]+)?\/?(\?|$))/, start: () => new StoredItems() },
   varyingPaths: ["$.user", "$.safety_identifier", "$.prompt_cache_key"],
   canonical,
   parseRequest,
   parseResponse: (bytes) => fromResponse(readJsonOrStream(bytes, SSE, assembleResponse)),
+  isWhole: endsWith(SSE, ({ type }) => /^response\.(completed|incomplete|failed|cancelled)$/.test(String(type))),
+  layout,
   editRequest,
   renderRequest,
   renderResponse,
 };
-
-function inlineHistory(request: ApiRequest, whole: ModelRequest): ApiRequest {
-  const { input, instructions } = JSON.parse(renderRequest(whole).body);
-  const body = { ...JSON.parse(request.body), input, instructions, previous_response_id: undefined };
-  return { ...request, body: JSON.stringify(body) };
-}
 
 /** Here a tool with no `strict` is strict, so that field stays. */
 function canonical(body: JsonObject): JsonObject {

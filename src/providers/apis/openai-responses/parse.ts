@@ -51,7 +51,7 @@ export function fromResponse(response: JsonObject): ModelResponse {
   const reason = error ? "error" : endingOf(response);
   // A response that is queued, or failed before its first word, has no answer.
   const hasAnswer = parts.length > 0 || (reason !== undefined && !error);
-  const usage = parseOpenaiUsage(response.usage, "input_tokens", "output_tokens");
+  const usage = parseOpenaiUsage(response, "input_tokens", "output_tokens");
   return neutralResponse(response, hasAnswer ? [answerMessage(parts, reason)] : [], usage);
 }
 

@@ -3,14 +3,15 @@ import { asString, type JsonObject } from "../../../base/json.js";
 import { contentWithText, requestEditor, resultWithText, textOfContent } from "../../editing.js";
 import { type Content, type PortableMessage, portableHistory } from "../../portable-history.js";
 import type { JsonFormat, ModelRequest, RenderedRequest } from "../../provider.js";
-import { mediaUrl, renderContent, unsupportedMedia } from "../../rendering.js";
+import { mediaUrl, renderContent, renderTools, unsupportedMedia } from "../../rendering.js";
 import { argumentsJsonOf } from "../../tool-calls.js";
+import { DEPLOYMENT } from "../../wire-api.js";
 import { type Entry, itemType, readEntries, textEntry } from "./parse.js";
 
 export function renderRequest(request: ModelRequest): RenderedRequest {
   const { toolChoice, jsonFormat } = request;
   // Tools are strict by default here, which most schemas written for another API would fail.
-  const tools = request.tools.map((tool) => ({ type: "function", parameters: null, ...tool, strict: false }));
+  const tools = renderTools(request, (tool) => ({ type: "function", parameters: null, strict: false, ...tool }));
   const choice = typeof toolChoice === "object" ? { type: "function", ...toolChoice } : toolChoice;
   const history = portableHistory(request);
   const prompt = history[0]?.role === "system" ? renderContent(history[0].content, blockOf) : undefined;
@@ -75,6 +76,7 @@ export const editRequest = requestEditor<Entry>({
     return { ...entry, items: entry.items.map((item) => itemWithText(item, text)) };
   },
   maxTokensKey: () => "max_output_tokens",
+  modelInUrl: DEPLOYMENT,
 });
 
 const TEXT_RESULTS = new Set(["function_call_output", "custom_tool_call_output"]);

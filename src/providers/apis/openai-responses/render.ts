@@ -31,7 +31,7 @@ export function renderResponse(response: ModelResponse, request: ModelRequest): 
     previous_response_id: request.previousResponseId ?? null,
     temperature: request.temperature ?? 1,
     tool_choice: "auto",
-    tools: request.tools.filter((tool) => tool.parameters).map((tool) => ({ type: "function", ...tool, strict: null })),
+    tools: request.tools.filter((tool) => tool.parameters).map((tool) => ({ type: "function", strict: null, ...tool })),
     top_p: 1,
   };
   const output = outputItems(answer?.parts ?? [], makeId);

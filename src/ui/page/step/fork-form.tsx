@@ -146,7 +146,7 @@ function ForkedCall({ parentId, id }: { parentId: string; id: string }) {
 
   return (
     <Await loaded={loaded}>
-      {({ a, b, changes }) => (
+      {({ a, b, changes, adjustments }) => (
         <>
           <h3 class="rule" ref={heading}>
             Result
@@ -155,6 +155,11 @@ function ForkedCall({ parentId, id }: { parentId: string; id: string }) {
             <Outcome title="Original" outline={a} />
             <Outcome title="Fork" outline={b} />
           </div>
+          {adjustments.map(({ path, change }) => (
+            <Notice key={path + change} tone="warn">
+              Changed in the request, {path}: {change}.
+            </Notice>
+          ))}
           <p class="muted">
             Saved as <SessionLink id={id} /> · <a href={compareHref(parentId, id)}>Compare the two runs</a>
           </p>

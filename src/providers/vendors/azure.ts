@@ -1,0 +1,20 @@
+import { openaiChat } from "../apis/openai-chat/api.js";
+import { openaiEmbeddings } from "../apis/openai-embeddings/api.js";
+import { openaiResponses } from "../apis/openai-responses/api.js";
+import { type Vendor, withHeader } from "../vendor.js";
+
+/** Azure OpenAI. A model is named by its deployment. */
+export const azure: Vendor<"azure"> = {
+  name: "azure",
+  spanName: "azure.ai.openai",
+  apis: [openaiChat, openaiResponses, openaiEmbeddings],
+  hosts: [/\.((openai|cognitiveservices)\.azure|api\.cognitive\.microsoft)\.com$/],
+  keyVariables: ["AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN"],
+  missingKey: (env) => (env.AZURE_OPENAI_API_KEY || env.AZURE_OPENAI_AD_TOKEN ? undefined : "AZURE_OPENAI_API_KEY"),
+  urlVariables: ["AZURE_OPENAI_ENDPOINT"],
+  // A path with a dated version belongs to the older API. The `v1` one needs none, and takes the deployment in the body.
+  address: (base, path) =>
+    `${base.replace(/\/openai(\/v1)?$/, "")}/openai${/^\/deployments\/|api-version=\d/.test(path) ? "" : "/v1"}${path}`,
+  authorize: async (request, { AZURE_OPENAI_API_KEY: key, AZURE_OPENAI_AD_TOKEN: token }) =>
+    key ? withHeader(request, "api-key", key) : withHeader(request, "authorization", `Bearer ${token}`),
+};
