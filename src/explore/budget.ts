@@ -1,3 +1,4 @@
+import { counted, dollars } from "../base/quantities.js";
 import { roundUsd } from "../inspect/cost.js";
 import { totalsOf } from "../inspect/totals.js";
 import type { Step } from "../session/step.js";
@@ -66,7 +67,11 @@ export class Budget {
   private readonly highest = { tokens: 0, usd: 0 };
 
   /** Throws BAD_INPUT for a limit that is unknown, or is not a positive number. */
-  constructor(limits: BudgetLimits, defaultRollouts: number) {
+  constructor(
+    limits: BudgetLimits,
+    defaultRollouts: number,
+    private readonly notify?: (message: string) => void,
+  ) {
     checkBudget(limits);
     const { maxRollouts = defaultRollouts, concurrency = 1, maxTokens, maxUsd } = limits;
     this.limits = { maxRollouts, concurrency, maxTokens, maxUsd };
@@ -92,7 +97,7 @@ export class Budget {
       // Taken first, since a rollout that ends while `next` is choosing is a reason to ask it again.
       const inProgress = [...this.running.keys()];
       const job = this.hasRoom() ? await next().catch(fail) : undefined;
-      if (job) this.refusal = this.limitHitBy([], job.expected);
+      if (job?.expected) this.weigh(job.expected);
       if (job && errors.length === 0 && this.hasRoom(job.expected)) {
         const share = this.shareFor(job.expected);
         const started: Promise<unknown> = job(share)
@@ -114,6 +119,13 @@ export class Budget {
     this.spent = addCosts(this.spent, cost);
     this.highest.tokens = Math.max(this.highest.tokens, cost.tokensSpent);
     this.highest.usd = Math.max(this.highest.usd, cost.costUsd ?? 0);
+  }
+
+  private weigh(expected: Cost): void {
+    this.refusal = this.limitHitBy([], expected);
+    if (this.rollouts > 0 || (this.refusal !== "max-tokens" && this.refusal !== "max-usd")) return;
+    const price = expected.costUsd === null ? "" : ` (${dollars(expected.costUsd)})`;
+    this.notify?.(`By the recorded calls, one rollout costs about ${counted(expected.tokensSpent, "token")}${price}.`);
   }
 
   private get freeSlots(): number {

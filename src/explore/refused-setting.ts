@@ -14,7 +14,7 @@ export function settingAdvice({ failure = "", payload, api, vendor, adjustments 
   const body = isConverted ? {} : asObject(parseJson(payload.requestBody().data));
   const paths = [
     ...layouts.flatMap((layout) => settingsIn(layout).flatMap(([, spellings]) => spellings)),
-    ...layouts.flatMap((layout) => layout.content.filter((path) => /choice|format|schema/i.test(path))),
+    ...layouts.flatMap((layout) => layout.content.filter((path) => /(choice|format|schema)$/i.test(path))),
     ...layouts.flatMap((layout) => [...unknownPaths(layout, body), ...(layout.inert ?? [])]),
   ];
 

@@ -60,7 +60,13 @@ export const fork = defineOperation({
     let unknownGoal: string | undefined;
     const scoring = score && scoreWith(score, rolloutOf(forked, forked.trace, request));
     const scored = await scoring?.catch((error) => {
-      if (!(error instanceof UnknownGoalError)) throw error;
+      if (!(error instanceof UnknownGoalError)) {
+        context.onEvent({
+          type: "notice",
+          message: `The fork could not be judged. It is saved as "${forked.child.id}".`,
+        });
+        throw error;
+      }
       unknownGoal = error.message;
     });
     const result: ForkOutput = forkResult(rerun, forked, scored ? scored.score >= 1 : null, context);

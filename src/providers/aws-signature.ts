@@ -22,15 +22,18 @@ export async function signed(request: VendorRequest, { keyId, ...scope }: Scope,
   }
   const { protocol, host, hostname, pathname, searchParams } = new URL(request.url);
   const signer = new SignatureV4({ ...scope, credentials, sha256: Hash.bind(null, "sha256") });
+  // An HTTP client may still change the others.
+  const isCovered = ([name]: [string, string]) => /^(content-type|x-amz.*)$/i.test(name);
   const { headers } = await signer.sign({
     ...request,
     protocol,
     hostname,
     path: pathname,
     query: Object.fromEntries(searchParams),
-    headers: { ...Object.fromEntries(request.headers), host },
+    headers: { ...Object.fromEntries(request.headers.filter(isCovered)), host },
   });
-  return { ...request, headers: Object.entries(headers).filter(([name]) => name !== "host") };
+  const others = request.headers.filter((header) => !isCovered(header));
+  return { ...request, headers: [...others, ...Object.entries(headers).filter(([name]) => name !== "host")] };
 }
 
 /** The package comes with any AWS client, so an agent that calls Bedrock from Node has it. */

@@ -73,7 +73,7 @@ export function turnsOf(history: PortableMessage[], blocksOf: (message: Portable
 /** Makes a `WireApi.repairHistory` that takes out the reasoning which the model would refuse. */
 export function reasoningRepair({ partsOf, isResult }: BlockReader, layout: BodyLayout): HistoryRepair {
   return (body, { traits, isStale }, note) => {
-    if (!traits.reasoning) return;
+    if (traits.reasoning !== "signed" && traits.reasoning !== "bound") return;
     const isRefused = (block: JsonObject) => {
       const [part] = partsOf(block);
       if (part?.type !== "reasoning" || (part.signature && !isStale(part.signature))) return false;

@@ -6,7 +6,7 @@ import { asLabel, asNumber, asObject, asObjects, type JsonObject, parseJson } fr
 import { keysOf, setAt, unsetAt, valueAt } from "../base/json-path.js";
 import { rewriteJson } from "./editing.js";
 import { type Overrides, withSettings } from "./fitting.js";
-import { closedSchema, hasOpenMap } from "./json-schema.js";
+import { closedSchema, hasOpenMap, hasOptional } from "./json-schema.js";
 import type { Message, Part } from "./messages.js";
 import { traitsOf } from "./models.js";
 import { refuseServerHistory } from "./portable-history.js";
@@ -32,7 +32,10 @@ export function convertRequest(from: WireApi, to: WireApi, given: ApiRequest, ov
   const asked = from.parseRequest(request);
   const wire = asObject(parseJson(request.body));
   const portable = portableRequest(from, asked, wire, note);
-  const { path, body } = to.renderRequest({ ...portable, stream: false });
+  const tools = portable.tools.map((tool) =>
+    tool.strict && hasOptional(tool.parameters) ? { ...tool, strict: undefined } : tool,
+  );
+  const { path, body } = to.renderRequest({ ...portable, tools, stream: false });
   const rendered = { method: "POST", url: path, body: withOtherSettings(from, wire, to, body, note) };
   noteLosses(portable, to, to.parseRequest(rendered), note);
   // Responses and reasoning models take no stop sequence, Chat Completions four, and Anthropic none that is white space.

@@ -1,5 +1,5 @@
 /** JSON Schema in the forms that vendors restrict it to. */
-import { isObject, type JsonObject } from "../base/json.js";
+import { asObject, isObject, type JsonObject } from "../base/json.js";
 
 const HOLDS_SCHEMAS = /^(items|prefixItems|additionalProperties|(any|one|all)Of|not)$/;
 const NAMES_SCHEMAS = /^(properties|\$defs|definitions)$/;
@@ -29,7 +29,7 @@ export function fromOpenApi(schema: unknown): unknown {
 }
 
 const CLOSED_KEYWORD =
-  /^(type|enum|const|title|description|default|properties|required|items|(any|all)Of|\$ref|\$defs|definitions|pattern)$/;
+  /^(type|enum|const|title|description|properties|required|items|(any|all)Of|\$ref|\$defs|definitions)$/;
 const CLOSED_FORMAT = /^(date-time|time|date|duration|email|hostname|uri|ipv[46]|uuid)$/;
 
 /** Objects have no other properties, and a constraint that is not taken goes into the description for the model to read. */
@@ -46,13 +46,25 @@ export function closedSchema(schema: unknown): unknown {
   });
 }
 
-/** Whether the schema has an object whose keys are data, which closing it would leave empty. */
-export function hasOpenMap(schema: unknown): boolean {
+function someSchema(schema: unknown, test: (schema: JsonObject) => boolean): boolean {
   let found = false;
   eachSchema(schema, (one) => {
-    const isFree = [one.type].flat().includes("object") && !one.properties && one.additionalProperties !== false;
-    found ||= isFree || (isObject(one.additionalProperties) && Object.keys(one.additionalProperties).length > 0);
+    found ||= [one.type].flat().includes("object") && test(one);
     return one;
   });
   return found;
+}
+
+/** Whether the schema has an object whose keys are data, which closing it would leave empty. */
+export function hasOpenMap(schema: unknown): boolean {
+  return someSchema(schema, ({ properties, additionalProperties: more }) =>
+    properties ? Object.keys(asObject(more)).length > 0 : more !== false,
+  );
+}
+
+/** OpenAI holds a model only to a schema that has no such property. */
+export function hasOptional(schema: unknown): boolean {
+  return someSchema(schema, ({ properties, required }) =>
+    Object.keys(asObject(properties)).some((name) => ![required].flat().includes(name)),
+  );
 }

@@ -12,10 +12,12 @@ export function modelPath(before: string, plain: string, streamed: string) {
     // A model's ARN has colons and a slash, and clients differ in which of them they escape.
     return { name: name && unescaped(name), after };
   };
+  const to = (name: string, stream: boolean) => before + encodeURIComponent(name) + (stream ? streamed : plain);
   return {
+    to,
     match(method: string, { pathname }: URL): ApiMatch | undefined {
       const { name, after } = method === "POST" ? read(pathname) : {};
-      return name ? { path: before + encodeURIComponent(name) + after, model: name } : undefined;
+      return name ? { path: to(name, after === streamed), model: name } : undefined;
     },
     parseRequest(request: ApiRequest, readBody: (request: ApiRequest) => ModelRequest): ModelRequest {
       const { name, after } = read(request.url);

@@ -23,13 +23,13 @@ export interface ModelTraits {
   /** `closed` takes only a part of JSON Schema for an answer's format. */
   jsonSchema?: "closed" | "none";
   /** It takes back only reasoning that it has signed. `bound` reasoning also needs all before it to be unchanged. */
-  reasoning?: "signed" | "bound";
+  reasoning?: "signed" | "bound" | "none";
   /** It wants a signature on each tool call of the turn that is under way. */
   signsCalls?: boolean;
 }
 
 const claude = (version: string) => new RegExp(`(?<!anthropic/)claude-(?:${version})`);
-const openai = (name: string) => new RegExp(`^(?:ft:)?(?:${name})`);
+const gpt = (name: string) => new RegExp(`^(?:ft:)?(?:${name})`);
 /** A version ends at a date or at the end of the name. */
 const END = String.raw`(?!-?\d\b|\d)`;
 const EFFORTS = ["low", "medium", "high"];
@@ -55,18 +55,18 @@ const MODELS: [RegExp, ModelTraits][] = [
   [claude("(fable|mythos)-5|(opus|sonnet)-5-5"), { thinking: ["adaptive"] }],
   [claude(String.raw`(fable|mythos)-5-[1-9]\b|(opus|sonnet)-5-5`), { forcesTools: false }],
 
-  [openai(String.raw`gpt-(?!oss)|chatgpt-|o\d`), { chatLimit: "max_completion_tokens", rejects: ["top_k"] }],
-  [openai("gpt-[34]|chatgpt-"), { rejects: ["top_k", "reasoning_effort", "verbosity"] }],
-  [openai(String.raw`gpt-3\.?5|gpt-4-turbo`), { maxOutputTokens: 4096, jsonSchema: "none" }],
-  [openai("(chat)?gpt-4o"), { maxOutputTokens: 16_384 }],
-  [openai(String.raw`gpt-4\.1`), { maxOutputTokens: 32_768 }],
-  [openai(String.raw`o\d`), { maxOutputTokens: 100_000, efforts: ["medium", ...EFFORTS] }],
-  [openai("o3(?!-mini)|o4|gpt-[5-9](?!-chat)"), { rejects: ["top_k", "stop"] }],
-  [openai("gpt-5(?!-chat)"), { maxOutputTokens: 128_000, efforts: ["medium", "minimal", ...EFFORTS] }],
-  [openai(String.raw`gpt-5\.1`), { efforts: ["none", ...EFFORTS] }],
-  [openai(String.raw`gpt-5\.[2-4]`), { efforts: ["none", ...EFFORTS, "xhigh"] }],
-  [openai(String.raw`gpt-(5\.[5-9]|[6-9])`), { efforts: ["medium", "none", ...EFFORTS, "xhigh", "max"] }],
-  [openai(String.raw`gpt-(5\.[6-9]|[6-9])`), { toolsInChat: false }],
+  [gpt(String.raw`gpt-(?!oss)|chatgpt-|o\d`), { chatLimit: "max_completion_tokens", rejects: ["top_k"] }],
+  [gpt("gpt-[34]|chatgpt-"), { rejects: ["top_k", "reasoning_effort", "verbosity"], reasoning: "none" }],
+  [gpt(String.raw`gpt-3\.?5|gpt-4-turbo`), { maxOutputTokens: 4096, jsonSchema: "none" }],
+  [gpt("(chat)?gpt-4o"), { maxOutputTokens: 16_384 }],
+  [gpt(String.raw`gpt-4\.1`), { maxOutputTokens: 32_768 }],
+  [gpt(String.raw`o\d`), { maxOutputTokens: 100_000, efforts: ["medium", ...EFFORTS] }],
+  [gpt("o3(?!-mini)|o4|gpt-[5-9](?!-chat)"), { rejects: ["top_k", "stop"] }],
+  [gpt("gpt-5(?!-chat)"), { maxOutputTokens: 128_000, efforts: ["medium", "minimal", ...EFFORTS] }],
+  [gpt(String.raw`gpt-5\.1`), { efforts: ["none", ...EFFORTS] }],
+  [gpt(String.raw`gpt-5\.[2-4]`), { efforts: ["none", ...EFFORTS, "xhigh"] }],
+  [gpt(String.raw`gpt-(5\.[5-9]|[6-9])`), { efforts: ["medium", "none", ...EFFORTS, "xhigh", "max"] }],
+  [gpt(String.raw`gpt-(5\.[6-9]|[6-9])`), { toolsInChat: false }],
 
   [/^gemini-(1|2\.0)/, { maxOutputTokens: 8192 }],
   [/^gemini-(2\.5|3)/, { maxOutputTokens: 65_536 }],

@@ -63,14 +63,22 @@ export function settingOf(layout: BodyLayout | undefined, name: Setting, body: J
   return path && (valueAt(body, path) ?? undefined);
 }
 
-/** The paths of what `body` says beyond what `layout` knows. Fields that are empty or false say nothing. */
+/** Whether a field says nothing. */
+export function isBlank(value: unknown): boolean {
+  return typeof value === "object"
+    ? Object.keys(value ?? {}).length === 0
+    : [undefined, false, ""].includes(value as string);
+}
+
+/** The paths of what `body` says beyond what `layout` knows. */
 export function unknownPaths(layout: BodyLayout, body: JsonObject, prefix = ""): string[] {
   const { content, inert = [] } = layout;
   const known = [...settingsIn(layout).flatMap(([, paths]) => paths), ...content, ...inert];
   return Object.entries(body).flatMap(([key, value]) => {
     const path = prefix + key;
-    if (known.includes(path) || /^(null|false|""|\[\]|\{\}|undefined)$/.test(`${JSON.stringify(value)}`)) return [];
+    if (isBlank(value)) return [];
     const holdsKnown = isObject(value) && known.some((one) => one.startsWith(`${path}.`));
-    return holdsKnown ? unknownPaths(layout, value, `${path}.`) : [path];
+    if (holdsKnown) return unknownPaths(layout, value, `${path}.`);
+    return known.includes(path) ? [] : [path];
   });
 }

@@ -17,7 +17,7 @@ function packageWithAcme() {
   fs.mkdirSync(path.join(root, "dist"));
   fs.copyFileSync(path.join(ROOT, "package.json"), path.join(root, "package.json"));
   fs.symlinkSync(path.join(ROOT, "node_modules"), path.join(root, "node_modules"));
-  const list = /REGISTERED = \[\s*openai,\s*anthropic,/;
+  const list = /REGISTERED = \[\s*openai\d*,/;
   const vendorImport = `import { acme } from "${new URL("vendor/vendor.js", import.meta.url)}";\n`;
   let changed = 0;
   for (const name of fs.readdirSync(path.join(ROOT, "dist")).filter((file) => /\.c?js$/.test(file))) {

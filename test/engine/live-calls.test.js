@@ -89,6 +89,22 @@ describe("history that a server keeps", () => {
     expect(sent()).to.eql([]);
   });
 
+  it("loses its reasoning for a model that does not reason", async () => {
+    const input = [
+      { type: "reasoning", id: "rs_1" },
+      { role: "user", content: "one" },
+    ];
+    const body = {
+      model: "gpt-5",
+      input,
+      reasoning: { effort: "low", summary: "auto" },
+      include: ["reasoning.encrypted_content"],
+    };
+    const { alone, sent } = await recorded(`${POST}await post("/v1/responses", ${JSON.stringify(body)});`, handle);
+    succeeded(await alone("0", "--model", "gpt-4.1"));
+    expect(sent()).to.eql([{ model: "gpt-4.1", input: input.slice(1) }]);
+  });
+
   it("stays a reference while the provider has it, and keeps a developer message when it does not", async () => {
     const source = `${POST}const { id } = await post("/v1/responses", { model: "m", input: [{ role: "developer", content: "Rule" }] });
       await post("/v1/responses", { model: "m", previous_response_id: id, input: "two" });`;

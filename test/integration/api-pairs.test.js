@@ -1,6 +1,7 @@
+import fs from "node:fs";
 import { expect } from "chai";
 import { succeeded } from "../support/agent.js";
-import { allText, rewindInProcess, start, startRewind } from "../support/cli.js";
+import { allText, rewindInProcess, start, startRewind, tempDir } from "../support/cli.js";
 import { AWS_KEYS, startVendors } from "../support/fake-vendors.js";
 import { API_KEY } from "../support/servers.js";
 import { installPackages, productionAgent } from "./support/packages.js";
@@ -106,6 +107,29 @@ describe("a tool loop in each vendor's SDK", function () {
         .and.not.include(API_KEY);
     });
   }
+
+  it("signs a proxied request so that it holds when the proxy changes how it is sent", async () => {
+    const server = await startVendors();
+    const identity = `client.middlewareStack.add((next) => (args) => {
+      args.request.headers["accept-encoding"] = "identity";
+      return next(args);
+    }, { step: "build" });`;
+    const agent = await productionAgent(TOOL_LOOPS.Converse.replace("new BedrockRuntime();", `$& ${identity}`), server);
+    expect(succeeded(await agent.record(["--proxy"]))).to.match(answers("Be exact."));
+  });
+
+  it("signs an edited request again with the agent's profile", async () => {
+    const server = await startVendors();
+    const file = `${tempDir()}/credentials`;
+    fs.writeFileSync(
+      file,
+      ["[work]", ...Object.entries(AWS_KEYS).map(([name, key]) => `${name.toLowerCase()} = ${key}`)].join("\n"),
+    );
+    const env = { ...server.keyless, AWS_PROFILE: "work", AWS_SHARED_CREDENTIALS_FILE: file };
+    const agent = await productionAgent(TOOL_LOOPS.Converse, { env });
+    succeeded(await agent.record());
+    expect(succeeded(await agent.fork(["1", ...BRIEF]))).to.match(answers("Be brief"));
+  });
 
   it("does not sign an edited request for another account than the agent's", async () => {
     const server = await startVendors();

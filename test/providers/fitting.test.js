@@ -136,6 +136,22 @@ describe("converting a request", () => {
     });
   }
 
+  it("keeps a tool strict only where the target can, and lists a choice that it cannot carry", () => {
+    const tool = (name, required) => ({
+      name,
+      strict: true,
+      input_schema: { type: "object", properties: { a: {} }, required },
+    });
+    const tool_choice = { type: "auto", disable_parallel_tool_use: true };
+    const [sent, paths] = converted("messages", "chat", {
+      messages,
+      tools: [tool("f", ["a"]), tool("g", [])],
+      tool_choice,
+    });
+    expect(sent.tools.map((one) => one.function.strict)).to.eql([true, undefined]);
+    expect(paths).to.eql(["api", "tool_choice.disable_parallel_tool_use", "strict"]);
+  });
+
   it("goes on without a built-in tool that the user has unset", () => {
     const body = { input: "Hi", tools: [{ type: "web_search" }, { type: "function", name: "f" }] };
     expect(converted("responses", "messages", body, { unset: ["tools.0"] })[0].tools.map(({ name }) => name)).to.eql([

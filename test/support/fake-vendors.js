@@ -146,7 +146,14 @@ function checkSignature({ url, headers, body }) {
     headers.authorization,
   );
   const signed = names.split(";").map((name) => `${name}:${headers[name] ?? headers[":authority"]}\n`);
-  const canonical = ["POST", url.replaceAll("%", "%25"), "", signed.join(""), names, hash("sha256", body)].join("\n");
+  const canonical = [
+    "POST",
+    url.replace(/[^/]+/g, encodeURIComponent),
+    "",
+    signed.join(""),
+    names,
+    hash("sha256", body),
+  ].join("\n");
   const text = ["AWS4-HMAC-SHA256", headers["x-amz-date"], scope, hash("sha256", canonical)].join("\n");
   const sign = (key, data) => createHmac("sha256", key).update(data).digest();
   const expected = [...scope.split("/"), text].reduce(sign, `AWS4${AWS_KEYS.AWS_SECRET_ACCESS_KEY}`);

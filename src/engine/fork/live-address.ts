@@ -32,7 +32,10 @@ export function addressed(
   const { env = process.env, baseUrl } = options;
   const authorized = (sender: Vendor, unauthorized: VendorRequest) => {
     refuseSuppliedHost(unauthorized.url, options);
-    const keys = envWithKey(sender, env);
+    const keys = withoutPlaceholders(env);
+    // An agent that signed its request has found credentials, maybe where no variable shows them.
+    const missing = sender.isSigned?.(unauthorized.headers) ? undefined : missingKeyOf(sender, keys);
+    if (missing) throw missingKeyError(missing);
     return () => sender.authorize(unauthorized, keys);
   };
   const { path = "", portablePath = path, deployment } = from.match(edited.method, new URL(edited.url)) ?? {};
@@ -83,12 +86,9 @@ export function checkBaseUrl(base: string): string {
   throw new RewindError("BAD_INPUT", "A base URL must be an http or https URL.");
 }
 
-/** The environment in which `vendor` authorises a call. A placeholder, which stands in for a missing key, is not in it. */
-function envWithKey(vendor: Vendor, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  const real = Object.fromEntries(Object.entries(env).filter(([, value = ""]) => placeholdersIn(value).length === 0));
-  const missing = missingKeyOf(vendor, real);
-  if (missing) throw missingKeyError(missing);
-  return real;
+/** A placeholder stands in for a missing key, and is none. */
+function withoutPlaceholders(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([, value = ""]) => placeholdersIn(value).length === 0));
 }
 
 /** The past needs no key, so an agent may have been given a placeholder. That must not be sent as if it were real. */

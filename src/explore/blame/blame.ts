@@ -42,7 +42,7 @@ export async function blame(parent: Session, request: BlameRequest, host: Search
   refuseUnreplayable(parent);
   const score = scorerFor(request.goal, request.score);
   assertInput(score, "A blame needs the goal that the run missed, or a scorer.");
-  const budget = new Budget(request.budget ?? {}, DEFAULT_BLAME_ROLLOUTS);
+  const budget = new Budget(request.budget ?? {}, DEFAULT_BLAME_ROLLOUTS, host.request.notify);
   const candidates = blamableSteps(parent).map(({ step }) => step);
   await assertMissedGoal(parent, request, host);
 

@@ -73,7 +73,7 @@ export function diagnose(tree: Tree, ranking: Ranked[], { limits, spent }: Budge
     "no-usage":
       Boolean(spent.callsWithoutUsage) &&
       `${spent.callsWithoutUsage} of the live calls reported no usage, so the tokens are a lower bound.`,
-    "over-budget": isOver && "The budget was passed, by a rollout that cost more than any before it.",
+    "over-budget": isOver && "The budget was passed, by a judge's call or by input that cost more than was estimated.",
   };
   const all = Object.entries(messages).map(([code, message]) => ({ code, message }));
   return all.filter(({ message }) => message) as SearchDiagnostic[];

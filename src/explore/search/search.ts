@@ -55,7 +55,7 @@ export async function search(parent: Session, from: Step, request: SearchRequest
   const settings = settingsOf(request, saved);
   const strategy = strategyNamed(settings.strategy);
   const { maxDepth, stopScore, beamWidth, exploration, ...limits } = settings.budget;
-  const budget = new Budget(limits, DEFAULT_ROLLOUTS);
+  const budget = new Budget(limits, DEFAULT_ROLLOUTS, host.request.notify);
   const now = new Date();
   const head = {
     id: saved?.id ?? newSessionId(now),

@@ -17,7 +17,9 @@ function signerOf(headers: VendorRequest["headers"]) {
   return { keyId, region };
 }
 
-const regionIn = (env: NodeJS.ProcessEnv) => env.AWS_REGION || env.AWS_DEFAULT_REGION || "us-east-1";
+/** It becomes part of a host's name, and a fork may have been served the variable from a session. */
+const regionIn = (env: NodeJS.ProcessEnv) =>
+  [env.AWS_REGION, env.AWS_DEFAULT_REGION].find((region) => /^[a-z-]+-\d+$/.test(region ?? "")) ?? "us-east-1";
 
 export const bedrock: Vendor<"bedrock"> = {
   name: "bedrock",

@@ -58,6 +58,8 @@ function rebased(step: Step, bases: URL[], upstreams: Upstreams): Step | undefin
     .find((candidate) => `${pathname}/`.startsWith(`${candidate}/`));
   if (prefix === undefined) return undefined;
   const path = pathname.slice(prefix.length);
-  const url = upstreamUrl(upstreams, { vendor: vendorOfRequest(path, payload.requestHeaders()), path, search });
+  const vendor = vendorOfRequest(path, payload.requestHeaders());
+  const version = (vendor.proxy?.wholePath && /\/v\d\w*$/.exec(prefix)?.[0]) || "";
+  const url = upstreamUrl(upstreams, { vendor, path: version + path, search });
   return { ...step, payload: { ...payload, http: { ...payload.http, url } } };
 }

@@ -6,7 +6,7 @@ import { rewriteJson } from "../../providers/editing.js";
 import { withoutWire } from "../../providers/messages.js";
 import type { ModelRequest } from "../../providers/provider.js";
 import { usualApisOf } from "../../providers/registry.js";
-import { type Adjustment, noteIn, pathOf, settingsIn, unknownPaths } from "../../providers/settings.js";
+import { type Adjustment, isBlank, noteIn, pathOf, settingsIn } from "../../providers/settings.js";
 import type { WireApi } from "../../providers/wire-api.js";
 import type { Step } from "../../session/step.js";
 
@@ -37,7 +37,7 @@ export function writtenRequest(step: Step) {
     for (const [key, value] of given.filter(([name]) => !WRITTEN.test(name))) {
       const place = placeOf(api, key, json);
       if (place) setAt(json, place, value);
-      else if (unknownPaths({ settings: {}, content: [] }, { [key]: value }).length > 0)
+      else if (!isBlank(value))
         note(key, `left out, since the span does not show that it is a field of the ${api.id} API`);
     }
   });

@@ -14,7 +14,7 @@ const MODEL = "gpt-4o-mini";
  * - `read`, `edit` and `shell` give a call of the agent's own tool for that job.
  * - `terminal` says how it starts in a terminal, what shows that it is ready, and what ends it.
  * - `native` marks an agent whose loop runs in a program that is not Node.
- * - `callsAre` is the kind of step that its model calls are, if not `model`. With `unseen` they are no steps.
+ * - `callsAre` is `unseen` if its model calls are no steps.
  */
 export const AGENTS = [
   {
@@ -55,7 +55,6 @@ export const AGENTS = [
   {
     name: "Gemini CLI",
     package: "@google/gemini-cli@0.72.0",
-    callsAre: "http",
     command: ["gemini", "--yolo", "--model", "gemini-2.5-flash", "-p"],
     terminal: { args: ["--yolo", "--model", "gemini-2.5-flash"], ready: "Type your message", quit: "/quit" },
     env: { GOOGLE_GEMINI_BASE_URL: MODEL_URL, GEMINI_CLI_TRUST_WORKSPACE: "true" },

@@ -23,7 +23,17 @@ const layout: BodyLayout = {
     thinking: "thinking",
     effort: "output_config.effort",
   },
-  content: ["model", "system", "messages", "tools", "tool_choice", "output_config.format", "output_format"],
+  content: [
+    "model",
+    "system",
+    "messages",
+    "tools",
+    "tool_choice",
+    "tool_choice.type",
+    "tool_choice.name",
+    "output_config.format",
+    "output_format",
+  ],
   inert: ["stream", "metadata", "cache_control", "anthropic_version"],
   stored: ["container", "mcp_servers.0"],
 };

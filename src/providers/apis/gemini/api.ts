@@ -22,6 +22,7 @@ export const geminiGenerate: WireApi = {
     return { path: path + search, portablePath, model: unescaped(model ?? ""), vendor };
   },
   claims: ({ body }) => hasContents(body),
+  suits: (model) => !model.startsWith("claude"),
   parseRequest,
   parseResponse,
   isWhole,

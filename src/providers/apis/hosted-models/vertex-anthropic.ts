@@ -2,7 +2,7 @@ import { requestEditor } from "../../editing.js";
 import { modelPath } from "../../model-path.js";
 import type { WireApi } from "../../wire-api.js";
 import { anthropicMessages } from "../anthropic-messages/api.js";
-import { EDITING } from "../anthropic-messages/render-request.js";
+import { EDITING, renderRequest } from "../anthropic-messages/render-request.js";
 
 const path = modelPath("/publishers/anthropic/models/", ":rawPredict", ":streamRawPredict");
 
@@ -16,5 +16,8 @@ export const vertexAnthropic: WireApi = {
   suits: (model) => model.startsWith("claude"),
   parseRequest: (request) => path.parseRequest(request, anthropicMessages.parseRequest),
   editRequest: requestEditor({ ...EDITING, ...path.editing }),
-  renderRequest: undefined,
+  renderRequest({ model = "", ...request }) {
+    const body = { anthropic_version: "vertex-2023-10-16", ...JSON.parse(renderRequest(request).body) };
+    return { path: path.to(model, request.stream), body: JSON.stringify(body) };
+  },
 };

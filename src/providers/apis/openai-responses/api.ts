@@ -1,8 +1,10 @@
-import type { JsonObject } from "../../../base/json.js";
+import { asObject, asObjects, type JsonObject } from "../../../base/json.js";
+import { unsetAt } from "../../../base/json-path.js";
 import { eachObject, plainContent, withoutDefaults, withoutDialect } from "../../canonical.js";
 import { endsWith, readJsonOrStream, SSE } from "../../framing.js";
+import type { ModelTraits } from "../../models.js";
 import { keyFinder } from "../../peek-body.js";
-import type { BodyLayout } from "../../settings.js";
+import type { BodyLayout, Note } from "../../settings.js";
 import { pathMatcher, type WireApi } from "../../wire-api.js";
 import { assembleResponse } from "./assemble.js";
 import { fromResponse, parseRequest } from "./parse.js";
@@ -47,10 +49,27 @@ export const openaiResponses: WireApi = {
   parseResponse: (bytes) => fromResponse(readJsonOrStream(bytes, SSE, assembleResponse)),
   isWhole: endsWith(SSE, ({ type }) => /^response\.(completed|incomplete|failed|cancelled)$/.test(String(type))),
   layout,
+  repairHistory: withoutReasoning,
   editRequest,
   renderRequest,
   renderResponse,
 };
+
+/** A call that keeps its id must keep the reasoning that led to it, so the ids go too. */
+function withoutReasoning(body: JsonObject, { traits }: { traits: ModelTraits }, note: Note): void {
+  if (traits.reasoning !== "none") return;
+  const why = "left out, since the model does not reason";
+  const included = [body.include].flat().indexOf("reasoning.encrypted_content");
+  if (included >= 0 && unsetAt(body, `include.${included}`)) note("include", `reasoning is ${why}`);
+  if (asObject(body.reasoning).summary && unsetAt(body, "reasoning.summary")) note("reasoning.summary", why);
+  const items = asObjects(body.input);
+  if (!items.some(({ type }) => type === "reasoning")) return;
+  const hasOwnId = ({ type }: JsonObject) => type === "message" || type === "function_call";
+  body.input = items.flatMap((item) =>
+    item.type === "reasoning" ? [] : hasOwnId(item) ? { ...item, id: undefined } : item,
+  );
+  note("input", `earlier reasoning is ${why}`);
+}
 
 /** Here a tool with no `strict` is strict, so that field stays. */
 function canonical(body: JsonObject): JsonObject {
