@@ -49,14 +49,14 @@ export function usualApisOf(vendor: string | undefined): Vendor["apis"] {
 }
 
 /** The API in which `vendor` is asked a request of `from`: that same one, if it can be. */
-export function apiToAsk(vendor: Vendor | undefined, from: WireApi, request: ApiRequest): WireApi {
+export function apiToAsk(vendor: Vendor, from: WireApi, request: ApiRequest): WireApi {
   const model = modelOf(from, request) ?? "";
   const asked = () => ({
     hasTools: from.parseRequest(request).tools.length > 0,
     effort: settingOf(from.layout, "reasoning_effort", asObject(parseJson(request.body))),
   });
   const suits = (api: WireApi) => api.suits?.(model, asked) ?? true;
-  if (!vendor || (vendor.apis.includes(from) && suits(from))) return from;
+  if (vendor.apis.includes(from) && suits(from)) return from;
   const others = vendor.apis.filter((api) => api.renderRequest && api !== from);
   return others.find(suits) ?? vendor.apis[0];
 }

@@ -102,7 +102,7 @@ describe("history that a server keeps", () => {
     };
     const { alone, sent } = await recorded(`${POST}await post("/v1/responses", ${JSON.stringify(body)});`, handle);
     succeeded(await alone("0", "--model", "gpt-4.1"));
-    expect(sent()).to.eql([{ model: "gpt-4.1", input: input.slice(1) }]);
+    expect(sent()).to.eql([{ model: "gpt-4.1", input: input.slice(1), include: [] }]);
   });
 
   it("stays a reference while the provider has it, and keeps a developer message when it does not", async () => {

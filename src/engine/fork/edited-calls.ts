@@ -53,10 +53,7 @@ export class EditedCalls {
     const api = apiToEdit(call);
 
     let request = made;
-    let vendor: Vendor | undefined;
-    const overrides: Overrides[] = [];
-    // A request that was written out from spans has never been accepted as it stands.
-    let needsFitting = call.rebuilt !== undefined;
+    const applied: RequestEdits[] = [];
     for (let index = 0; index < inForce + added.length; index++) {
       const parsed = api.parseRequest(request);
       const edits = added[index - inForce];
@@ -69,31 +66,14 @@ export class EditedCalls {
       if (!applies && !edit.messages?.length) continue;
       if (!api.editRequest) throw unsupported(api, "editRequest", "The request cannot be edited");
       request = api.editRequest(request, edit);
-      if (!applies) continue;
-      const { provider, maxTokens, set, unset } = standing.edit.edits;
-      vendor = vendorNamed(provider) ?? vendor;
-      needsFitting ||= maxTokens !== undefined;
-      if (set || unset) overrides.push({ set, unset });
-      if (standing.transform) request = transformed(request, standing.transform);
+      if (applies) applied.push(standing.edit.edits);
+      if (applies && standing.transform) request = transformed(request, standing.transform);
     }
 
-    const vendorName = vendor ? spanNameOf(vendor) : (call.model?.vendor ?? "");
-    const isElsewhere = vendorName !== call.model?.vendor;
-    const overridden = () => withSettings(api, request, overrides, undefined, () => {});
-    const own = [call.authorizeAs ?? vendorNamed(vendorName)].find((one) => one?.apis.includes(api));
-    const isConverted = vendor && !vendor.apis.includes(api);
-    const asked = isConverted ? request : overridden();
-    const requested = modelOf(api, asked) ?? call.model?.requested;
-    needsFitting ||= isElsewhere || requested !== modelOf(api, made);
-    const target = isConverted || needsFitting ? apiToAsk(vendor ?? own, api, asked) : api;
-    const adjustments = [...(call.adjustments ?? [])];
-    if (target === api)
-      request = withSettings(api, request, overrides, needsFitting ? requested : undefined, noteIn(adjustments));
-
-    const edits =
-      added.length > 0 ? [...(call.edits ?? []), ...JSON.parse(redactor.text(JSON.stringify(added)))] : call.edits;
-    const model = { api, requested, vendor: vendorName };
-    const edited = { ...call, edits, adjustments, model, name: requested ?? call.name };
+    const target = targeted(call, api, { made, request }, applied);
+    const edited = target.call;
+    request = target.request;
+    if (added.length > 0) edited.edits = [...(call.edits ?? []), ...JSON.parse(redactor.text(JSON.stringify(added)))];
     if (request.url !== made.url && call.http) {
       const originalUrl = call.http.originalUrl ?? call.http.url;
       edited.http = { ...call.http, url: redactor.url(request.url), originalUrl };
@@ -102,8 +82,47 @@ export class EditedCalls {
       edited.original ??= call.body;
       edited.body = redactor.body(bodyOf(request.body));
     }
-    return { call: edited, made, request, vendor, isElsewhere, api: target, overrides };
+    return target;
   }
+}
+
+/** Finds the vendor, the model and the API that the edits lead to. If that API is the agent's, it fits the settings too. */
+function targeted(
+  call: Call,
+  from: WireApi,
+  given: Pick<EditedCall, "made" | "request">,
+  applied: RequestEdits[],
+): EditedCall {
+  const vendor = vendorNamed(applied.findLast(({ provider }) => provider)?.provider);
+  const vendorName = vendor ? spanNameOf(vendor) : (call.model?.vendor ?? "");
+  const isElsewhere = vendorName !== call.model?.vendor;
+  const requested = modelOf(from, given.request) ?? call.model?.requested;
+  // The provider has taken the agent's own request. One that was written out from spans has never been sent as it stands.
+  const isNew =
+    isElsewhere ||
+    call.rebuilt ||
+    requested !== modelOf(from, given.made) ||
+    applied.some(({ maxTokens }) => maxTokens);
+  const overrides = applied.filter(({ set, unset }) => set ?? unset);
+
+  const asked = vendor ?? call.authorizeAs ?? vendorNamed(vendorName);
+  const overridden = () => withSettings(from, given.request, overrides, undefined, () => {});
+  let api = from;
+  if (vendor && !vendor.apis.includes(from)) api = apiToAsk(vendor, from, given.request);
+  else if (isNew && asked?.apis.includes(from)) api = apiToAsk(asked, from, overridden());
+
+  const adjustments = [...(call.adjustments ?? [])];
+  const fitted = () => withSettings(from, given.request, overrides, isNew ? requested : undefined, noteIn(adjustments));
+  const model = { api: from, requested, vendor: vendorName };
+  return {
+    call: { ...call, adjustments, model, name: requested ?? call.name },
+    made: given.made,
+    request: api === from ? fitted() : given.request,
+    vendor,
+    isElsewhere,
+    api,
+    overrides,
+  };
 }
 
 /** A model call that the app reported itself has no API, so there is no request or response of it to rewrite. */

@@ -193,7 +193,7 @@ export class Fork {
     if (!step.payload || !carriesOn) return { from: "recording", step };
     const { call: edited } = this.edited.apply(call, redactor, step.edits as RequestEdits[] | undefined);
     const sent = { ...edited, body: step.payload.requestBody(), original: original && call.body, name: step.name };
-    return { from: "recording", step, call: sent };
+    return { from: "recording", step, call: { ...sent, usage: () => step.usage } };
   }
 
   /** A call after the fork, by its row in `KINDS`. `found` is the unused step of the parent that it matches. */

@@ -19,8 +19,7 @@ export async function withTimeout(
   send: (signal: AbortSignal) => Promise<WireResponse>,
 ): Promise<WireResponse> {
   const controller = new AbortController();
-  if (outer?.aborted) controller.abort(outer.reason);
-  outer?.addEventListener("abort", () => controller.abort(outer.reason), { once: true });
+  const signal = AbortSignal.any([controller.signal, outer ?? controller.signal]);
   const limited = <T>(pending: Promise<T>) =>
     new Promise<T>((resolve, reject) => {
       const giveUp = () => {
@@ -28,12 +27,12 @@ export async function withTimeout(
           `The provider sent nothing for ${seconds} s. To wait longer, raise ${option("callTimeout")}.`,
         );
         reject(Object.assign(error, { name: "TimeoutError" }));
-        controller.abort(error);
+        if (!signal.aborted) controller.abort(error);
       };
       const timer = real.setTimeout(giveUp, Math.min(seconds * 1000, MAX_DELAY_MS));
       pending.then(resolve, reject).finally(() => real.clearTimeout(timer));
     });
-  const { head, body } = await limited(send(controller.signal));
+  const { head, body } = await limited(send(signal));
   return { head, body: body && { ...body, read: () => limited(body.read()) } };
 }
 

@@ -12,9 +12,13 @@ export const azure: Vendor<"azure"> = {
   keyVariables: ["AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN"],
   missingKey: (env) => (env.AZURE_OPENAI_API_KEY || env.AZURE_OPENAI_AD_TOKEN ? undefined : "AZURE_OPENAI_API_KEY"),
   urlVariables: ["AZURE_OPENAI_ENDPOINT"],
-  // A path with a dated version belongs to the older API. The `v1` one needs none, and takes the deployment in the body.
-  address: (base, path) =>
-    `${base.replace(/\/openai(\/v1)?$/, "")}/openai${/^\/deployments\/|api-version=\d/.test(path) ? "" : "/v1"}${path}`,
+  address(base, path) {
+    const endpoint = base.replace(/\/openai(\/v1)?$/, "");
+    // That is the base URL of a gateway which has OpenAI's own paths.
+    if (endpoint.endsWith("/v1")) return base + path;
+    // A path with a dated version belongs to the older API. The `v1` one needs none, and takes the deployment in the body.
+    return `${endpoint}/openai${/^\/deployments\/|api-version=\d/.test(path) ? "" : "/v1"}${path}`;
+  },
   authorize: async (request, { AZURE_OPENAI_API_KEY: key, AZURE_OPENAI_AD_TOKEN: token }) =>
     key ? withHeader(request, "api-key", key) : withHeader(request, "authorization", `Bearer ${token}`),
 };

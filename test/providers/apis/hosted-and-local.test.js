@@ -73,6 +73,7 @@ describe("Gemini, Bedrock and Ollama", () => {
       `http://h${VERTEX}/google${call}`,
     );
     expect(at("azure", "http://h/openai/v1/", "/responses", {})).to.equal("http://h/openai/v1/responses");
+    expect(at("azure", "http://h/v1", "/responses", {})).to.equal("http://h/v1/responses");
     const { expandUrl } = VENDORS.find(({ name }) => name === "ollama");
     expect(["0.0.0.0", ":8", "box", "https://box"].map(expandUrl)).to.eql([
       "http://127.0.0.1:11434",
