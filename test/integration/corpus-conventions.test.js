@@ -2,7 +2,6 @@ import fs from "node:fs";
 import { expect } from "chai";
 import { readOtlpFile } from "../../dist/collector/otlp-file.js";
 import { foldLogs } from "../../dist/src/catalog/received/fold-logs.js";
-import { ServerHistory } from "../../dist/src/engine/server-history.js";
 import { totalsOf } from "../../dist/src/inspect/totals.js";
 import { textOf, toolCallsOf, withoutWire } from "../../dist/src/providers/messages.js";
 import { APIS, identifyCall } from "../../dist/src/providers/registry.js";
@@ -23,21 +22,24 @@ const comparable = (messages) =>
 
 function truthOf(folder) {
   const lines = read("captures", folder, "wire.jsonl").toString().trim().split("\n");
+  let history;
   return lines.map(JSON.parse).map(({ method, url, requestBody, responseBody }) => {
     const { api } = identifyCall(method, new URL(url, "http://127.0.0.1"), requestBody, APIS);
+    const request = { method, url, body: requestBody };
+    // A span holds an earlier item itself, where the wire may only refer to it.
+    history ??= api.keepsHistory?.start();
+    history?.remember(request, Buffer.from(responseBody), null);
     return {
-      request: api.parseRequest({ method, url, body: requestBody }),
+      request: api.parseRequest(history?.withItems(request, () => false) ?? request),
       response: api.parseResponse(Buffer.from(responseBody)),
     };
   });
 }
 
-function expectTrueRequest(step, request, earlierAnswers) {
+function expectTrueRequest(step, request) {
   const { kept } = step.rebuilt;
   const rebuilt = step.modelRequest();
-  const history = new ServerHistory();
-  for (const answer of earlierAnswers) history.remember({ messages: [] }, { messages: [answer] }, false);
-  const sent = history.resolved(request).messages;
+  const sent = request.messages;
   expect(kept.input).to.equal(true);
   expect(comparable(rebuilt.messages)).to.eql(comparable(sent.filter(({ role }) => kept.system || role !== "system")));
   if (kept.tools) expect(rebuilt.tools).to.eql(request.tools);
@@ -67,7 +69,7 @@ describe("captures of real instrumentations", () => {
         expect(rebuilt.messages.map(meaning)).to.eql(response.messages.map(meaning));
         expect(rebuilt.id).to.be.oneOf([undefined, response.id]);
         for (const [name, count] of Object.entries(step.usage)) expect(count, name).to.equal(response.usage[name] ?? 0);
-        if (expected !== "refused") expectTrueRequest(step, request, truth[0].response.messages);
+        if (expected !== "refused") expectTrueRequest(step, request);
       }
     });
 
