@@ -2,14 +2,14 @@ import { option } from "../base/advice.js";
 import { asObject, parseJson } from "../base/json.js";
 import { keysOf } from "../base/json-path.js";
 import { vendorNamed } from "../providers/registry.js";
-import { settingsIn, unknownPaths } from "../providers/settings.js";
+import { CONVERSION, settingsIn, unknownPaths } from "../providers/settings.js";
 import type { Step } from "../session/step.js";
 
 /** How to mend a request that a provider has refused as invalid. It names the setting that the provider's message does. */
 export function settingAdvice({ failure = "", payload, api, vendor, adjustments = [] }: Step): string | undefined {
   const status = payload?.head()?.status;
   if (!payload || !api || (status !== 400 && status !== 422)) return undefined;
-  const isConverted = adjustments.some(({ path }) => path === "api");
+  const isConverted = adjustments.some(({ path }) => path === CONVERSION);
   const layouts = (isConverted ? (vendorNamed(vendor)?.apis ?? []) : [api]).flatMap(({ layout }) => layout ?? []);
   const body = isConverted ? {} : asObject(parseJson(payload.requestBody().data));
   const paths = [

@@ -11,7 +11,7 @@ import type { Message, Part } from "./messages.js";
 import { traitsOf } from "./models.js";
 import { refuseServerHistory } from "./portable-history.js";
 import type { ModelRequest, ModelResponse } from "./provider.js";
-import { type Note, pathOf, settingOf, settingsIn, unknownPaths } from "./settings.js";
+import { CONVERSION, type Note, pathOf, settingOf, settingsIn, unknownPaths } from "./settings.js";
 import { type ApiRequest, flawOf, type WireApi, type WireBody } from "./wire-api.js";
 
 export interface Conversion {
@@ -26,7 +26,7 @@ export function convertRequest(from: WireApi, to: WireApi, given: ApiRequest, ov
   const { renderResponse } = from;
   if (!renderResponse) throw unsupported(from, "renderResponse", `An answer in the ${to.id} API cannot be served`);
   if (!to.renderRequest) throw unsupported(to, "renderRequest", "The request cannot be converted");
-  note("api", `converted from ${from.id} to ${to.id}`);
+  note(CONVERSION, `converted from ${from.id} to ${to.id}`);
 
   const { request, rest } = withUnsetFirst(from, given, overrides);
   const asked = from.parseRequest(request);

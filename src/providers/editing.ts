@@ -4,6 +4,7 @@ import { RewindError } from "../base/errors.js";
 import { asObjects, asString, isObject, type JsonObject, parseJson } from "../base/json.js";
 import { setAt } from "../base/json-path.js";
 import type { Message } from "./messages.js";
+import { neutralRole } from "./parts.js";
 import type { RequestEdit } from "./provider.js";
 import type { ApiRequest } from "./wire-api.js";
 
@@ -23,6 +24,15 @@ export interface RequestLayout<T extends Entry> {
   /** Set when the body cannot name the model. */
   modelOnlyInUrl?: boolean;
 }
+
+export const entryOf = (message: JsonObject) => ({ role: neutralRole(message.role), message });
+
+/** The part of a layout for an API whose `messages` each have a role and a content, and are read one for one. */
+export const MESSAGE_LIST: Omit<RequestLayout<ReturnType<typeof entryOf>>, "withText" | "maxTokensKey"> = {
+  readEntries: (request) => asObjects(request.messages).map(entryOf),
+  writeEntries: (request, entries) => Object.assign(request, { messages: entries.map(({ message }) => message) }),
+  newEntry: (role, content) => entryOf({ role, content }),
+};
 
 /** Makes a `WireApi.editRequest`. */
 export function requestEditor<T extends Entry>(layout: RequestLayout<T>) {

@@ -41,7 +41,11 @@ export function readJsonOrStream(bytes: Uint8Array, framing: Framing, assemble: 
   return asObject(Array.isArray(value) ? value[0] : value);
 }
 
+export function isJsonObject(bytes: Uint8Array): boolean {
+  return isObject(parseJson(new TextDecoder().decode(bytes)));
+}
+
 /** Makes a `WireApi.isWhole` for bodies that are one JSON object, or a stream that ends with an event of some kind. */
 export function endsWith(framing: Framing, isLast: (event: JsonObject) => boolean): (bytes: Uint8Array) => boolean {
-  return (bytes) => isObject(parseJson(new TextDecoder().decode(bytes))) || framing.decode(bytes).some(isLast);
+  return (bytes) => isJsonObject(bytes) || framing.decode(bytes).some(isLast);
 }

@@ -70,6 +70,11 @@ export function withoutWire(messages: readonly Message[]): Message[] {
   return messages.map((message) => ({ ...message, parts: message.parts.map(({ wire: _wire, ...part }) => part) }));
 }
 
+/** Whether there is an answer, and each says why it ended. */
+export function areFinished(answers: readonly Message[]): boolean {
+  return answers.length > 0 && answers.every(({ finish_reason }) => finish_reason);
+}
+
 export function systemTextOf(messages: readonly Message[]): string {
   return messages
     .filter(({ role }) => role === "system")

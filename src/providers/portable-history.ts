@@ -31,9 +31,10 @@ export function portableHistory(request: ModelRequest): PortableMessage[] {
         (!givenId || !part.id) && name === (part.wire?.toolName ?? name);
       const index = sameId >= 0 ? sameId : waiting.findIndex(mayBe);
       const [answered] = index >= 0 ? waiting.splice(index, 1) : [];
-      const call = answered && { callId: answered.id, toolName: answered.name };
-      if (answered && call) history.splice(endOfResults(history, answered.place), 0, { ...result, ...call });
-      else if (part.id && continuesOnServer(request)) history.push({ ...result, callId: part.id });
+      if (answered) {
+        const { id: callId, name: toolName, place } = answered;
+        history.splice(endOfResults(history, place), 0, { ...result, callId, toolName });
+      } else if (part.id && continuesOnServer(request)) history.push({ ...result, callId: part.id });
       // No API takes a result whose call is not there, but the model can still read it.
       else if (content.length > 0) history.push({ role: "user", content, calls: [] });
     }

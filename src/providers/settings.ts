@@ -38,6 +38,9 @@ export interface Adjustment {
   change: string;
 }
 
+/** The path under which a conversion to another API is listed. */
+export const CONVERSION = "api";
+
 export type Note = (path: string, change: string) => void;
 
 /** Adds to `adjustments`, and each only once. */
@@ -70,10 +73,13 @@ export function isBlank(value: unknown): boolean {
     : [undefined, false, ""].includes(value as string);
 }
 
+export function knownPaths(layout: BodyLayout): string[] {
+  return [...Object.values(layout.settings).flat(), ...layout.content, ...(layout.inert ?? [])];
+}
+
 /** The paths of what `body` says beyond what `layout` knows. */
 export function unknownPaths(layout: BodyLayout, body: JsonObject, prefix = ""): string[] {
-  const { content, inert = [] } = layout;
-  const known = [...settingsIn(layout).flatMap(([, paths]) => paths), ...content, ...inert];
+  const known = knownPaths(layout);
   return Object.entries(body).flatMap(([key, value]) => {
     const path = prefix + key;
     if (isBlank(value)) return [];

@@ -57,6 +57,11 @@ export interface Vendor<Name extends string = string> {
   };
 }
 
+/** The URL that the value of one of the vendor's variables stands for. */
+export function givenUrl({ expandUrl }: Vendor, value: string | undefined): string | undefined {
+  return value && (expandUrl?.(value) ?? value);
+}
+
 /** `base` with the API's version at its end, and no slash after it. */
 export function versionedUrl(base: string, { versionPath = "" }: Pick<Vendor, "versionPath"> = {}): string {
   const trimmed = base.replace(/\/+$/, "");

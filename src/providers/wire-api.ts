@@ -2,6 +2,7 @@
 
 import type { JsonObject } from "../base/json.js";
 import type { Framing } from "./framing.js";
+import { areFinished } from "./messages.js";
 import type { ModelTraits } from "./models.js";
 import type { ModelRequest, ModelResponse, Provider, RenderedRequest, RequestEdit } from "./provider.js";
 import type { BodyLayout, Note } from "./settings.js";
@@ -109,8 +110,7 @@ export const DEPLOYMENT = /(?<=\/deployments\/)[^/?]+/;
 
 /** What is wrong with a body that came whole with a success status, if it is no answer. */
 export function flawOf({ isWhole, kind }: WireApi, bytes: Uint8Array, { id, messages, error }: ModelResponse) {
-  const isFinished = messages.length > 0 && messages.every(({ finish_reason }) => finish_reason);
-  if (error || isFinished || !isWhole || kind !== "model") return undefined;
+  if (error || areFinished(messages) || !isWhole || kind !== "model") return undefined;
   const hasBegun = id !== undefined || messages.length > 0;
   if (hasBegun) return isWhole(bytes) ? undefined : "The answer was cut off before its end.";
   const opening = Buffer.from(bytes.subarray(0, 80)).toString().replace(/\s+/g, " ");

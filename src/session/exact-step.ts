@@ -70,11 +70,16 @@ export function readExactStep(span: StoredSpan, apis: readonly WireApi[]): Step 
         modelResponse: () => reportedResponse(parseJson(payload.responseBody().data)),
       }),
   };
+  const read = () => withWholeStream(kind === "http" ? asModelCall(step, payload, apis) : step, payload);
+  return unlessUndecodable(read) ?? step;
+}
+
+/** One body that cannot be decompressed must not hide the rest of a session. */
+export function unlessUndecodable<T>(read: () => T): T | undefined {
   try {
-    return withWholeStream(kind === "http" ? asModelCall(step, payload, apis) : step, payload);
+    return read();
   } catch (error) {
-    // A body that cannot be decompressed must not hide the rest of a session.
-    if (error instanceof RewindError) return step;
+    if (error instanceof RewindError) return undefined;
     throw error;
   }
 }

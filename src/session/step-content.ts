@@ -2,9 +2,8 @@ import { Attr } from "../../exporters/attributes.js";
 import { type Body, bodyBytes, bodyOf, bodyText } from "../../exporters/body.js";
 import { placeholdersIn } from "../../exporters/redaction/placeholder.js";
 import type { StoredSpan } from "../../exporters/span.js";
-import { RewindError } from "../base/errors.js";
 import type { ModelResponse } from "../providers/provider.js";
-import { headerValue, readExactStep, responseBytes } from "./exact-step.js";
+import { headerValue, readExactStep, responseBytes, unlessUndecodable } from "./exact-step.js";
 import { readFacts } from "./facts.js";
 import type { Payload, Step } from "./step.js";
 
@@ -17,7 +16,7 @@ export function hasError({ failure, problem, outcome }: Step): boolean {
   return failure !== undefined || problem !== undefined || (outcome !== "complete" && outcome !== "cancelled");
 }
 
-/** Nothing for a body that cannot be decompressed: one such step must not hide the rest of a session. */
+/** Nothing for a body that cannot be decompressed. */
 export function readResponse(step: Step): ModelResponse | undefined {
   return unlessUndecodable(() => step.modelResponse());
 }
@@ -50,13 +49,4 @@ export function placeholdersOfSpan(span: StoredSpan, inRequest?: string[]): Reco
   // This one lists placeholders for replay to use, which replaced nothing.
   const { sharedSecrets: _, ...facts } = readFacts(span.attributes);
   return { own, carried: placeholdersIn(JSON.stringify([facts, CARRIED.map((key) => span.attributes[key])])) };
-}
-
-function unlessUndecodable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof RewindError) return undefined;
-    throw error;
-  }
 }

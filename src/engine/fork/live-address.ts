@@ -1,10 +1,11 @@
 /** Where a fork's live model call goes, and with whose key: as the agent addressed it, or to a vendor with that vendor's. */
+
 import { placeholder, placeholdersIn } from "../../../exporters/redaction/placeholder.js";
 import { option } from "../../base/advice.js";
 import { RewindError } from "../../base/errors.js";
 import { peekModel } from "../../providers/peek-body.js";
 import { VENDORS, vendorNamed, vendorOfApi } from "../../providers/registry.js";
-import { addressAt, missingKeyOf, type Vendor, type VendorRequest } from "../../providers/vendor.js";
+import { addressAt, givenUrl, missingKeyOf, type Vendor, type VendorRequest } from "../../providers/vendor.js";
 import type { WireApi } from "../../providers/wire-api.js";
 import type { HeaderList } from "../../session/step.js";
 import type { WireRequest } from "../http/wire.js";
@@ -73,8 +74,7 @@ function baseOf(url: string, path: string): string {
 /** The base URL that the user gave, else the vendor's own, and never a session's. */
 export function liveBase(vendor: Vendor, env: NodeJS.ProcessEnv, baseUrl?: string): string {
   const [variable] = vendor.urlVariables;
-  const given = env[variable] && (vendor.expandUrl?.(env[variable]) ?? env[variable]);
-  const base = baseUrl || given || vendor.defaultUrl?.(env);
+  const base = baseUrl || givenUrl(vendor, env[variable]) || vendor.defaultUrl?.(env);
   if (base) return checkBaseUrl(base);
   throw new RewindError("BAD_INPUT", `The ${vendor.name} provider needs a base URL.`, {
     next: `Set ${variable}, or pass ${option("baseUrl")}.`,
@@ -103,9 +103,9 @@ function refusePlaceholderKey({ url, headers }: WireRequest, env: NodeJS.Process
 
 /** The hosts that the vendors and the user's own variables name. Ask before the agent starts, since it may set others. */
 export function ownHosts(env: NodeJS.ProcessEnv): string[] {
-  const urls = VENDORS.flatMap(({ defaultUrl, urlVariables, expandUrl = (given) => given }) => [
-    defaultUrl?.(env),
-    ...urlVariables.map((name) => env[name] && expandUrl(env[name])),
+  const urls = VENDORS.flatMap((vendor) => [
+    vendor.defaultUrl?.(env),
+    ...vendor.urlVariables.map((name) => givenUrl(vendor, env[name])),
   ]);
   return urls.flatMap((url) => URL.parse(url ?? "")?.host ?? []);
 }

@@ -38,8 +38,9 @@ export class LiveModels {
     let hasFailed = false;
     const answer = () => {
       if (hasFailed || (copy.status ?? 0) >= 400) return null;
+      if (converted) return converted;
       const bytes = copy.bytes();
-      return converted ?? (bytes && from.parseResponse(bytes));
+      return bytes && from.parseResponse(bytes);
     };
 
     const whole = outgoingRequest(from, edited, this.history, redactor);

@@ -57,10 +57,11 @@ export class RebuiltSteps {
     }
     const rendered = api.renderResponse(response, live);
     if (api.keepsHistory) {
+      const bytes = bytesOf(rendered);
       // Read back, because rendering makes up the ids that the spans lack.
-      const owner = api.parseResponse(bytesOf(rendered)).id === response.id ? api.defaultVendor : null;
+      const owner = api.parseResponse(bytes).id === response.id ? api.defaultVendor : null;
       this.history ??= api.keepsHistory.start();
-      this.history.remember(apiRequestOf(call.http, call.body), bytesOf(rendered), owner);
+      this.history.remember(apiRequestOf(call.http, call.body), bytes, owner);
     }
     return completed(renderedPayload(call, rendered));
   }

@@ -7,8 +7,7 @@ import { type Vendor, type VendorRequest, withHeader } from "../vendor.js";
 
 const OWN_HOST = /(?<=^https:\/\/bedrock-runtime\.)[\w-]+(?=\.amazonaws\.com\/)/;
 /** Each of these shows that the AWS SDK has somewhere to get credentials. */
-const CREDENTIAL_SOURCE =
-  /^AWS_(SECRET_ACCESS_KEY|PROFILE|WEB_IDENTITY_TOKEN_FILE|CONTAINER_CREDENTIALS_\w+_URI|\w+_FILE)$/;
+const CREDENTIAL_SOURCE = /^AWS_(SECRET_ACCESS_KEY|PROFILE|CONTAINER_CREDENTIALS_\w+_URI|\w+_FILE)$/;
 
 /** The access key's id and the region with which a request was signed. */
 function signerOf(headers: VendorRequest["headers"]) {

@@ -1,7 +1,7 @@
 /** Which vendor a request to the proxy is for, where it goes from there, and the variables that point an agent at it. */
 import { RewindError } from "../../base/errors.js";
 import { PROXIED_VENDORS } from "../../providers/registry.js";
-import { type Vendor, versionedUrl } from "../../providers/vendor.js";
+import { givenUrl, type Vendor, versionedUrl } from "../../providers/vendor.js";
 import type { HeaderList } from "../../session/step.js";
 
 /** Each vendor's base URL, version included, by its name. */
@@ -21,8 +21,7 @@ export function upstreamsOf(env: NodeJS.ProcessEnv): Upstreams {
 
 function upstreamOf(vendor: Vendor, env: NodeJS.ProcessEnv): URL {
   const name = vendor.urlVariables.find((candidate) => env[candidate]?.trim());
-  const given = name && env[name]?.trim();
-  const text = (given ? (vendor.expandUrl?.(given) ?? given) : vendor.defaultUrl?.(env)) ?? "";
+  const text = (name ? givenUrl(vendor, env[name]?.trim()) : vendor.defaultUrl?.(env)) ?? "";
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
     const message = `${name ?? vendor.urlVariables[0]} must be an http or https URL with no user name or password.`;

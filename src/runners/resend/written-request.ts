@@ -6,7 +6,7 @@ import { rewriteJson } from "../../providers/editing.js";
 import { withoutWire } from "../../providers/messages.js";
 import type { ModelRequest } from "../../providers/provider.js";
 import { usualApisOf } from "../../providers/registry.js";
-import { type Adjustment, isBlank, noteIn, pathOf, settingsIn } from "../../providers/settings.js";
+import { type Adjustment, isBlank, knownPaths, noteIn, pathOf, settingsIn } from "../../providers/settings.js";
 import type { WireApi } from "../../providers/wire-api.js";
 import type { Step } from "../../session/step.js";
 
@@ -51,8 +51,7 @@ function placeOf({ layout }: WireApi, key: string, body: JsonObject): string | u
   if (!layout) return undefined;
   const [setting] = settingsIn(layout).find(([name, paths]) => name === key || paths.includes(key)) ?? [];
   if (setting) return pathOf(layout, setting, body);
-  const known = [...settingsIn(layout).flatMap(([, paths]) => paths), ...layout.content, ...(layout.inert ?? [])];
-  return known.some((path) => path.split(".")[0] === key) ? key : undefined;
+  return knownPaths(layout).some((path) => path.split(".")[0] === key) ? key : undefined;
 }
 
 /** The one that knows the most of the fields. Where a vendor has two, the later one has its built-in tools. */

@@ -2,15 +2,12 @@ import { reasoningRepair } from "../../block-messages.js";
 import { requestEditor } from "../../editing.js";
 import { EVENT_STREAM } from "../../event-stream.js";
 import { endsWith, readJsonOrStream } from "../../framing.js";
-import { modelPath } from "../../model-path.js";
 import type { BodyLayout } from "../../settings.js";
 import type { WireApi } from "../../wire-api.js";
 import { assembleAnswer } from "./assemble.js";
 import { BLOCKS, fromConverse, readRequest } from "./parse.js";
 import { renderResponse } from "./render.js";
-import { EDITING, renderRequest } from "./render-request.js";
-
-const path = modelPath("/model/", "/converse", "/converse-stream");
+import { EDITING, path, renderRequest } from "./render-request.js";
 
 const layout: BodyLayout = {
   settings: {

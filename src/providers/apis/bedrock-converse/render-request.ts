@@ -1,11 +1,14 @@
 import { asObject, asObjects, type JsonObject } from "../../../base/json.js";
 import { blocksWithText, type Entry, joinEntries, turnsOf } from "../../block-messages.js";
 import type { RequestLayout } from "../../editing.js";
+import { modelPath } from "../../model-path.js";
 import { type Content, type PortableMessage, portableHistory, refuseServerHistory } from "../../portable-history.js";
 import type { ModelRequest, RenderedRequest, ToolChoice } from "../../provider.js";
 import { renderTools, unsupportedMedia } from "../../rendering.js";
 import { argumentsObjectOf } from "../../tool-calls.js";
 import { BLOCKS, DOCUMENT_TYPES, readEntries } from "./parse.js";
+
+export const path = modelPath("/model/", "/converse", "/converse-stream");
 
 export function renderRequest(request: ModelRequest): RenderedRequest {
   refuseServerHistory(request);
@@ -26,7 +29,7 @@ export function renderRequest(request: ModelRequest): RenderedRequest {
     outputConfig: jsonSchema ? { textFormat: { type: "json_schema", structure: { jsonSchema } } } : undefined,
     inferenceConfig: { maxTokens, temperature },
   };
-  return { path: `/model/${encodeURIComponent(model)}/converse${stream ? "-stream" : ""}`, body: JSON.stringify(body) };
+  return { path: path.to(model, stream), body: JSON.stringify(body) };
 }
 
 /** Leaving it to the model is the default, and some models refuse to be told so. */

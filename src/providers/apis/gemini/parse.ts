@@ -16,6 +16,7 @@ import { answerMessage } from "../../finish-reason.js";
 import { SSE } from "../../framing.js";
 import { fromOpenApi } from "../../json-schema.js";
 import type { Message, Part, ToolDefinition } from "../../messages.js";
+import { areFinished } from "../../messages.js";
 import { errorOf, tierOf } from "../../parsing.js";
 import { blobPart, modalityOf, reasoningPart, textParts, toolResultMessage, withWire } from "../../parts.js";
 import type { ModelRequest, ModelResponse, Usage } from "../../provider.js";
@@ -114,8 +115,7 @@ function eventsOf(bytes: Uint8Array): JsonObject[] {
 }
 
 export function isWhole(bytes: Uint8Array): boolean {
-  const { messages } = parseResponse(bytes);
-  return messages.length > 0 && messages.every(({ finish_reason }) => finish_reason);
+  return areFinished(parseResponse(bytes).messages);
 }
 
 export function parseResponse(bytes: Uint8Array): ModelResponse {

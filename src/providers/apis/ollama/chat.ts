@@ -1,5 +1,5 @@
 import { asLabel, asObject, asObjects, type JsonObject, parseJson } from "../../../base/json.js";
-import { requestEditor } from "../../editing.js";
+import { entryOf, MESSAGE_LIST, requestEditor } from "../../editing.js";
 import type { Message } from "../../messages.js";
 import { neutralRole, toolResultMessage } from "../../parts.js";
 import {
@@ -14,8 +14,6 @@ import { argumentsObjectOf } from "../../tool-calls.js";
 import { pathMatcher, type WireApi } from "../../wire-api.js";
 import { layout, requestReader } from "./request.js";
 import { isWhole, messageParts, parseResponse, responseRenderer } from "./response.js";
-
-const entryOf = (message: JsonObject) => ({ role: neutralRole(message.role), message });
 
 export const ollamaChat: WireApi = {
   id: "ollama-chat",
@@ -34,9 +32,7 @@ export const ollamaChat: WireApi = {
   isWhole,
   layout,
   editRequest: requestEditor({
-    readEntries: (request) => asObjects(request.messages).map(entryOf),
-    writeEntries: (request, entries) => Object.assign(request, { messages: entries.map(({ message }) => message) }),
-    newEntry: (role, content) => entryOf({ role, content }),
+    ...MESSAGE_LIST,
     withText: ({ message }, content) => entryOf({ ...message, content }),
     maxTokensKey: () => "options.num_predict",
   }),

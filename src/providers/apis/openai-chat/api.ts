@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from "../../../base/json.js";
 import { eachObject, plainContent, withoutDefaults, withoutDialect } from "../../canonical.js";
 import { requestEditor } from "../../editing.js";
-import { endsWith, readJsonOrStream, SSE } from "../../framing.js";
+import { isJsonObject, readJsonOrStream, SSE } from "../../framing.js";
 import { traitsOf } from "../../models.js";
 import { keyFinder } from "../../peek-body.js";
 import type { BodyLayout } from "../../settings.js";
@@ -12,8 +12,6 @@ import { renderResponse } from "./render.js";
 import { EDITING, renderRequest } from "./render-request.js";
 
 const hasMessages = keyFinder("messages");
-
-const isJson = endsWith(SSE, () => false);
 
 const layout: BodyLayout = {
   settings: {
@@ -46,7 +44,7 @@ export const openaiChat: WireApi = {
   canonical,
   parseRequest,
   parseResponse: (bytes) => fromChatCompletion(readJsonOrStream(bytes, SSE, assembleCompletion)),
-  isWhole: (bytes) => /^data: ?\[DONE\]/m.test(Buffer.from(bytes).toString()) || isJson(bytes),
+  isWhole: (bytes) => /^data: ?\[DONE\]/m.test(Buffer.from(bytes).toString()) || isJsonObject(bytes),
   layout,
   suits(model, asked) {
     if (traitsOf(model).toolsInChat !== false) return true;

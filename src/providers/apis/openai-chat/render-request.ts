@@ -1,7 +1,13 @@
-import { asObjects, asString, type JsonObject } from "../../../base/json.js";
-import { contentWithText, type RequestLayout, resultWithText, textOfContent } from "../../editing.js";
+import { asString, type JsonObject } from "../../../base/json.js";
+import {
+  contentWithText,
+  entryOf,
+  MESSAGE_LIST,
+  type RequestLayout,
+  resultWithText,
+  textOfContent,
+} from "../../editing.js";
 import { traitsOf } from "../../models.js";
-import { neutralRole } from "../../parts.js";
 import {
   type Content,
   type PortableMessage,
@@ -68,13 +74,9 @@ function blockOf(part: Content): JsonObject {
   throw unsupportedMedia(part.modality, "Chat Completions");
 }
 
-const entryOf = (message: JsonObject) => ({ role: neutralRole(message.role), message });
-
 export const EDITING: RequestLayout<ReturnType<typeof entryOf>> = {
   modelInUrl: DEPLOYMENT,
-  readEntries: (request) => asObjects(request.messages).map(entryOf),
-  writeEntries: (request, entries) => Object.assign(request, { messages: entries.map(({ message }) => message) }),
-  newEntry: (role, content) => entryOf({ role, content }),
+  ...MESSAGE_LIST,
   withText({ role, message }, text) {
     if (role === "tool") return entryOf({ ...message, content: resultWithText(message.content, text) });
     if (textOfContent(message.content) + (asString(message.refusal) ?? "") === text) return entryOf(message);
