@@ -19,7 +19,11 @@ export function modelContent(request?: ModelRequest, response?: ModelResponse): 
     [GenAi.outputType]: request?.jsonFormat && "json",
     [GenAi.inputMessages]: listed(request && withoutWire(request.messages)),
     [GenAi.outputMessages]: listed(response && withoutWire(response.messages)),
-    [GenAi.toolDefinitions]: listed(request?.tools.map((tool) => ({ type: "function", ...tool }))),
+    [GenAi.toolDefinitions]: listed(
+      request?.tools.map(({ builtIn, ...tool }) =>
+        builtIn ? { type: tool.name, name: tool.name, ...builtIn } : { type: "function", ...tool },
+      ),
+    ),
   };
 }
 

@@ -7,7 +7,7 @@ import { keysOf, setAt, unsetAt, valueAt } from "../base/json-path.js";
 import { rewriteJson } from "./editing.js";
 import { type Overrides, withSettings } from "./fitting.js";
 import { closedSchema, hasOpenMap, hasOptional } from "./json-schema.js";
-import type { Message, Part } from "./messages.js";
+import type { Message, Part, ToolDefinition } from "./messages.js";
 import { traitsOf } from "./models.js";
 import { refuseServerHistory } from "./portable-history.js";
 import type { ModelRequest, ModelResponse } from "./provider.js";
@@ -39,7 +39,9 @@ export function convertRequest(from: WireApi, to: WireApi, given: ApiRequest, ov
   const rendered = { method: "POST", url: path, body: withOtherSettings(from, wire, to, body, note) };
   noteLosses(portable, to, to.parseRequest(rendered), note);
   // Responses and reasoning models take no stop sequence, Chat Completions four, and Anthropic none that is white space.
-  const stops = [settingOf(from.layout, "stop", wire)].flat().flatMap((stop) => asLabel(stop) ?? []);
+  // A user's own provider has no layout, so the usual names are tried.
+  const stop = from.layout ? settingOf(from.layout, "stop", wire) : (wire.stop ?? wire.stop_sequences);
+  const stops = [stop].flat().flatMap((one) => asLabel(one) ?? []);
   if (stops.length > 0) note("stop", "not sent; the answer is cut at the first stop sequence once it has come");
 
   const conversion: Conversion = {
@@ -88,8 +90,10 @@ function portableRequest(from: WireApi, asked: ModelRequest, wire: JsonObject, n
   const builtIn = tools.find((tool) => tool.builtIn);
   if (builtIn) {
     const message = `The request has a tool (${builtIn.name}) that only the ${from.id} API defines.`;
-    const place = asObjects(wire.tools).findIndex((tool) => JSON.stringify(tool).includes(`"${builtIn.name}"`));
-    throw refusal(message, `Fork in that API, or leave the tool out with ${option("unset", `tools.${place}`)}.`);
+    throw refusal(
+      message,
+      `Fork in that API, or leave the tool out with ${option("unset", toolPath(from, wire, builtIn))}.`,
+    );
   }
 
   const { jsonSchema } = jsonFormat?.schema === undefined ? {} : traitsOf(model);
@@ -101,6 +105,15 @@ function portableRequest(from: WireApi, asked: ModelRequest, wire: JsonObject, n
   if (!isDeepStrictEqual(schema, before))
     note("JSON format", `objects are closed, and constraints that ${model} does not take are only described`);
   return { ...asked, tools, jsonFormat: { ...jsonFormat, schema } };
+}
+
+/** Where a request has a built-in tool: as an entry of its list, or as a field beside other tools. */
+function toolPath({ layout }: WireApi, wire: JsonObject, { name, builtIn }: ToolDefinition): string {
+  const path = layout?.content.find((one) => keysOf(one).at(-1) === "tools") ?? "tools";
+  const list = valueAt(wire, path);
+  if (!Array.isArray(list)) return `${path}.${name}`;
+  const own = list.findIndex((entry) => isDeepStrictEqual(entry, builtIn));
+  return own >= 0 ? `${path}.${own}` : `${path}.${list.findIndex((entry) => name in asObject(entry))}.${name}`;
 }
 
 /** What the model is meant to read, but has no neutral form: uploaded files, compacted turns, built-in tools' results. */
@@ -125,6 +138,7 @@ export function refuseUnportable(request: ModelRequest): void {
 function withOtherSettings(from: WireApi, wire: JsonObject, to: WireApi, body: string, note: Note): string {
   const leaveOut = (path: string) => note(path, `left out, since the ${to.id} API has no such setting`);
   if (from.layout) unknownPaths(from.layout, wire).forEach(leaveOut);
+  from.layout?.inMessages?.(wire).forEach(leaveOut);
   return rewriteJson(body, (json) => {
     for (const [name] of settingsIn(from.layout)) {
       const value = settingOf(from.layout, name, wire);

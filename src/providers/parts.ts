@@ -1,5 +1,5 @@
 /** Makes the parts of neutral messages. */
-import { asLabel, asString, definedFields, type JsonObject } from "../base/json.js";
+import { asLabel, asObject, asObjects, asString, definedFields, type JsonObject } from "../base/json.js";
 import type { Message, Part, WireDetails } from "./messages.js";
 
 const DATA_URL = /^data:([^;,]*)(?:;[^;,]*)*?;base64,/;
@@ -54,4 +54,13 @@ export function neutralRole(role: unknown): Message["role"] {
   if (role === "system" || role === "developer") return "system";
   if (role === "tool" || role === "function") return "tool";
   return role === "assistant" ? "assistant" : "user";
+}
+
+/** For `BodyLayout.inMessages` in OpenAI's APIs. The name on a tool's result only repeats its call's. */
+export function unheldFields(list: unknown): string[] {
+  const messages = asObjects(list);
+  const hasName = messages.some(({ role, name }) => name && role !== undefined && neutralRole(role) !== "tool");
+  const parts = messages.flatMap(({ content, output }) => asObjects(content ?? output));
+  const hasDetail = parts.some((part) => (part.detail ?? asObject(part.image_url).detail ?? "auto") !== "auto");
+  return [...(hasName ? ["name of a message"] : []), ...(hasDetail ? ["detail of an image"] : [])];
 }

@@ -25,6 +25,8 @@ export interface BodyLayout {
   settings: Partial<Record<Setting, string | string[]>>;
   /** The other paths that the neutral request holds. */
   content: string[];
+  /** The names of the fields in a body's messages that affect the answer, and that neutral messages do not hold. */
+  inMessages?(body: JsonObject): string[];
   /** Paths that have no effect on the answer. */
   inert?: string[];
   /** Paths that stand for input which only the provider has. */

@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { modelContent } from "../../dist/src/conventions/gen-ai-content.js";
 import { assistant, genAiChat, stepOf, text, user } from "../support/third-party-spans.js";
 
 describe("the GenAI conventions", () => {
@@ -36,5 +37,15 @@ describe("the GenAI conventions", () => {
 
   it("reads the older names of vendors", () => {
     expect(chat({ "gen_ai.system": "az.ai.openai" }).vendor).to.equal("azure.ai.openai");
+  });
+});
+
+describe("the tool definitions on a span", () => {
+  it("give a built-in tool its own type", () => {
+    const tools = [{ name: "f" }, { name: "web_search", builtIn: { type: "web_search", search_context_size: "low" } }];
+    expect(JSON.parse(modelContent({ messages: [], tools })["gen_ai.tool.definitions"])).to.eql([
+      { type: "function", name: "f" },
+      { type: "web_search", name: "web_search", search_context_size: "low" },
+    ]);
   });
 });

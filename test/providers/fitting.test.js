@@ -2,6 +2,7 @@ import { expect } from "chai";
 import { convertRequest } from "../../dist/src/providers/conversion.js";
 import { withSettings } from "../../dist/src/providers/fitting.js";
 import { APIS } from "../../dist/src/providers/registry.js";
+import { wireApiOf } from "../../dist/src/providers/wire-api.js";
 
 const api = (name) => APIS.find(({ id }) => id.includes(name));
 const messages = [{ role: "user", content: "Hi" }];
@@ -151,6 +152,56 @@ describe("converting a request", () => {
     expect(sent.tools.map((one) => one.function.strict)).to.eql([true, undefined]);
     expect(paths).to.eql(["api", "tool_choice.disable_parallel_tool_use", "strict"]);
   });
+
+  it("lists a speaker's name and an image's detail, which no other API has", () => {
+    const url = "data:image/png;base64,AA==";
+    const chat = (name, detail) => ({
+      messages: [{ role: "user", name, content: [{ type: "image_url", image_url: { url, detail } }] }],
+    });
+    expect(converted("chat", "gemini", chat("critic", "low"))[1]).to.eql([
+      "api",
+      "name of a message",
+      "detail of an image",
+    ]);
+    expect(converted("chat", "gemini", chat(undefined, "auto"))[1]).to.eql(["api"]);
+    const input = [{ role: "user", content: [{ type: "input_image", image_url: url, detail: "high" }] }];
+    expect(converted("responses", "gemini", { input })[1]).to.eql(["api", "detail of an image"]);
+  });
+
+  it("cuts the answer at the stop sequence of a user's own provider", () => {
+    const { parseRequest, renderResponse } = api("chat");
+    const own = wireApiOf({
+      api: "own",
+      kind: "model",
+      parseRequest: (body) => parseRequest({ url: "/", body }),
+      renderResponse,
+    });
+    const request = { method: "POST", url: "/", body: JSON.stringify({ messages, stop: ["END"] }) };
+    const answer = { choices: [{ message: { role: "assistant", content: "one END two" }, finish_reason: "stop" }] };
+    const { convertResponse } = convertRequest(own, api("chat"), request, [], () => {});
+    expect(convertResponse(Buffer.from(JSON.stringify(answer)), false).response.messages[0].parts[0].content).to.equal(
+      "one ",
+    );
+  });
+
+  const functionDeclarations = [{ name: "f" }];
+  // biome-ignore format: a table
+  const BUILT_IN = [
+    ["responses", { input: "Hi", tools: [{ type: "function", name: "f", description: "web_search" }, { type: "web_search" }] }, "tools.1"],
+    ["gemini", { contents, tools: [{ functionDeclarations }, { googleSearch: {} }] }, "tools.1"],
+    ["gemini", { contents, tools: [{ functionDeclarations, googleSearch: {} }] }, "tools.0.googleSearch"],
+    ["gemini", { contents, tools: { functionDeclarations, googleSearch: {} } }, "tools.googleSearch"],
+    ["converse", { messages, toolConfig: { tools: [{ toolSpec: { name: "f" } }, { systemTool: { name: "nova_grounding" } }] } }, "toolConfig.tools.1"],
+  ];
+  for (const [from, body, path] of BUILT_IN) {
+    it(`advises the path that leaves out only the built-in tool: ${from}, ${path}`, () => {
+      expect(() => converted(from, "chat", body))
+        .to.throw()
+        .with.property("next")
+        .that.includes(path);
+      expect(converted(from, "chat", body, { unset: [path] })[0].tools.map((tool) => tool.function.name)).to.eql(["f"]);
+    });
+  }
 
   it("goes on without a built-in tool that the user has unset", () => {
     const body = { input: "Hi", tools: [{ type: "web_search" }, { type: "function", name: "f" }] };

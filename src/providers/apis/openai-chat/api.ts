@@ -3,6 +3,7 @@ import { eachObject, plainContent, withoutDefaults, withoutDialect } from "../..
 import { requestEditor } from "../../editing.js";
 import { isJsonObject, readJsonOrStream, SSE } from "../../framing.js";
 import { traitsOf } from "../../models.js";
+import { unheldFields } from "../../parts.js";
 import { keyFinder } from "../../peek-body.js";
 import type { BodyLayout } from "../../settings.js";
 import { pathMatcher, type WireApi } from "../../wire-api.js";
@@ -29,6 +30,7 @@ const layout: BodyLayout = {
     verbosity: "verbosity",
   },
   content: ["model", "messages", "tools", "functions", "tool_choice", "response_format"],
+  inMessages: ({ messages }) => unheldFields(messages),
   inert: ["stream", "stream_options", "store", "metadata", "user", "safety_identifier", "prompt_cache_key"],
 };
 

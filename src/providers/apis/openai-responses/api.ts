@@ -3,6 +3,7 @@ import { unsetAt } from "../../../base/json-path.js";
 import { eachObject, plainContent, withoutDefaults, withoutDialect } from "../../canonical.js";
 import { endsWith, readJsonOrStream, SSE } from "../../framing.js";
 import type { ModelTraits } from "../../models.js";
+import { unheldFields } from "../../parts.js";
 import { keyFinder } from "../../peek-body.js";
 import type { BodyLayout, Note } from "../../settings.js";
 import { pathMatcher, type WireApi } from "../../wire-api.js";
@@ -30,6 +31,7 @@ const layout: BodyLayout = {
     verbosity: "text.verbosity",
   },
   content: ["model", "instructions", "input", "tools", "tool_choice", "text.format", "previous_response_id"],
+  inMessages: ({ input }) => unheldFields(input),
   inert: ["stream", "stream_options", "store", "metadata", "user", "safety_identifier", "prompt_cache_key", "include"],
   stored: ["prompt.id"],
 };
