@@ -14,9 +14,16 @@ async function startSockets(server = http.createServer()) {
   const { WebSocketServer } = createRequire(`${await productionPackages()}/`)("ws");
   const [heard, provider] = [[], await startProvider()];
   const verifyClient = ({ req }) => req.url !== "/private";
+  let greeted;
+  const other = new Promise((resolve) => {
+    greeted = resolve;
+  });
   new WebSocketServer({ server, verifyClient, perMessageDeflate: true }).on("connection", (socket, { url }) => {
     heard.push("open");
-    setTimeout(() => socket.send(`welcome to ${url.split("?")[0]} ${nonce()}`), url === "/slow" ? 80 : 0);
+    const greet = () => socket.send(`welcome to ${url.split("?")[0]} ${nonce()}`);
+    // On a busy machine the other connection may come much later.
+    if (url === "/slow") other.then(() => setTimeout(greet, 200));
+    else greeted(setTimeout(greet));
     socket.on("message", (data, isBinary) => {
       heard.push(isBinary ? data.length : String(data));
       if (String(data) === "bye") socket.close(4000, nonce());

@@ -31,6 +31,8 @@ const ask = (messages) =>
   joined(new OpenAI().chat.completions.create({ messages, ...more }), ({ choices: [one] }) => (one?.delta ?? one?.message)?.content);`),
 };
 const PARIS = ["--set-message", "-1", "What is the capital of France?"];
+// So small a model can be led astray by its own earlier answer, which is random.
+const STEADY = ["--set-message", "-2", "Its name is Ember.", "--set", "temperature=0"];
 
 describe("a real model", function () {
   this.timeout(15 * 60_000);
@@ -59,23 +61,14 @@ describe("a real model", function () {
         expect(totals).to.include({ errors: 0, callsWithoutUsage: 0 });
         expect(totals.outputTokens).to.be.within(2, 48);
 
-        const forked = succeeded(await run("fork", "s", "1", "--id", "c", ...PARIS, "--set", "temperature=0.1"));
+        const forked = succeeded(await run("fork", "s", "1", "--id", "c", ...PARIS, ...STEADY));
         expect(forked.split("\n")[0]).to.equal(recorded.split("\n")[0]);
         expect(forked.split("\n")[1]).to.include("Paris");
         expect(succeeded(await run("replay", "c"))).to.equal(forked);
 
         // The same server has all three APIs, so a converted request meets a real reader.
         for (const provider of ["ollama", "openai", "anthropic"]) {
-          const { text, stopped } = await json(
-            "fork",
-            "s",
-            "1",
-            "--provider",
-            provider,
-            ...PARIS,
-            "--set",
-            "temperature=0.1",
-          );
+          const { text, stopped } = await json("fork", "s", "1", "--provider", provider, ...PARIS, ...STEADY);
           expect([text.includes("Paris"), stopped], `${provider}: ${text}`).to.eql([true, null]);
         }
 
