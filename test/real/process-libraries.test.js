@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect } from "chai";
 import { agentProject } from "../support/agent.js";
 import { start } from "../support/cli.js";
-import { installNode, installPackage } from "./coding-agents/install.js";
+import { installNode, installPackage } from "./support/install.js";
 
 const PACKAGES = ["execa@9", "zx@8", "simple-git@3", "shelljs@0.10", "tree-kill@1", "@lydell/node-pty@1.1.0"];
 

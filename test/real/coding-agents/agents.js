@@ -1,4 +1,4 @@
-import { MODEL_URL } from "./network.js";
+import { MODEL_URL } from "../support/network.js";
 
 /** It has no vendor's shape, so only the place where it is kept shows that it is a secret. */
 export const KEY = "plain-model-key-4711";

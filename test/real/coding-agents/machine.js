@@ -3,8 +3,8 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { CLI, start, tempDir, writeFiles } from "../../support/cli.js";
-import { installNode, installPackage } from "./install.js";
-import { startNetwork } from "./network.js";
+import { installNode, installPackage } from "../support/install.js";
+import { startNetwork } from "../support/network.js";
 
 export const BROKEN = "export const add = (a, b) => a - b;\n";
 export const FIXED = "export const add = (a, b) => a + b;\n";

@@ -6,7 +6,7 @@ import path from "node:path";
 import { promisify } from "node:util";
 import { succeeded } from "../../support/agent.js";
 import { start, tempDir } from "../../support/cli.js";
-import { installConda } from "../coding-agents/install.js";
+import { installConda } from "../support/install.js";
 
 export const MODEL = "smollm2";
 const SOURCE = "https://huggingface.co/HuggingFaceTB/SmolLM2-135M-Instruct/resolve/main";
