@@ -51,6 +51,8 @@ export interface ModelReport {
   verbatim?: boolean;
   /** Whether the instrumentation is known to have lost this answer's tool calls, or would have if there were any. */
   callsLost?: "surely" | "possibly";
+  /** Set when the span holds an answer, or a piece of one, that was not understood: what it is, as a phrase. */
+  unread?: string;
   usage: Usage;
   error?: string;
 }

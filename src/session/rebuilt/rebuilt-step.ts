@@ -70,6 +70,7 @@ function problemOf(call: ModelSpanReport, { answers, calls }: Review): string | 
     return `the call failed, and its span does not hold the provider's response; ${USE_OURS}`;
   }
   if (damage.problem) return damage.problem;
+  if (call.unread) return `${call.unread}; ${USE_OURS}`;
   const parts = answers.flatMap((answer) => answer.parts);
   const hasAnswer = verbatim ? answers.length > 0 : parts.some(({ type }) => type !== "reasoning");
   if (!kept.input && (!hasAnswer || calls === "lost")) {
