@@ -99,6 +99,8 @@ export interface Step {
   startMs: number;
   durationMs: number;
   span: StoredSpan;
+  /** Every span that reports the call, `span` among them. Set only when third-party spans do. */
+  spans?: StoredSpan[];
   /** The process or run that made the call, and the call's place in it. */
   track: string;
   seq: number;

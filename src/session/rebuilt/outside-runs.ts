@@ -23,6 +23,7 @@ export function mergeCallsOutsideRuns(own: readonly Track[], spans: readonly Sto
   const ancestry = ancestryOf(spans);
   const thirdParty = spans.filter((span) => stringAttribute(span, Attr.kind) === undefined);
   const spansByStep = rebuildSteps(thirdParty, [...outside, ...tracks], ancestry);
+  for (const [step, reporting] of spansByStep) step.spans = reporting;
   const steps = [...outside.flatMap((track) => track.steps), ...[...spansByStep.keys()].filter((step) => step.rebuilt)];
   if (steps.length > 0 || outside.length > 0) {
     putInOrder(steps, spansByStep, ancestry);
