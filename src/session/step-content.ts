@@ -11,9 +11,12 @@ import type { Payload, Step } from "./step.js";
 const CARRIED: string[] = [Attr.files, Attr.variables, Attr.changes, Attr.output, Attr.journal];
 const READ_APART: string[] = [...CARRIED, Attr.facts, Attr.requestBody, Attr.responseBody];
 
-/** An agent that stops reading a stream does so on purpose, so `cancelled` is partial but no error. */
-export function hasError({ failure, problem, outcome }: Step): boolean {
-  return failure !== undefined || problem !== undefined || (outcome !== "complete" && outcome !== "cancelled");
+/**
+ * An agent that stops reading a stream does so on purpose, so `cancelled` is partial but no error. Nor is a `problem`,
+ * which is about what was kept of the call and not about how it went.
+ */
+export function hasError({ failure, outcome }: Step): boolean {
+  return failure !== undefined || (outcome !== "complete" && outcome !== "cancelled");
 }
 
 /** Nothing for a body that cannot be decompressed. */
