@@ -9,6 +9,9 @@ import { problemMessages } from "../../dist/src/session/session.js";
 import { sessionOf } from "../support/third-party-spans.js";
 import { corpusPath } from "./support/corpus.js";
 
+/** Two instrumentations report each call here, with no id in common and neither inside the other. */
+const NO_SHARED_ID = ["openinference-anthropic+native--anthropic-stream"];
+
 const read = (...parts) => fs.readFileSync(corpusPath(...parts));
 const spansOf = (...files) => foldLogs(files.flatMap((file) => readOtlpFile(read(file), file).spans));
 const modelSteps = (session) => session.steps.filter(({ kind }) => kind === "model");
@@ -55,11 +58,13 @@ describe("captures of real instrumentations", () => {
 
     it(`${folder}: ${expected}`, () => {
       const session = sessionOf(...spans());
-      const steps = modelSteps(session);
+      const isDoubted = ({ problem }) => /may be the same call/.test(problem);
+      const steps = modelSteps(session).filter((step) => !isDoubted(step));
       const truth = truthOf(folder);
       expect(steps).to.have.length(2);
+      expect(session.steps.filter(isDoubted)).to.have.length(NO_SHARED_ID.includes(folder) ? 2 : 0);
       expect(session.fidelity, problemMessages(session).join("\n")).to.equal(
-        expected === "refused" ? "incomplete" : "rebuilt",
+        expected === "refused" || NO_SHARED_ID.includes(folder) ? "incomplete" : "rebuilt",
       );
       expect(steps.some((step) => step.rebuilt.repaired)).to.equal(expected === "replays-after-repair");
       for (const [index, step] of steps.entries()) {

@@ -5,6 +5,9 @@ import { importFiles } from "../../dist/src/catalog/received/importing.js";
 import { tempDir } from "../support/cli.js";
 import { corpusPath } from "./support/corpus.js";
 
+/** The SDK's own two spans hold no content, and no id that the other instrumentation has. */
+const SESSIONS = { "openinference-anthropic+native--anthropic-stream": 3 };
+
 function filesOf(capture) {
   const files = ["logs.pb", "traces.pb"].map((name) => corpusPath("captures", capture, name));
   return files.filter((file) => fs.existsSync(file));
@@ -28,7 +31,8 @@ describe("joining what real instrumentations exported", () => {
     const wrong = [];
     for (const capture of captures) {
       const alone = await imported(filesOf(capture));
-      if (alone.length !== 1 && !isRefused(capture)) wrong.push(`${capture} makes ${alone.length} sessions`);
+      if (alone.length !== (SESSIONS[capture] ?? 1) && !isRefused(capture))
+        wrong.push(`${capture} makes ${alone.length} sessions`);
       if (!alone.every((session) => together.includes(session))) wrong.push(`${capture} differs among the others`);
     }
     expect(captures).to.not.be.empty;

@@ -1,3 +1,4 @@
+import { payloadLength } from "../../dist/exporters/attributes.js";
 import { renderSegment } from "../../dist/exporters/format/segment-writer.js";
 import { millisToNanos } from "../../dist/exporters/span.js";
 import { APIS } from "../../dist/src/providers/registry.js";
@@ -24,6 +25,17 @@ export function span(attributes, { at = 0, until = at + 50, parent, scope = "tes
     scope: { name: scope },
     ...fields,
   };
+}
+
+/** One of our own spans, made outside any run. */
+export function ours({ failure, ...attributes }, { track = "t", index = 0, ...options } = {}) {
+  const place = { "rewind.track": track, "rewind.loose": 1, "rewind.index": index, "rewind.seq": index };
+  const made = span(
+    { ...place, ...attributes },
+    { scope: "rewind-otel", status: failure && { code: 2, message: failure }, ...options },
+  );
+  made.attributes["rewind.length"] = payloadLength(made.attributes);
+  return made;
 }
 
 export const text = (content) => ({ type: "text", content });

@@ -6,11 +6,11 @@ import { asLabel, asObject, parseJson } from "../../base/json.js";
 import { withSortedKeys } from "../../inspect/diff/content-text.js";
 import { type Message, type Part, textOf, toolCallsOf } from "../../providers/messages.js";
 import type { ModelRequest, ModelResponse } from "../../providers/provider.js";
+import { answerIds, isUniqueId } from "../../session/rebuilt/call-ids.js";
 import { callIdsOf, resultsOf } from "../../session/rebuilt/span-report.js";
 import type { Step } from "../../session/step.js";
 
-/** Local servers number their ids (`call_0`), and many conversations get "Yes.": neither identifies a conversation. */
-const MIN_UNIQUE_ID = 12;
+/** Many conversations get "Yes.", so that identifies none of them. */
 const MIN_DISTINCTIVE_ANSWER = 20;
 
 /** What joining needs to know of a call. Keys are hashes, so the index holds no content. */
@@ -23,9 +23,8 @@ export interface CallLinks {
   scope: string;
   system?: string;
   model?: string;
-  /** Hashes of its messages and of its token counts, where it has them: the same for two reports of one call. */
-  whole?: string;
-  usage?: string;
+  /** Hashes of its answer's ids, which another report of the same call has too. */
+  ids: string[];
   /** The keys by which a later call may continue this one. */
   gives: string[];
   /** The keys by which it may continue an earlier one, the surest first. */
@@ -39,19 +38,25 @@ export function linksOf(step: Step): CallLinks | undefined {
   const { kind, span, startMs, durationMs } = step;
   if (kind !== "model" && kind !== "tool") return undefined;
   const resource = Object.entries(span.resource).filter(([key]) => !key.startsWith("rewind."));
-  const place = { startMs, endMs: startMs + durationMs, process: digest(resource.sort()), scope: digest(span.scope) };
-  if (kind === "tool") return { kind, ...place, gives: [], needs: toolNeeds(step), asked: [], answers: [] };
+  const place = {
+    startMs,
+    endMs: startMs + durationMs,
+    process: digest(resource.sort()),
+    scope: digest(span.scope.name),
+  };
+  if (kind === "tool") return { kind, ...place, ids: [], gives: [], needs: toolNeeds(step), asked: [], answers: [] };
 
   const request = step.modelRequest();
   const history = request?.messages.filter(({ role }) => role !== "system") ?? [];
   const system = digest(request?.messages.filter(({ role }) => role === "system").map(words));
-  const given = step.failure ? { gives: [], asked: [] } : givenBy(history, step.modelResponse());
-  const { inputTokens, outputTokens } = step.usage;
-  const usage = outputTokens === undefined ? undefined : digest(inputTokens, outputTokens);
-  return { kind, ...place, system, model: step.name, usage, ...given, ...neededBy(history, request) };
+  const response = step.modelResponse();
+  const given = step.failure ? { gives: [], asked: [] } : givenBy(history, response);
+  // An id that a server merely counted up says nothing about the calls of another process.
+  const ids = answerIds(response?.id, response?.messages[0]).map((id) => digest(id, isUniqueId(id) || place.process));
+  return { kind, ...place, system, model: step.name, ids, ...given, ...neededBy(history, request) };
 }
 
-function givenBy(history: Message[], response?: ModelResponse): Pick<CallLinks, "gives" | "asked" | "whole"> {
+function givenBy(history: Message[], response?: ModelResponse): Pick<CallLinks, "gives" | "asked"> {
   const choices = response?.messages.length ? response.messages : [{ role: "assistant", parts: [] } as Message];
   const asked = choices.flatMap(callIdsOf);
   const gives = [
@@ -60,8 +65,7 @@ function givenBy(history: Message[], response?: ModelResponse): Pick<CallLinks, 
     ...choices.flatMap(toolCallsOf).map((call) => toolKey(call.name, call.arguments)),
     ...asked.filter(Boolean).map(idKey),
   ];
-  const whole = history.length > 0 ? digest(transcript(history), choices.map(words)) : undefined;
-  return { gives: [...new Set(gives)], asked, whole };
+  return { gives: [...new Set(gives)], asked };
 }
 
 /** The turn that a request continues is its last run of assistant messages, with the tool results after it. */
@@ -103,7 +107,7 @@ function responseKey(id: string): string {
 }
 
 function idKey(id: string): string {
-  return `${id.length >= MIN_UNIQUE_ID ? "!" : ""}${digest("id", id)}`;
+  return `${isUniqueId(id) ? "!" : ""}${digest("id", id)}`;
 }
 
 export function isUnique(key: string): boolean {

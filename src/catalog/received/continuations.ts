@@ -69,37 +69,14 @@ function narrow(candidates: Call[], call: Call, groups: TraceGroups): Call[] {
   return preferences.reduce((left, prefer) => (left.some(prefer) ? left.filter(prefer) : left), candidates);
 }
 
-/**
- * Two instrumentations in one process may each report a call, in traces of their own. Such reports are joined when
- * neither could be taken for a report of any other call. Takes calls earliest first.
- */
+/** Two instrumentations may each report a call, in traces of their own. An id that either has twice proves nothing. */
 function joinDoubleReports(calls: Call[], groups: TraceGroups): void {
-  const twins = new Map<Call, Call[]>();
-  const running = new Map<string, Call[]>();
-  for (const call of calls.filter(({ kind }) => kind === "model")) {
-    const overlapping = (running.get(call.process) ?? []).filter(({ endMs }) => endMs > call.startMs);
-    for (const other of overlapping.filter((earlier) => mayBeOneCall(earlier, call))) {
-      addTo(twins, call, other);
-      addTo(twins, other, call);
-    }
-    running.set(call.process, [...overlapping, call]);
+  const byId = new Map<string, Call[]>();
+  for (const call of calls) for (const id of call.ids) addTo(byId, id, call);
+  for (const reports of byId.values()) {
+    if (new Set(reports.map(({ scope }) => scope)).size < reports.length) continue;
+    for (const { trace } of reports) groups.join((reports[0] as Call).trace, trace);
   }
-  const isSure = (call: Call) => {
-    const scopes = twins.get(call)?.map(({ scope }) => scope) ?? [];
-    return new Set(scopes).size === scopes.length;
-  };
-  for (const [call, others] of twins) {
-    for (const other of others) if (isSure(call) && isSure(other)) groups.join(call.trace, other.trace);
-  }
-}
-
-function mayBeOneCall(earlier: Call, later: Call): boolean {
-  if (earlier.scope === later.scope) return false;
-  if (earlier.whole && later.whole) return earlier.whole === later.whole;
-  // With no content to compare, the model, the token counts and the time must all agree.
-  const sharedMs = Math.min(earlier.endMs, later.endMs) - later.startMs;
-  const coincide = sharedMs > (Math.max(earlier.endMs, later.endMs) - earlier.startMs) / 2;
-  return coincide && earlier.model === later.model && earlier.usage !== undefined && earlier.usage === later.usage;
 }
 
 /** A union-find over traces that belong together. Two groups with different labels never become one. */

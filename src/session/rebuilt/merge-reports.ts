@@ -20,7 +20,9 @@ export function lacksCalls({ answers, callsLost }: ModelSpanReport): boolean {
 
 function mergeModels(reports: readonly ModelSpanReport[]): ModelSpanReport {
   const byAnswer = ranked(reports, (report) => [
-    report.answers.length > 0,
+    report.answers.length > 0 && !report.unread,
+    // With no whole answer to take, the step must say why, and not look like one that kept nothing.
+    report.answers.length > 0 || report.unread !== undefined,
     !report.damage.problem,
     !lacksCalls(report),
     !report.callsLost,
@@ -55,7 +57,7 @@ function mergeTools(reports: readonly ToolSpanReport[]): ToolSpanReport {
 }
 
 /** Best first, where each merit outweighs all those after it. */
-function ranked<T>(items: readonly T[], merits: (item: T) => boolean[]): T[] {
+export function ranked<T>(items: readonly T[], merits: (item: T) => boolean[]): T[] {
   const score = (item: T) => merits(item).reduce((sum, merit) => sum * 2 + Number(merit), 0);
   return items.toSorted((a, b) => score(b) - score(a));
 }

@@ -2,6 +2,8 @@ import { expect } from "chai";
 import fc from "fast-check";
 import { renderSegment } from "../../../dist/exporters/format/segment-writer.js";
 import { openSession } from "../../../dist/src/catalog/locate.js";
+import { readInbox } from "../../../dist/src/catalog/received/received-sessions.js";
+import { EVIDENCE, reportedCalls } from "../../support/reported-calls.js";
 import {
   asked,
   chat,
@@ -69,19 +71,31 @@ describe("joining received traces", () => {
     expect(groups).to.deep.equal(["p2 p1", "r1 r2", "t1 tool t2", "w1 w2"]);
   });
 
-  it("joins two instrumentations' reports of one call, but not two calls that are alike", async () => {
+  it("joins two instrumentations' reports of one call by an id, and by nothing else", async () => {
     const other = { scope: { name: "other" } };
+    const elsewhere = { ...other, resource: { "service.name": "gateway" } };
+    const answered = (name, second, id, options) =>
+      modelSpan(name, second, "openai-chat", { messages: hi }, { id, choices: [{ message: said("Hello") }] }, options);
     const groups = await groupsOf([
-      chat("a1", 0, hi, said("Hello")),
-      chat("a1-again", 0, hi, said("Hello"), other),
-      chat("a2", 2, [...greeted, user("more")], said("Yes")),
-      chat("b", 5, hi, said("Hello")),
-      chat("c", 5, hi, said("Hello")),
-      chat("d", 8, hi, said("Hello")),
-      chat("e", 8, hi, said("Good day"), other),
+      ...[answered("a", 0, "chatcmpl-Bou3CDQS"), answered("a-again", 9, "chatcmpl-Bou3CDQS", elsewhere)],
+      ...[chat("b", 0, hi, asked("call_w0eKlvnaE7")), chat("b-again", 1, hi, asked("call_w0eKlvnaE7"), other)],
+      ...[answered("c", 0, "chatcmpl-512"), answered("c-again", 1, "chatcmpl-512", other)],
+      answered("c-elsewhere", 0, "chatcmpl-512", elsewhere),
+      ...[chat("d", 2, hi, said("Hello")), chat("d-alike", 2, hi, said("Hello"), other)],
+      ...[chat("e", 3, hi, asked("call_0")), chat("e-alike", 3, hi, asked("call_0"), other)],
+      ...["m1", "m2"].map((name) => answered(name, 4, "chatcmpl-mocked")),
+      answered("m3", 4, "chatcmpl-mocked", other),
     ]);
-    const sorted = groups.map((names) => names.split(" ").sort().join(" "));
-    expect(sorted).to.deep.equal(["a1 a1-again a2", "b", "c", "d", "e"]);
+    expect(groups.join()).to.equal("a a-again,b b-again,c c-again,c-elsewhere,d,d-alike,e,e-alike,m1,m2,m3");
+  });
+
+  it("loses and doubles no call, whatever the timing", async () => {
+    const property = fc.asyncProperty(reportedCalls(EVIDENCE), async ({ spans, calls, callsOf }) => {
+      const { sessions } = await readInbox(storeWith(spans));
+      const opened = await Promise.all(sessions.map((session) => session.open()));
+      expect(callsOf(opened.flatMap(({ steps }) => steps))).to.eql(calls);
+    });
+    await fc.assert(property, { seed: 19, numRuns: 40 });
   });
 
   it("joins by label, never across two labels, and gives every session an id that can be typed", async () => {

@@ -1,13 +1,13 @@
 import fs from "node:fs";
 import { expect } from "chai";
-import { payloadLength } from "../../../dist/exporters/attributes.js";
 import { totalsOf } from "../../../dist/src/inspect/totals.js";
-import { chat, rateLimited, toolCall } from "../../support/scripted-session.js";
+import { chat, toolCall } from "../../support/scripted-session.js";
 import {
   answerOf,
   assistant,
   genAiChat,
   genAiTool,
+  ours,
   segmentOf,
   sessionOf,
   span,
@@ -19,17 +19,6 @@ import { workspace } from "../../support/workspace.js";
 const USAGE = { "gen_ai.usage.input_tokens": 100, "gen_ai.usage.output_tokens": 10 };
 const said = (answer, options, more) =>
   span(genAiChat([user("Hello")], assistant(text(answer)), { ...USAGE, ...more }), options);
-
-/** One of our own spans, made outside any run. */
-function ours({ failure, ...attributes }, { track = "t", index = 0, ...options } = {}) {
-  const place = { "rewind.track": track, "rewind.loose": 1, "rewind.index": index, "rewind.seq": index };
-  const made = span(
-    { ...place, ...attributes },
-    { scope: "rewind-otel", status: failure && { code: 2, message: failure }, ...options },
-  );
-  made.attributes["rewind.length"] = payloadLength(made.attributes);
-  return made;
-}
 
 describe("calls outside any run", () => {
   it("counts a call once, however many spans around it repeat its usage", async () => {
@@ -43,26 +32,6 @@ describe("calls outside any run", () => {
     expect(steps.map(answerOf)).to.eql([[text("One")], [text("Two")]]);
     expect(steps[0].modelResponse().id).to.equal("r1");
     expect(await totalsOf(steps)).to.include({ modelCalls: 2, inputTokens: 200, outputTokens: 20 });
-  });
-
-  it("pairs two instrumentations' spans, and keeps equal calls apart", () => {
-    const both = (at) => ["a", "b"].map((scope) => said("Hi", { at, scope }));
-    expect(sessionOf(...both(0)).steps).to.have.length(1);
-    expect(sessionOf(...both(0), ...both(1), ...both(500)).steps).to.have.length(3);
-    expect(sessionOf(said("Hi", { scope: "a" }), said("Ho", { scope: "b" })).steps).to.have.length(2);
-  });
-
-  it("lets our exact span stand for a call that another reports too, nested or not", () => {
-    const theirs = said("Hi", { until: 100 });
-    for (const parent of [theirs, undefined]) {
-      const session = sessionOf(
-        theirs,
-        ours(rateLimited(), { parent, until: 20 }),
-        ours(chat(), { parent, index: 1, at: 40 }),
-      );
-      expect(session.fidelity).to.equal("exact");
-      expect(session.steps.map(({ payload }) => payload.head().status)).to.eql([429, 200]);
-    }
   });
 
   it("puts all of them on one track, in order, with calls inside the tool that made them", () => {
