@@ -244,6 +244,7 @@ describe("span conventions", () => {
       const attributes = {
         "langfuse.observation.type": "generation",
         "langfuse.observation.metadata.status": "completed",
+        "langfuse.observation.model.parameters": { parallel_tool_calls: true },
       };
       expect(answerOf(stepOf({ ...attributes, "langfuse.observation.output": output }))).to.eql([text(output)]);
     }
