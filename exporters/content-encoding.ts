@@ -25,7 +25,7 @@ const brotli: Codec = {
   encode: (bytes) => zlib.brotliCompressSync(bytes, { params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 4 } }),
 };
 // Node 20 has no zstd.
-const zstd: Codec = { decode: decodeZstd, encode: zstdFrame };
+const zstd: Codec = { decode: (bytes) => decodeZstd(bytes, MAX_DECODED_BYTES, false), encode: zstdFrame };
 const CODECS = new Map(Object.entries({ gzip, "x-gzip": gzip, deflate, br: brotli, zstd }));
 
 /**
@@ -75,15 +75,16 @@ function hasZlibHeader(bytes: Buffer): boolean {
   return bytes.length < 2 || ((bytes.readUInt8(0) & 0x0f) === 8 && bytes.readUInt16BE(0) % 31 === 0);
 }
 
-function decodeZstd(bytes: Buffer): Buffer {
+/** Fails as zlib does past `maxBytes`, and with `whole` also when the stream is cut short. */
+export function decodeZstd(bytes: Buffer, maxBytes: number, whole: boolean): Buffer {
   const chunks: Uint8Array[] = [];
   let size = 0;
   const stream = new Decompress((chunk) => {
     size += chunk.length;
-    if (size > MAX_DECODED_BYTES) throw Object.assign(new RangeError(), { code: "ERR_BUFFER_TOO_LARGE" });
+    if (size > maxBytes) throw Object.assign(new RangeError(), { code: "ERR_BUFFER_TOO_LARGE" });
     chunks.push(chunk);
   });
-  stream.push(bytes);
+  stream.push(bytes, whole);
   return Buffer.concat(chunks);
 }
 

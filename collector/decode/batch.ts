@@ -40,12 +40,16 @@ export class Batch {
       for (const scoped of firstList(group, SCOPE_LISTS[signal])) {
         const origin = { resource, scope: scopeOf(scoped) };
         for (const item of messages(scoped, signal === "traces" ? "spans" : "logRecords")) {
-          const result = signal === "traces" ? spanOf(item, origin) : logOf(item, origin, ordinals);
-          if (typeof result === "string") this.reject(result);
-          else this.spans.push(result);
+          this.take(signal === "traces" ? spanOf(item, origin) : logOf(item, origin, ordinals));
         }
       }
     }
+  }
+
+  /** Takes a span, or the reason why one is rejected. */
+  take(result: StoredSpan | string): void {
+    if (typeof result === "string") this.reject(result);
+    else this.spans.push(result);
   }
 
   reject(reason: string): void {

@@ -9,8 +9,13 @@ const TOKEN = /["{}[\],]|(?<![\d.eE+-])-?\d{16,20}(?![\d.eE])/g;
 const SNAKE_CASE_KEY = /"[a-z]{1,16}(?:_[a-z]{1,16}){1,4}"(?=\s*:)/y;
 const NOT_BLANK = /\S/g;
 
-/** Calls `use` with each JSON object or array in a text, with keys in camel case and long integers as strings. */
-export function eachJsonDocument(text: string, maxValues: number, use: (document: unknown) => void): void {
+type UseDocument = (document: unknown, asWritten: () => unknown) => void;
+
+/**
+ * Calls `use` with each JSON object or array in a text, as OTLP wants it: with keys in camel case and long integers as
+ * strings. `asWritten` is for other formats, whose keys and numbers may be a user's own.
+ */
+export function eachJsonDocument(text: string, maxValues: number, use: UseDocument): void {
   NOT_BLANK.lastIndex = 0;
   for (let first = NOT_BLANK.exec(text); first; first = NOT_BLANK.exec(text)) {
     const { index } = first;
@@ -18,7 +23,7 @@ export function eachJsonDocument(text: string, maxValues: number, use: (document
     try {
       if (!"{[".includes(first[0])) throw new BadOtlp("a JSON object was expected");
       const { source, end } = scan(text, index, maxValues);
-      use(parse(source, line));
+      use(parse(source, line), () => parse(text.slice(index, end), line));
       NOT_BLANK.lastIndex = end;
     } catch (error) {
       if (error instanceof BadOtlp) error.line ??= line();
@@ -57,7 +62,7 @@ function scan(text: string, start: number, maxValues: number): { source: string;
 }
 
 /** The keys of OTLP are all its own: a user's names are the values of `key` fields. */
-function camelCase(key: string): string {
+export function camelCase(key: string): string {
   return key.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
 }
 

@@ -11,7 +11,7 @@ const MAX_PROBLEMS_SHOWN = 3;
 /** The result lists the sessions that hold the files' spans, newest first. */
 export const importSessions = defineOperation({
   name: "import",
-  summary: "Make sessions of OTLP trace and log files",
+  summary: "Make sessions of trace and log files",
   effects: "writes",
   input: redactionInput.extend({ files: z.array(z.string()), id: z.string().optional() }),
   async run({ files, id, ...redaction }, { store, env, onEvent }) {

@@ -8,11 +8,14 @@ import {
 import { expect } from "chai";
 import fc from "fast-check";
 import { readOtlpFile } from "../../dist/collector/otlp-file.js";
+import { encodeContent } from "../../dist/exporters/content-encoding.js";
 import { fromSdkSpan } from "../../dist/exporters/sdk-span.js";
 import { RewindError } from "../../dist/src/base/errors.js";
 import { jsonRequest, nested, plain, sdkLogs, sdkSpans, TRACE_ID } from "./fixtures.js";
 
 const read = (content) => readOtlpFile(Buffer.from(content), "file");
+
+const zstd = (content) => encodeContent(Buffer.from(content), "zstd");
 
 function framed(...requests) {
   const lengthOf = ({ length }) => Buffer.from(length.toString(16).padStart(8, "0"), "hex");
@@ -48,6 +51,11 @@ describe("readOtlpFile", () => {
       numericTimes: jsonl.replace(/(?<=Nano":)"(\d+)"/g, "$1"),
       protobuf: Buffer.concat(binaries),
       framed: framed(...binaries),
+      // The Collector compresses each request on its own, or with its native compression the whole file.
+      zstdRequests: framed(...lines.map(zstd)),
+      zstdProtobufRequests: framed(...binaries.map(zstd)),
+      zstd: Buffer.concat(lines.map((line) => zstd(`${line}\n`))),
+      zstdProtobuf: zstd(framed(...binaries)),
       gzip: gzipSync(jsonl),
       gzipProtobuf: gzipSync(Buffer.concat(binaries)),
     };
@@ -99,13 +107,19 @@ describe("readOtlpFile", () => {
       [framed(...binaries).subarray(0, -1), /request at byte \d+ is cut short/],
       [gzipSync(jsonl).subarray(0, 50), "gzip data is damaged"],
       [Buffer.from("89504e470d0a1a0a0000", "hex"), "neither JSON nor OTLP protobuf"],
-      [Buffer.from("28b52ffd0000", "hex"), "zstd"],
+      [zstd(jsonl).subarray(0, -1), "zstd data is damaged"],
+      [framed(zstd(jsonl).subarray(0, -1)), "zstd data is damaged"],
     ];
     for (const [content, message] of faults) expect(() => read(content), message).to.throw(RewindError, message);
   });
 
   it("fails only with its own errors, whichever bytes are changed", () => {
-    const sample = fc.constantFrom(Buffer.from(jsonl), Buffer.concat(binaries), framed(...binaries));
+    const sample = fc.constantFrom(
+      Buffer.from(jsonl),
+      Buffer.concat(binaries),
+      framed(...binaries),
+      framed(zstd(jsonl)),
+    );
     const property = fc.property(sample, fc.array(fc.tuple(fc.nat(), fc.nat(255))), (original, changes) => {
       const bytes = Buffer.from(original);
       for (const [place, byte] of changes) bytes[place % bytes.length] = byte;

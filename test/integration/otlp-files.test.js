@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { expect } from "chai";
 import { readOtlpFile } from "../../dist/collector/otlp-file.js";
+import { workspace } from "../support/workspace.js";
 import { corpusPath } from "./support/corpus.js";
 
 const read = (...names) => readOtlpFile(fs.readFileSync(corpusPath(...names)), names.at(-1));
@@ -23,6 +24,18 @@ describe("OTLP files from real stacks", () => {
       const decoded = read("captures", name);
       expect(decoded.spans, name).not.to.be.empty;
       expect(decoded, name).to.deep.equal(read("captures", name.replace(/pb$/, "json")));
+    }
+  });
+
+  it("gives the totals of Langfuse's own exports", async () => {
+    const expected = {
+      "langfuse-claude-agent.json": { modelCalls: 4, toolCalls: 2, inputTokens: 34, outputTokens: 232, errors: 0 },
+      "langfuse-vercel-ai.json": { modelCalls: 1, toolCalls: 0, inputTokens: 1115, outputTokens: 101, errors: 0 },
+    };
+    for (const [name, totals] of Object.entries(expected)) {
+      const sessions = await workspace().json(["import", corpusPath("exports", name)]);
+      expect(sessions, name).to.have.length(1);
+      expect(sessions[0].totals, name).to.include(totals);
     }
   });
 

@@ -45,7 +45,7 @@ export async function* importFiles(files: string[], store: Store, options: Impor
 }
 
 async function* addToInbox(received: StoredSpan[], store: Store, { warn }: ImportOptions): AsyncGenerator<Session> {
-  if (received.length === 0) throw nothingToImport("Give a file of OTLP traces or logs.");
+  if (received.length === 0) throw nothingToImport("Give a file that holds at least one trace.");
   const traceIds = new Set(received.map(({ traceId }) => traceId));
   const { spans: present } = await (await readInbox(store)).read([...traceIds]);
   const fresh = withoutStored(present, received);
@@ -72,7 +72,7 @@ function withoutStored(present: StoredSpan[], received: StoredSpan[]): StoredSpa
 }
 
 async function readSpans(file: string, warn: ImportOptions["warn"]): Promise<StoredSpan[]> {
-  const bytes = await readUserFile(file === "-" ? 0 : file, "a file of OTLP traces or logs", MAX_FILE_BYTES);
+  const bytes = await readUserFile(file === "-" ? 0 : file, "a file of traces or logs", MAX_FILE_BYTES);
   const { spans, rejected, reasons } = readOtlpFile(bytes, file);
   if (rejected > 0) warn(`${file}: ${rejected} of its records cannot be used: ${[...reasons].join("; ")}`);
   return spans;
