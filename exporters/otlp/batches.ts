@@ -4,6 +4,7 @@ import { definedFields } from "../../src/base/json.js";
 import type { SdkSpan } from "../sdk-span.js";
 import type { Attributes, StoredSpan, UnixNanos } from "../span.js";
 import { withBodyAsAttribute } from "./event-body.js";
+import { originAttribute } from "./origin.js";
 
 /** A Collector takes 20 MiB over HTTP, but may pass a batch on over gRPC, where the default limit is 4 MiB. */
 const MAX_BATCH_BYTES = 3 * 1024 * 1024;
@@ -81,7 +82,7 @@ function toSdkSpan(span: StoredSpan, resource: SdkSpan["resource"]): SdkSpan {
     startTime: hrTime(span.start),
     endTime: hrTime(span.end),
     status: span.status ?? { code: 0 },
-    attributes: definedFields(span.attributes),
+    attributes: { ...definedFields(span.attributes), ...originAttribute(span) },
     events: events.map(withBodyAsAttribute).map((event) => ({ ...event, time: hrTime(event.time) })),
     links: links.map(({ spanId, traceId, attributes }) => ({ context: context(spanId, traceId), attributes })),
     resource,

@@ -52,7 +52,8 @@ export async function sendSpans(outgoing: Outgoing, url: URL) {
 /** The SDK's transport with our serializers. It reads the `OTEL_EXPORTER_OTLP_*` headers, timeout and compression. */
 function exporterFor(url: URL) {
   const protocol = process.env.OTEL_EXPORTER_OTLP_TRACES_PROTOCOL || process.env.OTEL_EXPORTER_OTLP_PROTOCOL;
-  const { contentType, ...serializer } = protocol === "http/protobuf" ? PROTOBUF_ENCODING : JSON_ENCODING;
+  // Protobuf is OTLP's default, and some backends, such as Phoenix, take nothing else.
+  const { contentType, ...serializer } = protocol === "http/json" ? JSON_ENCODING : PROTOBUF_ENCODING;
   const options = convertLegacyHttpOptions({ url: url.href }, "TRACES", "v1/traces", { "Content-Type": contentType });
   const metrics = { name: "span" as const, countItems: (batch: StoredSpan[]) => batch.length };
   return createOtlpHttpExportDelegate(options, serializer, "otlp_http_span_exporter", metrics, undefined);
@@ -62,7 +63,7 @@ function notSent(url: URL, spans: number, cause: unknown): RewindError {
   const why = [...new Set([systemCodeOf(cause), messageOf(cause)])].filter(Boolean).join(" ");
   const progress = spans > 0 ? ` ${spans} spans had been sent, and sending them again is safe.` : "";
   const next = why.startsWith("415")
-    ? "If it takes only protobuf, set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf."
+    ? "If it takes only JSON, set OTEL_EXPORTER_OTLP_PROTOCOL=http/json, and otherwise unset that."
     : "Check that it is an OTLP/HTTP endpoint, and set OTEL_EXPORTER_OTLP_HEADERS if it needs a key.";
   return new RewindError("STORE_UNAVAILABLE", `Cannot send to ${shownUrl(url)}: ${why}.${progress}`, { next, cause });
 }

@@ -17,6 +17,8 @@ export function modelContent(request?: ModelRequest, response?: ModelResponse): 
     [GenAi.temperature]: request?.temperature,
     [GenAi.previousResponseId]: request?.previousResponseId,
     [GenAi.outputType]: request?.jsonFormat && "json",
+    // Backends such as Phoenix price cache writes only under their earlier name.
+    "gen_ai.usage.cache_creation.input_tokens": response?.usage.cacheWriteTokens,
     [GenAi.inputMessages]: listed(request && withoutWire(request.messages)),
     [GenAi.outputMessages]: listed(response && withoutWire(response.messages)),
     [GenAi.toolDefinitions]: listed(

@@ -1,4 +1,5 @@
 import { Attr } from "../../../exporters/attributes.js";
+import { withOriginRestored } from "../../../exporters/otlp/origin.js";
 import { redactResource, redactSpan } from "../../../exporters/redact-span.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import type { Attributes, StoredSpan } from "../../../exporters/span.js";
@@ -18,5 +19,8 @@ export function prepareReceived(redactor: Redactor): (span: StoredSpan) => Store
     resources.set(span.resource, resource);
     return resource;
   };
-  return (span) => ({ ...redactSpan(withoutDerived({ ...span, resource: {} }), redactor), resource: resourceOf(span) });
+  return (received) => {
+    const span = withOriginRestored(received);
+    return { ...redactSpan(withoutDerived({ ...span, resource: {} }), redactor), resource: resourceOf(span) };
+  };
 }
