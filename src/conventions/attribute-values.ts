@@ -41,3 +41,9 @@ export function isListWith(value: unknown, ...keys: string[]): value is JsonObje
   const fits = (item: unknown) => isObject(item) && keys.some((key) => key in item);
   return Array.isArray(value) && value.length > 0 && value.every(fits);
 }
+
+/** What is inside an object that has only one of `keys`. Any other value stays as it is. */
+export function unwrapped(value: unknown, ...keys: string[]): unknown {
+  const [[key = "", inner] = [], ...more] = isObject(value) ? Object.entries(value) : [];
+  return more.length === 0 && keys.includes(key) ? inner : value;
+}

@@ -9,9 +9,15 @@ export interface Convention {
   /** Whether the span is in this vocabulary. The first convention to claim a span is its only reader. */
   claims(span: StoredSpan): boolean;
   /** Nothing for a span that is no call of its own, such as an agent's or a chain's. Never throws on odd values. */
-  read(span: StoredSpan): CallReport | undefined;
+  read(span: StoredSpan, relatives?: Relatives): CallReport | undefined;
   /** How to make the instrumentation keep content, as in `set X=true`. */
   contentSetting(span: StoredSpan): string;
+}
+
+/** For the vocabularies that spread one call over several spans. */
+export interface Relatives {
+  parent(span: StoredSpan): StoredSpan | undefined;
+  children(span: StoredSpan): StoredSpan[];
 }
 
 /** What one span says about one call. */
@@ -23,6 +29,8 @@ export interface KeptFields {
   body?: JsonObject;
   /** Settings, under their API's names or those of `Setting`. */
   parameters?: JsonObject;
+  /** Set for a text completion, whose one message is the prompt that the model goes on with. */
+  isCompletion?: boolean;
   /** Set when the answer had to be JSON, whether or not the format was kept. */
   asksJson?: boolean;
   /** Set when the instrumentation keeps a request's tools whenever it has any. */
@@ -56,6 +64,9 @@ export interface ModelReport {
   usage: Usage;
   error?: string;
 }
+
+/** What a span's output says about the answer. */
+export type KeptAnswer = Pick<ModelReport, "answers"> & Partial<Omit<ModelReport, "kind" | "request">>;
 
 export interface ToolReport {
   kind: "tool";

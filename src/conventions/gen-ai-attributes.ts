@@ -59,7 +59,7 @@ export function readUsage(span: StoredSpan): Usage {
 }
 
 const AGENT_ATTRIBUTE =
-  /^(rewind\.kind$|gen_ai\.|llm\.|ai\.(operationId|model\.|toolCall\.)|openinference\.span\.kind$|traceloop\.span\.kind$|langfuse\.observation\.)/;
+  /^(rewind\.kind$|gen_ai\.|llm\.|ai\.(operationId|model\.|toolCall\.)|openinference\.span\.kind$|traceloop\.span\.kind$|langfuse\.observation\.|langsmith\.span\.kind$|mlflow\.spanType$)/;
 
 /** Whether a span is ours, or from any GenAI instrumentation. It reads only keys, so it is cheap enough for every span. */
 export function isAgentSpan({ attributes }: Pick<StoredSpan, "attributes">): boolean {

@@ -1,12 +1,12 @@
 /** Finds out whether a span lost content to a limit in the telemetry pipeline. */
 import type { StoredSpan } from "../../exporters/span.js";
 import { parseJson } from "../base/json.js";
-import { hasContentEvents } from "./readers/gen-ai.js";
+import { hasContentEvents } from "./readers/gen-ai-events.js";
 
 const ALWAYS_JSON =
   /^(gen_ai\.(in|out)put\.messages|gen_ai\.event\.content|ai\.prompt\.messages|ai\.response\.toolCalls)$/;
 const CONTENT =
-  /^(gen_ai\.|llm\.|ai\.|langfuse\.observation\.|traceloop\.entity\.|(in|out)put\.value$|content$|message$)/;
+  /^(gen_ai\.|llm\.|ai\.|langfuse\.observation\.|traceloop\.entity\.|mlflow\.span(In|Out)puts$|gcp\.vertex\.agent\.|(in|out)put\.value$|content$|message$)/;
 const JSON_START = /^\s*(\{\s*"|\[\s*[{["])/;
 const CUT_MARK = /(\.\.\.|\u2026)\s*[[(<]?truncated[^\n]{0,40}$/i;
 
@@ -20,7 +20,7 @@ export interface SpanDamage {
 }
 
 /** SDKs count the attributes that they drop, but cut long values without a trace, so a cut has to be inferred. */
-export function damageOf(span: StoredSpan): SpanDamage {
+export function damageOf(span: StoredSpan, hasLonger: LongerValueFinder): SpanDamage {
   const { attributes, events } = span.dropped ?? {};
   const lost = (what: string, setting: string) => ({ problem: `its span lost ${what} to a limit; raise ${setting}` });
   if (attributes) return lost(`${attributes} attributes`, "OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT");
@@ -37,12 +37,37 @@ export function damageOf(span: StoredSpan): SpanDamage {
     if (text.length < longest && !ALWAYS_JSON.test(key)) continue;
     const isJson = JSON_START.test(text);
     if (isJson && parseJson(text) !== undefined) continue;
-    if (isJson) return { problem: cutProblem(key, text.length), limit: text.length };
+    if (isJson && (ALWAYS_JSON.test(key) || !hasLonger(span, text.length))) {
+      return { problem: cutProblem(key, text.length), limit: text.length };
+    }
     if (text.length === longest) longestText = longest;
   }
   const marked = texts.find(([, text]) => CUT_MARK.test(text.slice(-80)));
   if (marked && marked[1].length === longest) return { problem: cutProblem(marked[0], longest) };
-  return longestText && isUsualLimit(longestText) ? { problem: cutProblem("a value", longestText) } : { longestText };
+  const seemsCut = longestText && isUsualLimit(longestText) && !hasLonger(span, longestText);
+  return seemsCut ? { problem: cutProblem("a value", longest) } : { longestText };
+}
+
+type LongerValueFinder = (span: StoredSpan, length: number) => boolean;
+
+/** A longer value from the same instrumentation in the same process shows that there was no limit of that length. */
+export function longerValueFinder(spans: readonly StoredSpan[]): LongerValueFinder {
+  const sourceOf = ({ scope, resource }: StoredSpan) => JSON.stringify([scope.name, resource]);
+  let longest: Map<string, number> | undefined;
+  const measure = () => {
+    const lengths = new Map<string, number>();
+    for (const span of spans) {
+      const source = sourceOf(span);
+      // Log records have a limit of their own, so events are left out.
+      for (const [, text] of contentTexts({ ...span, events: [] }))
+        lengths.set(source, Math.max(lengths.get(source) ?? 0, text.length));
+    }
+    return lengths;
+  };
+  return (span, length) => {
+    longest ??= measure();
+    return (longest.get(sourceOf(span)) ?? 0) > length;
+  };
 }
 
 export function cutProblem(what: string, length: number): string {

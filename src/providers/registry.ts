@@ -57,8 +57,13 @@ export function apiToAsk(vendor: Vendor, from: WireApi, request: ApiRequest): Wi
   });
   const suits = (api: WireApi) => api.suits?.(model, asked) ?? true;
   if (vendor.apis.includes(from) && suits(from)) return from;
-  const others = vendor.apis.filter((api) => api.renderRequest && api !== from);
+  const others = vendor.apis.filter((api) => takesMessages(api) && api !== from);
   return others.find(suits) ?? vendor.apis[0];
+}
+
+/** Whether a conversation can be written out in the API. */
+export function takesMessages({ renderRequest, operation }: WireApi): boolean {
+  return renderRequest !== undefined && operation !== "text_completion";
 }
 
 export function modelOf(api: WireApi, { method, url, body }: ApiRequest): string | undefined {

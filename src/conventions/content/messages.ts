@@ -5,6 +5,7 @@ import { toolDefinition } from "../../providers/parsing.js";
 import { neutralRole, toolResultMessage } from "../../providers/parts.js";
 import { structured } from "../attribute-values.js";
 import { keptCall, readParts, resultParts } from "./parts.js";
+import { unreadParts } from "./unread.js";
 
 /** A list of `{role, parts}` or `{role, content}` messages, laid out as the providers' readers lay out a request. */
 export function readMessages(list: unknown): Message[] {
@@ -21,7 +22,9 @@ export function readMessages(list: unknown): Message[] {
 export function readAnswers(list: unknown, oneTurn = false): Message[] {
   const answers = asObjects(list).map((message): Message => {
     const reason = asLabel(message.finish_reason);
-    return definedFields({ role: "assistant", parts: messageParts(message), finish_reason: reason });
+    const { audio: _, ...others } = message;
+    const parts = [...messageParts(others), ...unreadParts(message)];
+    return definedFields({ role: "assistant", parts, finish_reason: reason });
   });
   const last = answers.at(-1);
   return oneTurn && last ? [{ ...last, parts: answers.flatMap(({ parts }) => parts) }] : answers;
@@ -73,17 +76,20 @@ function roleOf(role: unknown): Message["role"] {
 
 function messageParts(message: JsonObject): Part[] {
   const { content, parts, tool_calls: listed, ...rest } = message;
-  const inContent = readParts(parts ?? content);
   const calls = asObjects(structured(listed)).flatMap(callParts);
+  // Some list a call twice: among the blocks, where a stream's may still be empty, and apart.
+  const twinIn = (list: Part[], call: Part) => list.find((part) => idOf(call) && idOf(part) === idOf(call));
+  const inContent = readParts(parts ?? content).map((part) => {
+    const twin = twinIn(calls, part);
+    return twin?.type === "tool_call" && twin.arguments !== undefined ? { ...part, arguments: twin.arguments } : part;
+  });
   const others = chatMessageParts(rest);
   const isReasoning = (part: Part) => part.type === "reasoning";
-  // Some list an Anthropic call twice: among the blocks, and apart.
-  const isRepeat = (call: Part) => idOf(call) !== undefined && inContent.some((part) => idOf(part) === idOf(call));
   return [
     ...others.filter(isReasoning),
     ...inContent,
     ...others.filter((part) => !isReasoning(part)),
-    ...calls.filter((call) => !isRepeat(call)),
+    ...calls.filter((call) => !twinIn(inContent, call)),
   ];
 }
 

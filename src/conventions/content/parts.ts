@@ -1,9 +1,22 @@
 import { asLabel, asObject, asString, definedFields, isObject, type JsonObject } from "../../base/json.js";
+import { BLOCKS as CONVERSE } from "../../providers/apis/bedrock-converse/parse.js";
+import { field } from "../../providers/apis/gemini/fields.js";
+import { BLOCKS as GEMINI } from "../../providers/apis/gemini/parse.js";
+import { itemParts } from "../../providers/apis/openai-responses/parse.js";
 import { contentParts } from "../../providers/content-blocks.js";
 import type { Part } from "../../providers/messages.js";
-import { blobPart, mediaPart, reasoningPart, textParts, toolResultMessage, withWire } from "../../providers/parts.js";
+import {
+  blobPart,
+  mediaPart,
+  modalityOf,
+  otherPart,
+  reasoningPart,
+  textParts,
+  toolResultMessage,
+  withWire,
+} from "../../providers/parts.js";
 import { toolCallPart } from "../../providers/tool-calls.js";
-import { isListWith } from "../attribute-values.js";
+import { isListWith, unwrapped } from "../attribute-values.js";
 
 /**
  * A message's content as neutral parts. Instrumentations pass on whatever blocks their framework or provider uses, in
@@ -42,9 +55,14 @@ function blockParts(block: JsonObject): Part[] {
   switch (block.type) {
     case "text":
     case "input_text":
-    case "output_text":
-      return textParts(block.content ?? block.text).map((part) => withWire(part, { itemId }));
+    case "output_text": {
+      const text = block.content ?? block.text ?? "";
+      return typeof text === "string" ? textParts(text).map((part) => withWire(part, { itemId })) : [otherPart(block)];
+    }
+    case "function_call":
+      return itemParts(block);
     case "reasoning": {
+      if (Array.isArray(block.summary)) return itemParts(block);
       const content = asString(block.content ?? block.text ?? block.reasoning) ?? "";
       const signature = block.signature ?? asObject(anthropic).signature ?? asObject(openai).reasoningEncryptedContent;
       return [reasoningPart(content, signature, itemId)];
@@ -69,7 +87,7 @@ function blockParts(block: JsonObject): Part[] {
     case "file":
       return typeof block.data === "string" ? [filePart(block.data, block)] : contentParts([block]);
     case undefined:
-      return converseParts(block);
+      return untypedParts(block);
     default:
       return contentParts([block]);
   }
@@ -77,16 +95,18 @@ function blockParts(block: JsonObject): Part[] {
 
 function filePart(data: string, block: JsonObject): Part {
   const mimeType = asLabel(block.mediaType ?? block.mimeType);
-  const modality = /^(image|audio|video)\//.exec(mimeType ?? "")?.[1] ?? "document";
+  const modality = modalityOf(mimeType);
   return /^(data|https?):/.test(data) ? mediaPart(modality, data) : blobPart(modality, mimeType, data);
 }
 
-/** Bedrock Converse names a block by its only key. */
-function converseParts(block: JsonObject): Part[] {
-  const { text, json, toolUse, toolResult } = block;
-  if (typeof text === "string") return textParts(text);
-  if (json !== undefined) return textParts(JSON.stringify(json));
+/** Bedrock Converse and Gemini name a block by its key. Python's dumps list the other keys too, as null. */
+function untypedParts(dumped: JsonObject): Part[] {
+  const block = Object.fromEntries(Object.entries(dumped).filter(([, value]) => value !== null));
+  const { toolUse, toolResult } = block;
+  const response = field(block, "functionResponse");
   if (isObject(toolUse)) return [keptCall(toolUse.toolUseId, toolUse.name, toolUse.input)];
   if (isObject(toolResult)) return resultParts(toolResult.toolUseId, toolResult.content);
-  return contentParts([block]);
+  if (isObject(response)) return resultParts(response.id, unwrapped(response.response, "output", "error"));
+  const isGemini = Object.keys(block).some((key) => /^(text|function_?call|(inline|file)_?data)$/i.test(key));
+  return (isGemini ? GEMINI : CONVERSE).partsOf(block);
 }

@@ -1,6 +1,14 @@
-import { asObjects, definedFields, isObject, type JsonObject } from "../../base/json.js";
+import { asLabel, asObject, asObjects, definedFields, isObject, type JsonObject } from "../../base/json.js";
+import { valueAt } from "../../base/json-path.js";
 import { fromAnthropicResponse } from "../../providers/apis/anthropic-messages/parse.js";
+import { fromConverse, readRequest as readConverse } from "../../providers/apis/bedrock-converse/parse.js";
+import { field } from "../../providers/apis/gemini/fields.js";
+import {
+  parseRequest as parseGeminiRequest,
+  parseResponse as parseGeminiResponse,
+} from "../../providers/apis/gemini/parse.js";
 import { fromChatCompletion } from "../../providers/apis/openai-chat/parse.js";
+import { fromTextCompletion, promptOf } from "../../providers/apis/openai-completions/api.js";
 import { fromResponse, historyIds, inputMessages } from "../../providers/apis/openai-responses/parse.js";
 import type { Message } from "../../providers/messages.js";
 import { readSettings } from "../../providers/parsing.js";
@@ -17,20 +25,70 @@ export function requestSettings(body: JsonObject): KeptRequest {
 
 /** A request body that a span kept whole, without saying which API it was for. */
 export function readKeptRequest(body: JsonObject): KeptRequest | undefined {
+  if (body.contents !== undefined) return readGeminiRequest(body);
+  if (body.model !== undefined && body.messages === undefined && promptOf(body) !== undefined) {
+    const messages = readMessages([{ content: promptOf(body) }]);
+    return { ...requestSettings(body), messages, tools: [], body, isCompletion: true };
+  }
   const isResponses = body.model !== undefined && (typeof body.input === "string" || Array.isArray(body.input));
   if (!isResponses && !isListWith(body.messages, "role")) return undefined;
   const messages = isResponses
     ? readItems(body.input, body.instructions)
     : withSystem(readMessages(body.messages), body.system);
-  return { ...requestSettings(body), messages, tools: readTools(body.tools ?? body.functions ?? []), body };
+  const tools = body.toolConfig ? readConverse({ body: JSON.stringify(body) }).tools : undefined;
+  const model = asLabel(body.modelId);
+  return {
+    model,
+    ...requestSettings(body),
+    messages,
+    tools: tools ?? readTools(body.tools ?? body.functions ?? []),
+    body,
+  };
+}
+
+/** Google's SDKs take the instructions, the tools and the settings in one `config`, and a text for any content. */
+function readGeminiRequest({ model, contents, config, ...others }: JsonObject): KeptRequest | undefined {
+  const asContent = (value: unknown) => (typeof value === "string" ? { parts: [{ text: value }] } : value);
+  const listed = [contents].flat().map(asContent);
+  if (!isListWith(listed, "parts")) return undefined;
+  const [systemInstruction, tools, toolConfig] = ["systemInstruction", "tools", "toolConfig"].map((name) =>
+    field(config, name),
+  );
+  const moved = config && {
+    systemInstruction: asContent(systemInstruction),
+    tools,
+    toolConfig,
+    generationConfig: config,
+  };
+  const body = JSON.stringify({ ...others, ...asObject(moved), contents: listed }, withoutNull);
+  const { stream: _, ...request } = parseGeminiRequest({ method: "POST", url: "", body });
+  return { ...request, model: asLabel(model)?.replace(/^models\//, ""), parameters: asObject(config) };
+}
+
+/** Python's dumps list every field of a part. In a call's arguments and a result, null is the app's own. */
+function withoutNull(key: string, value: unknown): unknown {
+  if (key !== "parts") return value;
+  return asObjects(value).map((part) => Object.fromEntries(Object.entries(part).filter(([, one]) => one !== null)));
 }
 
 /** Likewise for a response body. */
 export function readKeptResponse(body: JsonObject): ModelResponse | undefined {
   if (isListWith(body.choices, "message")) return fromChatCompletion(body);
-  if (body.object === "response" && Array.isArray(body.output)) return fromResponse(body);
-  const isAnthropic = body.type === "message" && "stop_reason" in body && Array.isArray(body.content);
-  return isAnthropic ? fromAnthropicResponse(body) : undefined;
+  if (isListWith(body.choices, "text")) return fromTextCompletion(body);
+  if (body.object === "response" && Array.isArray(body.output)) return withoutFakeId(fromResponse(body), body.output);
+  if (body.type === "message" && "stop_reason" in body && Array.isArray(body.content))
+    return fromAnthropicResponse(body);
+  if (isObject(asObject(body.output).message) && "stopReason" in body) return fromConverse(body);
+  // Google's ADK has one candidate's fields at the top.
+  const candidates = Array.isArray(asObject(body.content).parts) && body.partial !== true ? [body] : body.candidates;
+  if (!isListWith(candidates, "content")) return undefined;
+  return parseGeminiResponse(Buffer.from(JSON.stringify({ ...body, candidates }, withoutNull)));
+}
+
+/** The Agents SDK writes a chat stream in the form of a Responses response, with the true id on its items. */
+function withoutFakeId(response: ModelResponse, output: unknown[]): ModelResponse {
+  const id = asLabel(valueAt(output, "0.provider_data.response_id"));
+  return response.id === "__fake_id__" ? { ...response, id } : response;
 }
 
 /** Responses input items, as the API spells them or as the Agents SDK does. */

@@ -1,16 +1,20 @@
-import type { SpanEvent, StoredSpan } from "../../../exporters/span.js";
+import { type Attributes, SpanKind, type StoredSpan } from "../../../exporters/span.js";
 import { asLabel, asObject, asObjects, definedFields, isObject, type JsonObject } from "../../base/json.js";
 import type { Message } from "../../providers/messages.js";
-import { readSettings } from "../../providers/parsing.js";
-import type { JsonFormat } from "../../providers/provider.js";
+import { readSettings, tierOf } from "../../providers/parsing.js";
+import type { JsonFormat, Usage } from "../../providers/provider.js";
 import { firstNumber, firstText, hasKey, isListWith, structured } from "../attribute-values.js";
+import { keptAnswer, withFreeForm } from "../content/free-form.js";
 import { readAnswers, readMessages, readTools, withSystem } from "../content/messages.js";
-import { isBlockList } from "../content/parts.js";
 import type { CallReport, Convention, KeptRequest, ModelReport, ToolReport } from "../convention.js";
 import { GenAi } from "../gen-ai-attributes.js";
-import { genAiUsage, includingCache } from "./gen-ai-usage.js";
+import { includingCache, usageUnder } from "../usage.js";
+import { eventAnswers, eventMessages, eventToolContent, hasContentEvents } from "./gen-ai-events.js";
 
-const MODEL_OPERATION = /^(chat|text_completion|generate_content|completion|chat\.(streaming_)?completions)$/;
+/** LiteLLM names an operation after its own function, which may be the async one. */
+const MODEL_OPERATION =
+  /^a?(chat(\.(streaming_)?completions)?|(text_)?completion|generate_content(_stream)?|responses|anthropic_messages)$/;
+const OF_A_CALL = /^gen_ai\.(usage|response|prompt|completion|input|output)\b/;
 
 /** The OpenTelemetry GenAI conventions, with content in attributes, span events or log records. */
 export const genAi: Convention = {
@@ -27,20 +31,40 @@ export const genAi: Convention = {
   },
 };
 
-export function genAiKind({ attributes }: StoredSpan): CallReport["kind"] | undefined {
+export function genAiKind(span: StoredSpan): CallReport["kind"] | undefined {
+  const { attributes } = span;
   const operation = firstText(attributes, GenAi.operation, "llm.request.type");
   if (operation === "execute_tool") return "tool";
-  if (operation === "embeddings" || operation === "embedding") return "embedding";
+  // A gateway may copy the model's name and the operation onto every span of a request.
+  const showsCall = hasKey(attributes, OF_A_CALL) || hasContentEvents(span);
+  if (hasKey(attributes, /^db\.system/) || (span.kind === SpanKind.server && !showsCall)) return undefined;
+  if (operation && /^a?embeddings?$/.test(operation)) return "embedding";
   if (operation) return MODEL_OPERATION.test(operation) ? "model" : undefined;
   const model = firstText(attributes, GenAi.requestModel);
-  if (!model || attributes["gen_ai.agent.name"] !== undefined) return undefined;
   // The AWS SDK's instrumentation names no operation for InvokeModel.
+  const asksProvider = span.kind === SpanKind.client && firstText(attributes, GenAi.provider, "gen_ai.system");
+  if (!model || attributes["gen_ai.agent.name"] !== undefined || !(showsCall || asksProvider)) return undefined;
   return /embed/i.test(model) ? "embedding" : "model";
 }
 
 export function genAiModel(span: StoredSpan, kind: ModelReport["kind"]): ModelReport {
+  const report = genAiMetadata(span, kind);
+  const [history, answers] = [historyOf(span), answersOf(span)];
+  const [prompt] = history ? [] : valuesOf(span, "gen_ai.prompt");
+  const [completion] = answers.length > 0 ? [] : valuesOf(span, "gen_ai.completion");
+  // In the oldest form both are free in form. Where the prompt is plain text, so is an answer that looks like JSON.
+  const isText = typeof prompt === "string" || report.request.asksJson || typeof completion !== "object";
+  const isAnswerText = completion !== undefined && isText && !keptAnswer(completion);
+  const output = isAnswerText
+    ? (asLabel(span.attributes["gen_ai.completion"]) ?? asLabel(completion) ?? JSON.stringify(completion))
+    : completion;
+  return withFreeForm({ ...report, request: { ...report.request, ...history }, answers }, prompt, output);
+}
+
+/** All but the messages. */
+export function genAiMetadata(span: StoredSpan, kind: ModelReport["kind"]): ModelReport {
   const { attributes } = span;
-  const reasons = [structured(attributes[GenAi.finishReasons] ?? attributes["gen_ai.response.finish_reason"])].flat();
+  const tools = readTools(valuesOf(span, GenAi.toolDefinitions)[0]);
   return {
     kind,
     vendor: firstText(attributes, GenAi.provider, "gen_ai.system"),
@@ -49,18 +73,30 @@ export function genAiModel(span: StoredSpan, kind: ModelReport["kind"]): ModelRe
       maxTokens: firstNumber(attributes, GenAi.maxTokens),
       temperature: firstNumber(attributes, GenAi.temperature),
       previousResponseId: firstText(attributes, GenAi.previousResponseId),
-      tools: readTools(valuesOf(span, GenAi.toolDefinitions)[0]),
+      // Some list the tools without their schemas unless content is switched on, and no model can be given those.
+      tools: tools?.length && tools.every(({ parameters, builtIn }) => !parameters && !builtIn) ? undefined : tools,
       jsonFormat: jsonFormatOf(span),
       parameters: parametersOf(span),
       asksJson: attributes[GenAi.outputType] === "json",
-      ...historyOf(span),
+      isCompletion: String(attributes[GenAi.operation]).endsWith("text_completion"),
     },
     responseId: firstText(attributes, GenAi.responseId),
     responseModel: firstText(attributes, GenAi.responseModel),
-    answers: withReasons(answersOf(span), reasons),
-    finishReason: asLabel(reasons[0]) ?? firstText(attributes, "anthropic.message.stop_reason"),
+    answers: [],
+    finishReason: reasonsOf(span)[0] ?? firstText(attributes, "anthropic.message.stop_reason"),
     usage: includingCache(genAiUsage(attributes)),
   };
+}
+
+export function genAiUsage(attributes: Attributes): Usage {
+  const tier = attributes["openai.response.service_tier"] ?? attributes["gen_ai.openai.response.service_tier"];
+  return definedFields({ ...usageUnder(attributes, "gen_ai.usage.", "llm.usage."), serviceTier: tierOf(tier) });
+}
+
+function reasonsOf({ attributes }: StoredSpan): (string | undefined)[] {
+  return [structured(attributes[GenAi.finishReasons] ?? attributes["gen_ai.response.finish_reason"])]
+    .flat()
+    .map(asLabel);
 }
 
 /** The settings that spans keep one by one, and their other names there. */
@@ -96,8 +132,8 @@ export function genAiTool(span: StoredSpan): ToolReport {
   const { attributes } = span;
   const inEvents = eventToolContent(span);
   const first = (...keys: string[]) => keys.map((key) => attributes[key]).find((value) => value !== undefined);
-  const given = first(GenAi.toolArguments, "tool_arguments", "gcp.vertex.agent.tool_call_args");
-  const result = first(GenAi.toolResult, "tool_response", "gcp.vertex.agent.tool_response");
+  const given = first(GenAi.toolArguments, "tool_arguments");
+  const result = first(GenAi.toolResult, "tool_response");
   return {
     kind: "tool",
     name: firstText(attributes, GenAi.toolName) ?? span.name.replace(/^execute_tool /, ""),
@@ -114,95 +150,28 @@ function valuesOf({ attributes, events = [] }: StoredSpan, key: string): unknown
   return values.filter((value) => value !== undefined).map(structured);
 }
 
-function historyOf(span: StoredSpan): KeptRequest {
+function historyOf(span: StoredSpan): KeptRequest | undefined {
   const [listed] = valuesOf(span, GenAi.inputMessages);
   const messages = Array.isArray(listed) ? readMessages(listed) : eventMessages(span);
-  if (messages) {
-    const [prompt] = valuesOf(span, GenAi.systemInstructions);
-    const isParts = isListWith(prompt, "type", "text");
-    return {
+  const [prompt] = valuesOf(span, GenAi.systemInstructions);
+  const isParts = isListWith(prompt, "type", "text");
+  return (
+    messages && {
       messages: withSystem(messages, isParts ? prompt : (span.attributes[GenAi.systemInstructions] ?? prompt)),
       // It was uploaded to other storage.
       systemUnknown: prompt === undefined && "gen_ai.system_instructions_ref" in span.attributes,
-    };
-  }
-  const [prompt] = valuesOf(span, "gen_ai.prompt");
-  if (isListWith(prompt, "role")) return { messages: readMessages(prompt) };
-  // The oldest form may hold all the messages' texts run together.
-  return typeof prompt === "string" ? { messages: readMessages([{ content: prompt }]), approximate: true } : {};
-}
-
-/** A message's own `finish_reason` is deprecated, in favour of a list on the span with one for each choice. */
-function withReasons(answers: Message[], reasons: unknown[]): Message[] {
-  if (answers.length < 2 || answers.length !== reasons.length) return answers;
-  return answers.map((answer, index) => ({ finish_reason: asLabel(reasons[index]), ...answer }));
+    }
+  );
 }
 
 function answersOf(span: StoredSpan): Message[] {
   const lists = valuesOf(span, GenAi.outputMessages);
-  const listed = lists.flatMap(asObjects);
-  if (listed.length > 0) {
-    // Responses has no choices, so several messages are the items of one answer.
-    const isItems = lists.length > 1 || firstText(span.attributes, GenAi.responseId)?.startsWith("resp_");
-    return readAnswers(listed, isItems);
-  }
-  const [completion] = valuesOf(span, "gen_ai.completion");
-  if (completion === undefined) return eventAnswers(span);
-  const content = span.attributes["gen_ai.completion"] ?? (asLabel(completion) || JSON.stringify(completion));
-  return readAnswers(isListWith(completion, "role") ? completion : [{ content }]);
-}
-
-const MESSAGE_EVENT = /^gen_ai\.(system|user|assistant|tool)\.message$/;
-
-/** The older form of the conventions has an event or a log record for each message. */
-function eventMessages(span: StoredSpan): Message[] | undefined {
-  const messages = (span.events ?? []).flatMap((event) => {
-    const role = MESSAGE_EVENT.exec(nameOf(event))?.[1];
-    if (!role) return [];
-    const fields = fieldsOf(event);
-    return [{ ...fields, role, content: contentOf(fields.content, event) }];
-  });
-  return messages.length > 0 ? readMessages(messages) : undefined;
-}
-
-function eventAnswers(span: StoredSpan): Message[] {
-  const choices = eventsNamed(span, "gen_ai.choice").map((event) => {
-    const { message, finish_reason, tool_calls } = fieldsOf(event);
-    return { tool_calls, ...(isObject(message) ? message : { content: contentOf(message, event) }), finish_reason };
-  });
-  return readAnswers(choices);
-}
-
-/** On a tool's span, Strands puts the arguments in a tool message and the result in a choice. */
-function eventToolContent(span: StoredSpan): { arguments: unknown; result: unknown } {
-  const [asked] = eventsNamed(span, "gen_ai.tool.message").map(fieldsOf);
-  const [answered] = eventsNamed(span, "gen_ai.choice").map(fieldsOf);
-  const result = structured(answered?.message);
-  const [block, ...more] = asObjects(result);
-  return {
-    arguments: structured(asked?.content),
-    result: more.length > 0 ? result : (block?.text ?? block?.json ?? result),
-  };
-}
-
-export function hasContentEvents(span: StoredSpan): boolean {
-  return span.events?.some((event) => nameOf(event).startsWith("gen_ai.")) ?? false;
-}
-
-function eventsNamed(span: StoredSpan, name: string): SpanEvent[] {
-  return (span.events ?? []).filter((event) => nameOf(event) === name);
-}
-
-function nameOf({ name, attributes }: SpanEvent): string {
-  return firstText(attributes, "event.name") ?? name;
-}
-
-function fieldsOf({ body, attributes }: SpanEvent): JsonObject {
-  return asObject(structured(body ?? attributes["gen_ai.event.content"]) ?? attributes);
-}
-
-/** An attribute cannot hold a list of blocks, so there they are JSON text. In a body, text is only ever text. */
-function contentOf(value: unknown, { body }: SpanEvent): unknown {
-  const parsed = body === undefined ? structured(value) : value;
-  return isBlockList(parsed) ? parsed : value;
+  // Responses has no choices, so several messages are the items of one answer.
+  const isItems = lists.length > 1 || firstText(span.attributes, GenAi.responseId)?.startsWith("resp_");
+  const listed = readAnswers(lists.flatMap(asObjects), isItems);
+  const answers = listed.length > 0 ? listed : eventAnswers(span);
+  // A message's own `finish_reason` is deprecated, in favour of a list on the span with one for each choice.
+  const reasons = reasonsOf(span);
+  if (answers.length < 2 || answers.length !== reasons.length) return answers;
+  return answers.map((answer, index) => ({ finish_reason: reasons[index], ...answer }));
 }

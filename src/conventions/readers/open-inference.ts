@@ -1,11 +1,20 @@
 import type { Attributes, StoredSpan } from "../../../exporters/span.js";
-import { asObject, definedFields, isObject, type JsonObject } from "../../base/json.js";
-import { firstNumber, firstText, flattenedList, hasKey, isListWith, structured } from "../attribute-values.js";
-import { langChainInput, langChainOutput, langChainToolResult } from "../content/langchain.js";
+import { asObject, type JsonObject } from "../../base/json.js";
+import {
+  firstNumber,
+  firstText,
+  flattenedList,
+  hasKey,
+  isListWith,
+  structured,
+  unwrapped,
+} from "../attribute-values.js";
+import { keptAnswer } from "../content/free-form.js";
+import { langChainInput, langChainToolResult } from "../content/langchain.js";
 import { readAnswers, readMessages, readTools, withSystem } from "../content/messages.js";
-import { readItems, readKeptRequest, readKeptResponse, requestSettings } from "../content/wire-bodies.js";
+import { readItems, readKeptRequest, requestSettings } from "../content/wire-bodies.js";
 import type { Convention, KeptRequest, ModelReport, ToolReport } from "../convention.js";
-import { includingCache } from "./gen-ai-usage.js";
+import { includingCache, usageUnder } from "../usage.js";
 
 const KIND = "openinference.span.kind";
 /** What the `OPENINFERENCE_HIDE_*` settings leave in place of a value. */
@@ -26,28 +35,18 @@ export const openInference: Convention = {
 };
 
 function readModel(attributes: Attributes, kind: ModelReport["kind"]): ModelReport {
-  const count = (name: string) => firstNumber(attributes, `llm.token_count.${name}`);
   const parameters = asObject(structured(attributes["llm.invocation_parameters"]));
-  const output = asObject(structured(attributes["output.value"]));
+  const output = structured(attributes["output.value"]);
   // With a plain-text type, it is the model's own words, however much they look like a response.
-  const body = attributes["output.mime_type"] === "text/plain" ? undefined : readKeptResponse(output);
-  const counted = definedFields({
-    inputTokens: count("prompt"),
-    outputTokens: count("completion"),
-    cacheReadTokens: count("prompt_details.cache_read"),
-    cacheWriteTokens: count("prompt_details.cache_write"),
-    reasoningTokens: count("completion_details.reasoning"),
-  });
+  const answer = attributes["output.mime_type"] === "text/plain" ? undefined : keptAnswer(output);
   return {
     kind,
     vendor: firstText(attributes, "llm.provider", "llm.system"),
-    request: { ...requestOf(attributes, parameters, output), keepsTools: true },
-    responseModel: body?.model ?? firstText(attributes, "llm.model_name", "embedding.model_name"),
+    request: { ...requestOf(attributes, parameters, asObject(output)), keepsTools: true },
+    responseModel: firstText(attributes, "llm.model_name", "embedding.model_name"),
     finishReason: firstText(attributes, "llm.finish_reason"),
-    usage: { ...includingCache(counted), ...body?.usage },
-    ...(body
-      ? { answers: body.messages, responseId: body.id, verbatim: true, error: body.error?.message }
-      : (langChainOutput(output) ?? { answers: flattenedAnswers(attributes, parameters) })),
+    ...(answer ?? { answers: flattenedAnswers(attributes, parameters) }),
+    usage: { ...includingCache(usageUnder(attributes, "llm.token_count.")), ...answer?.usage },
   };
 }
 
@@ -70,7 +69,8 @@ function requestOf(attributes: Attributes, parameters: JsonObject, output: JsonO
 
 function flattenedAnswers(attributes: Attributes, parameters: JsonObject): ModelReport["answers"] {
   const choices = firstNumber(parameters, "n") ?? 1;
-  return readAnswers(flattenedMessages(attributes, "llm.output_messages"), choices === 1);
+  const texts = flattenedList(attributes, "llm.choices").map((choice) => ({ content: choice["completion.text"] }));
+  return readAnswers(flattenedMessages(attributes, "llm.output_messages") ?? texts, choices === 1);
 }
 
 function flattenedMessages(attributes: Attributes, prefix: string): JsonObject[] | undefined {
@@ -105,9 +105,9 @@ function contentBlocks(fields: JsonObject): JsonObject[] {
 function readTool({ name, attributes, scope }: StoredSpan): ToolReport {
   const kept = (key: string) => (attributes[key] === HIDDEN ? undefined : structured(attributes[key]));
   const output = kept("output.value");
-  // LangChain's tracer wraps what a tool returned.
-  const isWrapped = scope.name.includes("langchain") && isObject(output) && Object.keys(output).join() === "output";
-  const result = isWrapped ? output.output : output;
+  // LangChain's tracer and Google's ADK wrap what a tool returned.
+  const inner = scope.name.includes("google_adk") ? (asObject(output).response ?? output) : output;
+  const result = scope.name.includes("langchain") ? unwrapped(output, "output") : inner;
   return {
     kind: "tool",
     callId: firstText(attributes, "tool_call.id", "tool.id"),

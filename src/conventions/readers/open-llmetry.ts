@@ -5,14 +5,15 @@ import { firstText, flattenedList, hasKey, isListWith, structured } from "../att
 import { langChainToolResult } from "../content/langchain.js";
 import { readAnswers, readMessages, readTools } from "../content/messages.js";
 import { isBlockList, readParts } from "../content/parts.js";
+import { withMessages } from "../content/stand-ins.js";
 import { readItems } from "../content/wire-bodies.js";
 import type { Convention, ModelReport, ToolReport } from "../convention.js";
 import { GenAi } from "../gen-ai-attributes.js";
-import { genAiKind, genAiModel, genAiTool } from "./gen-ai.js";
-import { genAiUsage, includingCache } from "./gen-ai-usage.js";
+import { includingCache } from "../usage.js";
+import { genAiKind, genAiModel, genAiTool, genAiUsage } from "./gen-ai.js";
 
 const OWN_KEY =
-  /^(traceloop\.span\.kind|llm\.request\.type|gen_ai\.is_streaming|gen_ai\.(prompt|completion)\.\d+\..+)$/;
+  /^(traceloop\.(span\.kind|workflow\.name)|llm\.request\.type|gen_ai\.is_streaming|gen_ai\.(prompt|completion)\.\d+\..+)$/;
 
 /** Traceloop's instrumentations: the GenAI conventions with losses of their own, or the older indexed attributes. */
 export const openLlmetry: Convention = {
@@ -36,6 +37,10 @@ function readModel(span: StoredSpan, kind: ModelReport["kind"]): ModelReport {
       const messages = report.request.messages?.map(withBlocksParsed);
       return { ...report, request: { ...report.request, messages }, callsLost: "possibly" };
     }
+    case "opentelemetry.instrumentation.langchain":
+      return withMessages(report, withoutRepeatedCalls);
+    case "opentelemetry.instrumentation.openai.v1":
+      return report.responseId?.startsWith("resp_") ? withMessages(report, withoutCallIds) : report;
     default:
       return report;
   }
@@ -99,15 +104,35 @@ function withBlocksParsed(message: Message): Message {
   return isBlockList(blocks) ? { ...message, parts: readParts(blocks) } : message;
 }
 
+/** Python gives a block that is no text as a text of its JSON. Calls are listed again after those. */
+function withoutRepeatedCalls(message: Message): Message {
+  const parts = message.parts.flatMap((part) => {
+    const block = part.type === "text" && message.role === "assistant" ? asObject(parseJson(part.content)) : {};
+    if (block.type === "tool_use" || block.type === "function_call")
+      return toolCallsOf(message).length > 0 ? [] : [part];
+    return /^(reasoning|(redacted_)?thinking)$/.test(String(block.type)) ? readParts(block) : [part];
+  });
+  return { ...message, parts };
+}
+
+/** On Responses, Python gives a call its item's id and a result its call's, so nothing pairs them. */
+function withoutCallIds(message: Message): Message {
+  const isPaired = ({ type }: Part) => type === "tool_call" || type === "tool_call_response";
+  return {
+    ...message,
+    parts: message.parts.map((part) => (isPaired(part) ? definedFields({ ...part, id: undefined }) : part)),
+  };
+}
+
 function readTool(span: StoredSpan): ToolReport {
   const standard = genAiTool(span);
   const output = structured(span.attributes["traceloop.entity.output"]);
   return {
     ...standard,
     name: firstText(span.attributes, GenAi.toolName, "traceloop.entity.name") ?? standard.name,
-    arguments: standard.arguments ?? entityArguments(structured(span.attributes["traceloop.entity.input"])),
+    arguments: entityArguments(structured(span.attributes["traceloop.entity.input"])) ?? standard.arguments,
     result: standard.result === undefined ? output : standard.result,
-    ...definedFields(langChainToolResult(output) ?? langChainToolResult(asObject(output).output) ?? {}),
+    ...(langChainToolResult(output) ?? langChainToolResult(asObject(output).output)),
   };
 }
 

@@ -4,8 +4,8 @@ import type { ToolChoice } from "../../providers/provider.js";
 import { firstNumber, firstText, structured } from "../attribute-values.js";
 import { readAnswers, readMessages, readTools } from "../content/messages.js";
 import type { Convention, ModelReport, ToolReport } from "../convention.js";
-import { genAiModel } from "./gen-ai.js";
-import { includingCache } from "./gen-ai-usage.js";
+import { includingCache, usageUnder } from "../usage.js";
+import { genAiMetadata } from "./gen-ai.js";
 
 /** The AI SDK's `ai.*` attributes. Its newer spans follow the GenAI conventions, and are read as those. */
 export const vercelAi: Convention = {
@@ -23,8 +23,7 @@ export const vercelAi: Convention = {
 
 function readModel(span: StoredSpan, kind: ModelReport["kind"]): ModelReport {
   const { attributes } = span;
-  const standard = genAiModel(span, kind);
-  const count = (...names: string[]) => firstNumber(attributes, ...names.map((name) => `ai.usage.${name}`));
+  const standard = genAiMetadata(span, kind);
   const field = (name: string) => attributes[`ai.response.${name}`] ?? attributes[`ai.result.${name}`];
   const prompt = structured(attributes["ai.prompt.messages"]);
   const content = [
@@ -32,13 +31,6 @@ function readModel(span: StoredSpan, kind: ModelReport["kind"]): ModelReport {
     { type: "text", text: field("text") ?? field("object") },
     ...asObjects(structured(field("toolCalls"))).map((call) => ({ ...call, type: "tool-call" })),
   ];
-  const counted = definedFields({
-    inputTokens: count("inputTokens", "promptTokens", "tokens"),
-    outputTokens: count("outputTokens", "completionTokens"),
-    cacheReadTokens: count("inputTokenDetails.cacheReadTokens", "cachedInputTokens"),
-    cacheWriteTokens: count("inputTokenDetails.cacheWriteTokens"),
-    reasoningTokens: count("outputTokenDetails.reasoningTokens", "reasoningTokens"),
-  });
   return {
     kind,
     // As in `openai.responses`.
@@ -57,7 +49,13 @@ function readModel(span: StoredSpan, kind: ModelReport["kind"]): ModelReport {
     responseModel: firstText(attributes, "ai.response.model") ?? standard.responseModel,
     answers: readAnswers([{ content }]),
     finishReason: firstText(attributes, "ai.response.finishReason") ?? standard.finishReason,
-    usage: includingCache({ ...standard.usage, ...counted }),
+    usage: includingCache(
+      definedFields({
+        inputTokens: firstNumber(attributes, "ai.usage.tokens"),
+        ...standard.usage,
+        ...usageUnder(attributes, "ai.usage."),
+      }),
+    ),
   };
 }
 

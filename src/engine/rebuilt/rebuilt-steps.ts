@@ -1,6 +1,7 @@
 import { bodyOf } from "../../../exporters/body.js";
 import { firstDifference, type JsonDifference, parseExactJson } from "../../base/json-difference.js";
-import type { ModelRequest } from "../../providers/provider.js";
+import { cannotRebuild, isForeign } from "../../conventions/content/unread.js";
+import type { ModelRequest, ModelResponse } from "../../providers/provider.js";
 import { type ApiRequest, bytesOf, type ServerHistory, type WireApi } from "../../providers/wire-api.js";
 import { apiRequestOf } from "../../session/exact-step.js";
 import type { Payload, Step } from "../../session/step.js";
@@ -56,8 +57,13 @@ export class RebuiltSteps {
       return { ...step, problem: step.problem ?? "its spans hold no answer that this API can give" };
     }
     const rendered = api.renderResponse(response, live);
+    const bytes = bytesOf(rendered);
+    const foreign = ({ messages }: ModelResponse) => messages.flatMap(({ parts }) => parts).filter(isForeign);
+    const [first] = foreign(response);
+    if (first && foreign(api.parseResponse(bytes)).length < foreign(response).length) {
+      return { ...step, problem: step.problem ?? `${cannotRebuild(first)} in the ${api.id} API` };
+    }
     if (api.keepsHistory) {
-      const bytes = bytesOf(rendered);
       // Read back, because rendering makes up the ids that the spans lack.
       const owner = api.parseResponse(bytes).id === response.id ? api.defaultVendor : null;
       this.history ??= api.keepsHistory.start();

@@ -1,6 +1,6 @@
 import { asObject, parseJson } from "../../base/json.js";
 import { firstDifference, type JsonDifference } from "../../base/json-difference.js";
-import type { Message, Part, ToolDefinition } from "../../providers/messages.js";
+import { type Message, type Part, type ToolDefinition, textOf } from "../../providers/messages.js";
 import type { ModelRequest } from "../../providers/provider.js";
 import type { Rebuilt } from "../../session/step.js";
 import type { Ignore } from "../matching/ignore.js";
@@ -23,7 +23,7 @@ export function requestDifference(recorded: ModelRequest, kept: Kept, live: Mode
   const actual = compared(live, livePrompt, kept);
   const keptMedia = expected.messages?.some(({ media }) => media.length > 0);
   const hasJoins = recordedPrompt.joined || livePrompt.joined;
-  return firstDifference(expected, actual, (difference) => {
+  const found = firstDifference(expected, actual, (difference) => {
     const { path } = difference;
     const key = String(path.at(-1));
     const inValue = path.slice(0, -1).some((part) => VALUE_KEYS.has(part));
@@ -37,6 +37,21 @@ export function requestDifference(recorded: ModelRequest, kept: Kept, live: Mode
     if (path.length === 1 && key === "model") return isAlias(String(difference.actual), String(difference.expected));
     return ignore.tolerates(difference) || (hasJoins && differsOnlyInJoins(difference));
   });
+  return found ?? (kept.input ? undefined : looseDifference(recorded.messages, live.messages, ignore));
+}
+
+/** A span's plain text may be the question alone, or all the messages run together. Either way, one holds the other. */
+function looseDifference(recorded: Message[], live: Message[], ignore: Ignore): JsonDifference | undefined {
+  const expected = recorded.map(textOf).join("\n");
+  const actual =
+    live
+      .filter(({ role }) => role === "user")
+      .map(textOf)
+      .findLast(Boolean) ?? "";
+  const words = (text: string) => text.replace(/\s+/g, "");
+  if (words(expected).includes(words(actual)) || words(live.map(textOf).join("")).includes(words(expected)))
+    return undefined;
+  return firstDifference({ prompt: expected }, { prompt: actual }, (difference) => ignore.tolerates(difference));
 }
 
 function compared(request: ModelRequest, prompt: ReturnType<typeof comparablePrompt>, kept: Kept) {
@@ -57,7 +72,8 @@ function comparedTool({ name, description, parameters }: ToolDefinition) {
 }
 
 function isAlias(live: string, recorded: string): boolean {
-  return recorded.replace(DATE_SUFFIX, "") === live;
+  // Frameworks that route to several vendors put the vendor's name in front.
+  return [recorded, recorded.replace(DATE_SUFFIX, "")].some((name) => name === live || name.endsWith(`/${live}`));
 }
 
 /** Instrumentations join a message's text blocks with nothing, or with one line break or two. */
@@ -84,7 +100,8 @@ function comparablePrompt(messages: readonly Message[]) {
   let joined = false;
   for (const { role, parts } of messages) {
     for (const part of parts) {
-      if (part.type === "reasoning" || part.type === "other" || (part.type === "text" && part.content === "")) continue;
+      const isModelsOwn = part.type === "reasoning" || (part.type === "other" && role !== "user");
+      if (isModelsOwn || (part.type === "text" && part.content === "")) continue;
       if (role === "system" && part.type === "text") {
         system.push(part.content);
         continue;
@@ -107,6 +124,14 @@ function addPart(message: ComparableMessage, part: Part): void {
   if (part.type === "tool_call_response") results.push({ id: part.id, result: plainValue(part.response) });
   if (part.type === "blob") media.push(part.content);
   if (part.type === "uri") media.push(part.uri);
+  if (part.type === "other") media.push(longestText(part.value));
+}
+
+/** A block that we do not know is spelled differently in a span and on the wire. Its data or its file's id is the same. */
+function longestText(value: unknown): string {
+  if (typeof value !== "object" || value === null) return typeof value === "string" ? value : "";
+  const texts = Object.entries(value).map(([key, inner]) => (/type|modality/i.test(key) ? "" : longestText(inner)));
+  return texts.reduce((longest, text) => (text.length > longest.length ? text : longest), "");
 }
 
 /** A value may have been written as JSON text, more than once, or wrapped in text parts, on its way into a span. */

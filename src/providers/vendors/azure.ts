@@ -1,4 +1,5 @@
 import { openaiChat } from "../apis/openai-chat/api.js";
+import { openaiCompletions } from "../apis/openai-completions/api.js";
 import { openaiEmbeddings } from "../apis/openai-embeddings/api.js";
 import { openaiResponses } from "../apis/openai-responses/api.js";
 import { type Vendor, withHeader } from "../vendor.js";
@@ -7,7 +8,7 @@ import { type Vendor, withHeader } from "../vendor.js";
 export const azure: Vendor<"azure"> = {
   name: "azure",
   spanName: "azure.ai.openai",
-  apis: [openaiChat, openaiResponses, openaiEmbeddings],
+  apis: [openaiChat, openaiResponses, openaiEmbeddings, openaiCompletions],
   hosts: [/\.((openai|cognitiveservices)\.azure|api\.cognitive\.microsoft)\.com$/],
   keyVariables: ["AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN"],
   missingKey: (env) => (env.AZURE_OPENAI_API_KEY || env.AZURE_OPENAI_AD_TOKEN ? undefined : "AZURE_OPENAI_API_KEY"),

@@ -1,11 +1,12 @@
 import { openaiChat } from "../apis/openai-chat/api.js";
+import { openaiCompletions } from "../apis/openai-completions/api.js";
 import { openaiEmbeddings } from "../apis/openai-embeddings/api.js";
 import { openaiResponses } from "../apis/openai-responses/api.js";
 import { bearerToken, type Vendor } from "../vendor.js";
 
 export const openai: Vendor<"openai"> = {
   name: "openai",
-  apis: [openaiChat, openaiResponses, openaiEmbeddings],
+  apis: [openaiChat, openaiResponses, openaiEmbeddings, openaiCompletions],
   hosts: [/(^|\.)openai\.com$/],
   keyVariables: ["OPENAI_API_KEY"],
   urlVariables: ["OPENAI_BASE_URL", "OPENAI_API_BASE"],

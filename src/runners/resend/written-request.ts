@@ -5,25 +5,27 @@ import { setAt } from "../../base/json-path.js";
 import { rewriteJson } from "../../providers/editing.js";
 import { withoutWire } from "../../providers/messages.js";
 import type { ModelRequest } from "../../providers/provider.js";
-import { usualApisOf } from "../../providers/registry.js";
+import { takesMessages, usualApisOf } from "../../providers/registry.js";
 import { type Adjustment, isBlank, knownPaths, noteIn, pathOf, settingsIn } from "../../providers/settings.js";
 import type { WireApi } from "../../providers/wire-api.js";
 import type { Step } from "../../session/step.js";
 
 /** The answer is asked for in one piece. The others are options of an SDK or a framework, and no part of a body. */
-const NOT_SENT = /^(stream|stream_options|streaming|timeout|betas|extra_(headers|query|body)|model_name|_.*)$/;
+const NOT_SENT =
+  /^(stream|stream_options|streaming|timeout|betas|extra_(headers|query|body)|model_name|http_?[oO]ptions|_.*)$/;
 /** The neutral request has these, from wherever the span kept them best. */
-const WRITTEN = /^(model|messages|input|instructions|system|contents|tools|functions)$/;
+const WRITTEN = /^(model|messages|prompt|input|instructions|system|system_?[iI]nstruction|contents|tools|functions)$/;
 
 export function writtenRequest(step: Step) {
   const asked = step.modelRequest();
   const request: ModelRequest = { messages: [], tools: [], ...asked, model: asked?.model ?? step.name, stream: false };
-  const { body: kept = {}, parameters, asksJson } = step.keptFields?.() ?? {};
+  const { body: kept = {}, parameters, asksJson, isCompletion } = step.keptFields?.() ?? {};
   const given = Object.entries({ ...parameters, ...kept }).filter(
     ([key, value]) => !NOT_SENT.test(key) && value !== null,
   );
   const fields = Object.fromEntries(given);
-  const api = likeliestApi(step.vendor, fields, request);
+  const asPrompt = isCompletion && usualApisOf(step.vendor).find((api) => api.renderRequest && !takesMessages(api));
+  const api = asPrompt || likeliestApi(step.vendor, fields, request);
   const adjustments: Adjustment[] = [];
   const note = noteIn(adjustments);
   const { path = "", body: rendered = "{}" } = api.renderRequest?.(request) ?? {};
@@ -56,7 +58,7 @@ function placeOf({ layout }: WireApi, key: string, body: JsonObject): string | u
 
 /** The one that knows the most of the fields. Where a vendor has two, the later one has its built-in tools. */
 function likeliestApi(vendor: string | undefined, fields: JsonObject, { tools }: ModelRequest): WireApi {
-  const apis = usualApisOf(vendor).filter(({ renderRequest }) => renderRequest);
+  const apis = usualApisOf(vendor).filter(takesMessages);
   const unknown = (api: WireApi) => Object.keys(fields).filter((key) => !placeOf(api, key, {})).length;
   const preferred = tools.some(({ builtIn }) => builtIn) ? apis.toReversed() : apis;
   return preferred.toSorted((a, b) => unknown(a) - unknown(b))[0] ?? usualApisOf(vendor)[0];

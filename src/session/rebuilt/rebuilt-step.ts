@@ -1,13 +1,12 @@
 import { definedFields } from "../../base/json.js";
+import { cannotRebuild, isForeign } from "../../conventions/content/unread.js";
 import { neutralVendor } from "../../conventions/spellings.js";
-import type { Part } from "../../providers/messages.js";
 import type { Step } from "../step.js";
 import type { Review } from "./repair.js";
 import type { ModelSpanReport, SpanReport, ToolSpanReport } from "./span-report.js";
 
 const USE_OURS = "add RewindInstrumentation, which keeps the call exactly";
 const LOSES_CALLS = "its instrumentation loses tool calls";
-const REBUILDABLE: Part["type"][] = ["text", "reasoning", "tool_call"];
 
 /** The step is still unnumbered, and on no track. */
 export function rebuiltStep(call: SpanReport, review?: Review): Step {
@@ -55,7 +54,8 @@ function modelFields(call: ModelSpanReport, review: Review = { answers: call.ans
     rebuilt: definedFields({ convention: convention.name, kept, repaired, caveat }),
     keptFields: request,
     modelRequest() {
-      const { approximate, systemUnknown, body, parameters, asksJson, keepsTools, ...neutral } = request();
+      const { approximate, systemUnknown, body, parameters, asksJson, keepsTools, isCompletion, ...neutral } =
+        request();
       const { messages = [], tools = [], stream = false, ...settings } = neutral;
       return definedFields({ ...settings, model, stream, messages, tools });
     },
@@ -79,7 +79,6 @@ function problemOf(call: ModelSpanReport, { answers, calls }: Review): string | 
   if (calls === "lost") return `${LOSES_CALLS}, and no later call's input restores them; ${USE_OURS}`;
   if (!hasAnswer && call.callsLost) return `${LOSES_CALLS}, and kept no other answer; ${USE_OURS}`;
   if (!hasAnswer) return `its span holds the input but no answer; ${convention.contentSetting(span)}, or ${USE_OURS}`;
-  const foreign = verbatim || calls === "repaired" ? undefined : parts.find(({ type }) => !REBUILDABLE.includes(type));
-  if (!foreign) return undefined;
-  return `its answer has a part (${foreign.type === "other" ? foreign.name : foreign.type}) that cannot be rebuilt; ${USE_OURS}`;
+  const foreign = verbatim ? undefined : call.answers.flatMap((answer) => answer.parts).find(isForeign);
+  return foreign && `${cannotRebuild(foreign)}; ${USE_OURS}`;
 }

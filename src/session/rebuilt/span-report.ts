@@ -2,9 +2,16 @@
 import { createHash } from "node:crypto";
 import { nanosToMillis, StatusCode, type StoredSpan } from "../../../exporters/span.js";
 import { firstText } from "../../conventions/attribute-values.js";
-import type { CallReport, Convention, KeptRequest, ModelReport, ToolReport } from "../../conventions/convention.js";
-import { conventionOf } from "../../conventions/registry.js";
-import { cutProblem, damageOf, type SpanDamage } from "../../conventions/span-damage.js";
+import type {
+  CallReport,
+  Convention,
+  KeptRequest,
+  ModelReport,
+  Relatives,
+  ToolReport,
+} from "../../conventions/convention.js";
+import { conventionOf, readCall, relativesAmong } from "../../conventions/registry.js";
+import { cutProblem, damageOf, longerValueFinder, type SpanDamage } from "../../conventions/span-damage.js";
 import { neutralFinishReason } from "../../conventions/spellings.js";
 import { type Message, textOf, toolCallsOf } from "../../providers/messages.js";
 import type { Rebuilt } from "../step.js";
@@ -34,7 +41,15 @@ export type ToolSpanReport = SpanFields & ToolReport;
 export type SpanReport = ModelSpanReport | ToolSpanReport;
 
 export function readSpanReports(spans: readonly StoredSpan[]): SpanReport[] {
-  const reports = spans.flatMap((span) => readSpanReport(span) ?? []);
+  const relatives = relativesAmong(spans);
+  const hasLonger = longerValueFinder(spans);
+  const reports = spans.flatMap((span): SpanReport | [] => {
+    const [convention, report] = [conventionOf(span), readCall(span, relatives)];
+    if (!convention || !report) return [];
+    const times = { startMs: nanosToMillis(span.start), endMs: nanosToMillis(span.end) };
+    const seen = { span, convention, ...times, failure: failureOf(span, report), damage: damageOf(span, hasLonger) };
+    return report.kind === "tool" ? { ...seen, ...report } : modelSpanReport(seen, report, relatives);
+  });
   const limits = new Set(reports.flatMap(({ damage }) => damage.limit ?? []));
   for (const { damage } of reports) {
     const length = damage.longestText;
@@ -43,16 +58,7 @@ export function readSpanReports(spans: readonly StoredSpan[]): SpanReport[] {
   return reports;
 }
 
-function readSpanReport(span: StoredSpan): SpanReport | undefined {
-  const convention = conventionOf(span);
-  const report = convention?.read(span);
-  if (!convention || !report) return undefined;
-  const times = { startMs: nanosToMillis(span.start), endMs: nanosToMillis(span.end) };
-  const seen = { span, convention, ...times, failure: failureOf(span, report), damage: damageOf(span) };
-  return report.kind === "tool" ? { ...seen, ...report } : modelSpanReport(seen, report);
-}
-
-function modelSpanReport(seen: SpanFields, { request, ...report }: ModelReport): ModelSpanReport {
+function modelSpanReport(seen: SpanFields, { request, ...report }: ModelReport, relatives: Relatives): ModelSpanReport {
   const { messages = [], approximate, systemUnknown, tools, model } = request;
   // With content switched off, some instrumentations still list the messages' roles.
   const input = !approximate && messages.some(({ parts, role }) => role !== "assistant" && parts.some(hasContent));
@@ -65,13 +71,13 @@ function modelSpanReport(seen: SpanFields, { request, ...report }: ModelReport):
     model,
     kept: { input, system: input && !systemUnknown, tools: tools !== undefined },
     history: input ? historyOf(messages) : undefined,
-    request: requestReader(seen),
+    request: requestReader(seen.span, relatives),
   };
 }
 
 /** A function of its own, so that the closure keeps only the span alive and not the parsed request. */
-function requestReader({ span, convention }: SpanFields): () => KeptRequest {
-  return () => (convention.read(span) as ModelReport).request;
+function requestReader(span: StoredSpan, relatives: Relatives): () => KeptRequest {
+  return () => (readCall(span, relatives) as ModelReport).request;
 }
 
 function hasContent(part: Message["parts"][number]): boolean {

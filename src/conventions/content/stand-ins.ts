@@ -1,0 +1,43 @@
+/** What instrumentations write in place of content that they hide, or of an id that the provider did not give. */
+import { definedFields } from "../../base/json.js";
+import type { Message, Part } from "../../providers/messages.js";
+import type { CallReport, ModelReport } from "../convention.js";
+import { neutralVendor } from "../spellings.js";
+
+const HIDDEN = /^(<elided>|<REDACTED>|__REDACTED__|redacted-by-litellm)$/;
+const MEDIA_LEFT_OUT = /^<inline_data: [^>]*>$/;
+
+/** The report with `change` applied to each message of its request and each answer. */
+export function withMessages(report: ModelReport, change: (message: Message) => Message): ModelReport {
+  const { request, answers } = report;
+  return { ...report, request: { ...request, messages: request.messages?.map(change) }, answers: answers.map(change) };
+}
+
+/** Hidden content is unknown. It is never compared with a request, or served as the model's words. */
+export function withoutStandIns(given: CallReport | undefined): CallReport | undefined {
+  if (!given) return undefined;
+  // Google's ADK adds this span after tools that ran together.
+  if (given.kind === "tool") return given.name === "(merged tools)" ? undefined : given;
+  const report = withMessages(given, (message) => withoutMadeUpIds(message, given.vendor));
+  const { request, answers } = report;
+  const has = (messages: Message[] | undefined, pattern: RegExp, type: Part["type"] = "text") =>
+    messages?.some(({ parts }) =>
+      parts.some((part) => part.type === type && "content" in part && pattern.test(part.content)),
+    );
+  const lacking = (has(answers, HIDDEN, "reasoning") && "reasoning") || (has(answers, MEDIA_LEFT_OUT) && "media");
+  return {
+    ...report,
+    request: has(request.messages, HIDDEN) ? { ...request, messages: undefined, body: undefined } : request,
+    ...(has(answers, HIDDEN) && { answers: [], verbatim: false }),
+    ...(lacking && { unread: `its span leaves out the answer's ${lacking}` }),
+  };
+}
+
+/** Gemini's calls often have no id. Google's ADK gives them one that it never sends, and its spans use the name and a number. */
+function withoutMadeUpIds(message: Message, vendor: string | undefined): Message {
+  const madeUp = neutralVendor(vendor)?.startsWith("gcp.") ? /^adk-|_\d{1,3}$/ : /^adk-/;
+  const parts = message.parts.map((part) =>
+    "id" in part && madeUp.test(part.id ?? "") ? definedFields({ ...part, id: undefined }) : part,
+  );
+  return { ...message, parts };
+}
