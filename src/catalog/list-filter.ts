@@ -7,6 +7,8 @@ import type { StoredSpan } from "../../exporters/span.js";
 import { RewindError } from "../base/errors.js";
 import { parseJson } from "../base/json.js";
 import { parseTime } from "../base/time-spec.js";
+import { searchableText } from "../inspect/group-detail.js";
+import { runTree } from "../inspect/run-tree.js";
 import { exitedBadly, type SessionSummary } from "../inspect/summary.js";
 import type { Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
@@ -20,9 +22,9 @@ export interface ListFilter {
   until?: string | Date;
   /** Tags or attributes, as `KEY=VALUE` texts or an object. All must hold. */
   where?: readonly string[] | Record<string, string | number | boolean>;
-  /** Text in an input, a prompt, an answer, a tool call or an error, in any case. */
+  /** Text in an input, a prompt, an answer, a tool call, a retrieved document or an error, in any case. */
   grep?: string;
-  /** Only sessions with a failed step, a failed exit or damage. */
+  /** Only sessions with a failed step or group, a failed exit or damage. */
   errors?: boolean;
   /** Only this many, the newest. */
   limit?: number;
@@ -93,14 +95,16 @@ function wentWrong(summary: SessionSummary): boolean {
   return totals.errors > 0 || integrity === "altered" || exitedBadly(summary) || stopped !== null || thrown !== null;
 }
 
-function holdsText({ tracks, steps }: Session, text: string): boolean {
+function holdsText(session: Session, text: string): boolean {
+  const { tracks, steps } = session;
   const wanted = text.toLowerCase();
   const holds = (value: unknown): boolean => {
     if (value === undefined || value === null) return false;
     return typeof value === "object" ? Object.values(value).some(holds) : String(value).toLowerCase().includes(wanted);
   };
   const inFacts = tracks.some(({ facts }) => holds([parseJson(facts.input ?? ""), facts.tags, facts.thrown]));
-  return inFacts || steps.some((step) => holds(contentOf(step)));
+  const inGroups = runTree(session).groups.some((group) => holds(searchableText(group)));
+  return inFacts || inGroups || steps.some((step) => holds(contentOf(step)));
 }
 
 /** The content is parsed first, since raw bodies hold JSON escapes, and a stream splits words across its events. */

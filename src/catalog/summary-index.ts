@@ -6,7 +6,7 @@ import { type SessionAttributes, usualAttributes } from "./attributes.js";
 
 const DOCUMENT = "indexes/sessions.json";
 /** Raise the number whenever an entry would come out differently. An index of another version is then rebuilt. */
-const SEED = "rewind-otel summaries 6";
+const SEED = "rewind-otel summaries 7";
 /** A smaller store is quick to read, and may be a folder of fixtures that is committed. */
 const MIN_SPANS = 1000;
 

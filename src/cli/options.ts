@@ -32,8 +32,8 @@ export function addFilterOptions(command: Command): Command {
     .option("--since <time>", "only sessions active since then: 2h, 3d, today, yesterday, a date, or a date and time")
     .option("--until <time>", "only sessions that had begun by then")
     .option("--where <key=value>", "only those with this tag or attribute, as in user.id=42 (repeatable)", repeatable)
-    .option("--grep <text>", "only those with this text in an input, a prompt, an answer or a tool call")
-    .option("--errors", "only sessions with a failed step, a failed exit or damage")
+    .option("--grep <text>", "only those with this text in an input, a prompt, an answer, a tool call or an error")
+    .option("--errors", "only sessions with a failed step or group, a failed exit or damage")
     .option("--limit <n>", "only the newest n sessions", wholeNumber);
 }
 
@@ -54,10 +54,14 @@ export function addTurnOption(command: Command, text: string): Command {
 }
 
 /** For a command about one step. Its action is made with `stepAction`. */
-export function addStepChoice(command: Command): Command {
+export function addStepChoice(
+  command: Command,
+  text = "the step's number, from 0",
+  parse: (text: string) => unknown = wholeNumber,
+): Command {
   return command
     .argument("<session>")
-    .argument("[n]", "the step's number, from 0", wholeNumber)
+    .argument("[n]", text, parse)
     .option("--step <n>", "the same as giving n", wholeNumber)
     .option("--site <name>", "the step made at this named site");
 }

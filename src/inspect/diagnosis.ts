@@ -9,6 +9,10 @@ import { problemMessages, type Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
 import { hasError, placeholdersOfSpan } from "../session/step-content.js";
 import { isModelCall, type StepKind } from "../session/step-kinds.js";
+import { isGroup } from "./groups.js";
+import { previewText } from "./preview.js";
+import type { NamedRow, RowId } from "./row-id.js";
+import { rowIdOf, runTree } from "./run-tree.js";
 import { summarize } from "./summary.js";
 import { verifySession } from "./verification.js";
 
@@ -18,6 +22,7 @@ export type RebuiltStepReport = Diagnosis["rebuilt"][number];
 /** `selector` is how the user names this session, for the commands in `next`. */
 export async function diagnose(session: Session, selector = session.id) {
   const { steps, facts, integrity } = session;
+  const errors = errorsOf(session);
   const counts: Partial<Record<StepKind, number>> = {};
   for (const { kind } of steps) counts[kind] = (counts[kind] ?? 0) + 1;
   const byApi = groupBy(steps.filter(isModelCall), ({ vendor, payload }) => `${vendor} ${payload?.http?.api}`);
@@ -37,13 +42,23 @@ export async function diagnose(session: Session, selector = session.id) {
     /** How many steps were made inside tools. Replay serves the tool, and does not make them again. */
     insideTools: steps.filter(({ within }) => within !== undefined).length,
     counts,
+    errors,
     reasons: problemMessages(session),
     rebuilt: reportRebuiltSteps(steps),
     warnings: warningsOf(session),
     redacted: redactionsOf(session),
     rules: facts.rules ?? NO_RULES,
-    next: adviceFor(session, selector).map(commandFor),
+    next: adviceFor(session, selector, errors[0]?.id).map(commandFor),
   };
+}
+
+/** What `totals.errors` counts, in the order of the timeline. */
+function errorsOf(session: Session): (NamedRow & { error: string })[] {
+  return runTree(session).nodes.flatMap(({ item }) => {
+    if (isGroup(item) ? !item.hasOwnError : !hasError(item)) return [];
+    const error = isGroup(item) ? item.failure?.text : (item.failure ?? item.outcome);
+    return { id: rowIdOf(item), kind: item.kind, name: item.name, error: previewText(error ?? "") };
+  });
 }
 
 function warningsOf({ facts, steps, tracks }: Session): string[] {
@@ -77,17 +92,17 @@ function redactionsOf({ spans, steps }: Session): { name: string; steps: number[
   return [...found].map(([name, holders]) => ({ name, steps: numbers(holders) }));
 }
 
-function adviceFor({ steps, facts, fidelity, integrity }: Session, session: string): Advice[] {
+function adviceFor({ steps, facts, fidelity, integrity }: Session, session: string, failed?: RowId): Advice[] {
   const agent = agentOf(facts);
   // A server's turns are recorded by the server.
   const recordAgain = agent.command ? [{ operation: "record", input: agent }] : [];
   if (integrity.state === "altered") return [{ operation: "verify", input: { session } }, ...recordAgain];
-  if (steps.length === 0) return recordAgain;
+  const showFailed = failed === undefined ? [] : [{ operation: "show", input: { session, step: failed } }];
+  if (steps.length === 0) return [...showFailed, ...recordAgain];
   const replay = { operation: "replay", input: { session, ...agent } };
-  const failed = steps.find(hasError);
   return [
     { operation: "inspect", input: { session } },
-    ...(failed ? [{ operation: "show", input: { session, step: failed.step } }] : []),
+    ...showFailed,
     (fidelity === "incomplete" && recordAgain[0]) || replay,
   ];
 }

@@ -9,8 +9,3 @@ const byEnclosing = perSession((session) => groupBy(session.steps, (step) => enc
 export function stepsInside(session: Session, step: Step | undefined): Step[] {
   return byEnclosing(session).get(step) ?? [];
 }
-
-/** The steps in order, with the calls made inside another moved to straight after it. `depth` counts those around. */
-export function nestedSteps(session: Session, within?: Step, depth = 0): { step: Step; depth: number }[] {
-  return stepsInside(session, within).flatMap((step) => [{ step, depth }, ...nestedSteps(session, step, depth + 1)]);
-}

@@ -2,6 +2,7 @@ import type { Integrity } from "../../exporters/format/session-reader.js";
 import type { Exit, Parent } from "../session/facts.js";
 import type { Fidelity, Session } from "../session/session.js";
 import { isModelCall } from "../session/step-kinds.js";
+import { extentOf, runTree } from "./run-tree.js";
 import { type Totals, totalsOf } from "./totals.js";
 
 /** What `list` gives for each session. */
@@ -29,19 +30,17 @@ export interface SessionSummary {
 
 export async function summarize(session: Session): Promise<SessionSummary> {
   const { id, facts, fidelity, integrity, steps } = session;
-  const firstStart = steps[0]?.startMs ?? 0;
-  const lastEnd = steps.reduce((last, step) => Math.max(last, step.startMs + step.durationMs), firstStart);
   return {
     id,
     parent: facts.parent ?? null,
     sealed: integrity.state === "intact",
     fidelity,
     spans: session.spans.length,
-    totals: await totalsOf(steps),
+    totals: await totalsOf(steps, runTree(session).groups),
     stepCount: steps.length,
     integrity: integrity.state,
     createdAt: session.createdAt,
-    durationMs: Math.round(lastEnd - firstStart),
+    durationMs: Math.round(extentOf(session).durationMs),
     models: [...new Set(steps.filter(isModelCall).map(({ name }) => name))],
     command: facts.command ?? null,
     exit: facts.exit ?? null,

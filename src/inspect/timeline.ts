@@ -1,4 +1,5 @@
 import { asObject, parseJson } from "../base/json.js";
+import { filterTree } from "../base/trees.js";
 import { toolCallsOf } from "../providers/messages.js";
 import type { ModelResponse } from "../providers/provider.js";
 import { START } from "../session/changes.js";
@@ -13,8 +14,11 @@ import { TAG } from "../session/values/serializer.js";
 import { changedFiles } from "./changed-files.js";
 import { type CommandOutline, commandOf, outlineCommand, outputOf } from "./command.js";
 import type { FileDiff } from "./diff/file-diff.js";
+import { type TimelineGroup, timelineGroup } from "./group-detail.js";
 import { isHousekeeping } from "./housekeeping.js";
 import { previewMessage, previewText } from "./preview.js";
+import type { RowId } from "./row-id.js";
+import { rowIdOf, runTree } from "./run-tree.js";
 import { measureStep, type StepMeasures } from "./step-measures.js";
 import { type SessionSummary, summarize } from "./summary.js";
 
@@ -24,6 +28,8 @@ export interface TimelineStep extends StepMeasures {
   /** The step of the tool or command inside which the call was made, and how many enclose it. */
   within: number | null;
   depth: number;
+  /** The group directly around it. */
+  group: string | null;
   provider: string | null;
   status: number | null;
   messages: number | null;
@@ -69,6 +75,9 @@ export interface Timeline extends SessionSummary {
   /** The files that the agent changed before its first step. */
   filesBeforeSteps: FileDiff[];
   steps: TimelineStep[];
+  groups: TimelineGroup[];
+  /** The steps and groups as a tree: each is followed by all that is inside it. */
+  outline: { id: RowId; depth: number }[];
 }
 
 export async function timelineOf(session: Session, { kind, errors }: TimelineFilter = {}): Promise<Timeline> {
@@ -78,7 +87,12 @@ export async function timelineOf(session: Session, { kind, errors }: TimelineFil
   // One at a time and in order, since each request is read from the one before.
   for (const step of chosen) steps.push(await timelineStep(step, session, summaryOf(step)));
   const filesBeforeSteps = changedFiles(session, { step: START });
-  return { ...(await summarize(session)), turns: turnsWithInput(session), filesBeforeSteps, steps };
+  const tree = runTree(session);
+  const groups = tree.groups.filter(({ failure }) => !kind && (!errors || failure)).map(timelineGroup);
+  const ids = new Set([...steps.map(({ step }) => step), ...groups.map(({ id }) => id)]);
+  const rows = tree.nodes.map(({ item, depth }) => ({ id: rowIdOf(item), depth }));
+  const outline = filterTree(rows, ({ id }) => ids.has(id));
+  return { ...(await summarize(session)), turns: turnsWithInput(session), filesBeforeSteps, steps, groups, outline };
 }
 
 /** With no `summary`, the request is read whole. */
@@ -98,6 +112,7 @@ export async function timelineStep(step: Step, session: Session, summary?: Reque
     outcome: step.outcome,
     within: tools[0]?.step ?? null,
     depth: tools.length,
+    group: runTree(session).groupOf.get(step)?.id ?? null,
     provider: step.vendor ?? null,
     status: step.payload?.head()?.status ?? null,
     messages: step.kind === "model" && step.rebuilt?.kept.input !== false ? (request?.messages ?? null) : null,

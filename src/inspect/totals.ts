@@ -3,6 +3,7 @@ import type { Step } from "../session/step.js";
 import { hasError } from "../session/step-content.js";
 import { isModelCall } from "../session/step-kinds.js";
 import { costOf, hasFinalUsage, roundUsd } from "./cost.js";
+import type { Group } from "./groups.js";
 
 /** The tokens and the cost of some of a session's calls. */
 export interface Spend {
@@ -24,6 +25,7 @@ export interface Totals extends Spend {
   callsWithoutPrice: number;
   cacheReadTokens: number;
   cacheWriteTokens: number;
+  /** The steps that failed, and the groups that failed for a reason of their own. */
   errors: number;
   /** The calls that this session sent to a provider. */
   spent: Spend;
@@ -31,7 +33,7 @@ export interface Totals extends Spend {
   inherited: Spend;
 }
 
-export async function totalsOf(steps: readonly Step[]): Promise<Totals> {
+export async function totalsOf(steps: readonly Step[], groups: readonly Group[] = []): Promise<Totals> {
   const billed = steps.filter((step) => isModelCall(step) && !wasRejected(step) && !wasMadeUp(step));
   const costs = new Map(await Promise.all(billed.map(async (step) => [step, await costOf(step)] as const)));
   const pricesOf = (calls: Step[]) => calls.flatMap((step) => costs.get(step) ?? []);
@@ -52,7 +54,7 @@ export async function totalsOf(steps: readonly Step[]): Promise<Totals> {
     callsWithoutPrice: billed.length - prices.length,
     cacheReadTokens: tokens(billed, "cacheReadTokens"),
     cacheWriteTokens: tokens(billed, "cacheWriteTokens"),
-    errors: steps.filter(hasError).length,
+    errors: steps.filter(hasError).length + groups.filter(({ hasOwnError }) => hasOwnError).length,
     spent: spendOf(billed.filter(({ provenance }) => provenance !== "recorded")),
     inherited: spendOf(billed.filter(({ provenance }) => provenance === "recorded")),
   };

@@ -7,6 +7,7 @@ import { nanosToMillis, type StoredSpan } from "../../exporters/span.js";
 import type { SpanSink } from "../../exporters/span-processor.js";
 import { isAgentSpan } from "../conventions/gen-ai-attributes.js";
 import { labelOf } from "../conventions/labels.js";
+import { spanFailure } from "../conventions/span-failure.js";
 import type { StartSpan } from "../engine/track-recorder.js";
 import { assertConfig } from "../explore/assertions.js";
 
@@ -79,7 +80,7 @@ export class KeepFilter implements SpanSink {
     this.traces.set(traceId, trace);
     trace.waiting.push(span);
     this.waitingCount++;
-    trace.hasFailed ||= span.status?.code === ERROR || /"thrown":/.test(String(span.attributes[Attr.facts]));
+    trace.hasFailed ||= spanFailure(span) !== undefined || /"thrown":/.test(String(span.attributes[Attr.facts]));
     const label = labelOf([span]);
     if (trace.isKept === undefined && (label !== undefined || isRoot)) this.decide(traceId, trace, label);
     if (trace.isKept === false && trace.hasFailed && this.keep.errors) {

@@ -6,6 +6,8 @@ import { assertInput } from "../explore/assertions.js";
 import { diffSteps } from "../inspect/diff/diff-steps.js";
 import { familyOf, withDepths } from "../inspect/family.js";
 import { findText } from "../inspect/find-text.js";
+import { groupDetail } from "../inspect/group-detail.js";
+import { runTree } from "../inspect/run-tree.js";
 import { selectStep } from "../inspect/select-step.js";
 import { previewsOf, sessionView } from "../inspect/session-view.js";
 import { stepView } from "../inspect/step-view.js";
@@ -37,7 +39,8 @@ export const family = defineOperation({
 
 export const overview = defineOperation({
   name: "overview",
-  summary: "Give a session's diagnosis and a row for each step, or null if the given version is still current",
+  summary:
+    "Give a session's diagnosis and a row for each step and group, or null if the given version is still current",
   effects: "reads",
   input: sessionInput.extend({ version: z.string().optional() }),
   async run(input, context) {
@@ -48,13 +51,13 @@ export const overview = defineOperation({
 
 export const previews = defineOperation({
   name: "previews",
-  summary: "Give one line of text for each of some steps",
+  summary: "Give one line of text for each of some steps and groups",
   effects: "reads",
-  input: sessionInput.extend({ steps: z.array(wholeNumber) }),
+  input: sessionInput.extend({ ids: z.array(z.union([wholeNumber, z.string()])) }),
   async run(input, context) {
     const { session } = await cacheOf(context).lastRead(input.session);
-    const steps = input.steps.flatMap((step) => session.steps[step] ?? []);
-    return previewsOf(steps, session);
+    const items = input.ids.flatMap((id) => runTree(session).byId.get(id) ?? []);
+    return previewsOf(items, session);
   },
 });
 
@@ -69,9 +72,17 @@ export const step = defineOperation({
   },
 });
 
+export const group = defineOperation({
+  name: "group",
+  summary: "Give one group",
+  effects: "reads",
+  input: sessionInput.extend({ group: z.string() }),
+  run: async (input, context) => groupDetail((await cacheOf(context).lastRead(input.session)).session, input.group),
+});
+
 export const find = defineOperation({
   name: "find",
-  summary: "Find the steps that brought some text into a session",
+  summary: "Find the steps and groups that brought some text into a session",
   effects: "reads",
   input: sessionInput.extend({ query: z.string() }),
   run: async ({ session, query }, context) => findText(await (await cacheOf(context).lastRead(session)).texts(), query),

@@ -2,7 +2,8 @@ import { createHash } from "node:crypto";
 import type { Store } from "../../exporters/stores/store.js";
 import { RewindError } from "../base/errors.js";
 import { readCatalog } from "../catalog/catalog.js";
-import { stepTexts } from "../inspect/session-view.js";
+import type { RowText } from "../inspect/find-text.js";
+import { rowTexts } from "../inspect/session-view.js";
 import { APIS } from "../providers/registry.js";
 import { readSession, type Session } from "../session/session.js";
 
@@ -12,7 +13,7 @@ interface CachedSession {
   session: Session;
   /** Changes whenever what is stored does. */
   version: string;
-  texts(): Promise<string[]>;
+  texts(): Promise<RowText[]>;
 }
 
 /** The most recently used sessions, so that a server does not parse one for each request. It takes ids, never paths. */
@@ -37,8 +38,8 @@ export class SessionCache {
     this.kept.delete(id);
     if (entry?.version !== version) {
       const session = files ? readSession(files, APIS) : await this.received(id);
-      let texts: Promise<string[]> | undefined;
-      entry = { session, version, texts: () => (texts ??= stepTexts(session)) };
+      let texts: Promise<RowText[]> | undefined;
+      entry = { session, version, texts: () => (texts ??= rowTexts(session)) };
     }
     this.kept.set(id, entry);
     for (const oldest of [...this.kept.keys()].slice(0, -KEPT_SESSIONS)) this.kept.delete(oldest);

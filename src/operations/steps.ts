@@ -1,10 +1,11 @@
-/** The operations that show one step of a session. */
+/** The operations that show one step or group of a session. */
 import * as z from "zod";
 import { entropyDraw } from "../inspect/entropy.js";
+import { groupDetail } from "../inspect/group-detail.js";
 import { selectStep } from "../inspect/select-step.js";
 import { promptContext, stepDetail, toolCall } from "../inspect/step-detail.js";
 import { ENTROPY_KINDS } from "../session/step-kinds.js";
-import { stepInput, turnInput } from "./inputs.js";
+import { sessionInput, stepInput, turnInput } from "./inputs.js";
 import { onSession } from "./open-session.js";
 import { defineOperation } from "./operation.js";
 
@@ -16,6 +17,14 @@ export const show = defineOperation({
   run: onSession((session, choice, options) =>
     stepDetail(selectStep(session, choice, { ...options, lastOfTurn: true }), session),
   ),
+});
+
+export const showGroup = defineOperation({
+  name: "showGroup",
+  summary: "Show one agent, chain or retriever: its input, output, documents and attributes",
+  effects: "reads",
+  input: sessionInput.extend({ group: z.string() }),
+  run: onSession((session, { group }, { selector }) => groupDetail(session, group, selector)),
 });
 
 export const prompt = defineOperation({

@@ -5,6 +5,7 @@ import { countLost, isLostMarker } from "../../exporters/lost-spans.js";
 import { type StoredSpan, stringAttribute } from "../../exporters/span.js";
 import { IntegrityError } from "../base/errors.js";
 import { GenAi } from "../conventions/gen-ai-attributes.js";
+import { spanFailure } from "../conventions/span-failure.js";
 import type { WireApi } from "../providers/wire-api.js";
 import { type Facts, mergeFacts, readFacts } from "./facts.js";
 import { mergeCallsOutsideRuns } from "./rebuilt/outside-runs.js";
@@ -32,6 +33,8 @@ export interface Problem {
 
 const NO_MODEL_CALL =
   "None of its spans is a model call. Instrument the model's client as well as the framework, or add RewindInstrumentation.";
+
+const FAILED_BEFORE_STEPS = "It failed before any call was traced, so there is nothing to replay.";
 
 const NO_STEPS =
   "It captured nothing: the agent made no model call, tool call or command that was seen. It may have ended before its " +
@@ -111,7 +114,9 @@ function findProblems(session: Pick<Session, "integrity" | "spans" | "tracks" | 
     add("unknown-kind", `It has steps of the unknown kind ${JSON.stringify(kind)}. A newer rewind-otel may read them.`);
   }
   const isRebuilt = steps.some((step) => step.rebuilt) || (tracks.length === 0 && spans.length > 0);
-  if (isRebuilt && !steps.some(({ kind }) => kind === "model")) add("no-model-call", NO_MODEL_CALL);
+  if (isRebuilt && !steps.some(({ kind }) => kind === "model")) {
+    add("no-model-call", steps.length === 0 && spans.some(spanFailure) ? FAILED_BEFORE_STEPS : NO_MODEL_CALL);
+  }
   if (steps.length === 0 && problems.length === 0) add("no-steps", NO_STEPS);
   for (const { step, problem } of steps) {
     if (problem) add("unservable-step", `Step ${step} cannot be served: ${problem}.`);
@@ -148,8 +153,14 @@ export function enclosingTools(session: Session, step: Step | undefined): Step[]
     step.within === undefined
       ? session.tracks.find(({ id }) => id === step.track)?.facts.insideStep
       : { track: step.track, seq: step.within };
-  const tool = place && session.steps.find(({ track, seq }) => track === place.track && seq === place.seq);
+  const tool = place && stepAt(session, place);
   return tool && tool.step < step.step ? [tool, ...enclosingTools(session, tool)] : [];
+}
+
+function stepAt({ tracks }: Session, { track, seq }: Pick<Step, "track" | "seq">): Step | undefined {
+  const steps = tracks.find(({ id }) => id === track)?.steps ?? [];
+  // Unless steps were lost, the index is the `seq`, which saves a search for each nested step.
+  return steps[seq]?.seq === seq ? steps[seq] : steps.find((step) => step.seq === seq);
 }
 
 /**

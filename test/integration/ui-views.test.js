@@ -1,8 +1,9 @@
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect } from "chai";
-import { project, rewind, rewindJson, startRewind } from "../support/cli.js";
+import { project, rewind, rewindJson, startRewind, writeFiles } from "../support/cli.js";
 import { codingRun, facts as withFiles } from "../support/coding-run.js";
+import { failedAgent } from "../support/failed-agent.js";
 import { chat as receivedChat, text } from "../support/imported-chat.js";
 import { chat, editFile, toolCall, writeSession } from "../support/scripted-session.js";
 import { startProvider, startServer } from "../support/servers.js";
@@ -162,5 +163,31 @@ describe("the views of the web page, in Chromium", () => {
     await page.getByText("The files as each run left them").waitFor();
     const last = page.locator(".card").last();
     expect((await last.locator("del, ins").allInnerTexts()).map((line) => line.trim())).to.eql(["-a + b", "+b + a"]);
+  });
+
+  it("shows groups with their documents and errors, served and as a report from disk", async () => {
+    writeFiles(cwd, { "trace.json": failedAgent({ document: MARKUP }) });
+    await rewindJson(["import", "trace.json"], { cwd });
+    await rewindJson(["report", "run", "--out", "grouped"], { cwd });
+
+    for (const url of [ui.at("sessions/run"), pathToFileURL(path.join(cwd, "grouped/index.html")).href]) {
+      const page = await open(url);
+      const rowsWhen = async (status) => {
+        await page.getByRole("status").getByText(status, { exact: true }).waitFor();
+        return page.locator(".row .number").allTextContents();
+      };
+      expect(await rowsWhen("1 step, 2 groups")).to.eql(["g0", "g2", "0"]);
+      await page.keyboard.press("k");
+      const document = page.locator(".card", { hasText: "Document 0" });
+      expect(await document.innerText()).to.include(SPELLED);
+      expect(await document.locator("a, b, script").count()).to.equal(0);
+      await page.keyboard.press("e");
+      expect(await page.getByRole("alert").innerText()).to.equal("no order id");
+
+      await page.getByLabel("Steps to show").selectOption("unfolded");
+      expect(await rowsWhen("1 step, 3 groups")).to.eql(["g0", "g1", "g2", "0"]);
+      await page.getByLabel("Search this run").fill("order id");
+      expect(await rowsWhen("0 steps, 1 group")).to.eql(["g0"]);
+    }
   });
 });

@@ -117,6 +117,19 @@ describe("keep", () => {
     });
   }
 
+  it("keeps a trace whose agent failed by Langfuse's level, and not one that only lacks content", async () => {
+    const store = tempDir();
+    const tracer = providerFor({ store, keep: { rate: 0, errors: true } }).getTracer("app");
+    const traces = {
+      failed: { "langfuse.observation.type": "agent", "langfuse.observation.level": "ERROR" },
+      bare: { "gen_ai.operation.name": "chat" },
+    };
+    for (const [id, attributes] of Object.entries(traces)) {
+      tracer.startSpan("work", { attributes: { ...attributes, "session.id": id } }).end();
+    }
+    expect(await idsIn(store)).to.eql(["failed"]);
+  });
+
   it("decides for another instrumentation's spans by the conversation that their trace names last", async () => {
     const store = tempDir();
     const tracer = providerFor({ store, keep: { rate: 0.25 } }).getTracer("app");

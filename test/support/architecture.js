@@ -15,6 +15,7 @@ const PURE_MODULES = [
   "exporters/format/delta-values.ts",
   "src/inspect/diff/join-phrases.ts",
   "src/inspect/find-text.ts",
+  "src/inspect/row-id.ts",
   "src/providers/messages.ts",
   "src/session/step-kinds.ts",
 ];

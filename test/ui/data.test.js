@@ -5,7 +5,7 @@ import { listSessions } from "../../dist/src/catalog/listing.js";
 import { openSession } from "../../dist/src/catalog/locate.js";
 import { familyOf } from "../../dist/src/inspect/family.js";
 import { findText } from "../../dist/src/inspect/find-text.js";
-import { sessionView, stepTexts } from "../../dist/src/inspect/session-view.js";
+import { rowTexts, sessionView } from "../../dist/src/inspect/session-view.js";
 import { stepView } from "../../dist/src/inspect/step-view.js";
 import { staticPage } from "../../dist/src/operations/report/static-page.js";
 import { tempDir } from "../support/cli.js";
@@ -50,10 +50,10 @@ describe("what the web page is given", () => {
   });
 
   it("finds text as it is typed, at the step that brought it and not at those that repeat it", async () => {
-    const texts = await stepTexts(
+    const texts = await rowTexts(
       await sessionOf([talk("Cost (a+b)?"), talk("Cost (a+b)?", "Hi", "aab"), toolCall("sum", "(A+B)", 3)]),
     );
-    expect(findText(texts, "(a+b)").map(({ step }) => step)).to.eql([0, 2]);
+    expect(findText(texts, "(a+b)").map(({ id }) => id)).to.eql([0, 2]);
   });
 
   it("gives the whole tree of a fork, and no other", async () => {

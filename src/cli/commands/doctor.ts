@@ -3,12 +3,13 @@ import { groupBy } from "../../base/groups.js";
 import { counted } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
 import type { Diagnosis, RebuiltStepReport } from "../../inspect/diagnosis.js";
-import { describeBranch, describeSteps, describeTotals, placeholder } from "../../operations/for-views.js";
+import { describeBranch, describeRow, describeSteps, describeTotals, placeholder } from "../../operations/for-views.js";
 import { doctor } from "../../operations/inspect.js";
 import { type Declare, ExitCode } from "../cli.js";
 import { fill, pad, type Screen, type Style, wrap } from "../terminal.js";
 
 const LABEL_WIDTH = 11;
+const MAX_ERRORS = 5;
 
 export const declare: Declare = (command, cli) => {
   command.argument("<session>").action(async (session: string) => {
@@ -46,13 +47,14 @@ function renderDiagnosis(diagnosis: Diagnosis, screen: Screen): string {
     ...prose("stopped", stopped === null ? [] : [stopped], "yellow"),
     ...prose("readable", [readable ? "yes" : "only up to the damage"], readable ? "green" : "red"),
     ...prose("integrity", [`${verification.state}: ${verification.message}`], sealStyle),
-    ...prose("fidelity", [fidelity, ...otherReasons], fidelity === "incomplete" ? "red" : "green"),
+    ...prose("fidelity", [fidelity, ...otherReasons], fidelity === "incomplete" ? "yellow" : "green"),
     ...prose("steps", [stepCount === 0 ? "none" : `${stepCount}: ${kinds.join(", ")}`]),
     ...verdictsOf(diagnosis.rebuilt).flatMap(({ text, style }, index) => prose(index ? "" : "rebuilt", [text], style)),
     ...prose("providers", uses.length > 0 ? uses : ["none recognised"]),
     ...prose("tools", toolLines(diagnosis)),
     ...prose("input", counts.input ? [`${counted(counts.input, "step")}, which replay feeds back itself`] : []),
     ...labelled("totals", fill(describeTotals(diagnosis.totals), width)),
+    ...prose("errors", errorLines(diagnosis), "red"),
     ...prose("redacted", redactionLines(diagnosis)),
     ...prose("rules", ruleLines(diagnosis)),
     ...diagnosis.warnings.flatMap((warning) => prose("warning", [warning], "yellow")),
@@ -64,8 +66,7 @@ function renderDiagnosis(diagnosis: Diagnosis, screen: Screen): string {
 /** Steps of which the same is true share a line, so that a long session stays readable. */
 function verdictsOf(reports: RebuiltStepReport[]): { text: string; style?: Style }[] {
   return [...groupBy(reports, verdictOf)].map(([verdict, group]) => {
-    const needsCare = group.some(({ repaired, caveat }) => repaired || caveat);
-    const style = group.some(({ problem }) => problem) ? "red" : needsCare ? "yellow" : undefined;
+    const style = group.some(({ problem, repaired, caveat }) => problem || repaired || caveat) ? "yellow" : undefined;
     return { text: `${describeSteps(group.map(({ step }) => step))} ${verdict}`, style };
   });
 }
@@ -83,6 +84,11 @@ function toolLines({ tools, insideTools }: Diagnosis): string[] {
   );
   if (insideTools > 0) lines.push(`Replay serves them whole, with the ${counted(insideTools, "step")} made inside.`);
   return lines;
+}
+
+function errorLines({ errors }: Diagnosis): string[] {
+  const lines = errors.slice(0, MAX_ERRORS).map((failed) => `${describeRow(failed)}: ${failed.error}`);
+  return errors.length > MAX_ERRORS ? [...lines, `and ${errors.length - MAX_ERRORS} more`] : lines;
 }
 
 function redactionLines({ redacted }: Diagnosis): string[] {

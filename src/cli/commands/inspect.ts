@@ -13,16 +13,16 @@ export const declare: Declare = (command, cli) => {
   command
     .argument("<session>")
     .addOption(new Option("--kind <kind>", "only steps of this kind").choices(STEP_KINDS))
-    .option("--errors", "only steps that failed, were aborted or never finished")
-    .option("--all", "unfold the commands that no model asked for and that changed no file")
+    .option("--errors", "only steps and groups that failed, were aborted or never finished")
+    .option("--all", "unfold housekeeping commands, and groups that only wrap others")
     .action((session: string, filter: TimelineFlags) => printTimeline(session, filter, cli));
 };
 
 export async function printTimeline(session: string, { all, ...filter }: TimelineFlags, cli: Cli): Promise<void> {
   // Whoever asks for commands or for errors wants them all.
-  const unfolds = all || filter.errors || filter.kind !== undefined;
+  const unfold = { commands: all || filter.errors || filter.kind !== undefined, groups: all };
   await cli.runAndPrint(inspect, { session, ...filter }, ({ forks, ...timeline }) => {
     const forkList = `\n\n${counted(forks.length, "fork")}:\n${renderSessionList(forks, cli.out)}`;
-    return renderTimeline(timeline, cli.out, unfolds) + (forks.length > 0 ? forkList : "");
+    return renderTimeline(timeline, cli.out, unfold) + (forks.length > 0 ? forkList : "");
   });
 }

@@ -19,7 +19,7 @@ export function renderStep(detail: StepDetail, screen: Screen, raw = false): str
     ...contentBlocks(detail, raw, screen),
     ...(files.length > 0 ? [ruleOf("changed files", screen), fileLines(files, "  ", screen).join("\n")] : []),
     ...(error ? [screen.paint("red", `✗ ${safeText(error)}`)] : []),
-    ...(problem ? [screen.paint("red", `! cannot be replayed: ${safeLine(problem)}`)] : []),
+    ...(problem ? [screen.paint("yellow", `! cannot be replayed: ${safeLine(problem)}`)] : []),
     ...(repaired ? [screen.paint("yellow", `! repaired: ${repaired}`)] : []),
     ...(partial ? [screen.paint("yellow", `! ${partial}`)] : []),
   ].join("\n\n");
@@ -30,13 +30,17 @@ function contentBlocks(detail: StepDetail, raw: boolean, screen: Screen): string
   const inside = detail.calls.map((call) => safeLine(`step ${call.step}: ${call.kind} ${call.name}`));
   const parts = command ? commandParts(command, inside) : values && valueParts(detail, values, inside);
   if (!parts || (raw && !rebuilt)) return wireBlocks(detail, raw, screen);
-  return Object.entries(parts).flatMap(([title, texts]) =>
-    texts.length > 0 ? [ruleOf(title, screen), indent(safeText(texts.join("\n")).trimEnd())] : [],
-  );
+  return partBlocks(parts, screen);
 }
 
 /** The texts under each title. A part that has none is left out. */
 type Parts = Record<string, string[]>;
+
+export function partBlocks(parts: Parts, screen: Screen): string[] {
+  return Object.entries(parts).flatMap(([title, texts]) =>
+    texts.length > 0 ? [ruleOf(title, screen), indent(safeText(texts.join("\n")).trimEnd())] : [],
+  );
+}
 
 function commandParts({ line, words, folder, input, stdout, stderr }: CommandDetail, inside: string[]): Parts {
   const shell = words.length > 1 && words.at(-1) === line ? `, by ${shellWords(words.slice(0, -1))}` : "";
@@ -95,6 +99,7 @@ function headingLines(detail: StepDetail, screen: Screen): string[] {
   const facts = [
     detail.rebuilt ? `rebuilt from ${detail.rebuilt.convention} spans` : provenance,
     within !== null && `inside step ${within}`,
+    detail.group !== null && `in group ${detail.group}`,
     duration(detail.durationMs),
     inputTokens !== null && `${grouped(inputTokens)} tokens in`,
     cacheReadTokens && `${grouped(cacheReadTokens)} cached`,

@@ -3,6 +3,7 @@ import { shellWords } from "../../base/command-line.js";
 import { counted, dollars, duration, grouped, SEPARATOR } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
 import type { TimelineStep } from "../../inspect/timeline.js";
+import { type TimelineRow, timelineRows } from "../../inspect/timeline-rows.js";
 import { describeBranch, describeSpend, describeTotals } from "../../inspect/totals.js";
 import { describeAdapterReplay } from "../adapters/describe-replay.js";
 import type { SelfCheck, Trial } from "./self-check.js";
@@ -26,7 +27,8 @@ const STEP_COLUMNS = [
 const SELF_CHECK_NOTE = "A step was deliberately altered in a copy of the session, to show that these checks can fail.";
 
 export function reportMarkdown(report: SessionReport): string {
-  const { session, integrity, adapters, steps } = report;
+  const { session, integrity, adapters } = report;
+  const rows = timelineRows(report).map((row) => ("step" in row ? stepRow(row) : groupRow(row)));
   const problems = session.problems.map((problem) => [problem]);
   const blocks = [
     `# Session ${literal(session.id)}`,
@@ -37,7 +39,7 @@ export function reportMarkdown(report: SessionReport): string {
     ["## Lineage", lineageTable(report)],
     ["## Adapters", ...(adapters ? describeAdapterReplay(adapters).map(literal) : ["None were run."])],
     ["## Self-check", SELF_CHECK_NOTE, selfCheckTable(report.selfCheck)],
-    ["## Steps", steps.length > 0 ? table(STEP_COLUMNS, steps.map(stepRow)) : "The session has no steps."],
+    ["## Steps", rows.length > 0 ? table(STEP_COLUMNS, rows) : "The session has no steps."],
   ];
   return `${blocks.flat().join("\n\n")}\n`;
 }
@@ -85,7 +87,7 @@ function stepRow(step: TimelineStep): string[] {
   const result = [step.command?.ending, step.preview].filter(Boolean).join(": ");
   return [
     String(step.step),
-    step.within === null ? step.kind : `${step.kind}, inside step ${step.within}`,
+    kindCell(step),
     preview(step.name),
     preview(step.site),
     step.provenance,
@@ -97,6 +99,24 @@ function stepRow(step: TimelineStep): string[] {
     partial + preview(step.error === null ? result : `error: ${step.error}`),
     preview(step.files.map(({ path, summary }) => `${path} (${summary})`).join(", ")),
   ];
+}
+
+function groupRow(group: Exclude<TimelineRow, TimelineStep>): string[] {
+  const cells: Record<string, string> = {
+    step: group.id,
+    kind: kindCell(group),
+    name: preview(group.name),
+    time: duration(group.durationMs),
+    input: preview(group.inputPreview),
+    result: preview(group.error === null ? group.preview : `error: ${group.error}`),
+  };
+  return STEP_COLUMNS.map((column) => cells[column] ?? "");
+}
+
+/** A table's cell loses leading spaces, so dots show the depth. */
+function kindCell({ kind, within, depth, group }: TimelineRow): string {
+  const dots = group === null ? "" : "· ".repeat(depth);
+  return dots + (within === null ? kind : `${kind}, inside step ${within}`);
 }
 
 function preview(text: string | null): string {

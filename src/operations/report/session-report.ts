@@ -7,7 +7,7 @@ import type { Store } from "../../../exporters/stores/store.js";
 import { readCatalog } from "../../catalog/catalog.js";
 import { forksOf } from "../../catalog/forks.js";
 import type { SessionSummary } from "../../inspect/summary.js";
-import { type TimelineStep, timelineOf } from "../../inspect/timeline.js";
+import { type Timeline, timelineOf } from "../../inspect/timeline.js";
 import type { Spend, Totals } from "../../inspect/totals.js";
 import { type Verification, verifySession } from "../../inspect/verification.js";
 import { APIS } from "../../providers/registry.js";
@@ -18,7 +18,7 @@ import { type SelfCheck, selfCheck } from "./self-check.js";
 export const REPORT_FORMAT = "rewind-otel-report";
 
 /** Fields may be added; any other change raises `schemaVersion`. */
-export interface SessionReport {
+export interface SessionReport extends Pick<Timeline, "steps" | "groups" | "outline"> {
   format: typeof REPORT_FORMAT;
   schemaVersion: 1;
   /** The integrity holds, no self-check failed, and no adapter diverged. */
@@ -31,7 +31,6 @@ export interface SessionReport {
   lineage: { ancestors: Ancestor[]; forks: { id: string; step: number | null; spent: Spend }[] };
   adapters: AdapterReplay | null;
   selfCheck: SelfCheck;
-  steps: TimelineStep[];
 }
 
 /** `step` is where its child was forked from it. */
@@ -39,7 +38,7 @@ type Ancestor = { id: string; step: number; inStore: boolean };
 
 /** The checks are made on `session`, and all text comes from `redacted`. */
 export async function buildReport(session: Session, redacted: Session, adapters: AdapterReplay | null, store: Store) {
-  const { path: _, integrity: __, totals, steps, ...summary } = await timelineOf(redacted);
+  const { path: _, integrity: __, totals, steps, groups, outline, ...summary } = await timelineOf(redacted);
   const forks = await forksOf(session, store);
   const findings = {
     session: { ...summary, problems: problemMessages(redacted) },
@@ -52,6 +51,8 @@ export async function buildReport(session: Session, redacted: Session, adapters:
     adapters,
     selfCheck: await selfCheck(session),
     steps,
+    groups,
+    outline,
   };
   const ok = failuresOf(findings).length === 0;
   return { format: REPORT_FORMAT, schemaVersion: 1, ok, ...findings } satisfies SessionReport;

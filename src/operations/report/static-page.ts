@@ -1,5 +1,9 @@
 import { type BestDelta, RecentValues } from "../../../exporters/format/recent-values.js";
-import { type Previews, previewsOf, type SessionView, sessionView, stepTexts } from "../../inspect/session-view.js";
+import type { RowText } from "../../inspect/find-text.js";
+import { groupDetail } from "../../inspect/group-detail.js";
+import { isGroup } from "../../inspect/groups.js";
+import { runTree } from "../../inspect/run-tree.js";
+import { type Previews, previewsOf, rowTexts, type SessionView, sessionView } from "../../inspect/session-view.js";
 import { stepView } from "../../inspect/step-view.js";
 import type { Session } from "../../session/session.js";
 import { pageHtml } from "./page-html.js";
@@ -8,24 +12,25 @@ import { pageHtml } from "./page-html.js";
 export interface EmbeddedSession {
   view: SessionView;
   previews: Previews;
-  texts: string[];
-  /** The JSON of each step's view: whole, or as a delta on that of an earlier step, as sessions are stored. */
-  steps: (string | BestDelta<number>)[];
+  texts: RowText[];
+  /** The JSON of each step's view and then of each group's: whole, or as a delta on an earlier one, as sessions are stored. */
+  details: (string | BestDelta<number>)[];
 }
 
 /** One HTML file that shows a session, and opens from disk with no network. */
 export async function staticPage(session: Session): Promise<string> {
-  const steps: EmbeddedSession["steps"] = [];
+  const items = [...session.steps, ...runTree(session).groups];
+  const details: EmbeddedSession["details"] = [];
   // Model calls have a cache of their own, so that a burst of tool calls does not evict the conversation.
   const [modelCalls, others] = [new RecentValues<number>(), new RecentValues<number>()];
-  for (const step of session.steps) {
-    const text = JSON.stringify(await stepView(step, session));
-    const recent = step.kind === "model" ? modelCalls : others;
+  for (const item of items) {
+    const text = JSON.stringify(isGroup(item) ? groupDetail(session, item.id) : await stepView(item, session));
+    const recent = item.kind === "model" ? modelCalls : others;
     const delta = recent.bestDelta(text);
-    recent.add(text, step.step, delta);
-    steps.push(delta ?? text);
+    recent.add(text, details.length, delta);
+    details.push(delta ?? text);
   }
   const view = await sessionView(session);
-  const previews = await previewsOf(session.steps, session);
-  return pageHtml({ view, previews, texts: await stepTexts(session), steps } satisfies EmbeddedSession);
+  const previews = await previewsOf(items, session);
+  return pageHtml({ view, previews, texts: await rowTexts(session), details } satisfies EmbeddedSession);
 }

@@ -2,6 +2,7 @@
 
 import type { ComponentChildren } from "preact";
 import { counted } from "../../../base/quantities.js";
+import type { GroupKind } from "../../../conventions/span-groups.js";
 import type { SessionSummary } from "../../../inspect/summary.js";
 import type { Provenance } from "../../../session/step.js";
 import type { StepKind } from "../../../session/step-kinds.js";
@@ -77,7 +78,14 @@ const PATHS = {
   input: "M3 4l4 4-4 4M8.5 12H13",
   error: `${CIRCLE}M8 5v3.5M8 11h.01`,
   note: `${PAGE}M6 9h4M6 11.5h4`,
-} satisfies Record<StepKind | "rewind" | "fork" | "theme", string>;
+  agent: "M8 2.5a2.5 2.5 0 1 0 0 5 2.5 2.5 0 0 0 0-5zM3 13.5c0-5 10-5 10 0",
+  chain: "M7 5H5a3 3 0 0 0 0 6h2M9 5h2a3 3 0 0 1 0 6H9M5.5 8h5",
+  retriever: "M7 2.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9zM10.5 10.5l3 3",
+  reranker: "M3 4h10M3 8h7M3 12h4",
+  guardrail: "M8 2l5 2v4c0 3-2.5 5-5 6-2.5-1-5-3-5-6V4z",
+  evaluator: "M4 13V9M8 13V3M12 13V6",
+  span: "M5.5 3h-2v10h2M10.5 3h2v10h-2",
+} satisfies Record<StepKind | GroupKind | "rewind" | "fork" | "theme", string>;
 
 export function Icon({ name }: { name: keyof typeof PATHS }) {
   return (
@@ -87,7 +95,7 @@ export function Icon({ name }: { name: keyof typeof PATHS }) {
   );
 }
 
-export function KindIcon({ kind }: { kind: StepKind }) {
+export function KindIcon({ kind }: { kind: StepKind | GroupKind }) {
   return (
     <span class="kind" data-kind={kind} title={kind}>
       <Icon name={kind} />

@@ -1,6 +1,7 @@
 import { shellWords } from "../../../base/command-line.js";
 import { counted, localTime } from "../../../base/quantities.js";
 import { safeText } from "../../../base/safe-text.js";
+import { describeRow } from "../../../inspect/row-id.js";
 import type { TimelineTurn } from "../../../inspect/timeline.js";
 import { StateBadges, Tags } from "../parts/badges.js";
 import { SessionFigures, UNKNOWN } from "../parts/figures.js";
@@ -97,9 +98,10 @@ const COMMAND = "Recorded command";
 
 /** What `doctor` says. */
 function Health({ diagnosis }: { diagnosis: Diagnosis }) {
-  const { verification, reasons, warnings, stopped, thrown, providers, tools, redacted, command } = diagnosis;
+  const { verification, reasons, warnings, stopped, thrown, errors, providers, tools, redacted, command } = diagnosis;
   const sections = {
     [`Integrity: ${verification.state}`]: [verification.message],
+    Errors: errors.map((failed) => `${describeRow(failed)}: ${failed.error}`),
     "Why it is incomplete": reasons,
     "Why it stopped": stopped === null ? [] : [stopped],
     "What the agent threw": thrown === null ? [] : [thrown],

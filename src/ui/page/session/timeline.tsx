@@ -1,8 +1,12 @@
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { counted } from "../../../base/quantities.js";
+import { filterTree } from "../../../base/trees.js";
+import { parseRowId, type RowId } from "../../../inspect/row-id.js";
+import type { Row } from "../../../inspect/session-view.js";
 import { Empty, Failure } from "../parts/layout.js";
 import { Highlight } from "../parts/text.js";
 import { setQuery, toQuery } from "../route.js";
+import { GroupPane } from "../step/group-pane.js";
 import { type SessionProps, StepPane } from "../step/step-pane.js";
 import { useLoad } from "../use-load.js";
 import { Waterfall } from "./waterfall.js";
@@ -11,34 +15,41 @@ export function Timeline({ source, view, query }: SessionProps) {
   const { q: text = "", show = "" } = query;
   const found = useLoad(async () => (text ? source.find(text) : null), [text, text && view.version], { delayMs: 150 });
   const hits = text ? found.data : undefined;
-  const snippets = useMemo(() => hits && new Map(hits.map(({ step, snippet }) => [step, snippet])), [hits]);
+  const snippets = useMemo(() => hits && new Map(hits.map(({ id, snippet }) => [id, snippet])), [hits]);
+  const isAnyKind = show === "" || show === "unfolded";
   const rows = useMemo(() => {
-    const ofKind = view.rows.filter(({ kind, failed }) => show === "" || (show === "errors" ? failed : kind === show));
-    return snippets ? ofKind.filter(({ step }) => snippets.has(step)) : ofKind;
+    const isOfKind = ({ kind, failed }: Row) => isAnyKind || (show === "errors" ? failed : kind === show);
+    // A search finds folded groups too.
+    const isShown = (row: Row) => (snippets ? snippets.has(row.id) : show === "unfolded" || !isFolded(row));
+    return filterTree(view.rows, (row) => isOfKind(row) && isShown(row));
   }, [view, snippets, show]);
+  const isFiltered = !isAnyKind || Boolean(snippets);
+  const steps = rows.filter((row) => "step" in row);
+  const groupCount = rows.length - steps.length;
+  const status = counted(steps.length, "step") + (groupCount > 0 ? `, ${counted(groupCount, "group")}` : "");
 
-  const usual = rows.find(({ forkPoint }) => forkPoint) ?? rows[0];
-  const step = query.step === undefined ? usual?.step : Number(query.step);
+  const usual = steps.find(({ forkPoint }) => forkPoint) ?? (isFiltered ? rows[0] : (steps[0] ?? rows[0]));
+  const current = query.step === undefined ? usual?.id : parseRowId(query.step);
   const box = useRef<HTMLInputElement>(null);
 
   // Keys can come faster than renders, so the place is kept here too.
-  const place = useRef(step);
-  place.current = step;
-  const choose = (next: number | undefined) => {
+  const place = useRef(current);
+  place.current = current;
+  const choose = (next: RowId | undefined) => {
     if (next === undefined) return;
     place.current = next;
     setQuery({ step: next, fork: undefined });
   };
-  const at = () => rows.findIndex((row) => row.step === place.current);
-  const move = (by: number) => choose(rows[at() + by]?.step);
+  const at = () => rows.findIndex((row) => row.id === place.current);
+  const move = (by: number) => choose(rows[at() + by]?.id);
   useKeys({
     j: () => move(1),
     k: () => move(-1),
     ArrowDown: () => move(1),
     ArrowUp: () => move(-1),
-    Home: () => choose(rows[0]?.step),
-    End: () => choose(rows.at(-1)?.step),
-    e: () => choose([...rows.slice(at() + 1), ...rows].find(({ failed }) => failed)?.step),
+    Home: () => choose(rows[0]?.id),
+    End: () => choose(rows.at(-1)?.id),
+    e: () => choose([...rows.slice(at() + 1), ...rows].find(({ failed }) => failed)?.id),
     "/": () => box.current?.select(),
   });
 
@@ -63,6 +74,7 @@ export function Timeline({ source, view, query }: SessionProps) {
             />
             <select aria-label="Steps to show" value={show} onChange={toQuery("show", { step: undefined })}>
               <option value="">All steps</option>
+              {view.rows.some(isFolded) && <option value="unfolded">All steps and all groups</option>}
               <option value="errors">Errors</option>
               {Object.keys(view.diagnosis.counts).map((kind) => (
                 <option key={kind}>{kind}</option>
@@ -71,18 +83,23 @@ export function Timeline({ source, view, query }: SessionProps) {
           </div>
           <Failure error={found.error} />
           {rows.length === 0 && <Empty title="No step matches" />}
-          {rows.length > 0 && <Waterfall {...{ source, view, rows, snippets, step, choose }} />}
+          {rows.length > 0 && <Waterfall {...{ source, view, rows, isFiltered, snippets, current, choose }} />}
           <footer>
-            <span role="status">{text && found.stale ? "Searching…" : counted(rows.length, "step")}</span>
+            <span role="status">{text && found.stale ? "Searching…" : status}</span>
             <span class="keys">
               <kbd>j</kbd> <kbd>k</kbd> step <kbd>e</kbd> next error <kbd>/</kbd> search
             </span>
           </footer>
         </section>
-        {step !== undefined && <StepPane {...{ source, view, step, query }} />}
+        {typeof current === "number" && <StepPane {...{ source, view, query }} step={current} />}
+        {typeof current === "string" && <GroupPane {...{ source, view, query }} id={current} />}
       </div>
     </Highlight.Provider>
   );
+}
+
+function isFolded(row: Row): boolean {
+  return "folded" in row && row.folded;
 }
 
 /** Single keys, pressed anywhere but in a field. */

@@ -1,6 +1,7 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { counted, duration } from "../../../base/quantities.js";
-import type { StepRow } from "../../../inspect/session-view.js";
+import type { RowId } from "../../../inspect/row-id.js";
+import type { Row } from "../../../inspect/session-view.js";
 import { Badge, KindIcon, ProvenanceBadge } from "../parts/badges.js";
 import { tokens } from "../parts/figures.js";
 import { TreeLines } from "../parts/table.js";
@@ -16,57 +17,65 @@ const ZOOM_FROM = 100;
 interface Props {
   source: SessionSource;
   view: VersionedView;
-  rows: StepRow[];
+  rows: Row[];
+  /** Set when the rows are only some of the run, and so are no tree. */
+  isFiltered: boolean;
   /** Set during a search, and shown in place of the previews. */
-  snippets: Map<number, string> | null | undefined;
-  step: number | undefined;
-  choose(step: number): void;
+  snippets: Map<RowId, string> | null | undefined;
+  current: RowId | undefined;
+  choose(id: RowId): void;
 }
 
 /** Only the rows in view are drawn, and only their previews are asked for. */
-export function Waterfall({ source, view, rows, snippets, step, choose }: Props) {
-  const chosen = rows.findIndex((row) => row.step === step);
+export function Waterfall({ source, view, rows, isFiltered, snippets, current, choose }: Props) {
+  const chosen = rows.findIndex((row) => row.id === current);
   const { ref, onScroll, first, end } = useWindow(rows.length, chosen);
   const from = Math.max(0, first - SPARE_ROWS);
   const drawn = rows.slice(from, end + SPARE_ROWS);
   const previews = usePreviews(source, snippets ? [] : drawn);
-  const [zoomed, setZoomed] = useState(view.rows.length > ZOOM_FROM);
+  const [zoomed, setZoomed] = useState(view.diagnosis.stepCount > ZOOM_FROM);
   const inView = rows.slice(first, Math.max(end, first + 1));
   const [startMs, endMs] = zoomed ? extent(inView) : [0, view.diagnosis.durationMs];
   const share = (millis: number) => `${(100 * millis) / Math.max(1, endMs - startMs)}%`;
   const turns = useMemo(() => new Map(view.turns.map(({ firstStep, number }) => [firstStep, number])), [view]);
-  const isFiltered = rows.length < view.rows.length;
   const isFork = view.diagnosis.parent !== null;
+
+  const marksOf = (row: Extract<Row, { step: number }>) => (
+    <>
+      {row.site && <Span class="muted">{`@${row.site}`}</Span>}
+      {view.turns.length > 1 && turns.has(row.step) && <Badge tone="info">turn {turns.get(row.step)}</Badge>}
+      {row.changedFiles > 0 && <Badge tone="accent">{counted(row.changedFiles, "file")}</Badge>}
+      {row.unservable && <Badge tone="warn">cannot be replayed</Badge>}
+      {(isFork || row.provenance !== "live") && <ProvenanceBadge provenance={row.provenance} />}
+    </>
+  );
 
   const buttons = drawn.map((row, index) => (
     <button
-      key={row.step}
+      key={row.id}
       type="button"
-      class={`row ${row.provenance} ${row.failed ? "failed" : ""}`}
+      class={`row ${"step" in row ? row.provenance : "group"} ${row.failed ? "failed" : ""}`}
       style={{ top: `${(from + index) * ROW_HEIGHT}px`, height: `${ROW_HEIGHT}px` }}
-      data-step={row.step}
+      data-step={row.id}
       data-kind={row.kind}
-      aria-current={row.step === step}
-      onClick={() => choose(row.step)}
+      aria-current={row.id === current}
+      onClick={() => choose(row.id)}
     >
       <span class="label">
-        <span class="number">{row.step}</span>
+        <span class="number">{row.id}</span>
         {!isFiltered && <TreeLines rows={rows} index={from + index} />}
         <KindIcon kind={row.kind} />
         <span class="words">
           <span class="title">
             <Text as="b">{row.name}</Text>
-            {row.site && <Span class="muted">{`@${row.site}`}</Span>}
-            {view.turns.length > 1 && turns.has(row.step) && <Badge tone="info">turn {turns.get(row.step)}</Badge>}
-            {row.changedFiles > 0 && <Badge tone="accent">{counted(row.changedFiles, "file")}</Badge>}
-            {(isFork || row.provenance !== "live") && <ProvenanceBadge provenance={row.provenance} />}
+            {"step" in row ? marksOf(row) : <span class="muted">{row.kind}</span>}
           </span>
-          <Span class="preview">{snippets?.get(row.step) ?? previews.get(row.spanId) ?? ""}</Span>
+          <Span class="preview">{snippets?.get(row.id) ?? previews.get(row.spanId) ?? ""}</Span>
         </span>
       </span>
       <span class="lane">
         <span class="measures">
-          <span>{tokens(row)}</span>
+          <span>{"step" in row && tokens(row)}</span>
           <span>{duration(row.durationMs)}</span>
         </span>
         <span class="track">
@@ -94,22 +103,22 @@ export function Waterfall({ source, view, rows, snippets, step, choose }: Props)
   );
 }
 
-function extent(rows: StepRow[]): [startMs: number, endMs: number] {
+function extent(rows: Row[]): [startMs: number, endMs: number] {
   return [
     Math.min(...rows.map(({ offsetMs }) => offsetMs)),
     Math.max(...rows.map(({ offsetMs, durationMs }) => offsetMs + durationMs)),
   ];
 }
 
-function usePreviews(source: SessionSource, rows: StepRow[]): Map<string, string> {
+function usePreviews(source: SessionSource, rows: Row[]): Map<string, string> {
   const known = useRef(new Map<string, string>()).current;
   const missing = rows.filter(({ spanId }) => !known.has(spanId));
   const load = async () => {
     if (missing.length === 0) return;
-    const previews = await source.previews(missing.map(({ step }) => step));
+    const previews = await source.previews(missing.map(({ id }) => id));
     for (const [spanId, preview] of Object.entries(previews)) known.set(spanId, preview);
   };
-  const asked = missing.map(({ step, spanId }) => [step, spanId]);
+  const asked = missing.map(({ id, spanId }) => [id, spanId]);
   useLoad(load, asked, { delayMs: 50 });
   return known;
 }

@@ -15,7 +15,7 @@ import { Chat } from "./chat.js";
 import { ForkForm } from "./fork-form.js";
 
 /** A held key repeats faster than this, so the steps that it passes over are not asked for. */
-const HELD_KEY_MS = 40;
+export const HELD_KEY_MS = 40;
 
 export interface SessionProps {
   source: SessionSource;
@@ -24,7 +24,7 @@ export interface SessionProps {
 }
 
 export function StepPane({ source, view, step, query }: SessionProps & { step: number }) {
-  const spanId = view.rows.find((row) => row.step === step)?.spanId;
+  const spanId = view.rows.find((row) => row.id === step)?.spanId;
   const loaded = useLoad(() => source.step(step), [step, spanId], { delayMs: source.live ? HELD_KEY_MS : 0 });
   return (
     <section class="step" aria-label="The chosen step" aria-busy={loaded.stale}>
@@ -90,6 +90,7 @@ function figuresOf(step: StepView): Record<string, string | null> {
     Folder: step.command?.folder ?? null,
     Site: step.site,
     "Inside step": step.within === null ? null : String(step.within),
+    "In group": step.group,
   };
 }
 

@@ -1,0 +1,17 @@
+/** A step's number, or a group's id such as `g2`. */
+export type RowId = number | string;
+
+export interface NamedRow {
+  id: RowId;
+  kind: string;
+  name: string;
+}
+
+export function parseRowId(text: string): RowId {
+  return text.startsWith("g") ? text : Number(text);
+}
+
+/** As in `step 2 (tool search)` or `group g0 (agent support)`. */
+export function describeRow({ id, kind, name }: NamedRow): string {
+  return `${typeof id === "number" ? "step" : "group"} ${id} (${kind} ${name})`;
+}
