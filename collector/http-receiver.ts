@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { PassThrough, type Transform } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createGunzip, createInflate } from "node:zlib";
-import { messageOf } from "../src/base/errors.js";
+import { messageOf, systemCodeOf } from "../src/base/errors.js";
 import { ExportResponse, type Signal, Status } from "./decode/schema.js";
 import type { Encoding, Intake, Listener, PartialSuccess } from "./intake.js";
 import { MAX_REQUEST_BYTES, REQUEST_TIMEOUT_MS, RequestError } from "./intake.js";
@@ -37,6 +37,12 @@ export async function listenHttp(intake: Intake, host: string, port: number): Pr
     if (!server.listening) response.setHeader("connection", "close");
     const headers = { "content-type": MEDIA_TYPES[encoding], "content-length": Buffer.byteLength(body) };
     response.writeHead(status, { ...headers, ...HEADERS_BY_STATUS[status] }).end(body);
+  });
+  // Node would answer 408 to a request that stalls, and senders drop a batch for any status but 429, 502, 503 and 504.
+  server.on("clientError", (error, socket) => {
+    const status = systemCodeOf(error) === "ERR_HTTP_REQUEST_TIMEOUT" ? 503 : 400;
+    if (socket.writable) socket.write(`HTTP/1.1 ${status} ${http.STATUS_CODES[status]}\r\nconnection: close\r\n\r\n`);
+    socket.destroy();
   });
   await once(server.listen(port, host), "listening");
   return {

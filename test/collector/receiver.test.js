@@ -1,6 +1,8 @@
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
+import net from "node:net";
 import { gzipSync } from "node:zlib";
 import grpc from "@grpc/grpc-js";
 import { ProtobufLogsSerializer, ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
@@ -44,6 +46,22 @@ describe("the receiver", () => {
       });
     });
   }
+
+  it("asks for a retry of a request that stalls, and not of one that is no HTTP", async () => {
+    await start();
+    const statusOf = async (text) => {
+      const socket = net.connect(receiver.port, "127.0.0.1");
+      socket.write(text);
+      return Buffer.concat(await socket.toArray())
+        .toString()
+        .split(" ")[1];
+    };
+    const shorten = ({ server }) => Object.assign(server, { headersTimeout: 1, requestTimeout: 1 });
+    subscribe("http.server.request.start", shorten);
+    const head = "POST /v1/traces HTTP/1.1\r\nhost: a\r\ncontent-type: application/json\r\ncontent-length: 9\r\n\r\n";
+    expect(await statusOf("Hello\r\n\r\n")).to.equal("400");
+    expect(await statusOf(head).finally(() => unsubscribe("http.server.request.start", shorten))).to.equal("503");
+  });
 
   it("stores the same spans from HTTP and gRPC, and answers in the request's encoding", async () => {
     await start();

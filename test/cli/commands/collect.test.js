@@ -7,6 +7,7 @@ import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-http";
 import { ProtobufLogsSerializer, ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
 import { expect } from "chai";
 import { parse } from "yaml";
+import { MAX_REQUEST_BYTES } from "../../../dist/collector/intake.js";
 import { jsonRequest, post, received, sdkLogs, sdkSpans, TEXT } from "../../collector/fixtures.js";
 import { allText, ROOT, rewindInProcess, startRewind, tempDir } from "../../support/cli.js";
 
@@ -48,10 +49,11 @@ describe("collect", () => {
   it("takes what otel-config.yaml sends, on a port that is not the Collector's", async () => {
     const text = fs.readFileSync(path.join(ROOT, "otel-config.yaml"), "utf8");
     const { receivers, exporters, service } = parse(text);
-    const { endpoint, encoding, compression } = exporters["otlp_http/rewind"];
+    const { endpoint, encoding, compression, sending_queue: queue } = exporters["otlp_http/rewind"];
     const target = new URL(endpoint);
     expect(text).to.include(`collect --port ${target.port}`);
     expect(JSON.stringify(receivers)).not.to.include(target.port);
+    expect([queue.sizer, queue.batch.max_size]).to.eql(["bytes", MAX_REQUEST_BYTES]);
 
     const { port, store } = await collect();
     target.port = port;
@@ -60,8 +62,8 @@ describe("collect", () => {
       traces: ProtobufTraceSerializer.serializeRequest(spans),
       logs: ProtobufLogsSerializer.serializeRequest(sdkLogs(["hello"], spans[0])),
     };
-    for (const [signal, pipeline] of Object.entries(service.pipelines)) {
-      expect(pipeline.exporters).to.include("otlp_http/rewind").and.to.have.length(2);
+    for (const signal of ["traces", "logs"]) {
+      expect(service.pipelines[`${signal}/rewind`]).to.eql({ receivers: ["otlp"], exporters: ["otlp_http/rewind"] });
       const body = gzipSync({ proto }[encoding][signal]);
       expect((await post(`${target}v1/${signal}`, body, { "content-encoding": compression })).status).to.equal(200);
     }
