@@ -1,7 +1,6 @@
 /** Reads what a third-party span says about a model call or a tool call. */
 import { createHash } from "node:crypto";
-import { nanosToMillis, StatusCode, type StoredSpan } from "../../../exporters/span.js";
-import { firstText } from "../../conventions/attribute-values.js";
+import { nanosToMillis, type StoredSpan } from "../../../exporters/span.js";
 import type {
   CallReport,
   Convention,
@@ -12,6 +11,7 @@ import type {
 } from "../../conventions/convention.js";
 import { conventionOf, readCall, relativesAmong } from "../../conventions/registry.js";
 import { cutProblem, damageOf, longerValueFinder, type SpanDamage } from "../../conventions/span-damage.js";
+import { spanFailure } from "../../conventions/span-failure.js";
 import { neutralFinishReason } from "../../conventions/spellings.js";
 import { type Message, textOf, toolCallsOf } from "../../providers/messages.js";
 import type { Rebuilt } from "../step.js";
@@ -84,11 +84,9 @@ function hasContent(part: Message["parts"][number]): boolean {
   return part.type !== "tool_call_response" || part.response !== undefined;
 }
 
-function failureOf({ status, attributes, events }: StoredSpan, report: CallReport): string | undefined {
-  const type = firstText(attributes, "error.type");
-  if (status?.code !== StatusCode.error) return report.error ?? type;
-  const exception = events?.find(({ name }) => name === "exception")?.attributes ?? {};
-  return status.message || (report.error ?? firstText(exception, "exception.message") ?? type ?? "error");
+function failureOf(span: StoredSpan, { error }: CallReport): string | undefined {
+  const failure = spanFailure(span);
+  return (failure && span.status?.message) || (error ?? failure?.text);
 }
 
 /**
