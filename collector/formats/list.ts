@@ -4,9 +4,10 @@ import { BadOtlp } from "../decode/fields.js";
 import { type FileFormat, storedSpan } from "./format.js";
 import { jaeger } from "./jaeger.js";
 import { langfuse } from "./langfuse.js";
+import { langSmith } from "./langsmith.js";
 import { phoenix } from "./phoenix.js";
 
-const FORMATS: readonly FileFormat[] = [jaeger, langfuse, phoenix];
+const FORMATS: readonly FileFormat[] = [jaeger, langfuse, langSmith, phoenix];
 
 export const FORMAT_NAMES = FORMATS.map(({ name }) => name);
 

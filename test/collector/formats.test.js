@@ -83,6 +83,34 @@ function langfuseForms() {
   };
 }
 
+function langSmithForms() {
+  const [rootId, id] = ["00000000-0000-0000-0123-456789abcdef", "00000000-0000-0000-0123-456789abcdee"];
+  const times = { start_time: "2026-01-01T00:00:00", end_time: "2026-01-01 00:00:00.050000+00:00", prompt_tokens: 40 };
+  const root = { ...times, id: rootId, run_type: "chain", error: "boom", extra: { metadata: { thread_id: "chat-1" } } };
+  const outputs = { ...SAID, type: "message", stop_reason: "tool_use" };
+  const child = { ...times, id, run_type: "llm", inputs: { messages: ASKED }, outputs };
+  const runs = [root, { ...child, parent_run_id: rootId }].map((run) => ({ ...run, trace_id: rootId }));
+  const newer = [
+    { ...root, run_type: "CHAIN", extra: undefined, thread_id: "chat-1", parent_run_ids: [] },
+    { ...child, run_type: "LLM", parent_run_ids: [rootId] },
+  ];
+  return {
+    nested: json({ ...root, child_runs: [child] }),
+    lines: lines(runs),
+    apiPage: json({ runs, cursors: {} }),
+    newerApiPage: json({ items: newer }),
+    commandLine: lines(
+      runs.map(({ id, extra, prompt_tokens, ...run }) => ({
+        ...run,
+        run_id: id,
+        custom_metadata: extra?.metadata,
+        token_usage: { prompt_tokens },
+      })),
+    ),
+    epochTimes: json(runs.map((run) => ({ ...run, start_time: START_MS, end_time: START_MS + 50 }))),
+  };
+}
+
 function phoenixForms() {
   const times = { start_time: "2026-01-01T00:00:00+00:00", end_time: "2026-01-01T00:00:00.050000+00:00" };
   const root = { ...times, span_kind: "AGENT", parent_id: null, status_code: "ERROR", status_message: "boom" };
@@ -128,6 +156,7 @@ function phoenixForms() {
 const FORMATS = {
   Jaeger: jaegerForms(),
   Langfuse: langfuseForms(),
+  LangSmith: langSmithForms(),
   Phoenix: phoenixForms(),
 };
 
@@ -221,12 +250,12 @@ describe("other tools' trace files", () => {
       '{"name":"package"}',
       "[1]",
       '{"data":[{"id":1}]}',
-      `${FORMATS.Phoenix.download}\n{"id":1}`,
+      `${FORMATS.LangSmith.lines}\n{"id":1}`,
     ]) {
       expect(() => read(content))
         .to.throw(RewindError, "another format that we know")
         .with.property("next")
-        .that.matches(/OTLP.*Jaeger.*Langfuse.*Phoenix/);
+        .that.matches(/OTLP.*Jaeger.*Langfuse.*LangSmith.*Phoenix/);
     }
     expect(() => read({ data: [{ id: TRACE, observations: [ROOT] }] })).to.throw("export the observations");
   });

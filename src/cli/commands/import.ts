@@ -6,7 +6,7 @@ import { renderSessionList } from "../views/session-list.js";
 
 export const declare: Declare = (command, cli) => {
   command
-    .argument("<files...>", "OTLP traces and logs, or JSON from Jaeger, Langfuse or Phoenix; - is stdin")
+    .argument("<files...>", "OTLP traces and logs, or JSON from Jaeger, Langfuse, LangSmith or Phoenix; - is stdin")
     .option("--id <id>", "put everything in one session of this name (default: one for each conversation)");
   addRedactionOptions(command).action(async (files: string[], options: object) => {
     await cli.runAndPrint(importSessions, { files, ...options }, (sessions) => {
