@@ -135,6 +135,7 @@ describe("Langfuse observations", () => {
     const forms = [
       { input: 20, input_cached_tokens: 80, output: 30, total: 130 },
       { input: 20, input_cache_read: 80, input_priority: 20, output: 30, output_priority: 30 },
+      { input: "20", input_cached_tokens: "80", output: "30" },
       { input: 100, "prompt_details.cache_read": 80, output: 30 },
       { input_tokens: 15, cache_read_input_tokens: 80, cache_creation_input_tokens: 5, output_tokens: 30 },
       { prompt_tokens: 100, prompt_tokens_details: { cached_tokens: 80 }, completion_tokens: 30 },

@@ -1,5 +1,5 @@
 import type { Attributes } from "../../../exporters/span.js";
-import { asLabel, asNumber, asObject, asObjects, definedFields, isObject, type JsonObject } from "../../base/json.js";
+import { asLabel, asObject, asObjects, definedFields, isObject, type JsonObject } from "../../base/json.js";
 import { itemParts } from "../../providers/apis/openai-responses/parse.js";
 import { toolCallsOf } from "../../providers/messages.js";
 import { parseOpenaiUsage } from "../../providers/openai-usage.js";
@@ -184,7 +184,7 @@ function usageOf(details: JsonObject): Usage {
   const sum = (pattern: RegExp) => {
     // LangChain's counts by service tier repeat the others.
     const keys = Object.keys(details).filter((key) => pattern.test(key) && !key.includes("_priority"));
-    const counts = keys.flatMap((key) => asNumber(details[key]) ?? []);
+    const counts = keys.flatMap((key) => firstNumber(details, key) ?? []);
     return counts.length > 0 ? counts.reduce((total, count) => total + count) : undefined;
   };
   // Otherwise each detail, such as `input_cached_tokens`, has been taken out of its main count.
