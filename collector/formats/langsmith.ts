@@ -30,15 +30,16 @@ function spansOf(run: JsonObject, parent?: SavedSpan): SavedSpan[] {
 function attributesOf(run: JsonObject): JsonObject {
   const kind = asLabel(run.run_type)?.toLowerCase();
   const extra = asObject(run.extra);
-  const { invocation_params, tool_call_id } = extra;
+  const { model, tools } = asObject(extra.invocation_params);
   const own = asObject(extra.metadata ?? run.metadata ?? run.custom_metadata);
-  const metadata: JsonObject = { thread_id: run.thread_id, invocation_params, ...own };
+  const metadata: JsonObject = { thread_id: run.thread_id, ...own };
   return {
     "langsmith.span.kind": kind,
     "gen_ai.prompt": attributeText(run.inputs),
     "gen_ai.completion": attributeText(run.outputs),
-    "gen_ai.request.model": metadata.ls_model_name ?? asObject(invocation_params).model,
-    "gen_ai.tool.call.id": tool_call_id ?? metadata.tool_call_id,
+    "gen_ai.request.model": metadata.ls_model_name ?? model,
+    "gen_ai.tool.definitions": attributeText(tools),
+    "gen_ai.tool.call.id": extra.tool_call_id ?? metadata.tool_call_id,
     ...metadataAttributes("langsmith.metadata", metadata),
     // A chain's counts are the sums of its children's.
     ...(kind === "llm" && usageOf(asObject(run.token_usage ?? run))),

@@ -201,6 +201,14 @@ describe("other tools' trace files", () => {
     expect(child).to.deep.include({ spanId: CHILD, kind: 3, scope: { name: "app" }, resource, attributes: GEN_AI });
   });
 
+  it("keeps the tools that LangChain notes beside a LangSmith run's inputs", () => {
+    const tool = { name: "refund", parameters: { type: "object" } };
+    const extra = { invocation_params: { model: "m", tools: [{ type: "function", function: tool }] } };
+    const inputs = { messages: [[{ type: "human", content: "Hi" }]] };
+    const { spans } = read({ ...JSON.parse(FORMATS.LangSmith.apiPage).runs[1], extra, inputs });
+    expect(sessionOf(...spans).steps[0].modelRequest()).to.deep.include({ model: "m", tools: [tool] });
+  });
+
   it("gives back the parameters that Langfuse keeps as text", () => {
     const modelParameters = { stream: "true", text: '{"verbosity":"low"}', user: "42", stop: "[", mode: null };
     const [span] = read({ ...JSON.parse(FORMATS.Langfuse.table)[1], modelParameters }).spans;
