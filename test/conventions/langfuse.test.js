@@ -70,6 +70,10 @@ describe("Langfuse observations", () => {
       expect([historyOf(step), toolsOf(step)]).to.eql([[system("Be brief"), user("Hi")], ["weather"]]);
       expect([step.problem, answersOf(step)]).to.eql([undefined, [[text("Wait"), call("c1")]]]);
     }
+    const cut = observed({ input, output: message, "metadata.incomplete_details": { reason: "max_output_tokens" } });
+    expect(cut.modelResponse().messages[0].finish_reason).to.equal("length");
+    const cited = { ...message, content: [{ ...message.content[0], annotations: [{ type: "url_citation" }] }] };
+    expect(observed({ input, output: cited }).problem).to.include("annotations");
     expect(historyOf(observed({ ...PYTHON, input: "Hi", output: message }))).to.eql([user("Hi")]);
   });
 
@@ -139,6 +143,7 @@ describe("Langfuse observations", () => {
       { input: 100, "prompt_details.cache_read": 80, output: 30 },
       { input_tokens: 15, cache_read_input_tokens: 80, cache_creation_input_tokens: 5, output_tokens: 30 },
       { prompt_tokens: 100, prompt_tokens_details: { cached_tokens: 80 }, completion_tokens: 30 },
+      { prompt_tokens: 100, cache_read_input_tokens: 80, completion_tokens: 30 },
       { input_tokens: 100, input_tokens_details: { cached_tokens: 80 }, output_tokens: 30 },
     ];
     for (const usage_details of forms) {

@@ -1,16 +1,16 @@
 import type { Attributes } from "../../../exporters/span.js";
 import { asLabel, asObject, asObjects, definedFields, isObject, type JsonObject } from "../../base/json.js";
-import { itemParts } from "../../providers/apis/openai-responses/parse.js";
 import { toolCallsOf } from "../../providers/messages.js";
-import { parseOpenaiUsage } from "../../providers/openai-usage.js";
 import type { Usage } from "../../providers/provider.js";
 import { firstNumber, isListWith, structured } from "../attribute-values.js";
+import { keptAnswer, textRequest } from "../content/free-form.js";
 import { langChainToolResult } from "../content/langchain.js";
 import { readAnswers, readMessages, readTools, withSystem } from "../content/messages.js";
-import { readItems, readKeptRequest, readKeptResponse, requestSettings } from "../content/wire-bodies.js";
-import type { Convention, KeptRequest, ModelReport, ToolReport } from "../convention.js";
+import { readItems, readKeptRequest, requestSettings } from "../content/wire-bodies.js";
+import type { Convention, KeptAnswer, KeptRequest, ModelReport, ToolReport } from "../convention.js";
+import { usageIn } from "../usage.js";
 
-type Answer = Pick<ModelReport, "answers" | "callsLost" | "verbatim" | "responseId" | "unread">;
+type Answer = KeptAnswer & Pick<ModelReport, "callsLost">;
 type Observation = ReturnType<typeof observationOf>;
 
 /** What the SDKs put in place of media, and of a value that they could not keep. */
@@ -46,11 +46,14 @@ function observationOf(attributes: Attributes) {
 }
 
 function toolOf({ field, metadata, output }: Observation): Omit<ToolReport, "name"> {
-  // Python's LangChain handler keeps a `ToolMessage` as its fields.
-  const { type, tool_call_id, content } = asObject(output);
-  const result = type === "tool" && tool_call_id ? content : output;
   const callId = asLabel(metadata("tool_call_id"));
-  return { kind: "tool", callId, arguments: structured(field("input")), result, ...langChainToolResult(output) };
+  return {
+    kind: "tool",
+    callId,
+    arguments: structured(field("input")),
+    result: output,
+    ...langChainToolResult(output),
+  };
 }
 
 function modelOf(observation: Observation): Omit<ModelReport, "kind"> {
@@ -63,13 +66,13 @@ function modelOf(observation: Observation): Omit<ModelReport, "kind"> {
   const reason = asObject(metadata("incomplete_details")).reason ?? metadata("finish_reason") ?? kept.finishReason;
   const answer = answerOf(observation);
   return {
-    request: { ...requestSettings(parameters), parameters, ...requestOf(observation) },
-    // The response's name for the model overwrites the requested one.
-    responseModel: asLabel(field("model.name")),
-    finishReason: asLabel(reason),
+    request: { ...requestSettings(parameters), parameters, ...definedFields(requestOf(observation)) },
     ...answer,
+    // The response's name for the model overwrites the requested one.
+    responseModel: asLabel(field("model.name")) ?? answer.responseModel,
+    finishReason: asLabel(reason) ?? answer.finishReason,
     ...lossesOf(answer, observation, reason),
-    usage: usageOf(asObject(structured(field("usage_details")))),
+    usage: { ...answer.usage, ...usageOf(asObject(structured(field("usage_details")))) },
   };
 }
 
@@ -83,7 +86,7 @@ function requestOf(observation: Observation): KeptRequest {
   if (whole) return { ...whole, body, tools: isJsChat || body.model || whole.tools?.length ? whole.tools : undefined };
   if (isResponses || outputItems(output)) return responsesRequest(observation, input);
   const list = [input].flat();
-  if (!isListWith(list, "role")) return { messages: readMessages([{ content: field("input") }]), approximate: true };
+  if (!isListWith(list, "role")) return textRequest(field("input"));
   // Python's LangChain handler lists each tool's definition as a message.
   const tools = list.filter(({ role, content, tool_call_id }) => role === "tool" && isObject(content) && !tool_call_id);
   const messages = readMessages(list.filter((message) => !tools.includes(message)).map(plainMessage));
@@ -112,7 +115,8 @@ function responsesRequest({ field, metadata, isResponses }: Observation, input: 
 /** The LangChain handlers keep some of a message apart. JavaScript's gives a tool's result the tool's name as its role. */
 function plainMessage({ additional_kwargs: extra, invalid_tool_calls: invalid, ...message }: JsonObject): JsonObject {
   const isResult = extra !== undefined && !/^(system|developer|user|assistant)$/.test(String(message.role));
-  const fields = { ...asObject(extra), ...message };
+  const sent = Object.entries(asObject(extra)).filter(([key]) => !key.startsWith("__"));
+  const fields = { ...Object.fromEntries(sent), ...message };
   const calls = [...asObjects(structured(fields.tool_calls)), ...asObjects(invalid)];
   return { ...fields, tool_calls: calls.map(plainCall), role: isResult ? "tool" : message.role };
 }
@@ -125,7 +129,7 @@ function plainCall(call: JsonObject): JsonObject {
 function answerOf(observation: Observation): Answer {
   const { field, parameters, isResponses, output } = observation;
   const items = outputItems(output);
-  if (items) return { answers: [{ role: "assistant", parts: items.flatMap(itemParts) }], verbatim: true };
+  if (items) return { answers: [], ...keptAnswer({ object: "response", output: items }), verbatim: true };
   if (isObject(output) && Object.keys(output).join() === "tool_calls") {
     // A chat stream's calls are run together into one, without ids and without the text that came with them.
     const calls = asObjects(output.tool_calls).map((call) => ({ name: asObject(call.function).name }));
@@ -135,14 +139,13 @@ function answerOf(observation: Observation): Answer {
     // Of a Responses answer that has text, only the text is kept.
     return { answers: readAnswers([{ content: field("output") }]), callsLost: isResponses ? "possibly" : undefined };
   }
-  const body = readKeptResponse(asObject(output));
-  if (body) return { answers: body.messages, responseId: body.id, verbatim: true };
   if (isListWith(output, "toolCallId")) return { answers: readAnswers([{ tool_calls: output.map(plainCall) }]) };
-  const choices = asObjects([output].flat());
-  const areChoices = choices.length === 1 || choices.length === firstNumber(parameters, "n");
-  if (areChoices && choices.every(({ role }) => role === "assistant"))
-    return { answers: readAnswers(choices.map(plainMessage)) };
-  return { answers: [], unread: output === null ? undefined : "its output has a shape that is not known" };
+  const messages = [output].flat();
+  // Several messages are choices only if as many were asked for. Otherwise they may be a whole conversation.
+  const isOneAnswer = messages.length === 1 || messages.length === firstNumber(parameters, "n");
+  const isMessages = isListWith(messages, "role") && !messages.some(({ type }) => type === "message");
+  const answer = isOneAnswer ? keptAnswer(isMessages ? messages.map(plainMessage) : output) : undefined;
+  return answer ?? { answers: [], unread: output === null ? undefined : "its output has a shape that is not known" };
 }
 
 function lossesOf({ answers, verbatim }: Answer, { field, parameters }: Observation, reason: unknown): Partial<Answer> {
@@ -177,22 +180,19 @@ function outputItems(output: unknown): JsonObject[] | undefined {
   return isListWith(items, "type") && items.some(isItem) ? items : undefined;
 }
 
+/** Each detail, such as `input_cached_tokens`, has been taken out of its main count, unless that is the provider's own. */
 function usageOf(details: JsonObject): Usage {
-  // Python's wrapper passes the provider's own usage on.
-  if ("prompt_tokens" in details) return parseOpenaiUsage({ usage: details }, "prompt_tokens", "completion_tokens");
-  if ("input_tokens_details" in details) return parseOpenaiUsage({ usage: details }, "input_tokens", "output_tokens");
   const sum = (pattern: RegExp) => {
     // LangChain's counts by service tier repeat the others.
     const keys = Object.keys(details).filter((key) => pattern.test(key) && !key.includes("_priority"));
     const counts = keys.flatMap((key) => firstNumber(details, key) ?? []);
     return counts.length > 0 ? counts.reduce((total, count) => total + count) : undefined;
   };
-  // Otherwise each detail, such as `input_cached_tokens`, has been taken out of its main count.
-  return definedFields({
+  const sums = definedFields({
     inputTokens: sum("input" in details ? /^(?!input_tokens$).*input/ : /input/),
     outputTokens: sum("output" in details ? /^(?!output_tokens$).*output/ : /output/),
-    cacheReadTokens: sum(/^(input_cached_tokens|input_cache_read|cache_read_input_tokens|prompt_details\.cache_read)$/),
     cacheWriteTokens: sum(/^(input_cache_creation|cache_creation_input_tokens)/),
-    reasoningTokens: sum(/^(output_reasoning(_tokens)?|completion_details\.reasoning)$/),
   });
+  // LiteLLM has Anthropic's cache counts beside OpenAI's, which include them.
+  return { ...usageIn(details), ...("prompt_tokens" in details ? {} : sums) };
 }
