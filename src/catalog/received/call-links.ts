@@ -6,7 +6,7 @@ import { asLabel, asObject, parseJson } from "../../base/json.js";
 import { withSortedKeys } from "../../inspect/diff/content-text.js";
 import { type Message, type Part, textOf, toolCallsOf } from "../../providers/messages.js";
 import type { ModelRequest, ModelResponse } from "../../providers/provider.js";
-import { answerIds, isUniqueId } from "../../session/rebuilt/call-ids.js";
+import { answerIds, isUniqueId, reporterOf } from "../../session/rebuilt/call-ids.js";
 import { callIdsOf, resultsOf } from "../../session/rebuilt/span-report.js";
 import type { Step } from "../../session/step.js";
 
@@ -42,7 +42,7 @@ export function linksOf(step: Step): CallLinks | undefined {
     startMs,
     endMs: startMs + durationMs,
     process: digest(resource.sort()),
-    scope: digest(span.scope.name),
+    scope: digest(reporterOf(span)),
   };
   if (kind === "tool") return { kind, ...place, ids: [], gives: [], needs: toolNeeds(step), asked: [], answers: [] };
 

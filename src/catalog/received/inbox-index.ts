@@ -12,7 +12,7 @@ import { digestTrace, type TraceDigest } from "./trace-digest.js";
  * Raise the number whenever a trace's digest would come out differently, as when a convention is added. The index's
  * hash starts from this text, so an index of another version is rebuilt, as a corrupt one is.
  */
-const SEED = "rewind-otel index 7";
+const SEED = "rewind-otel index 8";
 const MAX_CACHED_BYTES = 64 * 1024 * 1024;
 
 type InboxContent = ReturnType<typeof parse>;

@@ -1,4 +1,5 @@
-/** The ids by which two spans are known to report one call. */
+/** The ids by which two spans are known to report one call, and who reported them. */
+import type { StoredSpan } from "../../../exporters/span.js";
 import { type Message, toolCallsOf } from "../../providers/messages.js";
 
 const MIN_UNIQUE_LENGTH = 12;
@@ -17,4 +18,9 @@ export function answerIds(responseId: string | undefined, answer: Message | unde
 /** Where an API has no ids for tool calls, some clients use the tool's name. */
 export function uniqueCallId(id: string | undefined, name: string): string[] {
   return id !== undefined && id !== name && isUniqueId(id) ? [id] : [];
+}
+
+/** Which instrumentation made a span. Some backends' downloads have no scope, and then only the spans' names tell. */
+export function reporterOf({ scope, name }: StoredSpan): string {
+  return scope.name || name;
 }

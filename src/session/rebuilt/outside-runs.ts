@@ -5,6 +5,7 @@ import { mergeFacts } from "../facts.js";
 import type { Step } from "../step.js";
 import { KINDS } from "../step-kinds.js";
 import type { Track } from "../tracks.js";
+import { reporterOf } from "./call-ids.js";
 import { type ComparableSpan, comparableReport, comparableStep } from "./comparable-span.js";
 import { mergeReports } from "./merge-reports.js";
 import { possibleDuplicates } from "./possible-duplicates.js";
@@ -52,7 +53,7 @@ export function mergeCallsOutsideRuns(own: readonly Track[], spans: readonly Sto
 
 function mayBeDuplicate({ span }: Step): string {
   return (
-    `it may be the same call as the one that ${span.scope.name} reported at that time, but their spans share no id, ` +
+    `it may be the same call as the one that ${reporterOf(span)} reported at that time, but their spans share no id, ` +
     "so both are counted and only that one is replayed; turn one of the two instrumentations off"
   );
 }

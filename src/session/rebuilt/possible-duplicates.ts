@@ -1,6 +1,7 @@
 /** Finds the steps that may be one call reported twice, where no evidence says so and nothing rules it out. */
 import { isDeepStrictEqual } from "node:util";
 import type { Step } from "../step.js";
+import { reporterOf } from "./call-ids.js";
 import { type ComparableSpan, differs } from "./comparable-span.js";
 import { ranked } from "./merge-reports.js";
 import type { Ancestry } from "./same-call.js";
@@ -36,11 +37,11 @@ function betterFirst(a: Step, b: Step): [Step, Step] {
     rebuilt?.kept.system === true,
     rebuilt?.kept.tools === true,
   ];
-  return ranked(a.span.scope.name < b.span.scope.name ? [a, b] : [b, a], merits) as [Step, Step];
+  return ranked(reporterOf(a.span) < reporterOf(b.span) ? [a, b] : [b, a], merits) as [Step, Step];
 }
 
 function areDifferentCalls(a: ComparableSpan, b: ComparableSpan, ancestry: Ancestry): boolean {
-  if (a.span.scope.name === b.span.scope.name || a.kind !== b.kind || a.failed !== b.failed) return true;
+  if (reporterOf(a.span) === reporterOf(b.span) || a.kind !== b.kind || a.failed !== b.failed) return true;
   if (a.callIds.length > 0 && b.callIds.length > 0 && !a.callIds.some((id) => b.callIds.includes(id))) return true;
   if (a.tool && b.tool) {
     const [first, second] = [a.tool.arguments, b.tool.arguments];

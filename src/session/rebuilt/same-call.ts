@@ -6,6 +6,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { StoredSpan } from "../../../exporters/span.js";
 import { addTo, groupBy } from "../../base/groups.js";
+import { reporterOf } from "./call-ids.js";
 import { type ComparableSpan, differs, hasAnswer } from "./comparable-span.js";
 
 /** Groups the spans that report one call, innermost first. A span that only wraps several calls is left out. */
@@ -47,7 +48,7 @@ function canBeOneCall(spans: readonly ComparableSpan[]): boolean {
   const responseIds = new Set(spans.flatMap(({ responseId }) => responseId || []));
   // A stream's span may still be the active one when the app makes its next call.
   const isNextCall = (a: ComparableSpan, b: ComparableSpan) =>
-    a.span.scope.name === b.span.scope.name && differs(a, b, "historyKey") && differs(a, b, "text");
+    reporterOf(a.span) === reporterOf(b.span) && differs(a, b, "historyKey") && differs(a, b, "text");
   const hasNextCall = spans.some((a) => spans.some((b) => isNextCall(a, b)));
   return responseIds.size <= 1 && spans.filter(({ exact }) => exact).length <= 1 && !hasNextCall;
 }
@@ -67,7 +68,7 @@ function idsOf({ kind, ids }: ComparableSpan): string[] {
 function repeatedIds(byDepth: readonly ComparableSpan[], ancestry: Ancestry): Set<string> {
   const uses = byDepth.flatMap((comparable) => idsOf(comparable).map((id) => ({ id, span: comparable.span })));
   const repeated = new Set<string>();
-  for (const [first, ...others] of groupBy(uses, ({ id, span }) => `${span.scope.name} ${id}`).values()) {
+  for (const [first, ...others] of groupBy(uses, ({ id, span }) => `${reporterOf(span)} ${id}`).values()) {
     if (first && others.some(({ span }) => !ancestry(first.span).includes(span))) repeated.add(first.id);
   }
   return repeated;
@@ -89,7 +90,7 @@ function isSameWork(outer: ComparableSpan, inner: ComparableSpan): boolean {
   if (outer.exact && inner.exact) return false;
   if (outer.tool && inner.tool) {
     if (outer.ids.some((id) => inner.ids.includes(id))) return true;
-    const isOtherReporter = outer.span.scope.name !== inner.span.scope.name;
+    const isOtherReporter = reporterOf(outer.span) !== reporterOf(inner.span);
     const given = outer.tool.arguments;
     const hasSameInput = given !== undefined && isDeepStrictEqual(given, inner.tool.arguments);
     return outer.tool.name === inner.tool.name && (isOtherReporter || hasSameInput);

@@ -58,6 +58,12 @@ describe("spans that report one call", () => {
     ]);
   });
 
+  it("are told by their names from a repeated id, where a backend has dropped their scopes", () => {
+    const named = (...names) => names.map((name) => said("Hi", { scope: "", name }, withId("r")));
+    expect(idsOf(...named("ChatOpenAI", "ChatCompletion"))).to.eql(["r"]);
+    expect(idsOf(...named("ChatOpenAI", "ChatOpenAI"))).to.eql(["r", "r"]);
+  });
+
   it("are not a stream and the next call, made while its span was still active", () => {
     const stream = said("Hi", { until: 100 });
     const next = span(genAiChat([user("Is it rude?")], assistant(text("No"))), { parent: stream, at: 10 });
