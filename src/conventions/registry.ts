@@ -39,6 +39,10 @@ export function readCall(span: StoredSpan, relatives?: Relatives): CallReport | 
 export function relativesAmong(spans: readonly StoredSpan[]): Relatives {
   const byId = new Map(spans.map((span) => [`${span.traceId}-${span.spanId}`, span]));
   const parent = ({ traceId, parentSpanId }: StoredSpan) => byId.get(`${traceId}-${parentSpanId}`);
-  const byParent = groupBy(spans, parent);
-  return { parent, children: (span) => byParent.get(span) ?? [] };
+  let byParent: Map<StoredSpan | undefined, StoredSpan[]> | undefined;
+  const children = (span: StoredSpan) => {
+    byParent ??= groupBy(spans, parent);
+    return byParent.get(span) ?? [];
+  };
+  return { parent, children };
 }

@@ -37,7 +37,7 @@ const LABEL_KEYS = [
 ];
 const LABELS: [GroupKind, RegExp][] = [
   ["agent", /^(invoke_)?agent$/i],
-  ["retriever", /^retriev(er|al)$/i],
+  ["retriever", /^(retriev(er|al)|vector_db_retrieve)$/i],
   ["reranker", /^(ai\.)?rerank(er)?$/i],
   ["guardrail", /^guardrail$/i],
   ["evaluator", /^evaluator$/i],

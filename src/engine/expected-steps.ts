@@ -9,9 +9,7 @@ import { hasTrait } from "../session/traits.js";
 export function servableSteps(track: Track, entered?: ReadonlySet<number>): Step[] {
   if (track.facts.insideTool) return [];
   const hasAnswer = ({ rebuilt }: Step) => !rebuilt?.tool || rebuilt.tool.hasResult || rebuilt.tool.error !== undefined;
-  // What is inside a model call is another span that may report the same call.
-  const mayBeDuplicate = ({ within }: Step) => within !== undefined && track.steps[within]?.kind !== "tool";
-  if (track.outsideRun) return track.steps.filter((step) => hasAnswer(step) && !mayBeDuplicate(step));
+  if (track.outsideRun) return track.steps.filter((step) => hasAnswer(step) && !step.rebuilt?.mayBeDuplicate);
   return track.steps.filter((step) => step.within === undefined || entered?.has(step.within));
 }
 

@@ -1,8 +1,10 @@
 /** Finds the agents, chains and retrievers among a session's third-party spans. */
+
 import { Attr } from "../../exporters/attributes.js";
 import { isLostMarker } from "../../exporters/lost-spans.js";
 import { nanosToMillis, type StoredSpan } from "../../exporters/span.js";
 import { depthFirst, type TreeNode } from "../base/trees.js";
+import { relativesAmong } from "../conventions/registry.js";
 import { type SpanFailure, spanFailure } from "../conventions/span-failure.js";
 import { type GroupKind, groupKindOf, groupNameOf } from "../conventions/span-groups.js";
 import type { Session } from "../session/session.js";
@@ -45,8 +47,7 @@ export function givesResult({ kind }: Group): boolean {
  */
 export function groupsBySpan({ spans, steps }: Session): Map<StoredSpan, TreeNode<Group>> {
   const stepOfSpan = new Map(steps.flatMap((step) => spansOf(step).map((span) => [span, step] as const)));
-  const byId = new Map(spans.map((span) => [`${span.traceId}-${span.spanId}`, span]));
-  const nodes = depthFirst(spans, ({ traceId, parentSpanId }) => byId.get(`${traceId}-${parentSpanId}`));
+  const nodes = depthFirst(spans, relativesAmong(spans).parent);
   const kinds = kindsOfGroups(nodes, stepOfSpan);
 
   const groups = new Map<StoredSpan, TreeNode<Group>>();

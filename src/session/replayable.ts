@@ -39,6 +39,7 @@ export function outsideRunNotices({ tracks }: Session): string[] {
   }
   for (const { step, kind, rebuilt, problem } of steps) {
     if (rebuilt?.repaired) notices.push(`Step ${step} was repaired: ${rebuilt.repaired}.`);
+    if (rebuilt?.mayBeDuplicate) notices.push(`Step ${step} is left out: ${problem}.`);
     if (rebuilt?.caveat) notices.push(`Step ${step} may not be whole: ${rebuilt.caveat}.`);
     if (kind === "model" && !problem && rebuilt?.kept.input === false) {
       notices.push(`The spans did not keep the prompt of step ${step}, so it is served unchecked.`);

@@ -76,6 +76,8 @@ export interface Rebuilt {
   repaired?: string;
   /** A doubt about the answer that the spans can neither confirm nor rule out. */
   caveat?: string;
+  /** Set when another step may be the same call. Replay does not ask for this one, so a second request is drift. */
+  mayBeDuplicate?: true;
   tool?: RebuiltTool;
 }
 

@@ -66,7 +66,91 @@ const flattened = (prefix, messages) =>
   );
 
 /** The same call, with 1,000 input tokens of which 800 were cached, in each vocabulary. */
+const CHAT_REQUEST = { model: "gpt-4o-mini", messages: CHAT_HISTORY };
+const LANGCHAIN_USAGE = { input_tokens: 1000, output_tokens: 30, input_token_details: { cache_read: 800 } };
+const lcCall = (id) => ({ id, name: "weather", args: { city: "Paris" } });
+const geminiCall = (id) => ({ function_call: lcCall(id), text: null });
+
 const SPELLINGS = {
+  "LangSmith around the OpenAI SDK": [
+    {
+      "langsmith.span.kind": "llm",
+      "gen_ai.prompt": CHAT_REQUEST,
+      "gen_ai.completion": { id: "chatcmpl-1", choices: [{ message: CHAT_ANSWER }], usage_metadata: LANGCHAIN_USAGE },
+    },
+  ],
+  "LangSmith around the Anthropic SDK": [
+    {
+      "langsmith.span.kind": "llm",
+      "langsmith.metadata.usage_metadata": LANGCHAIN_USAGE,
+      "gen_ai.prompt": CHAT_REQUEST,
+      "gen_ai.completion": { id: "msg_1", ...CHAT_ANSWER, stop_reason: "tool_use", container: null },
+    },
+  ],
+  "LangSmith with LangChain's plain messages, whose streamed blocks are empty": [
+    {
+      "langsmith.span.kind": "llm",
+      "gen_ai.prompt": {
+        messages: [
+          [
+            { type: "system", content: "Be brief." },
+            { type: "human", data: { content: "Weather?" } },
+            {
+              type: "ai",
+              content: [{ type: "function_call", call_id: "c1", name: "weather", arguments: '{"city":"Paris"}' }],
+              tool_calls: [lcCall("c1")],
+            },
+            { type: "tool", content: "17", tool_call_id: "c1" },
+          ],
+        ],
+      },
+      "gen_ai.completion": {
+        generations: [
+          [
+            {
+              message: lc("AIMessageChunk", {
+                content: [
+                  { type: "text", text: "And tomorrow." },
+                  { type: "tool_use", id: "c2", name: "weather", input: {} },
+                ],
+                tool_calls: [lcCall("c2")],
+                usage_metadata: LANGCHAIN_USAGE,
+              }),
+            },
+          ],
+        ],
+      },
+    },
+  ],
+  MLflow: [
+    {
+      "mlflow.spanType": '"CHAT_MODEL"',
+      "mlflow.spanInputs": { messages: CHAT_HISTORY },
+      "mlflow.spanOutputs": { choices: [{ message: CHAT_ANSWER, finish_reason: null }] },
+      "mlflow.chat.tokenUsage": { input_tokens: 1000, output_tokens: 30, cache_read_input_tokens: 800 },
+    },
+  ],
+  "Google ADK": [
+    {
+      "gcp.vertex.agent.llm_request": {
+        model: "gemini-2.5-flash",
+        config: { system_instruction: "Be brief." },
+        contents: [
+          { role: "user", parts: [{ text: "Weather?" }] },
+          { role: "model", parts: [geminiCall("c1")] },
+          { role: "user", parts: [{ function_response: { id: "c1", response: { output: "17" } } }] },
+        ],
+      },
+      "gcp.vertex.agent.llm_response": {
+        content: { role: "model", parts: [{ text: "And tomorrow." }, geminiCall("c2")] },
+        usage_metadata: { prompt_token_count: 1000, candidates_token_count: 30, cached_content_token_count: 800 },
+      },
+    },
+  ],
+  LiteLLM: [
+    { ...genAiChat(CHAT_HISTORY, CHAT_ANSWER, GEN_AI_USAGE), "gen_ai.operation.name": "acompletion" },
+    { scope: "litellm" },
+  ],
   "GenAI attributes": [
     genAiChat(HISTORY.slice(1), assistant(...ANSWER), {
       ...GEN_AI_USAGE,
@@ -171,7 +255,36 @@ const SPELLINGS = {
 };
 
 const toolMessage = lc("ToolMessage", { name: "weather", content: "sunny", tool_call_id: "c1" });
+const pythonToolMessage = { type: "tool", name: "weather", content: "sunny", tool_call_id: "c1" };
 const TOOL_SPELLINGS = {
+  LangSmith: [
+    {
+      "langsmith.span.kind": "tool",
+      "gen_ai.prompt": { input: '{"city":"Paris"}' },
+      "gen_ai.completion": { output: pythonToolMessage },
+    },
+    { name: "weather" },
+  ],
+  MLflow: [
+    { "mlflow.spanType": '"TOOL"', "mlflow.spanInputs": { city: "Paris" }, "mlflow.spanOutputs": '"sunny"' },
+    { name: "weather" },
+  ],
+  "Google ADK": [
+    {
+      ...genAiTool("weather"),
+      "gcp.vertex.agent.llm_request": "{}",
+      "gcp.vertex.agent.tool_call_args": { city: "Paris" },
+      "gcp.vertex.agent.tool_response": '"sunny"',
+    },
+  ],
+  "OpenInference in Python": [
+    {
+      "openinference.span.kind": "TOOL",
+      "tool.name": "weather",
+      "input.value": { city: "Paris" },
+      "output.value": { type: "tool", data: pythonToolMessage },
+    },
+  ],
   GenAI: [genAiTool("weather", { city: "Paris" }, "sunny")],
   OpenInference: [
     {
@@ -276,6 +389,10 @@ describe("span conventions", () => {
       "message",
       "output",
       "input",
+      "contents",
+      "generations",
+      "candidates",
+      "prompt",
     ];
     const { odd } = fc.letrec((tie) => ({
       odd: fc.oneof(
@@ -291,6 +408,6 @@ describe("span conventions", () => {
       for (const step of sessionOf(broken).steps)
         expect(() => [step.modelRequest(), step.modelResponse()]).not.to.throw();
     };
-    fc.assert(fc.property(fc.constantFrom(...spellings), fc.nat(), odd, survives), { seed: 4, numRuns: 500 });
+    fc.assert(fc.property(fc.constantFrom(...spellings), fc.nat(), odd, survives), { seed: 4, numRuns: 1000 });
   });
 });

@@ -21,8 +21,8 @@ const chat = { model: "m", messages: [{ role: "system", content: system }, user]
 const tool = (name) => wrapTool(name, async () => appendFileSync("ran", name));
 `;
 
-async function importedAgent() {
-  const files = { "spans.json": JSON.stringify({ resourceSpans: [{ scopeSpans: [{ spans: SPANS }] }] }) };
+async function importedAgent(spans = SPANS) {
+  const files = { "spans.json": JSON.stringify({ resourceSpans: [{ scopeSpans: [{ spans }] }] }) };
   const agent = agentProject("", undefined, { files });
   expect((await agent.rewind("import", "spans.json", "--id", "s")).code).to.equal(0);
   const replay = (source) => {
@@ -57,6 +57,55 @@ describe("rebuilt replay", () => {
       expect(code).to.equal(3);
       expect(stderr).to.include(path);
     }
+  });
+
+  it("answers a text completion, streamed or not", async () => {
+    const agent = await importedAgent([chat(0, [text("user", "Once upon")], text("assistant", " a time, there was"))]);
+    const ask = (stream) =>
+      `await new OpenAI().completions.create({ model: "m", prompt: "Once upon", stream: ${stream} })`;
+    for (const pieces of [`[${ask(false)}]`, ask(true)]) {
+      const replayed = await agent.replay(
+        `for await (const { choices } of ${pieces}) process.stdout.write(choices[0].text);`,
+      );
+      expect(replayed, replayed.stderr).to.include({ code: 0, stdout: " a time, there was" });
+    }
+  });
+
+  it("holds a request to a prompt that was kept as one text, and to a file that was kept by its id", async () => {
+    const asText = {
+      "gen_ai.operation.name": "chat",
+      "gen_ai.prompt": "system: It is 2021.\nuser: Hi",
+      "gen_ai.completion": "Hello",
+    };
+    const withFile = { role: "user", parts: [{ type: "file", modality: "document", file_id: "file-1" }] };
+    const file = (id) => `[{ type: "file", file: { file_id: "${id}" } }]`;
+    for (const [kept, same, other] of [
+      [span(0, "chat", asText), '"Hi"', '"Bye"'],
+      [chat(0, [withFile], text("assistant", "Hello")), file("file-1"), file("file-2")],
+    ]) {
+      const agent = await importedAgent([kept]);
+      const ask = (content) =>
+        agent.replay(
+          `await new OpenAI().chat.completions.create({ model: "m", messages: [{ role: "user", content: ${content} }] });`,
+        );
+      expect([(await ask(same)).code, (await ask(other)).code]).to.eql([0, 3]);
+    }
+  });
+
+  it("gives a server-side tool's block in the API that has it, and refuses it in another", async () => {
+    const content = [
+      { type: "server_tool_use", id: "s1", name: "web_search", input: {} },
+      { type: "text", text: "Found." },
+    ];
+    const body = { id: "msg_1", type: "message", role: "assistant", content, stop_reason: "end_turn" };
+    const agent = await importedAgent([span(0, "call", { "openinference.span.kind": "LLM", "output.value": body })]);
+    const own = await agent.replay(
+      `console.log((await new Anthropic().messages.create({ ...chat, max_tokens: 9 })).content[0].type);`,
+    );
+    expect(own).to.include({ code: 0, stdout: "server_tool_use\n" });
+    const other = await agent.replay("await new OpenAI().chat.completions.create(chat);");
+    expect(other.code).to.equal(3);
+    expect(other.stderr).to.include("(server_tool_use) that cannot be rebuilt in the openai-chat API");
   });
 
   it("serves a tool from its span, and runs one that has none, saying so", async () => {

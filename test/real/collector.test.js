@@ -4,7 +4,7 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "chai";
 import { INSTALL_TIMEOUT_MS, installedFrom } from "../integration/support/corpus.js";
-import { CLI, ROOT, rewindJson, start, tempDir } from "../support/cli.js";
+import { CLI, ROOT, rewindJson, tempDir } from "../support/cli.js";
 import { API_KEY, answerModel, echo } from "../support/servers.js";
 import { installCollector } from "./collector/install.js";
 import { MODEL_URL, startNetwork } from "./support/network.js";
@@ -19,8 +19,7 @@ describe("an app, a real Collector with otel-config.yaml, collect and replay", (
   const running = [];
 
   function launch(command, env) {
-    const [program, ...args] = [...network.enter, ...command];
-    const started = start(program, args, { cwd, env: { HOME: cwd, OPENAI_BASE_URL: `${MODEL_URL}/v1`, ...env } });
+    const started = network.start(command, { cwd, env: { HOME: cwd, OPENAI_BASE_URL: `${MODEL_URL}/v1`, ...env } });
     running.push(started);
     return started;
   }

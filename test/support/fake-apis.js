@@ -1,9 +1,10 @@
 /**
- * The server's side of the three chat APIs, written from the vendors' references. It shares no code with the product, so
+ * The server's side of OpenAI's and Anthropic's APIs, written from the vendors' references. It shares no code with the product, so
  * that a mistake in the product's parser or renderer is not repeated here.
  *
  * `read(body)` gives the request in the product's neutral form. `whole(answer)` gives a response body, and
- * `events(answer, body)` the data of each event of a stream. An answer is `{ id, model, text, calls }`.
+ * `events(answer, body)` the data of each event of a stream. An answer is `{ id, model, text, calls, cached }`, where
+ * `cached` is how many of the input tokens came from a cache.
  */
 const INPUT_TOKENS = 120;
 const OUTPUT_TOKENS = 30;
@@ -25,7 +26,12 @@ const toolCall = (id, name, input) => ({ type: "tool_call", id, name, arguments:
 const systemPrompt = (content) => (content ? [{ role: "system", parts: textParts(content) }] : []);
 const roleOf = ({ role }) => (role === "developer" ? "system" : role);
 
-const CHAT_USAGE = { prompt_tokens: INPUT_TOKENS, completion_tokens: OUTPUT_TOKENS, total_tokens: 150 };
+const chatUsage = (cached) => ({
+  prompt_tokens: INPUT_TOKENS,
+  completion_tokens: OUTPUT_TOKENS,
+  total_tokens: 150,
+  prompt_tokens_details: cached && { cached_tokens: cached },
+});
 
 const chatCall = ({ id, name, arguments: input }) => ({
   id,
@@ -34,6 +40,7 @@ const chatCall = ({ id, name, arguments: input }) => ({
 });
 
 const chatCompletions = {
+  idPrefix: "chatcmpl-",
   read: (body) => ({
     messages: body.messages.map((message) => {
       if (message.role === "tool") return toolResult(message.tool_call_id, message.content);
@@ -45,13 +52,13 @@ const chatCompletions = {
     tools: (body.tools ?? []).map((tool) => tool.function),
     maxTokens: body.max_completion_tokens ?? body.max_tokens,
   }),
-  whole({ id, model, text, calls }) {
+  whole({ id, model, text, calls, cached }) {
     const message = { role: "assistant", content: text, refusal: null };
     if (calls.length > 0) Object.assign(message, { content: text || null, tool_calls: calls.map(chatCall) });
     const choice = { index: 0, message, logprobs: null, finish_reason: calls.length > 0 ? "tool_calls" : "stop" };
-    return { id, object: "chat.completion", created: 0, model, choices: [choice], usage: CHAT_USAGE };
+    return { id, object: "chat.completion", created: 0, model, choices: [choice], usage: chatUsage(cached) };
   },
-  events({ id, model, text, calls }, body) {
+  events({ id, model, text, calls, cached }, body) {
     const head = { id, object: "chat.completion.chunk", created: 0, model };
     const chunk = (delta, finish_reason = null) => ({ ...head, choices: [{ index: 0, delta, finish_reason }] });
     return [
@@ -59,7 +66,7 @@ const chatCompletions = {
       ...pieces(text).map((content) => chunk({ content })),
       ...calls.map((call, index) => chunk({ tool_calls: [{ index, ...chatCall(call) }] })),
       chunk({}, calls.length > 0 ? "tool_calls" : "stop"),
-      ...(body.stream_options?.include_usage ? [{ ...head, choices: [], usage: CHAT_USAGE }] : []),
+      ...(body.stream_options?.include_usage ? [{ ...head, choices: [], usage: chatUsage(cached) }] : []),
       "[DONE]",
     ];
   },
@@ -90,6 +97,7 @@ function responsesItemEvents(item, output_index) {
 }
 
 const responses = {
+  idPrefix: "resp_",
   read({ instructions, input = [], tools = [], ...body }) {
     const items = typeof input === "string" ? [{ role: "user", content: input }] : input;
     return {
@@ -99,7 +107,7 @@ const responses = {
       previousResponseId: body.previous_response_id,
     };
   },
-  whole({ id, model, text, calls }) {
+  whole({ id, model, text, calls, cached }) {
     const status = "completed";
     const content = [{ type: "output_text", text, annotations: [] }];
     const said = text ? [{ id: `msg_${id}`, type: "message", status, role: "assistant", content }] : [];
@@ -112,7 +120,7 @@ const responses = {
     }));
     const usage = {
       input_tokens: INPUT_TOKENS,
-      input_tokens_details: { cached_tokens: 0 },
+      input_tokens_details: { cached_tokens: cached ?? 0 },
       output_tokens: OUTPUT_TOKENS,
       output_tokens_details: { reasoning_tokens: 0 },
       total_tokens: 150,
@@ -149,12 +157,13 @@ function anthropicBlockEvents(block, index) {
 }
 
 const messages = {
+  idPrefix: "msg_",
   read: (body) => ({
     messages: [...systemPrompt(body.system), ...body.messages.flatMap(anthropicMessages)],
     tools: (body.tools ?? []).map(({ input_schema, ...tool }) => ({ ...tool, parameters: input_schema })),
     maxTokens: body.max_tokens,
   }),
-  whole: ({ id, model, text, calls }) => ({
+  whole: ({ id, model, text, calls, cached }) => ({
     id,
     type: "message",
     role: "assistant",
@@ -165,7 +174,11 @@ const messages = {
     ],
     stop_reason: calls.length > 0 ? "tool_use" : "end_turn",
     stop_sequence: null,
-    usage: { input_tokens: INPUT_TOKENS, output_tokens: OUTPUT_TOKENS },
+    usage: {
+      input_tokens: INPUT_TOKENS - (cached ?? 0),
+      cache_read_input_tokens: cached,
+      output_tokens: OUTPUT_TOKENS,
+    },
   }),
   events(answer) {
     const { content, stop_reason, usage, ...head } = messages.whole(answer);
@@ -179,5 +192,24 @@ const messages = {
   },
 };
 
+const textCompletions = {
+  idPrefix: "cmpl-",
+  read: ({ prompt }) => ({ messages: [{ role: "user", parts: textParts([prompt].flat().join()) }], tools: [] }),
+  whole({ id, model, text, cached }, finish_reason = "stop") {
+    const choices = [{ index: 0, text, logprobs: null, finish_reason }];
+    return { id, object: "text_completion", created: 0, model, choices, usage: finish_reason && chatUsage(cached) };
+  },
+  events: (answer) => [
+    ...pieces(answer.text).map((text) => textCompletions.whole({ ...answer, text }, null)),
+    textCompletions.whole({ ...answer, text: "" }),
+    "[DONE]",
+  ],
+};
+
 /** By the end of the path. */
-export const FAKE_APIS = { "/chat/completions": chatCompletions, "/responses": responses, "/messages": messages };
+export const FAKE_APIS = {
+  "/chat/completions": chatCompletions,
+  "/responses": responses,
+  "/messages": messages,
+  "/completions": textCompletions,
+};

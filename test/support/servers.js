@@ -66,7 +66,7 @@ export function echo(request) {
 }
 
 /** Answers a model call in its own API. `answer(neutralRequest)` gives text, or neutral parts. */
-export async function answerModel(request, response, answer = echo) {
+export async function answerModel(request, response, answer = echo, { cached } = {}) {
   const [path] = request.url.split("?");
   const [, api] = Object.entries(FAKE_APIS).find(([ending]) => path.endsWith(ending)) ?? [];
   if (!api || request.method !== "POST") return void response.writeHead(404).end();
@@ -75,7 +75,7 @@ export async function answerModel(request, response, answer = echo) {
   const said = await answer({ model, stream, temperature, ...api.read(body) });
   const parts = typeof said === "string" ? [{ type: "text", content: said }] : said;
   const calls = parts.filter(({ type }) => type === "tool_call").map((call) => ({ id: `call_${nonce()}`, ...call }));
-  const reply = { id: `r-${nonce()}`, model, text: textOf(parts), calls };
+  const reply = { id: api.idPrefix + nonce(), model, text: textOf(parts), calls, cached };
 
   response.writeHead(200, { "content-type": stream ? "text/event-stream; charset=utf-8" : "application/json" });
   const chunks = stream ? api.events(reply, body).map(serverSentEvent) : [JSON.stringify(api.whole(reply))];

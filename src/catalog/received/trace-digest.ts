@@ -1,8 +1,8 @@
 import { Attr, RunAttr } from "../../../exporters/attributes.js";
 import { isLostMarker } from "../../../exporters/lost-spans.js";
-import { nanosToMillis, type StoredSpan } from "../../../exporters/span.js";
+import { nanosToMillis, StatusCode, type StoredSpan } from "../../../exporters/span.js";
 import { asLabel } from "../../base/json.js";
-import { isAgentSpan } from "../../conventions/gen-ai-attributes.js";
+import { GenAi, isAgentSpan } from "../../conventions/gen-ai-attributes.js";
 import { labelOf } from "../../conventions/labels.js";
 import { APIS } from "../../providers/registry.js";
 import { readSteps } from "../../session/session.js";
@@ -54,6 +54,13 @@ function readCalls(spans: StoredSpan[]): { calls: CallLinks[]; conversation?: st
 }
 
 function isAside(agentSpans: StoredSpan[]): boolean {
+  // An agent that is only set up has not run.
+  if (
+    agentSpans.every(
+      ({ attributes, status }) => attributes[GenAi.operation] === "create_agent" && status?.code !== StatusCode.error,
+    )
+  )
+    return true;
   const kinds = agentSpans.map(({ attributes }) => (attributes[Attr.outsideRun] ? attributes[Attr.kind] : undefined));
   return kinds.every((kind) => kind === "http") || (kinds.length === 1 && kinds[0] === "tool");
 }

@@ -19,11 +19,9 @@ export function langChainOutput(output: JsonObject): KeptAnswer | undefined {
   if (messages.length === 0 || !messages.every(isMessage)) return undefined;
   const fields = fieldsOf(messages[0] ?? {});
   const metadata = asObject(fields.response_metadata);
-  const id = asLabel(metadata.id ?? fields.id);
   return definedFields({
     answers: readAnswers(messages.map(plainMessage)),
-    // LangChain makes an id up when the provider gave none.
-    responseId: id && !/^(lc_|run-)/.test(id) ? id : undefined,
+    responseId: asLabel(metadata.id ?? fields.id),
     responseModel: asLabel(metadata.model_name),
     finishReason: asLabel(asObject(generations[0]?.generation_info ?? generations[0]?.generationInfo).finish_reason),
     usage: usageIn(fields.usage_metadata),

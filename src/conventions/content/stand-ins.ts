@@ -5,6 +5,8 @@ import type { CallReport, ModelReport } from "../convention.js";
 import { neutralVendor } from "../spellings.js";
 
 const HIDDEN = /^(<elided>|<REDACTED>|__REDACTED__|redacted-by-litellm)$/;
+/** From the AI SDK, LangChain and the Agents SDK. Two spans of one call would differ in these. */
+const MADE_UP_RESPONSE_ID = /^(ai(txt|obj)-|lc_|run-|__fake_id__$)/;
 const MEDIA_LEFT_OUT = /^<inline_data: [^>]*>$/;
 
 /** The report with `change` applied to each message of its request and each answer. */
@@ -28,6 +30,7 @@ export function withoutStandIns(given: CallReport | undefined): CallReport | und
   return {
     ...report,
     request: has(request.messages, HIDDEN) ? { ...request, messages: undefined, body: undefined } : request,
+    responseId: MADE_UP_RESPONSE_ID.test(report.responseId ?? "") ? undefined : report.responseId,
     ...(has(answers, HIDDEN) && { answers: [], verbatim: false }),
     ...(lacking && { unread: `its span leaves out the answer's ${lacking}` }),
   };

@@ -19,7 +19,10 @@ export const claudeCode: Convention = {
 
 function readModel(span: StoredSpan, relatives?: Relatives): ModelReport {
   const standard = genAiMetadata(span, "model");
-  const response = recordOf(span, relatives, "api_response_body", "request_id", span.attributes.request_id);
+  // A gateway may give no request id, and older releases note no message id.
+  const { request_id: requestId } = span.attributes;
+  const [key, id] = requestId === undefined ? ["message.id", standard.responseId] : ["request_id", requestId];
+  const response = recordOf(span, relatives, "api_response_body", key, id);
   const request = recordOf(span, relatives, "api_request_body", "request_body_id", response.request_body_id);
   // Its own counts have no prefix, and are Anthropic's, which leave cached tokens out of the input.
   const usage = { ...standard.usage, ...includingCache(usageUnder(span.attributes, ""), true) };

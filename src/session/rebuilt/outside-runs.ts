@@ -29,14 +29,11 @@ export function mergeCallsOutsideRuns(own: readonly Track[], spans: readonly Sto
   for (const [step, reporting] of spansByStep) step.spans = reporting.map(({ span }) => span);
   const steps = [...outside.flatMap((track) => track.steps), ...[...spansByStep.keys()].filter((step) => step.rebuilt)];
   if (steps.length > 0 || outside.length > 0) {
-    const enclosing = enclosingTools(steps, ancestry);
-    const onTrack = new Set(steps);
     for (const [duplicate, original] of possibleDuplicates(spansByStep, ancestry)) {
       duplicate.problem = mayBeDuplicate(original);
-      // Replay does not ask for it there. If it is a call of its own after all, the agent's request for it is drift.
-      if (onTrack.has(original)) enclosing.set(duplicate, original);
+      if (duplicate.rebuilt) duplicate.rebuilt.mayBeDuplicate = true;
     }
-    putInOrder(steps, enclosing);
+    putInOrder(steps, enclosingTools(steps, ancestry));
     tracks.push({
       id: TRACK_ID,
       outsideRun: true,

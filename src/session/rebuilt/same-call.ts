@@ -6,6 +6,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { StoredSpan } from "../../../exporters/span.js";
 import { addTo, groupBy } from "../../base/groups.js";
+import { relativesAmong } from "../../conventions/registry.js";
 import { reporterOf } from "./call-ids.js";
 import { type ComparableSpan, differs, hasAnswer } from "./comparable-span.js";
 
@@ -105,8 +106,7 @@ function isSameWork(outer: ComparableSpan, inner: ComparableSpan): boolean {
 export type Ancestry = (span: StoredSpan) => StoredSpan[];
 
 export function ancestryOf(spans: readonly StoredSpan[]): Ancestry {
-  const byId = new Map(spans.map((span) => [`${span.traceId}-${span.spanId}`, span]));
-  const parentOf = ({ traceId, parentSpanId }: StoredSpan) => byId.get(`${traceId}-${parentSpanId}`);
+  const parentOf = relativesAmong(spans).parent;
   const chains = new Map<StoredSpan, StoredSpan[]>();
   return (span) => {
     const known = chains.get(span);

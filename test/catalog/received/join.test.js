@@ -130,6 +130,7 @@ describe("joining received traces", () => {
       plainSpan("db", 0, { "session.id": "a" }),
       looseSpan("get", 1, "http"),
       looseSpan("tool", 2, "tool"),
+      plainSpan("set-up", 4, { "gen_ai.operation.name": "create_agent" }),
     ];
     expect(await groupsOf([...spans, looseSpan("named", 3, "tool", { "session.id": "b" })])).to.deep.equal(["named"]);
   });

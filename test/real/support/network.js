@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { start } from "../../support/cli.js";
 
 const PORT = 18080;
 
@@ -25,9 +26,11 @@ export async function startNetwork() {
   if (first !== "ready")
     throw new Error("These tests need unshare, nsenter and ip, and leave to make user namespaces.");
 
+  const enter = ["nsenter", "--target", String(keeper.pid), "--user", "--net", "--preserve-credentials"];
   return {
     /** What to put before a command, to run it in the network. */
-    enter: ["nsenter", "--target", String(keeper.pid), "--user", "--net", "--preserve-credentials"],
+    enter,
+    start: (command, options) => start(enter[0], [...enter.slice(1), ...command], options),
     /** Makes a server of this process listen at `MODEL_URL`. */
     async listen(server) {
       keeper.send("listen");

@@ -109,11 +109,13 @@ describe("spans that may report one call", () => {
   it("are both steps, and the one that kept less says so", () => {
     const { steps, fidelity } = sessionOf(silent({ scope: "a" }, withId("r")), said("Hi", { scope: "b", at: 5 }));
     expect(fidelity).to.equal("incomplete");
-    expect(steps[0].problem).to.equal(undefined);
-    expect(steps[1].problem).to.include("may be the same call as the one that b reported");
+    expect(steps[1].problem).to.equal(undefined);
+    expect(steps[0].problem).to.include("may be the same call as the one that b reported");
     expect(doubted(span(genAiTool("find", {}, 1)), ours(toolCall("find", {}, 1)))).to.eql([false, true]);
-    const madeUp = said("Hi", { scope: "a" }, withId("run-1"));
-    expect(doubted(madeUp, ours(chat(withId("r")), { parent: madeUp }))).to.eql([false, true]);
+    const madeUp = said("Hi", { scope: "a" }, withId("wrapper-1"));
+    expect(doubted(madeUp, ours(chat(withId("r")), { parent: madeUp }))).to.eql([true, false]);
+    const knownMadeUp = said("Hi", { scope: "a" }, withId("aitxt-1"));
+    expect(doubted(knownMadeUp, ours(chat(withId("r")), { parent: knownMadeUp }))).to.eql([false]);
   });
 
   it("are not those that anything tells apart", () => {
@@ -147,6 +149,7 @@ describe("spans that may report one call", () => {
 
     const same = await run(2, "replay", "s");
     expect(same, same.stderr).to.include({ code: 0, stdout: "One\nTwo\n" });
+    expect(same.stderr).to.include("is left out: it may be the same call");
     expect(await run(3, "replay", "s")).to.include({ code: 3, stdout: "One\nTwo\n" });
     expect(requests).to.have.length(0);
     const forked = await run(2, "fork", "s", "3", "--model", "gpt-4o");
