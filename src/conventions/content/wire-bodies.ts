@@ -38,7 +38,7 @@ export function readKeptRequest(body: JsonObject): KeptRequest | undefined {
   const tools = body.toolConfig ? readConverse({ body: JSON.stringify(body) }).tools : undefined;
   const model = asLabel(body.modelId);
   return {
-    model,
+    ...(model && { model }),
     ...requestSettings(body),
     messages,
     tools: tools ?? readTools(body.tools ?? body.functions ?? []),

@@ -107,7 +107,9 @@ function readTool({ name, attributes, scope }: StoredSpan): ToolReport {
   const output = kept("output.value");
   // LangChain's tracer and Google's ADK wrap what a tool returned.
   const inner = scope.name.includes("google_adk") ? (asObject(output).response ?? output) : output;
-  const result = scope.name.includes("langchain") ? unwrapped(output, "output") : inner;
+  // Phoenix keeps no scope.
+  const isLangChain = scope.name.includes("langchain") || langChainToolResult(unwrapped(output, "output"));
+  const result = isLangChain ? unwrapped(output, "output") : inner;
   return {
     kind: "tool",
     callId: firstText(attributes, "tool_call.id", "tool.id"),

@@ -18,7 +18,11 @@ const OWN_KEY =
 /** Traceloop's instrumentations: the GenAI conventions with losses of their own, or the older indexed attributes. */
 export const openLlmetry: Convention = {
   name: "OpenLLMetry",
-  claims: ({ scope, attributes }) => scope.name.startsWith("@traceloop/") || hasKey(attributes, OWN_KEY),
+  claims: ({ scope, attributes }) =>
+    scope.name.startsWith("@traceloop/") ||
+    hasKey(attributes, OWN_KEY) ||
+    // Phoenix keeps no scope. The total is no part of the conventions, and is the only sign of these instrumentations.
+    (scope.name === "" && "gen_ai.usage.total_tokens" in attributes && GenAi.outputMessages in attributes),
   read(span) {
     const kind = span.attributes["traceloop.span.kind"] === "tool" ? "tool" : genAiKind(span);
     return kind === "tool" ? readTool(span) : kind && readModel(span, kind);
@@ -33,14 +37,17 @@ function readModel(span: StoredSpan, kind: ModelReport["kind"]): ModelReport {
       return withResponsesLosses(report);
     case "@traceloop/instrumentation-anthropic":
       return { ...withoutEmptiedArguments(report), usage: includingCache(genAiUsage(span.attributes), true) };
-    case "@traceloop/instrumentation-langchain": {
-      const messages = report.request.messages?.map(withBlocksParsed);
-      return { ...report, request: { ...report.request, messages }, callsLost: "possibly" };
-    }
+    case "@traceloop/instrumentation-langchain":
+      return withLangChainLosses(report);
     case "opentelemetry.instrumentation.langchain":
       return withMessages(report, withoutRepeatedCalls);
     case "opentelemetry.instrumentation.openai.v1":
       return report.responseId?.startsWith("resp_") ? withMessages(report, withoutCallIds) : report;
+    case "": {
+      // It may be any of the three. Those for LangChain and for Responses keep neither tools nor calls.
+      if (report.answers.some((answer) => toolCallsOf(answer).length > 0)) return withoutEmptiedArguments(report);
+      return report.request.tools ? report : withLangChainLosses(withResponsesLosses(report));
+    }
     default:
       return report;
   }
@@ -96,6 +103,11 @@ function withoutEmptiedArguments(report: ModelReport): ModelReport {
   const unknownIfEmpty = (part: Part): Part =>
     part.type === "tool_call" && JSON.stringify(part.arguments) === "{}" ? { ...part, arguments: undefined } : part;
   return { ...report, answers: [{ ...answer, parts: answer.parts.map(unknownIfEmpty) }] };
+}
+
+function withLangChainLosses(report: ModelReport): ModelReport {
+  const messages = report.request.messages?.map(withBlocksParsed);
+  return { ...report, request: { ...report.request, messages }, callsLost: "possibly" };
 }
 
 /** Content that was a list of blocks is that list's JSON text. */
