@@ -33,13 +33,20 @@ export async function sendSpans(outgoing: Outgoing, url: URL) {
   };
   const logger = { error: note, warn: note, info: note, debug: note, verbose: note };
   diag.setLogger(logger, { logLevel: DiagLogLevel.WARN, suppressOverrideMessage: true });
-  const exporter = exporterFor(url);
+  const protocol = process.env.OTEL_EXPORTER_OTLP_TRACES_PROTOCOL || process.env.OTEL_EXPORTER_OTLP_PROTOCOL;
+  let exporter = exporterFor(url, protocol === "http/protobuf" ? PROTOBUF_ENCODING : JSON_ENCODING);
+  const send = (batch: StoredSpan[]) =>
+    new Promise<{ code: number; error?: Error }>((done) => exporter.export(batch, done));
   try {
     for (const batch of batchesOf(outgoing)) {
-      const { code, error } = await new Promise<{ code: number; error?: Error }>((done) =>
-        exporter.export(batch, done),
-      );
-      if (code !== 0) throw notSent(url, spans, error);
+      let result = await send(batch);
+      // A backend may take only protobuf, as Phoenix does.
+      if (!protocol?.startsWith("http/") && reasonOf(result.error).startsWith("415")) {
+        await exporter.shutdown();
+        exporter = exporterFor(url, PROTOBUF_ENCODING);
+        result = await send(batch);
+      }
+      if (result.code !== 0) throw notSent(url, spans, result.error);
       spans += batch.length;
     }
     return { spans, rejected, remarks: [...remarks] };
@@ -50,20 +57,19 @@ export async function sendSpans(outgoing: Outgoing, url: URL) {
 }
 
 /** The SDK's transport with our serializers. It reads the `OTEL_EXPORTER_OTLP_*` headers, timeout and compression. */
-function exporterFor(url: URL) {
-  const protocol = process.env.OTEL_EXPORTER_OTLP_TRACES_PROTOCOL || process.env.OTEL_EXPORTER_OTLP_PROTOCOL;
-  // Protobuf is OTLP's default, and some backends, such as Phoenix, take nothing else.
-  const { contentType, ...serializer } = protocol === "http/json" ? JSON_ENCODING : PROTOBUF_ENCODING;
+function exporterFor(url: URL, { contentType, ...serializer }: typeof PROTOBUF_ENCODING) {
   const options = convertLegacyHttpOptions({ url: url.href }, "TRACES", "v1/traces", { "Content-Type": contentType });
   const metrics = { name: "span" as const, countItems: (batch: StoredSpan[]) => batch.length };
   return createOtlpHttpExportDelegate(options, serializer, "otlp_http_span_exporter", metrics, undefined);
 }
 
+function reasonOf(error: unknown): string {
+  return [...new Set([systemCodeOf(error), messageOf(error)])].filter(Boolean).join(" ");
+}
+
 function notSent(url: URL, spans: number, cause: unknown): RewindError {
-  const why = [...new Set([systemCodeOf(cause), messageOf(cause)])].filter(Boolean).join(" ");
   const progress = spans > 0 ? ` ${spans} spans had been sent, and sending them again is safe.` : "";
-  const next = why.startsWith("415")
-    ? "If it takes only JSON, set OTEL_EXPORTER_OTLP_PROTOCOL=http/json, and otherwise unset that."
-    : "Check that it is an OTLP/HTTP endpoint, and set OTEL_EXPORTER_OTLP_HEADERS if it needs a key.";
-  return new RewindError("STORE_UNAVAILABLE", `Cannot send to ${shownUrl(url)}: ${why}.${progress}`, { next, cause });
+  const next = "Check that it is an OTLP/HTTP endpoint, and set OTEL_EXPORTER_OTLP_HEADERS if it needs a key.";
+  const message = `Cannot send to ${shownUrl(url)}: ${reasonOf(cause)}.${progress}`;
+  return new RewindError("STORE_UNAVAILABLE", message, { next, cause });
 }

@@ -50,7 +50,7 @@ export class DirectoryInbox implements Inbox {
       this.directory.writeIn(INBOX_FOLDER, () => fs.writeFileSync(staging, bytes, { flag: "wx" }));
       await sync(staging);
       fs.renameSync(staging, path.join(this.folder, nameByContent(bytes, createdMs)));
-      await sync(this.folder);
+      await syncFolder(this.folder);
     } catch (error) {
       // A sweep cannot tell it from one that was left behind.
       if (systemCodeOf(error) !== "ENOENT") throw error;
@@ -108,7 +108,7 @@ class RollingWriter implements InboxWriter {
     const segment = this.append(spans);
     try {
       await sync(segment.file);
-      if (!segment.isFolderSynced) await Promise.all([sync(this.folder), sync(path.dirname(this.folder))]);
+      if (!segment.isFolderSynced) await Promise.all([syncFolder(this.folder), syncFolder(path.dirname(this.folder))]);
       segment.isFolderSynced = true;
     } catch (error) {
       // A failed sync may have discarded pages, and lines after a hole could never be read.
@@ -153,10 +153,12 @@ function isUsable({ file, length, createdAt }: OpenSegment): boolean {
   return length < MAX_SEGMENT_LENGTH && Date.now() - createdAt < MAX_SEGMENT_AGE_MS && fs.existsSync(file);
 }
 
-async function sync(file: string): Promise<void> {
-  const isFolder = !file.endsWith(SEGMENT_SUFFIX);
-  // Windows cannot sync a folder, and does not need to.
-  if (isFolder && process.platform === "win32") return;
-  const handle = await fs.promises.open(file, isFolder ? "r" : "r+");
+async function sync(file: string, flags = "r+"): Promise<void> {
+  const handle = await fs.promises.open(file, flags);
   await handle.sync().finally(() => handle.close());
+}
+
+/** Windows cannot sync a folder, and does not need to. */
+async function syncFolder(folder: string): Promise<void> {
+  if (process.platform !== "win32") await sync(folder, "r");
 }

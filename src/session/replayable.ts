@@ -42,7 +42,7 @@ export function outsideRunNotices({ tracks }: Session): string[] {
     if (rebuilt?.mayBeDuplicate) notices.push(`Step ${step} is left out: ${problem}.`);
     if (rebuilt?.caveat) notices.push(`Step ${step} may not be whole: ${rebuilt.caveat}.`);
     if (kind === "model" && !problem && rebuilt?.kept.input === false) {
-      notices.push(`The spans did not keep the prompt of step ${step}, so it is served unchecked.`);
+      notices.push(`The spans did not keep the whole prompt of step ${step}, so it is served with little or no check.`);
     }
   }
   return notices;

@@ -125,7 +125,8 @@ describe("LiteLLM's first callback", () => {
       [text("On it."), call("c1")],
       { inputTokens: 100, cacheReadTokens: 64 },
     ]);
-    expect(sessionOf(first).steps[0].problem).to.include("loses tool calls");
+    const older = { ...genAiChat(), ...apart, "litellm.call_id": "c", "gen_ai.prompt.0.content": "Weather?" };
+    for (const alone of [first, span(older)]) expect(sessionOf(alone).steps[0].problem).to.include("loses tool calls");
   });
 });
 

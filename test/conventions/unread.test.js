@@ -62,7 +62,8 @@ describe("content that is not understood", () => {
   }
 
   it("is not served for any prompt when it is the input", () => {
-    for (const name of ["LangSmith", "MLflow", "GenAI"])
+    expect(stepOf(genAiChat([{ ticket: "Hi" }], assistant(text("Hello")))).problem).to.include("input has a form");
+    for (const name of ["OpenInference", "LangSmith", "MLflow", "GenAI"])
       expect(stepOf(KEEPERS[name]({ ticket: { body: "Hi" } }, chat())).problem).to.include("input has a form");
   });
 

@@ -30,8 +30,7 @@ const outgoing = { spans: [span], derive: () => ({}) };
 describe("OTLP JSON", () => {
   it("changes no value, in a file or on the way to a backend", async () => {
     const backend = await startServer((_, response) => response.end("{}"));
-    process.env.OTEL_EXPORTER_OTLP_PROTOCOL = "http/json";
-    await sendSpans(outgoing, new URL(backend.url)).finally(() => delete process.env.OTEL_EXPORTER_OTLP_PROTOCOL);
+    await sendSpans(outgoing, new URL(backend.url));
     for (const text of [[...otlpLines(outgoing)].join(""), String(backend.requests[0].body)]) {
       expect(readOtlpFile(Buffer.from(text), "file").spans).to.eql([plain(span)]);
       expect(text).to.include('{"intValue":"9007199254740991"}').and.include('{"doubleValue":1e+300}');

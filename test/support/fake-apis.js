@@ -2,7 +2,7 @@
  * The server's side of OpenAI's and Anthropic's APIs, written from the vendors' references. It shares no code with the product, so
  * that a mistake in the product's parser or renderer is not repeated here.
  *
- * `read(body)` gives the request in the product's neutral form. `whole(answer)` gives a response body, and
+ * `read(body)` gives the request in the product's neutral form. `whole(answer, body)` gives a response body, and
  * `events(answer, body)` the data of each event of a stream. An answer is `{ id, model, text, calls, cached }`, where
  * `cached` is how many of the input tokens came from a cache.
  */
@@ -107,7 +107,7 @@ const responses = {
       previousResponseId: body.previous_response_id,
     };
   },
-  whole({ id, model, text, calls, cached }) {
+  whole({ id, model, text, calls, cached }, { instructions, tools } = {}) {
     const status = "completed";
     const content = [{ type: "output_text", text, annotations: [] }];
     const said = text ? [{ id: `msg_${id}`, type: "message", status, role: "assistant", content }] : [];
@@ -125,10 +125,11 @@ const responses = {
       output_tokens_details: { reasoning_tokens: 0 },
       total_tokens: 150,
     };
-    return { id, object: "response", created_at: 0, status, error: null, model, output: [...said, ...called], usage };
+    const output = [...said, ...called];
+    return { id, object: "response", created_at: 0, status, error: null, model, instructions, tools, output, usage };
   },
-  events(answer) {
-    const response = responses.whole(answer);
+  events(answer, body) {
+    const response = responses.whole(answer, body);
     return [
       { type: "response.created", response: { ...response, status: "in_progress", output: [], usage: null } },
       ...response.output.flatMap(responsesItemEvents),
@@ -195,12 +196,12 @@ const messages = {
 const textCompletions = {
   idPrefix: "cmpl-",
   read: ({ prompt }) => ({ messages: [{ role: "user", parts: textParts([prompt].flat().join()) }], tools: [] }),
-  whole({ id, model, text, cached }, finish_reason = "stop") {
+  whole({ id, model, text, cached, finish_reason = "stop" }) {
     const choices = [{ index: 0, text, logprobs: null, finish_reason }];
     return { id, object: "text_completion", created: 0, model, choices, usage: finish_reason && chatUsage(cached) };
   },
   events: (answer) => [
-    ...pieces(answer.text).map((text) => textCompletions.whole({ ...answer, text }, null)),
+    ...pieces(answer.text).map((text) => textCompletions.whole({ ...answer, text, finish_reason: null })),
     textCompletions.whole({ ...answer, text: "" }),
     "[DONE]",
   ],

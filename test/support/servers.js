@@ -78,7 +78,7 @@ export async function answerModel(request, response, answer = echo, { cached } =
   const reply = { id: api.idPrefix + nonce(), model, text: textOf(parts), calls, cached };
 
   response.writeHead(200, { "content-type": stream ? "text/event-stream; charset=utf-8" : "application/json" });
-  const chunks = stream ? api.events(reply, body).map(serverSentEvent) : [JSON.stringify(api.whole(reply))];
+  const chunks = stream ? api.events(reply, body).map(serverSentEvent) : [JSON.stringify(api.whole(reply, body))];
   for (const chunk of chunks) response.write(chunk);
   response.end();
 }

@@ -22,7 +22,7 @@ export function withFreeForm(report: ModelReport, input: unknown, output: unknow
     request: { ...report.request, ...request, tools },
     usage: { ...report.usage, ...answer?.usage },
     callsLost: losesCalls ? "possibly" : undefined,
-    unread: unknown ? `its span's ${unknown} has a form that is not known` : answer?.unread,
+    unread: unknown ? `its span's ${unknown} has a form that is not known` : (answer ?? report).unread,
   };
 }
 

@@ -8,7 +8,7 @@ const HOLDS_MORE = /^(choices|candidates|output|message|content|parts|providersp
 const IS_READ = /^(toolcalls|functioncall|tooluse|reasoning(details|content)?)$/;
 /** These are about the answer, or repeat it in another form. */
 const NO_CONTENT =
-  /^(usage|usagemetadata|metadata|provider(data|options|metadata)|contentfilter.*|safetyratings|cachecontrol|stopdetails|parsed.*|thoughtsignatures|extracontent)$/;
+  /^(.*usage.*|(response)?metadata|raw|provider(data|options|metadata)|contentfilter.*|safetyratings|cachecontrol|stopdetails|parsed.*|thoughtsignatures|extracontent)$/;
 
 /** A part for each field, such as `audio` or `citations`, that holds a list or an object and is not known. */
 export function unreadParts(answer: JsonObject): Part[] {

@@ -50,7 +50,7 @@ export function genAiKind(span: StoredSpan): CallReport["kind"] | undefined {
 export function genAiModel(span: StoredSpan, kind: ModelReport["kind"]): ModelReport {
   const report = genAiMetadata(span, kind);
   const [history, answers] = [historyOf(span), answersOf(span)];
-  const [prompt] = history ? [] : valuesOf(span, "gen_ai.prompt");
+  const [prompt] = history ? [] : [GenAi.inputMessages, "gen_ai.prompt"].flatMap((key) => valuesOf(span, key));
   const [completion] = answers.length > 0 ? [] : valuesOf(span, "gen_ai.completion");
   // In the oldest form both are free in form. Where the prompt is plain text, so is an answer that looks like JSON.
   const isText = typeof prompt === "string" || report.request.asksJson || typeof completion !== "object";
@@ -152,7 +152,7 @@ function valuesOf({ attributes, events = [] }: StoredSpan, key: string): unknown
 
 function historyOf(span: StoredSpan): KeptRequest | undefined {
   const [listed] = valuesOf(span, GenAi.inputMessages);
-  const messages = Array.isArray(listed) ? readMessages(listed) : eventMessages(span);
+  const messages = asObjects(listed).some((item) => "role" in item) ? readMessages(listed) : eventMessages(span);
   const [prompt] = valuesOf(span, GenAi.systemInstructions);
   const isParts = isListWith(prompt, "type", "text");
   return (

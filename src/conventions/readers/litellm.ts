@@ -4,16 +4,19 @@ import type { Usage } from "../../providers/provider.js";
 import { flattenedList, hasKey } from "../attribute-values.js";
 import { readTools } from "../content/messages.js";
 import type { Convention } from "../convention.js";
+import { GenAi } from "../gen-ai-attributes.js";
 import { usageIn } from "../usage.js";
 import { genAi } from "./gen-ai.js";
+import { openLlmetry } from "./open-llmetry.js";
 
 /** LiteLLM's `otel` callback, in both versions: the GenAI conventions, with tools in attributes of an older form. */
 export const liteLlm: Convention = {
   name: "LiteLLM",
   claims: ({ scope, attributes }) =>
-    scope.name === "litellm" && !hasKey(attributes, /^gen_ai\.(prompt|completion)\.\d+\.content$/),
+    scope.name === "litellm" || ("litellm.call_id" in attributes && GenAi.requestModel in attributes),
   read(span, relatives) {
-    const report = genAi.read(span);
+    // Older releases have the messages in OpenLLMetry's indexed attributes.
+    const report = (hasKey(span.attributes, /^gen_ai\.prompt\.\d/) ? openLlmetry : genAi).read(span);
     if (report?.kind !== "model") return report;
     const functions = flattenedList(span.attributes, "llm.request.functions");
     // The first version lists an answer's calls apart from it, without their ids.

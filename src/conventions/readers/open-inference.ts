@@ -9,7 +9,7 @@ import {
   structured,
   unwrapped,
 } from "../attribute-values.js";
-import { keptAnswer } from "../content/free-form.js";
+import { keptAnswer, withFreeForm } from "../content/free-form.js";
 import { langChainInput, langChainToolResult } from "../content/langchain.js";
 import { readAnswers, readMessages, readTools, withSystem } from "../content/messages.js";
 import { readItems, readKeptRequest, requestSettings } from "../content/wire-bodies.js";
@@ -39,7 +39,7 @@ function readModel(attributes: Attributes, kind: ModelReport["kind"]): ModelRepo
   const output = structured(attributes["output.value"]);
   // With a plain-text type, it is the model's own words, however much they look like a response.
   const answer = attributes["output.mime_type"] === "text/plain" ? undefined : keptAnswer(output);
-  return {
+  const report: ModelReport = {
     kind,
     vendor: firstText(attributes, "llm.provider", "llm.system"),
     request: { ...requestOf(attributes, parameters, asObject(output)), keepsTools: true },
@@ -48,6 +48,8 @@ function readModel(attributes: Attributes, kind: ModelReport["kind"]): ModelRepo
     ...(answer ?? { answers: flattenedAnswers(attributes, parameters) }),
     usage: { ...includingCache(usageUnder(attributes, "llm.token_count.")), ...answer?.usage },
   };
+  const input = attributes["input.value"];
+  return report.request.messages || input === HIDDEN ? report : withFreeForm(report, structured(input), undefined);
 }
 
 function requestOf(attributes: Attributes, parameters: JsonObject, output: JsonObject): KeptRequest {

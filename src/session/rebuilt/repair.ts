@@ -89,7 +89,7 @@ function repaired(answer: Message | undefined, echo: Message): Message {
   return { role: "assistant", parts, finish_reason: neutralFinishReason(answer?.finish_reason, parts) };
 }
 
-/** Signatures and item ids are often kept only in the echo. */
+/** Signatures, item ids and even the reasoning are often kept only in the echo. */
 function withIdsOf(echo: Message, answer: Message): Message {
   const unused = [...echo.parts];
   const parts = answer.parts.map((part): Part => {
@@ -99,7 +99,8 @@ function withIdsOf(echo: Message, answer: Message): Message {
     const itemId = twin?.wire?.itemId;
     return itemId ? { ...part, wire: { itemId, ...part.wire } } : part;
   });
-  return { ...answer, parts };
+  const isReasoning = ({ type }: Part) => type === "reasoning";
+  return { ...answer, parts: parts.some(isReasoning) ? parts : [...unused.filter(isReasoning), ...parts] };
 }
 
 function isSamePart(a: Part, b: Part): boolean {

@@ -1,7 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
-import { readOtlpFile } from "../../../dist/collector/otlp-file.js";
 import { chat, said, storeWith, user } from "../../catalog/received/spans.js";
 import { ASK, agentProject } from "../../support/agent.js";
 import { rewind, rewindInProcess, rewindJson, writeFiles } from "../../support/cli.js";
@@ -16,11 +15,8 @@ console.log(Buffer.from(await response.arrayBuffer()).toString("hex"));
 process.exitCode = 7;
 `;
 
-/** In protobuf: one span was rejected, as "too old". */
-const PARTIAL_SUCCESS = Buffer.from("\x0a\x0b\x08\x01\x12\x07too old");
-
-function startBackend(reply, status = 200) {
-  return startServer((_, response) => response.writeHead(status).end(reply));
+function startBackend(reply = {}, status = 200) {
+  return startServer((_, response) => response.writeHead(status).end(JSON.stringify(reply)));
 }
 
 function startServices() {
@@ -30,6 +26,9 @@ function startServices() {
 }
 
 const json = ({ cwd }, ...args) => rewindJson(args, { cwd });
+
+const spansOf = (request) =>
+  request.resourceSpans.flatMap(({ scopeSpans }) => scopeSpans.flatMap(({ spans }) => spans));
 
 function changeSpans(text, change) {
   const request = JSON.parse(text);
@@ -79,23 +78,25 @@ describe("export", () => {
       expect((await imported(name)).fidelity, name).to.equal("incomplete");
   });
 
-  it("says how to reach a backend that takes only JSON, and stays exact that way", async () => {
+  it("reaches a backend that takes only protobuf, and stays exact that way", async () => {
     const backend = await startServer(({ headers }, response) =>
-      response.writeHead(headers["content-type"] === "application/json" ? 200 : 415).end(),
+      response.writeHead(headers["content-type"] === "application/x-protobuf" ? 200 : 415).end(),
     );
     const agent = agentProject(AGENT, await startServices());
     const recorded = await agent.record();
     const send = (env) => rewindInProcess(["export", "s", "--otlp", backend.url], { cwd: agent.cwd, env });
-    expect((await send()).stderr).to.include("set OTEL_EXPORTER_OTLP_PROTOCOL=http/json");
-    expect((await send({ OTEL_EXPORTER_OTLP_PROTOCOL: "http/json" })).code).to.equal(0);
+    expect((await send()).code).to.equal(0);
+    expect((await send({ OTEL_EXPORTER_OTLP_PROTOCOL: "http/json" })).stderr).to.include("415");
+    expect((await send({ OTEL_EXPORTER_OTLP_PROTOCOL: "http/protobuf" })).code).to.equal(0);
 
-    writeFiles(agent.cwd, { "sent.json": backend.requests[1].body });
-    expect((await json(agent, "import", "sent.json", "--store", "back"))[0].fidelity).to.equal("exact");
+    expect(backend.requests).to.have.length(4);
+    writeFiles(agent.cwd, { "sent.pb": backend.requests[1].body });
+    expect((await json(agent, "import", "sent.pb", "--store", "back"))[0].fidelity).to.equal("exact");
     expect((await agent.replay(["--store", "back"])).stdout).to.equal(recorded.stdout);
   });
 
   it("keeps the session and the exit code when sending fails, and two recordings of one name apart", async () => {
-    const [services, backend] = await Promise.all([startServices(), startBackend("{}", 401)]);
+    const [services, backend] = await Promise.all([startServices(), startBackend({}, 401)]);
     const agent = agentProject(AGENT, services);
     expect((await agent.record(["--otlp", "localhost:4318"])).code).to.equal(2);
     for (const store of ["one", "two"]) {
@@ -114,7 +115,7 @@ describe("export", () => {
   });
 
   it("sends a large session in small batches, and reports a partial success", async () => {
-    const backend = await startBackend(PARTIAL_SUCCESS);
+    const backend = await startBackend({ partialSuccess: { rejectedSpans: "1", errorMessage: "too old" } });
     const history = [user("long story ".repeat(50_000))];
     const options = { attributes: { "session.id": "big" } };
     const store = storeWith([0, 1, 2, 3, 4].map((second) => chat(`c${second}`, second, history, said("ok"), options)));
@@ -128,7 +129,7 @@ describe("export", () => {
     ]);
     expect(code).to.equal(1);
     expect(stderr).to.include("rejected 3 of 5").and.include("too old");
-    const batches = backend.requests.map(({ url, body }) => `${url} ${readOtlpFile(body, url).spans.length}`);
+    const batches = backend.requests.map(({ url, body }) => `${url} ${spansOf(JSON.parse(body)).length}`);
     expect(batches).to.deep.equal(["/own 2", "/own 2", "/own 1"]);
   });
 });

@@ -84,6 +84,12 @@ export const SOURCES = Object.entries({
     env: { TELEMETRY: "langsmith" },
     miscounts: /completions\+stream/,
   },
+  "the SDKs with Langfuse": {
+    ...sdk,
+    packages: [...SDKS, "langfuse==5.4.0"],
+    calls: bothWays("chat", "responses"),
+    env: { TELEMETRY: "langfuse" },
+  },
   "the SDKs with OpenInference": { ...sdk, env: { TELEMETRY: "openinference", INSTRUMENT: "openai anthropic" } },
   // It adds the token that Anthropic's stream begins with to the total that it ends with.
   "the SDKs with OpenLLMetry": {

@@ -60,6 +60,18 @@ def langsmith():
     return lambda: asyncio.to_thread(run_trees.get_cached_client().flush)
 
 
+def langfuse():
+    os.environ.update(
+        LANGFUSE_BASE_URL=os.environ["OTEL_EXPORTER_OTLP_ENDPOINT"],
+        LANGFUSE_OTEL_TRACES_EXPORT_PATH="v1/traces",
+        LANGFUSE_PUBLIC_KEY="unused",
+        LANGFUSE_SECRET_KEY="unused-too",
+    )
+    import langfuse.openai
+
+    return lambda: asyncio.to_thread(langfuse.get_client().flush)
+
+
 def litellm():
     import litellm
     from litellm.litellm_core_utils.logging_worker import GLOBAL_LOGGING_WORKER

@@ -84,12 +84,14 @@ describe("rebuilt answers", () => {
     for (const { problem } of together.slice(0, 2)) expect(problem).to.include("loses tool calls");
   });
 
-  it("takes a signature from the next call's input", () => {
+  it("takes a signature, or the whole reasoning, from the next call's input", () => {
     const thought = { type: "reasoning", content: "Hmm." };
     const signed = { ...thought, signature: "sig" };
     const next = genAiChat([...ASK, assistant(signed, call("c1")), result("c1")], assistant(text("Mild.")));
-    const { steps } = sessionOf(span(genAiChat(ASK, assistant(thought, call("c1")))), span(next, { at: 100 }));
-    expect(answerOf(steps[0])).to.eql([signed, call("c1")]);
+    for (const kept of [assistant(thought, call("c1")), assistant(call("c1"))]) {
+      const { steps } = sessionOf(span(genAiChat(ASK, kept)), span(next, { at: 100 }));
+      expect(answerOf(steps[0])).to.eql([signed, call("c1")]);
+    }
   });
 
   it("refuses an answer that is or may be wrong, and says why", () => {

@@ -113,7 +113,7 @@ describe("spans that may report one call", () => {
     expect(steps[0].problem).to.include("may be the same call as the one that b reported");
     expect(doubted(span(genAiTool("find", {}, 1)), ours(toolCall("find", {}, 1)))).to.eql([false, true]);
     const madeUp = said("Hi", { scope: "a" }, withId("wrapper-1"));
-    expect(doubted(madeUp, ours(chat(withId("r")), { parent: madeUp }))).to.eql([true, false]);
+    expect(doubted(madeUp, ours(chat(withId("r")), { parent: madeUp }))).to.eql([false, true]);
     const knownMadeUp = said("Hi", { scope: "a" }, withId("aitxt-1"));
     expect(doubted(knownMadeUp, ours(chat(withId("r")), { parent: knownMadeUp }))).to.eql([false]);
   });
