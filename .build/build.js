@@ -5,7 +5,7 @@
 import { execSync } from "node:child_process";
 import fs from "node:fs";
 import { isBuiltin } from "node:module";
-import { build } from "esbuild";
+import { build, transform } from "esbuild";
 import { fewChunks } from "./chunks.js";
 import { copyPublicDeclarations } from "./declarations.js";
 import { noticesFor } from "./notices.js";
@@ -69,12 +69,14 @@ const program = await build({
 });
 fs.writeFileSync("dist/metafile.json", JSON.stringify(program.metafile));
 
-// Other packages' sources are not published, so the map of a chunk that is nearly all theirs would lead nowhere.
+// Other packages' sources are not published, so the map of a chunk that is nearly all theirs would lead nowhere. Nor does
+// anyone read such a chunk, so it needs no layout.
 for (const [file, { inputs, bytes }] of Object.entries(program.metafile.outputs)) {
   const theirs = Object.entries(inputs).filter(([input]) => input.includes("node_modules/"));
   if (theirs.reduce((sum, [, { bytesInOutput }]) => sum + bytesInOutput, 0) < 0.9 * bytes) continue;
   fs.rmSync(`${file}.map`);
-  fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace(/\/\/# sourceMappingURL=.*\n$/, ""));
+  const { code } = await transform(fs.readFileSync(file, "utf8"), { minifyWhitespace: true, lineLimit: 200 });
+  fs.writeFileSync(file, code);
 }
 
 // For Jest, whose own loader takes only CommonJS. One bundle, so that the exports share their classes.

@@ -68,7 +68,8 @@ describe("a model's name on a span", () => {
     const named = { "gen_ai.request.model": "gpt-4o-mini" };
     const copied = { ...named, "gen_ai.operation.name": "chat", "gen_ai.provider.name": "openai" };
     expect(kinds(span(named), span({ ...copied, "db.system.name": "redis" }), span(copied, { kind: 2 }))).to.eql([]);
-    expect(kinds(span({ ...named, "gen_ai.system": "aws.bedrock" }))).to.eql(["model"]);
+    const withProvider = { ...named, "gen_ai.system": "aws.bedrock" };
+    expect(kinds(span(withProvider), span({ ...withProvider, "http.request.method": "GET" }))).to.eql(["model"]);
     expect(kinds(span({ ...named, "gen_ai.usage.prompt_tokens": 4 }, { kind: 2 }))).to.eql(["model"]);
   });
 });
@@ -78,6 +79,30 @@ describe("LangSmith", () => {
     const run = (kind, operation) =>
       span({ "langsmith.span.kind": kind, "gen_ai.operation.name": operation, "gen_ai.prompt": {} });
     expect(kinds(run("retriever", "embeddings"), run("prompt", "chat"))).to.eql([]);
+  });
+
+  it("may hold in a call's input the messages that the app added after it", () => {
+    const asking = (id) => ({
+      role: "assistant",
+      tool_calls: [{ id, function: { name: "weather", arguments: "{}" } }],
+    });
+    const [question, told, mild] = [
+      { role: "user", content: "Weather?" },
+      { role: "tool", content: "17" },
+      { role: "assistant", content: "Mild." },
+    ];
+    const lengthOf = (messages, answer) =>
+      stepOf({
+        "langsmith.span.kind": "llm",
+        "gen_ai.prompt": { messages },
+        "gen_ai.completion": answer,
+      }).modelRequest().messages.length;
+    const whole = [question, asking("call_w0eKlvnaE7"), told, mild];
+    expect([lengthOf(whole, whole[1]), lengthOf(whole, mild)]).to.eql([1, 3]);
+    expect([
+      lengthOf([question, mild, question], mild),
+      lengthOf([question, asking("call_0"), told], asking("call_0")),
+    ]).to.eql([3, 3]);
   });
 
   it("names a conversation by its thread, and not by its project", () => {
@@ -181,6 +206,13 @@ describe("OpenInference", () => {
   it("keeps a text completion, and the Agents SDK's chat stream in a list with no id of its own", () => {
     const completion = kept({ model: "m", prompt: "Once" }, { id: "cmpl-1", choices: [{ text: " upon" }] });
     expect([completion.modelRequest().messages, answerOf(completion)]).to.eql([[user("Once")], [text(" upon")]]);
+    const plain = stepOf({
+      "openinference.span.kind": "LLM",
+      "input.value": "Once",
+      "output.value": " upon",
+      "output.mime_type": "text/plain",
+    });
+    expect([plain.modelRequest().messages, answerOf(plain)]).to.eql([[user("Once")], [text(" upon")]]);
     const item = {
       type: "message",
       content: [{ type: "output_text", text: "Mild." }],

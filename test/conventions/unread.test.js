@@ -1,5 +1,15 @@
 import { expect } from "chai";
-import { answerOf, assistant, genAiChat, sessionOf, span, stepOf, text, user } from "../support/third-party-spans.js";
+import {
+  answerOf,
+  assistant,
+  genAiChat,
+  genAiTool,
+  sessionOf,
+  span,
+  stepOf,
+  text,
+  user,
+} from "../support/third-party-spans.js";
 
 const REQUEST = { model: "m", messages: [{ role: "user", content: "Hi" }] };
 const CITED = [{ type: "url_citation", url: "https://example.com" }];
@@ -86,6 +96,10 @@ describe("content that is not understood", () => {
       const step = stepOf(genAiChat([user(hidden)], assistant(text(hidden))));
       expect([step.rebuilt.kept.input, answerOf(step)]).to.eql([false, undefined]);
       expect(step.problem).to.include("holds no answer");
+      expect(stepOf(genAiTool("find", hidden, hidden)).rebuilt.tool).to.include({
+        arguments: undefined,
+        hasResult: false,
+      });
     }
     const answering = (part) => stepOf(genAiChat([user("Hi")], assistant(part, text("Hello")))).problem;
     expect(answering({ type: "reasoning", content: "<REDACTED>" })).to.include("leaves out the answer's reasoning");

@@ -11,7 +11,7 @@ import { readKeptRequest, readKeptResponse } from "./wire-bodies.js";
 
 /** `report` with the content added. Text is taken for the prompt or the answer, and data of an unknown form for neither. */
 export function withFreeForm(report: ModelReport, input: unknown, output: unknown): ModelReport {
-  const request = typeof input === "string" ? textRequest(input) : keptRequest(input);
+  const request = input === undefined || typeof input === "object" ? keptRequest(input) : textRequest(String(input));
   const answer = typeof output === "string" ? textAnswer(output) : keptAnswer(output);
   const unknown = (!answer && !isBlank(output) && "output") || (!request && !isBlank(input) && "input");
   const tools = request?.tools?.length ? request.tools : (report.request.tools ?? request?.tools);
@@ -44,11 +44,12 @@ function keptRequest(input: unknown): KeptRequest | undefined {
 }
 
 /** A provider's response, LangChain's result, or the model's message. Nothing for any other value. */
-export function keptAnswer(output: unknown): KeptAnswer | undefined {
+export function keptAnswer(given: unknown): KeptAnswer | undefined {
+  const output = unwrapped(given, "message", "messages");
   if (isListWith(output, "role") && output.every(({ role }) => role === "assistant")) {
     return { answers: readAnswers(output) };
   }
-  const value = Array.isArray(output) && output.length === 1 ? output[0] : unwrapped(output, "message");
+  const value = Array.isArray(output) && output.length === 1 ? output[0] : output;
   if (!isObject(value)) return undefined;
   const response = readKeptResponse(value);
   if (!response && value.role !== "assistant") return langChainOutput(value);

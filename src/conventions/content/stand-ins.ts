@@ -18,8 +18,12 @@ export function withMessages(report: ModelReport, change: (message: Message) => 
 /** Hidden content is unknown. It is never compared with a request, or served as the model's words. */
 export function withoutStandIns(given: CallReport | undefined): CallReport | undefined {
   if (!given) return undefined;
-  // Google's ADK adds this span after tools that ran together.
-  if (given.kind === "tool") return given.name === "(merged tools)" ? undefined : given;
+  if (given.kind === "tool") {
+    const shown = (value: unknown) => (typeof value === "string" && HIDDEN.test(value) ? undefined : value);
+    const tool = { ...given, arguments: shown(given.arguments), result: shown(given.result) };
+    // Google's ADK adds this span after tools that ran together.
+    return tool.name === "(merged tools)" ? undefined : tool;
+  }
   const report = withMessages(given, (message) => withoutMadeUpIds(message, given.vendor));
   const { request, answers } = report;
   const has = (messages: Message[] | undefined, pattern: RegExp, type: Part["type"] = "text") =>

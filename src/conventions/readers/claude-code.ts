@@ -27,9 +27,10 @@ function readModel(span: StoredSpan, relatives?: Relatives): ModelReport {
   // Its own counts have no prefix, and are Anthropic's, which leave cached tokens out of the input.
   const usage = { ...standard.usage, ...includingCache(usageUnder(span.attributes, ""), true) };
   const error = span.attributes.success === false ? (firstText(span.attributes, "error") ?? "error") : undefined;
+  const model = standard.request.model ?? firstText(span.attributes, "model");
   // A long body is cut, and is then no JSON.
   const [input, output] = [request, response].map(({ body }) => asObject(structured(body)));
-  return withFreeForm({ ...standard, usage, error }, input, output);
+  return withFreeForm({ ...standard, request: { ...standard.request, model }, usage, error }, input, output);
 }
 
 /** The result is not read: what is logged is a summary, and not what the model was sent. */

@@ -42,7 +42,8 @@ export function genAiKind(span: StoredSpan): CallReport["kind"] | undefined {
   if (operation) return MODEL_OPERATION.test(operation) ? "model" : undefined;
   const model = firstText(attributes, GenAi.requestModel);
   // The AWS SDK's instrumentation names no operation for InvokeModel.
-  const asksProvider = span.kind === SpanKind.client && firstText(attributes, GenAi.provider, "gen_ai.system");
+  const isClient = span.kind === SpanKind.client && !hasKey(attributes, /^http\.(request\.)?method$/);
+  const asksProvider = isClient && firstText(attributes, GenAi.provider, "gen_ai.system");
   if (!model || attributes["gen_ai.agent.name"] !== undefined || !(showsCall || asksProvider)) return undefined;
   return /embed/i.test(model) ? "embedding" : "model";
 }

@@ -1,6 +1,8 @@
 import type { StoredSpan } from "../../../exporters/span.js";
 import { asObject, definedFields, isObject } from "../../base/json.js";
+import { type Message, textOf, toolCallsOf } from "../../providers/messages.js";
 import { firstNumber, firstText, hasKey, structured, unwrapped } from "../attribute-values.js";
+import { uniqueCallId } from "../call-ids.js";
 import { withFreeForm } from "../content/free-form.js";
 import { langChainToolResult } from "../content/langchain.js";
 import type { Convention, ModelReport, ToolReport } from "../convention.js";
@@ -24,7 +26,7 @@ export const langSmith: Convention = {
     const output = unwrapped(structured(span.attributes["gen_ai.completion"]), "output", "outputs");
     if (kind === "tool") return readTool(span, input, output);
     if (kind === "embedding") return readModel(span, kind);
-    return kind === "llm" ? withFreeForm(readModel(span, "model"), input, output) : undefined;
+    return kind === "llm" ? withoutLaterMessages(withFreeForm(readModel(span, "model"), input, output)) : undefined;
   },
   contentSetting: () => "unset LANGSMITH_HIDE_INPUTS and LANGSMITH_HIDE_OUTPUTS",
 };
@@ -44,6 +46,23 @@ function readModel(span: StoredSpan, kind: ModelReport["kind"]): ModelReport {
     request: { ...standard.request, ...settings },
     usage: { ...standard.usage, ...usageIn(structured(attributes[`${METADATA}.usage_metadata`])) },
   };
+}
+
+/** JavaScript's SDK writes the inputs out later, when the app may have added the answer, and more, to its list of messages. */
+function withoutLaterMessages(report: ModelReport): ModelReport {
+  const {
+    request,
+    answers: [answer],
+  } = report;
+  const { messages = [] } = request;
+  if (!answer) return report;
+  // An earlier answer may have had the same words, or a numbered id, so only the request's end or a unique id is trusted.
+  const ids = toolCallsOf(answer).flatMap(({ id, name }) => uniqueCallId(id, name));
+  const isAnswer = (message: Message, at: number) =>
+    toolCallsOf(message).some(({ id = "" }) => ids.includes(id)) ||
+    (at === messages.length - 1 && message.role === "assistant" && textOf(message) === textOf(answer));
+  const end = messages.findIndex(isAnswer);
+  return end < 0 ? report : { ...report, request: { ...request, messages: messages.slice(0, end) } };
 }
 
 function readTool(span: StoredSpan, input: unknown, output: unknown): ToolReport {

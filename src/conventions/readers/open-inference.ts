@@ -48,8 +48,11 @@ function readModel(attributes: Attributes, kind: ModelReport["kind"]): ModelRepo
     ...(answer ?? { answers: flattenedAnswers(attributes, parameters) }),
     usage: { ...includingCache(usageUnder(attributes, "llm.token_count.")), ...answer?.usage },
   };
-  const input = attributes["input.value"];
-  return report.request.messages || input === HIDDEN ? report : withFreeForm(report, structured(input), undefined);
+  if (report.request.messages) return report;
+  // With no messages on either side, as in a text completion, the two values may be the prompt and the answer.
+  const input = attributes["input.value"] ?? attributes["llm.prompts.0.prompt.text"];
+  const isText = attributes["output.mime_type"] === "text/plain" && report.answers.length === 0;
+  return withFreeForm(report, structured(input), isText ? attributes["output.value"] : undefined);
 }
 
 function requestOf(attributes: Attributes, parameters: JsonObject, output: JsonObject): KeptRequest {
@@ -105,8 +108,7 @@ function contentBlocks(fields: JsonObject): JsonObject[] {
 }
 
 function readTool({ name, attributes, scope }: StoredSpan): ToolReport {
-  const kept = (key: string) => (attributes[key] === HIDDEN ? undefined : structured(attributes[key]));
-  const output = kept("output.value");
+  const output = structured(attributes["output.value"]);
   // LangChain's tracer and Google's ADK wrap what a tool returned.
   const inner = scope.name.includes("google_adk") ? (asObject(output).response ?? output) : output;
   // Phoenix keeps no scope.
@@ -115,7 +117,7 @@ function readTool({ name, attributes, scope }: StoredSpan): ToolReport {
   return {
     kind: "tool",
     callId: firstText(attributes, "tool_call.id", "tool.id"),
-    arguments: kept("input.value"),
+    arguments: structured(attributes["input.value"]),
     result,
     ...langChainToolResult(result),
     name: firstText(attributes, "tool.name") ?? name,

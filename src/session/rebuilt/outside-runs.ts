@@ -1,11 +1,11 @@
 /** Builds the one track that holds every call made outside any run: our own, and those read from third-party spans. */
 import { Attr } from "../../../exporters/attributes.js";
 import { type StoredSpan, stringAttribute } from "../../../exporters/span.js";
+import { reporterOf } from "../../conventions/call-ids.js";
 import { mergeFacts } from "../facts.js";
 import type { Step } from "../step.js";
 import { KINDS } from "../step-kinds.js";
 import type { Track } from "../tracks.js";
-import { reporterOf } from "./call-ids.js";
 import { type ComparableSpan, comparableReport, comparableStep } from "./comparable-span.js";
 import { mergeReports } from "./merge-reports.js";
 import { possibleDuplicates } from "./possible-duplicates.js";

@@ -1,7 +1,7 @@
 /** Finds the steps that may be one call reported twice, where no evidence says so and nothing rules it out. */
 import { isDeepStrictEqual } from "node:util";
+import { reporterOf } from "../../conventions/call-ids.js";
 import type { Step } from "../step.js";
-import { reporterOf } from "./call-ids.js";
 import { type ComparableSpan, differs } from "./comparable-span.js";
 import { ranked } from "./merge-reports.js";
 import type { Ancestry } from "./same-call.js";

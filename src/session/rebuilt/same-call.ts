@@ -6,8 +6,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { StoredSpan } from "../../../exporters/span.js";
 import { addTo, groupBy } from "../../base/groups.js";
+import { reporterOf } from "../../conventions/call-ids.js";
 import { relativesAmong } from "../../conventions/registry.js";
-import { reporterOf } from "./call-ids.js";
 import { type ComparableSpan, differs, hasAnswer } from "./comparable-span.js";
 
 /** Groups the spans that report one call, innermost first. A span that only wraps several calls is left out. */

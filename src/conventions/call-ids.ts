@@ -1,6 +1,6 @@
 /** The ids by which two spans are known to report one call, and who reported them. */
-import type { StoredSpan } from "../../../exporters/span.js";
-import { type Message, toolCallsOf } from "../../providers/messages.js";
+import type { StoredSpan } from "../../exporters/span.js";
+import { type Message, toolCallsOf } from "../providers/messages.js";
 
 const MIN_UNIQUE_LENGTH = 12;
 
