@@ -1,7 +1,7 @@
 /** What the converters of other tools' trace files share. */
 import { hash } from "node:crypto";
 import { type Attributes, SpanKind, StatusCode, type StoredSpan, type UnixNanos } from "../../exporters/span.js";
-import { asLabel, definedFields, type JsonObject } from "../../src/base/json.js";
+import { asLabel, definedFields, type JsonObject, withoutNulls } from "../../src/base/json.js";
 
 /** The JSON that one tool saves. It becomes spans in that tool's own OpenTelemetry vocabulary. */
 export interface FileFormat {
@@ -37,7 +37,7 @@ export function storedSpan(saved: SavedSpan): StoredSpan | string {
   const storedEvents = events.map(({ name, time = start, attributes }) => ({
     name: asLabel(name) ?? "",
     time,
-    attributes: present(attributes),
+    attributes: withoutNulls(attributes) as Attributes,
   }));
   return definedFields({
     traceId,
@@ -48,7 +48,7 @@ export function storedSpan(saved: SavedSpan): StoredSpan | string {
     start,
     end: end ?? start,
     status: error === undefined ? undefined : definedFields({ code: StatusCode.error, message: error || undefined }),
-    attributes: present(saved.attributes),
+    attributes: withoutNulls(saved.attributes) as Attributes,
     events: events.length > 0 ? storedEvents : undefined,
     dropped,
     resource: saved.resource ?? {},
@@ -62,13 +62,6 @@ function hexId(given: unknown, digits: number): string | undefined {
   if (id === undefined) return undefined;
   const bare = id.replaceAll("-", "").toLowerCase();
   return bare.length === digits && /^[0-9a-f]+$/.test(bare) ? bare : hash("sha256", id).slice(0, digits);
-}
-
-/** A table has null wherever a row has no value. */
-function present(fields: JsonObject): Attributes {
-  return Object.fromEntries(
-    Object.entries(fields).filter(([, value]) => value !== null && value !== undefined),
-  ) as Attributes;
 }
 
 /** From milliseconds since 1970 or from an ISO time. The tools write UTC, and often leave the zone out. */

@@ -1,5 +1,13 @@
 import type { Attributes } from "../../exporters/span.js";
-import { asLabel, asObject, asObjects, definedFields, type JsonObject, parseJson } from "../../src/base/json.js";
+import {
+  asLabel,
+  asObject,
+  asObjects,
+  definedFields,
+  type JsonObject,
+  parseJson,
+  withoutNulls,
+} from "../../src/base/json.js";
 import { BadOtlp } from "../decode/fields.js";
 import { camelCase } from "../decode/json.js";
 import { attributeText, type FileFormat, metadataAttributes, nanosOf, type SavedSpan } from "./format.js";
@@ -61,7 +69,7 @@ function spanOf(observation: JsonObject, trace: JsonObject): SavedSpan {
 function parametersOf(stored: unknown): string {
   const restored = (value: unknown) =>
     /^([[{]|true$|false$)/.test(asLabel(value) ?? "") ? parseJson(String(value)) : null;
-  const given = Object.entries(objectOf(stored)).filter(([, value]) => value !== null);
+  const given = Object.entries(withoutNulls(objectOf(stored)));
   return JSON.stringify(Object.fromEntries(given.map(([key, value]) => [key, restored(value) ?? value])));
 }
 

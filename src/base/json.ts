@@ -71,3 +71,8 @@ export function appendText(target: JsonObject, field: string, piece: unknown): v
 export function inIndexOrder<T>(byIndex: ReadonlyMap<number, T>): T[] {
   return [...byIndex].sort(([a], [b]) => a - b).map(([, value]) => value);
 }
+
+/** Tables, and Python's dumps of objects, have null for each field that is not set. */
+export function withoutNulls(fields: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null && value !== undefined));
+}

@@ -54,13 +54,11 @@ function readCalls(spans: StoredSpan[]): { calls: CallLinks[]; conversation?: st
 }
 
 function isAside(agentSpans: StoredSpan[]): boolean {
-  // An agent that is only set up has not run.
-  if (
-    agentSpans.every(
-      ({ attributes, status }) => attributes[GenAi.operation] === "create_agent" && status?.code !== StatusCode.error,
-    )
-  )
-    return true;
+  if (agentSpans.every(onlyCreatesAgent)) return true;
   const kinds = agentSpans.map(({ attributes }) => (attributes[Attr.outsideRun] ? attributes[Attr.kind] : undefined));
   return kinds.every((kind) => kind === "http") || (kinds.length === 1 && kinds[0] === "tool");
+}
+
+function onlyCreatesAgent({ attributes, status }: StoredSpan): boolean {
+  return attributes[GenAi.operation] === "create_agent" && status?.code !== StatusCode.error;
 }

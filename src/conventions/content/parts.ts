@@ -1,4 +1,12 @@
-import { asLabel, asObject, asString, definedFields, isObject, type JsonObject } from "../../base/json.js";
+import {
+  asLabel,
+  asObject,
+  asString,
+  definedFields,
+  isObject,
+  type JsonObject,
+  withoutNulls,
+} from "../../base/json.js";
 import { BLOCKS as CONVERSE } from "../../providers/apis/bedrock-converse/parse.js";
 import { field } from "../../providers/apis/gemini/fields.js";
 import { BLOCKS as GEMINI } from "../../providers/apis/gemini/parse.js";
@@ -99,9 +107,9 @@ function filePart(data: string, block: JsonObject): Part {
   return /^(data|https?):/.test(data) ? mediaPart(modality, data) : blobPart(modality, mimeType, data);
 }
 
-/** Bedrock Converse and Gemini name a block by its key. Python's dumps list the other keys too, as null. */
+/** Bedrock Converse and Gemini name a block by its key. */
 function untypedParts(dumped: JsonObject): Part[] {
-  const block = Object.fromEntries(Object.entries(dumped).filter(([, value]) => value !== null));
+  const block = withoutNulls(dumped);
   const { toolUse, toolResult } = block;
   const response = field(block, "functionResponse");
   if (isObject(toolUse)) return [keptCall(toolUse.toolUseId, toolUse.name, toolUse.input)];

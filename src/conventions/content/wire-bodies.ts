@@ -1,4 +1,12 @@
-import { asLabel, asObject, asObjects, definedFields, isObject, type JsonObject } from "../../base/json.js";
+import {
+  asLabel,
+  asObject,
+  asObjects,
+  definedFields,
+  isObject,
+  type JsonObject,
+  withoutNulls,
+} from "../../base/json.js";
 import { valueAt } from "../../base/json-path.js";
 import { fromAnthropicResponse } from "../../providers/apis/anthropic-messages/parse.js";
 import { fromConverse, readRequest as readConverse } from "../../providers/apis/bedrock-converse/parse.js";
@@ -36,10 +44,8 @@ export function readKeptRequest(body: JsonObject): KeptRequest | undefined {
     ? readItems(body.input, body.instructions)
     : withSystem(readMessages(body.messages), body.system);
   const tools = body.toolConfig ? readConverse({ body: JSON.stringify(body) }).tools : undefined;
-  const model = asLabel(body.modelId);
   return {
-    ...(model && { model }),
-    ...requestSettings(body),
+    ...requestSettings({ model: body.modelId, ...body }),
     messages,
     tools: tools ?? readTools(body.tools ?? body.functions ?? []),
     body,
@@ -60,15 +66,14 @@ function readGeminiRequest({ model, contents, config, ...others }: JsonObject): 
     toolConfig,
     generationConfig: config,
   };
-  const body = JSON.stringify({ ...others, ...asObject(moved), contents: listed }, withoutNull);
+  const body = JSON.stringify({ ...others, ...asObject(moved), contents: listed }, partsWithoutNulls);
   const { stream: _, ...request } = parseGeminiRequest({ method: "POST", url: "", body });
   return { ...request, model: asLabel(model)?.replace(/^models\//, ""), parameters: asObject(config) };
 }
 
-/** Python's dumps list every field of a part. In a call's arguments and a result, null is the app's own. */
-function withoutNull(key: string, value: unknown): unknown {
-  if (key !== "parts") return value;
-  return asObjects(value).map((part) => Object.fromEntries(Object.entries(part).filter(([, one]) => one !== null)));
+/** Only there: in a call's arguments and a result, null is the app's own. */
+function partsWithoutNulls(key: string, value: unknown): unknown {
+  return key === "parts" ? asObjects(value).map(withoutNulls) : value;
 }
 
 /** Likewise for a response body. */
@@ -82,7 +87,7 @@ export function readKeptResponse(body: JsonObject): ModelResponse | undefined {
   // Google's ADK has one candidate's fields at the top.
   const candidates = Array.isArray(asObject(body.content).parts) && body.partial !== true ? [body] : body.candidates;
   if (!isListWith(candidates, "content")) return undefined;
-  return parseGeminiResponse(Buffer.from(JSON.stringify({ ...body, candidates }, withoutNull)));
+  return parseGeminiResponse(Buffer.from(JSON.stringify({ ...body, candidates }, partsWithoutNulls)));
 }
 
 /** The Agents SDK writes a chat stream in the form of a Responses response, with the true id on its items. */

@@ -1,5 +1,5 @@
 import { type Attributes, SpanKind, type StoredSpan } from "../../../exporters/span.js";
-import { asLabel, asObject, asObjects, definedFields, isObject, type JsonObject } from "../../base/json.js";
+import { asLabel, asObject, asObjects, asString, definedFields, isObject, type JsonObject } from "../../base/json.js";
 import type { Message } from "../../providers/messages.js";
 import { readSettings, tierOf } from "../../providers/parsing.js";
 import type { JsonFormat, Usage } from "../../providers/provider.js";
@@ -52,14 +52,16 @@ export function genAiModel(span: StoredSpan, kind: ModelReport["kind"]): ModelRe
   const report = genAiMetadata(span, kind);
   const [history, answers] = [historyOf(span), answersOf(span)];
   const [prompt] = history ? [] : [GenAi.inputMessages, "gen_ai.prompt"].flatMap((key) => valuesOf(span, key));
-  const [completion] = answers.length > 0 ? [] : valuesOf(span, "gen_ai.completion");
-  // In the oldest form both are free in form. Where the prompt is plain text, so is an answer that looks like JSON.
-  const isText = typeof prompt === "string" || report.request.asksJson || typeof completion !== "object";
-  const isAnswerText = completion !== undefined && isText && !keptAnswer(completion);
-  const output = isAnswerText
-    ? (asLabel(span.attributes["gen_ai.completion"]) ?? asLabel(completion) ?? JSON.stringify(completion))
-    : completion;
+  const output =
+    answers.length > 0 ? undefined : completionOf(span, typeof prompt === "string" || report.request.asksJson);
   return withFreeForm({ ...report, request: { ...report.request, ...history }, answers }, prompt, output);
+}
+
+/** The oldest form's answer is free in form. JSON there is the model's own only if the span gives reason to expect it. */
+function completionOf(span: StoredSpan, mayBeModelsJson = false): unknown {
+  const [parsed] = valuesOf(span, "gen_ai.completion");
+  if (parsed === undefined || keptAnswer(parsed) || (typeof parsed === "object" && !mayBeModelsJson)) return parsed;
+  return asString(span.attributes["gen_ai.completion"] ?? parsed) ?? JSON.stringify(parsed);
 }
 
 /** All but the messages. */
