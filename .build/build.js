@@ -5,7 +5,7 @@
 import { execSync } from "node:child_process";
 import fs from "node:fs";
 import { isBuiltin } from "node:module";
-import { build, transform } from "esbuild";
+import { build, transformSync } from "esbuild";
 import { fewChunks } from "./chunks.js";
 import { copyPublicDeclarations } from "./declarations.js";
 import { noticesFor } from "./notices.js";
@@ -75,8 +75,10 @@ for (const [file, { inputs, bytes }] of Object.entries(program.metafile.outputs)
   const theirs = Object.entries(inputs).filter(([input]) => input.includes("node_modules/"));
   if (theirs.reduce((sum, [, { bytesInOutput }]) => sum + bytesInOutput, 0) < 0.9 * bytes) continue;
   fs.rmSync(`${file}.map`);
-  const { code } = await transform(fs.readFileSync(file, "utf8"), { minifyWhitespace: true, lineLimit: 200 });
-  fs.writeFileSync(file, code);
+  const code = fs.readFileSync(file, "utf8").replace(/\/\/# sourceMappingURL=.*\n$/, "");
+  // Comments would go with the layout, and this one tells an app's bundler to leave an import alone.
+  const minifyWhitespace = !code.includes("webpackIgnore");
+  fs.writeFileSync(file, minifyWhitespace ? transformSync(code, { minifyWhitespace, lineLimit: 200 }).code : code);
 }
 
 // For Jest, whose own loader takes only CommonJS. One bundle, so that the exports share their classes.

@@ -48,6 +48,16 @@ describe("the build", () => {
     expect(inputs.filter((file) => /^src\/(cli|ui)\/|node_modules\/(commander|@grpc)\//.test(file))).to.eql([]);
   });
 
+  it("tells an app's bundler to leave tsx alone", () => {
+    const chunks = Object.keys(outputs).filter((file) => "src/runners/user-module.ts" in outputs[file].inputs);
+    expect(
+      chunks
+        .filter((file) => file.endsWith(".js"))
+        .map(read)
+        .join(),
+    ).to.match(/webpackIgnore: true \*\/\s*"tsx/);
+  });
+
   it("gives a library that records when it is bundled into an app, away from any node_modules", async () => {
     const provider = await startProvider();
     const app = `import { withSession } from "rewind-otel";

@@ -59,7 +59,7 @@ export function readSpanReports(spans: readonly StoredSpan[]): SpanReport[] {
 }
 
 function modelSpanReport(seen: SpanFields, { request, ...report }: ModelReport, relatives: Relatives): ModelSpanReport {
-  const { messages = [], approximate, systemUnknown, tools, model } = request;
+  const { messages = [], approximate, systemUnknown, tools, model, isCompletion } = request;
   // With content switched off, some instrumentations still list the messages' roles.
   const input = !approximate && messages.some(({ parts, role }) => role !== "assistant" && parts.some(hasContent));
   const reasonOf = (answer: Message) => neutralFinishReason(answer.finish_reason ?? report.finishReason, answer.parts);
@@ -69,7 +69,7 @@ function modelSpanReport(seen: SpanFields, { request, ...report }: ModelReport, 
     ...report,
     answers: answers.map((answer) => ({ ...answer, finish_reason: reasonOf(answer) })),
     model,
-    kept: { input, system: input && !systemUnknown, tools: tools !== undefined },
+    kept: { input, system: input && !systemUnknown, tools: tools !== undefined || isCompletion === true },
     history: input ? historyOf(messages) : undefined,
     request: requestReader(seen.span, relatives),
   };
