@@ -1,7 +1,6 @@
 import type { StoredSpan } from "../../exporters/span.js";
 import { groupBy } from "../base/groups.js";
-import { withoutStandIns } from "./content/stand-ins.js";
-import type { CallReport, Convention, Relatives } from "./convention.js";
+import type { Convention, Relatives } from "./convention.js";
 import { claudeCode } from "./readers/claude-code.js";
 import { genAi } from "./readers/gen-ai.js";
 import { googleAdk } from "./readers/google-adk.js";
@@ -29,11 +28,6 @@ const CONVENTIONS: readonly Convention[] = [
 
 export function conventionOf(span: StoredSpan): Convention | undefined {
   return CONVENTIONS.find((convention) => convention.claims(span));
-}
-
-/** What a span says about a call, if it reports one. */
-export function readCall(span: StoredSpan, relatives?: Relatives): CallReport | undefined {
-  return withoutStandIns(conventionOf(span)?.read(span, relatives));
 }
 
 export function relativesAmong(spans: readonly StoredSpan[]): Relatives {

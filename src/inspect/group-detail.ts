@@ -1,8 +1,10 @@
 /** A group as a row of a timeline, whole, and as text to search. */
+
 import { RewindError } from "../base/errors.js";
 import { asObject } from "../base/json.js";
 import { counted } from "../base/quantities.js";
 import { isListWith } from "../conventions/attribute-values.js";
+import { fieldsOf as langChainFields } from "../conventions/content/langchain.js";
 import { readMessages } from "../conventions/content/messages.js";
 import { type GroupContent, type GroupKind, groupContentOf } from "../conventions/span-groups.js";
 import { textOf } from "../providers/messages.js";
@@ -98,8 +100,7 @@ function previewOf(value: unknown): string | null {
   const [only, ...others] = Object.values(fields);
   const main = fields.messages ?? fields.prompt ?? (others.length === 0 ? only : undefined) ?? value;
   const last = isListWith(main, "role", "content", "kwargs", "data") ? main.at(-1) : undefined;
-  // LangChain puts a serialised message's fields under one of these two.
-  const said = readMessages([last?.kwargs ?? last?.data ?? last])
+  const said = readMessages([last && langChainFields(last)])
     .map(textOf)
     .join(" ");
   return previewText(said || asText((typeof main === "string" ? main : value) ?? "")) || null;

@@ -37,7 +37,7 @@ export function langChainToolResult(output: unknown): Partial<ToolReport> | unde
 }
 
 /** A message is written as an `lc` object, as `{type, data}`, or as its own fields. */
-function fieldsOf(message: JsonObject): JsonObject {
+export function fieldsOf(message: JsonObject): JsonObject {
   return asObject(message.kwargs ?? message.data ?? message);
 }
 

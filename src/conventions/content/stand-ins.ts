@@ -7,12 +7,21 @@ import { neutralVendor } from "../spellings.js";
 const HIDDEN = /^(<elided>|<REDACTED>|__REDACTED__|redacted-by-litellm)$/;
 /** From the AI SDK, LangChain and the Agents SDK. Two spans of one call would differ in these. */
 const MADE_UP_RESPONSE_ID = /^(ai(txt|obj)-|lc_|run-|__fake_id__$)/;
+/** Gemini's calls often have no id. Google's ADK gives them one that it never sends, and its spans use the name and a number. */
+const MADE_UP_CALL_ID = /^adk-/;
+const MADE_UP_FOR_GEMINI = /^adk-|_\d{1,3}$/;
 const MEDIA_LEFT_OUT = /^<inline_data: [^>]*>$/;
 
 /** The report with `change` applied to each message of its request and each answer. */
 export function withMessages(report: ModelReport, change: (message: Message) => Message): ModelReport {
   const { request, answers } = report;
   return { ...report, request: { ...request, messages: request.messages?.map(change) }, answers: answers.map(change) };
+}
+
+/** The report with no id on the parts that `isWrong` picks. */
+export function withoutIds(report: ModelReport, isWrong: (part: Part) => boolean): ModelReport {
+  const change = (part: Part): Part => (isWrong(part) ? definedFields({ ...part, id: undefined }) : part);
+  return withMessages(report, (message) => ({ ...message, parts: message.parts.map(change) }));
 }
 
 /** Hidden content is unknown. It is never compared with a request, or served as the model's words. */
@@ -24,7 +33,8 @@ export function withoutStandIns(given: CallReport | undefined): CallReport | und
     // Google's ADK adds this span after tools that ran together.
     return tool.name === "(merged tools)" ? undefined : tool;
   }
-  const report = withMessages(given, (message) => withoutMadeUpIds(message, given.vendor));
+  const madeUp = neutralVendor(given.vendor)?.startsWith("gcp.") ? MADE_UP_FOR_GEMINI : MADE_UP_CALL_ID;
+  const report = withoutIds(given, (part) => "id" in part && madeUp.test(part.id ?? ""));
   const { request, answers } = report;
   const has = (messages: Message[] | undefined, pattern: RegExp, type: Part["type"] = "text") =>
     messages?.some(({ parts }) =>
@@ -38,13 +48,4 @@ export function withoutStandIns(given: CallReport | undefined): CallReport | und
     ...(has(answers, HIDDEN) && { answers: [], verbatim: false }),
     ...(lacking && { unread: `its span leaves out the answer's ${lacking}` }),
   };
-}
-
-/** Gemini's calls often have no id. Google's ADK gives them one that it never sends, and its spans use the name and a number. */
-function withoutMadeUpIds(message: Message, vendor: string | undefined): Message {
-  const madeUp = neutralVendor(vendor)?.startsWith("gcp.") ? /^adk-|_\d{1,3}$/ : /^adk-/;
-  const parts = message.parts.map((part) =>
-    "id" in part && madeUp.test(part.id ?? "") ? definedFields({ ...part, id: undefined }) : part,
-  );
-  return { ...message, parts };
 }

@@ -2,7 +2,7 @@ import type { StoredSpan } from "../../../exporters/span.js";
 import { asObject, definedFields, isObject } from "../../base/json.js";
 import { type Message, textOf, toolCallsOf } from "../../providers/messages.js";
 import { firstNumber, firstText, hasKey, structured, unwrapped } from "../attribute-values.js";
-import { uniqueCallId } from "../call-ids.js";
+import { answerIds } from "../call-ids.js";
 import { withFreeForm } from "../content/free-form.js";
 import { langChainToolResult } from "../content/langchain.js";
 import type { Convention, ModelReport, ToolReport } from "../convention.js";
@@ -57,7 +57,7 @@ function withoutLaterMessages(report: ModelReport): ModelReport {
   const { messages = [] } = request;
   if (!answer) return report;
   // An earlier answer may have had the same words, or a numbered id, so only the request's end or a unique id is trusted.
-  const ids = toolCallsOf(answer).flatMap(({ id, name }) => uniqueCallId(id, name));
+  const ids = answerIds(undefined, answer);
   const isAnswer = (message: Message, at: number) =>
     toolCallsOf(message).some(({ id = "" }) => ids.includes(id)) ||
     (at === messages.length - 1 && message.role === "assistant" && textOf(message) === textOf(answer));

@@ -5,7 +5,7 @@ import { firstText, flattenedList, hasKey, isListWith, structured } from "../att
 import { langChainToolResult } from "../content/langchain.js";
 import { readAnswers, readMessages, readTools } from "../content/messages.js";
 import { isBlockList, readParts } from "../content/parts.js";
-import { withMessages } from "../content/stand-ins.js";
+import { withMessages, withoutIds } from "../content/stand-ins.js";
 import { readItems } from "../content/wire-bodies.js";
 import type { Convention, ModelReport, ToolReport } from "../convention.js";
 import { GenAi } from "../gen-ai-attributes.js";
@@ -42,7 +42,7 @@ function readModel(span: StoredSpan, kind: ModelReport["kind"]): ModelReport {
     case "opentelemetry.instrumentation.langchain":
       return withMessages(report, withoutRepeatedCalls);
     case "opentelemetry.instrumentation.openai.v1":
-      return report.responseId?.startsWith("resp_") ? withMessages(report, withoutCallIds) : report;
+      return report.responseId?.startsWith("resp_") ? withoutIds(report, isCallOrResult) : report;
     case "": {
       // It may be any of the three. Those for LangChain and for Responses keep neither tools nor calls.
       if (report.answers.some((answer) => toolCallsOf(answer).length > 0)) return withoutEmptiedArguments(report);
@@ -128,12 +128,8 @@ function withoutRepeatedCalls(message: Message): Message {
 }
 
 /** On Responses, Python gives a call its item's id and a result its call's, so nothing pairs them. */
-function withoutCallIds(message: Message): Message {
-  const isPaired = ({ type }: Part) => type === "tool_call" || type === "tool_call_response";
-  return {
-    ...message,
-    parts: message.parts.map((part) => (isPaired(part) ? definedFields({ ...part, id: undefined }) : part)),
-  };
+function isCallOrResult({ type }: Part): boolean {
+  return type === "tool_call" || type === "tool_call_response";
 }
 
 function readTool(span: StoredSpan): ToolReport {

@@ -1,6 +1,8 @@
 /** Reads what a third-party span says about a model call or a tool call. */
+
 import { createHash } from "node:crypto";
 import { nanosToMillis, type StoredSpan } from "../../../exporters/span.js";
+import { withoutStandIns } from "../../conventions/content/stand-ins.js";
 import type {
   CallReport,
   Convention,
@@ -9,7 +11,7 @@ import type {
   Relatives,
   ToolReport,
 } from "../../conventions/convention.js";
-import { conventionOf, readCall, relativesAmong } from "../../conventions/registry.js";
+import { conventionOf, relativesAmong } from "../../conventions/registry.js";
 import { cutProblem, damageOf, longerValueFinder, type SpanDamage } from "../../conventions/span-damage.js";
 import { spanFailure } from "../../conventions/span-failure.js";
 import { neutralFinishReason } from "../../conventions/spellings.js";
@@ -44,7 +46,8 @@ export function readSpanReports(spans: readonly StoredSpan[]): SpanReport[] {
   const relatives = relativesAmong(spans);
   const hasLonger = longerValueFinder(spans);
   const reports = spans.flatMap((span): SpanReport | [] => {
-    const [convention, report] = [conventionOf(span), readCall(span, relatives)];
+    const convention = conventionOf(span);
+    const report = withoutStandIns(convention?.read(span, relatives));
     if (!convention || !report) return [];
     const times = { startMs: nanosToMillis(span.start), endMs: nanosToMillis(span.end) };
     const seen = { span, convention, ...times, failure: failureOf(span, report), damage: damageOf(span, hasLonger) };
@@ -71,13 +74,13 @@ function modelSpanReport(seen: SpanFields, { request, ...report }: ModelReport, 
     model,
     kept: { input, system: input && !systemUnknown, tools: tools !== undefined || isCompletion === true },
     history: input ? historyOf(messages) : undefined,
-    request: requestReader(seen.span, relatives),
+    request: requestReader(seen, relatives),
   };
 }
 
 /** A function of its own, so that the closure keeps only the span alive and not the parsed request. */
-function requestReader(span: StoredSpan, relatives: Relatives): () => KeptRequest {
-  return () => (readCall(span, relatives) as ModelReport).request;
+function requestReader({ span, convention }: SpanFields, relatives: Relatives): () => KeptRequest {
+  return () => (withoutStandIns(convention.read(span, relatives)) as ModelReport).request;
 }
 
 function hasContent(part: Message["parts"][number]): boolean {
