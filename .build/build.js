@@ -26,6 +26,7 @@ const START_UPS = [
   [ENTRY_POINTS.standalone],
   [ENTRY_POINTS["update-log"]],
   [ENTRY_POINTS.examine],
+  [ENTRY_POINTS["python-host"]],
   [ENTRY_POINTS.index],
   [ENTRY_POINTS.cli, "src/cli/commands/record.ts"],
   [ENTRY_POINTS.cli, "src/cli/commands/replay.ts"],

@@ -8,6 +8,7 @@ export const ENTRY_POINTS = {
   register: "src/register.ts",
   cli: "src/cli/main.ts",
   "handler-host": "src/library/handler-host.ts",
+  "python-host": "src/library/python-host.ts",
   "upload-main": "src/runners/upload-main.ts",
   examine: "src/runners/command/scripts/examine.ts",
   "guardian-main": "src/runners/command/guardian-main.ts",
@@ -22,6 +23,7 @@ const OTHER_FILES = {
   "page-script": "page/main.js",
   "page-style": "page/main.css",
   "demo-agent": "../examples/demo/agent.mjs",
+  "python-startup": "../python/startup",
   "package.json": "../package.json",
 };
 

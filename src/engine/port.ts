@@ -11,6 +11,7 @@ import type { CommandConfig, EffectsConfig } from "./effects.js";
 import type { CallSite, StartRealTimer } from "./entropy/entropy.js";
 import type { TimerHandle, TimerRequest } from "./entropy/virtual-timer.js";
 import type { RunFiles } from "./files/run-files.js";
+import { DEFAULT_CALL_TIMEOUT } from "./fork/settings.js";
 import type { SendLive, WireRequest, WireResponse } from "./http/wire.js";
 import { currentScope, inScope, type Scope, scopeForCall } from "./scope.js";
 import { type AgentProcess, state } from "./shared-state.js";
@@ -238,6 +239,11 @@ export class Port {
 
   get hasForked(): boolean {
     return this.scope.run.fork?.hasForked === true;
+  }
+
+  /** How many seconds a fork waits for a provider that sends nothing. */
+  get callTimeout(): number {
+    return this.scope.run.fork?.callTimeout ?? DEFAULT_CALL_TIMEOUT;
   }
 
   get allowHosts(): readonly string[] {

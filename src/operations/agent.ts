@@ -15,7 +15,10 @@ export const PROXIED = "the vendors' base URL variables";
 
 export function agentRunner(agent: AgentProgram, options: Omit<Launch, "command">): Runner {
   const { handler } = agent;
-  const launch = { ...options, command: handler === undefined ? (agent.command ?? []) : handlerCommand(handler) };
+  const launch = {
+    ...options,
+    command: handler === undefined ? (agent.command ?? []) : handlerCommand(handler, options.env, options.cwd),
+  };
   return {
     agent,
     async run(plan) {

@@ -34,7 +34,7 @@ export function replayResult(rerun: Rerun, { outcome, verdict }: Replayed) {
   const { id, steps, tracks, facts } = rerun.session;
   const numbers = new Set(outcome.served);
   const served = steps.filter(({ step }) => numbers.has(step));
-  const noNode = "The command started no Node process, so replay controlled nothing that it did.";
+  const noNode = "The command started no Node or Python process, so replay controlled nothing that it did.";
   const unusedMemory = outcome.tracks.flatMap((track) => replacedMemory(track, numbers));
   const noMemory = `The agent made none of the ${unusedMemory.length} statements of its recorded checkpointer or memory, so what it keeps there was not compared.`;
   const result = {

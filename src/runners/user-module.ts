@@ -7,6 +7,8 @@ import type { JsonObject } from "../base/json.js";
 import { ownPath } from "../base/own-files.js";
 import { isSandboxed, nodeModule } from "../boundaries/package-hooks/sandbox.js";
 
+const PYTHON_HANDLER = "import sys, rewind_otel.handler as it; it.main(*sys.argv[1:])";
+
 let hasLoadedUserModule = false;
 
 function isTypeScript(file: string): boolean {
@@ -48,10 +50,17 @@ export function parseExport(given: string): { file: string; name: string } {
 }
 
 /** A handler runs in a process of its own, like any agent: so its imports are guarded, and it cannot outlive the run. */
-export function handlerCommand(given: string): string[] {
+export function handlerCommand(given: string, env: NodeJS.ProcessEnv, cwd = process.cwd()): string[] {
   const { file, name } = parseExport(given);
+  if (file.endsWith(".py")) return [projectPython(env, cwd), "-c", PYTHON_HANDLER, file, name];
   const loader = isTypeScript(file)
     ? ["--import", pathToFileURL(nodeModule.createRequire(ownPath("index")).resolve("tsx")).href]
     : [];
   return [process.execPath, ...loader, ownPath("handler-host"), file, name];
+}
+
+/** That of the active environment, else of the project's `.venv`, else the one on the path. */
+function projectPython({ VIRTUAL_ENV = "" }: NodeJS.ProcessEnv, cwd: string): string {
+  const python = path.resolve(cwd, VIRTUAL_ENV || ".venv", "bin/python");
+  return fs.existsSync(python) ? python : "python3";
 }

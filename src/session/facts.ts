@@ -37,6 +37,8 @@ const READERS = {
     /** Which child of which child it was, as in `/0/2`. */
     lineage: asString(lineage) ?? "",
   })),
+  /** Set for a track whose agent was not Node. */
+  language: asString,
   /** Set for a process started by a tool, which replay does not start. */
   insideTool: flag,
   /** The process step inside which this track ran. Such a track also has `insideTool`. */

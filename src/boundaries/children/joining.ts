@@ -1,6 +1,13 @@
 /** The variables that make a child part of this process's run. */
 import { agentProcess } from "../../engine/port.js";
-import { CHANNEL_VARIABLE, INSIDE_TOOL, LINEAGE_VARIABLE, PRELOAD_FLAG, STEP_VARIABLE } from "./variables.js";
+import {
+  CHANNEL_VARIABLE,
+  INSIDE_TOOL,
+  LINEAGE_VARIABLE,
+  PRELOAD_FLAG,
+  PYTHON_VARIABLE,
+  STEP_VARIABLE,
+} from "./variables.js";
 
 export const STAYS_OUT: NodeJS.ProcessEnv = { [CHANNEL_VARIABLE]: "" };
 
@@ -10,7 +17,7 @@ let inherited: NodeJS.ProcessEnv = {};
 
 /** Call it before the agent runs, since the agent may empty its environment. */
 export function rememberRunVariables(): void {
-  const names = ["REWIND_MODE", "REWIND_SESSION", CHANNEL_VARIABLE, STEP_VARIABLE];
+  const names = ["REWIND_MODE", "REWIND_SESSION", CHANNEL_VARIABLE, STEP_VARIABLE, PYTHON_VARIABLE];
   inherited = Object.fromEntries(names.map((name) => [name, process.env[name]]));
 }
 

@@ -7,6 +7,8 @@ export const CHANNEL_VARIABLE = "REWIND_CHANNEL";
 export const LINEAGE_VARIABLE = "REWIND_LINEAGE";
 /** The process step that a process runs inside, as JSON. */
 export const STEP_VARIABLE = "REWIND_STEP";
+/** The Node that a Python process is to start for its engine. Without it, Python is no part of the run. */
+export const PYTHON_VARIABLE = "REWIND_PYTHON";
 /** Marks, in a lineage, a child that a tool started, or that is a command. */
 export const INSIDE_TOOL = "t";
 

@@ -12,7 +12,8 @@ import { noteWrittenModule } from "./modules.js";
 import { PATH_USES } from "./path-uses.js";
 
 /** The process's own streams, and devices with no state. */
-const NOT_FILES = /^\/(dev\/(null|zero|u?random|tty|std(in|out|err)|(fd|pts)\/\d+)|proc\/self\/fd\/\d+)$|^\\\\\.\\/;
+export const NOT_FILES =
+  /^\/(dev\/(null|zero|u?random|tty|std(in|out|err)|(fd|pts)\/\d+)|proc\/self\/fd\/\d+)$|^\\\\\.\\/;
 const FINAL_SLASH = /(?<=.)[\\/]\.?$/;
 const NANOS_IN_SECOND = 1_000_000_000n;
 

@@ -63,7 +63,7 @@ function otlpEndpoints(): string[] {
 }
 
 function isLangSmith({ method, url, header }: Upload): boolean {
-  const fromItsClient = header("user-agent").includes("langsmith-js") || LANGSMITH_HOST.test(url.hostname);
+  const fromItsClient = /langsmith-(js|py)/.test(header("user-agent")) || LANGSMITH_HOST.test(url.hostname);
   return fromItsClient && LANGSMITH_CALL.test(`${method} ${url.pathname}`) && !LANGSMITH_RESOURCE.test(url.pathname);
 }
 

@@ -27,7 +27,7 @@ export function flushOutput(port: Port): void {
   for (const flush of flushesOf(port)) flush();
 }
 
-function flushesOf(port: Port): (() => void)[] {
+export function flushesOf(port: Port): (() => void)[] {
   return port.stateFor("output", () => []);
 }
 

@@ -26,6 +26,8 @@ export interface Wiring {
   isBound?: boolean;
   /** Set for a child that cannot be the agent's own Node. */
   isCommand?: boolean;
+  /** Set when the agent is Python, so that a Python child may be its own too. */
+  isPython?: boolean;
 }
 
 export interface Plan {
@@ -53,7 +55,9 @@ export function planLaunch(port: Port | undefined, asked: Launch, wiring: Wiring
   // No child joins a turn, so in the session of one they are all commands.
   const mayJoin = self && effects && !(port.hasFullCapture && effects.from && !effects.from.facts.process);
   const child =
-    isInTool || wiring.isCommand || !mayJoin ? undefined : nodeChild(request.words, effects.roots.asActual(cwd));
+    isInTool || wiring.isCommand || !mayJoin
+      ? undefined
+      : nodeChild(request.words, effects.roots.asActual(cwd), wiring.isPython);
   const lineage = child && nextLineage(false);
   const role = child && lineage ? roleOf({ ...child, lineage, isBound: wiring.isBound }, request, port) : "command";
   if (role === "own" && lineage) return { launch: joined(inActualFolders(given, cwd, port), lineage), lineage };

@@ -1,9 +1,11 @@
 /** Tells the agent's own Node, which runs again on replay, from a Node program that the agent uses as a command. */
+
 import fs from "node:fs";
 import path from "node:path";
 import { type CommandRequest, outsideRuns, type Port } from "../../engine/port.js";
 import { portablePath } from "../../session/portable.js";
 import { programName, shellScript } from "../../session/process-step.js";
+import { PYTHON, PYTHON_MANAGER, pythonProgram } from "../python/program.js";
 
 const NODE = /^(node|nodejs|tsx)$/;
 const INLINE_CODE = /^(-e|-p|-pe|--eval|--print)(=|$)|^-$/;
@@ -11,6 +13,7 @@ const RUNS_NO_AGENT = /^(--test|--run|--check|-c|--version|-v|--help|-h)(=|$)/;
 const TAKES_VALUE =
   /^(-r|-C|--require|--import|--(experimental-)?loader|--conditions|--env-file|--input-type|--tsconfig)$/;
 const PACKAGE_MANAGER = /^(npm|npx|pnpm|pnpx|yarn|yarnpkg|corepack)(-cli|-[\d.]+)?(\.[cm]?js)?$/;
+const PYTHON_TOOL = /^(pytest|unittest|doctest|coverage|venv|py_compile|compileall|mypy|ruff|black)$/;
 const WORD = /(?:[^\s"'\\;&|<>()$`*?]|"[^"\\$`]*"|'[^']*')+/g;
 
 export interface NodeChild {
@@ -24,11 +27,16 @@ export interface NodeChild {
  */
 export type Role = "own" | "command" | "undecided";
 
-/** Nothing unless the words do no more than run Node on some code. */
-export function nodeChild(words: string[], cwd: string): NodeChild | undefined {
+/** Nothing unless the words do no more than run Node, or for a Python agent Python, on some code. */
+export function nodeChild(words: string[], cwd: string, isPython = false): NodeChild | undefined {
   const line = shellScript(words);
   const [program = "", ...args] = line === undefined ? words : plainWords(line);
   const real = (file: string) => realPath(path.resolve(cwd, file));
+  if (isPython && PYTHON.test(programName(program))) {
+    const { script, module = "", isIsolated } = pythonProgram(args);
+    if (isIsolated || PYTHON_TOOL.test(module) || PYTHON_MANAGER.test(module)) return undefined;
+    return { script: module ? real(`-m ${module}`) : script && real(script) };
+  }
   if (program !== process.execPath && !NODE.test(programName(program))) {
     return program.includes(path.sep) && real(program) === ownScript() ? { script: real(program) } : undefined;
   }
@@ -71,8 +79,8 @@ function plainWords(line: string): string[] {
   if (/[^ \t]/.test(line.trim().replace(WORD, ""))) return [];
   const words = (line.match(WORD) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"));
   const program = words.findIndex((word) => !/^(\w+=|exec$)/.test(word));
-  // With options of its own, Node would start without the preload.
-  return program < 0 || line.includes("NODE_OPTIONS=") ? [] : words.slice(program);
+  // With options of its own, Node or Python would start without the preload.
+  return program < 0 || /NODE_OPTIONS=|PYTHONPATH=/.test(line) ? [] : words.slice(program);
 }
 
 function ownScript(): string | undefined {

@@ -48,7 +48,7 @@ export const stdin: Boundary = {
  * True when stdin is a pipe that another process of the run made. That process writes to it again on replay, so it is
  * no boundary. A pipe that was inherited from outside is told apart by its inode, which the first process announces.
  */
-function isFedByParent({ lineage, claim, isClaimed }: AgentProcess): boolean {
+export function isFedByParent({ lineage, claim, isClaimed }: AgentProcess): boolean {
   let stats: fs.BigIntStats;
   try {
     // Node keeps the last plain result in a shared buffer, and while that is a pipe's its module loader stops following

@@ -1,12 +1,10 @@
-import type { Port } from "../../engine/port.js";
 import { type Boundary, plainProperty } from "../boundary.js";
 import { framesAbove, ownerOf, type StackTop } from "../stack.js";
 import { keepCloneable } from "./cloning.js";
-import { isRecordedName, RunVariables } from "./run-variables.js";
+import { FOLDER_VARIABLES, isRecordedName, runVariables } from "./run-variables.js";
 
 type Env = NodeJS.ProcessEnv;
 
-const byRun = new WeakMap<object, RunVariables>();
 const readByAgent = new Set<string>();
 
 /** Environment variables that the agent reads by name. One that is missing on replay gets its recorded value. */
@@ -19,16 +17,16 @@ export const variables: Boundary = {
     /** Copying the whole environment reads each name in turn, which is not reading it by name. The next one is last. */
     let copied: string[] = [];
     const inCopy = (env: Env, name: string) =>
-      variablesOf(host.port())?.value(name, env[name], setHere.has(name)) ?? env[name];
+      runVariables(host.port())?.value(name, env[name], setHere.has(name)) ?? env[name];
 
     const read = (env: Env, name: string | symbol, trap: StackTop): unknown => {
       if (typeof name !== "string" || name in Object.prototype || name === "toJSON") return Reflect.get(env, name);
       if (copied.at(-1) === name) return inCopy(env, copied.pop() as string);
       const port = host.port();
       const live = env[name];
-      if (live && port?.files && ["HOME", "USERPROFILE", "PWD"].includes(name) && isAgents(name, trap))
+      if (live && port?.files && FOLDER_VARIABLES.includes(name) && isAgents(name, trap))
         return port.files.places.shown(live);
-      const run = variablesOf(port);
+      const run = runVariables(port);
       return port && run && isRecordedName(name) && isAgents(name, trap)
         ? run.read(port, name, live, setHere.has(name))
         : live;
@@ -39,7 +37,7 @@ export const variables: Boundary = {
       get,
       has,
       ownKeys(env) {
-        const run = variablesOf(host.port());
+        const run = runVariables(host.port());
         if (!run) return Reflect.ownKeys(env);
         const missing = run.recordedNames.filter((name) => !(name in env) && inCopy(env, name) !== undefined);
         const names = [...Object.keys(env), ...missing];
@@ -66,13 +64,6 @@ export const variables: Boundary = {
     keepCloneable(host, process.env, env);
   },
 };
-
-function variablesOf(port: Port | undefined): RunVariables | undefined {
-  const effects = port?.effects;
-  if (!effects) return undefined;
-  if (!byRun.has(effects)) byRun.set(effects, new RunVariables(effects, port.redactor));
-  return byRun.get(effects);
-}
 
 /** Node's own variables, and ours, are not the agent's input. The stack is read only until the agent has asked once. */
 function isAgents(name: string, trap: StackTop): boolean {

@@ -9,7 +9,9 @@ type Effects = NonNullable<Port["effects"]>;
 
 /** They say how a process starts or where things are on this machine, and a stranger's session must not choose that. */
 const NOT_RECORDED =
-  /^(NODE_(?!ENV$)|(LD|DYLD|REWIND|npm|BASH|GIT|OPENSSL)_|(PATH|HOME|USERPROFILE|TMPDIR|TE?MP|ENV|_|(OLD)?PWD|SHLVL|WATCH_REPORT_DEPENDENCIES)$)/i;
+  /^(NODE_(?!ENV$)|PYTHON[A-Z]|(LD|DYLD|REWIND|npm|BASH|GIT|OPENSSL|PYTEST|SSL_CERT)_|(VIRTUAL_ENV|PATH|HOME|USERPROFILE|TMPDIR|TE?MP|ENV|_|(OLD)?PWD|SHLVL|WATCH_REPORT_DEPENDENCIES)$)/i;
+/** They name the folders that a replay may show under their recorded names. */
+export const FOLDER_VARIABLES = ["HOME", "USERPROFILE", "PWD"];
 const ADDRESS = /^\w+:\/\/|:\d+$/;
 const LOOPBACK_PORT = /(?<=\/\/(localhost|127\.0\.0\.1)):\d+/g;
 
@@ -21,7 +23,16 @@ export function isRecordedName(name: string): boolean {
   return /^\w+$/.test(name) && !looksRandom(name) && !NOT_RECORDED.test(name);
 }
 
-export class RunVariables {
+const byRun = new WeakMap<Effects, RunVariables>();
+
+export function runVariables(port: Port | undefined): RunVariables | undefined {
+  const effects = port?.effects;
+  if (!effects) return undefined;
+  if (!byRun.has(effects)) byRun.set(effects, new RunVariables(effects, port.redactor));
+  return byRun.get(effects);
+}
+
+class RunVariables {
   /** What the process was started with, and what it read after setting it itself. Null stands for unset. */
   private readonly given = new Map<string, string | null>();
   private readonly own = new Map<string, string | null>();

@@ -54,7 +54,8 @@ function describeVerdict({ drift, blocked, verdict }: ReplayResult): string {
 /** For a session with no step: what the agent may be, and what to do. */
 export function explainEmpty(cli: Cli, { id, facts }: Session, command: readonly string[] = []): void {
   const call = facts.proxy ? `to ${PROXIED}` : "that we capture";
-  const why = facts.process || facts.proxy ? `the agent made no call ${call}` : "the command started no Node process";
+  const why =
+    facts.process || facts.proxy ? `the agent made no call ${call}` : "the command started no Node or Python process";
   cli.warn(`Session "${id}" captured nothing: ${why}. It is incomplete, and no replay of it can match.`);
   if (facts.proxy || command.length === 0) return;
   cli.err.print(

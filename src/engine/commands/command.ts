@@ -109,6 +109,13 @@ export class Command {
     if (wasIdle && this.heard.length > 0) real.setImmediate(() => this.deliverHeard());
   }
 
+  /** The same, for a boundary that keeps events apart by itself. Gives the events as the agent is to get them. */
+  hearAtOnce(event: ChildEvent): ChildEvent[] {
+    const events = this.asAgentSees(event);
+    for (const one of events) this.deliver(one);
+    return events;
+  }
+
   /** Takes what the agent does. */
   say(event: AgentEvent): void {
     if (this.call.ended || this.hasExited) return;

@@ -95,6 +95,10 @@ export class Fork {
     return this.options.toolMiss === "live" && this.hasForked;
   }
 
+  get callTimeout(): number | undefined {
+    return this.options.callTimeout;
+  }
+
   get needsWorkspace(): boolean {
     return this.options.needsWorkspace === true;
   }

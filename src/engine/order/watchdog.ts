@@ -24,11 +24,33 @@ const LISTENING = ["TCPServerWrap", "TTYWrap", "PipeWrap", "FSEventWrap", "StatW
 /** What keeps the loop turning, without being work that the agent waits for. */
 const PACING = ["Timeout", "Immediate"];
 
+/** What is known of the agent's own work. */
+export interface AgentProbe {
+  /** Set while it may be at a breakpoint, and we are not. */
+  isPaused?: boolean;
+  cpuMicros(): number;
+  onlyListens(): boolean;
+  hasLocalWork(): boolean;
+}
+
+let agent: AgentProbe = {
+  cpuMicros() {
+    const { user, system } = cpuUsage();
+    return user + system;
+  },
+  onlyListens: onlyListening,
+  hasLocalWork: () =>
+    process.getActiveResourcesInfo().some((resource) => !LISTENING.includes(resource) && !PACING.includes(resource)),
+};
+
+/** For an agent that runs in another process than its engine. */
+export function watchAgent(probe: AgentProbe): void {
+  agent = probe;
+}
+
 /** True while the agent waits for something that replay does not control: a file, a child process, a socket. */
 export function localWorkPending(): boolean {
-  return process
-    .getActiveResourcesInfo()
-    .some((resource) => !LISTENING.includes(resource) && !PACING.includes(resource));
+  return agent.hasLocalWork();
 }
 
 /**
@@ -79,21 +101,22 @@ export class Watchdog {
   }
 
   private check(): void {
+    if (agent.isPaused) return;
     const isWorking = this.isWorking();
     const overload = Math.max(1, (loadavg()[0] ?? 0) / availableParallelism());
     this.stillMs += CHECK_MS;
     this.patienceUsedMs += CHECK_MS / (isWorking ? MAX_STRETCH : Math.min(overload, MAX_STRETCH));
-    this.quietMs = !isWorking && onlyListening() ? this.quietMs + CHECK_MS : 0;
+    this.quietMs = !isWorking && agent.onlyListens() ? this.quietMs + CHECK_MS : 0;
     if (this.patienceUsedMs >= this.patienceMs) this.onStandstill("overdue");
     else if (this.quietMs >= QUIET_MS) this.onStandstill("quiet");
     else if (this.idleMs >= QUIET_MS || this.stillMs >= this.patienceMs) this.onStandstill("slow");
   }
 
   private isWorking(): boolean {
-    const { user, system } = cpuUsage();
-    const isWorking = user + system - this.cpuWhenIdle > IDLE_CPU_MICROS;
+    const cpuMicros = agent.cpuMicros();
+    const isWorking = cpuMicros - this.cpuWhenIdle > IDLE_CPU_MICROS;
     this.idleMs = isWorking ? 0 : this.idleMs + CHECK_MS;
-    if (this.idleMs % QUIET_MS === 0) this.cpuWhenIdle = user + system;
+    if (this.idleMs % QUIET_MS === 0) this.cpuWhenIdle = cpuMicros;
     return isWorking;
   }
 }

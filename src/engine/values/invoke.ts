@@ -22,6 +22,10 @@ export function invoke(invocation: Invocation, scope: CallScope, body: () => unk
     end("error", error);
     throw error;
   };
+  invocation.signal?.addEventListener("abort", () => {
+    call.abandonUnanswered();
+    end("aborted");
+  });
   const settle = (value: unknown, ifIterable: "iterable" | "promised-iterable") => {
     if (isPlainAsyncIterable(value)) {
       log.returns = ifIterable;
@@ -52,7 +56,7 @@ export function invoke(invocation: Invocation, scope: CallScope, body: () => unk
   let result: unknown;
   try {
     if (answer.from === "live") result = inScope(inside, body);
-    else if (answer.from === "recording") result = playValue(answer.step, call, log.serializers);
+    else if (answer.from === "recording") result = playValue(answer.step, call, log.serializers, invocation.isEncoded);
     else result = call.hold(answer.drift);
   } catch (error) {
     fail(error);
@@ -98,17 +102,17 @@ export function peekArrival({ kind, name }: Arrival, { run }: CallScope): unknow
 }
 
 /** Does what the recorded function did, in the same shape: returns or throws, resolves or rejects, or yields. */
-function playValue(step: Step, call: OpenCall, serializers?: readonly Serializer[]): unknown {
+function playValue(step: Step, call: OpenCall, serializers: readonly Serializer[], isEncoded = false): unknown {
+  const decode = (text: string) => (isEncoded ? text : decodeValue(text, serializers));
   const json = step.payload?.responseBody().data ?? "";
-  const value = () =>
-    step.outcome === "complete" ? decodeValue(json, serializers) : playFailure(step, call, serializers);
+  const value = () => (step.outcome === "complete" ? decode(json) : playFailure(step, call, serializers));
 
   // Not a generator: one that is held for ever could not be closed.
   const iterable = (): AsyncIterable<unknown> => {
     const lines = (json ? json.split("\n") : []).values();
     const next = async (): Promise<IteratorResult<unknown>> => {
       const line = lines.next();
-      if (!line.done) return { value: decodeValue(line.value, serializers) };
+      if (!line.done) return { value: decode(line.value) };
       return step.outcome === "complete" ? line : playFailure(step, call, serializers);
     };
     return { [Symbol.asyncIterator]: () => ({ next }) };

@@ -21,6 +21,10 @@ export interface Invocation extends Pick<Call, "traits" | "mustBeLive"> {
   /** What the call gives if it is to go nowhere, as a fork's new write does. Default: a stub. */
   empty?: { value: unknown; returns: Returns };
   serializers?: readonly Serializer[];
+  /** Set when the input and the results are encoded values already, which pass as text. */
+  isEncoded?: boolean;
+  /** Abort it when the agent has given up on the call. */
+  signal?: AbortSignal;
 }
 
 const LOSSES_SHOWN = 3;
@@ -63,8 +67,8 @@ export class ValueLog {
   }
 
   private encode(value: unknown, part: "arguments" | "result"): string {
-    const { kind, name } = this.invocation;
-    const { json, losses } = encodeValue(value, this.serializers);
+    const { kind, name, isEncoded } = this.invocation;
+    const { json, losses } = isEncoded ? { json: String(value), losses: [] } : encodeValue(value, this.serializers);
     const kept = losses.filter(({ what }) => part === "result" || what !== "the class AbortSignal");
     if (kept.length > 0 && this.run.recorder) {
       const shown = kept.slice(0, LOSSES_SHOWN).map(({ path, what }) => `${what} at ${path}`);

@@ -1,10 +1,15 @@
-/** Runs a command with the preload in each of its Node processes. They get the plan, and report, through a `Channel`. */
+/** Runs a command whose Node and Python processes join the run. They get the plan, and report, through a `Channel`. */
 
 import fs from "node:fs";
 import path from "node:path";
 import { writeSessionFolder } from "../../../exporters/stores/session-folder.js";
 import { warnUser } from "../../base/tell-user.js";
-import { CHANNEL_VARIABLE, LINEAGE_VARIABLE, PRELOAD_FLAG } from "../../boundaries/children/variables.js";
+import {
+  CHANNEL_VARIABLE,
+  LINEAGE_VARIABLE,
+  PRELOAD_FLAG,
+  PYTHON_VARIABLE,
+} from "../../boundaries/children/variables.js";
 import { readPrinted } from "../../session/output.js";
 import { outsideRunNotices } from "../../session/replayable.js";
 import { rootFolders } from "../../session/roots.js";
@@ -24,7 +29,7 @@ import { turnsToRun } from "../turns.js";
 import { Channel } from "./channel.js";
 import { type Guardian, leftoversOf, orphansOf, startGuardian } from "./guardian.js";
 import { prepareCommand, recordingNotice } from "./prepare-command.js";
-import { isOneProgram, refuseEffects, refuseOtherLanguage, refuseUncaptured } from "./refusals.js";
+import { isOneProgram, refuseEffects, refuseOtherLanguage, refuseUncaptured, servesPython } from "./refusals.js";
 import { offlineEnv, recordedEnv } from "./replay-env.js";
 import { type Launch, runCommand } from "./run-command.js";
 
@@ -103,6 +108,7 @@ export function publishPlan(
     REWIND_SESSION: "from" in mode ? mode.from.id : mode.into.session,
     [CHANNEL_VARIABLE]: channel.folder,
     [LINEAGE_VARIABLE]: "",
+    [PYTHON_VARIABLE]: servesPython(from) ? process.execPath : "",
   };
 }
 

@@ -19,14 +19,19 @@ export function isFile(file: string): boolean {
   return fs.existsSync(file) && fs.statSync(file).isFile();
 }
 
-/** The words of a script's `#!` line, from the interpreter on. None for any other file. */
-export function interpreterOf(file: string): string[] {
+/** Enough of a file to tell what runs it. */
+export function startOf(file: string): string {
   const start = Buffer.alloc(256);
   const descriptor = fs.openSync(file, "r");
   // npm loads graceful-fs, whose `readSync` reads nothing unless it is given every argument.
   fs.readSync(descriptor, start, 0, start.length, 0);
   fs.closeSync(descriptor);
-  const words = /^#!(.*)/.exec(start.toString())?.[1]?.trim().split(/\s+/) ?? [];
+  return start.toString();
+}
+
+/** The words of a script's `#!` line, from the interpreter on. None for any other file. */
+export function interpreterOf(file: string): string[] {
+  const words = /^#!(.*)/.exec(startOf(file))?.[1]?.trim().split(/\s+/) ?? [];
   const isEnv = programName(words[0] ?? "") === "env";
   return isEnv ? words.slice(words.findIndex((word, index) => index > 0 && !/^(-|\w+=)/.test(word))) : words;
 }

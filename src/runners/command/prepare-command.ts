@@ -1,22 +1,29 @@
-/** Readies a command that is on the way to the agent, such as a shell or a package's script. Only Node can be served. */
+/** Readies a command that is on the way to the agent, such as a shell or a package's script. Only Node and Python can be served. */
+
 import fs from "node:fs";
 import path from "node:path";
 import { option } from "../../base/advice.js";
 import { shellWords } from "../../base/command-line.js";
 import { messageOf } from "../../base/errors.js";
 import { requireOwn } from "../../base/own-files.js";
-import { CHANNEL_VARIABLE, LINEAGE_VARIABLE, PRELOAD_FLAG } from "../../boundaries/children/variables.js";
+import {
+  CHANNEL_VARIABLE,
+  LINEAGE_VARIABLE,
+  PRELOAD_FLAG,
+  PYTHON_VARIABLE,
+} from "../../boundaries/children/variables.js";
+import { pythonVariables } from "../../boundaries/python/program.js";
 import { findProgram } from "./find-program.js";
 import type * as Examine from "./scripts/examine.js";
 
 type Env = NodeJS.ProcessEnv;
 
-export const RUN_VARIABLES = ["REWIND_MODE", "REWIND_SESSION", CHANNEL_VARIABLE, LINEAGE_VARIABLE];
+export const RUN_VARIABLES = ["REWIND_MODE", "REWIND_SESSION", CHANNEL_VARIABLE, LINEAGE_VARIABLE, PYTHON_VARIABLE];
 const EFFECTS_SHOWN = 3;
 
 /** Gives the command and the environment to start it with. They are changed only if `env` has the run's variables. */
 export function prepareCommand(command: readonly string[], env: Env, cwd: string): Examine.Examined & { env: Env } {
-  const asGiven = { command: [...command], env, effects: [], startsNode: true };
+  const asGiven = { command: [...command], env, effects: [], startsNode: true, startsPython: false };
   try {
     const file = findProgram(command[0] ?? "", env, cwd);
     if (file && fs.realpathSync(file) === process.execPath && !command.some((word) => word.startsWith("--run")))
@@ -24,7 +31,9 @@ export function prepareCommand(command: readonly string[], env: Env, cwd: string
     const canJoin = env[CHANNEL_VARIABLE] && process.platform !== "win32";
     const join = canJoin ? ["/bin/sh", "-c", joinScript(env), "sh"] : undefined;
     const examined = requireOwn<typeof Examine>("examine").examine(command, env, cwd, join);
-    return { ...examined, env: join && examined.effects.length > 0 ? withNodeShim(env) : env };
+    const isUnknown = join && examined.effects.length > 0;
+    const python = env[PYTHON_VARIABLE] && (examined.startsPython || isUnknown) && pythonVariables(env);
+    return { ...examined, env: { ...(isUnknown ? withNodeShim(env) : env), ...python } };
   } catch (error) {
     return { ...asGiven, effects: [`${shellWords(command)} (it could not be read: ${messageOf(error)})`] };
   }
@@ -38,7 +47,7 @@ export function describeEffects(effects: string[]): string {
 }
 
 export function recordingNotice(effects: string[]): string {
-  const what = `${describeEffects(effects)} cannot be recorded, since only Node programs are`;
+  const what = `${describeEffects(effects)} cannot be recorded, since only Node and Python programs are`;
   return `${what}. To replay, give the agent's own command, or let it all run again with ${option("runEffects")}.`;
 }
 

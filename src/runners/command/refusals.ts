@@ -8,30 +8,36 @@ import { findProgram, programName } from "./find-program.js";
 import { describeEffects } from "./prepare-command.js";
 import type { Launch } from "./run-command.js";
 
-const NOT_NODE = new RegExp(
+const OTHER_LANGUAGE = new RegExp(
   `^(${[
-    "python[\\d.]*w?|py|pypy[\\d.]*|ipython|pytest|uvx?|pipx|pipenv|poetry|pdm|hatch|uvicorn|streamlit",
     "ruby|bundle|rake|rails|rspec|php[\\d.]*|perl|lua|rscript|julia|elixir|mix|swift|dart",
     "go|cargo|java|kotlin|scala|mvnw?|gradlew?|sbt|dotnet|deno|curl|wget",
-    ".+\\.(py|rb|php|pl|jar)",
+    ".+\\.(rb|php|pl|jar)",
   ].join("|")})$`,
 );
 
-/** The name of the command's program, if that is plainly not Node and so would ignore the preload. */
+/** The name of the command's program, if that is plainly neither Node nor Python, and so would not join the run. */
 function otherLanguageProgram(command: readonly string[]): string | undefined {
   const names = command.map((word) => (/^(-|\w+=)/.test(word) ? "" : programName(word)));
   const program = names.find((name) => name !== "" && name !== "env");
-  return program !== undefined && NOT_NODE.test(program) ? program : undefined;
+  return program !== undefined && OTHER_LANGUAGE.test(program) ? program : undefined;
 }
 
-/** A program that ran Node when recording, such as a Python wrapper, is no case for the proxy. */
+/** A program that ran Node when recording, such as a Ruby wrapper, is no case for the proxy. */
 export function refuseOtherLanguage({ id, facts }: Session, command: readonly string[]): void {
   const program = otherLanguageProgram(command);
   if (!program || (facts.process && otherLanguageProgram(facts.command ?? []) === program)) return;
-  const message = `${program} is not Node, so without ${option("proxy")} its calls would go live. It was not started.`;
+  const message = `${program} is neither Node nor Python, so without ${option("proxy")} its calls would go live. It was not started.`;
   throw new RewindError("BAD_INPUT", message, {
     next: { operation: "replay", input: { session: id, proxy: true, command } },
   });
+}
+
+/** In a session of Node processes alone, Python was not recorded, and is a program like any other. */
+export function servesPython(from: Session | undefined): boolean {
+  const processes = from?.tracks.filter(({ facts }) => facts.process) ?? [];
+  const hasPython = processes.some(({ facts }) => facts.language === "python");
+  return process.platform !== "win32" && (hasPython || processes.length === 0);
 }
 
 /** What could not be captured when recording cannot be held back now, so running it again would be a live run. */

@@ -8,7 +8,7 @@ type Recorded = Pick<Session, "facts" | "steps">;
 
 const MODEL_KEYS = VENDORS.flatMap(({ keyVariables }) => keyVariables);
 /** A session may come from a stranger, and must not choose how the agent's process starts. */
-const STARTS_PROCESS = /^(NODE_|LD_|DYLD_|REWIND_|npm_config_|(PATH|HOME|ENV|BASH_ENV|SHELL)$)/i;
+const STARTS_PROCESS = /^(NODE_|PYTHON|LD_|DYLD_|REWIND_|npm_config_|(PATH|HOME|ENV|BASH_ENV|SHELL)$)/i;
 
 /** Placeholders for the secret variables that were set when recording and are missing now. */
 export function missingSecrets(
@@ -23,7 +23,7 @@ export function missingSecrets(
 
 /**
  * The environment of a strict replay. A model key is withheld even when it is set, so that a process we cannot reach,
- * such as a Python child, has nothing to spend.
+ * such as a Ruby child, has nothing to spend.
  */
 export function offlineEnv({ facts, steps }: Recorded, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const withheld = MODEL_KEYS.filter((name) => env[name]);

@@ -83,8 +83,8 @@ export async function runTurns(
       if (one.type === "drift") stop();
     };
     // A fork's turn keeps its parent's input and tags, so that it can be run again in the same way.
-    const { input, tags, startUp, unhooked, turn = plan.turn } = track?.facts ?? {};
-    const facts = { input, tags, startUp, unhooked, turn, entropy: host.entropy || undefined, ...host.facts };
+    const { input, tags, startUp, unhooked, language, turn = plan.turn } = track?.facts ?? {};
+    const facts = { input, tags, startUp, unhooked, language, turn, entropy: host.entropy || undefined, ...host.facts };
     const opened = openRun(plan, track, { fork, ...host, facts, report });
     onOpen?.(opened);
 

@@ -5,7 +5,7 @@ import { setProjectRoot } from "../../boundaries/entropy/call-site.js";
 import { installBoundaries } from "../../boundaries/list.js";
 import type { Run } from "../../engine/run.js";
 import { setProcessRun } from "../../engine/scope.js";
-import type { Exit, ProcessIdentity } from "../../session/facts.js";
+import type { Exit, Facts, ProcessIdentity } from "../../session/facts.js";
 import type { Channel } from "../command/channel.js";
 import { openRun } from "../open-run.js";
 import { variablesInsideStep } from "../proxy/child-variables.js";
@@ -17,6 +17,14 @@ import { sharedValues } from "./shared-values.js";
 
 /** Makes this whole process, or worker, one track of the launcher's run. Returns the function that ends it early. */
 export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void): () => void {
+  return joinRun(channel, { afterEnd }).end;
+}
+
+/** With a `language`, the agent is another process, whose boundary calls are reported to this one. */
+export function joinRun(
+  channel: Channel,
+  { language, afterEnd }: { language?: Facts["language"]; afterEnd?(exit?: Exit): void },
+): { end(): void; suppliedWords: string[] } {
   // Taken now, since the agent is given the recorded one.
   const { pid } = process;
   const published = channel.readPlan();
@@ -30,8 +38,8 @@ export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void
   const insideTool = lineage.includes(INSIDE_TOOL);
   const found =
     "from" in plan.mode && !byTurns && !insideTool ? findTrack(plan.mode.from.tracks, identity, channel) : undefined;
-  const host = processHost(plan, channel, lineage !== "");
-  const facts = { process: identity, insideTool: insideTool || undefined, insideStep: enclosingStep() };
+  const host = processHost(plan, channel, lineage !== "", language === "python");
+  const facts = { process: identity, language, insideTool: insideTool || undefined, insideStep: enclosingStep() };
   const waiting = { ...host.waiting, confirm: found?.confirm };
   const opened = openRun(plan, found?.track, { ...host, redactor, facts, waiting, suppliedWords, isStartUp: byTurns });
   const { run } = opened;
@@ -57,7 +65,7 @@ export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void
       setProcessRun(undefined);
     },
   });
-  installBoundaries("process", true);
+  if (!language) installBoundaries("process", true);
   if (!isMainThread) flushBeforeMessages(run);
 
   let ended = false;
@@ -79,9 +87,12 @@ export function attachProcess(channel: Channel, afterEnd?: (exit?: Exit) => void
     onCrash: ({ name, message }) => run.recorder?.addFacts({ uncaught: run.redactor.text(`${name}: ${message}`) }),
     onEnd: end,
   });
-  return () => {
-    end();
-    setProcessRun(undefined);
+  return {
+    suppliedWords,
+    end() {
+      end();
+      setProcessRun(undefined);
+    },
   };
 }
 

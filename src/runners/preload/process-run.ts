@@ -28,8 +28,16 @@ export function runPlanOf({ mode, ...plan }: PublishedPlan): ProcessPlan {
   return { ...plan, mode: { ...mode, from: readSession({ ...readSessionFolder(folder, id), lone }, APIS) } };
 }
 
-/** Reports go to the launcher, and drift or a blocked connection ends the process. */
-export function processHost({ mode, roots }: ProcessPlan, channel: Channel, isChild: boolean): RunHost {
+/**
+ * Reports go to the launcher, and drift or a blocked connection ends the process. Python may be slow for reasons that its
+ * engine cannot see, as a program around a library run may.
+ */
+export function processHost(
+  { mode, roots }: ProcessPlan,
+  channel: Channel,
+  isChild: boolean,
+  isPython = false,
+): RunHost {
   const report = (report: RunReport) => {
     if (report.type === "forked") channel.claim(FORKED);
     channel.post(report);
@@ -45,7 +53,7 @@ export function processHost({ mode, roots }: ProcessPlan, channel: Channel, isCh
     hasBoundaries: true,
     isProcess: true,
     effects: { roots, scratch: channel.folder },
-    waiting: { sendSignal: signalPlayer(channel, wasInterrupted, isChild) },
+    waiting: { sendSignal: signalPlayer(channel, wasInterrupted, isChild), sharesProcess: isPython },
     forkedElsewhere: () => channel.isClaimed(FORKED),
     isOpen: () => channel.isOpen,
     report,

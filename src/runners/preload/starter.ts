@@ -73,7 +73,7 @@ function onEffects(channel: Channel, effects: string[]): void {
   if (mode.kind === "record") warnUser(recordingNotice(effects));
   if (mode.kind === "record" || runEffects) return;
   const step = channel.reportsOf("served").length;
-  const effect = { actual: describeEffects(effects), why: "only Node programs are recorded" };
+  const effect = { actual: describeEffects(effects), why: "only Node and Python programs are recorded" };
   channel.post({ type: "drift", drift: { session: mode.from.id, reason: "effect", step, ...effect } });
   haltIfStopped(channel);
   process.exit(3);

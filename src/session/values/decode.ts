@@ -19,6 +19,8 @@ function decode(stored: unknown, serializers: Serializer[]): unknown {
   if (stored[TAG] === "object") return Object.fromEntries(value as [string, unknown][]);
   const serializer = serializers.find(({ name }) => name === stored[TAG]);
   if (serializer) return serializer.deserialize(value);
+  // A Python object can be rebuilt only there. Its fields are all that there is to show.
+  if (String(stored[TAG]).startsWith("py:")) return value;
   throw new RewindError("CONFIGURATION", `A recorded value needs the serializer ${JSON.stringify(stored[TAG])}.`, {
     next: "Pass the serializers that the recording was made with.",
   });

@@ -73,7 +73,7 @@ describe("launching an agent", () => {
 
   it("says when nothing was captured, and will not replay what it could not hold back", async () => {
     const agent = agentProject("", undefined, { command: ["sh", "-c", "echo ran"] });
-    expect((await agent.record()).stderr).to.include("captured nothing: the command started no Node process");
+    expect((await agent.record()).stderr).to.include("captured nothing: the command started no Node or Python process");
     expect(await agent.replay()).to.include({ code: 3, stdout: "" });
     expect((await agentProject("").record()).stderr).to.include("captured nothing: the agent made no call");
   });

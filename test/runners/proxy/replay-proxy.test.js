@@ -104,9 +104,9 @@ describe("record --proxy and replay --proxy", () => {
     expect(idle.stderr).to.include("1 recorded step left unused");
     expect(server.requests).to.have.length(1);
 
-    const python = await agent.rewind("replay", "s", "--no-proxy", "--", "env", "A=1", "/opt/python3.12", "a.py");
-    expect(python.code).to.equal(2);
-    expect(python.stderr).to.include("would go live").and.include("replay s --proxy -- env");
+    const ruby = await agent.rewind("replay", "s", "--no-proxy", "--", "env", "A=1", "/opt/ruby", "a.rb");
+    expect(ruby.code).to.equal(2);
+    expect(ruby.stderr).to.include("would go live").and.include("replay s --proxy -- env");
   });
 
   it("keeps streams live, passes on a disconnect, and replays failures as they happened", async () => {
@@ -151,7 +151,7 @@ describe("record --proxy and replay --proxy", () => {
     expect([sealed, steps[0].outcome]).to.deep.equal([true, "aborted"]);
   });
 
-  it("is suggested when no Node process started", async () => {
+  it("is suggested when no Node or Python process started", async () => {
     const { stderr } = await agentProject("", undefined, { command: ["sh", "-c", "true"] }).record();
     expect(stderr).to.include("rewind-otel record --proxy -- sh -c true");
   });

@@ -2,10 +2,12 @@
  * Reads a command that leads to the agent, with the shell scripts that it runs, before it starts. It finds what would act
  * for real, and it makes each Node program join the run whatever the script has done to the environment by then.
  */
+
 import fs from "node:fs";
 import path from "node:path";
 import { type Assignment, type Command, forEachChild, parse, type Redirect, type SyntaxNode } from "unbash";
 import { shellWords } from "../../../base/command-line.js";
+import { PYTHON_VARIABLE } from "../../../boundaries/children/variables.js";
 import { findProgram, findScript, interpreterOf, isFile, programName } from "../find-program.js";
 import {
   isDevice,
@@ -18,10 +20,11 @@ import {
   WRAPPER,
   wrapperOperands,
 } from "./programs.js";
+import { PYTHON_JOIN, type PythonStart, pythonStart } from "./python.js";
 import { type Argument, argumentsOf, type Edit, expand, shellOperand, textEdit, type Variables } from "./words.js";
 
 /** What in a script may take the preload out of the environment. */
-const CHANGES_PRELOAD = /NODE_OPTIONS|\b(env|exec) +-|\bsudo\b/;
+const CHANGES_PRELOAD = /NODE_OPTIONS|PYTHONPATH|\b(env|exec) +-|\bsudo\b/;
 const LOADS_SCRIPT = /(^|[\s;&|(])(source|\.) /;
 /** A script is run again as the argument of `-c`, and Linux takes 128 KiB for one argument. */
 const MAX_SCRIPT_BYTES = 100_000;
@@ -33,6 +36,7 @@ export interface Examined {
   /** The commands and redirections that would act for real, as they are written. */
   effects: string[];
   startsNode: boolean;
+  startsPython: boolean;
 }
 
 /** `join` is the words that, put before a program, run it with the preload. Without them nothing is rewritten. */
@@ -46,6 +50,7 @@ export function examine(command: readonly string[], env: NodeJS.ProcessEnv, cwd:
     command: isNeeded ? command.toSpliced(edit.at, edit.count, ...edit.words) : [...command],
     effects: shell.effects,
     startsNode: shell.startsNode,
+    startsPython: shell.startsPython,
   };
 }
 
@@ -53,6 +58,7 @@ export function examine(command: readonly string[], env: NodeJS.ProcessEnv, cwd:
 class Shell {
   readonly effects: string[] = [];
   startsNode = false;
+  startsPython = false;
   private readonly functions = new Set<string>();
 
   constructor(
@@ -78,6 +84,9 @@ class Shell {
     else if (SHELL.test(name)) return this.shell(args, at, shown) ?? joined;
     else if (name === "node" && /^--run(=|$)/.test(rest[0] ?? "")) return this.packageScript(args, at) ?? joined;
     else {
+      const python =
+        this.variables.named[PYTHON_VARIABLE] && pythonStart([program, ...rest], (word) => this.find(word));
+      if (python) return this.python(python, args, at, shown);
       const [interpreter = "", ...flags] = file ? interpreterOf(file) : [];
       const names = [name, programName(interpreter), programName(file ? fs.realpathSync(file) : "")];
       const isNode = names.some((one) => NODE.test(one));
@@ -90,6 +99,7 @@ class Shell {
         if (!isNode && inner.effects.length > 0)
           this.effects.push(...(program.includes("/") ? inner.effects : [shown]));
         this.startsNode ||= inner.startsNode;
+        this.startsPython ||= inner.startsPython;
         const self = program.includes("/") ? program : file;
         return text && args[at]?.isLiteral
           ? { at, count: 1, words: [interpreter, ...flags, "-c", text, self] }
@@ -102,6 +112,15 @@ class Shell {
       this.effects.push(shown);
     }
     return undefined;
+  }
+
+  private python(start: PythonStart, args: Argument[], at: number, shown: string): Edit | undefined {
+    if ("runs" in start) return this.command(args, at + start.runs, shown);
+    if (!start.canJoin) return void this.effects.push(shown);
+    this.startsPython = true;
+    const { words = [] } = start;
+    const count = Number(words.length > 0);
+    return { at, count, words: [...(this.join ?? []), ...PYTHON_JOIN, ...words] };
   }
 
   /** Options differ from one wrapper to the next, so its command is taken to be the first operand that names a program. */
@@ -137,9 +156,10 @@ class Shell {
     return edited === undefined ? undefined : { at, count, words };
   }
 
-  private adopt({ effects, startsNode }: Shell): void {
+  private adopt({ effects, startsNode, startsPython }: Shell): void {
     this.effects.push(...effects);
     this.startsNode ||= startsNode;
+    this.startsPython ||= startsPython;
   }
 
   private source(name: string, shown: string): void {

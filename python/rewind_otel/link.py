@@ -1,0 +1,159 @@
+"""The connection to the engine. docs/architecture.md lists the messages."""
+
+from __future__ import annotations
+
+import _thread
+import contextlib
+import itertools
+import json
+import os
+import socket
+import struct
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+Message = dict[str, Any]
+LENGTHS = struct.Struct("<II")
+# Taken now, since gevent replaces them.
+start_thread, new_lock = _thread.start_new_thread, _thread.allocate_lock
+
+
+class RewindError(Exception):
+    """The engine has refused a call."""
+
+
+def warn(message: str) -> None:
+    with contextlib.suppress(OSError):
+        os.write(2, f"rewind-otel: warning: {message}\n".encode())
+
+
+class Link:
+    """Records nothing: it has each call made for real, and gives back what it is told."""
+
+    def tell(self, message: Message) -> None:
+        pass
+
+    def ask(self, message: Message) -> Message:
+        return {"need": True} if message.get("begins") else message
+
+    async def ask_async(self, message: Message) -> Message:
+        return self.ask(message)
+
+
+class EngineLink(Link):
+    """Talks to the engine's process. A thread reads the replies, so any thread, task or signal handler may ask."""
+
+    def __init__(self, address: str, may_go_live: bool) -> None:
+        self.address = address
+        self.may_go_live = may_go_live
+        self.has_company = False
+        """Set once another process or a thread of ours may act while the agent waits."""
+        self.keys = itertools.count()
+        self.open(self.connect())
+
+    @classmethod
+    def start(cls, command: list[str], address: str, may_go_live: bool) -> EngineLink:
+        """Starts the engine with a socket that is listening already, so that there is nothing to wait for."""
+        with socket.socket(socket.AF_UNIX) as server:
+            server.bind(address)
+            server.listen(socket.SOMAXCONN)
+            server.set_inheritable(True)
+            env = {name: value for name, value in os.environ.items() if name != "NODE_OPTIONS"}
+            os.posix_spawnp(command[0], [*command, str(server.fileno())], env)
+            return cls(address, may_go_live)
+
+    def connect(self) -> socket.socket:
+        connection = socket.socket(socket.AF_UNIX)
+        connection.settimeout(None)
+        connection.connect(self.address)
+        return connection
+
+    def open(self, connection: socket.socket) -> None:
+        self.connection = connection
+        self.replies = open(connection.fileno(), "rb", closefd=False)  # noqa: SIM115
+        self.sending = threading.RLock()
+        self.waiting: dict[int, tuple[Message, Callable[[Message], None]]] = {}
+        self.is_lost = False
+        self.has_reader = True
+        start_thread(self.read_replies, ())
+        self.tell({"op": "pid", "pid": os.getpid()})
+
+    def stop_reader(self) -> None:
+        """Python stops its threads before it runs the last finalizers. From here on, whoever asks reads the reply."""
+        self.ask({"op": "last"})
+
+    def tell(self, message: Message) -> None:
+        body = message.get("bytes", b"")
+        head = json.dumps({**message, "bytes": None}).encode()
+        # If the engine has gone, the reader finds out.
+        with self.sending, contextlib.suppress(OSError):
+            self.connection.sendall(
+                LENGTHS.pack(len(head), len(body)) + head + body, getattr(socket, "MSG_NOSIGNAL", 0)
+            )
+
+    def ask(self, message: Message) -> Message:
+        replies: list[Message] = []
+        arrived = new_lock()
+        arrived.acquire()
+
+        def take(reply: Message) -> None:
+            replies.append(reply)
+            arrived.release()
+
+        self.send({**message, "alone": not self.has_company and threading.active_count() == 1}, take)
+        while not (self.has_reader or replies):
+            self.read_reply()
+        arrived.acquire()
+        return replies[0]
+
+    async def ask_async(self, message: Message) -> Message:
+        try:
+            loop = sys.modules["asyncio"].get_running_loop()
+        except (KeyError, RuntimeError):
+            return self.ask(message)
+        future = loop.create_future()
+
+        def take(reply: Message) -> None:
+            with contextlib.suppress(RuntimeError):  # The loop has closed.
+                loop.call_soon_threadsafe(lambda: future.done() or future.set_result(reply))
+
+        self.send(message, take)
+        while not (self.has_reader or not self.waiting):
+            self.read_reply()
+        reply: Message = await future
+        return reply
+
+    def send(self, message: Message, take: Callable[[Message], None]) -> None:
+        key = next(self.keys)
+        self.waiting[key] = (message, take)
+        self.tell({**message, "key": key})
+        if self.is_lost and self.waiting.pop(key, None) is not None:
+            take(super().ask(message))
+
+    def read_replies(self) -> None:
+        from .scope import place
+
+        place.set(None)
+        while self.has_reader and not self.is_lost:
+            self.read_reply()
+
+    def read_reply(self) -> None:
+        try:
+            head, body = LENGTHS.unpack(self.replies.read(LENGTHS.size))
+            reply = {**json.loads(self.replies.read(head)), "bytes": self.replies.read(body)}
+        except (OSError, ValueError, struct.error):
+            return self.lose()
+        message, take = self.waiting.pop(reply["key"])
+        self.has_reader &= message["op"] != "last"
+        take(reply)
+
+    def lose(self) -> None:
+        if not self.may_go_live:
+            os._exit(3)
+        warn("recording has failed, so the session is incomplete. The agent runs on.")
+        self.is_lost = True
+        while self.waiting:
+            message, take = self.waiting.popitem()[1]
+            take(super().ask(message))

@@ -1,0 +1,90 @@
+"""Finds the run that the calling code belongs to, across tasks and threads."""
+
+from __future__ import annotations
+
+import contextlib
+import contextvars
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from .link import Link, Message
+from .patching import replace, when_imported
+
+
+class Scope:
+    """One place in a run. The engine names it, and says which boundaries the run has."""
+
+    def __init__(self, link: Link, settings: Message, tool: object = None) -> None:
+        self.link = link
+        self.settings = settings
+        self.replays = bool(settings.get("replays"))
+        self.tool = tool
+        """What stands for the tool whose body this is."""
+        self.generators: dict[str, Any] = {}
+
+    def message(self, op: str, fields: Message) -> Message:
+        return {**fields, "op": op, "scope": self.settings.get("scope")}
+
+    def tell(self, op: str, **fields: Any) -> None:
+        self.link.tell(self.message(op, fields))
+
+    def ask(self, op: str, **fields: Any) -> Message:
+        return self.link.ask(self.message(op, fields))
+
+
+place: contextvars.ContextVar[Scope | None] = contextvars.ContextVar("rewind_otel.scope")
+process_scope: Scope | None = None
+
+
+def current() -> Scope | None:
+    return place.get(process_scope)
+
+
+@contextlib.contextmanager
+def inside(scope: Scope | None) -> Iterator[None]:
+    """With no scope, nothing that the block does is recorded, served or blocked."""
+    outer = current()
+    place.set(scope)
+    try:
+        yield
+    finally:
+        place.set(outer)
+
+
+def in_scope(scope: Scope | None, work: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    with inside(scope):
+        return work(*args, **kwargs)
+
+
+def patch(owner: Any, name: str, handler: Callable[..., Any]) -> None:
+    """In a run, a call goes to `handler(scope, original, *args)`. Outside one it goes to the original."""
+
+    def wrap(original: Callable[..., Any]) -> Callable[..., Any]:
+        def patched(*args: Any, **kwargs: Any) -> Any:
+            scope = place.get(process_scope)
+            return handler(scope, original, *args, **kwargs) if scope else original(*args, **kwargs)
+
+        return patched
+
+    replace(owner, name, wrap)
+
+
+def install() -> None:
+    replace(threading.Thread, "start", starting_in_scope)
+    when_imported("concurrent.futures.thread", lambda it: replace(it.ThreadPoolExecutor, "submit", submitting_in_scope))
+
+
+def starting_in_scope(original: Callable[..., Any]) -> Callable[..., Any]:
+    def start(thread: Any) -> Any:
+        scope, run = current(), thread.run
+        if scope is not process_scope:
+            thread.run = lambda: in_scope(scope, run)
+        return original(thread)
+
+    return start
+
+
+def submitting_in_scope(original: Callable[..., Any]) -> Callable[..., Any]:
+    """A pool's thread outlives the scope that started it, so each job brings its own."""
+    return lambda pool, job, /, *args, **kwargs: original(pool, in_scope, current(), job, *args, **kwargs)

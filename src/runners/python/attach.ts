@@ -1,0 +1,74 @@
+/** Makes a Python process one track of the launcher's run. This Node process holds that track's engine. */
+import path from "node:path";
+import { warnUser } from "../../base/tell-user.js";
+import { rememberRunVariables } from "../../boundaries/children/joining.js";
+import { CHANNEL_VARIABLE } from "../../boundaries/children/variables.js";
+import { consoleOf } from "../../boundaries/python/console.js";
+import { PYTHON_MANAGER, pythonProgram } from "../../boundaries/python/program.js";
+import type { Handlers, Message, Reply } from "../../boundaries/python/remote-call.js";
+import { Port } from "../../engine/port.js";
+import { processScope } from "../../engine/scope.js";
+import { Channel } from "../command/channel.js";
+import { programName } from "../command/find-program.js";
+import { runTurns, type Work } from "../function/function-runner.js";
+import type { OpenedRun } from "../open-run.js";
+import { joinRun } from "../preload/attach.js";
+import { ENDING_SIGNALS } from "../preload/lifetime.js";
+import { endProcessRun, processHost, runPlanOf } from "../preload/process-run.js";
+import { haltIfStopped } from "../preload/starter.js";
+import type { PythonServer } from "./server.js";
+
+export function attachPython({ words, nodeOptions }: Message, server: PythonServer): Reply {
+  const channel = new Channel(process.env[CHANNEL_VARIABLE] ?? "");
+  const { script, module, args } = pythonProgram(words.slice(1));
+  if (PYTHON_MANAGER.test(module ?? programName(script ?? ""))) return {};
+  if (!channel.isOpen) throw new Error("the run that it belongs to is over.");
+  const [pid = 0] = server.agent.pids;
+
+  // From here on this process stands for the Python one, in all that identifies it.
+  process.argv = [words[0], module ? `-m ${module}` : script ? path.resolve(script) : "-", ...args];
+  Object.defineProperty(process, "ppid", { value: pid });
+  if (nodeOptions) process.env.NODE_OPTIONS = nodeOptions;
+  const { suppliedWords } = joinRun(channel, { language: "python", afterEnd: () => haltIfStopped(channel) });
+  rememberRunVariables();
+  for (const signal of ENDING_SIGNALS) {
+    // A real signal comes with its number, and has reached Python too. One without is being replayed.
+    process.on(signal, (_: string, number?: number) => number === undefined && process.kill(pid, signal));
+  }
+
+  const scope = processScope() as NonNullable<ReturnType<typeof processScope>>;
+  const { handlers, start } = consoleOf(new Port(scope));
+  const { run } = scope;
+  const common = { ...start, arguments: [] };
+  Object.assign(server.handlers, handlers, {
+    join: (_, { port }) => ({ ...common, ...server.nameScope(port), inTool: port.tool && true, readsInput: false }),
+    crash: ({ text }) => void run.recorder?.addFacts({ uncaught: run.redactor.text(text) }),
+    refuse: ({ message }) => void channel.post({ type: "refused", message }),
+    turns: (_, { call }) =>
+      serveTurns(channel, (turn) =>
+        call.need({ ...server.nameScope(new Port(turn)), input: turn.run.options.replay?.track?.facts.input }),
+      ),
+  } satisfies Handlers);
+  return { ...common, ...server.nameScope(new Port(scope)), arguments: suppliedWords };
+}
+
+/** For `--handler`. */
+async function serveTurns(channel: Channel, work: Work): Promise<Reply> {
+  const plan = runPlanOf(channel.readPlan());
+  if ("from" in plan.mode && plan.mode.from.facts.input === undefined)
+    warnUser("the session holds no input, so the handler is called with none.");
+  let current: OpenedRun | undefined;
+  const endTurn = () => current && endProcessRun(current, channel);
+  const host = { ...processHost(plan, channel, false, true), fork: processScope()?.run.fork };
+  await runTurns(
+    plan,
+    () => host,
+    work,
+    (opened) => {
+      endTurn();
+      current = opened;
+    },
+  );
+  endTurn();
+  return {};
+}
