@@ -9,6 +9,7 @@ export const ENTRY_POINTS = {
   cli: "src/cli/main.ts",
   "handler-host": "src/library/handler-host.ts",
   "python-host": "src/library/python-host.ts",
+  "pytest-host": "src/library/pytest-host.ts",
   "upload-main": "src/runners/upload-main.ts",
   examine: "src/runners/command/scripts/examine.ts",
   "guardian-main": "src/runners/command/guardian-main.ts",

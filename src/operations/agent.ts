@@ -13,11 +13,12 @@ import type { OperationContext } from "./operation.js";
 
 export const PROXIED = "the vendors' base URL variables";
 
-export function agentRunner(agent: AgentProgram, options: Omit<Launch, "command">): Runner {
+/** `python` runs a Python handler whose project has no environment of its own. */
+export function agentRunner(agent: AgentProgram, options: Omit<Launch, "command">, python?: string): Runner {
   const { handler } = agent;
   const launch = {
     ...options,
-    command: handler === undefined ? (agent.command ?? []) : handlerCommand(handler, options.env, options.cwd),
+    command: handler === undefined ? (agent.command ?? []) : handlerCommand(handler, options.env, options.cwd, python),
   };
   return {
     agent,

@@ -50,17 +50,17 @@ export function parseExport(given: string): { file: string; name: string } {
 }
 
 /** A handler runs in a process of its own, like any agent: so its imports are guarded, and it cannot outlive the run. */
-export function handlerCommand(given: string, env: NodeJS.ProcessEnv, cwd = process.cwd()): string[] {
+export function handlerCommand(given: string, env: NodeJS.ProcessEnv, cwd = process.cwd(), python?: string): string[] {
   const { file, name } = parseExport(given);
-  if (file.endsWith(".py")) return [projectPython(env, cwd), "-c", PYTHON_HANDLER, file, name];
+  if (file.endsWith(".py")) return [projectPython(env, cwd, python), "-c", PYTHON_HANDLER, file, name];
   const loader = isTypeScript(file)
     ? ["--import", pathToFileURL(nodeModule.createRequire(ownPath("index")).resolve("tsx")).href]
     : [];
   return [process.execPath, ...loader, ownPath("handler-host"), file, name];
 }
 
-/** That of the active environment, else of the project's `.venv`, else the one on the path. */
-function projectPython({ VIRTUAL_ENV = "" }: NodeJS.ProcessEnv, cwd: string): string {
+/** That of the active environment, else of the project's `.venv`, else `otherwise`. */
+export function projectPython({ VIRTUAL_ENV = "" }: NodeJS.ProcessEnv, cwd: string, otherwise = "python3"): string {
   const python = path.resolve(cwd, VIRTUAL_ENV || ".venv", "bin/python");
-  return fs.existsSync(python) ? python : "python3";
+  return fs.existsSync(python) ? python : otherwise;
 }

@@ -7,8 +7,9 @@ import { type AgentFlags, addAgentOptions, addGoalOptions, goalsOf, runnerOf } f
 import type { Declare } from "../cli.js";
 import { addTurnOption } from "../options.js";
 
-type Flags = AgentFlags & { out: string; runner: TestFramework };
+type Flags = AgentFlags & { out: string; runner?: TestFramework };
 
+const RUNNER = "the test runner (default: pytest for a Python agent, else node)";
 const DRIFT = "where the code differs from the session: stop, or ask the model again from there (default: strict)";
 
 export const declare: Declare = (command, cli) => {
@@ -16,7 +17,7 @@ export const declare: Declare = (command, cli) => {
     .usage("[options] <session> --out <dir> -- <command...>")
     .argument("<session>")
     .requiredOption("--out <dir>", "the folder for the test file and its session")
-    .addOption(new Option("--runner <name>", "the test runner").choices(FRAMEWORK_NAMES).default("node"))
+    .addOption(new Option("--runner <name>", RUNNER).choices(FRAMEWORK_NAMES))
     .option("--name <name>", "the name of the test and its file (default: the session's id)")
     .option("--force", "replace a test of that name, and its session")
     .addOption(new Option("--drift <policy>", DRIFT).choices(["strict", "live"]))

@@ -22,7 +22,16 @@ import { isUpdating, updateAdvice, updateFixture } from "./update-fixture.js";
  * What a test written by `promote` calls, with its own `import.meta.url`. Under `REWIND_MODE=update` the agent goes
  * live from its first difference, and the new session is kept only if this test passes on it.
  */
-export async function assertPromoted(testUrl: string, test: PromotedTest): Promise<void> {
+export function assertPromoted(testUrl: string, test: PromotedTest): Promise<void> {
+  return runPromoted(testUrl, test, {});
+}
+
+/** For a test in Python: `python` is the one that runs it, and `command` runs it again. */
+export async function runPromoted(
+  testUrl: string,
+  test: PromotedTest,
+  { python, command }: { python?: string; command?: string },
+): Promise<void> {
   if (process.env[IN_GOAL_VARIABLE])
     return tellUser("A promoted test does not run inside the goal command of another.");
   const home = path.dirname(fileURLToPath(testUrl));
@@ -31,7 +40,7 @@ export async function assertPromoted(testUrl: string, test: PromotedTest): Promi
   const session = fixture.read();
   const next = "Restore it from git, or promote a session again with --force.";
   assertConfig(session, `This test's session is missing from ${folder}.`, next);
-  const place = { root: fs.realpathSync(path.resolve(home, test.cwd)), env: process.env };
+  const place = { root: fs.realpathSync(path.resolve(home, test.cwd)), env: process.env, python };
   const runner = testRunner(test, place);
   const request = { ...testRequest(test), notify: tellUser };
   const check = async (kept: Session) => {
@@ -45,7 +54,7 @@ export async function assertPromoted(testUrl: string, test: PromotedTest): Promi
     const lacksFix = error instanceof DriftError && isAtEdit(error.drift, session) && !isUpdating();
     const question =
       "This request was edited in a fork, and the agent must now send it itself: is the fix in its code?";
-    const advice = lacksFix ? `${question}\n${updateAdvice()}` : updateAdvice();
+    const advice = lacksFix ? `${question}\n${updateAdvice(command)}` : updateAdvice(command);
     // An update is served from this session too, and would stop at the same place.
     const cannotServe = error instanceof DriftError && error.drift.reason === "effect";
     throw withReport(error, cannotServe ? "Record the agent again, and promote that session with --force." : advice);

@@ -29,9 +29,19 @@ import { defineOperation } from "../operation.js";
 import { liveInput, openRerun, rerunInput, withDetails } from "../rerun.js";
 import { askAgain, callsToAskAgain } from "./ask-again.js";
 import { checkReplay, isAtEdit, type PromotedTest, type TestPlace, testRequest, testRunner } from "./promoted-test.js";
-import { namesOutsideFile, portableWord, realPath, relativePath, TEST_FRAMEWORKS, testSource } from "./test-source.js";
+import { isPythonAgent, localPython, pytestFor } from "./python-agent.js";
+import {
+  namesOutsideFile,
+  portableWord,
+  realPath,
+  relativePath,
+  TEST_FRAMEWORKS,
+  type TestFramework,
+  testFileName,
+  testSource,
+} from "./test-source.js";
 
-export const FRAMEWORK_NAMES = Object.keys(TEST_FRAMEWORKS) as (keyof typeof TEST_FRAMEWORKS)[];
+export const FRAMEWORK_NAMES = [...Object.keys(TEST_FRAMEWORKS), "pytest"] as TestFramework[];
 
 /** Tries the test, and writes it unless it fails for some reason other than that a fork's edit is not in the code yet. */
 export const promote = defineOperation({
@@ -40,7 +50,7 @@ export const promote = defineOperation({
   effects: "runs-agent",
   input: rerunInput.extend({
     out: z.string().min(1, "it is empty"),
-    runner: z.enum(FRAMEWORK_NAMES),
+    runner: z.enum(FRAMEWORK_NAMES).optional(),
     name: z.string().optional(),
     force: z.boolean().optional(),
     goal: z.custom<Goals>().optional(),
@@ -61,9 +71,11 @@ export const promote = defineOperation({
     assertInput(drift === "live" || (toolMiss ?? baseUrl) === undefined, needsLive);
 
     // The id of a received session is a label from outside, and need not be a file name.
-    const { out, runner, goal: goals, name = new Fixture(original.id, ".").id } = input;
+    const { out, goal: goals, name = new Fixture(original.id, ".").id } = input;
+    const { runner = isPythonAgent(agent, original) ? "pytest" : "node" } = input;
+    const python = runner === "pytest" ? localPython(agent) : undefined;
     const root = process.cwd();
-    const file = realPath(path.resolve(out, `${checkSessionId(name)}${TEST_FRAMEWORKS[runner].suffix}`));
+    const file = realPath(path.resolve(out, testFileName(runner, checkSessionId(name))));
     const home = path.dirname(file);
     const fixture = new Fixture(name, path.join(home, "recordings"));
     const [shownFile, shownFolder] = [relativePath(root, file), relativePath(root, fixture.folder)];
@@ -76,7 +88,7 @@ export const promote = defineOperation({
     const planned: PromotedTest = {
       session: relativePath(home, fixture.folder),
       cwd: relativePath(home, root),
-      command: agent.command?.map(portable),
+      command: agent.command?.map((word, index) => (index === 0 && python ? "python" : portable(word))),
       handler: agent.handler && portable(agent.handler),
       proxy: agent.proxy || undefined,
       ignore: (paths ?? patterns ?? headers) && {
@@ -98,7 +110,7 @@ export const promote = defineOperation({
     assertInput(stopped === undefined, unfinished, "Fork again, and promote a child that ran to its end.");
     refuseSecrets(original, planned);
 
-    const place = { root, env: context.env };
+    const place = { root, env: context.env, python };
     const { kept, files, test, awaitsFixAtStep } = await tryOut(planned, place, original).catch(async (error) => {
       if (!(error instanceof DriftError)) throw error;
       const calls = await callsToAskAgain(original, error.drift, turn);
@@ -119,14 +131,16 @@ export const promote = defineOperation({
       throw new RewindError("BAD_INPUT", `Cannot write the test to ${out}: ${messageOf(cause)}`, { next, cause });
     }
     const note = awaitsFixAtStep !== undefined && turn === undefined && sharedPromptNote(kept);
-    const warnings = [...(note ? [note] : []), ...warningsOf(kept, file, test)];
+    const { command, install } = runner === "pytest" ? await pytestFor(agent, place) : nodeRunnerFor(runner, file);
+    const needs = install && `The test imports ${PROGRAM}, so install it there: ${install}`;
+    const warnings = [...(note ? [note] : []), ...warningsOf(kept, test), ...(needs ? [needs] : [])];
     warnings.forEach(warn);
     const result = {
       id: original.id,
       file,
       session: fixture.folder,
       runner,
-      run: shellWords([...TEST_FRAMEWORKS[runner].command, shownFile]),
+      run: shellWords([...command, shownFile]),
       passes: awaitsFixAtStep === undefined,
       warnings,
     };
@@ -168,7 +182,7 @@ function refuseSecrets({ facts }: Session, { command = [], goals, ignore }: Prom
 }
 
 /** What would make the test weaker than it looks, fail on another machine, or give more away than is meant. */
-function warningsOf(session: Session, file: string, test: PromotedTest): string[] {
+function warningsOf(session: Session, test: PromotedTest): string[] {
   const { steps } = session;
   const { command = [], handler = "", scorer = "", goals, exitCode, runEffects } = test;
   const outside = [...command, handler, scorer].filter(namesOutsideFile);
@@ -190,9 +204,13 @@ function warningsOf(session: Session, file: string, test: PromotedTest): string[
       `The test names files outside this folder, which another machine may lack: ${outside.join(", ")}.`,
     personal !== undefined &&
       `The session holds what the agent read in your home folder, such as ${personal}. Check the list in its transcript.txt before you commit it.`,
-    !findsPackage(file) && `The test imports ${PROGRAM}, so install it there: npm install --save-dev ${PROGRAM}`,
   ];
   return warnings.filter((warning) => warning !== false);
+}
+
+function nodeRunnerFor(runner: keyof typeof TEST_FRAMEWORKS, file: string) {
+  const { command } = TEST_FRAMEWORKS[runner];
+  return { command, install: findsPackage(file) ? undefined : `npm install --save-dev ${PROGRAM}` };
 }
 
 function findsPackage(file: string): boolean {

@@ -50,18 +50,22 @@ export interface TestPlace {
   /** The real path of the test's `cwd`. */
   root: string;
   env: NodeJS.ProcessEnv;
+  /** The Python that runs the test. A command's `python` stands for it, as its `node` does for our own Node. */
+  python?: string;
   /** Given for a session that has met its goal's command before. It is told when the command cannot be run here. */
   onSkip?(message: string): void;
 }
 
-export function testRunner(test: PromotedTest, { root, env }: TestPlace): Runner {
+export function testRunner(test: PromotedTest, { root, env, python }: TestPlace): Runner {
   const { proxy = false } = test;
   const handler = test.handler && path.resolve(root, test.handler);
-  const command = test.command?.map((word, index) => (index === 0 && word === "node" ? process.execPath : word));
+  const programs = new Map(Object.entries({ node: process.execPath, python, python3: python }));
+  const command = test.command?.map((word, index) => (index === 0 && programs.get(word)) || word);
   assertConfig(handler || command?.length, "A promoted test needs a command or a handler.");
   return agentRunner(
     { command, handler, proxy },
     { env: withoutMode(env), cwd: root, stdin: "ignore", stdout: "capture" },
+    python,
   );
 }
 

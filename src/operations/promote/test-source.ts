@@ -3,6 +3,7 @@ import path from "node:path";
 import { definedFields } from "../../base/json.js";
 import { safeJson } from "../../base/safe-text.js";
 import type { PromotedTest } from "./promoted-test.js";
+import { pytestName, pytestSource } from "./pytest-source.js";
 
 /** Long enough for an update, in which the model is live. */
 const TIMEOUT = "300_000";
@@ -43,10 +44,15 @@ export const TEST_FRAMEWORKS = {
     command: ["npx", "jest"],
   },
 };
-export type TestFramework = keyof typeof TEST_FRAMEWORKS;
+export type TestFramework = keyof typeof TEST_FRAMEWORKS | "pytest";
+
+export function testFileName(runner: TestFramework, name: string): string {
+  return runner === "pytest" ? `${pytestName(name)}.py` : `${name}${TEST_FRAMEWORKS[runner].suffix}`;
+}
 
 /** The user's text is only ever in a string literal. */
 export function testSource(runner: TestFramework, title: string, test: PromotedTest): string {
+  if (runner === "pytest") return pytestSource(title, test);
   const { imports, ours, url, declare } = TEST_FRAMEWORKS[runner];
   const fields = Object.entries(definedFields(test)).map(([key, value]) => `    ${key}: ${literal(value)},`);
   return `// Replays the agent offline, and checks that it still sends the recorded requests and meets its goals.

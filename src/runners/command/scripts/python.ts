@@ -4,6 +4,8 @@ import { ownPath } from "../../../base/own-files.js";
 import { PYTHON, PYTHON_MANAGER, pythonProgram } from "../../../boundaries/python/program.js";
 import { interpreterOf, programName, startOf } from "../find-program.js";
 
+export { PYTHON, PYTHON_MANAGER };
+
 /** pip's form for a long path, pyenv's shims, and a script with its own dependencies. */
 const STARTS_PYTHON = /^'''exec' .*python|PYENV_DEBUG|^#!.*\buv run\b/m;
 /** The options of `uv run` and its like whose value might be taken for the command. */
