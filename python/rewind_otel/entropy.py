@@ -5,7 +5,9 @@ from __future__ import annotations
 import base64
 import functools
 import gc
+import json
 import os
+import socket
 import sys
 import time
 from typing import Any
@@ -43,6 +45,8 @@ def install() -> None:
     patch(time, "strftime", lambda _, original, form, moment=None: original(form, moment or time.localtime()))
     patch(time, "sleep", sleep)
     patch(os, "urandom", random_bytes)
+    patch(os, "uname", functools.partial(machine_fact, os.uname_result))
+    patch(socket, "gethostname", functools.partial(machine_fact, str))
     when_imported("asyncio.tasks", hook_asyncio)
     when_imported("datetime", hook_datetime)
     when_imported("random", hook_random)
@@ -57,6 +61,12 @@ def read_clock(api: str, is_nanos: bool, scope: Scope, original: Any) -> Any:
         return original()
     millis = draw(scope, api, original() / 1e6 if is_nanos else original() * 1e3, site)
     return int(millis * 1e6) if is_nanos else millis / 1e3
+
+
+def machine_fact(kind: Any, scope: Scope, original: Any) -> Any:
+    """Coding agents tell the model what system they are on."""
+    site = site_in(scope) and {"packageName": original.__name__, "lines": []}
+    return kind(json.loads(draw(scope, "fact", json.dumps(original()), site)))
 
 
 def hook_datetime(module: Any) -> None:

@@ -5,6 +5,8 @@ import { createGitDir, Git, ISOLATED, type Repository } from "./git.js";
 
 /** Installed packages are left out even where the project does not ignore them. */
 export const PACKAGES = "node_modules";
+/** The folders whose changes are not followed: packages, also Python's, and its compiled code. */
+export const UNTRACKED = [PACKAGES, "site-packages", "__pycache__"];
 
 /**
  * Compares a project with the commit at which a run began. It has a git folder of its own, so the user's is only read, and
@@ -26,7 +28,7 @@ export class CommitBaseline {
     const { git, gitDir, repository } = this;
     createGitDir(gitDir, repository, commit?.length === 64);
     const literal = (name: string) => `/${(repository.prefix + name).replace(/[^\w/]/gu, "\\$&")}`;
-    fs.appendFileSync(path.join(gitDir, "info/exclude"), ["", PACKAGES, ...leftOut.map(literal), ""].join("\n"));
+    fs.appendFileSync(path.join(gitDir, "info/exclude"), ["", ...UNTRACKED, ...leftOut.map(literal), ""].join("\n"));
     if (!commit) return [];
 
     let entries = this.copyIndex(commit) ? git.list(["ls-files", "-z", "-s", "-v"]) : undefined;

@@ -5,7 +5,7 @@ import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import type { JsonObject } from "../../base/json.js";
 import { grouped } from "../../base/quantities.js";
 import { type FileState, isProjectPath } from "../../session/changes.js";
-import { CommitBaseline, PACKAGES } from "./commit-baseline.js";
+import { CommitBaseline, UNTRACKED } from "./commit-baseline.js";
 import { ABSENT, Disk, digestOf, foldersAbove, holds, keyOf, type RawState, redactState, stampOf } from "./disk.js";
 import { findRepository, type Repository } from "./git.js";
 import { LIMITS, megabytes } from "./limits.js";
@@ -47,7 +47,7 @@ export interface TrackerOptions {
 export class Tracker {
   private readonly shared: SharedFile<Memory>;
   private readonly isLeftOut = (name: string) => this.options.ours.some((own) => holds(own, name));
-  private readonly isSkipped = (name: string) => this.isLeftOut(name) || path.posix.basename(name) === PACKAGES;
+  private readonly isSkipped = (name: string) => this.isLeftOut(name) || UNTRACKED.includes(path.posix.basename(name));
   private readonly hasGit = (name: string) => fs.existsSync(path.join(this.options.root, name, ".git"));
   private memory!: Memory;
   private known!: Map<string, Known>;
@@ -127,7 +127,9 @@ export class Tracker {
     const { compared, nested, walked, refused } = this.memory;
     const inNested = nested.flatMap((one) => (holds(one, name) ? name : holds(name, one) ? one : []));
     const isDone = (top: string) => walked.some((one) => holds(one, top)) || refused.includes(top);
-    return (compared ? inNested : [name]).filter((top) => !isDone(top) && !top.split("/").includes(PACKAGES));
+    return (compared ? inNested : [name]).filter(
+      (top) => !isDone(top) && !top.split("/").some((part) => UNTRACKED.includes(part)),
+    );
   }
 
   private look(candidates: string[]): JsonObject[] {
