@@ -9,6 +9,7 @@ import functools
 import importlib.machinery
 import io
 import os
+import socket
 from collections.abc import Iterator
 from typing import Any
 
@@ -38,6 +39,8 @@ def install() -> None:
             os.supports_follow_symlinks.add(getattr(os, name))
     for owner in (builtins, io):
         patch(owner, "open", open_file)
+    patch(socket.socket, "bind", functools.partial(socket_file, True))
+    patch(socket.socket, "connect", functools.partial(socket_file, False))
     patch(os, "listdir", list_names)
     patch(os, "scandir", scan)
     patch(os, "getcwd", lambda scope, original: shown(scope, original()))
@@ -61,10 +64,10 @@ def is_loader() -> bool:
 @contextlib.contextmanager
 def access(scope: Scope, name: str, given: list[Any], folders: list[int | None], **more: Any) -> Iterator[Message]:
     """Gives the engine's plan for a call, which is then made outside the run. An error names the agent's own paths."""
-    call, loader = Call(scope), is_loader()
+    call, more = Call(scope), {"loader": is_loader(), **more}
     with inside(None):
         paths = [absolute(path, folder) for path, folder in zip(given, folders, strict=False)]
-        plan = finish(call.ask("file", name=name, paths=paths, loader=loader, **more))
+        plan = finish(call.ask("file", name=name, paths=paths, **more))
         if "error" in plan:
             raise RewindError(plan["error"]["message"])
         places = plan.get("places") or [None] * len(given)
@@ -146,6 +149,14 @@ def open_database(scope: Scope, original: Any, database: Any, *args: Any, **opti
         with access(scope, "database", [file], [None]) as plan:
             place = plan["places"][0]
     return in_scope(None, original, f"file:{quote(place)}?{uri.query}" if uri else place, *args, **options)
+
+
+def socket_file(binds: bool, scope: Scope, original: Any, connection: socket.socket, address: Any) -> Any:
+    """A socket that the run has made is in the overlay. Any other is left to the guard."""
+    if not (scope.settings.get("files") and isinstance(address, str)):
+        return original(connection, address)
+    with access(scope, "mkdir" if binds else "access", [address], [None], loader=not binds) as plan:
+        return in_scope(scope, original, connection, plan["places"][0])
 
 
 def write_bytecode(scope: Scope, original: Any, loader: Any, path: str, *args: Any, **options: Any) -> None:

@@ -52,7 +52,7 @@ def check(scope: Scope, transport: str, host: Any, port: Any = None) -> None:
 
 
 def target_of(connection: socket.socket, address: Any) -> tuple[str, Any, Any]:
-    if connection.family == socket.AF_UNIX:
+    if connection.family == getattr(socket, "AF_UNIX", None):
         return "unix", address, None
     if connection.family not in (socket.AF_INET, socket.AF_INET6):
         return "udp", None, None

@@ -15,6 +15,17 @@ hooks: dict[str, list[Hook]] = {}
 replaced: dict[int, tuple[object, object]] = {}
 
 
+class Builtin(staticmethod):  # type: ignore[type-arg]
+    """Like the function that it replaces, it becomes no method in a class, and can be pickled and copied."""
+
+    address = ""
+
+    def __reduce__(self) -> Any:
+        import pkgutil
+
+        return pkgutil.resolve_name, (self.address,)
+
+
 def replace(owner: Any, name: str, wrap: Callable[[Any], Callable[..., Any]]) -> None:
     """Does nothing where this version of Python, or of the package, lacks the function."""
     original = getattr(owner, name, None)
@@ -22,8 +33,8 @@ def replace(owner: Any, name: str, wrap: Callable[[Any], Callable[..., Any]]) ->
         return
     wrapper: Any = functools.wraps(original)(wrap(original))
     if isinstance(original, types.BuiltinFunctionType) and isinstance(owner, types.ModuleType):
-        # A class may hold it, as in `converter = time.localtime`, and it must not become a method there.
-        wrapper = staticmethod(wrapper)
+        wrapper = Builtin(wrapper)
+        wrapper.address = f"{owner.__name__}:{name}"
         replaced[id(original)] = (original, wrapper)
     setattr(owner, name, wrapper)
 

@@ -10,14 +10,22 @@ from typing import Any
 from . import console, files, scope
 from .link import EngineLink
 from .patching import rebind, when_imported
+from .sandbox import write_only_in
 from .scope import Scope, current, inside, patch
+from .sites import owner_of
 
 STARTUP = os.path.join(os.path.dirname(os.path.dirname(__file__)), "startup")
 WORKER = "REWIND_WORKER"
 """Tells a worker of multiprocessing which engine its parent has, and its scope there."""
+MANAGER = "REWIND_MANAGER"
+"""The id and the output of a program such as Poetry, which only starts the agent."""
 
 
 def attach() -> None:
+    # A manager reads the output of the Pythons that it runs for itself, and gives the agent its own.
+    manager, _, output = os.environ.pop(MANAGER, "").partition(" ")
+    if manager == str(os.getppid()) and output != str(os.fstat(1).st_ino):
+        return
     may_go_live = os.environ["REWIND_MODE"] == "record"
     parent_scope, _, address = os.environ.pop(WORKER, "").partition(" ")
     if address:
@@ -25,18 +33,22 @@ def attach() -> None:
         start = link.ask({"op": "join", "scope": int(parent_scope)})
     else:
         host = os.path.join(os.path.dirname(os.path.dirname(STARTUP)), "dist", "python-host.js")
-        address = os.path.join(os.environ["REWIND_CHANNEL"], f"python-{os.getpid()}")
+        address = os.path.join(os.environ["REWIND_CHANNEL"], f"python-{os.urandom(4).hex()}")
         link = EngineLink.start([os.environ["REWIND_PYTHON"], host], address, may_go_live)
         start = link.ask({"op": "attach", "words": sys.orig_argv, "nodeOptions": os.environ.get("NODE_OPTIONS")})
     if "error" in start:
         raise RuntimeError(start["error"]["message"])
     atexit.register(link.stop_reader)
     if "scope" not in start:
-        # A program such as Poetry only starts the agent.
+        os.environ[MANAGER] = f"{os.getpid()} {os.fstat(1).st_ino}"
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [STARTUP, os.environ.get("PYTHONPATH")]))
         return
     process = Scope(link, start, tool=start.get("inTool"))
     sys.argv.extend(start["arguments"])
+    if start.get("writable"):
+        # Python's own folders take its compiled code, and /dev has its semaphores.
+        installed = [folder for folder in sys.path if owner_of(os.path.join(folder, "a"))[0] != "user"]
+        write_only_in([*start["writable"], *installed, sys.pycache_prefix or "/dev", "/dev"])
     files.install()
     console.install(process, start)
     share_with_workers(link)

@@ -183,6 +183,8 @@ def write(descriptor: int, data: bytes) -> None:
 
 
 def install() -> None:
+    if os.name != "posix":
+        return  # Its commands are left to the guard.
     when_imported("subprocess", hook_subprocess)
     when_imported("asyncio.base_subprocess", hook_transport)
     patch(os, "system", system)
@@ -239,7 +241,13 @@ def send_signal(scope: Scope, original: Any, pid: int, number: int) -> None:
         if command.is_over.is_set():
             raise ProcessLookupError(errno.ESRCH, os.strerror(errno.ESRCH))
         return
-    if number and not command and pid != os.getpid() and not is_child(abs(pid)):
+    if (
+        number
+        and not command
+        and pid != os.getpid()
+        and not is_child(abs(pid))
+        and not scope.ask("owns", process=pid).get("value")
+    ):
         cannot_serve(scope, f"a signal to the process {pid}", "the agent did not start that process")
     original(pid, number)
 

@@ -38,7 +38,7 @@ const FAILED_BEFORE_STEPS = "It failed before any call was traced, so there is n
 
 const NO_STEPS =
   "It captured nothing: the agent made no model call, tool call or command that was seen. It may have ended before its " +
-  "first call, or made its calls outside Node.js.";
+  "first call, or made its calls outside Node.js and Python.";
 
 /** The spans of one run, read as steps. */
 export interface Session {

@@ -59,7 +59,7 @@ export function explainEmpty(cli: Cli, { id, facts }: Session, command: readonly
   cli.warn(`Session "${id}" captured nothing: ${why}. It is incomplete, and no replay of it can match.`);
   if (facts.proxy || command.length === 0) return;
   cli.err.print(
-    "The agent may have ended before its first call. If it makes its calls outside Node.js, use the proxy.",
+    "The agent may have ended before its first call. If it makes its calls outside Node.js and Python, use the proxy.",
   );
   cli.printNext(cli.suggest("record", "--proxy", "--", ...command));
 }

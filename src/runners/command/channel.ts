@@ -23,7 +23,7 @@ export interface PublishedPlan extends Omit<RunPlan, "mode"> {
 /** What a process tells the launcher. */
 export type ProcessReport =
   | RunReport
-  | { type: "started" | "ended"; pid: number }
+  | { type: "started" | "ending" | "ended"; pid: number }
   | { type: "signalled"; signal: string }
   | { type: "rules"; rules: RedactionRules }
   | { type: "refused"; message: string };

@@ -57,7 +57,9 @@ export async function runCommand(
     const [refusal] = channel?.reportsOf("refused") ?? [];
     if (refusal) throw new RewindError("BAD_INPUT", refusal.message);
     relay.passToStragglers();
-    for (let ms = 0; ms < STRAGGLER_MS && reporting().length > 0; ms += POLL_MS) await sleep(POLL_MS);
+    // Python's engine ends after it, and may take long to look through a large project.
+    const isEnding = () => channel?.reportsOf("ending").some(({ pid }) => reporting().includes(pid));
+    for (let ms = 0; (ms < STRAGGLER_MS || isEnding()) && reporting().length > 0; ms += POLL_MS) await sleep(POLL_MS);
     if (orphans) killAll();
     return {
       exit: { code, signal },

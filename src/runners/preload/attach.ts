@@ -73,6 +73,7 @@ export function joinRun(
   const end = (exit?: Exit) => {
     if (ended) return;
     ended = true;
+    if (language) channel.post({ type: "ending", pid });
     endProcessRun(opened, channel);
     if (isMainThread) channel.post({ type: "ended", pid });
     afterEnd?.(exit);

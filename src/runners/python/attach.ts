@@ -39,9 +39,12 @@ export function attachPython({ words, nodeOptions }: Message, server: PythonServ
   const scope = processScope() as NonNullable<ReturnType<typeof processScope>>;
   const { handlers, start } = consoleOf(new Port(scope));
   const { run } = scope;
+  const pids = new Set([pid]);
   const common = { ...start, arguments: [] };
   Object.assign(server.handlers, handlers, {
     join: (_, { port }) => ({ ...common, ...server.nameScope(port), inTool: port.tool && true, readsInput: false }),
+    pid: ({ pid }) => void pids.add(pid),
+    owns: (message) => ({ value: pids.has(message.process) }),
     crash: ({ text }) => void run.recorder?.addFacts({ uncaught: run.redactor.text(text) }),
     refuse: ({ message }) => void channel.post({ type: "refused", message }),
     turns: (_, { call }) =>
@@ -49,7 +52,11 @@ export function attachPython({ words, nodeOptions }: Message, server: PythonServ
         call.need({ ...server.nameScope(new Port(turn)), input: turn.run.options.replay?.track?.facts.input }),
       ),
   } satisfies Handlers);
-  return { ...common, ...server.nameScope(new Port(scope)), arguments: suppliedWords };
+  const { mode, runEffects } = channel.readPlan();
+  const isReal = mode.kind === "record" || runEffects || (mode.kind === "fork" && mode.settings.toolMiss === "live");
+  // The engines of the agent's children write the fork's session.
+  const writable = isReal ? undefined : [channel.folder, ...("into" in mode ? [mode.into.folder] : [])];
+  return { ...common, ...server.nameScope(new Port(scope)), arguments: suppliedWords, writable };
 }
 
 /** For `--handler`. */

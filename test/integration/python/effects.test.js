@@ -172,6 +172,25 @@ print(subprocess.check_output("cat made; echo; pwd; touch touched", shell=True, 
     });
   }
 
+  it("in native code cannot change the disk on replay", async () => {
+    const code = 'import ctypes\nfrom model import ask\nask("a")\nctypes.CDLL(None).system(b"echo x >> effects")';
+    const agent = pythonAgent(code, await startProvider());
+    await agent.record();
+    await agent.replay();
+    expect(agent.read("effects")).to.equal("x\n");
+    await agent.replay(["--run-effects"]);
+    expect(agent.read("effects")).to.equal("x\nx\n");
+  });
+
+  it("in a Node child that calls a model are served too", async () => {
+    const files = {
+      "agent.py": 'import subprocess\nsubprocess.run(["node", "sub.mjs"], check=True)',
+      "sub.mjs": `const body = JSON.stringify({ model: "m", messages: [{ role: "user", content: String(Math.random()) }] });
+        console.log(await (await fetch(process.env.OPENAI_BASE_URL + "/chat/completions", { method: "POST", body })).text());`,
+    };
+    await pythonAgent(files, await startProvider()).roundTrip();
+  });
+
   it("may include a server of its own, which runs again", async () => {
     const code = `
 import http.server, threading, urllib.request

@@ -4,7 +4,7 @@ import { startProvider } from "../../support/servers.js";
 import { oldestPython, python, pythonAgent } from "../support/python.js";
 
 const DRAWS = `
-import datetime, logging, random, secrets, sys, tempfile, time, uuid
+import datetime, logging, random, secrets, sys, os, tempfile, time, uuid
 from time import time as now
 from model import ask
 logging.basicConfig(stream=sys.stdout, format="%(asctime)s %(message)s")
@@ -15,7 +15,7 @@ print(ask(str([
     now(), time.time_ns(), time.monotonic(), time.perf_counter(), time.strftime("%c"), time.ctime(),
     datetime.datetime.now(), datetime.datetime.now(tz=datetime.timezone.utc), datetime.date.today(),
     uuid.uuid4(), uuid.uuid1(), random.random(), random.gauss(0, 1), random.Random().choice(cards), cards,
-    secrets.token_hex(8), secrets.token_urlsafe(24), tempfile.mkdtemp(dir="."), {"a", "b", "c", "d", "e", "f"},
+    os.uname(), secrets.token_hex(8), secrets.token_urlsafe(24), tempfile.mkdtemp(dir="."), {"a", "b", "c", "d", "e", "f"},
 ])))
 print(type(datetime.datetime.now()) is datetime.datetime, repr(datetime.datetime), random.Random(1).random())
 `;

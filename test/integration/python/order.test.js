@@ -62,18 +62,18 @@ describe("the order of a Python agent's events", () => {
     expect([code, stderr]).to.satisfy(() => code === 3 && stderr.includes("step 0"), stderr);
   });
 
-  for (const method of ["fork", "spawn"]) {
+  for (const method of ["fork", "spawn", "forkserver"]) {
     it(`serves the workers of multiprocessing, started by ${method}, whichever takes which job`, async () => {
       const agent = pythonAgent(
         `
-import multiprocessing
+import multiprocessing, time
 from model import ask
 def job(number):
     open("effects", "a").write("x")
     return ask(f"question {number}")
 if __name__ == "__main__":
     with multiprocessing.get_context("${method}").Pool(3) as pool:
-        print(pool.map(job, range(6)))`,
+        print(pool.map(job, range(6)), pool.apply(time.time))`,
         await racingProvider(),
       );
       const recorded = await agent.record();
