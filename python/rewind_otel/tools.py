@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import AsyncIterator, Callable, Iterator
-from typing import Any, TypeVar, cast, overload
+from typing import Any, NamedTuple, TypeVar, cast, overload
 
 from .calls import Call, finish
 from .link import Message
@@ -12,14 +12,23 @@ from .scope import Scope, current, inside
 from .values import decode, encode
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+ANY_ID = '"tool_call_id":"$this_call"'
+
+
+class Step(NamedTuple):
+    name: str
+    input: Any
+    function: Any
+    """What does the tool's work, so that a call which passes through two of our wrappers is one step."""
+    call_id: str | None = None
+    """The model's id for the call. A result may hold it, and be served in a fork to a call with another."""
 
 
 class ToolCall(Call):
-    """`tool` stands for the tool, so that a call which passes through two of our wrappers is one step."""
-
-    def __init__(self, scope: Scope, name: str, arguments: Any, body: Callable[[], Any], is_async: bool, tool: object):
+    def __init__(self, scope: Scope, step: Step, body: Callable[[], Any], is_async: bool) -> None:
         super().__init__(scope, is_async)
-        self.name, self.arguments, self.body, self.tool = name, arguments, body, tool
+        self.step, self.body = step, body
+        self.own_id = f'"tool_call_id":{encode(step.call_id)}' if step.call_id else ANY_ID
         self.inner = scope
         self.value: Any = None
         self.items: Any = None
@@ -28,20 +37,20 @@ class ToolCall(Call):
     async def begin(self, live: Callable[[], Any], yields: bool) -> Message:
         async def enter(need: Message) -> Message:
             self.is_live = True
-            self.inner = Scope(self.scope.link, {**self.scope.settings, **need}, self.tool)
+            self.inner = Scope(self.scope.link, {**self.scope.settings, **need}, self.step.function)
             with inside(self.inner):
                 answer: Message = await live()
                 return answer
 
-        return await self.run("tool", enter, name=self.name, input=encode(self.arguments), yields=yields)
+        return await self.run("tool", enter, name=self.step.name, input=encode(self.step.input), yields=yields)
 
     def keep(self, value: Any) -> Message:
         losses: list[str] = []
         self.value = value
-        return {"json": encode(value, losses), "losses": losses}
+        return {"json": encode(value, losses).replace(self.own_id, ANY_ID), "losses": losses}
 
     def given(self, reply: Message) -> Any:
-        return self.value if self.is_live else decode(reply["json"])
+        return self.value if self.is_live else decode(reply["json"].replace(ANY_ID, self.own_id))
 
     async def result(self) -> Any:
         async def live() -> Message:
@@ -74,16 +83,16 @@ class ToolCall(Call):
                 await self.drop(self.items)
 
 
-def captured(function: Function, describe: Callable[..., tuple[str, Any, object] | None]) -> Function:
-    """`describe` gets a call's arguments. It gives the step's name, its input, and what stands for the tool."""
+def captured(function: Function, describe: Callable[..., Step | None]) -> Function:
+    """`describe` gets a call's arguments, and gives nothing if the call is to be no step."""
     import inspect
 
     def call_of(args: Any, kwargs: Any, is_async: bool) -> ToolCall | None:
-        scope = current()
-        step = scope and describe(*args, **kwargs)
-        if not scope or not step or scope.tool is step[2]:
+        if not (scope := current()) or not (step := describe(*args, **kwargs)):
             return None
-        return ToolCall(scope, step[0], step[1], lambda: function(*args, **kwargs), is_async, step[2])
+        step = step._replace(function=inspect.unwrap(step.function))
+        body = functools.partial(function, *args, **kwargs)
+        return None if scope.tool is step.function else ToolCall(scope, step, body, is_async)
 
     def plain(*args: Any, **kwargs: Any) -> Any:
         call = call_of(args, kwargs, False)
@@ -137,11 +146,14 @@ def tool(function: Any = None, *, name: str | None = None) -> Any:
 
     if function is None:
         return functools.partial(tool, name=name)
+    # A framework's decorator has made it a tool object, whose calls are steps already.
+    if type(function).__module__.startswith(("langchain_core.tools.", "agents.tool")):
+        return function
     signature = inspect.signature(function)
 
-    def describe(*args: Any, **kwargs: Any) -> tuple[str, Any, object]:
+    def describe(*args: Any, **kwargs: Any) -> Step:
         given = signature.bind(*args, **kwargs).arguments
         arguments = {key: value for key, value in given.items() if key not in ("self", "cls")}
-        return name or function.__name__, arguments, function
+        return Step(name or function.__name__, arguments, function)
 
     return captured(function, describe)

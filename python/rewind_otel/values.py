@@ -21,10 +21,14 @@ from .link import Message, RewindError
 MAX_DEPTH = 40
 ERROR_DEPTH = 3
 """How many objects may be inside each other. An error's fields lead on to clients and pools, with credentials."""
+SIGNALS = ("GraphInterrupt", "ParentCommand", "CallDeferred", "ApprovalRequired")
+"""Frameworks steer by raising these, and what they carry is a tool's result."""
 MAX_SAFE_INTEGER = 2**53
 CONTAINERS = (list, dict, tuple, set, frozenset, bytes, int, float)
 FACTORIES = {it.__name__: it for it in (list, dict, set, int, float, str)}
 ERROR_FIELDS = ("args", "__cause__", "errno", "strerror", "filename", "filename2", "code", "name")
+VALIDATION_ERROR = "py:pydantic_core._pydantic_core:ValidationError"
+"""Frameworks know it by its class and read its details, which it keeps in native code."""
 NEW = vars(copyreg)["__newobj__"]
 
 
@@ -89,6 +93,8 @@ def composite(value: Any, inner: Any) -> Any:
         return {"$type": "py:type", "value": value.__name__}
     if isinstance(value, BaseException):
         fields = {name: getattr(value, name) for name in ERROR_FIELDS if getattr(value, name, None) is not None}
+        if tag == VALIDATION_ERROR:
+            fields["args"] = value.__reduce__()[1]
         bases = [f"py:{base.__module__}:{base.__qualname__}" for base in kind.__mro__[:-1]]
         return {"$type": tag, "value": str(value), "bases": bases, "fields": inner({**fields, **vars(value)})}
     if kind.__module__ == "datetime" and hasattr(value, "isoformat"):
@@ -166,6 +172,9 @@ def rebuilt_error(stored: Message) -> BaseException:
     """Of its own class if that can be imported and prints the same, else of a namesake on the nearest base."""
     name, message = stored["$type"].split(":")[-1].split(".")[-1], stored["value"]
     bases = [it for it in map(class_of, stored["bases"]) if it and issubclass(it, BaseException)]
+    if stored["$type"] == VALIDATION_ERROR:
+        with contextlib.suppress(Exception):
+            return validation_error(*stored["fields"]["args"])
     for base in [*bases, Exception]:
         for is_own in [True, False] if base.__name__ == name else [False]:
             with contextlib.suppress(Exception):
@@ -180,8 +189,18 @@ def rebuilt_error(stored: Message) -> BaseException:
     return Exception(message)
 
 
+def validation_error(title: str, details: list[Message], *settings: Any) -> BaseException:
+    core = importlib.import_module("pydantic_core")
+    for detail in details:
+        # Only pydantic's own kinds of error have a page.
+        if "url" not in detail:
+            detail["type"] = core.PydanticCustomError(detail["type"], detail["msg"], detail.get("ctx"))
+    error: BaseException = core.ValidationError.from_exception_data(title, details, *settings)
+    return error
+
+
 def encode_error(error: BaseException) -> Message:
-    text = encode(error, depth=ERROR_DEPTH)
+    text = encode(error, depth=MAX_DEPTH if type(error).__name__ in SIGNALS else ERROR_DEPTH)
     return {"name": type(error).__name__, "message": json.loads(text)["value"], "python": text}
 
 
