@@ -16,8 +16,12 @@ from typing import Any
 
 Message = dict[str, Any]
 LENGTHS = struct.Struct("<II")
+NODE_FLAGS = ["--max-semi-space-size=4", "--initial-old-space-size=96"]
+"""The engine's garbage is a few large bodies. By default they pile up, and then cause many full collections."""
 # Taken now, since gevent replaces them.
-start_thread, new_lock = _thread.start_new_thread, _thread.allocate_lock
+new_thread, new_lock = _thread.start_new_thread, _thread.allocate_lock
+jobs: set[object] = set()
+"""One for each thread of ours that may act while the agent waits."""
 
 
 class RewindError(Exception):
@@ -27,6 +31,17 @@ class RewindError(Exception):
 def warn(message: str) -> None:
     with contextlib.suppress(OSError):
         os.write(2, f"rewind-otel: warning: {message}\n".encode())
+
+
+def start_thread(work: Callable[..., object], args: tuple[Any, ...]) -> None:
+    def job() -> None:
+        try:
+            work(*args)
+        finally:
+            jobs.discard(job)
+
+    jobs.add(job)
+    new_thread(job, ())
 
 
 class Link:
@@ -49,7 +64,7 @@ class EngineLink(Link):
         self.address = address
         self.may_go_live = may_go_live
         self.has_company = False
-        """Set once another process or a thread of ours may act while the agent waits."""
+        """Set once another process may act while the agent waits."""
         self.keys = itertools.count()
         self.open(self.connect())
 
@@ -77,7 +92,7 @@ class EngineLink(Link):
         self.waiting: dict[int, tuple[Message, Callable[[Message], None]]] = {}
         self.is_lost = False
         self.has_reader = True
-        start_thread(self.read_replies, ())
+        new_thread(self.read_replies, ())
         self.tell({"op": "pid", "pid": os.getpid()})
 
     def stop_reader(self) -> None:
@@ -102,7 +117,7 @@ class EngineLink(Link):
             replies.append(reply)
             arrived.release()
 
-        self.send({**message, "alone": not self.has_company and threading.active_count() == 1}, take)
+        self.send({**message, "alone": not (self.has_company or jobs) and threading.active_count() == 1}, take)
         while not (self.has_reader or replies):
             self.read_reply()
         arrived.acquire()

@@ -8,7 +8,7 @@ import sys
 from typing import Any
 
 from . import console, files, scope
-from .link import EngineLink
+from .link import NODE_FLAGS, EngineLink
 from .patching import rebind, when_imported
 from .sandbox import write_only_in
 from .scope import Scope, current, inside, patch
@@ -34,7 +34,7 @@ def attach() -> None:
     else:
         host = os.path.join(os.path.dirname(os.path.dirname(STARTUP)), "dist", "python-host.js")
         address = os.path.join(os.environ["REWIND_CHANNEL"], f"python-{os.urandom(4).hex()}")
-        link = EngineLink.start([os.environ["REWIND_PYTHON"], host], address, may_go_live)
+        link = EngineLink.start([os.environ["REWIND_PYTHON"], *NODE_FLAGS, host], address, may_go_live)
         start = link.ask({"op": "attach", "words": sys.orig_argv, "nodeOptions": os.environ.get("NODE_OPTIONS")})
     if "error" in start:
         raise RuntimeError(start["error"]["message"])

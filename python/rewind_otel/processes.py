@@ -67,10 +67,10 @@ class Command(Call):
         if not self.is_live:
             how = {**dict.fromkeys(("executable", "cwd", "preexec_fn", "uid", "gid", "gids")), **STAND_IN}
             how.update({"process_group": -1} if "process_group" in given else {})
-        vars(self.scope.link)["has_company"] = True
         if plan.get("isStep"):
             self.start_step(original, child, {**given, **how, "shell": False}, reading)
         else:
+            vars(self.scope.link)["has_company"] = True
             original(child, **{**given, **how, "shell": False})
 
     def start_step(self, original: Any, child: Any, given: Message, reading: list[str]) -> None:

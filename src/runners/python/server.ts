@@ -93,24 +93,34 @@ export class PythonServer {
   }
 }
 
+/** Copies each piece into its message as it comes, since pieces that are kept for long cost a full collection to free. */
 function readMessages(socket: net.Socket, take: (message: Message) => void): void {
-  let lengths: [json: number, bytes: number] | undefined;
-  socket.on("readable", () => {
-    for (;;) {
-      const data: Buffer | null = socket.read(lengths ? lengths[0] + lengths[1] : PREFIX);
-      // A process that is killed may leave part of a message.
-      if (!data || data.length < (lengths ? lengths[0] + lengths[1] : PREFIX)) return;
-      const json = lengths?.[0];
-      lengths = lengths ? undefined : [data.readUInt32LE(0), data.readUInt32LE(4)];
-      if (json !== undefined) take({ ...JSON.parse(data.toString("utf8", 0, json)), bytes: data.subarray(json) });
+  const prefix = Buffer.alloc(PREFIX);
+  let target = prefix;
+  let filled = 0;
+  socket.on("data", (piece: Buffer) => {
+    for (let used = 0; used < piece.length; ) {
+      const count = piece.copy(target, filled, used);
+      used += count;
+      filled += count;
+      if (filled < target.length) return;
+      const [full, json] = [target, prefix.readUInt32LE(0)];
+      target = full === prefix ? Buffer.allocUnsafe(json + prefix.readUInt32LE(4)) : prefix;
+      filled = 0;
+      if (full !== prefix) take({ ...JSON.parse(full.toString("utf8", 0, json)), bytes: full.subarray(json) });
     }
   });
 }
 
-function writeMessage(socket: net.Socket, { bytes = new Uint8Array(), ...fields }: Reply): void {
-  const json = Buffer.from(JSON.stringify(fields));
-  const prefix = Buffer.alloc(PREFIX);
-  prefix.writeUInt32LE(json.length, 0);
-  prefix.writeUInt32LE(bytes.length, 4);
-  socket.write(Buffer.concat([prefix, json, bytes]));
+const NO_BYTES = new Uint8Array();
+
+function writeMessage(socket: net.Socket, { bytes = NO_BYTES, ...fields }: Reply): void {
+  const json = JSON.stringify(fields);
+  const length = Buffer.byteLength(json);
+  const message = Buffer.allocUnsafe(PREFIX + length + bytes.length);
+  message.writeUInt32LE(length, 0);
+  message.writeUInt32LE(bytes.length, 4);
+  message.write(json, PREFIX);
+  message.set(bytes, PREFIX + length);
+  socket.write(message);
 }
