@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from .calls import Call, finish
+from .guard import cannot_serve
 from .link import Message
 from .patching import replace, when_imported
 from .scope import Scope, current, in_scope, patch
@@ -65,7 +66,8 @@ def capture_output(process: Scope, terminals: dict[str, Message | None]) -> None
     """A program prints differently to a terminal than to a pipe, so replay shows it the recorded kind."""
 
     def write(number: int, scope: Scope, original: Any, data: Any) -> Any:
-        count = original(data)
+        # A pipe that passes for a terminal is written to by the engine, which takes the control codes out.
+        count = len(data) if (terminals[str(number)] or {}).get("isPlain") else original(data)
         scope.tell("output", fd=number, bytes=bytes(data)[:count])
         return count
 
@@ -139,13 +141,26 @@ def capture_input() -> None:
 
         if sys.stdin is not stdin:
             return str(original(prompt, **options))
+        line = receive(scope, read, is_hidden)
         if scope.replays and not is_hidden:
-            in_scope(None, print, prompt, end="", flush=True)
-        if not (line := receive(scope, read, is_hidden)):
+            echo = os.fsdecode(line) if os.isatty(0) else ""
+            in_scope(None, print, prompt, echo, sep="", end="", flush=True)
+        if not line:
             raise EOFError("EOF when reading a line")
         return os.fsdecode(line).removesuffix("\n")
+
+    def edit_line(scope: Scope, original: Any, editor: Any, *args: Any, **options: Any) -> str:
+        is_hidden = options.get("is_password", editor.is_password) is True
+        return ask_user(is_hidden, scope, lambda _: original(editor, *args, **options))
+
+    def read_keys(scope: Scope, original: Any, number: int, size: int) -> Any:
+        if number == 0:
+            cannot_serve(scope, "keys that were read from the terminal", "only whole lines are recorded")
+        return original(number, size)
 
     real = sys.stdin
     stdin = sys.stdin = real and io.TextIOWrapper(io.BufferedReader(Stdin(real)), real.encoding, real.errors)
     patch(builtins, "input", functools.partial(ask_user, False))
     when_imported("getpass", lambda it: patch(it, "getpass", functools.partial(ask_user, True)))
+    when_imported("prompt_toolkit.shortcuts.prompt", lambda it: patch(it.PromptSession, "prompt", edit_line))
+    patch(os, "read", read_keys)

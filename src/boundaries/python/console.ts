@@ -1,10 +1,12 @@
 /** The variables, output and input of a Python process. This process has the same descriptors, and mirrors its variables. */
+
 import tty from "node:tty";
 import { outsideRuns, type Port } from "../../engine/port.js";
 import { asInput, inputBytes, STDIN } from "../../session/stdin.js";
 import { flushesOf } from "../output/install.js";
 import { ProcessOutput } from "../output/process-output.js";
-import { rememberedTerminal } from "../output/terminal.js";
+import { PlainText, rememberedTerminal } from "../output/terminal.js";
+import { outputTo } from "../processes/passed-output.js";
 import { createHide } from "../stdin/hidden-input.js";
 import { isFedByParent } from "../stdin/install.js";
 import { inputOf } from "../stdin/record-stream.js";
@@ -19,7 +21,12 @@ export function consoleOf(port: Port): { handlers: Handlers; start: Reply } {
   const hide = createHide(port.redactor);
   const terminals = ([0, 1, 2] as const).map((fd) => rememberedTerminal(port, fd, liveSize(fd)));
   const outputs = ([1, 2] as const).map((fd) => new ProcessOutput(port, fd, () => terminals[fd]));
-  flushesOf(port).push(...outputs.map((output) => () => output.flush()));
+  const plain = terminals.map((size, fd) => (fd > 0 && size && !tty.isatty(fd) ? new PlainText(size) : undefined));
+  const show = (fd: number, text = "") => text && outputTo(fd).write(Buffer.from(text));
+  flushesOf(port).push(() => {
+    for (const output of outputs) output.flush();
+    for (const [fd, text] of plain.entries()) show(fd, text?.end());
+  });
 
   const handlers: Handlers = {
     variable({ name }, { port: caller }) {
@@ -34,7 +41,11 @@ export function consoleOf(port: Port): { handlers: Handlers; start: Reply } {
       else process.env[name] = value;
       return {};
     },
-    output: ({ fd, bytes }) => void outputs[fd - 1]?.written(bytes),
+    output({ fd, bytes }) {
+      outputs[fd - 1]?.written(bytes);
+      show(fd, plain[fd]?.convert(bytes));
+      return {};
+    },
     async stdin({ hidden }, { port: caller, call }) {
       let typed: Buffer | undefined;
       const readLive = async () => {
@@ -52,7 +63,9 @@ export function consoleOf(port: Port): { handlers: Handlers; start: Reply } {
   ]);
   const start = {
     variables: Object.fromEntries(supplied),
-    terminals: Object.fromEntries(terminals.map((size, fd) => [fd, size ?? null])),
+    terminals: Object.fromEntries(
+      terminals.map((size, fd) => [fd, size ? { ...size, isPlain: plain[fd] !== undefined } : null]),
+    ),
     readsInput: !isFedByParent(self),
   };
   return { handlers, start };
@@ -60,6 +73,8 @@ export function consoleOf(port: Port): { handlers: Handlers; start: Reply } {
 
 function liveSize(fd: 0 | 1 | 2) {
   if (!tty.isatty(fd)) return undefined;
-  const { columns = 0, rows = 0 } = fd === 0 ? {} : outsideRuns(() => (fd === 1 ? process.stdout : process.stderr));
+  // Node tells the size only of a terminal that is written to.
+  const output = [fd || 1, 2].find(tty.isatty);
+  const { columns = 0, rows = 0 } = output ? outsideRuns(() => (output === 1 ? process.stdout : process.stderr)) : {};
   return { columns, rows };
 }
