@@ -41,8 +41,7 @@ def install() -> None:
 
 
 def cannot_serve(scope: Scope, actual: str, why: str) -> None:
-    """A tool's body runs only when it is meant to be live."""
-    if scope.tool is None and "error" in (reply := scope.ask("unserved", actual=actual, why=why)):
+    if "error" in (reply := scope.ask("unserved", actual=actual, why=why)):
         raise RewindError(reply["error"]["message"])
 
 

@@ -49,7 +49,9 @@ describe("the Python OpenTelemetry SDK", () => {
     expect(sessions.map(({ id }) => id)).to.have.members(["over-http", "over-grpc"]);
     for (const { totals } of sessions) expect(totals).to.include({ modelCalls: 1, inputTokens: 12, outputTokens: 3 });
 
-    const replayed = await rewind(["replay", "over-grpc", "--proxy", "--", python(), "agent.py"], { cwd });
-    expect(replayed, replayed.stderr).to.include({ code: 0, stdout: "By grpc ☕\n" });
+    for (const flags of [["--proxy"], []]) {
+      const replayed = await rewind(["replay", "over-grpc", ...flags, "--", python(), "agent.py"], { cwd });
+      expect(replayed, replayed.stderr).to.include({ code: 0, stdout: "By grpc ☕\n" });
+    }
   });
 });

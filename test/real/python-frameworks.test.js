@@ -105,12 +105,13 @@ describe("Python frameworks that send their traces to collect", function () {
       }
 
       await json("import", "all.jsonl", "--id", "all");
-      const replay = (more) =>
-        rewind(["replay", "all", "--proxy", "--run-effects", "--", ...command], {
+      const replay = (more, flags = ["--proxy", "--run-effects"]) =>
+        rewind(["replay", "all", ...flags, "--", ...command], {
           OPENAI_AGENTS_DISABLE_TRACING: "1",
           ...more,
         });
       expect(succeeded(await replay())).to.equal(output);
+      expect(succeeded(await replay({}, []))).to.equal(output);
       expect(await replay({ QUESTION: "Will it snow?" })).to.include({ code: 3, stdout: "" });
       expect(model.exchanges).to.eql([]);
     });

@@ -1,7 +1,9 @@
 /** Python's HTTP requests and tools. */
+
 import { allowsBody, currentPort, type Port, type SendLive, type WireRequest } from "../../engine/port.js";
 import { isOwnServer } from "../guard/run-network.js";
 import { sendRequest } from "../send-request.js";
+import { captureFrameworkTool } from "../tools/capture-tool.js";
 import type { Handlers, Message, RemoteCall, Reply } from "./remote-call.js";
 
 /** The client sets these anew for an edited request. */
@@ -35,8 +37,8 @@ export const calls: Handlers = {
     }
     const body = () =>
       call.need(nameScope(currentPort() as Port)).then((answer) => (yields ? items() : jsonOf(answer)));
-    const invocation = { kind: "tool", name, input, isEncoded: true, signal: call.aborted.signal } as const;
-    const result = await port.invoke(invocation, body);
+    const invocation = { name, input, isEncoded: true, signal: call.aborted.signal };
+    const result = await captureFrameworkTool(invocation, body);
     if (!yields) return { json: result };
 
     // An answer that a fork makes up may be one value.

@@ -13,7 +13,7 @@ export const network: Handlers = {
   },
   listen: (message, { port }) => void (isInsideTool(port) || networkOf(port).addServer(targetOf(message))),
   found: ({ host, addresses }, { port }) => void networkOf(port).noteLookup(plainHost(host), addresses),
-  unserved: ({ actual, why }, { port }) => void port.cannotServe(actual, why),
+  unserved: ({ actual, why }, { port }) => void (isInsideTool(port) || port.cannotServe(actual, why)),
 };
 
 function targetOf({ transport, host, port }: Message): Target {

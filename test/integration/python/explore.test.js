@@ -32,7 +32,7 @@ describe("exploring a Python agent's session", () => {
     await agent.record();
     const flags = ["--goal-contains", "success", "--json"];
     const blamed = await agent.rewind(["blame", "s", ...flags, "--max-rollouts", "40", ...run]);
-    expect(JSON.parse(blamed.stdout).verdict, blamed.stdout + blamed.stderr).to.include({ step: 0 });
+    expect(JSON.parse(blamed.stdout), blamed.stderr).to.include({ verdict: "found", step: 0 });
     const found = await agent.rewind([
       "search",
       "s",
