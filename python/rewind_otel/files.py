@@ -9,6 +9,7 @@ import functools
 import importlib.machinery
 import io
 import os
+import re
 import socket
 from collections.abc import Iterator
 from typing import Any
@@ -17,7 +18,7 @@ from .calls import Call, finish
 from .link import Message, RewindError
 from .patching import when_imported
 from .scope import Scope, in_scope, inside, patch
-from .sites import TOOLING, callers, owner_of
+from .sites import TOOLING, is_called_by, owner_of
 
 AS_IN_NODE = {
     **{name: name for name in ("access", "readlink", "stat", "lstat", "open", "mkdir", "unlink", "rmdir", "rename")},
@@ -28,7 +29,8 @@ AS_IN_NODE = {
 }
 """The engine knows what a call does to its paths by the name that Node gives it."""
 TWO_PATHS = ("rename", "link", "symlink")
-LOADERS = ("importlib", "linecache", "tokenize", "inspect", "runpy", "pkgutil", "zipimport")
+LOADERS = re.compile(rf"importlib|linecache|tokenize|inspect|runpy|pkgutil|zipimport|{TOOLING}")
+"""Code is neither stored in a session nor loaded from one."""
 
 
 def install() -> None:
@@ -53,18 +55,10 @@ def shown(scope: Scope, place: str) -> str:
     return str(scope.ask("shown", path=place)["path"]) if scope.settings.get("redirected") else place
 
 
-def is_loader() -> bool:
-    """Code is neither stored in a session nor loaded from one."""
-    for kind, name, _ in callers():
-        if kind != "python" or name in LOADERS:
-            return kind == "python" or bool(TOOLING.fullmatch(name))
-    return False
-
-
 @contextlib.contextmanager
 def access(scope: Scope, name: str, given: list[Any], folders: list[int | None], **more: Any) -> Iterator[Message]:
     """Gives the engine's plan for a call, which is then made outside the run. An error names the agent's own paths."""
-    call, more = Call(scope), {"loader": is_loader(), **more}
+    call, more = Call(scope), {"loader": is_called_by(LOADERS), **more}
     with inside(None):
         paths = [absolute(path, folder) for path, folder in zip(given, folders, strict=False)]
         plan = finish(call.ask("file", name=name, paths=paths, **more))

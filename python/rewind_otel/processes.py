@@ -6,6 +6,7 @@ import atexit
 import contextlib
 import errno
 import os
+import re
 import signal
 import stat
 import threading
@@ -17,11 +18,14 @@ from .guard import cannot_serve
 from .link import Message, start_thread
 from .patching import replace, when_imported
 from .scope import Scope, in_scope, inside, patch
+from .sites import is_called_by
 
 STREAMS = {"stdin": ("p2cread", "p2cwrite"), "stdout": ("c2pwrite", "c2pread"), "stderr": ("errwrite", "errread")}
 """Popen's names for the child's end of each stream, and for the agent's."""
 STAND_IN = {"args": ["/bin/sh", "-c", 'read code; exit "$code"'], "start_new_session": True, "env": {}, "pass_fds": ()}
 """A served command has a process all the same, so that every way to wait for it works."""
+MACHINE_QUERIES = re.compile("platform|ctypes|uuid|_osx_support")
+"""These run commands such as `uname` that only read. They keep the answer, so one turn alone would have the step."""
 LAST_OUTPUT_SECONDS = 0.2
 EXIT_SECONDS = 5
 commands: dict[int, Command] = {}
@@ -198,7 +202,10 @@ def hook_subprocess(subprocess: Any) -> None:
 
     def execute(scope: Scope, original: Any, child: Any, *args: Any) -> None:
         with inside(None):
-            Command(scope).start(original, child, dict(zip(code.co_varnames[1:], args, strict=False)))
+            if is_called_by(MACHINE_QUERIES):
+                original(child, *args)
+            else:
+                Command(scope).start(original, child, dict(zip(code.co_varnames[1:], args, strict=False)))
 
     def waiting(original: Any) -> Any:
         def learn(child: Any, *args: Any, **kwargs: Any) -> None:

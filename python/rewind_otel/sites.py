@@ -18,9 +18,9 @@ STANDARD = re.compile(rf"(?:{re.escape(os.path.dirname(os.__file__))}[\\/]|<froz
 OURS = os.path.dirname(__file__)
 ROOT = os.getcwd()
 USER_LINES = 2
-TOOLING = re.compile(r"_pytest|pluggy|coverage|debugpy|_?pydev.*")
+TOOLING = r"_pytest|pluggy|coverage|debugpy|_?pydev.*"
 INFRASTRUCTURE = re.compile(
-    rf"{TOOLING.pattern}|opentelemetry|sentry_sdk|ddtrace|httpcore2?|urllib3|aiohttp|uvloop|trio|uvicorn|tornado|grpc"
+    rf"{TOOLING}|opentelemetry|sentry_sdk|ddtrace|httpcore2?|urllib3|aiohttp|uvloop|trio|uvicorn|tornado|grpc"
 )
 """These get real clocks and ids. A tracer would repeat its span ids, and the others use the event loop's time."""
 
@@ -44,6 +44,14 @@ def callers() -> Iterator[tuple[str, str, FrameType]]:
         if kind != "ours":
             yield kind, name, frame
         frame = frame.f_back
+
+
+def is_called_by(names: re.Pattern[str]) -> bool:
+    """Whether such a standard module or package made the call, with nothing but standard modules between."""
+    for kind, name, _ in callers():
+        if names.fullmatch(name) or kind != "python":
+            return bool(names.fullmatch(name))
+    return False
 
 
 def call_site(is_short: bool, is_direct: bool = False) -> Message | None:

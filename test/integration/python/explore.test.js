@@ -36,10 +36,11 @@ describe("exploring a Python agent's session", () => {
     const found = await agent.rewind([
       "search",
       "s",
+      "--step",
       "0",
       ...flags,
-      "--append-user",
-      "again",
+      "--candidate",
+      "again::Try again.",
       "--max-rollouts",
       "2",
       ...run,
