@@ -33,20 +33,32 @@ def load(file: Path, name: str) -> Any:
     return handler
 
 
-def text_of(result: Any) -> str:
-    if isinstance(result, bytes):
-        return result.decode(errors="replace")
-    if isinstance(result, str):
-        return result
-    plain = result.model_dump(mode="json") if hasattr(result, "model_dump") else result
-    return json.dumps(plain, ensure_ascii=False, separators=(",", ":"), default=str)
+def json_of(value: Any) -> str:
+    def plain(item: Any) -> Any:
+        return item.model_dump(mode="json") if hasattr(item, "model_dump") else str(item)
+
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=plain)
 
 
-async def awaited(result: Any) -> Any:
+def bytes_of(value: Any, after_json: str) -> bytes:
+    text = value if isinstance(value, str | bytes) else json_of(value) + after_json
+    return text if isinstance(text, bytes) else text.encode(errors="backslashreplace")
+
+
+async def pieces_of(stream: AsyncIterator[Any]) -> Iterator[Any]:
+    return iter([piece async for piece in stream])
+
+
+def output_of(result: Any, loop: asyncio.AbstractEventLoop) -> bytes | None:
     """A streamed result makes its calls while it is read, so it is read inside the turn."""
-    result = await result if inspect.isawaitable(result) else result
-    result = getattr(result, "body_iterator", result)
-    return iter([piece async for piece in result]) if isinstance(result, AsyncIterator) else result
+    result = loop.run_until_complete(result) if inspect.isawaitable(result) else result
+    if hasattr(result, "raw_headers"):  # It is a response of Starlette's.
+        result = result.body_iterator if hasattr(result, "body_iterator") else result.body
+    if isinstance(result, AsyncIterator):
+        result = loop.run_until_complete(pieces_of(result))
+    if isinstance(result, Iterator):
+        return b"".join(bytes_of(piece, "\n") for piece in result)
+    return None if result is None else bytes_of(result, "")
 
 
 def main(file: str, name: str) -> None:
@@ -59,16 +71,16 @@ def main(file: str, name: str) -> None:
         os._exit(2)
     # One loop for all the turns, as in a server, whose clients are bound to it.
     loop = asyncio.new_event_loop()
+    asyncio.set_event_loop(loop)
     failures = []
 
     async def turn(need: Message) -> Message:
         with inside(Scope(process.link, need)):
             try:
-                result = handler(decode(need["input"])) if "input" in need else handler()
-                if inspect.isawaitable(result) or isinstance(result, AsyncIterator):
-                    result = loop.run_until_complete(awaited(result))
-                if result is not None:
-                    print("".join(map(text_of, result)) if isinstance(result, Iterator) else text_of(result))
+                has_input = "input" in need and inspect.signature(handler).parameters
+                output = output_of(handler(decode(need["input"])) if has_input else handler(), loop)
+                if output is not None:
+                    print(output.decode(errors="replace"))
             except Exception as error:
                 failures.append(error)
                 print("rewind-otel: the handler threw:", traceback.format_exc(), file=sys.stderr)

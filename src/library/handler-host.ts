@@ -2,15 +2,13 @@
 import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
 import { messageOf } from "../base/errors.js";
-import { tellUser, warnUser } from "../base/tell-user.js";
+import { tellUser } from "../base/tell-user.js";
 import { CHANNEL_VARIABLE } from "../boundaries/children/variables.js";
-import { processScope } from "../engine/scope.js";
 import { Channel } from "../runners/command/channel.js";
-import { runTurns, type Work } from "../runners/function/function-runner.js";
+import type { Work } from "../runners/function/function-runner.js";
 import { piecesOf } from "../runners/function/streamed-results.js";
-import type { OpenedRun } from "../runners/open-run.js";
-import { watchLifetime } from "../runners/preload/lifetime.js";
-import { endProcessRun, processHost, runPlanOf } from "../runners/preload/process-run.js";
+import { runHandlerTurns } from "../runners/preload/handler-turns.js";
+import { runPlanOf } from "../runners/preload/process-run.js";
 import type { Mode } from "../runners/runner.js";
 import type { Session } from "../session/session.js";
 import { bindHarness } from "./harness/context.js";
@@ -61,7 +59,6 @@ const work = await load(session).catch((error) => {
   channel.post({ type: "refused", message: `Cannot load the handler ${file}: ${messageOf(error)}` });
   return process.exit(2);
 });
-if (session.facts.input === undefined) warnUser("the session holds no input, so the handler is called with none.");
 
 let exitCode = 0;
 const printResult: Work = async (scope, input) => {
@@ -74,15 +71,6 @@ const printResult: Work = async (scope, input) => {
   }
 };
 
-let current: OpenedRun | undefined;
-const endTurn = () => current && endProcessRun(current, channel);
-watchLifetime({ onEnd: endTurn });
-// Code outside the turns belongs to the process's own run, whose fork they share.
-const host = { ...processHost(plan, channel, false), fork: processScope()?.run.fork };
-const onTurn = (opened: OpenedRun) => {
-  endTurn();
-  current = opened;
-};
-await runTurns(plan, () => host, printResult, onTurn);
+await runHandlerTurns(plan, channel, printResult);
 // The module may have opened a server or a pool, which nobody is going to close.
 process.exit(exitCode);

@@ -19,7 +19,7 @@ const WAIT_MS = 50;
 // Taken now, since an agent may replace it.
 const exit = process.exit.bind(process);
 
-type ProcessPlan = RunPlan & Pick<PublishedPlan, "roots">;
+export type ProcessPlan = RunPlan & Pick<PublishedPlan, "roots">;
 
 /** Reads the session that the published plan names. */
 export function runPlanOf({ mode, ...plan }: PublishedPlan): ProcessPlan {

@@ -1,20 +1,19 @@
 /** Makes a Python process one track of the launcher's run. This Node process holds that track's engine. */
 import path from "node:path";
-import { warnUser } from "../../base/tell-user.js";
 import { rememberRunVariables } from "../../boundaries/children/joining.js";
 import { CHANNEL_VARIABLE } from "../../boundaries/children/variables.js";
 import { consoleOf } from "../../boundaries/python/console.js";
 import { PYTHON_MANAGER, pythonProgram } from "../../boundaries/python/program.js";
-import type { Handlers, Message, Reply } from "../../boundaries/python/remote-call.js";
+import type { Handlers, Message, Reply, Request } from "../../boundaries/python/remote-call.js";
 import { Port } from "../../engine/port.js";
 import { processScope } from "../../engine/scope.js";
 import { Channel } from "../command/channel.js";
 import { programName } from "../command/find-program.js";
-import { runTurns, type Work } from "../function/function-runner.js";
-import type { OpenedRun } from "../open-run.js";
+import type { Work } from "../function/function-runner.js";
 import { joinRun } from "../preload/attach.js";
+import { runHandlerTurns } from "../preload/handler-turns.js";
 import { ENDING_SIGNALS } from "../preload/lifetime.js";
-import { endProcessRun, processHost, runPlanOf } from "../preload/process-run.js";
+import { runPlanOf } from "../preload/process-run.js";
 import { haltIfStopped } from "../preload/starter.js";
 import type { PythonServer } from "./server.js";
 
@@ -47,10 +46,7 @@ export function attachPython({ words, nodeOptions }: Message, server: PythonServ
     owns: (message) => ({ value: pids.has(message.process) }),
     crash: ({ text }) => void run.recorder?.addFacts({ uncaught: run.redactor.text(text) }),
     refuse: ({ message }) => void channel.post({ type: "refused", message }),
-    turns: (_, { call }) =>
-      serveTurns(channel, (turn) =>
-        call.need({ ...server.nameScope(new Port(turn)), input: turn.run.options.replay?.track?.facts.input }),
-      ),
+    turns: (_, request) => serveTurns(request, channel),
   } satisfies Handlers);
   const { mode, runEffects } = channel.readPlan();
   const isReal = mode.kind === "record" || runEffects || (mode.kind === "fork" && mode.settings.toolMiss === "live");
@@ -60,22 +56,9 @@ export function attachPython({ words, nodeOptions }: Message, server: PythonServ
 }
 
 /** For `--handler`. */
-async function serveTurns(channel: Channel, work: Work): Promise<Reply> {
-  const plan = runPlanOf(channel.readPlan());
-  if ("from" in plan.mode && plan.mode.from.facts.input === undefined)
-    warnUser("the session holds no input, so the handler is called with none.");
-  let current: OpenedRun | undefined;
-  const endTurn = () => current && endProcessRun(current, channel);
-  const host = { ...processHost(plan, channel, false, true), fork: processScope()?.run.fork };
-  await runTurns(
-    plan,
-    () => host,
-    work,
-    (opened) => {
-      endTurn();
-      current = opened;
-    },
-  );
-  endTurn();
+async function serveTurns({ call, nameScope }: Request, channel: Channel): Promise<Reply> {
+  const work: Work = (turn) =>
+    call.need({ ...nameScope(new Port(turn)), input: turn.run.options.replay?.track?.facts.input });
+  await runHandlerTurns(runPlanOf(channel.readPlan()), channel, work, true);
   return {};
 }
