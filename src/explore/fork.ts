@@ -89,6 +89,7 @@ export async function forkIfItDiffers(parent: Session, request: ForkRequest, run
     command,
     parent: parentAt(settings.at),
     tags: parent.facts.tags,
+    timeZone: parent.facts.timeZone,
   });
   const read = () => readSession(readSessionFolder(session.target.folder), parent.apis);
   const plan: RunPlan = { ...basis, mode: { kind: "fork", from: parent, into: session.target, settings, transform } };
