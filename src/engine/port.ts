@@ -13,6 +13,7 @@ import type { TimerHandle, TimerRequest } from "./entropy/virtual-timer.js";
 import type { RunFiles } from "./files/run-files.js";
 import { DEFAULT_CALL_TIMEOUT } from "./fork/settings.js";
 import type { SendLive, WireRequest, WireResponse } from "./http/wire.js";
+import { endpointOf } from "./matching/endpoint.js";
 import { currentScope, inScope, type Scope, scopeForCall } from "./scope.js";
 import { type AgentProcess, state } from "./shared-state.js";
 import type { TrackRecorder } from "./track-recorder.js";
@@ -97,6 +98,14 @@ export class Port {
   /** False for a session from before databases and sockets were steps. Such calls are then left to the guard. */
   get hasFullCapture(): boolean {
     return this.scope.run.options.fullCapture === true;
+  }
+
+  /** Whether a Python server stored its calls to this address. It knows no protocol on top of HTTP, such as MCP. */
+  wasPlainHttp(url: string): boolean {
+    const { facts, steps = [] } = this.scope.run.options.from ?? {};
+    if (facts?.language !== "python") return false;
+    const endpoint = endpointOf("POST", this.redactor.url(url));
+    return steps.some(({ payload }) => payload?.http && endpointOf(payload.http.method, payload.http.url) === endpoint);
   }
 
   /** Whether a framework's tools ran, when the turn that is being served was recorded, without being steps. */

@@ -173,7 +173,8 @@ export function countPollsOnce(steps: readonly Step[]): void {
   for (const step of steps) {
     const method = step.kind === "model" ? step.payload?.http?.method : undefined;
     if (!method) continue;
-    const id = stringAttribute(step.span, GenAi.responseId);
+    const isPlainHttp = step.span.attributes[Attr.kind] === "http";
+    const id = isPlainHttp ? step.modelResponse()?.id : stringAttribute(step.span, GenAi.responseId);
     // A response that is still running may report zeros.
     const isReported = Boolean(step.usage.inputTokens || step.usage.outputTokens);
     if (method !== "GET") {

@@ -34,7 +34,7 @@ export function mcpResponse(request: WireRequest, port: Port, sendLive: SendLive
   const header = (name: string) => headerValue(request.headers, name);
   const isInSession = (header(SESSION) ?? header("mcp-protocol-version")) !== undefined;
   const acceptsEvents = header("accept")?.includes(EVENTS);
-  if (!port.hasFullCapture || !(isInSession || acceptsEvents)) return undefined;
+  if (!port.hasFullCapture || !(isInSession || acceptsEvents) || port.wasPlainHttp(request.url)) return undefined;
   const message = messageIn(request);
   // The older transport answers on a stream of its own, and its requests stay HTTP steps.
   const isMcp = message

@@ -22,6 +22,8 @@ const NEAREST_AMONG = 16;
 
 /** A framework labels what it saves with these. They come from counters that all the turns of a server share. */
 const IDS_AND_TIMES = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|\d{4}-\d\d-\d\dT[\d:.]+Z/;
+/** A request of MCP's carries its trace in its body. */
+const TRACING = ["traceparent", "tracestate", "baggage"].map((name) => `$.params._meta.${name}`);
 
 interface Candidate {
   step: Step;
@@ -198,7 +200,10 @@ export class Matcher {
       decodedBody(payload.requestBody(), headerValue(headers, "content-encoding")) ?? payload.requestBody();
     const expected = formOf(this.redactor.body(stored), headers);
     const isSaved = hasTrait(step, "memory") && hasTrait(step, "write");
-    const varying = new Ignore({ paths: step.api?.varyingPaths, patterns: isSaved ? [IDS_AND_TIMES] : [] });
+    const varying = new Ignore({
+      paths: step.api ? step.api.varyingPaths : TRACING,
+      patterns: isSaved ? [IDS_AND_TIMES] : [],
+    });
     const tolerates = (difference: JsonDifference) =>
       this.ignore.tolerates(difference) || varying.tolerates(difference);
     return firstDifference(expected, this.comparables.get(call), tolerates);

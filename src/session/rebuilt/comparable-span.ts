@@ -48,10 +48,12 @@ export function comparableStep(exact: Step): ComparableSpan {
     return { ...base, ids: [], callIds: [], tool: { name, arguments: parseJson(payload?.requestBody().data ?? "") } };
   }
   const request = exact.modelRequest();
-  const responseId = stringAttribute(span, GenAi.responseId);
+  const response = readResponse(exact);
+  // A model call that was stored as plain HTTP has its id only in its body.
+  const responseId = stringAttribute(span, GenAi.responseId) ?? response?.id;
   const historyKey = request && historyOf(request.messages).key;
   const fields = { ...base, responseId, historyKey, outputTokens: usage.outputTokens };
-  return withAnswer(fields, readResponse(exact)?.messages[0]);
+  return withAnswer(fields, response?.messages[0]);
 }
 
 function withAnswer(fields: Omit<ComparableSpan, "ids" | "callIds">, answer: Message | undefined): ComparableSpan {
