@@ -8,6 +8,7 @@ import { isOrdinary } from "./value-forms.js";
 export const COOKIE_HEADER = /(?:^|[-_.])cookie2?$/i;
 const COOKIE = /(?<=^|[;,] ?)([^\s=;,]{1,256})="?([^\s;,"]+)/g;
 const COOKIE_ATTRIBUTE = /^(?:expires|max-age|domain|path|samesite|priority|version|comment)$/i;
+const COOKIE_SETTING = /^(?:[a-z_-]{1,5}|\d{1,3})$/i;
 const SESSION_COOKIE = /sid|sess|auth|token|key|pass|secret|[cx]srf/i;
 const SCHEME = /^(?:[A-Za-z][\w-]{0,31}) +(?=\S)/;
 const SIGNED = /(?:signature|response)=/i;
@@ -62,7 +63,7 @@ export class CredentialValue {
     if (!text.includes("=")) return isOrdinary(text) ? [] : this.whole(text, "COOKIE");
     return [...text.matchAll(COOKIE)].flatMap(({ 0: pair, 1: name = "", 2: value = "", index }) => {
       const isAttribute = index > 0 && COOKIE_ATTRIBUTE.test(name);
-      const isSetting = /^(?:[a-z_-]{1,5}|\d{1,3})$/i.test(value) && !SESSION_COOKIE.test(name);
+      const isSetting = COOKIE_SETTING.test(value) && !SESSION_COOKIE.test(name);
       if (isAttribute || isSetting || /^[$<{]/.test(value)) return [];
       return this.whole(value, "COOKIE").map((edit) => shifted(edit, index + pair.length - value.length));
     });

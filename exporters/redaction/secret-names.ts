@@ -16,6 +16,8 @@ const NOT_A_CREDENTIAL =
 const ANY_ENDING = /(?:key|keyid|token|secret|w(?:or)?d|phrase|jwt|credentials?|auth|tion|cookie2?|sig|signature)$/i;
 /** A header, a flag or a variable, wherever it is written. */
 const NO_FIELD = /-|^[A-Z][A-Z\d]*_[A-Z\d_]+$/;
+const WORD_AS_PASSWORD = /^(?!.*pass|true$|false$|null$|none$|string$)[a-z]{4,}$/i;
+const LOOKUP = /^(?:[A-Z][A-Z\d]{0,9}-\d+|\d{1,6}|[A-Z]{1,5})$|[/:]|\.[a-z]{2,4}$/;
 export const KNOWN_SCHEME = /^(?:bearer|basic|token) /i;
 
 /** How surely a name says that its value is a credential. */
@@ -67,7 +69,7 @@ export class SecretNames {
 export function isCredential(certainty: Certainty, value: string): boolean {
   if (certainty === "certain" || looksLikeCredential(value.replace(KNOWN_SCHEME, ""))) return true;
   if (certainty !== "password" || /\s/.test(value)) return false;
-  return !isOrdinary(value) || /^(?!.*pass|true$|false$|null$|none$|string$)[a-z]{4,}$/i.test(value);
+  return !isOrdinary(value) || WORD_AS_PASSWORD.test(value);
 }
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -104,7 +106,7 @@ function isAnyKey(name: string): boolean {
 
 /** What things are looked up by: a ticket, a short number or symbol, a path or a file's name. */
 function isLookup(value: string): boolean {
-  return /^(?:[A-Z][A-Z\d]{0,9}-\d+|\d{1,6}|[A-Z]{1,5})$|[/:]|\.[a-z]{2,4}$/.test(value) && isOrdinary(value);
+  return LOOKUP.test(value) && isOrdinary(value);
 }
 
 /** The environment is read on every recorded call, and its names hardly change. */

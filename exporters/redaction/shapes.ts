@@ -4,7 +4,7 @@ import { LISTED_SHAPES } from "./listed-shapes.js";
 const ALNUM = "[A-Za-z0-9]";
 const URL_SAFE = "[\\w-]";
 /** Not inside a word or a base64 run. An escape (`\n`, `\u00a0`, `%20`, a terminal colour) ends in a letter or digit. */
-const BOUNDARY = String.raw`(?:^|[^\w+-]|\\[nrtbf]|\\u[0-9a-fA-F]{4}|%[0-9a-fA-F]{2}|\[[\d;]{0,16}m)`;
+export const BOUNDARY = String.raw`(?:^|[^\w+-]|\\[nrtbf]|\\u[0-9a-fA-F]{4}|%[0-9a-fA-F]{2}|\[[\d;]{0,16}m)`;
 
 /** `X{20,}` makes V8 keep a backtracking entry per character, which overflows on megabytes. `X*` does not. */
 function atLeast(count: number, characters: string): string {
@@ -29,7 +29,7 @@ const PEM_WHOLE = `(?=[^]{0,256}?[A-Za-z0-9+/]{32})(?:[^"-]|-(?!----)){32,16384}
 const PEM_CUT = `(?:${PEM_BREAK}[A-Za-z0-9+/=]{16,4096}){1,256}`;
 
 /** Each source has one group, the secret. At one position the first in the list wins. */
-const SHAPES: [name: string, source: string][] = [
+export const SHAPES: [name: string, source: string][] = [
   ["ANTHROPIC_KEY", `(sk-ant-[a-z]{3,8}\\d\\d-${atLeast(16, URL_SAFE)})`],
   ["ANTHROPIC_KEY", word("sk-ant-", LOOKS_RANDOM + atLeast(16, URL_SAFE))],
   ["OPENROUTER_KEY", `(sk-or-v1-${atLeast(20, ALNUM)})`],

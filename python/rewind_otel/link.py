@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _thread
 import contextlib
+import functools
 import itertools
 import json
 import os
@@ -42,6 +43,9 @@ def start_thread(work: Callable[..., object], args: tuple[Any, ...]) -> None:
 
     jobs.add(job)
     new_thread(job, ())
+
+
+warn_once = functools.lru_cache(1000)(warn)
 
 
 class Link:

@@ -28,6 +28,7 @@ MACHINE_QUERIES = re.compile("platform|ctypes|uuid|_osx_support")
 """These run commands such as `uname` that only read. They keep the answer, so one turn alone would have the step."""
 LAST_OUTPUT_SECONDS = 0.2
 EXIT_SECONDS = 5
+MAX_ENDED = 100
 commands: dict[int, Command] = {}
 
 
@@ -92,6 +93,10 @@ class Command(Call):
                 os.close(descriptor)
         self.pid = child.pid
         commands[self.pid] = self
+        # A server runs commands for as long as it lives.
+        if "session" in self.scope.settings:
+            for pid in [pid for pid, it in list(commands.items()) if it.is_over.is_set()][:-MAX_ENDED]:
+                commands.pop(pid, None)
         self.tell("started", pid=self.pid, uncaptured=is_uncaptured)
         for job in jobs:
             self.pumps.append(threading.Event())

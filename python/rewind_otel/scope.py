@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import contextvars
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -35,21 +36,33 @@ class Scope:
 
 place: contextvars.ContextVar[Scope | None] = contextvars.ContextVar("rewind_otel.scope")
 process_scope: Scope | None = None
+suspended: dict[int, Callable[[], None]] = {}
+"""By the id of a generator's frame: what puts a new context in the turn that the generator has open."""
+entered: contextvars.ContextVar[Any] = contextvars.ContextVar("rewind_otel.entered", default=None)
+"""The turn that this context was last put in."""
 
 
 def current() -> Scope | None:
+    frame = sys._getframe(1) if suspended else None
+    # Beyond the event loop, the stack is not the task's own.
+    while frame and frame.f_code.co_name != "_run_once":
+        if enter := suspended.get(id(frame)):
+            enter()
+            break
+        frame = frame.f_back
     return place.get(process_scope)
 
 
 @contextlib.contextmanager
 def inside(scope: Scope | None) -> Iterator[None]:
     """With no scope, nothing that the block does is recorded, served or blocked."""
-    outer = current()
+    outer, entry = current(), entered.get()
     place.set(scope)
     try:
         yield
     finally:
         place.set(outer)
+        entered.set(entry)
 
 
 def in_scope(scope: Scope | None, work: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -62,7 +75,7 @@ def patch(owner: Any, name: str, handler: Callable[..., Any]) -> None:
 
     def wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         def patched(*args: Any, **kwargs: Any) -> Any:
-            scope = place.get(process_scope)
+            scope = current()
             return handler(scope, original, *args, **kwargs) if scope else original(*args, **kwargs)
 
         return patched
