@@ -1,4 +1,4 @@
-// A stand-in for the model, on loopback: it refuses refunds unless its system prompt allows them.
+// A stand-in for the model, on loopback: it refunds a lost parcel, and else only if its system prompt allows that.
 import { randomUUID } from "node:crypto";
 import { scriptedProvider, ticket } from "../support/scripted-provider.mjs";
 
@@ -8,7 +8,7 @@ function reply(messages) {
   const hasResult = last.role === "tool";
   if (/where/i.test(question)) return hasResult ? "Your lamp was delivered 12 days ago." : { tool: "lookupOrder" };
   if (!/refund/i.test(question)) return "I am sorry to hear that.";
-  if (!system.includes("30 days")) return "We do not give refunds.";
+  if (!system.includes("30 days") && !/never came/.test(question)) return "We do not give refunds.";
   return hasResult ? "Your refund is approved." : { tool: "refund" };
 }
 
@@ -24,9 +24,10 @@ const { options } = await scriptedProvider(({ model, messages }) => {
     ? [{ tool_calls: [call] }]
     : `${said} ${ticket()}`.split(/(?= )/).map((content) => ({ content }));
   const last = { index: 0, delta: {}, finish_reason: said.tool ? "tool_calls" : "stop" };
+  const chunk = { object: "chat.completion.chunk", model };
   return [
-    ...deltas.map((delta) => ({ model, choices: [{ index: 0, delta: { role: "assistant", ...delta } }] })),
-    { model, choices: [last], usage: { prompt_tokens: 80 * messages.length, completion_tokens: deltas.length } },
+    ...deltas.map((delta) => ({ ...chunk, choices: [{ index: 0, delta: { role: "assistant", ...delta } }] })),
+    { ...chunk, choices: [last], usage: { prompt_tokens: 80 * messages.length, completion_tokens: deltas.length } },
   ];
 });
 console.log(`export OPENAI_BASE_URL=${options.baseURL} OPENAI_API_KEY=${options.apiKey}`);
