@@ -427,12 +427,13 @@ for text in "ab":
 
   it("lets the app run on when its pipeline fails in a turn, and the session is refused", async () => {
     const server = `
-from opentelemetry.sdk.trace import SpanProcessor
-class Broken(SpanProcessor):
-    def on_start(self, span, parent_context=None):
-        self.names = [*getattr(self, "names", []), span.name]
-        assert span.name != "POST" or self.names.count("POST") == 3
-tracing.provider.add_span_processor(Broken())
+from opentelemetry.sdk.trace import Tracer
+start_span, names = Tracer.start_span, []
+def failing(tracer, name, *args, **options):
+    names.append(name)
+    assert name != "POST" or names.count("POST") == 3
+    return start_span(tracer, name, *args, **options)
+Tracer.start_span = failing
 ${ONE_TURN}`;
     const app = await served(
       "from model import ask\nhandle = lambda text: ask(ask(ask(text)))",
