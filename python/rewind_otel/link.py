@@ -73,14 +73,14 @@ class EngineLink(Link):
         self.open(self.connect())
 
     @classmethod
-    def start(cls, command: list[str], address: str, may_go_live: bool) -> EngineLink:
+    def start(cls, command: list[str], address: str, may_go_live: bool, **spawning: Any) -> EngineLink:
         """Starts the engine with a socket that is listening already, so that there is nothing to wait for."""
         with socket.socket(socket.AF_UNIX) as server:
             server.bind(address)
             server.listen(socket.SOMAXCONN)
             server.set_inheritable(True)
             env = {name: value for name, value in os.environ.items() if name != "NODE_OPTIONS"}
-            os.posix_spawnp(command[0], [*command, str(server.fileno())], env)
+            os.posix_spawnp(command[0], [*command, str(server.fileno())], env, **spawning)
             return cls(address, may_go_live)
 
     def connect(self) -> socket.socket:
@@ -149,7 +149,7 @@ class EngineLink(Link):
         self.waiting[key] = (message, take)
         self.tell({**message, "key": key})
         if self.is_lost and self.waiting.pop(key, None) is not None:
-            take(super().ask(message))
+            take(self.answer_alone(message))
 
     def read_replies(self) -> None:
         from .scope import place
@@ -169,10 +169,16 @@ class EngineLink(Link):
         take(reply)
 
     def lose(self) -> None:
-        if not self.may_go_live:
-            os._exit(3)
-        warn("recording has failed, so the session is incomplete. The agent runs on.")
+        self.report_loss()
         self.is_lost = True
         while self.waiting:
             message, take = self.waiting.popitem()[1]
-            take(super().ask(message))
+            take(self.answer_alone(message))
+
+    def report_loss(self) -> None:
+        if not self.may_go_live:
+            os._exit(3)
+        warn("recording has failed, so the session is incomplete. The agent runs on.")
+
+    def answer_alone(self, message: Message) -> Message:
+        return super().ask(message)

@@ -172,6 +172,8 @@ class Command(Call):
     def play(self, reading: list[str]) -> None:
         while not self.is_over.is_set() or self.outputs.keys() & reading:
             event = finish(self.ask("event", begins=True))
+            if "error" in event:
+                break
             stream = event.get("stream") if event.get("stream") in self.outputs else "stdout"
             with contextlib.suppress(OSError, KeyError):
                 if event.get("type") == "out":

@@ -34,7 +34,9 @@ class Scope:
         return self.link.ask(self.message(op, fields))
 
 
-place: contextvars.ContextVar[Scope | None] = contextvars.ContextVar("rewind_otel.scope")
+UNPLACED = Scope(Link(), {})
+"""Stands for the process's scope, which under pytest is another one for each test."""
+place: contextvars.ContextVar[Scope | None] = contextvars.ContextVar("rewind_otel.scope", default=UNPLACED)
 process_scope: Scope | None = None
 suspended: dict[int, Callable[[], None]] = {}
 """By the id of a generator's frame: what puts a new context in the turn that the generator has open."""
@@ -50,13 +52,15 @@ def current() -> Scope | None:
             enter()
             break
         frame = frame.f_back
-    return place.get(process_scope)
+    scope = place.get()
+    return process_scope if scope is UNPLACED else scope
 
 
 @contextlib.contextmanager
 def inside(scope: Scope | None) -> Iterator[None]:
     """With no scope, nothing that the block does is recorded, served or blocked."""
-    outer, entry = current(), entered.get()
+    current()  # It may put this context in a generator's turn.
+    outer, entry = place.get(), entered.get()
     place.set(scope)
     try:
         yield

@@ -137,7 +137,7 @@ def within(turn: Turn, name: str) -> Iterator[None]:
         last = entered.get()
         if not last or last.turn is not turn:
             earlier = last if last and not last.turn.is_closed else None
-            entered.set(Entry(turn, place.get(None), context.get_current(), earlier))
+            entered.set(Entry(turn, place.get(), context.get_current(), earlier))
             place.set(scope)
             context.attach(tracing)
 
