@@ -47,6 +47,8 @@ export interface RunHost {
   effects?: { roots: RootFolders; scratch: string };
   /** For a host with no `effects`: the scratch folder that takes the agent's writes. */
   overlay?: string;
+  /** Set when the work goes on after a drift, as a test's clean-up does, so that the run and its overlay must too. */
+  outlastsDrift?: boolean;
   /** Set for calls that belong to no run, of which only the steps are written. */
   outsideRun?: boolean;
   /** How this runner waits for a recorded call, and plays a recorded signal. */

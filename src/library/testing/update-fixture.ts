@@ -23,7 +23,7 @@ export function updateAdvice(command = "npm test"): string | undefined {
   return `If the change is intended, refresh the recording${isCi() ? " on your own machine, with CI unset" : ""}: REWIND_MODE=update ${command}`;
 }
 
-function newCallError(call: string): RewindError {
+export function newCallError(call: string): RewindError {
   const next = "Set REWIND_TOOL_MISS=live to run it for real, or REWIND_TOOL_MISS=stub to let it go nowhere.";
   return new RewindError(
     "DRIFT",

@@ -20,12 +20,22 @@ export interface WithRecordingOptions extends RunOptions {
  * Runs `test` from its recording, and records it the first time, keeping the recording only if it passes. Under
  * `REWIND_MODE=update`, one that drifts goes live from there and is refreshed. Nothing goes live when `CI` is set.
  */
-export async function withRecording<Result>(
+export function withRecording<Result>(
   name: string,
   test: () => Result,
   options: WithRecordingOptions = {},
 ): Promise<Awaited<Result>> {
-  const settings = runSettings(options);
+  return runRecorded(name, test, options, {});
+}
+
+/** For a test in Python: `command` runs it again. */
+export async function runRecorded<Result>(
+  name: string,
+  test: () => Result,
+  options: WithRecordingOptions,
+  { command, outlastsDrift }: { command?: string; outlastsDrift?: boolean },
+): Promise<Awaited<Result>> {
+  const settings = { ...runSettings(options), outlastsDrift };
   if (processScope()) return await test();
   const fixture = new Fixture(name, options.store ?? "test/recordings");
   const session = fixture.read();
@@ -36,7 +46,7 @@ export async function withRecording<Result>(
     ? () => updateFixture(name, fixture, session, functionRunner(work, settings), { ...settings, notify: tellUser })
     : () => replayRun(session, work, settings);
   const running = withPlaceholderKeys(session.facts, run);
-  return (await running.catch((error) => Promise.reject(withReport(error, updateAdvice())))) as Awaited<Result>;
+  return (await running.catch((error) => Promise.reject(withReport(error, updateAdvice(command))))) as Awaited<Result>;
 }
 
 function recordFirst(name: string, fixture: Fixture, work: Work, settings: RunSettings): Promise<unknown> {

@@ -22,7 +22,12 @@ export type Work = (scope: Scope, input: unknown) => unknown;
 /** `turn` is what a recording starts with. */
 export function functionRunner(
   work: Work,
-  { apis, serializers = [], entropy: wanted }: Pick<RunHost, "apis" | "serializers" | "entropy">,
+  {
+    apis,
+    serializers = [],
+    entropy: wanted,
+    outlastsDrift,
+  }: Pick<RunHost, "apis" | "serializers" | "entropy" | "outlastsDrift">,
   turn: TurnStart = {},
 ): Runner {
   return { run };
@@ -45,7 +50,7 @@ export function functionRunner(
       const redactor = new Redactor(rules);
       const facts = mode.kind === "record" ? turnFacts(turn, redactor, serializers) : undefined;
       const waiting = { patienceMs: PATIENCE_MS, sharesProcess: true, realTimers: !entropy };
-      return { apis, serializers, redactor, entropy, facts, waiting, overlay, hasBoundaries: true };
+      return { apis, serializers, redactor, entropy, facts, waiting, overlay, outlastsDrift, hasBoundaries: true };
     };
     return runTurns(plan, hostFor, async (scope, input) =>
       drained(await work(scope, mode.kind === "record" ? turn.input : input)),
@@ -80,7 +85,7 @@ export async function runTurns(
       // At once, since the agent may catch the error and take another path, or wait for ever.
       if (one.type === "blocked")
         opened.run.stop({ reason: "blocked", step: opened.run.player?.dueStep ?? 0, address: one.address });
-      if (one.type === "drift") stop();
+      if (one.type === "drift" && !host.outlastsDrift) stop();
     };
     // A fork's turn keeps its parent's input and tags, so that it can be run again in the same way.
     const { input, tags, startUp, unhooked, language, turn = plan.turn } = track?.facts ?? {};
