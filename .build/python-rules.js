@@ -5,7 +5,7 @@ import { LISTED_SHAPES } from "../dist/exporters/redaction/listed-shapes.js";
 import { TAG_LETTERS } from "../dist/exporters/redaction/placeholder.js";
 import { BOUNDARY, SHAPES } from "../dist/exporters/redaction/shapes.js";
 
-export const FILE = new URL("../python/rewind_otel/credentials.json", import.meta.url);
+export const FILE = new URL("../python/rewind_otel/server/credentials.json", import.meta.url);
 
 const read = (name) => fs.readFileSync(new URL(`../exporters/redaction/${name}.ts`, import.meta.url), "utf8");
 const CONSTANT = /^(?:export )?const (\w+) =\s+\/(.+)\/(i?);$/gm;

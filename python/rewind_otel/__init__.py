@@ -5,7 +5,7 @@ The launcher imports it before pytest does, which would warn of that but for thi
 
 from .boundaries import install
 from .link import RewindError
-from .sessions import session
+from .server.sessions import session
 from .tools import tool
 
 __all__ = ["RewindError", "session", "tool"]

@@ -9,7 +9,7 @@ import time
 from collections import deque
 from typing import Any
 
-from .link import Message
+from ..link import Message
 
 MAX_JOURNAL, MAX_TOKENS = 10_000, 2000
 ANCHOR = 8

@@ -12,10 +12,10 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .link import warn_once
-from .patching import when_imported
-from .scope import Scope, current, entered, inside, patch, place, suspended
-from .values import encode
+from ..link import warn_once
+from ..patching import when_imported
+from ..scope import Scope, current, entered, inside, patch, place, suspended
+from ..values import encode
 
 if TYPE_CHECKING:
     from .turns import Turn

@@ -9,9 +9,9 @@ import sys
 import threading
 from typing import Any
 
+from ..link import Link, Message, warn_once
+from ..scope import inside
 from .credentials import Redactor, placeholder
-from .link import Link, Message, warn_once
-from .scope import inside
 from .spans import Track
 from .steps import Process, Request, Step, Tool
 

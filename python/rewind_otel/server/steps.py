@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from ..link import Message
 from .credentials import Redactor
-from .link import Message
 from .spans import compact
 
 MAX_BYTES = 16 * 2**20

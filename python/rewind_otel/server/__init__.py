@@ -1,0 +1,1 @@
+"""Records a server's turns where there is no Node, as spans in the app's own OpenTelemetry pipeline."""
