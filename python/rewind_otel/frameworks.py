@@ -1,7 +1,7 @@
 """The tools of agent frameworks are steps, with no edit to the agent.
 
 Only a tool's own work is the step, so approvals, callbacks and error handlers run on replay as they did. A tool that
-forwards to an MCP server is none: its request is the step, or is input that the server's served command waits for.
+forwards to an MCP server or to a running shell is none: its request is the step, or is input that a command waits for.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from .patching import when_imported
 from .scope import Scope, patch
 from .tools import Step, captured
 
-MCP_ADAPTERS = ("langchain.mcp.", "langchain_mcp_adapters.")
+FORWARDERS = ("langchain.mcp.", "langchain_mcp_adapters.", "langchain.agents.middleware.shell_tool")
 SCRATCHPAD, RESUME_MAP = "__pregel_scratchpad", "__pregel_resume_map"
 warn_once = functools.cache(warn)
 
@@ -75,7 +75,7 @@ def hook_langchain(module: Any) -> None:
 def langchain_step(scope: Scope, tool: Any, method: str, given: Any, options: Message, after: Any) -> StandIn | None:
     coroutine = getattr(tool, "coroutine", None) if method == "_arun" else None
     function = coroutine or getattr(tool, "func", None) or getattr(tool, method)
-    if str(getattr(function, "__module__", "")).startswith(MCP_ADAPTERS):
+    if str(getattr(function, "__module__", "")).startswith(FORWARDERS):
         return None
     arguments = tool._filter_injected_args(given) if isinstance(given, dict) else {"input": given}
     step = Step(tool.name, arguments | resumed(scope, tool, options, after), function, options.get("tool_call_id"))

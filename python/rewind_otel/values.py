@@ -174,7 +174,8 @@ def rebuilt_error(stored: Message) -> BaseException:
     bases = [it for it in map(class_of, stored["bases"]) if it and issubclass(it, BaseException)]
     if stored["$type"] == VALIDATION_ERROR:
         with contextlib.suppress(Exception):
-            return validation_error(*stored["fields"]["args"])
+            if str(invalid := validation_error(*stored["fields"]["args"])) == message:
+                return invalid
     for base in [*bases, Exception]:
         for is_own in [True, False] if base.__name__ == name else [False]:
             with contextlib.suppress(Exception):
