@@ -14,14 +14,13 @@ from collections.abc import Callable
 from typing import Any
 
 from .entropy import draw
-from .link import Message, warn
+from .link import Message, warn_once
 from .patching import when_imported
 from .scope import Scope, patch
 from .tools import Step, captured
 
 FORWARDERS = ("langchain.mcp.", "langchain_mcp_adapters.", "langchain.agents.middleware.shell_tool")
 SCRATCHPAD, RESUME_MAP = "__pregel_scratchpad", "__pregel_resume_map"
-warn_once = functools.cache(warn)
 
 
 def install() -> None:

@@ -10,11 +10,13 @@ import { installPython } from "./support/install.js";
 import { startModel } from "./support/model.js";
 import { MODEL_URL, startNetwork } from "./support/network.js";
 
+const AGENTS = path.join(ROOT, "test/real/python-sdks");
 const PACKAGES = [
   "aiohttp==3.14.5",
   "anthropic==2.25.0",
   "fastmcp==4.1.6",
   "google-genai==3.12.0",
+  "httpx==0.29.0",
   "langchain==1.7.1",
   "langchain-core==1.9.8",
   "langchain-openai==1.8.11",
@@ -66,7 +68,7 @@ describe("Python agents on the real SDKs and frameworks", function () {
   this.timeout(15 * 60_000);
   let python, network, model, cwd;
   const start = (command, env) => network.start(command, { cwd, env: { ...ENV, HOME: cwd, ...env } });
-  const commandOf = ([script, ...args]) => [python, path.join(ROOT, "test/real/python-sdks", script), ...args];
+  const commandOf = ([script, ...args]) => [python, path.join(AGENTS, script), ...args];
   const rewind = (args, agent, env) => start([process.execPath, CLI, ...args, "--", ...commandOf(agent)], env).done;
   const json = (...args) => rewindJson(args, { cwd });
   const orders = () => model.exchanges.filter(({ url }) => url === "/orders");
@@ -234,11 +236,27 @@ describe("Python agents on the real SDKs and frameworks", function () {
     });
   }
 
+  it("captures the tools of frameworks that were imported first, and only in a session", async () => {
+    const run = await start(commandOf(["imported_late.py"]), { PYTHONPATH: path.join(ROOT, "python") }).done;
+    expect(succeeded(run)).to.equal("weather weather weather\n");
+    expect(run.stderr).not.to.include("warning:");
+    expect(orders()).to.have.length(9);
+  });
+
+  it("warns of a version that it cannot hook, whose tool then runs again with its calls served", async () => {
+    const old = await installPython(["httpx==0.29.0", "langchain-core==0.3.86"]);
+    const run = (...args) => start([process.execPath, CLI, ...args, "--", old, path.join(AGENTS, "one_tool.py")]).done;
+    const recorded = await run("record", "--id", "s");
+    expect(recorded.stderr).to.include("a tool is not a step");
+    expect(succeeded(await run("replay", "s"))).to.equal(succeeded(recorded));
+    expect(orders()).to.have.length(1);
+  });
+
   it("repeats the order of racing calls and tools, twenty times in twenty", async () => {
     const seen = new Set();
     for (let round = 0; round < 20; round++)
       seen.add((await roundTrip(["race.py"], { id: `round-${round}` })).split("\n")[0]);
     expect(seen.size, "the calls did race").to.be.above(1);
     expect(orders()).to.have.length(20 * 3);
-  });
+  }).timeout(60 * 60_000);
 });

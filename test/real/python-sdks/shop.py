@@ -22,7 +22,7 @@ def weather(city: str) -> str:
 
 
 def question():
-    return f"It is {datetime.datetime.now().isoformat()}. Will it rain?"
+    return f"It is {datetime.datetime.now(datetime.timezone.utc).isoformat()}. Will it rain?"
 
 
 def calling(*calls):
