@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { conversation, streams, variants } from "./benchmarks/agents.js";
 import { experiment } from "./benchmarks/experiment.js";
+import { pythonConversation, pythonStartUp, pythonStreams } from "./benchmarks/python.js";
 import { receiver } from "./benchmarks/receiver.js";
 import { server } from "./benchmarks/server.js";
 import { largeStores, longSessions } from "./benchmarks/size.js";
@@ -18,6 +19,9 @@ const PERFORMANCE = {
   streams,
   server,
   "start-up": startUp,
+  python: pythonConversation,
+  "python-streams": pythonStreams,
+  "python-start-up": pythonStartUp,
   steps: longSessions,
   sessions: largeStores,
   triage,

@@ -24,6 +24,7 @@ export async function withProvider(work) {
     });
   } finally {
     provider.child.stdin.end();
+    await provider.done;
   }
 }
 
