@@ -170,7 +170,14 @@ def hook_pydantic_ai(module: Any) -> None:
     def describe(_: Any, name: str, tool_args: Message, ctx: Any, tool: Any) -> Step:
         approval = {"$approved": getattr(ctx, "tool_call_metadata", None) or True} if ctx.tool_call_approved else {}
         function = getattr(getattr(tool.call_func, "__self__", None), "function", tool)
+        # Defaults are the tool's own business, and the spans of other instrumentations lack them.
+        parts = [part for message in ctx.messages[-2:] for part in message.parts if part.part_kind == "tool-call"]
+        given = next((it.args_as_dict() for it in parts if it.tool_call_id == ctx.tool_call_id), tool_args)
+        schemas = tool.tool_def.parameters_json_schema.get("properties", {})
+        own = {
+            key: it for key, it in tool_args.items() if key in given or it != schemas.get(key, {}).get("default", ...)
+        }
         # Two toolsets may have tools of the same name, which the model tells apart by a prefix.
-        return Step(getattr(ctx, "_dispatched_tool_name", None) or name, tool_args | approval, function)
+        return Step(getattr(ctx, "_dispatched_tool_name", None) or name, own | approval, function)
 
     capture(module.FunctionToolset, "call_tool", describe)

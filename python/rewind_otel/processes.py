@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import contextlib
 import errno
+import functools
 import os
 import re
 import signal
@@ -128,7 +129,7 @@ class Command(Call):
                 self.outputs[name] = os.dup(target)
                 self.sources[name], given[STREAMS[name][0]] = os.pipe()
                 ours += [given[STREAMS[name][0]], *([] if self.is_live else [self.sources.pop(name)])]
-                jobs += [lambda name=name: self.copy(name)] if self.is_live else []
+                jobs += [functools.partial(self.copy, name)] if self.is_live else []
             else:
                 is_uncaptured |= os.isatty(target)
         return ours, jobs, is_uncaptured

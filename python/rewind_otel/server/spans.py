@@ -72,7 +72,7 @@ class Track:
             for spelling, text in token["spellings"].items():
                 start = stored.find(text[: token["seen"] + 1]) if token["seen"] < len(text) else -1
                 if start >= 0:
-                    seen = os.path.commonprefix([text, stored[start : start + len(text)]])  # noqa: RUF071
+                    seen = os.path.commonprefix([text, stored[start : start + len(text)]])
                     token["seen"] = len(seen)
                     key = draw_key("seen", {}, token["within"])
                     self.draws.setdefault(key, []).append(f"{token['label']} {spelling} {seen}")

@@ -1,4 +1,5 @@
 import { bodyOf } from "../../../exporters/body.js";
+import { isObject } from "../../base/json.js";
 import { firstDifference, type JsonDifference, parseExactJson } from "../../base/json-difference.js";
 import { cannotRebuild, isForeign } from "../../conventions/content/unread.js";
 import type { ModelRequest, ModelResponse } from "../../providers/provider.js";
@@ -24,7 +25,11 @@ export class RebuiltSteps {
     if (rebuilt?.tool) {
       if (rebuilt.tool.arguments === undefined) return undefined;
       const [expected, actual] = [rebuilt.tool.arguments, parseExactJson(call.body.data)].map(plainValue);
-      return firstDifference(expected, actual, (difference) => this.ignore.tolerates(difference));
+      // A span may hold a lone argument without its name.
+      const [lone, ...others] = isObject(actual) && !isObject(expected) ? Object.values(actual) : [actual];
+      return firstDifference(expected, others.length === 0 ? plainValue(lone) : actual, (difference) =>
+        this.ignore.tolerates(difference),
+      );
     }
     const kept = step.modelRequest();
     const live = this.requestOf(call);

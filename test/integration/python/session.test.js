@@ -318,7 +318,7 @@ except ValueError:
     ];
     const texts = plain.flatMap((text) => [text, JSON.stringify({ text })]);
     const code = `import json, sys
-from rewind_otel.credentials import Redactor
+from rewind_otel.server.credentials import Redactor
 print(json.dumps([Redactor().text(text) for text in json.load(sys.stdin)]))`;
     const env = { PYTHONPATH, REWIND_REDACTION_KEY: process.env.REWIND_REDACTION_KEY };
     const expected = texts.map((text) => redactorWith().text(text));
