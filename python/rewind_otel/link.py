@@ -8,6 +8,7 @@ import functools
 import itertools
 import json
 import os
+import signal
 import socket
 import struct
 import sys
@@ -17,6 +18,7 @@ from typing import Any
 
 Message = dict[str, Any]
 LENGTHS = struct.Struct("<II")
+ONE_WRITE = 16384
 NODE_FLAGS = ["--max-semi-space-size=4", "--initial-old-space-size=96"]
 """The engine's garbage is a few large bodies. By default they pile up, and then cause many full collections."""
 # Taken now, since gevent replaces them.
@@ -80,7 +82,11 @@ class EngineLink(Link):
             server.listen(socket.SOMAXCONN)
             server.set_inheritable(True)
             env = {name: value for name, value in os.environ.items() if name != "NODE_OPTIONS"}
-            os.posix_spawnp(command[0], [*command, str(server.fileno())], env, **spawning)
+            # It is no child of the agent's, which may wait for all its children, or kill them.
+            detached = ["/bin/sh", "-c", '{ "$@" <&N N<&- & } N<&0'.replace("N", "8" if server.fileno() == 9 else "9")]
+            shell = os.posix_spawn(detached[0], [*detached, "sh", *command, str(server.fileno())], env, **spawning)
+            with contextlib.suppress(ChildProcessError):
+                os.waitpid(shell, 0)
             return cls(address, may_go_live)
 
     def connect(self) -> socket.socket:
@@ -106,11 +112,16 @@ class EngineLink(Link):
     def tell(self, message: Message) -> None:
         body = message.get("bytes", b"")
         head = json.dumps({**message, "bytes": None}).encode()
-        # If the engine has gone, the reader finds out.
-        with self.sending, contextlib.suppress(OSError):
-            self.connection.sendall(
-                LENGTHS.pack(len(head), len(body)) + head + body, getattr(socket, "MSG_NOSIGNAL", 0)
-            )
+        whole = LENGTHS.pack(len(head), len(body)) + head + body
+        # A signal would cut a long message in two, and its handler may send another, or raise.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals()) if len(whole) > ONE_WRITE else None
+        try:
+            # If the engine has gone, the reader finds out.
+            with self.sending, contextlib.suppress(OSError):
+                self.connection.sendall(whole, getattr(socket, "MSG_NOSIGNAL", 0))
+        finally:
+            if mask is not None:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def ask(self, message: Message) -> Message:
         replies: list[Message] = []

@@ -1,6 +1,6 @@
 """`python measure.py SECONDS COMMAND...`: runs a command, and ends stderr with what all its processes cost. For Linux.
 
-Our engine is a child that Python does not wait for, so `time` would miss it. This process adopts such orphans.
+Nothing waits for our engine, so `time` would miss it. This process adopts such orphans.
 """
 
 import contextlib

@@ -83,13 +83,29 @@ describe("launching a Python agent", () => {
     await agent.replaysAs(await run.done);
   });
 
+  it("gives the agent no child to wait for, and lets its signal handlers make calls at any time", async () => {
+    const code = `
+import os, signal, time, rewind_otel
+try: os.wait()
+except ChildProcessError: print("no child")
+@rewind_otel.tool
+def size(text): return len(text)
+signal.signal(signal.SIGALRM, lambda *_: time.time())
+signal.setitimer(signal.ITIMER_REAL, 0.002, 0.002)
+print([size(str(number) * 2_000_000) for number in range(5)])
+signal.setitimer(signal.ITIMER_REAL, 0)`;
+    const { stdout, stderr } = await pythonAgent(code, await startProvider()).record();
+    expect(stdout).to.equal(`no child\n[${Array(5).fill(2000000).join(", ")}]\n`);
+    expect(stderr).to.include("Recorded 5 steps");
+  });
+
   it("lets the agent run on, and says so, when its engine is killed while recording", async () => {
     const code = `
-import os, time
+import json, os, time
 from model import ask
 print(ask("one"))
-engine = open(f"/proc/self/task/{os.getpid()}/children").read().split()[0]
-os.kill(int(engine), 9)
+engine = json.loads(open(os.environ["REWIND_CHANNEL"] + "/reports.jsonl").readline())["pid"]
+os.kill(engine, 9)
 time.sleep(0.1)
 print(ask("two"), os.popen("echo three").read(), os.listdir(".") != [], os.environ["OPENAI_BASE_URL"])`;
     const { stdout, stderr } = await pythonAgent(code, await startProvider()).record();

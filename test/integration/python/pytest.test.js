@@ -347,13 +347,16 @@ def test_it():
     const tests = await suite(`
 import posix
 from rewind_otel.scope import inside
+def works_here(pid):
+    try: return os.readlink(f"/proc/{pid}/cwd") == os.getcwd()
+    except OSError: return False
 def kill_engine():
     with inside(None):
-        pid = int(Path(f"/proc/self/task/{os.getpid()}/children").read_text())
+        here = [it for it in os.listdir("/proc") if it.isdigit() and works_here(it)]
+        [pid] = [int(it) for it in here if "pytest-host.js" in Path(f"/proc/{it}/cmdline").read_text()]
         streams = {os.readlink(f"/proc/{pid}/fd/{number}") for number in (0, 1, 2)}
         assert len(streams) == 1 and streams.pop().endswith("/log (deleted)")
         os.kill(pid, 9)
-        os.waitpid(pid, 0)
 @pytest.mark.rewind
 def test_first():
     if "KILL" in os.environ:
