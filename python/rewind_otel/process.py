@@ -10,7 +10,7 @@ from typing import Any
 from . import console, files, scope
 from .link import NODE_FLAGS, EngineLink
 from .patching import rebind, when_imported
-from .sandbox import write_only_in
+from .sandbox import confine
 from .scope import Scope, current, inside, patch
 from .sites import owner_of
 
@@ -48,7 +48,7 @@ def attach() -> None:
     if start.get("writable"):
         # Python's own folders take its compiled code, and /dev has its semaphores.
         installed = [folder for folder in sys.path if owner_of(os.path.join(folder, "a"))[0] != "user"]
-        write_only_in([*start["writable"], *installed, sys.pycache_prefix or "/dev", "/dev"])
+        confine([*start["writable"], *installed, sys.pycache_prefix or "/dev", "/dev"], start["isOffline"])
     files.install()
     console.install(process, start)
     share_with_workers(link)

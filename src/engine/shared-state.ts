@@ -5,7 +5,7 @@ import { ConfigurationError } from "../base/errors.js";
 import type { CallScope } from "./call-scope.js";
 
 /** Raise this when `SharedState`, `Run` or `Port` changes, since one copy's boundaries call another copy's runs. */
-const VERSION = 5;
+const VERSION = 6;
 const KEY = Symbol.for("rewind-otel.state");
 /** Version 1 kept its state here, and checked no version. */
 const VERSION_1_KEY = Symbol.for("rewind-otel.state.v1");

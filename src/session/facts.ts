@@ -39,6 +39,8 @@ const READERS = {
   })),
   /** Set for a track whose agent was not Node. */
   language: asString,
+  /** Set when a Python process had a TCP server. */
+  listens: flag,
   /** Set for a process started by a tool, which replay does not start. */
   insideTool: flag,
   /** The process step inside which this track ran. Such a track also has `insideTool`. */

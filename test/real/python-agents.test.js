@@ -127,12 +127,14 @@ describe("Python programs that others published", function () {
     });
   }
 
+  async function installedWithPython(spec) {
+    const python = await installPython([spec]);
+    return [path.dirname(python), python];
+  }
   const MANAGERS = {
     uv: async () => [path.dirname(await installConda("TEST_UV", "uv", "uv")), await installPython(["six"])],
-    poetry: async () => {
-      const python = await installPython(["poetry==2.*"]);
-      return [path.dirname(python), python];
-    },
+    poetry: () => installedWithPython("poetry==2.*"),
+    pipenv: () => installedWithPython("pipenv"),
   };
   for (const [name, install] of Object.entries(MANAGERS)) {
     it(`${name} run starts an agent that records and replays`, async () => {
@@ -140,6 +142,8 @@ describe("Python programs that others published", function () {
       const [bin, python] = await install();
       writeFiles(cwd, {
         "pyproject.toml": '[project]\nname = "a"\nversion = "1"\nrequires-python = ">=3.10"\n',
+        // Pipenv puts it in the place of ours.
+        ".env": "PYTHONPATH=src\n",
         "agent.py": `${ASK}\nimport uuid\nopen("effects", "a").write("x")\nprint(ask(str(uuid.uuid4())))`,
       });
       const rewind = rewindWith(bin, { UV_PYTHON: python, UV_OFFLINE: "1" });

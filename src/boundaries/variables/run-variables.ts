@@ -9,7 +9,7 @@ type Effects = NonNullable<Port["effects"]>;
 
 /** They say how a process starts or where things are on this machine, and a stranger's session must not choose that. */
 const NOT_RECORDED =
-  /^(NODE_(?!ENV$)|PYTHON[A-Z]|(LD|DYLD|REWIND|npm|BASH|GIT|OPENSSL|PYTEST|SSL_CERT)_|(VIRTUAL_ENV|PATH|HOME|USERPROFILE|TMPDIR|TE?MP|ENV|_|(OLD)?PWD|SHLVL|WATCH_REPORT_DEPENDENCIES)$)/i;
+  /^(NODE_(?!ENV$)|PYTHON[A-Z]|(LD|DYLD|REWIND|npm|BASH|GIT|OPENSSL|PYTEST|SSL_CERT)_|(VIRTUAL_ENV|(HTTPS?|ALL)_PROXY|\w+_CA_BUNDLE|SSLKEYLOGFILE|NETRC|PATH|HOME|USERPROFILE|TMPDIR|TE?MP|ENV|_|(OLD)?PWD|SHLVL|WATCH_REPORT_DEPENDENCIES)$)/i;
 /** They name the folders that a replay may show under their recorded names. */
 export const FOLDER_VARIABLES = ["HOME", "USERPROFILE", "PWD"];
 const ADDRESS = /^\w+:\/\/|:\d+$/;

@@ -8,7 +8,7 @@ import type { Session } from "../../session/session.js";
 import type { Track } from "../../session/tracks.js";
 import type { DriftDetail } from "../drift.js";
 import { Ignore, type IgnoreRules } from "./ignore.js";
-import { differInSecrets, lineKeys } from "./printed-line.js";
+import { differInSecrets, lineKeys, pythonLines } from "./printed-line.js";
 import { showDifference } from "./show-difference.js";
 
 const LINES_SHOWN = 8;
@@ -34,10 +34,11 @@ export function outputDrift(session: Session, printed: Printed[], ignore?: Ignor
   const tracks = session.tracks.filter(({ facts }) => !facts.insideTool);
   const pids = [...tracks.flatMap(printedBy), ...printed].flatMap((note) => note.pids ?? []);
   const keyOf = lineKeys(new Ignore(ignore), new Set(pids));
+  const steady = tracks.some(({ facts }) => facts.language === "python") ? pythonLines() : String;
   const linesOf = (notes: Printed[], fd: OutputDescriptor) =>
     notes
       .flatMap((note) => (note.fd === fd ? note.lines : []))
-      .map((text) => ({ text, key: keyOf(text) }))
+      .map((text) => ({ text, key: keyOf(steady(text)) }))
       .filter(({ key }) => key !== "")
       .map((line, index) => ({ ...line, index }));
   // A deferred line may have come from inside a tool, which replay does not run.

@@ -6,19 +6,18 @@ import type { Ignore } from "./ignore.js";
 const NOT_THE_AGENTS =
   /^\s+at .*(:\d+:\d+|<anonymous>|\(index \d+|\(native)\)?[ ,{]*$|^\s+\.\.\. \d+ lines matching cause|^\(node:\d+\) |^\(Use `node /;
 
-/** The same for Python, whose frames each have lines of source below them. */
+/** Python's frames each have lines of source below them. */
 const PYTHON_FRAME = /^[ |]*File ".*", line \d+|^[ |]*\[Previous line repeated/;
 const BELOW_PYTHON_FRAME = /^[ |]* {4}\S/;
 /** The exceptions that led to a served one are not all kept. */
 const PYTHON_CHAIN = /^(Traceback \(most recent call last\):|During handling of the above|The above exception was)/;
+/** A traceback inside a line of JSON, a place in the code, and an object's address. */
+const PYTHON_VARYING = /\\n +File \\"(?:[^"\\]|\\.)*|(?<=\.py):\d+| at 0x[\da-f]{6,}/g;
 
 const VARYING: [pattern: RegExp, replacement: string][] = [
   // A stack trace inside a line of JSON, and a place in the code.
   [/\\n {2,}at [^"]*/g, ""],
   [/(\.[cm]?[jt]sx?):\d+:\d+/g, "$1"],
-  [/\\n +File \\"(?:[^"\\]|\\.)*/g, ""],
-  [/(\.py):\d+/g, "$1"],
-  [/ at 0x[\da-f]{6,}/g, ""],
   [/(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):\d+/g, "$1"],
   // A port that the system chose.
   [/\b(port\W{1,3})[3-6]\d{4}\b/gi, "$1"],
@@ -42,12 +41,10 @@ const SECRET = "\0";
 const SHOWS_SECRET = new RegExp(`${SECRET}|__R|[A-Z]__`);
 const BETWEEN_WORDS = /[\s"',=:]+/;
 
-/** Gives the form in which a line is compared. It is empty for a line of which nothing counts. Give it the lines in order. */
+/** Gives the form in which a line is compared. It is empty for a line of which nothing counts. */
 export function lineKeys(ignore: Ignore, pids: ReadonlySet<number>): (line: string) => string {
-  let isInFrame = false;
   return (line) => {
-    isInFrame = PYTHON_FRAME.test(line) || (isInFrame && BELOW_PYTHON_FRAME.test(line));
-    if (isInFrame || NOT_THE_AGENTS.test(line) || PYTHON_CHAIN.test(line)) return "";
+    if (NOT_THE_AGENTS.test(line)) return "";
     // A secret is named after its shape or its variable, whichever the process knew.
     const unnamed = locatePlaceholders(line).reduceRight(
       (text, { start, end }) => text.slice(0, start) + SECRET + text.slice(end),
@@ -55,6 +52,15 @@ export function lineKeys(ignore: Ignore, pids: ReadonlySet<number>): (line: stri
     );
     const steady = VARYING.reduce((text, [pattern, by]) => text.replace(pattern, by), ignore.mask(unnamed));
     return steady.replace(/\b\d{3,}\b/g, (digits) => (pids.has(Number(digits)) ? "pid" : digits)).trimEnd();
+  };
+}
+
+/** Takes out what varies in Python's output. Give it the lines in order. */
+export function pythonLines(): (line: string) => string {
+  let isInFrame = false;
+  return (line) => {
+    isInFrame = PYTHON_FRAME.test(line) || (isInFrame && BELOW_PYTHON_FRAME.test(line));
+    return isInFrame || PYTHON_CHAIN.test(line) ? "" : line.replace(PYTHON_VARYING, "");
   };
 }
 

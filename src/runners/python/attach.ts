@@ -1,11 +1,14 @@
 /** Makes a Python process one track of the launcher's run. This Node process holds that track's engine. */
+
 import path from "node:path";
 import { rememberRunVariables } from "../../boundaries/children/joining.js";
 import { CHANNEL_VARIABLE } from "../../boundaries/children/variables.js";
 import { consoleOf } from "../../boundaries/python/console.js";
+import { network } from "../../boundaries/python/network.js";
 import { PYTHON_MANAGER, pythonProgram } from "../../boundaries/python/program.js";
 import type { Handlers, Message, Reply, Request } from "../../boundaries/python/remote-call.js";
 import { Port } from "../../engine/port.js";
+import type { Run } from "../../engine/run.js";
 import { processScope } from "../../engine/scope.js";
 import { Channel } from "../command/channel.js";
 import { programName } from "../command/find-program.js";
@@ -44,15 +47,27 @@ export function attachPython({ words, nodeOptions }: Message, server: PythonServ
     join: (_, { port }) => ({ ...common, ...server.nameScope(port), inTool: port.tool && true, readsInput: false }),
     pid: ({ pid }) => void pids.add(pid),
     owns: (message) => ({ value: pids.has(message.process) }),
+    listen(message, request) {
+      run.recorder?.addFacts({ listens: message.transport === "tcp" || undefined });
+      return network.listen?.(message, request);
+    },
     crash: ({ text }) => void run.recorder?.addFacts({ uncaught: run.redactor.text(text) }),
     refuse: ({ message }) => void channel.post({ type: "refused", message }),
     turns: (_, request) => serveTurns(request, channel),
   } satisfies Handlers);
-  const { mode, runEffects } = channel.readPlan();
-  const isReal = mode.kind === "record" || runEffects || (mode.kind === "fork" && mode.settings.toolMiss === "live");
-  // The engines of the agent's children write the fork's session.
-  const writable = isReal ? undefined : [channel.folder, ...("into" in mode ? [mode.into.folder] : [])];
-  return { ...common, ...server.nameScope(new Port(scope)), arguments: suppliedWords, writable };
+  return { ...common, ...server.nameScope(new Port(scope)), arguments: suppliedWords, ...confinement(channel, run) };
+}
+
+/** What the kernel is to keep native code from. It cannot tell one host from another, so it blocks all or none. */
+function confinement(channel: Channel, { options: { from } }: Run): Reply {
+  const { mode, runEffects, allowHosts = [] } = channel.readPlan();
+  if (mode.kind === "record" || runEffects || (mode.kind === "fork" && mode.settings.toolMiss === "live")) return {};
+  const mayServe = from?.tracks.some(({ facts }) => facts.listens || (facts.process && facts.language !== "python"));
+  return {
+    // The engines of the agent's children write the fork's session.
+    writable: [channel.folder, ...("into" in mode ? [mode.into.folder] : [])],
+    isOffline: mode.kind === "replay" && allowHosts.length === 0 && !mayServe,
+  };
 }
 
 /** For `--handler`. */

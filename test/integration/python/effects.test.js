@@ -182,6 +182,18 @@ print(subprocess.check_output("cat made; echo; pwd; touch touched", shell=True, 
     expect(agent.read("effects")).to.equal("x\nx\n");
   });
 
+  it("in native code cannot reach a server on replay", async () => {
+    let connections = 0;
+    const port = await listening(net.createServer((socket) => socket.end(String(++connections))));
+    const code = `import ctypes\nfrom model import ask\nask("a")\nctypes.CDLL(None).system(b"bash -c 'read < /dev/tcp/127.0.0.1/${port}'")`;
+    const agent = pythonAgent(code, await startProvider());
+    await agent.record();
+    await agent.replay();
+    expect(connections).to.equal(1);
+    await agent.replay(["--allow-host", `127.0.0.1:${port}`]);
+    expect(connections).to.equal(2);
+  });
+
   it("in a Node child that calls a model are served too", async () => {
     const files = {
       "agent.py": 'import subprocess\nsubprocess.run(["node", "sub.mjs"], check=True)',

@@ -55,6 +55,22 @@ describe("what a script would do besides running Node", () => {
     });
   }
 
+  const WITH_PYTHON = {
+    "PYTHONPATH=src python3 -u -m agent | cat; report": [],
+    "uv run --with rich agent.py && poetry run agent && pdm run python agent.py": [],
+    "python -I a.py; python -m pip install a; uv sync": ["python -I a.py", "python -m pip install a", "uv sync"],
+    "uv run rm x; pdm run start; poetry run python -E a.py": [
+      "uv run rm x",
+      "pdm run start",
+      "poetry run python -E a.py",
+    ],
+  };
+  for (const [script, effects] of Object.entries(WITH_PYTHON)) {
+    it(`is ${effects.join(", ") || "nothing"}, where Python is served, for: ${script}`, () => {
+      expect(examine(["sh", "-c", script], { ...env, REWIND_PYTHON: "node" }, cwd, ["join"]).effects).to.eql(effects);
+    });
+  }
+
   it("is read from a script for cmd.exe too", () => {
     const effectsOf = (script) => examine(["C:\\Windows\\cmd.exe", "/d", "/s", "/c", script], env, cwd).effects;
     expect(effectsOf("tsc && node dist\\a.js 2>NUL")).to.eql([]);

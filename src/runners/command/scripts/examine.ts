@@ -115,12 +115,13 @@ class Shell {
   }
 
   private python(start: PythonStart, args: Argument[], at: number, shown: string): Edit | undefined {
-    if ("runs" in start) return this.command(args, at + start.runs, shown);
-    if (!start.canJoin) return void this.effects.push(shown);
+    const { canJoin, runs = 0, words = [] } = start;
+    if (canJoin === undefined) return this.command(args, at + runs, shown);
+    if (!canJoin) return void this.effects.push(shown);
     this.startsPython = true;
-    const { words = [] } = start;
-    const count = Number(words.length > 0);
-    return { at, count, words: [...(this.join ?? []), ...PYTHON_JOIN, ...words] };
+    // After a manager, which may load a PYTHONPATH from a `.env` file.
+    const join = [...((runs === 0 && this.join) || []), ...PYTHON_JOIN];
+    return { at: at + runs, count: Number(words.length > 0), words: [...join, ...words] };
   }
 
   /** Options differ from one wrapper to the next, so its command is taken to be the first operand that names a program. */

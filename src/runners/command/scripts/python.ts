@@ -8,20 +8,28 @@ export { PYTHON, PYTHON_MANAGER };
 
 /** pip's form for a long path, pyenv's shims, and a script with its own dependencies. */
 const STARTS_PYTHON = /^'''exec' .*python|PYENV_DEBUG|^#!.*\buv run\b/m;
+const HAS_SHELL_SCRIPTS = /^(pdm|hatch|pipenv)$/;
 /** The options of `uv run` and its like whose value might be taken for the command. */
 const TAKES_VALUE =
   /^(-[pwCPn]|--(with(-\w+)?|python|env-file|project|directory|(only-|no-)?group|(no-)?extra|package|from|spec|[\w-]*index(-url)?|config-file|cache-dir|name))$/;
 
-/** The words that, put before a program, let its Python join the run whatever a script has made of `PYTHONPATH`. */
+/** The words that, put before a program, let its Python join the run whatever a script has made of `PYTHONPATH`. Hatch would expand braces. */
 export const PYTHON_JOIN = [
   "/bin/sh",
   "-c",
-  `export PYTHONPATH=${shellWords([ownPath("python-startup")])}"\${PYTHONPATH:+:$PYTHONPATH}"; exec "$@"`,
+  `export PYTHONPATH=${shellWords([ownPath("python-startup")])}"$(test -z "$PYTHONPATH" || echo :)$PYTHONPATH"; exec "$@"`,
   "sh",
 ];
 
-/** `words` take the program's place. `runs` is where the command begins that a manager such as uv is told to run. */
-export type PythonStart = { canJoin: boolean; words?: string[] } | { runs: number };
+/**
+ * `runs` is where the command begins that a manager such as Poetry is told to run. With no `canJoin`, that command is no
+ * Python. `words` take the program's place.
+ */
+export interface PythonStart {
+  canJoin?: boolean;
+  runs?: number;
+  words?: string[];
+}
 
 /** Nothing for a command that has nothing to do with Python. */
 export function pythonStart(words: string[], find: (word: string) => string | undefined): PythonStart | undefined {
@@ -40,19 +48,19 @@ export function pythonStart(words: string[], find: (word: string) => string | un
   return { canJoin: true, words: pythonProgram(flags).isIsolated ? [interpreter, file] : undefined };
 }
 
-/** A name that is not on the path is taken for a script of the project's environment, which only the manager can find. */
+/** A name that is not on the path is taken for a script of the project's environment, unless it may be a shell's line. */
 function managed(words: string[], find: (word: string) => string | undefined): PythonStart {
   const operands = [...words.keys()].filter(
     (at) => at > 0 && !words[at]?.startsWith("-") && !TAKES_VALUE.test(words[at - 1] ?? ""),
   );
-  if (programName(words[0] ?? "") === "uvx") return { canJoin: operands.length > 0 };
+  const manager = programName(words[0] ?? "");
+  if (manager === "uvx") return { canJoin: operands.length > 0 };
   const [verb = 0, runs = 0] = operands;
   const command = words[runs] ?? "";
   if (words[verb] !== "run" || runs === 0) return { canJoin: false };
-  const isPython =
-    command.endsWith(".py") || words.slice(0, runs).some((word) => /^(-m|--module|--script)$/.test(word));
-  const file = find(`.venv/bin/${command}`) ?? find(command);
-  if (isPython || !(file || PYTHON.test(command))) return { canJoin: true };
-  const inner = pythonStart([PYTHON.test(command) ? command : (file ?? ""), ...words.slice(runs + 1)], find);
-  return inner && "canJoin" in inner && !inner.words ? inner : { runs };
+  const isModule = words.slice(0, runs).some((word) => /^(-m|--module|--script)$/.test(word));
+  if (manager === "pipx" || isModule || command.endsWith(".py")) return { canJoin: true };
+  const program = PYTHON.test(command) ? command : (find(`.venv/bin/${command}`) ?? find(command));
+  if (!program) return { canJoin: !HAS_SHELL_SCRIPTS.test(manager), runs };
+  return { ...pythonStart([program, ...words.slice(runs + 1)], find), runs };
 }
