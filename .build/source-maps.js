@@ -1,6 +1,9 @@
 import fs from "node:fs";
 import { decode, encode } from "@jridgewell/sourcemap-codec";
 
+/** A smaller map goes into its file, since a file of its own would take a whole block of the disk. */
+const MAX_INLINE_BYTES = 2048;
+
 /** Takes the map of a built file away. */
 export function removeMap(file) {
   fs.rmSync(`${file}.map`);
@@ -14,5 +17,11 @@ export function keepOnlyLines(file) {
   const beginsLine = ([, source, line], at, segments) =>
     segments[at - 1]?.[1] !== source || segments[at - 1][2] !== line;
   const mappings = encode(decode(map.mappings).map((segments) => segments.filter(beginsLine)));
-  fs.writeFileSync(`${file}.map`, JSON.stringify({ ...map, mappings }));
+  const json = JSON.stringify({ ...map, mappings });
+  if (json.length > MAX_INLINE_BYTES) return fs.writeFileSync(`${file}.map`, json);
+  removeMap(file);
+  fs.appendFileSync(
+    file,
+    `//# sourceMappingURL=data:application/json;base64,${Buffer.from(json).toString("base64")}\n`,
+  );
 }
