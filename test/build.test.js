@@ -61,7 +61,8 @@ describe("the build", () => {
       read(name)
         .split("\n")
         .findIndex((line) => line.includes("return shellWords([PROGRAM"));
-    const found = new SourceMap(JSON.parse(read(`${file}.map`))).findEntry(lineIn(file), 20);
+    const [, inline] = /sourceMappingURL=data:.*,(.*)/.exec(read(file)) ?? [];
+    const found = new SourceMap(JSON.parse(inline ? atob(inline) : read(`${file}.map`))).findEntry(lineIn(file), 20);
     expect(found.originalSource).to.match(/src\/base\/command-line\.ts$/);
     expect(found.originalLine).to.equal(lineIn("src/base/command-line.ts"));
   });

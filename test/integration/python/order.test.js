@@ -38,7 +38,7 @@ with ThreadPoolExecutor(6) as pool:
 
 describe("the order of a Python agent's events", () => {
   for (const [name, code] of Object.entries(RACES)) {
-    it(`repeats with ${name}`, async () => {
+    it(`repeats with ${name} [both Nodes]`, async () => {
       for (let round = 0; round < 3; round++) await pythonAgent(code, await racingProvider()).roundTrip();
     });
   }
