@@ -115,7 +115,7 @@ describe("promoting a Python agent", () => {
   });
 
   it("keeps a manager's command, and runs pytest through that manager", async () => {
-    const uv = `#!/bin/sh\nshift 2\nexec ${await pythonWithPlugin()} "$@"`;
+    const uv = `#!/bin/sh\nshift\nPATH=${path.dirname(await pythonWithPlugin())}:$PATH\nexec "$@"`;
     const agent = await recorded({ files: { uv }, command: ["./uv", "run", "python", "agent.py"] });
     const { run: hint } = await agent.promote();
     expect(hint).to.equal("./uv run python -m pytest tests/test_s.py");
