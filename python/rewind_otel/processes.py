@@ -65,12 +65,9 @@ class Command(Call):
         if number := getattr(errno, plan.get("failure", ""), None):
             raise OSError(number, os.strerror(number), file)
         self.is_live = not plan.get("served")
-        how = (
-            {"args": plan["args"], "executable": plan["file"], "cwd": plan["cwd"], "env": plan["env"]}
-            if self.is_live
-            else {}
-        )
-        if not self.is_live:
+        if self.is_live:
+            how = {"args": plan["args"], "executable": plan["file"], "cwd": plan["cwd"], "env": plan["env"]}
+        else:
             how = {**dict.fromkeys(("executable", "cwd", "preexec_fn", "uid", "gid", "gids")), **STAND_IN}
             how.update({"process_group": -1} if "process_group" in given else {})
         if plan.get("isStep"):

@@ -65,8 +65,8 @@ function allPids(): number[] {
 }
 
 /** The fields that follow the name, which may hold anything: the state, then the parent. */
-function procStat(pid: number): string[] {
-  const stat = procFile(pid, "stat");
+export function procStat(pid: number, thread?: string): string[] {
+  const stat = procFile(pid, thread ? `task/${thread}/stat` : "stat");
   return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
 }
 

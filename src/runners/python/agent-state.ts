@@ -1,7 +1,10 @@
 /** What the Python processes of one track are doing, as far as can be seen from outside. */
-import { readdirSync, readFileSync } from "node:fs";
+
+import { readdirSync } from "node:fs";
+import { orNothing } from "../../engine/files/disk.js";
 import type { AgentProbe } from "../../engine/order/watchdog.js";
 import { real } from "../../engine/real-clock.js";
+import { procStat } from "../command/process-tree.js";
 
 const HAS_PROC = process.platform === "linux";
 /** Without `/proc`, this much silence stands in for being idle. */
@@ -24,7 +27,7 @@ export class AgentState implements AgentProbe {
   private queued = 0;
 
   cpuMicros(): number {
-    const ticks = [...this.pids].flatMap((pid) => statOf(`/proc/${pid}/stat`).slice(11, 13));
+    const ticks = [...this.pids].flatMap((pid) => procStat(pid).slice(11, 13));
     return ticks.reduce((sum, count) => sum + Number(count), 0) * MICROS_IN_TICK;
   }
 
@@ -69,23 +72,9 @@ export class AgentState implements AgentProbe {
 
   private isRunning(): boolean {
     return [...this.pids].some((pid) => {
-      const threads = unlessGone(() => readdirSync(`/proc/${pid}/task`));
+      const threads = orNothing(() => readdirSync(`/proc/${pid}/task`));
       if (!threads) this.pids.delete(pid);
-      return threads?.some((thread) => /^[RD]$/.test(statOf(`/proc/${pid}/task/${thread}/stat`)[0] ?? ""));
+      return threads?.some((thread) => /^[RD]$/.test(procStat(pid, thread)[0] ?? ""));
     });
-  }
-}
-
-/** The fields that follow the name, which may hold anything. */
-function statOf(file: string): string[] {
-  const stat = unlessGone(() => readFileSync(file, "latin1")) ?? "";
-  return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-}
-
-function unlessGone<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
   }
 }
