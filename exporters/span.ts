@@ -47,6 +47,8 @@ export interface StoredSpan {
    * its event name, and `start` its time. `ordinal` is its place among that span's records in the batch it came in.
    */
   log?: { body?: AttributeValue; ordinal: number };
+  /** Set when it was read past the damage in a segment. */
+  unverified?: boolean;
   resource: Attributes;
   scope: { name: string; version?: string };
 }

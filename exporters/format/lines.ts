@@ -91,6 +91,11 @@ export function chainLine(previousHash: string, json: string): { text: string; h
   return { text: `${json.slice(0, -1)}${HASH_FIELD}${digest}"}`, hash: digest };
 }
 
+/** The hash that a line ends in, right or not. */
+export function statedHash(text: string): string {
+  return text.slice(HASH_FIELD.length - SUFFIX_LENGTH, -2);
+}
+
 /** The inverse of `chainLine`, or undefined if `text` does not follow from `previousHash`. */
 export function unchainLine(previousHash: string, text: string): { json: string; hash: string } | undefined {
   const json = `${text.slice(0, -SUFFIX_LENGTH)}}`;

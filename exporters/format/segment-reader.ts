@@ -1,11 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import { messageOf, RewindError } from "../../src/base/errors.js";
 import { parseJson } from "../../src/base/json.js";
-import { type StoredSpan, stringAttribute } from "../span.js";
-import { opLength } from "./delta.js";
-import { DeltaExpander, type DeltaValue, deltaOf, type StoredValue } from "./delta-values.js";
-import type { Damage, Delta, HeaderLine, Line, SealLine, SegmentEnd, SegmentFile, SpanLine } from "./lines.js";
+import type { StoredSpan } from "../span.js";
+import type { Damage, HeaderLine, Line, SealLine, SegmentEnd, SegmentFile } from "./lines.js";
 import { FORMAT_NAME, FORMAT_VERSION, unchainLine } from "./lines.js";
+import { SpanDecoder } from "./span-decoder.js";
 
 /** What a segment holds, up to its first damaged line. */
 export interface Segment {
@@ -95,81 +94,4 @@ export function* textLines(bytes: Buffer) {
     if (text) yield { text, raw, number, terminated: newline >= 0 };
     start = end + 1;
   }
-}
-
-/** Deltas can double a value on every line, so a small file could otherwise ask for any amount of memory. */
-const MAX_ATTRIBUTE_LENGTH = 256 * 1024 * 1024;
-
-/** Turns the span lines of one segment, in order, into spans. Throws on a line that no writer of ours produces. */
-export class SpanDecoder {
-  private readonly expander = new DeltaExpander();
-  private readonly decoded = new Map<number, StoredSpan>();
-  private resource: StoredSpan["resource"] = {};
-  private scope: StoredSpan["scope"] = { name: "" };
-
-  decode(line: SpanLine, lineNumber: number): StoredSpan {
-    const { type: _, deltas: encoded, resource = this.resource, scope = this.scope, ...fields } = line;
-    this.resource = resource;
-    this.scope = scope;
-    const span: StoredSpan = { ...fields, resource, scope };
-    checkShape(span);
-
-    const deltas = encoded && new Map(Object.entries(encoded).map(([key, delta]) => [key, this.link(key, delta)]));
-    if (deltas) this.expander.attach(span.attributes, deltas);
-    this.decoded.set(lineNumber, span);
-    return span;
-  }
-
-  private link(key: string, { base: baseLine, ops }: Delta): DeltaValue {
-    const base = baseLine === undefined ? undefined : this.valueAt(baseLine, key);
-    if (baseLine !== undefined && base === undefined) throw new Error(`its delta for ${key} has no base`);
-    if (!Array.isArray(ops) || ops.length === 0) throw new Error(`its delta for ${key} is malformed`);
-    let length = 0;
-    for (const op of ops) {
-      const fits = typeof op === "string" ? op.length > 0 : isRangeWithin(op, base?.length ?? length);
-      if (!fits) throw new Error(`its delta for ${key} is malformed`);
-      length += opLength(op);
-    }
-    if (length > MAX_ATTRIBUTE_LENGTH) throw new Error(`${key} expands past the limit of 256 Mi characters`);
-    return { base, ops, length };
-  }
-
-  private valueAt(lineNumber: number, key: string): StoredValue | undefined {
-    const span = this.decoded.get(lineNumber);
-    return span && (deltaOf(span, key) ?? stringAttribute(span, key));
-  }
-}
-
-function isRangeWithin(op: unknown, limit: number): boolean {
-  return Array.isArray(op) && op.every(Number.isInteger) && op[0] >= 0 && op[1] > 0 && op[0] + op[1] <= limit;
-}
-
-function checkShape(span: StoredSpan): void {
-  const texts = [span.traceId, span.spanId, span.name].every((field) => typeof field === "string");
-  const times = [span.start, span.end].every((time) => typeof time === "string" && /^\d+$/.test(time));
-  const maps = [span.attributes, span.resource, span.scope].every((map) => typeof map === "object" && map !== null);
-  if (!texts || !times || !maps) throw new Error("it is not a whole span");
-}
-
-const TRACE_ID = /"traceId"\s*:\s*"([0-9a-f]{32})"/;
-
-/**
- * Whatever looks like a span in a damaged segment, with no check of the chain. It tells which sessions the damage
- * touches, and must never be served. Of a line that cannot be decoded, only the trace id is given.
- */
-export function salvageSpans(bytes: Buffer): StoredSpan[] {
-  const decoder = new SpanDecoder();
-  const spans: StoredSpan[] = [];
-  for (const { text, number } of textLines(bytes)) {
-    const traceId = TRACE_ID.exec(text)?.[1];
-    if (traceId === undefined) continue;
-    try {
-      const { hash: _, ...line } = JSON.parse(text);
-      spans.push(decoder.decode(line, number));
-    } catch {
-      const unknown = { name: "", kind: 0, start: "0", end: "0", attributes: {}, resource: {}, scope: { name: "" } };
-      spans.push({ ...unknown, traceId, spanId: "", log: { ordinal: 0 } });
-    }
-  }
-  return spans;
 }

@@ -11,7 +11,7 @@ export interface Store {
   /** Whether a recording is spooled on the local disk, and reaches the store only through `put`. */
   readonly isRemote: boolean;
   readonly inbox: Inbox;
-  readonly documents: Documents;
+  readonly documents: Pick<Documents, keyof Documents>;
   /** The ids of all sessions. A store that does not exist yet has none. */
   list(): Promise<string[]>;
   /** For each id, a change marker like an ETag, which is found without reading the session. */

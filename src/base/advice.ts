@@ -1,5 +1,5 @@
 /** What to do next, said so that each face can spell it in its own way. Code below the faces names no flag. */
-import { commandLine } from "./command-line.js";
+import { commandLine, PROGRAM, shellWords } from "./command-line.js";
 
 type Value = string | number | boolean;
 
@@ -28,6 +28,22 @@ export function commandFor({ operation, input }: Advice): string {
   );
   const agent = command === undefined ? [] : ["--", command].flat();
   return commandLine(operation, ...[...operands, ...flags, ...agent].map(String));
+}
+
+/** How our commands are to be typed in some place: the words that start the program, and the store if it must be named. */
+export interface Invocation {
+  program: string;
+  store?: string;
+}
+
+const OUR_COMMAND = new RegExp(`(?<=^ *|: )${PROGRAM} ([a-z]+)(.*)$`, "gm");
+
+/** Makes the commands in some advice work there. */
+export function completeCommands(advice: string, { program, store }: Invocation): string {
+  return withFlags(advice).replace(OUR_COMMAND, (_, name: string, rest: string) => {
+    const hasStore = /^(?:(?! -- ).)* --store /.test(rest);
+    return `${program} ${name}${store && !hasStore ? ` ${shellWords(["--store", store])}` : ""}${rest}`;
+  });
 }
 
 /**
@@ -59,8 +75,9 @@ export function messageSpeller(spell: (message: string) => string): (key: string
   };
 }
 
-function flagWords(name: string, value: Value): Value[] {
+export function flagWords(name: string, value: Value): Value[] {
   const flag = name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
   if (typeof value === "boolean") return [value ? `--${flag}` : `--no-${flag}`];
-  return [`--${flag}`, value];
+  // As a word of its own, it could be taken for a flag.
+  return String(value).startsWith("-") ? [`--${flag}=${value}`] : [`--${flag}`, value];
 }

@@ -21,7 +21,7 @@ export interface ListFilter {
   /** Only sessions that were active from then: an age (`2h`), `today`, `yesterday`, a date, or a date and time. */
   since?: string | Date;
   until?: string | Date;
-  /** Tags or attributes, as `KEY=VALUE` texts or an object. All must hold. */
+  /** Tags or attributes, as `KEY=VALUE` texts or an object. All must hold. `KEY~=TEXT` takes a part, in any case. */
   where?: readonly string[] | Record<string, string | number | boolean>;
   /** Text in an input, a prompt, an answer, a tool call, a retrieved document or an error, in any case. */
   grep?: string;
@@ -39,9 +39,10 @@ export interface ListFilter {
 
 /**
  * Throws BAD_INPUT at once. The test opens a session only when its index entry cannot rule it out. `onUnknown` is told
- * of a hidden value that cannot be compared.
+ * of a hidden value that cannot be compared. With `grepsIds`, a part of an id counts as text, which would be too wide a
+ * choice for a command that deletes or pays.
  */
-export function sessionTest(filter: ListFilter, onUnknown: () => void) {
+export function sessionTest(filter: ListFilter, onUnknown: () => void, grepsIds = false) {
   const { since, until, where = [], grep, errors, minSteps = 0 } = filter;
   const from = since === undefined ? -Infinity : parseTime(since, "start");
   const to = until === undefined ? Infinity : parseTime(until, "end");
@@ -57,7 +58,7 @@ export function sessionTest(filter: ListFilter, onUnknown: () => void) {
     if (unmet.length === 0 && !grep) return true;
     const session = await open();
     const areMet = unmet.every(({ key, isMet }) => isMet(attributeValues(session, key)));
-    return areMet && (!grep || holdsText(session, grep));
+    return areMet && (!grep || (grepsIds && holdsId(session, grep)) || holdsText(session, grep));
   };
 }
 
@@ -70,8 +71,14 @@ export function strayTest({ where = [], ...others }: ListFilter): (spans: Stored
 }
 
 function conditionsOf(where: NonNullable<ListFilter["where"]>, onUnknown: () => void) {
-  const pairs = Array.isArray(where) ? where.map(parseCondition) : Object.entries(where);
-  return pairs.map(([key, value]) => ({ key, isMet: valueTest(String(value), onUnknown) }));
+  const equal = (key: string, value: unknown) => ({ key, isMet: valueTest(String(value), onUnknown) });
+  if (!Array.isArray(where)) return Object.entries(where).map(([key, value]) => equal(key, value));
+  return where.map((text) => {
+    const [, key, isPart, value = ""] = /^([^=]*?[^=\s])\s*(~?)=\s*(.*)$/s.exec(text.trim()) ?? [];
+    if (!key) throw new RewindError("BAD_INPUT", `A condition is KEY=VALUE, as in user.id=42, and this is "${text}".`);
+    const holdsPart = (stored: string[]) => stored.some((one) => one.toLowerCase().includes(value.toLowerCase()));
+    return isPart ? { key, isMet: holdsPart } : equal(key, value);
+  });
 }
 
 /** Whether some stored values hold the wanted one. A value that was redacted is known by its tag. */
@@ -81,7 +88,7 @@ function valueTest(wanted: string, onUnknown: () => void): (stored: string[]) =>
   const values = redactor.comparison();
   const isSame = (value: string, form: string) => values.attempt(() => values.agree(value, form))?.guesses.length === 0;
   return (stored) => {
-    if (stored.includes(wanted)) return true;
+    if (stored.some((value) => value.trim() === wanted.trim())) return true;
     const hidden = stored.filter((value) => locatePlaceholders(value).some(({ tag }) => tag));
     // Making a tag settles this process's key, which may not exist until something has been hidden.
     if (hidden.length === 0) return false;
@@ -93,15 +100,19 @@ function valueTest(wanted: string, onUnknown: () => void): (stored: string[]) =>
   };
 }
 
-function parseCondition(text: string): [key: string, value: string] {
-  const [, key, value = ""] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
-  if (key) return [key, value];
-  throw new RewindError("BAD_INPUT", `A condition is KEY=VALUE, as in user.id=42, and this is "${text}".`);
+function wentWrong(summary: SessionSummary): boolean {
+  const { totals, state, thrown } = summary;
+  return (
+    totals.errors > 0 || ["damaged", "killed", "stopped"].includes(state) || exitedBadly(summary) || thrown !== null
+  );
 }
 
-function wentWrong(summary: SessionSummary): boolean {
-  const { totals, integrity, stopped, thrown } = summary;
-  return totals.errors > 0 || integrity === "altered" || exitedBadly(summary) || stopped !== null || thrown !== null;
+/** The ids of traces and spans are random digits, so they count only when whole. */
+function holdsId({ id, spans }: Session, text: string): boolean {
+  const wanted = text.trim().toLowerCase();
+  return (
+    id.toLowerCase().includes(wanted) || spans.some(({ traceId, spanId }) => wanted === traceId || wanted === spanId)
+  );
 }
 
 function holdsText(session: Session, text: string): boolean {
@@ -111,7 +122,9 @@ function holdsText(session: Session, text: string): boolean {
     if (value === undefined || value === null) return false;
     return typeof value === "object" ? Object.values(value).some(holds) : String(value).toLowerCase().includes(wanted);
   };
-  const inFacts = tracks.some(({ facts }) => holds([parseJson(facts.input ?? ""), facts.tags, facts.thrown]));
+  const inFacts = tracks.some(({ facts }) =>
+    holds([parseJson(facts.input ?? ""), facts.answer, facts.tags, facts.thrown]),
+  );
   const inGroups = runTree(session).groups.some((group) => holds(searchableText(group)));
   return inFacts || inGroups || steps.some((step) => holds(contentOf(step)));
 }

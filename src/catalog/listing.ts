@@ -20,10 +20,14 @@ const UNKNOWN_VALUES = {
  * The sessions come in the filter's order. `forks: false` leaves out every session that has a parent, before the limit
  * applies. With `findings: true` or a filter by finding, the result has each session's findings that pass that filter.
  */
-export async function listSessions(store: Store, filter: ListFilter = {}, { forks = true, findings = false } = {}) {
+export async function listSessions(
+  store: Store,
+  filter: ListFilter = {},
+  { forks = true, findings = false, grepsIds = false } = {},
+) {
   const { sort = "time", limit = Infinity, finding } = filter;
   let hasUnknown = false;
-  const passes = sessionTest(filter, () => (hasUnknown = true));
+  const passes = sessionTest(filter, () => (hasUnknown = true), grepsIds);
   const isWanted = finding === undefined ? undefined : findingTest(finding);
   const index = await readSummaryIndex(store);
   const catalog = await readCatalog(store);

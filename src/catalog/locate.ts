@@ -50,8 +50,14 @@ function openRemote(selector: string): Promise<Session> {
   return openSession(url.slice(slash + 1), openStore(url.slice(0, slash)));
 }
 
-async function candidates(selector: string, { entries }: Catalog, store: Store): Promise<CatalogEntry[]> {
-  const traceId = TRACE_ID.test(selector) ? selector.toLowerCase() : undefined;
+async function candidates(selector: string, catalog: Catalog, store: Store): Promise<CatalogEntry[]> {
+  const named = await byOtherName(selector, catalog, store);
+  return named.length > 0 ? named : catalog.entries.filter(({ id }) => id.startsWith(selector));
+}
+
+/** The sessions that hold a trace of this id, or else that were received under this name. */
+export async function byOtherName(name: string, { entries }: Catalog, store: Store): Promise<CatalogEntry[]> {
+  const traceId = TRACE_ID.test(name) ? name.toLowerCase() : undefined;
   const recorded: CatalogEntry[] = [];
   for (const entry of entries) {
     if (traceId && !entry.received && (await holdsTrace(entry.id, traceId, store))) recorded.push(entry);
@@ -59,8 +65,7 @@ async function candidates(selector: string, { entries }: Catalog, store: Store):
   const kinds = [
     recorded,
     entries.filter(({ received }) => traceId && received?.traceIds.includes(traceId)),
-    entries.filter(({ received }) => received?.distinctId === selector || received?.label === selector),
-    entries.filter(({ id }) => id.startsWith(selector)),
+    entries.filter(({ received }) => received?.distinctId === name || received?.label === name),
   ];
   return kinds.find((found) => found.length > 0) ?? [];
 }

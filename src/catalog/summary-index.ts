@@ -10,7 +10,7 @@ const DOCUMENT = "indexes/sessions.json";
 /** Apart from the index, so that one session's cost can be judged without reading about all the others. */
 const BASELINES = "indexes/costs.json";
 /** Raise the number whenever an entry would come out differently. An index of another version is then rebuilt. */
-const SEED = "rewind-otel summaries 9";
+const SEED = "rewind-otel summaries 10";
 /** A smaller store is quick to read, and may be a folder of fixtures that is committed. */
 const MIN_SPANS = 1000;
 /** A store with more sessions always gets an index. */
@@ -33,17 +33,17 @@ export async function readSummaryIndex(store: Store) {
   const stampOf = ({ id, received }: Entry) => received?.stamp() ?? stamps.get(id);
   let changed = false;
 
-  /** Nothing when the session is new, or has changed. */
+  /** Nothing when the session is new or has changed, or may have been killed since. */
   function known(entry: Entry): Indexed | undefined {
     const indexed = byId.get(entry.id);
-    return indexed && indexed.stamp === stampOf(entry) ? indexed : undefined;
+    return indexed && indexed.stamp === stampOf(entry) && indexed.summary.state !== "running" ? indexed : undefined;
   }
 
   async function add(entry: Entry, session: Session): Promise<Indexed> {
     const examined = examine(session, await summarize(session));
     const indexed = { stamp: stampOf(entry) ?? "", ...examined, attributes: usualAttributes(session) };
     byId.set(entry.id, indexed);
-    changed = true;
+    changed ||= indexed.summary.state !== "running";
     return indexed;
   }
 
@@ -53,7 +53,7 @@ export async function readSummaryIndex(store: Store) {
    */
   async function save(present: readonly Entry[], { isWhole = true } = {}): Promise<Baselines> {
     const entries = present.flatMap((entry) => known(entry) ?? []);
-    const hasDropped = entries.length < byId.size;
+    const hasDropped = entries.length < [...byId.values()].filter(({ summary }) => summary.state !== "running").length;
     const spans = entries.reduce((sum, { summary }) => sum + summary.spans, 0);
     const isLarge = spans >= MIN_SPANS || entries.length > SMALL_STORE;
     if ((changed && isLarge) || hasDropped) await writeChecked(store, DOCUMENT, { entries });

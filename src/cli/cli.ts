@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Store } from "../../exporters/stores/store.js";
-import { type Advice, commandFor, messageSpeller, withFlags } from "../base/advice.js";
-import { commandLine, PROGRAM, shellWords } from "../base/command-line.js";
+import { type Advice, commandFor, completeCommands, messageSpeller, withFlags } from "../base/advice.js";
+import { commandLine, PROGRAM } from "../base/command-line.js";
 import { safeText } from "../base/safe-text.js";
 import { openStore } from "../operations/for-setup.js";
 import { type Operation, type OperationContext, runOperation } from "../operations/operation.js";
@@ -19,8 +19,6 @@ export interface Io {
   stderr: OutputStream;
   env: NodeJS.ProcessEnv;
 }
-
-const OUR_COMMAND = new RegExp(`(?<=^ *|: )${PROGRAM} ([a-z]+)(.*)$`, "gm");
 
 /** One invocation: what every command is handed. A command reports its result by setting `exitCode`. */
 export class Cli {
@@ -112,11 +110,6 @@ export class Cli {
   pasteable(advice: string): string {
     const { store } = this.options();
     const viaNpx = this.env.npm_lifecycle_event === "npx" && this.env.npm_lifecycle_script?.includes(PROGRAM);
-    const completed = withFlags(advice).replace(OUR_COMMAND, (_, name: string, rest: string) => {
-      const hasStore = /^(?:(?! -- ).)* --store /.test(rest);
-      const storeFlag = store && !hasStore ? ` ${shellWords(["--store", store])}` : "";
-      return `${viaNpx ? "npx " : ""}${PROGRAM} ${name}${storeFlag}${rest}`;
-    });
-    return safeText(completed);
+    return safeText(completeCommands(advice, { program: viaNpx ? `npx ${PROGRAM}` : PROGRAM, store }));
   }
 }

@@ -15,7 +15,8 @@ export interface EditFlags extends Omit<Edits, "setMessage" | "set" | "toolResul
 }
 
 export function addEditOptions(command: Command, defaultScope = "the same conversation or site"): Command {
-  const setMessage = "replace a message's text; a negative index counts from the end (repeatable)";
+  const setMessage =
+    "replace a message's text; -1 is the last message, and 2.0 the first text block of message 2 (repeatable)";
   const scope = `how far the edits hold (default: ${defaultScope})`;
   return command
     .option("--system <text>", "replace the system prompt")
@@ -58,9 +59,9 @@ function settingEdit(given: string): [path: string, value: unknown] {
 }
 
 /** The program has joined the flag's two words, since commander gives an option only one. */
-function messageEdit(joined: string): { index: number; text: string } {
-  const [, index, text] = /^(-?\d+)\0(.*)$/s.exec(joined) ?? [];
-  if (text !== undefined) return { index: Number(index), text };
+function messageEdit(joined: string): { index: number; block?: number; text: string } {
+  const [, index, block, text] = /^(-?\d+)(?:\.(\d+))?\0(.*)$/s.exec(joined) ?? [];
+  if (text !== undefined) return { index: Number(index), ...(block && { block: Number(block) }), text };
   throw new RewindError("BAD_INPUT", "--set-message takes a whole number and a text.", {
     next: 'As in: --set-message -1 "Cancel my order."',
   });

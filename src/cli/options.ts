@@ -32,7 +32,11 @@ export function addFilterOptions(command: Command): Command {
   return command
     .option("--since <time>", "only sessions active since then: 2h, 3d, today, yesterday, a date, or a date and time")
     .option("--until <time>", "only sessions that had begun by then")
-    .option("--where <key=value>", "only those with this tag or attribute, as in user.id=42 (repeatable)", repeatable)
+    .option(
+      "--where <key=value>",
+      "only those with this tag or attribute, as in user.id=42, or model~=mini for a part (repeatable)",
+      repeatable,
+    )
     .option("--grep <text>", "only those with this text in an input, a prompt, an answer, a tool call or an error")
     .option("--errors", "only sessions with a failed step or group, a failed exit or damage")
     .option("--finding <kind>", "only sessions with this kind of finding, as in loop, or in this group of triage")

@@ -17,11 +17,12 @@ Exit codes: 0 fine, 1 a check failed, 2 bad usage or input, 3 drift.`;
 /** Runs one command line, and gives its exit code. */
 export async function runProgram(argv: string[], io: Io): Promise<number> {
   // Commander never sees the agent's command, so it cannot take a flag of the agent's for one of ours.
-  const split = argv.includes("--") ? argv.indexOf("--") : argv.length;
-  const ours = withPairsJoined(argv.slice(0, split));
+  const words = withPairsJoined(argv);
+  const split = words.includes("--") ? words.indexOf("--") : words.length;
+  const ours = words.slice(0, split);
   const program = new Command(PROGRAM);
   // A usage error can stop the parser before it reaches `--json`.
-  const cli = new Cli(() => ({ json: ours.includes("--json"), ...program.opts() }), argv.slice(split + 1), io);
+  const cli = new Cli(() => ({ json: ours.includes("--json"), ...program.opts() }), words.slice(split + 1), io);
   declareProgram(program, cli);
   try {
     await program.parseAsync(ours.length > 0 ? ours : ["--help"], { from: "user" });
@@ -34,7 +35,7 @@ export async function runProgram(argv: string[], io: Io): Promise<number> {
 /** Commander gives an option one word, and `--set-message` takes two, the first of which may look like a flag. */
 function withPairsJoined(words: string[]): string[] {
   const at = words.indexOf("--set-message");
-  if (at < 0) return words;
+  if (at < 0 || words.slice(0, at).includes("--")) return words;
   const joined = `--set-message=${words.slice(at + 1, at + 3).join("\0")}`;
   return [...words.slice(0, at), joined, ...withPairsJoined(words.slice(at + 3))];
 }

@@ -8,6 +8,7 @@ import { checkBaseUrl } from "../engine/fork/live-address.js";
 import {
   type ForkSettings,
   hasRequestEdits,
+  type MessageText,
   type RequestEdits,
   SCOPES,
   TOOL_MISS_POLICIES,
@@ -24,8 +25,6 @@ import { KINDS, STEP_KINDS } from "../session/step-kinds.js";
 import { encodeValue } from "../session/values/encode.js";
 import type { Serializer } from "../session/values/serializer.js";
 import { assertInput, assertOneOf } from "./assertions.js";
-
-type MessageText = { index: number; text: string };
 
 /** What to change at the fork step. With nothing, the step is simply asked again. */
 export interface Edits extends Omit<RequestEdits, "setMessages"> {

@@ -86,7 +86,8 @@ export async function forkIfItDiffers(parent: Session, request: ForkRequest, run
   const parentAt = (step?: number) => (replacing || step === undefined ? undefined : { id: parent.id, step });
   const session = await NewSession.start(request, {
     rules: basis.rules,
-    command,
+    command: runner.withoutAgent ? parent.facts.command : command,
+    withoutAgent: runner.withoutAgent,
     parent: parentAt(settings.at),
     tags: parent.facts.tags,
     timeZone: parent.facts.timeZone,

@@ -1,11 +1,10 @@
 /** What a search, a blame and an experiment store of their settings, and how one that is resumed is held to them. */
-import os from "node:os";
 import { isDeepStrictEqual } from "node:util";
 import { placeholdersIn } from "../../exporters/redaction/placeholder.js";
 import type { Redactor } from "../../exporters/redaction/redactor.js";
 import { option } from "../base/advice.js";
 import { RewindError } from "../base/errors.js";
-import { isAlive } from "../runners/command/process-tree.js";
+import { isRunning, type ProcessMark, thisProcess } from "../base/processes.js";
 import { assertInput } from "./assertions.js";
 import { commandsOf, type Goal, type Goals } from "./goals.js";
 
@@ -13,17 +12,17 @@ import { commandsOf, type Goal, type Goals } from "./goals.js";
 export type Setup = Record<string, unknown>;
 
 /** The process that runs a job, until that stops. */
-export type RunningIn = { host: string; pid: number };
+export type RunningIn = ProcessMark;
 
 export function runningIn(stoppedReason: string | null): RunningIn | undefined {
-  return stoppedReason === null ? { host: os.hostname(), pid: process.pid } : undefined;
+  return stoppedReason === null ? thisProcess() : undefined;
 }
 
 /** Only the machine that ran a job can tell whether its process is still there. */
 export function stateOf<Stop extends string>(job: { stoppedReason: Stop | null; runningIn?: RunningIn }) {
   if (job.stoppedReason !== null) return job.stoppedReason;
-  if (job.runningIn?.host !== os.hostname()) return "running, or killed";
-  return isAlive(job.runningIn.pid) ? "running" : "killed";
+  const isThere = isRunning(job.runningIn);
+  return isThere === undefined ? "running, or killed" : isThere ? "running" : "killed";
 }
 
 /** A value as a result file stores it: plain JSON, redacted. */

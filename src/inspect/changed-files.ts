@@ -1,4 +1,6 @@
 /** The changes to the project's files, as diffs: those of one step, and those in which two runs differ. */
+
+import { groupBy } from "../base/groups.js";
 import { changesByStep, type FileChange, isSameState, netChanges, readHistory } from "../session/changes.js";
 import type { Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
@@ -16,8 +18,21 @@ export function changesAt(session: Session, step: Pick<Step, "step"> | undefined
   return (step && byStep(session).get(step.step)) ?? [];
 }
 
+export function hasChanges(session: Session): boolean {
+  return byStep(session).size > 0;
+}
+
 export function changedFiles(session: Session, step: Pick<Step, "step">): FileDiff[] {
   return changesAt(session, step).map(diffFile);
+}
+
+/** What the whole run did to each file, and the steps that changed it. One that was changed back has no `diff`. */
+export function changesOverRun(session: Session): { path: string; diff?: FileDiff; steps: number[] }[] {
+  const inOrder = [...byStep(session)].sort(([a], [b]) => a - b);
+  const events = inOrder.flatMap(([step, changes]) => changes.map((change) => ({ step, change, note: {} })));
+  const net = new Map(netChanges(events).map((change) => [change.path, diffFile(change)]));
+  const byPath = groupBy(events, ({ change }) => change.path);
+  return [...byPath].map(([path, made]) => ({ path, diff: net.get(path), steps: made.map(({ step }) => step) }));
 }
 
 /** Each step's changes, but for those that the other made too. */

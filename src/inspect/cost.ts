@@ -16,9 +16,13 @@ export function hasFinalUsage(step: Step): boolean {
   return readResponse(step)?.messages.some(({ finish_reason }) => finish_reason && finish_reason !== "error") ?? false;
 }
 
+const prices = new WeakMap<Step, number | null>();
+
 /** US dollars at the list price of the step's own date, from a bundled price list. Unknown is null, never 0. */
 export async function costOf(step: Step): Promise<number | null> {
-  return isModelCall(step) && hasFinalUsage(step) ? priceOf(step, step.usage, step.startMs) : null;
+  if (!isModelCall(step) || !hasFinalUsage(step)) return null;
+  if (!prices.has(step)) prices.set(step, await priceOf(step, step.usage, step.startMs));
+  return prices.get(step) ?? null;
 }
 
 /** What `usage` would cost on the step's model, at that time. */

@@ -4,11 +4,11 @@ import { NO_RULES } from "../../exporters/redaction/rules.js";
 import { type Advice, agentOf, commandFor } from "../base/advice.js";
 import { addTo, groupBy } from "../base/groups.js";
 import { outputWarnings } from "../session/output.js";
-import { requestSummarizer } from "../session/request-summaries.js";
 import { problemMessages, type Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
 import { hasError, placeholdersOfSpan } from "../session/step-content.js";
 import { isModelCall, type StepKind } from "../session/step-kinds.js";
+import { modelCalls } from "./findings/model-calls.js";
 import { isGroup } from "./groups.js";
 import { previewText } from "./preview.js";
 import type { NamedRow, RowId } from "./row-id.js";
@@ -53,7 +53,7 @@ export async function diagnose(session: Session, selector = session.id) {
 }
 
 /** What `totals.errors` counts, in the order of the timeline. */
-function errorsOf(session: Session): (NamedRow & { error: string })[] {
+export function errorsOf(session: Session): (NamedRow & { error: string })[] {
   return runTree(session).nodes.flatMap(({ item }) => {
     if (isGroup(item) ? !item.hasOwnError : !hasError(item)) return [];
     const error = isGroup(item) ? item.failure?.text : (item.failure ?? item.outcome);
@@ -61,7 +61,7 @@ function errorsOf(session: Session): (NamedRow & { error: string })[] {
   });
 }
 
-function warningsOf({ facts, steps, tracks }: Session): string[] {
+export function warningsOf({ facts, steps, tracks }: Session): string[] {
   const warnings = [...(facts.warnings ?? []), ...outputWarnings(tracks)].filter((text) => !facts.gaps?.includes(text));
   const partial = steps.filter(({ outcome }) => outcome !== "complete" && outcome !== "error");
   if (partial.length > 0) {
@@ -78,13 +78,13 @@ export function describeSteps(numbers: number[], limit = 8): string {
 }
 
 /** Each placeholder's name, and the steps that hold it. */
-function redactionsOf({ spans, steps }: Session): { name: string; steps: number[] }[] {
+function redactionsOf(session: Session): { name: string; steps: number[] }[] {
+  const { spans, steps } = session;
   const stepOfSpan = new Map(steps.map((step) => [step.span, step]));
-  const summaryOf = requestSummarizer();
   const found = new Map<string, (Step | undefined)[]>();
   for (const span of spans) {
     const step = stepOfSpan.get(span);
-    const { own, carried } = placeholdersOfSpan(span, step && summaryOf(step)?.placeholders);
+    const { own, carried } = placeholdersOfSpan(span, step && modelCalls(session).get(step)?.placeholders);
     for (const name of own) addTo(found, name, step);
     for (const name of carried) addTo(found, name, undefined);
   }

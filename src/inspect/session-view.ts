@@ -1,90 +1,88 @@
 /** A whole session as the web page and the report show it. */
-
-import { setImmediate } from "node:timers/promises";
-import { requestSummarizer } from "../session/request-summaries.js";
-import type { Session } from "../session/session.js";
-import { describeCall, type Step } from "../session/step.js";
+import { problemMessages, type Session } from "../session/session.js";
+import type { Step } from "../session/step.js";
 import { hasError } from "../session/step-content.js";
-import { changesAt } from "./changed-files.js";
-import { diagnose } from "./diagnosis.js";
-import { fieldsOf } from "./diff/fields.js";
-import type { RowText } from "./find-text.js";
-import { detect, type Finding } from "./findings/detect.js";
-import { searchableText, timelineGroup } from "./group-detail.js";
+import { turnsOf } from "../session/turns.js";
+import { changesAt, hasChanges } from "./changed-files.js";
+import { costOf } from "./cost.js";
+import { warningsOf } from "./diagnosis.js";
+import { readModelCallsInSlices } from "./findings/model-calls.js";
 import { type Group, isGroup } from "./groups.js";
+import { perSession } from "./per-session.js";
 import { extentOf, rowIdOf, runTree } from "./run-tree.js";
-import { measureStep } from "./step-measures.js";
-import type { SessionSummary } from "./summary.js";
-import { timelineStep, turnsWithInput } from "./timeline.js";
+import { mapInSlices } from "./slices.js";
+import { outlineOf } from "./summary.js";
 
-export type SessionView = Awaited<ReturnType<typeof sessionView>>;
+export type SessionView = ReturnType<typeof sessionView>;
 export type Row = SessionView["rows"][number];
-/** By span id. */
-export type Previews = Record<string, string>;
+export type StepRow = Extract<Row, { provenance: string }>;
 
 /**
- * The rows expand no request, so a long session opens at about the cost of its size on disk. Without `findingsOf`, it
- * has the findings that need no store.
+ * Names each step and group by its span's id. Their numbers shift while a run is being recorded, since a call is stored
+ * when it ends. Two traces may have spans of one id, and the later then gets a suffix.
  */
-export async function sessionView(session: Session, findingsOf?: (summary: SessionSummary) => Promise<Finding[]>) {
-  const whole = await diagnose(session);
-  const findings = findingsOf ? await findingsOf(whole) : detect(session);
-  // The session's path is left out, since a report is made to be shared.
-  const { path: _, ...diagnosis } = whole;
-  const { startMs } = extentOf(session);
-  const rows = runTree(session).nodes.map(async ({ item, depth }) => ({
-    id: rowIdOf(item),
-    /** Ids shift while a run is being recorded, since a call is stored when it ends. This does not. */
-    spanId: item.span.spanId,
-    offsetMs: Math.round(Math.max(0, item.startMs - startMs) * 10) / 10,
-    depth,
-    ...(isGroup(item) ? groupFields(item) : await stepFields(item, session)),
-  }));
-  return { diagnosis, findings, rows: await Promise.all(rows), turns: turnsWithInput(session) };
-}
+export const spanKeys = perSession((session: Session) => {
+  const items = new Map<string, Step | Group>();
+  const keys = new Map<Step | Group, string>();
+  for (const { item } of runTree(session).nodes) {
+    const { spanId, traceId } = item.span;
+    const key = [spanId, `${spanId}-${traceId}`].find((one) => !items.has(one)) ?? `${spanId}-${rowIdOf(item)}`;
+    items.set(key, item);
+    keys.set(item, key);
+  }
+  return { items, keyOf: (item: Step | Group) => keys.get(item) as string };
+});
 
-async function stepFields(step: Step, session: Session) {
+/** It reads no payload and prices no call, so that a long session opens quickly. What is not so is left out of a row. */
+export function sessionView(session: Session) {
+  const { startMs } = extentOf(session);
+  const { keyOf } = spanKeys(session);
+  const turns = new Map(turnsOf(session).map(({ number, track }) => [track.steps[0], number]));
+  const tenths = (millis: number) => Math.round(Math.max(0, millis) * 10) / 10;
+  const rows = runTree(session).nodes.map(({ item, depth }) => {
+    const row = {
+      id: rowIdOf(item),
+      span: keyOf(item),
+      kind: item.kind,
+      name: item.name,
+      depth,
+      offsetMs: tenths(item.startMs - startMs),
+      durationMs: tenths(item.durationMs),
+      failed: (isGroup(item) ? item.failure !== undefined : hasError(item)) || undefined,
+      unverified: item.span.unverified,
+    };
+    return isGroup(item)
+      ? Object.assign(row, { folded: item.isFolded })
+      : Object.assign(row, stepFields(item, session, turns.get(item)));
+  });
   return {
-    ...(await measureStep(step)),
-    failed: hasError(step),
-    unservable: step.problem !== undefined,
-    forkPoint: step.forkPoint === true,
-    changedFiles: changesAt(session, step).length,
+    session: outlineOf(session),
+    problems: problemMessages(session),
+    warnings: warningsOf(session),
+    turnCount: turnsOf(session).length,
+    hasFiles: hasChanges(session),
+    rows,
   };
 }
 
-function groupFields({ kind, name, durationMs, failure, isFolded }: Group) {
-  return { kind, name, durationMs, failed: failure !== undefined, folded: isFolded };
+function stepFields(step: Step, session: Session, turn: number | undefined) {
+  return {
+    provenance: step.provenance,
+    site: step.site,
+    inputTokens: step.usage.inputTokens,
+    outputTokens: step.usage.outputTokens,
+    /** The turn that begins with it. */
+    turn,
+    unservable: step.problem !== undefined || undefined,
+    forkPoint: step.forkPoint,
+    changedFiles: changesAt(session, step).length || undefined,
+    /** All the spans that report the call. Which of them stands for it can change as they arrive. */
+    spans: step.spans?.map(({ spanId }) => spanId),
+  };
 }
 
-export async function previewsOf(items: (Step | Group)[], session: Session): Promise<Previews> {
-  const previews = new Map<string, string>();
-  const summaryOf = requestSummarizer();
-  const joined = (...sides: (string | null)[]) => sides.filter(Boolean).join(" → ");
-  for (const item of items) {
-    if (isGroup(item)) {
-      const { error, inputPreview, preview } = timelineGroup(item);
-      previews.set(item.span.spanId, error ?? joined(inputPreview, preview));
-      continue;
-    }
-    const { error, problem, inputPreview, preview, command } = await timelineStep(item, session, summaryOf(item));
-    const input = item.kind === "model" ? null : command ? command.ending : inputPreview;
-    previews.set(item.span.spanId, error ?? (joined(input, preview) || (problem ?? "")));
-  }
-  return Object.fromEntries(previews);
-}
-
-/** What each step and group adds to the run, for searching. Agents resend their history, which counts only once. */
-export async function rowTexts(session: Session): Promise<RowText[]> {
-  const seen = new Set<string>();
-  const texts: RowText[] = [];
-  for (const step of session.steps) {
-    const fresh = fieldsOf(step).filter(({ group, text }) => group !== "context" || !seen.has(text));
-    for (const { text } of fresh) seen.add(text);
-    texts.push({ id: step.step, text: [...fresh.map(({ text }) => text), describeCall(step)].join("\n") });
-    // A long session takes seconds, in which the server must go on answering.
-    await setImmediate();
-  }
-  for (const group of runTree(session).groups) texts.push({ id: group.id, text: searchableText(group) });
-  return texts;
-}
+/** Does the slow part of a session's totals, findings and diagnosis, with pauses. */
+export const readInSlices = perSession(async (session: Session) => {
+  await mapInSlices(session.steps, costOf);
+  await readModelCallsInSlices(session);
+});

@@ -2,6 +2,7 @@ import type { Integrity } from "../../exporters/format/session-reader.js";
 import type { Exit, Parent } from "../session/facts.js";
 import type { Fidelity, Session } from "../session/session.js";
 import { isModelCall } from "../session/step-kinds.js";
+import { type RunState, runStateOf } from "./run-state.js";
 import { extentOf, runTree } from "./run-tree.js";
 import { type Totals, totalsOf } from "./totals.js";
 
@@ -9,6 +10,7 @@ import { type Totals, totalsOf } from "./totals.js";
 export interface SessionSummary {
   id: string;
   parent: Parent | null;
+  state: RunState;
   sealed: boolean;
   fidelity: Fidelity;
   spans: number;
@@ -28,15 +30,23 @@ export interface SessionSummary {
   path: string;
 }
 
+/** What is known of a session without pricing its calls. It has no path, since a report is made to be shared. */
+export type SessionOutline = Omit<SessionSummary, "totals" | "path">;
+
 export async function summarize(session: Session): Promise<SessionSummary> {
+  const totals = await totalsOf(session.steps, runTree(session).groups);
+  return { ...outlineOf(session), totals, path: session.location };
+}
+
+export function outlineOf(session: Session): SessionOutline {
   const { id, facts, fidelity, integrity, steps } = session;
   return {
     id,
     parent: facts.parent ?? null,
+    state: runStateOf(session),
     sealed: integrity.state === "intact",
     fidelity,
     spans: session.spans.length,
-    totals: await totalsOf(steps, runTree(session).groups),
     stepCount: steps.length,
     integrity: integrity.state,
     createdAt: session.createdAt,
@@ -47,10 +57,9 @@ export async function summarize(session: Session): Promise<SessionSummary> {
     stopped: facts.stopped ?? null,
     thrown: facts.thrown ?? null,
     tags: facts.tags ?? {},
-    path: session.location,
   };
 }
 
-export function exitedBadly({ exit }: SessionSummary): boolean {
+export function exitedBadly({ exit }: Pick<SessionSummary, "exit">): boolean {
   return exit !== null && (exit.signal !== null || (exit.code ?? 0) !== 0);
 }

@@ -14,5 +14,6 @@ export function verifySession({ id, integrity, files, steps }: Session): Verific
   const ok = integrity.state === "intact" || integrity.state === "open-ended";
   const finding = integrity.state === "altered" ? `${describeDamage(integrity)}.` : EXPLANATIONS[integrity.state];
   const message = files.lone ? `${finding} Only this one segment was checked.` : finding;
-  return { id, ok, ...integrity, segments: files.segments.length, steps: steps.length, message };
+  const verified = steps.filter(({ span }) => !span.unverified);
+  return { id, ok, ...integrity, segments: files.segments.length, steps: verified.length, message };
 }

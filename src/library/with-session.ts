@@ -16,7 +16,7 @@ import type { StartSpan, TrackRecorder } from "../engine/track-recorder.js";
 import { type Enter, keptInTurn } from "../runners/function/streamed-results.js";
 import { shareRules } from "../runners/nested-rules.js";
 import { openRun } from "../runners/open-run.js";
-import { type Tags, turnFacts } from "../runners/turns.js";
+import { answerFacts, type Tags, turnFacts } from "../runners/turns.js";
 import { type Facts, mergeFacts } from "../session/facts.js";
 import { errorReporter, inboxSink, writeToProcessors } from "./inbox-sink.js";
 import { checkKeep, heldUntilFailure, isKept, KEPT_FOR_ERROR, type KeepOption } from "./keep.js";
@@ -70,7 +70,7 @@ export async function withSession<Result, Input = undefined>(
   if (!turn) return await call();
   try {
     const result = await turn.enter(call);
-    turn.end();
+    turn.end({ result });
     return keptInTurn(result, turn.enter, turn.close);
   } catch (error) {
     turn.end({ error });
@@ -83,7 +83,7 @@ interface Turn {
   recorder?: TrackRecorder;
   enter: Enter;
   /** The handler has returned. A streamed result goes on making calls until `close`. */
-  end(failure?: { error: unknown }): void;
+  end(ending: { result: unknown } | { error: unknown }): void;
   close(): void;
 }
 
@@ -164,10 +164,12 @@ function recordedTurn(
   return {
     recorder,
     enter: (work) => inScope({ run }, () => underRoot(work)),
-    end(failure) {
-      if (failure) held?.release();
+    end(ending) {
+      if ("error" in ending) held?.release();
       run.flush();
-      recorder?.end({ thrown: failure && redactor.text(messageOf(failure.error)) });
+      recorder?.end(
+        "error" in ending ? { thrown: redactor.text(messageOf(ending.error)) } : answerFacts(ending.result, redactor),
+      );
     },
     close() {
       if (recorder) recorder.isClosed = true;

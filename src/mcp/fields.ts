@@ -28,8 +28,10 @@ export function fieldsFor({ live, fixed }: ServerSettings) {
     maxTokens: count,
     appendUser: z.string().describe("Adds a user message"),
     setMessage: z
-      .array(z.strictObject({ index: z.int(), text: z.string() }))
-      .describe("Replaces messages' texts. index counts as context does, and from the end when negative"),
+      .array(z.strictObject({ index: z.int(), block: z.int().min(0).optional(), text: z.string() }))
+      .describe(
+        "Replaces messages' texts. index counts as context does, and from the end when negative. block picks one of several texts",
+      ),
     set: some(Object.fromEntries(SETTINGS.map((name) => [name, z.unknown()]))),
     unset: texts("Settings to leave out"),
     response: z.string().describe("Replaces the model's answer, with no call"),

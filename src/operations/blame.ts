@@ -22,7 +22,7 @@ import { warnOfRepeats } from "./agent.js";
 import { defineOperation } from "./operation.js";
 import { liveInput, openRerun, type RerunContext, withDetails } from "./rerun.js";
 
-export { isOverBudget } from "../explore/budget.js";
+export { notesOf, verdictOf } from "../explore/blame/describe.js";
 export { DEFAULT_BLAME_ROLLOUTS };
 
 export const blame = defineOperation({

@@ -1,23 +1,21 @@
 /** What the web page asks about sessions: small pieces, so that a long session opens quickly and can be watched. */
 
 import * as z from "zod";
+import { RewindError } from "../base/errors.js";
 import { listSessions } from "../catalog/listing.js";
-import { sessionFindings } from "../catalog/session-findings.js";
-import { assertInput } from "../explore/assertions.js";
-import { diffSteps } from "../inspect/diff/diff-steps.js";
 import { familyOf, withDepths } from "../inspect/family.js";
 import { findText } from "../inspect/find-text.js";
 import { FINDING_KINDS } from "../inspect/findings/detect.js";
-import { groupDetail } from "../inspect/group-detail.js";
-import { runTree } from "../inspect/run-tree.js";
-import { selectStep } from "../inspect/select-step.js";
-import { previewsOf, sessionView } from "../inspect/session-view.js";
-import { stepView } from "../inspect/step-view.js";
+import { previewsOf, rowTexts } from "../inspect/row-texts.js";
+import { runStateOf } from "../inspect/run-state.js";
+import { sessionView, spanKeys } from "../inspect/session-view.js";
+import { rowView } from "../inspect/step-view.js";
 import { VENDORS } from "../providers/registry.js";
-import { sessionInput, wholeNumber } from "./inputs.js";
+import type { Session } from "../session/session.js";
+import { sessionInput } from "./inputs.js";
 import { listInput } from "./list.js";
-import { openSelected } from "./open-session.js";
-import { defineOperation } from "./operation.js";
+import { defineOperation, type Operation, type OperationContext } from "./operation.js";
+import { agentIn, checkupOf, filesOf, healthOf, turnViewsOf } from "./session-answers.js";
 import { cacheOf } from "./session-cache.js";
 
 /** A search for text opens each session, so it stops at this many matches for each tree that is asked for. */
@@ -31,7 +29,8 @@ export const sessionTree = defineOperation({
   input: listInput,
   async run({ limit: trees = Infinity, ...filter }, { store }) {
     const limit = filter.grep ? trees * MATCHES_PER_TREE : Infinity;
-    const { sessions, findings, unreadable } = await listSessions(store, { ...filter, limit }, { findings: true });
+    const options = { findings: true, grepsIds: true };
+    const { sessions, findings, unreadable } = await listSessions(store, { ...filter, limit }, options);
     const all = withDepths(sessions);
     const end = all.flatMap(({ depth }, index) => (depth === 0 ? index : []))[trees];
     const branches = all.slice(0, end).map((one) => ({ ...one, findings: findings.get(one.session.id) ?? [] }));
@@ -39,12 +38,12 @@ export const sessionTree = defineOperation({
   },
 });
 
-export const findingKinds = defineOperation({
-  name: "findingKinds",
-  summary: "List the kinds of finding",
+export const choices = defineOperation({
+  name: "choices",
+  summary: "List the kinds of finding, and the vendors that a fork's call can be sent to",
   effects: "reads",
   input: z.object({}),
-  run: async () => FINDING_KINDS,
+  run: async () => ({ findingKinds: FINDING_KINDS, vendors: VENDORS.map(({ name }) => name) }),
 });
 
 export const family = defineOperation({
@@ -57,74 +56,81 @@ export const family = defineOperation({
 
 export const overview = defineOperation({
   name: "overview",
-  summary:
-    "Give a session's diagnosis and a row for each step and group, or null if the given version is still current",
+  summary: "Give a session's state and a row for each step and group, or null if the given version is still current",
   effects: "reads",
   input: sessionInput.extend({ version: z.string().optional() }),
   async run(input, context) {
-    const { session, version } = await cacheOf(context).current(input.session);
+    const { session, version: stored } = await cacheOf(context).current(input.session);
+    const version = `${stored} ${runStateOf(session)}`;
     if (version === input.version) return null;
-    return { ...(await sessionView(session, (summary) => sessionFindings(session, summary, context.store))), version };
+    const items = input.session === session.id ? [] : [...spanKeys(session).items];
+    /** For a session that was named by a trace: where that trace begins. */
+    const span = items.find(([, item]) => item.span.traceId === input.session.toLowerCase())?.[0];
+    return { ...sessionView(session), version, span };
   },
 });
 
-export const previews = defineOperation({
-  name: "previews",
-  summary: "Give one line of text for each of some steps and groups",
-  effects: "reads",
-  input: sessionInput.extend({ ids: z.array(z.union([wholeNumber, z.string()])) }),
-  async run(input, context) {
-    const { session } = await cacheOf(context).lastRead(input.session);
-    const items = input.ids.flatMap((id) => runTree(session).byId.get(id) ?? []);
-    return previewsOf(items, session);
+/** An operation on a session as `overview` last read it. */
+function onLastRead<Input extends { session: string }, Result>(
+  name: string,
+  summary: string,
+  input: Operation<Input, Result>["input"],
+  answer: (session: Session, input: Input, context: OperationContext) => Result | Promise<Result>,
+) {
+  const run = async (given: Input, context: OperationContext) =>
+    answer((await cacheOf(context).lastRead(given.session)).session, given, context);
+  return defineOperation<Input, Result>({ name, summary, effects: "reads", input, run });
+}
+
+export const checkup = onLastRead(
+  "checkup",
+  "Give the totals and the findings",
+  sessionInput,
+  (session, _, { store }) => checkupOf(session, store),
+);
+export const health = onLastRead("health", "Give what doctor says", sessionInput, healthOf);
+export const turns = onLastRead("turns", "Give the conversation", sessionInput, turnViewsOf);
+export const files = onLastRead("files", "Give the files that were changed or read", sessionInput, filesOf);
+
+export const agent = onLastRead("agent", "Say how the agent is started", sessionInput, async (session, _, context) => {
+  const lineage = [session];
+  for (let child = session; child.facts.parent && !lineage.some(({ id }) => id === child.facts.parent?.id); ) {
+    const found = await cacheOf(context)
+      .lastRead(child.facts.parent.id)
+      .catch(() => undefined);
+    // A session that is newer than the child is not its parent: it only has the same id.
+    if (!found || found.session.createdAt > child.createdAt) break;
+    child = found.session;
+    lineage.push(child);
+  }
+  return agentIn(lineage);
+});
+
+export const previews = onLastRead(
+  "previews",
+  "Give one line of text for each of some steps and groups",
+  sessionInput.extend({ spans: z.array(z.string()) }),
+  (session, { spans }) =>
+    previewsOf(
+      spans.flatMap((span) => spanKeys(session).items.get(span) ?? []),
+      session,
+    ),
+);
+
+export const row = onLastRead(
+  "row",
+  "Give one step or group",
+  sessionInput.extend({ span: z.string() }),
+  (session, { span }) => {
+    const item = spanKeys(session).items.get(span);
+    if (item) return rowView(item, session);
+    throw new RewindError("STEP_NOT_FOUND", `Session "${session.id}" has no step with the span ${span}.`);
   },
-});
+);
 
-export const step = defineOperation({
-  name: "step",
-  summary: "Give one step, and how its request differs from the one before",
-  effects: "reads",
-  input: sessionInput.extend({ step: wholeNumber }),
-  async run(input, context) {
-    const { session } = await cacheOf(context).lastRead(input.session);
-    return stepView(selectStep(session, input), session);
-  },
-});
-
-export const group = defineOperation({
-  name: "group",
-  summary: "Give one group",
-  effects: "reads",
-  input: sessionInput.extend({ group: z.string() }),
-  run: async (input, context) => groupDetail((await cacheOf(context).lastRead(input.session)).session, input.group),
-});
-
-export const find = defineOperation({
-  name: "find",
-  summary: "Find the steps and groups that brought some text into a session",
-  effects: "reads",
-  input: sessionInput.extend({ query: z.string() }),
-  run: async ({ session, query }, context) => findText(await (await cacheOf(context).lastRead(session)).texts(), query),
-});
-
-export const forkedCall = defineOperation({
-  name: "forkedCall",
-  summary: "Compare the call at which a fork left its parent with the original",
-  effects: "reads",
-  input: sessionInput,
-  async run({ session }, context) {
-    const child = await openSelected(session, context);
-    const [from, call] = [child.facts.parent, child.steps.find(({ forkPoint }) => forkPoint)];
-    assertInput(from && call, `Session "${child.id}" holds no forked call.`);
-    const original = selectStep(await openSelected(from.id, context), { step: from.step });
-    return { ...(await diffSteps(original, call)), adjustments: call.adjustments ?? [] };
-  },
-});
-
-export const vendors = defineOperation({
-  name: "vendors",
-  summary: "List the vendors that a fork's call can be sent to",
-  effects: "reads",
-  input: z.object({}),
-  run: async () => VENDORS.map(({ name }) => name),
-});
+export const find = onLastRead(
+  "find",
+  "Find the steps and groups that brought some text into a session",
+  sessionInput.extend({ query: z.string().max(1000) }),
+  async (session, { query }) => findText(await rowTexts(session), query),
+);

@@ -3,18 +3,15 @@ import { startReceiver } from "../../collector/receiver.js";
 import { Redactor } from "../../exporters/redaction/redactor.js";
 import { option } from "../base/advice.js";
 import { prepareReceived } from "../catalog/received/prepare.js";
-import { assertInput } from "../explore/assertions.js";
 import { portNumber, redactionInput, redactionRules } from "./inputs.js";
+import { hostInput, LOOPBACK, tokenIn } from "./listening.js";
 import { defineOperation, type OperationContext } from "./operation.js";
 
-const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|::1)$/;
 const WARN_EVERY_MS = 60_000;
 const MAX_KINDS_OF_WARNING = 100;
 
-const bareHost = (host: string) => host.trim().replace(/^\[(.*)\]$/, "$1");
 const input = redactionInput.extend({
-  // Node takes an empty host for every address, and an unset shell variable must not open the port to everyone.
-  host: z.string().overwrite(bareHost).min(1, "it must be a host name or an address"),
+  host: hostInput,
   port: portNumber,
   grpcPort: portNumber.optional(),
   tokenEnv: z.string().optional(),
@@ -27,9 +24,7 @@ export const collect = defineOperation({
   effects: "writes",
   input,
   async run({ tokenEnv, ...options }, { store, env, onEvent }) {
-    const token = tokenEnv === undefined ? undefined : (env[tokenEnv]?.trim() ?? "");
-    const next = "Set that variable to the token that senders must present.";
-    assertInput(token !== "", `${option("tokenEnv")} names ${tokenEnv}, which is not set or is empty.`, next);
+    const token = tokenIn(env, tokenEnv);
     const prepare = prepareReceived(new Redactor(redactionRules(options), env));
     const warn = throttledWarning(onEvent);
     const receiver = await startReceiver({ ...options, token, writer: store.inbox.writer(), prepare, onProblem: warn });

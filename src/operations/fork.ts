@@ -28,8 +28,6 @@ export const fork = defineOperation({
   effects: "runs-agent",
   input: liveInput.extend(stepInput.shape).extend({
     ...turnInput,
-    /** The span that the step must be. Steps are numbered on reading, so a run in progress may have moved it. */
-    spanId: z.string().optional(),
     /** `forkSettings` checks these. */
     edits: z.custom<Edits>().optional(),
     id: z.string().optional(),
@@ -38,15 +36,12 @@ export const fork = defineOperation({
     ...spendingInput,
   }),
   async run(input, context: RerunContext) {
-    const { edits = {}, goal, id, out, spanId } = input;
+    const { edits = {}, goal, id, out } = input;
     const { scorer, signal, serializers } = context;
     // The turn only chooses the step: all the turns run.
     const rerun = await openRerun({ ...input, turn: undefined }, context);
     const { session: parent, selector } = rerun;
     const step = forkStepOf(parent, { step: input.step, site: input.site, turn: input.turn }, edits, selector);
-    const moved = `Step ${step.step} is no longer the call that was edited.`;
-    const isSameCall = spanId === undefined || step.span.spanId === spanId;
-    assertInput(isSameCall, moved, "The run is still being recorded. Choose the step again.");
     const settings = forkSettings(step, edits, input, serializers);
     const score = scorerFor(goal, scorer?.score);
     if (input.dryRun) return dryRun(parent, step, settings, context, edits.transformRequest);

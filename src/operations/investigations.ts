@@ -3,6 +3,7 @@
 import * as z from "zod";
 import { messageOf } from "../base/errors.js";
 import { BLAMES } from "../explore/blame/blame-file.js";
+import { notesOf, verdictOf } from "../explore/blame/describe.js";
 import { EXPERIMENTS } from "../explore/experiment/experiment-file.js";
 import type { ResultFiles } from "../explore/result-files.js";
 import { stateOf } from "../explore/resuming.js";
@@ -28,8 +29,9 @@ export const investigations = defineOperation({
     const searches = (await readAll(SEARCHES)).map(({ id, createdAt, parent, strategy, best, costUsd, nodes }) => {
       return { id, createdAt, parent, strategy, best, costUsd, rollouts: nodes.length };
     });
-    const blames = (await readAll(BLAMES)).map(({ id, createdAt, session, verdict, step, costUsd, rollouts }) => {
-      return { id, createdAt, session, verdict, step, costUsd, rollouts: rollouts.length };
+    const blames = (await readAll(BLAMES)).map((file) => {
+      const { id, createdAt, session, costUsd, rollouts } = file;
+      return { id, createdAt, session, finding: verdictOf(file), costUsd, rollouts: rollouts.length };
     });
     const experiments = (await readAll(EXPERIMENTS)).map((file) => {
       const { id, createdAt, title, counts, costUsd, rollouts } = file;
@@ -61,14 +63,17 @@ export const savedSearch = defineOperation({
       search.nodes
         .filter((node) => node.parent === parent && node.id > (parent ?? -1))
         .flatMap((node) => [node, ...below(node.id)]);
-    return { ...search, nodes: below(null) };
+    return { ...search, nodes: below(null), state: stateOf(search) } as const;
   },
 });
 
 export const savedBlame = defineOperation({
   name: "savedBlame",
-  summary: "Give a saved blame",
+  summary: "Give a saved blame, with its result in words",
   effects: "reads",
   input: z.object({ id: z.string() }),
-  run: ({ id }, { store }) => BLAMES.read(store, id),
+  async run({ id }, { store }) {
+    const blame = await BLAMES.read(store, id);
+    return { ...blame, finding: verdictOf(blame), notes: notesOf(blame), state: stateOf(blame) } as const;
+  },
 });

@@ -1,6 +1,7 @@
 /** How an operation opens the session that its input names. */
 import { describeDamage } from "../../exporters/format/session-reader.js";
 import { openSession, selectorOf } from "../catalog/locate.js";
+import { describeSteps } from "../inspect/diagnosis.js";
 import { readSession, refuseAltered, type Session } from "../session/session.js";
 import type { OperationContext } from "./operation.js";
 
@@ -11,13 +12,15 @@ export async function openSelected(selector: string, { store, cache, apis }: Ope
   return apis ? readSession(session.files, apis) : session;
 }
 
-/** An altered session may be looked at, up to the damage, but never without a warning. */
+/** An altered session may be looked at, but never without a warning. */
 export async function openForReading(selector: string, context: OperationContext): Promise<Session> {
   const session = await openSelected(selector, context);
   if (context.refuseAltered) refuseAltered(session);
   if (session.integrity.state === "altered") {
     const message = `Session "${session.id}" was altered, so steps may be missing. ${describeDamage(session.integrity)}.`;
-    context.onEvent({ type: "warning", message });
+    const past = session.steps.flatMap(({ step, span }) => (span.unverified ? step : []));
+    const unverified = past.length > 0 ? ` Unverified, since read past the damage: ${describeSteps(past)}.` : "";
+    context.onEvent({ type: "warning", message: message + unverified });
   }
   return session;
 }

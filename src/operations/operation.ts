@@ -31,7 +31,7 @@ export interface OperationContext {
   signal?: AbortSignal;
   /** The APIs with which sessions are read, when the user has added providers to ours. */
   apis?: readonly WireApi[];
-  /** For a server. With it, a session can be named only by its whole id, so a request cannot open a path. */
+  /** For a server. With it, a session can be named only by a whole id, so a request cannot open a path. */
   cache?: SessionCache;
   /** For a face that cannot show a warning: reading an altered session is then an error. */
   refuseAltered?: boolean;

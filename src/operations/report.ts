@@ -1,14 +1,17 @@
 import fs from "node:fs";
 import path from "node:path";
 import * as z from "zod";
+import { mergeRules } from "../../exporters/redaction/rules.js";
 import { option } from "../base/advice.js";
 import { messageOf, RewindError } from "../base/errors.js";
 import { safeJson } from "../base/safe-text.js";
 import { assertInput } from "../explore/assertions.js";
+import type { Session } from "../session/session.js";
 import { redactionInput, scanRules } from "./inputs.js";
 import { openSelected } from "./open-session.js";
 import { defineOperation } from "./operation.js";
 import { adaptersInput, runAdapters } from "./replay-adapters.js";
+import { reportedForks } from "./report/forks.js";
 import { reportMarkdown } from "./report/markdown.js";
 import { buildReport, REPORT_FORMAT, redactedCopy } from "./report/session-report.js";
 import { staticPage } from "./report/static-page.js";
@@ -38,12 +41,14 @@ export const report = defineOperation({
     assertInput(force || !foreign, `${out} already holds ${foreign}, and no report of ours.`, next);
     const replay = adapters === undefined ? null : await runAdapters(session, { ...options, adapters }, withRules);
 
-    const redacted = redactedCopy(session, rules, env);
-    const result = await buildReport(session, redacted, replay, store);
+    const redact = (one: Session) => redactedCopy(one, mergeRules(session.facts.rules, rules), env);
+    const redacted = redact(session);
+    const { forks, leftOut } = await reportedForks(redacted, store, redact);
+    const result = await buildReport(session, redacted, forks, replay, store);
     const texts = {
       "report.json": `${safeJson(result)}\n`,
       "report.md": reportMarkdown(result),
-      "index.html": await staticPage(redacted),
+      "index.html": await staticPage(redacted, forks, leftOut, store),
     };
     for (const name of REPORT_FILES) writing(out, () => fs.writeFileSync(path.join(out, name), texts[name]));
     return result;

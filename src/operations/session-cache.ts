@@ -2,8 +2,7 @@ import { createHash } from "node:crypto";
 import type { Store } from "../../exporters/stores/store.js";
 import { RewindError } from "../base/errors.js";
 import { readCatalog } from "../catalog/catalog.js";
-import type { RowText } from "../inspect/find-text.js";
-import { rowTexts } from "../inspect/session-view.js";
+import { byOtherName } from "../catalog/locate.js";
 import { APIS } from "../providers/registry.js";
 import { readSession, type Session } from "../session/session.js";
 
@@ -13,10 +12,9 @@ interface CachedSession {
   session: Session;
   /** Changes whenever what is stored does. */
   version: string;
-  texts(): Promise<RowText[]>;
 }
 
-/** The most recently used sessions, so that a server does not parse one for each request. It takes ids, never paths. */
+/** The most recently used sessions, so that a server does not parse one for each request. It takes whole ids, of sessions or traces, and never paths. */
 export class SessionCache {
   private readonly kept = new Map<string, CachedSession>();
 
@@ -37,17 +35,18 @@ export class SessionCache {
     let entry = this.kept.get(id);
     this.kept.delete(id);
     if (entry?.version !== version) {
-      const session = files ? readSession(files, APIS) : await this.received(id);
-      let texts: Promise<RowText[]> | undefined;
-      entry = { session, version, texts: () => (texts ??= rowTexts(session)) };
+      entry = { session: files ? readSession(files, APIS) : await this.fromCatalog(id), version };
     }
     this.kept.set(id, entry);
     for (const oldest of [...this.kept.keys()].slice(0, -KEPT_SESSIONS)) this.kept.delete(oldest);
     return entry;
   }
 
-  private async received(id: string): Promise<Session> {
-    const entry = (await readCatalog(this.store)).entries.find((one) => one.id === id);
+  private async fromCatalog(id: string): Promise<Session> {
+    const catalog = await readCatalog(this.store);
+    const own = catalog.entries.filter((one) => one.id === id);
+    const [entry, ...others] = own.length > 0 ? own : await byOtherName(id, catalog, this.store);
+    if (others.length > 0) throw new RewindError("AMBIGUOUS", `"${id}" belongs to ${others.length + 1} sessions.`);
     if (entry) return entry.open();
     throw new RewindError("SESSION_NOT_FOUND", `There is no session "${id}" in ${this.store.location}.`);
   }

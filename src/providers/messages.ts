@@ -81,3 +81,23 @@ export function systemTextOf(messages: readonly Message[]): string {
     .map(textOf)
     .join("\n");
 }
+
+/** A tool's own JSON may be a list too, so only what has the very shape of parts is taken for them. */
+export function holdsMedia(response: unknown): response is Part[] {
+  const isPart = (value: unknown) => {
+    const { type, content, uri } = Object(value);
+    return typeof (type === "uri" ? uri : type === "text" || type === "blob" ? content : undefined) === "string";
+  };
+  return Array.isArray(response) && response.every(isPart) && response.some(({ type }) => type !== "text");
+}
+
+/** A message's parts, with a tool's result that holds media in its place as parts too. */
+export function flatParts({ parts }: Message): Part[] {
+  return parts.flatMap((part) =>
+    part.type === "tool_call_response" && holdsMedia(part.response) ? part.response : part,
+  );
+}
+
+export function textBlocksOf(message: Message | undefined): string[] {
+  return (message ? flatParts(message) : []).flatMap((part) => (part.type === "text" ? part.content : []));
+}

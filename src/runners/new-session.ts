@@ -19,6 +19,7 @@ import { newSessionId } from "../../exporters/stores/session-id.js";
 import type { Store } from "../../exporters/stores/store.js";
 import { withFlags } from "../base/advice.js";
 import { messageOf, RewindError } from "../base/errors.js";
+import { thisProcess } from "../base/processes.js";
 import { real } from "../engine/real-clock.js";
 import { type Facts, readFacts } from "../session/facts.js";
 import type { RunOutcome } from "./runner.js";
@@ -68,7 +69,7 @@ export class NewSession {
     this.rules = facts.rules;
     this.target = { session, folder: store.create(session), plain, store: store.location };
     this.writer = createSegment(this.target.folder, RUN_SEGMENT, { session, role: "run", plain: true, createdAt });
-    this.mark("start", facts);
+    this.mark("start", { ...facts, writer: thisProcess() });
   }
 
   /** The first call loads locale data for 30 ms, so a launcher makes it while it waits for the agent. */

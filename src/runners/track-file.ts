@@ -5,6 +5,7 @@ import type { Redactor } from "../../exporters/redaction/redactor.js";
 import type { StoredSpan } from "../../exporters/span.js";
 import { createSegment } from "../../exporters/stores/session-folder.js";
 import { messageOf, systemCodeOf } from "../base/errors.js";
+import { thisProcess } from "../base/processes.js";
 import { tellUser } from "../base/tell-user.js";
 import { privateTracer } from "../engine/private-tracer.js";
 import { TrackRecorder } from "../engine/track-recorder.js";
@@ -66,7 +67,13 @@ export function openTrackFile(
       if (Attr.api in attributes) onUnstored?.({ ...span, attributes });
     };
     const startSpan = privateTracer({ write }, onError);
-    const recorder = new TrackRecorder({ session, facts, onError, startSpan, outsideRun });
+    const recorder = new TrackRecorder({
+      session,
+      facts: { ...facts, writer: thisProcess() },
+      onError,
+      startSpan,
+      outsideRun,
+    });
     return { recorder, failure, seal: () => void (failed || !isOpen() || recorder.safely(() => segment.seal())) };
   } catch (error) {
     unwritable = messageOf(error);

@@ -5,6 +5,7 @@ import { startUpAnswers } from "../engine/scope.js";
 import type { Facts } from "../session/facts.js";
 import type { Session } from "../session/session.js";
 import type { Track } from "../session/tracks.js";
+import { answerIn } from "../session/turn-text.js";
 import { selectTurn, turnsOf } from "../session/turns.js";
 import { decodeValue } from "../session/values/decode.js";
 import { encodeValue } from "../session/values/encode.js";
@@ -28,6 +29,11 @@ export function turnFacts({ input, tags }: TurnStart, redactor: Redactor, serial
   const answers = [...startUpAnswers()].map((entry) => entry.map((text) => redactor.text(text)));
   const startUp = answers.length > 0 ? Object.fromEntries(answers) : undefined;
   return { input: redactor.text(json), tags: storedTags, startUp, warnings: warning ? [warning] : undefined };
+}
+
+export function answerFacts(result: unknown, redactor: Redactor): Facts {
+  const answer = answerIn(result);
+  return { answer: answer && redactor.text(answer) };
 }
 
 /** The tracks for which a function is called once each: all the turns, or the one with the number `only`. */

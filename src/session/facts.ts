@@ -29,6 +29,8 @@ const READERS = {
   /** For display only: a session may come from a stranger, so this is never run. */
   command: strings,
   parent: object(({ id, step }): Parent => ({ id: asString(id) ?? "", step: asNumber(step) ?? 0 })),
+  /** Set for a fork of one call, which ends there. Its `command` is its parent's. */
+  withoutAgent: flag,
   /** How replay finds a process again. */
   process: object(({ entry, args, lineage }) => ({
     /** The entry script, relative to where the run began. */
@@ -48,6 +50,12 @@ const READERS = {
   /** The ids that a process and its parent had, which its commands may name. */
   pid: asNumber,
   ppid: asNumber,
+  /** The process that writes the track, by which a running session is told from a killed one. */
+  writer: object(({ machine, pid, start }) => ({
+    machine: asString(machine) ?? "",
+    pid: asNumber(pid) ?? 0,
+    start: asString(start) ?? "",
+  })),
   /** Set for a track recorded by the proxy: the base URLs behind it. They sort steps, and are never called. */
   proxy: strings,
   exit: object(({ code, signal }): Exit => ({ code: asNumber(code) ?? null, signal: asString(signal) ?? null })),
@@ -77,6 +85,8 @@ const READERS = {
   turn: asNumber,
   /** Counts the turns that one process gave the conversation, so that a gap shows a turn that is missing. */
   sequence: object(({ id, number }) => ({ id: asString(id) ?? "", number: asNumber(number) ?? 0 })),
+  /** The text that the turn's function returned, by itself or in a field such as `text`. */
+  answer: asString,
   /** The message of what the turn's function threw. */
   thrown: asString,
   /** The name and message of the error that ended the process, since nothing caught it. */

@@ -1,5 +1,6 @@
 import { Attr, RunAttr } from "../../exporters/attributes.js";
-import type { SessionFiles } from "../../exporters/format/lines.js";
+import type { SegmentFile, SessionFiles } from "../../exporters/format/lines.js";
+import { salvageSpans, wasRead } from "../../exporters/format/salvage.js";
 import { describeDamage, type Integrity, readSessionFiles } from "../../exporters/format/session-reader.js";
 import { countLost, isLostMarker } from "../../exporters/lost-spans.js";
 import { type StoredSpan, stringAttribute } from "../../exporters/span.js";
@@ -59,9 +60,12 @@ export interface Session {
   problems: Problem[];
 }
 
-/** Reads an altered session too, up to the damage, so that it can be looked at. Call `refuseAltered` before serving. */
+/** Reads an altered session too, as far as it can be read, so that it can be looked at. Call `refuseAltered` before serving. */
 export function readSession(files: SessionFiles, apis: readonly WireApi[]): Session {
-  const { id, location, createdAt, integrity, spans } = readSessionFiles(files);
+  const { id, location, createdAt, integrity, segments } = readSessionFiles(files);
+  const spans = segments.flatMap(({ spans, damage }, at) =>
+    damage ? salvageSpans((files.segments[at] as SegmentFile).bytes, spans.length).filter(wasRead) : spans,
+  );
   const { tracks, steps } = readSteps(spans, apis);
   // A receiver or a span processor puts facts on the resource, such as the rules by which it redacted.
   const resources = new Map(spans.map(({ resource }) => [resource[Attr.facts], resource]));

@@ -127,7 +127,7 @@ describe("experiments on the web page, in Chromium", () => {
     const { id } = await experiment("steady", "broken", "--max-rollouts", "1");
     await page.goto(ui.at(`experiments/${id}`));
     await page.getByText("It stopped with 1 of 2 trials saved: --max-rollouts is used up.").waitFor();
-    writeExperiment("far", [[0, 1]], { stoppedReason: null, runningIn: { host: "far.invalid", pid: process.pid } });
+    writeExperiment("far", [[0, 1]], { stoppedReason: null, runningIn: { machine: "another", pid: process.pid } });
     await page.goto(ui.at("experiments/far"));
     await page.getByText("far.invalid. It is still running there, or was killed.").waitFor();
   });

@@ -1,5 +1,6 @@
 import type { SegmentFile } from "../../../exporters/format/lines.js";
-import { readSegment, salvageSpans } from "../../../exporters/format/segment-reader.js";
+import { salvageSpans } from "../../../exporters/format/salvage.js";
+import { readSegment } from "../../../exporters/format/segment-reader.js";
 import { nanosToMillis, type StoredSpan } from "../../../exporters/span.js";
 import { RESULT_FOLDERS } from "../../../exporters/stores/session-id.js";
 import type { Inbox, Store } from "../../../exporters/stores/store.js";

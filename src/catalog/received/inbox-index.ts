@@ -1,5 +1,6 @@
 import { chainLine, type Damage, unchainLine } from "../../../exporters/format/lines.js";
-import { readSegment, type Segment, salvageSpans } from "../../../exporters/format/segment-reader.js";
+import { salvageSpans } from "../../../exporters/format/salvage.js";
+import { readSegment, type Segment } from "../../../exporters/format/segment-reader.js";
 import type { StoredSpan } from "../../../exporters/span.js";
 import { INBOX_FOLDER } from "../../../exporters/stores/directory-inbox.js";
 import type { Inbox } from "../../../exporters/stores/store.js";
@@ -144,6 +145,6 @@ function parse(name: string, bytes: Buffer) {
   const { spans, end, damage } = segment;
   const byTrace = (found: StoredSpan[]) => groupBy(found, ({ traceId }) => traceId);
   const verified = byTrace(spans);
-  const seen = damage ? byTrace(salvageSpans(bytes)) : verified;
+  const seen = damage ? byTrace(salvageSpans(bytes, spans.length)) : verified;
   return { size: bytes.length, lines: end.lines, verified, seen, damage };
 }

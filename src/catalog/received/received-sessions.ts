@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import type { Damage } from "../../../exporters/format/lines.js";
+import { wasRead } from "../../../exporters/format/salvage.js";
 import { SegmentWriter } from "../../../exporters/format/segment-writer.js";
 import { lostMarker } from "../../../exporters/lost-spans.js";
 import type { StoredSpan } from "../../../exporters/span.js";
@@ -34,18 +35,21 @@ export async function readInbox(store: Store, erasing: readonly string[] = []) {
   /** The segments that hold any of these traces, even one that a prune has marked. */
   const holders = (traceIds: string[]) => [...new Set(traceIds.flatMap((id) => byTrace.get(id) ?? []))];
 
-  /** The spans and log records of these traces, as they were received. */
-  async function read(traceIds: string[]): Promise<{ spans: StoredSpan[]; damage?: Damage }> {
+  /** The spans and log records of these traces, as they were received. `seen` adds those past any damage. */
+  async function read(
+    traceIds: string[],
+    which: "verified" | "seen" = "verified",
+  ): Promise<{ spans: StoredSpan[]; damage?: Damage }> {
     const found = await mapConcurrently(holders(traceIds), async (entry) => {
-      const { verified, damage = entry.damage } = await readSegment(entry.name);
-      return { spans: traceIds.flatMap((id) => verified.get(id) ?? []), damage };
+      const { [which]: spans, damage = entry.damage } = await readSegment(entry.name);
+      return { spans: traceIds.flatMap((id) => spans.get(id) ?? []), damage };
     });
     return { spans: found.flatMap(({ spans }) => spans), damage: found.find(({ damage }) => damage)?.damage };
   }
 
   /** A session with spans in a damaged segment is altered, since the damaged line may have been one of its own. */
   async function open({ id, traceIds, startMs }: JoinedTraces): Promise<Session> {
-    const { spans, damage } = await read(traceIds);
+    const { spans, damage } = await read(traceIds, "seen");
     // The spans are written as one unsealed segment, so that whatever reads a stored session can read this one too.
     const lines: Buffer[] = [];
     const header = { session: id, role: "open", createdAt: new Date(startMs) } as const;
@@ -60,7 +64,7 @@ export async function readInbox(store: Store, erasing: readonly string[] = []) {
           )
         : [];
     });
-    for (const span of foldLogs([...spans, ...markers])) writer.write(span);
+    for (const span of foldLogs([...spans.filter(wasRead), ...markers])) writer.write(span);
     const segments = [{ name: "received.jsonl", bytes: Buffer.concat(lines) }];
     return readSession({ id, location: `${store.location}/${INBOX_FOLDER}`, segments, received: { damage } }, APIS);
   }

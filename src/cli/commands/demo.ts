@@ -1,10 +1,14 @@
+import { completeCommands } from "../../base/advice.js";
+import { commandLine } from "../../base/command-line.js";
 import { ownPath } from "../../base/own-files.js";
+import { safeText } from "../../base/safe-text.js";
 import { agentRunner } from "../../operations/agent.js";
 import { type ForkOutput, fork } from "../../operations/fork.js";
 import { newSessionId, record } from "../../operations/record.js";
 import { replay } from "../../operations/replay.js";
 import { type Cli, type Declare, ExitCode } from "../cli.js";
 import { startScriptedProvider } from "../demo/scripted-provider.js";
+import { invocationOf } from "../invocation.js";
 import { indent } from "../terminal.js";
 import { renderSideBySide } from "../views/side-by-side.js";
 
@@ -38,6 +42,7 @@ async function demo(cli: Cli): Promise<void> {
     const { trace } = child.details.forked;
     const fixed = trace.reached("track_order") && !trace.reached("refund_order");
     const compared = await child.details.compare();
+    const suggest = (...words: string[]) => safeText(completeCommands(commandLine(...words), invocationOf(cli)));
     const outputs = { recorded, replayed, forked: String(trace.result) };
     cli.printResult({ id, matched, forkId: child.id, fixed, ...outputs }, () =>
       [
@@ -51,8 +56,8 @@ async function demo(cli: Cli): Promise<void> {
         "",
         compared ? renderSideBySide(compared, out) : "",
         "",
-        `${out.paint("dim", "next:")} ${cli.suggest("diff", id, child.id)}`,
-        `      ${cli.suggest("ui")}`,
+        `${out.paint("dim", "next:")} ${suggest("diff", id, child.id)}`,
+        `      ${suggest("ui")}`,
       ].join("\n"),
     );
     if (!matched || !fixed) cli.exitCode = ExitCode.checkFailed;

@@ -1,6 +1,7 @@
 import path from "node:path";
+import { counted } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
-import { failuresOf } from "../../operations/report/session-report.js";
+import { headlineOf } from "../../operations/report/session-report.js";
 import { REPORT_FILES, report } from "../../operations/report.js";
 import { guardProcess } from "../adapters.js";
 import { type Declare, ExitCode } from "../cli.js";
@@ -18,11 +19,13 @@ export const declare: Declare = (command, cli) => {
   addRedactionOptions(command).action(async (session: string, options: { out: string; adapters?: string }) => {
     const run = () => cli.run(report, { session, ...options });
     const result = await (options.adapters === undefined ? run() : guardProcess(cli, run));
-    const verdict = result.ok
-      ? cli.out.paint("green", "No check failed.")
-      : cli.out.paint("red", `A check failed: ${failuresOf(result).join("; ")}.`);
+    const headline = headlineOf(result);
+    const verdict = `${headline.run} ${cli.out.paint(result.ok ? "green" : "red", headline.checks)}`;
     const files = REPORT_FILES.map((name) => path.join(options.out, name));
-    const lines = [`Wrote a report on "${result.session.id}", with its prompts and answers:`, ...files].map(safeLine);
+    const forks = result.comparisons.length > 0 ? ` and ${counted(result.comparisons.length, "fork")}` : "";
+    const lines = [`Wrote a report on "${result.session.id}"${forks}, with the prompts and answers:`, ...files].map(
+      safeLine,
+    );
     cli.printResult(result, () => `${lines.join("\n  ")}\n${verdict}`);
     if (!result.ok) cli.exitCode = result.adapters?.divergence ? ExitCode.drift : ExitCode.checkFailed;
   });

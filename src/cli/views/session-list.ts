@@ -48,11 +48,11 @@ function spentOf({ spent }: Totals): string {
 }
 
 function stateOf(summary: SessionSummary): Cell {
-  const { integrity, fidelity, exit, totals, parent, stopped } = summary;
+  const { state, integrity, fidelity, exit, totals, parent, stopped } = summary;
   if (integrity === "altered") return { text: "altered", style: "red" };
   const concerns = [
     stopped !== null && "stopped",
-    integrity === "unsealed" && "unsealed",
+    integrity === "unsealed" && (state === "running" || state === "killed" ? state : "unsealed"),
     fidelity === "incomplete" && "incomplete",
     exitedBadly(summary) && safeLine(exit?.signal ?? `exit ${exit?.code}`),
     summary.thrown !== null && !exitedBadly(summary) && "threw",

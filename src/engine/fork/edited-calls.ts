@@ -2,6 +2,7 @@ import { bodyOf } from "../../../exporters/body.js";
 import { decodedBody } from "../../../exporters/content-encoding.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { RewindError } from "../../base/errors.js";
+import { editBlock } from "../../providers/block-editing.js";
 import { unsupported } from "../../providers/conversion.js";
 import { type Overrides, withSettings } from "../../providers/fitting.js";
 import { apiToAsk, modelOf, vendorNamed } from "../../providers/registry.js";
@@ -62,7 +63,8 @@ export class EditedCalls {
         this.standing.push({ edit, transform: edits === added.at(-1) ? transform : undefined });
       }
       const standing = this.standing[index] as (typeof this.standing)[number];
-      const { edit, applies } = standing.edit.editFor(parsed, call.site);
+      const { edit, blocks, applies } = standing.edit.editFor(parsed, call.site);
+      for (const block of blocks) request = editBlock(api, request, block);
       if (!applies && !edit.messages?.length) continue;
       if (!api.editRequest) throw unsupported(api, "editRequest", "The request cannot be edited");
       request = api.editRequest(request, edit);

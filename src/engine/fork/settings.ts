@@ -6,6 +6,9 @@ export const SCOPES = ["call", "site", "agent", "model", "tail"] as const;
 export const TOOL_MISS_POLICIES = ["error", "stub", "live"] as const;
 export type ToolMissPolicy = (typeof TOOL_MISS_POLICIES)[number];
 
+/** With `block`, it replaces only that one of the message's texts, counted from 0. */
+export type MessageText = { index: number; block?: number; text: string };
+
 /** Changes to a model request. They are stored on the step, so that a fork of the fork keeps them. */
 export interface RequestEdits extends Overrides {
   system?: string;
@@ -14,7 +17,7 @@ export interface RequestEdits extends Overrides {
   maxTokens?: number;
   appendUser?: string;
   /** `index` counts messages as `context` shows them, and from the end when it is negative. */
-  setMessages?: { index: number; text: string }[];
+  setMessages?: MessageText[];
   /** How far the edits hold. Default: later calls of the same conversation or site. */
   scope?: (typeof SCOPES)[number];
 }

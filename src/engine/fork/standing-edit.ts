@@ -1,4 +1,5 @@
 import { RewindError } from "../../base/errors.js";
+import { type BlockEdit, blockAt } from "../../providers/block-editing.js";
 import { type Message, systemTextOf, withoutWire } from "../../providers/messages.js";
 import type { MessageEdit, ModelRequest, RequestEdit } from "../../providers/provider.js";
 import type { RequestEdits } from "./settings.js";
@@ -6,11 +7,13 @@ import type { RequestEdits } from "./settings.js";
 /** How much of two system prompts must agree for one to be the other with some state written into it. */
 const SAME_OPENING = 40;
 
+type AnchoredEdit = MessageEdit | ({ op: "set-block" } & BlockEdit);
+
 /** Edits made at one call, and carried on to the later calls that they concern: the agent itself knows nothing of them. */
 export class StandingEdit {
   /** Set once the server's turn in which the edits were made is over. */
   isLaterTurn = false;
-  private readonly anchored: { edit: MessageEdit; index: number; message: Message }[];
+  private readonly anchored: { edit: AnchoredEdit; index: number; message: Message }[];
   /** The fingerprint of the last message in the conversation's latest request. */
   private lastMessage: string;
 
@@ -21,7 +24,7 @@ export class StandingEdit {
     private readonly site: string | undefined,
   ) {
     const { messages } = first;
-    const anchor = (given: number, edit: (index: number) => MessageEdit) => {
+    const anchor = (given: number, edit: (index: number) => AnchoredEdit) => {
       const index = given < 0 ? messages.length + given : given;
       const message = messages[index];
       if (message) return { edit: edit(index), index, message };
@@ -30,14 +33,22 @@ export class StandingEdit {
     };
     const { setMessages = [], appendUser } = edits;
     this.anchored = [
-      ...setMessages.map(({ index: given, text }) => anchor(given, (index) => ({ op: "set", index, text }))),
+      ...setMessages.map(({ index: given, block, text }) =>
+        anchor(given, (index) =>
+          block === undefined ? { op: "set", index, text } : { op: "set-block", index, block, text },
+        ),
+      ),
       ...(appendUser === undefined ? [] : [anchor(-1, (after) => ({ op: "insert-user", after, text: appendUser }))]),
     ];
+    for (const { edit, message } of this.anchored) if (edit.op === "set-block") blockAt(message, edit);
     this.lastMessage = fingerprint(messages.at(-1));
   }
 
   /** What to change in `request`, and whether the settings apply to it. Call it once for each request, in order. */
-  editFor(request: ModelRequest, site: string | undefined): { edit: RequestEdit; applies: boolean } {
+  editFor(
+    request: ModelRequest,
+    site: string | undefined,
+  ): { edit: RequestEdit; blocks: BlockEdit[]; applies: boolean } {
     const isFirst = sameMessages(request, this.first);
     const continues = isFirst || this.continuedBy(request);
     if (continues) this.lastMessage = fingerprint(request.messages.at(-1));
@@ -45,8 +56,11 @@ export class StandingEdit {
     const isSameCall = isFirst && sameAgent(request, this.first);
     const applies =
       scope === "model" ? request.model === this.first.model : isSameCall || this.appliesTo(request, site, continues);
-    const messages = isSameCall || (continues && scope !== "call") ? this.messageEdits(request) : [];
-    return { edit: { ...(applies && { system, model, maxTokens }), messages }, applies };
+    const all = isSameCall || (continues && scope !== "call") ? this.messageEdits(request) : [];
+    const messages = all.filter((edit) => edit.op !== "set-block");
+    // The last come first, since an emptied block is taken out.
+    const blocks = all.filter((edit) => edit.op === "set-block").sort((a, b) => b.block - a.block);
+    return { edit: { ...(applies && { system, model, maxTokens }), messages }, blocks, applies };
   }
 
   private appliesTo(request: ModelRequest, site: string | undefined, continues: boolean): boolean {
@@ -79,7 +93,7 @@ export class StandingEdit {
   }
 
   /** Each message is found again by its content, since a sliding window moves it. A server that keeps the history has the edit. */
-  private messageEdits(request: ModelRequest): MessageEdit[] {
+  private messageEdits(request: ModelRequest): AnchoredEdit[] {
     if (request.previousResponseId !== this.first.previousResponseId) return [];
     return this.anchored.flatMap(({ edit, index: was, message }) => {
       const wanted = fingerprint(message);
@@ -87,7 +101,7 @@ export class StandingEdit {
       const isWanted = (other: Message, at: number) => at <= was && fingerprint(other) === wanted;
       const index = isSystem ? was : request.messages.findLastIndex(isWanted);
       if (index < 0) return [];
-      return [edit.op === "set" ? { ...edit, index } : { ...edit, after: index }];
+      return [edit.op === "insert-user" ? { ...edit, after: index } : { ...edit, index }];
     });
   }
 }

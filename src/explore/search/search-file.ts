@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { BudgetLimits, BudgetStop, Cost } from "../budget.js";
 import type { Edits } from "../edits.js";
 import { ResultFiles } from "../result-files.js";
-import type { Setup } from "../resuming.js";
+import type { RunningIn, Setup } from "../resuming.js";
 import type { Interval } from "../statistics.js";
 
 /** One thing to try. */
@@ -85,6 +85,7 @@ export interface SearchFile extends Cost {
   actions: Action[];
   /** Null while it runs, and after its process was killed. */
   stoppedReason: SearchStop | null;
+  runningIn?: RunningIn;
   /** The first of `ranking`, if any rollout was scored. */
   best: (Ranked & { score: number; sessionId: string }) | null;
   /** Best first. */

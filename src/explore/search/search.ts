@@ -8,7 +8,7 @@ import type { Step } from "../../session/step.js";
 import { expectedCostOf } from "../allowance.js";
 import { Budget, FREE } from "../budget.js";
 import type { LiveOptions } from "../edits.js";
-import { assertUnchanged, type Setup, storedForm } from "../resuming.js";
+import { assertUnchanged, runningIn, type Setup, storedForm } from "../resuming.js";
 import type { Scorer } from "../scorers/scorer.js";
 import type { Trace } from "../trace.js";
 import { checkActions, mergedEdits } from "./actions.js";
@@ -80,7 +80,8 @@ export async function search(parent: Session, from: Step, request: SearchRequest
     const [first] = ranking;
     const best = first && first.samples > first.failed ? (first as SearchFile["best"]) : null;
     const results = { ...budget.spent, best, diagnostics: diagnose(tree, ranking, budget), ranking };
-    return write({ version: 1, ...head, stoppedReason, ...results, nodes: tree.nodes.map((node) => ({ ...node })) });
+    const state = { stoppedReason, runningIn: runningIn(stoppedReason) };
+    return write({ version: 1, ...head, ...state, ...results, nodes: tree.nodes.map((node) => ({ ...node })) });
   };
   const sessionIdOf = (node: number) => `${head.id}-${String(node).padStart(3, "0")}`;
   const rollout = forkRollout.bind(undefined, context);

@@ -6,6 +6,7 @@ import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import { readResponse } from "../../session/step-content.js";
 import { perSession } from "../per-session.js";
+import { mapInSlices } from "../slices.js";
 
 /** A limit up to this leaves room for a title or a label, and not for an answer. */
 const SHORT_LIMIT = 100;
@@ -26,29 +27,52 @@ export interface ModelCall {
   mustCallTool: boolean;
   /** A probe, a title or a label, which the agent asks for besides its work. */
   isAside: boolean;
+  /** Those in the request, if they were found without expanding it. */
+  placeholders?: string[];
+}
+
+/** Reads each call once. It is quickest when it is given them in order. */
+const callReader = perSession((session: Session) => {
+  const steps = session.steps.filter(({ kind, rebuilt }) => kind === "model" && !rebuilt?.mayBeDuplicate);
+  const summaryOf = steps.length > FEW_CALLS ? requestSummarizer() : undefined;
+  const known = new Map<Step, ModelCall>();
+  const read = (step: Step): ModelCall => {
+    if (!known.has(step)) known.set(step, readCall(step, summaryOf));
+    return known.get(step) as ModelCall;
+  };
+  return { steps, read };
+});
+
+/** Does the slow part of `modelCalls`, with pauses. */
+export async function readModelCallsInSlices(session: Session): Promise<void> {
+  const { steps, read } = callReader(session);
+  await mapInSlices(steps, read);
 }
 
 export const modelCalls = perSession((session: Session): Map<Step, ModelCall> => {
-  const steps = session.steps.filter(({ kind, rebuilt }) => kind === "model" && !rebuilt?.mayBeDuplicate);
-  const summaryOf = steps.length > FEW_CALLS ? requestSummarizer() : undefined;
-  const calls = steps.map((step): ModelCall => {
-    const request = unlessUndecodable(() => summaryOf?.(step)?.abridged ?? step.modelRequest());
-    const { messages = [], tools = [], maxTokens = Infinity, toolChoice } = request ?? {};
-    const latest = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
-    const results = latest.flatMap(({ parts }) => parts.filter((part) => part.type === "tool_call_response"));
-    const prompt = endingPrompt(messages);
-    return {
-      step,
-      answer: step.failure === undefined ? readResponse(step)?.messages[0] : undefined,
-      prompt: prompt && textOf(prompt),
-      results,
-      maxTokens,
-      mustCallTool: toolChoice === "required" || typeof toolChoice === "object",
-      isAside: maxTokens <= SHORT_LIMIT && tools.length + results.length === 0,
-    };
-  });
+  const { steps, read } = callReader(session);
+  const calls = steps.map(read);
   // An agent whose every call is short has no other work.
   const hasOtherWork = calls.some(({ isAside }) => !isAside);
   for (const call of calls) call.isAside = call.maxTokens <= 1 || (call.isAside && hasOtherWork);
   return new Map(calls.map((call) => [call.step, call]));
 });
+
+function readCall(step: Step, summaryOf?: ReturnType<typeof requestSummarizer>): ModelCall {
+  const summary = unlessUndecodable(() => summaryOf?.(step));
+  const request = summary?.abridged ?? unlessUndecodable(step.modelRequest);
+  const { messages = [], tools = [], maxTokens = Infinity, toolChoice } = request ?? {};
+  const latest = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
+  const results = latest.flatMap(({ parts }) => parts.filter((part) => part.type === "tool_call_response"));
+  const prompt = endingPrompt(messages);
+  return {
+    step,
+    answer: step.failure === undefined ? readResponse(step)?.messages[0] : undefined,
+    prompt: prompt && textOf(prompt),
+    results,
+    maxTokens,
+    mustCallTool: toolChoice === "required" || typeof toolChoice === "object",
+    isAside: maxTokens <= SHORT_LIMIT && tools.length + results.length === 0,
+    placeholders: summary?.placeholders,
+  };
+}

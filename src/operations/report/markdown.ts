@@ -1,13 +1,13 @@
 /** Renders `report.md`. Text from a session goes through `literal`, so that it cannot become markup or a link. */
 import { shellWords } from "../../base/command-line.js";
 import { counted, dollars, duration, grouped, SEPARATOR } from "../../base/quantities.js";
-import { safeLine } from "../../base/safe-text.js";
+import { safeLine, safeText } from "../../base/safe-text.js";
 import type { TimelineStep } from "../../inspect/timeline.js";
 import { type TimelineRow, timelineRows } from "../../inspect/timeline-rows.js";
 import { describeBranch, describeSpend, describeTotals } from "../../inspect/totals.js";
 import { describeAdapterReplay } from "../adapters/describe-replay.js";
 import type { SelfCheck, Trial } from "./self-check.js";
-import { failuresOf, type SessionReport } from "./session-report.js";
+import { headlineOf, type SessionReport } from "./session-report.js";
 
 const PREVIEW_LENGTH = 120;
 const STEP_COLUMNS = [
@@ -30,18 +30,47 @@ export function reportMarkdown(report: SessionReport): string {
   const { session, integrity, adapters } = report;
   const rows = timelineRows(report).map((row) => ("step" in row ? stepRow(row) : groupRow(row)));
   const problems = session.problems.map((problem) => [problem]);
+  const failures = report.failures.map(({ step, message }) => [String(step ?? ""), message]);
+  const { run, checks } = headlineOf(report);
   const blocks = [
     `# Session ${literal(session.id)}`,
-    report.ok ? "**No check failed.**" : `**A check failed:** ${failuresOf(report).join("; ")}.`,
+    `**${run}** ${report.ok ? checks : `**${checks}**`}`,
+    failures.length > 0 ? ["## Failures", table(["step", "what went wrong"], failures)] : [],
+    ["## System prompt", ...promptBlocks(report)],
     ["## Integrity", `The session is **${integrity.state}**. ${literal(integrity.message)}`],
     [`Its fidelity is **${session.fidelity}**.`, ...(problems.length > 0 ? [table(["why"], problems)] : [])],
     ["## Totals", totalsList(report)],
     ["## Lineage", lineageTable(report)],
+    report.comparisons.length > 0 ? ["## Forks beside their parents", comparisonTable(report)] : [],
     ["## Adapters", ...(adapters ? describeAdapterReplay(adapters).map(literal) : ["None were run."])],
     ["## Self-check", SELF_CHECK_NOTE, selfCheckTable(report.selfCheck)],
     ["## Steps", rows.length > 0 ? table(STEP_COLUMNS, rows) : "The session has no steps."],
   ];
   return `${blocks.flat().join("\n\n")}\n`;
+}
+
+function promptBlocks({ systemPrompts }: SessionReport): string[] {
+  if (systemPrompts.length === 0) return ["The session holds none."];
+  const others = systemPrompts.filter(({ text }) => text === null).length;
+  const blocks = systemPrompts.flatMap(({ step, calls, text }) => {
+    if (text === null) return [];
+    const fence = "`".repeat((text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2) + 1);
+    return [`From step ${step}, in ${counted(calls, "call")}:`, `${fence}text\n${safeText(text)}\n${fence}`];
+  });
+  return others > 0 ? [...blocks, `The page has ${counted(others, "more prompt")}.`] : blocks;
+}
+
+function comparisonTable({ comparisons }: SessionReport): string {
+  const rows = comparisons.map(({ id, parent, changed, stepCount, errors, files, lastAnswer }) => [
+    id,
+    `${parent.id} at step ${parent.step}`,
+    changed.join(", ") || "nothing",
+    String(stepCount),
+    String(errors),
+    preview(files.join(", ")),
+    preview(lastAnswer),
+  ]);
+  return table(["fork", "from", "first differs in", "steps", "errors", "files that differ", "last answer"], rows);
 }
 
 function totalsList({ session, totals }: SessionReport): string {

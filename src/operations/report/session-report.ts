@@ -1,11 +1,13 @@
 /** Builds what `report.json` holds. */
-import { rewriteSession } from "../../../exporters/format/rewrite-session.js";
+import { renderSegment } from "../../../exporters/format/segment-writer.js";
 import { redactSpan } from "../../../exporters/redact-span.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { mergeRules, type RedactionRules } from "../../../exporters/redaction/rules.js";
 import type { Store } from "../../../exporters/stores/store.js";
+import { counted } from "../../base/quantities.js";
 import { readCatalog } from "../../catalog/catalog.js";
 import { forksOf } from "../../catalog/forks.js";
+import type { RowId } from "../../inspect/row-id.js";
 import type { SessionSummary } from "../../inspect/summary.js";
 import { type Timeline, timelineOf } from "../../inspect/timeline.js";
 import type { Spend, Totals } from "../../inspect/totals.js";
@@ -13,7 +15,10 @@ import { type Verification, verifySession } from "../../inspect/verification.js"
 import { APIS } from "../../providers/registry.js";
 import { problemMessages, readSession, type Session } from "../../session/session.js";
 import type { AdapterReplay } from "../adapters/check-session.js";
+import { comparisonOf } from "./forks.js";
+import { type SystemPrompt, systemPromptsOf, whatWentWrong } from "./run-facts.js";
 import { type SelfCheck, selfCheck } from "./self-check.js";
+import type { ReportedFork } from "./static-page.js";
 
 export const REPORT_FORMAT = "rewind-otel-report";
 
@@ -27,8 +32,13 @@ export interface SessionReport extends Pick<Timeline, "steps" | "groups" | "outl
   session: Omit<SessionSummary, "path" | "totals" | "integrity"> & { problems: string[] };
   integrity: Verification;
   totals: Totals;
+  /** What went wrong in the run itself, which `ok` says nothing of. `step` is a step's number or a group's id. */
+  failures: { step: RowId | null; message: string }[];
+  systemPrompts: SystemPrompt[];
   /** The ancestors begin with the parent, and the forks with the oldest. */
   lineage: { ancestors: Ancestor[]; forks: { id: string; step: number | null; spent: Spend }[] };
+  /** Each fork that the report holds, beside its parent. */
+  comparisons: ReturnType<typeof comparisonOf>[];
   adapters: AdapterReplay | null;
   selfCheck: SelfCheck;
 }
@@ -37,28 +47,48 @@ export interface SessionReport extends Pick<Timeline, "steps" | "groups" | "outl
 type Ancestor = { id: string; step: number; inStore: boolean };
 
 /** The checks are made on `session`, and all text comes from `redacted`. */
-export async function buildReport(session: Session, redacted: Session, adapters: AdapterReplay | null, store: Store) {
+export async function buildReport(
+  session: Session,
+  redacted: Session,
+  reported: ReportedFork[],
+  adapters: AdapterReplay | null,
+  store: Store,
+) {
   const { path: _, integrity: __, totals, steps, groups, outline, ...summary } = await timelineOf(redacted);
   const forks = await forksOf(session, store);
   const findings = {
     session: { ...summary, problems: problemMessages(redacted) },
     integrity: verifySession(session),
     totals,
+    failures: whatWentWrong(redacted),
+    systemPrompts: systemPromptsOf(redacted),
     lineage: {
       ancestors: session.facts.parent ? await ancestorsOf(session, store) : [],
       forks: forks.map(({ id, parent, totals }) => ({ id, step: parent?.step ?? null, spent: totals.spent })),
     },
+    comparisons: reported.map(comparisonOf),
     adapters,
     selfCheck: await selfCheck(session),
     steps,
     groups,
     outline,
   };
-  const ok = failuresOf(findings).length === 0;
+  const ok = failedChecks(findings).length === 0;
   return { format: REPORT_FORMAT, schemaVersion: 1, ok, ...findings } satisfies SessionReport;
 }
 
-export function failuresOf(report: Pick<SessionReport, "integrity" | "adapters" | "selfCheck">): string[] {
+/** One line on the run, and one on the recording. A sound recording of a failed run must not read as a success. */
+export function headlineOf(report: SessionReport): { run: string; checks: string } {
+  const { failures, ok, session } = report;
+  const quiet =
+    session.state === "finished" ? "No failure was found in the run." : "No failure was found in what was recorded.";
+  return {
+    run: failures.length > 0 ? `The run had ${counted(failures.length, "failure")}.` : quiet,
+    checks: ok ? "The recording passed its checks." : `A check failed: ${failedChecks(report).join("; ")}.`,
+  };
+}
+
+function failedChecks(report: Pick<SessionReport, "integrity" | "adapters" | "selfCheck">): string[] {
   const { integrity, adapters, selfCheck } = report;
   return [
     !integrity.ok && `the session is ${integrity.state}`,
@@ -71,10 +101,18 @@ export function failuresOf(report: Pick<SessionReport, "integrity" | "adapters" 
 export function redactedCopy(session: Session, rules: RedactionRules, env: NodeJS.ProcessEnv): Session {
   const redactor = new Redactor(mergeRules(session.facts.rules, rules), env);
   if (session.spans.every((span) => redactSpan(span, redactor) === span)) return session;
-  const files = rewriteSession(session.files, (span) => redactSpan(span, redactor));
-  // The copy has new hash chains, which say nothing about the original's integrity.
-  const { integrity, fidelity, problems } = session;
-  return { ...readSession(files, APIS), integrity, fidelity, problems };
+  const { id, createdAt, integrity, fidelity, problems } = session;
+  const redacted = function* () {
+    for (const span of session.spans) yield redactSpan(span, redactor);
+  };
+  const bytes = renderSegment(redacted(), {
+    session: id,
+    role: "open",
+    createdAt: new Date(Date.parse(createdAt) || 0),
+  });
+  const copy = readSession({ id, location: session.location, segments: [{ name: "copy.jsonl", bytes }] }, APIS);
+  // The copy has a new hash chain, which says nothing about the original's integrity.
+  return { ...copy, files: session.files, integrity, fidelity, problems };
 }
 
 /** The list ends at the first ancestor that the store does not hold. */

@@ -1,36 +1,76 @@
 import { type BestDelta, RecentValues } from "../../../exporters/format/recent-values.js";
-import type { RowText } from "../../inspect/find-text.js";
-import { groupDetail } from "../../inspect/group-detail.js";
-import { isGroup } from "../../inspect/groups.js";
+import type { Store } from "../../../exporters/stores/store.js";
+import type { SessionDiff } from "../../inspect/diff/diff-sessions.js";
+import { withDepths } from "../../inspect/family.js";
+import { previewsOf, rowTexts } from "../../inspect/row-texts.js";
 import { runTree } from "../../inspect/run-tree.js";
-import { type Previews, previewsOf, rowTexts, type SessionView, sessionView } from "../../inspect/session-view.js";
-import { stepView } from "../../inspect/step-view.js";
+import { sessionView, spanKeys } from "../../inspect/session-view.js";
+import { rowView } from "../../inspect/step-view.js";
+import { summarize } from "../../inspect/summary.js";
 import type { Session } from "../../session/session.js";
+import { agentIn, checkupOf, filesOf, healthOf, turnViewsOf } from "../session-answers.js";
 import { pageHtml } from "./page-html.js";
 
-/** Everything that the page would otherwise fetch from the server about one session. */
-export interface EmbeddedSession {
-  view: SessionView;
-  previews: Previews;
-  texts: RowText[];
-  /** The JSON of each step's view and then of each group's: whole, or as a delta on an earlier one, as sessions are stored. */
-  details: (string | BestDelta<number>)[];
+/** A fork in a report, and how it differs from its parent. */
+export interface ReportedFork {
+  session: Session;
+  diff: SessionDiff;
 }
 
-/** One HTML file that shows a session, and opens from disk with no network. */
-export async function staticPage(session: Session): Promise<string> {
+/** Everything that the page would otherwise fetch from the server. The report's own session is the first. */
+export type Embedded = Awaited<ReturnType<typeof embed>>;
+export type EmbeddedSession = Embedded["sessions"][number];
+
+/** One HTML file that shows a session and its forks, and opens from disk with no network. */
+export async function staticPage(
+  session: Session,
+  forks: ReportedFork[],
+  leftOut: number,
+  store: Store,
+): Promise<string> {
+  return pageHtml(await embed(session, forks, leftOut, store));
+}
+
+async function embed(root: Session, forks: ReportedFork[], leftOut: number, store: Store) {
+  // A report is made to be shared, so it holds no path of this machine.
+  const pathless = <Summary>(summary: Summary) => ({ ...summary, path: "" });
+  const sessions = [await embedSession([root], store)];
+  for (const { session } of forks) sessions.push(await embedSession([session, root], store));
+  return {
+    sessions,
+    family: withDepths([await summarize(root), ...forks.map(({ diff }) => diff.b)].map(pathless)),
+    diffs: forks.map(({ diff }) => ({ ...diff, a: pathless(diff.a), b: pathless(diff.b) })),
+    leftOut,
+  };
+}
+
+async function embedSession(lineage: [Session, ...Session[]], store: Store) {
+  const [session] = lineage;
   const items = [...session.steps, ...runTree(session).groups];
-  const details: EmbeddedSession["details"] = [];
+  /** The JSON of each row's view: whole, or as a delta on an earlier one, as sessions are stored. */
+  const details: (string | BestDelta<number>)[] = [];
   // Model calls have a cache of their own, so that a burst of tool calls does not evict the conversation.
   const [modelCalls, others] = [new RecentValues<number>(), new RecentValues<number>()];
   for (const item of items) {
-    const text = JSON.stringify(isGroup(item) ? groupDetail(session, item.id) : await stepView(item, session));
+    const text = JSON.stringify(await rowView(item, session));
     const recent = item.kind === "model" ? modelCalls : others;
     const delta = recent.bestDelta(text);
     recent.add(text, details.length, delta);
     details.push(delta ?? text);
   }
-  const view = await sessionView(session);
-  const previews = await previewsOf(items, session);
-  return pageHtml({ view, previews, texts: await rowTexts(session), details } satisfies EmbeddedSession);
+  return {
+    /** By the names of the operations. */
+    answers: {
+      overview: { ...sessionView(session), version: "report" },
+      checkup: await checkupOf(session, store),
+      health: await healthOf(session),
+      turns: await turnViewsOf(session),
+      files: { ...filesOf(session), read: [] },
+      agent: { ...agentIn(lineage), folder: null },
+      previews: await previewsOf(items, session),
+    },
+    texts: await rowTexts(session),
+    spans: items.map(spanKeys(session).keyOf),
+    details,
+  };
 }

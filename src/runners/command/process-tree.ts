@@ -1,6 +1,7 @@
 /** Finds and ends the processes of a run. */
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
+import { isAlive, procFile, procStat } from "../../base/processes.js";
 import type { Channel } from "./channel.js";
 
 const HAS_PROC = process.platform === "linux";
@@ -48,11 +49,6 @@ export function send(pid: number, signal: NodeJS.Signals | 0): boolean {
   }
 }
 
-/** In a container with no init, nobody reaps an orphan, and it still answers to signal 0. */
-export function isAlive(pid: number): boolean {
-  return send(pid, 0) && procStat(pid)[0] !== "Z";
-}
-
 /** Slim containers have no `ps`, so Linux is asked through `/proc`. */
 function parentLinks(): [pid: number, parent: number][] {
   if (HAS_PROC) return allPids().map((pid) => [pid, Number(procStat(pid)[1])]);
@@ -62,21 +58,6 @@ function parentLinks(): [pid: number, parent: number][] {
 
 function allPids(): number[] {
   return fs.existsSync("/proc/self") ? fs.readdirSync("/proc").map(Number).filter(Boolean) : [];
-}
-
-/** The fields that follow the name, which may hold anything: the state, then the parent. */
-export function procStat(pid: number, thread?: string): string[] {
-  const stat = procFile(pid, thread ? `task/${thread}/stat` : "stat");
-  return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-}
-
-/** Empty if the process is gone, or is another user's. */
-function procFile(pid: number, name: string): string {
-  try {
-    return fs.readFileSync(`/proc/${pid}/${name}`, "utf8");
-  } catch {
-    return "";
-  }
 }
 
 function ps(...flags: string[]): string {

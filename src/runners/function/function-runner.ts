@@ -10,7 +10,7 @@ import type { Track } from "../../session/tracks.js";
 import { judgeRun } from "../judge-run.js";
 import { type OpenedRun, openRun, type RunHost } from "../open-run.js";
 import { type Ending, outcomeOf, type Runner, type RunOutcome, type RunPlan, type RunReport } from "../runner.js";
-import { inputOf, type TurnStart, turnFacts, turnsToRun } from "../turns.js";
+import { answerFacts, inputOf, type TurnStart, turnFacts, turnsToRun } from "../turns.js";
 import { drained } from "./streamed-results.js";
 
 /** A test runner keeps timers of its own, so a stuck replay is never seen to be idle. This is below their usual timeouts. */
@@ -106,6 +106,7 @@ export async function runTurns(
     plan.signal?.removeEventListener("abort", stop);
     const firstThrown = ending.firstThrown ?? ending.thrown;
     ending = { ...ended, firstThrown, interrupted: plan.signal?.aborted === true };
+    if ("result" in ended && facts.input) opened.run.recorder?.addFacts(answerFacts(ended.result, opened.run.redactor));
     opened.end();
 
     fork = opened.run.fork;

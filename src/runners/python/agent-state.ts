@@ -1,10 +1,10 @@
 /** What the Python processes of one track are doing, as far as can be seen from outside. */
 
 import { readdirSync } from "node:fs";
+import { procStat } from "../../base/processes.js";
 import { orNothing } from "../../engine/files/disk.js";
 import type { AgentProbe } from "../../engine/order/watchdog.js";
 import { real } from "../../engine/real-clock.js";
-import { procStat } from "../command/process-tree.js";
 
 const HAS_PROC = process.platform === "linux";
 /** Without `/proc`, this much silence stands in for being idle. */

@@ -6,6 +6,7 @@ import { sendUpstream } from "../../boundaries/fetch/responses.js";
 import type { Call } from "../../engine/call.js";
 import { copyDraws, copySteps, resultOf } from "../../engine/fork/copy-step.js";
 import type { OpenCall } from "../../engine/open-call.js";
+import type { WireRequest } from "../../engine/port.js";
 import type { Run } from "../../engine/run.js";
 import type { RecordingStep, TrackRecorder } from "../../engine/track-recorder.js";
 import { ParentFiles } from "../../engine/workspace/parent-files.js";
@@ -17,6 +18,7 @@ import type { Track } from "../../session/tracks.js";
 import { openRun } from "../open-run.js";
 import { type Mode, outcomeOf, type Runner, type RunOutcome, type RunPlan, type RunReport } from "../runner.js";
 import { rebuildCall, withPayload, withRecordedVendor } from "./one-call.js";
+import type { PartialAnswer } from "./partial-answer.js";
 
 // biome-ignore format: one list
 const INHERITED_FACTS = [
@@ -27,7 +29,11 @@ const INHERITED_FACTS = [
 type Copies = Map<number, RecordingStep>;
 
 /** Keys and base URLs come from `env`. Those of `clientEnv` come first, unless the fork names another provider. */
-export function resendRunner(env: NodeJS.ProcessEnv, clientEnv: NodeJS.ProcessEnv = {}): Runner {
+export function resendRunner(
+  env: NodeJS.ProcessEnv,
+  clientEnv: NodeJS.ProcessEnv = {},
+  partial?: PartialAnswer,
+): Runner {
   return {
     withoutAgent: true,
     async run(plan) {
@@ -40,6 +46,7 @@ export function resendRunner(env: NodeJS.ProcessEnv, clientEnv: NodeJS.ProcessEn
         { ...plan, mode: { ...mode, settings } },
         step,
         settings.request.provider ? env : { ...env, ...clientEnv },
+        partial,
       );
     },
   };
@@ -49,6 +56,7 @@ async function resend(
   plan: RunPlan & { mode: Mode & { kind: "fork" } },
   step: Step,
   env: NodeJS.ProcessEnv,
+  partial?: PartialAnswer,
 ): Promise<RunOutcome> {
   const { from, settings } = plan.mode;
   const call = rebuildCall(from, step, settings, env);
@@ -82,7 +90,7 @@ async function resend(
       if (run.recorder) copyPast(track, step, run.recorder, copies);
       for (const [seq, copy] of copies)
         places.set(`${track.id} ${seq}`, { track: run.recorder?.track ?? "", seq: copy.seq });
-      if (run.recorder && isForked) await makeCall(run, call, copies.get(step.within ?? -1), plan);
+      if (run.recorder && isForked) await makeCall(run, call, copies.get(step.within ?? -1), plan, partial);
     } catch (error) {
       // An answer that cannot be replaced has been reported as drift.
       if (error !== run.drift) throw error;
@@ -108,7 +116,13 @@ function copyPast(track: Track, until: Step, recorder: TrackRecorder, copies: Co
   }
 }
 
-async function makeCall(run: Run, call: Call, tool: RecordingStep | undefined, plan: RunPlan): Promise<void> {
+async function makeCall(
+  run: Run,
+  call: Call,
+  tool: RecordingStep | undefined,
+  plan: RunPlan,
+  partial?: PartialAnswer,
+): Promise<void> {
   const scope = { run, tool: tool && ({ recording: tool } as OpenCall) };
   if (!call.wire || !call.authorizeAs) {
     const open = run.begin(() => call, scope);
@@ -119,8 +133,12 @@ async function makeCall(run: Run, call: Call, tool: RecordingStep | undefined, p
   if (placeholdersIn(call.body.data).length > 0)
     plan.notify?.("A secret was redacted from this request when recording, so a placeholder is sent in its place.");
   const request = { ...call.wire, signal: plan.signal };
+  const send = async (edited: WireRequest = request) => {
+    const response = await sendUpstream(edited);
+    return partial?.watch(edited, response, run.redactor) ?? response;
+  };
   try {
-    const { body } = await run.exchange(request, scope, (edited = request) => sendUpstream(edited), call);
+    const { body } = await run.exchange(request, scope, send, call);
     while (await body?.read());
   } catch {
     // A call that failed has its error in its step, and one that cannot go live has been reported as drift.

@@ -1,20 +1,21 @@
 /*! Includes Preact. The MIT License (MIT), Copyright (c) 2015-present Jason Miller. */
 
 import { render } from "preact";
-import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { ComparePage } from "./compare/compare-page.js";
 import { ExperimentPage } from "./experiment/experiment-page.js";
 import { BlamePage } from "./explore/blame-page.js";
 import { InvestigationsPage } from "./explore/investigations-page.js";
 import { SearchPage } from "./explore/search-page.js";
-import { Icon } from "./parts/badges.js";
+import { Badge, Icon } from "./parts/badges.js";
 import { Empty } from "./parts/layout.js";
+import { report } from "./report.js";
 import { href, type Route, useRoute } from "./route.js";
-import { takeToken } from "./server.js";
+import { Server, takeToken, useAnswer } from "./server.js";
 import { SessionPage } from "./session/session-page.js";
 import { SessionsPage } from "./sessions/sessions-page.js";
 import { TriagePage } from "./sessions/triage-page.js";
-import { embeddedSource, serverSource } from "./source.js";
+import { useStored } from "./storage.js";
 import "./styles/all.css";
 
 const INVESTIGATIONS = ["investigations", "experiments", "searches", "blames"];
@@ -25,10 +26,6 @@ const SECTIONS = [
   { title: "Investigations", paths: INVESTIGATIONS },
 ];
 
-/** A report has its one session inside the page, and no server. */
-const embedded = document.getElementById("embedded")?.textContent;
-const report = embedded ? embeddedSource(JSON.parse(embedded)) : undefined;
-
 function App() {
   const route = useRoute();
   const [section = "sessions"] = route.path;
@@ -37,25 +34,25 @@ function App() {
       {title}
     </a>
   ));
+  const about = useAnswer("about", {}).data;
   return (
-    <>
+    <Server.Provider value={about}>
       <header class="top">
         <a class="brand" href={href([])} aria-label="rewind-otel">
           <Icon name="rewind" />
           <span>rewind-otel</span>
         </a>
         <nav>{report ? <span class="muted">Report</span> : links}</nav>
+        {!report && about?.isReadOnly && <Badge tone="plain">read-only</Badge>}
         <ThemeSwitch />
       </header>
-      {report ? <SessionPage source={report} query={route.query} /> : <View key={route.path.join("/")} {...route} />}
-    </>
+      <View key={route.path.join("/")} {...route} />
+    </Server.Provider>
   );
 }
 
-function View({ path: [section = "sessions", id], query }: Route) {
-  const source = useMemo(() => (id === undefined ? undefined : serverSource(id)), [id]);
-  if (section === "sessions")
-    return source ? <SessionPage source={source} query={query} /> : <SessionsPage query={query} />;
+function View({ path: [section = "sessions", id = report?.family[0]?.session.id], query }: Route) {
+  if (section === "sessions") return id ? <SessionPage id={id} query={query} /> : <SessionsPage query={query} />;
   if (section === "compare") return <ComparePage query={query} />;
   if (section === "triage") return <TriagePage query={query} />;
   if (section === "experiments" && id) return <ExperimentPage id={id} query={query} />;
@@ -67,16 +64,14 @@ function View({ path: [section = "sessions", id], query }: Route) {
 
 /** The system's theme holds until this is pressed. */
 function ThemeSwitch() {
-  const [chosen, setChosen] = useState(() => remembering(() => localStorage.getItem("theme")));
+  const [chosen, setChosen] = useStored<string>("localStorage", "theme");
   useLayoutEffect(() => {
     if (chosen) document.documentElement.dataset.theme = chosen;
   }, [chosen]);
 
   function flip() {
     const isDark = chosen ? chosen === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-    const theme = isDark ? "light" : "dark";
-    setChosen(theme);
-    remembering(() => localStorage.setItem("theme", theme));
+    setChosen(isDark ? "light" : "dark");
   }
 
   return (
@@ -84,15 +79,6 @@ function ThemeSwitch() {
       <Icon name="theme" />
     </button>
   );
-}
-
-/** A report may be shown in a sandbox, as CI artefacts are, where storage throws. */
-function remembering<T>(use: () => T): T | undefined {
-  try {
-    return use();
-  } catch {
-    return undefined;
-  }
 }
 
 if (!report) takeToken();

@@ -2,7 +2,7 @@ import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 
 export type Query = Record<string, string | number | undefined>;
 
-/** The whole state of a view is in the fragment, as in `#/sessions/first?step=3&tab=raw`, which works from a file too. */
+/** The whole state of a view is in the fragment, as in `#/sessions/first?span=9f3a&tab=raw`, which works from a file too. */
 export interface Route {
   path: string[];
   query: Record<string, string | undefined>;
@@ -42,7 +42,11 @@ export function hrefWith(changes: Query): string {
 
 /** Adds nothing to the history, so that Back leaves the view and does not retrace each key. */
 export function setQuery(changes: Query): void {
-  fragment = hrefWith(changes);
+  replaceRoute(hrefWith(changes));
+}
+
+export function replaceRoute(to: string): void {
+  fragment = to;
   onChange?.();
   if (writing === undefined) writeAddress();
 }
@@ -55,7 +59,7 @@ export function toQuery(name: string, changes?: Query) {
 /** Browsers ignore a page that changes its address as fast as a held key repeats, so the address may lag a moment. */
 function writeAddress(): void {
   const isBehind = location.hash !== fragment;
-  if (isBehind) history.replaceState(null, "", fragment);
+  if (isBehind) history.replaceState(history.state, "", fragment);
   writing = isBehind ? setTimeout(writeAddress, WRITE_EVERY_MS) : undefined;
 }
 

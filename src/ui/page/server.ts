@@ -1,46 +1,77 @@
 /** The page's client for the server. */
 
+import { createContext } from "preact";
 import type { SessionDiff } from "../../inspect/diff/diff-sessions.js";
 import type * as browse from "../../operations/browse.js";
+import type { CallForkOperations } from "../../operations/call-fork-types.js";
 import type * as investigations from "../../operations/investigations.js";
 import type { Operation } from "../../operations/operation.js";
-import type { ForkInput, shownCommands } from "../server/commands.js";
-import { useLoad } from "./use-load.js";
+import type { triage } from "../../operations/triage.js";
+import type { About } from "../server/api.js";
+import { answerFromReport, report } from "./report.js";
+import { store, stored } from "./storage.js";
+import { type Loaded, type LoadOptions, useLoad } from "./use-load.js";
 
-/** `forkCall` is spelled out, since the engine behind it uses Node's `fetch` and cannot be checked with a browser's types. */
 type Requests = typeof browse &
   typeof investigations &
-  ReturnType<typeof shownCommands> & {
+  CallForkOperations & {
+    about: Operation<object, About>;
+    triage: typeof triage;
     diff: Operation<{ session: string; other: string }, SessionDiff>;
-    forkCall: Operation<ForkInput, string>;
   };
 
 type Request = keyof Requests;
 type Input<Name extends Request> = Parameters<Requests[Name]["run"]>[0];
 export type Reply<Name extends Request> = Awaited<ReturnType<Requests[Name]["run"]>>;
 
-const WATCH_MS = 2000;
+/** For an answer that changes by itself. */
+export const WATCH = { everyMs: () => 2000 };
+
+/** Undefined until the server has said. */
+export const Server = createContext<About | undefined>(undefined);
+
+export function keepToken(token: string): void {
+  store("localStorage", "token", token.trim());
+}
 
 /** Moves the token out of the address, so that a link or a screenshot does not give it away, to where new tabs find it. */
 export function takeToken(): void {
-  const token = new URLSearchParams(location.search).get("token");
-  if (token === null) return;
-  localStorage.setItem("token", token);
-  history.replaceState(null, "", `/${location.hash}`);
+  const [, token] = /[?&]token=([^&]*)/.exec(location.search) ?? [];
+  if (token === undefined) return;
+  // A token in base64 has plus signs, which are no spaces.
+  keepToken(new URLSearchParams(`token=${token.replaceAll("+", "%2B")}`).get("token") ?? "");
+  history.replaceState(history.state, "", location.pathname + location.hash);
 }
 
-export async function ask<Name extends Request>(name: Name, input: Input<Name>): Promise<Reply<Name>> {
-  const headers = { authorization: `Bearer ${localStorage.getItem("token")}`, "content-type": "application/json" };
-  const response = await fetch(`/api/${name}`, { method: "POST", headers, body: JSON.stringify(input) }).catch(() => {
-    const next = "Run rewind-otel ui again, and open the address that it prints.";
-    throw Object.assign(new Error("The server does not answer."), { next });
+async function send<Name extends Request>(
+  name: Name,
+  input: Input<Name>,
+): Promise<{ result: Reply<Name>; warnings?: string[] }> {
+  if (report) return { result: answerFromReport(report, name, input as never) as Reply<Name> };
+  const token = encodeURIComponent(stored<string>("localStorage", "token") ?? "");
+  const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+  const response = await fetch(`api/${name}`, { method: "POST", headers, body: JSON.stringify(input) }).catch(() => {
+    throw Object.assign(new Error("The server does not answer."), { next: "See that rewind-otel ui is running." });
   });
   const answer = await response.json();
-  if (!response.ok) throw Object.assign(new Error(answer.message), { next: answer.next });
+  if (!response.ok) throw Object.assign(new Error(answer.message), { next: answer.next, status: response.status });
   return answer;
 }
 
-/** Asks whenever the input changes. With `watch`, it also asks again and again, for an answer that changes by itself. */
-export function useAnswer<Name extends Request>(name: Name, input: Input<Name>, watch?: "watch") {
-  return useLoad(() => ask(name, input), [input], watch && { everyMs: () => WATCH_MS });
+export async function ask<Name extends Request>(name: Name, input: Input<Name>): Promise<Reply<Name>> {
+  return (await send(name, input)).result;
+}
+
+/** Asks whenever the input changes, or the `version` of the session that it is about. */
+export function useAnswer<Name extends Request>(
+  name: Name,
+  input: Input<Name>,
+  { everyMs, delayMs, version }: LoadOptions<Reply<Name>> & { version?: string } = {},
+): Loaded<Reply<Name>> {
+  const { data, ...state } = useLoad(
+    () => send(name, input),
+    [input, version],
+    report ? {} : { delayMs, everyMs: everyMs && ((last) => everyMs(last?.result)) },
+  );
+  return { ...state, data: data?.result, warnings: data?.warnings };
 }

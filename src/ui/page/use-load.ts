@@ -1,16 +1,18 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-export type PageError = Error & { next?: string };
+export type PageError = { message: string; next?: string; status?: number };
 
 export interface Loaded<T> {
   /** The last answer. It stays while the next is on its way, so that nothing flickers. */
   data?: T;
   error?: PageError;
+  /** What the command line would print beside the answer. */
+  warnings?: string[];
   /** Set until the present inputs have been answered. */
   stale: boolean;
 }
 
-interface LoadOptions<T> {
+export interface LoadOptions<T> {
   /** Asks again this long after each answer, while the tab is in view. */
   everyMs?: (data: T | undefined) => number;
   /** Waits this long first, for inputs that change with each key. */
@@ -23,10 +25,12 @@ export function useLoad<T>(load: (last?: T) => Promise<T>, inputs: unknown[], op
   const [state, setState] = useState<{ key?: string; data?: T; error?: PageError }>({});
   const isFirst = useRef(true);
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     let wanted = true;
     let last: T | undefined;
-    let timer = setTimeout(run, isFirst.current ? 0 : options.delayMs);
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    if (isFirst.current || !options.delayMs) run();
+    else timer = setTimeout(run, options.delayMs);
     isFirst.current = false;
 
     async function run() {

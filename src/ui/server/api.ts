@@ -1,35 +1,40 @@
 /** What the server answers. Each operation is `POST /api/NAME`, with JSON both ways. */
-import type { Edits } from "../../explore/edits.js";
+import * as z from "zod";
+import type { Invocation } from "../../base/advice.js";
 import * as browse from "../../operations/browse.js";
-import { type ForkOutput, fork } from "../../operations/fork.js";
+import type { CallForkOperations } from "../../operations/call-fork-types.js";
 import * as investigations from "../../operations/investigations.js";
-import { defineOperation, type Operation, runOperation } from "../../operations/operation.js";
-import { type CommandOptions, forkInput, shownCommands } from "./commands.js";
+import { defineOperation, type Operation } from "../../operations/operation.js";
+import { HttpError } from "./access.js";
 
-export interface ApiOptions extends CommandOptions {
-  /** Loads the operation behind the command of this name, if there is one. */
-  commandOperation(name: string): Promise<Operation<unknown, unknown> | undefined>;
+type AnyOperation = Operation<unknown, unknown>;
+
+/** What the page needs to know of its server. It writes commands for the user to paste, and the server never runs one. */
+export interface About {
+  invocation: Invocation;
+  location: string;
+  baseUrl?: string;
+  isReadOnly: boolean;
 }
 
-export async function findOperation(name: string, options: ApiOptions) {
-  const forPage = { ...browse, ...investigations, ...shownCommands(options), forkCall: forkCall(options.baseUrl) };
-  const own = Object.values<Operation<unknown, unknown>>(forPage).find((operation) => operation.name === name);
-  if (own) return own;
-  const operation = await options.commandOperation(name);
-  // A request may write only through `forkCall`, which limits what can be edited. None runs an agent.
-  return operation?.effects === "reads" ? operation : undefined;
-}
+/** Loads the operation behind the command of this name, if there is one. */
+export type CommandOperation = (name: string) => Promise<AnyOperation | undefined>;
 
-function forkCall(baseUrl: string | undefined) {
-  return defineOperation({
-    name: "forkCall",
-    summary: "Fork one call, with no agent, and give the new session's id",
-    effects: "writes",
-    input: forkInput,
-    async run({ session, step, spanId, edits }, context) {
-      // The context has no runner, so only this call is made. `fork` checks the provider's name.
-      const forked = await runOperation(fork, { session, step, spanId, edits: edits as Edits, baseUrl }, context);
-      return (forked as ForkOutput).id;
-    },
+export function operationFinder(about: About, forks: CallForkOperations, commandOperation: CommandOperation) {
+  const aboutServer = defineOperation({
+    name: "about",
+    summary: "Say how this server was started",
+    effects: "reads",
+    input: z.object({}),
+    run: async () => about,
   });
+  const forPage = Object.values<AnyOperation>({ ...browse, ...investigations, ...forks, aboutServer });
+  return async (name: string): Promise<AnyOperation | undefined> => {
+    const own = forPage.find((operation) => operation.name === name);
+    const operation = own ?? (await commandOperation(name));
+    if (operation?.effects === "reads") return operation;
+    if (own && about.isReadOnly) throw new HttpError(403, "This server is read-only.");
+    // A request may write only by forking one call, which limits what can be edited. None runs an agent.
+    return own;
+  };
 }

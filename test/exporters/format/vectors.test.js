@@ -2,8 +2,8 @@ import fs from "node:fs";
 import { expect } from "chai";
 import { payloadLength } from "../../../dist/exporters/attributes.js";
 import { chainLine } from "../../../dist/exporters/format/lines.js";
-import { SpanDecoder } from "../../../dist/exporters/format/segment-reader.js";
 import { readSessionFiles } from "../../../dist/exporters/format/session-reader.js";
+import { SpanDecoder } from "../../../dist/exporters/format/span-decoder.js";
 import { span } from "./fixtures.js";
 
 const page = fs.readFileSync(new URL("../../../docs/session-format.md", import.meta.url), "utf8");

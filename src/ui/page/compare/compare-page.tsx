@@ -6,8 +6,9 @@ import { Badge, KindIcon, ProvenanceBadge, StateBadges } from "../parts/badges.j
 import { changeTitle, Pieces } from "../parts/changes.js";
 import { SessionFigures, tokens } from "../parts/figures.js";
 import { FileDiffs } from "../parts/files.js";
-import { Await, Empty, Notice, Stack } from "../parts/layout.js";
+import { Await, Empty, Notice, Page } from "../parts/layout.js";
 import { Button, Link, SessionLink, Text } from "../parts/text.js";
+import { report } from "../report.js";
 import { type Route, sessionHref, setQuery, toQuery, useTitle } from "../route.js";
 import { useAnswer } from "../server.js";
 
@@ -15,10 +16,20 @@ const OFFERED_SESSIONS = 200;
 
 export function ComparePage({ query: { a, b } }: { query: Route["query"] }) {
   useTitle("Compare");
+  if (!report) return <Chooser a={a} b={b} />;
+  return (
+    <Page>
+      <h1>Compare</h1>
+      <Comparison key={`${a} ${b}`} a={a ?? ""} b={b ?? ""} />
+    </Page>
+  );
+}
+
+function Chooser({ a, b }: Route["query"]) {
   const listed = useAnswer("sessionTree", { limit: OFFERED_SESSIONS });
   const ids = listed.data?.branches.map(({ session }) => session.id) ?? [];
   return (
-    <Stack>
+    <Page>
       <div class="page-head">
         <h1>Compare</h1>
         <Button label="Swap sides" disabled={!a || !b} onClick={() => setQuery({ a: b, b: a })} />
@@ -34,7 +45,7 @@ export function ComparePage({ query: { a, b } }: { query: Route["query"] }) {
           {() => <Empty title="Choose two runs">They are shown side by side, from their first difference.</Empty>}
         </Await>
       )}
-    </Stack>
+    </Page>
   );
 }
 

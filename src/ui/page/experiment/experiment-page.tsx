@@ -10,7 +10,7 @@ import {
 } from "../../../explore/experiment/describe.js";
 import { STOP_REASONS } from "../../../explore/stop-reasons.js";
 import { InvestigationHead } from "../explore/investigation-head.js";
-import { Await, Card, Notice, Notices, Stack } from "../parts/layout.js";
+import { Await, Card, Notice, Notices, Page } from "../parts/layout.js";
 import { type Column, Table } from "../parts/table.js";
 import { Block } from "../parts/text.js";
 import { type Route, useTitle } from "../route.js";
@@ -37,7 +37,7 @@ export function ExperimentPage({ id, query }: { id: string; query: Route["query"
   const everyMs = (last?: Experiment) => (last?.stoppedReason ? STOPPED_POLL_MS : RUNNING_POLL_MS);
   const loaded = useLoad(() => ask("experimentView", { id }), [id], { everyMs });
   return (
-    <Stack>
+    <Page>
       <Await loaded={loaded}>
         {(experiment) => (
           <>
@@ -53,7 +53,7 @@ export function ExperimentPage({ id, query }: { id: string; query: Route["query"
           </>
         )}
       </Await>
-    </Stack>
+    </Page>
   );
 }
 
@@ -87,13 +87,13 @@ function describeExtent({ sessions, repeat }: Experiment): string {
 }
 
 /** Nothing for one that has finished. */
-function describeState({ id, state, sessions, runningIn }: Experiment): string | null {
+function describeState({ id, state, sessions }: Experiment): string | null {
   if (state === "finished") return null;
   const trials = sessions.flatMap((session) => session.trials);
   const progress = `${grouped(trials.filter(Boolean).length)} of ${counted(trials.length, "trial")}`;
   if (state === "running") return `It is still running, and has saved ${progress}.`;
   if (state === "running, or killed")
-    return `It has saved ${progress} from another machine, ${runningIn?.host}. It is still running there, or was killed.`;
+    return `It has saved ${progress} from another machine. It is still running there, or was killed.`;
   const limit = state.startsWith("max-") ? " and a higher limit" : "";
   return `It stopped with ${progress} saved: ${withFlags(STOP_REASONS[state])}. To go on, run it again with --resume ${id}${limit}.`;
 }

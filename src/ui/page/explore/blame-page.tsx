@@ -1,48 +1,39 @@
 import { withFlags } from "../../../base/advice.js";
 import type { BlameFile, BlameRollout, BlameStep } from "../../../explore/blame/blame-file.js";
 import { percent, UNKNOWN } from "../parts/figures.js";
-import { Await, Notice, Stack } from "../parts/layout.js";
+import { Await, Notice, Notices, Page } from "../parts/layout.js";
 import { type Column, Table } from "../parts/table.js";
-import { SessionLink } from "../parts/text.js";
+import { SessionLink, Text } from "../parts/text.js";
 import { sessionHref, useTitle } from "../route.js";
-import { useAnswer } from "../server.js";
-import { InvestigationHead } from "./investigation-head.js";
+import { type Reply, useAnswer, WATCH } from "../server.js";
+import { InvestigationHead, WhyStopped } from "./investigation-head.js";
 
 const OUTCOME_TONES = { reached: "good", missed: "bad", "tool-miss": "warn", error: "plain" };
 
-export function verdictOf({ verdict, step }: Pick<BlameFile, "verdict" | "step">): string {
-  if (verdict === "found") return `Step ${step} is the last from which the goal was within reach.`;
-  return verdict === "never"
-    ? "The chance is low from the first step on."
-    : "There is not enough evidence to name a step.";
-}
-
 export function BlamePage({ id }: { id: string }) {
   useTitle(`Blame ${id}`);
-  const loaded = useAnswer("savedBlame", { id }, "watch");
+  const loaded = useAnswer("savedBlame", { id }, WATCH);
   return (
-    <Stack>
+    <Page>
       <Await loaded={loaded}>{(blame) => <Blame id={id} blame={blame} />}</Await>
-    </Stack>
+    </Page>
   );
 }
 
-function Blame({ id, blame }: { id: string; blame: BlameFile }) {
-  const { session, rollouts, suspects } = blame;
-  const likely = suspects.map(
-    ({ step, probability }) => `${step === null ? "no step" : `step ${step}`} (${percent(probability)})`,
-  );
+function Blame({ id, blame }: { id: string; blame: Reply<"savedBlame"> }) {
+  const { session, rollouts, verdict, finding, notes } = blame;
+  const hasFailed = rollouts.length > 0 && rollouts.every(({ outcome }) => outcome === "error");
   return (
     <>
       <InvestigationHead title={`Blame ${id}`} file={blame} rollouts={rollouts.length}>
         of <SessionLink id={session} />
       </InvestigationHead>
-      <Notice tone={blame.verdict === "found" ? "info" : "warn"}>
-        <strong>{verdictOf(blame)}</strong> {likely.length > 0 && `Likeliest: ${likely.join(", ")}.`}
-        {blame.hangsOnToolMisses && " Rollouts that stopped at a tool miss could change this: see --tool-miss."}
-        {blame.recordingPasses && " Judged again, the recording itself passed: look at the goal or the scorer."}
+      <Notice tone={hasFailed ? "bad" : verdict === "found" ? "info" : "warn"}>
+        <Text as="strong">{withFlags(finding)}</Text>
       </Notice>
-      <BlamePlot blame={blame} />
+      <Notices tone="warn" of={notes} />
+      <WhyStopped state={blame.state} />
+      {!hasFailed && <BlamePlot blame={blame} />}
       <Steps blame={blame} />
     </>
   );

@@ -1,11 +1,13 @@
 import type { ComponentChildren } from "preact";
+import { withFlags } from "../../../base/advice.js";
 import { grouped, localTime } from "../../../base/quantities.js";
 import type { Cost } from "../../../explore/budget.js";
+import { STOP_REASONS, type Stop } from "../../../explore/stop-reasons.js";
 import { cost, Figures } from "../parts/figures.js";
 
 interface Props {
   title: string;
-  file: Cost & { createdAt: string; strategy?: string; stoppedReason: string | null; state?: string };
+  file: Cost & { createdAt: string; strategy?: string; state: string };
   rollouts: number;
   /** Says what was investigated. */
   children: ComponentChildren;
@@ -18,7 +20,7 @@ export function InvestigationHead({ title, file, rollouts, children }: Props) {
     Rollouts: grouped(rollouts),
     Tokens: `${file.callsWithoutUsage ? "≥ " : ""}${grouped(file.tokensSpent)}`,
     Cost: cost(file),
-    ...(file.state ? { State: file.state } : { Stopped: file.stoppedReason ?? "running, or killed" }),
+    State: file.state,
   };
   return (
     <div class="page-head">
@@ -31,4 +33,9 @@ export function InvestigationHead({ title, file, rollouts, children }: Props) {
       <Figures of={figures} />
     </div>
   );
+}
+
+export function WhyStopped({ state }: { state: Stop | "running" | "running, or killed" }) {
+  if (state === "running" || state === "running, or killed") return null;
+  return <p class="muted">Stopped: {withFlags(STOP_REASONS[state])}.</p>;
 }

@@ -1,12 +1,12 @@
+import { withFlags } from "../../../base/advice.js";
 import { localTime } from "../../../base/quantities.js";
 import { describeCounts } from "../../../explore/experiment/describe.js";
 import { cost } from "../parts/figures.js";
-import { Await, Empty, Notices, Stack } from "../parts/layout.js";
+import { Await, Empty, Notices, Page } from "../parts/layout.js";
 import { type Column, Table } from "../parts/table.js";
-import { Link, SessionLink, StepLink } from "../parts/text.js";
+import { Link, SessionLink } from "../parts/text.js";
 import { href, useTitle } from "../route.js";
-import { type Reply, useAnswer } from "../server.js";
-import { verdictOf } from "./blame-page.js";
+import { type Reply, useAnswer, WATCH } from "../server.js";
 
 type Experiment = Reply<"investigations">["experiments"][number];
 type Search = Reply<"investigations">["searches"][number];
@@ -14,7 +14,7 @@ type Blame = Reply<"investigations">["blames"][number];
 
 const EXPERIMENT_COLUMNS: Column<Experiment>[] = [
   { title: "Experiment", cell: ({ id }) => <Link to={href(["experiments", id])}>{id}</Link> },
-  { title: "Change", class: "clipped", cell: ({ title }) => title },
+  { title: "Change", class: "wrapped", cell: ({ title }) => title },
   { title: "Started", class: "muted", cell: ({ createdAt }) => localTime(createdAt) },
   { title: "Sessions", cell: describeCounts },
   { title: "State", cell: ({ state }) => state },
@@ -24,10 +24,10 @@ const EXPERIMENT_COLUMNS: Column<Experiment>[] = [
 
 const SEARCH_COLUMNS: Column<Search>[] = [
   { title: "Search", cell: ({ id }) => <Link to={href(["searches", id])}>{id}</Link> },
-  { title: "From", cell: ({ parent }) => <StepLink {...parent} /> },
+  { title: "From", cell: ({ parent }) => <SessionLink {...parent} /> },
   { title: "Started", class: "muted", cell: ({ createdAt }) => localTime(createdAt) },
   { title: "Strategy", cell: ({ strategy }) => strategy },
-  { title: "Best", class: "clipped", cell: ({ best }) => best?.label },
+  { title: "Best", class: "wrapped", cell: ({ best }) => best?.label },
   { title: "Rollouts", class: "figure", cell: ({ rollouts }) => rollouts },
   { title: "Cost", class: "figure", cell: cost },
 ];
@@ -36,16 +36,16 @@ const BLAME_COLUMNS: Column<Blame>[] = [
   { title: "Blame", cell: ({ id }) => <Link to={href(["blames", id])}>{id}</Link> },
   { title: "Session", cell: ({ session }) => <SessionLink id={session} /> },
   { title: "Started", class: "muted", cell: ({ createdAt }) => localTime(createdAt) },
-  { title: "Finding", cell: verdictOf },
+  { title: "Finding", class: "wrapped", cell: ({ finding }) => withFlags(finding) },
   { title: "Rollouts", class: "figure", cell: ({ rollouts }) => rollouts },
   { title: "Cost", class: "figure", cell: cost },
 ];
 
 export function InvestigationsPage() {
   useTitle("Investigations");
-  const loaded = useAnswer("investigations", {}, "watch");
+  const loaded = useAnswer("investigations", {}, WATCH);
   return (
-    <Stack>
+    <Page>
       <h1>Investigations</h1>
       <Await loaded={loaded}>
         {({ experiments, searches, blames, unreadable }) => (
@@ -60,6 +60,6 @@ export function InvestigationsPage() {
           </>
         )}
       </Await>
-    </Stack>
+    </Page>
   );
 }

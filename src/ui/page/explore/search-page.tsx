@@ -3,12 +3,12 @@ import { grouped } from "../../../base/quantities.js";
 import type { Ranked } from "../../../explore/search/search-file.js";
 import { Badge } from "../parts/badges.js";
 import { cost, UNKNOWN } from "../parts/figures.js";
-import { Await, Notices, Stack } from "../parts/layout.js";
+import { Await, Notices, Page } from "../parts/layout.js";
 import { type Column, Table, TreeLines } from "../parts/table.js";
-import { Link, SessionLink, StepLink, Text } from "../parts/text.js";
+import { Link, SessionLink, Text } from "../parts/text.js";
 import { compareHref, sessionHref, useTitle } from "../route.js";
-import { type Reply, useAnswer } from "../server.js";
-import { InvestigationHead } from "./investigation-head.js";
+import { type Reply, useAnswer, WATCH } from "../server.js";
+import { InvestigationHead, WhyStopped } from "./investigation-head.js";
 
 const STATUS_TONES = { running: "info", scored: "plain", failed: "bad", unknown: "warn", interrupted: "warn" } as const;
 
@@ -17,16 +17,17 @@ type Rollout = Search["nodes"][number];
 
 export function SearchPage({ id }: { id: string }) {
   useTitle(`Search ${id}`);
-  const loaded = useAnswer("savedSearch", { id }, "watch");
+  const loaded = useAnswer("savedSearch", { id }, WATCH);
   return (
-    <Stack>
+    <Page>
       <Await loaded={loaded}>
         {(search) => (
           <>
             <InvestigationHead title={`Search ${search.id}`} file={search} rollouts={search.nodes.length}>
-              from <StepLink {...search.parent} />
+              from <SessionLink {...search.parent} />
             </InvestigationHead>
             <Notices tone="warn" of={search.diagnostics.map(({ message }) => message)} />
+            <WhyStopped state={search.state} />
             <h2 class="rule">Ranking</h2>
             <Ranking search={search} />
             <h2 class="rule">Tree of rollouts</h2>
@@ -34,7 +35,7 @@ export function SearchPage({ id }: { id: string }) {
           </>
         )}
       </Await>
-    </Stack>
+    </Page>
   );
 }
 
@@ -45,7 +46,7 @@ function Ranking({ search: { ranking, parent } }: { search: Search }) {
   const compare = ({ sessionId }: Ranked) => sessionId && <a href={compareHref(parent.id, sessionId)}>Compare</a>;
   const columns: Column<Ranked>[] = [
     { title: "Rank", class: "muted", cell: (_, index) => index + 1 },
-    { title: "Candidate", class: "clipped", cell: ({ label }) => label },
+    { title: "Candidate", class: "wrapped", cell: ({ label }) => label },
     { title: "Score, 95% interval", cell: (ranked) => <Score ranked={ranked} place={place} /> },
     { title: "Samples", class: "figure", cell: ({ samples }) => samples },
     { title: "Failed", class: "figure", cell: ({ failed }) => failed },
@@ -83,9 +84,9 @@ function Rollouts({ search: { nodes, parent } }: { search: Search }) {
   const outcome = ({ error, reason, preview }: Rollout) =>
     error ? withFlags(error) : [reason, preview].filter(Boolean).join(" · ");
   const columns: Column<Rollout>[] = [
-    { title: "Rollout", class: "tree", cell: name },
+    { title: "Rollout", class: "tree long", cell: name },
     { title: "State", cell: ({ status }) => <Badge tone={STATUS_TONES[status]}>{status}</Badge> },
-    { title: "Outcome", class: "clipped wide muted", cell: outcome },
+    { title: "Outcome", class: "wrapped half muted", cell: outcome },
     { title: "Score", class: "figure", cell: ({ score }) => score?.toFixed(2) ?? UNKNOWN },
     { title: "Cost", class: "figure", cell: cost },
   ];

@@ -3,16 +3,33 @@
 import type { ComponentChildren } from "preact";
 import { counted } from "../../../base/quantities.js";
 import type { GroupKind } from "../../../conventions/span-groups.js";
-import type { SessionSummary } from "../../../inspect/summary.js";
+import type { RunState } from "../../../inspect/run-state.js";
+import type { SessionOutline } from "../../../inspect/summary.js";
+import type { Totals } from "../../../inspect/totals.js";
 import type { Provenance } from "../../../session/step.js";
 import type { StepKind } from "../../../session/step-kinds.js";
 import { href } from "../route.js";
+import { conditionOf } from "../sessions/conditions.js";
 import { Link, Text } from "./text.js";
 
 type Tone = "good" | "bad" | "warn" | "info" | "accent" | "plain";
 
 const FIDELITY_TONES = { exact: "good", rebuilt: "info", incomplete: "warn" } as const;
-const UNSEALED = { tone: "warn", title: "Still running, or it was killed" } as const;
+const STATES: Record<Exclude<RunState, "finished">, { tone: Tone; title: string }> = {
+  running: { tone: "info", title: "It is being recorded. Each call appears when it ends." },
+  killed: { tone: "bad", title: "The run was killed. A call that was under way then is not here." },
+  stopped: { tone: "warn", title: "The fork was stopped before the agent had finished." },
+  unfinished: {
+    tone: "warn",
+    title: "The recording has no end. It failed, or it is from another machine, where it was killed or still runs.",
+  },
+  damaged: { tone: "bad", title: "The stored session is damaged, so steps may be missing and it cannot be replayed." },
+};
+
+export function describeState(state: RunState): string | undefined {
+  return state === "finished" ? undefined : STATES[state].title;
+}
+
 const PROVENANCES: Record<Provenance, { tone: Tone; title: string }> = {
   live: { tone: "good", title: "Answered by the real thing" },
   recorded: { tone: "plain", title: "Served from the parent session" },
@@ -32,22 +49,22 @@ export function StateBadges({
   session,
   children,
 }: {
-  session: Omit<SessionSummary, "path">;
+  session: SessionOutline & { totals?: Totals };
   children?: ComponentChildren;
 }) {
-  const { fidelity, integrity, totals, exit, stopped, thrown } = session;
+  const { fidelity, state, totals, exit, thrown } = session;
   const badExit = exit?.signal ?? (exit?.code ? `exit ${exit.code}` : undefined);
   return (
     <span class="badges">
-      <Badge tone={FIDELITY_TONES[fidelity]} title="Fidelity">
-        {fidelity}
-      </Badge>
-      {integrity === "altered" && <Badge tone="bad">altered</Badge>}
-      {integrity === "unsealed" && stopped === null && <Badge {...UNSEALED}>unsealed</Badge>}
-      {totals.errors > 0 && <Badge tone="bad">{counted(totals.errors, "error")}</Badge>}
+      {state !== "finished" && <Badge {...STATES[state]}>{state}</Badge>}
+      {(state === "finished" || (fidelity !== "exact" && state !== "damaged")) && (
+        <Badge tone={FIDELITY_TONES[fidelity]} title="Fidelity">
+          {fidelity}
+        </Badge>
+      )}
+      {totals !== undefined && totals.errors > 0 && <Badge tone="bad">{counted(totals.errors, "error")}</Badge>}
       {badExit && <Badge tone="bad">{badExit}</Badge>}
       {thrown !== null && !badExit && <Badge tone="bad">threw</Badge>}
-      {stopped !== null && <Badge tone="warn">stopped</Badge>}
       {children}
     </span>
   );
@@ -56,8 +73,8 @@ export function StateBadges({
 /** With `linked`, each leads to the sessions that share it. */
 export function Tags({ tags, linked }: { tags: Record<string, string>; linked: boolean }) {
   const badges = Object.entries(tags).map(([key, value]) => {
-    const where = `${key}=${value}`;
-    return <Badge tone="plain">{linked ? <Link to={href([], { where })}>{where}</Link> : <Text>{where}</Text>}</Badge>;
+    const [label, where] = [`${key}=${value}`, conditionOf(key, value)];
+    return <Badge tone="plain">{linked ? <Link to={href([], { where })}>{label}</Link> : <Text>{label}</Text>}</Badge>;
   });
   return badges.length > 0 ? <span class="tags">{badges}</span> : null;
 }

@@ -1,5 +1,5 @@
 import { compactCount, dollars, duration, fileSize, grouped } from "../../../base/quantities.js";
-import type { SessionSummary } from "../../../inspect/summary.js";
+import type { SessionOutline } from "../../../inspect/summary.js";
 import type { Spend, Totals } from "../../../inspect/totals.js";
 import { Text } from "./text.js";
 
@@ -17,17 +17,39 @@ export function Figures({ of }: { of: Record<string, string | null> }) {
   return <dl class="figures">{figures}</dl>;
 }
 
-export function SessionFigures({ session, withCalls }: { session: Omit<SessionSummary, "path">; withCalls?: boolean }) {
+/** The totals are left out until they are known. */
+export function SessionFigures({
+  session,
+  withCalls,
+}: {
+  session: SessionOutline & { totals?: Totals };
+  withCalls?: boolean;
+}) {
   const { stepCount, totals, durationMs } = session;
-  const calls = withCalls && { "Model calls": grouped(totals.modelCalls), "Tool calls": grouped(totals.toolCalls) };
-  const spending = { Tokens: tokens(totals), Cost: totalCost(totals), Duration: duration(durationMs) };
-  const commands = withCalls && totals.commands > 0 ? grouped(totals.commands) : null;
-  return <Figures of={{ Steps: grouped(stepCount), ...calls, Commands: commands, ...spending }} />;
+  const calls = withCalls &&
+    totals && {
+      "Model calls": grouped(totals.modelCalls),
+      "Tool calls": grouped(totals.toolCalls),
+      Commands: totals.commands > 0 ? grouped(totals.commands) : null,
+    };
+  const spending = totals && { Tokens: tokens(totals), Cost: totalCost(totals) };
+  const all = Object.entries({ Steps: grouped(stepCount), ...calls, ...spending, Duration: duration(durationMs) });
+  return <Figures of={Object.fromEntries(all.map(([label, text]) => [label, bounded(session, text, "at least")]))} />;
+}
+
+/** A figure of a session that may lack calls is a lower bound. */
+export function bounded({ state }: SessionOutline, figure: string | null, sign = "≥"): string | null {
+  const mayLack = state === "damaged" || state === "killed" || state === "unfinished";
+  return mayLack && figure && /\d/.test(figure) ? `${sign} ${figure.replace("≥ ", "")}` : figure;
 }
 
 /** As in `1,200 → 80`. With a call that gave no counts, they are lower bounds. */
-export function tokens(usage: { inputTokens: number | null; outputTokens: number | null; callsWithoutUsage?: number }) {
-  const { inputTokens, outputTokens, callsWithoutUsage } = usage;
+export function tokens(usage: {
+  inputTokens?: number | null;
+  outputTokens?: number | null;
+  callsWithoutUsage?: number;
+}) {
+  const { inputTokens = null, outputTokens = null, callsWithoutUsage } = usage;
   if (inputTokens === null && outputTokens === null) return null;
   const [input, output] = [inputTokens, outputTokens].map((count) => (count === null ? "?" : compactCount(count)));
   return `${callsWithoutUsage ? "≥ " : ""}${input} → ${output}`;

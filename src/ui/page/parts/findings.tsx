@@ -1,10 +1,8 @@
 /** What went wrong in a session, as `inspect` and `triage` find it. */
 
-import { counted } from "../../../base/quantities.js";
 import { safeText } from "../../../base/safe-text.js";
 import type { Finding } from "../../../inspect/findings/detect.js";
 import type { RowId } from "../../../inspect/row-id.js";
-import { atRow } from "../../../inspect/row-id.js";
 import { sessionHref } from "../route.js";
 import { Badge } from "./badges.js";
 import { Link } from "./text.js";
@@ -33,16 +31,4 @@ export function FindingBadges({ findings }: { findings: Finding[] }) {
 
 export function FindingLink({ id, finding: { step, title } }: { id: string; finding: Finding }) {
   return <Link to={findingHref(id, step)}>{title}</Link>;
-}
-
-export function FindingLine({ id, finding }: { id: string; finding: Finding }) {
-  return (
-    <>
-      <FindingBadges findings={[finding]} /> <FindingLink id={id} finding={finding} />
-      <span class="muted">
-        {atRow(finding.step)}
-        {finding.count > 1 && ` (${counted(finding.count, "time")})`}
-      </span>
-    </>
-  );
 }

@@ -21,7 +21,9 @@ interface Props<Row> {
 
 export function Table<Row extends object>({ label, columns, rows, isCurrent, below, children }: Props<Row>) {
   const titles = columns.map((column) => (
-    <th class={column.class?.includes("figure") ? "figure" : ""}>{column.title}</th>
+    <th class={column.class?.includes("figure") ? "figure" : ""}>
+      <Text>{column.title}</Text>
+    </th>
   ));
   const cellsOf = (row: Row, index: number) =>
     columns.map((column) => {

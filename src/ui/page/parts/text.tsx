@@ -1,9 +1,10 @@
-import { createContext } from "preact";
+import { type ComponentChildren, createContext } from "preact";
 import { useContext, useEffect, useMemo, useState } from "preact/hooks";
 import { parseJson } from "../../../base/json.js";
 import { grouped } from "../../../base/quantities.js";
 import { safeText } from "../../../base/safe-text.js";
 import { patternOf } from "../../../inspect/find-text.js";
+import { report, sessionInReport } from "../report.js";
 import { sessionHref } from "../route.js";
 
 const FOLDED_LENGTH = 4000;
@@ -44,12 +45,10 @@ export function Link({ to, children }: { to: string; children: string }) {
   );
 }
 
-export function SessionLink({ id }: { id: string }) {
-  return <Link to={sessionHref(id)}>{id}</Link>;
-}
-
-export function StepLink({ id, step }: { id: string; step: number }) {
-  return <Link to={sessionHref(id, { step })}>{`${id} at step ${step}`}</Link>;
+/** A report holds only some sessions, and names the others without a link. */
+export function SessionLink({ id, step }: { id: string; step?: number }) {
+  const name = step === undefined ? id : `${id} at step ${step}`;
+  return report && !sessionInReport(id) ? <Text>{name}</Text> : <Link to={sessionHref(id, { step })}>{name}</Link>;
 }
 
 /** A block that keeps its lines. A long one is folded, unless what is searched for lies in the fold. */
@@ -104,27 +103,38 @@ export function Button({
   );
 }
 
-export function CopyButton({ text, disabled }: { text: string; disabled?: boolean }) {
+export function CopyButton({ text }: { text: string }) {
   const [label, setLabel] = useState("Copy");
   useEffect(() => setLabel("Copy"), [text]);
 
   async function copy() {
     try {
-      await navigator.clipboard.writeText(text);
+      await (navigator.clipboard?.writeText(text) ?? copyByCommand(text));
       setLabel("Copied");
     } catch {
       setLabel("Cannot copy");
     }
   }
 
-  return <Button class="small" label={label} onClick={copy} disabled={disabled} />;
+  return <Button class="small" label={label} onClick={copy} />;
 }
 
-export function Command({ text, stale }: { text: string; stale?: boolean }) {
+/** A page that is served over plain HTTP to another machine gets no clipboard object. */
+function copyByCommand(text: string): void {
+  const write = (event: ClipboardEvent) => {
+    event.clipboardData?.setData("text/plain", text);
+    event.preventDefault();
+  };
+  addEventListener("copy", write, { once: true });
+  if (!document.execCommand("copy")) throw new Error("The browser refused.");
+}
+
+export function Command({ text, children }: { text: string; children?: ComponentChildren }) {
   return (
     <div class="command">
       <Text as="code">{text}</Text>
-      <CopyButton text={text} disabled={stale} />
+      {children}
+      <CopyButton text={text} />
     </div>
   );
 }

@@ -1,16 +1,17 @@
-import { grouped } from "../../../base/quantities.js";
+import { counted, grouped } from "../../../base/quantities.js";
 import { StateBadges } from "../parts/badges.js";
 import { cost, tokens } from "../parts/figures.js";
 import { Await, Stack } from "../parts/layout.js";
 import { type Column, Table, TreeLines } from "../parts/table.js";
 import { SessionLink } from "../parts/text.js";
+import { report } from "../report.js";
 import { compareHref } from "../route.js";
-import { type Reply, useAnswer } from "../server.js";
+import { type Reply, useAnswer, WATCH } from "../server.js";
 
 export function ForkTree({ id }: { id: string }) {
-  const family = useAnswer("family", { session: id }, "watch");
+  const family = useAnswer("family", { session: id }, WATCH);
   return (
-    <Stack inside>
+    <Stack>
       <Await loaded={family}>{(branches) => <Branches id={id} branches={branches} />}</Await>
     </Stack>
   );
@@ -45,7 +46,11 @@ function Branches({ id, branches }: { id: string; branches: Reply<"family"> }) {
     { title: "Tokens spent", class: "figure", cell: ({ totals }) => tokens(totals.spent) },
     { title: "Spent", class: "figure", cell: ({ totals }) => cost(totals.spent) },
     { title: "Inherited", class: "figure muted", cell: ({ parent, totals }) => parent && cost(totals.inherited) },
-    { title: "", cell: ({ id, parent }) => parent && <a href={compareHref(parent.id, id)}>Compare with parent</a> },
+    {
+      title: "",
+      cell: ({ id, parent, depth }) =>
+        parent && (depth > 0 || !report) && <a href={compareHref(parent.id, id)}>Compare with parent</a>,
+    },
   ];
   return (
     <>
@@ -54,6 +59,7 @@ function Branches({ id, branches }: { id: string; branches: Reply<"family"> }) {
         {branches.length > 1
           ? "A fork takes over the steps before it, in grey, and does not pay for them again."
           : "No forks yet. Choose a model step in the timeline, and open “Edit and fork”."}
+        {report?.leftOut ? ` The report leaves out ${counted(report.leftOut, "older fork")}.` : ""}
       </p>
     </>
   );

@@ -1,62 +1,60 @@
-import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { useContext, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { counted } from "../../../base/quantities.js";
 import { filterTree } from "../../../base/trees.js";
-import { parseRowId, type RowId } from "../../../inspect/row-id.js";
-import type { Row } from "../../../inspect/session-view.js";
-import { Empty, Failure } from "../parts/layout.js";
+import { parseRowId } from "../../../inspect/row-id.js";
+import type { Row, StepRow } from "../../../inspect/session-view.js";
+import { Empty, Failure, Notice } from "../parts/layout.js";
 import { Highlight } from "../parts/text.js";
-import { setQuery, toQuery } from "../route.js";
-import { GroupPane } from "../step/group-pane.js";
-import { type SessionProps, StepPane } from "../step/step-pane.js";
+import { hrefWith, type Route, setQuery, toQuery } from "../route.js";
+import { ask } from "../server.js";
+import { RowPane } from "../step/row-pane.js";
 import { useLoad } from "../use-load.js";
+import { KeyHints, useTimelineKeys } from "./keys.js";
+import { Viewed } from "./viewed.js";
 import { Waterfall } from "./waterfall.js";
 
-export function Timeline({ source, view, query }: SessionProps) {
+export function Timeline() {
+  const { view, query } = useContext(Viewed);
   const { q: text = "", show = "" } = query;
-  const found = useLoad(async () => (text ? source.find(text) : null), [text, text && view.version], { delayMs: 150 });
-  const hits = text ? found.data : undefined;
-  const snippets = useMemo(() => hits && new Map(hits.map(({ id, snippet }) => [id, snippet])), [hits]);
+  const search = async () => text && { text, hits: await ask("find", { session: view.session.id, query: text }) };
+  const loaded = useLoad(search, [text, text && view.version], { delayMs: 150 });
+  const found = (text && loaded.data) || undefined;
+  const snippets = useMemo(() => found && new Map(found.hits.map(({ span, snippet }) => [span, snippet])), [found]);
   const isAnyKind = show === "" || show === "unfolded";
   const rows = useMemo(() => {
-    const isOfKind = ({ kind, failed }: Row) => isAnyKind || (show === "errors" ? failed : kind === show);
+    const isOfKind = ({ kind, failed }: Row) => isAnyKind || (show === "errors" ? failed === true : kind === show);
     // A search finds folded groups too.
-    const isShown = (row: Row) => (snippets ? snippets.has(row.id) : show === "unfolded" || !isFolded(row));
+    const isShown = (row: Row) => (snippets ? snippets.has(row.span) : show === "unfolded" || !isFolded(row));
     return filterTree(view.rows, (row) => isOfKind(row) && isShown(row));
   }, [view, snippets, show]);
+  const kinds = useMemo(() => [...new Set(view.rows.filter(isStep).map(({ kind }) => kind))], [view]);
   const isFiltered = !isAnyKind || Boolean(snippets);
-  const steps = rows.filter((row) => "step" in row);
+  const steps = rows.filter(isStep);
   const groupCount = rows.length - steps.length;
   const status = counted(steps.length, "step") + (groupCount > 0 ? `, ${counted(groupCount, "group")}` : "");
+  const turns = found?.hits.flatMap(({ turn }) => turn ?? []) ?? [];
 
-  const usual = steps.find(({ forkPoint }) => forkPoint) ?? (isFiltered ? rows[0] : (steps[0] ?? rows[0]));
-  const current = query.step === undefined ? usual?.id : parseRowId(query.step);
-  const box = useRef<HTMLInputElement>(null);
-
+  const isNamed = (query.span ?? query.step) !== undefined;
+  const current = isNamed
+    ? rowNamed(view.rows, query)
+    : (steps.find(({ forkPoint }) => forkPoint) ?? steps[0] ?? rows[0]);
   // Keys can come faster than renders, so the place is kept here too.
-  const place = useRef(current);
-  place.current = current;
-  const choose = (next: RowId | undefined) => {
-    if (next === undefined) return;
-    place.current = next;
-    setQuery({ step: next, fork: undefined });
+  const place = useRef(current?.span);
+  place.current = current?.span;
+  const choose = (row: Row | undefined) => {
+    if (!row) return;
+    place.current = row.span;
+    setQuery({ span: row.span, step: undefined });
   };
-  const at = () => rows.findIndex((row) => row.id === place.current);
-  const move = (by: number) => choose(rows[at() + by]?.id);
-  useKeys({
-    j: () => move(1),
-    k: () => move(-1),
-    ArrowDown: () => move(1),
-    ArrowUp: () => move(-1),
-    Home: () => choose(rows[0]?.id),
-    End: () => choose(rows.at(-1)?.id),
-    e: () => choose([...rows.slice(at() + 1), ...rows].find(({ failed }) => failed)?.id),
-    "/": () => box.current?.select(),
+  const at = () => rows.findIndex(({ span }) => span === place.current);
+  // A number is good only for the moment, so the address names the span from the start.
+  useLayoutEffect(() => {
+    if (query.span === undefined) choose(current);
   });
-
-  const onSearchKey = (event: KeyboardEvent) => {
-    if (event.key === "Enter") move(event.shiftKey ? -1 : 1);
-    if (event.key === "Escape") box.current?.blur();
-  };
+  useLayoutEffect(() => {
+    if (isFiltered && at() < 0) choose(rows[0]);
+  }, [show, found?.text]);
+  const onSearchKey = useTimelineKeys(rows, at, choose);
 
   return (
     <Highlight.Provider value={text}>
@@ -64,55 +62,53 @@ export function Timeline({ source, view, query }: SessionProps) {
         <section class="steps" aria-label="Steps">
           <div class="toolbar">
             <input
-              ref={box}
               type="search"
               placeholder="Search this run"
               aria-label="Search this run"
               value={text}
-              onInput={toQuery("q", { step: undefined })}
+              onInput={toQuery("q")}
               onKeyDown={onSearchKey}
             />
-            <select aria-label="Steps to show" value={show} onChange={toQuery("show", { step: undefined })}>
+            <select aria-label="Steps to show" value={show} onChange={toQuery("show")}>
               <option value="">All steps</option>
               {view.rows.some(isFolded) && <option value="unfolded">All steps and all groups</option>}
               <option value="errors">Errors</option>
-              {Object.keys(view.diagnosis.counts).map((kind) => (
+              {kinds.map((kind) => (
                 <option key={kind}>{kind}</option>
               ))}
             </select>
           </div>
-          <Failure error={found.error} />
+          <Failure error={loaded.error} />
+          {turns.length > 0 && (
+            <Notice tone="info">
+              <a href={hrefWith({ view: "turns" })}>Found in {counted(turns.length, "turn")} with no steps</a>
+            </Notice>
+          )}
           {rows.length === 0 && <Empty title="No step matches" />}
-          {rows.length > 0 && <Waterfall {...{ source, view, rows, isFiltered, snippets, current, choose }} />}
+          {rows.length > 0 && <Waterfall {...{ rows, isFiltered, snippets, choose }} current={current?.span} />}
           <footer>
-            <span role="status">{text && found.stale ? "Searching…" : status}</span>
-            <span class="keys">
-              <kbd>j</kbd> <kbd>k</kbd> step <kbd>e</kbd> next error <kbd>/</kbd> search
-            </span>
+            <span role="status">{text && found?.text !== text && !loaded.error ? "Searching…" : status}</span>
+            <KeyHints />
           </footer>
         </section>
-        {typeof current === "number" && <StepPane {...{ source, view, query }} step={current} />}
-        {typeof current === "string" && <GroupPane {...{ source, view, query }} id={current} />}
+        {current && <RowPane span={current.span} />}
+        {!current && isNamed && (
+          <Empty title="The session has no such step">The address may be that of another run.</Empty>
+        )}
       </div>
     </Highlight.Provider>
   );
 }
 
-function isFolded(row: Row): boolean {
-  return "folded" in row && row.folded;
+function rowNamed(rows: Row[], { span, step = "" }: Route["query"]): Row | undefined {
+  if (span === undefined) return rows.find(({ id }) => id === parseRowId(step));
+  return rows.find((row) => row.span === span) ?? rows.filter(isStep).find(({ spans }) => spans?.includes(span));
 }
 
-/** Single keys, pressed anywhere but in a field. */
-function useKeys(actions: Record<string, () => void>): void {
-  useLayoutEffect(() => {
-    const onKey = (event: KeyboardEvent) => {
-      const action = actions[event.key];
-      const isTyping = event.target instanceof Element && event.target.matches("input, textarea, select");
-      if (!action || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
-      event.preventDefault();
-      action();
-    };
-    addEventListener("keydown", onKey);
-    return () => removeEventListener("keydown", onKey);
-  });
+function isStep(row: Row): row is StepRow {
+  return "provenance" in row;
+}
+
+function isFolded(row: Row): boolean {
+  return "folded" in row && row.folded;
 }

@@ -1,13 +1,13 @@
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { counted, duration } from "../../../base/quantities.js";
-import type { RowId } from "../../../inspect/row-id.js";
-import type { Row } from "../../../inspect/session-view.js";
+import type { Row, StepRow } from "../../../inspect/session-view.js";
 import { Badge, KindIcon, ProvenanceBadge } from "../parts/badges.js";
 import { tokens } from "../parts/figures.js";
 import { TreeLines } from "../parts/table.js";
 import { Span, Text } from "../parts/text.js";
-import type { SessionSource, VersionedView } from "../source.js";
+import { ask } from "../server.js";
 import { useLoad } from "../use-load.js";
+import { Viewed } from "./viewed.js";
 
 const ROW_HEIGHT = 46;
 const SPARE_ROWS = 6;
@@ -15,36 +15,35 @@ const SPARE_ROWS = 6;
 const ZOOM_FROM = 100;
 
 interface Props {
-  source: SessionSource;
-  view: VersionedView;
   rows: Row[];
   /** Set when the rows are only some of the run, and so are no tree. */
   isFiltered: boolean;
   /** Set during a search, and shown in place of the previews. */
-  snippets: Map<RowId, string> | null | undefined;
-  current: RowId | undefined;
-  choose(id: RowId): void;
+  snippets: Map<string | undefined, string> | undefined;
+  /** The chosen row's span. */
+  current: string | undefined;
+  choose(row: Row): void;
 }
 
 /** Only the rows in view are drawn, and only their previews are asked for. */
-export function Waterfall({ source, view, rows, isFiltered, snippets, current, choose }: Props) {
-  const chosen = rows.findIndex((row) => row.id === current);
+export function Waterfall({ rows, isFiltered, snippets, current, choose }: Props) {
+  const { session, turnCount } = useContext(Viewed).view;
+  const chosen = rows.findIndex(({ span }) => span === current);
   const { ref, onScroll, first, end } = useWindow(rows.length, chosen);
   const from = Math.max(0, first - SPARE_ROWS);
   const drawn = rows.slice(from, end + SPARE_ROWS);
-  const previews = usePreviews(source, snippets ? [] : drawn);
-  const [zoomed, setZoomed] = useState(view.diagnosis.stepCount > ZOOM_FROM);
+  const previews = usePreviews(snippets ? [] : drawn);
+  const [zoomed, setZoomed] = useState(session.stepCount > ZOOM_FROM);
   const inView = rows.slice(first, Math.max(end, first + 1));
-  const [startMs, endMs] = zoomed ? extent(inView) : [0, view.diagnosis.durationMs];
+  const [startMs, endMs] = zoomed ? extent(inView) : [0, session.durationMs];
   const share = (millis: number) => `${(100 * millis) / Math.max(1, endMs - startMs)}%`;
-  const turns = useMemo(() => new Map(view.turns.map(({ firstStep, number }) => [firstStep, number])), [view]);
-  const isFork = view.diagnosis.parent !== null;
+  const isFork = session.parent !== null;
 
-  const marksOf = (row: Extract<Row, { step: number }>) => (
+  const marksOf = (row: StepRow) => (
     <>
       {row.site && <Span class="muted">{`@${row.site}`}</Span>}
-      {view.turns.length > 1 && turns.has(row.step) && <Badge tone="info">turn {turns.get(row.step)}</Badge>}
-      {row.changedFiles > 0 && <Badge tone="accent">{counted(row.changedFiles, "file")}</Badge>}
+      {turnCount > 1 && row.turn && <Badge tone="info">turn {row.turn}</Badge>}
+      {row.changedFiles && <Badge tone="accent">{counted(row.changedFiles, "file")}</Badge>}
       {row.unservable && <Badge tone="warn">cannot be replayed</Badge>}
       {(isFork || row.provenance !== "live") && <ProvenanceBadge provenance={row.provenance} />}
     </>
@@ -52,14 +51,15 @@ export function Waterfall({ source, view, rows, isFiltered, snippets, current, c
 
   const buttons = drawn.map((row, index) => (
     <button
-      key={row.id}
+      key={row.span}
       type="button"
-      class={`row ${"step" in row ? row.provenance : "group"} ${row.failed ? "failed" : ""}`}
+      class={`row ${"provenance" in row ? row.provenance : "group"} ${row.failed ? "failed" : ""}`}
       style={{ top: `${(from + index) * ROW_HEIGHT}px`, height: `${ROW_HEIGHT}px` }}
       data-step={row.id}
       data-kind={row.kind}
-      aria-current={row.id === current}
-      onClick={() => choose(row.id)}
+      aria-current={row.span === current}
+      tabIndex={row.span === current ? 0 : -1}
+      onClick={() => choose(row)}
     >
       <span class="label">
         <span class="number">{row.id}</span>
@@ -68,14 +68,15 @@ export function Waterfall({ source, view, rows, isFiltered, snippets, current, c
         <span class="words">
           <span class="title">
             <Text as="b">{row.name}</Text>
-            {"step" in row ? marksOf(row) : <span class="muted">{row.kind}</span>}
+            {"provenance" in row ? marksOf(row) : <span class="muted">{row.kind}</span>}
+            {row.unverified && <Badge tone="warn">unverified</Badge>}
           </span>
-          <Span class="preview">{snippets?.get(row.id) ?? previews.get(row.spanId) ?? ""}</Span>
+          <Span class="preview">{snippets?.get(row.span) ?? previews.get(row.span) ?? ""}</Span>
         </span>
       </span>
       <span class="lane">
         <span class="measures">
-          <span>{"step" in row && tokens(row)}</span>
+          <span>{"provenance" in row && tokens(row)}</span>
           <span>{duration(row.durationMs)}</span>
         </span>
         <span class="track">
@@ -110,16 +111,20 @@ function extent(rows: Row[]): [startMs: number, endMs: number] {
   ];
 }
 
-function usePreviews(source: SessionSource, rows: Row[]): Map<string, string> {
+/** A step's text can change while it is being recorded, so those in view are asked for again with each version. */
+function usePreviews(rows: Row[]): Map<string, string> {
+  const { session, version } = useContext(Viewed).view;
   const known = useRef(new Map<string, string>()).current;
-  const missing = rows.filter(({ spanId }) => !known.has(spanId));
+  const fresh = useMemo(() => new Set<string>(), [version]);
+  const spans = rows.flatMap(({ span }) => (fresh.has(span) ? [] : span));
   const load = async () => {
-    if (missing.length === 0) return;
-    const previews = await source.previews(missing.map(({ id }) => id));
-    for (const [spanId, preview] of Object.entries(previews)) known.set(spanId, preview);
+    if (spans.length === 0) return;
+    for (const [span, preview] of Object.entries(await ask("previews", { session: session.id, spans }))) {
+      known.set(span, preview);
+      fresh.add(span);
+    }
   };
-  const asked = missing.map(({ id, spanId }) => [id, spanId]);
-  useLoad(load, asked, { delayMs: 50 });
+  useLoad(load, [spans, version], { delayMs: known.size > 0 ? 50 : 0 });
   return known;
 }
 
@@ -148,6 +153,12 @@ function useWindow(count: number, keepInView: number) {
       list.scrollTop = isFar ? rowTop - list.clientHeight / 2 : nearest;
     }
     measure();
+  }, [keepInView]);
+
+  // The focus follows the choice, or Tab would go on from a row that has been left.
+  useLayoutEffect(() => {
+    const row = ref.current?.querySelector<HTMLElement>('[aria-current="true"]');
+    if (document.activeElement?.matches(".row")) row?.focus({ preventScroll: true });
   }, [keepInView]);
 
   return { ref, onScroll: measure, first: Math.min(top, count - 1), end: Math.min(top + height, count) };

@@ -1,18 +1,18 @@
 /** The filters of `list`, which the session list and triage share. They are kept in the address. */
-import { type Route, setQuery, toQuery } from "../route.js";
-import { useAnswer } from "../server.js";
+import { type Route, sessionHref, setQuery, toQuery } from "../route.js";
+import { ask, useAnswer } from "../server.js";
+import { conditionsIn } from "./conditions.js";
 
 const FIELDS = [
-  { name: "grep", label: "Text", hint: "in any prompt or answer" },
-  { name: "where", label: "Where", hint: "user.id=42, model=gpt-4o" },
+  { name: "grep", label: "Text", hint: "in a prompt, an answer or an id" },
+  { name: "where", label: "Where", hint: "user.id=42, model=4o" },
   { name: "since", label: "Since", hint: "2h or a date" },
   { name: "until", label: "Until", hint: "1d or a date" },
 ];
 
 /** What is not set is undefined. */
 export function filterOf({ grep, where, since, until, finding, errors }: Route["query"]) {
-  // A comma parts two conditions only before a key, so that a value may hold one.
-  const conditions = where?.split(/,\s*(?=[^,=\s]+=)/).map((condition) => condition.trim());
+  const conditions = where === undefined ? undefined : conditionsIn(where);
   return { grep, where: conditions, since, until, finding, errors: errors === undefined ? undefined : true };
 }
 
@@ -23,9 +23,9 @@ export function isFiltered(query: Route["query"]): boolean {
 export function Filters({ query }: { query: Route["query"] }) {
   const { finding = "", errors } = query;
   const errorsOnly = errors !== undefined;
-  const kinds = useAnswer("findingKinds", {}).data ?? [];
+  const kinds = useAnswer("choices", {}).data?.findingKinds ?? [];
   return (
-    <search class="filters">
+    <search class="filters" onInput={openTrace}>
       {FIELDS.map(({ name, label, hint }) => (
         <label key={name} class={`field ${name}`}>
           <span>{label}</span>
@@ -48,4 +48,14 @@ export function Filters({ query }: { query: Route["query"] }) {
       </label>
     </search>
   );
+}
+
+/** A trace's id, or a `traceparent` header, opens its session as soon as it is pasted. */
+async function openTrace({ target }: Event): Promise<void> {
+  const field = target as HTMLInputElement;
+  const { value } = field;
+  const [, trace] = /^\s*(?:00-)?([0-9a-f]{32})(?:-[0-9a-f]{16}-\w\w)?\s*$/i.exec(value) ?? [];
+  const found = trace && (await ask("overview", { session: trace }).catch(() => null));
+  if (found && field.isConnected && field.value === value)
+    location.hash = sessionHref(found.session.id, { span: found.span });
 }

@@ -1,7 +1,7 @@
-import { useState } from "preact/hooks";
 import { counted, duration, grouped, localTime } from "../../../base/quantities.js";
+import { useKept } from "../back.js";
 import { StateBadges, Tags } from "../parts/badges.js";
-import { tokens, totalCost } from "../parts/figures.js";
+import { bounded, tokens, totalCost } from "../parts/figures.js";
 import { FindingBadges, FindingLink } from "../parts/findings.js";
 import { type Column, Table, TreeLines } from "../parts/table.js";
 import { Button, SessionLink } from "../parts/text.js";
@@ -23,7 +23,7 @@ interface Props {
 }
 
 export function SessionTable({ branches, byFinding, picked, pick }: Props) {
-  const [unfolded, setUnfolded] = useState<string[]>([]);
+  const [unfolded, setUnfolded] = useKept<string[]>("unfolded", []);
   const toggle = (root: string) =>
     setUnfolded(unfolded.includes(root) ? unfolded.filter((one) => one !== root) : [...unfolded, root]);
   const trees = families(branches);
@@ -78,9 +78,9 @@ export function SessionTable({ branches, byFinding, picked, pick }: Props) {
     byFinding
       ? { title: "Finding", class: "clipped", cell: firstFinding }
       : { title: "Models", class: "clipped models minor", cell: ({ models }) => models.join(", ") },
-    { title: "Steps", class: "figure minor", cell: ({ stepCount }) => grouped(stepCount) },
-    { title: "Tokens", class: "figure minor", cell: ({ totals }) => tokens(totals) },
-    { title: "Cost", class: "figure", cell: ({ totals }) => totalCost(totals) },
+    { title: "Steps", class: "figure minor", cell: (row) => bounded(row, grouped(row.stepCount)) },
+    { title: "Tokens", class: "figure minor", cell: (row) => bounded(row, tokens(row.totals)) },
+    { title: "Cost", class: "figure", cell: (row) => bounded(row, totalCost(row.totals)) },
     { title: "Duration", class: "figure minor", cell: ({ durationMs }) => duration(durationMs) },
   ];
   return <Table label="Sessions" columns={columns} rows={rows} below={(row) => row.hidden > 0 && moreForks(row)} />;

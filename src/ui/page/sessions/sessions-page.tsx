@@ -1,10 +1,12 @@
-import { useState } from "preact/hooks";
+import { SOME_COMMAND } from "../../../base/advice.js";
+import { commandLine } from "../../../base/command-line.js";
 import { safeText } from "../../../base/safe-text.js";
-import { Await, Empty, Notices, Stack } from "../parts/layout.js";
+import { useKept } from "../back.js";
+import { useCompleted } from "../commands.js";
+import { Empty, Filtered, Notices, Page } from "../parts/layout.js";
 import { Button, Command } from "../parts/text.js";
 import { compareHref, type Route, setQuery, useTitle } from "../route.js";
-import { ask, useAnswer } from "../server.js";
-import { useLoad } from "../use-load.js";
+import { useAnswer } from "../server.js";
 import { Filters, filterOf, isFiltered } from "./filters.js";
 import { SessionTable } from "./session-table.js";
 
@@ -16,15 +18,15 @@ export function SessionsPage({ query }: { query: Route["query"] }) {
   const filter = filterOf(query);
   const limit = Number(query.limit ?? PAGE_SIZE);
   const options = { everyMs: () => POLL_MS, delayMs: 250 };
-  const loaded = useLoad(() => ask("sessionTree", { ...filter, limit }), [filter, limit], options);
-  const [picked, setPicked] = useState<string[]>([]);
+  const loaded = useAnswer("sessionTree", { ...filter, limit }, options);
+  const [picked, setPicked] = useKept<string[]>("picked", []);
   const pick = (id: string) =>
     setPicked(picked.includes(id) ? picked.filter((one) => one !== id) : [...picked.slice(-1), id]);
   const [a, b] = picked;
   const showMore = () => setQuery({ limit: limit + PAGE_SIZE });
 
   return (
-    <Stack>
+    <Page>
       <div class="page-head">
         <div class="heading">
           <h1>Sessions</h1>
@@ -39,7 +41,7 @@ export function SessionsPage({ query }: { query: Route["query"] }) {
         )}
       </div>
       <Filters query={query} />
-      <Await loaded={loaded}>
+      <Filtered loaded={loaded}>
         {({ branches, hasMore, unreadable }) => (
           <>
             <Notices tone="warn" of={unreadable.map(({ id, reason }) => `Session "${id}" cannot be read: ${reason}`)} />
@@ -50,17 +52,17 @@ export function SessionsPage({ query }: { query: Route["query"] }) {
             {hasMore && <Button class="fold" label="Show older sessions" onClick={showMore} />}
           </>
         )}
-      </Await>
-    </Stack>
+      </Filtered>
+    </Page>
   );
 }
 
 function NoSessions() {
-  const command = useAnswer("recordCommand", {});
+  const completed = useCompleted();
   return (
     <Empty title="No sessions yet">
       <p>Record one into this store, and it appears here as it runs.</p>
-      <Await loaded={command}>{(text) => <Command text={text} />}</Await>
+      <Command text={completed(commandLine("record", "--", ...SOME_COMMAND))} />
     </Empty>
   );
 }

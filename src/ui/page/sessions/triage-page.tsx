@@ -1,14 +1,14 @@
 import { counted, grouped, localTime, SEPARATOR } from "../../../base/quantities.js";
 import { atRow } from "../../../inspect/row-id.js";
 import type { Triage, TriageGroup } from "../../../operations/triage.js";
+import { useCompleted } from "../commands.js";
 import { Badge } from "../parts/badges.js";
 import { findingHref } from "../parts/findings.js";
-import { Await, Empty, Stack } from "../parts/layout.js";
+import { Empty, Filtered, Page } from "../parts/layout.js";
 import { usePaged } from "../parts/paged.js";
 import { Command, Link, Text } from "../parts/text.js";
 import { href, type Route, useTitle } from "../route.js";
-import { ask } from "../server.js";
-import { useLoad } from "../use-load.js";
+import { useAnswer } from "../server.js";
 import { Filters, filterOf } from "./filters.js";
 
 const POLL_MS = 5000;
@@ -16,26 +16,20 @@ const POLL_MS = 5000;
 export function TriagePage({ query }: { query: Route["query"] }) {
   useTitle("Triage");
   const filter = filterOf(query);
-  const loaded = useLoad(() => ask("triage", filter), [filter], { everyMs: () => POLL_MS, delayMs: 250 });
+  const loaded = useAnswer("triage", filter, { everyMs: () => POLL_MS, delayMs: 250 });
   return (
-    <Stack>
+    <Page>
       <div class="heading">
         <h1>Triage</h1>
         <p class="muted">What went wrong, grouped by cause. Forks are left out.</p>
       </div>
       <Filters query={query} />
-      <Await loaded={loaded}>{(triage) => <Groups triage={triage} query={query} stale={loaded.stale} />}</Await>
-    </Stack>
+      <Filtered loaded={loaded}>{(triage) => <Groups triage={triage} query={query} />}</Filtered>
+    </Page>
   );
 }
 
-interface GroupProps {
-  query: Route["query"];
-  /** Set while the commands are still those of earlier filters. */
-  stale: boolean;
-}
-
-function Groups({ triage: { sessions, affected, groups }, ...props }: GroupProps & { triage: Triage }) {
+function Groups({ triage: { sessions, affected, groups }, query }: { triage: Triage; query: Route["query"] }) {
   const { shown, more } = usePaged(groups, "cause");
   if (sessions === 0) return <Empty title="No sessions to look at" />;
   if (affected === 0) return <Empty title={`No findings in ${counted(sessions, "session")}`} />;
@@ -45,14 +39,15 @@ function Groups({ triage: { sessions, affected, groups }, ...props }: GroupProps
         Findings in {grouped(affected)} of {counted(sessions, "session")}, with {counted(groups.length, "cause")}
       </h2>
       {shown.map((group) => (
-        <Group key={group.id} group={group} {...props} />
+        <Group key={group.id} group={group} query={query} />
       ))}
       {more}
     </>
   );
 }
 
-function Group({ group, query, stale }: GroupProps & { group: TriageGroup }) {
+function Group({ group, query }: { group: TriageGroup; query: Route["query"] }) {
+  const completed = useCompleted();
   const { id, kind, title, sessions, count, recovered, firstSeen, lastSeen, example, next } = group;
   const facts = [
     count > sessions.length && counted(count, "time"),
@@ -72,7 +67,7 @@ function Group({ group, query, stale }: GroupProps & { group: TriageGroup }) {
       </p>
       <div class="pair">
         {next.map((command) => (
-          <Command key={command} text={command} stale={stale} />
+          <Command key={command} text={completed(command)} />
         ))}
       </div>
     </section>

@@ -25,8 +25,7 @@ export function Chat({ step }: { step: StepView }) {
 
   const [unfolded, setUnfolded] = useState(0);
   const query = useContext(Highlight);
-  const isFound = (value: unknown) =>
-    query !== "" && patternOf(JSON.stringify(query).slice(1, -1)).test(JSON.stringify(value));
+  const isFound = (value: unknown) => query !== "" && patternOf(query).test(JSON.stringify(value));
   const folded = messages.length <= SHORT_HISTORY ? 0 : Math.max(0, history - unfolded);
   const foldLabel = `Show ${folded > UNFOLD_BY ? `${UNFOLD_BY} of ` : ""}${counted(folded, "earlier message")}`;
   const found = messages.flatMap((message, index) =>

@@ -1,186 +1,103 @@
-import { useEffect, useRef, useState } from "preact/hooks";
-import { counted, duration } from "../../../base/quantities.js";
-import type { StepOutline } from "../../../inspect/diff/diff-steps.js";
+import { useContext, useState } from "preact/hooks";
+import { flagWords } from "../../../base/advice.js";
 import type { StepView } from "../../../inspect/step-view.js";
-import { type Message, textOf } from "../../../providers/messages.js";
-import type { ForkDraft } from "../../server/commands.js";
-import { ChangeList } from "../parts/changes.js";
-import { cost, Figures, tokens } from "../parts/figures.js";
-import { Await, Card, Failure, Notice } from "../parts/layout.js";
-import { Block, Button, Command, SessionLink, Span } from "../parts/text.js";
-import { compareHref, setQuery } from "../route.js";
-import { ask, useAnswer } from "../server.js";
-import { type PageError, useLoad } from "../use-load.js";
-import { ToolCall } from "./message.js";
+import type { ForkDraft } from "../../../operations/call-fork-types.js";
+import { Failure } from "../parts/layout.js";
+import { Button } from "../parts/text.js";
+import { ask, Server, useAnswer } from "../server.js";
+import { AgentCommand } from "../session/agent-command.js";
+import { useStored } from "../storage.js";
+import type { PageError } from "../use-load.js";
+import { Adjustments } from "./adjustments.js";
+import { MessageFields, ModelFields } from "./fork-fields.js";
+import { ForkResult } from "./fork-result.js";
 
-const LAST_MESSAGES = 4;
-const UNFOLD_BY = 50;
+const RUNNING_POLL_MS = 250;
+const IDLE_POLL_MS = 2000;
 
-/** What was typed, by step, so that a look at another tab or step does not lose it. */
-const drafts = new Map<string, ForkDraft>();
+/** The fork runs in the server, and the edits are kept by the browser, so both outlast the form and a reload. */
+export function ForkForm({ step, span }: { step: StepView; span: string }) {
+  const server = useContext(Server);
+  const call = { session: step.session, span };
+  const [asked, setAsked] = useState<{ count: number; isWaiting?: boolean; error?: PageError }>({ count: 0 });
+  const last = useAnswer("lastFork", call, {
+    version: String(asked.count),
+    everyMs: (fork) => (fork?.isRunning ? RUNNING_POLL_MS : IDLE_POLL_MS),
+  });
+  const fork = last.data;
+  const [draft, setDraft] = useStored<ForkDraft>("sessionStorage", JSON.stringify(["draft", call]));
+  const edits = draft ?? fork?.edits ?? {};
+  const edit = (changes: ForkDraft) => setDraft({ ...edits, ...changes });
+  const lacksModel = edits.model === "";
+  const preview = useAnswer("previewFork", { ...call, edits: lacksModel ? {} : edits }, { delayMs: 300 });
 
-export function ForkForm({ step, forkId }: { step: StepView; forkId: string | undefined }) {
-  const target = { session: step.session, step: step.step, spanId: step.spanId };
-  const draftKey = JSON.stringify(target);
-  const [edits, setEdits] = useState(drafts.get(draftKey) ?? {});
-  const [sending, setSending] = useState<{ busy?: boolean; error?: PageError }>({});
-  const form = useRef<HTMLDivElement>(null);
-  const vendors = useAnswer("vendors", {});
-  const command = useLoad(() => ask("forkCommand", { ...target, edits }), [edits], { delayMs: 200 });
-
-  function edit(changes: ForkDraft) {
-    drafts.set(draftKey, { ...edits, ...changes });
-    setEdits({ ...edits, ...changes });
+  async function request(send: () => Promise<unknown>) {
+    setAsked({ ...asked, isWaiting: true });
+    const error = await send().then(
+      () => undefined,
+      (failure: PageError) => failure,
+    );
+    setAsked({ count: asked.count + 1, error });
   }
-  const setModel = (name: string) => edit({ model: ifChanged(name.trim(), step.name) });
-  const setProvider = (name: string) => edit({ provider: ifChanged(name, "") });
-
-  async function send() {
-    setSending({ busy: true });
-    try {
-      const id = await ask("forkCall", { ...target, edits });
-      if (form.current?.isConnected) setQuery({ step: step.step, fork: id });
-      setSending({});
-    } catch (error) {
-      setSending({ error: error as PageError });
-    }
-  }
+  const start = () => request(() => ask("startFork", { ...call, edits, after: fork?.id ?? null }));
+  const isRepeat = fork?.result !== undefined && String(editWords(fork.edits)) === String(editWords(edits));
+  const isUnsure = fork === undefined || last.stale || asked.isWaiting;
 
   return (
     <>
       {/* Not a form element, where Enter in a field would spend money. */}
-      <div class="fork-form" ref={form}>
-        <div class="pair">
-          <label>
-            Model
-            <input defaultValue={edits.model ?? step.name} onInput={(event) => setModel(event.currentTarget.value)} />
-          </label>
-          <label>
-            Provider
-            <select value={edits.provider ?? ""} onChange={(event) => setProvider(event.currentTarget.value)}>
-              <option value="">As recorded</option>
-              {vendors.data?.map((vendor) => (
-                <option key={vendor}>{vendor}</option>
-              ))}
-            </select>
-          </label>
-        </div>
-        <MessageFields messages={step.request.messages ?? []} edits={edits} edit={edit} />
+      <div class="fork-form">
+        <ModelFields {...{ step, edits, edit }} />
+        <MessageFields {...{ step, edits, edit }} />
+        {!isRepeat && !fork?.isRunning && preview.data && <Adjustments {...preview.data} tense="will be" />}
+        <Failure error={asked.error ?? last.error ?? (fork?.error ? undefined : preview.error)} />
         <div class="actions">
-          <button type="button" class="primary" onClick={send} disabled={sending.busy || edits.model === ""}>
-            {sending.busy ? "Waiting for the model…" : "Fork this call"}
-          </button>
-          <span class="muted">Makes one live, paid call and saves it as a new session.</span>
+          {server?.isReadOnly && (
+            <span class="muted">This server is read-only, so it makes no call. The command below does.</span>
+          )}
+          {server?.isReadOnly === false && (
+            <>
+              <button
+                type="button"
+                class={isRepeat ? "" : "primary"}
+                onClick={start}
+                disabled={isUnsure || fork?.isRunning || lacksModel}
+              >
+                {isRepeat ? "Ask again" : "Fork this call"}
+              </button>
+              {fork?.isRunning && <Button label="Cancel" onClick={() => request(() => ask("cancelFork", call))} />}
+              <span class="muted" role={fork?.isRunning ? "timer" : undefined}>
+                {fork?.isRunning
+                  ? `Waiting for the model: ${Math.floor((fork.elapsedMs ?? 0) / 1000)} s`
+                  : `${isRepeat ? "This edit has been made. Asking again makes another" : "Makes one"} live, paid call, and saves it as a new session.`}
+              </span>
+            </>
+          )}
+          {editWords(edits).length > 0 && <Button class="small" label="Undo the edits" onClick={() => setDraft({})} />}
         </div>
-        <Failure error={sending.error} />
       </div>
-      {forkId && <ForkedCall key={forkId} parentId={step.session} id={forkId} />}
+      {fork && <ForkResult parentId={step.session} fork={fork} />}
       <h3 class="rule">Run the agent on from here</h3>
-      <Await loaded={command}>{(text) => <Command text={text} stale={command.stale} />}</Await>
-      <p class="muted">The agent's command comes from the session. Read it before you run it.</p>
-    </>
-  );
-}
-
-function MessageFields(props: { messages: Message[]; edits: ForkDraft; edit(changes: ForkDraft): void }) {
-  const { messages, edits, edit } = props;
-  const [shown, setShown] = useState(LAST_MESSAGES);
-  const opening = messages.findIndex(({ role }) => role !== "system");
-  const prompts = opening < 0 ? messages : messages.slice(0, opening);
-  const folded = Math.max(0, messages.length - prompts.length - shown);
-  const unfold = () => setShown(shown + UNFOLD_BY);
-  const systemPrompt = prompts.map(textOf).join("\n\n");
-  const { setMessage = [], appendUser } = edits;
-
-  const fields = messages.map((message, index) => {
-    const edited = setMessage.find((one) => one.index === index)?.text;
-    if (index < prompts.length + (edited === undefined ? folded : 0)) return null;
-    const set = (text: string | undefined) => {
-      const others = setMessage.filter((one) => one.index !== index);
-      const all = text === undefined ? others : [...others, { index, text }];
-      edit({ setMessage: all.length > 0 ? all : undefined });
-    };
-    const calls = message.parts.flatMap((part) => (part.type === "tool_call" ? [`, calls ${part.name}`] : []));
-    const label = `Message ${index}: ${message.role}${calls.join("")}`;
-    return <Field key={index} label={label} original={editableText(message)} edited={edited} set={set} />;
-  });
-  return (
-    <>
-      <Field label="System prompt" original={systemPrompt} edited={edits.system} set={(system) => edit({ system })} />
-      {folded > 0 && <Button class="fold" label={counted(folded, "earlier message")} onClick={unfold} />}
-      {fields}
-      <Field label="Add a user message" original="" edited={appendUser} set={(text) => edit({ appendUser: text })} />
-    </>
-  );
-}
-
-function Field(props: { label: string; original: string; edited?: string; set(text: string | undefined): void }) {
-  const { label, original, edited, set } = props;
-  // A text area gives every line end back as a line feed, which is no edit.
-  const unedited = original.replace(/\r\n?/g, "\n");
-  return (
-    <label class={edited === undefined ? "" : "edited"}>
-      {label}
-      <textarea value={edited ?? unedited} onInput={(event) => set(ifChanged(event.currentTarget.value, unedited))} />
-    </label>
-  );
-}
-
-function editableText(message: Message): string {
-  const result = message.parts.find((part) => part.type === "tool_call_response");
-  if (!result) return textOf(message);
-  return typeof result.response === "string" ? result.response : (JSON.stringify(result.response) ?? "");
-}
-
-function ifChanged(value: string, original: string): string | undefined {
-  return value === original ? undefined : value;
-}
-
-/** A fork's call beside the original. */
-function ForkedCall({ parentId, id }: { parentId: string; id: string }) {
-  const loaded = useAnswer("forkedCall", { session: id });
-  const heading = useRef<HTMLHeadingElement>(null);
-  useEffect(() => {
-    heading.current?.scrollIntoView({ block: "start" });
-  }, [loaded.data]);
-
-  return (
-    <Await loaded={loaded}>
-      {({ a, b, changes, adjustments }) => (
-        <>
-          <h3 class="rule" ref={heading}>
-            Result
-          </h3>
-          <div class="pair">
-            <Outcome title="Original" outline={a} />
-            <Outcome title="Fork" outline={b} />
-          </div>
-          {adjustments.map(({ path, change }) => (
-            <Notice key={path + change} tone="warn">
-              Changed in the request, {path}: {change}.
-            </Notice>
-          ))}
-          <p class="muted">
-            Saved as <SessionLink id={id} /> · <a href={compareHref(parentId, id)}>Compare the two runs</a>
-          </p>
-          <ChangeList changes={changes.filter(({ side }) => side === "request")} />
-        </>
+      {lacksModel ? (
+        <p class="muted">Name a model first.</p>
+      ) : (
+        <AgentCommand
+          operation="fork"
+          words={[step.step, ...editWords(edits), ...(server?.baseUrl ? ["--base-url", server.baseUrl] : [])]}
+        />
       )}
-    </Await>
+    </>
   );
 }
 
-function Outcome({ title, outline }: { title: string; outline: StepOutline }) {
-  const { name, text, toolCalls, error, durationMs } = outline;
-  const model = <Span class="index">{name}</Span>;
-  return (
-    <Card title={title} class="card outcome" aria-label={title} beside={model}>
-      {error && <Notice tone="bad">{error}</Notice>}
-      {text && <Block text={text} />}
-      {toolCalls.map((call, index) => (
-        <ToolCall key={index} name={call.name} value={call.arguments} />
-      ))}
-      <Figures of={{ Tokens: tokens(outline), Cost: cost(outline), Duration: duration(durationMs) }} />
-    </Card>
-  );
+function editWords({ system, provider, model, setMessage = [], appendUser }: ForkDraft) {
+  const texts = Object.entries({ system, provider, model, appendUser });
+  return [
+    ...texts.flatMap(([name, text]) => (text === undefined ? [] : flagWords(name, text))),
+    ...setMessage.flatMap(({ index, block, text }) => [
+      "--set-message",
+      block === undefined ? index : `${index}.${block}`,
+      text,
+    ]),
+  ];
 }

@@ -3,30 +3,19 @@ import type { GroupDetail } from "../../../inspect/group-detail.js";
 import { describeRow } from "../../../inspect/row-id.js";
 import { Badge, KindIcon } from "../parts/badges.js";
 import { Figures } from "../parts/figures.js";
-import { Await, Card, chosenTab, Notice, Stack, Tabs } from "../parts/layout.js";
+import { Card, Notice, Stack, Tabs } from "../parts/layout.js";
 import { Block, Code, Span, Text } from "../parts/text.js";
-import { hrefWith, type Route } from "../route.js";
-import { useLoad } from "../use-load.js";
-import { HELD_KEY_MS, type SessionProps } from "./step-pane.js";
+import { RowLink } from "../session/viewed.js";
+import { usePaneTabs } from "./pane-tabs.js";
 
-export function GroupPane({ source, view, id, query }: SessionProps & { id: string }) {
-  const spanId = view.rows.find((row) => row.id === id)?.spanId;
-  const loaded = useLoad(() => source.group(id), [id, spanId], { delayMs: source.live ? HELD_KEY_MS : 0 });
-  return (
-    <section class="step" aria-label="The chosen group" aria-busy={loaded.stale}>
-      <Await loaded={loaded}>{(group) => <Group key={group.id} group={group} query={query} />}</Await>
-    </section>
-  );
-}
-
-function Group({ group, query }: { group: GroupDetail; query: Route["query"] }) {
+export function GroupPane({ group }: { group: GroupDetail }) {
   const { id, kind, name, error, input, output, documents, attributes, events, inside } = group;
-  const tabs = {
-    ...(documents.length > 0 && { documents: "Documents" }),
-    ...((input !== null || output !== null) && { values: "Input and output" }),
-    attributes: "Attributes",
-  };
-  const tab = chosenTab(tabs, query.tab);
+  const tabs = usePaneTabs({
+    documents: documents.length > 0 && ["Documents", [input, documents]],
+    values: (input !== null || output !== null) && ["Input and output", [input, output]],
+    attributes: ["Attributes"],
+  });
+  const tab = tabs.chosen;
   return (
     <>
       <header>
@@ -37,9 +26,9 @@ function Group({ group, query }: { group: GroupDetail; query: Route["query"] }) 
           {error !== null && <Badge tone="bad">error</Badge>}
         </h2>
         <Figures of={{ Duration: duration(group.durationMs), "In group": group.group }} />
-        <Tabs name="tab" tabs={tabs} chosen={tab} />
+        <Tabs {...tabs} />
       </header>
-      <Stack inside>
+      <Stack>
         {error !== null && <Notice tone="bad">{error}</Notice>}
         {tab !== "attributes" && <Value title="Input" value={input} />}
         {tab === "values" && <Value title="Output" value={output} />}
@@ -49,9 +38,9 @@ function Group({ group, query }: { group: GroupDetail; query: Route["query"] }) 
         {inside.length > 0 && (
           <Card title="Inside">
             {inside.map((row) => (
-              <a key={row.id} class="block" href={hrefWith({ step: row.id })}>
+              <RowLink key={row.id} class="block" id={row.id}>
                 <Text>{describeRow(row)}</Text>
-              </a>
+              </RowLink>
             ))}
           </Card>
         )}

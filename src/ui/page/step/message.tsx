@@ -1,6 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { asObject } from "../../../base/json.js";
-import type { Message, Part } from "../../../providers/messages.js";
+import { holdsMedia, type Message, type Part } from "../../../providers/messages.js";
 import { Badge, Icon } from "../parts/badges.js";
 import { base64Size } from "../parts/figures.js";
 import { Block, Code, Span, Text } from "../parts/text.js";
@@ -36,7 +35,7 @@ function Parts({ parts }: { parts: Part[] }) {
   return parts.map((part, index) => <PartView key={index} part={part} />);
 }
 
-function PartView({ part }: { part: Part }) {
+export function PartView({ part }: { part: Part }) {
   switch (part.type) {
     case "text":
       return <Block text={part.content} />;
@@ -93,13 +92,4 @@ function Boxed(props: { title: string; id?: string; isCall?: boolean; children?:
       {props.children}
     </div>
   );
-}
-
-/** A tool's own JSON may be a list too, so only what has the very shape of parts is taken for them. */
-function holdsMedia(response: unknown): response is Part[] {
-  const isPart = (value: unknown) => {
-    const { type, content, uri } = asObject(value);
-    return typeof (type === "uri" ? uri : type === "text" || type === "blob" ? content : undefined) === "string";
-  };
-  return Array.isArray(response) && response.every(isPart) && response.some(({ type }) => type !== "text");
 }

@@ -5,49 +5,40 @@ import { isModelCall } from "../../../session/step-kinds.js";
 import { Badge, KindIcon, ProvenanceBadge } from "../parts/badges.js";
 import { ChangeList } from "../parts/changes.js";
 import { base64Size, Figures, tokens } from "../parts/figures.js";
-import { FileDiffs } from "../parts/files.js";
-import { Await, Card, chosenTab, Notice, Notices, Stack, Tabs } from "../parts/layout.js";
+import { FileBrowser } from "../parts/files.js";
+import { Card, Notice, Notices, Stack, Tabs } from "../parts/layout.js";
 import { Block, Code, CopyButton, Span, Text } from "../parts/text.js";
-import { hrefWith, type Route } from "../route.js";
-import type { SessionSource, VersionedView } from "../source.js";
-import { useLoad } from "../use-load.js";
+import { report } from "../report.js";
+import { Question } from "../session/turns.js";
+import { RowLink } from "../session/viewed.js";
+import { Adjustments } from "./adjustments.js";
 import { Chat } from "./chat.js";
 import { ForkForm } from "./fork-form.js";
+import { Frames } from "./frames.js";
+import { usePaneTabs } from "./pane-tabs.js";
+import { Query } from "./query.js";
 
-/** A held key repeats faster than this, so the steps that it passes over are not asked for. */
-export const HELD_KEY_MS = 40;
+const HOLES = "It was stored as a change to a line that is gone, so parts of its text are lost.";
 
-export interface SessionProps {
-  source: SessionSource;
-  view: VersionedView;
-  query: Route["query"];
-}
-
-export function StepPane({ source, view, step, query }: SessionProps & { step: number }) {
-  const spanId = view.rows.find((row) => row.id === step)?.spanId;
-  const loaded = useLoad(() => source.step(step), [step, spanId], { delayMs: source.live ? HELD_KEY_MS : 0 });
-  return (
-    <section class="step" aria-label="The chosen step" aria-busy={loaded.stale}>
-      <Await loaded={loaded}>
-        {(detail) => <Step key={`${detail.spanId} ${detail.step}`} step={detail} query={query} live={source.live} />}
-      </Await>
-    </section>
-  );
-}
-
-function Step({ step, query, live }: { step: StepView; query: Route["query"]; live: boolean }) {
-  const { outcome, error, problem, repaired, rebuilt } = step;
+export function StepPane({ step, span }: { step: StepView; span: string }) {
+  const { outcome, error, problem, repaired, rebuilt, request, response, turn } = step;
   const origin = rebuilt && `Rebuilt from ${rebuilt.convention} spans.${repaired ? ` Repaired: ${repaired}` : ""}`;
-  const isChat = step.kind === "model" && step.request.messages !== undefined;
-  const tabs = {
-    ...(isChat && { chat: "Chat" }),
-    ...((step.values || step.command) && { values: "Input and output" }),
-    ...(step.files.length > 0 && { files: counted(step.files.length, "changed file") }),
-    ...(step.since && { new: "What is new" }),
-    raw: "Raw",
-    ...(isChat && live && { fork: "Edit and fork" }),
-  };
-  const tab = chosenTab(tabs, query.tab);
+  const unverified =
+    step.unverified && `This step lies past the damage, and cannot be verified. ${step.hasHoles ? HOLES : ""}`;
+  const isChat = step.kind === "model" && request.messages !== undefined;
+  const isReadable = !step.hasHoles || Boolean(response.messages?.length);
+  const tabs = usePaneTabs({
+    chat: isChat && isReadable && ["Chat", [request.messages, request.tools, response.messages]],
+    query: step.query && ["Query", step.query],
+    frames: step.frames && ["Frames", step.frames],
+    values: !step.frames && Boolean(step.values || step.command) && ["Input and output", [step.values, step.command]],
+    files: step.files.length > 0 && [counted(step.files.length, "changed file"), step.files],
+    new: step.since && ["What is new"],
+    raw: ["Raw", [request.url, request.body, response.body]],
+    turn: turn && [`Turn ${turn.number}`, turn],
+    fork: isChat && !report && ["Edit and fork"],
+  });
+  const tab = tabs.chosen;
   return (
     <>
       <header>
@@ -56,21 +47,35 @@ function Step({ step, query, live }: { step: StepView; query: Route["query"]; li
           <Span class="name">{step.name}</Span>
           <span class="muted">step {step.step}</span>
           <ProvenanceBadge provenance={step.provenance} />
+          {step.unverified && <Badge tone="warn">unverified</Badge>}
           {outcome !== "complete" && <Badge tone={outcome === "error" ? "bad" : "warn"}>{outcome}</Badge>}
         </h2>
         <Figures of={figuresOf(step)} />
-        <Tabs name="tab" tabs={tabs} chosen={tab} />
+        <Tabs {...tabs} />
       </header>
-      <Stack inside>
+      <Stack>
         {error && <Notice tone="bad">{error}</Notice>}
-        <Notices tone="warn" of={[problem && `Replay cannot serve this step: ${problem}.`, rebuilt?.caveat]} />
+        <Notices
+          tone="warn"
+          of={[problem && `Replay cannot serve this step: ${problem}.`, rebuilt?.caveat, unverified || null]}
+        />
+        {tab !== "fork" && <Adjustments {...step} tense="was" />}
         {origin && <Notice tone="info">{origin}</Notice>}
         {tab === "chat" && <Chat step={step} />}
         {tab === "values" && <Values step={step} />}
-        {tab === "files" && <FileDiffs files={step.files} />}
+        {tab === "query" && step.query && <Query {...step.query} values={step.values} />}
+        {tab === "frames" && step.frames && <Frames {...step.frames} current={step.step} />}
+        {tab === "files" && <FileBrowser files={step.files} />}
+        {tab === "turn" && turn && <Question {...turn} />}
+        {tab === "turn" && turn?.answer && (
+          <Card title="Its answer">
+            <Block text={turn.answer} />
+          </Card>
+        )}
+        {tab === "turn" && turn?.thrown && <Notice tone="bad">{`The handler threw: ${turn.thrown}`}</Notice>}
         {tab === "new" && step.since && <Since {...step.since} />}
         {tab === "raw" && <Raw step={step} />}
-        {tab === "fork" && <ForkForm step={step} forkId={query.fork} />}
+        {tab === "fork" && <ForkForm step={step} span={span} />}
       </Stack>
     </>
   );
@@ -99,7 +104,7 @@ function Since({ step, changes }: NonNullable<StepView["since"]>) {
     <>
       <p class="muted">
         {changes.length > 0 ? "How this request differs from " : "This request is the same as "}
-        that of <a href={hrefWith({ step })}>step {step}</a>.
+        that of <RowLink id={step}>step {step}</RowLink>.
       </p>
       <ChangeList changes={changes} />
     </>
@@ -119,12 +124,13 @@ function Values({ step: { values, command, calls } }: { step: StepView }) {
           {command ? <Block text={text} code /> : <Code value={text} />}
         </Card>
       ))}
+      {command && !command.stdout && !command.stderr && <p class="muted">It printed nothing.</p>}
       {calls.length > 0 && (
         <Card title="Calls inside">
           {calls.map(({ step, name }) => (
-            <a key={step} class="block" href={hrefWith({ step })}>
+            <RowLink key={step} class="block" id={step}>
               <Text>{`Step ${step}: ${name}`}</Text>
-            </a>
+            </RowLink>
           ))}
         </Card>
       )}

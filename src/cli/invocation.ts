@@ -1,0 +1,26 @@
+/** Finds how this very program, with this store, is started from the user's shell. */
+import fs from "node:fs";
+import path from "node:path";
+import type { Invocation } from "../base/advice.js";
+import { PROGRAM, shellWords } from "../base/command-line.js";
+import { ownPath } from "../base/own-files.js";
+import type { Cli } from "./cli.js";
+
+export function invocationOf({ env, store }: Cli): Invocation {
+  // A package manager runs a script in the package's folder, and with more on PATH than the shell has.
+  const folder = (env.npm_lifecycle_event !== "npx" && env.INIT_CWD) || process.cwd();
+  const onPath = (env.PATH ?? "")
+    .split(path.delimiter)
+    .filter((entry) => !env.npm_lifecycle_event || !entry.endsWith(".bin"));
+  const own = fs.realpathSync(ownPath("cli"));
+  const isOwn = (file: string | undefined) =>
+    file !== undefined && fs.existsSync(file) && fs.realpathSync(file) === own;
+  const named = { store: store.location === path.join(folder, ".rewind") ? undefined : store.location };
+  if (isOwn(onPath.map((entry) => path.join(entry, PROGRAM)).find(fs.existsSync)))
+    return { program: PROGRAM, ...named };
+  const isInstalled = (base: string): boolean =>
+    isOwn(path.join(base, "node_modules", PROGRAM, "dist/cli.js"))
+      ? fs.existsSync(path.join(base, "node_modules/.bin", PROGRAM))
+      : path.dirname(base) !== base && isInstalled(path.dirname(base));
+  return { program: isInstalled(folder) ? `npx ${PROGRAM}` : shellWords(["node", own]), ...named };
+}

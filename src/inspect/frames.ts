@@ -1,0 +1,44 @@
+/** A WebSocket's steps as the frames of one connection. */
+import { asObject } from "../base/json.js";
+import type { Session } from "../session/session.js";
+import type { Step } from "../session/step.js";
+import { stepValues } from "../session/step-values.js";
+import { describeValue } from "../session/values/describe.js";
+import { previewText } from "./preview.js";
+
+/** How many are given on each side of the chosen one. */
+const NEIGHBOURS = 25;
+
+/** The steps are named `open ADDRESS`, `send SOCKET` and `receive SOCKET`. */
+export function frameOf(step: Step) {
+  if (step.kind !== "websocket") return undefined;
+  const [verb = "", socket] = step.name.split(" ");
+  const { input, output } = stepValues(step) ?? {};
+  const fields = asObject(verb === "receive" ? output : input);
+  const [type = "", value] = Object.entries(fields)[0] ?? [];
+  const texts: Record<string, string> = {
+    status: `Handshake: ${fields.status} ${fields.statusText}`,
+    close: `Close ${value ?? ""} ${fields.reason}`,
+    end: "The connection ended.",
+    json: describeValue(value),
+    text: String(value),
+    url: String(value),
+  };
+  const text = Object.hasOwn(texts, type) ? texts[type] : `${type} ${describeValue(value)}`;
+  return { verb, socket: String(verb === "open" ? asObject(output).socket : socket), text: text ?? "" };
+}
+
+export function framesAround(step: Step, { tracks }: Session) {
+  const socket = frameOf(step)?.socket;
+  if (socket === undefined) return null;
+  const socketOf = (one: Step) => (one.name.startsWith("open ") ? frameOf(one)?.socket : one.name.split(" ")[1]);
+  const steps = tracks.find(({ id }) => id === step.track)?.steps ?? [];
+  const all = steps.filter((one) => one.kind === "websocket" && socketOf(one) === socket);
+  const from = Math.max(0, all.indexOf(step) - NEIGHBOURS);
+  const shown = all.slice(from, all.indexOf(step) + NEIGHBOURS + 1).map((one) => {
+    const { verb = "", text = "" } = frameOf(one) ?? {};
+    const offsetMs = one.startMs + one.durationMs - (all[0] as Step).startMs;
+    return { step: one.step, verb, offsetMs, text: one === step ? text : previewText(text) };
+  });
+  return { count: all.length, from, shown };
+}
