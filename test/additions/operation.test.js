@@ -29,7 +29,10 @@ describe("an operation that is added with new files and one registration", () =>
   it("gives the same result on the command line and from the web server", async () => {
     const json = { id: "trip", count: 2 };
     expect(JSON.parse((await run("count", "trip", "--name-prefix", "gpt", "--json").done).stdout)).to.eql(json);
-    expect(await post("count", { session: "trip", namePrefix: "gpt" })).to.eql({ status: 200, json });
+    expect(await post("count", { session: "trip", namePrefix: "gpt" })).to.eql({
+      status: 200,
+      json: { result: json, warnings: [] },
+    });
   });
 
   it("has its input checked in both", async () => {

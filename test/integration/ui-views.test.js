@@ -49,7 +49,9 @@ describe("the views of the web page, in Chromium", () => {
     expect(await page.getByRole("alert").innerText()).to.include("KEY=VALUE");
 
     await page.goto(ui.at("sessions/tagged?view=turns"));
-    expect(await page.getByRole("table").innerText()).to.match(/step 0\s+"Where is it\?"\s+Threw: No such order/);
+    expect(await page.getByLabel("Turn 1").innerText()).to.match(
+      /1 step\s+Where is it\?\s+The handler threw: No such order/,
+    );
     await page.getByRole("link", { name: "user.id=42" }).click();
     expect(await page.getByLabel("Where").inputValue()).to.equal("user.id=42");
   });

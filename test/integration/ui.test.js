@@ -1,8 +1,8 @@
 import { expect } from "chai";
-import { project, rewind, start, startRewind } from "../support/cli.js";
+import { project, rewind, startRewind } from "../support/cli.js";
 import { API_KEY, answerModel, startProvider, startServer } from "../support/servers.js";
-import { launchBrowser, openTab } from "../support/ui/browser.js";
-import { startUiCommand } from "../support/ui/command.js";
+import { CLIPBOARD, chosen, copied, launchBrowser, openTab } from "../support/ui/browser.js";
+import { pasted, startUiCommand } from "../support/ui/command.js";
 import { REFUND_AGENT, refundAnswer, SHOP_PAGES } from "../support/ui/refund-agent.js";
 
 const ESCALATE = "Escalate refunds over 100. Don't promise.";
@@ -51,7 +51,6 @@ describe("the web page, in Chromium", () => {
     tab = await openTab(browser, url, options);
     return tab.page;
   }
-  const chosen = (page, step) => page.locator(".step h2", { hasText: `step ${step}` }).waitFor();
   const shownSteps = (page) => page.locator(".row .number").allTextContents();
 
   it("opens a session from the list, as a waterfall with nesting and concurrency", async () => {
@@ -84,7 +83,7 @@ describe("the web page, in Chromium", () => {
     await page.getByRole("link", { name: "step 0" }).waitFor();
     expect(await page.locator(".step .card").count()).to.equal(3);
     await page.getByRole("link", { name: "Raw" }).click();
-    await page.waitForURL(/#\/sessions\/refund\?step=6&tab=raw$/);
+    await page.waitForURL(/#\/sessions\/refund\?span=\w{16}&tab=raw$/);
     await page.reload();
     expect(await page.getByLabel("Request").innerText()).to.include('"model": "gpt-4o"');
     expect(await page.getByLabel("Response").innerText()).to.include('"finish_reason": "tool_calls"');
@@ -118,9 +117,7 @@ describe("the web page, in Chromium", () => {
     const shop = await startShop();
     const keyed = await startUiCommand(cwd, shop.env);
     try {
-      const page = await open(keyed.at("sessions/refund?step=6&tab=fork"), {
-        permissions: ["clipboard-read", "clipboard-write"],
-      });
+      const page = await open(keyed.at("sessions/refund?step=6&tab=fork"), CLIPBOARD);
       const answers = [];
       page.on("response", (response) => answers.push(response.text().catch(() => "")));
       await page.getByLabel("System prompt").fill(ESCALATE);
@@ -140,12 +137,8 @@ describe("the web page, in Chromium", () => {
         .to.include("gpt-4.1")
         .and.not.include(API_KEY);
 
-      await page.getByRole("button", { name: "Copy" }).click();
-      await page.getByText("Copied").waitFor();
-      const command = await page.evaluate(() => navigator.clipboard.readText());
-      const program = "node node_modules/rewind-otel/dist/cli.js";
-      const line = command.replace("rewind-otel fork", `${program} fork --tool-miss live`);
-      const { stdout, stderr } = await start("bash", ["-c", line], { cwd, env: shop.env }).done;
+      const line = (await copied(page.locator(".step .command"))).replace(" fork ", " fork --tool-miss live ");
+      const { stdout, stderr } = await pasted(line, { cwd, env: shop.env });
       expect(stdout, stderr).to.include("T-2291");
     } finally {
       await keyed.stop();
@@ -170,18 +163,18 @@ describe("the web page, in Chromium", () => {
       await page.getByRole("link", { name: "going" }).click();
       await page.locator(".row", { hasText: "One" }).waitFor();
       expect(await shownSteps(page)).to.eql(["0"]);
-      expect(await page.locator("h1").innerText()).to.include("unsealed");
+      expect(await page.locator("h1").innerText()).to.include("running");
     } finally {
       release("Two");
       await recording.done;
     }
     await page.locator(".row", { hasText: "Two" }).waitFor();
-    await page.getByText("unsealed").waitFor({ state: "detached" });
+    await page.locator("h1").getByText("running").waitFor({ state: "detached" });
   });
 
   it("says what to do without the token, and shows no session", async () => {
     const page = await open(new URL(ui.url).origin);
-    expect(await page.getByRole("alert").innerText()).to.include("Open the whole address");
+    expect(await page.getByRole("alert").innerText()).to.include("in the address that rewind-otel ui printed");
     expect(await page.getByRole("row").count()).to.equal(0);
   });
 

@@ -1,12 +1,14 @@
 import path from "node:path";
 import { expect } from "chai";
+import fc from "fast-check";
 import { openStore } from "../../dist/exporters/stores/open-store.js";
 import { listSessions } from "../../dist/src/catalog/listing.js";
 import { openSession } from "../../dist/src/catalog/locate.js";
 import { familyOf } from "../../dist/src/inspect/family.js";
 import { findText } from "../../dist/src/inspect/find-text.js";
-import { rowTexts, sessionView } from "../../dist/src/inspect/session-view.js";
-import { stepView } from "../../dist/src/inspect/step-view.js";
+import { rowTexts } from "../../dist/src/inspect/row-texts.js";
+import { sessionView } from "../../dist/src/inspect/session-view.js";
+import { rowView } from "../../dist/src/inspect/step-view.js";
 import { staticPage } from "../../dist/src/operations/report/static-page.js";
 import { tempDir } from "../support/cli.js";
 import { chat, toolCall, writeSession } from "../support/scripted-session.js";
@@ -27,21 +29,15 @@ function talk(...texts) {
 describe("what the web page is given", () => {
   it("puts the calls of concurrent tools each under their own", async () => {
     const inside = (seq) => ({ ...toolCall("inner", 1, 1), "rewind.within": seq });
-    const { rows } = await sessionView(
+    const { rows } = sessionView(
       await sessionOf([toolCall("a", 1, 1), toolCall("b", 1, 1), inside(1), inside(0), inside(3)]),
     );
-    expect(rows.map(({ step, depth }) => `${step} at ${depth}`)).to.eql([
-      "0 at 0",
-      "3 at 1",
-      "4 at 2",
-      "1 at 0",
-      "2 at 1",
-    ]);
+    expect(rows.map(({ id, depth }) => `${id} at ${depth}`)).to.eql(["0 at 0", "3 at 1", "4 at 2", "1 at 0", "2 at 1"]);
   });
 
   it("finds what is new against the same conversation, past another that came between", async () => {
     const session = await sessionOf([talk("Paris?"), talk("Rome?"), talk("Paris?", "Hi", "And Lyon?")]);
-    const { since } = await stepView(session.steps[2], session);
+    const { since } = (await rowView(session.steps[2], session)).step;
     expect(since.step).to.equal(0);
     expect(since.changes.map(({ before, after }) => [before, after])).to.eql([
       [null, "Hi"],
@@ -53,7 +49,25 @@ describe("what the web page is given", () => {
     const texts = await rowTexts(
       await sessionOf([talk("Cost (a+b)?"), talk("Cost (a+b)?", "Hi", "aab"), toolCall("sum", "(A+B)", 3)]),
     );
-    expect(findText(texts, "(a+b)").map(({ id }) => id)).to.eql([0, 2]);
+    expect(findText(texts, "(a+b)").map(({ span }) => span.slice(-2))).to.eql(["b0", "b2"]);
+  });
+
+  it("finds any part of a text in its JSON, however often that was escaped", () => {
+    const text = fc.string({ unit: fc.constantFrom(...'ab "\\/:,\né🙂(*'), minLength: 1 });
+    const asPython = (json) =>
+      json.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+    const isFound = (before, wanted, after) => {
+      const json = JSON.stringify({ text: before + wanted + after });
+      const forms = [before + wanted + after, json, JSON.stringify(json), asPython(json)];
+      return (
+        findText(
+          forms.map((text) => ({ text })),
+          wanted,
+        ).length === forms.length
+      );
+    };
+    fc.assert(fc.property(text, text, text, isFound), { seed: 22, numRuns: 2000 });
+    expect(findText([{ text: "say hi" }, { text: "a/b" }], '"hi')).to.eql([]);
   });
 
   it("gives the whole tree of a fork, and no other", async () => {
@@ -72,6 +86,7 @@ describe("what the web page is given", () => {
 });
 
 describe("the page of a report", () => {
+  const pageOf = (session) => staticPage(session, [], 0, openStore(tempDir()));
   const SHAPES = {
     "a growing history": {},
     "a clock in the prompt": { clock: true },
@@ -79,7 +94,7 @@ describe("the page of a report", () => {
   };
   for (const [shape, options] of Object.entries(SHAPES)) {
     it(`grows with the steps and not with their square, for ${shape}`, async () => {
-      const sizeOf = async (count) => (await staticPage(await sessionOf(longConversation(count, options)))).length;
+      const sizeOf = async (count) => (await pageOf(await sessionOf(longConversation(count, options)))).length;
       const [few, more, most] = [await sizeOf(60), await sizeOf(120), await sizeOf(180)];
       expect((most - more) / (more - few)).to.be.within(0.9, 1.1);
     });
@@ -87,7 +102,7 @@ describe("the page of a report", () => {
 
   it("does not say where the session was kept", async () => {
     const session = await sessionOf([chat()]);
-    expect(await staticPage(session))
+    expect(await pageOf(session))
       .to.include("Be brief.")
       .and.not.include(path.dirname(session.location));
   });

@@ -1,16 +1,28 @@
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
+import fs from "node:fs";
 import http from "node:http";
 import path from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { expect } from "chai";
 import * as z from "zod";
 import { openStore } from "../../dist/exporters/stores/open-store.js";
+import { COMMANDS, findCommand } from "../../dist/src/cli/command-table.js";
+import * as browse from "../../dist/src/operations/browse.js";
+import { callForks } from "../../dist/src/operations/call-forks.js";
+import * as investigations from "../../dist/src/operations/investigations.js";
 import { startUi } from "../../dist/src/ui/server/server.js";
-import { cleanEnv, tempDir } from "../support/cli.js";
+import { allText, cleanEnv, rewindJson, tempDir, writeFiles } from "../support/cli.js";
+import { failedAgent } from "../support/failed-agent.js";
 import { chat, editFile, toolCall, writeSession } from "../support/scripted-session.js";
 import { API_KEY, startProvider, startServer } from "../support/servers.js";
 
-const FORK = { session: "first", step: 0, spanId: "00000000000000b0", edits: { system: "Be kind." } };
+const FORK = { session: "first", span: "00000000000000b0", edits: { system: "Be kind." }, after: null };
+const TEAM = { host: "0.0.0.0", tokenEnv: "TEAM_TOKEN" };
+const TEAM_TOKEN = "0123456789abcdef";
+const PAGE_ROUTES = [
+  ...Object.values({ ...browse, ...investigations, ...callForks().operations }).map(({ name }) => name),
+  "about",
+];
 
 describe("the server of the web page", () => {
   let dir;
@@ -22,24 +34,44 @@ describe("the server of the web page", () => {
   afterEach(() => ui.close());
 
   /** `ask` sends what the page would, with some headers replaced, or left out when they are undefined. */
-  async function serve(env, commandOperation = () => {}) {
+  async function serve(env, options) {
     const store = openStore(path.join(dir, ".rewind"));
-    ui = await startUi({ store, port: 0, env: cleanEnv(env), pasteable: (advice) => advice, commandOperation });
-    const { origin, searchParams } = new URL(ui.url);
-    const own = { origin, authorization: `Bearer ${searchParams.get("token")}` };
+    const commandOperation = async (name) => (await findCommand(name)?.load())?.operation;
+    const invocation = { program: "rewind-otel" };
+    ui = await startUi({
+      store,
+      port: 0,
+      env: cleanEnv({ TEAM_TOKEN, ...env }),
+      invocation,
+      commandOperation,
+      ...options,
+    });
+    const { port, searchParams } = new URL(ui.url);
+    const origin = `http://127.0.0.1:${port}`;
+    const own = { origin, authorization: `Bearer ${searchParams.get("token") ?? TEAM_TOKEN}` };
     async function ask(name, input, replaced, method = "POST") {
       const headers = JSON.parse(JSON.stringify({ ...own, ...replaced }));
       const request = http.request(`${origin}/${name && `api/${name}`}`, { method, headers, agent: false });
       const [response] = await once(request.end(JSON.stringify(input)), "response");
       const text = Buffer.concat(await response.toArray()).toString();
-      return { status: response.statusCode, text, json: name && JSON.parse(text) };
+      const json = name && JSON.parse(text);
+      return { status: response.statusCode, text, json, result: json?.result };
     }
-    return { ask, store };
+    /** Gives the fork when it has ended, or why it did not begin. */
+    async function fork(input, headers) {
+      const { status, json } = await ask("startFork", input, headers);
+      for (; status === 200; await setTimeout(10)) {
+        const { result } = await ask("lastFork", input);
+        if (!result.isRunning) return result;
+      }
+      return { error: json };
+    }
+    return { ask, fork, store };
   }
 
   it("makes no call for a request with the wrong host, origin or token, and one for the page's own", async () => {
     const provider = await startProvider();
-    const { ask, store } = await serve(provider.env);
+    const { ask, fork, store } = await serve(provider.env);
     const refused = [
       [403, { host: "shop.example", origin: "http://shop.example" }],
       [403, { host: "localhost.shop.example", origin: "http://localhost.shop.example" }],
@@ -51,12 +83,12 @@ describe("the server of the web page", () => {
       [401, { authorization: undefined }],
     ];
     for (const [status, headers] of refused) {
-      for (const name of ["forkCall", "step"]) expect((await ask(name, FORK, headers)).status, name).to.equal(status);
+      for (const name of ["startFork", "row"]) expect((await ask(name, FORK, headers)).status, name).to.equal(status);
     }
-    expect((await ask("forkCall", undefined, {}, "GET")).status).to.equal(404);
+    expect((await ask("startFork", undefined, {}, "GET")).status).to.equal(404);
     expect(provider.requests).to.have.length(0);
 
-    const { json: id } = await ask("forkCall", FORK, { host: "localhost:8000", origin: "http://localhost:8000" });
+    const { id } = (await fork(FORK, { host: "localhost:8000", origin: "http://localhost:8000" })).result;
     expect(await store.list()).to.have.members(["first", id]);
     expect(provider.requests.map(({ body }) => JSON.parse(body).messages[0].content)).to.eql(["Be kind."]);
   });
@@ -74,12 +106,12 @@ describe("the server of the web page", () => {
       response.writeHead(401, { "content-type": "application/json" });
       response.end(JSON.stringify({ error: { message: `Wrong key: ${headers.authorization}` } }));
     });
-    const { ask } = await serve(provider.env);
-    const { json: id } = await ask("forkCall", FORK);
+    const { ask, fork } = await serve(provider.env);
+    const { id } = (await fork(FORK)).result;
+    const [{ span }] = (await ask("overview", { session: id })).result.rows;
     expect(provider.requests[0].headers.authorization).to.include(API_KEY);
-    const answers = await Promise.all(
-      ["forkedCall", "overview", "step", "family"].map((name) => ask(name, { session: id, step: 0 })),
-    );
+    const asked = ["overview", "row", "family", "health"].map((name) => ask(name, { session: id, span }));
+    const answers = await Promise.all([...asked, ask("lastFork", FORK)]);
     for (const { text } of answers) expect(text).to.include("Wrong key").and.not.include(API_KEY);
     expect((await ask("overview", { session: API_KEY })).text)
       .to.include("no session")
@@ -89,25 +121,32 @@ describe("the server of the web page", () => {
   it("refuses a fork that it cannot make as asked, and saves nothing", async () => {
     editFile(path.join(writeSession(dir, "altered", [chat(), chat({ answer: "Yes" })]), "agent.jsonl"), "Yes", "Nay");
     const provider = await startProvider();
-    const { ask, store } = await serve(provider.keyless);
+    const { fork, store } = await serve(provider.keyless);
     const reasons = [
       ["OPENAI_API_KEY is not set", {}],
       ['Unrecognized key: "baseUrl"', { edits: { baseUrl: provider.url } }],
       ["expected string", { edits: { system: 1 } }],
       ["no message 9", { edits: { setMessage: [{ index: 9, text: "Hi" }] } }],
-      ["no longer the call", { spanId: "another" }],
-      ["must be a whole number", { step: -1 }],
+      ["has 1 text block", { edits: { setMessage: [{ index: 1, block: 1, text: "Hi" }] } }],
+      ["no step with the span", { span: "another" }],
       ["was altered", { session: "altered" }],
     ];
-    for (const [reason, change] of reasons)
-      expect((await ask("forkCall", { ...FORK, ...change })).json.message).to.include(reason);
+    let after = null;
+    for (const [reason, change] of reasons) {
+      const { id = after, error } = await fork({ ...FORK, after, ...change });
+      expect(error.message).to.include(reason);
+      after = id;
+    }
     expect(await store.list()).to.eql(["altered", "first"]);
     expect(provider.requests).to.have.length(0);
   });
 
   it("answers a command's operation only if it reads", async () => {
-    const { ask } = await serve({}, (effects) => ({ name: effects, effects, input: z.object({}), run: () => "ran" }));
-    expect((await ask("reads", {})).json).to.equal("ran");
+    const { ask } = await serve(
+      {},
+      { commandOperation: (effects) => ({ name: effects, effects, input: z.object({}), run: () => "ran" }) },
+    );
+    expect((await ask("reads", {})).result).to.equal("ran");
     for (const name of ["writes", "runs-agent"]) expect((await ask(name, {})).status, name).to.equal(404);
   });
 
@@ -121,20 +160,83 @@ describe("the server of the web page", () => {
 
   it("sends a session again only when it has changed", async () => {
     const { ask } = await serve();
-    const { version } = (await ask("overview", { session: "first" })).json;
-    expect((await ask("overview", { session: "first", version })).json).to.equal(null);
+    const { version } = (await ask("overview", { session: "first" })).result;
+    expect((await ask("overview", { session: "first", version })).result).to.equal(null);
     editFile(path.join(dir, ".rewind/first/agent.jsonl"), "Sunny", "Rainy all day");
-    expect((await ask("overview", { session: "first", version })).json.diagnosis.integrity).to.equal("altered");
+    expect((await ask("overview", { session: "first", version })).result.session.integrity).to.equal("altered");
   });
 
-  it("writes a command that a shell reads back as the very edits, with no control code in it", async () => {
-    const system = "It's $HOME `id`\n\u001b[201~\t\u202e: rewind-otel list";
-    const { ask } = await serve();
-    const edits = { system, setMessage: [{ index: 1, text: "" }] };
-    const { json: command } = await ask("forkCommand", { ...FORK, edits });
-    expect(command).not.to.match(/[^\P{Cc}\n]|\u202e/u);
-    const words = execFileSync("bash", ["-c", `printf '%s\\0' ${command}`], { encoding: "utf8" }).split("\0");
-    const flags = ["--system", system, "--set-message", "1", ""];
-    expect(words).to.eql(["rewind-otel", "fork", "first", "0", ...flags, "--", "node", "agent.mjs", ""]);
+  it("gives an operation's warnings with its result", async () => {
+    editFile(path.join(writeSession(dir, "altered", [chat({ answer: "Yes" })]), "agent.jsonl"), "Yes", "Nay");
+    const { json } = await (await serve()).ask("diff", { session: "first", other: "altered" });
+    expect(json.warnings.join()).to.include('"altered" was altered').and.include("Unverified");
+  });
+
+  describe("for a team", () => {
+    const ROUTES = [...PAGE_ROUTES, ...COMMANDS.map(({ name }) => name)];
+    const INPUT = { ...FORK, other: "first", spans: [FORK.span], query: "Hi", id: "x", out: "out", yes: true };
+
+    it("does not start on another address without a long token", async () => {
+      const refusal = (env, options) =>
+        serve(env, options).then(
+          () => "started",
+          ({ message }) => message,
+        );
+      await serve();
+      expect(await refusal({}, { host: "0.0.0.0" })).to.include("needs a token");
+      expect(await refusal({ TEAM_TOKEN: "short" }, TEAM)).to.include("16 characters");
+      expect(await refusal({ TEAM_TOKEN: " " }, TEAM)).to.include("not set or is empty");
+      expect(await refusal({}, { ...TEAM, host: " " })).to.include("--host takes");
+    });
+
+    it("gives no data on any route without the token, and none to another site", async () => {
+      const { ask } = await serve({}, TEAM);
+      for (const name of [...ROUTES, `about?token=${TEAM_TOKEN}`, "../.rewind/first/run.jsonl"]) {
+        for (const authorization of [undefined, "Bearer ", `Bearer ${TEAM_TOKEN}0`]) {
+          const { status, json } = await ask(name, INPUT, { authorization });
+          expect([status, Object.keys(json)], name).to.eql([401, ["message", "next"]]);
+        }
+        expect((await ask(name, undefined, { authorization: undefined }, "GET")).status).to.equal(401);
+      }
+      expect((await ask("", undefined, { authorization: undefined }, "GET")).text)
+        .not.to.include(dir)
+        .and.not.include(TEAM_TOKEN);
+      expect((await ask("about", {}, { origin: "http://shop.example" })).status).to.equal(403);
+      expect((await ask("about", {}, { host: "team.test", origin: "https://team.test" })).status).to.equal(200);
+    });
+
+    for (const [how, options] of Object.entries({ "by default": TEAM, "on loopback when told": { readOnly: true } })) {
+      it(`spends and writes nothing on any route, not even an index, ${how}`, async () => {
+        writeSession(dir, "large", Array(1000).fill(toolCall("weather", "Oslo", "Rain")));
+        writeFiles(dir, { "trace.json": failedAgent() });
+        await rewindJson(["import", "trace.json"], { cwd: dir });
+        for (const name of fs.readdirSync(dir, { recursive: true }).filter((name) => /index/.test(name)))
+          fs.rmSync(path.join(dir, name), { recursive: true, force: true });
+        const provider = await startProvider();
+        const { ask } = await serve(provider.env, options);
+        const before = allText(dir);
+        const statuses = {};
+        for (const name of ROUTES) statuses[name] = (await ask(name, INPUT)).status;
+        await ui.close();
+        expect(statuses).to.include({
+          startFork: 403,
+          cancelFork: 403,
+          previewFork: 200,
+          sessionTree: 200,
+          triage: 200,
+          delete: 404,
+        });
+        expect(allText(dir) === before).to.equal(true);
+        expect(provider.requests).to.eql([]);
+
+        await (await serve()).ask("sessionTree", {});
+        expect(allText(dir) === before).to.equal(false);
+      });
+    }
+
+    it("forks when it is told that it may", async () => {
+      const { fork } = await serve((await startProvider(() => "Kindly")).env, { ...TEAM, readOnly: false });
+      expect((await fork(FORK)).result.compared.b.text).to.equal("Kindly");
+    });
   });
 });

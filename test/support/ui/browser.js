@@ -4,6 +4,8 @@ import { expect } from "chai";
 import { chromium } from "playwright-core";
 import { HANG_MS } from "../hang.js";
 
+/** A name that is not loopback to the browser, and leads there all the same. */
+export const TEAM_HOST = "team.test";
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
 
 /** The Chromium that is on PATH. Playwright's own is never downloaded. */
@@ -11,7 +13,10 @@ export function launchBrowser() {
   const folders = process.env.PATH.split(path.delimiter);
   const executablePath = NAMES.flatMap((name) => folders.map((folder) => path.join(folder, name))).find(fs.existsSync);
   if (!executablePath) throw new Error(`None of ${NAMES.join(", ")} is on PATH.`);
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  return chromium.launch({
+    executablePath,
+    args: ["--disable-gpu", "--disable-quic", `--host-resolver-rules=MAP ${TEAM_HOST} 127.0.0.1`],
+  });
 }
 
 /** A new tab at laptop size. `requests` lists the addresses it asked for, and `faults` what it threw or was refused. */
@@ -48,3 +53,16 @@ export function useBrowser() {
   after(() => browser?.close());
   return tabs;
 }
+
+export const CLIPBOARD = { permissions: ["clipboard-read", "clipboard-write"] };
+
+/** Presses Copy inside `place`, and gives what was copied. The tab must have been opened with `CLIPBOARD`. */
+export async function copied(place) {
+  await place.getByRole("button", { name: "Copy" }).click();
+  await place.getByText("Copied").waitFor();
+  return place.page().evaluate(() => navigator.clipboard.readText());
+}
+
+/** Waits until the pane shows the step of this number. */
+export const chosen = (page, step) =>
+  page.locator('.step[aria-busy="false"] h2 .muted').getByText(`step ${step}`, { exact: true }).waitFor();
