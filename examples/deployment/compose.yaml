@@ -9,6 +9,7 @@ x-rewind: &rewind
 
 x-store: &store
   REWIND_STORE: s3://sessions/agents
+  AWS_ENDPOINT_URL_S3: http://s3:9000
   AWS_ACCESS_KEY_ID: rewind
   AWS_SECRET_ACCESS_KEY: ${S3_SECRET:?Set S3_SECRET to 8 or more random characters}
   REWIND_REDACTION_KEY: ${REWIND_REDACTION_KEY:?Set it to the value that your apps have}
@@ -28,19 +29,17 @@ services:
     command: [collect, --host, 0.0.0.0, --port, "4319", --token-env, OTLP_TOKEN]
     environment:
       <<: *store
-      AWS_ENDPOINT_URL_S3: http://s3:9000
       OTLP_TOKEN: ${OTLP_TOKEN}
     # For /metrics.
     ports: ["127.0.0.1:4319:4319"]
 
   page:
     <<: *rewind
-    command: [ui, --port, "4321"]
-    # The page listens only on loopback.
-    network_mode: host
+    command: [ui, --host, 0.0.0.0, --port, "4321", --token-env, PAGE_TOKEN]
     environment:
       <<: *store
-      AWS_ENDPOINT_URL_S3: http://127.0.0.1:9000
+      PAGE_TOKEN: ${PAGE_TOKEN:?Set PAGE_TOKEN to 16 or more random characters}
+    ports: ["127.0.0.1:4321:4321"]
 
   s3:
     image: quay.io/minio/minio:RELEASE.2025-09-07T16-13-09Z

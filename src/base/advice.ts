@@ -42,7 +42,7 @@ const OUR_COMMAND = new RegExp(`(?<=^ *|: )${PROGRAM} ([a-z]+)(.*)$`, "gm");
 export function completeCommands(advice: string, { program, store }: Invocation): string {
   return withFlags(advice).replace(OUR_COMMAND, (_, name: string, rest: string) => {
     const hasStore = /^(?:(?! -- ).)* --store /.test(rest);
-    return `${program} ${name}${store && !hasStore ? ` ${shellWords(["--store", store])}` : ""}${rest}`;
+    return `${program} ${name}${store && !hasStore ? ` ${shellWords(flagWords("store", store).map(String))}` : ""}${rest}`;
   });
 }
 

@@ -40,7 +40,6 @@ async function stepView(step: Step, session: Session) {
   const wasSent = session.facts.parent && isModelCall(step) && step.provenance !== "recorded" && !wasMadeUp(step);
   return {
     ...detail,
-    unverified: step.span.unverified === true,
     hasHoles: remains !== undefined,
     // The parsed bodies would double the size, and the page has their text.
     request: { ...request, json: undefined, body: remains?.request ?? request.body },

@@ -42,6 +42,8 @@ export interface TimelineStep extends StepMeasures {
   error: string | null;
   /** Why replay cannot serve it. */
   problem: string | null;
+  /** Whether it was read past the damage in its session. */
+  unverified: boolean;
   /** What was taken from another span, for a rebuilt step. */
   repaired: string | null;
   /** The user's message that the call ends on, a command's line, or the arguments of another call that is not HTTP. */
@@ -123,6 +125,7 @@ export async function timelineStep(step: Step, session: Session, summary?: Reque
     toolsRequested: answer ? toolCallsOf(answer).map(({ name }) => name) : [],
     error: step.failure ?? response?.error?.message ?? null,
     problem: step.problem ?? null,
+    unverified: step.span.unverified === true,
     repaired: step.rebuilt?.repaired ?? null,
     inputPreview: (input === undefined ? prompt : previewText(input)) || null,
     preview: output === undefined ? outputPreview(step, response) : previewText(output),

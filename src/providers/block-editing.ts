@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { RewindError } from "../base/errors.js";
 import { counted } from "../base/quantities.js";
 import { rewriteJson } from "./editing.js";
-import { type Message, textBlocksOf } from "./messages.js";
+import { flatParts, type Message, textBlocksOf } from "./messages.js";
 import type { ApiRequest, WireApi } from "./wire-api.js";
 
 export interface BlockEdit {
@@ -26,16 +26,22 @@ export function editBlock(api: WireApi, request: ApiRequest, edit: BlockEdit): A
   const messageIn = (body: string) => api.parseRequest({ ...request, body }).messages[index];
   const message = messageIn(request.body);
   const old = blockAt(message, edit);
-  const wanted = textBlocksOf(message).with(block, text).filter(Boolean);
+  const wanted = layoutOf(message, textBlocksOf(message).with(block, text));
   for (let nth = 0, hasMore = true; hasMore; nth++) {
     const body = rewriteJson(request.body, (json) => {
       const replace = [...replacers(json, old)][nth];
       hasMore = replace !== undefined;
       replace?.(text);
     });
-    if (isDeepStrictEqual(textBlocksOf(messageIn(body)).filter(Boolean), wanted)) return { ...request, body };
+    if (isDeepStrictEqual(layoutOf(messageIn(body)), wanted)) return { ...request, body };
   }
   throw new RewindError("BAD_INPUT", `Block ${block} of message ${index} cannot be edited by itself.`);
+}
+
+/** The texts that are not empty, with a null for each other part among them. */
+function layoutOf(message: Message | undefined, texts = textBlocksOf(message)): (string | null | undefined)[] {
+  const parts = message ? flatParts(message) : [];
+  return parts.map(({ type }) => (type === "text" ? texts.shift() : null)).filter((text) => text !== "");
 }
 
 /** A function for each place that holds `old`. An emptied block is taken out, since providers refuse one. */

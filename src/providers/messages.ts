@@ -20,6 +20,8 @@ export interface WireDetails {
   namespace?: string;
   /** On Responses, whether text is `commentary` or the `final_answer`. */
   phase?: string;
+  /** The blocks of a tool's result that came as several texts, which `response` joins. */
+  texts?: Part[];
   /** Text that came as a refusal. */
   refusal?: true;
   /** Reasoning that came encrypted, and is all in `signature`. */
@@ -83,7 +85,7 @@ export function systemTextOf(messages: readonly Message[]): string {
 }
 
 /** A tool's own JSON may be a list too, so only what has the very shape of parts is taken for them. */
-export function holdsMedia(response: unknown): response is Part[] {
+function holdsMedia(response: unknown): response is Part[] {
   const isPart = (value: unknown) => {
     const { type, content, uri } = Object(value);
     return typeof (type === "uri" ? uri : type === "text" || type === "blob" ? content : undefined) === "string";
@@ -91,11 +93,14 @@ export function holdsMedia(response: unknown): response is Part[] {
   return Array.isArray(response) && response.every(isPart) && response.some(({ type }) => type !== "text");
 }
 
-/** A message's parts, with a tool's result that holds media in its place as parts too. */
+/** The blocks of a tool's result that holds media or several texts. */
+export function blocksOfResult(part: Part): Part[] | undefined {
+  return part.type === "tool_call_response" && holdsMedia(part.response) ? part.response : part.wire?.texts;
+}
+
+/** A message's parts, with such blocks in place of their result. */
 export function flatParts({ parts }: Message): Part[] {
-  return parts.flatMap((part) =>
-    part.type === "tool_call_response" && holdsMedia(part.response) ? part.response : part,
-  );
+  return parts.flatMap((part) => blocksOfResult(part) ?? part);
 }
 
 export function textBlocksOf(message: Message | undefined): string[] {

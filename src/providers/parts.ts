@@ -46,8 +46,10 @@ export function withWire(part: Part, details: WireDetails): Part {
 /** One message for each result, as in Chat Completions, whose tool messages cannot hold more. */
 export function toolResultMessage(id: string | undefined, content: Part[], wire: WireDetails = {}): Message {
   const texts = content.filter((part) => part.type === "text");
-  const response = texts.length === content.length ? texts.map((part) => part.content).join("") : content;
-  return { role: "tool", parts: [withWire(definedFields({ type: "tool_call_response", id, response }), wire)] };
+  const isText = texts.length === content.length;
+  const response = isText ? texts.map((part) => part.content).join("") : content;
+  const details = { ...wire, texts: isText && texts.length > 1 ? texts : undefined };
+  return { role: "tool", parts: [withWire(definedFields({ type: "tool_call_response", id, response }), details)] };
 }
 
 export function neutralRole(role: unknown): Message["role"] {

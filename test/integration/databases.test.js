@@ -1,6 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
+import { openStore } from "../../dist/exporters/stores/open-store.js";
+import { openSession } from "../../dist/src/catalog/locate.js";
+import { rowView } from "../../dist/src/inspect/step-view.js";
 import { FETCH_ASK, succeeded } from "../support/agent.js";
 import { allText, rewindInProcess, rewindJson, start } from "../support/cli.js";
 import { startProvider } from "../support/servers.js";
@@ -66,6 +69,15 @@ for (const [name, driver] of Object.entries(DRIVERS)) {
       const { fidelity, steps } = await rewindJson(["inspect", "s"], { cwd });
       expect([fidelity, [...new Set(steps.map(({ kind }) => kind))]]).to.eql(["exact", ["db", "model"]]);
       expect(allText(path.join(cwd, ".rewind"))).not.to.include(PASSWORD);
+    });
+
+    it("gives the web page its rows as a table, or its answer as a value", async () => {
+      await cli(["record", "--id", "notes", "--", "node", "notes.mjs"], withServer());
+      const session = await openSession("notes", openStore(path.join(cwd, ".rewind")));
+      const views = await Promise.all(session.steps.map(async (step) => (await rowView(step, session)).step));
+      const { query } = views.find(({ values }) => values.results.join().includes("first"));
+      const column = ({ columns, rows }) => rows.map((row) => row[columns.indexOf("text")].split(" ")[0]).sort();
+      expect(query.tables.map(column)).to.eql(name.includes("redis") ? [] : [["first", "kept"]]);
     });
 
     it("replays the same rows beside the real database, and writes nothing twice", async () => {

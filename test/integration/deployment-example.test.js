@@ -32,10 +32,9 @@ describe("the deployment example", () => {
       }));
       const authorization = headers.Authorization.replace(/\$\{env:(\w+)\}/, "the-$1");
       expect((await post(`${receiver}v1/traces`, jsonRequest({ attributes }), { authorization })).status).to.equal(200);
-      const token = /token=([\w-]+)/.exec(page.href)?.[1];
       const listed = await fetch(`${page.origin}/api/sessionTree`, {
         method: "POST",
-        headers: { authorization: `Bearer ${token}`, origin: page.origin, "content-type": "application/json" },
+        headers: { authorization: "Bearer the-PAGE_TOKEN", origin: page.origin, "content-type": "application/json" },
         body: "{}",
       });
       expect(await listed.text()).to.include('"id":"composed"');

@@ -65,8 +65,11 @@ describe("the installed package", () => {
       expect(Number.parseInt(usage, 10) * 1024).to.be.below(25e6);
     });
 
-    it("runs the demo", async () => {
-      expect(JSON.parse(await node(projects.empty.dir, [CLI, "demo", "--json"])).matched).to.equal(true);
+    it("runs the demo, and then the command that it suggests", async () => {
+      const shell = (command) => start("bash", ["-c", command], { cwd: projects.empty.dir }).done;
+      const { code, stdout } = await shell("npx --offline rewind-otel demo");
+      const [, diff] = /next: (npx rewind-otel diff .*)\n +npx rewind-otel ui\n$/.exec(stdout);
+      expect([code, (await shell(diff)).stdout]).to.satisfy(([code, text]) => code === 0 && /track_order/.test(text));
     });
 
     it("says how to install the S3 client, before the agent runs", async () => {

@@ -129,7 +129,7 @@ describe("experiments on the web page, in Chromium", () => {
     await page.getByText("It stopped with 1 of 2 trials saved: --max-rollouts is used up.").waitFor();
     writeExperiment("far", [[0, 1]], { stoppedReason: null, runningIn: { machine: "another", pid: process.pid } });
     await page.goto(ui.at("experiments/far"));
-    await page.getByText("far.invalid. It is still running there, or was killed.").waitFor();
+    await page.getByText("another machine. It is still running there, or was killed.").waitFor();
   });
 
   it("places graded scores on a scale that holds them, and keeps a scorer's reason as text", async () => {

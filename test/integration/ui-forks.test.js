@@ -145,7 +145,7 @@ describe("forking on the web page", () => {
 
   it("asks for a model when the provider changes, and warns of what else is sent, before the call and after it", async () => {
     const provider = await startProvider();
-    const messages = [{ role: "user", content: "My key is [REDACTED:STRIPE_KEY]" }];
+    const messages = [{ role: "user", content: "My key is __REDACTED_STRIPE_KEY__" }];
     writeSession(cwd, "moved", [chat(request({ messages, seed: 7 }))]);
     const page = await openForm("moved", provider);
     await page.getByLabel("Provider").selectOption("anthropic");
@@ -179,7 +179,10 @@ describe("forking on the web page", () => {
     );
     const candidates = labels.flatMap((label) => ["--candidate", `${label}::${label}`]);
     const blame = await rewindJson(["blame", "refused", ...judged], { cwd, env: provider.env });
-    const search = await rewindJson(["search", "refused", "0", ...candidates, ...judged], { cwd, env: provider.env });
+    const search = await rewindJson(["search", "refused", "--step", "0", ...candidates, ...judged], {
+      cwd,
+      env: provider.env,
+    });
     ui = await startUiCommand(cwd);
 
     const page = await open(ui.at(`blames/${blame.id}`));

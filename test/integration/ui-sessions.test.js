@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
@@ -100,6 +101,19 @@ describe("a session on the web page", () => {
     ]);
   });
 
+  it("calls a run killed only when its agent is gone, and not when its launcher is", async () => {
+    const { env, release } = await holding("two");
+    const recording = record("orphan", env, "agent.mjs", "one", "two");
+    const page = await open(ui.at("sessions/orphan"));
+    await page.locator(".row", { hasText: "Heard one" }).waitFor();
+    recording.child.kill("SIGKILL");
+    await once(recording.child, "exit");
+    expect(await rewindJson(["inspect", "orphan"], { cwd })).to.include({ state: "running" });
+    release();
+    await page.locator(".row", { hasText: "Heard two" }).waitFor();
+    await page.locator("h1").getByText("killed").waitFor();
+  });
+
   it("does not call a session with no end running, when it cannot know", async () => {
     writeSession(cwd, "foreign", [chat()], { sealed: false, facts: { exit: undefined } });
     const page = await open(ui.at("sessions/foreign"));
@@ -119,11 +133,7 @@ describe("a session on the web page", () => {
       .to.include("result 6")
       .and.include("cannot be verified");
     expect(await page.locator(".row:has-text('unverified') .number").allTextContents()).to.eql([..."1234567"]);
-    await page
-      .getByText("at least 2,000 → 200")
-      .or(page.getByText("at least 2k → 200"))
-      .or(page.getByText("at least 2.0k → 200"))
-      .waitFor();
+    await page.getByText("at least 2,000 → 200").waitFor();
     await page.getByText("No command can replay it").waitFor();
     expect(await page.locator("h1 .badge").allTextContents()).to.eql(["damaged"]);
   });
@@ -235,14 +245,14 @@ describe("a session on the web page", () => {
     it("reaches and scrolls the pane by keyboard", async () => {
       const page = await open(ui.at("sessions/long"));
       await chosen(page, 0);
-      const scrolled = (test) => page.waitForFunction(`(${test})(document.querySelector(".step .scroll").scrollTop)`);
+      const scrolled = async (test) => page.waitForFunction(test, await page.$(".step .scroll"));
       await page.keyboard.press("PageDown");
-      await scrolled((top) => top > 200);
+      await scrolled((pane) => pane.scrollTop > 200);
       await page.keyboard.press("ArrowRight");
       await page.keyboard.press("Home");
-      await scrolled((top) => top === 0);
+      await scrolled((pane) => pane.scrollTop === 0);
       await page.keyboard.press("ArrowDown");
-      await scrolled((top) => top > 0);
+      await scrolled((pane) => pane.scrollTop > 0);
       await page.keyboard.press("]");
       await page.getByLabel("Request").waitFor();
       await page.keyboard.press("Escape");

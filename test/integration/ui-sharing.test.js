@@ -2,10 +2,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect } from "chai";
-import { project, rewind, rewindJson } from "../support/cli.js";
+import { CLI, project, rewind, rewindJson, start, tempDir, writeFiles } from "../support/cli.js";
 import { chat, toolCall, writeSession } from "../support/scripted-session.js";
 import { chosen, TEAM_HOST, useBrowser } from "../support/ui/browser.js";
-import { startUiCommand } from "../support/ui/command.js";
+import { pasted, startUiCommand } from "../support/ui/command.js";
 
 const TEAM_TOKEN = "a+token/for=the team é";
 
@@ -45,6 +45,23 @@ describe("sharing a session", () => {
       await chosen(page, 3);
     } finally {
       await ui.stop();
+    }
+  });
+
+  it("opens the demo's sessions with the demo's last line, typed where a package's script was run", async () => {
+    const root = tempDir();
+    writeFiles(root, {
+      "package.json": JSON.stringify({ scripts: { demo: `node "${CLI}" demo` } }),
+      "it's here/x": "",
+    });
+    const options = { cwd: path.join(root, "it's here"), env: { npm_config_update_notifier: "false" } };
+    const { stdout } = await pasted("npm run --silent demo", options);
+    const ui = start("bash", ["-c", `exec ${stdout.trim().split("\n").at(-1)} --port 0`], options);
+    try {
+      const page = await tabs.open((await ui.printed("http://")).stdout.trim());
+      await page.getByRole("row", { name: "demo" }).nth(1).waitFor();
+    } finally {
+      ui.child.kill();
     }
   });
 

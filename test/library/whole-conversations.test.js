@@ -44,7 +44,9 @@ describe("a call that begins after its turn has ended", () => {
         sharedQueue((job) => job),
       ),
     ).to.eql(["words of ann", "words of bob"]);
-    expect(allText(store)).to.include("words of ann").and.not.include("words of bob");
+    expect(allText(store)).to.include("words of ann");
+    // Bob's own turn has them as its answer.
+    expect(allText(store).match(/\w*\W+words of bob/g)).to.eql([String.raw`answer\":\"words of bob`]);
     expect((await doctor(store, "ann")).reasons.join()).to.include("after its turn had ended");
     expect((await doctor(store, "bob")).fidelity).to.equal("incomplete");
   });

@@ -142,6 +142,7 @@ function noteLines(row: TimelineRow, previous: TimelineRow | undefined, margin: 
     ["‹", row.preview, undefined],
     ["✗", row.error, "red"],
     ["!", step?.problem && `cannot be replayed: ${step.problem}`, "yellow"],
+    ["!", step?.unverified ? "unverified: it lies past the damage" : null, "yellow"],
     ["!", step?.repaired && `repaired: ${step.repaired}`, "yellow"],
     ["!", step && PARTIAL_NOTES[step.outcome], "yellow"],
   ];

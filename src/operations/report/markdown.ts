@@ -77,7 +77,11 @@ function totalsList({ session, totals }: SessionReport): string {
   const { createdAt, stepCount, durationMs, models, command, exit, stopped, parent } = session;
   const facts = Object.entries({
     Recorded: createdAt,
-    Run: [counted(stepCount, "step"), duration(durationMs), ...describeTotals(totals)].join(SEPARATOR),
+    [session.state === "finished" ? "Run" : "Run, at least"]: [
+      counted(stepCount, "step"),
+      duration(durationMs),
+      ...describeTotals(totals),
+    ].join(SEPARATOR),
     "This fork": parent && describeBranch(totals).join(SEPARATOR),
     Models: models.join(", "),
     Command: command && shellWords(command),
@@ -119,7 +123,7 @@ function stepRow(step: TimelineStep): string[] {
     kindCell(step),
     preview(step.name),
     preview(step.site),
-    step.provenance,
+    step.unverified ? "unverified" : step.provenance,
     count(step.inputTokens),
     count(step.outputTokens),
     duration(step.durationMs),

@@ -106,7 +106,9 @@ export async function runTurns(
     plan.signal?.removeEventListener("abort", stop);
     const firstThrown = ending.firstThrown ?? ending.thrown;
     ending = { ...ended, firstThrown, interrupted: plan.signal?.aborted === true };
-    if ("result" in ended && facts.input) opened.run.recorder?.addFacts(answerFacts(ended.result, opened.run.redactor));
+    // Only a server's turn has an answer. What a harness returns may be anything, a secret too.
+    if ("result" in ended && (track?.facts.sequence || track?.facts.answer))
+      opened.run.recorder?.addFacts(answerFacts(ended.result, opened.run.redactor));
     opened.end();
 
     fork = opened.run.fork;

@@ -47,10 +47,10 @@ describe("inspect", () => {
     expect((await run(["inspect", "trip", "--kind", "llm"])).stderr).to.include("model, embedding, tool");
   });
 
-  it("shows an altered session up to the damage, with a warning", async () => {
+  it("shows an altered session past the damage, with a warning and a mark", async () => {
     editFile(`${writeSession(dir, "bad", [chat(), chat({ answer: "Yes" })])}/agent.jsonl`, "Yes", "No!");
     const { stdout, stderr } = await run(["inspect", "bad"]);
     expect(stderr).to.match(/warning: .*altered.*agent\.jsonl, line 3/);
-    expect(stdout).to.include("Hi").and.not.include("No!");
+    expect(stdout.match(/Hi|No!|unverified/g)).to.eql(["Hi", "No!", "unverified"]);
   });
 });

@@ -60,7 +60,7 @@ describe("report", () => {
     writeFiles(place.dir, { "a.mjs": "export default { model: (_, { output }) => output, tool: () => ({}) };" });
     const { stdout, json, md, html } = await reportIn(place, "s", "--adapters", "a.mjs", "--show-values");
     const elements = new Set([...marked.parse(md).matchAll(/<(\w+)/g)].map(([, name]) => name));
-    expect([...elements]).to.have.members("h1 h2 p strong ul li table thead tbody tr th td".split(" "));
+    expect([...elements]).to.have.members("h1 h2 p strong ul li table thead tbody tr th td pre code".split(" "));
     expect(md.match(/^# /gm)).to.have.length(1);
     expect(md).to.include("&lt;script&gt;y");
     expect(stdout + md).to.not.match(/[^\P{Cc}\n]|\u202e/u);
@@ -90,8 +90,8 @@ describe("report", () => {
     expect(code).to.equal(1);
     expect(json.integrity).to.include({ state: "altered", segment: "agent.jsonl", line: 4 });
     expect(json.session).to.include({ sealed: false, fidelity: "incomplete" });
-    expect(json.steps).to.have.length(2);
-    expect(md).to.include("**A check failed:** the session is altered").and.include("REDACTED");
+    expect(json.steps.map(({ unverified }) => unverified)).to.eql([false, false, true, true]);
+    expect(md).to.include("A check failed: the session is altered").and.include("REDACTED");
     expect(html).to.include("its hash does not match");
     expect(allText(path.join(place.dir, "out")))
       .to.not.include(KEY)

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { holdsMedia, type Message, type Part } from "../../../providers/messages.js";
+import { blocksOfResult, type Message, type Part } from "../../../providers/messages.js";
 import { Badge, Icon } from "../parts/badges.js";
 import { base64Size } from "../parts/figures.js";
 import { Block, Code, Span, Text } from "../parts/text.js";
@@ -48,12 +48,14 @@ export function PartView({ part }: { part: Part }) {
       );
     case "tool_call":
       return <ToolCall name={part.name} id={part.id} value={part.wire?.argumentsText ?? part.arguments} />;
-    case "tool_call_response":
+    case "tool_call_response": {
+      const blocks = blocksOfResult(part);
       return (
         <Boxed title={part.wire?.isError ? "Failed" : "Result"} id={part.id}>
-          {holdsMedia(part.response) ? <Parts parts={part.response} /> : <Code value={part.response} />}
+          {blocks ? <Parts parts={blocks} /> : <Code value={part.response} />}
         </Boxed>
       );
+    }
     case "blob":
       if (SHOWN_IMAGE.test(part.mime_type ?? ""))
         return <img src={`data:${part.mime_type};base64,${part.content}`} alt="Sent with the message" />;
