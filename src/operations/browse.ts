@@ -58,27 +58,30 @@ export const overview = defineOperation({
   name: "overview",
   summary: "Give a session's state and a row for each step and group, or null if the given version is still current",
   effects: "reads",
-  input: sessionInput.extend({ version: z.string().optional() }),
+  input: sessionInput.extend({ version: z.string().optional(), mayBePartial: z.boolean().optional() }),
   async run(input, context) {
+    const beginning = input.mayBePartial && (await cacheOf(context).beginning(input.session));
+    if (beginning) return { ...sessionView(beginning), version: "partial", span: undefined, isPartial: true };
     const { session, version: stored } = await cacheOf(context).current(input.session);
     const version = `${stored} ${runStateOf(session)}`;
     if (version === input.version) return null;
     const items = input.session === session.id ? [] : [...spanKeys(session).items];
     /** For a session that was named by a trace: where that trace begins. */
     const span = items.find(([, item]) => item.span.traceId === input.session.toLowerCase())?.[0];
-    return { ...sessionView(session), version, span };
+    return { ...sessionView(session), version, span, isPartial: false };
   },
 });
 
-/** An operation on a session as `overview` last read it. */
+/** An operation on a session as `overview` last read it. Only one that is about single steps may get a mere beginning. */
 function onLastRead<Input extends { session: string }, Result>(
   name: string,
   summary: string,
   input: Operation<Input, Result>["input"],
   answer: (session: Session, input: Input, context: OperationContext) => Result | Promise<Result>,
+  read: "lastRead" | "lastShown" = "lastRead",
 ) {
   const run = async (given: Input, context: OperationContext) =>
-    answer((await cacheOf(context).lastRead(given.session)).session, given, context);
+    answer(await cacheOf(context)[read](given.session), given, context);
   return defineOperation<Input, Result>({ name, summary, effects: "reads", input, run });
 }
 
@@ -99,8 +102,8 @@ export const agent = onLastRead("agent", "Say how the agent is started", session
       .lastRead(child.facts.parent.id)
       .catch(() => undefined);
     // A session that is newer than the child is not its parent: it only has the same id.
-    if (!found || found.session.createdAt > child.createdAt) break;
-    child = found.session;
+    if (!found || found.createdAt > child.createdAt) break;
+    child = found;
     lineage.push(child);
   }
   return agentIn(lineage);
@@ -115,6 +118,7 @@ export const previews = onLastRead(
       spans.flatMap((span) => spanKeys(session).items.get(span) ?? []),
       session,
     ),
+  "lastShown",
 );
 
 export const row = onLastRead(
@@ -126,6 +130,7 @@ export const row = onLastRead(
     if (item) return rowView(item, session);
     throw new RewindError("STEP_NOT_FOUND", `Session "${session.id}" has no step with the span ${span}.`);
   },
+  "lastShown",
 );
 
 export const find = onLastRead(

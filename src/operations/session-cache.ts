@@ -7,6 +7,8 @@ import { APIS } from "../providers/registry.js";
 import { readSession, type Session } from "../session/session.js";
 
 const KEPT_SESSIONS = 4;
+/** Of each segment. It holds a few screens of steps, and is read in about the time of a request. */
+const BEGINNING_BYTES = 128 * 1024;
 
 interface CachedSession {
   session: Session;
@@ -18,11 +20,31 @@ interface CachedSession {
 export class SessionCache {
   private readonly kept = new Map<string, CachedSession>();
 
+  private lastBeginning?: Session;
+
   constructor(private readonly store: Store) {}
 
   /** Does not look for changes. */
-  async lastRead(id: string): Promise<CachedSession> {
-    return this.kept.get(id) ?? this.current(id);
+  async lastRead(id: string): Promise<Session> {
+    return (this.kept.get(id) ?? (await this.current(id))).session;
+  }
+
+  /**
+   * The first steps of a long session that has not been read, to be shown while it is. Nothing else that it says holds
+   * for the whole session. A fork has none, since it opens at its own step.
+   */
+  async beginning(id: string): Promise<Session | undefined> {
+    const files = this.kept.has(id) || this.store.isRemote ? undefined : await this.store.read(id);
+    if (!files?.segments.some(({ bytes }) => bytes.length > 8 * BEGINNING_BYTES)) return undefined;
+    const segments = files.segments.map(({ name, bytes }) => ({ name, bytes: bytes.subarray(0, BEGINNING_BYTES) }));
+    const session = readSession({ ...files, segments }, APIS);
+    this.lastBeginning = session.steps.length > 0 && !session.facts.parent ? session : undefined;
+    return this.lastBeginning;
+  }
+
+  /** For looking at steps that have been shown, which may be those of a beginning. */
+  async lastShown(id: string): Promise<Session> {
+    return this.lastBeginning?.id === id ? this.lastBeginning : this.lastRead(id);
   }
 
   /** As it is stored now. It is parsed again only if it has changed. */
@@ -32,6 +54,7 @@ export class SessionCache {
     const hash = createHash("sha256");
     for (const stamp of stamps) hash.update(stamp);
     const version = hash.digest("hex");
+    if (this.lastBeginning?.id === id) this.lastBeginning = undefined;
     let entry = this.kept.get(id);
     this.kept.delete(id);
     if (entry?.version !== version) {

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { RewindError } from "../base/errors.js";
 import { counted } from "../base/quantities.js";
 import { rewriteJson } from "./editing.js";
-import { flatParts, type Message, textBlocksOf } from "./messages.js";
+import { flatParts, type Message, type Part, textBlocksOf } from "./messages.js";
 import type { ApiRequest, WireApi } from "./wire-api.js";
 
 export interface BlockEdit {
@@ -38,10 +38,10 @@ export function editBlock(api: WireApi, request: ApiRequest, edit: BlockEdit): A
   throw new RewindError("BAD_INPUT", `Block ${block} of message ${index} cannot be edited by itself.`);
 }
 
-/** The texts that are not empty, with a null for each other part among them. */
-function layoutOf(message: Message | undefined, texts = textBlocksOf(message)): (string | null | undefined)[] {
-  const parts = message ? flatParts(message) : [];
-  return parts.map(({ type }) => (type === "text" ? texts.shift() : null)).filter((text) => text !== "");
+/** The texts that are not empty, with a null for each other part among them. A result's one block is just its text. */
+function layoutOf(message: Message | undefined, texts = textBlocksOf(message)): unknown[] {
+  const textIn = (part: Part) => (part.type === "text" ? texts.shift() : "response" in part ? part.response : null);
+  return (message ? flatParts(message) : []).map(textIn).filter((text) => text !== "");
 }
 
 /** A function for each place that holds `old`. An emptied block is taken out, since providers refuse one. */

@@ -33,7 +33,7 @@ const rows = Object.keys(samples[LONG][0]).map((name) => {
       0.5,
     ),
   );
-  const ratio = Number((long / short).toFixed(1));
+  const ratio = Number((long / short).toFixed(2));
   return [name, { [`${SHORT} steps`]: Math.round(short), [`${LONG} steps`]: Math.round(long), ratio }];
 });
 console.table(Object.fromEntries(rows));
@@ -48,6 +48,7 @@ async function measure(steps) {
       await shown(page, ".message.answer", "Answer 0:");
       await shown(page, ".row", "Answer 0:");
     });
+    const restMs = await timed(() => shown(page, "[role=status]", `${steps.toLocaleString("en")} steps`));
     const bytes = await page.evaluate(() =>
       performance.getEntriesByType("resource").reduce((sum, one) => sum + one.transferSize, 0),
     );
@@ -64,7 +65,8 @@ async function measure(steps) {
       await shown(page, "[role=status]", "1 step");
     });
     return {
-      "open, ms": openMs,
+      "open: the first steps, and one in its pane, ms": openMs,
+      "open: every step listed, ms": openMs + restMs,
       "fetched to open, kB": bytes / 1000,
       "frame while scrolling, median ms": quantile(frames, 0.5),
       "frame while scrolling, 95th percentile ms": quantile(frames, 0.95),

@@ -8,7 +8,7 @@ import { chat, toolCall, writeSession } from "../support/scripted-session.js";
 import { startProvider } from "../support/servers.js";
 import { CLIPBOARD, chosen, copied, useBrowser } from "../support/ui/browser.js";
 import { pasted, startUiCommand } from "../support/ui/command.js";
-import { words } from "../support/ui/long-session.js";
+import { longConversation, words } from "../support/ui/long-session.js";
 
 const LONG_QUESTION = `Where is my order? ${words("question", 60)} It was "urgent".`;
 const FILES = {
@@ -240,6 +240,29 @@ describe("a session on the web page", () => {
       await page.getByRole("status").getByText("123 steps").waitFor();
       await chosen(page, 61);
       expect(await isInView(page.locator('.row[data-step="61"] .title'))).to.equal(true);
+    });
+
+    it("shows the first steps while the rest is read, says nothing of the whole until then, and keeps the place", async () => {
+      writeSession(cwd, "longer", longConversation(1500, { history: 5 }));
+      const page = await open("about:blank");
+      let release;
+      const released = new Promise((resolve) => (release = resolve));
+      await page.route("**/api/overview", async (route) => {
+        if (route.request().postDataJSON().version) await released;
+        await route.continue();
+      });
+      await page.goto(ui.at("sessions/longer"));
+      await page.locator(".row", { hasText: "Answer 1:" }).click();
+      await chosen(page, 2);
+      expect(await page.locator(".session-head, .steps footer").allInnerTexts()).to.satisfy((texts) =>
+        texts.every((text) => text.includes("Reading…") && !/exact|damaged|\d steps|Tokens/.test(text)),
+      );
+      expect(await page.locator(".session > .notice").count()).to.equal(0);
+      release();
+      await page.getByRole("status").getByText("1,500 steps").waitFor();
+      await page.locator(".session-head").getByText("750k → 75.0k").waitFor();
+      await page.keyboard.press("j");
+      await chosen(page, 3);
     });
 
     it("reaches and scrolls the pane by keyboard", async () => {

@@ -61,7 +61,7 @@ async function embedSession(lineage: [Session, ...Session[]], store: Store) {
   return {
     /** By the names of the operations. */
     answers: {
-      overview: { ...sessionView(session), version: "report" },
+      overview: { ...sessionView(session), version: "report", isPartial: false },
       checkup: await checkupOf(session, store),
       health: await healthOf(session),
       turns: await turnViewsOf(session),

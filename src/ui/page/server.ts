@@ -43,6 +43,9 @@ export function takeToken(): void {
   history.replaceState(history.state, "", location.pathname + location.hash);
 }
 
+/** Settles when the server has answered all that it has been asked so far. */
+export let allAnswered = Promise.resolve();
+
 async function send<Name extends Request>(
   name: Name,
   input: Input<Name>,
@@ -50,7 +53,9 @@ async function send<Name extends Request>(
   if (report) return { result: answerFromReport(report, name, input as never) as Reply<Name> };
   const token = encodeURIComponent(stored<string>("localStorage", "token") ?? "");
   const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
-  const response = await fetch(`api/${name}`, { method: "POST", headers, body: JSON.stringify(input) }).catch(() => {
+  const sent = fetch(`api/${name}`, { method: "POST", headers, body: JSON.stringify(input) });
+  allAnswered = Promise.allSettled([allAnswered, sent]).then(() => {});
+  const response = await sent.catch(() => {
     throw Object.assign(new Error("The server does not answer."), { next: "See that rewind-otel ui is running." });
   });
   const answer = await response.json();
@@ -66,10 +71,10 @@ export async function ask<Name extends Request>(name: Name, input: Input<Name>):
 export function useAnswer<Name extends Request>(
   name: Name,
   input: Input<Name>,
-  { everyMs, delayMs, version }: LoadOptions<Reply<Name>> & { version?: string } = {},
+  { everyMs, delayMs, version, isHeld }: LoadOptions<Reply<Name>> & { version?: string; isHeld?: boolean } = {},
 ): Loaded<Reply<Name>> {
   const { data, ...state } = useLoad(
-    () => send(name, input),
+    async () => (isHeld ? undefined : send(name, input)),
     [input, version],
     report ? {} : { delayMs, everyMs: everyMs && ((last) => everyMs(last?.result)) },
   );

@@ -1,5 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
+const RETRY_MS = 1000;
+
 export type PageError = { message: string; next?: string; status?: number };
 
 export interface Loaded<T> {
@@ -35,10 +37,11 @@ export function useLoad<T>(load: (last?: T) => Promise<T>, inputs: unknown[], op
 
     async function run() {
       const began = performance.now();
-      if (!document.hidden || last === undefined) await update();
+      const isAnswered = (!document.hidden || last === undefined) && (await update());
       if (!wanted || !options.everyMs) return;
       // A slow store is asked less often, so that watching never keeps the server busy.
-      timer = setTimeout(run, Math.max(options.everyMs(last), 3 * (performance.now() - began)));
+      const waitMs = options.everyMs(last) || (isAnswered ? 0 : RETRY_MS);
+      timer = setTimeout(run, waitMs && Math.max(waitMs, 3 * (performance.now() - began)));
     }
 
     async function update() {
@@ -46,8 +49,10 @@ export function useLoad<T>(load: (last?: T) => Promise<T>, inputs: unknown[], op
         const data = await load(last);
         last = data;
         if (wanted) setState((old) => (old.key === key && old.data === data && !old.error ? old : { key, data }));
+        return true;
       } catch (error) {
         if (wanted) setState({ key, data: last, error: error as PageError });
+        return false;
       }
     }
 

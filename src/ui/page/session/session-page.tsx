@@ -4,12 +4,12 @@ import { counted, localTime } from "../../../base/quantities.js";
 import { safeText } from "../../../base/safe-text.js";
 import type { Finding } from "../../../inspect/findings/detect.js";
 import { describeState, StateBadges, Tags } from "../parts/badges.js";
-import { SessionFigures } from "../parts/figures.js";
+import { Figures, SessionFigures } from "../parts/figures.js";
 import { Await, chosenTab, Empty, Failure, Notice, Tabs } from "../parts/layout.js";
 import { SessionLink, Text } from "../parts/text.js";
 import { report, sessionInReport } from "../report.js";
 import { compareHref, href, hrefWith, type Route, replaceRoute, sessionHref, useTitle } from "../route.js";
-import { ask } from "../server.js";
+import { allAnswered, ask } from "../server.js";
 import { useLoad } from "../use-load.js";
 import { AgentCommand, WithAgent } from "./agent-command.js";
 import { ForkTree } from "./fork-tree.js";
@@ -22,15 +22,20 @@ import { Workspace } from "./workspace.js";
 const GROWING_POLL_MS = 1000;
 const ENDED_POLL_MS = 10_000;
 
+function pollMs(view: VersionedView | undefined): number {
+  if (view?.isPartial) return 0;
+  return view?.session.sealed || view?.session.state === "killed" ? ENDED_POLL_MS : GROWING_POLL_MS;
+}
+
 export function SessionPage({ id, query }: { id: string; query: Route["query"] }) {
   useTitle(id);
-  const everyMs = (view?: VersionedView) =>
-    view?.session.sealed || view?.session.state === "killed" ? ENDED_POLL_MS : GROWING_POLL_MS;
-  const loaded = useLoad<VersionedView>(
-    async (last) => (await ask("overview", { session: id, version: last?.version })) ?? (last as VersionedView),
-    [id],
-    report ? {} : { everyMs },
-  );
+  async function load(last: VersionedView | undefined): Promise<VersionedView> {
+    // Reading the rest holds the server up, so what is needed to draw the beginning goes first.
+    if (last?.isPartial) await allAnswered;
+    const mayBePartial = !last && Object.keys(query).length === 0;
+    return (await ask("overview", { session: id, version: last?.version, mayBePartial })) ?? (last as VersionedView);
+  }
+  const loaded = useLoad(load, [id], report ? {} : { everyMs: pollMs });
   const { session, span } = loaded.data ?? {};
   // It was named by one of its traces.
   const isElsewhere = session !== undefined && session.id !== id;
@@ -72,25 +77,25 @@ function Session() {
       <header class="session-head">
         <div class="heading">
           <h1>
-            <Text>{session.id}</Text> <StateBadges session={session} />
+            <Text>{session.id}</Text> {!view.isPartial && <StateBadges session={session} />}
             <Tags tags={session.tags} linked={!report} />
           </h1>
           <Origin />
         </div>
-        <SessionFigures session={session} withCalls />
+        {view.isPartial ? <Figures of={{ Steps: "Reading…" }} /> : <SessionFigures session={session} withCalls />}
         <div class="session-bar">
           <Tabs name="view" tabs={tabs} chosen={tab} />
           <AgentCommand operation="replay" />
         </div>
       </header>
       <Failure error={checkup.error} />
-      {tab !== "health" && <Trouble />}
+      {tab !== "health" && !view.isPartial && <Trouble />}
       {tab !== "health" && <FirstFinding findings={findings} />}
       {tab === "timeline" && (view.rows.length > 0 ? <Timeline /> : <NoSteps />)}
       {tab === "turns" && <Turns />}
       {tab === "files" && <Workspace />}
       {tab === "forks" && <ForkTree id={session.id} />}
-      {tab === "health" && <Health findings={findings} />}
+      {tab === "health" && !view.isPartial && <Health findings={findings} />}
     </>
   );
 }

@@ -31,7 +31,8 @@ export function Timeline() {
   const isFiltered = !isAnyKind || Boolean(snippets);
   const steps = rows.filter(isStep);
   const groupCount = rows.length - steps.length;
-  const status = counted(steps.length, "step") + (groupCount > 0 ? `, ${counted(groupCount, "group")}` : "");
+  const count = counted(steps.length, "step") + (groupCount > 0 ? `, ${counted(groupCount, "group")}` : "");
+  const status = view.isPartial ? "Reading…" : count;
   const turns = found?.hits.flatMap(({ turn }) => turn ?? []) ?? [];
 
   const isNamed = (query.span ?? query.step) !== undefined;

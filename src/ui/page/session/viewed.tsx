@@ -11,8 +11,8 @@ export const Viewed = createContext({} as { view: VersionedView; query: Route["q
 
 /** Asks about the session, and again whenever it has changed. */
 export function useSessionAnswer<Name extends "agent" | "checkup" | "files" | "health" | "turns">(name: Name) {
-  const { session, version } = useContext(Viewed).view;
-  return useAnswer(name, { session: session.id }, { version });
+  const { session, version, isPartial } = useContext(Viewed).view;
+  return useAnswer(name, { session: session.id }, { version, isHeld: isPartial });
 }
 
 /** A link to a step or a group by its span, which goes on naming it when the numbers shift. */
