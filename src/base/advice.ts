@@ -34,6 +34,8 @@ export function commandFor({ operation, input }: Advice): string {
 export interface Invocation {
   program: string;
   store?: string;
+  /** The folder in which that works, and the words that start the program in any other. */
+  only?: { folder: string; programElsewhere: string };
 }
 
 const OUR_COMMAND = new RegExp(`(?<=^ *|: )${PROGRAM} ([a-z]+)(.*)$`, "gm");

@@ -15,12 +15,15 @@ export function invocationOf({ env, store }: Cli): Invocation {
   const own = fs.realpathSync(ownPath("cli"));
   const isOwn = (file: string | undefined) =>
     file !== undefined && fs.existsSync(file) && fs.realpathSync(file) === own;
-  const named = { store: store.location === path.join(folder, ".rewind") ? undefined : store.location };
-  if (isOwn(onPath.map((entry) => path.join(entry, PROGRAM)).find(fs.existsSync)))
-    return { program: PROGRAM, ...named };
+  const isOnPath = isOwn(onPath.map((entry) => path.join(entry, PROGRAM)).find(fs.existsSync));
   const isInstalled = (base: string): boolean =>
     isOwn(path.join(base, "node_modules", PROGRAM, "dist/cli.js"))
       ? fs.existsSync(path.join(base, "node_modules/.bin", PROGRAM))
       : path.dirname(base) !== base && isInstalled(path.dirname(base));
-  return { program: isInstalled(folder) ? `npx ${PROGRAM}` : shellWords(["node", own]), ...named };
+  const programElsewhere = isOnPath ? PROGRAM : shellWords(["node", own]);
+  return {
+    program: !isOnPath && isInstalled(folder) ? `npx ${PROGRAM}` : programElsewhere,
+    store: store.location === path.join(folder, ".rewind") ? undefined : store.location,
+    only: { folder, programElsewhere },
+  };
 }

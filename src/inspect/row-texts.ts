@@ -1,7 +1,9 @@
 /** The text of each row of a session: one line of it to show, and all that is new in it to search. */
+
 import { requestSummarizer } from "../session/request-summaries.js";
 import type { Session } from "../session/session.js";
 import { describeCall, type Step } from "../session/step.js";
+import { stepValues } from "../session/step-values.js";
 import { turnsOf } from "../session/turns.js";
 import { changedFiles } from "./changed-files.js";
 import { fieldsOf } from "./diff/fields.js";
@@ -12,6 +14,7 @@ import { type Group, isGroup } from "./groups.js";
 import { remainsOf } from "./lost-text.js";
 import { perSession } from "./per-session.js";
 import { previewText } from "./preview.js";
+import { queryOf } from "./query-rows.js";
 import { runTree } from "./run-tree.js";
 import { spanKeys } from "./session-view.js";
 import { mapInSlices } from "./slices.js";
@@ -29,7 +32,9 @@ export async function previewsOf(items: (Step | Group)[], session: Session): Pro
     const { error, problem, inputPreview, preview, command } = await timelineStep(item, session, summaryOf(item));
     const special = frameOf(item)?.text ?? remainsOf(item)?.response;
     if (error !== null || special !== undefined) return error ?? previewText(special ?? "");
-    const input = item.kind === "model" ? null : command ? command.ending : inputPreview;
+    const values = item.kind === "db" && stepValues(item);
+    const asked = values ? previewText(queryOf(values).statement) : inputPreview;
+    const input = item.kind === "model" ? null : command ? command.ending : asked;
     return joined(input, preview) || (problem ?? "");
   }
   const { keyOf } = spanKeys(session);

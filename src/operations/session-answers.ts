@@ -1,4 +1,5 @@
 /** What the web page asks about one session as a whole. A server answers as it is asked, and a report holds them all. */
+import fs from "node:fs";
 import type { Store } from "../../exporters/stores/store.js";
 import { messageOf } from "../base/errors.js";
 import { sessionFindings } from "../catalog/session-findings.js";
@@ -42,9 +43,11 @@ export function agentIn(lineage: Session[]) {
   const session = lineage[0] as Session;
   const known = lineage.find(({ facts }) => facts.command?.length);
   const { resource = {} } = lineage.at(-1)?.steps[0]?.span ?? {};
+  const folder = lineage.at(-1)?.facts.roots?.project ?? null;
   return {
     command: known?.facts.command ?? null,
-    folder: lineage.at(-1)?.facts.roots?.project ?? null,
+    folder,
+    isFolderHere: folder !== null && fs.existsSync(folder),
     service: String(resource["service.name"] ?? ""),
     refusal: whyUnreplayable(session),
     isOneCall: session.facts.withoutAgent === true,

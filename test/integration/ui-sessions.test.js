@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
 import { FETCH_ASK } from "../support/agent.js";
-import { project, rewindJson, start, startRewind } from "../support/cli.js";
+import { project, rewind, rewindJson, start, startRewind, writeFiles } from "../support/cli.js";
 import { chat, toolCall, writeSession } from "../support/scripted-session.js";
 import { startProvider } from "../support/servers.js";
 import { CLIPBOARD, chosen, copied, useBrowser } from "../support/ui/browser.js";
@@ -138,14 +138,21 @@ describe("a session on the web page", () => {
     expect(await page.locator("h1 .badge").allTextContents()).to.eql(["damaged"]);
   });
 
-  it("gives a replay command that runs as copied, which a fork inherits", async () => {
+  it("gives a replay command that runs as copied, also for an agent in another folder, and that a fork inherits", async () => {
     const { env, keyless } = await startProvider(() => "It's fine");
     await record("known", env, "agent.mjs", "it's $HOME").done;
+    const inner = path.join(cwd, "it's inner");
+    writeFiles(inner, { "other.mjs": FILES["agent.mjs"] });
+    await rewind(["record", "--store", "../.rewind", "--id", "inner", "--", "node", "other.mjs", "Hi"], {
+      cwd: inner,
+      env,
+    });
     await rewindJson(["fork", "known", "0", "--id", "child", "--response", "Edited"], { cwd });
     const page = await open(ui.url, CLIPBOARD);
     for (const [id, printed] of [
       ["known", "It's fine\n"],
       ["child", "Edited\n"],
+      ["inner", "It's fine\n"],
     ]) {
       await page.goto(ui.at(`sessions/${id}`));
       await page.locator(".session-bar .command", { hasText: id }).waitFor();
@@ -188,7 +195,7 @@ describe("a session on the web page", () => {
       const page = await open(ui.at("sessions/ann?view=turns"), CLIPBOARD);
       const question = page.locator(".session-bar").getByLabel("The agent's handler");
       await question.waitFor();
-      expect(await page.locator(".command").count()).to.equal(0);
+      expect(await page.locator(".command, .turn input").count()).to.equal(0);
       await question.fill("chat.mjs#reply");
       await question.press("Enter");
 

@@ -1,8 +1,10 @@
 /** Commands that run the session's agent. Where the session does not say how that is started, the user is asked once. */
+
 import { type ComponentChildren, createContext } from "preact";
 import { useContext, useState } from "preact/hooks";
+import { completeCommands, type Invocation } from "../../../base/advice.js";
 import { commandLine } from "../../../base/command-line.js";
-import { pasteableWords, useCompleted } from "../commands.js";
+import { pasteableWords } from "../commands.js";
 import { Ask } from "../parts/layout.js";
 import { Button, Command, Text } from "../parts/text.js";
 import { Server } from "../server.js";
@@ -11,8 +13,8 @@ import { useSessionAnswer, Viewed } from "./viewed.js";
 
 const HANDLER = /^\S+\.\w+#[\w$]+$/;
 const QUESTIONS = {
-  command: { label: "The agent's command", placeholder: "What starts it, as you type it in a shell" },
-  handler: { label: "The agent's handler", placeholder: "The function for one turn, as in src/chat.js#reply" },
+  command: { label: "The agent's command", placeholder: "For replay: what starts it, as you type it in a shell" },
+  handler: { label: "The agent's handler", placeholder: "For replay: one turn's function, as in src/chat.js#reply" },
 };
 
 type Kind = keyof typeof QUESTIONS;
@@ -38,16 +40,16 @@ interface Props {
   words?: (string | number | boolean)[];
   /** Runs only this turn, which takes a handler. */
   turn?: number;
-  /** Leaves the question and the notes to another command on the page. */
+  /** Leaves the notes to another command on the page, and asks only when told to. */
   isBrief?: boolean;
 }
 
 export function AgentCommand({ operation, words = [], turn, isBrief }: Props) {
   const { session, turnCount } = useContext(Viewed).view;
   const agent = useContext(Agent);
-  const completed = useCompleted();
+  const server = useContext(Server);
   const [isChanging, setIsChanging] = useState(false);
-  if (!agent || (isBrief && agent.refusal)) return null;
+  if (!agent || !server || (isBrief && agent.refusal)) return null;
   if (agent.refusal)
     return (
       <p class="muted" title={agent.refusal}>
@@ -60,6 +62,7 @@ export function AgentCommand({ operation, words = [], turn, isBrief }: Props) {
   const given = agent.given[kind];
   const isUsable = given !== undefined && (turn === undefined || HANDLER.test(given));
   if (!recorded && (!isUsable || isChanging)) {
+    if (isBrief && !isChanging) return <Button class="small" label="Replay…" onClick={() => setIsChanging(true)} />;
     const remember = (text: string) => {
       agent.setGiven({ ...agent.given, [kind]: text });
       setIsChanging(false);
@@ -68,10 +71,18 @@ export function AgentCommand({ operation, words = [], turn, isBrief }: Props) {
   }
 
   const ours = pasteableWords([session.id, ...words, ...(turn === undefined ? [] : ["--turn", turn])]);
-  const text = `${completed(commandLine(operation))} ${ours} ${recorded ? `-- ${pasteableWords(recorded)}` : agentWords(given ?? "")}`;
+  const rest = `${ours} ${recorded ? `-- ${pasteableWords(recorded)}` : agentWords(given ?? "")}`;
+  const typed = (how: Invocation) => `${completeCommands(commandLine(operation), how)} ${rest}`;
+  const { invocation, location: store } = server;
+  const { only } = invocation;
+  const folder = recorded && agent.isFolderHere ? agent.folder : null;
+  const text =
+    only && folder !== null && folder !== only.folder
+      ? `(cd ${pasteableWords([folder])} && ${typed({ program: only.programElsewhere, store })})`
+      : typed(invocation);
   const notes = [
     recorded ? "The agent's command comes from the session, so read it first." : "You gave the agent's part.",
-    agent.folder !== null && `It ran in ${agent.folder}.`,
+    agent.folder !== null && (!only || folder === null) && `It ran in ${agent.folder}.`,
     operation === "replay" && agent.isOneCall && "This fork is one call, so a replay stops at the agent's next one.",
     operation === "fork" && session.state === "running" && "The step's number may change until the run has ended.",
   ];

@@ -39,7 +39,9 @@ function Sections({ verification, errors, providers, tools, redacted }: Reply<"h
     Warnings: warnings.map(withFlags),
     Providers: providers.map((use) => `${use.provider}: ${counted(use.calls, "call")} to ${use.models.join(", ")}`),
     Tools: tools.map(({ name, calls, errors }) => `${name}: ${counted(calls, "call")}, ${counted(errors, "error")}`),
-    Redacted: redacted.map(({ name, steps }) => `${name}: in ${counted(steps.length, "step")}`),
+    Redacted: redacted.map(
+      ({ name, steps }) => `${name}: ${steps.length > 0 ? `in ${counted(steps.length, "step")}` : "outside the steps"}`,
+    ),
   };
   return Object.entries(sections).map(([title, lines]) => {
     const text = lines.filter(Boolean).join("\n");
