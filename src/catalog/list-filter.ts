@@ -76,6 +76,8 @@ function conditionsOf(where: NonNullable<ListFilter["where"]>, onUnknown: () => 
   return where.map((text) => {
     const [, key, isPart, value = ""] = /^([^=]*?[^=\s])\s*(~?)=\s*(.*)$/s.exec(text.trim()) ?? [];
     if (!key) throw new RewindError("BAD_INPUT", `A condition is KEY=VALUE, as in user.id=42, and this is "${text}".`);
+    // An unset shell variable must not choose every session for `delete`.
+    if (isPart && !value) throw new RewindError("BAD_INPUT", `Give a part of the value after "${text.trim()}".`);
     const holdsPart = (stored: string[]) => stored.some((one) => one.toLowerCase().includes(value.toLowerCase()));
     return isPart ? { key, isMet: holdsPart } : equal(key, value);
   });

@@ -3,7 +3,7 @@ const AFTER = 120;
 
 /** A row by its span, or a turn that has no step. */
 export type RowText = { span?: string; turn?: number; text: string };
-export type Hit = Omit<RowText, "text"> & { snippet: string };
+type Hit = Omit<RowText, "text"> & { snippet: string };
 
 /**
  * Matches the text in any case, as it is typed and as JSON may hold it: escaped, to any depth, and in any layout. The

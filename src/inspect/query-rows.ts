@@ -44,7 +44,8 @@ function tablesIn(stored: unknown): RowTable[] {
   const hasTag = (item: unknown) => String(asObject(item)[TAG]).startsWith("mysql2.");
   if (hasTag(first)) return tablesIn(first);
   if (Array.isArray(first) && Array.isArray(columns) && columns.some(hasTag)) return [tableOf(first, columns)];
-  return value.every((row) => Array.isArray(row) || (isObject(row) && !(TAG in row))) ? [tableOf(value)] : [];
+  const isRow = (row: unknown) => Array.isArray(row) || (isObject(row) && !(TAG in row));
+  return [tableOf(value.every(isRow) ? value : value.map((one) => ({ value: one })))];
 }
 
 function isResult(value: unknown): boolean {
@@ -65,10 +66,19 @@ function tableOf(all: unknown[], described?: unknown): RowTable {
     return String(name ?? asObject(value).name);
   });
   const keys = [...new Set(rows.flatMap((row) => [...row.keys()]))];
-  const cell = (value: unknown) => (value === null || typeof value === "string" ? value : describeValue(value));
   return {
     columns: rows.length === 0 ? names : keys.map((key, at) => (Array.isArray(all[0]) ? (names[at] ?? key) : key)),
     rows: rows.map((row) => keys.map((key) => (row.has(key) ? cell(row.get(key)) : ""))),
     count: all.length,
   };
+}
+
+function cell(stored: unknown): string | null {
+  const value = asText(stored);
+  return value === null || typeof value === "string" ? value : describeValue(value);
+}
+
+/** Some drivers are captured before they turn the server's bytes into text. */
+function asText(stored: unknown): unknown {
+  return Array.isArray(stored) ? stored.map(asText) : (asObject(asObject(stored).value).utf8 ?? stored);
 }

@@ -13,8 +13,7 @@ import { extentOf, rowIdOf, runTree } from "./run-tree.js";
 import { mapInSlices } from "./slices.js";
 import { outlineOf } from "./summary.js";
 
-export type SessionView = ReturnType<typeof sessionView>;
-export type Row = SessionView["rows"][number];
+export type Row = ReturnType<typeof sessionView>["rows"][number];
 export type StepRow = Extract<Row, { provenance: string }>;
 
 /**

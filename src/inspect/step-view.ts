@@ -23,7 +23,6 @@ import { wasMadeUp } from "./totals.js";
 const LOOK_BACK = 8;
 const INDENT = "  ";
 
-export type RowView = Awaited<ReturnType<typeof rowView>>;
 export type StepView = Awaited<ReturnType<typeof stepView>>;
 
 export async function rowView(item: Step | Group, session: Session) {

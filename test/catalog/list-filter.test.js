@@ -44,7 +44,12 @@ describe("finding sessions", () => {
         JSON.stringify(filter),
       ).to.deep.equal(ids);
     }
-    for (const filter of [{ since: "soon" }, { until: "2026-02-31" }, { where: ["user.id"] }]) {
+    for (const filter of [
+      { since: "soon" },
+      { until: "2026-02-31" },
+      { where: ["user.id"] },
+      { where: ["user.id~="] },
+    ]) {
       expect((await rejection(rewind.listSessionSummaries(filter))).code).to.equal("BAD_INPUT");
     }
   });

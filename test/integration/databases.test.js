@@ -71,13 +71,14 @@ for (const [name, driver] of Object.entries(DRIVERS)) {
       expect(allText(path.join(cwd, ".rewind"))).not.to.include(PASSWORD);
     });
 
-    it("gives the web page its rows as a table, or its answer as a value", async () => {
+    it("gives the web page its rows as a table", async () => {
       await cli(["record", "--id", "notes", "--", "node", "notes.mjs"], withServer());
       const session = await openSession("notes", openStore(path.join(cwd, ".rewind")));
       const views = await Promise.all(session.steps.map(async (step) => (await rowView(step, session)).step));
       const { query } = views.find(({ values }) => values.results.join().includes("first"));
-      const column = ({ columns, rows }) => rows.map((row) => row[columns.indexOf("text")].split(" ")[0]).sort();
-      expect(query.tables.map(column)).to.eql(name.includes("redis") ? [] : [["first", "kept"]]);
+      const [{ rows, columns }, ...others] = query.tables;
+      expect([columns, others]).to.eql([[/redis|mongo/.test(name) ? "value" : "text"], []]);
+      expect(String(rows.sort())).to.match(/^\W*first\W+kept /);
     });
 
     it("replays the same rows beside the real database, and writes nothing twice", async () => {

@@ -105,7 +105,7 @@ describe("the commands on a bucket", () => {
       const { origin, searchParams } = new URL(ui.url);
       const headers = { origin, authorization: `Bearer ${searchParams.get("token")}` };
       const listed = await fetch(`${origin}/api/sessionTree`, { method: "POST", headers, body: '{"limit":10}' });
-      expect((await listed.json()).branches).to.have.length(3);
+      expect((await listed.json()).result.branches).to.have.length(3);
     } finally {
       serving.child.kill();
       await ui.stop();

@@ -2,9 +2,7 @@
 
 import { type ComponentChildren, createContext } from "preact";
 import { useContext, useState } from "preact/hooks";
-import { completeCommands, type Invocation } from "../../../base/advice.js";
-import { commandLine } from "../../../base/command-line.js";
-import { pasteableWords } from "../commands.js";
+import { commandIn, pasteableWords } from "../commands.js";
 import { Ask } from "../parts/layout.js";
 import { Button, Command, Text } from "../parts/text.js";
 import { Server } from "../server.js";
@@ -72,17 +70,11 @@ export function AgentCommand({ operation, words = [], turn, isBrief }: Props) {
 
   const ours = pasteableWords([session.id, ...words, ...(turn === undefined ? [] : ["--turn", turn])]);
   const rest = `${ours} ${recorded ? `-- ${pasteableWords(recorded)}` : agentWords(given ?? "")}`;
-  const typed = (how: Invocation) => `${completeCommands(commandLine(operation), how)} ${rest}`;
-  const { invocation, location: store } = server;
-  const { only } = invocation;
-  const folder = recorded && agent.isFolderHere ? agent.folder : null;
-  const text =
-    only && folder !== null && folder !== only.folder
-      ? `(cd ${pasteableWords([folder])} && ${typed({ program: only.programElsewhere, store })})`
-      : typed(invocation);
+  const folder = recorded && agent.isFolderHere && server.invocation.only ? agent.folder : null;
+  const text = commandIn(folder, server, operation, rest);
   const notes = [
     recorded ? "The agent's command comes from the session, so read it first." : "You gave the agent's part.",
-    agent.folder !== null && (!only || folder === null) && `It ran in ${agent.folder}.`,
+    agent.folder !== folder && `It ran in ${agent.folder}.`,
     operation === "replay" && agent.isOneCall && "This fork is one call, so a replay stops at the agent's next one.",
     operation === "fork" && session.state === "running" && "The step's number may change until the run has ended.",
   ];
