@@ -1,8 +1,8 @@
-import { hash, timingSafeEqual } from "node:crypto";
 import type { StoredSpan } from "../exporters/span.js";
 import type { InboxWriter } from "../exporters/stores/store.js";
 import { messageOf } from "../src/base/errors.js";
 import { isObject, type JsonObject } from "../src/base/json.js";
+import { isSameSecret } from "../src/base/same-secret.js";
 import { Batch, holds } from "./decode/batch.js";
 import { BadOtlp, TooMuchOtlp } from "./decode/fields.js";
 import { eachJsonDocument } from "./decode/json.js";
@@ -59,9 +59,7 @@ export class Intake {
     const { token } = this.options;
     if (token === undefined) return;
     const given = /^bearer +(.*)$/i.exec(authorization)?.[1];
-    const digest = (text: string) => hash("sha256", text, "buffer");
-    // Digests all have the same length, so the time taken does not reveal the token's length.
-    if (given !== undefined && timingSafeEqual(digest(given), digest(token))) return;
+    if (given !== undefined && isSameSecret(given, token)) return;
     throw new RequestError(401, 'The bearer token is missing or wrong. Send "Authorization: Bearer TOKEN".');
   }
 

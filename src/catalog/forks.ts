@@ -20,6 +20,23 @@ export async function forksOf(parent: Session, store: Store): Promise<SessionSum
   return forks.sort((a, b) => a.createdAt.localeCompare(b.createdAt));
 }
 
+/** The session and then its ancestors, up to the first that `open` does not give. */
+export async function lineageOf(
+  session: Session,
+  open: (id: string) => Promise<Session | undefined> | undefined,
+): Promise<Session[]> {
+  const lineage = [session];
+  for (let child = session; ; ) {
+    const id = child.facts.parent?.id;
+    // Renaming can leave sessions that are each other's parent.
+    const found = id === undefined || lineage.some((one) => one.id === id) ? undefined : await open(id);
+    // A session that is newer than the child is not its parent: it only has the same id.
+    if (!found || found.createdAt > child.createdAt) return lineage;
+    lineage.push(found);
+    child = found;
+  }
+}
+
 /** The header, and then a search of the bytes, rule out nearly every session before any span is parsed. */
 async function readFork(id: string, parent: Session, store: Store): Promise<Session | undefined> {
   const createdMs = Date.parse(String((await store.header(id))?.createdAt));

@@ -16,7 +16,7 @@ const SEARCH_SETTINGS = z.object({
   exploration: number,
 });
 
-const MESSAGE_EDIT = z.object({ index: z.int(), block: z.int().min(0).optional(), text: z.string() });
+export const MESSAGE_EDIT = z.object({ index: z.int(), block: z.int().min(0).optional(), text: z.string() });
 /** `forkSettings` checks the other overrides, and their names. */
 const OVERRIDES = z.object({
   system: text,

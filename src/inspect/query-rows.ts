@@ -1,5 +1,5 @@
 /** A database's answer as tables, in whichever shape its driver gave it. */
-import { asObject, isObject } from "../base/json.js";
+import { asObject, asString, isObject } from "../base/json.js";
 import type { StepValues } from "../session/step-values.js";
 import { describeValue } from "../session/values/describe.js";
 import { TAG } from "../session/values/serializer.js";
@@ -15,11 +15,15 @@ export interface RowTable {
   outcome?: string;
 }
 
+export function statementOf(input: unknown): string {
+  return asString(asObject(input).sql) ?? describeValue(input);
+}
+
 export function queryOf({ input, output }: StepValues) {
   const { sql, ...parameters } = asObject(input);
   const rest = typeof sql === "string" ? Object.entries(parameters) : [];
   return {
-    statement: typeof sql === "string" ? sql : describeValue(input),
+    statement: statementOf(input),
     parameters: rest.map(([name, value]) => `${name}: ${describeValue(value)}`).join("\n"),
     tables: tablesIn(output),
   };

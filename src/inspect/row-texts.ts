@@ -14,7 +14,7 @@ import { type Group, isGroup } from "./groups.js";
 import { remainsOf } from "./lost-text.js";
 import { perSession } from "./per-session.js";
 import { previewText } from "./preview.js";
-import { queryOf } from "./query-rows.js";
+import { statementOf } from "./query-rows.js";
 import { runTree } from "./run-tree.js";
 import { spanKeys } from "./session-view.js";
 import { mapInSlices } from "./slices.js";
@@ -33,7 +33,7 @@ export async function previewsOf(items: (Step | Group)[], session: Session): Pro
     const special = frameOf(item)?.text ?? remainsOf(item)?.response;
     if (error !== null || special !== undefined) return error ?? previewText(special ?? "");
     const values = item.kind === "db" && stepValues(item);
-    const asked = values ? previewText(queryOf(values).statement) : inputPreview;
+    const asked = values ? previewText(statementOf(values.input)) : inputPreview;
     const input = item.kind === "model" ? null : command ? command.ending : asked;
     return joined(input, preview) || (problem ?? "");
   }

@@ -2,6 +2,7 @@
 
 import * as z from "zod";
 import { RewindError } from "../base/errors.js";
+import { lineageOf } from "../catalog/forks.js";
 import { listSessions } from "../catalog/listing.js";
 import { familyOf, withDepths } from "../inspect/family.js";
 import { findText } from "../inspect/find-text.js";
@@ -96,17 +97,8 @@ export const turns = onLastRead("turns", "Give the conversation", sessionInput, 
 export const files = onLastRead("files", "Give the files that were changed or read", sessionInput, filesOf);
 
 export const agent = onLastRead("agent", "Say how the agent is started", sessionInput, async (session, _, context) => {
-  const lineage = [session];
-  for (let child = session; child.facts.parent && !lineage.some(({ id }) => id === child.facts.parent?.id); ) {
-    const found = await cacheOf(context)
-      .lastRead(child.facts.parent.id)
-      .catch(() => undefined);
-    // A session that is newer than the child is not its parent: it only has the same id.
-    if (!found || found.createdAt > child.createdAt) break;
-    child = found;
-    lineage.push(child);
-  }
-  return agentIn(lineage);
+  const cache = cacheOf(context);
+  return agentIn(await lineageOf(session, (id) => cache.lastRead(id).catch(() => undefined)));
 });
 
 export const previews = onLastRead(

@@ -4,6 +4,7 @@ import * as z from "zod";
 import { placeholdersIn } from "../../exporters/redaction/placeholder.js";
 import { messageOf, RewindError } from "../base/errors.js";
 import { assertInput } from "../explore/assertions.js";
+import { MESSAGE_EDIT } from "../explore/check-input.js";
 import type { Edits } from "../explore/edits.js";
 import type { StepDiff } from "../inspect/diff/diff-steps.js";
 import { isGroup } from "../inspect/groups.js";
@@ -13,7 +14,7 @@ import { PartialAnswer } from "../runners/resend/partial-answer.js";
 import { resendRunner } from "../runners/resend/resend-runner.js";
 import type { CallFork, CallForkOperations } from "./call-fork-types.js";
 import { type ForkOutput, fork } from "./fork.js";
-import { sessionInput, wholeNumber } from "./inputs.js";
+import { sessionInput } from "./inputs.js";
 import { openSelected } from "./open-session.js";
 import { defineOperation, type OperationContext, runOperation } from "./operation.js";
 
@@ -28,7 +29,7 @@ const editInput = callInput.extend({
       model: z.string(),
       provider: z.string(),
       appendUser: z.string(),
-      setMessage: z.array(z.object({ index: z.int(), block: wholeNumber.optional(), text: z.string() })),
+      setMessage: z.array(MESSAGE_EDIT),
     })
     .partial(),
 });

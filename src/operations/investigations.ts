@@ -3,7 +3,7 @@
 import * as z from "zod";
 import { messageOf } from "../base/errors.js";
 import { BLAMES } from "../explore/blame/blame-file.js";
-import { notesOf, verdictOf } from "../explore/blame/describe.js";
+import { hasNoOutcome, notesOf, verdictOf } from "../explore/blame/describe.js";
 import { EXPERIMENTS } from "../explore/experiment/experiment-file.js";
 import type { ResultFiles } from "../explore/result-files.js";
 import { stateOf } from "../explore/resuming.js";
@@ -74,6 +74,7 @@ export const savedBlame = defineOperation({
   input: z.object({ id: z.string() }),
   async run({ id }, { store }) {
     const blame = await BLAMES.read(store, id);
-    return { ...blame, finding: verdictOf(blame), notes: notesOf(blame), state: stateOf(blame) } as const;
+    const described = { finding: verdictOf(blame), notes: notesOf(blame), hasFailed: hasNoOutcome(blame.rollouts) };
+    return { ...blame, ...described, state: stateOf(blame) } as const;
   },
 });

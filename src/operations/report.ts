@@ -43,12 +43,12 @@ export const report = defineOperation({
 
     const redact = (one: Session) => redactedCopy(one, mergeRules(session.facts.rules, rules), env);
     const redacted = redact(session);
-    const { forks, leftOut } = await reportedForks(redacted, store, redact);
-    const result = await buildReport(session, redacted, forks, replay, store);
+    const reported = await reportedForks(redacted, store, redact);
+    const result = await buildReport(session, redacted, reported, replay, store);
     const texts = {
       "report.json": `${safeJson(result)}\n`,
       "report.md": reportMarkdown(result),
-      "index.html": await staticPage(redacted, forks, leftOut, store),
+      "index.html": await staticPage(redacted, reported.forks, reported.leftOut, store),
     };
     for (const name of REPORT_FILES) writing(out, () => fs.writeFileSync(path.join(out, name), texts[name]));
     return result;

@@ -9,8 +9,12 @@ const GOOD_CHANCE = 0.2;
 /** Rounded down, since no number of rollouts makes it certain. */
 const percent = (probability: number) => `${Math.min(99, Math.floor(probability * 100))}%`;
 
+export function hasNoOutcome(rollouts: BlameFile["rollouts"]): boolean {
+  return rollouts.length > 0 && rollouts.every(({ outcome }) => outcome === "error");
+}
+
 export function verdictOf({ verdict, step, suspects, steps, recordingPasses, rollouts }: BlameFile): string {
-  if (rollouts.length > 0 && rollouts.every(({ outcome }) => outcome === "error"))
+  if (hasNoOutcome(rollouts))
     return `Nothing was learnt, since no rollout had an outcome. The first: ${rollouts[0]?.error}`;
   if (recordingPasses)
     return "There is not enough evidence to name a step: judged again, the recording itself passed. Look at the goal or the scorer.";

@@ -1,9 +1,11 @@
 /** The forks that a report holds. */
+
 import type { Store } from "../../../exporters/stores/store.js";
 import { openStored } from "../../catalog/catalog.js";
 import { forksOf } from "../../catalog/forks.js";
 import { diffSessions } from "../../inspect/diff/diff-sessions.js";
 import { previewMessage } from "../../inspect/preview.js";
+import type { SessionSummary } from "../../inspect/summary.js";
 import type { Session } from "../../session/session.js";
 import { readResponse } from "../../session/step-content.js";
 import type { ReportedFork } from "./static-page.js";
@@ -16,8 +18,9 @@ export async function reportedForks(root: Session, store: Store, redact: (sessio
   const forks: ReportedFork[] = [];
   const seen = new Set([root.id]);
   let leftOut = 0;
-  async function addForksOf(parent: Session): Promise<void> {
-    const all = (await forksOf(parent, store)).filter(({ id }) => !seen.has(id));
+  async function addForksOf(parent: Session): Promise<SessionSummary[]> {
+    const direct = await forksOf(parent, store);
+    const all = direct.filter(({ id }) => !seen.has(id));
     const kept = all.slice(Math.max(0, all.length - (MAX_FORKS + 1 - seen.size)));
     leftOut += all.length - kept.length;
     for (const { id } of kept) seen.add(id);
@@ -26,9 +29,11 @@ export async function reportedForks(root: Session, store: Store, redact: (sessio
       forks.push({ session, diff: await diffSessions(parent, session) });
       await addForksOf(session);
     }
+    return direct;
   }
-  await addForksOf(root);
-  return { forks, leftOut };
+  /** All that were made from the root itself, also those that are left out. */
+  const direct = await addForksOf(root);
+  return { direct, forks, leftOut };
 }
 
 export function comparisonOf({ session, diff: { a, b, steps, firstDifference, files } }: ReportedFork) {

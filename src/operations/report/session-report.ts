@@ -6,7 +6,7 @@ import { mergeRules, type RedactionRules } from "../../../exporters/redaction/ru
 import type { Store } from "../../../exporters/stores/store.js";
 import { counted } from "../../base/quantities.js";
 import { readCatalog } from "../../catalog/catalog.js";
-import { forksOf } from "../../catalog/forks.js";
+import { lineageOf } from "../../catalog/forks.js";
 import type { RowId } from "../../inspect/row-id.js";
 import type { SessionSummary } from "../../inspect/summary.js";
 import { type Timeline, timelineOf } from "../../inspect/timeline.js";
@@ -15,10 +15,9 @@ import { type Verification, verifySession } from "../../inspect/verification.js"
 import { APIS } from "../../providers/registry.js";
 import { problemMessages, readSession, type Session } from "../../session/session.js";
 import type { AdapterReplay } from "../adapters/check-session.js";
-import { comparisonOf } from "./forks.js";
+import { comparisonOf, type reportedForks } from "./forks.js";
 import { type SystemPrompt, systemPromptsOf, whatWentWrong } from "./run-facts.js";
 import { type SelfCheck, selfCheck } from "./self-check.js";
-import type { ReportedFork } from "./static-page.js";
 
 export const REPORT_FORMAT = "rewind-otel-report";
 
@@ -50,12 +49,11 @@ type Ancestor = { id: string; step: number; inStore: boolean };
 export async function buildReport(
   session: Session,
   redacted: Session,
-  reported: ReportedFork[],
+  { direct, forks }: Awaited<ReturnType<typeof reportedForks>>,
   adapters: AdapterReplay | null,
   store: Store,
 ) {
   const { path: _, integrity: __, totals, steps, groups, outline, ...summary } = await timelineOf(redacted);
-  const forks = await forksOf(session, store);
   const findings = {
     session: { ...summary, problems: problemMessages(redacted) },
     integrity: verifySession(session),
@@ -64,9 +62,9 @@ export async function buildReport(
     systemPrompts: systemPromptsOf(redacted),
     lineage: {
       ancestors: session.facts.parent ? await ancestorsOf(session, store) : [],
-      forks: forks.map(({ id, parent, totals }) => ({ id, step: parent?.step ?? null, spent: totals.spent })),
+      forks: direct.map(({ id, parent, totals }) => ({ id, step: parent?.step ?? null, spent: totals.spent })),
     },
-    comparisons: reported.map(comparisonOf),
+    comparisons: forks.map(comparisonOf),
     adapters,
     selfCheck: await selfCheck(session),
     steps,
@@ -117,17 +115,9 @@ export function redactedCopy(session: Session, rules: RedactionRules, env: NodeJ
 
 /** The list ends at the first ancestor that the store does not hold. */
 async function ancestorsOf(session: Session, store: Store): Promise<Ancestor[]> {
-  const unseen = new Map((await readCatalog(store)).entries.map((entry) => [entry.id, entry]));
-  const ancestors: Ancestor[] = [];
-  let child: Session | undefined = session;
-  while (child?.facts.parent) {
-    const { id, step }: { id: string; step: number } = child.facts.parent;
-    // Renaming can leave sessions that are each other's parent.
-    unseen.delete(child.id);
-    const found: Session | undefined = await unseen.get(id)?.open();
-    // A session that is newer than the child is not its parent: it only has the same id.
-    child = found && found.createdAt <= child.createdAt ? found : undefined;
-    ancestors.push({ id, step, inStore: child !== undefined });
-  }
-  return ancestors;
+  const { entries } = await readCatalog(store);
+  const lineage = await lineageOf(session, (id) => entries.findLast((entry) => entry.id === id)?.open());
+  return lineage.flatMap(({ facts: { parent } }, at) =>
+    parent ? { ...parent, inStore: at + 1 < lineage.length } : [],
+  );
 }

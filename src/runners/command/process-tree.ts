@@ -41,11 +41,11 @@ export function killTrees(roots: number[]): void {
   for (const pid of stopped) send(pid, "SIGKILL");
 }
 
-export function send(pid: number, signal: NodeJS.Signals | 0): boolean {
+export function send(pid: number, signal: NodeJS.Signals): void {
   try {
-    return process.kill(pid, signal);
+    process.kill(pid, signal);
   } catch {
-    return false;
+    // It has ended already, or is another user's.
   }
 }
 

@@ -1,7 +1,8 @@
 /** Who may ask the server, and for what. */
-import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { RewindError } from "../../base/errors.js";
+import { isSameSecret } from "../../base/same-secret.js";
 import { hostInput, LOOPBACK, tokenIn } from "../../operations/listening.js";
 
 /** Any port, so that a forwarded one works. */
@@ -66,8 +67,7 @@ export class Access {
 
   /** The token is not a cookie, since a cookie would also go to every other port of this machine. */
   requireToken({ headers }: IncomingMessage): void {
-    const digest = (text: string) => createHash("sha256").update(text).digest();
-    const isSent = (form: string) => timingSafeEqual(digest(headers.authorization ?? ""), digest(`Bearer ${form}`));
+    const isSent = (form: string) => isSameSecret(headers.authorization ?? "", `Bearer ${form}`);
     // The page encodes it, since a header cannot hold every character.
     if (isSent(this.token) || isSent(encodeURIComponent(this.token))) return;
     const next = this.options.tokenEnv

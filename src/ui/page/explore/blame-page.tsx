@@ -21,8 +21,7 @@ export function BlamePage({ id }: { id: string }) {
 }
 
 function Blame({ id, blame }: { id: string; blame: Reply<"savedBlame"> }) {
-  const { session, rollouts, verdict, finding, notes } = blame;
-  const hasFailed = rollouts.length > 0 && rollouts.every(({ outcome }) => outcome === "error");
+  const { session, rollouts, verdict, finding, notes, hasFailed } = blame;
   return (
     <>
       <InvestigationHead title={`Blame ${id}`} file={blame} rollouts={rollouts.length}>

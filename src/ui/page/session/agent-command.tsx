@@ -36,13 +36,12 @@ interface Props {
   operation: "replay" | "fork";
   /** What follows the session's id. */
   words?: (string | number | boolean)[];
-  /** Runs only this turn, which takes a handler. */
+  /** Runs only this turn, which takes a handler. It leaves the notes to the session's command, and asks only when told to. */
   turn?: number;
-  /** Leaves the notes to another command on the page, and asks only when told to. */
-  isBrief?: boolean;
 }
 
-export function AgentCommand({ operation, words = [], turn, isBrief }: Props) {
+export function AgentCommand({ operation, words = [], turn }: Props) {
+  const isBrief = turn !== undefined;
   const { session, turnCount } = useContext(Viewed).view;
   const agent = useContext(Agent);
   const server = useContext(Server);

@@ -30,8 +30,9 @@ export function Turns() {
 }
 
 function Conversation({ turns, text }: { turns: TurnView[]; text: string }) {
+  const pattern = patternOf(text);
   const holdsText = ({ question, input, answer, modelAnswer, thrown }: TurnView) =>
-    patternOf(text).test([question, input, answer, modelAnswer, thrown].join("\n"));
+    pattern.test([question, input, answer, modelAnswer, thrown].join("\n"));
   const { shown, more } = usePaged(turns.filter(holdsText), "turn");
   if (shown.length === 0) return <Empty title="No turn matches" />;
   const missingBefore = (turn: TurnView) => turn.number - 1 - (turns[turns.indexOf(turn) - 1]?.number ?? 0);
@@ -79,7 +80,7 @@ function Turn({ turn }: { turn: TurnView }) {
       {shown === null && thrown === null && (
         <p class="muted">{ended ? "No answer was recorded." : "The turn has no end."}</p>
       )}
-      <AgentCommand operation="replay" turn={number} isBrief />
+      <AgentCommand operation="replay" turn={number} />
     </>
   );
 }
