@@ -76,6 +76,17 @@ describe("a session on the web page", () => {
     await page.getByText("no such step").waitFor();
   });
 
+  it("gives no fork command while the step's number can shift, and then one for the same step", async () => {
+    const { env, release } = await holding("three");
+    const recording = record("moving", env, "tool.mjs");
+    const page = await open(ui.at("sessions/moving?step=1&tab=fork"));
+    await page.getByText("The command appears when the run has ended").waitFor();
+    expect(await page.locator(".step .command").count()).to.equal(0);
+    release();
+    await recording.done;
+    await page.locator(".step .command", { hasText: "fork moving 2 -- node tool.mjs" }).waitFor();
+  });
+
   it("tells a running session from a killed one, in its page and in the list, with no reload", async () => {
     const { env } = await holding("two");
     const recording = record("doomed", env, "agent.mjs", "one", "two");

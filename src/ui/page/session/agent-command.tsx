@@ -54,6 +54,10 @@ export function AgentCommand({ operation, words = [], turn }: Props) {
       </p>
     );
 
+  // The command names its step by number, and so might fork another one.
+  if (operation === "fork" && session.state === "running")
+    return <p class="muted">The command appears when the run has ended, since the step's number may still change.</p>;
+
   const recorded = turn === undefined ? agent.command : null;
   const kind = turnCount > 0 ? "handler" : "command";
   const given = agent.given[kind];
@@ -75,7 +79,6 @@ export function AgentCommand({ operation, words = [], turn }: Props) {
     recorded ? "The agent's command comes from the session, so read it first." : "You gave the agent's part.",
     agent.folder !== folder && `It ran in ${agent.folder}.`,
     operation === "replay" && agent.isOneCall && "This fork is one call, so a replay stops at the agent's next one.",
-    operation === "fork" && session.state === "running" && "The step's number may change until the run has ended.",
   ];
   return (
     <div class="agent-command">
