@@ -4,7 +4,7 @@ import { listenHttp } from "./http-receiver.js";
 import { hostAndPort, Intake, type IntakeOptions, type Listener } from "./intake.js";
 
 /** Less than the ten seconds after which Docker follows SIGTERM with SIGKILL. */
-const DRAIN_TIMEOUT_MS = 8000;
+export const DRAIN_TIMEOUT_MS = 8000;
 
 export interface ReceiverOptions extends IntakeOptions {
   /** Default: 127.0.0.1. */

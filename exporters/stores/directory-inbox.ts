@@ -10,7 +10,6 @@ import { appendToSegment, segmentNames } from "./session-folder.js";
 import { type Inbox, type InboxSegment, type InboxWriter, nameByContent } from "./store.js";
 
 export const INBOX_FOLDER = "received";
-export const INBOX_INDEX = `${INBOX_FOLDER}/index.json`;
 export const INBOX_SEGMENT = { session: INBOX_FOLDER, role: "open" } as const;
 /** Opening a session reads the whole of each segment that holds part of it, so segments are kept small. */
 const MAX_SEGMENT_LENGTH = 4 * 1024 * 1024;
@@ -34,6 +33,10 @@ export class DirectoryInbox implements Inbox {
     // If a segment was pruned just now, its newer spans were moved to another, which this listing may lack.
     const isStale = segments.length < names.length && String(listNames()) !== String(names);
     return isStale ? this.segments() : segments;
+  }
+
+  async isEmpty(): Promise<boolean> {
+    return this.directory.names(INBOX_FOLDER).length === 0;
   }
 
   read(name: string): Promise<Buffer | undefined> {
@@ -69,13 +72,23 @@ export class DirectoryInbox implements Inbox {
     });
   }
 
-  async readIndex(): Promise<string | undefined> {
-    return (await this.directory.get(INBOX_INDEX))?.toString();
+  indexFolder(): string | undefined {
+    try {
+      fs.accessSync(this.folder, fs.constants.W_OK);
+      return this.folder;
+    } catch {
+      return undefined;
+    }
+  }
+
+  readIndex(name: string): Promise<Buffer | undefined> {
+    return this.directory.get(path.join(INBOX_FOLDER, name));
   }
 
   /** Unlike `Directory.put`, this creates no folder: reading a store that does not exist must not make one. */
-  async writeIndex(text: string): Promise<void> {
-    writeAtomically(path.join(this.directory.location, INBOX_INDEX), text);
+  async writeIndex(name: string, bytes: Buffer | undefined): Promise<void> {
+    if (bytes) writeAtomically(path.join(this.folder, name), bytes);
+    else await this.directory.remove(path.join(INBOX_FOLDER, name));
   }
 }
 

@@ -1,7 +1,7 @@
 import { RewindError } from "../../src/base/errors.js";
 import type { Store } from "./store.js";
 
-/** A store that is only read. Listing would otherwise write its indexes, which are kept in memory here. */
+/** A store that is only read. Listing would otherwise write its index of recorded sessions, which is kept in memory here. */
 export function readOnly(store: Store): Store {
   const { location, isRemote, inbox, documents } = store;
   const refuse = (): never => {
@@ -10,7 +10,6 @@ export function readOnly(store: Store): Store {
   const indexes = new Map<string, string | undefined>();
   const keep = async (name: string, text?: string) =>
     void (name.startsWith("indexes/") ? indexes.set(name, text) : refuse());
-  let inboxIndex: string | undefined;
   return {
     location,
     isRemote,
@@ -32,11 +31,11 @@ export function readOnly(store: Store): Store {
     },
     inbox: {
       segments: () => inbox.segments(),
+      isEmpty: () => inbox.isEmpty(),
       read: (name) => inbox.read(name),
-      readIndex: async () => inboxIndex ?? inbox.readIndex(),
-      async writeIndex(text) {
-        inboxIndex = text;
-      },
+      indexFolder: () => undefined,
+      readIndex: (name) => inbox.readIndex(name),
+      writeIndex: async () => refuse(),
       writer: refuse,
       add: refuse,
       remove: refuse,

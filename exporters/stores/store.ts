@@ -52,6 +52,8 @@ export interface InboxSegment {
  */
 export interface Inbox {
   segments(): Promise<InboxSegment[]>;
+  /** Cheaper than listing the segments. It may be false when only an index is left. */
+  isEmpty(): Promise<boolean>;
   /** Undefined if the segment has been deleted. */
   read(name: string): Promise<Buffer | undefined>;
   /** `onError` is called when an upload in the background fails. */
@@ -60,9 +62,11 @@ export interface Inbox {
   add(bytes: Buffer, createdMs: number): Promise<void>;
   /** Deletes a segment unless it has grown past this size. Then it stays, perhaps under another name. */
   remove(segment: InboxSegment): Promise<void>;
-  /** The index is only a cache, and can be rebuilt from the segments. */
-  readIndex(): Promise<string | undefined>;
-  writeIndex(text: string): Promise<void>;
+  /** Where the files of the index can be changed in place, if anywhere. The index can be rebuilt from the segments. */
+  indexFolder(): string | undefined;
+  readIndex(name: string): Promise<Buffer | undefined>;
+  /** With no bytes, it deletes the file. */
+  writeIndex(name: string, bytes: Buffer | undefined): Promise<void>;
 }
 
 /** The methods throw when they cannot store, and may be tried again. */

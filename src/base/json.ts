@@ -28,9 +28,12 @@ export function asNumber(value: unknown): number | undefined {
 
 /** Deeper values would overflow the stack in whatever walks them, `JSON.stringify` included. */
 const MAX_DEPTH = 512;
+const JSON_START = /^\s*(?:[-\d"[{]|true|false|null)/;
 
 /** Undefined when `text` is not JSON. What lies past `MAX_DEPTH` is given as its text. */
 export function parseJson(text: string): unknown {
+  // An exception costs a hundred times as much as this test.
+  if (!JSON_START.test(text)) return undefined;
   try {
     const value = JSON.parse(text);
     return text.length > 2 * MAX_DEPTH && isDeeperThan(value, MAX_DEPTH) ? JSON.parse(withinDepth(text)) : value;
@@ -41,9 +44,10 @@ export function parseJson(text: string): unknown {
 
 function isDeeperThan(value: unknown, depth: number): boolean {
   if (typeof value !== "object" || value === null) return false;
-  return (
-    depth === 0 || (Array.isArray(value) ? value : Object.values(value)).some((item) => isDeeperThan(item, depth - 1))
-  );
+  if (depth === 0) return true;
+  if (Array.isArray(value)) return value.some((item) => isDeeperThan(item, depth - 1));
+  for (const key in value) if (isDeeperThan((value as JsonObject)[key], depth - 1)) return true;
+  return false;
 }
 
 export function withinDepth(json: string): string {
@@ -59,7 +63,12 @@ export function withinDepth(json: string): string {
 
 /** Leaves out undefined fields, so that a value equals itself after a trip through JSON. */
 export function definedFields<T extends object>(fields: T): T {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
+  // The loop is ten times as quick, but would take this key for the prototype.
+  if (Object.hasOwn(fields, "__proto__"))
+    return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
+  const defined = {} as T;
+  for (const key in fields) if (fields[key] !== undefined) defined[key] = fields[key];
+  return defined;
 }
 
 /** Adds a streamed piece of text to a field. */

@@ -1,5 +1,4 @@
 /** The attributes by which sessions can be filtered. */
-import type { Attributes } from "../../exporters/span.js";
 import { GenAi } from "../conventions/gen-ai-attributes.js";
 import type { Session } from "../session/session.js";
 import { isModelCall } from "../session/step-kinds.js";
@@ -53,7 +52,10 @@ export function usualAttributes(session: Session): SessionAttributes {
 
 /** The values of these keys on any span or resource, with repeats. */
 export function attributeValues({ spans }: Pick<Session, "spans">, ...keys: string[]): string[] {
-  const valuesIn = (attributes: Attributes) =>
-    keys.flatMap((key) => (Object.hasOwn(attributes, key) ? attributes[key] : []));
-  return spans.flatMap(({ attributes, resource }) => [...valuesIn(attributes), ...valuesIn(resource)]).map(String);
+  const values: unknown[] = [];
+  for (const { attributes, resource } of spans) {
+    for (const key of keys) if (Object.hasOwn(attributes, key)) values.push(attributes[key]);
+    for (const key of keys) if (Object.hasOwn(resource, key)) values.push(resource[key]);
+  }
+  return values.flat().map(String);
 }

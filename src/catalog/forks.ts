@@ -12,7 +12,7 @@ export async function forksOf(parent: Session, store: Store): Promise<SessionSum
   const forks: SessionSummary[] = [];
   const index = await readSummaryIndex(store).catch(() => undefined);
   for (const id of await store.list().catch(() => [])) {
-    const known = index?.known({ id })?.summary;
+    const known = index?.known(id)?.summary;
     if (known && known.parent?.id !== parent.id) continue;
     const fork = await readFork(id, parent, store).catch(() => undefined);
     if (fork) forks.push(await summarize(fork));

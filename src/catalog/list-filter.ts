@@ -37,18 +37,27 @@ export interface ListFilter {
   limit?: number;
 }
 
+/** What an index can look up: when sessions were active, and the values that their attributes must have. */
+export interface Bounds {
+  from: number;
+  to: number;
+  equal: [key: string, value: string][];
+}
+
+/** Where a session's index entry cannot tell, it is the test to make on the open session. */
+export type Verdict = boolean | ((session: Session) => boolean);
+
 /**
- * Throws BAD_INPUT at once. The test opens a session only when its index entry cannot rule it out. `onUnknown` is told
- * of a hidden value that cannot be compared. With `grepsIds`, a part of an id counts as text, which would be too wide a
- * choice for a command that deletes or pays.
+ * Throws BAD_INPUT at once. `onUnknown` is told of a hidden value that cannot be compared. With `grepsIds`, a part of an
+ * id counts as text, which would be too wide a choice for a command that deletes or pays.
  */
 export function sessionTest(filter: ListFilter, onUnknown: () => void, grepsIds = false) {
   const { since, until, where = [], grep, errors, minSteps = 0 } = filter;
   const from = since === undefined ? -Infinity : parseTime(since, "start");
   const to = until === undefined ? Infinity : parseTime(until, "end");
   const conditions = conditionsOf(where, onUnknown);
-
-  return async ({ summary, attributes }: Indexed, open: () => Promise<Session>): Promise<boolean> => {
+  const equal: Bounds["equal"] = conditions.flatMap(({ key, whole }) => (whole === undefined ? [] : [[key, whole]]));
+  const test = ({ summary, attributes }: Indexed): Verdict => {
     const startMs = Date.parse(summary.createdAt);
     if (startMs + summary.durationMs < from || startMs > to || (errors && !wentWrong(summary))) return false;
     if (summary.stepCount < minSteps) return false;
@@ -56,10 +65,11 @@ export function sessionTest(filter: ListFilter, onUnknown: () => void, grepsIds 
     const unmet = conditions.filter(({ key, isMet }) => !isMet(indexed(key) ?? []));
     if (unmet.some(({ key }) => isUsualKey(key) || indexed(key))) return false;
     if (unmet.length === 0 && !grep) return true;
-    const session = await open();
-    const areMet = unmet.every(({ key, isMet }) => isMet(attributeValues(session, key)));
-    return areMet && (!grep || (grepsIds && holdsId(session, grep)) || holdsText(session, grep));
+    return (session) =>
+      unmet.every(({ key, isMet }) => isMet(attributeValues(session, key))) &&
+      (!grep || (grepsIds && holdsId(session, grep)) || holdsText(session, grep));
   };
+  return { test, bounds: { from, to, equal } satisfies Bounds };
 }
 
 /** For the spans of a trace that is in no session. Only a filter that goes by attributes alone can choose them. */
@@ -70,9 +80,12 @@ export function strayTest({ where = [], ...others }: ListFilter): (spans: Stored
     conditions.every(({ key, isMet }) => isMet(attributeValues({ spans }, ...spellingsOf(key))));
 }
 
-function conditionsOf(where: NonNullable<ListFilter["where"]>, onUnknown: () => void) {
-  const equal = (key: string, value: unknown) => ({ key, isMet: valueTest(String(value), onUnknown) });
-  if (!Array.isArray(where)) return Object.entries(where).map(([key, value]) => equal(key, value));
+/** `whole` is the value, unless only a part of it is given. */
+type Condition = { key: string; whole?: string; isMet(stored: string[]): boolean };
+
+function conditionsOf(where: NonNullable<ListFilter["where"]>, onUnknown: () => void): Condition[] {
+  const equal = (key: string, whole: string) => ({ key, whole, isMet: valueTest(whole, onUnknown) });
+  if (!Array.isArray(where)) return Object.entries(where).map(([key, value]) => equal(key, String(value)));
   return where.map((text) => {
     const [, key, isPart, value = ""] = /^([^=]*?[^=\s])\s*(~?)=\s*(.*)$/s.exec(text.trim()) ?? [];
     if (!key) throw new RewindError("BAD_INPUT", `A condition is KEY=VALUE, as in user.id=42, and this is "${text}".`);

@@ -4,11 +4,17 @@ import { messageOf } from "../base/errors.js";
 import { groupBy } from "../base/groups.js";
 import type { SessionSummary } from "../inspect/summary.js";
 import type { Session } from "../session/session.js";
-import { newestFirst, readCatalog } from "./catalog.js";
+import { inboxOf, newestFirst, recordedEntries } from "./catalog.js";
 import { findingsOf, findingTest } from "./findings.js";
-import { type ListFilter, sessionTest } from "./list-filter.js";
+import { type Bounds, type ListFilter, sessionTest, type Verdict } from "./list-filter.js";
 import { LARGEST_FIRST } from "./list-order.js";
-import { type Indexed, readSummaryIndex } from "./summary-index.js";
+import type { SessionEntry } from "./received/index/sessions.js";
+import { type Indexed, readSummaryIndex, saveBaselines } from "./summary-index.js";
+
+/** `enough` is how many of the newest that pass are needed. With `isWhole`, every session is looked at all the same. */
+type Choice = { test(indexed: Indexed): Verdict; enough: number; isWhole: boolean };
+type Passing = { indexed: Indexed; time: number };
+type Unreadable = { id: string; reason: string };
 
 const UNKNOWN_VALUES = {
   id: "*",
@@ -27,38 +33,85 @@ export async function listSessions(
 ) {
   const { sort = "time", limit = Infinity, finding } = filter;
   let hasUnknown = false;
-  const passes = sessionTest(filter, () => (hasUnknown = true), grepsIds);
+  const { test, bounds } = sessionTest(filter, () => (hasUnknown = true), grepsIds);
   const isWanted = finding === undefined ? undefined : findingTest(finding);
-  const index = await readSummaryIndex(store);
-  const catalog = await readCatalog(store);
-  const unreadable = catalog.damage.map((damage) => ({
-    id: damage.segment,
-    reason: `received spans are damaged, so sessions may be missing. ${describeDamage(damage)}.`,
-  }));
-  const passing: Indexed[] = [];
-  const hasEnough = () => sort === "time" && !isWanted && passing.length >= limit;
+  const enough = sort === "time" && !isWanted ? limit : Infinity;
   // A cost outlier is one among all the sessions, whichever of them are asked for.
   const readsAll = findings || isWanted !== undefined;
-  for (const entry of await newestFirst(catalog, store, index)) {
-    if (hasEnough() && !readsAll) break;
-    try {
-      let opened: Promise<Session> | undefined;
-      const open = () => (opened ??= entry.open());
-      const indexed = index.known(entry) ?? (await index.add(entry, await open()));
-      const isLeftOut = hasEnough() || (indexed.summary.parent && (!forks || isWanted));
-      if (!isLeftOut && (await passes(indexed, open))) passing.push(indexed);
-    } catch (error) {
-      unreadable.push({ id: entry.id, reason: messageOf(error) });
-    }
-  }
-  if (hasUnknown) unreadable.push(UNKNOWN_VALUES);
-  const baselines = await index.save(catalog.entries, { isWhole: readsAll || !hasEnough() });
-
+  const isWhole = readsAll || (enough === Infinity && Object.values({ ...filter, sort: "" }).every(isUnset));
+  const choice: Choice = {
+    test: (indexed) => !(indexed.summary.parent && (!forks || isWanted)) && test(indexed),
+    enough,
+    isWhole,
+  };
+  const [recorded, received] = [await chooseRecorded(store, choice), await chooseReceived(store, choice, bounds)];
+  const unreadable = [...received.unreadable, ...recorded.unreadable, ...(hasUnknown ? [UNKNOWN_VALUES] : [])];
+  const passing = [...recorded.passing, ...received.passing].sort((a, b) => b.time - a.time).map((one) => one.indexed);
+  const baselines = isWhole ? await saveBaselines(store, recorded.all, received.spending) : {};
   const wantedOf = (indexed: Indexed) => findingsOf(indexed, baselines).filter(isWanted ?? Boolean);
   const found = new Map(readsAll ? passing.map((indexed) => [indexed.summary.id, wantedOf(indexed)]) : []);
   const chosen = passing.map(({ summary }) => summary).filter(({ id }) => !isWanted || found.get(id)?.length);
   const first = (sort === "time" ? chosen : chosen.sort(LARGEST_FIRST[sort])).slice(0, limit);
   return { sessions: sort === "time" ? forksUnderParents(first) : first, findings: found, baselines, unreadable };
+}
+
+function isUnset(value: unknown): boolean {
+  return !value || (Array.isArray(value) && value.length === 0);
+}
+
+async function chooseRecorded(store: Store, { test, enough, isWhole }: Choice) {
+  const index = await readSummaryIndex(store);
+  const passing: Passing[] = [];
+  const unreadable: Unreadable[] = [];
+  for (const { entry, time } of await newestFirst(recordedEntries(index.ids, store), store, index)) {
+    if (passing.length >= enough && !isWhole) break;
+    try {
+      let opened: Promise<Session> | undefined;
+      const open = () => (opened ??= entry.open());
+      const indexed = index.known(entry.id) ?? (await index.add(entry.id, await open()));
+      const verdict = passing.length < enough && test(indexed);
+      if (typeof verdict === "function" ? verdict(await open()) : verdict) passing.push({ indexed, time });
+    } catch (error) {
+      unreadable.push({ id: entry.id, reason: messageOf(error) });
+    }
+  }
+  return { passing, unreadable, all: await index.save() };
+}
+
+/** Sessions that must be opened are opened after the index has been let go, since that can take minutes. */
+async function chooseReceived(store: Store, { test, enough, isWhole }: Choice, bounds: Bounds) {
+  const take = (listed: Iterable<[SessionEntry, Indexed]>) => {
+    const taken: (SessionEntry & { indexed: Indexed; verdict: Verdict })[] = [];
+    let sure = 0;
+    for (const [entry, indexed] of listed) {
+      if (sure >= enough) break;
+      const verdict = test(indexed);
+      if (verdict) taken.push({ ...entry, indexed, verdict });
+      if (verdict === true) sure++;
+    }
+    return taken;
+  };
+  const inbox = await (await inboxOf(store))?.listReceived(store, bounds, take, { spending: isWhole });
+  if (!inbox) return { passing: [], unreadable: [], spending: [] };
+  const { taken, spending, damage } = inbox;
+  const unreadable = damage.map((one) => ({
+    id: one.segment,
+    reason: `received spans are damaged, so sessions may be missing. ${describeDamage(one)}.`,
+  }));
+  unreadable.push(...inbox.unreadable);
+  const passing: Passing[] = [];
+  for (let count = enough; taken.length > 0 && passing.length < enough; count *= 4) {
+    const some = taken.splice(0, count);
+    for await (const [one, session] of inbox.openEach(some.filter(({ verdict }) => verdict !== true))) {
+      try {
+        one.verdict = typeof one.verdict === "function" && one.verdict(session);
+      } catch (error) {
+        unreadable.push({ id: one.id, reason: messageOf(error) });
+      }
+    }
+    for (const { verdict, indexed, startMs } of some) if (verdict === true) passing.push({ indexed, time: startMs });
+  }
+  return { passing, unreadable, spending };
 }
 
 function forksUnderParents(byAge: SessionSummary[]): SessionSummary[] {

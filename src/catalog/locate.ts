@@ -28,14 +28,14 @@ export async function openSession(selector: string, store: Store): Promise<Sessi
   const direct = (await store.read(selector)) ?? (isSessionId(selector) ? undefined : await readSessionPath(selector));
   if (direct) return readSession(direct, APIS);
 
-  const catalog = await readCatalog(store);
+  const catalog = await readCatalog(store, { ...lookupOf(selector), prefix: selector });
   const named = catalog.entries.find(({ id }) => id === selector);
   if (named) return named.open();
   const files = await readSessionPath(selector);
   if (files) return readSession(files, APIS);
 
   const [match, ...others] = await candidates(selector, catalog, store);
-  if (match === undefined) throw notFound(selector, catalog, store);
+  if (match === undefined) throw notFound(selector, await readCatalog(store), store);
   if (others.length === 0) return match.open();
   const ids = [match, ...others].map(({ id }) => id).sort();
   const isPrefix = ids.every((id) => id.startsWith(selector));
@@ -53,6 +53,10 @@ function openRemote(selector: string): Promise<Session> {
 async function candidates(selector: string, catalog: Catalog, store: Store): Promise<CatalogEntry[]> {
   const named = await byOtherName(selector, catalog, store);
   return named.length > 0 ? named : catalog.entries.filter(({ id }) => id.startsWith(selector));
+}
+
+export function lookupOf(name: string): { names: string[] } {
+  return { names: [name, name.toLowerCase()] };
 }
 
 /** The sessions that hold a trace of this id, or else that were received under this name. */
@@ -78,15 +82,20 @@ async function holdsTrace(id: string, traceId: string, store: Store): Promise<bo
 }
 
 async function openLatest(store: Store, fork: boolean): Promise<Session> {
-  const catalog = await readCatalog(store);
   // In a bucket each header costs two requests. In a folder the index would cost more to load than it saves.
   const index = store.isRemote ? await (await import("./summary-index.js")).readSummaryIndex(store) : undefined;
-  for (const { open } of await newestFirst(catalog, store, index)) {
-    const session = await open();
-    if ((session.facts.parent !== undefined) === fork) return session;
+  const tried = new Set<string>();
+  for (let newest = 64; ; newest *= 64) {
+    const catalog = await readCatalog(store, { newest });
+    for (const { entry } of (await newestFirst(catalog.entries, store, index)).slice(0, newest)) {
+      const session = tried.has(entry.id) ? undefined : await entry.open();
+      if (session && (session.facts.parent !== undefined) === fork) return session;
+      tried.add(entry.id);
+    }
+    if (catalog.entries.length >= newest) continue;
+    if (tried.size > 0) throw noSession(`There are ${fork ? "no" : "only"} forks in ${store.location}.`);
+    throw noSession(`There are no sessions in ${store.location}.${damageNote(catalog)}`, RECORD);
   }
-  if (catalog.entries.length > 0) throw noSession(`There are ${fork ? "no" : "only"} forks in ${store.location}.`);
-  throw noSession(`There are no sessions in ${store.location}.${damageNote(catalog)}`, RECORD);
 }
 
 function notFound(selector: string, catalog: Catalog, store: Store): RewindError {

@@ -19,6 +19,6 @@ export async function sessionFindings(session: Session, summary: SessionSummary,
 async function baselinesIn(store: Store): Promise<Baselines | undefined> {
   const saved = await readBaselines(store);
   if (saved) return saved;
-  const { length } = (await readCatalog(store)).entries;
+  const { length } = (await readCatalog(store, { newest: SMALL_STORE + 1 })).entries;
   return length >= MIN_PEERS && length <= SMALL_STORE ? (await listSessions(store)).baselines : undefined;
 }

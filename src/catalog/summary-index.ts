@@ -1,6 +1,6 @@
 import { chainLine, unchainLine } from "../../exporters/format/lines.js";
 import type { Store } from "../../exporters/stores/store.js";
-import { type Baselines, baselinesOf } from "../inspect/findings/detectors/cost-outlier.js";
+import { type Baselines, baselinesOf, type Spending } from "../inspect/findings/detectors/cost-outlier.js";
 import { summarize } from "../inspect/summary.js";
 import type { Session } from "../session/session.js";
 import { type SessionAttributes, usualAttributes } from "./attributes.js";
@@ -9,70 +9,77 @@ import { type Examined, examine } from "./findings.js";
 const DOCUMENT = "indexes/sessions.json";
 /** Apart from the index, so that one session's cost can be judged without reading about all the others. */
 const BASELINES = "indexes/costs.json";
-/** Raise the number whenever an entry would come out differently. An index of another version is then rebuilt. */
-const SEED = "rewind-otel summaries 10";
+/** Raise it whenever an entry would come out differently. The entries of another version are then made again. */
+export const SUMMARY_VERSION = 11;
+const SEED = `rewind-otel summaries ${SUMMARY_VERSION}`;
 /** A smaller store is quick to read, and may be a folder of fixtures that is committed. */
 const MIN_SPANS = 1000;
 /** A store with more sessions always gets an index. */
 export const SMALL_STORE = 300;
 
 export interface Indexed extends Examined {
-  stamp: string;
   attributes: SessionAttributes;
 }
 
-/** A session in the catalog. The store knows the stamp of one that was recorded. */
-type Entry = { id: string; received?: { stamp(): string } };
+type Stamped = Indexed & { stamp: string };
+
 export type SummaryIndex = Awaited<ReturnType<typeof readSummaryIndex>>;
 
-/** What `list` knows of each session, so that it opens only those that changed. It is only a cache. */
+export async function indexedOf(session: Session): Promise<Indexed> {
+  return { ...examine(session, await summarize(session)), attributes: usualAttributes(session) };
+}
+
+/** What `list` knows of each recorded session, so that it opens only those that changed. It is only a cache. */
 export async function readSummaryIndex(store: Store) {
-  const stored = (await readChecked<{ entries: Indexed[] }>(store, DOCUMENT))?.entries ?? [];
-  const byId = new Map(stored.map((indexed) => [indexed.summary.id, indexed]));
-  const stamps = await store.stamps();
-  const stampOf = ({ id, received }: Entry) => received?.stamp() ?? stamps.get(id);
+  const [stored, stamps] = await Promise.all([readChecked<{ entries: Stamped[] }>(store, DOCUMENT), store.stamps()]);
+  const byId = new Map(stored?.entries.map((indexed) => [indexed.summary.id, indexed]));
   let changed = false;
 
   /** Nothing when the session is new or has changed, or may have been killed since. */
-  function known(entry: Entry): Indexed | undefined {
-    const indexed = byId.get(entry.id);
-    return indexed && indexed.stamp === stampOf(entry) && indexed.summary.state !== "running" ? indexed : undefined;
+  function known(id: string): Indexed | undefined {
+    const indexed = byId.get(id);
+    return indexed && indexed.stamp === stamps.get(id) && indexed.summary.state !== "running" ? indexed : undefined;
   }
 
-  async function add(entry: Entry, session: Session): Promise<Indexed> {
-    const examined = examine(session, await summarize(session));
-    const indexed = { stamp: stampOf(entry) ?? "", ...examined, attributes: usualAttributes(session) };
-    byId.set(entry.id, indexed);
+  async function add(id: string, session: Session): Promise<Indexed> {
+    const indexed = { stamp: stamps.get(id) ?? "", ...(await indexedOf(session)) };
+    byId.set(id, indexed);
     changed ||= indexed.summary.state !== "running";
     return indexed;
   }
 
-  /**
-   * Keeps only the sessions that are `present`, and gives what they usually cost. That is saved too, unless the listing
-   * stopped before it had looked at them all.
-   */
-  async function save(present: readonly Entry[], { isWhole = true } = {}): Promise<Baselines> {
-    const entries = present.flatMap((entry) => known(entry) ?? []);
+  /** Keeps only the sessions that are still there, and gives them. */
+  async function save(): Promise<Indexed[]> {
+    const entries = [...stamps.keys()].flatMap((id) => known(id) ?? []);
     const hasDropped = entries.length < [...byId.values()].filter(({ summary }) => summary.state !== "running").length;
-    const spans = entries.reduce((sum, { summary }) => sum + summary.spans, 0);
-    const isLarge = spans >= MIN_SPANS || entries.length > SMALL_STORE;
-    if ((changed && isLarge) || hasDropped) await writeChecked(store, DOCUMENT, { entries });
-    if (!isWhole) return {};
-    const baselines = baselinesOf(entries.flatMap(({ spending }) => spending ?? []));
-    if (isLarge && JSON.stringify(await readBaselines(store)) !== JSON.stringify(baselines))
-      await writeChecked(store, BASELINES, { baselines });
-    return baselines;
+    if ((changed && isLarge(entries)) || hasDropped) await writeChecked(store, DOCUMENT, { entries });
+    return entries;
   }
 
   /** After an erasure, when an index of another version or one that cannot be rewritten must not stay either. */
-  async function scrub(present: readonly Entry[]): Promise<void> {
+  async function scrub(): Promise<void> {
     await store.documents.remove(DOCUMENT);
     await store.documents.remove(BASELINES);
     changed = true;
-    await save(present);
+    await save();
   }
 
-  return { known, add, save, scrub };
+  return { ids: [...stamps.keys()], known, add, save, scrub };
+}
+
+function isLarge(entries: Indexed[], others = 0): boolean {
+  return (
+    entries.reduce((sum, { summary }) => sum + summary.spans, 0) >= MIN_SPANS || entries.length + others > SMALL_STORE
+  );
+}
+
+/** What the store's sessions usually cost, from all that are recorded and what the received ones spent. */
+export async function saveBaselines(store: Store, recorded: Indexed[], received: Spending[]): Promise<Baselines> {
+  const baselines = baselinesOf([...recorded.flatMap(({ spending }) => spending ?? []), ...received]);
+  const saved = await readBaselines(store);
+  if ((saved || isLarge(recorded, received.length)) && JSON.stringify(saved) !== JSON.stringify(baselines))
+    await writeChecked(store, BASELINES, { baselines });
+  return baselines;
 }
 
 export async function readBaselines(store: Store): Promise<Baselines | undefined> {

@@ -1,8 +1,9 @@
 import * as z from "zod";
-import { startReceiver } from "../../collector/receiver.js";
+import { DRAIN_TIMEOUT_MS, startReceiver } from "../../collector/receiver.js";
 import { Redactor } from "../../exporters/redaction/redactor.js";
 import { option } from "../base/advice.js";
 import { prepareReceived } from "../catalog/received/prepare.js";
+import { Indexer } from "./collect/indexer.js";
 import { portNumber, redactionInput, redactionRules } from "./inputs.js";
 import { hostInput, LOOPBACK, tokenIn } from "./listening.js";
 import { defineOperation, type OperationContext } from "./operation.js";
@@ -31,7 +32,13 @@ export const collect = defineOperation({
     if (!token && !LOOPBACK.test(options.host)) {
       warn(`Anyone who can reach ${options.host} can add sessions. Require a token with ${option("tokenEnv")}.`);
     }
-    const { url, port, grpcUrl = null, grpcPort = null, stored, close } = receiver;
+    const { url, port, grpcUrl = null, grpcPort = null, stored } = receiver;
+    const indexer = new Indexer({ store, env }, () => stored.traces + stored.logs, warn);
+    const close = async () => {
+      const deadline = AbortSignal.timeout(DRAIN_TIMEOUT_MS);
+      await receiver.close();
+      await indexer.close(deadline);
+    };
     return { address: { url, port, grpcUrl, grpcPort, store: store.location }, stored, close };
   },
 });

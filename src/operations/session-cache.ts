@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Store } from "../../exporters/stores/store.js";
 import { RewindError } from "../base/errors.js";
 import { readCatalog } from "../catalog/catalog.js";
-import { byOtherName } from "../catalog/locate.js";
+import { byOtherName, lookupOf } from "../catalog/locate.js";
 import { APIS } from "../providers/registry.js";
 import { readSession, type Session } from "../session/session.js";
 
@@ -66,7 +66,7 @@ export class SessionCache {
   }
 
   private async fromCatalog(id: string): Promise<Session> {
-    const catalog = await readCatalog(this.store);
+    const catalog = await readCatalog(this.store, lookupOf(id));
     const own = catalog.entries.filter((one) => one.id === id);
     const [entry, ...others] = own.length > 0 ? own : await byOtherName(id, catalog, this.store);
     if (others.length > 0) throw new RewindError("AMBIGUOUS", `"${id}" belongs to ${others.length + 1} sessions.`);

@@ -9,7 +9,7 @@ export async function assertInStore(selector: string, store: Store): Promise<voi
   if (selector === "latest" || selector === "latest-fork") return;
   if (!looksLikePath(selector) && !fs.existsSync(selector)) return;
   // A whole id wins over a path of the same name.
-  if ((await readCatalog(store)).entries.some(({ id }) => id === selector)) return;
+  if ((await readCatalog(store, { names: [selector] })).entries.some(({ id }) => id === selector)) return;
   const message = `${JSON.stringify(selector)} is a path, and only the sessions in ${store.location} can be opened.`;
   throw new RewindError("BAD_INPUT", message, { next: { operation: "list", input: {} } });
 }

@@ -62,10 +62,18 @@ export interface Session {
 
 /** Reads an altered session too, as far as it can be read, so that it can be looked at. Call `refuseAltered` before serving. */
 export function readSession(files: SessionFiles, apis: readonly WireApi[]): Session {
-  const { id, location, createdAt, integrity, segments } = readSessionFiles(files);
+  const { createdAt, integrity, segments } = readSessionFiles(files);
   const spans = segments.flatMap(({ spans, damage }, at) =>
     damage ? salvageSpans((files.segments[at] as SegmentFile).bytes, spans.length).filter(wasRead) : spans,
   );
+  return sessionOf({ files, createdAt, integrity, spans }, apis);
+}
+
+export function sessionOf(
+  { files, createdAt, integrity, spans }: Pick<Session, "files" | "createdAt" | "integrity" | "spans">,
+  apis: readonly WireApi[],
+): Session {
+  const { id, location } = files;
   const { tracks, steps } = readSteps(spans, apis);
   // A receiver or a span processor puts facts on the resource, such as the rules by which it redacted.
   const resources = new Map(spans.map(({ resource }) => [resource[Attr.facts], resource]));

@@ -122,8 +122,8 @@ describe("MinIO", () => {
     s3.fault = ({ method, headers }) => method === "PUT" && !headers["content-md5"] && 403;
     const store = openStore(s3.newStore());
     await store.put(sessionFiles("s"));
-    await store.inbox.writeIndex("Zürich");
-    expect([await store.list(), await store.inbox.readIndex()]).to.eql([["s"], "Zürich"]);
+    await store.inbox.writeIndex("index.id", Buffer.from("Zürich"));
+    expect([await store.list(), String(await store.inbox.readIndex("index.id"))]).to.eql([["s"], "Zürich"]);
   });
 
   it("says what a server lacks when it cannot page a listing or write on a condition", async () => {

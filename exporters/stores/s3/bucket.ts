@@ -47,6 +47,11 @@ export class Bucket implements Files {
     }
   }
 
+  async holdsAny(prefix: string): Promise<boolean> {
+    const request = { Bucket: this.address.bucket, Prefix: this.address.prefix + prefix, MaxKeys: 1 };
+    return Boolean((await this.call("read", (s3) => s3.listObjectsV2(request))).Contents?.length);
+  }
+
   /** Undefined if there is no such object. With `firstBytes`, the object must not be empty. */
   get(key: string, firstBytes?: number): Promise<Buffer | undefined> {
     const unlessMissing = (error: unknown) => (isNamed(error, "NoSuchKey") ? undefined : Promise.reject(error));

@@ -5,7 +5,7 @@ import { mapConcurrently } from "../../../src/base/concurrency.js";
 import { SEGMENT_SUFFIX } from "../../format/lines.js";
 import { renderSegment, type SegmentWriter } from "../../format/segment-writer.js";
 import type { StoredSpan } from "../../span.js";
-import { INBOX_FOLDER, INBOX_INDEX, INBOX_SEGMENT } from "../directory-inbox.js";
+import { INBOX_FOLDER, INBOX_SEGMENT } from "../directory-inbox.js";
 import { asOwnRequest } from "../own-requests.js";
 import { createSegment, isSegmentName } from "../session-folder.js";
 import { type Inbox, type InboxSegment, type InboxWriter, nameByContent } from "../store.js";
@@ -27,6 +27,10 @@ export class S3Inbox implements Inbox {
     return all.filter(({ name }) => isSegmentName(name));
   }
 
+  async isEmpty(): Promise<boolean> {
+    return !(await this.bucket.holdsAny(FOLDER));
+  }
+
   async read(name: string): Promise<Buffer | undefined> {
     return isSegmentName(name) ? this.bucket.get(FOLDER + name) : undefined;
   }
@@ -43,12 +47,14 @@ export class S3Inbox implements Inbox {
     if (isSegmentName(name)) await this.bucket.remove(FOLDER + name);
   }
 
-  async readIndex(): Promise<string | undefined> {
-    return (await this.bucket.get(INBOX_INDEX))?.toString();
+  indexFolder(): undefined {}
+
+  readIndex(name: string): Promise<Buffer | undefined> {
+    return this.bucket.get(FOLDER + name);
   }
 
-  writeIndex(text: string): Promise<void> {
-    return this.bucket.put(INBOX_INDEX, text);
+  writeIndex(name: string, bytes: Buffer | undefined): Promise<void> {
+    return bytes ? this.bucket.put(FOLDER + name, bytes) : this.bucket.remove(FOLDER + name);
   }
 }
 

@@ -8,7 +8,7 @@ import { createSpool, removeSpool } from "../../../exporters/stores/s3/spool-fol
 import type { Inbox, Store } from "../../../exporters/stores/store.js";
 import { mapConcurrently } from "../../base/concurrency.js";
 import { messageOf, RewindError, systemCodeOf } from "../../base/errors.js";
-import { readCatalog } from "../catalog.js";
+import { inboxOf } from "../catalog.js";
 import { type Erasure, markErasure, mergeErasures, readMarks } from "../received/erasure-marks.js";
 import { readInbox } from "../received/received-sessions.js";
 import { readSummaryIndex } from "../summary-index.js";
@@ -36,7 +36,7 @@ export async function erase(store: Store, planned: Erasure, uploadsBeforeMs = In
   if (isMarked && names.length === 0) return [];
 
   const erased = new Set(traceIds);
-  const holders = async () => (await readInbox(store, traceIds)).holders([...erased]);
+  const holders = async () => (await readInbox(store, traceIds, traceIds)).holders(traceIds);
   let left = await holders();
   if (!isMarked) {
     const emptied = left.filter(({ traces, damage }) => !damage && Object.keys(traces).every((id) => erased.has(id)));
@@ -45,10 +45,10 @@ export async function erase(store: Store, planned: Erasure, uploadsBeforeMs = In
   }
   for (let round = 0; round < MAX_ROUNDS && left.some(({ damage }) => !damage); round++) {
     await mapConcurrently(left, async ({ name, damage }) => damage ?? eraseFrom(store.inbox, name, erased));
-    // This also takes what was deleted out of the inbox's index.
     left = await holders();
   }
-  await (await readSummaryIndex(store)).scrub((await readCatalog(store)).entries);
+  await (await inboxOf(store))?.updateIndex(store, { isErasing: true });
+  await (await readSummaryIndex(store)).scrub();
   if (left.length === 0) await mapConcurrently(names, (name) => store.documents.remove(name));
   return left.map(({ name }) => name);
 }

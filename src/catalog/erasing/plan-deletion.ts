@@ -10,8 +10,8 @@ import type { SessionSummary } from "../../inspect/summary.js";
 import { type ListFilter, strayTest } from "../list-filter.js";
 import { listSessions } from "../listing.js";
 import { type Erasure, readMarks } from "../received/erasure-marks.js";
-import { inboxPath } from "../received/inbox-index.js";
 import { readInbox } from "../received/received-sessions.js";
+import { inboxPath } from "../received/segments.js";
 
 /** The fields by which a result names a session. */
 const SESSION_FIELDS = ["session", "sessionId", "child"];
@@ -56,9 +56,10 @@ export async function planDeletion(store: Store, ids: readonly string[], filter:
   const isTheirs = ids.length === 0 ? strayTest(filter) : () => false;
   const inSessions = new Set(inbox.sessions.flatMap(({ traceIds }) => traceIds));
   const strays: string[] = [];
-  for (const { traceId } of inbox.traces.filter((trace) => !inSessions.has(trace.traceId))) {
-    const { spans, damage } = await inbox.read([traceId]);
-    if (!damage && (labels.has(labelOf(spans) ?? "") || isTheirs(spans))) strays.push(traceId);
+  const outside = inbox.traces.flatMap(({ traceId }) => (inSessions.has(traceId) ? [] : traceId));
+  for await (const [{ traceIds }, { spans }] of inbox.read(outside)) {
+    const isDamaged = inbox.holders(traceIds).some(({ damage }) => damage);
+    if (!isDamaged && (labels.has(labelOf(spans) ?? "") || isTheirs(spans))) strays.push(...traceIds);
   }
 
   const recorded = await mapConcurrently(

@@ -6,8 +6,9 @@ import { RESULT_FOLDERS } from "../../../exporters/stores/session-id.js";
 import type { Inbox, Store } from "../../../exporters/stores/store.js";
 import { mapConcurrently } from "../../base/concurrency.js";
 import { RewindError } from "../../base/errors.js";
-import { inboxPath, type SegmentEntry } from "../received/inbox-index.js";
+import type { SegmentEntry } from "../received/index/traces.js";
 import { readInbox } from "../received/received-sessions.js";
+import { inboxPath } from "../received/segments.js";
 import { erase } from "./erase.js";
 
 export type Pruned = Awaited<ReturnType<typeof pruneStore>>;

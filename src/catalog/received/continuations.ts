@@ -19,14 +19,37 @@ export function joinContinuations(traces: TraceDigest[], groups: TraceGroups): v
   joinDoubleReports(calls, groups);
 
   // Clocks differ between machines, so a unique id counts even when the call that gave it seems to be later.
-  const byId = new Map(calls.flatMap((call) => call.gives.filter(isUnique).map((key) => [key, [call]])));
-  const givers = new Map<string, Call[]>();
-  const candidatesFor = (key: string) => givers.get(key)?.slice(-MAX_CANDIDATES) ?? byId.get(key) ?? [];
+  const [byId, givers] = [new Givers(), new Givers()];
+  for (const call of calls) byId.add(call, call.gives.filter(isUnique));
   for (const call of calls) {
+    const candidatesFor = (key: string) => {
+      const before = givers.latest(key, call, MAX_CANDIDATES);
+      return before.length > 0 ? before : byId.latest(key, call, 1);
+    };
     const earlier = continuedBy(call, candidatesFor, groups);
     if (earlier[0]) groups.join(earlier[0].trace, call.trace);
     if (call.kind === "model") for (const other of earlier) other.continued = true;
-    for (const key of call.gives) addTo(givers, key, call);
+    givers.add(call, call.gives);
+  }
+}
+
+/** Calls by the keys that they give. A call with a label never finds one with another. */
+class Givers {
+  private readonly all = new Map<string, Call[]>();
+  private readonly byLabel = new Map<string, Call[]>();
+
+  add(call: Call, keys: string[]): void {
+    const { label } = call.trace;
+    for (const key of keys) {
+      addTo(this.all, key, call);
+      addTo(this.byLabel, label === undefined ? key : `${key} ${label}`, call);
+    }
+  }
+
+  latest(key: string, { trace: { label } }: Call, count: number): Call[] {
+    const lists =
+      label === undefined ? [this.all.get(key)] : [this.byLabel.get(key), this.byLabel.get(`${key} ${label}`)];
+    return lists.flatMap((list) => list?.slice(-count) ?? []);
   }
 }
 

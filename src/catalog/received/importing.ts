@@ -15,7 +15,7 @@ import { openStored } from "../catalog.js";
 import { readUserFile } from "../locate-path.js";
 import { foldLogs, spanKey } from "./fold-logs.js";
 import { prepareReceived } from "./prepare.js";
-import { readInbox } from "./received-sessions.js";
+import { findReceived, readInbox } from "./received-sessions.js";
 
 export interface ImportOptions {
   /** Puts everything in one sealed session of this name. Default: traces go to the inbox, and are joined on reading. */
@@ -47,12 +47,14 @@ export async function* importFiles(files: string[], store: Store, options: Impor
 async function* addToInbox(received: StoredSpan[], store: Store, { warn }: ImportOptions): AsyncGenerator<Session> {
   if (received.length === 0) throw nothingToImport("Give a file that holds at least one trace.");
   const traceIds = new Set(received.map(({ traceId }) => traceId));
-  const { spans: present } = await (await readInbox(store)).read([...traceIds]);
+  const present: StoredSpan[] = [];
+  for await (const [, { spans }] of (await readInbox(store, [...traceIds])).read([...traceIds]))
+    for (const span of spans) present.push(span);
   const fresh = withoutStored(present, received);
   if (fresh.length > 0) await store.inbox.writer().commit(fresh);
   warnOfOrphans(received, [...present, ...received], "they are kept for when it comes", warn);
 
-  const inbox = await readInbox(store);
+  const inbox = await findReceived(store, { names: [...traceIds] });
   const sessions = inbox.sessions.filter((session) => session.traceIds.some((traceId) => traceIds.has(traceId)));
   if (sessions.length === 0 && received.some((span) => !span.log)) {
     const why = received.some(isAgentSpan) ? "no model call" : "no span from a GenAI instrumentation";

@@ -1,140 +1,174 @@
-import { hash } from "node:crypto";
+/** The sessions that exist only as traces in a store's inbox. Each function sees it as it stood at one moment. */
 import type { Damage } from "../../../exporters/format/lines.js";
 import { wasRead } from "../../../exporters/format/salvage.js";
 import { SegmentWriter } from "../../../exporters/format/segment-writer.js";
 import { lostMarker } from "../../../exporters/lost-spans.js";
 import type { StoredSpan } from "../../../exporters/span.js";
 import { INBOX_FOLDER } from "../../../exporters/stores/directory-inbox.js";
-import { isSessionId } from "../../../exporters/stores/session-id.js";
 import type { Store } from "../../../exporters/stores/store.js";
-import { mapConcurrently } from "../../base/concurrency.js";
-import { groupBy } from "../../base/groups.js";
 import { APIS } from "../../providers/registry.js";
-import { readSession, type Session } from "../../session/session.js";
-import { joinContinuations, TraceGroups } from "./continuations.js";
+import { readSession, type Session, sessionOf } from "../../session/session.js";
+import type { Bounds } from "../list-filter.js";
+import type { Indexed } from "../summary-index.js";
 import { readMarks } from "./erasure-marks.js";
-import { compareText, foldLogs } from "./fold-logs.js";
-import { cachingReader, currentIndex, SegmentGone, segmentsByTrace } from "./inbox-index.js";
-import type { TraceDigest } from "./trace-digest.js";
+import { foldLogs } from "./fold-logs.js";
+import { type Database, keyOf, LIST } from "./index/database.js";
+import { withDatabase } from "./index/open.js";
+import { type SessionEntry, segmentDamage, updateSessions } from "./index/sessions.js";
+import { allSpending, summariesWithin, updateSummaries } from "./index/summaries.js";
+import { type SegmentEntry, traceRows, updateTraces } from "./index/traces.js";
+import { nameKey } from "./join-traces.js";
+import { SegmentGone, SegmentReader, type TraceContent } from "./segments.js";
 
 const ATTEMPTS = 3;
-const MAX_STEM_LENGTH = 60;
 
-type JoinedTraces = ReturnType<typeof nameSession>;
-/** A session that exists only as traces in the inbox. */
-export type ReceivedSession = Awaited<ReturnType<typeof readInbox>>["sessions"][number];
+export type ReceivedSession = SessionEntry & { open(): Promise<Session> };
 
-/**
- * The sessions in a store's inbox, earliest first, as it stood at one moment. Writers may go on adding to it. `erasing`
- * are traces to treat as marked.
- */
-export async function readInbox(store: Store, erasing: readonly string[] = []) {
-  const { index, traces, readSegment } = await snapshot(store, erasing);
-  const losses = new Map(traces.flatMap((trace) => (trace.lost ? [[trace.traceId, trace] as const] : [])));
-  const byTrace = segmentsByTrace(index.segments);
-  /** The segments that hold any of these traces, even one that a prune has marked. */
-  const holders = (traceIds: string[]) => [...new Set(traceIds.flatMap((id) => byTrace.get(id) ?? []))];
+/** `names` are ids, labels or trace ids, and `prefix` begins an id. More sessions than were asked for may be given. */
+export type Lookup = { names: string[]; prefix?: string } | { newest: number };
 
-  /** The spans and log records of these traces, as they were received. `seen` adds those past any damage. */
-  async function read(
-    traceIds: string[],
-    which: "verified" | "seen" = "verified",
-  ): Promise<{ spans: StoredSpan[]; damage?: Damage }> {
-    const found = await mapConcurrently(holders(traceIds), async (entry) => {
-      const { [which]: spans, damage = entry.damage } = await readSegment(entry.name);
-      return { spans: traceIds.flatMap((id) => spans.get(id) ?? []), damage };
-    });
-    return { spans: found.flatMap(({ spans }) => spans), damage: found.find(({ damage }) => damage)?.damage };
-  }
+type Snapshot = { db: Database; reader: SegmentReader; marked: string[]; damage: Damage[] };
 
-  /** A session with spans in a damaged segment is altered, since the damaged line may have been one of its own. */
-  async function open({ id, traceIds, startMs }: JoinedTraces): Promise<Session> {
-    const { spans, damage } = await read(traceIds, "seen");
-    // The spans are written as one unsealed segment, so that whatever reads a stored session can read this one too.
-    const lines: Buffer[] = [];
-    const header = { session: id, role: "open", createdAt: new Date(startMs) } as const;
-    const writer = new SegmentWriter((line) => lines.push(Buffer.from(line)), header);
-    const markers = traceIds.flatMap((traceId) => {
-      const { lost = 0, startMs: atMs = 0 } = losses.get(traceId) ?? {};
-      return lost > 0
-        ? lostMarker(
-            traceId,
-            Array.from({ length: lost }, (_, at) => `${traceId}-${at}`),
-            atMs,
-          )
-        : [];
-    });
-    for (const span of foldLogs([...spans.filter(wasRead), ...markers])) writer.write(span);
-    const segments = [{ name: "received.jsonl", bytes: Buffer.concat(lines) }];
-    return readSession({ id, location: `${store.location}/${INBOX_FOLDER}`, segments, received: { damage } }, APIS);
-  }
-
-  /** Changes whenever more of the session arrives, or some of it is lost. */
-  function stamp({ traceIds }: JoinedTraces): string {
-    const partsOf = (id: string) => byTrace.get(id)?.map(({ name, traces, damage }) => [name, traces[id], damage]);
-    return hash("sha1", JSON.stringify(traceIds.map((id) => [id, partsOf(id), losses.get(id)?.lost])), "base64");
-  }
-
-  const joined = joinTraces(traces, traces.length > 0 ? await store.list() : []);
-  const sessions = joined
-    .filter(({ traceIds }) => holders(traceIds).length > 0)
-    .map((session) => ({ ...session, open: () => open(session), stamp: () => stamp(session) }));
-  // Damage can hide whole sessions, so whoever lists them or misses one must pass it on.
-  return { sessions, traces, holders, read, damage: index.segments.flatMap(({ damage }) => damage ?? []) };
+/** Earliest first, and all of them when there is no lookup. Damage can hide whole sessions, so pass it on with them. */
+export function findReceived(store: Store, lookup?: Lookup) {
+  return withIndex(store, async ({ db, reader, damage }) => ({
+    sessions: sessionsOf(db, lookup).map((entry) => openable(entry, store, reader)),
+    damage,
+  }));
 }
 
-/** A current index, and its traces but for those that a prune has marked. */
-async function snapshot(store: Store, erasing: readonly string[]) {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      const readSegment = cachingReader(store.inbox);
-      // A prune may end, or begin, while the segments are being read.
-      const before = new Set([...erasing, ...(await readMarks(store)).traceIds]);
-      const index = await currentIndex(store.inbox, readSegment, before);
-      const marked = new Set([...before, ...(await readMarks(store)).traceIds]);
-      return { index, traces: index.traces.filter(({ traceId }) => !marked.has(traceId)), readSegment };
-    } catch (error) {
-      if (!(error instanceof SegmentGone) || attempt === ATTEMPTS) throw error;
+/** The sessions and the traces, or else only those with these trace ids. `erasing` are traces to treat as marked. */
+export function readInbox(store: Store, only?: string[], erasing: string[] = []) {
+  const work = async ({ db, reader, marked }: Snapshot) => {
+    const rows = only ? traceRows(db, `name IN ${LIST}`, only) : traceRows(db, "1");
+    const parts = new Map(rows.map(({ entry }) => [entry.traceId, Object.keys(entry.parts)]));
+    const namesOf = (traceIds: string[]) => [...new Set(traceIds.flatMap((id) => parts.get(id) ?? []))];
+    const sql = `SELECT entry AS value FROM segments WHERE name IN ${LIST}`;
+    const segments = new Map(db.values<SegmentEntry>(sql, namesOf([...parts.keys()])).map((one) => [one.name, one]));
+    const isMarked = new Set(marked);
+    return {
+      sessions: sessionsOf(db, only && { names: only }).map((entry) => openable(entry, store, reader)),
+      traces: rows.flatMap(({ entry }) => (isMarked.has(entry.traceId) ? [] : entry)),
+      /** The segments that hold any of these traces, even one that a prune has marked. */
+      holders: (traceIds: string[]) => namesOf(traceIds).flatMap((name) => segments.get(name) ?? []),
+      /** The spans and log records of each trace, as they were received, up to any damage. */
+      read: (traceIds: string[]) =>
+        reader.each(
+          traceIds.map((id) => ({ traceIds: [id], segments: namesOf([id]) })),
+          "verified",
+        ),
+    };
+  };
+  return withIndex(store, work, erasing);
+}
+
+/** Takes the sessions that may be within the bounds, newest first, for as long as `take` asks for more. */
+export function listReceived<Taken>(
+  store: Store,
+  bounds: Bounds,
+  take: (listed: Iterable<[SessionEntry, Indexed]>) => Taken,
+  { spending = false } = {},
+) {
+  return withIndex(store, async ({ db, reader, damage }) => {
+    const unreadable = await updateSummaries(db, reader, (entry, content) => view(entry, content, store));
+    return {
+      taken: take(summariesWithin(db, bounds, locationOf(store))),
+      spending: spending ? allSpending(db) : [],
+      unreadable,
+      damage,
+      /** For looking at many sessions at once. They come in no order, and have no files. */
+      async *openEach<Entry extends SessionEntry>(entries: Entry[]): AsyncGenerator<[Entry, Session]> {
+        for await (const [entry, content] of reader.each(entries)) yield [entry, view(entry, content, store)];
+      },
+    };
+  });
+}
+
+/** Does all the work that a reader would otherwise have to. After an erasure, `isErasing` leaves no trace of it. */
+export async function updateIndex(store: Store, { isErasing = false } = {}): Promise<void> {
+  const summarize = ({ db, reader }: Snapshot) =>
+    updateSummaries(db, reader, (entry, content) => view(entry, content, store));
+  await withIndex(store, isErasing ? async () => [] : summarize, [], isErasing);
+}
+
+async function withIndex<Result>(
+  store: Store,
+  work: (snapshot: Snapshot) => Promise<Result>,
+  erasing: string[] = [],
+  isErasing = false,
+): Promise<Result> {
+  const update = async (db: Database) => {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        const reader = new SegmentReader(store);
+        // A prune may end, or begin, while the segments are being read.
+        const before = [...erasing, ...(await readMarks(store)).traceIds];
+        await updateTraces(db, await store.inbox.segments(), reader, before);
+        const [marks, recordedIds] = await Promise.all([readMarks(store), store.list()]);
+        const marked = [...new Set([...before, ...marks.traceIds])];
+        updateSessions(db, recordedIds, marked);
+        return await work({ db, reader, marked, damage: [...segmentDamage(db).values()] });
+      } catch (error) {
+        if (!(error instanceof SegmentGone) || attempt === ATTEMPTS) throw error;
+      }
     }
-  }
+  };
+  return withDatabase(store, update, isErasing);
 }
 
-/** Groups traces into sessions, earliest first. The result depends only on which traces there are, not on their order. */
-function joinTraces(digests: TraceDigest[], recordedIds: readonly string[]): JoinedTraces[] {
-  const traces = digests.filter(({ role }) => role !== "other");
-  traces.sort((a, b) => a.startMs - b.startMs || compareText(a.traceId, b.traceId));
-
-  const groups = new TraceGroups();
-  const named = new Map<string, TraceDigest>();
-  for (const trace of traces) {
-    const name = nameOf(trace);
-    if (name === undefined) continue;
-    if (!named.has(name)) named.set(name, trace);
-    groups.join(named.get(name) as TraceDigest, trace);
-  }
-  joinContinuations(traces, groups);
-
-  const members = groupBy(traces, (trace) => groups.of(trace));
-  const sessions = [...members].filter(([, group]) => group.some(({ role }) => role === "agent"));
-  const taken = new Set(recordedIds);
-  return sessions.map(([root, group]) => nameSession(root, group, taken));
+function sessionsOf(db: Database, lookup?: Lookup): SessionEntry[] {
+  const select = (rest: string, ...values: (string | number | number[])[]) =>
+    db.values<SessionEntry>(`SELECT content AS value FROM sessions ${rest}`, ...values);
+  const named = `id IN (SELECT session FROM links JOIN members USING (trace) WHERE key IN ${LIST})`;
+  const found = !lookup
+    ? select("")
+    : "newest" in lookup
+      ? select("ORDER BY start DESC, name DESC LIMIT ?", lookup.newest)
+      : // No id has a character after the tilde.
+        select(
+          `WHERE ${named} OR name BETWEEN ? AND ?`,
+          lookup.names.map(nameKey).map(keyOf),
+          lookup.prefix ?? "~",
+          `${lookup.prefix ?? ""}~`,
+        );
+  return found.sort((a, b) => a.startMs - b.startMs || a.id.localeCompare(b.id));
 }
 
-function nameOf({ run, label }: TraceDigest): string | undefined {
-  if (run !== undefined) return `run ${run}`;
-  return label === undefined ? undefined : `label ${label}`;
+/** The spans are written as one unsealed segment, so that whatever reads a stored session can read this one too. */
+function openable(entry: SessionEntry, store: Store, reader: SegmentReader): ReceivedSession {
+  const open = async () => {
+    const content = await reader.read(entry);
+    const lines: Buffer[] = [];
+    const header = { session: entry.id, role: "open", createdAt: new Date(entry.startMs) } as const;
+    const writer = new SegmentWriter((line) => lines.push(Buffer.from(line)), header);
+    for (const span of spansOf(entry, content)) writer.write(span);
+    const segments = [{ name: "received.jsonl", bytes: Buffer.concat(lines) }];
+    return readSession({ ...filesOf(entry, content, store), segments }, APIS);
+  };
+  return { ...entry, open };
 }
 
-/** Chooses an id, and adds it to `taken`. `distinctId` is the id when the label cannot be, and opens it either way. */
-function nameSession(root: TraceDigest, group: TraceDigest[], taken: Set<string>) {
-  const { traceId, startMs } = group[0] as TraceDigest;
-  const { label } = root;
-  const wanted = label ?? traceId;
-  const words = wanted.match(/[A-Za-z0-9]+/g) ?? ["session"];
-  const stem = words.join("-").slice(0, MAX_STEM_LENGTH);
-  let distinctId = `${stem}-${hash("sha256", nameOf(root) ?? traceId).slice(0, 8)}`;
-  while (taken.has(distinctId)) distinctId += "_";
-  const id = isSessionId(wanted) && !taken.has(wanted) ? wanted : distinctId;
-  taken.add(id);
-  return { id, distinctId, label, startMs, traceIds: group.map((trace) => trace.traceId) };
+/** The same session with no files, at half the cost. */
+function view(entry: SessionEntry, content: TraceContent, store: Store): Session {
+  const files = filesOf(entry, content, store);
+  const { damage } = files.received;
+  const integrity = damage ? ({ state: "altered", ...damage } as const) : ({ state: "open-ended" } as const);
+  const createdAt = new Date(entry.startMs).toISOString();
+  return sessionOf({ files, createdAt, integrity, spans: spansOf(entry, content) }, APIS);
+}
+
+function filesOf({ id, damage }: SessionEntry, content: TraceContent, store: Store) {
+  return { id, location: locationOf(store), segments: [], received: { damage: content.damage ?? damage } };
+}
+
+function locationOf(store: Store): string {
+  return `${store.location}/${INBOX_FOLDER}`;
+}
+
+function spansOf({ losses }: SessionEntry, { spans }: TraceContent): StoredSpan[] {
+  const markers = losses.map(({ traceId, lost = 0, startMs }) => {
+    const ids = Array.from({ length: lost }, (_, at) => `${traceId}-${at}`);
+    return lostMarker(traceId, ids, startMs);
+  });
+  return foldLogs([...spans.filter(wasRead), ...markers]);
 }

@@ -2,6 +2,7 @@ import { Option } from "commander";
 import { option } from "../../base/advice.js";
 import { RewindError } from "../../base/errors.js";
 import { safeLine } from "../../base/safe-text.js";
+import { keepHeapSmall } from "../../base/small-heap.js";
 import type { ListFilter } from "../../catalog/list-filter.js";
 import { STEP_KINDS } from "../../operations/for-views.js";
 import { list } from "../../operations/list.js";
@@ -25,6 +26,7 @@ export const declare: Declare = (command, cli) => {
 };
 
 async function printList(filter: ListFilter, cli: Cli): Promise<void> {
+  keepHeapSmall();
   await cli.runAndPrint(list, filter, (sessions) => {
     if (sessions.length > 0) return renderSessionList(sessions, cli.out);
     const none = `No sessions to show in ${safeLine(cli.store.location)}.`;

@@ -31,7 +31,8 @@ import { isListWith, unwrapped } from "../attribute-values.js";
  * any vocabulary, so blocks are told apart by their own shape.
  */
 export function readParts(content: unknown): Part[] {
-  return [content].flat().flatMap((block) => (isObject(block) ? blockParts(block) : textParts(block)));
+  const partsOf = (block: unknown) => (isObject(block) ? blockParts(block) : textParts(block));
+  return Array.isArray(content) ? content.flatMap(partsOf) : partsOf(content);
 }
 
 /** Arguments that were not kept stay undefined, where a provider's reader would take them for `{}`. */

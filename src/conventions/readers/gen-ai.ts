@@ -103,7 +103,7 @@ function reasonsOf({ attributes }: StoredSpan): (string | undefined)[] {
 }
 
 /** The settings that spans keep one by one, and their other names there. */
-const PARAMETERS = {
+const PARAMETERS = Object.entries({
   top_p: [],
   top_k: ["llm.top_k"],
   seed: ["gen_ai.openai.request.seed"],
@@ -113,14 +113,18 @@ const PARAMETERS = {
   tool_choice: [],
   stop: ["gen_ai.request.stop_sequences", "llm.chat.stop_sequences"],
   n: ["gen_ai.request.choice.count"],
-};
+}).map(([name, keys]) => ({ name, keys: [`gen_ai.request.${name}`, ...keys] }));
 
 function parametersOf({ attributes }: StoredSpan): JsonObject {
-  const first = (keys: string[]) => keys.map((key) => structured(attributes[key])).find((value) => value !== undefined);
-  const found = Object.entries(PARAMETERS).map(([name, keys]) => [name, first([`gen_ai.request.${name}`, ...keys])]);
+  const found: JsonObject = {};
+  for (const { name, keys } of PARAMETERS) {
+    const key = keys.find((one) => attributes[one] !== undefined);
+    if (key) found[name] = structured(attributes[key]);
+  }
   const type = attributes["gen_ai.request.thinking_type"];
-  const thinking = type && definedFields({ type, budget_tokens: attributes["gen_ai.request.thinking.budget_tokens"] });
-  return definedFields({ ...Object.fromEntries(found), thinking });
+  if (type)
+    found.thinking = definedFields({ type, budget_tokens: attributes["gen_ai.request.thinking.budget_tokens"] });
+  return found;
 }
 
 /** OpenLLMetry keeps a response format's schema, or the whole format. */

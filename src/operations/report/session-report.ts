@@ -115,8 +115,10 @@ export function redactedCopy(session: Session, rules: RedactionRules, env: NodeJ
 
 /** The list ends at the first ancestor that the store does not hold. */
 async function ancestorsOf(session: Session, store: Store): Promise<Ancestor[]> {
-  const { entries } = await readCatalog(store);
-  const lineage = await lineageOf(session, (id) => entries.findLast((entry) => entry.id === id)?.open());
+  const lineage = await lineageOf(session, async (id) => {
+    const { entries } = await readCatalog(store, { names: [id] });
+    return entries.findLast((entry) => entry.id === id)?.open();
+  });
   return lineage.flatMap(({ facts: { parent } }, at) =>
     parent ? { ...parent, inStore: at + 1 < lineage.length } : [],
   );

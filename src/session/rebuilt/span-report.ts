@@ -2,6 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { nanosToMillis, type StoredSpan } from "../../../exporters/span.js";
+import { dropOldestPast } from "../../base/groups.js";
 import { withoutStandIns } from "../../conventions/content/stand-ins.js";
 import type {
   CallReport,
@@ -17,6 +18,10 @@ import { spanFailure } from "../../conventions/span-failure.js";
 import { neutralFinishReason } from "../../conventions/spellings.js";
 import { type Message, textOf, toolCallsOf } from "../../providers/messages.js";
 import type { Rebuilt } from "../step.js";
+
+/** A short session's requests are each asked for several times. */
+const RECENT_REQUESTS = 8;
+const recentRequests = new Map<StoredSpan, KeptRequest>();
 
 /** What is needed of a call's input to relate it to other calls. Histories grow as n², so they are not held. */
 export type History = ReturnType<typeof historyOf>;
@@ -67,6 +72,7 @@ function modelSpanReport(seen: SpanFields, { request, ...report }: ModelReport, 
   const input = !approximate && messages.some(({ parts, role }) => role !== "assistant" && parts.some(hasContent));
   const reasonOf = (answer: Message) => neutralFinishReason(answer.finish_reason ?? report.finishReason, answer.parts);
   const answers = report.answers.filter(({ parts }) => parts.length > 0 || report.verbatim);
+  remember(seen.span, request);
   return {
     ...seen,
     ...report,
@@ -80,7 +86,13 @@ function modelSpanReport(seen: SpanFields, { request, ...report }: ModelReport, 
 
 /** A function of its own, so that the closure keeps only the span alive and not the parsed request. */
 function requestReader({ span, convention }: SpanFields, relatives: Relatives): () => KeptRequest {
-  return () => (withoutStandIns(convention.read(span, relatives)) as ModelReport).request;
+  const read = () => (withoutStandIns(convention.read(span, relatives)) as ModelReport).request;
+  return () => recentRequests.get(span) ?? remember(span, read());
+}
+
+function remember(span: StoredSpan, request: KeptRequest): KeptRequest {
+  dropOldestPast(RECENT_REQUESTS, recentRequests.set(span, request));
+  return request;
 }
 
 function hasContent(part: Message["parts"][number]): boolean {

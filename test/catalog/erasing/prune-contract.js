@@ -23,7 +23,7 @@ const idsOf = ({ sessions }) => sessions.map(({ id }) => id);
 
 async function inboxText({ inbox }) {
   const segments = await Promise.all((await inbox.segments()).map(({ name }) => inbox.read(name)));
-  return [...segments, await inbox.readIndex()].join("\n");
+  return [...segments, await inbox.readIndex("index.db")].join("\n");
 }
 
 /** What pruning must do on every store. `newPlace` is as for `describeStoreContract`. */

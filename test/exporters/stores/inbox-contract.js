@@ -20,7 +20,7 @@ export function describeInboxContract(open) {
       await inbox.writer().commit([]);
       expect(await inbox.segments()).to.eql([]);
       expect(await inbox.read("none.jsonl")).to.equal(undefined);
-      expect(await inbox.readIndex()).to.equal(undefined);
+      expect(await inbox.readIndex("index.db")).to.equal(undefined);
     });
 
     it("keeps all that several writers commit at once, and makes no session of it", async () => {
@@ -67,9 +67,11 @@ export function describeInboxContract(open) {
 
     it("keeps the last index, apart from the segments", async () => {
       await open().inbox.writer().commit([]);
-      for (const text of ["first", "sécond"]) await open().inbox.writeIndex(text);
-      expect(await open().inbox.readIndex()).to.equal("sécond");
+      for (const text of ["first", "sécond"]) await open().inbox.writeIndex("index.db", Buffer.from(text));
+      expect(String(await open().inbox.readIndex("index.db"))).to.equal("sécond");
       expect(await open().inbox.segments()).to.eql([]);
+      await open().inbox.writeIndex("index.db", undefined);
+      expect(await open().inbox.readIndex("index.db")).to.equal(undefined);
     });
   });
 }
