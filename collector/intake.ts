@@ -1,3 +1,4 @@
+import { DELTAS } from "../exporters/otlp/exported-deltas.js";
 import type { StoredSpan } from "../exporters/span.js";
 import type { InboxWriter } from "../exporters/stores/store.js";
 import { messageOf } from "../src/base/errors.js";
@@ -16,6 +17,8 @@ export const MAX_REQUEST_BYTES = 64 * 1024 * 1024;
 const MAX_REQUEST_VALUES = 4_000_000;
 /** How long a sender may take over one request. */
 export const REQUEST_TIMEOUT_MS = 30_000;
+
+const HAS_DELTAS = "a span comes from an exported file that keeps its history as deltas, which only import reads";
 
 /** The gRPC code for each HTTP status with which a request is rejected. OTLP clients retry only 503. */
 const GRPC_CODES = { 400: 3, 401: 16, 404: 12, 405: 12, 413: 8, 415: 3, 503: 14 };
@@ -127,6 +130,8 @@ function decode(body: Buffer, signal: Signal, encoding: Encoding): Batch {
   try {
     const batch = new Batch();
     batch.add(encoding === "json" ? parseJson(body, signal) : parseProtobuf(body, signal, MAX_REQUEST_VALUES), signal);
+    // A pipeline may have put the earlier span in another request, or changed its text.
+    for (const span of batch.spans.splice(0)) batch.take(DELTAS in span.attributes ? HAS_DELTAS : span);
     return batch;
   } catch (error) {
     if (!(error instanceof BadOtlp)) throw error;

@@ -1,5 +1,6 @@
 import { gunzipSync } from "node:zlib";
 import { decodeZstd } from "../exporters/content-encoding.js";
+import { DELTAS, withoutDeltas } from "../exporters/otlp/exported-deltas.js";
 import { messageOf, RewindError, systemCodeOf } from "../src/base/errors.js";
 import { asObject, asObjects, type JsonObject } from "../src/base/json.js";
 import { Batch, holds } from "./decode/batch.js";
@@ -27,6 +28,8 @@ export function readOtlpFile(bytes: Buffer, name: string) {
   const batch = new Batch();
   try {
     addContent(batch, decompressed(bytes, MAX_FILE_BYTES));
+    if (batch.spans.some(({ attributes }) => DELTAS in attributes))
+      for (const span of withoutDeltas(batch.spans.splice(0))) batch.take(span);
     const { spans, rejected, reasons } = batch;
     const onlyMetrics = spans.length === 0 && rejected > 0 && reasons.every((reason) => reason.startsWith(METRICS));
     if (onlyMetrics) throw new BadOtlp("it holds metrics, not traces or logs");

@@ -13,6 +13,10 @@ const EDGE = 128;
 type Entry<Label> = { value: string; label: Label };
 export type BestDelta<Label> = { base: Label; ops: DeltaOp[] };
 
+export function supersedes({ ops, length }: { ops: DeltaOp[]; length: number }, base: { length: number }): boolean {
+  return length - insertedLength(ops) >= base.length * SUPERSEDES;
+}
+
 /** The last few values of one attribute, as bases for the next. */
 export class RecentValues<Label> {
   private entries: Entry<Label>[] = [];
@@ -39,8 +43,9 @@ export class RecentValues<Label> {
 
   /** Keeps `value` as a base. `delta` is what `bestDelta` gave for it, and labels must be distinct. */
   add(value: string, label: Label, delta?: BestDelta<Label>): void {
-    const copied = delta ? value.length - insertedLength(delta.ops) : 0;
-    const others = this.entries.filter((old) => old.label !== delta?.base || copied < old.value.length * SUPERSEDES);
+    const isSuperseded = (old: Entry<Label>) =>
+      delta && old.label === delta.base && supersedes({ ops: delta.ops, length: value.length }, old.value);
+    const others = this.entries.filter((old) => !isSuperseded(old));
     this.entries = [{ value, label }, ...others.slice(0, KEPT_VALUES - 1)];
   }
 

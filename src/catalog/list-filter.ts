@@ -10,6 +10,7 @@ import { parseTime } from "../base/time-spec.js";
 import { searchableText } from "../inspect/group-detail.js";
 import { runTree } from "../inspect/run-tree.js";
 import { exitedBadly, type SessionSummary } from "../inspect/summary.js";
+import { stepAbridger } from "../session/abridged-steps.js";
 import type { Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
 import { decodedResponseBody, readableBody, readResponse } from "../session/step-content.js";
@@ -141,7 +142,8 @@ function holdsText(session: Session, text: string): boolean {
     holds([parseJson(facts.input ?? ""), facts.answer, facts.tags, facts.thrown]),
   );
   const inGroups = runTree(session).groups.some((group) => holds(searchableText(group)));
-  return inFacts || inGroups || steps.some((step) => holds(contentOf(step)));
+  const abridge = stepAbridger();
+  return inFacts || inGroups || steps.some((step) => holds(contentOf(abridge(step))));
 }
 
 /** The content is parsed first, since raw bodies hold JSON escapes, and a stream splits words across its events. */

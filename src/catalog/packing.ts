@@ -16,6 +16,7 @@ import type { Store } from "../../exporters/stores/store.js";
 import { RewindError } from "../base/errors.js";
 import { asObject, parseJson } from "../base/json.js";
 import { APIS } from "../providers/registry.js";
+import { hasNothingToRedact } from "../session/abridged-steps.js";
 import { type Facts, mergeFacts, readFacts } from "../session/facts.js";
 import { readSession, refuseAltered, type Session } from "../session/session.js";
 import { placeholdersOfSpan } from "../session/step-content.js";
@@ -59,7 +60,7 @@ export function scannedCopy(session: Session, options: PackOptions = {}) {
   const redact = (span: StoredSpan) => redactSpan(span, redactor);
 
   // Redacted spans are not kept from this pass: expanded, a session can be hundreds of times its size on disk.
-  const found = session.spans.flatMap((span) => {
+  const found = (hasNothingToRedact(session, redactor) ? [] : session.spans).flatMap((span) => {
     const redacted = redact(span);
     return redacted === span ? [] : [Object.values(placeholdersOfSpan(redacted)).flat()];
   });

@@ -9,6 +9,7 @@ export function valuePayload(call: Call, result: Body, error?: string): Payload 
     http: call.http,
     returns: "promise",
     hasRequestBody: ({ data, encoding }) => data === call.body.data && encoding === call.body.encoding,
+    requestLength: () => call.body.data.length,
     requestHeaders: () => call.http?.headers ?? [],
     requestBody: () => call.body,
     head: () => undefined,

@@ -1,5 +1,6 @@
 /** The text of each row of a session: one line of it to show, and all that is new in it to search. */
 
+import { stepAbridger } from "../session/abridged-steps.js";
 import { requestSummarizer } from "../session/request-summaries.js";
 import type { Session } from "../session/session.js";
 import { describeCall, type Step } from "../session/step.js";
@@ -49,8 +50,9 @@ export const rowTexts = perSession(async (session: Session): Promise<RowText[]> 
   });
   const ofTurn = new Map(turns.map(({ step, text }) => [step, text]));
   const seen = new Set<string>();
+  const abridge = stepAbridger();
   const ofSteps = await mapInSlices(session.steps, (step) => {
-    const fresh = fieldsOf(step).filter(({ group, text }) => group !== "context" || !seen.has(text));
+    const fresh = fieldsOf(abridge(step)).filter(({ group, text }) => group !== "context" || !seen.has(text));
     for (const { text } of fresh) seen.add(text);
     const files = changedFiles(session, step).flatMap(({ path, diff }) => [path, diff]);
     const texts = [...fresh.map(({ text }) => text), remainsOf(step)?.response, ...files, ofTurn.get(step)];

@@ -1,6 +1,7 @@
 import { type Body, EMPTY_BODY } from "../../exporters/body.js";
 import { parseJson } from "../base/json.js";
 import type { ModelRequest, ModelResponse } from "../providers/provider.js";
+import { endingPrompt } from "../session/request-summaries.js";
 import type { Session } from "../session/session.js";
 import type { HeaderList, Rebuilt, Step } from "../session/step.js";
 import { decodedResponseBody, readResponse } from "../session/step-content.js";
@@ -26,17 +27,20 @@ export interface StepDetail extends TimelineStep {
   calls: Pick<Step, "step" | "kind" | "name">[];
 }
 
-export async function stepDetail(step: Step, session: Session): Promise<StepDetail> {
-  const { payload, rebuilt } = step;
+/** The request is taken from `asked`, which may be the step abridged. */
+export async function stepDetail(step: Step, session: Session, asked = step): Promise<StepDetail> {
+  const { payload, rebuilt } = asked;
+  const request = asked.modelRequest();
+  const summary = request && { messages: request.messages.length, prompt: endingPrompt(request.messages) };
   const head = payload?.head();
   return {
     session: session.id,
-    ...(await timelineStep(step, session)),
+    ...(await timelineStep(step, session, summary)),
     rebuilt: rebuilt ? { convention: rebuilt.convention, kept: rebuilt.kept, caveat: rebuilt.caveat } : null,
     request: {
       method: payload?.http?.method,
       url: payload?.http?.url,
-      ...step.modelRequest(),
+      ...request,
       ...captured(payload?.requestHeaders(), payload?.requestBody()),
     },
     response: {

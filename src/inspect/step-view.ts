@@ -11,30 +11,38 @@ import { turnsOf } from "../session/turns.js";
 import { describeValue } from "../session/values/describe.js";
 import { valuesOf } from "./conversation.js";
 import { changeOf, differingFields } from "./diff/changes.js";
+import { sharedMessages } from "./diff/fields.js";
 import { framesAround } from "./frames.js";
 import { groupDetail } from "./group-detail.js";
 import { type Group, isGroup } from "./groups.js";
 import { remainsOf } from "./lost-text.js";
+import { perSession } from "./per-session.js";
 import { queryOf } from "./query-rows.js";
 import { stepDetail } from "./step-detail.js";
 import { wasMadeUp } from "./totals.js";
 
 /** How many model calls back a conversation is looked for, among those that are interleaved with it. */
-const LOOK_BACK = 8;
+export const LOOK_BACK = 8;
 const INDENT = "  ";
+
+const turnsByFirstStep = perSession((session) => new Map(turnsOf(session).map((turn) => [turn.track.steps[0], turn])));
 
 export type StepView = Awaited<ReturnType<typeof stepView>>;
 
-export async function rowView(item: Step | Group, session: Session) {
-  return isGroup(item) ? { group: groupDetail(session, item.id) } : { step: await stepView(item, session) };
+/** `read` may give an abridged step that keeps its history. It is asked for this step, and for the model calls just before. */
+export async function rowView(item: Step | Group, session: Session, read = (step: Step) => step) {
+  return isGroup(item) ? { group: groupDetail(session, item.id) } : { step: await stepView(item, session, read) };
 }
 
-async function stepView(step: Step, session: Session) {
-  const { request, response, values, ...detail } = await stepDetail(step, session);
-  const previous = step.kind === "model" ? previousCall(step, request.messages ?? [], session) : undefined;
-  const differing = previous ? differingFields(previous, step) : [];
+async function stepView(step: Step, session: Session, read: (step: Step) => Step) {
+  const asked = read(step);
+  const { request, response, values, ...detail } = await stepDetail(step, session, asked);
+  const { messages = [] } = request;
+  const previous = step.kind === "model" ? previousCall(step, messages, session, read) : undefined;
+  const resent = sharedMessages(previous?.modelRequest()?.messages ?? [], messages);
+  const differing = previous ? differingFields(previous, asked, [resent, resent]) : [];
   const changes = differing.filter((pair) => pair.every((field) => field?.group !== "output")).map(changeOf);
-  const turn = turnsOf(session).find(({ track }) => track.steps[0] === step);
+  const turn = turnsByFirstStep(session).get(step);
   const remains = remainsOf(step);
   const wasSent = session.facts.parent && isModelCall(step) && step.provenance !== "recorded" && !wasMadeUp(step);
   return {
@@ -62,9 +70,15 @@ function describeValues({ kind }: Step, values: StepValues) {
 }
 
 /** The latest call whose last message this one repeats, and else simply the latest. */
-function previousCall(step: Step, messages: Message[], { steps }: Session): Step | undefined {
-  const calls = steps.slice(0, step.step).filter(({ kind }) => kind === "model");
-  const nearestFirst = calls.slice(-LOOK_BACK).reverse();
+function previousCall(
+  step: Step,
+  messages: Message[],
+  { steps }: Session,
+  read: (step: Step) => Step,
+): Step | undefined {
+  const nearestFirst: Step[] = [];
+  for (let at = step.step - 1; at >= 0 && nearestFirst.length < LOOK_BACK; at--)
+    if (steps[at]?.kind === "model") nearestFirst.push(read(steps[at] as Step));
   const textOf = (message: Message) => JSON.stringify(withoutWire([message]));
   const isContinued = (call: Step) => {
     const last = call.modelRequest()?.messages.at(-1);

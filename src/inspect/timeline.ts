@@ -98,7 +98,11 @@ export async function timelineOf(session: Session, { kind, errors }: TimelineFil
 }
 
 /** With no `summary`, the request is read whole. */
-export async function timelineStep(step: Step, session: Session, summary?: RequestSummary): Promise<TimelineStep> {
+export async function timelineStep(
+  step: Step,
+  session: Session,
+  summary?: Pick<RequestSummary, "messages" | "prompt">,
+): Promise<TimelineStep> {
   const messages = summary ? undefined : step.modelRequest()?.messages;
   const request = messages ? { messages: messages.length, prompt: endingPrompt(messages) } : summary;
   const response = readResponse(step);

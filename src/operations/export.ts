@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import * as z from "zod";
 import { otlpLines } from "../../exporters/otlp/batches.js";
+import { resendsMuch } from "../../exporters/otlp/exported-deltas.js";
 import { shownUrl, tracesUrl } from "../../exporters/otlp/traces-url.js";
 import { option } from "../base/advice.js";
 import { messageOf, RewindError } from "../base/errors.js";
@@ -17,12 +18,22 @@ export const exportSession = defineOperation({
   name: "export",
   summary: "Write a session as OTLP, or send it to a backend",
   effects: "writes",
-  input: z.object({ session: z.string(), out: z.string().optional(), otlp: z.string().optional() }),
-  async run({ session: selector, out, otlp }, context): Promise<Exported | { lines: Iterable<string> }> {
+  input: z.object({
+    session: z.string(),
+    out: z.string().optional(),
+    otlp: z.string().optional(),
+    plain: z.boolean().optional(),
+  }),
+  async run({ session: selector, out, otlp, plain }, context): Promise<Exported | { lines: Iterable<string> }> {
     const url = otlp === undefined ? undefined : tracesUrl(otlp);
     const session = await openSelected(selector, context);
-    const lines = otlpLines(outgoingSpans(session));
     const { id, spans, integrity } = session;
+    const asDeltas = !plain && (out !== undefined || !url) && resendsMuch(spans);
+    const lines = otlpLines(outgoingSpans(session, { asDeltas }));
+    if (asDeltas) {
+      const message = `The history that "${id}" resends is written only once, which import reads and other tools do not. For those, add ${option("plain")}.`;
+      context.onEvent({ type: "warning", message });
+    }
     if (integrity.state === "unsealed") {
       context.onEvent({ type: "warning", message: `Session "${id}" is unsealed, so its last calls may be missing.` });
     }

@@ -149,6 +149,7 @@ function payloadOf(span: StoredSpan): Payload {
     hasRequestBody: ({ data, encoding }) =>
       encoding === encodingOf(Attr.requestEncoding) &&
       (data === "" ? attributeLength(span, Attr.requestBody) === 0 : attributeEquals(span, Attr.requestBody, data)),
+    requestLength: () => attributeLength(span, Attr.requestBody),
     requestHeaders: () => headerList(text(Attr.requestHeaders)),
     requestBody: () => body(Attr.requestBody, Attr.requestEncoding),
     originalBody:

@@ -42,6 +42,7 @@ export interface Payload {
   returns: Returns;
   /** Whether `requestBody()` is exactly this, found without expanding it. */
   hasRequestBody(body: Body): boolean;
+  requestLength(): number;
   requestHeaders(): HeaderList;
   requestBody(): Body;
   /** For an edited request: the body as the agent made it. */

@@ -2,14 +2,15 @@ import { hash } from "node:crypto";
 import { Attr, RunAttr } from "../../../exporters/attributes.js";
 import { bodyText } from "../../../exporters/body.js";
 import type { Outgoing } from "../../../exporters/otlp/batches.js";
+import { DELTAS, withDeltas } from "../../../exporters/otlp/exported-deltas.js";
 import type { Attributes, StoredSpan } from "../../../exporters/span.js";
 import { modelContent, toolContent } from "../../conventions/gen-ai-content.js";
 import { refuseAltered, type Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import { spanKey } from "./fold-logs.js";
 
-/** A session's spans as they leave for another backend. */
-export function outgoingSpans(session: Session): Outgoing {
+/** A session's spans as they leave for another backend or, with `asDeltas`, for a file that only `import` reads whole. */
+export function outgoingSpans(session: Session, { asDeltas = false } = {}): Outgoing {
   refuseAltered(session);
   const { id, spans, steps } = session;
   // A span that was exported before keeps its run and its count, so that what was lost then still shows.
@@ -21,14 +22,14 @@ export function outgoingSpans(session: Session): Outgoing {
   const marked = (span: StoredSpan) => ({ ...span.resource, ...(!isMarked(span) && run), [Attr.session]: id });
   const stepOf = new Map(steps.map((step) => [spanKey(step.span), step]));
   return {
-    spans: spans.map((span) => ({ ...span, resource: marked(span) })),
-    derive: (span) => derivedContent(stepOf.get(spanKey(span))),
+    spans: (asDeltas ? withDeltas(spans) : spans).map((span) => ({ ...span, resource: marked(span) })),
+    derive: (span) => derivedContent(stepOf.get(spanKey(span)), DELTAS in span.attributes),
   };
 }
 
-function derivedContent(step: Step | undefined): Attributes {
+function derivedContent(step: Step | undefined, hasDeltas: boolean): Attributes {
   if (!step?.payload) return {};
-  if (step.kind === "model") return modelContent(step.modelRequest(), step.modelResponse());
-  if (step.kind !== "tool") return {};
+  if (step.kind === "model") return modelContent(hasDeltas ? undefined : step.modelRequest(), step.modelResponse());
+  if (step.kind !== "tool" || hasDeltas) return {};
   return toolContent(bodyText(step.payload.requestBody()), bodyText(step.payload.responseBody()));
 }

@@ -1,14 +1,18 @@
+import { hash } from "node:crypto";
 import { MAX_FILE_BYTES, readOtlpFile } from "../../../collector/otlp-file.js";
 import { RUN_SEGMENT } from "../../../exporters/format/lines.js";
+import { readSegment } from "../../../exporters/format/segment-reader.js";
 import { renderSegment } from "../../../exporters/format/segment-writer.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { NO_RULES, type RedactionRules } from "../../../exporters/redaction/rules.js";
 import type { Environment } from "../../../exporters/redaction/secret-names.js";
 import type { StoredSpan } from "../../../exporters/span.js";
+import { INBOX_SEGMENT } from "../../../exporters/stores/directory-inbox.js";
 import { checkSessionId } from "../../../exporters/stores/session-id.js";
 import type { Store } from "../../../exporters/stores/store.js";
 import { option } from "../../base/advice.js";
 import { RewindError } from "../../base/errors.js";
+import { groupBy } from "../../base/groups.js";
 import { isAgentSpan } from "../../conventions/gen-ai-attributes.js";
 import type { Session } from "../../session/session.js";
 import { openStored } from "../catalog.js";
@@ -33,7 +37,7 @@ export async function* importFiles(files: string[], store: Store, options: Impor
   if (id !== undefined) checkSessionId(id);
   const batches: StoredSpan[][] = [];
   for (const file of files) batches.push(await readSpans(file, warn));
-  const received = batches.flat().map(prepareReceived(new Redactor(rules, env)));
+  const received = compacted(batches.splice(0).flat(), prepareReceived(new Redactor(rules, env)));
   if (id === undefined) return yield* addToInbox(received, store, options);
 
   const spans = foldLogs(received);
@@ -42,6 +46,14 @@ export async function* importFiles(files: string[], store: Store, options: Impor
   const bytes = renderSegment(spans, { session: id, role: "run" });
   await store.put({ id, location: store.location, segments: [{ name: RUN_SEGMENT, bytes }] });
   yield await openStored(id, store);
+}
+
+/** Each span as `change` gives it, but kept as deltas: whole, a long conversation's spans would not fit in memory. */
+function compacted(spans: StoredSpan[], change: (span: StoredSpan) => StoredSpan): StoredSpan[] {
+  const changed = function* () {
+    for (const span of spans) yield change(span);
+  };
+  return readSegment({ name: RUN_SEGMENT, bytes: renderSegment(changed(), INBOX_SEGMENT) }).spans;
 }
 
 async function* addToInbox(received: StoredSpan[], store: Store, { warn }: ImportOptions): AsyncGenerator<Session> {
@@ -65,11 +77,14 @@ async function* addToInbox(received: StoredSpan[], store: Store, { warn }: Impor
 
 /** A span's log records are stored all or none, since their order is read from the batch that they came in. */
 function withoutStored(present: StoredSpan[], received: StoredSpan[]): StoredSpan[] {
-  const textOf = (span: StoredSpan) =>
-    JSON.stringify([spanKey(span), span.name, span.end, span.log, span.events, Object.entries(span.attributes).sort()]);
+  const digestOf = (span: StoredSpan) =>
+    hash(
+      "sha256",
+      JSON.stringify([span.name, span.end, span.log, span.events, Object.entries(span.attributes).sort()]),
+    );
   const groupOf = (span: StoredSpan) => `${spanKey(span)} ${span.log ? "logs" : "span"}`;
-  const known = new Set(present.map(textOf));
-  const fresh = new Set(received.filter((span) => !known.has(textOf(span))).map(groupOf));
+  const stored = new Map([...groupBy(present, groupOf)].map(([group, spans]) => [group, new Set(spans.map(digestOf))]));
+  const fresh = new Set(received.filter((span) => !stored.get(groupOf(span))?.has(digestOf(span))).map(groupOf));
   return received.filter((span) => fresh.has(groupOf(span)));
 }
 

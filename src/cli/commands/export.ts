@@ -9,8 +9,9 @@ export const declare: Declare = (command, cli) => {
     .argument("<session>")
     .option("--out <file>", "write OTLP JSON Lines to this file (default: stdout)")
     .option("--otlp <url>", "send the spans to this OTLP/HTTP endpoint")
-    .action(async (session: string, { out, otlp }: { out?: string; otlp?: string }) => {
-      const result = await cli.run(exportSession, { session, out: out === "-" ? undefined : out, otlp });
+    .option("--plain", "write every payload whole, however long the conversation")
+    .action(async (session: string, { out, ...flags }: { out?: string; otlp?: string; plain?: boolean }) => {
+      const result = await cli.run(exportSession, { session, out: out === "-" ? undefined : out, ...flags });
       if ("lines" in result) return pipeline(result.lines, cli.out.stream, { end: false });
       const { id, spans, rejected, file, url } = result;
       const places = [file, url].filter(Boolean).join(" and ");

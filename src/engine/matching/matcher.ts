@@ -1,6 +1,8 @@
+import { Attr } from "../../../exporters/attributes.js";
 import { type Body, bodyBytes } from "../../../exporters/body.js";
 import { decodedBody } from "../../../exporters/content-encoding.js";
 import { sharedEnds } from "../../../exporters/format/delta.js";
+import { attributeLength } from "../../../exporters/format/delta-values.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import type { Assumptions, SameValues } from "../../../exporters/redaction/same-values.js";
 import { definedFields, isObject } from "../../base/json.js";
@@ -12,6 +14,7 @@ import { hasTrait } from "../../session/traits.js";
 import type { Call } from "../call.js";
 import type { DriftDetail } from "../drift.js";
 import { RebuiltSteps } from "../rebuilt/rebuilt-steps.js";
+import { ByBody } from "./by-body.js";
 import { endpointOf } from "./endpoint.js";
 import { type HeaderDifference, headerDifferences } from "./headers.js";
 import { Ignore, type MatchRules } from "./ignore.js";
@@ -41,6 +44,7 @@ type Addressed = Pick<Call, "kind" | "name"> & { http?: { method: string; url: s
 /** The steps of a track that have not been served yet. Equal requests are served in the order they began, each once. */
 export class Matcher {
   private readonly candidates: Set<Candidate>;
+  private readonly byBody: ByBody<Candidate>;
   private readonly ignore: Ignore;
   private readonly hidden: SameValues;
   private readonly rebuilt: RebuiltSteps;
@@ -68,6 +72,9 @@ export class Matcher {
       return { ...candidateOf(step), original: original && candidateOf(original) };
     };
     this.candidates = new Set(steps.map(withOriginal));
+    const bodiesOf = (item: Candidate) =>
+      [item.step.payload, item.original?.step.payload].flatMap((payload) => (payload ? { item, payload } : []));
+    this.byBody = new ByBody([...this.candidates].flatMap(bodiesOf), this.candidates);
   }
 
   get unused(): Step[] {
@@ -129,13 +136,16 @@ export class Matcher {
     const fits = this.fitting(call);
     const answers = (hasBody: (step: Step) => boolean | undefined) => (one?: Candidate) =>
       !!one && fits(one) && !!hasBody(one.step) && !this.headerDifferences(one.step, call).some(({ counts }) => counts);
-    const withBytes = (body: Body) => answers(({ payload }) => payload?.hasRequestBody(body));
+    const withBytes = (body: Body) =>
+      this.find(
+        call,
+        this.byBody.get(body),
+        answers(({ payload }) => payload?.hasRequestBody(body)),
+      );
     const isEqual = answers((step) => !this.difference(step, call));
     // Parsing costs about a hundred times more than comparing bytes, so it waits for a miss.
     const found =
-      this.find(call, withBytes(call.body)) ??
-      this.find(call, withBytes(this.withRecordedRoots(call.body))) ??
-      this.find(call, isEqual);
+      withBytes(call.body) ?? withBytes(this.withRecordedRoots(call.body)) ?? this.find(call, this.candidates, isEqual);
     if (!found) return undefined;
     const { candidate, assumed, changed } = found;
     this.hidden.keep(assumed);
@@ -146,19 +156,23 @@ export class Matcher {
   }
 
   /** The first that answers the call, unless a later one does so with no guess about a hidden value, or no changed header. */
-  private find(call: Call, answers: (candidate?: Candidate) => boolean): Found | undefined {
-    let best: Found | undefined;
-    let body: Body | undefined;
-    for (const candidate of this.candidates) {
-      // Only a step with the very same body can be better for its headers.
-      if (body && !candidate.step.payload?.hasRequestBody(body)) continue;
+  private find(call: Call, among: Iterable<Candidate>, answers: (candidate?: Candidate) => boolean): Found | undefined {
+    const weigh = (candidate: Candidate): Found | undefined => {
       const assumed = this.hidden.attempt(() => answers(candidate) || answers(candidate.original));
-      if (!assumed) continue;
-      const changed = this.headerDifferences(candidate.step, call).map(({ name }) => name);
-      const found = { candidate, assumed, changed, doubts: assumed.guesses.length + changed.length };
-      if (found.doubts === 0) return found;
-      if (!best || found.doubts < best.doubts) best = found;
-      if (assumed.guesses.length === 0) body = candidate.step.payload?.requestBody();
+      const changed = assumed ? this.headerDifferences(candidate.step, call).map(({ name }) => name) : [];
+      return assumed && { candidate, assumed, changed, doubts: assumed.guesses.length + changed.length };
+    };
+    const better = (best?: Found, other?: Found) => (other && other.doubts < (best?.doubts ?? Infinity) ? other : best);
+    let best: Found | undefined;
+    for (const candidate of among) {
+      const found = weigh(candidate);
+      best = better(best, found);
+      if (best?.doubts === 0) return best;
+      const body = found?.assumed.guesses.length === 0 && candidate.step.payload?.requestBody();
+      if (!body) continue;
+      // Only a step with the very same body can be better for its headers.
+      const twins = [...this.byBody.get(body)].filter(({ step }) => step.payload?.hasRequestBody(body));
+      return twins.map(weigh).reduce(better, best);
     }
     return best;
   }
@@ -219,6 +233,7 @@ function beforeEdit(step: Step): Step | undefined {
     ...payload,
     http: http && { ...http, url: http.originalUrl ?? http.url },
     requestBody: originalBody,
+    requestLength: () => attributeLength(step.span, Attr.originalBody),
     hasRequestBody: ({ data }) => data === originalBody().data,
   };
   return { ...step, payload: asMade, modelRequest: () => originalRequestOf(step) };

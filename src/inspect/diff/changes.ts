@@ -1,5 +1,6 @@
 import { diffArrays } from "diff/lib/diff/array.js";
 import { type DiffPiece, wordDiff } from "../../base/word-diff.js";
+import type { MessageRange } from "../../session/abridged-steps.js";
 import type { Step } from "../../session/step.js";
 import { type Field, fieldsOf } from "./fields.js";
 
@@ -15,9 +16,11 @@ export interface Change {
   pieces: DiffPiece[];
 }
 
-export function differingFields(a: Step, b: Step): Pair<Field>[] {
-  const known = (step: Step, other: Step) => fieldsOf(step).filter((field) => !isUnknownTo(other, field));
-  const pairs = align(known(a, b), known(b, a), [({ label, text }) => `${label}\n${text}`, ({ label }) => label]);
+/** `skipped` are the messages of each step that need no comparing. */
+export function differingFields(a: Step, b: Step, skipped: MessageRange[] = []): Pair<Field>[] {
+  const known = (step: Step, other: Step, side: number) =>
+    fieldsOf(step, skipped[side]).filter((field) => !isUnknownTo(other, field));
+  const pairs = align(known(a, b, 0), known(b, a, 1), [({ label, text }) => `${label}\n${text}`, ({ label }) => label]);
   return pairs.filter(([before, after]) => before?.text !== after?.text);
 }
 

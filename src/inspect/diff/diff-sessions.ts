@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { stepAbridger } from "../../session/abridged-steps.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import { isModelCall } from "../../session/step-kinds.js";
@@ -6,11 +7,12 @@ import { differingEndFiles, differingStepFiles, type FilesOnEachSide } from "../
 import { isHousekeeping } from "../housekeeping.js";
 import { measureStep, type StepMeasures } from "../step-measures.js";
 import { type SessionSummary, summarize } from "../summary.js";
-import { align, type Change, changeOf, differingFields, type Pair } from "./changes.js";
+import { align, type Change, changeOf, type Pair } from "./changes.js";
 import { fingerprint } from "./content-text.js";
 import { deltaOf, type MeasureChange } from "./diff-steps.js";
-import { type Field, fieldsOf, withoutLoopbackPort } from "./fields.js";
+import { type Field, withoutLoopbackPort } from "./fields.js";
 import type { FileDiff } from "./file-diff.js";
+import { ownFields, RowComparer } from "./histories.js";
 
 export interface AlignedSteps {
   /** `carried`: the two differ only in a history or a setting whose difference an earlier row has. */
@@ -43,9 +45,10 @@ export interface SessionDiff {
 export async function diffSessions(sessionA: Session, sessionB: Session): Promise<SessionDiff> {
   const [a, b] = [await summarize(sessionA), await summarize(sessionB)];
   const shown = new Set<string>();
+  const comparer = new RowComparer();
   const steps: AlignedSteps[] = [];
   for (const pair of alignSteps(sessionA.steps, sessionB.steps))
-    steps.push(await compare(pair, [sessionA, sessionB], shown));
+    steps.push(await compare(pair, [sessionA, sessionB], comparer, shown));
 
   const row = steps.findIndex(({ status }) => status !== "same");
   const first = steps[row];
@@ -67,17 +70,21 @@ export async function diffSessions(sessionA: Session, sessionB: Session): Promis
 async function compare(
   [a, b]: Pair<Step>,
   [sessionA, sessionB]: [Session, Session],
+  comparer: RowComparer,
   shown: Set<string>,
 ): Promise<AlignedSteps> {
-  const own = (step?: Step) => (step ? fieldsOf(step).filter(({ group }) => group !== "context") : []);
-  const differing = a && b ? differingFields(a, b) : align(own(a), own(b), []);
+  const { differing, carries } = comparer.compare([a, b]);
   const keysOf = (pair: Pair<Field>) => pair.flatMap((field, side) => (field ? [`${side}${field.text}`] : []));
   const isResent = (pair: Pair<Field>) => pair.every((field) => !field || field.group === "context");
   const fresh = differing.filter((pair) => !isResent(pair) || !keysOf(pair).every((key) => shown.has(key)));
   for (const key of differing.flatMap(keysOf)) shown.add(key);
   const files = differingStepFiles(sessionA, a, sessionB, b);
   const paired =
-    fresh.length + files.a.length + files.b.length > 0 ? "changed" : differing.length > 0 ? "carried" : "same";
+    fresh.length + files.a.length + files.b.length > 0
+      ? "changed"
+      : differing.length > 0 || carries
+        ? "carried"
+        : "same";
   return {
     status: a && b ? paired : a ? "removed" : "added",
     a: a ? await measureStep(a) : null,
@@ -95,7 +102,7 @@ function knownTotals({ totals }: SessionSummary): MeasureChange {
 
 /** Pairs steps with equal input and output first, then those with one of the two equal, then calls to the same thing. */
 function alignSteps(a: Step[], b: Step[]): Pair<Step>[] {
-  const pairs = align(a.map(hashStep), b.map(hashStep), [
+  const pairs = align(hashSteps(a), hashSteps(b), [
     ({ callee, input, output }) => callee + input + output,
     ({ callee, input }) => callee + input,
     ({ callee, output }) => callee + output,
@@ -106,8 +113,12 @@ function alignSteps(a: Step[], b: Step[]): Pair<Step>[] {
 }
 
 /** Only hashes are kept, since the requests of a long run do not fit in memory together. */
-function hashStep(step: Step): { step: Step; callee: string; input: string; output: string } {
-  const fields = fieldsOf(step);
+function hashSteps(steps: Step[]) {
+  const abridge = stepAbridger({ keepsHistory: true });
+  return steps.map((step) => hashStep(step, ownFields(abridge(step))));
+}
+
+function hashStep(step: Step, fields: Field[]): { step: Step; callee: string; input: string; output: string } {
   const hash = (group: Field["group"]) =>
     fingerprint(JSON.stringify(fields.filter((field) => field.group === group).map(({ text }) => text)));
   // A fork may change the model, so a model's name is left out. A command's name holds its arguments too.

@@ -2,7 +2,9 @@
 
 import { type Body, bodyBytes } from "../../../exporters/body.js";
 import { asObject, parseJson } from "../../base/json.js";
+import type { Message } from "../../providers/messages.js";
 import type { ModelRequest, ModelResponse } from "../../providers/provider.js";
+import { type MessageRange, sharedRange } from "../../session/abridged-steps.js";
 import { headerValue } from "../../session/exact-step.js";
 import { type ProcessStep, readProcessStep } from "../../session/process-step.js";
 import type { Payload, Step } from "../../session/step.js";
@@ -31,19 +33,28 @@ export interface Field {
 }
 
 /** Ids, headers, chunks, usage and timing are left out, since they differ between runs that did the same. */
-export function fieldsOf(step: Step): Field[] {
+export function fieldsOf(step: Step, skipped: MessageRange = [0, 0]): Field[] {
   const { outcome, failure } = step;
   const partial = outcome === "complete" || outcome === "error" ? undefined : outcome;
-  return [...contentFields(step), ...field("output", "error", failure), ...field("output", "outcome", partial)];
+  return [
+    ...contentFields(step, skipped),
+    ...field("output", "error", failure),
+    ...field("output", "outcome", partial),
+  ];
 }
 
-function contentFields(step: Step): Field[] {
+/** The messages that two model calls both send, where their fields would be the same. */
+export function sharedMessages(a: Message[], b: Message[]): MessageRange {
+  return sharedRange(a, b, (one, other) => one.role === other.role && messageText(one) === messageText(other));
+}
+
+function contentFields(step: Step, skipped: MessageRange): Field[] {
   const command = readProcessStep(step);
   if (command) return commandFields(command);
   const values = stepValues(step);
   if (values) return valueFields(step, values);
   const request = step.modelRequest();
-  if (request) return [...promptFields(step, request), ...answerFields(readResponse(step))];
+  if (request) return [...promptFields(step, request, skipped), ...answerFields(readResponse(step))];
   return step.payload ? httpFields(step.payload) : [];
 }
 
@@ -56,10 +67,11 @@ function field(group: Field["group"], label: string, value: unknown): Field[] {
   return value === undefined ? [] : [{ group, label, text: typeof value === "string" ? value : valueText(value) }];
 }
 
-function promptFields(step: Step, request: ModelRequest): Field[] {
+function promptFields(step: Step, request: ModelRequest, [from, to]: MessageRange): Field[] {
   const lastAnswer = request.messages.findLastIndex(({ role }) => role === "assistant");
   const tools = request.tools.flatMap(({ name, ...definition }) => field("context", `tool ${name}`, definition));
-  const messages = request.messages.map((message, index): Field => {
+  const messages = request.messages.toSpliced(from, to - from).map((message, at): Field => {
+    const index = at < from ? at : at + to - from;
     const { role } = message;
     const group = role === "system" || index <= lastAnswer ? "context" : "input";
     const keptAs = role === "system" ? "system" : "input";

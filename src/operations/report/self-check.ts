@@ -27,7 +27,7 @@ export async function selfCheck(session: Session): Promise<SelfCheck> {
   const skipBoth = (reason: string) => ({ chain: skipped(reason), replay: skipped(reason) });
   if (integrity.state === "altered") return skipBoth("the session is already altered");
   if (steps.length === 0) return skipBoth("the session has no steps");
-  return { chain: tryChain(session), replay: await tryReplay(session) };
+  return { chain: tryChain(session), replay: await tryReplay({ ...session, steps: steps.map(withoutPrompt) }) };
 }
 
 function tryChain({ files, steps }: Session): Trial {
@@ -55,6 +55,13 @@ function isLineOf({ span }: Step, text: string): boolean {
   if (!text.includes(span.spanId)) return false;
   const { traceId, spanId } = asObject(parseJson(text));
   return traceId === span.traceId && spanId === span.spanId;
+}
+
+/** The adapters here give what was recorded whatever they are asked, and a long conversation's prompts are slow to read. */
+function withoutPrompt(step: Step): Step {
+  const { kind, payload } = step;
+  if (kind !== "model" || !payload?.http) return step;
+  return { ...step, payload: { ...payload, requestBody: () => ({ data: "{}", encoding: "utf8" }) } };
 }
 
 async function tryReplay(session: Session): Promise<Trial> {

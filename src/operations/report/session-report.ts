@@ -1,4 +1,5 @@
 /** Builds what `report.json` holds. */
+
 import { renderSegment } from "../../../exporters/format/segment-writer.js";
 import { redactSpan } from "../../../exporters/redact-span.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
@@ -13,6 +14,7 @@ import { type Timeline, timelineOf } from "../../inspect/timeline.js";
 import type { Spend, Totals } from "../../inspect/totals.js";
 import { type Verification, verifySession } from "../../inspect/verification.js";
 import { APIS } from "../../providers/registry.js";
+import { hasNothingToRedact } from "../../session/abridged-steps.js";
 import { problemMessages, readSession, type Session } from "../../session/session.js";
 import type { AdapterReplay } from "../adapters/check-session.js";
 import { comparisonOf, type reportedForks } from "./forks.js";
@@ -98,7 +100,7 @@ function failedChecks(report: Pick<SessionReport, "integrity" | "adapters" | "se
 /** The session scanned for secrets once more, as a pack is. The copy is for display only. */
 export function redactedCopy(session: Session, rules: RedactionRules, env: NodeJS.ProcessEnv): Session {
   const redactor = new Redactor(mergeRules(session.facts.rules, rules), env);
-  if (session.spans.every((span) => redactSpan(span, redactor) === span)) return session;
+  if (hasNothingToRedact(session, redactor)) return session;
   const { id, createdAt, integrity, fidelity, problems } = session;
   const redacted = function* () {
     for (const span of session.spans) yield redactSpan(span, redactor);

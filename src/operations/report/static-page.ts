@@ -1,14 +1,13 @@
-import { type BestDelta, RecentValues } from "../../../exporters/format/recent-values.js";
 import type { Store } from "../../../exporters/stores/store.js";
 import type { SessionDiff } from "../../inspect/diff/diff-sessions.js";
 import { withDepths } from "../../inspect/family.js";
 import { previewsOf, rowTexts } from "../../inspect/row-texts.js";
 import { runTree } from "../../inspect/run-tree.js";
 import { sessionView, spanKeys } from "../../inspect/session-view.js";
-import { rowView } from "../../inspect/step-view.js";
 import { summarize } from "../../inspect/summary.js";
 import type { Session } from "../../session/session.js";
 import { agentIn, checkupOf, filesOf, healthOf, turnViewsOf } from "../session-answers.js";
+import { packRows, Texts } from "./packed-rows.js";
 import { pageHtml } from "./page-html.js";
 
 /** A fork in a report, and how it differs from its parent. */
@@ -34,30 +33,21 @@ export async function staticPage(
 async function embed(root: Session, forks: ReportedFork[], leftOut: number, store: Store) {
   // A report is made to be shared, so it holds no path of this machine.
   const pathless = <Summary>(summary: Summary) => ({ ...summary, path: "" });
-  const sessions = [await embedSession([root], store)];
-  for (const { session } of forks) sessions.push(await embedSession([session, root], store));
+  const texts = new Texts();
+  const sessions = [await embedSession([root], store, texts)];
+  for (const { session } of forks) sessions.push(await embedSession([session, root], store, texts));
   return {
     sessions,
+    texts: texts.packed,
     family: withDepths([await summarize(root), ...forks.map(({ diff }) => diff.b)].map(pathless)),
     diffs: forks.map(({ diff }) => ({ ...diff, a: pathless(diff.a), b: pathless(diff.b) })),
     leftOut,
   };
 }
 
-async function embedSession(lineage: [Session, ...Session[]], store: Store) {
+async function embedSession(lineage: [Session, ...Session[]], store: Store, texts: Texts) {
   const [session] = lineage;
   const items = [...session.steps, ...runTree(session).groups];
-  /** The JSON of each row's view: whole, or as a delta on an earlier one, as sessions are stored. */
-  const details: (string | BestDelta<number>)[] = [];
-  // Model calls have a cache of their own, so that a burst of tool calls does not evict the conversation.
-  const [modelCalls, others] = [new RecentValues<number>(), new RecentValues<number>()];
-  for (const item of items) {
-    const text = JSON.stringify(await rowView(item, session));
-    const recent = item.kind === "model" ? modelCalls : others;
-    const delta = recent.bestDelta(text);
-    recent.add(text, details.length, delta);
-    details.push(delta ?? text);
-  }
   return {
     /** By the names of the operations. */
     answers: {
@@ -71,6 +61,6 @@ async function embedSession(lineage: [Session, ...Session[]], store: Store) {
     },
     texts: await rowTexts(session),
     spans: items.map(spanKeys(session).keyOf),
-    details,
+    rows: await packRows(items, session, texts),
   };
 }

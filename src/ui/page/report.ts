@@ -3,13 +3,14 @@ import { opLength } from "../../../exporters/format/delta.js";
 import { DeltaExpander, type StoredValue } from "../../../exporters/format/delta-values.js";
 import { PROGRAM } from "../../base/command-line.js";
 import { findText } from "../../inspect/find-text.js";
+import type { PackedRow } from "../../operations/report/packed-rows.js";
 import type { Embedded, EmbeddedSession } from "../../operations/report/static-page.js";
 
 const text = document.getElementById("embedded")?.textContent;
 export const report: Embedded | undefined = text ? JSON.parse(text) : undefined;
 
 const expander = new DeltaExpander();
-const details = new Map<EmbeddedSession, StoredValue[]>();
+const values: StoredValue[] = [];
 
 export function sessionInReport(id: string | undefined): EmbeddedSession | undefined {
   return report?.sessions.find(({ answers }) => answers.overview.session.id === id);
@@ -30,14 +31,30 @@ export function answerFromReport({ family, diffs }: Embedded, name: string, inpu
 function answerOf(session: EmbeddedSession, name: string, { query = "", span = "" }: Record<string, string>): unknown {
   if (name === "find") return findText(session.texts, query);
   if (name !== "row") return Reflect.get(session.answers, name);
-  const value = valuesOf(session)[session.spans.indexOf(span)];
-  return value && JSON.parse(typeof value === "string" ? value : expander.expand(value));
+  const row = session.rows[session.spans.indexOf(span)];
+  const view = row && JSON.parse(textAt(row.view));
+  if (row?.body !== undefined) view.step.request.body = textAt(row.body);
+  if (row?.messages) view.step.request.messages = messagesOf(row, session).map((index) => JSON.parse(textAt(index)));
+  return view;
 }
 
-function valuesOf(session: EmbeddedSession): StoredValue[] {
-  const values = details.get(session) ?? [];
-  details.set(session, values);
-  for (const packed of session.details.slice(values.length)) {
+/** Goes back through the rows that this one continues, for as long as it lacks some of its messages. */
+function messagesOf(last: PackedRow, { rows }: EmbeddedSession): number[] {
+  const indexes: number[] = [];
+  let [first, end] = [0, Infinity];
+  for (let row = last.messages; row && first < end; row = rows[row.base]?.messages) {
+    const [from, to] = row.range;
+    for (const [at, text] of row.own.entries()) {
+      const index = at < from ? at : at + to - from;
+      if (index >= first && index < end) indexes[index] = text;
+    }
+    [first, end] = [Math.max(first, from), Math.min(end, to)];
+  }
+  return indexes;
+}
+
+function textAt(index: number): string {
+  for (const packed of report?.texts.slice(values.length, index + 1) ?? []) {
     if (typeof packed === "string") {
       values.push(packed);
     } else {
@@ -45,5 +62,6 @@ function valuesOf(session: EmbeddedSession): StoredValue[] {
       values.push({ base: values[packed.base], ops: packed.ops, length });
     }
   }
-  return values;
+  const value = values[index] ?? "";
+  return typeof value === "string" ? value : expander.expand(value);
 }
