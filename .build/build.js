@@ -5,6 +5,7 @@
 import { execSync } from "node:child_process";
 import fs from "node:fs";
 import { isBuiltin } from "node:module";
+import { relative } from "node:path";
 import { build, transformSync } from "esbuild";
 import { fewChunks } from "./chunks.js";
 import { copyPublicDeclarations } from "./declarations.js";
@@ -28,20 +29,34 @@ const START_UPS = [
   [ENTRY_POINTS.examine],
   [ENTRY_POINTS["python-host"]],
   [ENTRY_POINTS.index],
-  [ENTRY_POINTS.cli, "src/cli/commands/record.ts"],
-  [ENTRY_POINTS.cli, "src/cli/commands/replay.ts"],
+  ["src/cli/main.ts", "src/cli/commands/record.ts"],
+  ["src/cli/main.ts", "src/cli/commands/replay.ts"],
 ];
 
-/** Inlined CommonJS has no `require` for Node's modules, and one from `createRequire` makes an app's bundler warn. */
-const builtinsForCommonJs = {
-  name: "builtins-for-commonjs",
+/**
+ * An `import` of one of Node's modules reads all its exports, and some of those load more: with `node:fs`, a tenth of our
+ * start-up. So only the names in use are read. Inlined CommonJS needs this too, since it has no `require`.
+ */
+const builtinsByName = {
+  name: "builtins-by-name",
   setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^[a-z]/ }, ({ path, kind }) =>
-      kind === "require-call" && isBuiltin(path) ? { path, namespace: "builtin" } : undefined,
+    // Each importer gets a module of its own, since one that they shared would become a chunk.
+    onResolve({ filter: /^[a-z]/ }, ({ path, kind, importer }) =>
+      isBuiltin(path) && kind !== "dynamic-import"
+        ? { path: `${path} for ${relative(".", importer)}`, namespace: kind, pluginData: path }
+        : undefined,
     );
-    onLoad({ filter: /^/, namespace: "builtin" }, ({ path }) => ({
-      contents: `module.exports = process.getBuiltinModule("${path}");`,
+    onLoad({ filter: /^/, namespace: "require-call" }, ({ pluginData: id }) => ({
+      contents: `module.exports = process.getBuiltinModule("${id}");`,
     }));
+    onLoad({ filter: /^/, namespace: "import-statement" }, ({ pluginData: id }) => {
+      const builtin = `globalThis.process.getBuiltinModule("${id}")`;
+      const members = Object.keys(process.getBuiltinModule(id)).map((name) => [name, `${builtin}.${name}`]);
+      const lines = [["default", builtin], ...members].map(
+        ([name, value]) => `const _${name} = /* @__PURE__ */ (() => ${value})(); export { _${name} as ${name} };`,
+      );
+      return { contents: lines.join("\n") };
+    });
   },
 };
 
@@ -78,7 +93,7 @@ const program = await build({
   // Under tsx, Node parses the map of every file that it loads.
   sourcesContent: false,
   plugins: [
-    builtinsForCommonJs,
+    builtinsByName,
     withoutAjv,
     await fewChunks(options, START_UPS, [ENTRY_POINTS.index, ENTRY_POINTS.testing]),
   ],

@@ -3,7 +3,7 @@ import path from "node:path";
 
 /** The folder of the package that a file belongs to, or nothing for a file of ours. */
 export function packageFolderOf(file) {
-  return /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file)?.[0];
+  return /^(?!.*:).*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file)?.[0];
 }
 
 /** The licences and notices of the packages that `files` come from. A text that several share is given once. */

@@ -9,6 +9,8 @@ const PROBE_LENGTH = 32;
 const MIN_SLICE = 64;
 /** A failed search reads the whole base, so unrelated values are given up on after this many characters of that. */
 const SEARCH_BUDGET = 32 * 1024 * 1024;
+/** Starting a search costs as much as reading this many characters. */
+const SEARCH_COST = 256;
 
 /** Operations that turn `base` into `target`. No operation splits a surrogate pair. */
 export function diffText(base: string, target: string): DeltaOp[] {
@@ -42,26 +44,33 @@ export function opLength(op: DeltaOp): number {
  * the stride jumped over.
  */
 function copyMiddle(builder: DeltaBuilder, base: string, start: number, target: string): void {
-  let cursor = start;
+  /** What has not been copied, beginning with what follows the last copy. Only this is searched. */
+  const unused = [{ from: start, text: base.slice(start) }];
   let position = start;
   let stride = PROBE_LENGTH;
-  let unusedBase = base.length - start;
   let budget = SEARCH_BUDGET;
-  while (budget > 0 && unusedBase >= PROBE_LENGTH && position + PROBE_LENGTH <= target.length) {
+  while (budget > 0 && unused.length > 0 && position + PROBE_LENGTH <= target.length) {
     const probe = target.slice(position, position + PROBE_LENGTH);
-    const ahead = base.indexOf(probe, cursor);
-    const found = ahead >= 0 ? ahead : base.slice(0, cursor + PROBE_LENGTH).indexOf(probe, start);
-    if (found < 0) {
+    let hit = -1;
+    const at = unused.findIndex(({ text }) => {
+      hit = text.indexOf(probe);
+      if (hit < 0) budget -= text.length + SEARCH_COST;
+      return hit >= 0;
+    });
+    const part = unused[at];
+    if (!part) {
       position += stride;
       stride *= 2;
-      budget -= base.length - start;
       continue;
     }
+    const found = part.from + hit;
     const before = matchBackward(base, found, target, position, Math.min(found, position - builder.covered));
     const after = matchForward(base, found, target, position, Math.min(base.length - found, target.length - position));
     builder.copy(found - before, position - before, before + after);
-    unusedBase -= before + after;
-    cursor = found + after;
+    const [passed, ahead] = [part.text.slice(0, Math.max(0, hit - before)), part.text.slice(hit + after)];
+    unused.splice(at, 1);
+    if (passed.length >= PROBE_LENGTH) unused.push({ from: part.from, text: passed });
+    if (ahead.length >= PROBE_LENGTH) unused.unshift({ from: found + after, text: ahead });
     position += after;
     stride = PROBE_LENGTH;
   }

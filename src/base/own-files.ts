@@ -6,7 +6,7 @@ export const ENTRY_POINTS = {
   index: "src/index.ts",
   testing: "src/testing.ts",
   register: "src/register.ts",
-  cli: "src/cli/main.ts",
+  cli: "src/cli/bin.ts",
   "handler-host": "src/library/handler-host.ts",
   "python-host": "src/library/python-host.ts",
   "pytest-host": "src/library/pytest-host.ts",

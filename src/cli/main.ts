@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { systemCodeOf } from "../base/errors.js";
 import { exitAfterUserModules } from "../operations/for-setup.js";
 import { runProgram } from "./program.js";

@@ -1,3 +1,4 @@
+import type { Body } from "../../exporters/body.js";
 import type { Redactor } from "../../exporters/redaction/redactor.js";
 import { type Journal, type OrderEvent, readJournal } from "../session/journal.js";
 import type { Session } from "../session/session.js";
@@ -93,6 +94,10 @@ export class TrackPlayer {
 
   get unused(): Step[] {
     return this.matcher.unused;
+  }
+
+  expectsBody(body: Body): boolean {
+    return this.matcher.expectsBody(body);
   }
 
   get dueStep(): number {

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { isMainThread } from "node:worker_threads";
 import type { Attributes, HrTime, Span, SpanOptions } from "@opentelemetry/api";
 import { Attr, payloadLength } from "../../exporters/attributes.js";
+import { definedFields } from "../base/json.js";
 import { type Facts, type MarkerKind, mergeFacts } from "../session/facts.js";
 import { type DrawValue, encodeJournal, type Journal, MAX_BATCH } from "../session/journal.js";
 import type { NoteKind } from "../session/notes.js";
@@ -218,5 +219,5 @@ export class TrackRecorder {
 }
 
 function defined(attributes: SpanAttributes): Attributes & SpanAttributes {
-  return Object.fromEntries(Object.entries(attributes).filter(([, value]) => value !== undefined));
+  return definedFields(attributes) as Attributes & SpanAttributes;
 }

@@ -26,6 +26,7 @@ export function isWithin(folder: string, file: string): boolean {
 
 /** Replaces each folder wherever `text` names it as a whole path, or as the start of one. */
 export function replaceFolders(text: string, pairs: readonly (readonly [from: string, to: string])[]): string {
+  if (pairs.every(([from, to]) => from === to)) return text;
   const wanted = new Map(pairs.filter(([from]) => path.dirname(from) !== from).toReversed());
   if (![...wanted].some(([from, to]) => from !== to && text.includes(from))) return text;
   const longestFirst = [...wanted.keys()].sort((a, b) => b.length - a.length);
@@ -37,6 +38,8 @@ export function replaceFolders(text: string, pairs: readonly (readonly [from: st
 
 /** The root folders of this run, and of the recording that it is answered from. When recording, they are the same. */
 export class Roots {
+  private moves: (readonly [from: string, to: string])[] | undefined;
+
   constructor(
     readonly actual: RootFolders,
     readonly recorded: RootFolders = actual,
@@ -61,8 +64,10 @@ export class Roots {
 
   /** Text with this run's folders spelled as the recording's were, so that it can be compared with recorded text. */
   asRecorded(text: string): string {
-    const moves = (folders: RootFolders) => NAMES.map((name) => [folders[name], this.recorded[name]] as const);
-    return replaceFolders(text, [this.actual, this.recorded, ...this.others].flatMap(moves));
+    this.moves ??= [this.actual, this.recorded, ...this.others].flatMap((folders) =>
+      NAMES.map((name) => [folders[name], this.recorded[name]] as const),
+    );
+    return replaceFolders(text, this.moves);
   }
 
   /** The reverse, for recorded text that is to act on this machine. */

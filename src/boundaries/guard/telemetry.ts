@@ -1,5 +1,5 @@
 /** Tells the agent's own telemetry uploads from its other requests. */
-import type { Port, WireRequest, WireResponse } from "../../engine/port.js";
+import { outsideRuns, type Port, type WireRequest, type WireResponse } from "../../engine/port.js";
 import { headerValue } from "../../session/exact-step.js";
 import { isIgnored } from "./run-network.js";
 
@@ -52,7 +52,8 @@ function isOtlp({ method, url, header, opening }: Upload): boolean {
   if (header("user-agent").includes("OTel-OTLP-Exporter")) return true;
   if (OTLP_PATH.test(url.pathname) && (header("content-type").startsWith(PROTOBUF) || OTLP_JSON.test(opening())))
     return true;
-  return otlpEndpoints().some((endpoint) => URL.parse(endpoint)?.href === url.href);
+  // Inside a run, each read of a variable takes a stack trace to learn whose it is.
+  return outsideRuns(otlpEndpoints).some((endpoint) => URL.parse(endpoint)?.href === url.href);
 }
 
 /** Read at each call, because dotenv and its like set variables after the run has begun. */

@@ -6,7 +6,7 @@ import { identifyCall } from "../../providers/registry.js";
 import { headerValue } from "../../session/exact-step.js";
 import type { Outcome, ResponseHead, Step } from "../../session/step.js";
 import type { Call, CallResult } from "../call.js";
-import type { CallScope, RunCore } from "../call-scope.js";
+import type { CallScope } from "../call-scope.js";
 import type { OpenCall } from "../open-call.js";
 import { outsideRuns } from "../shared-state.js";
 import { playFailure, storedError } from "../stored-error.js";
@@ -22,7 +22,7 @@ export async function exchange(request: WireRequest, scope: CallScope, sendLive:
   signal?.throwIfAborted();
   const log = new ResponseLog();
   const call = run.begin(() => {
-    const made = described ?? describeRequest(request, run);
+    const made = described ?? describeRequest(request, scope);
     log.framing = made.model?.api.binaryFraming;
     return { ...made, wire: request };
   }, scope);
@@ -112,11 +112,14 @@ function* splitChunks(bytes: Buffer, lengths: number[]): Generator<Buffer, undef
 }
 
 /** An HTTP request as a call: redacted, and a model call if one of `apis` knows it. */
-function describeRequest(request: WireRequest, { redactor, apis }: RunCore): Call {
+function describeRequest(request: WireRequest, { run, turn }: CallScope): Call {
+  const { redactor, apis } = run;
   // A compressed body is stored expanded, so that it can be redacted, matched and read.
   const sent = bodyOf(request.body ?? "");
   const decoded = decodedBody(sent, headerValue(request.headers, "content-encoding"));
-  const body = redactor.body(decoded ?? EMPTY_BODY);
+  // What was stored has been redacted already. A run that stores it again may have more rules, and so scans it again.
+  const isStored = decoded && !run.recorder && !turn && run.player?.expectsBody(decoded);
+  const body = isStored ? decoded : redactor.body(decoded ?? EMPTY_BODY);
   const headers = request.headers.filter(([name]) => decoded === sent || name.toLowerCase() !== "content-encoding");
   const http = { method: request.method, url: redactor.url(request.url), headers };
   const problem = decoded ? undefined : `its request ${EXPANDS_TOO_FAR}`;

@@ -93,6 +93,12 @@ export class Matcher {
     return this.match(call)?.step;
   }
 
+  /** Whether the next step of this size has exactly this request body. */
+  expectsBody(body: Body): boolean {
+    const [next] = this.byBody.get(body);
+    return next?.step.payload?.hasRequestBody(body) === true;
+  }
+
   /** Takes steps out without serving them. */
   drop(matches: (step: Step) => boolean): void {
     for (const candidate of this.candidates) if (matches(candidate.step)) this.candidates.delete(candidate);
@@ -185,7 +191,9 @@ export class Matcher {
 
   private headerDifferences({ payload, rebuilt }: Step, { http, model }: Call): HeaderDifference[] {
     if (!payload || rebuilt || !http) return [];
-    const recorded = this.redactor.headers(payload.requestHeaders());
+    const stored = payload.requestHeaders();
+    if (JSON.stringify(stored) === JSON.stringify(http.headers)) return [];
+    const recorded = this.redactor.headers(stored);
     return headerDifferences([recorded, http.headers], model !== undefined, this.ignore, this.redactor.names);
   }
 
