@@ -83,11 +83,21 @@ export function findShapes(text: string): Match[] {
       return secret ? [{ start: secret[0], end: secret[1], name }] : [];
     }),
   );
-  if (text.length < 20) return found;
+  if (!hasLongRun(text)) return found;
   for (const { index: start } of text.matchAll(LONG_WORD)) {
     listed ??= new RegExp(`(?:${LISTED_SHAPES.join("|")})(?![\\w-])`, "y");
     listed.lastIndex = start;
     if (listed.test(text)) found.push({ start, end: listed.lastIndex, name: "KEY" });
   }
   return found;
+}
+
+/** Whether twenty characters in a row have no space. It looks at few of them, where `LONG_WORD` looks at all. */
+function hasLongRun(text: string): boolean {
+  for (let start = 0; start + 20 <= text.length; ) {
+    const space = text.lastIndexOf(" ", start + 19);
+    if (space < start) return true;
+    start = space + 1;
+  }
+  return false;
 }

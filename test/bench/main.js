@@ -6,8 +6,10 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { conversation, streams, variants } from "./benchmarks/agents.js";
 import { experiment } from "./benchmarks/experiment.js";
+import { firstList, lookups } from "./benchmarks/inbox.js";
 import { pythonConversation, pythonStartUp, pythonStreams } from "./benchmarks/python.js";
 import { receiver } from "./benchmarks/receiver.js";
+import { repository } from "./benchmarks/repository.js";
 import { server } from "./benchmarks/server.js";
 import { largeStores, longSessions } from "./benchmarks/size.js";
 import { startUp } from "./benchmarks/start-up.js";
@@ -19,6 +21,7 @@ const PERFORMANCE = {
   streams,
   server,
   "start-up": startUp,
+  repository,
   python: pythonConversation,
   "python-streams": pythonStreams,
   "python-start-up": pythonStartUp,
@@ -26,6 +29,8 @@ const PERFORMANCE = {
   sessions: largeStores,
   triage,
   receiver,
+  "first-list": firstList,
+  lookups,
 };
 /** Each of these has a page of its own. The first two are seeded, and need no rounds. */
 const FEATURES = {

@@ -76,14 +76,16 @@ export function trackLocalWork(): (worker: Worker, isBusy: boolean) => void {
 export function localState(): LocalState | undefined {
   if (!isTracked) return undefined;
   for (const worker of workers) if (worker.destroyed) workers.delete(worker);
-  const resources = process.getActiveResourcesInfo();
-  const kinds = {
-    f: fileCalls.size > 0,
+  let [fileRequests, immediates] = [0, 0];
+  for (const resource of process.getActiveResourcesInfo()) {
+    if (resource === "Immediate") immediates++;
+    else if (FILE_REQUEST.test(resource)) fileRequests++;
+  }
+  const pending =
+    (fileCalls.size > 0 ? "f" : "") +
     // The file requests that are not the agent's own calls are the module loader's.
-    m: resources.filter((resource) => FILE_REQUEST.test(resource)).length > running,
-    i: resources.filter((resource) => resource === "Immediate").length > Number(isPumping),
-    z: workers.size > 0,
-  };
-  const pending = Object.entries(kinds).flatMap(([kind, isPending]) => (isPending ? kind : []));
-  return { fileCalls: delivered, pending: pending.join("") };
+    (fileRequests > running ? "m" : "") +
+    (immediates > Number(isPumping) ? "i" : "") +
+    (workers.size > 0 ? "z" : "");
+  return { fileCalls: delivered, pending };
 }

@@ -9,7 +9,13 @@ const { spawnSync } = childProcess;
 const VARIABLES = Object.entries(process.env);
 
 const NOTHING = process.platform === "win32" ? "NUL" : os.devNull;
-const SETTINGS = ["core.fsmonitor=false", `core.hooksPath=${NOTHING}`, "protocol.allow=never", "core.splitIndex=false"];
+const SETTINGS = [
+  "core.fsmonitor=false",
+  `core.hooksPath=${NOTHING}`,
+  "protocol.allow=never",
+  "core.splitIndex=false",
+  "checkout.workers=0",
+];
 /** For a repository of ours. The user's own settings may name filters, which are programs. */
 export const ISOLATED = { GIT_CONFIG_GLOBAL: NOTHING, GIT_CONFIG_NOSYSTEM: "1" };
 

@@ -82,7 +82,7 @@ export function makeWorkspace(plan: WorkspacePlan): Workspace {
   writer.write(states);
   const { warnings, missing } = writer;
 
-  const isRestored = restoreRepository(top, gitStates);
+  const isRestored = restoreRepository(top, gitStates, repository && commit);
   if (prefix === undefined) copy.waiting.push([today, folder]);
   if (!projectOnly) linkPackagesAbove(realTop, into, mounts);
   copier.begin(prefix === undefined ? [] : notInGit([realTop, top], projectOnly));
@@ -132,8 +132,9 @@ function checkOut(commit: string, real: Repository, top: string, copier: Copier,
   }
 
   return entries.flatMap(({ mode, name }) => {
+    if (mode !== "120000") return [];
     const link = path.join(top, name);
-    if (mode !== "120000" || !statsOf(link)?.isSymbolicLink()) return [];
+    if (!statsOf(link)?.isSymbolicLink()) return [];
     const target = fs.readlinkSync(link);
     const safe = safeTarget([path.join(real.top, name), link], target, mounts, true);
     if (safe === target) return [];

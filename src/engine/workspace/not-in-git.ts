@@ -15,11 +15,12 @@ export function notInGit(tops: Mount, onlyRepositories = false): Mount[] {
   for (const [realFolder, copy] of folders) {
     const present = new Map(entriesOf(copy).map((entry) => [entry.name, entry]));
     for (const entry of entriesOf(realFolder)) {
-      const pair: Mount = [path.join(realFolder, entry.name), path.join(copy, entry.name)];
       const isFolder = entry.isDirectory();
+      if (!isFolder && present.has(entry.name)) continue;
+      const pair: Mount = [path.join(realFolder, entry.name), path.join(copy, entry.name)];
       if (entry.name === PACKAGES && !present.has(PACKAGES)) whole.push(...(onlyRepositories ? [] : [pair]));
       else if (!present.has(entry.name)) absent.set(`./${path.relative(tops[1], pair[1])}${isFolder ? "/" : ""}`, pair);
-      else if (isFolder && present.get(entry.name)?.isDirectory()) {
+      else if (present.get(entry.name)?.isDirectory()) {
         const isWhole = statsOf(path.join(pair[0], ".git")) || (!onlyRepositories && ignoresItself(pair));
         (isWhole ? whole : folders).push(pair);
       }

@@ -33,8 +33,11 @@ export function initRepository(top: string, like: Repository | undefined, someId
   fs.rmSync(path.join(gitDir, "objects/info/alternates"));
 }
 
-/** Puts the repository in the last of these states. False when an object that this needs is nowhere to be found. */
-export function restoreRepository(top: string, states: readonly RepositoryState[]): boolean {
+/**
+ * Puts the repository in the last of these states. False when an object that this needs is nowhere to be found. `indexed`
+ * is the commit that its index holds, if known: git would read every file again that was written just now.
+ */
+export function restoreRepository(top: string, states: readonly RepositoryState[], indexed?: string): boolean {
   const state = states.at(-1);
   if (!state) return true;
   const { head, branch, refs, staged } = state;
@@ -59,7 +62,7 @@ export function restoreRepository(top: string, states: readonly RepositoryState[
   put("refs/stash", stash.at(-1)?.id);
   put("logs/refs/stash", log.join("\n"));
 
-  git.bytes(head ? ["read-tree", "--reset", "-i", head] : ["read-tree", "--empty"]);
+  if (!head || head !== indexed) git.bytes(head ? ["read-tree", "--reset", "-i", head] : ["read-tree", "--empty"]);
   const entries = staged.map(({ mode, id, stage, path }) => `${mode} ${id} ${stage}\t${path}\0`);
   if (entries.length > 0) git.bytes(["update-index", "-z", "--index-info"], entries.join(""));
   return true;

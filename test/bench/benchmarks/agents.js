@@ -17,12 +17,13 @@ const OURS = {
 const ALL = {
   ...OURS,
   "Polly.js 6": (scenario, mode) => [AGENT, scenario, "polly", mode],
-  "nock 14": (scenario, mode) => [AGENT, scenario, "nock", mode],
+  "nock 15": (scenario, mode) => [AGENT, scenario, "nock", mode],
 };
 
 export const conversation = (rounds, rivalRounds) =>
-  compare("growing", rounds, rivalRounds, ["1.3×", "2×", "2.5×", "300 MiB"]);
-export const streams = (rounds, rivalRounds) => compare("streams", rounds, rivalRounds, ["1.4×", "1.5×", "8×", "none"]);
+  compare("growing", rounds, rivalRounds, ["1.25×", "1.6×", "2.5×", "280 MiB"]);
+export const streams = (rounds, rivalRounds) =>
+  compare("streams", rounds, rivalRounds, ["below both", "below both", "8×", "none"]);
 
 export async function variants(rounds) {
   const titles = { timestamp: "A timestamp in the system prompt", window: "A sliding window of 50 turns" };

@@ -7,6 +7,7 @@ import { median, printTable, times, whole } from "../figures.js";
 
 /** One start is short and noisy, so a round has several. */
 const STARTS_PER_ROUND = 3;
+const COMPILE_CACHE = tempDir();
 const AGENT = `import OpenAI from "openai";
 new OpenAI({ apiKey: "none", baseURL: "http://127.0.0.1:9/v1" });
 console.log("ready");
@@ -51,8 +52,10 @@ async function measure(cwd, id) {
 }
 
 async function millisUntilReady(args, cwd) {
+  // The agent has a compile cache under `record`, so it gets one alone too.
+  const env = { NODE_COMPILE_CACHE: COMPILE_CACHE };
   const began = performance.now();
-  const { printed, done } = start(process.execPath, args, { cwd });
+  const { printed, done } = start(process.execPath, args, { cwd, env });
   await printed("ready\n");
   const millis = performance.now() - began;
   const { code, stderr } = await done;

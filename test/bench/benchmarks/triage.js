@@ -1,12 +1,11 @@
 /** What `triage` costs beside `list` on the same store, in which every tenth session has a fault. */
 import assert from "node:assert/strict";
 import path from "node:path";
-import { tempDir } from "../../support/cli.js";
+import { CLI, tempDir } from "../../support/cli.js";
 import { chat, rateLimited, toolCall, writeSession as writeScripted } from "../../support/scripted-session.js";
 import { median, printTable, seconds, whole, withRange } from "../figures.js";
 import { writeSession } from "../made-sessions.js";
-import { remove } from "../processes.js";
-import { usageOf } from "./size.js";
+import { remove, usageOf } from "../processes.js";
 
 const SESSIONS = 10_000;
 const FAULTY_EVERY = 10;
@@ -34,7 +33,7 @@ export async function triage(rounds) {
 async function row(title, store, rounds, isCold) {
   const run = (command) => {
     if (isCold) remove(path.join(store, "indexes"));
-    return usageOf(store, [command]);
+    return usageOf([CLI, "--store", store, command]);
   };
   const samples = [];
   for (let round = 0; round < rounds; round++) {

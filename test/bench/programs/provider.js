@@ -11,9 +11,10 @@ const streams = Array.from({ length: SCENARIOS.streams.turns }, (_, turn) => com
 
 const server = http.createServer((request, response) => {
   request.resume().on("end", async () => {
-    const { accept, "x-turn": turn } = request.headers;
-    response.setHeader("content-type", accept);
-    if (accept === "application/json") return response.end(bodies[turn]);
+    const { accept, "x-turn": turn = 0 } = request.headers;
+    const isStream = accept === "text/event-stream";
+    response.setHeader("content-type", isStream ? accept : "application/json");
+    if (!isStream) return response.end(bodies[turn]);
     for (const event of streams[turn]) {
       await new Promise((sent) => response.write(event, sent));
       Atomics.wait(neverChanges, 0, 0, CHUNK_GAP_MS);

@@ -18,27 +18,19 @@ const BUCKET = "sessions";
  * - `"cut body"`: the connection is dropped half way through the answer.
  */
 export function useMinio() {
-  const s3 = { bucket: BUCKET, requests: [], newStore: () => `s3://${BUCKET}/team/${randomBytes(4).toString("hex")}` };
+  const s3 = { bucket: BUCKET, requests: [], newStore };
   let minio;
   let proxy;
   let savedEnv;
   before(async () => {
-    const port = await freePort();
-    minio = startMinio(port);
-    await untilReady(port, minio);
-    proxy = http.createServer((request, response) => forward(request, response, port, s3));
+    minio = await runMinio();
+    s3.client = minio.client;
+    proxy = http.createServer((request, response) => forward(request, response, minio.port, s3));
     await once(proxy.listen(0, "127.0.0.1"), "listening");
     s3.env = settingsFor(`http://127.0.0.1:${proxy.address().port}`);
     savedEnv = { ...process.env };
     for (const name of Object.keys(process.env)) if (name.startsWith("AWS_")) delete process.env[name];
     Object.assign(process.env, s3.env);
-    s3.client = new S3({
-      endpoint: `http://127.0.0.1:${port}`,
-      region: "us-east-1",
-      forcePathStyle: true,
-      credentials: KEYS,
-    });
-    await s3.client.createBucket({ Bucket: BUCKET });
   });
   afterEach(() => {
     s3.fault = undefined;
@@ -48,8 +40,7 @@ export function useMinio() {
     for (const name of Object.keys(s3.env ?? {})) delete process.env[name];
     Object.assign(process.env, savedEnv);
     proxy?.close().closeAllConnections();
-    minio?.child.kill("SIGKILL");
-    await minio?.done;
+    await minio?.stop();
   });
   /** The keys of up to a thousand objects in a store, from its prefix on. */
   s3.keysOf = async (store) => {
@@ -67,6 +58,22 @@ export function useMinio() {
   return s3;
 }
 
+function newStore() {
+  return `s3://${BUCKET}/team/${randomBytes(4).toString("hex")}`;
+}
+
+/** A MinIO with one empty bucket. `env` leads a process straight to it. */
+export async function runMinio() {
+  const port = await freePort();
+  const minio = startMinio(port);
+  await untilReady(port, minio);
+  const endpoint = `http://127.0.0.1:${port}`;
+  const client = new S3({ endpoint, region: "us-east-1", forcePathStyle: true, credentials: KEYS });
+  await client.createBucket({ Bucket: BUCKET });
+  const stop = () => minio.child.kill("SIGKILL") && minio.done;
+  return { port, client, env: settingsFor(endpoint), newStore, stop };
+}
+
 function settingsFor(endpoint) {
   const nowhere = `${tempDir()}/none`;
   return {
@@ -78,6 +85,7 @@ function settingsFor(endpoint) {
     AWS_CONFIG_FILE: nowhere,
     AWS_SHARED_CREDENTIALS_FILE: nowhere,
     REWIND_SPOOL: tempDir(),
+    XDG_CACHE_HOME: tempDir(),
   };
 }
 

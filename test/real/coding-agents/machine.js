@@ -29,8 +29,8 @@ function programIn(installed, name, node) {
 }
 
 /** A user's machine with `agent` installed and set up: a home folder, a git project with a bug, and only loopback. */
-export async function setUpMachine(agent) {
-  const node = await installNode();
+export async function setUpMachine(agent, givenNode) {
+  const node = givenNode ?? (await installNode());
   const program = programIn(await installPackage(agent.package, node), agent.command[0], node);
   const network = await startNetwork();
   const root = tempDir();
