@@ -7,6 +7,7 @@ import { type Edit, settle } from "./edits.js";
 import { IncrementalScan } from "./incremental-scan.js";
 import { KnownValues } from "./known-values.js";
 import { losslessBytes, losslessText } from "./lossless-text.js";
+import { mergeEvents } from "./merged-events.js";
 import { NamedValues } from "./named-values.js";
 import { placeholder } from "./placeholder.js";
 import { mergeRules, NO_RULES, type RedactionRules } from "./rules.js";
@@ -136,6 +137,7 @@ export class Redactor {
   private stream(body: Body, chunks: number[]): ChunkedBody {
     const byteLength = (text: string) =>
       body.encoding === "utf8" ? Buffer.byteLength(text) : losslessBytes(text).length;
+    if (body.encoding === "utf8" && this.isCleanStream(body.data)) return { body, chunks };
     let lengths = chunks;
     const redacted = settleBody(body, (text) => {
       // Joined text goes first: the first piece of a key can look like a whole key, and would leave its tail behind.
@@ -144,6 +146,15 @@ export class Redactor {
       return edits;
     });
     return { body: redacted, chunks: lengths };
+  }
+
+  /** A quicker way to the usual answer, that there is nothing to hide. */
+  private isCleanStream(text: string): boolean {
+    if (!/\}\r?\n/.test(text)) return false;
+    const { merged, values } = mergeEvents(text, this.names);
+    if (merged.length > text.length / 2 || this.values.findDocuments(text).length > 0) return false;
+    if (this.orScan(merged, findAcrossEvents(merged, this.scanner)).length > 0) return false;
+    return [...values].every((value) => this.scanner.findInValue(value, 1).length === 0);
   }
 
   private orScan(text: string, edits: Edit[]): Edit[] {

@@ -7,9 +7,9 @@ import type { Scanner } from "./scanner.js";
 /** An object anywhere, a line that is one JSON string, or a line of an event stream that is plain text. */
 const EVENT_START = /\{\s*"|^(?:data: ?|\w:)?(?=")|^data:(?: (?=[^{["\r\n])|(?=[^\s{["]))/gm;
 const REST_OF_LINE = /.*/y;
-const INDEX_KEY = /index$/i;
+export const INDEX_KEY = /index$/i;
 /** Every event repeats these whole. Joined, they would make long runs for a pattern to match by accident. */
-const LABEL_KEY = /^(?:type|object|event|model|role|status|id|.{1,64}_(?:id|at|reason))$/;
+export const LABEL_KEY = /^(?:type|object|event|model|role|status|id|.{1,64}_(?:id|at|reason))$/;
 /** Deltas lie a few levels down. The limit keeps the work per string constant. */
 const MAX_DEPTH = 32;
 

@@ -53,8 +53,8 @@ const WITH_AGENT = [
   ["replay s --ignore-pattern 20..-..-.. -- AGENT", undefined, { TODAY: "2026-02-02" }],
   "fork s LAST --append-user More --out OUT -- AGENT",
   "promote s --out OUT -- AGENT",
-  "search s --step LAST --candidate a::Brief --goal-regex . -- AGENT",
-  "blame s --goal-contains absent-text --dry-run -- AGENT",
+  "search s --step LAST --candidate a::Brief --goal-regex . --max-rollouts 2 -- AGENT",
+  "blame s --goal-contains absent-text --max-rollouts 2 -- AGENT",
   "experiment s --step LAST --append-user More --repeat 1 --goal-regex . -- AGENT",
 ];
 
@@ -66,7 +66,7 @@ export function longSessions(rounds) {
     const rowOf = (command) => {
       const [line, meanwhile, more] = [command].flat();
       const server = meanwhile && meanwhile !== askMcp && { BENCH_SERVER: "1" };
-      const title = `\`${line.replace(/ (--\S+ )?OUT| -- AGENT| --port 0/g, "")}\``;
+      const title = `\`${line.replace(/ (--\S+ )?OUT| --(?!grep|ignore)\S.*?(?= -- AGENT|$)/g, "").replace(/ -- AGENT/, "")}\``;
       return growthRow(title, rounds, async (index) => {
         // What one command adds to the store must not weigh on the next.
         const [cwd, out] = [projects[index], path.join(tempDir(), "out")];
@@ -77,7 +77,8 @@ export function longSessions(rounds) {
           AGENT: [process.execPath, AGENT, String(TURNS[index])],
         };
         const words = line.split(" ").flatMap((word) => values[word] ?? word);
-        const codes = line === "diff s forked" ? [1] : [0];
+        // These two end with 1, for a difference and for no step to blame.
+        const codes = /^(diff s forked|blame)/.test(line) ? [1] : [0];
         const usage = await usageOf([CLI, ...words], { cwd, env: { ...env, ...server, ...more }, meanwhile, codes });
         for (const name of fs.readdirSync(path.join(cwd, ".rewind")))
           if (!kept.includes(name)) remove(path.join(cwd, ".rewind", name));
@@ -119,10 +120,10 @@ async function askMcp({ child, printed }) {
 /** What the page asks for when it opens the session, and a search in it. */
 async function askPage({ printed }) {
   const { stdout, stderr } = await printed("http://");
-  const [origin] = /http:\/\/[\d.:]+/.exec(stdout + stderr);
+  const [, origin, token] = /(http:\/\/[\d.:]+)\S*token=(\w+)/.exec(stdout + stderr);
   for (const operation of ["overview", "checkup", "find"]) {
     const body = JSON.stringify({ session: "s", ...(operation === "find" && { query: "absent-text" }) });
-    const headers = { origin, "content-type": "application/json" };
+    const headers = { origin, authorization: `Bearer ${token}`, "content-type": "application/json" };
     const response = await fetch(`${origin}/api/${operation}`, { method: "POST", headers, body });
     if (!response.ok) throw new Error(`${operation}: ${await response.text()}`);
     await response.arrayBuffer();
