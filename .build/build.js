@@ -100,20 +100,20 @@ const program = await build({
 });
 fs.writeFileSync("dist/metafile.json", JSON.stringify(program.metafile));
 
-// Other packages' sources are not published, so the map of a chunk that is nearly all theirs would lead nowhere. Nor does
-// anyone read such a chunk, so it needs no layout.
+// Other packages' sources are not published, so the map of a chunk that is mostly theirs would lead nowhere. Nor does
+// anyone read such a chunk, so it is minified.
 for (const [file, { inputs, bytes }] of Object.entries(program.metafile.outputs)) {
   if (file.endsWith(".map")) continue;
   const theirs = Object.entries(inputs).filter(([input]) => input.includes("node_modules/"));
-  if (theirs.reduce((sum, [, { bytesInOutput }]) => sum + bytesInOutput, 0) < 0.9 * bytes) {
+  if (theirs.reduce((sum, [, { bytesInOutput }]) => sum + bytesInOutput, 0) < 0.75 * bytes) {
     keepOnlyLines(file);
     continue;
   }
   removeMap(file);
   const code = fs.readFileSync(file, "utf8");
   // Comments would go with the layout, and this one tells an app's bundler to leave an import alone.
-  const minifyWhitespace = !code.includes("webpackIgnore");
-  fs.writeFileSync(file, minifyWhitespace ? transformSync(code, { minifyWhitespace, lineLimit: 200 }).code : code);
+  const minify = !code.includes("webpackIgnore");
+  fs.writeFileSync(file, minify ? transformSync(code, { minify, keepNames: true, lineLimit: 200 }).code : code);
 }
 
 // For Jest, whose own loader takes only CommonJS. One bundle, so that the exports share their classes.
@@ -127,7 +127,8 @@ await build({
   outfile: "dist/commonjs.cjs",
   splitting: false,
   format: "cjs",
-  minifyWhitespace: true,
+  minify: true,
+  keepNames: true,
   supported: { "dynamic-import": false },
   define: { "import.meta.url": "__moduleUrl" },
   banner: { js: 'const __moduleUrl = require("node:url").pathToFileURL(__filename).href;' },

@@ -10,7 +10,7 @@ export const ENTRY_POINTS = {
   "handler-host": "src/library/handler-host.ts",
   "python-host": "src/library/python-host.ts",
   "pytest-host": "src/library/pytest-host.ts",
-  "index-main": "src/operations/collect/index-main.ts",
+  "index-main": "src/library/index-main.ts",
   "upload-main": "src/runners/upload-main.ts",
   examine: "src/runners/command/scripts/examine.ts",
   "guardian-main": "src/runners/command/guardian-main.ts",

@@ -12,6 +12,9 @@ export interface Examined {
   spending?: Spending;
 }
 
+/** With a filter by finding, it has the findings that passed. */
+export type ListedSession = SessionSummary & { findings?: Finding[] };
+
 export function examine(session: Session, summary: SessionSummary): Examined {
   return { summary, findings: detect(session), spending: spendingOf(session, summary) };
 }

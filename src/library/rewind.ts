@@ -1,5 +1,6 @@
 import { openStore } from "../../exporters/stores/open-store.js";
 import type { Deleted } from "../catalog/erasing/plan-deletion.js";
+import type { ListedSession } from "../catalog/findings.js";
 import type { ListFilter } from "../catalog/list-filter.js";
 import type { PackResult } from "../catalog/packing.js";
 import { isReplayProcess } from "../engine/scope.js";
@@ -18,7 +19,6 @@ import type { PromptContext, ToolCall, ToolChoice } from "../inspect/step-detail
 import type { SessionSummary } from "../inspect/summary.js";
 import type { Timeline, TimelineFilter } from "../inspect/timeline.js";
 import type { Verification } from "../inspect/verification.js";
-import type { ListedSession } from "../operations/list.js";
 import { openSelected } from "../operations/open-session.js";
 import { type Operation, type OperationContext, runOperation } from "../operations/operation.js";
 import type { Triage } from "../operations/triage.js";

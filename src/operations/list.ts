@@ -1,8 +1,8 @@
 import * as z from "zod";
+import type { ListedSession } from "../catalog/findings.js";
 import { SORT_KEYS } from "../catalog/list-order.js";
 import { listSessions } from "../catalog/listing.js";
-import { FINDING_KINDS, type Finding } from "../inspect/findings/detect.js";
-import type { SessionSummary } from "../inspect/summary.js";
+import { FINDING_KINDS } from "../inspect/findings/detect.js";
 import { wholeNumber } from "./inputs.js";
 import { defineOperation, type OperationContext } from "./operation.js";
 
@@ -25,9 +25,6 @@ export const listInput = z
     limit: wholeNumber,
   })
   .partial();
-
-/** With a filter by finding, it has the findings that passed. */
-export type ListedSession = SessionSummary & { findings?: Finding[] };
 
 export const list = defineOperation({
   name: "list",

@@ -3,8 +3,10 @@ import { openStore } from "../../dist/exporters/stores/open-store.js";
 import { mapConcurrently } from "../../dist/src/base/concurrency.js";
 import { describeDeleting } from "../catalog/erasing/delete-contract.js";
 import { describePruning } from "../catalog/erasing/prune-contract.js";
+import { chat, said, user } from "../catalog/received/spans.js";
 import { span } from "../exporters/format/fixtures.js";
 import { describeStoreContract, failureOf, sessionFiles } from "../exporters/stores/store-contract.js";
+import { allText, rewind, tempDir } from "../support/cli.js";
 import { useMinio } from "./support/minio.js";
 
 describe("MinIO", () => {
@@ -116,6 +118,26 @@ describe("MinIO", () => {
     }
     s3.fault = () => 403;
     expect((await failureOf(() => openStore(s3.newStore()).read("s"))).message).to.include("HTTP 403");
+  });
+
+  it("shares the inbox's index between machines, and none keeps what another has erased", async () => {
+    const location = s3.newStore();
+    const call = (name) => chat(name, 0, [user(name)], said("ok"), { attributes: { "session.id": `${name}-label` } });
+    await openStore(location)
+      .inbox.writer()
+      .commit([call("ann"), call("bob")]);
+    const [first, second] = [tempDir(), tempDir()];
+    const on = (cache, ...args) =>
+      rewind(["--store", location, ...args], { env: { ...s3.env, XDG_CACHE_HOME: cache } });
+    await on(first, "list");
+    s3.requests = [];
+    expect((await on(second, "list")).stdout).to.include("ann-label");
+    expect(s3.requests.filter((request) => request.includes(".jsonl"))).to.eql([]);
+
+    expect((await on(first, "delete", "ann-label")).code).to.equal(0);
+    const { stdout, stderr } = await on(second, "list");
+    expect([stdout.includes("bob-label"), stderr]).to.eql([true, ""]);
+    expect(stdout + allText(first) + allText(second) + (await s3.textOf(location))).to.not.include("ann-label");
   });
 
   it("sends the checksum that a bucket with Object Lock requires", async () => {

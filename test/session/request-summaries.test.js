@@ -2,6 +2,7 @@ import { expect } from "chai";
 import fc from "fast-check";
 import { placeholdersIn } from "../../dist/exporters/redaction/placeholder.js";
 import { APIS as WIRE_APIS } from "../../dist/src/providers/registry.js";
+import { stepAbridger } from "../../dist/src/session/abridged-steps.js";
 import { readExactStep } from "../../dist/src/session/exact-step.js";
 import { endingPrompt, requestSummarizer } from "../../dist/src/session/request-summaries.js";
 import { read, render, SEEDED, span } from "../exporters/format/fixtures.js";
@@ -57,7 +58,9 @@ function stepsOf(api, bodies) {
 
 function expectAsWhole(steps) {
   const summaryOf = requestSummarizer();
+  const abridge = stepAbridger({ keepsHistory: true });
   for (const step of steps) {
+    expect(abridge(step).modelRequest()).to.eql(step.modelRequest());
     const summary = summaryOf(step);
     if (!summary) continue;
     const { messages } = step.modelRequest();
@@ -94,10 +97,10 @@ describe("the summary of a request", () => {
 
     it(`needs no request expanded once the history is long, though its start changes (${api})`, () => {
       const bodies = history.map((_, turn) => JSON.stringify(body(`It is ${turn}.`, history.slice(0, turn + 1))));
-      const summaryOf = requestSummarizer();
+      const summaryOf = requestSummarizer({ keepsHistory: true });
       const counts = stepsOf(api, bodies).map((step, turn) => {
         if (turn > 10) step.payload.requestBody = () => expect.fail(`Request ${turn} was expanded.`);
-        return summaryOf(step)?.messages;
+        return summaryOf(step)?.history.length;
       });
       expect(counts.at(-1)).to.equal(31);
     });

@@ -47,7 +47,7 @@ export async function erase(store: Store, planned: Erasure, uploadsBeforeMs = In
     await mapConcurrently(left, async ({ name, damage }) => damage ?? eraseFrom(store.inbox, name, erased));
     left = await holders();
   }
-  await (await inboxOf(store))?.updateIndex(store, { isErasing: true });
+  await (await inboxOf(store))?.scrubIndex(store);
   await (await readSummaryIndex(store)).scrub();
   if (left.length === 0) await mapConcurrently(names, (name) => store.documents.remove(name));
   return left.map(({ name }) => name);

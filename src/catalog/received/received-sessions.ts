@@ -13,7 +13,7 @@ import type { Indexed } from "../summary-index.js";
 import { readMarks } from "./erasure-marks.js";
 import { foldLogs } from "./fold-logs.js";
 import { type Database, keyOf, LIST } from "./index/database.js";
-import { withDatabase } from "./index/open.js";
+import { type Purpose, withDatabase } from "./index/open.js";
 import { type SessionEntry, segmentDamage, updateSessions } from "./index/sessions.js";
 import { allSpending, summariesWithin, updateSummaries } from "./index/summaries.js";
 import { type SegmentEntry, traceRows, updateTraces } from "./index/traces.js";
@@ -59,7 +59,7 @@ export function readInbox(store: Store, only?: string[], erasing: string[] = [])
         ),
     };
   };
-  return withIndex(store, work, erasing);
+  return withIndex(store, work, "reading", erasing);
 }
 
 /** Takes the sessions that may be within the bounds, newest first, for as long as `take` asks for more. */
@@ -69,8 +69,9 @@ export function listReceived<Taken>(
   take: (listed: Iterable<[SessionEntry, Indexed]>) => Taken,
   { spending = false } = {},
 ) {
-  return withIndex(store, async ({ db, reader, damage }) => {
-    const unreadable = await updateSummaries(db, reader, (entry, content) => view(entry, content, store));
+  return withIndex(store, async (snapshot) => {
+    const { db, reader, damage } = snapshot;
+    const unreadable = await summarize(snapshot, store);
     return {
       taken: take(summariesWithin(db, bounds, locationOf(store))),
       spending: spending ? allSpending(db) : [],
@@ -84,18 +85,25 @@ export function listReceived<Taken>(
   });
 }
 
-/** Does all the work that a reader would otherwise have to. After an erasure, `isErasing` leaves no trace of it. */
-export async function updateIndex(store: Store, { isErasing = false } = {}): Promise<void> {
-  const summarize = ({ db, reader }: Snapshot) =>
-    updateSummaries(db, reader, (entry, content) => view(entry, content, store));
-  await withIndex(store, isErasing ? async () => [] : summarize, [], isErasing);
+/** Does all the work that a reader would otherwise have to. */
+export async function updateIndex(store: Store): Promise<void> {
+  await withIndex(store, (snapshot) => summarize(snapshot, store), "updating");
+}
+
+/** Call it when an erasure's segments are gone, and its marks are still there. */
+export async function scrubIndex(store: Store): Promise<void> {
+  await withIndex(store, async () => {}, "erasing");
+}
+
+function summarize({ db, reader }: Snapshot, store: Store) {
+  return updateSummaries(db, reader, (entry, content) => view(entry, content, store));
 }
 
 async function withIndex<Result>(
   store: Store,
   work: (snapshot: Snapshot) => Promise<Result>,
+  purpose: Purpose = "reading",
   erasing: string[] = [],
-  isErasing = false,
 ): Promise<Result> {
   const update = async (db: Database) => {
     for (let attempt = 1; ; attempt++) {
@@ -113,7 +121,7 @@ async function withIndex<Result>(
       }
     }
   };
-  return withDatabase(store, update, isErasing);
+  return withDatabase(store, update, purpose);
 }
 
 function sessionsOf(db: Database, lookup?: Lookup): SessionEntry[] {

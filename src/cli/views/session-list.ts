@@ -1,9 +1,9 @@
 import { compactCount, counted, dollars, localTime } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
+import type { ListedSession } from "../../catalog/findings.js";
 import type { SessionSummary } from "../../inspect/summary.js";
 import type { Totals } from "../../inspect/totals.js";
 import { exitedBadly, withDepths } from "../../operations/for-views.js";
-import type { ListedSession } from "../../operations/list.js";
 import type { Screen } from "../terminal.js";
 import { type Cell, type Column, renderTable } from "./table.js";
 

@@ -8,6 +8,10 @@ import { ProtobufLogsSerializer, ProtobufTraceSerializer } from "@opentelemetry/
 import { expect } from "chai";
 import { parse } from "yaml";
 import { MAX_REQUEST_BYTES } from "../../../dist/collector/intake.js";
+import { otlpJson } from "../../../dist/exporters/otlp/batches.js";
+import { openStore } from "../../../dist/exporters/stores/open-store.js";
+import { listSessions } from "../../../dist/src/catalog/listing.js";
+import { chat, plainSpan, said, user } from "../../catalog/received/spans.js";
 import { jsonRequest, post, received, sdkLogs, sdkSpans, TEXT } from "../../collector/fixtures.js";
 import { allText, ROOT, rewindInProcess, startRewind, tempDir } from "../../support/cli.js";
 
@@ -23,6 +27,29 @@ describe("collect", () => {
     running.push(run.child);
     return { ...run, ...JSON.parse((await run.printed("}\n")).stdout) };
   }
+
+  it("indexes what has arrived, so that the first list reads no segment", async () => {
+    const { url, store, child, done } = await collect();
+    const spans = Array.from({ length: 1000 }, (_, at) => chat(`c${at}`, at, [user("hi")], said("ok")));
+    await post(`${url}/v1/traces`, otlpJson(spans), { "content-type": "application/json" });
+    child.kill("SIGTERM");
+    expect((await done).stderr).to.not.include("warning");
+    const opened = openStore(store);
+    opened.inbox.read = () => expect.fail("A segment was read.");
+    expect((await listSessions(opened)).sessions).to.have.length(1000);
+  });
+
+  it("rejects a span of an exported file that lacks the history which it repeats", async () => {
+    const { url, store } = await collect();
+    const spans = [plainSpan("whole", 0), plainSpan("lacking", 1, { "rewind.deltas": "{}" })];
+    const answer = await fetch(`${url}/v1/traces`, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: otlpJson(spans),
+    });
+    expect((await answer.json()).partialSuccess.errorMessage).to.include("only import reads");
+    expect(received(store).map(({ name }) => name)).to.eql(["whole"]);
+  });
 
   it("stores what the real exporter sends, redacted and with the rules", async () => {
     const { url, store } = await collect(["--token-env", "PASS", "--redact-key", "email"], { PASS: "open-sesame" });

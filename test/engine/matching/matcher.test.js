@@ -13,6 +13,7 @@ const stepOf = (text, step) => ({
   payload: {
     http,
     hasRequestBody: ({ data }) => data === text,
+    requestLength: () => text.length,
     requestBody: () => bodyOf(text),
     requestHeaders: () => [],
   },
@@ -54,6 +55,24 @@ describe("the matcher", () => {
     const steps = [stepOf('{"a":"secret"}', 0)];
     expect(new Matcher(steps).take(call)).to.equal(undefined);
     expect(new Matcher(steps, {}, false, redactor).take(call).step).to.equal(0);
+  });
+
+  it("looks at a few steps for each call, when none has its bytes and when the calls come in reverse", () => {
+    const textOf = (at, day) => JSON.stringify({ text: `question ${1000 + at} on day ${day}` });
+    for (const [day, order] of [
+      [2, (at) => at],
+      [1, (at) => 499 - at],
+    ]) {
+      let looks = 0;
+      const counted = (step) => ({
+        ...step,
+        payload: new Proxy(step.payload, { get: (all, key) => ++looks && all[key] }),
+      });
+      const steps = Array.from({ length: 500 }, (_, at) => counted(stepOf(textOf(at, 1), at)));
+      const matcher = new Matcher(steps, { patterns: ["day \\d"] });
+      for (const at of steps.keys()) expect(matcher.take(callOf(textOf(order(at), day))).step).to.equal(order(at));
+      expect(looks).to.be.below(500 * 30);
+    }
   });
 
   it("never serves a request in which one value differs, and names its path", () => {

@@ -23,23 +23,32 @@ const UPLOAD_GROWTH = 1.25;
 
 type Work<Result> = (db: Database) => Promise<Result>;
 
+/** After `erasing`, no trace is left of the rows that were deleted. `updating` is of use only if the result is kept. */
+export type Purpose = "reading" | "updating" | "erasing";
+
 /**
  * Runs `work` while nobody else has the index. It may run again: an index that fails is deleted and rebuilt, and in
- * memory if that fails too, as on a full disk. With `isErasing`, no trace of the rows that were deleted is left.
+ * memory if that fails too, as on a full disk.
  */
-export async function withDatabase<Result>(store: Store, work: Work<Result>, isErasing = false): Promise<Result> {
-  if (isErasing) await store.inbox.writeIndex(FORMAT_1_INDEX, undefined);
-  if (isErasing && store.isRemote) await store.inbox.writeIndex(DATABASE, undefined);
+export async function withDatabase<Result>(
+  store: Store,
+  work: Work<Result>,
+  purpose: Purpose = "reading",
+): Promise<Result> {
+  const { inbox } = store;
+  const isErasing = purpose === "erasing";
+  if (isErasing) await inbox.writeIndex(FORMAT_1_INDEX, undefined);
+  if (isErasing && store.isRemote) await inbox.writeIndex(DATABASE, undefined);
   // Reading a store with no inbox leaves nothing behind.
-  const attempts = store.inbox.indexFolder() || !(await store.inbox.isEmpty()) ? 2 : 0;
-  for (let attempt = 0; attempt < attempts; attempt++) {
+  for (let left = inbox.indexFolder() || !(await inbox.isEmpty()) ? 2 : 0; left > 0; left--) {
     try {
       return await inFile(store, work, isErasing);
     } catch (error) {
-      if (!isDatabaseError(error) && (error instanceof RewindError || !systemCodeOf(error))) throw error;
+      const isOfIndex = isDatabaseError(error) || (systemCodeOf(error) && !(error instanceof RewindError));
+      if (!isOfIndex || (left === 1 && purpose === "updating")) throw error;
     }
   }
-  if (isErasing) await store.inbox.writeIndex(DATABASE, undefined).then(() => newGeneration(store));
+  if (isErasing) await inbox.writeIndex(DATABASE, undefined).then(() => newGeneration(store));
   const db = new Database();
   return work(db).finally(() => db.close());
 }

@@ -1,9 +1,9 @@
 /** `node index-main.js STORE` brings the index of a store's inbox up to date, with what CPU the receiver leaves. */
 import os from "node:os";
-import { openStore } from "../../../exporters/stores/open-store.js";
-import { messageOf } from "../../base/errors.js";
-import { keepHeapSmall } from "../../base/small-heap.js";
-import { updateIndex } from "../../catalog/received/received-sessions.js";
+import { openStore } from "../../exporters/stores/open-store.js";
+import { messageOf } from "../base/errors.js";
+import { keepHeapSmall } from "../base/small-heap.js";
+import { updateIndex } from "../catalog/received/received-sessions.js";
 
 keepHeapSmall();
 try {
