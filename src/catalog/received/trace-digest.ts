@@ -19,9 +19,12 @@ export interface TraceDigest {
   /** The recording that it was exported from. */
   run?: string;
   calls: CallLinks[];
+  /** Set when its calls were left unread. */
+  isUnlinked?: true;
 }
 
-export function digestTrace(traceId: string, received: StoredSpan[]): TraceDigest {
+/** Reading the calls is most of the work. Those of a trace with a label count only in joining a trace that has none. */
+export function digestTrace(traceId: string, received: StoredSpan[], linksLabelled: boolean): TraceDigest {
   const spans = foldLogs(received);
   const exported = spans.find(({ resource }) => asLabel(resource[RunAttr.id]))?.resource;
   const run = asLabel(exported?.[RunAttr.id]);
@@ -37,8 +40,11 @@ export function digestTrace(traceId: string, received: StoredSpan[]): TraceDiges
     return { traceId, startMs, role: label === undefined ? "other" : "aside", label, calls: [] };
   }
 
+  const stated = labelOf(spans);
+  if (stated !== undefined && !linksLabelled)
+    return { traceId, startMs, role: "agent", label: stated, calls: [], isUnlinked: true };
   const { calls, conversation } = readCalls(spans);
-  const label = labelOf(spans) ?? conversation;
+  const label = stated ?? conversation;
   return { traceId, startMs, role: label === undefined && isAside(agentSpans) ? "aside" : "agent", label, calls };
 }
 

@@ -45,8 +45,10 @@ export async function updateTraces(db: Database, listed: InboxSegment[], reader:
   for (const { name } of listed) sizes.delete(name);
   for (const name of sizes.keys()) updateSegment(db, name);
   db.run(`UPDATE traces SET dirty = 1 WHERE name IN ${LIST} AND entry ->> 'lost'`, erased);
+  while (db.all("SELECT 1 FROM traces WHERE dirty LIMIT 1").length > 0) await readDirty(db, reader, new Set(erased));
+}
 
-  const erasedIds = new Set(erased);
+async function readDirty(db: Database, reader: SegmentReader, erasedIds: ReadonlySet<string>): Promise<void> {
   const locate = (row: TraceRow) => ({ ...row, traceIds: [row.entry.traceId], segments: Object.keys(row.entry.parts) });
   for await (const [row, { spans }] of reader.each(traceRows(db, "dirty").map(locate))) {
     const { isBereft, lost: lostBefore = 0, ...before } = row.entry;
@@ -54,7 +56,7 @@ export async function updateTraces(db: Database, listed: InboxSegment[], reader:
     const lost = !erasedIds.has(before.traceId) && (isBereft || lostBefore) ? before.spans + lostBefore - count : 0;
     // What is left of a trace may not say which session it belongs to.
     if (lost > 0) replaceTrace(db, row, { ...before, spans: count, lost });
-    else if (count > 0) replaceTrace(db, row, entryOf(before.traceId, spans, before.parts));
+    else if (count > 0) replaceTrace(db, row, entryOf(db, before.traceId, spans, before.parts));
     else replaceTrace(db, row, row.segments.length > 0 ? before : undefined);
     db.mayCommit();
   }
@@ -77,7 +79,7 @@ function updateSegment(db: Database, name: string, content?: SegmentContent): vo
   }
   for (const id of changed) {
     const spans = content?.seen.get(id);
-    if (spans) replaceTrace(db, undefined, entryOf(id, spans, { [name]: spans.length }));
+    if (spans) replaceTrace(db, undefined, entryOf(db, id, spans, { [name]: spans.length }));
   }
   if (!after) db.run("DELETE FROM segments WHERE name = ?", name);
   else {
@@ -96,8 +98,15 @@ function segmentEntryOf({ name, size, lines, seen, damage }: SegmentContent, bef
   return { name, size, lines: before.lines, traces: { ...before.traces, ...traces }, damage: loss };
 }
 
-function entryOf(traceId: string, spans: StoredSpan[], parts: TraceEntry["parts"]): TraceEntry {
-  return { ...digestTrace(traceId, spans), parts, spans: countOf(spans) };
+/** The first calls that come with no label have the traces with labels read again, as they may continue one of those. */
+function entryOf(db: Database, traceId: string, spans: StoredSpan[], parts: TraceEntry["parts"]): TraceEntry {
+  const linksLabelled = db.setting("links labelled") === true;
+  const digest = digestTrace(traceId, spans, linksLabelled);
+  if (!linksLabelled && digest.label === undefined && digest.calls.length > 0) {
+    db.set("links labelled", true);
+    db.run("UPDATE traces SET dirty = 1 WHERE entry ->> 'isUnlinked'");
+  }
+  return { ...digest, parts, spans: countOf(spans) };
 }
 
 function countOf(spans: StoredSpan[]): number {
