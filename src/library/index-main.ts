@@ -5,6 +5,11 @@ import { messageOf } from "../base/errors.js";
 import { keepHeapSmall } from "../base/small-heap.js";
 import { updateIndex } from "../catalog/received/received-sessions.js";
 
+// The pipe closes however the receiver ends.
+process.stdin
+  .on("end", () => process.exit())
+  .resume()
+  .unref();
 keepHeapSmall();
 try {
   os.setPriority(Math.max(os.getPriority(), os.constants.priority.PRIORITY_BELOW_NORMAL));

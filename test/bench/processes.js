@@ -34,7 +34,7 @@ export function folderBytes(folder) {
 }
 
 export function remove(folder) {
-  fs.rmSync(folder, { recursive: true, force: true });
+  fs.rmSync(folder, { recursive: true, force: true, maxRetries: 10 });
 }
 
 export async function millisOf(work) {

@@ -1,4 +1,5 @@
 /** Reads the spans of traces from the inbox's segments. */
+import { setImmediate } from "node:timers/promises";
 import type { Damage } from "../../../exporters/format/lines.js";
 import { salvageSpans } from "../../../exporters/format/salvage.js";
 import { readSegment, type Segment } from "../../../exporters/format/segment-reader.js";
@@ -43,6 +44,8 @@ export class SegmentReader {
     const { inbox, isRemote } = this.store;
     const atOnce = isRemote ? FETCHED_AT_ONCE : 1;
     for (let at = 0; at < names.length; at += atOnce) {
+      // A folder is read synchronously, and a server or a signal must not wait for all of it.
+      if (at > 0) await setImmediate();
       const some = names.slice(at, at + atOnce);
       const found = await mapConcurrently(some, async (name) => this.cached.get(name) ?? inbox.read(name));
       for (const name of some) {

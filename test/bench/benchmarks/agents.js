@@ -17,7 +17,10 @@ const OURS = {
 const ALL = {
   ...OURS,
   "Polly.js 6": (scenario, mode) => [AGENT, scenario, "polly", mode],
-  "nock 15": (scenario, mode) => [AGENT, scenario, "nock", mode],
+  // It does not run on Node 20.
+  ...(Number.parseInt(process.versions.node, 10) >= 22 && {
+    "nock 15": (scenario, mode) => [AGENT, scenario, "nock", mode],
+  }),
 };
 
 export const conversation = (rounds, rivalRounds) =>
