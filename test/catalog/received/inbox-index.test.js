@@ -143,6 +143,10 @@ describe("the inbox's index", () => {
     expect(await readElsewhere()).to.have.length(1);
     expect([allText(store.location), allText(cache).includes("ann-label")]).to.eql([stored, true]);
 
+    fs.rmSync(cache, { recursive: true });
+    fs.writeFileSync(inInbox(store, "index.db"), "A damaged copy is passed over.");
+    expect([(await readElsewhere()).length, allText(cache).includes("ann-label")]).to.eql([1, true]);
+
     await pruneStore(store, new Date(2100, 0));
     expect(await readElsewhere()).to.eql([]);
     expect(allText(cache) + allText(store.location)).to.not.include("ann-label");

@@ -113,7 +113,7 @@ export class Database {
 
   close(): void {
     this.endQueries();
-    this.connection.close();
+    if (this.connection.isOpen) this.connection.close();
   }
 
   private endQueries(): void {

@@ -10,7 +10,7 @@ import { stagingFile, writeAtomically } from "../../../../exporters/stores/direc
 import type { Store } from "../../../../exporters/stores/store.js";
 import { RewindError, systemCodeOf } from "../../../base/errors.js";
 import { Database, isDatabaseError } from "./database.js";
-import { acquireLock } from "./lock.js";
+import { acquireLock, type Lock } from "./lock.js";
 
 /** Raise it whenever the tables change or a trace's digest would come out differently, as when a convention is added. */
 const VERSION = 1;
@@ -42,7 +42,8 @@ export async function withDatabase<Result>(
   // Reading a store with no inbox leaves nothing behind.
   for (let left = inbox.indexFolder() || !(await inbox.isEmpty()) ? 2 : 0; left > 0; left--) {
     try {
-      return await inFile(store, work, isErasing);
+      // The store's copy may be what failed.
+      return await inFile(store, work, { isErasing, mayDownload: left === 2 });
     } catch (error) {
       const isOfIndex = isDatabaseError(error) || (systemCodeOf(error) && !(error instanceof RewindError));
       if (!isOfIndex || (left === 1 && purpose === "updating")) throw error;
@@ -53,7 +54,11 @@ export async function withDatabase<Result>(
   return work(db).finally(() => db.close());
 }
 
-async function inFile<Result>(store: Store, work: Work<Result>, isErasing: boolean): Promise<Result> {
+async function inFile<Result>(
+  store: Store,
+  work: Work<Result>,
+  { isErasing, mayDownload }: { isErasing: boolean; mayDownload: boolean },
+): Promise<Result> {
   const own = store.inbox.indexFolder();
   const folder = own ?? cacheFolder(store);
   if (!own) fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -61,60 +66,74 @@ async function inFile<Result>(store: Store, work: Work<Result>, isErasing: boole
   const file = path.join(folder, DATABASE);
   const lock = await acquireLock(path.join(folder, "index.lock"));
   let db: Database | undefined;
-  const close = () => {
-    const closing = db;
-    db = undefined;
-    closing?.close();
-  };
-  /** Undefined if the file is of another version or generation. */
-  const openAs = (stamp: string) => {
-    // The library's own lock, which a killed process leaves behind.
-    fs.rmSync(`${file}.lock`, { recursive: true, force: true });
-    // The library would make it readable only by this user.
-    fs.appendFileSync(file, "");
-    const opened = new Database(file, lock.renew);
-    db = opened;
-    if (!opened.setting("stamp")) opened.set("stamp", stamp);
-    if (opened.setting("stamp") === stamp) return opened;
-    close();
-    removeDatabase(file);
-    return undefined;
-  };
   try {
     const generation = (await readGeneration(store)) ?? (await newGeneration(store));
-    const stamp = `${VERSION} ${generation}`;
-    let opened = fs.existsSync(file) ? openAs(stamp) : undefined;
-    if (!opened) {
+    if (fs.existsSync(file)) db = openCurrent(file, generation, lock);
+    if (!db) {
       removeDatabase(file);
-      const shared = own ? undefined : await store.inbox.readIndex(DATABASE);
+      const shared = !own && mayDownload && (await store.inbox.readIndex(DATABASE));
       if (shared) writeAtomically(file, shared);
-      opened = openAs(stamp) ?? (openAs(stamp) as Database);
+      db = openCurrent(file, generation, lock) ?? (openCurrent(file, generation, lock) as Database);
     }
-    const result = await work(opened);
-    if (isErasing) opened.set("stamp", `${VERSION} ${await newGeneration(store)}`);
-    const [traces = 0] = opened.values<number>("SELECT max(id) AS value FROM traces");
-    const uploads = store.isRemote && (isErasing || traces > UPLOAD_GROWTH * (opened.setting<number>("uploaded") ?? 0));
-    if (uploads) opened.set("uploaded", traces);
-    opened.commit();
-    const staging = isErasing ? stagingFile(folder) : undefined;
-    try {
-      if (staging) fs.writeFileSync(staging, "");
-      if (staging) opened.copyTo(staging);
-      close();
-      if (staging) fs.renameSync(staging, file);
-    } finally {
-      if (staging) fs.rmSync(staging, { force: true });
-    }
+    const result = await work(db);
+    if (isErasing) db.set("stamp", stampOf(await newGeneration(store)));
+    const uploads = store.isRemote && noteUpload(db, isErasing);
+    db.commit();
+    if (isErasing) closeCompacted(db, file);
+    else db.close();
     // A reader may not be allowed to write, and then leaves this to others.
     if (uploads && (isErasing || generation === (await readGeneration(store))))
       await store.inbox.writeIndex(DATABASE, fs.readFileSync(file)).catch(() => {});
     return result;
   } catch (error) {
-    close();
+    db?.close();
     if (isDatabaseError(error) || isErasing) removeDatabase(file);
     throw error;
   } finally {
     lock.release();
+  }
+}
+
+/** A file of another version or generation is deleted, and gives nothing. */
+function openCurrent(file: string, generation: string, lock: Lock): Database | undefined {
+  // The library's own lock, which a killed process leaves behind.
+  fs.rmSync(`${file}.lock`, { recursive: true, force: true });
+  // The library would make it readable only by this user.
+  fs.appendFileSync(file, "");
+  const db = new Database(file, lock.renew);
+  let isCurrent = false;
+  try {
+    if (!db.setting("stamp")) db.set("stamp", stampOf(generation));
+    isCurrent = db.setting("stamp") === stampOf(generation);
+  } finally {
+    if (!isCurrent) db.close();
+  }
+  if (isCurrent) return db;
+  removeDatabase(file);
+  return undefined;
+}
+
+function stampOf(generation: string): string {
+  return `${VERSION} ${generation}`;
+}
+
+/** Whether an upload is due. */
+function noteUpload(db: Database, isForced: boolean): boolean {
+  const [traces = 0] = db.values<number>("SELECT max(id) AS value FROM traces");
+  const isDue = isForced || traces > UPLOAD_GROWTH * (db.setting<number>("uploaded") ?? 0);
+  if (isDue) db.set("uploaded", traces);
+  return isDue;
+}
+
+function closeCompacted(db: Database, file: string): void {
+  const staging = stagingFile(path.dirname(file));
+  try {
+    fs.writeFileSync(staging, "");
+    db.copyTo(staging);
+    db.close();
+    fs.renameSync(staging, file);
+  } finally {
+    fs.rmSync(staging, { force: true });
   }
 }
 
