@@ -1,6 +1,3 @@
-// The cache serves only the modules that are loaded after this. Node 20 has none, and it would blur a coverage report.
-if (!process.env.NODE_V8_COVERAGE) require("node:module").enableCompileCache?.();
-
 /**
  * Node runs every `--require` before the first `--import`. A module that the user preloads in that way would read files
  * unseen, and keep the real functions for itself. So this comes first, and loads the preload early where there is one.

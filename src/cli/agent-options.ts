@@ -26,7 +26,7 @@ export interface AgentFlags {
   scorer?: string;
 }
 
-export type AgentLaunch = Partial<Pick<Launch, "stdout" | "onOutput">>;
+export type AgentLaunch = Partial<Pick<Launch, "stdout" | "onOutput" | "env">>;
 
 export function addAgentOptions(command: Command): Command {
   return addIgnoreHostOption(addIgnoreOptions(command))

@@ -1,6 +1,10 @@
 /** What `search`, `blame` and `experiment` share: they run many forks within a budget, and judge each. */
 
+import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
 import type { Command } from "commander";
 import type { Advice } from "../base/advice.js";
 import { RewindError } from "../base/errors.js";
@@ -76,8 +80,12 @@ export async function runRollouts<T>(
   onOutput?: AgentLaunch["onOutput"],
 ): Promise<T> {
   requireGoal(flags);
+  // The same code is started many times, and from Node 22 on it is then compiled only once.
+  const cache = path.join(os.tmpdir(), `rewind-otel-compiled-${randomUUID()}`);
+  const env = { ...cli.env, NODE_COMPILE_CACHE: cli.env.NODE_COMPILE_CACHE || cache };
   // The agent's stdout is kept for the scorer: that of many rollouts at once would be unreadable.
-  const context = await forkContext(cli, flags, { stdout: "capture", onOutput });
+  const context = await forkContext(cli, flags, { stdout: "capture", onOutput, env });
+  fs.mkdirSync(cache, { mode: 0o700 });
   const controller = new AbortController();
   // Each running agent has listeners of its own, and Node takes more than ten for a leak.
   setMaxListeners(0, process);
@@ -85,7 +93,10 @@ export async function runRollouts<T>(
     controller.abort();
     cli.err.print("\nStopping. No more rollouts will start.");
   });
-  return work({ ...context, signal: controller.signal }).finally(stopListening);
+  return work({ ...context, signal: controller.signal }).finally(() => {
+    stopListening();
+    fs.rmSync(cache, { recursive: true, force: true });
+  });
 }
 
 /** A limit that could not be kept is bad input, whatever was found before that. */

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { expect } from "chai";
-import { CLI, rewind } from "../support/cli.js";
+import { allText, CLI, rewind, tempDir, writeFiles } from "../support/cli.js";
 import { chat, toolCall, writeSession } from "../support/scripted-session.js";
 import { workspace } from "../support/workspace.js";
 
@@ -89,5 +89,15 @@ describe("the command line", () => {
         .and.not.match(/[^\P{Cc}\n]|\u202e/u);
     }
     expect((await json(["context", "odd"])).messages[1].parts[0].content).to.equal(text);
+  });
+});
+
+describe("the compile cache", () => {
+  it("keeps none of an agent's source", async () => {
+    const [cwd, TMPDIR] = [tempDir(), tempDir()];
+    writeFiles(cwd, { "agent.mjs": 'globalThis.key = "written-in-the-source";' });
+    const env = { TMPDIR, NODE_COMPILE_CACHE: undefined };
+    await rewind(["record", "--", "node", "agent.mjs"], { cwd, env });
+    expect(allText(TMPDIR)).to.not.include("written-in-the-source");
   });
 });

@@ -77,7 +77,6 @@ async function runAgent(agent, { project, network, command, rewind, env }, isRec
   const file = path.join(project, "calc.js");
   const turns = [[agent.read(file)], [agent.edit(file, "a - b", "a + b")], [agent.shell("echo built > out.txt")]];
   const words = command("Fix add() in calc.js");
-  // It has a compile cache under `record`, so it gets one alone too.
   const more = { ...agent.keys, NODE_COMPILE_CACHE: path.join(project, "../compiled") };
   const run = () =>
     isRecorded

@@ -52,7 +52,6 @@ async function measure(cwd, id) {
 }
 
 async function millisUntilReady(args, cwd) {
-  // The agent has a compile cache under `record`, so it gets one alone too.
   const env = { NODE_COMPILE_CACHE: COMPILE_CACHE };
   const began = performance.now();
   const { printed, done } = start(process.execPath, args, { cwd, env });
