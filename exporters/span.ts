@@ -70,3 +70,7 @@ export function nanosToMillis(nanos: UnixNanos): number {
 export function millisToNanos(millis: number): UnixNanos {
   return String(BigInt(Math.round(millis * 1000)) * 1000n);
 }
+
+export function spanKey({ traceId, spanId }: Pick<StoredSpan, "traceId" | "spanId">): string {
+  return `${traceId}-${spanId}`;
+}

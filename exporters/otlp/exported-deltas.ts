@@ -6,15 +6,13 @@ import { asObject, parseJson } from "../../src/base/json.js";
 import { deltaOf, type StoredValue } from "../format/delta-values.js";
 import type { Delta } from "../format/lines.js";
 import { SpanDecoder } from "../format/span-decoder.js";
-import { type Attributes, type StoredSpan, stringAttribute } from "../span.js";
+import { type Attributes, type StoredSpan, spanKey, stringAttribute } from "../span.js";
 
 /** JSON: for each attribute that is left out, `{ base, ops }`, where `base` names a span by its trace id and its own. */
 export const DELTAS = "rewind.deltas";
 const MIN_LENGTH = 4096;
 /** Up to this many characters of resent text are written out, since every other reader needs them so. */
 const MAX_RESENT = 16 * 1024 * 1024;
-
-const nameOf = ({ traceId, spanId }: StoredSpan) => `${traceId}-${spanId}`;
 
 function resentIn(span: StoredSpan) {
   return Object.keys(span.attributes).flatMap((key) => {
@@ -37,7 +35,7 @@ export function withDeltas(spans: StoredSpan[]): StoredSpan[] {
     const keys = Object.keys(span.attributes);
     for (const key of keys) {
       const byValue = holders.get(key) ?? new Map();
-      holders.set(key, byValue.set(deltaOf(span, key) ?? stringAttribute(span, key), nameOf(span)));
+      holders.set(key, byValue.set(deltaOf(span, key) ?? stringAttribute(span, key), spanKey(span)));
     }
     if (deltas.length === 0) return span;
     const whole = keys.flatMap((key) => (deltas.some(([one]) => one === key) ? [] : [[key, span.attributes[key]]]));
@@ -66,7 +64,7 @@ export function withoutDeltas(spans: StoredSpan[]): (StoredSpan | string)[] {
         { type: "span", ...span, attributes, deltas: Object.fromEntries(deltas) },
         number,
       );
-      numbers.set(nameOf(span), number);
+      numbers.set(spanKey(span), number);
       return restored;
     } catch {
       return "a span repeats text from an earlier one, which is missing from the file or was changed";

@@ -3,11 +3,10 @@ import { Attr, RunAttr } from "../../../exporters/attributes.js";
 import { bodyText } from "../../../exporters/body.js";
 import type { Outgoing } from "../../../exporters/otlp/batches.js";
 import { DELTAS, withDeltas } from "../../../exporters/otlp/exported-deltas.js";
-import type { Attributes, StoredSpan } from "../../../exporters/span.js";
+import { type Attributes, type StoredSpan, spanKey } from "../../../exporters/span.js";
 import { modelContent, toolContent } from "../../conventions/gen-ai-content.js";
 import { refuseAltered, type Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
-import { spanKey } from "./fold-logs.js";
 
 /** A session's spans as they leave for another backend or, with `asDeltas`, for a file that only `import` reads whole. */
 export function outgoingSpans(session: Session, { asDeltas = false } = {}): Outgoing {

@@ -1,6 +1,6 @@
 /** Removes duplicates from received spans, and attaches log records to the spans that they belong to. */
 import { withBodyRestored } from "../../../exporters/otlp/event-body.js";
-import type { SpanEvent, StoredSpan } from "../../../exporters/span.js";
+import { type SpanEvent, type StoredSpan, spanKey } from "../../../exporters/span.js";
 import { addTo } from "../../base/groups.js";
 
 /** Where nothing else tells batches apart, a conversation's usual order does. */
@@ -26,10 +26,6 @@ export function foldLogs(received: readonly StoredSpan[]): StoredSpan[] {
   }
   const folded = [...spans].map(([key, span]) => withLogs(span, logs.get(key) ?? []));
   return folded.sort((a, b) => compareNanos(a.start, b.start) || compareText(spanKey(a), spanKey(b)));
-}
-
-export function spanKey({ traceId, spanId }: Pick<StoredSpan, "traceId" | "spanId">): string {
-  return `${traceId}-${spanId}`;
 }
 
 /** Two copies differ when only one went through a pipeline that cuts values. */

@@ -6,7 +6,7 @@ import { renderSegment } from "../../../exporters/format/segment-writer.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { NO_RULES, type RedactionRules } from "../../../exporters/redaction/rules.js";
 import type { Environment } from "../../../exporters/redaction/secret-names.js";
-import type { StoredSpan } from "../../../exporters/span.js";
+import { type StoredSpan, spanKey } from "../../../exporters/span.js";
 import { INBOX_SEGMENT } from "../../../exporters/stores/directory-inbox.js";
 import { checkSessionId } from "../../../exporters/stores/session-id.js";
 import type { Store } from "../../../exporters/stores/store.js";
@@ -17,7 +17,7 @@ import { isAgentSpan } from "../../conventions/gen-ai-attributes.js";
 import type { Session } from "../../session/session.js";
 import { openStored } from "../catalog.js";
 import { readUserFile } from "../locate-path.js";
-import { foldLogs, spanKey } from "./fold-logs.js";
+import { foldLogs } from "./fold-logs.js";
 import { prepareReceived } from "./prepare.js";
 import { findReceived, readInbox } from "./received-sessions.js";
 

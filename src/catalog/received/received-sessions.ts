@@ -126,20 +126,15 @@ async function withIndex<Result>(
 
 function sessionsOf(db: Database, lookup?: Lookup): SessionEntry[] {
   const select = (rest: string, ...values: (string | number | number[])[]) =>
-    db.values<SessionEntry>(`SELECT content AS value FROM sessions ${rest}`, ...values);
+    db
+      .values<SessionEntry>(`SELECT content AS value FROM sessions ${rest}`, ...values)
+      .sort((a, b) => a.startMs - b.startMs || a.id.localeCompare(b.id));
+  if (!lookup) return select("");
+  if ("newest" in lookup) return select("ORDER BY start DESC, name DESC LIMIT ?", lookup.newest);
   const named = `id IN (SELECT session FROM links JOIN members USING (trace) WHERE key IN ${LIST})`;
-  const found = !lookup
-    ? select("")
-    : "newest" in lookup
-      ? select("ORDER BY start DESC, name DESC LIMIT ?", lookup.newest)
-      : // No id has a character after the tilde.
-        select(
-          `WHERE ${named} OR name BETWEEN ? AND ?`,
-          lookup.names.map(nameKey).map(keyOf),
-          lookup.prefix ?? "~",
-          `${lookup.prefix ?? ""}~`,
-        );
-  return found.sort((a, b) => a.startMs - b.startMs || a.id.localeCompare(b.id));
+  // Every character of an id comes before the tilde, so no id begins with one.
+  const { names, prefix = "~" } = lookup;
+  return select(`WHERE ${named} OR name BETWEEN ? AND ?`, names.map(nameKey).map(keyOf), prefix, `${prefix}~`);
 }
 
 /** The spans are written as one unsealed segment, so that whatever reads a stored session can read this one too. */

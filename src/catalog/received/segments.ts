@@ -93,8 +93,8 @@ export class SegmentReader {
     }
   }
 
-  async read(item: Located, which?: "verified" | "seen"): Promise<TraceContent> {
-    for await (const [, content] of this.each([item], which)) return content;
+  async read(item: Located): Promise<TraceContent> {
+    for await (const [, content] of this.each([item])) return content;
     return { spans: [] };
   }
 
