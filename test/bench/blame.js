@@ -1,4 +1,4 @@
-/** `npm run bench -- blame` prints the table in docs/blame.md. */
+/** `npm run bench -- blame` prints the table in docs/internals/performance.md. */
 import { blameTrials, decline, drop, flat, luck, twoDrops } from "./blame-trials.js";
 
 const TRIALS = 500;

@@ -1,4 +1,4 @@
-/** `npm run bench [-- NAME... --rounds N]` runs benchmarks. With no name, those of docs/performance.md. */
+/** `npm run bench [-- NAME... --rounds N]` runs benchmarks. With no name, those of docs/internals/performance.md. */
 
 import { execFileSync } from "node:child_process";
 import os from "node:os";

@@ -1,4 +1,4 @@
-// Prints the table in docs/search.md. It is seeded, so every run gives the same figures.
+// Prints the table in docs/internals/performance.md. It is seeded, so every run gives the same figures.
 import { AGENTS, CONTENDERS, hitRate } from "./simulated-search.js";
 
 const TRIALS = 1000;

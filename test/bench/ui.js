@@ -1,4 +1,4 @@
-/** `npm run bench -- ui`: a 5,000-step session in the web page, beside a 50-step one. Needs Chromium. See docs/ui.md. */
+/** `npm run bench -- ui`: a 5,000-step session in the web page, beside a 50-step one. Needs Chromium. See docs/internals/performance.md. */
 import os from "node:os";
 import { tempDir } from "../support/cli.js";
 import { writeSession } from "../support/scripted-session.js";

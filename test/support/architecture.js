@@ -1,4 +1,4 @@
-/** The rules of docs/architecture.md. Each takes parsed source files and returns lines that start with `file:line`. */
+/** The rules of docs/internals/architecture.md. Each takes parsed source files and returns lines that start with `file:line`. */
 import path from "node:path/posix";
 import { parse } from "@babel/parser";
 

@@ -6,7 +6,7 @@ import { readSessionFiles } from "../../../dist/exporters/format/session-reader.
 import { SpanDecoder } from "../../../dist/exporters/format/span-decoder.js";
 import { span } from "./fixtures.js";
 
-const page = fs.readFileSync(new URL("../../../docs/session-format.md", import.meta.url), "utf8");
+const page = fs.readFileSync(new URL("../../../docs/internals/session-format.md", import.meta.url), "utf8");
 
 /** The lines of the first code block under a heading. */
 function vectorsUnder(heading) {
@@ -15,7 +15,7 @@ function vectorsUnder(heading) {
   return lines;
 }
 
-describe("the test vectors in docs/session-format.md", () => {
+describe("the test vectors in docs/internals/session-format.md", () => {
   it("have the hashes that we write, and read as an intact session", () => {
     const lines = vectorsUnder("Line hash");
     let previous = "";

@@ -108,7 +108,8 @@ describe("a loop inside a run", () => {
 
 describe("the page on loops", () => {
   it("has a program that prints what it says", async () => {
-    const [, program] = /```js\n(.*?)```/s.exec(fs.readFileSync(path.join(ROOT, "docs/loops.md"), "utf8"));
+    const page = fs.readFileSync(path.join(ROOT, "docs/reference/library.md"), "utf8");
+    const [, program] = /```js\n(import \{ runLoop .*?)```/s.exec(page);
     const { stdout } = await start(process.execPath, ["loop.mjs"], { cwd: project({ "loop.mjs": program }) }).done;
     expect(stdout).to.equal(program.split("// ").at(-1));
   });
