@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { expect } from "chai";
+import { declaredCommands } from "../.build/command-reference.js";
 import { classMethods, commandFlags, EXPORTS } from "./support/public-interface.js";
 
 // Every name in this file is a promise to users. Add new ones to it, and never take one out.
@@ -19,5 +20,16 @@ describe("the public interface", () => {
 
   it("has the promised commands and flags, and no others", async () => {
     expect(asWords(await commandFlags())).to.deep.equal(promised.commands);
+  });
+
+  it("gives a flag the same value, and the same choices, in every command", async () => {
+    const forms = new Map();
+    for (const { name, options } of await declaredCommands()) {
+      for (const { long, flags, argChoices, parseArg } of options) {
+        const form = { value: /<.*>/.test(flags), argChoices, parseArg: !argChoices && parseArg };
+        expect(form, `${name} ${long}`).to.eql(forms.get(long) ?? form);
+        forms.set(long, form);
+      }
+    }
   });
 });

@@ -10,7 +10,7 @@ export const ticket = () => `(ticket ${randomInt(100_000, 1_000_000)})`;
  * Stands in for a model, on loopback. `answer(body)` gives the JSON to send, or an array of events to stream.
  * Spread `options` into a preset; leave them out to call the real provider.
  */
-export async function scriptedProvider(answer) {
+export async function scriptedProvider(answer, port = 0) {
   const server = http.createServer(async (request, response) => {
     const reply = answer(await json(request));
     const streamed = Array.isArray(reply);
@@ -19,7 +19,7 @@ export async function scriptedProvider(answer) {
     for (const event of reply) response.write(`data: ${JSON.stringify(event)}\n\n`);
     response.end("data: [DONE]\n\n");
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen(port, "127.0.0.1"), "listening");
   return {
     options: { baseURL: `http://127.0.0.1:${server.address().port}`, apiKey: "not-a-real-key" },
     stop: () => server.close().closeAllConnections(),

@@ -1,4 +1,4 @@
-"""The connection to the engine. docs/architecture.md lists the messages."""
+"""The connection to the engine. docs/internals/architecture.md lists the messages."""
 
 from __future__ import annotations
 

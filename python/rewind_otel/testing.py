@@ -32,7 +32,8 @@ def host_command(*tests: Path) -> list[str]:
     host = next(filter(Path.is_file, (package / "dist/pytest-host.js" for package in packages)), None)
     node = shutil.which("node") or ""
     if not (node and host):
-        needs = "the npm package. Run: npm install --save-dev rewind-otel" if node else "Node, 20.19 or later, on PATH."
+        package = "the npm package. Install it from its git URL or its tarball: npm install --save-dev SOURCE"
+        needs = package if node else "Node, 20.19 or later, on PATH."
         pytest.fail(f"This test of rewind-otel needs {needs}", pytrace=False)
     return [node, str(host), PROTOCOL]
 

@@ -24,8 +24,10 @@ const OTHER_FILES = {
   "register-early": "register-early.cjs",
   "page-script": "page/main.js",
   "page-style": "page/main.css",
-  "demo-agent": "../examples/demo/agent.mjs",
+  "demo-project": "../examples/coding-agent",
+  "demo-model": "../examples/support/stand-in.mjs",
   "python-startup": "../python/startup",
+  reference: "../docs/reference",
   "package.json": "../package.json",
 };
 

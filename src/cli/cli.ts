@@ -5,6 +5,7 @@ import { commandLine, PROGRAM } from "../base/command-line.js";
 import { safeText } from "../base/safe-text.js";
 import { openStore } from "../operations/for-setup.js";
 import { type Operation, type OperationContext, runOperation } from "../operations/operation.js";
+import { programOf } from "./invocation.js";
 import { Output, type OutputStream } from "./output.js";
 
 export const ExitCode = { fine: 0, checkFailed: 1, badInput: 2, drift: 3, interrupted: 130 } as const;
@@ -26,6 +27,7 @@ export class Cli {
   readonly err: Output;
   readonly env: NodeJS.ProcessEnv;
   exitCode = 0;
+  private program?: string;
 
   constructor(
     private readonly options: () => { store?: string; json?: boolean },
@@ -106,10 +108,12 @@ export class Cli {
     return this.pasteable(commandFor(advice));
   }
 
-  /** Makes the commands in some advice work as this one did: with the same store, and through npx if that ran us. */
+  /** Makes the commands in some advice work as this one did, with the same store. */
   pasteable(advice: string): string {
-    const { store } = this.options();
-    const viaNpx = this.env.npm_lifecycle_event === "npx" && this.env.npm_lifecycle_script?.includes(PROGRAM);
-    return safeText(completeCommands(advice, { program: viaNpx ? `npx ${PROGRAM}` : PROGRAM, store }));
+    // `npx` and `pnpm exec` find a program that the user's shell may not.
+    const { npm_command, npm_lifecycle_script = PROGRAM } = this.env;
+    this.program ??=
+      npm_command === "exec" && npm_lifecycle_script.includes(PROGRAM) ? programOf(this.env).program : PROGRAM;
+    return safeText(completeCommands(advice, { program: this.program, store: this.options().store }));
   }
 }

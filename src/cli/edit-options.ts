@@ -1,10 +1,10 @@
 import fs from "node:fs";
-import { type Command, Option } from "commander";
 import { messageOf, RewindError } from "../base/errors.js";
 import { parseJson } from "../base/json.js";
 import type { Edits } from "../explore/edits.js";
 import { PROVIDER_CHOICES } from "../operations/fork.js";
 import { SCOPES } from "../operations/rerun.js";
+import { flag, flagGroup } from "./flags.js";
 import { repeatable, wholeNumber } from "./options.js";
 
 export interface EditFlags extends Omit<Edits, "setMessage" | "set" | "toolResult" | "transformRequest"> {
@@ -14,25 +14,29 @@ export interface EditFlags extends Omit<Edits, "setMessage" | "set" | "toolResul
   toolResult?: string;
 }
 
-export function addEditOptions(command: Command, defaultScope = "the same conversation or site"): Command {
-  const setMessage =
-    "replace a message's text; -1 is the last message, and 2.0 the first text block of message 2 (repeatable)";
-  const scope = `how far the edits hold (default: ${defaultScope})`;
-  return command
-    .option("--system <text>", "replace the system prompt")
-    .addOption(new Option("--system-file <file>", "the same, from a file").conflicts("system"))
-    .option("--model <name>", "ask another model")
-    .addOption(new Option("--provider <name>", "ask another vendor").choices(PROVIDER_CHOICES))
-    .option("--max-tokens <n>", "change the token limit", wholeNumber)
-    .option("--set <path=json>", "change any setting of the request, as in temperature=0 (repeatable)", repeatable)
-    .option("--unset <path>", "leave a setting out (repeatable)", repeatable)
-    .option("--append-user <text>", "add a user message")
-    .option("--set-message <idx text>", setMessage, repeatable)
-    .option("--response <text>", "replace the model's answer, with no call")
-    .option("--tool-result <json>", "replace the tool's result, with no call")
-    .option("--input <text>", "replace a line of stdin")
-    .addOption(new Option("--scope <scope>", scope).choices(SCOPES));
-}
+export const EDITS = flagGroup("Edits", {
+  system: flag("--system <text>", "replace the system prompt"),
+  systemFile: flag("--system-file <file>", "replace the system prompt with this file's text").conflicts("system"),
+  model: flag("--model <name>", "ask another model"),
+  provider: flag("--provider <name>", "ask another vendor", PROVIDER_CHOICES),
+  maxTokens: flag("--max-tokens <n>", "change the request's token limit", wholeNumber),
+  set: flag("--set <path=json>", "change any setting of the request, as in temperature=0 (repeatable)", repeatable),
+  unset: flag("--unset <path>", "leave a setting out (repeatable)", repeatable),
+  appendUser: flag("--append-user <text>", "add a user message"),
+  setMessage: flag(
+    "--set-message <idx text>",
+    "replace a message's text; -1 is the last message, and 2.0 the first text block of message 2 (repeatable)",
+    repeatable,
+  ),
+  response: flag("--response <text>", "replace the model's answer, with no call"),
+  toolResult: flag("--tool-result <json>", "replace the tool's result, with no call"),
+  input: flag("--input <text>", "replace a line of stdin"),
+  scope: flag(
+    "--scope <scope>",
+    "which later calls get the edits too (default: the same conversation or site, and in an experiment the main agent or its model)",
+    SCOPES,
+  ),
+});
 
 export function editsOf(options: EditFlags): Edits {
   const { model, provider, maxTokens, appendUser, unset, response, input, scope } = options;

@@ -4,14 +4,18 @@ import path from "node:path";
 import type { Invocation } from "../base/advice.js";
 import { PROGRAM, shellWords } from "../base/command-line.js";
 import { ownPath } from "../base/own-files.js";
-import type { Cli } from "./cli.js";
 
-export function invocationOf({ env, store }: Cli): Invocation {
+export function invocationOf(env: NodeJS.ProcessEnv, { location }: { location: string }): Invocation {
+  const { program, only } = programOf(env);
+  return { program, only, store: location === path.join(only.folder, ".rewind") ? undefined : location };
+}
+
+export function programOf(env: NodeJS.ProcessEnv): Required<Omit<Invocation, "store">> {
   // A package manager runs a script in the package's folder, and with more on PATH than the shell has.
-  const folder = (env.npm_lifecycle_event !== "npx" && env.INIT_CWD) || process.cwd();
+  const folder = (env.npm_command !== "exec" && env.INIT_CWD) || process.cwd();
   const onPath = (env.PATH ?? "")
     .split(path.delimiter)
-    .filter((entry) => !env.npm_lifecycle_event || !entry.endsWith(".bin"));
+    .filter((entry) => !env.npm_config_user_agent || !entry.endsWith(".bin"));
   const own = fs.realpathSync(ownPath("cli"));
   const isOwn = (file: string | undefined) =>
     file !== undefined && fs.existsSync(file) && fs.realpathSync(file) === own;
@@ -23,7 +27,6 @@ export function invocationOf({ env, store }: Cli): Invocation {
   const programElsewhere = isOnPath ? PROGRAM : shellWords(["node", own]);
   return {
     program: !isOnPath && isInstalled(folder) ? `npx ${PROGRAM}` : programElsewhere,
-    store: store.location === path.join(folder, ".rewind") ? undefined : store.location,
     only: { folder, programElsewhere },
   };
 }

@@ -1,10 +1,11 @@
 import fs from "node:fs";
+import path from "node:path";
 import { Command } from "commander";
 import { commandLine, PROGRAM } from "../base/command-line.js";
 import { RewindError } from "../base/errors.js";
 import { ownPath } from "../base/own-files.js";
 import { Cli, type Io } from "./cli.js";
-import { COMMANDS, findCommand } from "./command-table.js";
+import { findCommand, JOBS } from "./command-table.js";
 import { reportFailure } from "./failure.js";
 
 const STORE_HELP = "where sessions are kept: a folder or s3://bucket/prefix (default: $REWIND_STORE, else .rewind)";
@@ -57,18 +58,21 @@ function declareProgram(program: Command, cli: Cli): void {
       writeErr: (text) => cli.err.stream.write(text),
       outputError: () => {},
     })
-    .addHelpText("afterAll", SESSION_HELP)
+    .addHelpText("afterAll", ({ command }) => `${SESSION_HELP}\nManual: ${manualFor(command)}`)
     .exitOverride()
     .hook("preSubcommand", (_, command) => load(command, cli));
 
-  for (const { name, alias, summary } of COMMANDS) {
-    const command = program.command(name).description(summary);
-    if (alias) command.alias(alias);
+  for (const [job, entries] of Object.entries(JOBS)) {
+    for (const { name, alias, summary } of entries) {
+      const command = program.command(name).description(summary).helpGroup(`${job}:`);
+      if (alias) command.alias(alias);
+    }
   }
   // Commander's own help command skips the hook above, and would show a command with no options.
   program
     .command("help [command]")
     .description("Show how to use a command")
+    .helpGroup("Get started:")
     .action(async (name?: string) => {
       const command = program.commands.find((known) => [known.name(), ...known.aliases()].includes(name ?? ""));
       if (name && !command)
@@ -76,6 +80,11 @@ function declareProgram(program: Command, cli: Cli): void {
       if (command) await load(command, cli);
       (command ?? program).outputHelp();
     });
+}
+
+function manualFor(command: Command): string {
+  const [page = ""] = (findCommand(command.name())?.page ?? "../../README.md").split("#");
+  return path.join(ownPath("reference"), page);
 }
 
 async function load(command: Command, cli: Cli): Promise<void> {

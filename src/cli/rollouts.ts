@@ -13,14 +13,16 @@ import {
   type AgentFlags,
   type AgentLaunch,
   addAgentOptions,
-  addGoalOptions,
-  addLiveOptions,
+  BUDGET,
   forkContext,
+  GOALS,
   goalsOf,
+  LIVE,
 } from "./agent-options.js";
 import { type Cli, ExitCode } from "./cli.js";
+import { addFlags } from "./flags.js";
 import { onFirstSignal } from "./interruption.js";
-import { countFromOne, positiveNumber } from "./options.js";
+import { countFromOne, DRY_RUN } from "./options.js";
 
 export interface RolloutFlags extends AgentFlags, Omit<BudgetLimits, "maxTokens"> {
   maxTokensSpent?: number;
@@ -35,12 +37,11 @@ const NEVER_SAVED = [
 ];
 
 export function addRolloutOptions(command: Command, defaultRollouts: number | string): Command {
-  addGoalOptions(command)
+  command
     .option("--max-rollouts <n>", `the most forks to run, failed ones too (default: ${defaultRollouts})`, countFromOne)
-    .option("--max-tokens-spent <n>", "start no rollout that could take the live tokens past this", countFromOne)
-    .option("--max-usd <x>", "the same in US dollars, at list prices", positiveNumber)
-    .option("--concurrency <n>", "rollouts at a time (default: 1)", countFromOne);
-  return addAgentOptions(addLiveOptions(command));
+    .option("--concurrency <n>", "how many forks run at a time (default: 1)", countFromOne)
+    .option("--resume <id>", `go on with a saved ${command.name()}, or with "latest"`);
+  return addAgentOptions(addFlags(command, DRY_RUN, GOALS, BUDGET, LIVE));
 }
 
 export function budgetOf({ maxRollouts, maxTokensSpent, maxUsd, concurrency }: RolloutFlags): BudgetLimits {

@@ -4,6 +4,7 @@ import * as z from "zod";
 import { option } from "../base/advice.js";
 import { PROGRAM, shellWords } from "../base/command-line.js";
 import { messageOf, RewindError } from "../base/errors.js";
+import { installCommand } from "./install-advice.js";
 import { defineOperation } from "./operation.js";
 import { STARTER_PROVIDERS, starterFor } from "./quickstart/starter.js";
 
@@ -34,7 +35,11 @@ export const quickstart = defineOperation({
     const { sdk, variables, code } = starterFor(provider);
     const { add, exec } = MANAGERS[manager];
     if (out !== undefined) writeNew(out, code);
-    const install = [`${add} ${PROGRAM} ${sdk}`, `${add} -D tsx @types/node`];
+    const install = [
+      installCommand(out ?? DEFAULT_FILE, add) ?? [],
+      `${add} ${sdk}`,
+      `${add} -D tsx @types/node`,
+    ].flat();
     const run = `${variables.map((name) => `${name}=...`).join(" ")} ${exec} tsx ${shellWords([out ?? DEFAULT_FILE])}`;
     const inspect = `${exec} ${PROGRAM} inspect latest`;
     return { provider, manager, file: out ?? null, install, run, inspect, env: variables, code };

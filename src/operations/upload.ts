@@ -8,7 +8,7 @@ import { defineOperation, type OperationContext } from "./operation.js";
 
 export const upload = defineOperation({
   name: "upload",
-  summary: "Copy a local store, or a spool that was left behind, into the store",
+  summary: "Copy a local store, or a leftover spool, into the store",
   effects: "writes",
   input: z.object({ folders: z.array(z.string()) }),
   async run({ folders }, { store, onEvent }) {

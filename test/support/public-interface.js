@@ -1,16 +1,13 @@
-import { Command } from "commander";
 import * as main from "rewind-otel";
 import * as testing from "rewind-otel/testing";
-import { COMMANDS } from "../../dist/src/cli/command-table.js";
+import { declaredCommands } from "../../.build/command-reference.js";
 import { Replay } from "../../dist/src/library/replay.js";
 import { Rewind } from "../../dist/src/library/rewind.js";
 
 /** Each command's own flags, by every name that the command has. */
 export async function commandFlags() {
   const flags = {};
-  for (const { name, alias = name, load } of COMMANDS) {
-    const command = new Command(name);
-    (await load()).declare(command, {});
+  for (const { name, alias = name, command } of await declaredCommands()) {
     flags[name] = command.options.map(({ long }) => long).sort();
     flags[alias] = flags[name];
   }

@@ -1,4 +1,4 @@
-"""The spans of one turn, as docs/session-format.md describes them."""
+"""The spans of one turn, as docs/internals/session-format.md describes them."""
 
 from __future__ import annotations
 

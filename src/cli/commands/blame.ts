@@ -18,7 +18,6 @@ export const declare: Declare = (command, cli) => {
   addRolloutOptions(command, DEFAULT_BLAME_ROLLOUTS)
     .usage("[options] <session> -- <command...>")
     .argument("<session>")
-    .option("--resume <id>", 'go on with a saved blame, or with "latest"')
     .action((session: string, flags: RolloutFlags) => run(cli, session, flags));
 };
 

@@ -2,16 +2,17 @@ import { counted } from "../../base/quantities.js";
 import { safeText } from "../../base/safe-text.js";
 import { collect } from "../../operations/collect.js";
 import type { Declare } from "../cli.js";
+import { addFlags } from "../flags.js";
 import { endingSignal } from "../interruption.js";
-import { addRedactionOptions, portNumber } from "../options.js";
+import { portNumber, REDACTION } from "../options.js";
 
 export const declare: Declare = (command, cli) => {
   command
     .option("--host <host>", "the address to listen on", "127.0.0.1")
-    .option("--port <port>", "the port for OTLP/HTTP, or 0 for any free one", portNumber, 4318)
-    .option("--grpc-port <port>", "also receive OTLP/gRPC, on this port", portNumber)
+    .option("--port <n>", "the port for OTLP/HTTP, or 0 for any free one", portNumber, 4318)
+    .option("--grpc-port <n>", "also receive OTLP/gRPC, on this port", portNumber)
     .option("--token-env <var>", "require the bearer token that this environment variable holds");
-  addRedactionOptions(command).action(async (options: { host: string; port: number }) => {
+  addFlags(command, REDACTION).action(async (options: { host: string; port: number }) => {
     const { address, stored, close } = await cli.run(collect, options);
     const stopped = endingSignal();
     const { url, grpcUrl, store } = address;

@@ -5,11 +5,11 @@ import type { Deletion } from "../../catalog/erasing/plan-deletion.js";
 import type { ListFilter } from "../../catalog/list-filter.js";
 import { deleteSessions } from "../../operations/delete.js";
 import { type Cli, type Declare, ExitCode } from "../cli.js";
-import { addFilterOptions } from "../options.js";
+import { addFlags } from "../flags.js";
+import { DRY_RUN, FILTERS } from "../options.js";
 
 export const declare: Declare = (command, cli) => {
-  addFilterOptions(command.argument("[sessions...]", "whole ids"))
-    .option("--dry-run", "only list what would be deleted")
+  addFlags(command.argument("[session...]", "whole ids"), DRY_RUN, FILTERS)
     .option("--yes", "do not ask first on a terminal")
     .action(async (sessions: string[], { yes, ...flags }: ListFilter & { yes?: boolean; dryRun?: boolean }) => {
       const asks = !yes && process.stdin.isTTY;

@@ -3,7 +3,7 @@ import { RewindError } from "../../base/errors.js";
 import type { StepChoice } from "../../inspect/select-step.js";
 import { diff } from "../../operations/diff.js";
 import { type Cli, type Declare, ExitCode } from "../cli.js";
-import { wholeNumber } from "../options.js";
+import { STEP, wholeNumber } from "../options.js";
 import { renderSessionDiff, renderStepDiff } from "../views/diff.js";
 
 /** The web page compares sessions with it too. */
@@ -14,10 +14,10 @@ export const declare: Declare = (command, cli) => {
     .argument("<session>")
     .argument("<other>", "a second session, or the first of two steps")
     .argument("[m]", "the second step", wholeNumber)
-    .option("--step <n>", "compare only this step of two sessions", wholeNumber)
-    .option("--site <name>", "compare only the step made at this named site")
     .option("--full", "do not shorten long texts")
     .option("--all", "unfold the commands that no model asked for and that changed no file")
+    .addOption(STEP.step)
+    .addOption(STEP.site)
     .action(async (session: string, other: string, otherStep: number | undefined, { full, all, ...choice }) => {
       const result = await cli.run(diff, { session, ...(await readOperands(other, otherStep, choice, cli)) });
       cli.printResult(result, () =>

@@ -9,8 +9,9 @@ import type { OperationEvent } from "../../operations/operation.js";
 import { experimentJunit, experimentMarkdown } from "../../operations/report/experiment-reports.js";
 import { goalsOf } from "../agent-options.js";
 import { type Cli, type Declare, ExitCode } from "../cli.js";
-import { addEditOptions, type EditFlags, editsOf } from "../edit-options.js";
-import { addFilterOptions, countFromOne, wholeNumber } from "../options.js";
+import { EDITS, type EditFlags, editsOf } from "../edit-options.js";
+import { addFlags } from "../flags.js";
+import { countFromOne, FILTERS, STEP } from "../options.js";
 import { ProgressBar } from "../progress-bar.js";
 import {
   addRolloutOptions,
@@ -36,14 +37,11 @@ const REPORTS = [
 export const declare: Declare = (command, cli) => {
   command
     .usage("[options] [session...] [-- <command...>]")
-    .argument("[session...]", "default: all that pass the filters, and are no forks");
-  addEditOptions(addFilterOptions(command), "the main agent, or its model")
-    .option("--step <n>", "make the edits at this step of each session", wholeNumber)
-    .option("--site <name>", "make the edits at this named site")
+    .argument("[session...]", "default: all that pass the filters, and are not forks")
     .option("--repeat <n>", "run each session this often, to tell the change from noise (default: 1)", countFromOne)
-    .option("--resume <id>", 'go on with a saved experiment, or with "latest"')
     .option("--markdown <file>", "write a summary in Markdown")
     .option("--junit <file>", "write JUnit XML, with a test for each session");
+  addFlags(command, FILTERS, EDITS, STEP.step, STEP.site);
   addRolloutOptions(command, `all that are needed, up to ${UNLIMITED_ROLLOUTS}`).action(
     (sessions: string[], flags: Flags) => run(cli, sessions, flags),
   );

@@ -1,28 +1,23 @@
 import { safeJson, safeLine, safeText } from "../../base/safe-text.js";
 import { describeFailure, fork } from "../../operations/fork.js";
 import type { DryRun } from "../../runners/resend/one-call.js";
-import {
-  type AgentFlags,
-  addAgentOptions,
-  addGoalOptions,
-  addLiveOptions,
-  forkContext,
-  goalsOf,
-} from "../agent-options.js";
+import { type AgentFlags, addAgentOptions, forkContext, GOALS, goalsOf, LIVE } from "../agent-options.js";
 import { type Declare, ExitCode } from "../cli.js";
-import { addEditOptions, type EditFlags, editsOf } from "../edit-options.js";
+import { EDITS, type EditFlags, editsOf } from "../edit-options.js";
+import { addFlags } from "../flags.js";
 import { onFirstSignal } from "../interruption.js";
-import { addStepChoice, addTurnOption, stepAction } from "../options.js";
+import { addStepChoice, DRY_RUN, STEP, stepAction } from "../options.js";
 import { renderAdjustments } from "../views/adjustments.js";
 import { renderSideBySide } from "../views/side-by-side.js";
 import { reportFork } from "../views/verdict.js";
 
 export const declare: Declare = (command, cli) => {
-  addStepChoice(command.usage("[options] <session> [step] [-- <command...>]"));
-  addTurnOption(command, "fork in this turn of a server's session")
+  command
+    .usage("[options] <session> [step] [-- <command...>]")
+    .description("Change one step, and let the run go on live from there. With no agent, make only that one call")
     .option("--id <id>", "the child's name (default: the date and time)")
     .option("--out <dir>", "the store for the child (default: --store)");
-  addAgentOptions(addGoalOptions(addLiveOptions(addEditOptions(command)))).action(
+  addAgentOptions(addFlags(addStepChoice(command), STEP.turn, DRY_RUN, EDITS, GOALS, LIVE)).action(
     stepAction<EditFlags & AgentFlags>(async (flags) => {
       const input = { ...flags, edits: editsOf(flags), goal: goalsOf(flags) };
       const context = await forkContext(cli, flags);

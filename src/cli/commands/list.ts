@@ -7,12 +7,13 @@ import type { ListFilter } from "../../catalog/list-filter.js";
 import { STEP_KINDS } from "../../operations/for-views.js";
 import { list } from "../../operations/list.js";
 import type { Cli, Declare } from "../cli.js";
-import { addFilterOptions } from "../options.js";
+import { addFlags } from "../flags.js";
+import { FILTERS } from "../options.js";
 import { renderSessionList } from "../views/session-list.js";
 import { printTimeline, type TimelineFlags } from "./inspect.js";
 
 export const declare: Declare = (command, cli) => {
-  addFilterOptions(command.argument("[session]", "show this session's timeline instead, as inspect does"))
+  addFlags(command.argument("[session]", "show this session's timeline instead, as inspect does"), FILTERS)
     .addOption(new Option("--kind <kind>").choices(STEP_KINDS).hideHelp())
     .addOption(new Option("--all").hideHelp())
     .action((selector: string | undefined, filter: ListFilter & TimelineFlags) => {

@@ -5,12 +5,12 @@ import { RewindError } from "../../base/errors.js";
 import { serveMcp } from "../../mcp/server.js";
 import type { ServerSettings } from "../../mcp/settings.js";
 import { PROVIDER_CHOICES } from "../../operations/fork.js";
-import { TOOL_MISS_POLICIES } from "../../operations/rerun.js";
 import { SharedBudget } from "../../operations/shared-budget.js";
-import { type AgentFlags, addAgentOptions, forkContext, goalsOf } from "../agent-options.js";
+import { type AgentFlags, addAgentOptions, BUDGET, forkContext, GOALS, goalsOf, LIVE } from "../agent-options.js";
 import type { Cli, Declare } from "../cli.js";
+import { addFlags } from "../flags.js";
 import { endingSignal } from "../interruption.js";
-import { countFromOne, positiveNumber, repeatable } from "../options.js";
+import { countFromOne } from "../options.js";
 
 /** About 5,000 tokens of JSON. */
 const PAGE_BYTES = 16_000;
@@ -30,25 +30,13 @@ interface Flags extends AgentFlags {
 }
 
 export const declare: Declare = (command, cli) => {
-  const toolMiss = "for a tool, command, statement or HTTP call that the parent did not make (default: error)";
   const provider = new Option("--allow-provider <name...>", "let an edit move a call to these vendors");
   command
     .usage("[options] [-- <command...>]")
     .option("--allow-live", "also offer fork, search, blame, experiment and a replay that goes live; needs a budget")
-    .option("--max-usd <x>", "the most that all live calls together may cost, at list prices", positiveNumber)
-    .option("--max-tokens-spent <n>", "the same in tokens", countFromOne)
-    .addOption(new Option("--tool-miss <policy>", toolMiss).choices(TOOL_MISS_POLICIES))
-    .option("--base-url <url>", "where live model calls go")
-    .option("--call-timeout <seconds>", "how long a live model call may send nothing (default: 600)", positiveNumber)
     .addOption(provider.choices(PROVIDER_CHOICES))
-    .option(
-      "--goal-command <cmd>",
-      "added to every goal: it must exit with 0 on the files that a run leaves (repeatable)",
-      repeatable,
-    )
-    .option("--goal-timeout <seconds>", "how long that command may take (default: 600)", positiveNumber)
-    .option("--scorer <module>", "a module whose default export judges every rollout, from 0 to 1")
     .option("--page-bytes <n>", "the size of a page of a result", countFromOne, PAGE_BYTES);
+  addFlags(command, BUDGET, LIVE, GOALS.command, GOALS.timeout, GOALS.scorer);
   addAgentOptions(command).action(async (flags: Flags) => {
     checkFlags(flags);
     const output = takeStdout();

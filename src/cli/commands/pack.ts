@@ -4,10 +4,11 @@ import type { PackResult } from "../../catalog/packing.js";
 import { placeholder } from "../../operations/for-views.js";
 import { pack } from "../../operations/pack.js";
 import type { Declare } from "../cli.js";
-import { addRedactionOptions } from "../options.js";
+import { addFlags } from "../flags.js";
+import { REDACTION } from "../options.js";
 
 export const declare: Declare = (command, cli) => {
-  addRedactionOptions(command.argument("<session>").argument("<file>", "the pack to write, such as bug.rewind"))
+  addFlags(command.argument("<session>").argument("<file>", "the pack to write, such as bug.rewind"), REDACTION)
     .option("--force", "replace the file if it exists")
     .action(async (session: string, file: string, options: object) => {
       await cli.runAndPrint(pack, { session, file, ...options }, (packed) =>

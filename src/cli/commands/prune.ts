@@ -3,11 +3,12 @@ import { safeLine } from "../../base/safe-text.js";
 import type { Pruned } from "../../catalog/erasing/prune.js";
 import { prune } from "../../operations/prune.js";
 import type { Cli, Declare } from "../cli.js";
+import { DRY_RUN } from "../options.js";
 
 export const declare: Declare = (command, cli) => {
   command
     .requiredOption("--older-than <age>", "delete sessions whose last span is older than this, as in 30d or 12h")
-    .option("--dry-run", "only list what would be deleted")
+    .addOption(DRY_RUN)
     .action(async (options: { olderThan: string }) => {
       await cli.runAndPrint(prune, options, (pruned) => describe(pruned, options.olderThan, cli));
     });

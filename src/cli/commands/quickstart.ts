@@ -13,7 +13,7 @@ export const declare: Declare = (command, cli) => {
     .addArgument(new Argument("<provider>", "whom the starter calls").choices(providers.options))
     .addOption(new Option("--manager <name>", "your package manager").choices(managers.options).default("npm"))
     .addOption(new Option("--format <format>", "print the code alone").choices(["ts"]))
-    .option("--out <file>", "write the code to a new TypeScript file")
+    .option("--out <file>", "write the code to a new TypeScript file, and never replace one")
     .action(async (provider: Input["provider"], options: Omit<Input, "provider"> & { format?: "ts" }) => {
       const result = await cli.run(quickstart, { provider, ...options });
       const { file, install, run, inspect } = result;

@@ -6,18 +6,22 @@ import { outputWarnings, record, shownUrl, tracesUrl } from "../../operations/re
 import type { Session } from "../../session/session.js";
 import { runnerOf } from "../agent-options.js";
 import type { Cli, Declare } from "../cli.js";
-import { addIgnoreHostOption, addRedactionOptions } from "../options.js";
+import { addFlags } from "../flags.js";
+import { MATCHING, REDACTION } from "../options.js";
 import { explainEmpty } from "../views/verdict.js";
 
 type Flags = { id?: string; proxy?: boolean; otlp?: string };
 
 export const declare: Declare = (command, cli) => {
-  command.usage("[options] -- <command...>").option("--id <id>", "the session's name (default: the date and time)");
-  addIgnoreHostOption(addRedactionOptions(command))
+  command
+    .usage("[options] -- <command...>")
+    .description("Run an agent live and save a session. Ctrl-C ends the run and keeps the session")
+    .option("--id <id>", "the session's name (default: the date and time)")
     .option("--proxy", `capture through ${PROXIED}, for any language`)
     .option("--no-proxy", "do not point the commands that the agent runs at the proxy")
     .option("--plain", "store every payload whole, for fixtures that people review")
-    .option("--otlp <url>", "also send the session to this OTLP/HTTP endpoint, when the run has ended")
+    .option("--otlp <url>", "also send the session to this OTLP/HTTP endpoint, when the run has ended");
+  addFlags(command, REDACTION, MATCHING.host)
     .allowExcessArguments()
     .action((flags: Flags) => run(cli, flags, command.args));
 };

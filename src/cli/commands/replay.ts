@@ -1,13 +1,13 @@
-import { Option } from "commander";
 import { SOME_HANDLER } from "../../base/advice.js";
 import { commandLine } from "../../base/command-line.js";
 import { RewindError } from "../../base/errors.js";
 import { counted } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
 import { playBack, replay } from "../../operations/replay.js";
-import { type AgentFlags, addAgentOptions, addLiveOptions, runnerOf } from "../agent-options.js";
+import { type AgentFlags, addAgentOptions, DRIFT, LIVE, runnerOf } from "../agent-options.js";
 import { type Cli, type Declare, ExitCode } from "../cli.js";
-import { addTurnOption } from "../options.js";
+import { addFlags } from "../flags.js";
+import { ADAPTERS, DRY_RUN, STEP } from "../options.js";
 import { driftJson, printDrift } from "../views/drift.js";
 import { reportFork, reportReplay } from "../views/verdict.js";
 
@@ -19,15 +19,15 @@ interface Flags extends AgentFlags {
 }
 
 export const declare: Declare = (command, cli) => {
-  const drift = "stop at a difference, or go live from it and save a fork (default: strict)";
-  command.usage("[options] <session> [-- <command...>]").argument("<session>");
-  addTurnOption(addAgentOptions(command), "with --handler, run only this turn")
-    .addOption(new Option("--drift <policy>", drift).choices(["strict", "live"]))
-    .option("--id <id>", "with --drift live, the fork's name (default: the date and time)");
-  addLiveOptions(command)
-    .option("--realtime", "keep the recorded pace")
-    .option("--adapters <module>", "feed the recorded inputs to this module's adapters, which run for real")
-    .option("--show-values", "with --adapters, show the values that differ as well as their fingerprints")
+  command
+    .usage("[options] <session> [-- <command...>]")
+    .description(
+      "Run an agent offline, answered from a session. With no agent, check the session and print its timeline",
+    )
+    .argument("<session>")
+    .option("--id <id>", "with --drift live, the fork's name (default: the date and time)")
+    .option("--realtime", "keep the recorded pace");
+  addFlags(addAgentOptions(command), DRIFT, DRY_RUN, STEP.turn, LIVE, ADAPTERS)
     .allowExcessArguments()
     .action((session: string, flags: Flags) => run(cli, session, flags, command.args.slice(1)));
 };

@@ -8,7 +8,8 @@ import { checkActions, DEFAULT_ROLLOUTS, DEFAULT_STRATEGY, STRATEGIES, search } 
 import { goalsOf } from "../agent-options.js";
 import type { Cli, Declare } from "../cli.js";
 import { readText } from "../edit-options.js";
-import { anyNumber, countFromOne, repeatable, wholeNumber } from "../options.js";
+import { addFlags } from "../flags.js";
+import { anyNumber, countFromOne, repeatable, STEP, wholeNumber } from "../options.js";
 import {
   addRolloutOptions,
   budgetOf,
@@ -33,8 +34,6 @@ export const declare: Declare = (command, cli) => {
   command
     .usage("[options] <session> [-- <command...>]")
     .argument("<session>")
-    .option("--step <n>", "the step to search from", wholeNumber)
-    .option("--site <name>", "the step at this site")
     .option("--candidate <label::prompt>", candidate, repeatable)
     .option("--actions <file>", "a JSON list of actions: { id, overrides, prior, atStep, site }")
     .addOption(strategy.choices(Object.keys(STRATEGIES)))
@@ -42,8 +41,8 @@ export const declare: Declare = (command, cli) => {
     .option("--stop-score <x>", "stop as soon as one rollout scores this much", anyNumber)
     .option("--beam-width <n>", "how many candidates beam builds on (default: 3)", countFromOne)
     .option("--exploration <x>", "how much ucb, mcts and puct favour the untried (default: 1)", anyNumber)
-    .option("--seed <n>", "fixes the strategy's random choices (default: 0)", wholeNumber)
-    .option("--resume <id>", 'go on with a saved search, or with "latest"');
+    .option("--seed <n>", "fixes the strategy's random choices (default: 0)", wholeNumber);
+  addFlags(command, STEP.step, STEP.site);
   addRolloutOptions(command, DEFAULT_ROLLOUTS).action((session: string, flags: Flags) => run(cli, session, flags));
 };
 

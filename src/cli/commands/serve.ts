@@ -3,15 +3,16 @@ import { safeLine } from "../../base/safe-text.js";
 import type { Drift } from "../../engine/drift.js";
 import { serve } from "../../operations/serve.js";
 import { type Cli, type Declare, ExitCode } from "../cli.js";
+import { addFlags } from "../flags.js";
 import { endingSignal } from "../interruption.js";
-import { addIgnoreOptions, portNumber } from "../options.js";
+import { MATCHING, portNumber } from "../options.js";
 import { printDrift } from "../views/drift.js";
 
 const DEFAULT_PORT = 4320;
 const STARTING_OVER = "Starting over for the client's next run.";
 
 export const declare: Declare = (command, cli) => {
-  addIgnoreOptions(command)
+  addFlags(command, MATCHING.path, MATCHING.pattern, MATCHING.header)
     .argument("<session>")
     .option("--port <n>", "the loopback port; 0 takes any free one", portNumber, DEFAULT_PORT)
     .action((session: string, flags: { port: number }) => run(cli, session, flags));

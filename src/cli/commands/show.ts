@@ -3,7 +3,8 @@ import type { RowId } from "../../inspect/row-id.js";
 import type { StepChoice } from "../../inspect/select-step.js";
 import { show, showGroup } from "../../operations/steps.js";
 import type { Declare } from "../cli.js";
-import { addStepChoice, addTurnOption, stepAction, wholeNumber } from "../options.js";
+import { addFlags } from "../flags.js";
+import { addStepChoice, STEP, stepAction, wholeNumber } from "../options.js";
 import { renderGroup } from "../views/group.js";
 import { renderStep } from "../views/step.js";
 
@@ -12,8 +13,11 @@ export const declare: Declare = (command, cli) => {
     cli.runAndPrint(show, input, (step) => renderStep(step, cli.out, input.raw)),
   );
   const stepOrGroup = (text: string) => (/^g\d+$/.test(text) ? text : wholeNumber(text));
+  command.description(
+    "Show one step whole, with the files that it changed, or one group. With --turn, the turn's last model call",
+  );
   addStepChoice(command, "the step's number, from 0, or a group's id, such as g0", stepOrGroup);
-  addTurnOption(command, "the last model call of this turn of a server's session")
+  addFlags(command, STEP.turn)
     .option("--raw", "the headers and bodies as they were sent, with every parameter")
     .action(async (session: string, chosen: RowId | undefined, flags: StepChoice) => {
       if (typeof chosen !== "string") return action(session, chosen, flags);

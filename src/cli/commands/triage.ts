@@ -3,7 +3,8 @@ import { safeLine } from "../../base/safe-text.js";
 import type { ListFilter } from "../../catalog/list-filter.js";
 import { type Triage, type TriageGroup, triage } from "../../operations/triage.js";
 import type { Cli, Declare } from "../cli.js";
-import { addFilterOptions } from "../options.js";
+import { addFlags } from "../flags.js";
+import { FILTERS } from "../options.js";
 import { clip, type Screen } from "../terminal.js";
 
 const MAX_GROUPS = 20;
@@ -11,7 +12,7 @@ const MAX_GROUPS = 20;
 export const operation = triage;
 
 export const declare: Declare = (command, cli) => {
-  addFilterOptions(command).action(async (filter: ListFilter) => {
+  addFlags(command, FILTERS).action(async (filter: ListFilter) => {
     const found = await cli.run(triage, filter);
     const groups = found.groups.map((group) => ({ ...group, next: group.next.map((line) => cli.pasteable(line)) }));
     cli.printResult({ ...found, groups }, () => renderTriage({ ...found, groups }, cli));

@@ -1,5 +1,6 @@
 import { safeLine } from "../../base/safe-text.js";
 import { startUi, type UiOptions } from "../../ui/server/server.js";
+import { LIVE } from "../agent-options.js";
 import type { Declare } from "../cli.js";
 import { endingSignal } from "../interruption.js";
 import { invocationOf } from "../invocation.js";
@@ -14,14 +15,14 @@ export const declare: Declare = (command, cli, commandOperation) => {
     .option("--token-env <var>", "require the token that this variable holds (default: a new one at each start)")
     .option("--read-only", "spend nothing and write nothing (default on any address but loopback)")
     .option("--no-read-only", "let whoever has the token fork a call, on your keys")
-    .option("--base-url <url>", "where the model calls of forks go")
+    .addOption(LIVE.baseUrl)
     .action(async (options: Pick<UiOptions, "host" | "port" | "tokenEnv" | "readOnly" | "baseUrl">) => {
       const { store, env } = cli;
       const { url, isReadOnly, close } = await startUi({
         ...options,
         store,
         env,
-        invocation: invocationOf(cli),
+        invocation: invocationOf(env, store),
         commandOperation,
       });
       const signalled = endingSignal();

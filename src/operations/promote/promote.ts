@@ -1,5 +1,4 @@
 import fs from "node:fs";
-import { createRequire } from "node:module";
 import path from "node:path";
 import * as z from "zod";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
@@ -25,6 +24,7 @@ import { readSession, type Session } from "../../session/session.js";
 import { warnOfRepeats } from "../agent.js";
 import { Fixture } from "../fixtures/fixture.js";
 import { turnInput } from "../inputs.js";
+import { installCommand } from "../install-advice.js";
 import { defineOperation } from "../operation.js";
 import { liveInput, openRerun, rerunInput, withDetails } from "../rerun.js";
 import { askAgain, callsToAskAgain } from "./ask-again.js";
@@ -210,15 +210,7 @@ function warningsOf(session: Session, test: PromotedTest): string[] {
 
 function nodeRunnerFor(runner: keyof typeof TEST_FRAMEWORKS, file: string) {
   const { command } = TEST_FRAMEWORKS[runner];
-  return { command, install: findsPackage(file) ? undefined : `npm install --save-dev ${PROGRAM}` };
-}
-
-function findsPackage(file: string): boolean {
-  try {
-    return Boolean(createRequire(file).resolve(`${PROGRAM}/testing`));
-  } catch {
-    return false;
-  }
+  return { command, install: installCommand(file, "npm install --save-dev") };
 }
 
 /**

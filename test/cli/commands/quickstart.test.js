@@ -14,9 +14,9 @@ describe("quickstart", () => {
     expect(bare.stdout)
       .to.match(/^import /)
       .and.include("createAnthropicRewind()");
-    expect(guide.stdout).to.include(bare.stdout).and.include("pnpm add rewind-otel @anthropic-ai/sdk");
+    expect(guide.stdout).to.include(bare.stdout).and.include("pnpm add @anthropic-ai/sdk");
     expect(guide.stdout).to.include("ANTHROPIC_API_KEY=... pnpm exec tsx agent.ts");
-    expect(data.install[0]).to.equal("bun add rewind-otel openai");
+    expect(data.install[0]).to.match(/^npm pack \S+ && bun add \.\/rewind-otel-[\d.]+\.tgz$/);
     expect(data.env).to.deep.equal(["COMPATIBLE_BASE_URL", "COMPATIBLE_API_KEY"]);
     expect(fs.readdirSync(dir)).to.deep.equal([]);
   });

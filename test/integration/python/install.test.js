@@ -64,7 +64,7 @@ describe("installing the Python package", () => {
   });
 
   it("says what to install, and leaves other tests alone", async () => {
-    const NEEDS = { "npm install --save-dev rewind-otel": { node: process.execPath }, "needs Node": {} };
+    const NEEDS = { "git URL or its tarball": { node: process.execPath }, "needs Node": {} };
     for (const [advice, programs] of Object.entries(NEEDS)) {
       const options = { cwd: projectWithout(), env: { PATH: folderOf(programs) } };
       const { output } = await run([await pythonWithPlugin(), "-m", "pytest", "-rN"], options);

@@ -105,10 +105,13 @@ describe("launching an agent", () => {
   });
 
   it("runs the demo with no key", async () => {
-    const { code, stdout } = await rewind(["demo"], { cwd: project() });
-    expect(code).to.equal(0);
-    const tickets = stdout.match(/> I refunded .*/g);
-    expect(tickets).to.deep.equal([tickets[0], tickets[0]]);
+    const cwd = project();
+    const { code, stdout, stderr } = await rewind(["demo", "--json"], { cwd, env: { TMPDIR: tempDir() } });
+    expect(code, stderr).to.equal(0);
+    const result = JSON.parse(stdout);
+    expect(result).to.include({ matched: true, replayed: result.recorded, step: 2, fixed: true });
+    expect(stderr).to.include("should be 30, and is 7.5");
+    expect(fs.readdirSync(cwd)).to.have.members([".rewind", "node_modules"]);
   });
 
   describe("bad input", () => {
