@@ -3,6 +3,7 @@ import path from "node:path";
 import { expect } from "chai";
 import { transformSync } from "esbuild";
 import { marked } from "marked";
+import { commandReference, PAGE } from "../.build/command-reference.js";
 import { ROOT } from "./support/cli.js";
 import { commandFlags, EXPORTS } from "./support/public-interface.js";
 
@@ -12,7 +13,7 @@ const pagesIn = (folder) =>
     .readdirSync(path.join(ROOT, folder), { recursive: true })
     .filter((name) => name.endsWith(".md") && !name.includes("node_modules"))
     .map((name) => path.posix.join(folder, name));
-const PAGES = ["README.md", ...pagesIn("docs"), ...pagesIn("examples")];
+const PAGES = ["README.md", "CHANGELOG.md", ...pagesIn("docs"), ...pagesIn("examples")];
 
 function tokensOf(page, ...types) {
   const found = [];
@@ -36,9 +37,8 @@ describe("the docs", () => {
     expect(tokensOf("README.md", "link").map(({ href }) => href)).to.include.members(pagesIn("docs"));
   });
 
-  it("name every command on the command line's page", async () => {
-    const named = tokensOf("docs/cli.md", "codespan").map(({ text }) => text.split(" ")[0]);
-    expect(named).to.include.members(Object.keys(await commandFlags()));
+  it("have the command reference that .build/command-reference.js writes", async () => {
+    expect(fs.readFileSync(PAGE, "utf8")).to.equal(await commandReference());
   });
 
   for (const page of PAGES) {
@@ -56,7 +56,9 @@ describe("the docs", () => {
     const flags = await commandFlags();
     for (const page of PAGES) {
       const code = tokensOf(page, "code", "codespan").map(({ text }) => text.replaceAll("\\\n", " "));
-      for (const [line, name, rest] of code.join("\n").matchAll(/(?:^|npx )rewind-otel (?!help)([a-z]+)(.*)/gm)) {
+      for (const [line, name, rest] of code
+        .join("\n")
+        .matchAll(/(?:^(?:\$ )?|npx )rewind-otel (?!help)([a-z]+)(.*)/gm)) {
         const used = rest.split(/ -- | # /)[0].match(/(?<=\s)--[a-z-]+/g) ?? [];
         expect(flags, `${page}: ${line}`).to.have.property(name);
         expect([...flags[name], ...GLOBAL_FLAGS], `${page}: ${line}`).to.include.members(used);
@@ -66,8 +68,8 @@ describe("the docs", () => {
 
   it("have snippets that parse, and import only what is exported", () => {
     for (const page of PAGES) {
-      for (const { text, lang } of tokensOf(page, "code").filter(({ lang }) => ["js", "ts"].includes(lang))) {
-        const { code } = transformSync(text, { loader: lang, sourcefile: page });
+      for (const { text, lang } of tokensOf(page, "code").filter(({ lang }) => /^[jt]s\b/.test(lang))) {
+        const { code } = transformSync(text, { loader: lang.slice(0, 2), sourcefile: page });
         for (const [, names, from] of code.matchAll(/import \{([^}]+)\} from "(rewind-otel[^"]*)"/g)) {
           expect(EXPORTS[from], page).to.include.members(names.match(/\w+/g));
         }

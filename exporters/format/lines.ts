@@ -1,4 +1,4 @@
-/** The kinds of line in a segment, and the files of a session. docs/session-format.md is the specification. */
+/** The kinds of line in a segment, and the files of a session. docs/internals/session-format.md is the specification. */
 import { hash } from "node:crypto";
 import type { Attributes, StoredSpan } from "../span.js";
 import type { DeltaOp } from "./delta.js";

@@ -1,4 +1,4 @@
-/** `npm run bench [-- NAME... --rounds N]` runs benchmarks. With no name, those of docs/internals/performance.md. */
+/** `npm run bench [-- NAME... --rounds N]` runs benchmarks. docs/internals/performance.md has their figures. */
 
 import { execFileSync } from "node:child_process";
 import os from "node:os";
@@ -32,7 +32,7 @@ const PERFORMANCE = {
   "first-list": firstList,
   lookups,
 };
-/** Each of these has a page of its own. The first two are seeded, and need no rounds. */
+/** These run only when they are named. The first two are seeded, and need no rounds. */
 const FEATURES = {
   search: () => runScript("search.js"),
   blame: () => runScript("blame.js"),

@@ -1,4 +1,4 @@
-/** Answers the Python package. docs/architecture.md has the messages. */
+/** Answers the Python package. docs/internals/architecture.md has the messages. */
 import net from "node:net";
 import { calls } from "../../boundaries/python/calls.js";
 import { commands } from "../../boundaries/python/commands.js";

@@ -103,7 +103,7 @@ function startMinio(port) {
   return start(program, ["server", tempDir(), "--quiet", "--address", `127.0.0.1:${port}`], { env });
 }
 
-async function freePort() {
+export async function freePort() {
   const server = http.createServer();
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address();
