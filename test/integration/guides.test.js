@@ -24,7 +24,6 @@ describe("each guide, from a folder with only the packed package", function () {
       ...OFFLINE,
       PATH: [...folders, process.env.PATH].join(path.delimiter),
       XDG_CACHE_HOME: tempDir(),
-      npm_config_prefer_offline: "true",
       npm_config_loglevel: "error",
       npm_config_update_notifier: "false",
     };

@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
 import { expect } from "chai";
@@ -16,13 +17,18 @@ function envWith(...programs) {
 
 describe("the last commit, installed as the README says", function () {
   this.timeout(20 * 60_000);
-  const sources = { git: `git+file://${ROOT.replace(/\/$/, "")}` };
+  const readme = fs.readFileSync(path.join(ROOT, "README.md"), "utf8");
+  const installs = {
+    npm: { tarball: 'npm install "$TARBALL"', git: /^npm install .*REPOSITORY.*/m.exec(readme)[0] },
+    pnpm: { tarball: `${/`(pnpm add .*)TARBALL`/.exec(readme)[1]} "$TARBALL"`, git: /^SOURCE=.*\n.*/m.exec(readme)[0] },
+  };
+  const sources = { REPOSITORY: `file://${path.resolve(ROOT)}` };
 
   before(async () => {
     const clone = tempDir();
     await run("git", ["clone", "--quiet", ROOT, clone]);
     const { stdout } = await run("bash", ["-c", "npm install >&2 && npm pack"], { cwd: clone, env: envWith() });
-    sources.tarball = path.join(clone, stdout.trim().split("\n").at(-1));
+    sources.TARBALL = path.join(clone, stdout.trim().split("\n").at(-1));
   });
 
   for (const [version, pnpm] of Object.entries(PNPM)) {
@@ -32,10 +38,11 @@ describe("the last commit, installed as the README says", function () {
           const node = await installConda(`TEST_NODE_${version}`, "node", `nodejs=${version}`);
           const env = envWith(node, path.join(await installPackage(pnpm, node), "node_modules/.bin/pnpm"));
           const cwd = tempDir();
-          const shell = async (command) => (await run("bash", ["-c", command], { cwd, env })).stdout;
+          const shell = async (command) =>
+            (await run("bash", ["-c", command], { cwd, env: { ...env, ...sources } })).stdout;
           writeFiles(cwd, { "package.json": "{}" });
-          const [add, exec] = manager === "npm" ? ["npm install", "npx"] : ["pnpm add", "pnpm exec"];
-          await shell(`${add} --save-dev ${sources[source]}`);
+          await shell(installs[manager][source]);
+          const exec = manager === "npm" ? "npx" : "pnpm exec";
 
           expect(await shell("node --version")).to.match(new RegExp(`^v${version}\\.`));
           const told = await shell(`TMPDIR=${tempDir()} ${exec} rewind-otel demo`);
