@@ -1,8 +1,8 @@
 /** Checks the budgets, settings and actions that a user gives to a search or a blame, before anything is paid for. */
 
 import * as z from "zod";
+import { assertInput } from "../base/assertions.js";
 import { formatPath, type JsonPath } from "../base/json-difference.js";
-import { assertInput } from "./assertions.js";
 
 const count = z.int().positive().optional();
 const number = z.number().optional();

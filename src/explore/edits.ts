@@ -1,6 +1,7 @@
 /** Checks a user's edits, and turns them into a fork's step and settings. */
 
 import { option } from "../base/advice.js";
+import { assertInput, assertOneOf } from "../base/assertions.js";
 import { isObject } from "../base/json.js";
 import { keysOf } from "../base/json-path.js";
 import type { TransformRequest } from "../engine/fork/edited-calls.js";
@@ -24,7 +25,6 @@ import { describeCall, type Step } from "../session/step.js";
 import { KINDS, STEP_KINDS } from "../session/step-kinds.js";
 import { encodeValue } from "../session/values/encode.js";
 import type { Serializer } from "../session/values/serializer.js";
-import { assertInput, assertOneOf } from "./assertions.js";
 
 /** What to change at the fork step. With nothing, the step is simply asked again. */
 export interface Edits extends Omit<RequestEdits, "setMessages"> {

@@ -1,14 +1,14 @@
 /** A fork whose goal may have commands. They must run before its workspace is deleted. */
 
 import { option } from "../base/advice.js";
+import { assertInput } from "../base/assertions.js";
 import { ownHosts } from "../engine/fork/live-address.js";
 import { mayBeMissed } from "../engine/fork/parent-answers.js";
 import { ForkWorkspace } from "../engine/workspace/fork-workspace.js";
 import type { Runner, RunOutcome } from "../runners/runner.js";
 import type { Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
-import { assertInput } from "./assertions.js";
-import { type Forked, type ForkRequest, fork } from "./fork.js";
+import { type Forked, type ForkRequest, fork } from "./fork/fork.js";
 import { assertWorkspace, type CommandPlace, runIn, withWorkspace } from "./goal-command.js";
 import { commandsOf, type Goal, UnknownGoalError } from "./goals.js";
 import type { CommandResult, Trace } from "./trace.js";

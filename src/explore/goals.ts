@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
+import { assertInput } from "../base/assertions.js";
 import { messageOf, RewindError } from "../base/errors.js";
 import { parseJson } from "../base/json.js";
 import { valueAt } from "../base/json-path.js";
-import { assertInput } from "./assertions.js";
 import type { CommandResult, Trace } from "./trace.js";
 
 type OneOrMore<T> = T | readonly T[];

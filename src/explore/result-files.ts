@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
 import type { Store } from "../../exporters/stores/store.js";
+import { assertInput } from "../base/assertions.js";
 import { RewindError } from "../base/errors.js";
 import { asObject, parseJson } from "../base/json.js";
 import { candidateList } from "../base/near-names.js";
-import { assertInput } from "./assertions.js";
 
 const RESULT_VERSION = 1;
 

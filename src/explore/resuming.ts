@@ -3,9 +3,9 @@ import { isDeepStrictEqual } from "node:util";
 import { placeholdersIn } from "../../exporters/redaction/placeholder.js";
 import type { Redactor } from "../../exporters/redaction/redactor.js";
 import { option } from "../base/advice.js";
+import { assertInput } from "../base/assertions.js";
 import { RewindError } from "../base/errors.js";
 import { isRunning, type ProcessMark, thisProcess } from "../base/processes.js";
-import { assertInput } from "./assertions.js";
 import { commandsOf, type Goal, type Goals } from "./goals.js";
 
 /** What scores depend on, which a resumed job must share. Never run or loaded. */

@@ -1,7 +1,7 @@
 /** What the library's calls that go live from sessions give their operations. */
 import type { Store } from "../../exporters/stores/store.js";
+import { assertConfig } from "../base/assertions.js";
 import { tellUser } from "../base/tell-user.js";
-import { assertConfig } from "../explore/assertions.js";
 import type { LiveOptions } from "../explore/edits.js";
 import type { Scorer } from "../explore/scorers/scorer.js";
 import { stepsInside } from "../inspect/nesting.js";

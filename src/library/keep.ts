@@ -5,11 +5,11 @@ import { Attr } from "../../exporters/attributes.js";
 import { lostMarker } from "../../exporters/lost-spans.js";
 import { nanosToMillis, type StoredSpan } from "../../exporters/span.js";
 import type { SpanSink } from "../../exporters/span-processor.js";
+import { assertConfig } from "../base/assertions.js";
 import { isAgentSpan } from "../conventions/gen-ai-attributes.js";
 import { labelOf } from "../conventions/labels.js";
 import { spanFailure } from "../conventions/span-failure.js";
 import type { StartSpan } from "../engine/track-recorder.js";
-import { assertConfig } from "../explore/assertions.js";
 
 export interface KeepOption {
   /** The share of conversations to keep, from 0 to 1. Default: 1. */

@@ -3,7 +3,7 @@ import { tellUser } from "../base/tell-user.js";
 import type { BlameRequest } from "../explore/blame/blame.js";
 import type { BlameFile } from "../explore/blame/blame-file.js";
 import type { Edits } from "../explore/edits.js";
-import type { Forked, Stopped } from "../explore/fork.js";
+import type { Forked, Stopped } from "../explore/fork/fork.js";
 import { type Goal, goalTest } from "../explore/goals.js";
 import type { Scorer } from "../explore/scorers/scorer.js";
 import type { SearchRequest } from "../explore/search/search.js";

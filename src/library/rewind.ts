@@ -1,10 +1,10 @@
 import { openStore } from "../../exporters/stores/open-store.js";
+import { assertOneOf } from "../base/assertions.js";
 import type { Deleted } from "../catalog/erasing/plan-deletion.js";
 import type { ListedSession } from "../catalog/findings.js";
 import type { ListFilter } from "../catalog/list-filter.js";
 import type { PackResult } from "../catalog/packing.js";
 import { isReplayProcess } from "../engine/scope.js";
-import { assertOneOf } from "../explore/assertions.js";
 import type { BudgetLimits } from "../explore/budget.js";
 import type { Edits } from "../explore/edits.js";
 import type { ExperimentEstimate, ExperimentFile, ExperimentProgress } from "../explore/experiment/experiment-file.js";

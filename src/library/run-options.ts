@@ -1,7 +1,7 @@
 import { checkRules, mergeRules, type RedactionRules } from "../../exporters/redaction/rules.js";
+import { assertConfig } from "../base/assertions.js";
 import { AllowedHosts } from "../boundaries/guard/target.js";
 import { Ignore, type IgnoreRules } from "../engine/matching/ignore.js";
-import { assertConfig } from "../explore/assertions.js";
 import type { Provider } from "../providers/provider.js";
 import { APIS } from "../providers/registry.js";
 import { wireApiOf } from "../providers/wire-api.js";

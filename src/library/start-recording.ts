@@ -1,6 +1,6 @@
 import { openStore } from "../../exporters/stores/open-store.js";
+import { assertConfig } from "../base/assertions.js";
 import { installOnce, processScope } from "../engine/scope.js";
-import { assertConfig } from "../explore/assertions.js";
 import { shareRules } from "../runners/nested-rules.js";
 import { recordThisProcess } from "../runners/preload/standalone.js";
 import { type RedactOption, rulesOf } from "./run-options.js";

@@ -1,10 +1,11 @@
 /** The sessions that an experiment is over. */
+
+import { assertInput } from "../base/assertions.js";
 import { definedFields } from "../base/json.js";
 import { readCatalog } from "../catalog/catalog.js";
 import type { ListFilter } from "../catalog/list-filter.js";
 import { listSessions } from "../catalog/listing.js";
 import { selectorOf } from "../catalog/locate.js";
-import { assertInput } from "../explore/assertions.js";
 import type { ExperimentFile } from "../explore/experiment/experiment-file.js";
 import { cannotResume } from "../explore/resuming.js";
 import { readSession } from "../session/session.js";

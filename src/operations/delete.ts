@@ -1,9 +1,9 @@
 import * as z from "zod";
+import { assertInput } from "../base/assertions.js";
 import { safeLine } from "../base/safe-text.js";
 import { erase } from "../catalog/erasing/erase.js";
 import { type Deleted, type Deletion, planDeletion } from "../catalog/erasing/plan-deletion.js";
 import { inboxPath } from "../catalog/received/segments.js";
-import { assertInput } from "../explore/assertions.js";
 import { listInput } from "./list.js";
 import { defineOperation, type OperationContext } from "./operation.js";
 

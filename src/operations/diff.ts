@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { assertInput } from "../explore/assertions.js";
+import { assertInput } from "../base/assertions.js";
 import { diffSessions } from "../inspect/diff/diff-sessions.js";
 import { diffSteps } from "../inspect/diff/diff-steps.js";
 import { selectStep } from "../inspect/select-step.js";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { option } from "../base/advice.js";
+import { assertInput } from "../base/assertions.js";
 import { definedFields } from "../base/json.js";
-import { assertInput } from "../explore/assertions.js";
 import type { BudgetLimits } from "../explore/budget.js";
 import { ANSWER_EDITS, type Edits, forkSettings } from "../explore/edits.js";
 import { estimateExperiment } from "../explore/experiment/estimate.js";

@@ -1,10 +1,10 @@
 /** A spending limit for one fork. */
 import * as z from "zod";
+import { assertInput } from "../base/assertions.js";
 import { RewindError } from "../base/errors.js";
 import { counted, dollars } from "../base/quantities.js";
 import type { Allowance } from "../engine/fork/settings.js";
 import { allowanceOf, expectedCostOf } from "../explore/allowance.js";
-import { assertInput } from "../explore/assertions.js";
 import type { Edits } from "../explore/edits.js";
 import type { Session } from "../session/session.js";
 

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { openStore } from "../../exporters/stores/open-store.js";
+import { assertInput } from "../base/assertions.js";
 import { selectorOf } from "../catalog/locate.js";
 import { ownHosts } from "../engine/fork/live-address.js";
-import { assertInput } from "../explore/assertions.js";
 import { type Edits, forkSettings, forkStepOf } from "../explore/edits.js";
-import { type Forked, forkIfItDiffers } from "../explore/fork.js";
+import { type Forked, forkIfItDiffers } from "../explore/fork/fork.js";
 import { assertCanRunGoal, forkForGoal } from "../explore/goal-fork.js";
 import { commandsOf, UnknownGoalError } from "../explore/goals.js";
 import { rolloutOf, scorerFor, scoreWith } from "../explore/scorers/scorer.js";

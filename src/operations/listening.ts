@@ -1,7 +1,7 @@
 /** What our servers share: the address to listen on, the token, and a store that is not written. */
 import * as z from "zod";
 import { option } from "../base/advice.js";
-import { assertInput } from "../explore/assertions.js";
+import { assertInput } from "../base/assertions.js";
 
 export { readOnly } from "../../exporters/stores/read-only.js";
 

@@ -1,6 +1,6 @@
+import { assertInput } from "../base/assertions.js";
 import { messageOf, RewindError } from "../base/errors.js";
 import { asObject } from "../base/json.js";
-import { assertInput } from "../explore/assertions.js";
 import { UnknownGoalError } from "../explore/goals.js";
 import type { Scorer } from "../explore/scorers/scorer.js";
 import { importUserModule, parseExport } from "../runners/user-module.js";

@@ -3,7 +3,7 @@ import { type Advice, option } from "../base/advice.js";
 import { RewindError } from "../base/errors.js";
 import type { WireApi } from "../providers/wire-api.js";
 import type { Runner } from "../runners/runner.js";
-import type { SessionCache } from "./session-cache.js";
+import type { SessionCache } from "./page/session-cache.js";
 
 /** One thing that a user can ask for. It never prints, exits or reads the process's variables. */
 export interface Operation<Input, Result> {

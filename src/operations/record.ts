@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { assertInput } from "../explore/assertions.js";
+import { assertInput } from "../base/assertions.js";
 import { APIS } from "../providers/registry.js";
 import { recordSession } from "../runners/run-session.js";
 import { exitCodeOf } from "../runners/runner.js";

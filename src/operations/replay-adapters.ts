@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { Redactor } from "../../exporters/redaction/redactor.js";
+import { assertInput } from "../base/assertions.js";
 import { messageOf, RewindError } from "../base/errors.js";
 import { asObject } from "../base/json.js";
-import { assertInput } from "../explore/assertions.js";
 import { importUserModule, parseExport } from "../runners/user-module.js";
 import type { Session } from "../session/session.js";
 import { STEP_KINDS } from "../session/step-kinds.js";

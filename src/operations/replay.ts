@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { option } from "../base/advice.js";
+import { assertInput } from "../base/assertions.js";
 import { rankedInputs } from "../engine/drift-causes.js";
 import { replacedMemory } from "../engine/expected-steps.js";
-import { assertInput } from "../explore/assertions.js";
 import { expectedExitCode } from "../runners/judge-run.js";
 import { type Replayed, replaySession } from "../runners/run-session.js";
 import { exitCodeOf } from "../runners/runner.js";

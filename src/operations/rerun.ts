@@ -3,9 +3,9 @@
 import * as z from "zod";
 import type { RedactionRules } from "../../exporters/redaction/rules.js";
 import { option } from "../base/advice.js";
+import { assertInput } from "../base/assertions.js";
 import { selectorOf } from "../catalog/locate.js";
 import { TOOL_MISS_POLICIES } from "../engine/fork/settings.js";
-import { assertInput } from "../explore/assertions.js";
 import type { Goal } from "../explore/goals.js";
 import type { Scorer } from "../explore/scorers/scorer.js";
 import type { SearchHost } from "../explore/search/fork-rollout.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { option } from "../base/advice.js";
-import { assertInput } from "../explore/assertions.js";
+import { assertInput } from "../base/assertions.js";
 import { forkSettings } from "../explore/edits.js";
 import { assertCanRunGoal, assertToolMissChosen } from "../explore/goal-fork.js";
 import { judgingSetup, savedGoals, unredacted } from "../explore/resuming.js";

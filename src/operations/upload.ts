@@ -3,7 +3,7 @@ import * as z from "zod";
 import { DirectoryStore } from "../../exporters/stores/directory-store.js";
 import { type Uploaded, uploadStore } from "../../exporters/stores/upload.js";
 import { option } from "../base/advice.js";
-import { assertInput } from "../explore/assertions.js";
+import { assertInput } from "../base/assertions.js";
 import { defineOperation, type OperationContext } from "./operation.js";
 
 export const upload = defineOperation({

@@ -8,7 +8,7 @@ import { openSession } from "../../dist/src/catalog/locate.js";
 import { differingFields } from "../../dist/src/inspect/diff/changes.js";
 import { diffSessions } from "../../dist/src/inspect/diff/diff-sessions.js";
 import { RowComparer } from "../../dist/src/inspect/diff/histories.js";
-import { rowView } from "../../dist/src/inspect/step-view.js";
+import { rowView } from "../../dist/src/inspect/page/step-view.js";
 import { staticPage } from "../../dist/src/operations/report/static-page.js";
 import { rewindInProcess, tempDir } from "../support/cli.js";
 import { chat, writeSession } from "../support/scripted-session.js";

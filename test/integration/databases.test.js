@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect } from "chai";
 import { openStore } from "../../dist/exporters/stores/open-store.js";
 import { openSession } from "../../dist/src/catalog/locate.js";
-import { rowView } from "../../dist/src/inspect/step-view.js";
+import { rowView } from "../../dist/src/inspect/page/step-view.js";
 import { FETCH_ASK, succeeded } from "../support/agent.js";
 import { allText, rewindInProcess, rewindJson, start } from "../support/cli.js";
 import { startProvider } from "../support/servers.js";

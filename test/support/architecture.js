@@ -16,7 +16,7 @@ const PURE_MODULES = [
   "src/explore/experiment/describe.ts",
   "src/explore/stop-reasons.ts",
   "src/inspect/diff/join-phrases.ts",
-  "src/inspect/find-text.ts",
+  "src/inspect/page/find-text.ts",
   "src/inspect/row-id.ts",
   "src/providers/messages.ts",
   "src/session/step-kinds.ts",

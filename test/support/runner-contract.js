@@ -5,7 +5,7 @@ import net from "node:net";
 import { expect } from "chai";
 import { openStore } from "../../dist/exporters/stores/open-store.js";
 import { forkSettings } from "../../dist/src/explore/edits.js";
-import { fork, forkIfItDiffers } from "../../dist/src/explore/fork.js";
+import { fork, forkIfItDiffers } from "../../dist/src/explore/fork/fork.js";
 import { APIS } from "../../dist/src/providers/registry.js";
 import { wireApiOf } from "../../dist/src/providers/wire-api.js";
 import { recordSession, replaySession } from "../../dist/src/runners/run-session.js";

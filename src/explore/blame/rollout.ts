@@ -5,7 +5,7 @@ import type { Session } from "../../session/session.js";
 import { allowanceOf } from "../allowance.js";
 import { addCosts, costOfSteps, FREE, type Share } from "../budget.js";
 import { forkSettings } from "../edits.js";
-import { type Forked, refuseUnstored } from "../fork.js";
+import { type Forked, refuseUnstored } from "../fork/fork.js";
 import { withWorkspace } from "../goal-command.js";
 import { forkForGoal } from "../goal-fork.js";
 import {

@@ -2,8 +2,8 @@
 
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { option } from "../../base/advice.js";
+import { assertInput } from "../../base/assertions.js";
 import { counted, sum } from "../../base/quantities.js";
-import { assertInput } from "../assertions.js";
 import { addCosts, Budget, type Cost, FREE } from "../budget.js";
 import { planDiagnostics, titleOf } from "./diagnostics.js";
 import { type ExperimentEstimate, isJudged } from "./experiment-file.js";

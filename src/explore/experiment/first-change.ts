@@ -1,5 +1,6 @@
 /** Where in a session some edits begin, so that all before it can be served. */
 
+import { assertInput } from "../../base/assertions.js";
 import type { RequestEdits } from "../../engine/fork/settings.js";
 import { StandingEdit } from "../../engine/fork/standing-edit.js";
 import { ownSteps } from "../../inspect/nesting.js";
@@ -10,7 +11,6 @@ import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import { KINDS } from "../../session/step-kinds.js";
 import { isUpkeep } from "../../session/traits.js";
-import { assertInput } from "../assertions.js";
 import { ANSWER_EDITS, type Edits, forkSettings } from "../edits.js";
 
 /** The share of their words that two prompts must have in common, for one to be taken for a new version of the other. */

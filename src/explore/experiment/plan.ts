@@ -3,6 +3,7 @@
 import { hash } from "node:crypto";
 import pLimit from "p-limit";
 import { mergeRules, type RedactionRules } from "../../../exporters/redaction/rules.js";
+import { assertInput } from "../../base/assertions.js";
 import { shellWords } from "../../base/command-line.js";
 import { driftHeadline } from "../../engine/drift.js";
 import { textOf } from "../../providers/messages.js";
@@ -13,7 +14,6 @@ import { refuseUnreplayable } from "../../session/replayable.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import { expectedCostOf } from "../allowance.js";
-import { assertInput } from "../assertions.js";
 import { type Cost, FREE } from "../budget.js";
 import { forkSettings } from "../edits.js";
 import { firstChange } from "./first-change.js";

@@ -1,7 +1,8 @@
 /** What is checked and counted before a saved experiment goes on. */
+
+import { assertInput } from "../../base/assertions.js";
 import { groupBy } from "../../base/groups.js";
 import { replaySession } from "../../runners/run-session.js";
-import { assertInput } from "../assertions.js";
 import { addCosts, type Budget, costOfSteps, FREE } from "../budget.js";
 import { assertUnchanged, cannotResume, type Setup, stateOf } from "../resuming.js";
 import { type ExperimentFile, isJudged } from "./experiment-file.js";

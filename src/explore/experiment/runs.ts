@@ -1,5 +1,6 @@
 /** The runs that an experiment compares: a recorded session, and forks of it that never pay for an answer twice. */
 
+import { assertInput } from "../../base/assertions.js";
 import { messageOf, RewindError } from "../../base/errors.js";
 import { sum } from "../../base/quantities.js";
 import { driftHeadline } from "../../engine/drift.js";
@@ -13,10 +14,9 @@ import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import { isModelCall, KINDS } from "../../session/step-kinds.js";
 import { allowanceOf } from "../allowance.js";
-import { assertInput } from "../assertions.js";
 import type { Share } from "../budget.js";
 import { type Edits, forkSettings } from "../edits.js";
-import { forkIfItDiffers, refuseUnstored, wasCutByBudget } from "../fork.js";
+import { forkIfItDiffers, refuseUnstored, wasCutByBudget } from "../fork/fork.js";
 import { type RolloutContext, type SearchHost, tellAdjustments } from "../search/fork-rollout.js";
 import type { Measures } from "./experiment-file.js";
 import type { StoredTries } from "./stored-tries.js";

@@ -1,4 +1,4 @@
-import { assertInput } from "../assertions.js";
+import { assertInput } from "../../base/assertions.js";
 import { type Scorer, scoreWith } from "./scorer.js";
 
 export interface CostPenalty {

@@ -1,8 +1,8 @@
+import { assertInput } from "../../base/assertions.js";
 import { RewindError } from "../../base/errors.js";
 import { asObject, asString } from "../../base/json.js";
 import { previewText } from "../../inspect/preview.js";
 import { textOf } from "../../providers/messages.js";
-import { assertInput } from "../assertions.js";
 import { jsonIn } from "../goals.js";
 import type { Rollout, Scorer } from "./scorer.js";
 

@@ -1,13 +1,13 @@
 import { mergeRules } from "../../../exporters/redaction/rules.js";
 import type { Store } from "../../../exporters/stores/store.js";
+import { assertConfig, assertInput } from "../../base/assertions.js";
 import { inScope, type Scope } from "../../engine/scope.js";
 import { type Message, withoutWire } from "../../providers/messages.js";
 import { askClient } from "../../providers/sdk-clients.js";
 import { capturedClient } from "../../runners/function/captured-client.js";
 import { recordRun } from "../../runners/function/record-run.js";
 import type { Session } from "../../session/session.js";
-import { assertConfig, assertInput } from "../assertions.js";
-import type { Forked } from "../fork.js";
+import type { Forked } from "../fork/fork.js";
 import { type Goal, goalTest } from "../goals.js";
 import type { Trace } from "../trace.js";
 

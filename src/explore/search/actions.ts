@@ -1,6 +1,6 @@
+import { assertInput } from "../../base/assertions.js";
 import { definedFields } from "../../base/json.js";
 import { keysOf } from "../../base/json-path.js";
-import { assertInput } from "../assertions.js";
 import { checkActionList } from "../check-input.js";
 import { ANSWER_EDITS, type Edits, forkSettings } from "../edits.js";
 import type { Action } from "./search-file.js";

@@ -6,7 +6,7 @@ import { readSession, refuseAltered, type Session } from "../../session/session.
 import { allowanceOf } from "../allowance.js";
 import { addCosts, costOfSteps, type Share } from "../budget.js";
 import { forkSettings, forkStepOf, type LiveOptions } from "../edits.js";
-import { type Forked, refuseUnstored } from "../fork.js";
+import { type Forked, refuseUnstored } from "../fork/fork.js";
 import { forkForGoal, type GoalForkRequest } from "../goal-fork.js";
 import { describeFailure, failedCommand, UnknownGoalError } from "../goals.js";
 import { type JudgeHost, judgeSessionId, rolloutOf, type Scorer, scoreWith } from "../scorers/scorer.js";

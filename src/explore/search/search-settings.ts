@@ -1,8 +1,8 @@
+import { assertInput } from "../../base/assertions.js";
 import { definedFields } from "../../base/json.js";
 import type { StepChoice } from "../../inspect/select-step.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
-import { assertInput } from "../assertions.js";
 import type { BudgetLimits } from "../budget.js";
 import { checkSearchSettings } from "../check-input.js";
 import { forkSettings, forkStepOf, type LiveOptions } from "../edits.js";

@@ -1,6 +1,7 @@
 /** How a search picks the candidate for its next rollout. */
+
+import { assertOneOf } from "../../base/assertions.js";
 import { sum } from "../../base/quantities.js";
-import { assertOneOf } from "../assertions.js";
 import { shuffled } from "./random.js";
 import type { Candidate, Strategy, Tree } from "./tree.js";
 

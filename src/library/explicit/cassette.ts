@@ -1,9 +1,9 @@
 import { RUN_SEGMENT } from "../../../exporters/format/lines.js";
 import { peekHeader, textLines } from "../../../exporters/format/segment-reader.js";
+import { assertInput } from "../../base/assertions.js";
 import { IntegrityError } from "../../base/errors.js";
 import { asObject } from "../../base/json.js";
 import { firstDifference, formatPath } from "../../base/json-difference.js";
-import { assertInput } from "../../explore/assertions.js";
 import { APIS } from "../../providers/registry.js";
 import { readSession, refuseAltered, type Session } from "../../session/session.js";
 import type { StepKind } from "../../session/step-kinds.js";

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
+import { assertConfig } from "../../base/assertions.js";
 import { isObject } from "../../base/json.js";
 import { currentScope, inScope, type Scope } from "../../engine/scope.js";
-import { assertConfig } from "../../explore/assertions.js";
 import type { ProviderClient } from "../../providers/sdk-clients.js";
 import type { Work } from "../../runners/function/function-runner.js";
 import type { StepKind } from "../../session/step-kinds.js";

@@ -1,4 +1,4 @@
-import { assertConfig } from "../../explore/assertions.js";
+import { assertConfig } from "../../base/assertions.js";
 import type { AnyModel } from "../presets/model-types.js";
 
 export type Tools = Record<string, (...args: never[]) => unknown>;

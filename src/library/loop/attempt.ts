@@ -1,7 +1,7 @@
+import { assertInput } from "../../base/assertions.js";
 import { messageOf } from "../../base/errors.js";
 import { warnUser } from "../../base/tell-user.js";
 import { real } from "../../engine/real-clock.js";
-import { assertInput } from "../../explore/assertions.js";
 import { startDeadline } from "./in-run.js";
 import type { Attempt, LoopOptions, WorkerInstance } from "./loop-types.js";
 

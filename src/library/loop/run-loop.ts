@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
+import { assertConfig } from "../../base/assertions.js";
 import { currentScope } from "../../engine/scope.js";
-import { assertConfig } from "../../explore/assertions.js";
 import { type AnyAttempt, type Loop, runAttempt, untilAborted } from "./attempt.js";
 import { inLoopSpan, nextLoopNumber } from "./in-run.js";
 import { type LoopOptions, type LoopResult, TERMINAL_DECISIONS, type Verdict } from "./loop-types.js";

@@ -1,8 +1,8 @@
 import { createRequire } from "node:module";
 import { placeholder } from "../../../exporters/redaction/placeholder.js";
+import { assertConfig } from "../../base/assertions.js";
 import { ConfigurationError } from "../../base/errors.js";
 import { capturing } from "../../boundaries/fetch/install.js";
-import { assertConfig } from "../../explore/assertions.js";
 import { VENDORS, vendorNamed } from "../../providers/registry.js";
 import { type ProviderClient, providerOfClient } from "../../providers/sdk-clients.js";
 import type { Vendor } from "../../providers/vendor.js";

@@ -1,4 +1,4 @@
-import { assertConfig } from "../../explore/assertions.js";
+import { assertConfig } from "../../base/assertions.js";
 import { providerOfClient } from "../../providers/sdk-clients.js";
 import type { Tools } from "../harness/define.js";
 import { Rewind, type RewindOptions } from "../rewind.js";

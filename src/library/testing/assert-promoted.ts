@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
+import { assertConfig } from "../../base/assertions.js";
 import { tellUser } from "../../base/tell-user.js";
 import { DriftError } from "../../engine/drift.js";
-import { assertConfig } from "../../explore/assertions.js";
-import { Fixture } from "../../operations/fixtures/fixture.js";
+import { Fixture } from "../../operations/promote/fixture.js";
 import {
   checkReplay,
   IN_GOAL_VARIABLE,

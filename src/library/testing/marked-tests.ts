@@ -1,12 +1,12 @@
 /** The engine behind `@pytest.mark.rewind`. Python runs one test at a time, as the work of `withRecording`. */
 import * as z from "zod";
 import { withFlags } from "../../base/advice.js";
+import { assertConfig } from "../../base/assertions.js";
 import { RewindError } from "../../base/errors.js";
 import type { Handlers, Message, Reply, Request } from "../../boundaries/python/remote-call.js";
 import { DriftError } from "../../engine/drift.js";
 import { currentPort, type Port } from "../../engine/port.js";
 import { currentScope } from "../../engine/scope.js";
-import { assertConfig } from "../../explore/assertions.js";
 import { PythonServer } from "../../runners/python/server.js";
 import { explainRewindError } from "../explain-error.js";
 import { withReport } from "./assert-replay.js";

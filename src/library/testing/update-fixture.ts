@@ -1,13 +1,13 @@
 import { RewindError } from "../../base/errors.js";
 import type { ToolMissPolicy } from "../../engine/fork/settings.js";
 import { forkSettings } from "../../explore/edits.js";
-import { type Forked, type ForkRequest, forkIfItDiffers } from "../../explore/fork.js";
-import { describeUpdate } from "../../inspect/update-summary.js";
-import type { Fixture } from "../../operations/fixtures/fixture.js";
+import { type Forked, type ForkRequest, forkIfItDiffers } from "../../explore/fork/fork.js";
+import type { Fixture } from "../../operations/promote/fixture.js";
 import { driftError } from "../../runners/judge-run.js";
 import type { Runner, RunRequest } from "../../runners/runner.js";
 import type { Session } from "../../session/session.js";
 import { logUpdate } from "./update-log.js";
+import { describeUpdate } from "./update-summary.js";
 
 export function isCi(): boolean {
   return Boolean(process.env.CI) && process.env.CI !== "false";

@@ -1,8 +1,7 @@
+import { assertConfig } from "../../base/assertions.js";
 import { tellUser } from "../../base/tell-user.js";
 import { processScope } from "../../engine/scope.js";
-import { assertConfig } from "../../explore/assertions.js";
-import { describeUpdate } from "../../inspect/update-summary.js";
-import { Fixture } from "../../operations/fixtures/fixture.js";
+import { Fixture } from "../../operations/promote/fixture.js";
 import { functionRunner, type Work } from "../../runners/function/function-runner.js";
 import { recordRun } from "../../runners/function/record-run.js";
 import { replayRun } from "../replay.js";
@@ -10,6 +9,7 @@ import { type RunOptions, type RunSettings, runSettings } from "../run-options.j
 import { withPlaceholderKeys, withReport } from "./assert-replay.js";
 import { isCi, isUpdating, updateAdvice, updateFixture } from "./update-fixture.js";
 import { logUpdate } from "./update-log.js";
+import { describeUpdate } from "./update-summary.js";
 
 export interface WithRecordingOptions extends RunOptions {
   /** Default: `test/recordings`. */

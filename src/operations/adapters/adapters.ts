@@ -1,5 +1,5 @@
+import { assertConfig } from "../../base/assertions.js";
 import { isObject } from "../../base/json.js";
-import { assertConfig } from "../../explore/assertions.js";
 import { STEP_KINDS, type StepKind } from "../../session/step-kinds.js";
 
 /** A recorded step, as an adapter sees it: a frozen copy of its own. */

@@ -5,7 +5,7 @@ import { counted } from "../../base/quantities.js";
 import type { Drift } from "../../engine/drift.js";
 import { ownHosts } from "../../engine/fork/live-address.js";
 import { forkSettings, type LiveOptions } from "../../explore/edits.js";
-import { forkIfItDiffers } from "../../explore/fork.js";
+import { forkIfItDiffers } from "../../explore/fork/fork.js";
 import { describeSteps } from "../../inspect/diagnosis.js";
 import { totalsOf } from "../../inspect/totals.js";
 import type { Session } from "../../session/session.js";

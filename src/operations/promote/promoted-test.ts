@@ -1,11 +1,11 @@
 /** What a promoted test's file says, and how it is run and checked: once by `promote`, and then by the test itself. */
 
 import path from "node:path";
+import { assertConfig } from "../../base/assertions.js";
 import { messageOf, RewindError } from "../../base/errors.js";
 import { safeJson, safeText } from "../../base/safe-text.js";
 import type { Drift } from "../../engine/drift.js";
 import type { IgnoreRules } from "../../engine/matching/ignore.js";
-import { assertConfig } from "../../explore/assertions.js";
 import { withWorkspace } from "../../explore/goal-command.js";
 import { type Goals, missedGoals } from "../../explore/goals.js";
 import { rolloutOf, scoreWith } from "../../explore/scorers/scorer.js";

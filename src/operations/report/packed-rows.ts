@@ -5,7 +5,7 @@ import { deltaOf, type StoredValue } from "../../../exporters/format/delta-value
 import { type BestDelta, RecentValues } from "../../../exporters/format/recent-values.js";
 import { dropOldestPast } from "../../base/groups.js";
 import type { Group } from "../../inspect/groups.js";
-import { LOOK_BACK, rowView } from "../../inspect/step-view.js";
+import { LOOK_BACK, rowView } from "../../inspect/page/step-view.js";
 import type { Message } from "../../providers/messages.js";
 import { type MessageRange, sharedRange, stepAbridger } from "../../session/abridged-steps.js";
 import type { Session } from "../../session/session.js";

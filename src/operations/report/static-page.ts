@@ -1,14 +1,14 @@
 import type { Store } from "../../../exporters/stores/store.js";
 import type { SessionDiff } from "../../inspect/diff/diff-sessions.js";
 import { withDepths } from "../../inspect/family.js";
-import { previewsOf, rowTexts } from "../../inspect/row-texts.js";
+import { previewsOf, rowTexts } from "../../inspect/page/row-texts.js";
+import { sessionView, spanKeys } from "../../inspect/page/session-view.js";
 import { runTree } from "../../inspect/run-tree.js";
-import { sessionView, spanKeys } from "../../inspect/session-view.js";
 import { summarize } from "../../inspect/summary.js";
 import type { Session } from "../../session/session.js";
-import { agentIn, checkupOf, filesOf, healthOf, turnViewsOf } from "../session-answers.js";
+import { pageHtml } from "../page/page-html.js";
+import { agentIn, checkupOf, filesOf, healthOf, turnViewsOf } from "../page/session-answers.js";
 import { packRows, Texts } from "./packed-rows.js";
-import { pageHtml } from "./page-html.js";
 
 /** A fork in a report, and how it differs from its parent. */
 export interface ReportedFork {

@@ -2,7 +2,7 @@
 import { opLength } from "../../../exporters/format/delta.js";
 import { DeltaExpander, type StoredValue } from "../../../exporters/format/delta-values.js";
 import { PROGRAM } from "../../base/command-line.js";
-import { findText } from "../../inspect/find-text.js";
+import { findText } from "../../inspect/page/find-text.js";
 import type { PackedRow } from "../../operations/report/packed-rows.js";
 import type { Embedded, EmbeddedSession } from "../../operations/report/static-page.js";
 

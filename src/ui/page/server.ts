@@ -2,10 +2,10 @@
 
 import { createContext } from "preact";
 import type { SessionDiff } from "../../inspect/diff/diff-sessions.js";
-import type * as browse from "../../operations/browse.js";
-import type { CallForkOperations } from "../../operations/call-fork-types.js";
-import type * as investigations from "../../operations/investigations.js";
 import type { Operation } from "../../operations/operation.js";
+import type * as browse from "../../operations/page/browse.js";
+import type { CallForkOperations } from "../../operations/page/call-fork-types.js";
+import type * as investigations from "../../operations/page/investigations.js";
 import type { triage } from "../../operations/triage.js";
 import type { About } from "../server/api.js";
 import { answerFromReport, report } from "./report.js";

@@ -1,10 +1,10 @@
 /** What the server answers. Each operation is `POST /api/NAME`, with JSON both ways. */
 import * as z from "zod";
 import type { Invocation } from "../../base/advice.js";
-import * as browse from "../../operations/browse.js";
-import type { CallForkOperations } from "../../operations/call-fork-types.js";
-import * as investigations from "../../operations/investigations.js";
 import { defineOperation, type Operation } from "../../operations/operation.js";
+import * as browse from "../../operations/page/browse.js";
+import type { CallForkOperations } from "../../operations/page/call-fork-types.js";
+import * as investigations from "../../operations/page/investigations.js";
 import { HttpError } from "./access.js";
 
 type AnyOperation = Operation<unknown, unknown>;

@@ -7,12 +7,12 @@ import { completeCommands, type Invocation } from "../../base/advice.js";
 import { PROGRAM } from "../../base/command-line.js";
 import { messageOf, RewindError, systemCodeOf } from "../../base/errors.js";
 import { parseJson } from "../../base/json.js";
-import { callForks } from "../../operations/call-forks.js";
 import { NO_RULES, Redactor } from "../../operations/for-views.js";
 import { readOnly } from "../../operations/listening.js";
 import { runOperation } from "../../operations/operation.js";
-import { pageHtml } from "../../operations/report/page-html.js";
-import { SessionCache } from "../../operations/session-cache.js";
+import { callForks } from "../../operations/page/call-forks.js";
+import { pageHtml } from "../../operations/page/page-html.js";
+import { SessionCache } from "../../operations/page/session-cache.js";
 import { Access, type AccessOptions, HttpError } from "./access.js";
 import { type CommandOperation, operationFinder } from "./api.js";
 

@@ -3,7 +3,7 @@ import { useContext, useEffect, useMemo, useState } from "preact/hooks";
 import { parseJson } from "../../../base/json.js";
 import { grouped } from "../../../base/quantities.js";
 import { safeText } from "../../../base/safe-text.js";
-import { patternOf } from "../../../inspect/find-text.js";
+import { patternOf } from "../../../inspect/page/find-text.js";
 import { report, sessionInReport } from "../report.js";
 import { sessionHref } from "../route.js";
 

@@ -1,6 +1,6 @@
 /** The timeline's keys. They are single keys, pressed anywhere but in a field. */
 import { useLayoutEffect } from "preact/hooks";
-import type { Row } from "../../../inspect/session-view.js";
+import type { Row } from "../../../inspect/page/session-view.js";
 
 const PANE = ".step .scroll";
 /** How much of the pane's height a page is. The answer may cover the rest. */

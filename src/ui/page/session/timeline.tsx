@@ -1,8 +1,8 @@
 import { useContext, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { counted } from "../../../base/quantities.js";
 import { filterTree } from "../../../base/trees.js";
+import type { Row, StepRow } from "../../../inspect/page/session-view.js";
 import { parseRowId } from "../../../inspect/row-id.js";
-import type { Row, StepRow } from "../../../inspect/session-view.js";
 import { Empty, Failure, Notice } from "../parts/layout.js";
 import { Highlight } from "../parts/text.js";
 import { hrefWith, type Route, setQuery, toQuery } from "../route.js";

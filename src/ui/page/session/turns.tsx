@@ -1,7 +1,7 @@
 import { useContext } from "preact/hooks";
 import { counted, localTime, SEPARATOR } from "../../../base/quantities.js";
-import type { TurnView } from "../../../inspect/conversation.js";
-import { patternOf } from "../../../inspect/find-text.js";
+import type { TurnView } from "../../../inspect/page/conversation.js";
+import { patternOf } from "../../../inspect/page/find-text.js";
 import { Badge } from "../parts/badges.js";
 import { Await, Empty, Notice, Stack } from "../parts/layout.js";
 import { usePaged } from "../parts/paged.js";

@@ -1,6 +1,6 @@
 import { useContext, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { counted, duration } from "../../../base/quantities.js";
-import type { Row, StepRow } from "../../../inspect/session-view.js";
+import type { Row, StepRow } from "../../../inspect/page/session-view.js";
 import { Badge, KindIcon, ProvenanceBadge } from "../parts/badges.js";
 import { tokens } from "../parts/figures.js";
 import { TreeLines } from "../parts/table.js";

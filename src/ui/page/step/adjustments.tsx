@@ -1,4 +1,4 @@
-import type { Adjustments as Changes } from "../../../operations/call-fork-types.js";
+import type { Adjustments as Changes } from "../../../operations/page/call-fork-types.js";
 import { Notices } from "../parts/layout.js";
 
 /** How a fork's request differs from what the user asked for. */

@@ -1,7 +1,7 @@
 import { useContext, useState } from "preact/hooks";
 import { counted } from "../../../base/quantities.js";
-import { patternOf } from "../../../inspect/find-text.js";
-import type { StepView } from "../../../inspect/step-view.js";
+import { patternOf } from "../../../inspect/page/find-text.js";
+import type { StepView } from "../../../inspect/page/step-view.js";
 import { type ToolDefinition, toolCallsOf } from "../../../providers/messages.js";
 import { Notice } from "../parts/layout.js";
 import { Block, Button, Code, Highlight, Text } from "../parts/text.js";

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { counted } from "../../../base/quantities.js";
-import type { StepView } from "../../../inspect/step-view.js";
-import type { ForkDraft } from "../../../operations/call-fork-types.js";
+import type { StepView } from "../../../inspect/page/step-view.js";
+import type { ForkDraft } from "../../../operations/page/call-fork-types.js";
 import { flatParts, type Message, textOf } from "../../../providers/messages.js";
 import { Button } from "../parts/text.js";
 import { useAnswer } from "../server.js";

@@ -1,7 +1,7 @@
 import { useContext, useState } from "preact/hooks";
 import { flagWords } from "../../../base/advice.js";
-import type { StepView } from "../../../inspect/step-view.js";
-import type { ForkDraft } from "../../../operations/call-fork-types.js";
+import type { StepView } from "../../../inspect/page/step-view.js";
+import type { ForkDraft } from "../../../operations/page/call-fork-types.js";
 import { Failure } from "../parts/layout.js";
 import { Button } from "../parts/text.js";
 import { ask, Server, useAnswer } from "../server.js";

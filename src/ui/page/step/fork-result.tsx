@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { duration } from "../../../base/quantities.js";
 import type { StepOutline } from "../../../inspect/diff/diff-steps.js";
-import type { CallFork } from "../../../operations/call-fork-types.js";
+import type { CallFork } from "../../../operations/page/call-fork-types.js";
 import { ChangeList } from "../parts/changes.js";
 import { cost, Figures, tokens } from "../parts/figures.js";
 import { Card, Failure, Notice, Notices } from "../parts/layout.js";

@@ -1,5 +1,5 @@
 import { counted, duration } from "../../../base/quantities.js";
-import type { StepView } from "../../../inspect/step-view.js";
+import type { StepView } from "../../../inspect/page/step-view.js";
 import { Card } from "../parts/layout.js";
 import { type Column, Table } from "../parts/table.js";
 import { Code, CopyButton } from "../parts/text.js";

@@ -1,5 +1,5 @@
 import { useContext } from "preact/hooks";
-import { patternOf } from "../../../inspect/find-text.js";
+import { patternOf } from "../../../inspect/page/find-text.js";
 import { chosenTab } from "../parts/layout.js";
 import { Viewed } from "../session/viewed.js";
 

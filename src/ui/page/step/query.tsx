@@ -1,6 +1,6 @@
 import { counted, grouped } from "../../../base/quantities.js";
-import type { RowTable } from "../../../inspect/query-rows.js";
-import type { StepView } from "../../../inspect/step-view.js";
+import type { RowTable } from "../../../inspect/page/query-rows.js";
+import type { StepView } from "../../../inspect/page/step-view.js";
 import { Card } from "../parts/layout.js";
 import { usePaged } from "../parts/paged.js";
 import { Table } from "../parts/table.js";

@@ -1,6 +1,6 @@
 import { counted, dollars, duration, grouped } from "../../../base/quantities.js";
+import type { StepView } from "../../../inspect/page/step-view.js";
 import type { Captured } from "../../../inspect/step-detail.js";
-import type { StepView } from "../../../inspect/step-view.js";
 import { isModelCall } from "../../../session/step-kinds.js";
 import { Badge, KindIcon, ProvenanceBadge } from "../parts/badges.js";
 import { ChangeList } from "../parts/changes.js";

@@ -1,17 +1,17 @@
 /** A whole session as the web page and the report show it. */
-import { problemMessages, type Session } from "../session/session.js";
-import type { Step } from "../session/step.js";
-import { hasError } from "../session/step-content.js";
-import { turnsOf } from "../session/turns.js";
-import { changesAt, hasChanges } from "./changed-files.js";
-import { costOf } from "./cost.js";
-import { warningsOf } from "./diagnosis.js";
-import { readModelCallsInSlices } from "./findings/model-calls.js";
-import { type Group, isGroup } from "./groups.js";
-import { perSession } from "./per-session.js";
-import { extentOf, rowIdOf, runTree } from "./run-tree.js";
-import { mapInSlices } from "./slices.js";
-import { outlineOf } from "./summary.js";
+import { problemMessages, type Session } from "../../session/session.js";
+import type { Step } from "../../session/step.js";
+import { hasError } from "../../session/step-content.js";
+import { turnsOf } from "../../session/turns.js";
+import { changesAt, hasChanges } from "../changed-files.js";
+import { costOf } from "../cost.js";
+import { warningsOf } from "../diagnosis.js";
+import { readModelCallsInSlices } from "../findings/model-calls.js";
+import { type Group, isGroup } from "../groups.js";
+import { perSession } from "../per-session.js";
+import { extentOf, rowIdOf, runTree } from "../run-tree.js";
+import { mapInSlices } from "../slices.js";
+import { outlineOf } from "../summary.js";
 
 export type Row = ReturnType<typeof sessionView>["rows"][number];
 export type StepRow = Extract<Row, { provenance: string }>;

@@ -1,25 +1,25 @@
 /** The text of each row of a session: one line of it to show, and all that is new in it to search. */
 
-import { stepAbridger } from "../session/abridged-steps.js";
-import { requestSummarizer } from "../session/request-summaries.js";
-import type { Session } from "../session/session.js";
-import { describeCall, type Step } from "../session/step.js";
-import { stepValues } from "../session/step-values.js";
-import { turnsOf } from "../session/turns.js";
-import { changedFiles } from "./changed-files.js";
-import { fieldsOf } from "./diff/fields.js";
+import { stepAbridger } from "../../session/abridged-steps.js";
+import { requestSummarizer } from "../../session/request-summaries.js";
+import type { Session } from "../../session/session.js";
+import { describeCall, type Step } from "../../session/step.js";
+import { stepValues } from "../../session/step-values.js";
+import { turnsOf } from "../../session/turns.js";
+import { changedFiles } from "../changed-files.js";
+import { fieldsOf } from "../diff/fields.js";
+import { searchableText, timelineGroup } from "../group-detail.js";
+import { type Group, isGroup } from "../groups.js";
+import { perSession } from "../per-session.js";
+import { previewText } from "../preview.js";
+import { runTree } from "../run-tree.js";
+import { mapInSlices } from "../slices.js";
+import { timelineStep } from "../timeline.js";
 import type { RowText } from "./find-text.js";
 import { frameOf } from "./frames.js";
-import { searchableText, timelineGroup } from "./group-detail.js";
-import { type Group, isGroup } from "./groups.js";
 import { remainsOf } from "./lost-text.js";
-import { perSession } from "./per-session.js";
-import { previewText } from "./preview.js";
 import { statementOf } from "./query-rows.js";
-import { runTree } from "./run-tree.js";
 import { spanKeys } from "./session-view.js";
-import { mapInSlices } from "./slices.js";
-import { timelineStep } from "./timeline.js";
 
 /** By span. */
 export async function previewsOf(items: (Step | Group)[], session: Session): Promise<Record<string, string>> {

@@ -1,6 +1,6 @@
-import { LOST } from "../../exporters/format/salvage.js";
-import { counted } from "../base/quantities.js";
-import type { Step } from "../session/step.js";
+import { LOST } from "../../../exporters/format/salvage.js";
+import { counted } from "../../base/quantities.js";
+import type { Step } from "../../session/step.js";
 
 const LOST_RUN = new RegExp(`${LOST}+`, "g");
 

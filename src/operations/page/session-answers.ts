@@ -1,16 +1,16 @@
 /** What the web page asks about one session as a whole. A server answers as it is asked, and a report holds them all. */
 import fs from "node:fs";
-import type { Store } from "../../exporters/stores/store.js";
-import { messageOf } from "../base/errors.js";
-import { sessionFindings } from "../catalog/session-findings.js";
-import { changesOverRun } from "../inspect/changed-files.js";
-import { conversationOf } from "../inspect/conversation.js";
-import { diagnose } from "../inspect/diagnosis.js";
-import { filesRead } from "../inspect/inputs-read.js";
-import { readInSlices } from "../inspect/session-view.js";
-import { summarize } from "../inspect/summary.js";
-import { refuseUnreplayable } from "../session/replayable.js";
-import type { Session } from "../session/session.js";
+import type { Store } from "../../../exporters/stores/store.js";
+import { messageOf } from "../../base/errors.js";
+import { sessionFindings } from "../../catalog/session-findings.js";
+import { changesOverRun } from "../../inspect/changed-files.js";
+import { diagnose } from "../../inspect/diagnosis.js";
+import { filesRead } from "../../inspect/inputs-read.js";
+import { conversationOf } from "../../inspect/page/conversation.js";
+import { readInSlices } from "../../inspect/page/session-view.js";
+import { summarize } from "../../inspect/summary.js";
+import { refuseUnreplayable } from "../../session/replayable.js";
+import type { Session } from "../../session/session.js";
 
 export async function checkupOf(session: Session, store: Store) {
   await readInSlices(session);

@@ -1,13 +1,13 @@
 /** A WebSocket's steps as the frames of one connection. */
 
-import { groupBy } from "../base/groups.js";
-import { asObject } from "../base/json.js";
-import type { Session } from "../session/session.js";
-import type { Step } from "../session/step.js";
-import { stepValues } from "../session/step-values.js";
-import { describeValue } from "../session/values/describe.js";
-import { perSession } from "./per-session.js";
-import { previewText } from "./preview.js";
+import { groupBy } from "../../base/groups.js";
+import { asObject } from "../../base/json.js";
+import type { Session } from "../../session/session.js";
+import type { Step } from "../../session/step.js";
+import { stepValues } from "../../session/step-values.js";
+import { describeValue } from "../../session/values/describe.js";
+import { perSession } from "../per-session.js";
+import { previewText } from "../preview.js";
 
 /** How many are given on each side of the chosen one. */
 const NEIGHBOURS = 25;

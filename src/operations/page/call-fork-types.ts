@@ -1,7 +1,7 @@
 /** What the page knows of `call-forks.ts`, whose engine uses Node's `fetch` and cannot be checked with a browser's types. */
-import type { StepDiff } from "../inspect/diff/diff-steps.js";
-import type { Step } from "../session/step.js";
-import type { Operation } from "./operation.js";
+import type { StepDiff } from "../../inspect/diff/diff-steps.js";
+import type { Step } from "../../session/step.js";
+import type { Operation } from "../operation.js";
 
 export interface ForkDraft {
   system?: string;

@@ -1,21 +1,21 @@
 /** What the web page asks about sessions: small pieces, so that a long session opens quickly and can be watched. */
 
 import * as z from "zod";
-import { RewindError } from "../base/errors.js";
-import { lineageOf } from "../catalog/forks.js";
-import { listSessions } from "../catalog/listing.js";
-import { familyOf, withDepths } from "../inspect/family.js";
-import { findText } from "../inspect/find-text.js";
-import { FINDING_KINDS } from "../inspect/findings/detect.js";
-import { previewsOf, rowTexts } from "../inspect/row-texts.js";
-import { runStateOf } from "../inspect/run-state.js";
-import { sessionView, spanKeys } from "../inspect/session-view.js";
-import { rowView } from "../inspect/step-view.js";
-import { VENDORS } from "../providers/registry.js";
-import type { Session } from "../session/session.js";
-import { sessionInput } from "./inputs.js";
-import { listInput } from "./list.js";
-import { defineOperation, type Operation, type OperationContext } from "./operation.js";
+import { RewindError } from "../../base/errors.js";
+import { lineageOf } from "../../catalog/forks.js";
+import { listSessions } from "../../catalog/listing.js";
+import { familyOf, withDepths } from "../../inspect/family.js";
+import { FINDING_KINDS } from "../../inspect/findings/detect.js";
+import { findText } from "../../inspect/page/find-text.js";
+import { previewsOf, rowTexts } from "../../inspect/page/row-texts.js";
+import { sessionView, spanKeys } from "../../inspect/page/session-view.js";
+import { rowView } from "../../inspect/page/step-view.js";
+import { runStateOf } from "../../inspect/run-state.js";
+import { VENDORS } from "../../providers/registry.js";
+import type { Session } from "../../session/session.js";
+import { sessionInput } from "../inputs.js";
+import { listInput } from "../list.js";
+import { defineOperation, type Operation, type OperationContext } from "../operation.js";
 import { agentIn, checkupOf, filesOf, healthOf, turnViewsOf } from "./session-answers.js";
 import { cacheOf } from "./session-cache.js";
 

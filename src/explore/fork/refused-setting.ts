@@ -1,9 +1,9 @@
-import { option } from "../base/advice.js";
-import { asObject, parseJson } from "../base/json.js";
-import { keysOf } from "../base/json-path.js";
-import { vendorNamed } from "../providers/registry.js";
-import { CONVERSION, settingsIn, unknownPaths } from "../providers/settings.js";
-import type { Step } from "../session/step.js";
+import { option } from "../../base/advice.js";
+import { asObject, parseJson } from "../../base/json.js";
+import { keysOf } from "../../base/json-path.js";
+import { vendorNamed } from "../../providers/registry.js";
+import { CONVERSION, settingsIn, unknownPaths } from "../../providers/settings.js";
+import type { Step } from "../../session/step.js";
 
 /** How to mend a request that a provider has refused as invalid. It names the setting that the provider's message does. */
 export function settingAdvice({ failure = "", payload, api, vendor, adjustments = [] }: Step): string | undefined {

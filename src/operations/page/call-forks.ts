@@ -1,22 +1,22 @@
 /** Forks of one call that run in a server, so that a page may leave, come back and cancel. */
 
 import * as z from "zod";
-import { placeholdersIn } from "../../exporters/redaction/placeholder.js";
-import { messageOf, RewindError } from "../base/errors.js";
-import { assertInput } from "../explore/assertions.js";
-import { MESSAGE_EDIT } from "../explore/check-input.js";
-import type { Edits } from "../explore/edits.js";
-import type { StepDiff } from "../inspect/diff/diff-steps.js";
-import { isGroup } from "../inspect/groups.js";
-import { spanKeys } from "../inspect/session-view.js";
-import type { DryRun } from "../runners/resend/one-call.js";
-import { PartialAnswer } from "../runners/resend/partial-answer.js";
-import { resendRunner } from "../runners/resend/resend-runner.js";
+import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
+import { assertInput } from "../../base/assertions.js";
+import { messageOf, RewindError } from "../../base/errors.js";
+import { MESSAGE_EDIT } from "../../explore/check-input.js";
+import type { Edits } from "../../explore/edits.js";
+import type { StepDiff } from "../../inspect/diff/diff-steps.js";
+import { isGroup } from "../../inspect/groups.js";
+import { spanKeys } from "../../inspect/page/session-view.js";
+import type { DryRun } from "../../runners/resend/one-call.js";
+import { PartialAnswer } from "../../runners/resend/partial-answer.js";
+import { resendRunner } from "../../runners/resend/resend-runner.js";
+import { type ForkOutput, fork } from "../fork.js";
+import { sessionInput } from "../inputs.js";
+import { openSelected } from "../open-session.js";
+import { defineOperation, type OperationContext, runOperation } from "../operation.js";
 import type { CallFork, CallForkOperations } from "./call-fork-types.js";
-import { type ForkOutput, fork } from "./fork.js";
-import { sessionInput } from "./inputs.js";
-import { openSelected } from "./open-session.js";
-import { defineOperation, type OperationContext, runOperation } from "./operation.js";
 
 const KEPT_FORKS = 200;
 

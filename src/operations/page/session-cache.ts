@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import type { Store } from "../../exporters/stores/store.js";
-import { RewindError } from "../base/errors.js";
-import { readCatalog } from "../catalog/catalog.js";
-import { byOtherName, lookupOf } from "../catalog/locate.js";
-import { APIS } from "../providers/registry.js";
-import { readSession, type Session } from "../session/session.js";
+import type { Store } from "../../../exporters/stores/store.js";
+import { RewindError } from "../../base/errors.js";
+import { readCatalog } from "../../catalog/catalog.js";
+import { byOtherName, lookupOf } from "../../catalog/locate.js";
+import { APIS } from "../../providers/registry.js";
+import { readSession, type Session } from "../../session/session.js";
 
 const KEPT_SESSIONS = 4;
 /** Of each segment. It holds a few screens of steps, and is read in about the time of a request. */

@@ -1,13 +1,13 @@
 /** Describes what changed when the recordings of a test suite were updated. */
 
-import type { Session } from "../session/session.js";
-import type { Step } from "../session/step.js";
-import { readResponse } from "../session/step-content.js";
-import { differingEndFiles } from "./changed-files.js";
-import { roundUsd } from "./cost.js";
-import { isHousekeeping } from "./housekeeping.js";
-import { previewMessage, previewText } from "./preview.js";
-import { totalsOf } from "./totals.js";
+import { differingEndFiles } from "../../inspect/changed-files.js";
+import { roundUsd } from "../../inspect/cost.js";
+import { isHousekeeping } from "../../inspect/housekeeping.js";
+import { previewMessage, previewText } from "../../inspect/preview.js";
+import { totalsOf } from "../../inspect/totals.js";
+import type { Session } from "../../session/session.js";
+import type { Step } from "../../session/step.js";
+import { readResponse } from "../../session/step-content.js";
 
 const MAX_CHANGES = 5;
 

@@ -1,7 +1,7 @@
-import { Redactor } from "../../exporters/redaction/redactor.js";
-import { ParentFiles } from "../engine/workspace/parent-files.js";
-import { openTrackFile, type RecordTarget } from "../runners/track-file.js";
-import type { Session } from "../session/session.js";
+import { Redactor } from "../../../exporters/redaction/redactor.js";
+import { ParentFiles } from "../../engine/workspace/parent-files.js";
+import { openTrackFile, type RecordTarget } from "../../runners/track-file.js";
+import type { Session } from "../../session/session.js";
 
 /**
  * Gives a child its parent's changes up to a step, when no process of the run has left the parent and done so. Such a run

@@ -1,29 +1,29 @@
 /** One fork: runs the agent as a child of a session, saves the child, and says what it did and cost. */
 
-import { readSessionFolder } from "../../exporters/stores/session-folder.js";
-import { option } from "../base/advice.js";
-import { ConfigurationError, messageOf, RewindError } from "../base/errors.js";
-import { driftHeadline } from "../engine/drift.js";
-import type { TransformRequest } from "../engine/fork/edited-calls.js";
-import { type ForkSettings, hasAnswerEdits, hasRequestEdits } from "../engine/fork/settings.js";
-import { BUDGET_LIMIT } from "../engine/fork/spending.js";
-import { totalsOf } from "../inspect/totals.js";
-import { type Adjustment, noteIn } from "../providers/settings.js";
-import { driftError, judgeRun, type Verdict } from "../runners/judge-run.js";
-import { NewSession, type NewSessionOptions } from "../runners/new-session.js";
-import { planFrom } from "../runners/run-session.js";
-import { outcomeOf, type Runner, type RunOutcome, type RunPlan, type RunRequest } from "../runners/runner.js";
-import { readExactStep } from "../session/exact-step.js";
-import { enclosingTools, readSession, type Session } from "../session/session.js";
-import { describeCall, type Step } from "../session/step.js";
-import { readResponse } from "../session/step-content.js";
-import { isModelCall, KINDS } from "../session/step-kinds.js";
-import { isUpkeep } from "../session/traits.js";
-import type { Serializer } from "../session/values/serializer.js";
-import { assertInput } from "./assertions.js";
+import { readSessionFolder } from "../../../exporters/stores/session-folder.js";
+import { option } from "../../base/advice.js";
+import { assertInput } from "../../base/assertions.js";
+import { ConfigurationError, messageOf, RewindError } from "../../base/errors.js";
+import { driftHeadline } from "../../engine/drift.js";
+import type { TransformRequest } from "../../engine/fork/edited-calls.js";
+import { type ForkSettings, hasAnswerEdits, hasRequestEdits } from "../../engine/fork/settings.js";
+import { BUDGET_LIMIT } from "../../engine/fork/spending.js";
+import { totalsOf } from "../../inspect/totals.js";
+import { type Adjustment, noteIn } from "../../providers/settings.js";
+import { driftError, judgeRun, type Verdict } from "../../runners/judge-run.js";
+import { NewSession, type NewSessionOptions } from "../../runners/new-session.js";
+import { planFrom } from "../../runners/run-session.js";
+import { outcomeOf, type Runner, type RunOutcome, type RunPlan, type RunRequest } from "../../runners/runner.js";
+import { readExactStep } from "../../session/exact-step.js";
+import { enclosingTools, readSession, type Session } from "../../session/session.js";
+import { describeCall, type Step } from "../../session/step.js";
+import { readResponse } from "../../session/step-content.js";
+import { isModelCall, KINDS } from "../../session/step-kinds.js";
+import { isUpkeep } from "../../session/traits.js";
+import type { Serializer } from "../../session/values/serializer.js";
+import { type Trace, traceOf } from "../trace.js";
 import { inheritChanges } from "./inherit-changes.js";
 import { settingAdvice } from "./refused-setting.js";
-import { type Trace, traceOf } from "./trace.js";
 
 export interface ForkRequest extends NewSessionOptions, RunRequest {
   settings: ForkSettings;

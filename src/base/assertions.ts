@@ -1,5 +1,5 @@
 /** One-line checks of what a user gave. `next` says what to do about it. */
-import { ConfigurationError, RewindError, type RewindErrorOptions } from "../base/errors.js";
+import { ConfigurationError, RewindError, type RewindErrorOptions } from "./errors.js";
 
 export function assertInput(holds: unknown, message: string, next?: RewindErrorOptions["next"]): asserts holds {
   if (!holds) throw new RewindError("BAD_INPUT", message, { next });

@@ -1,14 +1,14 @@
 /** Reads the searches, blames and experiments that are saved in the store. */
 
 import * as z from "zod";
-import { messageOf } from "../base/errors.js";
-import { BLAMES } from "../explore/blame/blame-file.js";
-import { hasNoOutcome, notesOf, verdictOf } from "../explore/blame/describe.js";
-import { EXPERIMENTS } from "../explore/experiment/experiment-file.js";
-import type { ResultFiles } from "../explore/result-files.js";
-import { stateOf } from "../explore/resuming.js";
-import { SEARCHES, type SearchNode } from "../explore/search/search-file.js";
-import { defineOperation } from "./operation.js";
+import { messageOf } from "../../base/errors.js";
+import { BLAMES } from "../../explore/blame/blame-file.js";
+import { hasNoOutcome, notesOf, verdictOf } from "../../explore/blame/describe.js";
+import { EXPERIMENTS } from "../../explore/experiment/experiment-file.js";
+import type { ResultFiles } from "../../explore/result-files.js";
+import { stateOf } from "../../explore/resuming.js";
+import { SEARCHES, type SearchNode } from "../../explore/search/search-file.js";
+import { defineOperation } from "../operation.js";
 
 export const investigations = defineOperation({
   name: "investigations",

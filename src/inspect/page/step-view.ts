@@ -1,25 +1,25 @@
 /** One step as the web page and the report show it. */
 
-import { placeholdersIn } from "../../exporters/redaction/placeholder.js";
-import { type Message, withoutWire } from "../providers/messages.js";
-import type { Session } from "../session/session.js";
-import type { Step } from "../session/step.js";
-import { isModelCall } from "../session/step-kinds.js";
-import type { StepValues } from "../session/step-values.js";
-import { describeArguments, describeResults } from "../session/step-values.js";
-import { turnsOf } from "../session/turns.js";
-import { describeValue } from "../session/values/describe.js";
+import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
+import { type Message, withoutWire } from "../../providers/messages.js";
+import type { Session } from "../../session/session.js";
+import type { Step } from "../../session/step.js";
+import { isModelCall } from "../../session/step-kinds.js";
+import type { StepValues } from "../../session/step-values.js";
+import { describeArguments, describeResults } from "../../session/step-values.js";
+import { turnsOf } from "../../session/turns.js";
+import { describeValue } from "../../session/values/describe.js";
+import { changeOf, differingFields } from "../diff/changes.js";
+import { sharedMessages } from "../diff/fields.js";
+import { groupDetail } from "../group-detail.js";
+import { type Group, isGroup } from "../groups.js";
+import { perSession } from "../per-session.js";
+import { stepDetail } from "../step-detail.js";
+import { wasMadeUp } from "../totals.js";
 import { valuesOf } from "./conversation.js";
-import { changeOf, differingFields } from "./diff/changes.js";
-import { sharedMessages } from "./diff/fields.js";
 import { framesAround } from "./frames.js";
-import { groupDetail } from "./group-detail.js";
-import { type Group, isGroup } from "./groups.js";
 import { remainsOf } from "./lost-text.js";
-import { perSession } from "./per-session.js";
 import { queryOf } from "./query-rows.js";
-import { stepDetail } from "./step-detail.js";
-import { wasMadeUp } from "./totals.js";
 
 /** How many model calls back a conversation is looked for, among those that are interleaved with it. */
 export const LOOK_BACK = 8;

@@ -1,8 +1,8 @@
 /** A database's answer as tables, in whichever shape its driver gave it. */
-import { asObject, asString, isObject } from "../base/json.js";
-import type { StepValues } from "../session/step-values.js";
-import { describeValue } from "../session/values/describe.js";
-import { TAG } from "../session/values/serializer.js";
+import { asObject, asString, isObject } from "../../base/json.js";
+import type { StepValues } from "../../session/step-values.js";
+import { describeValue } from "../../session/values/describe.js";
+import { TAG } from "../../session/values/serializer.js";
 
 const MAX_ROWS = 1000;
 

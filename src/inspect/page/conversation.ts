@@ -1,14 +1,14 @@
 /** A server's session as its customer saw it. */
-import { asObject, parseJson } from "../base/json.js";
-import { textOf } from "../providers/messages.js";
-import type { Session } from "../session/session.js";
-import { hasError } from "../session/step-content.js";
-import type { Turn } from "../session/turn-numbers.js";
-import { questionIn } from "../session/turn-text.js";
-import { turnsOf } from "../session/turns.js";
-import { describeValue } from "../session/values/describe.js";
-import { TAG } from "../session/values/serializer.js";
-import { modelCalls } from "./findings/model-calls.js";
+import { asObject, parseJson } from "../../base/json.js";
+import { textOf } from "../../providers/messages.js";
+import type { Session } from "../../session/session.js";
+import { hasError } from "../../session/step-content.js";
+import type { Turn } from "../../session/turn-numbers.js";
+import { questionIn } from "../../session/turn-text.js";
+import { turnsOf } from "../../session/turns.js";
+import { describeValue } from "../../session/values/describe.js";
+import { TAG } from "../../session/values/serializer.js";
+import { modelCalls } from "../findings/model-calls.js";
 
 export type TurnView = ReturnType<typeof conversationOf>[number];
 
