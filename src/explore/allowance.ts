@@ -1,11 +1,15 @@
 /** What a rollout is expected to cost before it starts, and what it needs to keep within its share of the budget. */
+
+import { assertInput } from "../base/assertions.js";
+import { RewindError } from "../base/errors.js";
+import { counted, dollars } from "../base/quantities.js";
 import type { Allowance, Rates } from "../engine/fork/settings.js";
 import { priceOf } from "../inspect/cost.js";
 import { vendorNamed } from "../providers/registry.js";
 import { spanNameOf } from "../providers/vendor.js";
 import type { Session } from "../session/session.js";
 import type { Step } from "../session/step.js";
-import { addCosts, type Cost, FREE, type Share } from "./budget.js";
+import { addCosts, type BudgetLimits, type Cost, FREE, type Share } from "./budget.js";
 import { ANSWER_EDITS, type Edits } from "./edits.js";
 
 /** The parent's calls that a fork would make again, and a function that gives a call the edit's model and vendor. */
@@ -88,4 +92,27 @@ function mostAtOnce(calls: Step[]): number {
     calls.filter(({ startMs, durationMs, leftOpen }) => startMs <= time && !leftOpen && time + 1 < startMs + durationMs)
       .length;
   return Math.max(1, ...calls.map(underWayAt));
+}
+
+/**
+ * What one fork's live calls may cost. Refuses a fork whose recorded calls have no price to keep a limit by, or would
+ * cost more than it. With no `step`, the fork is wherever the agent first differs, and may cost nothing.
+ */
+export async function allowanceWithin(
+  { maxTokens: tokens, maxUsd: usd }: BudgetLimits = {},
+  parent: Session,
+  step?: number,
+  edits: Edits = {},
+  withoutAgent = false,
+): Promise<Allowance | undefined> {
+  if ((tokens ?? usd) === undefined) return undefined;
+  const { tokensSpent, costUsd } = await expectedCostOf(parent, step ?? 0, edits, withoutAgent);
+  const noPrice = "The price of this fork's model is not known, so a limit in dollars cannot be kept.";
+  assertInput(usd === undefined || costUsd !== null, noPrice, "Limit the tokens instead.");
+  if (step !== undefined && (tokensSpent > (tokens ?? Infinity) || (costUsd ?? 0) > (usd ?? Infinity))) {
+    const cost = `${counted(tokensSpent, "token")}${costUsd ? ` (${dollars(costUsd)})` : ""}`;
+    const message = `By the recorded calls, this fork costs about ${cost}, which is more than its budget.`;
+    throw new RewindError("LIMIT_EXCEEDED", message, { next: "Fork at a later step, or with a larger budget." });
+  }
+  return allowanceOf(parent, step ?? 0, edits, { tokens, usd }, withoutAgent);
 }

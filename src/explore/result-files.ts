@@ -61,3 +61,11 @@ export class ResultFiles<File extends { id: string }> {
     };
   }
 }
+
+/** A result's list of diagnostics: one for each code that has a message. */
+export function diagnosticsOf<Code extends string>(
+  messages: Partial<Record<Code, string | false>>,
+): { code: Code; message: string }[] {
+  const all = Object.entries(messages) as [Code, string | false | undefined][];
+  return all.flatMap(([code, message]) => (message ? { code, message } : []));
+}

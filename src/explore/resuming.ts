@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { placeholdersIn } from "../../exporters/redaction/placeholder.js";
 import type { Redactor } from "../../exporters/redaction/redactor.js";
+import { newSessionId } from "../../exporters/stores/session-id.js";
 import { option } from "../base/advice.js";
 import { assertInput } from "../base/assertions.js";
 import { RewindError } from "../base/errors.js";
@@ -13,6 +14,17 @@ export type Setup = Record<string, unknown>;
 
 /** The process that runs a job, until that stops. */
 export type RunningIn = ProcessMark;
+
+/** That of the job which is resumed, or else of a new one. */
+export function identityOf(saved?: { id: string; createdAt: string }): { id: string; createdAt: string } {
+  const now = new Date();
+  return { id: saved?.id ?? newSessionId(now), createdAt: saved?.createdAt ?? now.toISOString() };
+}
+
+/** A job's sessions are named after it, so that they are found after a kill. */
+export function childId(jobId: string, number: number): string {
+  return `${jobId}-${String(number).padStart(3, "0")}`;
+}
 
 export function runningIn(stoppedReason: string | null): RunningIn | undefined {
   return stoppedReason === null ? thisProcess() : undefined;

@@ -63,3 +63,7 @@ export function outlineOf(session: Session): SessionOutline {
 export function exitedBadly({ exit }: Pick<SessionSummary, "exit">): boolean {
   return exit !== null && (exit.signal !== null || (exit.code ?? 0) !== 0);
 }
+
+export function describeEnding({ code, signal }: Exit): string {
+  return `The agent ended with ${signal ?? `exit code ${code}`}.`;
+}

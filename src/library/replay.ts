@@ -1,9 +1,10 @@
-import { RewindError } from "../base/errors.js";
 import { tellUser } from "../base/tell-user.js";
 import type { BlameRequest } from "../explore/blame/blame.js";
 import type { BlameFile } from "../explore/blame/blame-file.js";
 import type { Edits } from "../explore/edits.js";
-import type { Forked, Stopped } from "../explore/fork/fork.js";
+import type { Forked } from "../explore/fork/fork.js";
+import type { Stopped } from "../explore/fork/stopped.js";
+import { stoppedError } from "../explore/fork/stopped.js";
 import { type Goal, goalTest } from "../explore/goals.js";
 import type { Scorer } from "../explore/scorers/scorer.js";
 import type { SearchRequest } from "../explore/search/search.js";
@@ -188,7 +189,5 @@ export async function replayRun(session: Session, work: Work, settings: RunSetti
 function refuseFailed({ stopped, run, child }: Forked): void {
   if (stopped?.reason === "tool-miss" || stopped?.reason === "interrupted") return;
   if (run.thrown && !run.drift) throw run.thrown.error;
-  if (!stopped) return;
-  const code = stopped.reason === "provider-error" ? "PROVIDER_ERROR" : "DRIFT";
-  throw new RewindError(code, `${stopped.message} What it had is in "${child.id}".`);
+  if (stopped) throw stoppedError(stopped, child.id);
 }

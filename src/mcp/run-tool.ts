@@ -2,7 +2,7 @@
 import type { Store } from "../../exporters/stores/store.js";
 import { asNumber, asObject, asString, definedFields, type JsonObject } from "../base/json.js";
 import { setAt, valueAt } from "../base/json-path.js";
-import type { SpendingLimits } from "../operations/fork-budget.js";
+import type { SpendingLimits } from "../operations/inputs.js";
 import { type Operation, type OperationEvent, runOperation } from "../operations/operation.js";
 import { type AgentOutput, quietRunner } from "../operations/quiet-agent.js";
 import type { RerunContext } from "../operations/rerun.js";

@@ -3,6 +3,7 @@ import { openStore } from "../../exporters/stores/open-store.js";
 import { assertInput } from "../base/assertions.js";
 import { selectorOf } from "../catalog/locate.js";
 import { ownHosts } from "../engine/fork/live-address.js";
+import { allowanceWithin } from "../explore/allowance.js";
 import { type Edits, forkSettings, forkStepOf } from "../explore/edits.js";
 import { type Forked, forkIfItDiffers } from "../explore/fork/fork.js";
 import { assertCanRunGoal, forkForGoal } from "../explore/goal-fork.js";
@@ -13,8 +14,7 @@ import { diffSteps } from "../inspect/diff/diff-steps.js";
 import { dryRun } from "../runners/resend/one-call.js";
 import { exitCodeOf } from "../runners/runner.js";
 import { warnOfRepeats } from "./agent.js";
-import { allowanceWithin, spendingInput } from "./fork-budget.js";
-import { stepInput, turnInput } from "./inputs.js";
+import { spendingInput, stepInput, turnInput } from "./inputs.js";
 import { defineOperation, type OperationContext } from "./operation.js";
 import { replayResult } from "./replay.js";
 import { forkRunner, liveInput, openRerun, type Rerun, type RerunContext, withDetails } from "./rerun.js";
@@ -55,7 +55,6 @@ export const fork = defineOperation({
     const request = { ...forks, store, id, settings, transform: edits.transformRequest, signal };
     const { forked, commands } = await forkForGoal(parent, request, runner);
 
-    // A scorer's goal is a full score.
     let unknownGoal: string | undefined;
     const scoring = score && scoreWith(score, rolloutOf(forked, forked.trace, request));
     const scored = await scoring?.catch((error) => {
@@ -68,6 +67,7 @@ export const fork = defineOperation({
       }
       unknownGoal = error.message;
     });
+    // Only a full score reaches the goal.
     const result: ForkOutput = forkResult(rerun, forked, scored ? scored.score >= 1 : null, context);
     if (commandsOf(goal).commands.length > 0) Object.assign(result, { goalCommands: commands, unknownGoal });
     return result;

@@ -17,6 +17,12 @@ export const stepInput = sessionInput.extend({ step: wholeNumber.optional(), sit
 /** A server's turn, counted from 1. */
 export const turnInput = { turn: z.int().min(1, "turns are counted from 1").optional() };
 
+const spendingLimits = z.strictObject({ maxTokens: z.int().positive(), maxUsd: z.number().positive() }).partial();
+
+/** What one fork may spend. */
+export const spendingInput = { budget: spendingLimits.optional() };
+export type SpendingLimits = z.infer<typeof spendingLimits>;
+
 const names = z.array(z.string()).optional();
 /** The fields by which a user adds redaction rules to an operation. */
 export const redactionInput = z.object({ redact: names, redactKey: names, redactEnv: names, redactPreset: names });

@@ -7,8 +7,8 @@ import { assertInput } from "../base/assertions.js";
 import { selectorOf } from "../catalog/locate.js";
 import { TOOL_MISS_POLICIES } from "../engine/fork/settings.js";
 import type { Goal } from "../explore/goals.js";
+import type { RolloutHost } from "../explore/rollouts.js";
 import type { Scorer } from "../explore/scorers/scorer.js";
-import type { SearchHost } from "../explore/search/fork-rollout.js";
 import { effectOptions } from "../runners/runner.js";
 import { refuseAltered, type Session } from "../session/session.js";
 import type { Serializer } from "../session/values/serializer.js";
@@ -74,7 +74,7 @@ export async function openRerun(input: z.infer<typeof rerunInput> & { turn?: num
     ...effectOptions(input),
   };
   const agent = given && { ...given, proxy: usesProxy(given, session) || given.proxy, ...matching };
-  const request: SearchHost["request"] = {
+  const request: RolloutHost["request"] = {
     store,
     apis: session.apis,
     rules,

@@ -14,7 +14,7 @@ import { readSession } from "../session/session.js";
 import type { Step } from "../session/step.js";
 import { readResponse } from "../session/step-content.js";
 import { isModelCall } from "../session/step-kinds.js";
-import type { SpendingLimits } from "./fork-budget.js";
+import type { SpendingLimits } from "./inputs.js";
 
 /** About twice as many tokens as English takes. */
 const CHARS_PER_TOKEN = 2;

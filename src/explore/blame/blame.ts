@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { mergeRules } from "../../../exporters/redaction/rules.js";
-import { newSessionId } from "../../../exporters/stores/session-id.js";
 import { assertInput } from "../../base/assertions.js";
 import { messageOf, RewindError } from "../../base/errors.js";
 import { definedFields } from "../../base/json.js";
@@ -15,13 +14,13 @@ import { Budget, type BudgetLimits, type Cost, FREE, type Share } from "../budge
 import type { LiveOptions } from "../edits.js";
 import { withWorkspace } from "../goal-command.js";
 import { commandsOf, describeFailure, type Goal, goalTest } from "../goals.js";
-import { assertUnchanged, judgingSetup, runningIn, stateOf, storedForm } from "../resuming.js";
+import { assertUnchanged, childId, identityOf, judgingSetup, runningIn, stateOf, storedForm } from "../resuming.js";
+import type { RolloutHost } from "../rollouts.js";
 import { type Scorer, scorerFor } from "../scorers/scorer.js";
-import type { SearchHost } from "../search/fork-rollout.js";
 import { traceOf } from "../trace.js";
 import { BLAMES, type BlameFile, type BlameRollout, type BlameStop } from "./blame-file.js";
 import { Evidence } from "./evidence.js";
-import { childId, childNumbers, restore } from "./resume.js";
+import { childNumbers, restore } from "./resume.js";
 import { recheck, resample } from "./rollout.js";
 
 export const DEFAULT_BLAME_ROLLOUTS = 80;
@@ -51,7 +50,7 @@ export function budgetFor(given: BudgetLimits = {}, saved?: BlameFile, notify?: 
 }
 
 /** Finds the last step from which the goal was within reach. Throws if no fork can start, or the store fails. */
-export async function blame(parent: Session, request: BlameJob, host: SearchHost): Promise<BlameFile> {
+export async function blame(parent: Session, request: BlameJob, host: RolloutHost): Promise<BlameFile> {
   const { saved, signal, goal, toolMiss = "error", baseUrl } = request;
   const { store, notify } = host.request;
   refuseUnreplayable(parent);
@@ -70,8 +69,7 @@ export async function blame(parent: Session, request: BlameJob, host: SearchHost
   if (!saved?.setup) await assertMissedGoal(parent, request, host);
 
   const context = { parent, score, live: request, host, redactor, signal, told: new Set<string>() };
-  const now = new Date();
-  const { id = newSessionId(now), createdAt = now.toISOString() } = saved ?? {};
+  const { id, createdAt } = identityOf(saved);
   const head = { version: 1 as const, id, session: parent.id, createdAt };
   if (saved && stateOf(saved) === "running") throw takenError(id);
   let { rollouts, started } = saved ? await restore(saved, context) : { rollouts: [], started: 0 };
@@ -140,7 +138,7 @@ function takenError(id: string, cause?: unknown): RewindError {
 }
 
 /** A goal function or a scorer is not run yet: it may need the agent's result, which a session does not hold, or a paid judge. */
-async function assertMissedGoal(parent: Session, { goal, score }: BlameRequest, host: SearchHost): Promise<void> {
+async function assertMissedGoal(parent: Session, { goal, score }: BlameRequest, host: RolloutHost): Promise<void> {
   const { id, steps, facts } = parent;
   const hasCrashed = facts.thrown !== undefined || (facts.exit !== undefined && facts.exit.code !== 0);
   if (typeof goal !== "object" || score || hasCrashed) return;

@@ -1,16 +1,13 @@
 /** Finds all that a saved blame has paid for. After a kill, the store holds rollouts that the file does not. */
 import type { Store } from "../../../exporters/stores/store.js";
-import { BUDGET_LIMIT } from "../../engine/fork/spending.js";
 import type { Session } from "../../session/session.js";
 import { addCosts, FREE } from "../budget.js";
+import { wasLimitedByBudget } from "../fork/stopped.js";
 import { commandsOf } from "../goals.js";
-import { costOfNode, openChild, type RolloutContext, type SearchHost } from "../search/fork-rollout.js";
+import { childId } from "../resuming.js";
+import { costWithJudges, openChild, type RolloutContext, type RolloutHost } from "../rollouts.js";
 import type { BlameFile, BlameRollout } from "./blame-file.js";
 import { CUT_OFF, judgeRollout, replayed } from "./rollout.js";
-
-export function childId(blameId: string, number: number): string {
-  return `${blameId}-${String(number).padStart(3, "0")}`;
-}
 
 /** The numbers of a blame's children in the store, in order. */
 export async function childNumbers(store: Store, blameId: string): Promise<number[]> {
@@ -22,18 +19,19 @@ export async function childNumbers(store: Store, blameId: string): Promise<numbe
 /** Every rollout so far, with its cost, and the number of the next child. No fork is run. */
 export async function restore(saved: BlameFile, context: Omit<RolloutContext, "step">) {
   const { host, signal } = context;
-  const costOf = (child: Session) => costOfNode(host, { judgeSessionIds: [] }, child);
+  const costOf = (child: Session) => costWithJudges(host, child);
   const rollouts: BlameRollout[] = [];
   for (const rollout of saved.rollouts) {
     // Earlier releases saved only the total cost.
-    const child = rollout.cost || rollout.sessionId === null ? undefined : await openChild(host, rollout.sessionId);
+    const child =
+      rollout.cost || rollout.sessionId === null ? undefined : await openChild(host.request, rollout.sessionId);
     rollouts.push(child ? { ...rollout, cost: addCosts(FREE, await costOf(child)) } : rollout);
   }
 
   const numbers = await childNumbers(host.request.store, saved.id);
   for (const sessionId of numbers.map((number) => childId(saved.id, number))) {
     if (rollouts.some((rollout) => rollout.sessionId === sessionId)) continue;
-    const child = await openChild(host, sessionId);
+    const child = await openChild(host.request, sessionId);
     const step = child?.facts.parent?.step;
     if (!child || step === undefined || !saved.candidates.includes(step)) continue;
     const { judgeSessionIds, ...cost } = await costOf(child);
@@ -47,12 +45,11 @@ export async function restore(saved: BlameFile, context: Omit<RolloutContext, "s
 }
 
 /** A goal's command needs the fork's own workspace, which is gone. */
-function canBeJudged({ facts, steps }: Session, { request }: SearchHost): boolean {
+function canBeJudged({ facts, steps }: Session, { request }: RolloutHost): boolean {
   if (commandsOf(request.goal).commands.length > 0 || facts.stopped) return false;
   if (facts.exit) return true;
   // An agent may outlive the blame that started it. Nobody then noted whether the provider or the budget had stopped it.
   const live = steps.filter(({ provenance }) => provenance !== "recorded");
-  const wasLimited = live.some(({ adjustments }) => adjustments?.some(({ change }) => change === BUDGET_LIMIT.change));
   const isAnswered = live.every(({ outcome, failure }) => outcome !== "unfinished" && failure === undefined);
-  return live.length > 0 && isAnswered && !wasLimited;
+  return live.length > 0 && isAnswered && !live.some(wasLimitedByBudget);
 }

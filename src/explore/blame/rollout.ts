@@ -9,14 +9,14 @@ import { type Forked, refuseUnstored } from "../fork/fork.js";
 import { withWorkspace } from "../goal-command.js";
 import { forkForGoal } from "../goal-fork.js";
 import {
-  costOfNode,
+  costWithJudges,
+  type Judgement,
   judge,
   openChild,
   type RolloutContext,
-  type SearchHost,
+  type RolloutHost,
   tellAdjustments,
-} from "../search/fork-rollout.js";
-import type { RolloutResult } from "../search/run-rollouts.js";
+} from "../rollouts.js";
 import { traceOf } from "../trace.js";
 import type { BlameRollout, RolloutOutcome } from "./blame-file.js";
 
@@ -41,19 +41,19 @@ export async function recheck(context: RolloutContext): Promise<BlameRollout> {
   const forked = await replayed(parent, step, host);
   if (signal?.aborted) return { step, ...CUT_OFF, sessionId: null };
   if (!forked) return { step, outcome: "missed", sessionId: null, reason: "The recording does not run to an end." };
-  const { judgeSessionIds } = await costOfNode(host, { judgeSessionIds: [] }, parent);
+  const { judgeSessionIds } = await costWithJudges(host, parent);
   const asked = [...judgeSessionIds];
   const rollout = await withWorkspace(parent, host.request, ({ runCommand }) =>
     judgeRollout(context, { ...forked, trace: { ...forked.trace, runCommand } }, asked),
   );
   let cost = FREE;
   for (const id of asked.slice(judgeSessionIds.length))
-    cost = addCosts(cost, await costOfSteps((await openChild(host, id))?.steps ?? []));
+    cost = addCosts(cost, await costOfSteps((await openChild(host.request, id))?.steps ?? []));
   return { ...rollout, sessionId: null, cost };
 }
 
 /** A replay costs nothing. It shows whether a session holds a whole run, and gives the result, which no session stores. */
-export async function replayed(child: Session, parentStep: number, host: SearchHost): Promise<Forked | undefined> {
+export async function replayed(child: Session, parentStep: number, host: RolloutHost): Promise<Forked | undefined> {
   const replay = await replaySession(host.runner, child, { ...host.request, ignoreOutput: true }).catch((error) => {
     if (!(error instanceof RewindError && error.code === "DRIFT")) throw error;
   });
@@ -85,14 +85,14 @@ export async function judgeRollout(
   const trace = traceOf(child.steps, run.result, host.request.serializers);
   const node = { actions: [], judgeSessionIds };
   const verdict = run.interrupted ? undefined : await judge(context, forked, trace, node);
-  const cost = addCosts(FREE, await costOfNode(host, node, child));
+  const cost = addCosts(FREE, await costWithJudges(host, child, node.judgeSessionIds));
   if (!verdict) return { step, ...CUT_OFF, sessionId: child.id, cost };
-  const said = { error: verdict.error ?? undefined, reason: verdict.reason || undefined };
+  const said = { error: verdict.error, reason: verdict.reason || undefined };
   return { step, outcome: outcomeOf(verdict, forked), sessionId: child.id, ...said, cost };
 }
 
 /** An agent that crashes has missed its goal. A failed provider or scorer, or a blocked connection, says nothing. */
-function outcomeOf({ status, score }: RolloutResult["result"], { stopped, run }: Forked): RolloutOutcome {
+function outcomeOf({ status, score }: Judgement, { stopped, run }: Forked): RolloutOutcome {
   if (status === "scored") return (score ?? 0) >= 1 ? "reached" : "missed";
   if (status === "unknown") return stopped?.reason === "tool-miss" ? "tool-miss" : "error";
   return status === "failed" && !stopped && run.exit.code !== 0 ? "missed" : "error";

@@ -7,6 +7,7 @@ import { previewText } from "../../inspect/preview.js";
 import { systemTextOf } from "../../providers/messages.js";
 import { describeCall } from "../../session/step.js";
 import { isOverBudget } from "../budget.js";
+import { diagnosticsOf } from "../result-files.js";
 import type { ExperimentDiagnostic, ExperimentFile } from "./experiment-file.js";
 import type { Plan } from "./plan.js";
 import type { ExperimentRequest } from "./request.js";
@@ -32,14 +33,6 @@ export function planDiagnostics({ guess }: Plan, { runner }: ExperimentRequest):
     "last-call-only":
       runner.withoutAgent && "With no agent, one call of each session is asked again, with its history as recorded.",
   });
-}
-
-function diagnosticsOf(
-  messages: Partial<Record<ExperimentDiagnostic["code"], string | false>>,
-): ExperimentDiagnostic[] {
-  return Object.entries(messages).flatMap(([code, message]) =>
-    message ? ({ code, message } as ExperimentDiagnostic) : [],
-  );
 }
 
 /** Adds the diagnostics of the results. A difference that the choice of sessions can explain could be chance, whatever its size. */

@@ -1,10 +1,9 @@
 import { Redactor } from "../../../exporters/redaction/redactor.js";
-import { newSessionId } from "../../../exporters/stores/session-id.js";
 import { definedFields } from "../../base/json.js";
 import { sum } from "../../base/quantities.js";
 import { Budget } from "../budget.js";
 import type { Goal } from "../goals.js";
-import { runningIn, type Setup, storedForm } from "../resuming.js";
+import { identityOf, runningIn, type Setup, storedForm } from "../resuming.js";
 import type { Scorer } from "../scorers/scorer.js";
 import { compare } from "./comparison.js";
 import { diagnose, planDiagnostics, titleOf } from "./diagnostics.js";
@@ -46,9 +45,8 @@ export async function experiment(
   const plan = await planExperiment(request);
   const redactor = new Redactor(plan.rules);
   const setup = storedForm({ ...judging, ...setupOf(request) }, redactor);
-  const now = new Date();
-  const { id = newSessionId(now), createdAt = now.toISOString() } = saved ?? {};
-  const tries = await StoredTries.of(store, request.apis, saved?.id);
+  const { id, createdAt } = identityOf(saved);
+  const tries = await StoredTries.of(request, saved?.id);
   const entries = entriesOf(plan, request);
   if (saved) {
     await assertResumable(saved, setup, { ...request, ...plan, entries, tries });
@@ -86,7 +84,7 @@ export async function experiment(
   };
 
   const goals = typeof onlyGoal === "object" ? Object.keys(definedFields({ ...onlyGoal })) : [];
-  const isMetOnceReached = String(goals) === "tool";
+  const isMetOnceReached = goals.length === 1 && goals[0] === "tool";
   const trials = new Trials(request, plan, { id, score, isMetOnceReached, budget, tries, redactor, onTrial });
   await save(null);
   try {

@@ -5,7 +5,7 @@ import type { Runner } from "../../runners/runner.js";
 import type { Session } from "../../session/session.js";
 import type { BudgetLimits } from "../budget.js";
 import type { Edits, LiveOptions } from "../edits.js";
-import type { SearchHost } from "../search/fork-rollout.js";
+import type { RolloutHost } from "../rollouts.js";
 import type { ExperimentFile } from "./experiment-file.js";
 import type { Place } from "./first-change.js";
 
@@ -13,7 +13,7 @@ import type { Place } from "./first-change.js";
 export interface Subject {
   id: string;
   selector: string;
-  open(): Promise<{ session: Session; request: SearchHost["request"] }>;
+  open(): Promise<{ session: Session; request: RolloutHost["request"] }>;
 }
 
 export interface ExperimentRequest extends Place, Pick<ExperimentFile, "repeat" | "chosenBy"> {

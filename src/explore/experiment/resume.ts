@@ -35,7 +35,7 @@ async function assertSameCode(id: string, { entries, tries, runner, sharedComman
   const run = judged.find(({ planned, sessionId }) => sessionId !== planned.id) ?? judged[0];
   if (!run || run.planned.error !== undefined) return;
   const { session, request } = await run.planned.open();
-  const made = run.sessionId === session.id ? session : await tries.open(run.sessionId);
+  const [made] = run.sessionId === session.id ? [session] : await tries.open([run.sessionId]);
   if (made?.integrity.state !== "intact") return;
   const { verdict } = await replaySession(runner, made, {
     ...request,

@@ -6,6 +6,7 @@ import { sum } from "../../base/quantities.js";
 import { driftHeadline } from "../../engine/drift.js";
 import { ownHosts } from "../../engine/fork/live-address.js";
 import { ownSteps } from "../../inspect/nesting.js";
+import { describeEnding } from "../../inspect/summary.js";
 import { totalsOf } from "../../inspect/totals.js";
 import { toolCallsOf } from "../../providers/messages.js";
 import { exitCodeOf, type RunOutcome } from "../../runners/runner.js";
@@ -16,8 +17,9 @@ import { isModelCall, KINDS } from "../../session/step-kinds.js";
 import { allowanceOf } from "../allowance.js";
 import type { Share } from "../budget.js";
 import { type Edits, forkSettings } from "../edits.js";
-import { forkIfItDiffers, refuseUnstored, wasCutByBudget } from "../fork/fork.js";
-import { type RolloutContext, type SearchHost, tellAdjustments } from "../search/fork-rollout.js";
+import { forkIfItDiffers, refuseUnstored } from "../fork/fork.js";
+import { wasCutByBudget } from "../fork/stopped.js";
+import { type RolloutContext, type RolloutHost, tellAdjustments } from "../rollouts.js";
 import type { Measures } from "./experiment-file.js";
 import type { StoredTries } from "./stored-tries.js";
 
@@ -65,7 +67,7 @@ export interface RunContext extends Pick<RolloutContext, "parent" | "host" | "li
 }
 
 /** `step` is where forks of it begin, if that is known. */
-export function recordedRun(parent: Session, { runner }: SearchHost, step: number | null): Promise<Run> {
+export function recordedRun(parent: Session, { runner }: RolloutHost, step: number | null): Promise<Run> {
   const isCut = runner.withoutAgent && step !== null;
   const steps = isCut ? parent.steps.slice(0, step + 1) : parent.steps;
   const failure = isCut ? undefined : failureOf(parent.facts);
@@ -153,7 +155,7 @@ function factsOf({ exit, thrown, firstThrown = thrown }: RunOutcome): Facts {
 function failureOf({ thrown, exit, interrupted }: Facts): string | undefined {
   if (thrown !== undefined) return `The agent threw: ${thrown}`;
   if (!exit || interrupted || exitCodeOf(exit) === 0) return undefined;
-  return `The agent ended with ${exit.signal ?? `exit code ${exit.code}`}.`;
+  return describeEnding(exit);
 }
 
 function asksForTool(step: Step | undefined): boolean {

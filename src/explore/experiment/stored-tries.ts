@@ -1,9 +1,7 @@
-import type { Store } from "../../../exporters/stores/store.js";
 import { mapConcurrently } from "../../base/concurrency.js";
 import { groupBy } from "../../base/groups.js";
-import type { WireApi } from "../../providers/wire-api.js";
 import type { Session } from "../../session/session.js";
-import { openChild } from "../search/fork-rollout.js";
+import { type ChildPlace, openChild } from "../rollouts.js";
 
 const TRY = /-try(\d+)$/;
 
@@ -13,20 +11,16 @@ const TRY = /-try(\d+)$/;
  */
 export class StoredTries {
   private constructor(
-    private readonly store: Store,
-    private readonly apis: readonly WireApi[],
+    private readonly place: ChildPlace,
     private readonly ids: Map<string, string[]>,
   ) {}
 
   /** `experiment` is the id of one that is resumed. */
-  static async of(store: Store, apis: readonly WireApi[], experiment?: string): Promise<StoredTries> {
-    const made = experiment === undefined ? [] : (await store.list()).filter((id) => id.startsWith(`${experiment}-`));
-    const inOrder = made.sort((a, b) => numberOf(a) - numberOf(b));
-    return new StoredTries(
-      store,
-      apis,
-      groupBy(inOrder, (id) => id.replace(TRY, "")),
-    );
+  static async of(place: ChildPlace, experiment?: string): Promise<StoredTries> {
+    const all = experiment === undefined ? [] : await place.store.list();
+    const inOrder = all.filter((id) => id.startsWith(`${experiment}-`)).sort((a, b) => numberOf(a) - numberOf(b));
+    const byName = groupBy(inOrder, (id) => id.replace(TRY, ""));
+    return new StoredTries(place, byName);
   }
 
   get names(): string[] {
@@ -34,14 +28,14 @@ export class StoredTries {
   }
 
   /** Oldest first. */
-  async read(name: string): Promise<Session[]> {
-    const sessions = await mapConcurrently(this.ids.get(name) ?? [], (id) => this.open(id));
-    return sessions.filter((session) => session !== undefined);
+  read(name: string): Promise<Session[]> {
+    return this.open(this.ids.get(name) ?? []);
   }
 
-  /** Nothing for a try that left no session. */
-  open(id: string): Promise<Session | undefined> {
-    return openChild({ request: { store: this.store, apis: this.apis } }, id);
+  /** A try that left no session is left out. */
+  async open(ids: string[]): Promise<Session[]> {
+    const sessions = await mapConcurrently(ids, (id) => openChild(this.place, id));
+    return sessions.filter((session) => session !== undefined);
   }
 
   /** The id for one more try. */

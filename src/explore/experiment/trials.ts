@@ -2,7 +2,7 @@
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import { ConfigurationError, RewindError } from "../../base/errors.js";
 import { addCosts, type Budget, type Cost, costOfSteps, FREE, type Share } from "../budget.js";
-import { storedForm } from "../resuming.js";
+import { childId, storedForm } from "../resuming.js";
 import type { ExperimentStop, Judged, SessionTrials, Trial } from "./experiment-file.js";
 import { type JudgingContext, judgeRun } from "./judging.js";
 import type { Plan, Planned } from "./plan.js";
@@ -32,7 +32,7 @@ export interface Entry {
 
 /** What the forks of one trial are named after. Its run with the change has just this name. */
 export function trialName(id: string, { index, state }: Pick<Entry, "index" | "state">, repeat: number): string {
-  return `${id}-${String(index).padStart(3, "0")}${state.trials.length > 1 ? `.${repeat + 1}` : ""}`;
+  return `${childId(id, index)}${state.trials.length > 1 ? `.${repeat + 1}` : ""}`;
 }
 
 export class Trials {
@@ -87,7 +87,7 @@ export class Trials {
     if (state.trials[repeat]) return;
     const made: string[] = [];
     const spending = async () => {
-      const sessions = (await Promise.all(made.map((id) => tries.open(id)))).filter((one) => one !== undefined);
+      const sessions = await tries.open(made);
       const costs = await Promise.all(sessions.map(({ steps }) => costOfSteps(steps)));
       return { cost: costs.reduce(addCosts, FREE), forks: sessions.filter(({ id }) => !isJudgeName(id)).length };
     };

@@ -4,10 +4,8 @@ import { readSessionFolder } from "../../../exporters/stores/session-folder.js";
 import { option } from "../../base/advice.js";
 import { assertInput } from "../../base/assertions.js";
 import { ConfigurationError, messageOf, RewindError } from "../../base/errors.js";
-import { driftHeadline } from "../../engine/drift.js";
 import type { TransformRequest } from "../../engine/fork/edited-calls.js";
-import { type ForkSettings, hasAnswerEdits, hasRequestEdits } from "../../engine/fork/settings.js";
-import { BUDGET_LIMIT } from "../../engine/fork/spending.js";
+import type { ForkSettings } from "../../engine/fork/settings.js";
 import { totalsOf } from "../../inspect/totals.js";
 import { type Adjustment, noteIn } from "../../providers/settings.js";
 import { driftError, judgeRun, type Verdict } from "../../runners/judge-run.js";
@@ -17,13 +15,12 @@ import { outcomeOf, type Runner, type RunOutcome, type RunPlan, type RunRequest 
 import { readExactStep } from "../../session/exact-step.js";
 import { enclosingTools, readSession, type Session } from "../../session/session.js";
 import { describeCall, type Step } from "../../session/step.js";
-import { readResponse } from "../../session/step-content.js";
 import { isModelCall, KINDS } from "../../session/step-kinds.js";
 import { isUpkeep } from "../../session/traits.js";
 import type { Serializer } from "../../session/values/serializer.js";
 import { type Trace, traceOf } from "../trace.js";
 import { inheritChanges } from "./inherit-changes.js";
-import { settingAdvice } from "./refused-setting.js";
+import { type Stopped, unappliedEdit, whyStopped } from "./stopped.js";
 
 export interface ForkRequest extends NewSessionOptions, RunRequest {
   settings: ForkSettings;
@@ -33,20 +30,6 @@ export interface ForkRequest extends NewSessionOptions, RunRequest {
   /** Make a session that does not name its parent, to take the parent's place. */
   replacing?: boolean;
   serializers?: readonly Serializer[];
-}
-
-/** Why a fork did not run to its end, or cannot be trusted to. Its child keeps what it has, and is left unsealed. */
-export interface Stopped {
-  reason:
-    | "tool-miss"
-    | "provider-error"
-    | "drift"
-    | "blocked"
-    | "edit-not-applied"
-    | "not-stored"
-    | "budget"
-    | "interrupted";
-  message: string;
 }
 
 export interface Forked {
@@ -122,7 +105,7 @@ export async function forkIfItDiffers(parent: Session, request: ForkRequest, run
 
   if (outcome.forkedAt === undefined)
     inheritChanges(parent, parentStep, session.target, (why) => outcome.failures.push(why));
-  const stopped = whyStopped(verdict, outcome, made, unappliedEdit(request, made));
+  const stopped = whyStopped(verdict, outcome, made, unappliedEdit(settings, transform, made));
   const hasGap =
     stopped?.reason === "edit-not-applied" || stopped?.reason === "blocked" || outcome.drift?.reason === "effect";
   const gaps = hasGap && stopped ? [stopped.message] : undefined;
@@ -172,21 +155,6 @@ function refuseUnreachable(parent: Session, at = -1): void {
   assertInput(!track?.facts.insideTool, unreachable, `Fork at the tool, with ${option("toolResult")}.`);
 }
 
-/** Why an edit reached neither a model nor the agent, if so. The child then says nothing about it. */
-function unappliedEdit({ settings, transform }: ForkRequest, made: Step[]): string | undefined {
-  const replacesAnswer = hasAnswerEdits(settings.answer);
-  if (replacesAnswer && made[0]?.provenance !== "edited") return `the answer of step ${settings.at} was not replaced`;
-  if (!hasRequestEdits(settings.request) && !transform) return undefined;
-  // A replaced answer is not asked for, so the edits that begin there must reach a later call.
-  const wasSent = (step: Step) => isModelCall(step) && (step.provenance !== "recorded" || settings.paid?.length);
-  const sent = made.slice(Number(replacesAnswer)).filter(wasSent);
-  if (sent.length === 0) return `no model call was made from step ${settings.at} on`;
-  const beganEarlier = replacesAnswer && made[0]?.edits !== undefined;
-  const tookIt = ({ edits, payload }: Step) =>
-    beganEarlier ? (payload?.originalBody ?? settings.request.provider) : edits;
-  return sent.some(tookIt) ? undefined : `none of the model calls after step ${settings.at} could take it`;
-}
-
 /** The steps of a child that goals judge. */
 function fromForkOn({ steps }: Pick<Session, "steps">): Step[] {
   const first = steps.findIndex((step) => step.forkPoint || (isModelCall(step) && step.provenance !== "recorded"));
@@ -211,47 +179,4 @@ function wasPaidFor(step: Step): boolean {
   // A provider goes on with a request that was given up, and bills it.
   if (outcome === "aborted" || outcome === "unfinished") return true;
   return usage.outputTokens === undefined ? (payload?.head()?.status ?? 400) < 400 : usage.outputTokens > 0;
-}
-
-function whyStopped(
-  verdict: Verdict,
-  { failures, drift, interrupted, unstored }: RunOutcome,
-  made: Step[],
-  unapplied?: string,
-): Stopped | undefined {
-  if (unstored.length > 0 || (failures[0] && drift?.reason === "cannotGoLive"))
-    return {
-      reason: "not-stored",
-      message: `The fork could not be stored whole, so it made no more calls: ${failures[0]}`,
-    };
-  if (verdict.kind === "blocked") {
-    const allow = verdict.addresses.map((address) => option("allowHost", address)).join(" ");
-    const what = `The fork blocked a connection to ${verdict.addresses.join(", ")}, so the agent may have gone another way.`;
-    return { reason: "blocked", message: `${what} To let it through: ${allow}` };
-  }
-  if (drift?.reason === "cannotGoLive" ? drift.isOverBudget : made.some(wasCutByBudget))
-    return {
-      reason: "budget",
-      message: "The fork was stopped where it would have cost more than was left of the budget.",
-    };
-  if (interrupted && !drift) return { reason: "interrupted", message: "The fork was interrupted." };
-  if (unapplied && (!drift || drift.reason === "toolMiss")) {
-    const message = [
-      `The edit was never applied: ${unapplied}.`,
-      drift ? driftHeadline(drift) : "Fork at a model call instead.",
-    ];
-    return { reason: "edit-not-applied", message: message.join(" ") };
-  }
-  if (drift) return { reason: drift.reason === "toolMiss" ? "tool-miss" : "drift", message: driftHeadline(drift) };
-  if (verdict.kind === "drifted") return { reason: "drift", message: failures[0] ?? driftHeadline(verdict.drift) };
-  // An error that a retry got past is only a step.
-  const last = made.findLast(({ kind, provenance }) => kind === "model" && provenance !== "recorded");
-  if (last?.failure === undefined) return undefined;
-  const message = [`The provider failed at step ${last.step}: ${last.failure}`, settingAdvice(last)];
-  return { reason: "provider-error", message: message.filter(Boolean).join(" ") };
-}
-
-export function wasCutByBudget(step: Step): boolean {
-  const wasLimited = step.adjustments?.some(({ change }) => change === BUDGET_LIMIT.change) === true;
-  return wasLimited && (readResponse(step)?.messages.some(({ finish_reason }) => finish_reason === "length") ?? false);
 }

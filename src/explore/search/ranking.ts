@@ -2,13 +2,13 @@ import { option } from "../../base/advice.js";
 import { counted, sum } from "../../base/quantities.js";
 import type { Budget } from "../budget.js";
 import { isOverBudget } from "../budget.js";
-import { wilsonInterval } from "../statistics.js";
+import { diagnosticsOf } from "../result-files.js";
+import { mean, wilsonInterval } from "../statistics.js";
 import type { Ranked, SearchDiagnostic } from "./search-file.js";
 import type { Candidate, Tree } from "./tree.js";
 
 const FEW_SAMPLES = 3;
 
-const meanOf = (values: number[]) => sum(values) / values.length;
 /** Drops the noise of binary fractions, which would otherwise break ties. */
 const rounded = (value: number) => Number(value.toPrecision(12));
 const rollouts = (count: number) => counted(count, "rollout");
@@ -22,7 +22,7 @@ export function rank(tree: Tree): Ranked[] {
   const [low, high] = tree.range;
   const valuesOf = ({ scores, failed }: Candidate): number[] => [...scores, ...Array(failed).fill(low)];
   const variance = pooledVariance(candidates.map(valuesOf));
-  const lowerBound = (one: Candidate) => rounded(meanOf(valuesOf(one)) - Math.sqrt(variance / one.samples));
+  const lowerBound = (one: Candidate) => rounded(mean(valuesOf(one)) - Math.sqrt(variance / one.samples));
   const merit = (one: Candidate) => (one.scores.length > 0 ? lowerBound(one) : -Number.MAX_VALUE);
 
   const merits = candidates.map((candidate) => ({ candidate, merit: merit(candidate) }));
@@ -38,7 +38,7 @@ export function rank(tree: Tree): Ranked[] {
       samples,
       failed,
       unknown,
-      score: samples > 0 ? rounded(meanOf(valuesOf(candidate))) : null,
+      score: samples > 0 ? rounded(mean(valuesOf(candidate))) : null,
       interval: samples > 0 && high > low ? [onScale(from), onScale(to)] : null,
       tokensSpent: sum(nodes.map(({ tokensSpent }) => tokensSpent)),
       sessionId: (scored[0] ?? nodes.find(({ sessionId }) => sessionId))?.sessionId ?? null,
@@ -47,8 +47,8 @@ export function rank(tree: Tree): Ranked[] {
 }
 
 function pooledVariance(groups: number[][]): number {
-  const varying = groups.filter(({ length }) => length > 1).map((values) => ({ values, mean: meanOf(values) }));
-  const squares = varying.flatMap(({ values, mean }) => values.map((value) => (value - mean) ** 2));
+  const varying = groups.filter(({ length }) => length > 1).map((values) => ({ values, centre: mean(values) }));
+  const squares = varying.flatMap(({ values, centre }) => values.map((value) => (value - centre) ** 2));
   return varying.length > 0 ? sum(squares) / (squares.length - varying.length) : 0;
 }
 
@@ -59,7 +59,7 @@ export function diagnose(tree: Tree, ranking: Ranked[], { limits, spent }: Budge
   const untried = (tree.root.children ?? []).filter((one) => one.tries === 0 && tree.isOpen(one));
   const allZero = tree.highest === 0 && tree.range[0] === 0;
   const isOver = isOverBudget(spent, limits);
-  const messages: Record<SearchDiagnostic["code"], string | false> = {
+  return diagnosticsOf({
     "no-success": allZero && "No rollout scored above 0, so the order means nothing.",
     "weak-evidence": !allZero && weakness(ranking),
     "tool-miss":
@@ -74,9 +74,7 @@ export function diagnose(tree: Tree, ranking: Ranked[], { limits, spent }: Budge
       Boolean(spent.callsWithoutUsage) &&
       `${spent.callsWithoutUsage} of the live calls reported no usage, so the tokens are a lower bound.`,
     "over-budget": isOver && "The budget was passed, by a judge's call or by input that cost more than was estimated.",
-  };
-  const all = Object.entries(messages).map(([code, message]) => ({ code, message }));
-  return all.filter(({ message }) => message) as SearchDiagnostic[];
+  });
 }
 
 function weakness([best, ...others]: Ranked[]): string | false {

@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
 import type { Budget } from "../budget.js";
 import { cannotResume, storedForm } from "../resuming.js";
-import { costOfNode, openChild, type RolloutContext, stepsToBuildOn } from "./fork-rollout.js";
+import { costWithJudges, openChild, type RolloutContext } from "../rollouts.js";
+import { stepsToBuildOn } from "./fork-rollout.js";
 import { isCounted } from "./run-rollouts.js";
 import type { Action, SearchFile } from "./search-file.js";
 import type { Candidate, Tree } from "./tree.js";
@@ -27,9 +28,9 @@ export async function restore(saved: SearchFile, tree: Tree, budget: Budget, con
         throw cannotResume("search", saved.id, `its action "${id}" has changed, or can no longer be reached`);
       }
     }
-    const child = node.sessionId === null ? undefined : await openChild(context.host, node.sessionId);
+    const child = node.sessionId === null ? undefined : await openChild(context.host.request, node.sessionId);
     if (node.status === "running") {
-      const cost = child && (await costOfNode(context.host, node, child));
+      const cost = child && (await costWithJudges(context.host, child, node.judgeSessionIds));
       Object.assign(node, { status: "interrupted", sessionId: child?.id ?? null }, cost);
     }
     tree.begin(candidate, node);

@@ -1,18 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { mergeRules } from "../../../exporters/redaction/rules.js";
-import { newSessionId } from "../../../exporters/stores/session-id.js";
 import { refuseUnreplayable } from "../../session/replayable.js";
 import type { Session } from "../../session/session.js";
 import type { Step } from "../../session/step.js";
 import { expectedCostOf } from "../allowance.js";
 import { Budget, FREE } from "../budget.js";
 import type { LiveOptions } from "../edits.js";
-import { assertUnchanged, runningIn, type Setup, storedForm } from "../resuming.js";
+import { assertUnchanged, childId, identityOf, runningIn, type Setup, storedForm } from "../resuming.js";
+import { openChild, type RolloutContext, type RolloutHost } from "../rollouts.js";
 import type { Scorer } from "../scorers/scorer.js";
 import type { Trace } from "../trace.js";
 import { checkActions, mergedEdits } from "./actions.js";
-import { forkRollout, openChild, type RolloutContext, type SearchHost, traceFrom } from "./fork-rollout.js";
+import { forkRollout, traceFrom } from "./fork-rollout.js";
 import { diagnose, rank } from "./ranking.js";
 import { restore, storedAction } from "./resume.js";
 import { runRollouts } from "./run-rollouts.js";
@@ -46,7 +46,7 @@ export interface SearchRequest extends SearchTuning, LiveOptions {
 }
 
 /** Many forks from one step, ranked. Throws only if the search cannot go on, or no fork at all could start. */
-export async function search(parent: Session, from: Step, request: SearchRequest, host: SearchHost) {
+export async function search(parent: Session, from: Step, request: SearchRequest, host: RolloutHost) {
   const { saved, signal, score, toolMiss = "error", baseUrl, callTimeout } = request;
   refuseUnreplayable(parent);
   const redactor = new Redactor(mergeRules(parent.facts.rules, host.request.rules));
@@ -56,10 +56,8 @@ export async function search(parent: Session, from: Step, request: SearchRequest
   const strategy = strategyNamed(settings.strategy);
   const { maxDepth, stopScore, beamWidth, exploration, ...limits } = settings.budget;
   const budget = new Budget(limits, DEFAULT_ROLLOUTS, host.request.notify);
-  const now = new Date();
   const head = {
-    id: saved?.id ?? newSessionId(now),
-    createdAt: saved?.createdAt ?? now.toISOString(),
+    ...identityOf(saved),
     parent: { id: parent.id, step: from.step },
     ...settings,
     setup: storedForm({ ...request.setup, toolMiss, ownBaseUrl: baseUrl !== undefined }, redactor),
@@ -83,7 +81,7 @@ export async function search(parent: Session, from: Step, request: SearchRequest
     const state = { stoppedReason, runningIn: runningIn(stoppedReason) };
     return write({ version: 1, ...head, ...state, ...results, nodes: tree.nodes.map((node) => ({ ...node })) });
   };
-  const sessionIdOf = (node: number) => `${head.id}-${String(node).padStart(3, "0")}`;
+  const sessionIdOf = (node: number) => childId(head.id, node);
   const rollout = forkRollout.bind(undefined, context);
   // A deeper rollout goes on from a child, and what that child cost is known.
   const expectedCost = async ({ together }: Candidate, { base, step }: Placement) =>
@@ -114,7 +112,7 @@ function actionSource(actions: Actions, context: RolloutContext, offered: Action
       actions: path.map(({ id }) => id),
       sessionId,
       score: node?.score ?? null,
-      trace: traceFrom(context, (node && (await openChild(context.host, sessionId))) ?? context.parent),
+      trace: traceFrom(context, (node && (await openChild(context.host.request, sessionId))) ?? context.parent),
     });
     const checked = checkActions(typeof actions === "function" ? await actions(await parentNode()) : actions);
     const stored = checked.map((action) => storedAction(action, context.redactor));

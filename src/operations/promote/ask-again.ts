@@ -1,11 +1,11 @@
 /** A fix in the code, such as a new system prompt, also changes the calls before the one at which it was tried. */
 import type { Store } from "../../../exporters/stores/store.js";
-import { RewindError } from "../../base/errors.js";
 import { counted } from "../../base/quantities.js";
 import type { Drift } from "../../engine/drift.js";
 import { ownHosts } from "../../engine/fork/live-address.js";
 import { forkSettings, type LiveOptions } from "../../explore/edits.js";
 import { forkIfItDiffers } from "../../explore/fork/fork.js";
+import { stoppedError } from "../../explore/fork/stopped.js";
 import { describeSteps } from "../../inspect/diagnosis.js";
 import { totalsOf } from "../../inspect/totals.js";
 import type { Session } from "../../session/session.js";
@@ -40,7 +40,6 @@ export async function askAgain(
   const settings = { ...forkSettings(undefined, {}, policy), trustedHosts: ownHosts(place.env) };
   const request = { ...testRequest(test), store, settings, signal };
   const { forked } = await forkIfItDiffers(session, request, testRunner(test, place));
-  if (!forked?.stopped) return forked?.child ?? session;
-  const code = forked.stopped.reason === "provider-error" ? "PROVIDER_ERROR" : "DRIFT";
-  throw new RewindError(code, `${forked.stopped.message} What it had is in "${forked.child.id}".`);
+  if (forked?.stopped) throw stoppedError(forked.stopped, forked.child.id);
+  return forked?.child ?? session;
 }

@@ -4,7 +4,7 @@ import { detect } from "../../inspect/findings/detect.js";
 import { toolUses } from "../../inspect/findings/tool-uses.js";
 import { previewText } from "../../inspect/preview.js";
 import type { RowId } from "../../inspect/row-id.js";
-import { exitedBadly, outlineOf } from "../../inspect/summary.js";
+import { describeEnding, exitedBadly, outlineOf } from "../../inspect/summary.js";
 import { systemTextOf, textBlocksOf } from "../../providers/messages.js";
 import { requestSummarizer } from "../../session/request-summaries.js";
 import type { Session } from "../../session/session.js";
@@ -38,7 +38,7 @@ export function whatWentWrong(session: Session): { step: RowId | null; message: 
   const ending = [
     ...threw,
     threw.length === 0 && thrown !== null && `The agent threw: ${thrown}`,
-    exitedBadly(outline) && thrown === null && `The agent ended with ${exit?.signal ?? `exit code ${exit?.code}`}.`,
+    exit && exitedBadly(outline) && thrown === null && describeEnding(exit),
     state === "killed" && exit === null && "The run was killed.",
     stopped,
   ].flatMap((message) => (message ? { step: null, message } : []));
