@@ -60,6 +60,12 @@ export function assertUnchanged(noun: string, id: string, before: Setup, now: Se
   }
 }
 
+/** Two processes would each take the other's forks for ones that were cut off, and overwrite the other's results. */
+export function takenError(noun: string, id: string, cause?: unknown): RewindError {
+  const next = "Let it end. Any rollout that it lacks is taken up by the next resume.";
+  return new RewindError("SESSION_EXISTS", `Another process is working on the ${noun} "${id}".`, { cause, next });
+}
+
 export function cannotResume(noun: string, id: string, why: string): RewindError {
   const next = `Give what it was started with, or start a new ${noun}.`;
   return new RewindError("BAD_INPUT", `Cannot resume the ${noun} "${id}": ${why}.`, { next });

@@ -198,7 +198,7 @@ describe("replay.search", () => {
     const { provider, search, fileOf } = await recorded();
     const states = [];
     const { id } = await search({ budget: { maxRollouts: 3 }, onProgress: (state) => states.push(state) });
-    const killed = JSON.stringify(states.at(-2), null, 2);
+    const killed = JSON.stringify({ ...states.at(-2), runningIn: undefined }, null, 2);
     fs.writeFileSync(fileOf(id), `\uFEFF${killed.replaceAll("\n", "\r\n")}`);
     const resumed = await search({ resume: id, budget: { maxRollouts: 4 } });
     expect(resumed.nodes[2]).to.include({ status: "interrupted", tokensSpent: 300 });
@@ -211,6 +211,18 @@ describe("replay.search", () => {
     expect(await refusal()).to.include("newer format");
     fs.writeFileSync(fileOf(id), killed.slice(0, 99));
     expect(await refusal()).to.include("not a whole search file");
+  });
+
+  it("refuses to resume one that is still running", async () => {
+    const { provider, search } = await recorded();
+    let second;
+    const score = async () => {
+      second ??= await search({ score: () => 0, goal: undefined, resume: "latest" }).catch((error) => error);
+      return 0;
+    };
+    const { tokensSpent } = await search({ score, goal: undefined, budget: { maxRollouts: 2 } });
+    expect(second.message).to.include("Another process is working on the search");
+    expect(tokensSpent).to.equal(150 * provider.requests.length);
   });
 
   it("keeps the session's secrets out of its file and its judge's sessions", async () => {

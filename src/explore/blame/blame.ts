@@ -14,7 +14,16 @@ import { Budget, type BudgetLimits, type Cost, FREE, type Share } from "../budge
 import type { LiveOptions } from "../edits.js";
 import { withWorkspace } from "../goal-command.js";
 import { commandsOf, describeFailure, type Goal, goalTest } from "../goals.js";
-import { assertUnchanged, childId, identityOf, judgingSetup, runningIn, stateOf, storedForm } from "../resuming.js";
+import {
+  assertUnchanged,
+  childId,
+  identityOf,
+  judgingSetup,
+  runningIn,
+  stateOf,
+  storedForm,
+  takenError,
+} from "../resuming.js";
 import type { RolloutHost } from "../rollouts.js";
 import { type Scorer, scorerFor } from "../scorers/scorer.js";
 import { traceOf } from "../trace.js";
@@ -71,10 +80,10 @@ export async function blame(parent: Session, request: BlameJob, host: RolloutHos
   const context = { parent, score, live: request, host, redactor, signal, told: new Set<string>() };
   const { id, createdAt } = identityOf(saved);
   const head = { version: 1 as const, id, session: parent.id, createdAt };
-  if (saved && stateOf(saved) === "running") throw takenError(id);
+  if (saved && stateOf(saved) === "running") throw takenError("blame", id);
   let { rollouts, started } = saved ? await restore(saved, context) : { rollouts: [], started: 0 };
   // One that began meanwhile saves before it forks. Its running child may have been taken for one that was cut off.
-  if (saved && !isDeepStrictEqual(await BLAMES.read(store, id), saved)) throw takenError(id);
+  if (saved && !isDeepStrictEqual(await BLAMES.read(store, id), saved)) throw takenError("blame", id);
   const end = parent.steps.length;
   const mayPass = typeof goal !== "object" || request.score !== undefined || commandsOf(goal).commands.length > 0;
   const evidence = new Evidence(candidates, rollouts, mayPass ? end : undefined);
@@ -121,7 +130,7 @@ export async function blame(parent: Session, request: BlameJob, host: RolloutHos
   try {
     return await save(await bisect({ evidence, budget, rollOut, expectedCost, onRollout, signal }));
   } catch (error) {
-    if (error instanceof RewindError && error.code === "SESSION_EXISTS") throw takenError(id, error);
+    if (error instanceof RewindError && error.code === "SESSION_EXISTS") throw takenError("blame", id, error);
     const keepIfPaidFor = async () => {
       const isEmpty = !saved && rollouts.length === 0 && (await childNumbers(store, id)).length === 0;
       await (isEmpty ? BLAMES.remove(store, id) : save("error"));
@@ -130,11 +139,6 @@ export async function blame(parent: Session, request: BlameJob, host: RolloutHos
     await keepIfPaidFor().catch(() => {});
     throw error;
   }
-}
-
-function takenError(id: string, cause?: unknown): RewindError {
-  const next = "Let it end. Any rollout that it lacks is taken up by the next resume.";
-  return new RewindError("SESSION_EXISTS", `Another process is working on the blame "${id}".`, { cause, next });
 }
 
 /** A goal function or a scorer is not run yet: it may need the agent's result, which a session does not hold, or a paid judge. */

@@ -7,7 +7,16 @@ import type { Step } from "../../session/step.js";
 import { expectedCostOf } from "../allowance.js";
 import { Budget, FREE } from "../budget.js";
 import type { LiveOptions } from "../edits.js";
-import { assertUnchanged, childId, identityOf, runningIn, type Setup, storedForm } from "../resuming.js";
+import {
+  assertUnchanged,
+  childId,
+  identityOf,
+  runningIn,
+  type Setup,
+  stateOf,
+  storedForm,
+  takenError,
+} from "../resuming.js";
 import { openChild, type RolloutContext, type RolloutHost } from "../rollouts.js";
 import type { Scorer } from "../scorers/scorer.js";
 import type { Trace } from "../trace.js";
@@ -65,6 +74,7 @@ export async function search(parent: Session, from: Step, request: SearchRequest
   };
   const fixedOf = (one: typeof head | SearchFile) => ({ session: one.parent.id, step: one.parent.step, ...one.setup });
   if (saved) assertUnchanged("search", saved.id, fixedOf(saved), fixedOf(head));
+  if (saved && stateOf(saved) === "running") throw takenError("search", saved.id);
 
   const searched = { sessionId: parent.id, steps: parent.steps.slice(from.step) };
   const tree = new Tree(searched, actionSource(request.actions, context, head.actions), maxDepth);
