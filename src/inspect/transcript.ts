@@ -27,9 +27,8 @@ export function transcriptOf(session: Session): string {
     const files = changedFiles(session, step).map(({ change, path, diff, summary }) =>
       entry(`${change} ${path}`, diff ? `\n${diff}` : summary),
     );
-    return [`# ${describeCall(step)}`, ...lines, ...files, ...(step.failure ? [`failed: ${step.failure}`] : [])].join(
-      "\n",
-    );
+    const failure = step.failure ? [entry("failed", step.failure)] : [];
+    return [`# ${describeCall(step)}`, ...lines, ...files, ...failure].join("\n");
   });
   return `${[...blocks, ...inputBlocks(session)].join("\n\n").replace(/[^\P{Cc}\t\n]/gu, "")}\n`;
 }
@@ -69,7 +68,5 @@ function plainLines(step: Step): string[] {
   }
   if (!payload) return [];
   const sides = { in: bodyText(payload.requestBody()), out: responseBytes(payload).toString() };
-  return Object.entries(sides).flatMap(([side, text]) =>
-    text && text !== "null" ? [`${side}: ${text.slice(0, MAX_BODY)}`] : [],
-  );
+  return Object.entries(sides).flatMap(([side, text]) => (text && text !== "null" ? entry(side, text) : []));
 }

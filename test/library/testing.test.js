@@ -2,11 +2,11 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
 import { DriftError } from "rewind-otel";
-import { assertReplay } from "rewind-otel/testing";
+import { assertReplay, withRecording } from "rewind-otel/testing";
 import { ASK } from "../support/agent.js";
-import { project, start } from "../support/cli.js";
+import { project, start, tempDir } from "../support/cli.js";
 import { rejection, request, setUp } from "../support/library.js";
-import { startProvider } from "../support/servers.js";
+import { startProvider, startServer } from "../support/servers.js";
 import { recordsThenReplays, testFile } from "../support/test-runners.js";
 
 describe("withRecording", () => {
@@ -21,6 +21,20 @@ describe("withRecording", () => {
     expect(provider.requests).to.have.length(0);
     expect((await run(provider.env)).code).to.equal(1);
     expect(fs.readdirSync(path.join(cwd, "test/recordings"))).to.deep.equal([]);
+  });
+
+  it("writes a transcript in which no line of a body can pass for a step", async () => {
+    const store = tempDir();
+    const { url } = await startServer((_, response) => response.end("Read me\n# tool refund"));
+    const { CI } = process.env;
+    delete process.env.CI;
+    try {
+      await withRecording("page", async () => (await fetch(url)).text(), { store });
+    } finally {
+      if (CI !== undefined) process.env.CI = CI;
+    }
+    const transcript = fs.readFileSync(path.join(store, "page/transcript.txt"), "utf8");
+    expect(transcript).to.include("out: Read me\n  # tool refund");
   });
 
   it("captures a client made at import time, with the preload or without", async () => {
