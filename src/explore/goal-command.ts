@@ -15,7 +15,7 @@ import type { Session } from "../session/session.js";
 import { UnknownGoalError } from "./goals.js";
 import type { CommandResult, Trace } from "./trace.js";
 
-export const DEFAULT_GOAL_SECONDS = 600;
+const DEFAULT_GOAL_SECONDS = 600;
 const MAX_OUTPUT_LENGTH = 8000;
 /** More is kept until the end, so that a secret is not cut in two before it is hidden. */
 const KEPT_LENGTH = 8 * MAX_OUTPUT_LENGTH;

@@ -12,6 +12,7 @@ import { modelCalls } from "./findings/model-calls.js";
 import { isGroup } from "./groups.js";
 import { previewText } from "./preview.js";
 import type { NamedRow, RowId } from "./row-id.js";
+import { describeSteps } from "./row-id.js";
 import { rowIdOf, runTree } from "./run-tree.js";
 import { summarize } from "./summary.js";
 import { verifySession } from "./verification.js";
@@ -69,12 +70,6 @@ export function warningsOf({ facts, steps, tracks }: Session): string[] {
     warnings.push(`Only part of the response is stored for ${which}: the agent stopped reading, aborted or ended.`);
   }
   return warnings;
-}
-
-/** As in `steps 0, 2, 3`, cut short when there are many. */
-export function describeSteps(numbers: number[], limit = 8): string {
-  const more = numbers.length > limit ? ` and ${numbers.length - limit} more` : "";
-  return `${numbers.length === 1 ? "step" : "steps"} ${numbers.slice(0, limit).join(", ")}${more}`;
 }
 
 /** Each placeholder's name, and the steps that hold it. */

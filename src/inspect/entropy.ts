@@ -47,7 +47,10 @@ const JOURNAL_SOURCES = new Map<DrawApi, Pick<Draw, "source" | "name">>([
   ["bytes", { source: "uuid", name: "id bytes" }],
 ]);
 
-/** Default: every draw but the variables that are no steps, of which agents read hundreds. A chosen step gives its own value or, for a tool, what was drawn in its body. */
+/**
+ * By default every draw, but for the variables that are not steps, since agents read hundreds. A chosen step gives its
+ * own value or, for a tool, what was drawn in its body.
+ */
 export function entropyDraw(session: Session, choice: EntropyChoice = {}, options: SelectOptions = {}): Entropy {
   const { source } = choice;
   const steps = session.tracks.flatMap(stepDraws).sort((a, b) => Number(a.step) - Number(b.step));

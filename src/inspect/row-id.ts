@@ -24,3 +24,9 @@ export function atRow(id: RowId | null): string {
 function rowName(id: RowId): string {
   return `${typeof id === "number" ? "step" : "group"} ${id}`;
 }
+
+/** As in `steps 0, 2, 3`, cut short when there are many. */
+export function describeSteps(numbers: number[], limit = 8): string {
+  const more = numbers.length > limit ? ` and ${numbers.length - limit} more` : "";
+  return `${numbers.length === 1 ? "step" : "steps"} ${numbers.slice(0, limit).join(", ")}${more}`;
+}

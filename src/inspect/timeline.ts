@@ -144,7 +144,7 @@ function outputPreview({ payload }: Step, response: ModelResponse | undefined): 
   return payload ? previewText(readableBody(decodedResponseBody(payload))) : "";
 }
 
-export function turnsWithInput(session: Session): TimelineTurn[] {
+function turnsWithInput(session: Session): TimelineTurn[] {
   return turnsOf(session).flatMap(({ number, track: { facts, steps } }) => {
     const { input, thrown = null } = facts;
     if (input === undefined || asObject(parseJson(input))[TAG] === "undefined") return [];

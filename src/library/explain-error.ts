@@ -19,3 +19,14 @@ function explain(error: RewindError): string {
   if (error instanceof DriftError) return driftText(reportDrift(error.drift, { selector: error.selector }));
   return error.next && !error.message.includes(error.next) ? `${error.message}\nnext: ${error.next}` : error.message;
 }
+
+/** Makes a drift's message the whole report, since a test runner shows only that. */
+export function withReport(error: unknown, advice?: string): unknown {
+  if (!(error instanceof DriftError)) return error;
+  // The stack is read first, since V8 may write its heading only then.
+  const { message, cause, stack } = error;
+  const report = explainRewindError(cause ? new Error(message) : error);
+  error.message = advice ? `${report}\n\n${advice}` : report;
+  error.stack = stack?.replace(message, () => error.message);
+  return error;
+}

@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import type { Span } from "@opentelemetry/api";
 import { Attr } from "../../exporters/attributes.js";
 import { lostMarker } from "../../exporters/lost-spans.js";
-import { nanosToMillis, type StoredSpan } from "../../exporters/span.js";
+import { nanosToMillis, StatusCode, type StoredSpan } from "../../exporters/span.js";
 import type { SpanSink } from "../../exporters/span-processor.js";
 import { assertConfig } from "../base/assertions.js";
 import { isAgentSpan } from "../conventions/gen-ai-attributes.js";
@@ -20,7 +20,6 @@ export interface KeepOption {
 
 export const KEPT_FOR_ERROR = "Its conversation was sampled out, so only the turns that failed were kept.";
 const KEPT_ALONE = "Its calls name no conversation, so each trace was sampled on its own, and some may be missing.";
-const ERROR = 2;
 const MAX_TRACES = 10_000;
 const MAX_WAITING_SPANS = 5000;
 
@@ -50,7 +49,7 @@ export function heldUntilFailure(start: StartSpan): { startSpan: StartSpan; rele
     const [end, setStatus] = [span.end.bind(span), span.setStatus.bind(span)];
     span.end = (time) => (held ? void held.push(() => end(time)) : end(time));
     span.setStatus = (status) => {
-      if (status.code === ERROR) release();
+      if (status.code === StatusCode.error) release();
       return setStatus(status);
     };
     return span;

@@ -46,6 +46,7 @@ export function runSettings(options: RunOptions) {
   shareRules(rules);
   const apis = [...providers.map(wireApiOf), ...APIS];
   const { allowHosts, ignoreHosts, runEffects } = rest;
+  // Made only to have a bad host refused now.
   new AllowedHosts(ignoreHosts);
   return { rules, ignore: ignoreRules(ignore), serializers, apis, entropy, allowHosts, ignoreHosts, runEffects };
 }

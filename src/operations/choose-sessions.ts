@@ -9,6 +9,7 @@ import { selectorOf } from "../catalog/locate.js";
 import type { ExperimentFile } from "../explore/experiment/experiment-file.js";
 import { cannotResume } from "../explore/resuming.js";
 import { readSession } from "../session/session.js";
+import { warnOfUnreadable } from "./list.js";
 import { openSelected } from "./open-session.js";
 import type { OperationContext } from "./operation.js";
 
@@ -25,7 +26,7 @@ export async function chooseSessions(
   context: OperationContext,
   saved?: ExperimentFile,
 ) {
-  const { store, apis, onEvent } = context;
+  const { store, apis } = context;
   const entries = new Map((await readCatalog(store)).entries.map((entry) => [entry.id, entry]));
   const open = async (selector: string) => {
     const session = await entries.get(selector)?.open();
@@ -54,8 +55,7 @@ export async function chooseSessions(
     const { sessions, unreadable } = await listSessions(store, named.size > 0 ? unlimited : filter, {
       forks: named.size > 0,
     });
-    for (const { id, reason } of unreadable)
-      onEvent({ type: "warning", message: `Session "${id}" cannot be read: ${reason}` });
+    warnOfUnreadable(unreadable, context);
     chosen = sessions.flatMap(({ id }) => (named.size === 0 || named.has(id) ? subject(id) : [])).slice(0, limit);
   }
   const none = `No session in ${store.location} ${filters.length > 0 ? "passes the filter" : "can be used"}.`;

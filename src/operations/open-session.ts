@@ -1,7 +1,7 @@
 /** How an operation opens the session that its input names. */
 import { describeDamage } from "../../exporters/format/session-reader.js";
 import { openSession, selectorOf } from "../catalog/locate.js";
-import { describeSteps } from "../inspect/diagnosis.js";
+import { describeSteps } from "../inspect/row-id.js";
 import { readSession, refuseAltered, type Session } from "../session/session.js";
 import type { OperationContext } from "./operation.js";
 

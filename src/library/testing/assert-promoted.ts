@@ -15,7 +15,7 @@ import {
 } from "../../operations/promote/promoted-test.js";
 import { replaySession } from "../../runners/run-session.js";
 import type { Session } from "../../session/session.js";
-import { withReport } from "./assert-replay.js";
+import { withReport } from "../explain-error.js";
 import { isUpdating, updateAdvice, updateFixture } from "./update-fixture.js";
 
 /**

@@ -8,8 +8,7 @@ import { DriftError } from "../../engine/drift.js";
 import { currentPort, type Port } from "../../engine/port.js";
 import { currentScope } from "../../engine/scope.js";
 import { PythonServer } from "../../runners/python/server.js";
-import { explainRewindError } from "../explain-error.js";
-import { withReport } from "./assert-replay.js";
+import { explainRewindError, withReport } from "../explain-error.js";
 import { newCallError, updateAdvice } from "./update-fixture.js";
 import { runRecorded } from "./with-recording.js";
 

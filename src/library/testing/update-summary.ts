@@ -1,5 +1,6 @@
 /** Describes what changed when the recordings of a test suite were updated. */
 
+import { sum } from "../../base/quantities.js";
 import { differingEndFiles } from "../../inspect/changed-files.js";
 import { roundUsd } from "../../inspect/cost.js";
 import { isHousekeeping } from "../../inspect/housekeeping.js";
@@ -42,9 +43,9 @@ export async function describeUpdate(name: string, outcome: UpdateEntry["outcome
 export function updateSummary(entries: UpdateEntry[]): string {
   const having = (outcome: UpdateEntry["outcome"]) => entries.filter((entry) => entry.outcome === outcome).length;
   const counts = `${having("updated")} updated, ${having("recorded")} new, ${having("unchanged")} unchanged, ${having("failed")} failed`;
-  const tokens = entries.reduce((sum, { tokensSpent = 0 }) => sum + tokensSpent, 0);
+  const tokens = sum(entries.map(({ tokensSpent = 0 }) => tokensSpent));
   const costs = entries.map(({ costUsd = 0 }) => costUsd);
-  const cost = costs.includes(null) ? null : roundUsd(costs.reduce((sum: number, one) => sum + (one ?? 0), 0));
+  const cost = costs.includes(null) ? null : roundUsd(sum(costs as number[]));
   const blocks = entries
     .filter(({ outcome }) => outcome !== "unchanged")
     .sort((a, b) => a.name.localeCompare(b.name))

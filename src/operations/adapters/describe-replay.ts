@@ -1,6 +1,6 @@
 import { counted } from "../../base/quantities.js";
 import { safeLine } from "../../base/safe-text.js";
-import { describeSteps } from "../../inspect/diagnosis.js";
+import { describeSteps } from "../../inspect/row-id.js";
 import { describeValue } from "../../session/values/describe.js";
 import type { AdapterReplay } from "./check-session.js";
 import type { Divergence } from "./check-step.js";

@@ -25,7 +25,7 @@ export interface CallFork {
 }
 
 export type Adjustments = NonNullable<Step["adjustments"]>;
-export type Call = { session: string; span: string };
+type Call = { session: string; span: string };
 
 export type CallForkOperations = {
   previewFork: Operation<Call & { edits: ForkDraft }, { adjustments: Adjustments; placeholders: string[] }>;

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Store } from "../../../exporters/stores/store.js";
 import { RewindError } from "../../base/errors.js";
+import { dropOldestPast } from "../../base/groups.js";
 import { readCatalog } from "../../catalog/catalog.js";
 import { byOtherName, lookupOf } from "../../catalog/locate.js";
 import { APIS } from "../../providers/registry.js";
@@ -16,7 +17,10 @@ interface CachedSession {
   version: string;
 }
 
-/** The most recently used sessions, so that a server does not parse one for each request. It takes whole ids, of sessions or traces, and never paths. */
+/**
+ * The most recently used sessions, so that a server does not parse one for each request. It takes whole ids, of sessions
+ * or traces, and never paths.
+ */
 export class SessionCache {
   private readonly kept = new Map<string, CachedSession>();
 
@@ -60,8 +64,7 @@ export class SessionCache {
     if (entry?.version !== version) {
       entry = { session: files ? readSession(files, APIS) : await this.fromCatalog(id), version };
     }
-    this.kept.set(id, entry);
-    for (const oldest of [...this.kept.keys()].slice(0, -KEPT_SESSIONS)) this.kept.delete(oldest);
+    dropOldestPast(KEPT_SESSIONS, this.kept.set(id, entry));
     return entry;
   }
 

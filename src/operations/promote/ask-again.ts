@@ -6,7 +6,7 @@ import { ownHosts } from "../../engine/fork/live-address.js";
 import { forkSettings, type LiveOptions } from "../../explore/edits.js";
 import { forkIfItDiffers } from "../../explore/fork/fork.js";
 import { stoppedError } from "../../explore/fork/stopped.js";
-import { describeSteps } from "../../inspect/diagnosis.js";
+import { describeSteps } from "../../inspect/row-id.js";
 import { totalsOf } from "../../inspect/totals.js";
 import type { Session } from "../../session/session.js";
 import { isUpkeep } from "../../session/traits.js";

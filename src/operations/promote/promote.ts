@@ -10,8 +10,8 @@ import { messageOf, RewindError } from "../../base/errors.js";
 import { scannedCopy } from "../../catalog/packing.js";
 import { DriftError } from "../../engine/drift.js";
 import { type Goals, goalTest } from "../../explore/goals.js";
-import { describeSteps } from "../../inspect/diagnosis.js";
 import { filesRead } from "../../inspect/inputs-read.js";
+import { describeSteps } from "../../inspect/row-id.js";
 import { wasMadeUp } from "../../inspect/totals.js";
 import { systemTextOf } from "../../providers/messages.js";
 import type { ModelRequest } from "../../providers/provider.js";
@@ -102,7 +102,7 @@ export const promote = defineOperation({
       ...effectOptions(input),
       goals,
       scorer: input.scorer && portable(input.scorer),
-      fromStep: (goals ?? input.scorer) ? forkStepOf(original) : undefined,
+      fromStep: (goals ?? input.scorer) ? firstJudgedStep(original) : undefined,
     };
     if (goals) goalTest(goals);
     const { stopped } = original.facts;
@@ -165,7 +165,7 @@ async function tryOut(planned: PromotedTest, place: TestPlace, kept: Session) {
 }
 
 /** Goals judge a fork from its fork step on. The test keeps the number, since a refreshed session is no fork. */
-function forkStepOf({ steps, facts }: Session): number | undefined {
+function firstJudgedStep({ steps, facts }: Session): number | undefined {
   return (facts.parent && (steps.findLast(({ forkPoint }) => forkPoint)?.step ?? facts.parent.step)) || undefined;
 }
 

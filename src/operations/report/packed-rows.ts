@@ -1,8 +1,8 @@
 /** Packs the views of rows for a report's page, so that a history which is resent is written once. */
 import { isDeepStrictEqual } from "node:util";
 import { Attr } from "../../../exporters/attributes.js";
-import { deltaOf, type StoredValue } from "../../../exporters/format/delta-values.js";
-import { type BestDelta, RecentValues } from "../../../exporters/format/recent-values.js";
+import { type DeltaValue, deltaOf, type StoredValue } from "../../../exporters/format/delta-values.js";
+import { RecentValues } from "../../../exporters/format/recent-values.js";
 import { dropOldestPast } from "../../base/groups.js";
 import type { Group } from "../../inspect/groups.js";
 import { LOOK_BACK, rowView } from "../../inspect/page/step-view.js";
@@ -19,9 +19,12 @@ export interface PackedRow {
   messages?: { base: number; range: MessageRange; own: number[] };
 }
 
+/** A `DeltaValue` whose base is the index of an earlier text. */
+type PackedDelta = Omit<DeltaValue, "base"> & { base: number };
+
 /** The texts of a whole report, each once: whole, or as a delta on an earlier one, as sessions are stored. */
 export class Texts {
-  readonly packed: (string | BestDelta<number>)[] = [];
+  readonly packed: (string | PackedDelta)[] = [];
   private readonly indexes = new Map<StoredValue, number>();
   private readonly recent = new Map<string, RecentValues<number>>();
 
@@ -34,7 +37,7 @@ export class Texts {
     this.recent.set(sort, recent);
     recent.add(text, this.packed.length, delta);
     this.indexes.set(text, this.packed.length);
-    return this.packed.push(delta ?? text) - 1;
+    return this.packed.push(delta ? { ...delta, length: text.length } : text) - 1;
   }
 
   /** It keeps the delta that the session has, where it can, and so never expands the body. */
@@ -43,7 +46,7 @@ export class Texts {
     const base = delta?.base === undefined ? undefined : this.indexes.get(delta.base);
     const index =
       delta && base !== undefined
-        ? this.packed.push({ base, ops: delta.ops }) - 1
+        ? this.packed.push({ base, ops: delta.ops, length: delta.length }) - 1
         : this.add(payload?.requestBody().data ?? "", "body");
     if (delta) this.indexes.set(delta, index);
     return index;

@@ -1,5 +1,4 @@
 /** A report has its sessions inside the page, and answers from them what a server would. */
-import { opLength } from "../../../exporters/format/delta.js";
 import { DeltaExpander, type StoredValue } from "../../../exporters/format/delta-values.js";
 import { PROGRAM } from "../../base/command-line.js";
 import { findText } from "../../inspect/page/find-text.js";
@@ -55,12 +54,7 @@ function messagesOf(last: PackedRow, { rows }: EmbeddedSession): number[] {
 
 function textAt(index: number): string {
   for (const packed of report?.texts.slice(values.length, index + 1) ?? []) {
-    if (typeof packed === "string") {
-      values.push(packed);
-    } else {
-      const length = packed.ops.reduce((sum, op) => sum + opLength(op), 0);
-      values.push({ base: values[packed.base], ops: packed.ops, length });
-    }
+    values.push(typeof packed === "string" ? packed : { ...packed, base: values[packed.base] });
   }
   const value = values[index] ?? "";
   return typeof value === "string" ? value : expander.expand(value);

@@ -1,9 +1,9 @@
 /** The same calls with the same results, again and again within one task. */
 import { groupBy } from "../../../base/groups.js";
-import { isObject } from "../../../base/json.js";
 import type { Session } from "../../../session/session.js";
 import type { Step } from "../../../session/step.js";
 import { commandOf, outputOf } from "../../command.js";
+import { withSortedKeys } from "../../diff/content-text.js";
 import { isHousekeeping } from "../../housekeeping.js";
 import { causeOf } from "../error-text.js";
 import type { Fault } from "../finding.js";
@@ -47,12 +47,6 @@ function outcomeOf({ error, result }: Action): string | undefined {
   return error === undefined ? canonical(result)?.replace(INCIDENTAL, "") : causeOf(error);
 }
 
-function canonical(value: unknown): string | undefined {
-  const sorted = (_: string, item: unknown) =>
-    isObject(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item;
-  return JSON.stringify(value, sorted);
-}
-
 function loopsAmong(actions: Action[]): Fault[] {
   const faults: Fault[] = [];
   for (let start = 0; start < actions.length; start++) {
@@ -89,4 +83,8 @@ function faultOf(cycle: Action[], rounds: number): Fault {
     cause: [...new Set(names)].sort().join(),
     at: cycle[0]?.step,
   };
+}
+
+function canonical(value: unknown): string | undefined {
+  return JSON.stringify(withSortedKeys(value));
 }
