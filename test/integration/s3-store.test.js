@@ -1,6 +1,8 @@
+import fs from "node:fs";
 import { expect } from "chai";
 import { openStore } from "../../dist/exporters/stores/open-store.js";
 import { mapConcurrently } from "../../dist/src/base/concurrency.js";
+import { crypt, keyOfCopy } from "../../dist/src/catalog/received/index/encrypted-copy.js";
 import { describeDeleting } from "../catalog/erasing/delete-contract.js";
 import { describePruning } from "../catalog/erasing/prune-contract.js";
 import { chat, said, user } from "../catalog/received/spans.js";
@@ -123,9 +125,10 @@ describe("MinIO", () => {
   it("shares the inbox's index between machines, and none keeps what another has erased", async () => {
     const location = s3.newStore();
     const call = (name) => chat(name, 0, [user(name)], said("ok"), { attributes: { "session.id": `${name}-label` } });
-    await openStore(location)
-      .inbox.writer()
-      .commit([call("ann"), call("bob")]);
+    for (const name of ["ann", "bob"])
+      await openStore(location)
+        .inbox.writer()
+        .commit([call(name)]);
     const [first, second] = [tempDir(), tempDir()];
     const on = (cache, ...args) =>
       rewind(["--store", location, ...args], { env: { ...s3.env, XDG_CACHE_HOME: cache } });
@@ -134,10 +137,38 @@ describe("MinIO", () => {
     expect((await on(second, "list")).stdout).to.include("ann-label");
     expect(s3.requests.filter((request) => request.includes(".jsonl"))).to.eql([]);
 
+    const oldSecret = String(await openStore(location).inbox.readIndex("index.id"));
+    const [folder] = fs.readdirSync(`${second}/rewind-otel`).map((name) => `${second}/rewind-otel/${name}`);
+    const copyUnder = (secret) => String(crypt(keyOfCopy(folder, secret), fs.readFileSync(`${folder}/index.db`)));
+    expect(copyUnder(oldSecret)).to.include("ann-label");
+
     expect((await on(first, "delete", "ann-label")).code).to.equal(0);
+    // The second machine has not read the store since, and nothing that is left anywhere opens its copy.
+    const newSecret = String(await openStore(location).inbox.readIndex("index.id"));
+    const left = allText(first) + allText(second) + (await s3.textOf(location)) + copyUnder(newSecret);
+    expect([left.includes("ann-label"), left.includes(oldSecret)]).to.eql([false, false]);
+
+    s3.requests = [];
     const { stdout, stderr } = await on(second, "list");
+    expect(s3.requests.filter((request) => request.includes(".jsonl"))).to.eql([]);
+    s3.requests = [];
+    expect((await on(second, "list")).stdout).to.equal(stdout);
+    expect(s3.requests.filter((request) => /index\.db|\.jsonl/.test(request))).to.eql([]);
     expect([stdout.includes("bob-label"), stderr]).to.eql([true, ""]);
-    expect(stdout + allText(first) + allText(second) + (await s3.textOf(location))).to.not.include("ann-label");
+    expect(stdout + copyUnder(newSecret)).to.not.include("ann-label");
+  });
+
+  it("removes the secret of the index's copies when an erasure cannot write a new one", async () => {
+    const store = openStore(s3.newStore());
+    await store.inbox
+      .writer()
+      .commit([chat("ann", 0, [user("hi")], said("ok"), { attributes: { "session.id": "ann" } })]);
+    const run = (...args) => rewind(["--store", store.location, ...args], { env: s3.env });
+    await run("list");
+    const secret = String(await store.inbox.readIndex("index.id"));
+    s3.fault = ({ method, url }) => method === "PUT" && url.includes("index.id") && 403;
+    expect((await run("delete", "ann")).code).to.equal(0);
+    expect(await s3.textOf(store.location)).to.not.include(secret);
   });
 
   it("sends the checksum that a bucket with Object Lock requires", async () => {

@@ -141,11 +141,12 @@ describe("the inbox's index", () => {
     };
     const stored = allText(store.location);
     expect(await readElsewhere()).to.have.length(1);
-    expect([allText(store.location), allText(cache).includes("ann-label")]).to.eql([stored, true]);
+    expect([allText(store.location), allText(cache).includes("ann-label")]).to.eql([stored, false]);
+    expect(allText(cache)).to.have.length.above(10_000);
 
     fs.rmSync(cache, { recursive: true });
     fs.writeFileSync(inInbox(store, "index.db"), "A damaged copy is passed over.");
-    expect([(await readElsewhere()).length, allText(cache).includes("ann-label")]).to.eql([1, true]);
+    expect([(await readElsewhere()).length, allText(cache).includes("ann-label")]).to.eql([1, false]);
 
     await pruneStore(store, new Date(2100, 0));
     expect(await readElsewhere()).to.eql([]);

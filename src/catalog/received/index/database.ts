@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { crc32 } from "node:zlib";
 import type * as Sqlite from "node-sqlite3-wasm";
 import { OWN_CODE_URL } from "../../../base/own-files.js";
+import { encryptingSqlite } from "./encrypted-copy.js";
 
 const COMMIT_EVERY_MS = 2000;
 
@@ -32,15 +33,22 @@ export const LIST = "(SELECT value FROM json_each(?))";
 
 type Value = string | number | null | readonly unknown[];
 
-const sqlite = (): typeof Sqlite => createRequire(OWN_CODE_URL)("node-sqlite3-wasm");
+export interface DatabaseFile {
+  path: string;
+  /** Set if the file is encrypted. */
+  key: Buffer | undefined;
+  /** It may throw. */
+  beforeCommit(): void;
+}
 
 /** What a text is looked up by. Two texts may share a key, so whoever finds a row by one must check the row. */
 export function keyOf(text: string): number {
   return crc32(text) | 0;
 }
 
+/** By name, since each instance of the library has a class of its own. */
 export function isDatabaseError(error: unknown): boolean {
-  return error instanceof sqlite().SQLite3Error;
+  return (error as Error | undefined)?.name === "SQLite3Error";
 }
 
 /** All work is in a transaction, and what has not been committed is dropped on closing. The caller holds the lock. */
@@ -49,12 +57,12 @@ export class Database {
   private readonly statements = new Map<string, Sqlite.Statement>();
   private committedAt = performance.now();
 
-  /** With no file it is in memory. `beforeCommit` may throw. */
-  constructor(
-    file?: string,
-    private readonly beforeCommit: () => void = () => {},
-  ) {
-    this.connection = new (sqlite().Database)(file);
+  /** With no file it is in memory. */
+  constructor(private readonly file?: DatabaseFile) {
+    const sqlite: typeof Sqlite = file?.key
+      ? encryptingSqlite(file.key)
+      : createRequire(OWN_CODE_URL)("node-sqlite3-wasm");
+    this.connection = new sqlite.Database(file?.path);
     try {
       // With this library's kind of lock, SQLite recovers from a crash only through a write-ahead log.
       this.connection.exec(`PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
@@ -98,7 +106,7 @@ export class Database {
   }
 
   commit(): void {
-    this.beforeCommit();
+    this.file?.beforeCommit();
     this.connection.exec("COMMIT; BEGIN");
     this.committedAt = performance.now();
   }

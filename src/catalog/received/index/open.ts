@@ -1,6 +1,6 @@
 /**
- * Where an inbox's index is kept. A folder that can be written holds its own. For any other store each machine works on a
- * copy in its cache folder, which starts from the one in the store.
+ * Where an inbox's index is kept. A folder that can be written holds its own. For any other store each machine works on an
+ * encrypted copy in its cache folder, which starts from the one in the store.
  */
 import { hash, randomUUID } from "node:crypto";
 import fs from "node:fs";
@@ -8,14 +8,18 @@ import os from "node:os";
 import path from "node:path";
 import { stagingFile, writeAtomically } from "../../../../exporters/stores/directory.js";
 import type { Store } from "../../../../exporters/stores/store.js";
-import { RewindError, systemCodeOf } from "../../../base/errors.js";
-import { Database, isDatabaseError } from "./database.js";
-import { acquireLock, type Lock } from "./lock.js";
+import { messageOf, RewindError, systemCodeOf } from "../../../base/errors.js";
+import { Database, type DatabaseFile, isDatabaseError } from "./database.js";
+import { crypt, keyOfCopy } from "./encrypted-copy.js";
+import { acquireLock } from "./lock.js";
 
 /** Raise it whenever the tables change or a trace's digest would come out differently, as when a convention is added. */
 const VERSION = 1;
 const DATABASE = "index.db";
-/** A random text that each erasure changes. A copy of the index that has another may name what was erased, and is dropped. */
+/**
+ * A random text that each erasure changes. A copy of the index that has another may name what was erased, and is dropped.
+ * It is also the secret with which the copies in cache folders are encrypted.
+ */
 const GENERATION = "index.id";
 const FORMAT_1_INDEX = "index.json";
 /** The copy in a bucket is replaced when the traces have grown by this factor, so that all uploads add up to a few. */
@@ -49,7 +53,7 @@ export async function withDatabase<Result>(
       if (!isOfIndex || (left === 1 && purpose === "updating")) throw error;
     }
   }
-  if (isErasing) await inbox.writeIndex(DATABASE, undefined).then(() => newGeneration(store));
+  if (isErasing) await inbox.writeIndex(DATABASE, undefined).then(() => replaceGeneration(store));
   const db = new Database();
   return work(db).finally(() => db.close());
 }
@@ -68,22 +72,26 @@ async function inFile<Result>(
   let db: Database | undefined;
   try {
     const generation = (await readGeneration(store)) ?? (await newGeneration(store));
-    if (fs.existsSync(file)) db = openCurrent(file, generation, lock);
+    const key = own ? undefined : keyOfCopy(folder, generation);
+    const open = () => openCurrent({ path: file, key, beforeCommit: lock.renew }, generation);
+    if (fs.existsSync(file)) db = open();
     if (!db) {
       removeDatabase(file);
-      const shared = !own && mayDownload && (await store.inbox.readIndex(DATABASE));
-      if (shared) writeAtomically(file, shared);
-      db = openCurrent(file, generation, lock) ?? (openCurrent(file, generation, lock) as Database);
+      const shared = key && mayDownload && (await store.inbox.readIndex(DATABASE));
+      if (shared) writeAtomically(file, crypt(key, shared));
+      db = open() ?? (open() as Database);
     }
     const result = await work(db);
-    if (isErasing) db.set("stamp", stampOf(await newGeneration(store)));
-    const uploads = store.isRemote && noteUpload(db, isErasing);
+    if (isErasing) db.set("stamp", stampOf(await replaceGeneration(store)));
+    const uploads = key && store.isRemote && noteUpload(db, isErasing);
     db.commit();
     if (isErasing) closeCompacted(db, file);
     else db.close();
     // A reader may not be allowed to write, and then leaves this to others.
     if (uploads && (isErasing || generation === (await readGeneration(store))))
-      await store.inbox.writeIndex(DATABASE, fs.readFileSync(file)).catch(() => {});
+      await store.inbox.writeIndex(DATABASE, crypt(key, fs.readFileSync(file))).catch(() => {});
+    // Its key is gone.
+    if (key && isErasing) removeDatabase(file);
     return result;
   } catch (error) {
     db?.close();
@@ -94,22 +102,23 @@ async function inFile<Result>(
   }
 }
 
-/** A file of another version or generation is deleted, and gives nothing. */
-function openCurrent(file: string, generation: string, lock: Lock): Database | undefined {
+/** A file of another version, generation or key is deleted, and gives nothing. */
+function openCurrent(file: DatabaseFile, generation: string): Database | undefined {
   // The library's own lock, which a killed process leaves behind.
-  fs.rmSync(`${file}.lock`, { recursive: true, force: true });
+  fs.rmSync(`${file.path}.lock`, { recursive: true, force: true });
   // The library would make it readable only by this user.
-  fs.appendFileSync(file, "");
-  const db = new Database(file, lock.renew);
-  let isCurrent = false;
+  fs.appendFileSync(file.path, "");
+  let db: Database | undefined;
   try {
+    db = new Database(file);
     if (!db.setting("stamp")) db.set("stamp", stampOf(generation));
-    isCurrent = db.setting("stamp") === stampOf(generation);
-  } finally {
-    if (!isCurrent) db.close();
+    if (db.setting("stamp") === stampOf(generation)) return db;
+  } catch (error) {
+    db?.close();
+    if (!messageOf(error).includes("not a database")) throw error;
   }
-  if (isCurrent) return db;
-  removeDatabase(file);
+  db?.close();
+  removeDatabase(file.path);
   return undefined;
 }
 
@@ -150,11 +159,18 @@ async function readGeneration(store: Store): Promise<string | undefined> {
   return (await store.inbox.readIndex(GENERATION))?.toString();
 }
 
-/** Empty if the store cannot be written. */
+/** Empty if the store cannot be written. A copy is then kept with no secret, since each command would else rebuild it. */
 function newGeneration(store: Store): Promise<string> {
   const generation = randomUUID();
   return store.inbox.writeIndex(GENERATION, Buffer.from(generation)).then(
     () => generation,
     () => "",
   );
+}
+
+/** The old one must go even where there is no room for a new one. */
+async function replaceGeneration(store: Store): Promise<string> {
+  const generation = await newGeneration(store);
+  if (generation === "") await store.inbox.writeIndex(GENERATION, undefined);
+  return generation;
 }
