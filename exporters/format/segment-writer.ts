@@ -1,8 +1,8 @@
 import type { Attributes, StoredSpan } from "../span.js";
-import { diffRepeats } from "./delta-values.js";
 import type { Delta, Line, SegmentEnd, SegmentRole, SpanLine } from "./lines.js";
 import { chainLine, FORMAT_NAME, FORMAT_VERSION } from "./lines.js";
 import { RecentValues } from "./recent-values.js";
+import { diffRepeats } from "./repeats.js";
 
 const MIN_DELTA_LENGTH = 128;
 /** Some instrumentations number their keys (`llm.input_messages.7.…`), so the histories need a bound. */

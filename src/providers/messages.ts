@@ -68,6 +68,14 @@ export function toolCallsOf(message: Message): ToolCall[] {
   return message.parts.filter((part) => part.type === "tool_call");
 }
 
+export function callIdsOf(answer: Message | undefined): string[] {
+  return answer ? toolCallsOf(answer).flatMap(({ id }) => id ?? []) : [];
+}
+
+export function resultsOf(message: Message) {
+  return message.parts.filter((part) => part.type === "tool_call_response");
+}
+
 export function withoutWire(messages: readonly Message[]): Message[] {
   return messages.map((message) => ({ ...message, parts: message.parts.map(({ wire: _wire, ...part }) => part) }));
 }

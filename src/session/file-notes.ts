@@ -4,7 +4,7 @@ import { asNumber, asObject, asString, isObject } from "../base/json.js";
 import { readNotes } from "./notes.js";
 import type { Track } from "./tracks.js";
 
-export const ENTRY_TYPES = ["absent", "file", "folder", "link", "other"] as const;
+const ENTRY_TYPES = ["absent", "file", "folder", "link", "other"] as const;
 export type EntryType = (typeof ENTRY_TYPES)[number];
 
 /** A folder's entry. `own` is one that the run's own calls made, and will make again. */

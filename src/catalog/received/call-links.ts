@@ -5,9 +5,8 @@ import { bodyText } from "../../../exporters/body.js";
 import { asLabel, asObject, parseJson } from "../../base/json.js";
 import { answerIds, isUniqueId, reporterOf } from "../../conventions/call-ids.js";
 import { withSortedKeys } from "../../inspect/diff/content-text.js";
-import { type Message, type Part, textOf, toolCallsOf } from "../../providers/messages.js";
+import { callIdsOf, type Message, type Part, resultsOf, textOf, toolCallsOf } from "../../providers/messages.js";
 import type { ModelRequest, ModelResponse } from "../../providers/provider.js";
-import { callIdsOf, resultsOf } from "../../session/rebuilt/span-report.js";
 import type { Step } from "../../session/step.js";
 
 /** Many conversations get "Yes.", so that identifies none of them. */

@@ -9,8 +9,8 @@ import { neutralVendor } from "../../conventions/spellings.js";
 import { privateTracer } from "../../engine/private-tracer.js";
 import { TrackRecorder } from "../../engine/track-recorder.js";
 import { previewText } from "../../inspect/preview.js";
-import { reportedResponse } from "../../session/exact-step.js";
 import type { Facts } from "../../session/facts.js";
+import { reportedResponse } from "../../session/reported-values.js";
 import { describeValue } from "../../session/values/describe.js";
 import { encodeValue } from "../../session/values/encode.js";
 

@@ -1,13 +1,14 @@
 /** Puts third-party spans and our own steps into one form, so that they can be compared. */
+
 import { type StoredSpan, stringAttribute } from "../../../exporters/span.js";
 import { parseJson } from "../../base/json.js";
 import { answerIds, uniqueCallId } from "../../conventions/call-ids.js";
 import { GenAi } from "../../conventions/gen-ai-attributes.js";
-import { type Message, textOf } from "../../providers/messages.js";
+import { callIdsOf, type Message, textOf } from "../../providers/messages.js";
 import type { Step } from "../step.js";
 import { readResponse } from "../step-content.js";
 import type { StepKind } from "../step-kinds.js";
-import { callIdsOf, historyOf, type SpanReport } from "./span-report.js";
+import { historyOf, type SpanReport } from "./span-report.js";
 
 /** It is made either from a third-party span's `report` or from our `exact` step. */
 export interface ComparableSpan {

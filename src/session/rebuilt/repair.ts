@@ -3,10 +3,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { addTo } from "../../base/groups.js";
 import { neutralFinishReason } from "../../conventions/spellings.js";
-import { type Message, type Part, textOf, toolCallsOf } from "../../providers/messages.js";
+import { callIdsOf, type Message, type Part, textOf, toolCallsOf } from "../../providers/messages.js";
 import { lacksCalls } from "./merge-reports.js";
 import type { ModelSpanReport, SpanReport } from "./span-report.js";
-import { callIdsOf } from "./span-report.js";
 
 /** What the rest of a session says about an answer. */
 export interface Review {

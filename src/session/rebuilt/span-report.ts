@@ -16,7 +16,7 @@ import { conventionOf, relativesAmong } from "../../conventions/registry.js";
 import { cutProblem, damageOf, longerValueFinder, type SpanDamage } from "../../conventions/span-damage.js";
 import { spanFailure } from "../../conventions/span-failure.js";
 import { neutralFinishReason } from "../../conventions/spellings.js";
-import { type Message, textOf, toolCallsOf } from "../../providers/messages.js";
+import { type Message, resultsOf, textOf, toolCallsOf } from "../../providers/messages.js";
 import type { Rebuilt } from "../step.js";
 
 /** A short session's requests are each asked for several times. */
@@ -24,7 +24,7 @@ const RECENT_REQUESTS = 8;
 const recentRequests = new Map<StoredSpan, KeptRequest>();
 
 /** What is needed of a call's input to relate it to other calls. Histories grow as n², so they are not held. */
-export type History = ReturnType<typeof historyOf>;
+type History = ReturnType<typeof historyOf>;
 
 interface SpanFields {
   span: StoredSpan;
@@ -123,6 +123,3 @@ export function historyOf(all: readonly Message[]) {
   const resultIds = messages.slice(at + 1).flatMap((message) => resultsOf(message).map(({ id }) => id));
   return { key: hash.digest("hex"), lastTurn, resultIds };
 }
-
-export const resultsOf = ({ parts }: Message) => parts.filter((part) => part.type === "tool_call_response");
-export const callIdsOf = (answer?: Message) => (answer ? toolCallsOf(answer).flatMap(({ id }) => id ?? []) : []);
