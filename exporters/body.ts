@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { asObject } from "../src/base/json.js";
 
 /** A payload as an attribute can hold it: text when the bytes are valid UTF-8, else base64. */
 export interface Body {
@@ -12,6 +13,12 @@ export function bodyOf(content: string | Uint8Array): Body {
   if (typeof content === "string") return { data: content, encoding: "utf8" };
   const encoding = isUtf8(content) ? "utf8" : "base64";
   return { data: Buffer.from(content.buffer, content.byteOffset, content.byteLength).toString(encoding), encoding };
+}
+
+/** Reads one that was stored as JSON. Nothing for a value of another shape. */
+export function asBody(stored: unknown): Body | undefined {
+  const { data, encoding } = asObject(stored);
+  return typeof data === "string" ? { data, encoding: encoding === "base64" ? "base64" : "utf8" } : undefined;
 }
 
 export function bodyBytes(body: Body): Buffer {

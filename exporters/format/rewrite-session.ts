@@ -2,7 +2,7 @@ import type { StoredSpan } from "../span.js";
 import { deltaOf } from "./delta-values.js";
 import type { SegmentEnd, SegmentFile, SessionFiles } from "./lines.js";
 import { peekHeader, readSegment } from "./segment-reader.js";
-import { SegmentWriter } from "./segment-writer.js";
+import { segmentBytes } from "./segment-writer.js";
 
 type Change = (span: StoredSpan) => StoredSpan;
 
@@ -18,6 +18,14 @@ export function rewriteSession(files: SessionFiles, change: Change): SessionFile
   return { ...files, segments: [...runs, ...members] };
 }
 
+/** Each span as `change` gives it, but kept as deltas: whole, a long conversation's spans would not fit in memory. */
+export function rewriteSpans(spans: StoredSpan[], change: Change): StoredSpan[] {
+  const bytes = segmentBytes({ session: "", role: "open" }, (writer) => {
+    for (const span of spans) writer.write(change(span));
+  });
+  return readSegment({ name: "", bytes }).spans;
+}
+
 /** Drops the half line that a killed writer left. It is no part of the session, so no scan has seen it. */
 export function withoutTornLines(files: SessionFiles): SessionFiles {
   const segments = files.segments.map((file) => {
@@ -31,15 +39,16 @@ export function withoutTornLines(files: SessionFiles): SessionFiles {
 function rewriteSegment(file: SegmentFile, change: Change, ends: SegmentEnd[]): SegmentFile {
   const { header, spans, seal } = readSegment(file);
   if (!header) return file;
-  const lines: Buffer[] = [];
-  const writer = new SegmentWriter((line) => lines.push(Buffer.from(line)), {
+  const options = {
     session: header.session,
     role: header.role,
     version: header.version,
     createdAt: new Date(Date.parse(header.createdAt) || 0),
     plain: !spans.some((span) => Object.keys(span.attributes).some((key) => deltaOf(span, key))),
+  };
+  const bytes = segmentBytes(options, (writer) => {
+    for (const span of spans) writer.write(change(span));
+    if (seal) writer.seal(seal.segments && ends);
   });
-  for (const span of spans) writer.write(change(span));
-  if (seal) writer.seal(seal.segments && ends);
-  return { name: file.name, bytes: Buffer.concat(lines) };
+  return { name: file.name, bytes };
 }

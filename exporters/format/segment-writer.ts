@@ -104,9 +104,15 @@ function changeDetector(): (value: object) => boolean {
 
 /** A whole, sealed segment in memory. */
 export function renderSegment(spans: Iterable<StoredSpan>, options: SegmentOptions, members?: SegmentEnd[]): Buffer {
+  return segmentBytes(options, (writer) => {
+    for (const span of spans) writer.write(span);
+    writer.seal(members);
+  });
+}
+
+/** A segment in memory, with whatever `fill` writes. */
+export function segmentBytes(options: SegmentOptions, fill: (writer: SegmentWriter) => void): Buffer {
   const lines: Buffer[] = [];
-  const writer = new SegmentWriter((line) => lines.push(Buffer.from(line)), options);
-  for (const span of spans) writer.write(span);
-  writer.seal(members);
+  fill(new SegmentWriter((line) => lines.push(Buffer.from(line)), options));
   return Buffer.concat(lines);
 }

@@ -12,6 +12,6 @@ export function isGzip(bytes: Buffer): boolean {
 }
 
 /** A plain file name on every platform, which the store will read as a segment. */
-export function isSegmentName(name: string): boolean {
+export function isPortableSegmentName(name: string): boolean {
   return name.endsWith(SEGMENT_SUFFIX) && /^[\p{L}\p{N}_][\p{L}\p{N} ()._@+=-]{0,200}$/u.test(name);
 }

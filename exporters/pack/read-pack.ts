@@ -4,7 +4,7 @@ import type { ReadEntry } from "tar/read-entry";
 import { messageOf, RewindError, systemCodeOf } from "../../src/base/errors.js";
 import type { SegmentFile, SessionFiles } from "../format/lines.js";
 import { isSessionId } from "../stores/session-id.js";
-import { isGzip, isSegmentName, MAX_PACK_BYTES, MAX_PACK_ENTRIES, PACK_LIMITS } from "./pack-format.js";
+import { isGzip, isPortableSegmentName, MAX_PACK_BYTES, MAX_PACK_ENTRIES, PACK_LIMITS } from "./pack-format.js";
 
 const ALLOWED_TYPES = ["Directory", "File", "OldFile", "ContiguousFile"];
 const ZSTD_MAGIC = 0x28b52ffd;
@@ -71,7 +71,8 @@ function sessionIn(entries: Entry[]): Pick<SessionFiles, "id" | "segments"> {
     // The tar of macOS adds `._name` beside each file.
     if (type === "Directory" || /^\._|^\.DS_Store$/.test(parts.at(-1) ?? "")) continue;
     const [id = "", name = ""] = parts;
-    if (parts.length !== 2 || !isSegmentName(name)) throw new Error(`${shown} is not a segment in a session's folder`);
+    if (parts.length !== 2 || !isPortableSegmentName(name))
+      throw new Error(`${shown} is not a segment in a session's folder`);
     if (!isSessionId(id)) throw new Error(`${JSON.stringify(id)} cannot be a session id`);
     if (ids.add(id).size > 1) throw new Error("it holds more than one session");
     // These would be one file on the default disks of macOS and Windows.

@@ -7,7 +7,7 @@ import { messageOf, RewindError, systemCodeOf } from "../../src/base/errors.js";
 import type { SessionFiles } from "../format/lines.js";
 import { writeAtomically } from "../stores/directory.js";
 import { checkSessionId } from "../stores/session-id.js";
-import { isSegmentName, MAX_PACK_BYTES, MAX_PACK_ENTRIES, PACK_LIMITS } from "./pack-format.js";
+import { isPortableSegmentName, MAX_PACK_BYTES, MAX_PACK_ENTRIES, PACK_LIMITS } from "./pack-format.js";
 
 const BLOCK_BYTES = 512;
 
@@ -26,7 +26,7 @@ export function writePack(files: SessionFiles, file: string, { force }: { force:
 function renderTar({ id, segments }: SessionFiles): Buffer {
   checkSessionId(id);
   const entries = segments.flatMap(({ name, bytes }) => {
-    if (!isSegmentName(name)) {
+    if (!isPortableSegmentName(name)) {
       throw new RewindError("BAD_INPUT", `The segment ${JSON.stringify(name)} needs a plain name ending in .jsonl.`);
     }
     const entryPath = `${id}/${name}`;

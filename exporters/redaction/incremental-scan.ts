@@ -1,3 +1,4 @@
+import { opLength } from "../format/delta.js";
 import { type BestDelta, RecentValues } from "../format/recent-values.js";
 import { type Edit, firstWhere, overlapping, type Range, shifted } from "./edits.js";
 import type { Scanner, Shortcut } from "./scanner.js";
@@ -65,7 +66,7 @@ function copiesOf({ ops }: BestDelta<Scan>): Copy[] {
   const copies: Copy[] = [];
   let start = 0;
   for (const op of ops) {
-    const end = start + (typeof op === "string" ? op.length : op[1]);
+    const end = start + opLength(op);
     if (typeof op !== "string") copies.push({ start, end, shift: start - op[0] });
     start = end;
   }

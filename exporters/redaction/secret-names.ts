@@ -113,7 +113,7 @@ function isLookup(value: string): boolean {
 const secretByName = new Map<string, boolean>();
 
 export function isSecretName(name: string): boolean {
-  const isSecret = secretByName.get(name) ?? looksSecret(name.replace(/([a-z])([A-Z])/g, "$1_$2").toUpperCase());
+  const isSecret = secretByName.get(name) ?? looksSecret(upperSnakeCase(name));
   secretByName.set(name, isSecret);
   return isSecret;
 }
@@ -121,12 +121,14 @@ export function isSecretName(name: string): boolean {
 /** Whether the name's last word shows that it holds a setting, as in `AGENT_MODEL` or `baseUrl`. */
 export function isSettingName(name: string): boolean {
   const word =
-    name
-      .replace(/([a-z])([A-Z])/g, "$1_$2")
-      .toUpperCase()
+    upperSnakeCase(name)
       .split(/[^A-Z0-9]+/)
       .at(-1) ?? "";
   return SETTING_WORD.test(word) || /^(?:MODEL|DEPLOYMENT|DB|DATABASE|USER|BUCKET|PROJECT|SCOPE)$/.test(word);
+}
+
+function upperSnakeCase(name: string): string {
+  return name.replace(/([a-z])([A-Z])/g, "$1_$2").toUpperCase();
 }
 
 function looksSecret(name: string): boolean {

@@ -1,4 +1,5 @@
 import type { Attributes } from "../../exporters/span.js";
+import { addTo } from "../base/groups.js";
 import { asLabel, asNumber, inIndexOrder, isObject, type JsonObject, parseJson } from "../base/json.js";
 
 /** The first of `keys` that holds text. */
@@ -28,10 +29,7 @@ export function flattenedList(attributes: JsonObject, prefix: string): JsonObjec
   const items = new Map<number, [string, unknown][]>();
   for (const key of Object.keys(attributes)) {
     const match = key.startsWith(`${prefix}.`) && /^(\d+)\.(.+)$/.exec(key.slice(prefix.length + 1));
-    if (!match) continue;
-    const entries = items.get(Number(match[1])) ?? [];
-    items.set(Number(match[1]), entries);
-    entries.push([match[2] as string, attributes[key]]);
+    if (match) addTo(items, Number(match[1]), [match[2] as string, attributes[key]]);
   }
   return inIndexOrder(items).map((entries) => Object.fromEntries(entries));
 }

@@ -1,5 +1,5 @@
 /** What happened to the project folder during a run, read from the `changes` notes. */
-import type { Body } from "../../exporters/body.js";
+import { asBody, type Body } from "../../exporters/body.js";
 import { nanosToMillis } from "../../exporters/span.js";
 import { groupBy } from "../base/groups.js";
 import { asNumber, asObject, asString, isObject, type JsonObject } from "../base/json.js";
@@ -148,12 +148,9 @@ export function isProjectPath(path: string): boolean {
 function readState(value: unknown): FileState {
   const { type, target, content, redacted, why, digest, ...rest } = asObject(value);
   const mode = (asNumber(rest.mode) ?? 0o644) & 0o777;
-  const { data, encoding } = asObject(content);
+  const body = asBody(content);
   if (type === "absent" || type === "folder") return { type };
   if (type === "link" && typeof target === "string" && /^[^\0]+$/.test(target)) return { type, target };
-  if (type === "file" && typeof data === "string") {
-    const body: Body = { data, encoding: encoding === "base64" ? "base64" : "utf8" };
-    return { type, mode, content: body, redacted: redacted === true || undefined };
-  }
+  if (type === "file" && body) return { type, mode, content: body, redacted: redacted === true || undefined };
   return { type: "lacking", mode, why: asString(why) ?? "it was not stored", digest: asString(digest) ?? "" };
 }

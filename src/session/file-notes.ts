@@ -1,5 +1,5 @@
 /** The `files` notes: the states in which a process found each path. */
-import type { Body } from "../../exporters/body.js";
+import { asBody, type Body } from "../../exporters/body.js";
 import { asNumber, asObject, asString, isObject } from "../base/json.js";
 import { readNotes } from "./notes.js";
 import type { Track } from "./tracks.js";
@@ -75,7 +75,7 @@ export function fileHistories(track: Track): FileHistories {
     const version = asNumber(note.version) ?? 0;
     const type = ENTRY_TYPES.find((known) => known === note.type);
     if (type) history.states.push(readState(type, version, note));
-    if ("content" in note) history.contents.set(version, readBody(note.content));
+    if ("content" in note) history.contents.set(version, asBody(note.content) ?? null);
     if (isObject(asObject(note.failure).error)) history.failures.push(note.failure as FileFailure);
     if (note.changed) history.changed = true;
     history.wrote = asString(note.wrote) ?? history.wrote;
@@ -95,9 +95,4 @@ function readState(type: EntryType, version: number, note: Record<string, unknow
     target: asString(note.target),
     names: Array.isArray(note.names) ? note.names.filter(isEntry) : undefined,
   };
-}
-
-function readBody(value: unknown): Body | null {
-  if (!isObject(value)) return null;
-  return { data: String(value.data), encoding: value.encoding === "base64" ? "base64" : "utf8" };
 }

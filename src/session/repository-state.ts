@@ -1,5 +1,5 @@
 /** The state of a project's git repository, as a `changes` note holds it. */
-import type { Body } from "../../exporters/body.js";
+import { asBody, type Body } from "../../exporters/body.js";
 import { asObject, asObjects, asString, isObject } from "../base/json.js";
 import { isProjectPath } from "./changes.js";
 
@@ -45,9 +45,8 @@ export function readRepositoryState(value: unknown): RepositoryState | undefined
       return isValid && isId(id) && isProjectPath(path) ? { mode: String(mode), id, stage: Number(stage), path } : [];
     }),
     objects: asObjects(value.objects).flatMap(({ type, content }) => {
-      const { data, encoding } = asObject(content);
-      if (typeof type !== "string" || !/^(blob|tree|commit|tag)$/.test(type) || typeof data !== "string") return [];
-      return { type, content: { data, encoding: encoding === "base64" ? "base64" : "utf8" } as const };
+      const body = asBody(content);
+      return body && typeof type === "string" && /^(blob|tree|commit|tag)$/.test(type) ? { type, content: body } : [];
     }),
   };
 }

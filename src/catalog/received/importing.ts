@@ -1,13 +1,12 @@
 import { hash } from "node:crypto";
 import { MAX_FILE_BYTES, readOtlpFile } from "../../../collector/otlp-file.js";
 import { RUN_SEGMENT } from "../../../exporters/format/lines.js";
-import { readSegment } from "../../../exporters/format/segment-reader.js";
+import { rewriteSpans } from "../../../exporters/format/rewrite-session.js";
 import { renderSegment } from "../../../exporters/format/segment-writer.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { NO_RULES, type RedactionRules } from "../../../exporters/redaction/rules.js";
 import type { Environment } from "../../../exporters/redaction/secret-names.js";
 import { type StoredSpan, spanKey } from "../../../exporters/span.js";
-import { INBOX_SEGMENT } from "../../../exporters/stores/directory-inbox.js";
 import { checkSessionId } from "../../../exporters/stores/session-id.js";
 import type { Store } from "../../../exporters/stores/store.js";
 import { option } from "../../base/advice.js";
@@ -37,7 +36,7 @@ export async function* importFiles(files: string[], store: Store, options: Impor
   if (id !== undefined) checkSessionId(id);
   const batches: StoredSpan[][] = [];
   for (const file of files) batches.push(await readSpans(file, warn));
-  const received = compacted(batches.splice(0).flat(), prepareReceived(new Redactor(rules, env)));
+  const received = rewriteSpans(batches.splice(0).flat(), prepareReceived(new Redactor(rules, env)));
   if (id === undefined) return yield* addToInbox(received, store, options);
 
   const spans = foldLogs(received);
@@ -46,14 +45,6 @@ export async function* importFiles(files: string[], store: Store, options: Impor
   const bytes = renderSegment(spans, { session: id, role: "run" });
   await store.put({ id, location: store.location, segments: [{ name: RUN_SEGMENT, bytes }] });
   yield await openStored(id, store);
-}
-
-/** Each span as `change` gives it, but kept as deltas: whole, a long conversation's spans would not fit in memory. */
-function compacted(spans: StoredSpan[], change: (span: StoredSpan) => StoredSpan): StoredSpan[] {
-  const changed = function* () {
-    for (const span of spans) yield change(span);
-  };
-  return readSegment({ name: RUN_SEGMENT, bytes: renderSegment(changed(), INBOX_SEGMENT) }).spans;
 }
 
 async function* addToInbox(received: StoredSpan[], store: Store, { warn }: ImportOptions): AsyncGenerator<Session> {

@@ -1,7 +1,7 @@
 /** The sessions that exist only as traces in a store's inbox. Each function sees it as it stood at one moment. */
 import type { Damage } from "../../../exporters/format/lines.js";
 import { wasRead } from "../../../exporters/format/salvage.js";
-import { SegmentWriter } from "../../../exporters/format/segment-writer.js";
+import { segmentBytes } from "../../../exporters/format/segment-writer.js";
 import { lostMarker } from "../../../exporters/lost-spans.js";
 import type { StoredSpan } from "../../../exporters/span.js";
 import { INBOX_FOLDER } from "../../../exporters/stores/directory-inbox.js";
@@ -141,11 +141,11 @@ function sessionsOf(db: Database, lookup?: Lookup): SessionEntry[] {
 function openable(entry: SessionEntry, store: Store, reader: SegmentReader): ReceivedSession {
   const open = async () => {
     const content = await reader.read(entry);
-    const lines: Buffer[] = [];
     const header = { session: entry.id, role: "open", createdAt: new Date(entry.startMs) } as const;
-    const writer = new SegmentWriter((line) => lines.push(Buffer.from(line)), header);
-    for (const span of spansOf(entry, content)) writer.write(span);
-    const segments = [{ name: "received.jsonl", bytes: Buffer.concat(lines) }];
+    const bytes = segmentBytes(header, (writer) => {
+      for (const span of spansOf(entry, content)) writer.write(span);
+    });
+    const segments = [{ name: "received.jsonl", bytes }];
     return readSession({ ...filesOf(entry, content, store), segments }, APIS);
   };
   return { ...entry, open };

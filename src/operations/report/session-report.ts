@@ -1,6 +1,6 @@
 /** Builds what `report.json` holds. */
 
-import { renderSegment } from "../../../exporters/format/segment-writer.js";
+import { rewriteSpans } from "../../../exporters/format/rewrite-session.js";
 import { redactSpan } from "../../../exporters/redact-span.js";
 import { Redactor } from "../../../exporters/redaction/redactor.js";
 import { mergeRules, type RedactionRules } from "../../../exporters/redaction/rules.js";
@@ -15,7 +15,7 @@ import type { Spend, Totals } from "../../inspect/totals.js";
 import { type Verification, verifySession } from "../../inspect/verification.js";
 import { APIS } from "../../providers/registry.js";
 import { hasNothingToRedact } from "../../session/abridged-steps.js";
-import { problemMessages, readSession, type Session } from "../../session/session.js";
+import { problemMessages, type Session, sessionOf } from "../../session/session.js";
 import type { AdapterReplay } from "../adapters/check-session.js";
 import { comparisonOf, type reportedForks } from "./forks.js";
 import { type SystemPrompt, systemPromptsOf, whatWentWrong } from "./run-facts.js";
@@ -101,18 +101,8 @@ function failedChecks(report: Pick<SessionReport, "integrity" | "adapters" | "se
 export function redactedCopy(session: Session, rules: RedactionRules, env: NodeJS.ProcessEnv): Session {
   const redactor = new Redactor(mergeRules(session.facts.rules, rules), env);
   if (hasNothingToRedact(session, redactor)) return session;
-  const { id, createdAt, integrity, fidelity, problems } = session;
-  const redacted = function* () {
-    for (const span of session.spans) yield redactSpan(span, redactor);
-  };
-  const bytes = renderSegment(redacted(), {
-    session: id,
-    role: "open",
-    createdAt: new Date(Date.parse(createdAt) || 0),
-  });
-  const copy = readSession({ id, location: session.location, segments: [{ name: "copy.jsonl", bytes }] }, APIS);
-  // The copy has a new hash chain, which says nothing about the original's integrity.
-  return { ...copy, files: session.files, integrity, fidelity, problems };
+  const spans = rewriteSpans(session.spans, (span) => redactSpan(span, redactor));
+  return { ...sessionOf({ ...session, spans }, APIS), fidelity: session.fidelity, problems: session.problems };
 }
 
 /** The list ends at the first ancestor that the store does not hold. */

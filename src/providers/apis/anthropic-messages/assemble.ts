@@ -1,4 +1,12 @@
-import { appendText, asNumber, asObject, asObjects, inIndexOrder, type JsonObject } from "../../../base/json.js";
+import {
+  appendText,
+  asNumber,
+  asObject,
+  asObjects,
+  inIndexOrder,
+  type JsonObject,
+  withoutNulls,
+} from "../../../base/json.js";
 import { errorOf } from "../../parsing.js";
 import { parseArguments } from "../../tool-calls.js";
 
@@ -45,10 +53,6 @@ function addDelta(block: JsonObject, delta: JsonObject): void {
   const { type, ...fields } = delta;
   if (type === "signature_delta" || type === "compaction_delta") Object.assign(block, fields);
   else for (const field of ["text", "thinking", "partial_json"]) appendText(block, field, delta[field]);
-}
-
-function withoutNulls(fields: JsonObject): JsonObject {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
 }
 
 function finishedBlock({ partial_json: json, ...block }: JsonObject): JsonObject {
