@@ -24,6 +24,7 @@ const AUTHORIZATION = /(?:[\w-]{1,32} )?[^\s"'`\\,;][^\s"'`\\,;]*(?:, ?[\w-][\w-
 const ONE_WORD = /(?:(?:bearer|basic|token) )?[^\s"'`\\,;][^\s"'`\\,;]*/iy;
 const CODE = /^[$<{%*]|\$\{|^[\w.][\w.]*[([]|^[\w.][\w.]*[,)][,)]*$/;
 const EXAMPLE = /^(?:your|my)[-_]|here$|xxx|\.\.\./i;
+const OPENING_LENGTH = 512;
 
 /** Where a secret value ends, and the edits that hide it. */
 type Found = { end: number; edits: Edit[] };
@@ -114,10 +115,9 @@ export class NamedValues {
     const before = text.slice(Math.max(0, from - 256), from);
     if (/\w=[^;\n]*; ?$/.test(before)) {
       const at = start + Number(/["'{]/.test(text.charAt(start)));
-      const value = valueAt(text, at, IN_CONNECTION_STRING);
-      return isNoValue(value)
-        ? undefined
-        : this.found(at, value, name, this.names.field(name.replace(/^pwd$/i, "password")));
+      if (isNoValue(openingAt(text, at, IN_CONNECTION_STRING))) return undefined;
+      const certainty = this.names.field(name.replace(/^pwd$/i, "password"));
+      return this.found(at, valueAt(text, at, IN_CONNECTION_STRING), name, certainty);
     }
     // Elsewhere `password=word` is more often an argument in source code than a setting.
     const isSetting = /^[A-Z-]/.test(name) || /\w=[^\s,]+ $/.test(before);
@@ -140,9 +140,10 @@ export class NamedValues {
     const certainty = this.names.field(name);
     if (!certainty) return undefined;
     const at = start + Number(/["']/.test(text.charAt(start)));
-    const value = valueAt(text, at, values);
+    const opening = openingAt(text, at, values);
     const mayBeWord = text[start - 1] === "=" && /pass/i.test(name);
-    if (isNoValue(value) || !isValue(value) || (isOrdinary(value) && !mayBeWord)) return undefined;
+    if (isNoValue(opening) || !isValue(opening) || (isOrdinary(opening) && !mayBeWord)) return undefined;
+    const value = valueAt(text, at, values);
     return this.found(at, value, name, certainty === "certain" && !this.names.isChosen(name) ? "password" : certainty);
   }
 
@@ -183,6 +184,11 @@ export class NamedValues {
 function valueAt(text: string, start: number, values: RegExp): string {
   values.lastIndex = start;
   return values.exec(text)?.[0] ?? "";
+}
+
+/** A value is judged by this much. One that is no secret is searched for more names, whose values would all be read again. */
+function openingAt(text: string, start: number, values: RegExp): string {
+  return valueAt(text.slice(0, start + OPENING_LENGTH), start, values);
 }
 
 /** Source code or documentation, where a value would stand. */

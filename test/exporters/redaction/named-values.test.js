@@ -76,4 +76,15 @@ describe("values under a secret name", () => {
     const multipart = (v) => `--b\r\nContent-Disposition: form-data; name="password"\r\n\r\n${v}\r\n--b--`;
     expect(redactor.text(multipart("a b"))).to.equal(multipart(HIDDEN));
   });
+
+  it("reads names that are nested in each other's values in linear time, and hides a long value whole", () => {
+    for (const unit of ["token=", "password=", "a=b;token=$"]) {
+      const began = process.cpuUsage();
+      const text = `see ${unit.repeat(200_000 / unit.length)}`;
+      expect(redactor.text(text)).to.equal(text);
+      // In quadratic time it takes a minute.
+      expect(process.cpuUsage(began).user / 1e6).to.be.below(10);
+    }
+    expect(redactor.text(`run with token=${"a1B2".repeat(500)} now`)).to.equal(`run with token=${HIDDEN} now`);
+  });
 });
