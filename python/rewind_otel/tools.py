@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Generator
 from typing import Any, NamedTuple, TypeVar, cast, overload
 
 from .calls import Call, finish
@@ -102,10 +102,9 @@ def captured(function: Function, describe: Callable[..., Step | None]) -> Functi
         call = call_of(args, kwargs, True)
         return await (call.result() if call else function(*args, **kwargs))
 
-    def generator(*args: Any, **kwargs: Any) -> Iterator[Any]:
+    def generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
         if not (call := call_of(args, kwargs, False)):
-            yield from function(*args, **kwargs)
-            return
+            return (yield from function(*args, **kwargs))
         try:
             while (item := finish(call.item())) is not StopIteration:
                 yield item

@@ -136,6 +136,21 @@ look()`;
     expect((await agent.rewind(["triage"])).stdout).to.include("LookupError: no order");
   });
 
+  it("leaves a generator its return value outside a run", async () => {
+    const code = `
+import rewind_otel
+@rewind_otel.tool
+def pages():
+    yield 1
+    return 2
+def both():
+    yield (yield from pages())
+print(list(both()))`;
+    expect((await start(python(), ["-c", code], { env: { PYTHONPATH: `${ROOT}/python` } }).done).stdout).to.equal(
+      "[1, 2]\n",
+    );
+  });
+
   it("never calls a function that a session names", async () => {
     const planted = { $type: "py:subprocess:Popen", value: null, call: [["touch", "planted"]] };
     const code = "import sys; from rewind_otel.values import decode; decode(sys.argv[1])";
