@@ -1,6 +1,6 @@
 """Takes credentials out of a turn before it leaves the process, with the placeholders that the engine would give.
 
-The receiver redacts again with the full rules. The patterns of `credentials.json` are generated from those.
+The receiver redacts again with the full rules.
 """
 
 from __future__ import annotations
@@ -17,8 +17,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from urllib.parse import quote, quote_plus, unquote
 
-DATA = json.loads(Path(__file__).with_suffix(".json").read_text())
-RULES = {name: re.compile(source, re.ASCII) for name, source in DATA["rules"].items()}
+from .rules import DATA, RULES, fits
+
 SHAPES = [(names, re.compile(source, re.ASCII)) for names, source in DATA["shapes"]]
 MIN_SECRET_LENGTH, MIN_LEARNED_LENGTH = 8, 12
 MAX_ESCAPING = 2
@@ -40,10 +40,6 @@ COOKIE = re.compile(r'(?:^|[;,] ?)([^\s=;,]+)="?([^\s;,"]+)')
 RANDOM_RUN = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z\d]{16}")
 DELTA_KEYS = ("content", "text", "delta", "arguments", "partial_json", "thinking", "reasoning", "response")
 DELTAS = [re.compile(rf'{lead}"((?:[^"\\]|\\.)+)"') for lead in ("(?m)^", *(f'"{key}": ?' for key in DELTA_KEYS))]
-
-
-def fits(rule: str, text: str) -> bool:
-    return RULES[rule].search(text) is not None
 
 
 def is_word(text: str) -> bool:

@@ -14,28 +14,13 @@ from ..scope import inside
 from .credentials import Redactor, placeholder
 from .spans import Track
 from .steps import Process, Request, Step, Tool
+from .telemetry import is_telemetry
 
 STEPS = {"exchange": Request, "tool": Tool, "command": Process}
 OUTCOMES = {"close": "cancelled", "abort": "aborted"}
 SETTLING_PASSES = 5
-TELEMETRY = re.compile(
-    r"""^user-agent:.*OTel-OTLP-Exporter | ^openai-beta:\ traces= | ^(x-sentry-auth|bugsnag-payload-version):
-      | \APOST\ \S*/api/public/(ingestion|otel/v1/traces)$
-      | \APOST\ \S*/v1/(traces|metrics|logs)$(?s:.*)^content-type:\ application/x-protobuf
-      | \A(?!.*/(annotation-queues|datasets|sessions|orgs|public)/)
-        (POST\ \S*/runs(/batch|/multipart)?|PATCH\ \S*/runs/[\da-f-]{36}|GET\ \S*/info)$
-        (?s:.*)^user-agent:\ langsmith-py
-    """,
-    re.MULTILINE | re.VERBOSE,
-)
-"""Uploads that replay swallows. They hold other conversations, and how often they are sent differs on every run."""
 MISSED_CALL = "A call began after its turn had ended. It was not stored, since it may be another conversation's."
 NO_LOOK_UP = re.compile(r"localhost|[\d.]+|.*:.*")
-
-
-def is_telemetry(request: Message) -> bool:
-    headers = (f"{name.lower()}: {value}" for name, value in request["headers"])
-    return bool(TELEMETRY.search("\n".join([f"{request['method']} {request['url'].partition('?')[0]}", *headers])))
 
 
 class Turn(Link):

@@ -403,6 +403,28 @@ print(count(40, int), count(200, lambda: subprocess.run(["true"])) < 150)`;
     expect([app.live.stdout, app.live.stderr]).to.eql(["0 True\n", ""]);
   });
 
+  it("tells telemetry uploads from an agent's own requests", async () => {
+    const langSmith = { "User-Agent": "langsmith-py/0.4" };
+    const requests = [
+      [true, "POST /v1/traces", { "Content-Type": "application/x-protobuf" }],
+      [true, "POST /in", { "User-Agent": "OTel-OTLP-Exporter-Python/1.40" }],
+      [true, "POST /api/public/ingestion?a=b", {}],
+      [true, "POST /runs/multipart", langSmith],
+      [true, "POST /v1/traces/ingest", { "OpenAI-Beta": "traces=v1" }],
+      [false, "POST /v1/logs", { "Content-Type": "application/json" }],
+      [false, "POST /runs", {}],
+      [false, "POST /datasets/1/runs", langSmith],
+    ];
+    const code = `
+import json, sys
+from rewind_otel.server.telemetry import is_telemetry
+for _, call, headers in json.loads(sys.argv[1]):
+    method, path = call.split()
+    print(json.dumps(is_telemetry({"method": method, "url": "http://127.0.0.1" + path, "headers": list(headers.items())})))`;
+    const { stdout } = await start(python(), ["-c", code, JSON.stringify(requests)], { env: { PYTHONPATH } }).done;
+    expect(stdout.trim().split("\n")).to.eql(requests.map(([isUpload]) => String(isUpload)));
+  });
+
   const TWICE = `
 from rewind_otel import session
 from model import ask
