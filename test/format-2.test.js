@@ -39,4 +39,13 @@ describe("what was stored in format 2", () => {
       expect(stderr).to.include("3 words, [-and-]{+but+} count.txt says 3");
     }
   });
+
+  const MORE = path.join(ROOT, "test/fixtures/format-2-more");
+  for (const session of ["store/mixed", "mixed.rewind"]) {
+    it(`replays a typed line, a tool, a secret, a compressed body, streams, draws and a child: ${session}`, async () => {
+      const source = fs.readFileSync(path.join(MORE, "agent.mjs"), "utf8");
+      const { code, stdout, stderr } = await replay(path.join(MORE, session), { source });
+      expect([code, stdout], stderr).to.eql([0, JSON.parse(fs.readFileSync(path.join(MORE, "outputs.json"))).mixed]);
+    });
+  }
 });

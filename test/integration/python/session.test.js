@@ -1,4 +1,5 @@
 import { randomBytes, randomInt } from "node:crypto";
+import fs from "node:fs";
 import net from "node:net";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -423,6 +424,15 @@ for _, call, headers in json.loads(sys.argv[1]):
     print(json.dumps(is_telemetry({"method": method, "url": "http://127.0.0.1" + path, "headers": list(headers.items())})))`;
     const { stdout } = await start(python(), ["-c", code, JSON.stringify(requests)], { env: { PYTHONPATH } }).done;
     expect(stdout.trim().split("\n")).to.eql(requests.map(([isUpload]) => String(isUpload)));
+  });
+
+  it("replays the turns that were stored in format 2", async () => {
+    const fixtures = path.join(ROOT, "test/fixtures/format-2-more");
+    const read = (name) => fs.readFileSync(path.join(fixtures, name), "utf8");
+    const agent = pythonAgent(read("agent.py"), { env: {} });
+    fs.cpSync(path.join(fixtures, "store"), path.join(agent.cwd, ".rewind"), { recursive: true });
+    const { code, stdout, stderr } = await agent.rewind(["replay", "turns", "--handler", "agent.py#handle"]);
+    expect([code, stdout], stderr).to.eql([0, JSON.parse(read("outputs.json")).turns]);
   });
 
   const TWICE = `
