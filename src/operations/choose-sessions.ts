@@ -51,6 +51,12 @@ export async function chooseSessions(
   const filters = Object.keys(definedFields({ ...filter })).filter((name) => name !== "sort" || filter.sort !== "time");
   let chosen = [...named.values()];
   if (named.size === 0 || filters.length > 0) {
+    const outside = [...named.keys()].find((selector) => !entries.has(selector));
+    assertInput(
+      outside === undefined,
+      `"${outside}" is not in the store, so no filter can be applied to it.`,
+      "Leave the filters out.",
+    );
     const { limit, ...unlimited } = filter;
     const { sessions, unreadable } = await listSessions(store, named.size > 0 ? unlimited : filter, {
       forks: named.size > 0,

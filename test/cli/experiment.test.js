@@ -48,6 +48,13 @@ async function setUp({ source = agent("Old prompt"), files, questions = QUESTION
 }
 
 describe("the experiment command", () => {
+  it("refuses to filter a session that is outside the store", async () => {
+    const { run, cwd } = await setUp();
+    fs.renameSync(path.join(cwd, ".rewind/fine"), path.join(cwd, "elsewhere"));
+    const { code, stderr } = await run("experiment", "mended", "./elsewhere", "--since", "1d", "--dry-run", COMMAND);
+    expect([code, stderr]).to.satisfy(([code, text]) => code === 2 && text.includes("no filter can be applied"));
+  });
+
   it("runs today's code on each session's own arguments, and exits with 1 on a regression", async () => {
     const { run, edit, sent } = await setUp();
     edit(agent("New prompt"));

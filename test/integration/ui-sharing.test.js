@@ -36,7 +36,7 @@ describe("sharing a session", () => {
 
       await page.locator(".session-bar").getByRole("button", { name: "Copy" }).click();
       await page.getByLabel("Add a user message").press("ControlOrMeta+v");
-      const command = `npx rewind-otel replay --store ${path.join(cwd, ".rewind")} trip -- node agent.mjs`;
+      const command = `npx --no-install rewind-otel replay --store ${path.join(cwd, ".rewind")} trip -- node agent.mjs`;
       expect(await page.getByLabel("Add a user message").inputValue()).to.equal(command);
 
       await ui.stop();

@@ -195,7 +195,7 @@ function warningsOf(session: Session, test: PromotedTest): string[] {
   const warnings = [
     !goals && !scorer && "The test has no goal, so REWIND_MODE=update will accept any answer.",
     madeUp.length > 0 &&
-      `The answer of step ${madeUp.map(({ step }) => step).join(", ")} was made up in a fork. The test serves it, and cannot tell if the real one is fixed.`,
+      `A fork made up the answer at ${madeUp.map(({ step }) => `step ${step}`).join(", ")}. The test serves what was made up, and cannot tell what the real call would give.`,
     runEffects === true &&
       `With ${option("runEffects")}, what the session cannot serve is done for real each time the test runs.`,
     exitCode !== undefined &&

@@ -41,7 +41,7 @@ export async function startUi(options: UiOptions) {
   const { isShared, isReadOnly } = access;
   const store = isReadOnly ? readOnly(options.store) : options.store;
   const { location } = store;
-  const invocation = isShared ? { program: `npx ${PROGRAM}`, store: location } : options.invocation;
+  const invocation = isShared ? { program: `npx --no-install ${PROGRAM}`, store: location } : options.invocation;
   const redact = (text: string) => new Redactor(NO_RULES, env).text(text);
   // Sessions were redacted when they were stored. A message was not, and may quote a header.
   const scrub = (message: string) => redact(completeCommands(message, invocation));

@@ -72,9 +72,7 @@ function openShell(cwd, env) {
       // A server prints once it is ready, which is after the next prompt.
       const deadline = Date.now() + (command.endsWith("&") ? START_UP_MS : 0);
       while (!matches(output(), shown) && Date.now() < deadline) await sleep(50);
-      if (process.env.SHOW_GUIDES) {
-        if (!matches(output(), shown)) console.log(`$ ${command}\n${output().trimEnd()}`);
-      } else expect(matches(output(), shown), `$ ${command}\n${output()}\nThe guide shows:\n${shown}`).to.equal(true);
+      expect(matches(output(), shown), `$ ${command}\n${output()}\nThe guide shows:\n${shown}`).to.equal(true);
       if (!shown.trim()) expect(all.stdout, command).to.include(`${prompt}0`);
       read = all.stdout.length;
     },
