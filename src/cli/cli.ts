@@ -12,7 +12,7 @@ export const ExitCode = { fine: 0, checkFailed: 1, badInput: 2, drift: 3, interr
 
 /** What each command's file exports as `declare`. It adds the arguments, the options and the action. */
 export type Declare = (command: Command, cli: Cli, findOperation: FindOperation) => void;
-export type FindOperation = (commandName: string) => Promise<Operation<unknown, unknown> | undefined>;
+type FindOperation = (commandName: string) => Promise<Operation<unknown, unknown> | undefined>;
 
 /** The streams and variables that the command line works with. `process` is one. */
 export interface Io {

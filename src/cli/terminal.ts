@@ -6,6 +6,9 @@ import type { Screen, Style } from "./output.js";
 
 export type { Screen, Style };
 
+/** For the pieces of a word diff. */
+export const PIECE_STYLES = { same: undefined, removed: "red", added: "green" } as const;
+
 /** ASCII and our own symbols, each a column by itself. Text with only these needs no segmenter, which is slow to start. */
 const NARROW = /^[ -~·…‹›→≥─│└┼✗]*$/;
 const WIDE =
@@ -39,6 +42,11 @@ export function pad(text: string, width: number): string {
 
 export function indent(text: string, prefix = "  "): string {
   return text.replace(/^(?=.)/gm, prefix);
+}
+
+/** Blocks of lines, with a blank line between them. An empty block is left out. */
+export function paragraphs(blocks: string[][]): string {
+  return blocks.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");
 }
 
 function* characters(text: string): Generator<string> {

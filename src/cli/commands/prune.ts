@@ -17,7 +17,7 @@ export const declare: Declare = (command, cli) => {
 function describe({ dryRun, sessions, documents }: Pruned, age: string, cli: Cli): string {
   const store = safeLine(cli.store.location);
   if (sessions.length + documents.length === 0) return `No session in ${store} is older than ${age}.`;
-  const results = documents.length > 0 ? ` and ${counted(documents.length, "search or blame result")}` : "";
+  const results = documents.length > 0 ? ` and ${counted(documents.length, "result")}` : "";
   return [
     ...sessions.map(({ id, lastActive }) => `${cli.out.paint("dim", lastActive)}  ${safeLine(id)}`),
     ...documents,

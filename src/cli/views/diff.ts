@@ -7,11 +7,10 @@ import type { AlignedSteps, SessionDiff } from "../../inspect/diff/diff-sessions
 import type { MeasureChange, StepDiff } from "../../inspect/diff/diff-steps.js";
 import type { SessionSummary } from "../../inspect/summary.js";
 import { describeCall, joinPhrases } from "../../operations/for-views.js";
-import { clip, fill, flow, pad, type Screen } from "../terminal.js";
+import { clip, fill, flow, PIECE_STYLES, pad, paragraphs, type Screen } from "../terminal.js";
 import { fileLines } from "./files.js";
 
 const LABEL_WIDTH = 16;
-const PIECE_STYLES = { same: undefined, removed: "red", added: "green" } as const;
 /** Characters kept on each side of a change. */
 const CONTEXT = 60;
 const MAX_LINES = 12;
@@ -53,10 +52,6 @@ export function renderStepDiff({ a, b, same, changes, files, delta }: StepDiff, 
     same ? ["The steps are the same."] : differenceLines(changes, files, screen, full),
     fill(usageChanges(a, b, delta), screen.columns),
   ]);
-}
-
-function paragraphs(blocks: string[][]): string {
-  return blocks.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");
 }
 
 function sessionName({ id, parent, stopped }: SessionSummary): string {

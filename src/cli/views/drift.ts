@@ -5,8 +5,7 @@ import type { Drift } from "../../engine/drift.js";
 import type { DriftContext } from "../../engine/drift-report.js";
 import { driftText, reportDrift } from "../../operations/rerun.js";
 import type { Cli } from "../cli.js";
-
-const PIECE_STYLES = { same: undefined, removed: "red", added: "green" } as const;
+import { PIECE_STYLES } from "../terminal.js";
 
 /** Drift as `--json` gives it, with the hint's option as a flag. */
 export function driftJson(drift: Drift | null) {

@@ -14,7 +14,7 @@ import {
   scoreText,
 } from "../../operations/experiment.js";
 import { pairCommand } from "../../operations/report/experiment-reports.js";
-import { clip, fill, indent, type Screen, wrap } from "../terminal.js";
+import { clip, fill, indent, paragraphs, type Screen, wrap } from "../terminal.js";
 import { closingLines, describeSpent } from "./rollouts.js";
 import { type Column, renderTable } from "./table.js";
 
@@ -50,7 +50,7 @@ export function renderExperiment(file: ExperimentFile, screen: Screen, pasteable
       screen,
     ),
   ];
-  return joinBlocks(blocks);
+  return paragraphs(blocks);
 }
 
 export function renderEstimate(result: ExperimentEstimate, screen: Screen): string {
@@ -62,7 +62,7 @@ export function renderEstimate(result: ExperimentEstimate, screen: Screen): stri
   const price = estimate.costUsd === null ? "cost unknown" : dollars(estimate.costUsd);
   const cost = `${counted(estimate.rollouts, "fork")} and about ${counted(estimate.tokens, "token")} (${price})`;
   const summary = `It touches ${grouped(touched)} of ${counted(sessions.length, "session")}. By their recorded calls that takes ${cost}, without any calls of a judge.`;
-  return joinBlocks([
+  return paragraphs([
     [clip(`The change: ${safeLine(title)}`, screen.columns), ...wrap(summary, screen.columns)],
     section("These cannot be run:", unknownLines({ sessions: unknown }, screen)),
     closingLines(
@@ -83,8 +83,4 @@ function section(heading: string, items: string[][]): string[] {
   const more = items.length > MAX_SHOWN ? [`and ${items.length - MAX_SHOWN} more, which --json lists`] : [];
   const lines = [...items.slice(0, MAX_SHOWN).flat(), ...more];
   return lines.length > 0 ? [heading, ...lines.map((line) => indent(line))] : [];
-}
-
-function joinBlocks(blocks: string[][]): string {
-  return blocks.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");
 }
