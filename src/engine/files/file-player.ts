@@ -13,6 +13,7 @@ import { type ChangeTimes, changeTime } from "./change-times.js";
 import { bytesAt, entryAt, type Names, namesAt, statField } from "./disk.js";
 import type { Overlay } from "./overlay.js";
 import type { StoredFiles } from "./stored-files.js";
+import { type LastWrite, WriteOrder } from "./write-order.js";
 
 /** What changes by itself, and so is never an edit of the user's. */
 const NEVER_EDITED = /^(\$TMP|\/proc|\/sys)\/|\/\.git(\/|$)/;
@@ -26,8 +27,8 @@ interface Progress {
   looks: number;
   state?: FileState;
   hasNames?: boolean;
-  /** A listing that is due, and waits for the agent to list the folder. */
-  names?: FileState["names"];
+  /** A state with a listing that is due, and waits for the agent to list the folder. */
+  listing?: FileState;
   hasStat?: boolean;
   /** Set when the agent gets the user's file and not the recorded one. */
   isEdited?: boolean;
@@ -45,6 +46,7 @@ export interface PlayerParts {
 export class FilePlayer {
   /** See `FileState.when`. */
   position = 0;
+  readonly writes = new WriteOrder(() => this.position);
   readonly own: FileHistories;
   /** Of all the tracks, for each path the one that looked at it first. */
   readonly first: FileHistories = new Map();
@@ -98,9 +100,10 @@ export class FilePlayer {
       if (!isAhead) progress.looks = Math.max(progress.looks, state.when[2]);
       this.apply(file, stored, state, progress);
     }
-    if (need === "names" && progress.names) {
-      this.list(file, stored, progress.names);
-      progress.names = undefined;
+    if (need === "names" && progress.listing) {
+      const next = states.find((state, index) => index >= progress.next && state.names);
+      this.list(file, stored, progress.listing, next);
+      progress.listing = undefined;
     }
     if (need === "content" && contents.get(progress.state?.version ?? -1) === null)
       this.requireOnDisk(file, stored, progress);
@@ -121,12 +124,12 @@ export class FilePlayer {
 
   private apply(file: string, stored: string, state: FileState, progress: Progress): void {
     if (state.version !== progress.state?.version) {
-      Object.assign(progress, { hasNames: false, hasStat: false, names: undefined });
+      Object.assign(progress, { hasNames: false, hasStat: false, listing: undefined });
       if (!state.own) progress.isEdited ||= !this.restore(file, stored, state, progress.history);
     }
     progress.state = state;
     if (progress.isEdited) return;
-    progress.names = state.names ?? progress.names;
+    if (state.names) progress.listing = state;
     if (state.stat && this.parts.overlay.entry(file).type !== "absent")
       this.parts.overlay.showStat(file, statOf(state));
     progress.hasNames ||= state.names !== undefined;
@@ -153,7 +156,9 @@ export class FilePlayer {
       return false;
     }
     if (state.type === "absent") {
-      this.remove(file);
+      // A path's first version comes before all of this process's writes to it.
+      const write = this.writes.last(file);
+      if (!write || (state.version > 1 && write.position <= state.when[0])) this.remove(file);
       return true;
     }
     const mode = Number(statField(statOf(state), "mode"));
@@ -184,19 +189,28 @@ export class FilePlayer {
     if (!this.parts.written.sinceCommand.has(file)) this.parts.overlay.put(file, { type: "absent" });
   }
 
-  private list(folder: string, stored: string, recorded: NonNullable<FileState["names"]>): void {
+  /** A listing may be served late, or to a call that a write has overtaken. It must not undo that write. */
+  private list(folder: string, stored: string, { names: recorded = [], when }: FileState, next?: FileState): void {
     const { overlay } = this.parts;
+    // Positions do not tell the order of a write and a listing that share one. Other signs must.
+    const isAfterListing = (write: LastWrite | undefined, hasOtherSign: boolean) =>
+      write !== undefined && (write.position === when[0] ? hasOtherSign : write.position > when[0]);
+    const nextNames = next && new Map(next.names);
     const names: Names = new Map(recorded.flatMap(([name, type]) => (type === "own" ? [] : [[name, type] as const])));
     const listed = new Set(recorded.map(([name]) => name));
     for (const [name, type] of names) {
-      if (overlay.isRemoved(path.join(folder, name))) overlay.put(path.join(folder, name), { type });
+      const file = path.join(folder, name);
+      if (!overlay.isRemoved(file) || isAfterListing(this.writes.last(file), nextNames?.has(name) === false)) continue;
+      overlay.put(file, { type });
     }
     // What the recording knows and no longer lists was removed by a command.
     const earlier = overlay.listings.get(folder);
     for (const name of overlay.names(folder).keys()) {
-      const isKnown = earlier?.has(name) || this.isChanged(`${stored}/${name}`);
-      const isShadowed = () => overlay.place(path.join(folder, name)) !== path.join(folder, name);
-      if (!listed.has(name) && isKnown && isShadowed()) this.remove(path.join(folder, name));
+      if (listed.has(name) || !(earlier?.has(name) || this.isChanged(`${stored}/${name}`))) continue;
+      const file = path.join(folder, name);
+      const write = this.writes.last(file);
+      if (isAfterListing(write, !write?.isFollowed || nextNames?.get(name) === "own")) continue;
+      if (overlay.place(file) !== file) this.remove(file);
     }
     for (const name of this.addedInputs(folder, stored, names)) {
       names.set(name, "file");

@@ -128,7 +128,10 @@ export class RunFiles {
     if (kind !== "process") this.moveOn();
     else outsideRuns(() => this.learnKeysFor(request));
     if (kind !== "process" && kind !== "tool") return;
-    if (!this.hasForked) this.written.sinceCommand.clear();
+    if (!this.hasForked) {
+      this.written.sinceCommand.clear();
+      this.player?.writes.commandBegan();
+    }
     this.times.beforeUnseenCalls(kind === "process" && step.answer.from === "live");
   }
 
@@ -189,10 +192,12 @@ export class RunFiles {
     const isKnown = source?.isKnown ?? true;
     const writes =
       change && isRecorded ? [...missing, file].map((one) => recorder?.beginWrite(one, change, isKnown)) : [];
+    const endWrite = change && isRecorded ? this.player?.writes.begin(file, change) : undefined;
     const version = change && view.entry(file).version;
     const failure = call && isRecorded ? this.failures.begin(call, stored.path(file)) : undefined;
 
     const finish = (error?: unknown) => {
+      endWrite?.(!error);
       if (change && !error && view.entry(file).version !== version) {
         if (entry?.type === "folder" && change !== "edit") overlay?.forgetFolder(file);
         if (!isRecorded) recorder?.forget(file);

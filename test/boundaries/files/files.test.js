@@ -78,6 +78,57 @@ describe("files", () => {
     await replays();
   });
 
+  // File calls that run side by side come in another order on replay. Here an edit of the agent changes the order.
+  describe("when a recorded state is out of step with the agent's own writes", () => {
+    const LIST = `await ask("Hi"); const list = () => fs.readdirSync("state").join();\n`;
+    const MAKE = `fs.mkdirSync("state/a/b", { recursive: true });`;
+    const USE = `fs.appendFileSync("state/a/b/log", "kept"); console.log(read("state/a/b/log"));`;
+    const replaysAs = async (recorded, replayed) => {
+      const { agent, replays } = await record(LIST + recorded, { "state/old": "" });
+      agent.edit(HEAD + LIST + replayed);
+      await replays();
+    };
+
+    it("keeps a folder that was made after a listing which is served late", async () => {
+      const program = (looks, between) => `list(); fs.writeFileSync("state/new", ""); ${looks} list(); ${between}
+        ${MAKE} const child = exec("true"); ${looks} list(); ${USE} await new Promise((end) => child.on("close", end));`;
+      const head = `import { exec } from "node:child_process";`;
+      for (const between of ["", `await ask("Go on");`])
+        await replaysAs(head + program(`fs.existsSync("state");`.repeat(2), between), head + program("", between));
+    });
+
+    it("keeps a folder that is made before a listing which came first", async () => {
+      await replaysAs(`list(); ${MAKE} ${USE}`, `${MAKE} list(); ${USE}`);
+    });
+
+    it("keeps a folder whose making is under way", async () => {
+      const begin = `const made = fs.promises.mkdir("state/a");`;
+      const pause = `Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);`;
+      const use = `await made; fs.mkdirSync("state/a/b"); ${USE}`;
+      await replaysAs(`list(); ${begin} ${use}`, `${begin} ${pause} list(); ${use}`);
+    });
+
+    it("keeps a folder that is made before the look which found it missing", async () => {
+      const look = `fs.mkdirSync("state/a", { recursive: true }); fs.existsSync("state/a/b");`;
+      const make = `fs.mkdirSync("state/a/b/c", { recursive: true });`;
+      await replaysAs(`${look} ${make} ${USE}`, `${make} ${look} ${USE}`);
+    });
+
+    it("does not bring back a file that was removed after a listing which is served late", async () => {
+      const program = (looks) => `list(); fs.writeFileSync("state/new", ""); ${looks} list();
+        fs.rmSync("state/old"); ${looks} console.log(list());`;
+      await replaysAs(program(`fs.existsSync("state");`.repeat(2)), program(""));
+    });
+
+    it("still takes away a folder that a command removed", async () => {
+      const program = `${MAKE} execSync("rm -r state/a"); console.log(list());
+        const child = (await import("node:child_process")).exec("read go; rm -r state/a");
+        ${MAKE} child.stdin.end("\\n"); await new Promise((end) => child.on("close", end));
+        console.log(fs.existsSync("state/a"));`;
+      await replaysAs(program, program);
+    });
+  });
+
   it("serves what a Node script wrote, when that script is a command and does not run again", async () => {
     const { at, replays, recorded } = await record(
       `execFileSync(process.execPath, ["generate.cjs"]);
