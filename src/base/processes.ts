@@ -3,6 +3,7 @@ import { hash } from "node:crypto";
 import fs from "node:fs";
 import os from "node:os";
 import { systemCodeOf } from "./errors.js";
+import { orNothing } from "./or-nothing.js";
 
 /** A process, as it is stored with its work. It names no host, since sessions are shared. */
 export interface ProcessMark {
@@ -21,16 +22,9 @@ const PID = process.pid;
 let own: ProcessMark | undefined;
 
 export function thisProcess(): ProcessMark {
+  const pidNamespace = () => orNothing(() => readlinkSync("/proc/self/ns/pid")) ?? "";
   own ??= { machine: digest(hostname() + pidNamespace()), pid: PID, start: startOf(PID) };
   return own;
-}
-
-function pidNamespace(): string {
-  try {
-    return readlinkSync("/proc/self/ns/pid");
-  } catch {
-    return "";
-  }
 }
 
 /** Nothing for a process of another machine. */
@@ -65,9 +59,5 @@ export function procStat(pid: number, thread?: string): string[] {
 
 /** Empty if the process is gone, or is another user's. */
 export function procFile(pid: number | "sys", name: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${name}`, "utf8");
-  } catch {
-    return "";
-  }
+  return orNothing(() => readFileSync(`/proc/${pid}/${name}`, "utf8")) ?? "";
 }

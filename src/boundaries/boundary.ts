@@ -32,7 +32,7 @@ export interface BoundaryHost {
   readonly process: AgentProcess;
 }
 
-export type Wrapper<Value> = (original: Value) => Value;
+type Wrapper<Value> = (original: Value) => Value;
 export type AnyFunction = (...args: unknown[]) => unknown;
 export type Exports = Record<string, unknown>;
 

@@ -14,7 +14,7 @@ export interface DriftReport {
 }
 
 /** How the agent was run, as the input of the replay operation. */
-export type AgentInput = {
+type AgentInput = {
   command?: readonly string[];
   handler?: string;
   proxy?: boolean;

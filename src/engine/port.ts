@@ -29,7 +29,7 @@ export { allowsBody, type BodyReader } from "./http/wire.js";
 export { isLoopback } from "./matching/endpoint.js";
 export { inCallOrder, trackLocalWork } from "./order/local-work.js";
 export { real } from "./real-clock.js";
-export { installOnce, keepScope, outsideRuns } from "./scope.js";
+export { installOnce, keepScope, outsideRuns, tryOutsideRuns } from "./scope.js";
 export type {
   AgentProcess,
   CallSite,

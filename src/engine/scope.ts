@@ -4,7 +4,7 @@ import type { Run } from "./run.js";
 import { outsideRuns, state } from "./shared-state.js";
 
 export { parentSpanOf } from "./call-scope.js";
-export { inScope, keepScope, outsideRuns } from "./shared-state.js";
+export { inScope, keepScope, outsideRuns, tryOutsideRuns } from "./shared-state.js";
 
 export interface Scope extends CallScope {
   run: Run;

@@ -2,6 +2,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { exemptOwnRequestsWith } from "../../exporters/stores/own-requests.js";
 import { ConfigurationError } from "../base/errors.js";
+import { orNothing } from "../base/or-nothing.js";
 import type { CallScope } from "./call-scope.js";
 
 /** Raise this when `SharedState`, `Run` or `Port` changes, since one copy's boundaries call another copy's runs. */
@@ -93,6 +94,11 @@ export function inScope<T>(scope: CallScope, work: () => T): T {
 /** Nothing that `work` does is recorded, served or blocked. */
 export function outsideRuns<T>(work: () => T): T {
   return state.scopes.run(null, work);
+}
+
+/** The same, for work that may fail. It then gives nothing. */
+export function tryOutsideRuns<T>(work: () => T): T | undefined {
+  return orNothing(() => outsideRuns(work));
 }
 
 /** Gives a function that runs work in the caller's run, or in none if the caller is in none, from wherever it is called. */

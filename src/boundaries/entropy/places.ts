@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { findSourceMap } from "node:module";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import { outsideRuns } from "../../engine/port.js";
+import { tryOutsideRuns } from "../../engine/port.js";
 import { type CodePoint, LINE_HASH_LENGTH, type SourceLine } from "../../session/journal.js";
 import { portablePath } from "../../session/portable.js";
 import { ownerOf } from "../stack.js";
@@ -97,22 +97,14 @@ function linesOf(file: string): string[] {
 }
 
 function textOf(file: string): string {
-  return sizeOf(file) < 0 ? "" : (unlessFailed(() => readFileSync(file, "utf8")) ?? "");
+  return sizeOf(file) < 0 ? "" : (tryOutsideRuns(() => readFileSync(file, "utf8")) ?? "");
 }
 
 /** -1 for all but a plain file: the path may come from a stranger's session, and a device or a pipe would never end. */
 function sizeOf(file: string): number {
   if (!sizes.has(file)) {
-    const stats = unlessFailed(() => statSync(file));
+    const stats = tryOutsideRuns(() => statSync(file));
     sizes.set(file, stats?.isFile() ? stats.size : -1);
   }
   return sizes.get(file) ?? -1;
-}
-
-function unlessFailed<T>(read: () => T): T | undefined {
-  try {
-    return outsideRuns(read);
-  } catch {
-    return undefined;
-  }
 }

@@ -3,6 +3,7 @@
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { asObject, isObject } from "../../base/json.js";
+import { orNothing } from "../../base/or-nothing.js";
 import type { Access, PathUse } from "../../engine/port.js";
 import { STAT_FIELDS } from "../../session/file-notes.js";
 import { isWithin } from "../../session/roots.js";
@@ -32,11 +33,7 @@ export function pathOf(arg: unknown, { port, files, caller }: FileCall): string 
 function textOf(arg: unknown): string | undefined {
   if (typeof arg === "string") return arg;
   if (arg instanceof Uint8Array) return Buffer.from(arg).toString();
-  try {
-    return isObject(arg) && "href" in arg ? fileURLToPath(String(arg.href)) : undefined;
-  } catch {
-    return undefined;
-  }
+  return orNothing(() => (isObject(arg) && "href" in arg ? fileURLToPath(String(arg.href)) : undefined));
 }
 
 export interface PathHandling extends Handling {

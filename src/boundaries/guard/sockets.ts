@@ -3,6 +3,7 @@ import { subscribe } from "node:diagnostics_channel";
 import net from "node:net";
 import path from "node:path";
 import { systemCodeOf } from "../../base/errors.js";
+import { orNothing } from "../../base/or-nothing.js";
 import { currentPort, isOwnCall, type Port } from "../../engine/port.js";
 import { type BoundaryHost, callbackOf, intercept, interceptInRuns, type MethodCall } from "../boundary.js";
 import { callerOf, DRIVER } from "../stack.js";
@@ -97,7 +98,7 @@ function listen({ self: server, proceed }: MethodCall<net.Server | dgram.Socket>
 
 function sendDatagram(call: MethodCall<dgram.Socket>, port: Port): unknown {
   // A connected socket names no destination, and was checked when it connected.
-  if (isConnected(call.self)) return call.proceed();
+  if (orNothing(() => call.self.remoteAddress())) return call.proceed();
   const [, second, third, fourth, fifth] = call.args;
   const hasRange = fifth || (fourth && typeof fourth !== "function");
   return connectDatagrams(call, port, hasRange ? [fourth, fifth] : [second, third]);
@@ -112,14 +113,6 @@ function connectDatagrams({ self, args, proceed }: MethodCall<dgram.Socket>, por
   if (systemCodeOf(error) === SWALLOWED) return process.nextTick(callbackOf(args) ?? Boolean, null);
   const fail = callbackOf(args) ?? (() => self.emit("error", error));
   return process.nextTick(fail, error);
-}
-
-function isConnected(socket: dgram.Socket): boolean {
-  try {
-    return Boolean(socket.remoteAddress());
-  } catch {
-    return false;
-  }
 }
 
 /**

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf } from "../../base/errors.js";
+import { withFoldersAbove } from "../../base/folders-above.js";
 import { ownUrl } from "../../base/own-files.js";
 import { warnUser } from "../../base/tell-user.js";
 import { beforeNextRun, outsideRuns } from "../../engine/port.js";
@@ -143,7 +144,7 @@ function linkedModules(): string[] {
   return files;
 }
 
-export function inThreadHooksWork(): boolean {
+function inThreadHooksWork(): boolean {
   const [major = 0, minor = 0, patch = 0] = process.versions.node.split(".").map(Number);
   const since = IN_THREAD_SINCE[major];
   return since ? (minor - since[0] || patch - since[1]) >= 0 : major >= IN_THREAD_ALWAYS;
@@ -155,7 +156,7 @@ function anyInstalled(hooks: PackageHook[], root: string): boolean {
   if (process.versions.pnp || process.env.NODE_OPTIONS?.includes(".pnp.")) return true;
   const script = process.argv[1];
   const starts = [root, process.cwd(), ...(script && fs.existsSync(script) ? [fs.realpathSync(script)] : [])];
-  const folders = [...new Set(starts.flatMap(withAncestors))]
+  const folders = [...new Set(starts.flatMap(withFoldersAbove))]
     .map((folder) => path.join(folder, "node_modules"))
     .filter((folder) => fs.existsSync(folder))
     // pnpm keeps the dependencies of dependencies here.
@@ -163,11 +164,6 @@ function anyInstalled(hooks: PackageHook[], root: string): boolean {
   const wanted = hooks.flatMap(({ specifiers, dependents = [] }) => [...specifiers, ...dependents]);
   const names = [...new Set(wanted.map(packageOf))];
   return folders.some((folder) => names.some((name) => fs.existsSync(path.join(folder, name))));
-}
-
-function withAncestors(folder: string): string[] {
-  const parent = path.dirname(folder);
-  return parent === folder ? [folder] : [folder, ...withAncestors(parent)];
 }
 
 function packageOf(specifier: string): string {

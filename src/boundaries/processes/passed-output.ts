@@ -3,7 +3,8 @@ import childProcess from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import tty from "node:tty";
-import { type ChildEvent, type Command, MAX_COMMAND_BYTES, outsideRuns, real } from "../../engine/port.js";
+import { blockThread } from "../../base/block-thread.js";
+import { type ChildEvent, type Command, MAX_COMMAND_BYTES, real, tryOutsideRuns } from "../../engine/port.js";
 
 const { O_APPEND, O_NONBLOCK, O_RDONLY, O_WRONLY } = fs.constants;
 /** It ends when its input does, and then removes its files, which tells us that it has copied everything. */
@@ -114,17 +115,21 @@ export class OutputCopies {
   }
 }
 
-/** Where a served child's passed output goes. The agent may close `fd` at once, as the child would have its own copy. */
+/**
+ * Where a served child's passed output goes. The agent may close `fd` at once, as the child would have its own copy. A
+ * descriptor that is closed or broken would have been the child's trouble, so nothing here throws.
+ */
 export function outputTo(fd: number): { write(bytes: Buffer): void; close(): void } {
-  const identityOf = () => attempt(() => fs.fstatSync(fd, { bigint: true }).ino);
+  const identityOf = () => tryOutsideRuns(() => fs.fstatSync(fd, { bigint: true }).ino);
   const identity = identityOf();
-  const spare = fd > 2 ? attempt(() => fs.openSync(`/dev/fd/${fd}`, O_WRONLY | O_APPEND | O_NONBLOCK)) : undefined;
+  const spare =
+    fd > 2 ? tryOutsideRuns(() => fs.openSync(`/dev/fd/${fd}`, O_WRONLY | O_APPEND | O_NONBLOCK)) : undefined;
   return {
     write(bytes) {
       const target = identityOf() === identity ? fd : spare;
-      if (target !== undefined) attempt(() => writeAll(target, bytes));
+      if (target !== undefined) tryOutsideRuns(() => writeAll(target, bytes));
     },
-    close: () => void attempt(() => spare !== undefined && fs.closeSync(spare)),
+    close: () => void tryOutsideRuns(() => spare !== undefined && fs.closeSync(spare)),
   };
 }
 
@@ -134,20 +139,7 @@ function writeAll(fd: number, bytes: Buffer): void {
       offset += fs.writeSync(fd, bytes, offset);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== "EAGAIN") throw error;
-      pause();
+      blockThread(1);
     }
-  }
-}
-
-export function pause(): void {
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
-}
-
-/** A descriptor that is closed or broken would have been the child's trouble, and not the agent's. */
-function attempt<T>(work: () => T): T | undefined {
-  try {
-    return outsideRuns(work);
-  } catch {
-    return undefined;
   }
 }

@@ -1,6 +1,6 @@
 /** Process ids. Replay gives the agent the recorded ones, which may be strangers' by now, so it never passes one on. */
-import fs from "node:fs";
 import { constants } from "node:os";
+import { procFile } from "../../base/processes.js";
 import { type Command, outsideRuns, type Port, packageSite } from "../../engine/port.js";
 import { type BoundaryHost, interceptInRuns, plainProperty } from "../boundary.js";
 import { CHANNEL_VARIABLE } from "../children/variables.js";
@@ -109,10 +109,6 @@ function realTarget(port: Port, pid: number): number | undefined {
 
 /** Whether a live command of this run started the process. Only Linux tells. */
 function isInRun(pid: number, { effects }: Port): boolean {
-  try {
-    const variables = outsideRuns(() => fs.readFileSync(`/proc/${pid}/environ`, "latin1")).split("\0");
-    return pid > 1 && variables.includes(`${CHANNEL_VARIABLE}=${effects?.scratch}`);
-  } catch {
-    return false;
-  }
+  const variables = outsideRuns(() => procFile(pid, "environ")).split("\0");
+  return pid > 1 && variables.includes(`${CHANNEL_VARIABLE}=${effects?.scratch}`);
 }

@@ -1,10 +1,11 @@
 /** `spawnSync`, `execSync` and `execFileSync`, at the binding that they share, so that Node builds their results and errors. */
 import childProcess from "node:child_process";
 import { getSystemErrorName } from "node:util";
+import { blockThread } from "../../base/block-thread.js";
 import { type ChildEvent, type Command, outsideRuns, type Port, real } from "../../engine/port.js";
 import { type BoundaryHost, intercept, interceptInRuns } from "../boundary.js";
 import { type Launch, planLaunch } from "./launch.js";
-import { OutputCopies, outputTo, pause, streamName } from "./passed-output.js";
+import { OutputCopies, outputTo, streamName } from "./passed-output.js";
 import { commandPid, forgetPid } from "./pids.js";
 import { errorNumber } from "./system-errors.js";
 
@@ -78,7 +79,7 @@ function runLive(command: Command, launch: SyncLaunch, port: Port, run: Run): Ch
   for (let exitMs = real.now(), isComplete = false; !isComplete; ) {
     isComplete = copies.isComplete(exitMs);
     events.push(...copies.read());
-    if (!isComplete) pause();
+    if (!isComplete) blockThread(1);
   }
   copies.close();
 

@@ -1,13 +1,14 @@
 /** Tells whether a path is as the run made it, from the time of its last change. */
 import path from "node:path";
+import { blockThread } from "../../base/block-thread.js";
+import { orNothing } from "../../base/or-nothing.js";
 import { isWithin } from "../../session/roots.js";
 import type { EffectsConfig } from "../effects.js";
 import { real } from "../real-clock.js";
-import { type Entry, entryAt, type FileView, orNothing, statField, writeFileSync } from "./disk.js";
+import { type Entry, entryAt, type FileView, statField, writeFileSync } from "./disk.js";
 
 /** The coarsest that a common file system keeps its times. */
 const TICK_MS = 10;
-const sleeper = new Int32Array(new SharedArrayBuffer(4));
 
 /** The present by the clock that stamps files, which is not quite `Date`'s. The first process to ask sets it. */
 export function fileTime(marker: string): bigint {
@@ -46,7 +47,7 @@ export class ChangeTimes {
   beforeUnseenCalls(waits: boolean): void {
     this.hasUnseenCalls = true;
     const waitMs = this.lastWriteMs + TICK_MS - real.now();
-    if (waits && waitMs > 0) Atomics.wait(sleeper, 0, 0, waitMs);
+    if (waits && waitMs > 0) blockThread(waitMs);
   }
 }
 

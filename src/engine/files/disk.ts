@@ -1,11 +1,12 @@
 /** Looks at real files. Call all of this outside runs, since Node's file functions call one another. */
 import fs, { type BigIntStats, type Dirent } from "node:fs";
+import { orNothing } from "../../base/or-nothing.js";
 import { type EntryType, STAT_FIELDS } from "../../session/file-notes.js";
 
 // Taken now, before our patches or an agent's mocks replace them.
-export const { chmodSync, copyFileSync, existsSync, linkSync, lstatSync, mkdirSync, openSync, readdirSync } = fs;
-export const { readFileSync, readlinkSync, readSync, renameSync, rmSync, symlinkSync, truncateSync } = fs;
-export const { writeFileSync, writeSync } = fs;
+const { lstatSync, readdirSync, readFileSync, readlinkSync } = fs;
+export const { chmodSync, copyFileSync, existsSync, linkSync, mkdirSync, openSync, readSync } = fs;
+export const { renameSync, rmSync, symlinkSync, truncateSync, writeFileSync, writeSync } = fs;
 
 /** What is at a path. */
 export interface Entry {
@@ -59,14 +60,6 @@ export function bytesAt(place: string): Buffer | undefined {
 
 export function statField(stat: readonly bigint[], field: (typeof STAT_FIELDS)[number]): bigint {
   return stat[STAT_FIELDS.indexOf(field)] ?? 0n;
-}
-
-export function orNothing<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
 }
 
 function typeOf(stats: BigIntStats | Dirent): EntryType {

@@ -4,6 +4,7 @@
  */
 import { constants } from "node:fs";
 import path from "node:path";
+import { orNothing } from "../../base/or-nothing.js";
 import { MAX_FILE_BYTES } from "../../session/file-content.js";
 import { type EntryType, STAT_FIELDS } from "../../session/file-notes.js";
 import { isWithin } from "../../session/roots.js";
@@ -117,7 +118,7 @@ export class Overlay implements FileView {
     if (type === "link") disk.symlinkSync(this.places.linkTarget(file, target), shadow);
     else if (type !== "absent") {
       // In place, so that a descriptor which is open on it sees the change. We must be able to write it again.
-      disk.orNothing(() => disk.chmodSync(shadow, 0o600));
+      orNothing(() => disk.chmodSync(shadow, 0o600));
       disk.writeFileSync(shadow, bytes ?? "", { flag: bytes ? "w" : "a" });
       if (!bytes) disk.truncateSync(shadow, size);
       disk.chmodSync(shadow, (mode & 0o777) | 0o600);
@@ -153,7 +154,7 @@ export class Overlay implements FileView {
       const copy = `${this.places.tree}.${Math.random()}`;
       const isCopied = type === "file" && (needsContent || size <= MAX_FILE_BYTES);
       if (type === "link") disk.symlinkSync(this.places.linkTarget(file, target), copy);
-      else if (!isCopied || disk.orNothing(() => disk.copyFileSync(file, copy, constants.COPYFILE_FICLONE) ?? 1) !== 1)
+      else if (!isCopied || orNothing(() => disk.copyFileSync(file, copy, constants.COPYFILE_FICLONE) ?? 1) !== 1)
         disk.writeFileSync(copy, "");
       if (!disk.existsSync(shadow)) disk.renameSync(copy, shadow);
       this.stats.set(file, { stat, version: entryAt(shadow).version });

@@ -1,9 +1,10 @@
 /** The several paths of one file: as the agent names it, on this machine, in the shadow tree and in a fork's workspace. */
 import path from "node:path";
+import { orNothing } from "../../base/or-nothing.js";
 import { isWithin, type RootFolders } from "../../session/roots.js";
 import type { Session } from "../../session/session.js";
 import type { EffectsConfig } from "../effects.js";
-import { existsSync, orNothing } from "./disk.js";
+import { existsSync } from "./disk.js";
 
 // Taken now, since the boundary replaces it.
 const realCwd = process.cwd.bind(process);

@@ -1,5 +1,5 @@
-import path from "node:path";
 import { messageOf } from "../../base/errors.js";
+import { withFoldersAbove } from "../../base/folders-above.js";
 import { isCredentialFile, MAX_FILE_BYTES, mayHoldKeys } from "../../session/file-content.js";
 import { learnFile, learnNamedKeys, learnNestedKeys, learnProjectKeys } from "../../session/learn-credentials.js";
 import { isWithin } from "../../session/roots.js";
@@ -38,7 +38,7 @@ export class RunFiles {
   private readonly fork: ForkFiles | undefined;
   private readonly openSteps = new WeakSet<OpenCall>();
   /** The root folders and those above them, which need no look on the way to something else. */
-  private readonly knownFolders = new Set<string>();
+  private readonly knownFolders: Set<string>;
   private hasRunCommand = false;
 
   constructor(
@@ -64,8 +64,8 @@ export class RunFiles {
     this.failures = new FileFailures(player?.own, this.recorder);
     this.fork =
       run.fork && project && player && new ForkFiles({ effects, project, places, overlay, player, stored, written });
-    for (const root of Object.values(roots.actual).filter((folder) => existsSync(folder)))
-      for (let at = root; !this.knownFolders.has(at); at = path.dirname(at)) this.knownFolders.add(at);
+    const existing = Object.values(roots.actual).filter((folder) => existsSync(folder));
+    this.knownFolders = new Set(existing.flatMap(withFoldersAbove));
     outsideRuns(() => learnProjectKeys(roots.actual, run.redactor));
   }
 

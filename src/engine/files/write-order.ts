@@ -1,5 +1,4 @@
-/** When this process's own writes were made on replay, so that a recorded state from before one does not undo it. */
-import path from "node:path";
+import { withFoldersAbove } from "../../base/folders-above.js";
 import type { Change } from "./access.js";
 
 export interface LastWrite {
@@ -36,9 +35,4 @@ export class WriteOrder {
     const write = this.ended.get(file);
     return write && { position: write.position, isFollowed: write.commands < this.commands };
   }
-}
-
-function withFoldersAbove(file: string): string[] {
-  const parent = path.dirname(file);
-  return parent === file ? [file] : [file, ...withFoldersAbove(parent)];
 }

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { bodyBytes } from "../../../exporters/body.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import { orNothing } from "../../base/or-nothing.js";
 import { type FileState, isExecutable } from "../../session/changes.js";
 import { MAX_FILE_BYTES, storedContent } from "../../session/file-content.js";
 import { real } from "../real-clock.js";
@@ -50,20 +51,12 @@ export function stampOf(stats: fs.Stats | undefined): string {
 }
 
 export function statsOf(file: string): fs.Stats | undefined {
-  try {
-    return fs.lstatSync(file, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
+  return orNothing(() => fs.lstatSync(file, { throwIfNoEntry: false }));
 }
 
 /** Empty for a folder that cannot be read. */
 export function entriesOf(folder: string): fs.Dirent[] {
-  try {
-    return fs.readdirSync(folder, { withFileTypes: true }).filter(({ name }) => name !== ".git");
-  } catch {
-    return [];
-  }
+  return orNothing(() => fs.readdirSync(folder, { withFileTypes: true }).filter(({ name }) => name !== ".git")) ?? [];
 }
 
 export function parentOf(name: string): string {

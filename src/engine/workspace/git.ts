@@ -3,6 +3,7 @@ import childProcess from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { withFoldersAbove } from "../../base/folders-above.js";
 
 // Taken now, since an agent may change its variables or mock this module.
 const { spawnSync } = childProcess;
@@ -90,8 +91,7 @@ export interface Repository {
 
 /** This folder or the nearest above it that has a `.git`. */
 export function folderWithGit(folder: string): string | undefined {
-  if (fs.existsSync(path.join(folder, ".git"))) return folder;
-  return path.dirname(folder) === folder ? undefined : folderWithGit(path.dirname(folder));
+  return withFoldersAbove(folder).find((one) => fs.existsSync(path.join(one, ".git")));
 }
 
 /** The repository that a folder is part of. A folder that it ignores is not. */

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { blockThread } from "../../base/block-thread.js";
 import { systemCodeOf } from "../../base/errors.js";
 
 // Taken now, since a replay serves the recorded process id, and keeps signals from the system.
@@ -44,7 +45,7 @@ export class SharedFile<Value> {
     if (!fs.existsSync(path.dirname(lock))) attempt(() => fs.mkdirSync(path.dirname(lock)), "EEXIST");
     for (let waits = 0; !attempt(() => fs.writeFileSync(lock, String(PID), { flag: "wx" }), "EEXIST"); waits++) {
       if (waits > MAX_WAITS || isAbandoned(lock)) fs.rmSync(lock, { force: true });
-      else Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, WAIT_MS);
+      else blockThread(WAIT_MS);
     }
     this.isHeld = true;
     try {

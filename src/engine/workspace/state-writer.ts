@@ -3,6 +3,7 @@ import path from "node:path";
 import { bodyBytes } from "../../../exporters/body.js";
 import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
 import type { Redactor } from "../../../exporters/redaction/redactor.js";
+import { orNothing } from "../../base/or-nothing.js";
 import type { FileState } from "../../session/changes.js";
 import { restoreSecrets } from "../../session/restore-secrets.js";
 import type { Roots } from "../../session/roots.js";
@@ -94,20 +95,13 @@ export class StateWriter {
   /** Today's file, and the committed one. */
   private versions(name: string): RawState[] {
     const { today, head } = this.options;
-    const [object] = head && !name.includes("\n") ? committed(today, `${head}:./${name}`) : [];
+    const committed = () => new Git(today).objects([`${head}:./${name}`])[0];
+    const object = head && !name.includes("\n") ? orNothing(committed) : undefined;
     const bytes = object?.type === "blob" ? [object.bytes] : [];
     return [new Disk(today).read(name), ...bytes.map((one): RawState => ({ type: "file", mode: 0o644, bytes: one }))];
   }
 
   private redact(name: string, state: RawState): FileState {
     return redactState(path.join(this.options.today, name), state, this.options.redactor);
-  }
-}
-
-function committed(folder: string, name: string) {
-  try {
-    return new Git(folder).objects([name]);
-  } catch {
-    return [];
   }
 }

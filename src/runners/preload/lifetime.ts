@@ -2,7 +2,7 @@ import { isMainThread } from "node:worker_threads";
 import type { Exit } from "../../session/facts.js";
 
 export const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-export type EndingSignal = (typeof ENDING_SIGNALS)[number];
+type EndingSignal = (typeof ENDING_SIGNALS)[number];
 
 export interface LifetimeHooks {
   /** A signal arrived, whether or not the agent handles it. Only one watcher may ask for this. */

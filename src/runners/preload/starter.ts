@@ -1,5 +1,6 @@
 /** Node programs that only start the agent. They are no part of the run, but what they start is looked at first. */
 import childProcess from "node:child_process";
+import { blockThread } from "../../base/block-thread.js";
 import { ownPath, requireOwn } from "../../base/own-files.js";
 import { warnUser } from "../../base/tell-user.js";
 import { INSIDE_TOOL, LINEAGE_VARIABLE, PRELOAD_FLAG } from "../../boundaries/children/variables.js";
@@ -82,5 +83,5 @@ function onEffects(channel: Channel, effects: string[]): void {
 /** When this process has stopped the run, a shell above it must not see it end and go on. So it waits to be killed. */
 export function haltIfStopped(channel: Channel): void {
   if (!channel.mustStop || channel.readPlan().launcher === process.ppid) return;
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, HALT_MS);
+  blockThread(HALT_MS);
 }

@@ -6,6 +6,7 @@ import path from "node:path";
 import { secretEnvNames } from "../../../exporters/redaction/secret-names.js";
 import { commandLine } from "../../base/command-line.js";
 import { messageOf } from "../../base/errors.js";
+import { withFoldersAbove } from "../../base/folders-above.js";
 import { warnOnce } from "../../base/tell-user.js";
 import { PROXIED_VENDORS } from "../../providers/registry.js";
 import type { Vendor } from "../../providers/vendor.js";
@@ -87,10 +88,10 @@ function basesOf(vendor: Vendor, env: Env, inFiles: Set<string>): [name: string,
 
 /** The variables that the `.env` files in a folder and above it define, since a command may load any of them. */
 function namesInEnvFiles(folder: string): Set<string> {
-  const files = ENV_FILES.map((name) => path.join(folder, name)).filter((file) => existsSync(file));
-  const text = files.map((file) => (statSync(file).isFile() ? readFileSync(file, "utf8") : "")).join("\n");
-  const above = path.dirname(folder) === folder ? [] : namesInEnvFiles(path.dirname(folder));
-  return new Set([...(text.match(/(?<=^[ \t]*(export +)?)\w+(?=[ \t]*=)/gm) ?? []), ...above]);
+  const files = withFoldersAbove(folder).flatMap((one) => ENV_FILES.map((name) => path.join(one, name)));
+  const present = files.filter((file) => existsSync(file) && statSync(file).isFile());
+  const text = present.map((file) => readFileSync(file, "utf8")).join("\n");
+  return new Set(text.match(/(?<=^[ \t]*(export +)?)\w+(?=[ \t]*=)/gm));
 }
 
 /** The name of a variable with which the command would reach `url` in a way that the proxy would not. */

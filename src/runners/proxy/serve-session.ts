@@ -24,7 +24,7 @@ export interface ServeOptions extends RunRequest, ServeEvents {
   warn(message: string): void;
 }
 
-export interface Tally {
+interface Tally {
   served: number;
   /** How many times every step was used. */
   completed: number;

@@ -1,8 +1,8 @@
 /** What the Python processes of one track are doing, as far as can be seen from outside. */
 
 import { readdirSync } from "node:fs";
+import { orNothing } from "../../base/or-nothing.js";
 import { procStat } from "../../base/processes.js";
-import { orNothing } from "../../engine/files/disk.js";
 import type { AgentProbe } from "../../engine/order/watchdog.js";
 import { real } from "../../engine/real-clock.js";
 

@@ -3,7 +3,7 @@ import { programName } from "../find-program.js";
 
 const anyOf = (...lists: string[]) => new RegExp(`^(${lists.join(" ").replaceAll(" ", "|")})$`);
 
-export const PACKAGE_MANAGER = anyOf("npm pnpm yarn yarnpkg");
+const PACKAGE_MANAGER = anyOf("npm pnpm yarn yarnpkg");
 /** These are Node even where a version manager has put a program of its own under their name. */
 export const NODE = anyOf(
   "node(js)?[\\d.]* npm npx pnpm pnpx yarn yarnpkg corepack tsx ts-node volta-shim .+\\.[cm]?js",
