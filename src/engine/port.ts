@@ -25,10 +25,10 @@ export type { ChildEvent } from "./commands/events.js";
 export { MAX_BYTES as MAX_COMMAND_BYTES } from "./commands/transcript.js";
 export { clearTimer } from "./entropy/virtual-timer.js";
 export type { Access, PathUse } from "./files/access.js";
-export { allowsBody, type BodyReader } from "./http/wire.js";
+export { allowsBody, type BodyReader, READ_AHEAD, readerOfChunks, wholeBody } from "./http/wire.js";
 export { isLoopback } from "./matching/endpoint.js";
 export { inCallOrder, trackLocalWork } from "./order/local-work.js";
-export { real } from "./real-clock.js";
+export { MAX_DELAY_MS, real } from "./real-clock.js";
 export { installOnce, keepScope, outsideRuns, tryOutsideRuns } from "./scope.js";
 export type {
   AgentProcess,

@@ -24,3 +24,6 @@ holder[KEY] ??= untouched;
 
 /** The clock and timers as they were before our patches, or a test's fake timers, replaced them. */
 export const real = holder[KEY];
+
+/** The longest delay that a timer takes. */
+export const MAX_DELAY_MS = 2 ** 31 - 1;

@@ -4,9 +4,9 @@ import {
   CHANNEL_VARIABLE,
   INSIDE_TOOL,
   LINEAGE_VARIABLE,
-  PRELOAD_FLAG,
   PYTHON_VARIABLE,
   STEP_VARIABLE,
+  withPreload,
 } from "./variables.js";
 
 export const STAYS_OUT: NodeJS.ProcessEnv = { [CHANNEL_VARIABLE]: "" };
@@ -30,7 +30,7 @@ export function joiningVariables(lineage: string, nodeOptions = "", step?: objec
   return {
     ...inherited,
     ...(step && { [STEP_VARIABLE]: JSON.stringify(step) }),
-    NODE_OPTIONS: nodeOptions.startsWith(PRELOAD_FLAG) ? nodeOptions : `${PRELOAD_FLAG} ${nodeOptions}`.trim(),
+    NODE_OPTIONS: withPreload(nodeOptions),
     [LINEAGE_VARIABLE]: lineage,
   };
 }

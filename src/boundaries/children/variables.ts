@@ -15,6 +15,11 @@ export const INSIDE_TOOL = "t";
 export const PRELOAD_URL = ownUrl("register");
 export const PRELOAD_FLAG = `--require=${JSON.stringify(ownPath("register-early"))} --import=${PRELOAD_URL}`;
 
+/** A child's `NODE_OPTIONS`, with the preload first. */
+export function withPreload(nodeOptions = ""): string {
+  return nodeOptions.startsWith(PRELOAD_FLAG) ? nodeOptions : `${PRELOAD_FLAG} ${nodeOptions}`.trim();
+}
+
 /** The names to claim for a process that must run again on replay: its own, and one for each of its ancestors. */
 export function runAgainClaims(lineage: string): string[] {
   const parts = lineage.split("/");

@@ -2,11 +2,9 @@ import { EventEmitter, on, once } from "node:events";
 import nodeTimers from "node:timers";
 import promises from "node:timers/promises";
 import { promisify } from "node:util";
-import { clearTimer, real, type TimerHandle } from "../../engine/port.js";
+import { clearTimer, MAX_DELAY_MS, real, type TimerHandle } from "../../engine/port.js";
 import type { AnyFunction, Boundary } from "../boundary.js";
 import { type EntropyCall, entropyCall, isFaked } from "./call-site.js";
-
-const MAX_DELAY_MS = 2 ** 31 - 1;
 
 type SleepOptions = Parameters<typeof promises.setTimeout>[2];
 

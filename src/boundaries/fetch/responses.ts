@@ -1,5 +1,5 @@
-import { decodeContent } from "../../../exporters/content-encoding.js";
-import type { BodyReader, WireRequest, WireResponse } from "../../engine/port.js";
+import type { BodyReader, WireResponse } from "../../engine/port.js";
+import { wholeBody } from "../../engine/port.js";
 import { headerValue } from "../../session/exact-step.js";
 import type { HeaderList } from "../../session/step.js";
 
@@ -33,9 +33,7 @@ function decoded(body: BodyReader, headers: HeaderList): BodyReader {
   const read = async () => {
     if (isRead) return undefined;
     isRead = true;
-    const chunks: Uint8Array[] = [];
-    for (let chunk = await body.read(); chunk; chunk = await body.read()) chunks.push(chunk);
-    const bytes = decodeContent(Buffer.concat(chunks), coding);
+    const bytes = await wholeBody(body, headers);
     return bytes.length > 0 ? bytes : undefined;
   };
   return { read, cancel: (reason) => body.cancel(reason) };
@@ -75,26 +73,4 @@ function streamOf(body: BodyReader): ReadableStream<Uint8Array> {
     },
     cancel: (reason) => body.cancel(reason),
   });
-}
-
-type Dispatcher = NonNullable<RequestInit["dispatcher"]>;
-
-const dispatchers = globalThis as unknown as Record<symbol, Dispatcher>;
-
-/** `fetch` gives up after five silent minutes, and a reasoning model may take longer. How long is the client's choice. */
-const noTimeouts: Pick<Dispatcher, "dispatch"> = {
-  dispatch(options, handler) {
-    const [newer, older] = [2, 1].map((version) => dispatchers[Symbol.for(`undici.globalDispatcher.${version}`)]);
-    // An agent may have loaded a newer undici than Node's, whose dispatcher refuses the older kind of handler.
-    const dispatcher = ("onRequestStart" in handler ? newer : undefined) ?? older;
-    return (dispatcher as Dispatcher).dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);
-  },
-};
-
-/** Through `fetch`, so that the step is the same as one recorded in process: decoded, with redirects followed. */
-export async function sendUpstream({ method, url, headers, body, signal }: WireRequest): Promise<WireResponse> {
-  // The client may accept a coding that `fetch` cannot undo.
-  const sent = headers.filter(([name]) => name.toLowerCase() !== "accept-encoding");
-  const init = { method, headers: sent, body: body && new Blob([body]), signal, dispatcher: noTimeouts as Dispatcher };
-  return fromFetchResponse(await globalThis.fetch(url, init));
 }

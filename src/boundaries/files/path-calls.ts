@@ -59,12 +59,9 @@ export function pathCall(
   const used: { given: string; access: Access }[] = [];
   for (const [index, given] of paths.entries()) {
     if (given === undefined) continue;
-    // A final slash asks for a folder, also through a link.
     const slash = FINAL_SLASH.exec(given)?.[0] ?? "";
     const use: PathUse = { ...uses[index], ...user, call: name, source: used[0]?.access };
-    const access = files.access(given, slash && !use.change ? { ...use, link: false } : use);
-    if (access.mayBlock && use.need === "content" && !use.unrecorded && !use.insideTool)
-      call.port.cannotServe(`reading ${given}`, "pipes and devices are not recorded");
+    const access = accessPath(call, given, use, slash !== "");
     redirected[index] = access.place + slash;
     used.push({ given, access });
   }
@@ -95,6 +92,19 @@ export function pathCall(
       return files.isRedirected ? shownError(name, error, used, files) : error;
     },
   };
+}
+
+/** A call's use of one path. A final slash asks for a folder, also through a link. */
+export function accessPath(
+  { port, files }: Pick<FileCall, "port" | "files">,
+  given: string,
+  use: PathUse,
+  hasFinalSlash: boolean,
+): Access {
+  const access = files.access(given, hasFinalSlash && !use.change ? { ...use, link: false } : use);
+  if (access.mayBlock && use.need === "content" && !use.unrecorded && !use.insideTool)
+    port.cannotServe(`reading ${given}`, "pipes and devices are not recorded");
+  return access;
 }
 
 /** The loader gets the code that the run has written. Other code is not part of the run, and a compiler may have made it anew. */

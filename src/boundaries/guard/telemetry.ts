@@ -1,5 +1,5 @@
 /** Tells the agent's own telemetry uploads from its other requests. */
-import { outsideRuns, type Port, type WireRequest, type WireResponse } from "../../engine/port.js";
+import { outsideRuns, type Port, readerOfChunks, type WireRequest, type WireResponse } from "../../engine/port.js";
 import { headerValue } from "../../session/exact-step.js";
 import { isIgnored } from "./run-network.js";
 
@@ -41,10 +41,9 @@ export function telemetryAnswer(
 
   const [status, json] = wantsEmptyObject ? [200, "{}"] : [207, '{"successes":[],"errors":[]}'];
   const [type, text] = header("content-type").startsWith(PROTOBUF) ? [PROTOBUF, ""] : ["application/json", json];
-  const chunks = text ? [Buffer.from(text)] : [];
   const fields = { "content-type": type, "content-length": String(text.length) };
   const head = { status, statusText: "OK", headers: Object.entries(fields) };
-  return { head, body: { read: async () => chunks.shift(), cancel() {} } };
+  return { head, body: readerOfChunks(text ? [Buffer.from(text)] : []) };
 }
 
 function isOtlp({ method, url, header, opening }: Upload): boolean {

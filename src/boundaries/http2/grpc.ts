@@ -1,10 +1,17 @@
 /** `@grpc/grpc-js`, at its calls. Below them it finds a name and a connection first, and sends from whichever context that ends in. */
 import { EventEmitter, on } from "node:events";
-import { currentPort, outsideRuns, type Port, type WireRequest, type WireResponse } from "../../engine/port.js";
+import {
+  currentPort,
+  outsideRuns,
+  type Port,
+  readerOfChunks,
+  type WireRequest,
+  type WireResponse,
+} from "../../engine/port.js";
 import type { ResponseHead } from "../../session/step.js";
 import { type Boundary, intercept, type MethodCall } from "../boundary.js";
 import { isIgnored, isInsideTool, isOwnServer } from "../guard/run-network.js";
-import { headerList } from "../undici/protocol.js";
+import { headerList } from "../header-forms.js";
 import { addTrailers, headersOf, trailersOf } from "./trailers.js";
 
 interface Metadata {
@@ -83,8 +90,7 @@ function outsideMethods(call: Call, name: string | symbol): unknown {
 async function success(): Promise<WireResponse> {
   const head: ResponseHead = { status: 200, statusText: "", headers: [] };
   addTrailers(head, { "grpc-status": OK });
-  const chunks = [framed(Buffer.alloc(0))];
-  return { head, body: { read: async () => chunks.shift(), cancel() {} } };
+  return { head, body: readerOfChunks([framed(Buffer.alloc(0))]) };
 }
 
 /** A call as one HTTP step, with the bytes that gRPC would have put on the wire. It is sent once the agent has written all of it. */

@@ -12,10 +12,10 @@ import {
   intercept,
   type MethodCall,
 } from "../boundary.js";
-import { sendUpstream } from "../fetch/responses.js";
+import { sendUpstream } from "../fetch/send-upstream.js";
 import { isInsideTool, isOwnServer } from "../guard/run-network.js";
+import { headerFields, headerList } from "../header-forms.js";
 import { sendRequest } from "../send-request.js";
-import { headerFields, headerList } from "../undici/protocol.js";
 import { CapturedStream, responseOn } from "./stream.js";
 
 type Session = Http2.ClientHttp2Session;

@@ -1,14 +1,13 @@
 import { on } from "node:events";
 import type { ClientHttp2Session, ClientHttp2Stream } from "node:http2";
 import { Duplex } from "node:stream";
-import { type Port, packageSite, real, type TimerHandle, type WireResponse } from "../../engine/port.js";
+import { type Port, packageSite, READ_AHEAD, real, type TimerHandle, type WireResponse } from "../../engine/port.js";
 import type { ResponseHead } from "../../session/step.js";
-import { headerList } from "../undici/protocol.js";
+import { headerList } from "../header-forms.js";
 import { addTrailers, headersOf, trailersOf } from "./trailers.js";
 
 const [NO_ERROR, INTERNAL_ERROR, CANCEL] = [0, 2, 8];
 const END_HEADERS = 4;
-const READ_AHEAD = 64;
 
 /** As much of a `ClientHttp2Stream` as clients use. It reads a live and a recorded response alike. */
 export class CapturedStream extends Duplex {

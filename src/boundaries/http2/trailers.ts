@@ -1,6 +1,6 @@
 /** A step has one list of response headers, so trailers are added to it, under names that no header can have. */
 import type { HeaderList, ResponseHead } from "../../session/step.js";
-import { headerFields, headerList } from "../undici/protocol.js";
+import { headerFields, headerList } from "../header-forms.js";
 
 const PREFIX = ":trailer:";
 

@@ -1,8 +1,8 @@
 /** Reads a real server's HTTP response as MCP messages, and writes the client's. */
 import { createParser } from "eventsource-parser";
-import { decodeContent } from "../../../exporters/content-encoding.js";
 import { asObject } from "../../base/json.js";
 import type { Port, WireResponse } from "../../engine/port.js";
+import { wholeBody } from "../../engine/port.js";
 import { headerValue } from "../../session/exact-step.js";
 import type { ResponseHead } from "../../session/step.js";
 import { type Message, parseMessage } from "./messages.js";
@@ -12,7 +12,7 @@ export const EVENTS = "text/event-stream";
 /** An HTTP error, such as the 401 that starts a log-in, is the client's to act on. */
 export async function refusalOf(response: WireResponse, port: Port): Promise<Error> {
   const { status, statusText } = response.head;
-  const body = (await wholeBody(response)).toString();
+  const body = await textOf(response);
   const kept = response.head.headers.filter(([name]) =>
     /^(content-type|www-authenticate|retry-after|location)$/i.test(name),
   );
@@ -20,10 +20,8 @@ export async function refusalOf(response: WireResponse, port: Port): Promise<Err
   return Object.assign(new Error(`HTTP ${status}`), { name: "HttpRefusal", head, body });
 }
 
-async function wholeBody({ head, body }: WireResponse): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  for (let chunk = await body?.read(); chunk; chunk = await body?.read()) chunks.push(chunk);
-  return Buffer.from(decodeContent(Buffer.concat(chunks), headerValue(head.headers, "content-encoding")));
+async function textOf({ head, body }: WireResponse): Promise<string> {
+  return Buffer.from(await wholeBody(body, head.headers)).toString();
 }
 
 export async function readMessages(response: WireResponse, onMessage: (message: Message) => unknown): Promise<void> {
@@ -32,7 +30,7 @@ export async function readMessages(response: WireResponse, onMessage: (message: 
     const message = parseMessage(text);
     if (message) onMessage(message);
   };
-  if (!headerValue(head.headers, "content-type")?.includes(EVENTS)) return take((await wholeBody(response)).toString());
+  if (!headerValue(head.headers, "content-type")?.includes(EVENTS)) return take(await textOf(response));
   const parser = createParser({ onEvent: ({ data }) => take(data) });
   const decoder = new TextDecoder();
   for (let chunk = await body?.read(); chunk; chunk = await body?.read())

@@ -41,9 +41,9 @@ export function mcpResponse(request: WireRequest, port: Port, sendLive: SendLive
     ? acceptsEvents && (isInSession || opensMcp(message) || message.method === "tools/call")
     : isInSession;
   if (!isMcp || (!message && !/^(GET|DELETE)$/.test(request.method))) return undefined;
-  if (request.method === "GET" && !(acceptsEvents && port.stateFor("mcp endpoints", () => new Set()).has(request.url)))
-    return undefined;
-  port.stateFor("mcp endpoints", () => new Set()).add(request.url);
+  const endpoints = port.stateFor("mcp endpoints", () => new Set<string>());
+  if (request.method === "GET" && !(acceptsEvents && endpoints.has(request.url))) return undefined;
+  endpoints.add(request.url);
 
   const session = served.get(header(SESSION) ?? "");
   const send = () => outsideRuns(() => sendForReal(request, sendLive));

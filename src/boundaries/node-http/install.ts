@@ -4,7 +4,7 @@ import { type Port, packageSite, portForCall, real } from "../../engine/port.js"
 import { headerValue } from "../../session/exact-step.js";
 import type { HeaderList } from "../../session/step.js";
 import { type Boundary, type BoundaryHost, plainProperty } from "../boundary.js";
-import { sendUpstream } from "../fetch/responses.js";
+import { sendUpstream } from "../fetch/send-upstream.js";
 import { isOwnServer } from "../guard/run-network.js";
 import { addressOf, plainHost } from "../guard/target.js";
 import { telemetryAnswer } from "../guard/telemetry.js";

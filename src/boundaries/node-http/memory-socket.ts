@@ -2,12 +2,13 @@ import { AsyncResource } from "node:async_hooks";
 import { Duplex } from "node:stream";
 import { systemCodeOf } from "../../base/errors.js";
 import type { BodyReader, TimerHandle, WireResponse } from "../../engine/port.js";
+import { MAX_DELAY_MS } from "../../engine/port.js";
 import { headerValue } from "../../session/exact-step.js";
 import type { HeaderList, ResponseHead } from "../../session/step.js";
 import { targetOfUrl } from "../guard/target.js";
+import { headBytes } from "../header-forms.js";
 import { isChunked, type ParsedRequest, requestParser } from "./request-parser.js";
 
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 const CONTINUE = "HTTP/1.1 100 Continue\r\n\r\n";
 
 /** As much of a connected `net.Socket` as HTTP clients use. It carries one request and its response. */
@@ -80,7 +81,7 @@ export class MemorySocket extends Duplex {
     this.timer?.close();
     this.timeout = timeoutMs;
     const onIdle = () => this.emit("timeout");
-    this.timer = timeoutMs > 0 ? this.startTimer(onIdle, Math.min(timeoutMs, MAX_TIMEOUT_MS)).unref() : undefined;
+    this.timer = timeoutMs > 0 ? this.startTimer(onIdle, Math.min(timeoutMs, MAX_DELAY_MS)).unref() : undefined;
     if (listener && timeoutMs > 0) this.once("timeout", listener);
     else if (listener) this.off("timeout", listener);
     return this;
@@ -142,6 +143,5 @@ async function* unframed(head: ResponseHead, body: BodyReader): AsyncGenerator<U
 }
 
 export function renderHead({ status, statusText, headers }: ResponseHead): Buffer {
-  const lines = [`HTTP/1.1 ${status} ${statusText}`, ...headers.map(([name, value]) => `${name}: ${value}`)];
-  return Buffer.from(`${lines.join("\r\n")}\r\n\r\n`, "latin1");
+  return headBytes(`HTTP/1.1 ${status} ${statusText}`, headers);
 }

@@ -1,7 +1,8 @@
 import { on } from "node:events";
 import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node:http";
-import { allowsBody, type WireRequest, type WireResponse } from "../../engine/port.js";
+import { allowsBody, READ_AHEAD, type WireRequest, type WireResponse } from "../../engine/port.js";
 import type { HeaderList } from "../../session/step.js";
+import { responseHead } from "../header-forms.js";
 
 // Importing it as an ES module would read its lazy `WebSocket` export, and so load all of undici at start-up.
 export const http = process.getBuiltinModule("node:http");
@@ -19,9 +20,6 @@ export interface PendingRequest {
   /** The agent's real `addRequest`. */
   connect: AddRequest;
 }
-
-/** How many chunks may wait for the agent before the server is made to wait too. */
-const READ_AHEAD = 64;
 
 /** Sends a copy of the request through the client's own agent, with its pool, its TLS options and its proxy. */
 export function sendLive(pending: PendingRequest, path: string, wire: WireRequest, timeoutMs: number) {
@@ -65,11 +63,8 @@ function startRequest(pending: PendingRequest, path: string, headers: HeaderList
 }
 
 function wireResponseOf(response: IncomingMessage, method: string): WireResponse {
-  const { statusCode: status = 0, statusMessage: statusText = "", rawHeaders } = response;
-  const headers: HeaderList = [];
-  for (let at = 0; at < rawHeaders.length; at += 2) headers.push([rawHeaders[at] ?? "", rawHeaders[at + 1] ?? ""]);
-  const head = { status, statusText, headers };
-  if (!allowsBody(method, status)) {
+  const head = responseHead(response);
+  if (!allowsBody(method, head.status)) {
     response.resume();
     return { head };
   }

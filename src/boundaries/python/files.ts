@@ -1,9 +1,9 @@
 /** Python's file calls. */
 import { lstatSync } from "node:fs";
-import type { Access, PathUse } from "../../engine/port.js";
+import type { Access } from "../../engine/port.js";
 import { STAT_FIELDS } from "../../session/file-notes.js";
 import type { Files } from "../files/file-call.js";
-import { NOT_FILES } from "../files/path-calls.js";
+import { accessPath, NOT_FILES } from "../files/path-calls.js";
 import { PATH_USES } from "../files/path-uses.js";
 import type { Handlers, Message } from "./remote-call.js";
 
@@ -30,10 +30,7 @@ export const files: Handlers = {
       if (unrecorded && !own.change && !files.isWritten(files.places.actual(given))) return null;
       const slash = given.endsWith("/") ? "/" : "";
       const user = { unrecorded, insideTool: tool !== undefined, tool, call: name, source: accesses[0] };
-      const use: PathUse = { ...own, ...user, link: (own.link || link) && !(slash && !own.change) };
-      const access = files.access(given, use);
-      if (access.mayBlock && use.need === "content" && !unrecorded && !tool)
-        port.cannotServe(`reading ${given}`, "pipes and devices are not recorded");
+      const access = accessPath({ port, files }, given, { ...own, ...user, link: own.link || link }, slash !== "");
       accesses[index] = access;
       return files.isRedirected ? access.place + slash : null;
     });

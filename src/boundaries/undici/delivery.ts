@@ -1,7 +1,8 @@
 import { systemCodeOf } from "../../base/errors.js";
 import type { WireResponse } from "../../engine/port.js";
 import type { HeaderList } from "../../session/step.js";
-import { type Controller, type Handler, headerFields } from "./protocol.js";
+import { headerFields } from "../header-forms.js";
+import type { Controller, Handler } from "./protocol.js";
 
 /** Gives a live or a recorded response to the agent's handler, and is the controller by which it pauses or aborts. */
 export class Delivery implements Controller {

@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import path from "node:path";
 import { type Port, portForCall, type SendLive } from "../../engine/port.js";
 import { type Boundary, type BoundaryHost, callbackOf, intercept, type MethodCall, observe } from "../boundary.js";
-import { sendUpstream } from "../fetch/responses.js";
+import { sendUpstream } from "../fetch/send-upstream.js";
 import { networkOf } from "../guard/run-network.js";
 import { type Target, targetOfUrl } from "../guard/target.js";
 import { sendRequest } from "../send-request.js";

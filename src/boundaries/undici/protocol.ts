@@ -1,8 +1,6 @@
 /** What passes between an undici dispatcher and its caller. Version 7 renamed the handler's methods, and takes both. */
 import type { Duplex } from "node:stream";
-import type { HeaderList } from "../../session/step.js";
-
-export type HeaderFields = Record<string, string | string[]>;
+import type { HeaderFields } from "../header-forms.js";
 
 export interface DispatchOptions {
   origin?: string | URL;
@@ -40,35 +38,6 @@ export interface Handler {
   onUpgrade?(status: number, headers: Buffer[], socket: Duplex): void;
 
   onResponseStarted?(): void;
-}
-
-/** Undici takes headers as an object, as pairs, or as one list of names and values in turn. */
-export function headerList(headers: unknown): HeaderList {
-  const entries = Array.isArray(headers) ? inPairs(headers) : entriesOf(Object(headers));
-  return entries.flatMap(([name, values]) =>
-    values === undefined ? [] : [values].flat().map((value): [string, string] => [textOf(name), textOf(value)]),
-  );
-}
-
-function inPairs(list: unknown[]): unknown[][] {
-  return list.flatMap((name, at) => (at % 2 === 0 ? [[name, list[at + 1]]] : []));
-}
-
-function entriesOf(headers: object): unknown[][] {
-  return Symbol.iterator in headers ? [...(headers as Iterable<unknown[]>)] : Object.entries(headers);
-}
-
-function textOf(value: unknown): string {
-  return Buffer.isBuffer(value) ? value.toString("latin1") : String(value ?? "");
-}
-
-export function headerFields(headers: HeaderList): HeaderFields {
-  const fields = new Map<string, string | string[]>();
-  for (const [name, value] of headers) {
-    const earlier = fields.get(name);
-    fields.set(name, earlier === undefined ? value : [earlier, value].flat());
-  }
-  return Object.fromEntries(fields);
 }
 
 /** A dispatcher keeps its state under symbols, whose descriptions a minifier leaves alone. */

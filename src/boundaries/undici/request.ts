@@ -3,7 +3,8 @@ import { PassThrough, Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import type { WireRequest } from "../../engine/port.js";
 import { headerValue } from "../../session/exact-step.js";
-import { type DispatchOptions, headerFields, headerList, privateField } from "./protocol.js";
+import { headerFields, headerList } from "../header-forms.js";
+import { type DispatchOptions, privateField } from "./protocol.js";
 
 /** Nothing for a request that undici will refuse, or whose origin a dispatcher further in has yet to choose. */
 export function urlOf(dispatcher: object, { origin, path, method, query, body }: DispatchOptions): URL | null {

@@ -1,9 +1,7 @@
 import { EventEmitter, on } from "node:events";
-import { allowsBody, type WireRequest, type WireResponse } from "../../engine/port.js";
-import { type Controller, type Handler, headerList } from "./protocol.js";
-
-/** How many chunks may wait for the agent before the server is made to wait too. */
-const READ_AHEAD = 64;
+import { allowsBody, READ_AHEAD, type WireRequest, type WireResponse } from "../../engine/port.js";
+import { headerList } from "../header-forms.js";
+import type { Controller, Handler } from "./protocol.js";
 
 /** Sends a request through the agent's own dispatcher, with its pool, its TLS options, its timeouts and its proxy. */
 export function dispatchLive({ method, signal }: WireRequest, dispatch: (handler: Handler) => unknown) {

@@ -1,4 +1,4 @@
-import type { ClientRequest, IncomingMessage, RequestOptions } from "node:http";
+import type { ClientRequest, RequestOptions } from "node:http";
 import { text } from "node:stream/consumers";
 import { urlToHttpOptions } from "node:url";
 import { isObject } from "../../base/json.js";
@@ -8,9 +8,10 @@ import type { HeaderList } from "../../session/step.js";
 import { type Boundary, callbackOf, interceptInRuns, type MethodCall } from "../boundary.js";
 import { isIgnored, isOwnServer } from "../guard/run-network.js";
 import { addressOf, plainHost } from "../guard/target.js";
+import { headerFields, headerList, responseHead } from "../header-forms.js";
 import { renderHead } from "../node-http/memory-socket.js";
 import { requestParser } from "../node-http/request-parser.js";
-import { type DispatchOptions, type Handler, headerFields, headerList } from "../undici/protocol.js";
+import type { DispatchOptions, Handler } from "../undici/protocol.js";
 import { Bridge, type Handshake } from "./bridge.js";
 
 /** The `ws` package and its like, which make their handshake with `node:http`. The global class makes it with undici. */
@@ -42,16 +43,13 @@ function requestUpgrade({ args, proceed }: MethodCall<unknown>, port: Port, prot
   const connect = (headers: HeaderList) =>
     new Promise<Handshake>((resolve, reject) => {
       const real = proceed([{ ...options, headers: headerFields(headers) }]) as ClientRequest;
-      const headOf = ({ statusCode: status = 0, statusMessage: statusText = "", rawHeaders }: IncomingMessage) => ({
-        status,
-        statusText,
-        headers: headerList(rawHeaders),
-      });
       real.on("error", reject).on("timeout", () => real.destroy(new Error("Opening handshake has timed out")));
-      real.on("response", (response) => text(response).then((body) => resolve({ ...headOf(response), body }), reject));
+      real.on("response", (response) =>
+        text(response).then((body) => resolve({ ...responseHead(response), body }), reject),
+      );
       real.on("upgrade", (response, socket, firstBytes) => {
         socket.setTimeout(0).setNoDelay().unshift(firstBytes);
-        resolve({ ...headOf(response), socket });
+        resolve({ ...responseHead(response), socket });
       });
       real.end();
     });

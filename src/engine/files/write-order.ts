@@ -1,3 +1,4 @@
+/** When this process's own writes were made on replay, so that a recorded state from before one does not undo it. */
 import { withFoldersAbove } from "../../base/folders-above.js";
 import type { Change } from "./access.js";
 

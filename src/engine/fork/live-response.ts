@@ -6,10 +6,9 @@ import type { ModelResponse } from "../../providers/provider.js";
 import { headerValue } from "../../session/exact-step.js";
 import type { HeaderList } from "../../session/step.js";
 import type { WireResponse } from "../http/wire.js";
-import { real } from "../real-clock.js";
+import { readerOfChunks, wholeBody } from "../http/wire.js";
+import { MAX_DELAY_MS, real } from "../real-clock.js";
 
-/** The longest delay that a timer takes. */
-const MAX_DELAY_MS = 2 ** 31 - 1;
 const BAD_GATEWAY = { status: 502, statusText: "Bad Gateway" };
 
 /** Fails the call when the provider has sent nothing for so long. `outer` cancels it too. */
@@ -70,14 +69,10 @@ export async function convertedResponse(
   convert: Conversion["convertResponse"],
   onAnswer: (response: ModelResponse) => void,
 ): Promise<WireResponse> {
-  const received: Uint8Array[] = [];
-  for (let chunk = await body?.read(); chunk; chunk = await body?.read()) received.push(chunk);
   const failed = head.status >= 400;
-  const bytes = decodeContent(Buffer.concat(received), headerValue(head.headers, "content-encoding"));
-  const { response, body: answer } = convert(bytes, failed);
+  const { response, body: answer } = convert(await wholeBody(body, head.headers), failed);
   onAnswer(response);
 
-  const pending = answer.chunks.map((chunk) => Buffer.from(chunk));
   const isSpoilt = !failed && response.error !== undefined;
   // The provider may have billed for it, so the agent's SDK is told not to ask again.
   const retry: HeaderList = isSpoilt
@@ -86,6 +81,6 @@ export async function convertedResponse(
   const { status, statusText } = isSpoilt ? BAD_GATEWAY : head;
   return {
     head: { status, statusText, headers: [["content-type", answer.contentType], ...retry] },
-    body: { read: async () => pending.shift(), cancel: () => {} },
+    body: readerOfChunks(answer.chunks.map((chunk) => Buffer.from(chunk))),
   };
 }

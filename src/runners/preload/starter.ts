@@ -1,9 +1,10 @@
 /** Node programs that only start the agent. They are no part of the run, but what they start is looked at first. */
-import childProcess from "node:child_process";
 import { blockThread } from "../../base/block-thread.js";
 import { ownPath, requireOwn } from "../../base/own-files.js";
 import { warnUser } from "../../base/tell-user.js";
-import { INSIDE_TOOL, LINEAGE_VARIABLE, PRELOAD_FLAG } from "../../boundaries/children/variables.js";
+import { INSIDE_TOOL, LINEAGE_VARIABLE, withPreload } from "../../boundaries/children/variables.js";
+import { spawner } from "../../boundaries/processes/install.js";
+import { variablesOf } from "../../boundaries/processes/launch.js";
 import type { Channel } from "../command/channel.js";
 import { describeEffects, prepareCommand, RUN_VARIABLES, recordingNotice } from "../command/prepare-command.js";
 import { entryScript } from "./identity.js";
@@ -23,13 +24,6 @@ const COMPILERS = inPackages(
 );
 const HALT_MS = 2000;
 
-interface SpawnOptions {
-  file: string;
-  args?: string[];
-  cwd?: string;
-  envPairs?: string[];
-}
-
 /** What this process is, if it is not one of the agent's. Under the agent, a compiler is a command like any other. */
 export function starterKind(): "launcher" | "other" | undefined {
   const script = entryScript();
@@ -47,13 +41,11 @@ export function watchScripts(channel: Channel): void {
   // Now, since Yarn's compile cache breaks `require` of an ES module.
   requireOwn("examine");
   const joined = Object.fromEntries(RUN_VARIABLES.map((name) => [name, process.env[name]]));
-  const spawner = childProcess.ChildProcess.prototype as unknown as { spawn(options: SpawnOptions): unknown };
   const { spawn } = spawner;
   spawner.spawn = function (options) {
     if (!channel.isOpen) return spawn.call(this, options);
-    const given = Object.fromEntries((options.envPairs ?? []).map((pair) => pair.split(/(?<=^.[^=]*)=/)));
-    const { NODE_OPTIONS: own = "" } = given;
-    const NODE_OPTIONS = own.startsWith(PRELOAD_FLAG) ? own : `${PRELOAD_FLAG} ${own}`.trim();
+    const given = variablesOf(options);
+    const NODE_OPTIONS = withPreload(given.NODE_OPTIONS);
     const [argv0 = options.file, ...rest] = options.args ?? [];
     const cwd = options.cwd ?? process.cwd();
     const { command, env, effects } = prepareCommand(

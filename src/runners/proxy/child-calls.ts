@@ -12,7 +12,7 @@ import { type OpenedRun, openRun } from "../open-run.js";
 import type { RecordTarget } from "../track-file.js";
 import { type ChildRoute, readRoutes } from "./child-routes.js";
 import { forwardingServer, type Routed, requestUpstream } from "./forward.js";
-import { headersOf, readContent, writeResponse } from "./server.js";
+import { headersOf, readContent, writeResponse } from "./messages.js";
 
 export class ChildCalls {
   readonly server: Server;

@@ -4,10 +4,11 @@ import http, { type IncomingMessage, type ServerResponse } from "node:http";
 import https from "node:https";
 import { type Duplex, pipeline } from "node:stream";
 import tls from "node:tls";
+import { headBytes } from "../../boundaries/header-forms.js";
 import type { HeaderList } from "../../session/step.js";
 import type { Target } from "./child-routes.js";
+import { endToEnd, headersOf } from "./messages.js";
 import { vendorOfRequest } from "./routes.js";
-import { endToEnd, headersOf } from "./server.js";
 
 /** Native programs trust the system's certificates, and Node by default does not. */
 const SYSTEM_CERTIFICATES = [
@@ -41,7 +42,7 @@ export function forwardingServer<Route extends Target>(
     if (found && /^websocket$/i.test(request.headers.upgrade ?? "")) return tunnel(found, request, socket);
     // Some clients offer HTTP/2 to any plain URL. Without the offer, the request is read again as an ordinary one.
     const headers = headersOf(request).filter(([name]) => name !== "upgrade");
-    socket.unshift(headOf(`${request.method} ${request.url} HTTP/1.1`, headers));
+    socket.unshift(headBytes(`${request.method} ${request.url} HTTP/1.1`, headers));
     server.emit("connection", socket);
   });
 }
@@ -95,7 +96,7 @@ function tunnel({ route, url }: { route: Target; url: URL }, request: IncomingMe
   const { host: _, ...headers } = request.headers;
   const upstream = requestUpstream(route, url, { method: request.method, headers });
   const writeHead = (answer: IncomingMessage, kept: HeaderList) =>
-    socket.write(headOf(`HTTP/1.1 ${answer.statusCode} ${answer.statusMessage}`, kept));
+    socket.write(headBytes(`HTTP/1.1 ${answer.statusCode} ${answer.statusMessage}`, kept));
   upstream.on("error", () => socket.destroy());
   socket.on("error", () => upstream.destroy());
   upstream.on("response", (refusal) => {
@@ -108,9 +109,4 @@ function tunnel({ route, url }: { route: Target; url: URL }, request: IncomingMe
     pipeline(socket, other, socket, () => {});
   });
   upstream.end();
-}
-
-function headOf(firstLine: string, headers: HeaderList): Buffer {
-  const lines = [firstLine, ...headers.map(([name, value]) => `${name}: ${value}`)];
-  return Buffer.from(`${lines.join("\r\n")}\r\n\r\n`, "latin1");
 }

@@ -1,18 +1,17 @@
 import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { decodeContent, MAX_DECODED_BYTES } from "../../../exporters/content-encoding.js";
 import { option } from "../../base/advice.js";
 import { ConfigurationError, messageOf, RewindError, systemCodeOf } from "../../base/errors.js";
-import { sendUpstream } from "../../boundaries/fetch/responses.js";
+import { sendUpstream } from "../../boundaries/fetch/send-upstream.js";
 import { DriftError } from "../../engine/drift.js";
 import { driftText, reportDrift } from "../../engine/drift-report.js";
-import type { WireRequest, WireResponse } from "../../engine/http/wire.js";
+import type { WireRequest } from "../../engine/http/wire.js";
 import { isLoopback } from "../../engine/matching/endpoint.js";
 import type { Run } from "../../engine/run.js";
 import type { Vendor } from "../../providers/vendor.js";
-import type { HeaderList } from "../../session/step.js";
 import { httpOneOrTwo } from "./either-http.js";
+import { headersOf, ProxyError, readContent, writeResponse } from "./messages.js";
 import { routeOf, type Upstreams, upstreamUrl } from "./routes.js";
 
 const HOST = "127.0.0.1";
@@ -110,55 +109,8 @@ function driftError({ drift }: DriftError): ProxyError {
   return new ProxyError(400, "rewind_drift", `rewind-otel: ${driftText(reportDrift(drift))}`);
 }
 
-/** Passes each chunk on as it comes. The body is always chunked, so that a client can tell a cut one from a whole one. */
-export async function writeResponse(response: ServerResponse, { head, body }: WireResponse): Promise<void> {
-  const reason = response.req.httpVersionMajor < 2 && /^[ -~]+$/.test(head.statusText) ? head.statusText : undefined;
-  if (reason) response.statusMessage = reason;
-  response.writeHead(head.status, endToEnd(head.headers).flat());
-  if (body) {
-    response.flushHeaders();
-    for (let chunk = await body.read(); chunk; chunk = await body.read()) await write(response, chunk);
-  }
-  response.end();
-}
-
-/** Waits until the chunk has left, so that a failure which follows it cannot overtake it. */
-function write(response: ServerResponse, chunk: Uint8Array): Promise<void> {
-  return new Promise((resolve) => {
-    const done = () => {
-      response.off("close", done);
-      resolve();
-    };
-    response.once("close", done).write(chunk, done);
-  });
-}
-
-/** These describe one connection, and each side of the proxy has its own. */
-const HOP_BY_HOP =
-  /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|http2-settings|expect|host|content-length)$/i;
-
-export function endToEnd(headers: HeaderList): HeaderList {
-  return headers.filter(([name]) => !HOP_BY_HOP.test(name));
-}
-
-/** An error that the proxy answers with itself. */
-class ProxyError extends Error {
-  constructor(
-    readonly status: number,
-    readonly code: string,
-    message: string,
-  ) {
-    super(message);
-  }
-}
-
-export function headersOf({ headersDistinct, headers }: IncomingMessage): HeaderList {
-  const fields = Object.entries(headersDistinct ?? headers).filter(([name]) => !name.startsWith(":"));
-  return fields.map(([name, values = []]) => [name, [values].flat().join(", ")]);
-}
-
 /** Keeps web pages out. One can reach loopback under its own host name, or directly, and the browser then names its origin. */
-export function checkHostAndOrigin({ headers, url = "" }: IncomingMessage): void {
+function checkHostAndOrigin({ headers, url = "" }: IncomingMessage): void {
   const hostname = String(headers.host ?? headers[":authority"]).replace(/:\d+$/, "");
   if (!isLoopback(hostname) || headers.origin !== undefined || headers["sec-fetch-site"] !== undefined) {
     const message = "rewind-otel answers only programs that call it at a loopback address.";
@@ -167,33 +119,4 @@ export function checkHostAndOrigin({ headers, url = "" }: IncomingMessage): void
   if (!url.startsWith("/")) {
     throw new ProxyError(400, "rewind_bad_request", "rewind-otel is a base URL for model calls, not an HTTP proxy.");
   }
-}
-
-/** A compressed body is expanded, so that it can be redacted, matched and read. */
-export async function readContent(
-  request: IncomingMessage,
-  warn: (message: string) => void,
-): Promise<Pick<WireRequest, "headers" | "body">> {
-  const headers = endToEnd(headersOf(request));
-  const bytes = await readBytes(request);
-  if (bytes.length === 0) return { headers };
-  try {
-    const body = decodeContent(bytes, request.headers["content-encoding"]);
-    return { headers: headers.filter(([name]) => name !== "content-encoding"), body };
-  } catch (error) {
-    warn(`A request's body is passed on as it came. ${messageOf(error)}`);
-    return { headers, body: bytes };
-  }
-}
-
-async function readBytes(request: IncomingMessage): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  // Read to the end even past the limit: a client that is still sending would not see the refusal.
-  for await (const chunk of request) {
-    size += chunk.length;
-    if (size <= MAX_DECODED_BYTES) chunks.push(chunk);
-  }
-  if (size <= MAX_DECODED_BYTES) return Buffer.concat(chunks);
-  throw new ProxyError(413, "rewind_too_large", `rewind-otel takes requests of up to ${MAX_DECODED_BYTES} bytes.`);
 }

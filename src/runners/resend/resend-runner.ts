@@ -2,7 +2,7 @@
 
 import { placeholdersIn } from "../../../exporters/redaction/placeholder.js";
 import { RewindError } from "../../base/errors.js";
-import { sendUpstream } from "../../boundaries/fetch/responses.js";
+import { sendUpstream } from "../../boundaries/fetch/send-upstream.js";
 import type { Call } from "../../engine/call.js";
 import { copyDraws, copySteps, resultOf } from "../../engine/fork/copy-step.js";
 import type { OpenCall } from "../../engine/open-call.js";

@@ -1,7 +1,7 @@
 import { isObject } from "../../../base/json.js";
 import type { BoundaryHost } from "../../boundary.js";
 import { errorClasses } from "../classes.js";
-import { captureSqlite, type DatabaseClass } from "../sqlite.js";
+import { captureSqlite, type DatabaseClass } from "../sqlite/capture.js";
 
 const MEMORY = ":memory:";
 
