@@ -27,7 +27,7 @@ async function recordedFor(call, values, flags = []) {
 const answers = ({ stderr }) => stderr.match(/(?<=^answer )\d/gm)?.join("");
 
 describe("requests that differ outside their bodies", () => {
-  for (const name of ["x-tenant-id", "range", "x-tenant-key"]) {
+  for (const name of ["x-tenant-id", "range", "x-tenant-key", "x-traceability-lot"]) {
     it(`get their own answers by ${name}, and another value is drift`, async () => {
       const { replay } = await recordedFor(`get("/a", { "${name}": v, traceparent: process.pid })`, [ANN, BOB]);
       expect(answers(await replay([BOB, ANN]))).to.equal("10");
@@ -37,6 +37,17 @@ describe("requests that differ outside their bodies", () => {
       expect(await replay([ANN, EVE], ["--ignore-header", name.toUpperCase()])).to.include({ code: 0 });
     });
   }
+
+  it("are drift when a condition of `*` is added or taken away", async () => {
+    const { replay } = await recordedFor('get("/a", v === "plain" ? {} : { "if-match": v })', ["*", "plain"]);
+    succeeded(await replay(["plain", "*"]));
+    for (const both of ["*", "plain"]) expect((await replay([both, both])).stderr).to.include("the header if-match");
+  });
+
+  it("are mentioned when a header is new whose name may or may not be a credential's", async () => {
+    const { replay } = await recordedFor('get("/a", v === "plain" ? {} : { "x-tenant-key": v })', ["plain"]);
+    expect((await replay(["acme"])).stderr).to.include("its x-tenant-key header differs");
+  });
 
   it("are told apart by a credential header, of which a new one is only mentioned", async () => {
     const { replay } = await recordedFor('get("/a", { authorization: "Bearer " + v })', [ANN, BOB]);
