@@ -31,4 +31,18 @@ describe("a file write outside a tool, in the library", () => {
     expect((await rewind.verify(fork.sessionId)).ok).to.equal(true);
     expect(state()).to.eql(before);
   });
+
+  it("may be of a JavaScript file", async () => {
+    const { rewind } = await setUp();
+    const script = path.join(tempDir(), "answer.js");
+    const harness = async (ctx) => {
+      await ctx.model.create(request("Write a script."));
+      fs.writeFileSync(script, "export {};");
+      return fs.readFileSync(script, "utf8");
+    };
+    await rewind.recordRun({ id: "s" }, harness);
+    fs.rmSync(script);
+    expect(await rewind.replayRun("s", harness)).to.equal("export {};");
+    expect(fs.existsSync(script)).to.equal(false);
+  });
 });

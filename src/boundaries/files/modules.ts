@@ -11,7 +11,8 @@ import * as hooks from "./module-hooks.js";
 const CODE = /\.[cm]?[jt]s$/;
 const IMPLIED = ["", ".js", ".json", "/index.js"];
 
-let places: hooks.ModulePlaces;
+/** Unset in the library, where the loader belongs to the app. */
+let places: hooks.ModulePlaces | undefined;
 let isHooked = false;
 
 /** The hooks for `import` may cost a thread, so they wait until there is something for them to do. */
@@ -35,9 +36,10 @@ export function loadThroughOverlay(host: BoundaryHost, files: Files): void {
 
 /** Call it when the agent has written a file in the overlay. */
 export function noteWrittenModule({ file, place }: Access): void {
-  if (!CODE.test(file)) return;
+  const links = places?.links;
+  if (!links || !CODE.test(file)) return;
   outsideRuns(() => {
-    fs.mkdirSync(places.links, { recursive: true });
+    fs.mkdirSync(links, { recursive: true });
     fs.rmSync(hooks.linkTo(file), { force: true });
     fs.symlinkSync(place, hooks.linkTo(file));
     hookImports();
