@@ -23,7 +23,8 @@ import type { PartialAnswer } from "./partial-answer.js";
 // biome-ignore format: one list
 const INHERITED_FACTS = [
   "process", "pid", "ppid", "insideTool", "secretEnv", "sharedSecrets", "input", "tags", "entropy", "proxy", "roots",
-  "otherRoots", "folders", "fullCapture", "unhooked", "shortSites", "startUp", "ignoreHosts", "turn",
+  "otherRoots", "folders", "fullCapture", "unhooked", "shortSites", "startUp", "ignoreHosts", "turn", "language",
+  "listens",
 ] as const;
 
 type Copies = Map<number, RecordingStep>;

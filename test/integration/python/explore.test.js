@@ -49,6 +49,17 @@ describe("exploring a Python agent's session", () => {
     expect(agent.read("effects")).to.equal("x");
   });
 
+  it("goes on with the agent from a fork that was made without it", async () => {
+    const agent = pythonAgent(AGENT, await plannerThatFailsOnce());
+    await agent.record();
+    const forked = await agent.rewind(["fork", "s", "2", "--response", "success", "--id", "child"]);
+    expect(forked.code, forked.stderr).to.equal(0);
+    const replayed = await agent.rewind(["replay", "child", ...run]);
+    expect(replayed.code, replayed.stderr).to.equal(0);
+    expect(replayed.stdout).to.equal("success\n");
+    expect(agent.read("effects")).to.equal("x");
+  });
+
   it("replays in another checkout, with its .env file gone and its folder in the prompt", async () => {
     const code = `
 import os, pathlib
