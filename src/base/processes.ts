@@ -18,6 +18,7 @@ export interface ProcessMark {
 const { readFileSync, readlinkSync } = fs;
 const { hostname } = os;
 const PID = process.pid;
+const kill = process.kill.bind(process);
 
 let own: ProcessMark | undefined;
 
@@ -44,7 +45,7 @@ function digest(text: string): string {
 /** In a container with no init, nobody reaps an orphan, and it still answers to signal 0. */
 export function isAlive(pid: number): boolean {
   try {
-    process.kill(pid, 0);
+    kill(pid, 0);
   } catch (error) {
     if (systemCodeOf(error) !== "EPERM") return false;
   }

@@ -2,10 +2,11 @@ import fs from "node:fs";
 import path from "node:path";
 import { blockThread } from "../../base/block-thread.js";
 import { systemCodeOf } from "../../base/errors.js";
+import { orNothing } from "../../base/or-nothing.js";
+import { isAlive } from "../../base/processes.js";
 
-// Taken now, since a replay serves the recorded process id, and keeps signals from the system.
+// Taken now, since a replay serves the recorded process id.
 const PID = process.pid;
-const kill = process.kill.bind(process);
 
 const WAIT_MS = 5;
 /** A worker that is terminated leaves its lock behind, in the name of a process that lives on. */
@@ -60,13 +61,10 @@ export class SharedFile<Value> {
   }
 }
 
+/** A lock that is still empty, or has just gone, names no one. */
 function isAbandoned(lock: string): boolean {
-  try {
-    kill(Number(fs.readFileSync(lock, "utf8")) || PID, 0);
-    return false;
-  } catch (error) {
-    return systemCodeOf(error) === "ESRCH";
-  }
+  const holder = Number(orNothing(() => fs.readFileSync(lock, "utf8")));
+  return holder > 0 && !isAlive(holder);
 }
 
 /** False when `work` fails with this code. */
