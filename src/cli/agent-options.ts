@@ -38,7 +38,10 @@ const AGENT = flagGroup("Running the agent", {
   noProxy: flag("--no-proxy", "run in process, although the session was recorded with --proxy"),
   asRecorded: flag("--as-recorded", "serve the recorded files and variables, also those that you have changed since"),
   allowHost: flag("--allow-host <host>", "let the agent connect to this host or host:port (repeatable)", repeatable),
-  runEffects: flag("--run-effects", "let what cannot be served, such as an unrecorded command, run for real"),
+  runEffects: flag(
+    "--run-effects",
+    "let what cannot be served, such as an unrecorded command, run for real; writes too, if the session recorded no files",
+  ),
 });
 
 export function addAgentOptions(command: Command): Command {
