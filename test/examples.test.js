@@ -1,6 +1,8 @@
+import fs from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
-import { ROOT, start, tempDir } from "./support/cli.js";
+import { startStandIn } from "../examples/support/stand-in.mjs";
+import { project, ROOT, rewindJson, start, tempDir } from "./support/cli.js";
 
 const SHOWS = {
   "support-bot": "steps: tool, uuid, clock, model",
@@ -26,6 +28,23 @@ describe("the examples", () => {
         .and.include(shown);
     });
   }
+
+  it("doctor names the coding agent's tools, which are plain functions, and none of the support agent's", async () => {
+    const model = await startStandIn();
+    const env = { OPENAI_BASE_URL: model.options.baseURL, OPENAI_API_KEY: model.options.apiKey };
+    const uncaptured = async (example, ...args) => {
+      const cwd = project();
+      fs.cpSync(path.join(ROOT, "examples", example), cwd, { recursive: true });
+      await rewindJson(["record", "--", "node", "agent.mjs", ...args], { cwd, env });
+      return (await rewindJson(["doctor", "latest"], { cwd })).uncapturedTools;
+    };
+    try {
+      expect(await uncaptured("coding-agent")).to.eql(["read", "edit", "run"]);
+      expect(await uncaptured("support-agent", "Where is order A-17?")).to.eql([]);
+    } finally {
+      model.stop();
+    }
+  });
 
   it("prompt-sweep ranks the exact prompt first, and replays its best rollout", async () => {
     const file = path.join(ROOT, "examples/prompt-sweep.mjs");

@@ -22,8 +22,8 @@ export function checkSessionId(id: string): string {
   throw new RewindError("INVALID_ID", `${JSON.stringify(id)} cannot be a session id: ${why}.`, { next });
 }
 
-/** Sorts by time, as in `20260102-150405-9f3a`. */
-export function newSessionId(now = new Date(), randomLength = 2): string {
+/** Sorts by time, as in `20260102-150405-9f3a07c2`. Runs that begin in the same second differ only by the random bytes. */
+export function newSessionId(now = new Date(), randomLength = 4): string {
   const stamp = now.toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "-");
   return `${stamp}-${randomBytes(randomLength).toString("hex")}`;
 }

@@ -61,8 +61,8 @@ export const JOBS: Record<string, CommandEntry[]> = {
   ],
 };
 
-export const COMMANDS: CommandEntry[] = Object.values(JOBS).flat();
-
 export function findCommand(word: string | undefined): CommandEntry | undefined {
-  return COMMANDS.find(({ name, alias = name }) => word === name || word === alias);
+  return Object.values(JOBS)
+    .flat()
+    .find(({ name, alias = name }) => word === name || word === alias);
 }

@@ -16,6 +16,8 @@ export interface Call {
   traits?: readonly Trait[];
   /** The answer to give if the call is to go nowhere. */
   empty?: { json: string; returns: Returns };
+  /** How the function gives its result, for a stub of a tool that the session never called. Default: by a promise. */
+  returns?: Returns;
   /** Set when the recording cannot answer, as for the end of a transaction that has gone live. */
   mustBeLive?: boolean;
   /** `originalUrl` is the URL as the agent made it, when a fork has edited it. */

@@ -9,6 +9,7 @@ import type { Step } from "../session/step.js";
 import { hasError, placeholdersOfSpan } from "../session/step-content.js";
 import { isModelCall, type StepKind } from "../session/step-kinds.js";
 import { modelCalls } from "./findings/model-calls.js";
+import { toolUses } from "./findings/tool-uses.js";
 import { isGroup } from "./groups.js";
 import { previewText } from "./preview.js";
 import type { NamedRow, RowId } from "./row-id.js";
@@ -29,6 +30,9 @@ export async function diagnose(session: Session, selector = session.id) {
   const byApi = groupBy(steps.filter(isModelCall), ({ vendor, payload }) => `${vendor} ${payload?.http?.api}`);
   const tools = steps.filter(({ kind }) => kind === "tool");
   const byTool = groupBy(tools, ({ name }) => name);
+  const uncaptured = toolUses(session).filter(
+    ({ step, result }) => step.kind === "model" && step.within === undefined && result !== undefined,
+  );
   return {
     ...(await summarize(session)),
     readable: integrity.state !== "altered",
@@ -40,6 +44,8 @@ export async function diagnose(session: Session, selector = session.id) {
       calls: calls.length,
     })),
     tools: [...byTool].map(([name, calls]) => ({ name, calls: calls.length, errors: calls.filter(hasError).length })),
+    /** The tools that the model got a result from, and that are no steps. Their code runs again on replay. */
+    uncapturedTools: [...new Set(uncaptured.map(({ name }) => name))],
     /** How many steps were made inside tools. Replay serves the tool, and does not make them again. */
     insideTools: steps.filter(({ within }) => within !== undefined).length,
     counts,

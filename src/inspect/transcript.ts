@@ -38,7 +38,9 @@ function inputBlocks(session: Session): string[] {
   const variables = variablesRead(session).flatMap(({ name, value }) => (value === null ? [] : name));
   const lists = Object.entries({ files: filesRead(session), variables: [...new Set(variables)] });
   return lists.flatMap(([what, names]) =>
-    names.length > 0 ? [`# ${what} that were read, and that the session holds`, ...names].join("\n  ") : [],
+    names.length > 0
+      ? [`# ${what} that were read, and that the session holds with secrets redacted`, ...names].join("\n  ")
+      : [],
   );
 }
 

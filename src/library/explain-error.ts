@@ -1,3 +1,4 @@
+import { type Advice, commandFor } from "../base/advice.js";
 import { messageOf, RewindError } from "../base/errors.js";
 import { safeText } from "../base/safe-text.js";
 import { DriftError } from "../engine/drift.js";
@@ -16,7 +17,10 @@ export function explainRewindError(error: unknown): string {
 }
 
 function explain(error: RewindError): string {
-  if (error instanceof DriftError) return driftText(reportDrift(error.drift, { selector: error.selector }));
+  // Whoever imports the library has the package in their project, which does not put it on their PATH.
+  const withNpx = (advice: Advice) => `npx ${commandFor(advice)}`;
+  if (error instanceof DriftError)
+    return driftText(reportDrift(error.drift, { selector: error.selector }), undefined, withNpx);
   return error.next && !error.message.includes(error.next) ? `${error.message}\nnext: ${error.next}` : error.message;
 }
 

@@ -23,7 +23,7 @@ async function main(): Promise<void> {
   if (task === "engine") return serveMarkedTests(Number(fd));
   if (task === "summary") return print(safeText(`${PROGRAM}: ${loggedSummary()}`));
   const { file, test, python } = JSON.parse(await text(process.stdin));
-  await runPromoted(pathToFileURL(file).href, test, { python, command: "pytest" });
+  await runPromoted(pathToFileURL(file).href, test, { python });
 }
 
 function print(message: string): Promise<void> {

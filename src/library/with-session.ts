@@ -96,7 +96,7 @@ function beginTurn(given: string, options: WithSessionOptions<unknown>): Turn | 
   const isNested = outer !== undefined && (!outer.isTurn || (outer.session === given && !outer.recorder?.isClosed));
   if (given === "" && !isNested) warnOnce("withSession was given no id, so each such call is a session of its own.");
   try {
-    if (!isNested) return recordedTurn(given || newSessionId(), options);
+    if (!isNested) return recordedTurn(given || newSessionId(new Date(), 6), options);
     shareRules(rulesOf(options.redact), outer);
     const isWholeProcess = scope && outer.options.isProcess && !outer.player && !scope.tool;
     if (isWholeProcess && given !== "" && (scope.turn?.session !== given || scope.turn.isClosed))

@@ -22,6 +22,24 @@ describe("two copies of the package", () => {
     });
   }
 
+  it("clear each other's timers, so that a replay inside a replay ends", async () => {
+    const source = `import { createRequire } from "node:module";
+      const { createRewind, wrapTool } = createRequire(import.meta.url)("./node_modules/rewind-otel/dist/index.cjs");
+      const work = async () => {
+        const [byHandle, byId] = [1, 2].map(() => setTimeout(() => console.log("fired"), 500));
+        await wrapTool("step", async () => 1)();
+        clearTimeout(byHandle);
+        clearTimeout(Number(byId));
+      };
+      await work();
+      if (process.argv[2]) await createRewind().recordRun({ id: "inner" }, work);
+      else await createRewind().replayRun("inner", work);`;
+    const agent = agentProject(source);
+    await start(process.execPath, ["agent.mjs", "record"], { cwd: agent.cwd }).done;
+    expect(await agent.record()).to.include({ code: 0, stdout: "" });
+    expect(await agent.replay()).to.include({ code: 0, stdout: "" });
+  });
+
   it("refuse to load after the first release", async () => {
     const cwd = project({ "app.mjs": `${OTHER_COPIES["the first release"]} await import("rewind-otel");` });
     const { code, stderr } = await start(process.execPath, ["app.mjs"], { cwd }).done;

@@ -21,7 +21,7 @@ describe("REWIND_MODE=update", () => {
     const before = fixtures();
     writeFiles(cwd, prompts("brief"));
     const drifted = await run({ CI: "true", REWIND_MODE: "update" });
-    expect(drifted.output).to.include("10 failing").and.include("with CI unset: REWIND_MODE=update npm test");
+    expect(drifted.output).to.include("10 failing").and.include("with CI unset: run this test with REWIND_MODE=update");
     expect(provider.requests).to.have.length(60);
 
     const updated = await run({ REWIND_MODE: "update" });

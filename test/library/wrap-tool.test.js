@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { expect } from "chai";
 import { createRewind, wrapTool } from "rewind-otel";
 import { ASK, agentProject, roundTrip } from "../support/agent.js";
-import { allText, tempDir } from "../support/cli.js";
+import { allText, rewindInProcess, tempDir } from "../support/cli.js";
 import { API_KEY, startProvider } from "../support/servers.js";
 
 const TOOLS = `import { wrapTool } from "rewind-otel";
@@ -65,6 +65,23 @@ describe("wrapTool", () => {
     expect(String(text)).to.match(/^\ufeffKEY __REDACTED_\w+__$/);
     expect(binary).to.deep.equal(new Uint8Array([255, 0]));
     expect(allText(store)).not.to.include(key);
+  });
+
+  it("gives the stub of a tool that was never called in the shape that its function has, also in the child", async () => {
+    const first = `${TOOLS} const isNew = wrapTool("first", () => false)();`;
+    const { agent } = await roundTrip(`${first}
+      if (isNew) {
+        console.log(JSON.stringify(wrapTool("sync", effect)()));
+        console.log(JSON.stringify(await wrapTool("promise", () => Promise.resolve(effect()))().catch(() => {})));
+        console.log(await wrapTool("async", async () => effect())().then(JSON.stringify));
+        for await (const item of wrapTool("pieces", async function* () { yield effect(); })()) console.log(JSON.stringify(item));
+      }`);
+    const run = (...args) => rewindInProcess([...args, "--", "node", "agent.mjs"], { cwd: agent.cwd });
+    const stdout = '{"stub":true,"message":"This call was not made."}\n'.repeat(4);
+    const fork = ["fork", "latest", 0, "--id", "child", "--tool-result", "true", "--tool-miss", "stub"];
+    expect(await run(...fork)).to.include({ code: 0, stdout });
+    expect(await run("replay", "child")).to.include({ code: 0, stdout });
+    expect(fs.existsSync(`${agent.cwd}/effects`)).to.equal(false);
   });
 
   it("takes other arguments, or another tool with the same ones, for drift, and runs neither", async () => {

@@ -6,7 +6,7 @@ import { setTimeout } from "node:timers/promises";
 import { expect } from "chai";
 import * as z from "zod";
 import { openStore } from "../../dist/exporters/stores/open-store.js";
-import { COMMANDS, findCommand } from "../../dist/src/cli/command-table.js";
+import { findCommand, JOBS } from "../../dist/src/cli/command-table.js";
 import * as browse from "../../dist/src/operations/page/browse.js";
 import { callForks } from "../../dist/src/operations/page/call-forks.js";
 import * as investigations from "../../dist/src/operations/page/investigations.js";
@@ -173,7 +173,12 @@ describe("the server of the web page", () => {
   });
 
   describe("for a team", () => {
-    const ROUTES = [...PAGE_ROUTES, ...COMMANDS.map(({ name }) => name)];
+    const ROUTES = [
+      ...PAGE_ROUTES,
+      ...Object.values(JOBS)
+        .flat()
+        .map(({ name }) => name),
+    ];
     const INPUT = { ...FORK, other: "first", spans: [FORK.span], query: "Hi", id: "x", out: "out", yes: true };
 
     it("does not start on another address without a long token", async () => {

@@ -81,11 +81,13 @@ function verdictOf({ kind, name, convention, problem, repaired, caveat, unchecke
   return `(${kind} ${name}, ${convention}) ${verdict}.`;
 }
 
-function toolLines({ tools, insideTools }: Diagnosis): string[] {
+function toolLines({ tools, insideTools, uncapturedTools }: Diagnosis): string[] {
   const lines = tools.map(
     ({ name, calls, errors }) => `${name}: ${counted(calls, "call")}${errors > 0 ? `, ${errors} failed` : ""}`,
   );
   if (insideTools > 0) lines.push(`Replay serves them whole, with the ${counted(insideTools, "step")} made inside.`);
+  if (uncapturedTools.length > 0)
+    lines.push(`Not captured, so their code runs again on replay: ${uncapturedTools.join(", ")}.`);
   return lines;
 }
 

@@ -1,4 +1,4 @@
-import { SOME_HANDLER } from "../../base/advice.js";
+import { agentOf } from "../../base/advice.js";
 import { commandLine } from "../../base/command-line.js";
 import { RewindError } from "../../base/errors.js";
 import { counted } from "../../base/quantities.js";
@@ -72,13 +72,12 @@ async function printPlayBack(cli: Cli, selector: string): Promise<void> {
   const result = await cli.run(playBack, { session: selector });
   const { rebuilt, problems } = result;
   const { integrity, steps, fidelity, facts } = result.details.session;
-  const agent = facts.input === undefined ? "-- <your agent's command>" : `--handler ${SOME_HANDLER}`;
   const lines = [
     ...problems.map(({ step, problem }) =>
       cli.out.paint("red", `Step ${step} cannot be served: ${safeLine(problem)}.`),
     ),
     `The session is ${integrity.state}; rebuilt ${rebuilt} of ${counted(steps.length, "response")}. No agent ran.`,
-    `${cli.out.paint("dim", "next:")} ${cli.suggest("replay", selector)} ${agent}`,
+    `${cli.out.paint("dim", "next:")} ${cli.advise({ operation: "replay", input: { session: selector, ...agentOf(facts) } })}`,
   ];
   cli.printResult(result, () => `${renderTimeline(result, cli.out)}\n\n${lines.join("\n")}`);
   if (problems.length > 0 || fidelity === "incomplete") cli.exitCode = ExitCode.drift;

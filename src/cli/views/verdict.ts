@@ -65,7 +65,7 @@ export function explainEmpty(cli: Cli, { id, facts }: Session, command: readonly
 }
 
 function compareExits(now: number, recorded: number | null): string {
-  if (recorded === null) return `exit code ${now}, and none was recorded`;
+  if (recorded === null) return `exit code ${now} (the session has none to compare)`;
   return now === recorded ? `exit code ${now}, as recorded` : `exit code ${now}, but the recorded one was ${recorded}`;
 }
 

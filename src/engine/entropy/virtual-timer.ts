@@ -17,14 +17,16 @@ export interface TimerHandle {
   unref(): TimerHandle;
 }
 
-/** Far above the ids of Node's own timers. */
-let nextId = 2 ** 40;
-const byId = new Map<number, VirtualTimer>();
+const KEY = Symbol.for("rewind-otel.timers");
+const globals = globalThis as { [KEY]?: { nextId: number; byId: Map<number, VirtualTimer> } };
+// The ids begin far above those of Node's own timers, and all copies of the package share them.
+globals[KEY] ??= { nextId: 2 ** 40, byId: new Map() };
+const timers = globals[KEY];
 
-/** `clearTimeout` for both real and virtual timers, by handle or by id. */
+/** `clearTimeout` for both real and virtual timers, by handle or by id. Another copy of the package may have made the timer. */
 export function clearTimer(handle: Parameters<typeof clearTimeout>[0]): void {
-  const virtual = typeof handle === "object" ? handle : byId.get(Number(handle));
-  if (virtual instanceof VirtualTimer) virtual.close();
+  const virtual = typeof handle === "object" ? handle : timers.byId.get(Number(handle));
+  if (virtual && "goReal" in virtual) virtual.close();
   else real.clearTimeout(handle);
 }
 
@@ -33,7 +35,7 @@ export function clearTimer(handle: Parameters<typeof clearTimeout>[0]): void {
  * stuck drains the event loop. With no firing left in the log it lies dormant, until `goReal` if ever.
  */
 export class VirtualTimer {
-  private readonly id = nextId++;
+  private readonly id = timers.nextId++;
   private readonly callback: () => void;
   private referenced = true;
   private cleared = false;
@@ -94,7 +96,7 @@ export class VirtualTimer {
     real.clearTimeout(this.realTimer);
     this.pending.delete(this);
     this.scheduler.forget(this.source);
-    byId.delete(this.id);
+    timers.byId.delete(this.id);
     return this;
   }
 
@@ -103,7 +105,7 @@ export class VirtualTimer {
   }
 
   [Symbol.toPrimitive](): number {
-    byId.set(this.id, this);
+    timers.byId.set(this.id, this);
     return this.id;
   }
 

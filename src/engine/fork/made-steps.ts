@@ -10,7 +10,7 @@ import { renderedPayload, valuePayload } from "../made-payload.js";
 import { apiToEdit } from "./edited-calls.js";
 import type { AnswerEdits } from "./settings.js";
 
-const STUB = JSON.stringify({ stub: true, message: "This call was not made." });
+export const STUB = { stub: true, message: "This call was not made." };
 
 /** `step` with the answer that the user gave in place of its own. Nothing when they gave none. */
 export function replacedAnswer(step: Step, call: Call, { response, toolResult, input }: AnswerEdits): Step | undefined {
@@ -31,13 +31,16 @@ export function replacedAnswer(step: Step, call: Call, { response, toolResult, i
 /** Stands in for a call that the recording lacks. `like` is another call of the same tool, which shows its shape. */
 export function stubStep(call: Call, like?: Step): Step {
   const step = { ...like, step: -1, seq: -1, kind: call.kind, name: call.name } as Step;
-  if (!call.empty) return withValue(step, call, STUB);
+  if (!call.empty) return withValue(step, call, JSON.stringify(STUB));
   return completed(step, { ...valuePayload(call, bodyOf(call.empty.json)), returns: call.empty.returns });
 }
 
 function withValue(step: Step, call: Call, json: string): Step {
   if (call.http) return completed(step, renderedPayload(call, { contentType: "application/json", chunks: [json] }));
-  return completed(step, { ...valuePayload(call, bodyOf(json)), returns: step.payload?.returns ?? "promise" });
+  return completed(step, {
+    ...valuePayload(call, bodyOf(json)),
+    returns: step.payload?.returns ?? call.returns ?? "promise",
+  });
 }
 
 function completed(step: Step, payload: Payload): Step {

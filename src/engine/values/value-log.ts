@@ -9,7 +9,7 @@ import type { RunCore } from "../call-scope.js";
 import { storedError } from "../stored-error.js";
 
 /** A call to a function, as opposed to one over HTTP. */
-export interface Invocation extends Pick<Call, "traits" | "mustBeLive"> {
+export interface Invocation extends Pick<Call, "traits" | "mustBeLive" | "returns"> {
   kind: StepKind;
   name: string;
   /** What it is matched on. */
@@ -43,11 +43,11 @@ export class ValueLog {
   }
 
   call(): Call {
-    const { kind, name, input, traits, mustBeLive, empty } = this.invocation;
+    const { kind, name, input, traits, mustBeLive, returns, empty } = this.invocation;
     const { redactor, player } = this.run;
     const body = redactor.body(bodyOf(this.encode(input, "arguments")));
     const nothing = player && empty && { json: this.emptyJson(empty), returns: empty.returns };
-    return { kind, name: redactor.text(name), body, traits, mustBeLive, empty: nothing };
+    return { kind, name: redactor.text(name), body, traits, mustBeLive, returns, empty: nothing };
   }
 
   add(value: unknown): void {

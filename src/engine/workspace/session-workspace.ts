@@ -56,5 +56,5 @@ function sourceWarnings(session: Session, { today }: Workspace): string[] {
   const base = baseOf(readHistory(session));
   if (base?.prefix !== undefined) return [];
   const why = base ? "The project was not in git" : "The run changed no file and ran no command";
-  return [`${why}, so the files that it left alone are those that ${today} has today.`];
+  return [`${why}, so unchanged files are copied from ${today} as it is now.`];
 }

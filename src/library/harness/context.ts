@@ -7,7 +7,7 @@ import type { ProviderClient } from "../../providers/sdk-clients.js";
 import type { Work } from "../../runners/function/function-runner.js";
 import type { StepKind } from "../../session/step-kinds.js";
 import type { AnyModel, CallOptions } from "../presets/model-types.js";
-import { toolInput } from "../wrap-tool.js";
+import { invokeTool } from "../wrap-tool.js";
 import { type Context, checkHarness, type Tools } from "./define.js";
 
 /** A `ctx` belongs to its run from wherever it is used, and only while that run lasts. */
@@ -23,7 +23,9 @@ function createContext(root: Scope, input: unknown, client: ProviderClient | und
   const step = <T>(kind: StepKind, name: string, produce: () => T, stored?: (value: unknown) => unknown) =>
     run.invoke({ kind, name, input: null, stored }, scope(), produce) as T;
   const callTool = (name: string, args: unknown[]) =>
-    run.invoke({ kind: "tool", name, input: toolInput(args) }, scope(), () => tools[name]?.(...(args as never[])));
+    invokeTool(name, tools[name], args, (call) =>
+      run.invoke({ kind: "tool", ...call }, scope(), () => tools[name]?.(...(args as never[]))),
+    );
   const captured = Object.keys(tools).map((name) => [name, (...args: unknown[]) => callTool(name, args)]);
   const hiddenIfSecret = (key: string) => (value: unknown) =>
     value && redactor.refreshEnv().includes(key) ? (redactor.envPlaceholders()[key] ?? placeholder(key)) : value;

@@ -26,12 +26,8 @@ export function assertPromoted(testUrl: string, test: PromotedTest): Promise<voi
   return runPromoted(testUrl, test, {});
 }
 
-/** For a test in Python: `python` is the one that runs it, and `command` runs it again. */
-export async function runPromoted(
-  testUrl: string,
-  test: PromotedTest,
-  { python, command }: { python?: string; command?: string },
-): Promise<void> {
+/** For a test in Python: `python` is the one that runs it. */
+export async function runPromoted(testUrl: string, test: PromotedTest, { python }: { python?: string }): Promise<void> {
   if (process.env[IN_GOAL_VARIABLE])
     return tellUser("A promoted test does not run inside the goal command of another.");
   const home = path.dirname(fileURLToPath(testUrl));
@@ -54,7 +50,7 @@ export async function runPromoted(
     const lacksFix = error instanceof DriftError && isAtEdit(error.drift, session) && !isUpdating();
     const question =
       "This request was edited in a fork, and the agent must now send it itself: is the fix in its code?";
-    const advice = lacksFix ? `${question}\n${updateAdvice(command)}` : updateAdvice(command);
+    const advice = lacksFix ? `${question}\n${updateAdvice()}` : updateAdvice();
     // An update is served from this session too, and would stop at the same place.
     const cannotServe = error instanceof DriftError && error.drift.reason === "effect";
     throw withReport(error, cannotServe ? "Record the agent again, and promote that session with --force." : advice);

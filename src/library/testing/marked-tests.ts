@@ -12,7 +12,6 @@ import { explainRewindError, withReport } from "../explain-error.js";
 import { newCallError, updateAdvice } from "./update-fixture.js";
 import { runRecorded } from "./with-recording.js";
 
-const COMMAND = "pytest";
 /** The folder above `tmp_path`, which is new in each run of pytest. */
 const BASE_TEMP = String.raw`pytest-of-[^/]+/pytest-\d+(/popen-gw\d+)?`;
 const texts = z.array(z.string()).optional();
@@ -62,7 +61,7 @@ async function runTest(message: Message, { call, nameScope }: Request, ended: Pr
     const placeholders = Object.entries(process.env).filter(([variable, value]) => env[variable] !== value);
     return Promise.race([call.need({ ...nameScope(currentPort() as Port), placeholders }), ended]);
   };
-  await runRecorded(name, work, { ...optionsOf(options), store }, { command: COMMAND, outlastsDrift: true });
+  await runRecorded(name, work, { ...optionsOf(options), store }, { outlastsDrift: true });
 }
 
 function optionsOf(given: unknown) {
@@ -81,7 +80,7 @@ function driftSoFar(): string | undefined {
   if (!drift) return undefined;
   if (drift.reason === "toolMiss") return failureText(newCallError(drift.actual));
   const error = Object.assign(new DriftError(drift), { selector: run.options.from?.location });
-  return failureText(withReport(error, updateAdvice(COMMAND)));
+  return failureText(withReport(error, updateAdvice()));
 }
 
 /** All that pytest is to show. The testing functions have made a drift's message the whole report already. */

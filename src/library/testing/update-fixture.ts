@@ -18,9 +18,9 @@ export function isUpdating(): boolean {
 }
 
 /** For a test that drifted. */
-export function updateAdvice(command = "npm test"): string | undefined {
+export function updateAdvice(): string | undefined {
   if (isUpdating()) return undefined;
-  return `If the change is intended, refresh the recording${isCi() ? " on your own machine, with CI unset" : ""}: REWIND_MODE=update ${command}`;
+  return `If the change is intended, refresh the recording${isCi() ? " on your own machine, with CI unset" : ""}: run this test with REWIND_MODE=update.`;
 }
 
 export function newCallError(call: string): RewindError {

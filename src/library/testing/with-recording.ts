@@ -29,12 +29,12 @@ export function withRecording<Result>(
   return runRecorded(name, test, options, {});
 }
 
-/** For a test in Python: `command` runs it again. */
+/** The same, with what a test in Python needs. */
 export async function runRecorded<Result>(
   name: string,
   test: () => Result,
   options: WithRecordingOptions,
-  { command, outlastsDrift }: { command?: string; outlastsDrift?: boolean },
+  { outlastsDrift }: { outlastsDrift?: boolean },
 ): Promise<Awaited<Result>> {
   const settings = { ...runSettings(options), outlastsDrift };
   if (processScope()) return await test();
@@ -47,7 +47,7 @@ export async function runRecorded<Result>(
     ? () => updateFixture(name, fixture, session, functionRunner(work, settings), { ...settings, notify: tellUser })
     : () => replayRun(session, work, settings);
   const running = withPlaceholderKeys(session.facts, run);
-  return (await running.catch((error) => Promise.reject(withReport(error, updateAdvice(command))))) as Awaited<Result>;
+  return (await running.catch((error) => Promise.reject(withReport(error, updateAdvice())))) as Awaited<Result>;
 }
 
 function recordFirst(name: string, fixture: Fixture, work: Work, settings: RunSettings): Promise<unknown> {

@@ -1,7 +1,12 @@
 /** The command line, with the one registration that adds the operation. */
-import { COMMANDS } from "../../../dist/src/cli/command-table.js";
+import { JOBS } from "../../../dist/src/cli/command-table.js";
 import { runProgram } from "../../../dist/src/cli/program.js";
 
-COMMANDS.push({ name: "count", summary: "Count a session's steps", load: () => import("./count-command.js") });
+JOBS["Find and read sessions"].push({
+  name: "count",
+  summary: "Count a session's steps",
+  page: "sessions.md",
+  load: () => import("./count-command.js"),
+});
 
 process.exitCode = await runProgram(process.argv.slice(2), process);

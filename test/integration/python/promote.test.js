@@ -53,7 +53,7 @@ describe("promoting a Python agent", () => {
     writeFiles(moved, { "agent.py": agentSource("exchange") });
     const { output } = await pytest(moved, agent.provider.keyless);
     expect(output).to.include("1 failed").and.include("refund").and.include("exchange");
-    expect(output).to.include("REWIND_MODE=update pytest");
+    expect(output).to.include("with REWIND_MODE=update");
     expect(agent.provider.requests).to.eql([]);
   });
 

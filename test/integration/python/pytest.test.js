@@ -85,12 +85,12 @@ def test_refund():
         ask("exchange")
 `);
     const report = await tests.live("1 failed");
-    expect(report).to.include("refund").and.include("exchange").and.include("REWIND_MODE=update pytest");
+    expect(report).to.include("refund").and.include("exchange").and.include("with REWIND_MODE=update");
     expect(report).to.include(`rewind-otel show ${tests.store}/`);
     tests.write(asking("refund"));
     expect(await tests.live("1 passed, 1 error"))
       .to.include("step 1")
-      .and.include("REWIND_MODE=update pytest");
+      .and.include("with REWIND_MODE=update");
     expect(tests.provider.requests).to.have.length(2);
   });
 

@@ -17,7 +17,7 @@ const PORTS = /\b(3000|4300|4318|4321|8000)\b/g;
 const START_UP_MS = 60_000;
 
 /** What differs from run to run: generated ids, dates, durations and tickets. */
-const VOLATILE = /\d{8}-\d{6}-[\da-f]{4}|\d{4}-\d\d-\d\d( \d\d:\d\d)?|\b[\d.]+m?s\b|(?<=ticket\s+)\d+|\b[\da-f]{8,}\b/g;
+const VOLATILE = /\d{8}-\d{6}-[\da-f]+|\d{4}-\d\d-\d\d( \d\d:\d\d)?|\b[\d.]+m?s\b|(?<=ticket\s+)\d+|\b[\da-f]{8,}\b/g;
 
 const comparable = (text) => text.replace(VOLATILE, "_").replace(/\s+/g, " ").trim();
 
