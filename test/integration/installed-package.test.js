@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import path from "node:path";
 import { expect } from "chai";
-import { ROOT, start, writeFiles } from "../support/cli.js";
+import { ROOT, start, tempDir, writeFiles } from "../support/cli.js";
 import { linkPackages } from "../support/link-packages.js";
 import { API_KEY, echo, startProvider } from "../support/servers.js";
 import { typeCheck } from "../support/type-check.js";
@@ -66,10 +66,13 @@ describe("the installed package", () => {
     });
 
     it("runs the demo, and then the command that it suggests", async () => {
-      const shell = (command) => start("bash", ["-c", command], { cwd: projects.empty.dir }).done;
+      const shell = (command) =>
+        start("bash", ["-c", command], { cwd: projects.empty.dir, env: { TMPDIR: tempDir() } }).done;
       const { code, stdout } = await shell("npx --offline rewind-otel demo");
       const [, diff] = /next: (npx rewind-otel diff .*)\n +npx rewind-otel ui\n$/.exec(stdout);
-      expect([code, (await shell(diff)).stdout]).to.satisfy(([code, text]) => code === 0 && /track_order/.test(text));
+      expect([code, (await shell(diff)).stdout]).to.satisfy(
+        ([code, text]) => code === 0 && /first differ at step 2/.test(text),
+      );
     });
 
     it("says how to install the S3 client, before the agent runs", async () => {

@@ -54,12 +54,12 @@ describe("sharing a session", () => {
       "package.json": JSON.stringify({ scripts: { demo: `node "${CLI}" demo` } }),
       "it's here/x": "",
     });
-    const options = { cwd: path.join(root, "it's here"), env: { npm_config_update_notifier: "false" } };
+    const options = { cwd: path.join(root, "it's here"), env: { npm_config_update_notifier: "false", TMPDIR: root } };
     const { stdout } = await pasted("npm run --silent demo", options);
     const ui = start("bash", ["-c", `exec ${stdout.trim().split("\n").at(-1)} --port 0`], options);
     try {
       const page = await tabs.open((await ui.printed("http://")).stdout.trim());
-      await page.getByRole("row", { name: "demo" }).nth(1).waitFor();
+      await page.getByRole("row", { name: "demo" }).first().waitFor();
     } finally {
       ui.child.kill();
     }
