@@ -46,6 +46,10 @@ export function ownPath(name: OwnFile): string {
   return fileURLToPath(ownUrl(name));
 }
 
+export function ownVersion(): string {
+  return createRequire(OWN_CODE_URL)(ownPath("package.json")).version;
+}
+
 /** Loads an entry point on use, for callers that cannot wait for `import()`, such as the preload. */
 export function requireOwn<Exports>(name: EntryPoint): Exports {
   return createRequire(OWN_CODE_URL)(ownPath(name));

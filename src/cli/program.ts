@@ -1,9 +1,8 @@
-import fs from "node:fs";
 import path from "node:path";
 import { Command } from "commander";
 import { commandLine, PROGRAM } from "../base/command-line.js";
 import { RewindError } from "../base/errors.js";
-import { ownPath } from "../base/own-files.js";
+import { ownPath, ownVersion } from "../base/own-files.js";
 import { Cli, type Io } from "./cli.js";
 import { findCommand, JOBS } from "./command-table.js";
 import { reportFailure } from "./failure.js";
@@ -42,10 +41,9 @@ function withPairsJoined(words: string[]): string[] {
 }
 
 function declareProgram(program: Command, cli: Cli): void {
-  const { version } = JSON.parse(fs.readFileSync(ownPath("package.json"), "utf8"));
   program
     .description("A time-travel debugger for LLM agents: record a run, then replay it offline.")
-    .version(version, "-V, --version", "print the version")
+    .version(ownVersion(), "-V, --version", "print the version")
     .option("--store <dir>", STORE_HELP)
     .option("--json", "print the result as JSON")
     .helpCommand(false)

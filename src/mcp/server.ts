@@ -1,11 +1,10 @@
 import { setMaxListeners } from "node:events";
-import fs from "node:fs";
 import type { Readable, Writable } from "node:stream";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
 import { PROGRAM } from "../base/command-line.js";
-import { ownPath } from "../base/own-files.js";
+import { ownVersion } from "../base/own-files.js";
 import { counted } from "../base/quantities.js";
 import { answer } from "./answer.js";
 import { HeldResults } from "./held-results.js";
@@ -18,7 +17,7 @@ const PROGRESS_MS = 2000;
 
 /** Serves until the client goes away or `stop` resolves, and then stops each call that is under way and waits for it. */
 export async function serveMcp(settings: ServerSettings, input: Readable, output: Writable, stop: Promise<void>) {
-  const { version } = JSON.parse(fs.readFileSync(ownPath("package.json"), "utf8"));
+  const version = ownVersion();
   const tools = toolsFor(settings);
   const served = { settings, tools, results: new HeldResults(settings.pageBytes) };
   const options = { capabilities: { tools: {} }, instructions: instructionsFor(settings) };
